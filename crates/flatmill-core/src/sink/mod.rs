@@ -1,0 +1,3 @@
+//! Where settled records go.
+
+pub mod text;
