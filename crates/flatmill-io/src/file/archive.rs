@@ -1,0 +1,104 @@
+//! The entries of a zip archive, each as a reader of its own.
+
+use std::fs::File;
+use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use deflate64::Deflate64Decoder;
+use flate2::CrcReader;
+use flate2::bufread::DeflateDecoder;
+use zip::{CompressionMethod, ZipArchive};
+
+use super::unpack::{BUFFER, Counted, Entries, Entry};
+
+pub(super) fn entries(file: Counted<File>) -> io::Result<Entries> {
+    let Counted { inner, progress } = file;
+    let file = Cursor { file: Arc::new(Mutex::new(inner)), position: 0 };
+    let mut archive =
+        ZipArchive::new(file.clone()).map_err(|error| invalid(format!("not a whole zip archive: {error}")))?;
+    // The index keeps one entry for each name, so the others would be lost in silence.
+    if archive.has_duplicate_names() {
+        return Err(invalid("two entries of the zip archive have the same name".into()));
+    }
+    Ok(Box::new((0..archive.len()).filter_map(move |index| {
+        open(&mut archive, index, Counted { inner: file.clone(), progress: progress.clone() }).transpose()
+    })))
+}
+
+/// Gives `None` for an entry that is not data. The zip crate's own readers borrow the archive, so these are built here.
+fn open(archive: &mut ZipArchive<Cursor>, index: usize, mut file: Counted<Cursor>) -> io::Result<Option<Entry>> {
+    let entry = archive.by_index_raw(index)?;
+    let name = entry.name()?.into_owned();
+    if !entry.is_file() || name.split('/').any(|part| part == "__MACOSX") {
+        return Ok(None);
+    }
+    if entry.encrypted() {
+        return Err(invalid(format!("zip entry {name:?} is encrypted; unpack it first")));
+    }
+    file.inner.position = entry.data_start().ok_or_else(|| invalid(format!("zip entry {name:?} has no data")))?;
+    let packed = BufReader::with_capacity(BUFFER, file.take(entry.compressed_size()));
+    let text: Box<dyn Read + Send> = match entry.compression() {
+        CompressionMethod::Stored => Box::new(packed),
+        CompressionMethod::Deflated => Box::new(DeflateDecoder::new(packed)),
+        CompressionMethod::Deflate64 => Box::new(Deflate64Decoder::with_buffer(packed)),
+        other => {
+            let methods = "only stored, deflate and deflate64 entries can be read";
+            return Err(invalid(format!("zip entry {name:?} has compression method {other}; {methods}")));
+        }
+    };
+    let reader = Checked { text: CrcReader::new(text), crc: entry.crc32(), size: entry.size(), seen: 0 };
+    Ok(Some(Entry { name: Some(name), reader: Box::new(reader) }))
+}
+
+fn invalid(message: String) -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, message)
+}
+
+/// Fails unless the text has the size and checksum that the archive states.
+struct Checked {
+    text: CrcReader<Box<dyn Read + Send>>,
+    crc: u32,
+    size: u64,
+    seen: u64,
+}
+
+impl Read for Checked {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.text.read(buffer)?;
+        self.seen += count as u64;
+        let ended = count == 0 && !buffer.is_empty();
+        if self.seen > self.size || ended && (self.seen, self.text.crc().sum()) != (self.size, self.crc) {
+            return Err(invalid("the zip entry is damaged: its size or checksum is wrong".into()));
+        }
+        Ok(count)
+    }
+}
+
+/// A position of its own in a shared file, so that entries can be read in any order.
+#[derive(Clone)]
+struct Cursor {
+    file: Arc<Mutex<File>>,
+    position: u64,
+}
+
+impl Cursor {
+    fn with_file<T>(&mut self, action: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(self.position))?;
+        let result = action(&mut file)?;
+        self.position = file.stream_position()?;
+        Ok(result)
+    }
+}
+
+impl Read for Cursor {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.with_file(|file| file.read(buffer))
+    }
+}
+
+impl Seek for Cursor {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.with_file(|file| file.seek(to))
+    }
+}

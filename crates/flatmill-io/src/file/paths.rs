@@ -1,0 +1,175 @@
+//! Which files a path names.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{self, Component, Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+
+/// The most links that one path may lead through, as in Linux.
+const MAX_LINKS: usize = 40;
+
+/// The files that a path or glob names, sorted.
+///
+/// A path that exists, or has no glob character, is returned as it is. A glob gives only files, perhaps none, and
+/// as in a shell its wildcards pass over hidden names. A relative `pattern` starts at `base`, which is never a glob.
+pub fn matches(base: &Path, pattern: &Path) -> io::Result<Vec<PathBuf>> {
+    let literal = base.join(pattern);
+    if !is_glob(pattern.as_os_str()) || literal.symlink_metadata().is_ok() {
+        return Ok(vec![literal]);
+    }
+    // The glob crate's own walk passes over names that are not UTF-8, which would lose an input in silence.
+    let mut found = vec![base.to_owned()];
+    for part in pattern {
+        if part == "**" {
+            let mut next = 0;
+            while let Some(folder) = found.get(next) {
+                let inside = children(folder, &Pattern::new("*").map_err(io::Error::other)?)?;
+                found.extend(inside.into_iter().filter(|path| !path.is_symlink()));
+                next += 1;
+            }
+        } else if is_glob(part) {
+            let part = Pattern::new(&part.to_string_lossy())
+                .map_err(|error| io::Error::new(ErrorKind::InvalidInput, format!("not a valid glob: {}", error.msg)))?;
+            found = found.iter().map(|folder| children(folder, &part)).collect::<io::Result<Vec<_>>>()?.concat();
+        } else {
+            found.iter_mut().for_each(|path| path.push(part));
+        }
+    }
+    found.retain(|path| path.is_file());
+    found.sort();
+    found.dedup();
+    Ok(found)
+}
+
+fn is_glob(text: &OsStr) -> bool {
+    text.to_string_lossy().contains(['*', '?', '['])
+}
+
+/// What matches in a folder; nothing, if it is not one.
+fn children(folder: &Path, pattern: &Pattern) -> io::Result<Vec<PathBuf>> {
+    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+    let entries = match fs::read_dir(Path::new(".").join(folder)) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(Vec::new()),
+        listed => listed.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", folder.display())))?,
+    };
+    let mut found = Vec::new();
+    for entry in entries {
+        let name = entry?.file_name();
+        if pattern.matches_with(&name.to_string_lossy(), options) {
+            found.push(folder.join(name));
+        }
+    }
+    Ok(found)
+}
+
+/// Whether two paths name one file, which need not exist yet. Devices such as `/dev/null` never clash.
+pub fn same_file(a: &Path, b: &Path) -> bool {
+    let (a, b) = (resolve(a), resolve(b));
+    match (fs::metadata(&a), fs::metadata(&b)) {
+        // Only regular files are opened to compare them: opening a FIFO would wait for its other end.
+        (Ok(first), Ok(second)) => {
+            first.is_file() && second.is_file() && (a == b || same_file::is_same_file(&a, &b).unwrap_or(false))
+        }
+        _ => a == b && !is_descriptor(&a),
+    }
+}
+
+/// Whether the path stands for a stream that the process has open, whatever that stream leads to.
+pub(super) fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|name| path.starts_with(name))
+}
+
+/// The absolute path with its links followed, even to files and folders that do not exist yet.
+pub(super) fn resolve(path: &Path) -> PathBuf {
+    let absolute = path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    follow(PathBuf::new(), &absolute, &mut 0)
+}
+
+fn follow(mut resolved: PathBuf, rest: &Path, links: &mut usize) -> PathBuf {
+    for component in rest.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = resolved.pop(),
+            Component::Prefix(_) | Component::RootDir => resolved.push(component),
+            Component::Normal(name) => match fs::read_link(resolved.join(name)) {
+                Ok(target) if *links < MAX_LINKS => {
+                    *links += 1;
+                    resolved = follow(resolved, &target, links);
+                }
+                _ => resolved.push(name),
+            },
+        }
+    }
+    resolved
+}
+
+pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_glob_gives_sorted_visible_files_under_a_literal_base() {
+        let root = tempfile::tempdir().unwrap();
+        let base = root.path().join("jobs [1]");
+        fs::create_dir_all(base.join("folder.txt")).unwrap();
+        for name in ["b.txt", "a.txt", ".hidden.txt", "[a].txt"] {
+            fs::write(base.join(name), "").unwrap();
+        }
+        fs::write(base.join("folder.txt/b.txt"), "").unwrap();
+        let found = |pattern: &str| matches(&base, Path::new(pattern)).unwrap();
+        assert_eq!(found("*.txt"), ["[a].txt", "a.txt", "b.txt"].map(|name| base.join(name)));
+        assert_eq!(found("[a].txt"), [base.join("[a].txt")]);
+        assert_eq!(found("[b].txt"), [base.join("b.txt")]);
+        assert_eq!(found("missing.txt"), [base.join("missing.txt")]);
+        assert_eq!(found("**/b.txt"), [base.join("b.txt"), base.join("folder.txt/b.txt")]);
+        assert_eq!(found(".h*"), [base.join(".hidden.txt")]);
+        assert!(found("missing/*").is_empty());
+        assert!(found("*.csv").is_empty());
+        assert!(matches(&base, Path::new("[a")).unwrap_err().to_string().contains("not a valid glob"));
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn an_absolute_glob_finds_a_name_that_is_not_utf8() {
+        use std::os::unix::ffi::OsStrExt;
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join(OsStr::from_bytes(b"caf\xe9.txt"));
+        fs::write(&path, "").unwrap();
+        assert_eq!(matches(Path::new("elsewhere"), &root.path().join("*.txt")).unwrap(), [path]);
+    }
+
+    #[test]
+    fn spellings_of_one_file_clash_before_and_after_it_exists() {
+        let root = tempfile::tempdir().unwrap();
+        let at = |name: &str| root.path().join(name);
+        assert!(same_file(&at("a"), &at("./new/../a")));
+        assert!(same_file(Path::new("no-such-file"), Path::new("./no-such-file")));
+        assert!(!same_file(&at("a"), &at("b")));
+        fs::write(at("a"), "").unwrap();
+        fs::write(at("b"), "").unwrap();
+        fs::hard_link(at("a"), at("hard")).unwrap();
+        assert!(same_file(&at("a"), &at("./new/../a")));
+        assert!(same_file(&at("a"), &at("hard")));
+        assert!(!same_file(&at("a"), &at("b")));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn links_are_followed_and_devices_never_clash() {
+        use std::os::unix::fs::symlink;
+        let root = tempfile::tempdir().unwrap();
+        let at = |name: &str| root.path().join(name);
+        symlink("deep/er", at("link")).unwrap();
+        symlink("loop", at("loop")).unwrap();
+        assert!(same_file(&at("link/../a"), &at("deep/a")));
+        assert!(!same_file(&at("link/../a"), &at("a")));
+        assert!(!same_file(&at("loop"), &at("a")));
+        assert!(!same_file(Path::new("/dev/null"), Path::new("/dev/null")));
+    }
+}

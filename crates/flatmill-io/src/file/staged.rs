@@ -1,0 +1,247 @@
+//! An output file that appears whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::mem;
+use std::path::{self, Path, PathBuf};
+
+use tempfile::{Builder, TempPath};
+
+use super::paths::{is_descriptor, resolve};
+use super::unnamed;
+
+/// Writes smaller than this are gathered; larger ones are not copied.
+const BUFFER: usize = 64 << 10;
+/// The disk is set to work after this many bytes, so that the final sync has little left to wait for.
+const WRITE_BACK: u64 = 4 << 20;
+
+/// A file that appears whole or not at all. Dropping it aborts.
+///
+/// A replaced file keeps its permissions, and a link is followed. A device or FIFO is written straight through.
+pub struct Staged {
+    out: BufWriter<File>,
+    place: Place,
+    target: PathBuf,
+    written: u64,
+    sent_to_disk: u64,
+}
+
+/// Where the bytes are.
+enum Place {
+    Unnamed,
+    Hidden(TempPath),
+    /// Already where they belong: in a device, or published.
+    Final,
+}
+
+impl Staged {
+    /// Starts a file for `path`, and creates the folders that it lacks.
+    pub fn create(path: &Path) -> io::Result<Staged> {
+        Staged::create_with(path, unnamed::create)
+    }
+
+    fn create_with(path: &Path, create_unnamed: fn(&Path) -> Option<File>) -> io::Result<Staged> {
+        let existing = match fs::metadata(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            found => Some(found?),
+        };
+        let names_folder = path.file_name().is_none() || path.to_string_lossy().ends_with(path::is_separator);
+        if names_folder || existing.as_ref().is_some_and(|found| found.is_dir()) {
+            return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder, not a file"));
+        }
+        let target = resolve(path);
+        let (file, place) = if is_descriptor(path) || existing.as_ref().is_some_and(|found| !found.is_file()) {
+            (File::options().append(true).open(path)?, Place::Final)
+        } else {
+            let folder = folder_of(&target);
+            fs::create_dir_all(folder)?;
+            let (file, place) = match create_unnamed(folder) {
+                Some(file) => (file, Place::Unnamed),
+                None => {
+                    let (file, name) = hidden().make_in(folder, |name| File::create_new(name))?.into_parts();
+                    (file, Place::Hidden(name))
+                }
+            };
+            if let Some(replaced) = existing {
+                file.set_permissions(replaced.permissions())?;
+            }
+            (file, place)
+        };
+        Ok(Staged { out: BufWriter::with_capacity(BUFFER, file), place, target, written: 0, sent_to_disk: 0 })
+    }
+
+    /// Waits until all that was written is on the disk.
+    pub fn sync(&mut self) -> io::Result<()> {
+        self.out.flush()?;
+        match self.place {
+            Place::Final => Ok(()),
+            _ => self.out.get_ref().sync_all(),
+        }
+    }
+
+    /// Syncs the file, and puts it in place of whatever is at its path in one step.
+    pub fn publish(mut self) -> io::Result<()> {
+        let target = self.target.clone();
+        if self.publish_as_new(&target)? {
+            return Ok(());
+        }
+        // A link cannot replace a file, so an unnamed one takes a hidden name for the instant before the rename.
+        let name = match mem::replace(&mut self.place, Place::Final) {
+            Place::Hidden(name) => name,
+            _ => hidden().make_in(folder_of(&target), |name| unnamed::link(self.out.get_ref(), name))?.into_temp_path(),
+        };
+        name.persist(&target)?;
+        sync_folder(folder_of(&target))
+    }
+
+    /// Syncs the file and gives it `path`, in the same folder, only if that is free. After `false`, try another.
+    pub fn publish_as_new(&mut self, path: &Path) -> io::Result<bool> {
+        self.sync()?;
+        let named = match mem::replace(&mut self.place, Place::Final) {
+            Place::Final => return Ok(true),
+            // Some file systems cannot refuse a taken name, so `publish` must not depend on their trying.
+            place if path.symlink_metadata().is_ok() => Err((ErrorKind::AlreadyExists.into(), place)),
+            Place::Unnamed => unnamed::link(self.out.get_ref(), path).map_err(|error| (error, Place::Unnamed)),
+            Place::Hidden(name) => name.persist_noclobber(path).map_err(|lost| (lost.error, Place::Hidden(lost.path))),
+        };
+        match named {
+            Ok(()) => sync_folder(folder_of(&self.target)).map(|()| true),
+            Err((error, place)) => {
+                self.place = place;
+                if error.kind() == ErrorKind::AlreadyExists { Ok(false) } else { Err(error) }
+            }
+        }
+    }
+}
+
+impl Write for Staged {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let taken = self.out.write(bytes)?;
+        self.written += taken as u64;
+        // Whole steps only: a page that is still being filled would go to the disk twice.
+        let ready = (self.written - self.out.buffer().len() as u64) / WRITE_BACK * WRITE_BACK;
+        if ready > self.sent_to_disk {
+            unnamed::start_write_back(self.out.get_ref(), self.sent_to_disk..ready);
+            self.sent_to_disk = ready;
+        }
+        Ok(taken)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+fn hidden() -> Builder<'static, 'static> {
+    let mut builder = Builder::new();
+    builder.prefix(".flatmill-").suffix(".tmp");
+    builder
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Makes a new name survive a power cut, where the folder allows it: a drop box cannot be opened, some network
+/// file systems cannot sync a folder, and Windows does neither.
+fn sync_folder(folder: &Path) -> io::Result<()> {
+    use ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        Err(error) if matches!(error.kind(), PermissionDenied | InvalidInput | Unsupported) => Ok(()),
+        synced => synced,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs a test in an empty folder with this system's way of staging, then with the portable way.
+    fn both_ways(test: impl Fn(&Path, &dyn Fn(&Path, &[u8]) -> Staged)) {
+        for way in [unnamed::create, |_: &Path| None] {
+            test(tempfile::tempdir().unwrap().path(), &|path, bytes| {
+                let mut staged = Staged::create_with(path, way).unwrap();
+                staged.write_all(bytes).unwrap();
+                staged
+            });
+        }
+    }
+
+    fn count(folder: &Path) -> usize {
+        fs::read_dir(folder).unwrap().count()
+    }
+
+    #[test]
+    fn only_publishing_changes_the_path() {
+        both_ways(|root, stage| {
+            let path = root.join("new/out");
+            stage(&path, b"old").publish().unwrap();
+            drop(stage(&path, b"aborted"));
+            let large = vec![7; WRITE_BACK as usize + 1];
+            let mut staged = stage(&path, b"small");
+            staged.write_all(&large).unwrap();
+            staged.sync().unwrap();
+            assert_eq!(fs::read(&path).unwrap(), b"old");
+            staged.publish().unwrap();
+            assert!(fs::read(&path).unwrap() == [b"small", &large[..]].concat());
+            assert_eq!(count(&root.join("new")), 1);
+        });
+    }
+
+    #[test]
+    fn a_taken_name_is_left_alone() {
+        both_ways(|root, stage| {
+            let mut staged = stage(&root.join("a"), b"new");
+            fs::write(root.join("a"), "old").unwrap();
+            assert!(!staged.publish_as_new(&root.join("a")).unwrap());
+            assert!(staged.publish_as_new(&root.join("b")).unwrap());
+            drop(staged);
+            assert_eq!(["a", "b"].map(|name| fs::read_to_string(root.join(name)).unwrap()), ["old", "new"]);
+            assert_eq!(count(root), 2);
+        });
+    }
+
+    #[test]
+    fn a_folder_is_refused() {
+        let root = tempfile::tempdir().unwrap();
+        for path in [root.path().to_owned(), root.path().join("missing/")] {
+            assert_eq!(Staged::create(&path).err().unwrap().kind(), ErrorKind::IsADirectory);
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn modes_and_links_are_kept() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+        both_ways(|root, stage| {
+            let mode = |name: &str| fs::metadata(root.join(name)).unwrap().permissions().mode() & 0o777;
+            fs::write(root.join("plain"), "").unwrap();
+            symlink("real", root.join("link")).unwrap();
+            stage(&root.join("link"), b"first").publish().unwrap();
+            assert_eq!(mode("real"), mode("plain"));
+            fs::set_permissions(root.join("real"), fs::Permissions::from_mode(0o640)).unwrap();
+            stage(&root.join("link"), b"second").publish().unwrap();
+            assert_eq!((mode("real"), fs::read(root.join("real")).unwrap()), (0o640, b"second".to_vec()));
+            assert!(root.join("link").is_symlink());
+        });
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_fifo_and_an_open_stream_are_written_through() {
+        use std::os::fd::AsRawFd;
+        both_ways(|root, stage| {
+            let fifo = root.join("fifo");
+            rustix::fs::mkfifoat(rustix::fs::CWD, &fifo, 0o600.into()).unwrap();
+            std::thread::scope(|scope| {
+                let reader = scope.spawn(|| fs::read(&fifo).unwrap());
+                stage(&fifo, b"piped").publish().unwrap();
+                assert_eq!(reader.join().unwrap(), b"piped");
+            });
+            let mut log = File::create(root.join("log")).unwrap();
+            log.write_all(b"earlier ").unwrap();
+            stage(Path::new(&format!("/dev/fd/{}", log.as_raw_fd())), b"later").publish().unwrap();
+            assert_eq!(fs::read(root.join("log")).unwrap(), b"earlier later");
+        });
+    }
+}

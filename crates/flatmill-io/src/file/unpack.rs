@@ -1,0 +1,171 @@
+//! The texts inside an input file.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::iter;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use flate2::bufread::MultiGzDecoder;
+
+use super::archive;
+use super::compression::Compression;
+use super::paths::has_extension;
+
+/// How many compressed bytes are read at a time.
+pub(super) const BUFFER: usize = 128 << 10;
+/// A frame may ask for up to 128 MiB of history, which is what `zstd --long` writes.
+const ZSTD_WINDOW_LOG: u32 = 27;
+
+/// One text of an input file.
+pub struct Entry {
+    /// A zip entry's name.
+    pub name: Option<String>,
+    pub reader: Box<dyn Read + Send>,
+}
+
+pub(super) type Entries = Box<dyn Iterator<Item = io::Result<Entry>> + Send>;
+
+/// The texts in a file, in order, by its extension: all of a `.gz` or `.zst`, each file in a `.zip`, or else the file
+/// itself. A truncated or damaged archive is an error. Bytes read from the disk are added to `progress`.
+pub fn unpack(file: File, path: &Path, progress: Arc<AtomicU64>) -> io::Result<Entries> {
+    let file = Counted { inner: file, progress };
+    if has_extension(path, "zip") {
+        return archive::entries(file);
+    }
+    let reader: Box<dyn Read + Send> = match Compression::of(path) {
+        Compression::None => Box::new(file),
+        Compression::Gzip => Box::new(Unpacking("gzip", MultiGzDecoder::new(BufReader::with_capacity(BUFFER, file)))),
+        Compression::Zstd => {
+            let mut decoder = zstd::Decoder::new(file)?;
+            decoder.window_log_max(ZSTD_WINDOW_LOG)?;
+            Box::new(Unpacking("zstd", decoder))
+        }
+    };
+    Ok(Box::new(iter::once(Ok(Entry { name: None, reader }))))
+}
+
+pub(super) struct Counted<R> {
+    pub inner: R,
+    pub progress: Arc<AtomicU64>,
+}
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.progress.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
+    }
+}
+
+/// Names the format in a decoder's errors, which alone say no more than "incomplete frame".
+struct Unpacking<R>(&'static str, R);
+
+impl<R: Read> Read for Unpacking<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Unpacking(format, decoder) = self;
+        decoder.read(buffer).map_err(|error| io::Error::new(error.kind(), format!("cannot unpack {format}: {error}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Seek, Write};
+
+    use zip::write::SimpleFileOptions;
+    use zip::{CompressionMethod, ZipWriter};
+
+    use super::*;
+    use crate::file::Compressor;
+
+    /// Each text as `name=text`, and the progress. The last text is read first, to show that readers are independent.
+    fn texts(name: &str, bytes: &[u8]) -> io::Result<(Vec<String>, u64)> {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(bytes)?;
+        file.rewind()?;
+        let progress = Arc::new(AtomicU64::new(0));
+        let entries: Vec<_> = unpack(file, Path::new(name), progress.clone())?.collect::<io::Result<_>>()?;
+        let mut texts = Vec::new();
+        for entry in entries.into_iter().rev() {
+            texts.insert(0, format!("{}={}", entry.name.unwrap_or_default(), io::read_to_string(entry.reader)?));
+        }
+        Ok((texts, progress.load(Ordering::Relaxed)))
+    }
+
+    fn compressed(name: &str, text: &str) -> Vec<u8> {
+        let mut out = Compressor::new(Vec::new(), Compression::of(Path::new(name))).unwrap();
+        out.write_all(text.as_bytes()).unwrap();
+        out.finish().unwrap()
+    }
+
+    fn zipped(method: CompressionMethod, files: &[(&str, &str)]) -> Vec<u8> {
+        let mut zip = ZipWriter::new(io::Cursor::new(Vec::new()));
+        for (name, text) in files {
+            zip.start_file(*name, SimpleFileOptions::default().compression_method(method)).unwrap();
+            zip.write_all(text.as_bytes()).unwrap();
+        }
+        zip.finish().unwrap().into_inner()
+    }
+
+    /// Sets a byte of the only entry, at its offset in the local header and at the same field in the index.
+    fn patched(mut zip: Vec<u8>, offset: usize, value: u8) -> Vec<u8> {
+        let index = zip.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+        zip[offset] = value;
+        zip[index + offset + 2] = value;
+        zip
+    }
+
+    #[test]
+    fn every_member_is_read_and_counted() {
+        for name in ["a.txt", "a.GZ", "a.zst"] {
+            let bytes = [compressed(name, "one "), compressed(name, "two")].concat();
+            assert_eq!(texts(name, &bytes).unwrap(), (vec!["=one two".to_owned()], bytes.len() as u64));
+        }
+    }
+
+    #[test]
+    fn an_archive_cut_anywhere_is_an_error() {
+        let zip = zipped(CompressionMethod::Deflated, &[("a", "text")]);
+        for (name, bytes) in
+            [("a.gz", compressed("a.gz", "text")), ("a.zst", compressed("a.zst", "text")), ("a.zip", zip)]
+        {
+            for length in 0..bytes.len() {
+                assert!(texts(name, &bytes[..length]).is_err(), "{name} cut to {length}");
+            }
+        }
+    }
+
+    #[test]
+    fn zip_gives_its_files_in_order() {
+        for method in [CompressionMethod::Stored, CompressionMethod::Deflated] {
+            let zip = zipped(method, &[("z", "1"), ("d/", ""), ("__MACOSX/._z", "x"), ("d/a", "2"), ("e", "")]);
+            assert_eq!(texts("a.ZIP", &zip).unwrap().0, ["z=1", "d/a=2", "e="]);
+        }
+    }
+
+    #[test]
+    fn zip_headers_decide_how_an_entry_is_read() {
+        const FLAGS: usize = 6;
+        const METHOD: usize = 8;
+        const CRC: usize = 14;
+        const SIZE: usize = 22;
+        // Without long matches, a deflate stream is also a deflate64 stream.
+        let zip = zipped(CompressionMethod::Deflated, &[("a", "text")]);
+        assert_eq!(texts("a.zip", &patched(zip.clone(), METHOD, 9)).unwrap().0, ["a=text"]);
+        let faults = [(FLAGS, 1, "encrypted"), (METHOD, 12, "method"), (CRC, 0, "damaged"), (SIZE, 3, "damaged")];
+        for (offset, value, word) in faults {
+            let message = texts("a.zip", &patched(zip.clone(), offset, value)).unwrap_err().to_string();
+            assert!(message.contains(word), "{message}");
+        }
+    }
+
+    #[test]
+    fn zip_entries_of_one_name_are_refused() {
+        let mut zip = zipped(CompressionMethod::Stored, &[("same-1", "a"), ("same-2", "b")]);
+        while let Some(at) = zip.windows(6).position(|bytes| bytes == b"same-2") {
+            zip[at + 5] = b'1';
+        }
+        assert!(texts("a.zip", &zip).unwrap_err().to_string().contains("same name"));
+    }
+}
