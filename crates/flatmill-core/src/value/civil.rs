@@ -10,19 +10,35 @@ pub const DAY_RANGE: std::ops::RangeInclusive<i32> = -719_162..=2_932_896;
 /// Days from 0000-03-01, where a year that ends with its leap day begins, to 1970-01-01.
 const MARCH_ZERO: u32 = 719_468;
 
+/// By month, from 1: its length in a common year, and the days to it from the March before.
+const MONTH_LENGTH: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+const SINCE_MARCH: [u16; 13] = [0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275];
+
 /// The day's number, or `None` for a day that does not exist.
 #[inline]
 pub fn days(year: u32, month: u32, day: u32) -> Option<i32> {
-    if !(1..=9999).contains(&year) || !(1..=12).contains(&month) || day == 0 {
+    // Among real days only 29 February takes another branch, so shuffled dates predict well.
+    if !(1..=9999).contains(&year) || month > 12 {
         return None;
     }
-    if day > 28 && (day > 31 || Date::new(year as i16, month as i8, day as i8).is_err()) {
+    if day.wrapping_sub(1) >= u32::from(MONTH_LENGTH[month as usize]) && !is_leap_day(year, month, day) {
         return None;
     }
-    let early = u32::from(month <= 2);
-    let (year, month) = (year - early, month + 12 * early - 3);
-    let before_year = year * 365 + year / 4 - year / 100 + year / 400;
-    Some((before_year + (153 * month + 2) / 5 + day - 1) as i32 - MARCH_ZERO as i32)
+    let year = year - u32::from(month <= 2);
+    let century = year / 100;
+    let before_year = year * 1461 / 4 - century + century / 4;
+    Some((before_year + u32::from(SINCE_MARCH[month as usize]) + day - 1) as i32 - MARCH_ZERO as i32)
+}
+
+#[cold]
+fn is_leap_day(year: u32, month: u32, day: u32) -> bool {
+    (month, day) == (2, 29) && Date::new(year as i16, 2, 29).is_ok()
+}
+
+/// The day of the week, from 0 for Sunday.
+#[inline]
+pub fn weekday(days: i32) -> u32 {
+    (days + 4).rem_euclid(7) as u32
 }
 
 /// The year, month and day of a day in [`DAY_RANGE`].
@@ -48,9 +64,14 @@ mod tests {
             let parts = (day.year() as u32, day.month() as u32, day.day() as u32);
             assert_eq!(date(number), parts);
             assert_eq!(days(parts.0, parts.1, parts.2), Some(number));
+            assert_eq!(weekday(number), day.weekday().to_sunday_zero_offset() as u32);
+            if parts.2 >= 28 && day == day.last_of_month() {
+                assert_eq!(days(parts.0, parts.1, parts.2 + 1), None);
+            }
             day = day.tomorrow().unwrap_or(day);
         }
         assert_eq!(day, Date::MAX);
         assert_eq!([days(2023, 2, 29), days(2024, 4, 31), days(0, 1, 1), days(2024, 1, 257)], [None; 4]);
+        assert_eq!([days(2024, 0, 1), days(2024, 13, 1), days(2024, 1, 0), days(10_000, 1, 1)], [None; 4]);
     }
 }

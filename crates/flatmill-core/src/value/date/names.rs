@@ -1,0 +1,82 @@
+//! Finds the name of a month, weekday or half of the day at the start of a text, in any letter case.
+
+/// A tree of names by letter. Meanings are the numbers 0 to 15, kept as sets of bits.
+#[derive(Clone)]
+pub struct Names {
+    nodes: Vec<Node>,
+    /// The fewest letters that a name may be cut to.
+    shortest_cut: usize,
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    next: Vec<(char, usize)>,
+    /// The meanings of the names that end here.
+    ending: u16,
+    /// The meanings of the names that start with these letters.
+    starting: u16,
+}
+
+impl Names {
+    pub fn new(shortest_cut: usize) -> Names {
+        Names { nodes: vec![Node::default()], shortest_cut }
+    }
+
+    pub fn add(&mut self, name: &str, meaning: usize) {
+        let mut at = 0;
+        for letter in name.trim().trim_end_matches('.').chars().map(fold) {
+            at = self.child(at, letter).unwrap_or_else(|| {
+                let new = self.nodes.len();
+                self.nodes[at].next.push((letter, new));
+                self.nodes.push(Node::default());
+                new
+            });
+            self.nodes[at].starting |= 1 << meaning;
+        }
+        self.nodes[at].ending |= 1 << meaning;
+    }
+
+    fn child(&self, at: usize, letter: char) -> Option<usize> {
+        self.nodes[at].next.iter().find(|next| next.0 == letter).map(|next| next.1)
+    }
+
+    /// The meaning of the longest name that starts `text`, and the text after it.
+    ///
+    /// The name gives up letters or a dot that belong to `then`, the text that must follow, but never its meaning.
+    pub fn find<'a>(&self, text: &'a str, then: &str) -> Option<(u32, &'a str)> {
+        let (mut at, mut meanings, mut after) = (0, 0, None);
+        for (depth, (start, letter)) in text.char_indices().enumerate() {
+            let Some(child) = self.child(at, fold(letter)) else { break };
+            at = child;
+            let (node, rest) = (&self.nodes[at], &text[start + letter.len_utf8()..]);
+            let is_cut =
+                || depth + 1 >= self.shortest_cut && letter.is_alphabetic() && !rest.starts_with(char::is_alphabetic);
+            let here = match node.ending {
+                0 if is_cut() => node.starting,
+                0 => continue,
+                ending => ending,
+            };
+            if here != meanings {
+                (meanings, after) = (here, None);
+            }
+            after = [rest.strip_prefix('.'), Some(rest)]
+                .into_iter()
+                .flatten()
+                .find(|rest| rest.starts_with(then))
+                .or(after);
+        }
+        Some((meanings.trailing_zeros(), after?)).filter(|_| meanings.is_power_of_two())
+    }
+}
+
+fn fold(letter: char) -> char {
+    match letter {
+        _ if letter.is_ascii() => letter.to_ascii_lowercase(),
+        // These have a capital in common with another small letter.
+        'ς' => 'σ',
+        'ı' => 'i',
+        '\u{a0}' | '\u{202f}' => ' ',
+        '’' => '\'',
+        _ => letter.to_lowercase().next().unwrap_or(letter),
+    }
+}
