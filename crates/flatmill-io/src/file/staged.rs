@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::mem;
 use std::path::{self, Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 use tempfile::{Builder, TempPath};
 
@@ -13,7 +14,7 @@ use super::unnamed;
 /// Writes smaller than this are gathered; larger ones are not copied.
 const BUFFER: usize = 64 << 10;
 /// The disk is set to work after this many bytes, so that the final sync has little left to wait for.
-const WRITE_BACK: u64 = 4 << 20;
+const WRITE_BACK: usize = 8 << 20;
 
 /// A file that appears whole or not at all. Dropping it aborts.
 ///
@@ -22,8 +23,9 @@ pub struct Staged {
     out: BufWriter<File>,
     place: Place,
     target: PathBuf,
-    written: u64,
-    sent_to_disk: u64,
+    /// Bytes written since the last background sync began.
+    unsynced: usize,
+    syncing: Option<JoinHandle<io::Result<()>>>,
 }
 
 /// Where the bytes are.
@@ -67,12 +69,13 @@ impl Staged {
             }
             (file, place)
         };
-        Ok(Staged { out: BufWriter::with_capacity(BUFFER, file), place, target, written: 0, sent_to_disk: 0 })
+        Ok(Staged { out: BufWriter::with_capacity(BUFFER, file), place, target, unsynced: 0, syncing: None })
     }
 
     /// Waits until all that was written is on the disk.
     pub fn sync(&mut self) -> io::Result<()> {
         self.out.flush()?;
+        self.await_write_back()?;
         match self.place {
             Place::Final => Ok(()),
             _ => self.out.get_ref().sync_all(),
@@ -112,18 +115,31 @@ impl Staged {
             }
         }
     }
+
+    /// Syncs on another thread while writing goes on. Hints such as `sync_file_range` are not enough: they leave
+    /// the data in the disk's own cache, and emptying that is most of the wait.
+    fn start_write_back(&mut self) -> io::Result<()> {
+        self.await_write_back()?;
+        let file = self.out.get_ref().try_clone()?;
+        self.syncing = Some(thread::Builder::new().spawn(move || file.sync_data())?);
+        self.unsynced = 0;
+        Ok(())
+    }
+
+    /// The system reports a failed write to one sync only, so no sync's result may be lost.
+    fn await_write_back(&mut self) -> io::Result<()> {
+        self.syncing.take().map_or(Ok(()), |sync| sync.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    }
 }
 
 impl Write for Staged {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let taken = self.out.write(bytes)?;
-        self.written += taken as u64;
-        // Whole steps only: a page that is still being filled would go to the disk twice.
-        let ready = (self.written - self.out.buffer().len() as u64) / WRITE_BACK * WRITE_BACK;
-        if ready > self.sent_to_disk {
-            unnamed::start_write_back(self.out.get_ref(), self.sent_to_disk..ready);
-            self.sent_to_disk = ready;
+        let due = self.unsynced >= WRITE_BACK && !matches!(self.place, Place::Final);
+        if due && self.syncing.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.start_write_back()?;
         }
+        let taken = self.out.write(bytes)?;
+        self.unsynced = self.unsynced.saturating_add(taken);
         Ok(taken)
     }
 
@@ -177,13 +193,13 @@ mod tests {
             let path = root.join("new/out");
             stage(&path, b"old").publish().unwrap();
             drop(stage(&path, b"aborted"));
-            let large = vec![7; WRITE_BACK as usize + 1];
-            let mut staged = stage(&path, b"small");
-            staged.write_all(&large).unwrap();
+            let large = vec![7; WRITE_BACK + 1];
+            let mut staged = stage(&path, &large);
+            staged.write_all(b"small").unwrap();
             staged.sync().unwrap();
             assert_eq!(fs::read(&path).unwrap(), b"old");
             staged.publish().unwrap();
-            assert!(fs::read(&path).unwrap() == [b"small", &large[..]].concat());
+            assert!(fs::read(&path).unwrap() == [&large[..], b"small"].concat());
             assert_eq!(count(&root.join("new")), 1);
         });
     }

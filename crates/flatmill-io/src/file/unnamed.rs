@@ -1,17 +1,15 @@
 //! Files that have no name until they are whole, so that not even a kill leaves one behind. Only Linux has them.
 
-pub(super) use system::{create, link, start_write_back};
+pub(super) use system::{create, link};
 
 #[cfg(target_os = "linux")]
 mod system {
     use std::fs::File;
     use std::io;
-    use std::num::NonZeroU64;
-    use std::ops::Range;
     use std::os::fd::AsRawFd;
     use std::path::Path;
 
-    use rustix::fs::{Advice, AtFlags, CWD, Mode, OFlags};
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 
     /// Gives `None` where the file system has no such files, or there is no `/proc` to name them through.
     pub fn create(folder: &Path) -> Option<File> {
@@ -25,11 +23,6 @@ mod system {
         Ok(rustix::fs::linkat(CWD, handle(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
     }
 
-    /// Sends a range to the disk without waiting for it. It is only advice: a failed write shows in the sync.
-    pub fn start_write_back(file: &File, range: Range<u64>) {
-        let _ = rustix::fs::fadvise(file, range.start, NonZeroU64::new(range.end - range.start), Advice::DontNeed);
-    }
-
     fn handle(file: &File) -> String {
         format!("/proc/self/fd/{}", file.as_raw_fd())
     }
@@ -39,7 +32,6 @@ mod system {
 mod system {
     use std::fs::File;
     use std::io;
-    use std::ops::Range;
     use std::path::Path;
 
     pub fn create(_folder: &Path) -> Option<File> {
@@ -49,6 +41,4 @@ mod system {
     pub fn link(_file: &File, _path: &Path) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }
-
-    pub fn start_write_back(_file: &File, _range: Range<u64>) {}
 }
