@@ -1,0 +1,31 @@
+"""Runs the flatmill binary named by FLATMILL, each test in an empty working folder."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+BINARY = Path(os.environ.get("FLATMILL", Path(__file__).parents[1] / "target/debug/flatmill")).resolve()
+
+
+class Flatmill:
+    """Calls `flatmill run job.toml`; keyword options go to subprocess."""
+
+    def job(self, text: str) -> None:
+        Path("job.toml").write_text(text, encoding="utf-8")
+
+    def start(self, *args: str | Path, **options: Any) -> subprocess.Popen[bytes]:
+        return subprocess.Popen([BINARY, "run", "job.toml", *args], **options)
+
+    def run(self, *args: str | Path, exit_code: int = 0, **options: Any) -> subprocess.CompletedProcess[bytes]:
+        done = subprocess.run([BINARY, "run", "job.toml", *args], capture_output=True, timeout=120, **options)
+        assert done.returncode == exit_code, done.stderr.decode(errors="replace")
+        return done
+
+
+@pytest.fixture
+def flatmill(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Flatmill:
+    monkeypatch.chdir(tmp_path)
+    return Flatmill()
