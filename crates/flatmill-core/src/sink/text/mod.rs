@@ -1,1 +1,136 @@
-//! Empty.
+//! Batches as CSV, TSV, JSON and JSON Lines.
+
+mod column;
+mod escape;
+#[cfg(test)]
+mod tests;
+mod tile;
+mod writer;
+
+use arrow_array::RecordBatch;
+use arrow_schema::Schema;
+
+use crate::value::date::DateWriter;
+use crate::value::{Type, Value};
+use column::Column;
+use escape::Escape;
+use tile::{Frame, Tile};
+pub use writer::TextWriter;
+
+/// TSV is `Csv` with a tab for its delimiter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextFormat {
+    Csv,
+    Json,
+    JsonLines,
+}
+
+#[derive(Clone)]
+pub struct TextOptions {
+    pub format: TextFormat,
+    /// This, `header` and `escape_formulas` apply to CSV alone.
+    pub delimiter: char,
+    pub header: bool,
+    pub escape_formulas: bool,
+    pub date_format: Option<DateWriter>,
+    pub datetime_format: Option<DateWriter>,
+}
+
+/// Renders the batches of one record type, on any thread.
+pub struct TextTable {
+    heading: Vec<u8>,
+    /// What a row starts with.
+    opening: Vec<u8>,
+    fields: Vec<FieldStyle>,
+}
+
+/// How one field's values are written.
+struct FieldStyle {
+    kind: Type,
+    pattern: Option<DateWriter>,
+    escape: Escape,
+    frame: Frame,
+}
+
+impl TextTable {
+    /// In JSON, `tag` is the value of a first member `_record` on every row.
+    pub fn new(schema: &Schema, options: &TextOptions, tag: Option<&str>) -> TextTable {
+        let csv = options.format == TextFormat::Csv;
+        let count = schema.fields().len();
+        let escape = |formulas| match options.format {
+            TextFormat::Csv => Escape::Csv { delimiter: options.delimiter, formulas },
+            _ => Escape::Json,
+        };
+        let json = |text: &str| Value::Text(text.into()).json();
+        // What stands before a field's value or, past the last field, ends the row.
+        let joint = |index: usize| match (options.format, schema.fields().get(index)) {
+            (TextFormat::Csv, Some(_)) if index == 0 => String::new(),
+            (TextFormat::Csv, Some(_)) => options.delimiter.to_string(),
+            (_, Some(field)) if index == 0 && tag.is_none() => format!("{}:", json(field.name())),
+            (_, Some(field)) => format!(",{}:", json(field.name())),
+            (TextFormat::Csv, None) => "\n".into(),
+            (TextFormat::Json, None) => "}".into(),
+            (TextFormat::JsonLines, None) => "}\n".into(),
+        };
+        let tag = tag.map(|tag| format!("\"_record\":{}", json(tag))).unwrap_or_default();
+        let opening = match options.format {
+            TextFormat::Csv => joint(0),
+            TextFormat::Json => format!(",\n{{{tag}{}", joint(0)),
+            TextFormat::JsonLines => format!("{{{tag}{}", joint(0)),
+        };
+        let null = match (csv, count) {
+            (false, _) => "null",
+            (true, 1) => "\"\"",
+            (true, _) => "",
+        };
+        let (mut heading, mut fields) = (Vec::new(), Vec::new());
+        for (index, field) in schema.fields().iter().enumerate() {
+            let (kind, after) = (Type::of(field.data_type()), joint(index + 1).into_bytes());
+            if csv && options.header {
+                escape(options.escape_formulas).write(field.name().as_bytes(), &mut heading);
+                heading.extend(&after);
+            }
+            let pattern = match kind {
+                Type::Date => options.date_format.clone(),
+                Type::DateTime => options.datetime_format.clone(),
+                _ => None,
+            };
+            let frame = Frame { quoted: !csv && (kind == Type::Text || kind.is_temporal()), null, after };
+            fields.push(FieldStyle {
+                kind,
+                pattern,
+                escape: escape(options.escape_formulas && kind == Type::Text),
+                frame,
+            });
+        }
+        TextTable { heading, opening: opening.into_bytes(), fields }
+    }
+
+    /// The heading row, or nothing if the output has none.
+    pub fn heading(&self) -> Vec<u8> {
+        self.heading.clone()
+    }
+
+    /// The rows as text, for a [`TextWriter`]. Each row's end offset is pushed to `row_ends`.
+    pub fn render(&self, batch: &RecordBatch, mut row_ends: Option<&mut Vec<usize>>) -> Vec<u8> {
+        let rows = batch.num_rows();
+        let columns: Vec<_> =
+            self.fields.iter().zip(batch.columns()).map(|(style, array)| Column::new(style, array)).collect();
+        let mut tile = Tile::new(self.opening.len() + columns.iter().map(Column::widest).sum::<usize>());
+        let mut out =
+            Vec::with_capacity(rows * self.opening.len() + columns.iter().map(Column::likely_size).sum::<usize>());
+        while tile.advance(rows) {
+            tile.append(&self.opening);
+            for column in &columns {
+                column.write(&mut tile);
+            }
+            for line in tile.lines() {
+                out.extend_from_slice(line);
+                if let Some(ends) = &mut row_ends {
+                    ends.push(out.len());
+                }
+            }
+        }
+        out
+    }
+}

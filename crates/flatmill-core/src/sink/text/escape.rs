@@ -1,0 +1,80 @@
+//! Which texts cannot be written as they are, and how they are written instead.
+
+#[derive(Clone, Copy)]
+pub enum Escape {
+    Csv { delimiter: char, formulas: bool },
+    Json,
+}
+
+impl Escape {
+    /// Whether the spelling of a number, boolean, date or time might need quotes.
+    pub fn touches_spellings(self) -> bool {
+        matches!(self, Escape::Csv { delimiter, .. } if delimiter.is_ascii_alphanumeric() || "+-.: ".contains(delimiter))
+    }
+
+    /// The rows, in order, whose text might need more than copying. Empty texts are not among them.
+    pub fn suspects(self, bytes: &[u8], offsets: &[i32]) -> Vec<usize> {
+        let Escape::Csv { delimiter, formulas } = self else {
+            return rows_holding(bytes, offsets, |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\'));
+        };
+        let lead = delimiter.encode_utf8(&mut [0; 4]).as_bytes()[0];
+        let mut rows = rows_holding(bytes, offsets, |byte| (byte <= b'\r') | (byte == b'"') | (byte == lead));
+        if formulas {
+            let text = |row: usize| &bytes[offsets[row] as usize..offsets[row + 1] as usize];
+            rows.extend((0..offsets.len() - 1).filter(|&row| is_formula(text(row))));
+            rows.sort();
+            rows.dedup();
+        }
+        rows
+    }
+
+    /// Writes any UTF-8 text, with its quotes if it takes them.
+    pub fn write(self, text: &[u8], out: &mut Vec<u8>) {
+        let Escape::Csv { delimiter, formulas } = self else {
+            return serde_json::to_writer(out, &String::from_utf8_lossy(text)).expect("a Vec takes any bytes");
+        };
+        let defused = formulas && is_formula(text);
+        let quoted = text.is_empty()
+            || (defused && delimiter == '\'')
+            || memchr::memchr3(b'"', b'\n', b'\r', text).is_some()
+            || memchr::memmem::find(text, delimiter.encode_utf8(&mut [0; 4]).as_bytes()).is_some();
+        out.extend(quoted.then_some(b'"'));
+        out.extend(defused.then_some(b'\''));
+        let mut start = 0;
+        for quote in memchr::memchr_iter(b'"', text) {
+            // The quote ends this piece and starts the next, which doubles it.
+            out.extend_from_slice(&text[start..=quote]);
+            start = quote;
+        }
+        out.extend_from_slice(&text[start..]);
+        out.extend(quoted.then_some(b'"'));
+    }
+}
+
+fn is_formula(text: &[u8]) -> bool {
+    matches!(text.first(), Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r'))
+}
+
+/// The rows that hold a special byte, found by one pass over the whole column.
+fn rows_holding(bytes: &[u8], offsets: &[i32], special: impl Fn(u8) -> bool) -> Vec<usize> {
+    const STEP: usize = 64;
+    let (mut at, end) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
+    let (mut rows, mut row) = (Vec::new(), 0);
+    while at < end {
+        let rest = &bytes[at..end];
+        // A fold has no early exit, so it compiles to vector instructions.
+        let plain = |chunk: &[u8; STEP]| chunk.iter().fold(0, |any, &byte| any | u8::from(special(byte))) == 0;
+        if rest.first_chunk().is_some_and(plain) {
+            at += STEP;
+        } else if let Some(found) = rest.iter().position(|&byte| special(byte)) {
+            while offsets[row + 1] as usize <= at + found {
+                row += 1;
+            }
+            rows.push(row);
+            at = offsets[row + 1] as usize;
+        } else {
+            break;
+        }
+    }
+    rows
+}
