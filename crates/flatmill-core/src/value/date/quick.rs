@@ -163,7 +163,7 @@ impl QuickDate {
     }
 
     /// The value of the cell of [`QuickDate::width`] bytes that starts `window`, or `None` for anything unusual.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, window: &[u8; WINDOW]) -> Option<i64> {
         match self.shape {
             Shape::Compact => compact(word(window, 0)),
@@ -233,7 +233,8 @@ fn compact(cell: u64) -> Option<i64> {
     if over_limit(digits, u64::from(DIGIT_LIMIT) * EACH_BYTE) != 0 {
         return None;
     }
-    // Each odd byte becomes the number that it makes with the digit before it.
-    let pairs = digits.wrapping_mul(10 * 256 + 1).to_le_bytes().map(u32::from);
-    civil::days(pairs[1] * 100 + pairs[3], pairs[5], pairs[7]).map(i64::from)
+    // Each odd byte becomes the number that it makes with the digit before it, and then the first two join likewise.
+    let pairs = (digits.wrapping_mul(10 * 256 + 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let year = (pairs as u32).wrapping_mul(100 * 65_536 + 1) >> 16;
+    civil::days(year, u32::from((pairs >> 32) as u8), (pairs >> 48) as u32).map(i64::from)
 }
