@@ -1,0 +1,106 @@
+//! The distinct values of a chunk, numbered in order of first appearance.
+
+/// The longest text that a word holds whole, beside its length.
+const INLINE: usize = 15;
+
+const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+const EMPTY: u32 = u32::MAX;
+const FIRST_SLOTS: usize = 16;
+
+/// A hash table of words. A number or a short text is its own word; a longer text's word is a digest.
+pub struct Dictionary {
+    /// Keys, by open addressing. The length is a power of two.
+    slots: Vec<u32>,
+    words: Vec<u128>,
+    /// Where each entry begins in `plain`, and where the last ends.
+    offsets: Vec<usize>,
+    /// The entries as the dictionary page holds them.
+    plain: Vec<u8>,
+}
+
+impl Dictionary {
+    pub fn new() -> Dictionary {
+        Dictionary { slots: vec![EMPTY; FIRST_SLOTS], words: Vec::new(), offsets: vec![0], plain: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    pub fn plain(&self) -> &[u8] {
+        &self.plain
+    }
+
+    pub fn entry(&self, key: u32) -> &[u8] {
+        &self.plain[self.offsets[key as usize]..self.offsets[key as usize + 1]]
+    }
+
+    pub fn memory(&self) -> usize {
+        self.slots.capacity() * 4 + self.words.capacity() * 16 + self.offsets.capacity() * 8 + self.plain.capacity()
+    }
+
+    /// The key of a number, whose entry is its first `WIDTH` bytes.
+    #[inline(always)]
+    pub fn number<const WIDTH: usize>(&mut self, bits: i64) -> u32 {
+        let word = u128::from(bits as u64);
+        self.find(word, |_| true).unwrap_or_else(|slot| self.add(slot, word, &bits.to_le_bytes()[..WIDTH], &[]))
+    }
+
+    /// The key of a text. `head` is its first 16 bytes, little-endian and padded with zeros.
+    #[inline(always)]
+    pub fn text(&mut self, text: &[u8], head: u128) -> u32 {
+        let (word, found);
+        if text.len() <= INLINE {
+            word = head | (text.len() as u128) << 120;
+            found = self.find(word, |_| true);
+        } else {
+            word = u128::from(digest(text)) | 0xFF << 120;
+            found = self.find(word, |key| &self.entry(key)[4..] == text);
+        }
+        found.unwrap_or_else(|slot| self.add(slot, word, &(text.len() as u32).to_le_bytes(), text))
+    }
+
+    /// The key of a word, or the slot that it would take.
+    #[inline(always)]
+    fn find(&self, word: u128, confirm: impl Fn(u32) -> bool) -> Result<u32, usize> {
+        // Multiplying by the golden ratio spreads neighbouring numbers and dates with hardly a collision.
+        let hash = (word as u64 ^ mix((word >> 64) as u64)).wrapping_mul(GOLDEN);
+        let mut slot = (hash >> (64 - self.slots.len().trailing_zeros())) as usize;
+        loop {
+            match self.slots[slot] {
+                EMPTY => return Err(slot),
+                key if self.words[key as usize] == word && confirm(key) => return Ok(key),
+                _ => slot = (slot + 1) & (self.slots.len() - 1),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, slot: usize, word: u128, start: &[u8], rest: &[u8]) -> u32 {
+        let key = self.len() as u32;
+        self.slots[slot] = key;
+        self.words.push(word);
+        self.plain.extend_from_slice(start);
+        self.plain.extend_from_slice(rest);
+        self.offsets.push(self.plain.len());
+        if self.len() * 3 > self.slots.len() {
+            self.slots = vec![EMPTY; self.slots.len() * 2];
+            for key in 0..self.len() {
+                if let Err(slot) = self.find(self.words[key], |_| false) {
+                    self.slots[slot] = key as u32;
+                }
+            }
+        }
+        key
+    }
+}
+
+fn mix(word: u64) -> u64 {
+    let product = u128::from(word) * u128::from(GOLDEN);
+    product as u64 ^ (product >> 64) as u64
+}
+
+fn digest(text: &[u8]) -> u64 {
+    let words = text.as_chunks::<8>().0.iter().chain(text.last_chunk());
+    words.fold(text.len() as u64, |digest, &word| mix(digest ^ u64::from_le_bytes(word)))
+}
