@@ -1,6 +1,13 @@
 //! The flatmill engine. This crate is internal and may change in any release: depend on `flatmill`.
 
+pub mod cleanse;
 pub mod encoding;
+pub mod error;
+pub mod format;
+pub mod job;
+pub mod plan;
 pub mod pool;
+pub mod problem;
+pub mod run;
 pub mod sink;
 pub mod value;

@@ -1,3 +1,29 @@
-//! Where settled records go.
+//! Where settled records go: the clean path's [`Sink`], the reject file and the report.
 
+mod extract;
+mod rejects;
+mod report;
+mod settled;
 pub mod text;
+
+use std::sync::Arc;
+
+pub use extract::Extract;
+pub use rejects::RejectFile;
+pub use report::{Counts, FileReport, Report, Status};
+pub use settled::{Edge, Settled};
+
+use crate::error::Result;
+
+/// Encodes a block's clean records on the worker that settled it, into [`Settled::rendered`].
+pub type Render = Arc<dyn Fn(&Settled) -> Vec<Vec<u8>> + Send + Sync>;
+
+/// The clean path. It takes blocks in order, finishes, and only then publishes. Dropping it aborts.
+pub trait Sink {
+    fn write(&mut self, settled: &Settled) -> Result<()>;
+
+    /// Completes and syncs all that was written, without showing it to anyone.
+    fn finish(&mut self) -> Result<()>;
+
+    fn publish(self: Box<Self>) -> Result<()>;
+}

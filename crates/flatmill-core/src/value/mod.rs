@@ -1,8 +1,12 @@
 //! One cell to one value, and one value to its spelling.
 
 pub mod civil;
+pub mod column;
 pub mod date;
+pub mod number;
+mod reader;
 pub mod spell;
 mod types;
 
+pub use reader::{Reader, Syntax, Trim};
 pub use types::{Type, Value};

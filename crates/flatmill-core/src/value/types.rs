@@ -91,6 +91,10 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
+    pub fn is_true(&self) -> bool {
+        matches!(self, Value::Boolean(true))
+    }
+
     pub fn into_owned(self) -> Value<'static> {
         match self {
             Value::Null => Value::Null,

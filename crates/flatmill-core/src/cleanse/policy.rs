@@ -1,0 +1,29 @@
+//! What each kind of error does to its record.
+
+use crate::job::{Action, Errors, OnError};
+use crate::problem::Kind;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Policy {
+    pub action: Action,
+    pub reject: bool,
+    pub log: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Policies(pub Errors);
+
+impl Policies {
+    pub fn of(&self, kind: Kind) -> Policy {
+        let (OnError { action, reject, log }, usual) = match kind {
+            Kind::ShortLine => (self.0.short_line, Action::Discard),
+            Kind::ExtraData => (self.0.extra_data, Action::Discard),
+            Kind::LongLine => (self.0.long_line, Action::Stop),
+            Kind::UnparsableField => (self.0.unparsable_field, Action::Discard),
+            Kind::InvalidDate => (self.0.invalid_date, Action::Discard),
+            Kind::ProcessingError => (self.0.processing_error, Action::Discard),
+        };
+        let action = action.unwrap_or(usual);
+        Policy { action, reject: reject.unwrap_or(action >= Action::Discard), log: log.unwrap_or(true) }
+    }
+}

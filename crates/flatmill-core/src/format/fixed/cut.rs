@@ -1,0 +1,136 @@
+//! Cuts lines into cells, and judges the lines whose length is wrong.
+
+use super::row::Row;
+use super::{Fit, Fixed, Layout};
+use crate::format::{Block, Cell, Fault, Grid, Slot};
+use crate::job::Action;
+use crate::problem::show::first_chars;
+use crate::problem::{Cause, Hint};
+
+pub fn cut(fixed: &Fixed, layout: &Layout, block: &mut Block, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
+    let row = Row::new(fixed.measure(block), &block.bytes);
+    let grid = Grid::new(layout.slots.clone(), rows.len());
+    let mut knife = Knife { fixed, layout, bytes: &mut block.bytes, row, grid, faults, record: 0, padded: 0 };
+    let length = layout.length as usize;
+    for &index in rows {
+        let record = &block.records[index as usize];
+        let mut raw = record.content();
+        if knife.row.all_ascii && raw.len() == length && !record.long {
+            knife.grid.push_regular(raw);
+            continue;
+        }
+        knife.record = index;
+        if record.long {
+            let limit = fixed.lines.max_length;
+            raw.end = raw.start + knife.row.measure.prefix(&knife.bytes[raw.clone()], limit as usize, true).unwrap_or(raw.len());
+            knife.row.load(knife.bytes, raw);
+            let hint = Some(knife.hint()).filter(|&hint| matches!(hint, Hint::LineEnd | Hint::Nuls));
+            knife.report(None, None, Cause::LongLine { limit, hint: hint.unwrap_or(Hint::None) });
+            if fixed.lines.on_long != Action::ReadPossible {
+                knife.grid.push_cells(layout.slots.iter().map(|_| Cell::VOID));
+                continue;
+            }
+        } else {
+            knife.row.load(knife.bytes, raw);
+        }
+        if knife.row.len < length { knife.short_line() } else { knife.whole_line() }
+    }
+    block.padded += knife.padded;
+    knife.grid
+}
+
+struct Knife<'a> {
+    fixed: &'a Fixed,
+    layout: &'a Layout,
+    bytes: &'a mut Vec<u8>,
+    row: Row,
+    grid: Grid,
+    faults: &'a mut Vec<Fault>,
+    record: u32,
+    padded: u64,
+}
+
+fn end(slot: &Slot) -> usize {
+    slot.width.map_or(usize::MAX, |width| (slot.offset + width) as usize)
+}
+
+impl Knife<'_> {
+    fn whole_line(&mut self) {
+        let (found, expected) = (self.row.len as u32, self.layout.length);
+        if found > expected && !self.layout.open_ended {
+            let surplus = self.row.cell(self.bytes, expected as usize, usize::MAX);
+            if !surplus.text(self.bytes).trim_matches([' ', '\0']).is_empty() {
+                let hint = self.hint();
+                self.report(None, Some(surplus), Cause::ExtraData { found, expected, hint });
+            }
+        }
+        if self.row.ascii {
+            self.grid.push_regular(self.row.text.clone());
+        } else {
+            let cells = self.layout.slots.iter().map(|slot| self.row.cell(self.bytes, slot.offset as usize, end(slot)));
+            self.grid.push_cells(cells);
+        }
+    }
+
+    fn short_line(&mut self) {
+        let (len, layout) = (self.row.len, self.layout);
+        let cause = |hint| Cause::ShortLine { found: len as u32, expected: layout.length, hint };
+        let hint = self.hint();
+        let shifted = matches!(hint, Hint::Tab | Hint::RightInBytes);
+        let action = self.fixed.on_short.or(shifted.then_some(Action::Discard));
+        let before = self.faults.len();
+        if action.is_some() {
+            self.report(None, None, cause(hint));
+        }
+        let cells = layout.slots.iter().zip(&layout.fits).enumerate().map(|(field, (slot, fit))| {
+            let cell = self.row.cell(self.bytes, slot.offset as usize, end(slot));
+            match (action, fit) {
+                _ if end(slot) <= len => cell,
+                (Some(Action::ReadPossible), _) if (slot.offset as usize) < len => cell,
+                (Some(_), _) => Cell::VOID,
+                (None, Fit::Digits) if self.bytes[cell.range()].iter().any(u8::is_ascii_digit) => {
+                    let value = Some(cell.text(self.bytes).trim_start_matches(' ').into());
+                    let field = Some(field as u32);
+                    self.faults.push(Fault { record: self.record, field, value, cause: cause(Hint::CutValue) });
+                    Cell::VOID
+                }
+                (None, Fit::Spaces) if slot.width.is_some() => {
+                    let start = self.bytes.len();
+                    self.bytes.extend_from_within(cell.range());
+                    self.bytes.resize(self.bytes.len() + end(slot) - len.max(slot.offset as usize), b' ');
+                    Cell::new(start..self.bytes.len()).damaged_if(cell.is_damaged())
+                }
+                (None, _) => cell,
+            }
+        });
+        self.grid.push_cells(cells);
+        self.padded += u64::from(self.faults.len() == before);
+    }
+
+    /// The likely reason that the line's length is not the layout's.
+    fn hint(&mut self) -> Hint {
+        let (row, length) = (&mut self.row, self.layout.length as usize);
+        let whole = row.cell(self.bytes, 0, usize::MAX);
+        let text = &self.bytes[whole.range()];
+        if row.len < length && memchr::memchr(b'\t', text).is_some() {
+            Hint::Tab
+        } else if !row.ascii && row.measure.encoding.unit() == 1 && row.len < length && row.raw.len() == length {
+            Hint::RightInBytes
+        } else if row.len < length && self.fixed.on_short.is_none() {
+            Hint::None
+        } else if memchr::memchr2(b'\r', b'\n', text).is_some() {
+            Hint::LineEnd
+        } else if row.len > length && whole.text(self.bytes).chars().count() == length {
+            Hint::RightInChars
+        } else if text.len() > 3 && text.chunks_exact(2).all(|pair| (pair[0] == 0) != (pair[1] == 0)) {
+            Hint::Nuls
+        } else {
+            Hint::None
+        }
+    }
+
+    fn report(&mut self, field: Option<u32>, value: Option<Cell>, cause: Cause) {
+        let value = value.map(|cell| first_chars(cell.text(self.bytes), 1000).into());
+        self.faults.push(Fault { record: self.record, field, value, cause });
+    }
+}

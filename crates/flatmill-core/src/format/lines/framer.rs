@@ -1,0 +1,171 @@
+//! Sorts physical lines into header lines, records and footer lines, and gathers them into blocks.
+
+use std::collections::VecDeque;
+use std::io::Read;
+use std::sync::Arc;
+
+use super::splitter::Splitter;
+use super::{Ends, HELD_LIMIT, Lines};
+use crate::error::{Error, Result};
+use crate::format::{Block, BlockSize, Cutter, Framer, Origin, Record, Role};
+use crate::job::Action;
+use crate::problem::show::Escaped;
+
+pub struct LineFramer {
+    name: Arc<str>,
+    lines: Lines,
+    size: BlockSize,
+    cutter: Arc<dyn Cutter>,
+    open: Option<Open>,
+}
+
+impl LineFramer {
+    pub fn new(name: Arc<str>, lines: Lines, size: BlockSize, cutter: Arc<dyn Cutter>) -> LineFramer {
+        LineFramer { name, lines, size, cutter, open: None }
+    }
+}
+
+impl Framer for LineFramer {
+    fn next(&mut self, input: &mut dyn Read) -> Result<Option<Block>> {
+        if let Some(open) = &mut self.open {
+            return open.next(input);
+        }
+        let splitter = Splitter::open(self.name.clone(), self.lines.clone(), self.size.bytes, input)?;
+        let measure = splitter.lines.measure;
+        let origin = Origin {
+            name: self.name.clone(),
+            encoding: measure.encoding,
+            bom: splitter.bom.clone(),
+            dialect: [measure.encoding.name().as_bytes(), &splitter.separator.plain()].concat(),
+            cutter: self.cutter.clone(),
+        };
+        let open = Open {
+            origin: Arc::new(origin),
+            role: Some(if self.lines.header_lines > 0 { Role::Header } else { Role::Records }),
+            size: self.size,
+            space: (!matches!(self.lines.ends, Ends::Length(_))).then(|| measure.ascii(" ")),
+            splitter,
+            records: Vec::new(),
+            held: VecDeque::new(),
+            trailing_blanks: 0,
+            failure: None,
+        };
+        self.open.insert(open).next(input)
+    }
+}
+
+struct Open {
+    origin: Arc<Origin>,
+    /// What the next block holds; `None` after the last.
+    role: Option<Role>,
+    size: BlockSize,
+    /// The space that blank lines are made of, where there can be any.
+    space: Option<Vec<u8>>,
+    splitter: Splitter,
+    records: Vec<Record>,
+    /// Lines that may turn out to be the footer, and how many at their end are blank.
+    held: VecDeque<Record>,
+    trailing_blanks: usize,
+    failure: Option<Error>,
+}
+
+impl Open {
+    fn next(&mut self, input: &mut dyn Read) -> Result<Option<Block>> {
+        let Some(role) = self.role else {
+            return self.failure.take().map_or(Ok(None), Err);
+        };
+        let gathered = if role == Role::Footer { self.footer() } else { self.gather(role, input) };
+        if let Err(failure) = gathered {
+            (self.role, self.failure) = (None, Some(failure));
+        }
+        let first_held = self.held.front().map_or(u64::MAX, |line| line.line);
+        let overflows = self.splitter.overflows.extract_if(.., |(line, _)| *line < first_held).collect();
+        let bytes = self.splitter.take(self.held.iter_mut());
+        let room = Vec::with_capacity(self.records.len() + 16);
+        let records = std::mem::replace(&mut self.records, room);
+        Ok(Some(Block { origin: self.origin.clone(), role, bytes, records, overflows, padded: 0 }))
+    }
+
+    /// Takes lines until the block is full, the buffer is spent or the role changes.
+    fn gather(&mut self, role: Role, input: &mut dyn Read) -> Result<()> {
+        let (header_lines, footer_lines) = (self.splitter.lines.header_lines, self.splitter.lines.footer_lines);
+        let mut filled = false;
+        while self.records.len() < self.size.records {
+            if self.held.len() - self.trailing_blanks > footer_lines {
+                let line = self.held.pop_front().expect("more than none are held");
+                self.take_record(line);
+                continue;
+            }
+            let line = match self.splitter.line()? {
+                Some(line) => line,
+                None if self.splitter.is_done() => {
+                    self.role = (role == Role::Records && footer_lines > 0).then_some(Role::Footer);
+                    break;
+                }
+                None if filled => break,
+                None => {
+                    filled = true;
+                    self.check_held()?;
+                    let Some(line) = self.splitter.fill(input)? else { continue };
+                    line
+                }
+            };
+            if role == Role::Header {
+                self.take_edge(line)?;
+                if line.line == header_lines {
+                    self.role = Some(Role::Records);
+                    break;
+                }
+            } else if footer_lines == 0 {
+                self.take_record(line);
+            } else if !self.is_blank(&line) {
+                self.held.push_back(line);
+                self.trailing_blanks = 0;
+            } else if self.splitter.lines.keep_blank || self.trailing_blanks < footer_lines {
+                self.held.push_back(line);
+                self.trailing_blanks += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn footer(&mut self) -> Result<()> {
+        self.role = None;
+        self.held.truncate(self.held.len() - self.trailing_blanks);
+        std::mem::take(&mut self.held).into_iter().try_for_each(|line| self.take_edge(line))
+    }
+
+    #[inline]
+    fn take_record(&mut self, line: Record) {
+        if self.splitter.lines.keep_blank || !self.is_blank(&line) {
+            self.records.push(line);
+        }
+    }
+
+    /// Takes a header or footer line. One that is too long may be a whole file that lacks its line ends.
+    fn take_edge(&mut self, line: Record) -> Result<()> {
+        if line.long && self.splitter.lines.on_long == Action::Stop {
+            return Err(self.splitter.too_long(line.line, "though it is a header or footer line"));
+        }
+        self.records.push(line);
+        Ok(())
+    }
+
+    #[inline]
+    fn is_blank(&self, line: &Record) -> bool {
+        let content = &self.splitter.bytes[line.content()];
+        match self.space.as_deref() {
+            Some(&[space]) => content.iter().all(|&byte| byte == space) && !line.long,
+            Some(space) => content.chunks(space.len()).all(|unit| unit == space) && !line.long,
+            None => false,
+        }
+    }
+
+    fn check_held(&self) -> Result<()> {
+        if self.splitter.bytes.len() + self.held.len() * size_of::<Record>() <= HELD_LIMIT || self.held.is_empty() {
+            return Ok(());
+        }
+        let name = Escaped(&self.origin.name);
+        Err(Error::stopped(format!("{name}: the lines held back for `footer_lines` pass the limit of 256 MiB")))
+    }
+}

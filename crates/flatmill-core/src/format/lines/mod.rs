@@ -1,0 +1,37 @@
+//! Framing for the formats whose records are lines.
+
+mod framer;
+mod separator;
+mod splitter;
+
+pub use framer::LineFramer;
+pub use separator::{SNIFF_BYTES, Separator};
+
+use super::Measure;
+use crate::job::Action;
+
+/// The most that is held in memory while a verdict is open.
+pub const HELD_LIMIT: usize = 256 << 20;
+/// The largest `max_line_length`.
+pub const LINE_LIMIT: u32 = 64 << 20;
+
+/// How an input falls into lines, and which of them are records.
+#[derive(Clone, Debug)]
+pub struct Lines {
+    pub measure: Measure,
+    pub ends: Ends,
+    pub header_lines: u64,
+    pub footer_lines: usize,
+    pub keep_blank: bool,
+    pub max_length: u32,
+    pub on_long: Action,
+    /// Whether a long line may be rejected, so that all of it must be kept.
+    pub keep_long: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ends {
+    Usual,
+    Exactly(String),
+    Length(u32),
+}

@@ -1,0 +1,234 @@
+//! Reads an input into a buffer, and splits the buffer into physical lines.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+
+use super::{Ends, LINE_LIMIT, Lines, SNIFF_BYTES, Separator};
+use crate::encoding::Finder;
+use crate::error::{Error, Result};
+use crate::format::{Measure, Record};
+use crate::job::Action;
+use crate::problem::show::{Escaped, Quoted};
+
+/// Spare capacity in a buffer, so that the padding that kernels need does not move it.
+const SLACK: usize = 256;
+
+pub struct Splitter {
+    name: Arc<str>,
+    pub lines: Lines,
+    pub bytes: Vec<u8>,
+    pub overflows: Vec<(u64, Arc<File>)>,
+    pub bom: Vec<u8>,
+    pub separator: Separator,
+    /// The first separator met, which a last line without one is given.
+    first_separator: Vec<u8>,
+    /// Where the next line starts, and how many came before it.
+    at: usize,
+    pub count: u64,
+    chunk: usize,
+    ended: bool,
+    /// A failure to read, kept until the lines before it are split.
+    failure: Option<io::Error>,
+}
+
+impl Splitter {
+    /// Reads enough of the input to know its encoding and separator.
+    pub fn open(name: Arc<str>, mut lines: Lines, chunk: usize, input: &mut dyn Read) -> Result<Splitter> {
+        let mut bytes = Vec::with_capacity(chunk.max(SNIFF_BYTES + 8) + SLACK);
+        let read = read_more(input, &mut bytes, chunk.max(SNIFF_BYTES + 8));
+        let (encoding, bom) = lines.measure.encoding.with_bom(&bytes);
+        lines.measure.encoding = encoding;
+        let separator = match &lines.ends {
+            Ends::Usual => Separator::usual(lines.measure, &bytes[bom..]),
+            Ends::Length(_) => Separator::newline(lines.measure),
+            Ends::Exactly(text) => {
+                let needle = encoding.encode(text).expect("the plan encoded the separator");
+                Separator::Exactly(Finder::new(encoding, needle))
+            }
+        };
+        Ok(Splitter {
+            name,
+            lines,
+            bom: bytes[..bom].to_vec(),
+            bytes,
+            overflows: Vec::new(),
+            separator,
+            first_separator: Vec::new(),
+            at: bom,
+            count: 0,
+            chunk,
+            ended: matches!(read, Ok(true)),
+            failure: read.err(),
+        })
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.ended && self.at == self.bytes.len()
+    }
+
+    /// Hands over the buffer, and goes on with a new one that holds `kept` and all that is not split yet.
+    pub fn take<'a>(&mut self, kept: impl Iterator<Item = &'a mut Record>) -> Vec<u8> {
+        let mut next = Vec::with_capacity(if self.ended { 0 } else { self.chunk + (8 << 10) });
+        kept.for_each(|record| record.move_to(&self.bytes, &mut next));
+        let split = std::mem::replace(&mut self.at, next.len());
+        next.extend_from_slice(&self.bytes[split..]);
+        self.bytes.truncate(split);
+        std::mem::replace(&mut self.bytes, next)
+    }
+
+    /// The next line in the buffer. Without one, the caller must `fill` unless the input is done.
+    #[inline]
+    pub fn line(&mut self) -> Result<Option<Record>> {
+        if let Ends::Length(length) = self.lines.ends {
+            return self.counted_line(length as usize);
+        }
+        let start = self.at;
+        Ok(match self.separator.find(&self.bytes[start..]) {
+            Some((end, next)) => Some(self.close(start, start + end, start + next)),
+            None if self.ended => self.last_line(start),
+            None => None,
+        })
+    }
+
+    #[inline]
+    fn close(&mut self, start: usize, end: usize, next: usize) -> Record {
+        if self.count == 0 {
+            self.first_separator = self.bytes[end..next].to_vec();
+        }
+        (self.at, self.count) = (next, self.count + 1);
+        let too_many = self.lines.max_length as usize + 1;
+        let long = self.lines.measure.prefix(&self.bytes[start..end], too_many, true).is_some();
+        Record { start: start as u32, end: end as u32, next: next as u32, long, line: self.count, ..Record::default() }
+    }
+
+    #[cold]
+    fn last_line(&mut self, start: usize) -> Option<Record> {
+        let end = start + without_ctrl_z(self.lines.measure, &self.bytes[start..]).len();
+        self.bytes.truncate(end);
+        if start == end {
+            return None;
+        }
+        self.bytes.extend(if self.count == 0 { self.separator.plain() } else { self.first_separator.clone() });
+        Some(self.close(start, end, self.bytes.len()))
+    }
+
+    fn counted_line(&mut self, length: usize) -> Result<Option<Record>> {
+        let (start, measure) = (self.at, self.lines.measure);
+        let rest = &self.bytes[start..];
+        // So few bytes may be the line end and Ctrl-Z that close the input.
+        if rest.len() <= 8 {
+            let tail = without_ctrl_z(measure, rest);
+            let closing = tail.is_empty() || self.separator.find(tail) == Some((0, tail.len())) || tail == measure.ascii("\r");
+            if closing || !self.ended {
+                self.at = if self.ended { self.bytes.len() } else { start };
+                return Ok(None);
+            }
+        }
+        let found = measure.prefix(rest, length, self.ended);
+        if found.is_none() && !self.ended {
+            return Ok(None);
+        }
+        let record = &rest[..found.unwrap_or(rest.len())];
+        let line_end = self.line_end_in(record).filter(|&at| found.is_some() || at + 6 < rest.len());
+        let fault = match (line_end, found) {
+            (None, Some(len)) => {
+                let end = (start + len) as u32;
+                (self.at, self.count) = (start + len, self.count + 1);
+                return Ok(Some(Record { start: start as u32, end, next: end, line: self.count, ..Record::default() }));
+            }
+            (Some(_), _) => "holds a line end; if each record is a line, leave `record_length` out",
+            (None, None) => "is partial; the file is cut short, or the length is wrong",
+        };
+        let text = measure.encoding.decode_lossy(record);
+        let (name, number) = (Escaped(&self.name), self.count + 1);
+        Err(Error::stopped(format!("{name}: with `record_length = {length}`, record {number}, {}, {fault}", Quoted(&text))))
+    }
+
+    fn line_end_in(&self, record: &[u8]) -> Option<usize> {
+        match self.separator {
+            Separator::Newline { lf, nl, cr } => memchr::memchr3(lf, nl, cr, record),
+            Separator::Wide { ref lf, ref cr } => record.chunks(2).position(|c| c == lf.needle() || c == cr).map(|n| 2 * n),
+            Separator::Exactly(_) => None,
+        }
+    }
+
+    /// Reads more. Where the line so far is already too long to hold, that line is read to its end and returned.
+    pub fn fill(&mut self, input: &mut dyn Read) -> Result<Option<Record>> {
+        if let Some(failure) = self.failure.take() {
+            return Err(Error::reading(&self.name, failure));
+        }
+        let partial = &self.bytes[self.at..];
+        let content = &partial[..partial.len().saturating_sub(self.separator.longest() + 4)];
+        let held = self.lines.measure.prefix(content, self.lines.max_length as usize + 1, false);
+        if let Some(held) = held.filter(|_| !matches!(self.lines.ends, Ends::Length(_))) {
+            // The search goes on from a character's start.
+            let whole = self.lines.measure.encoding.advance(&partial[..held + 3], usize::MAX, false).1;
+            return self.overflow(self.at + whole, input).map(Some);
+        }
+        // A line that outgrows the chunk doubles it, so that it is not searched again and again.
+        let more = self.chunk.max(partial.len());
+        self.bytes.reserve(more + SLACK);
+        match read_more(input, &mut self.bytes, more) {
+            Ok(ended) => self.ended = ended,
+            Err(failure) => self.failure = Some(failure),
+        }
+        Ok(None)
+    }
+
+    /// Keeps a long line up to `held`, and moves the rest of it to a temporary file.
+    #[cold]
+    fn overflow(&mut self, held: usize, input: &mut dyn Read) -> Result<Record> {
+        let (start, measure) = (self.at, self.lines.measure);
+        let mut file = self.lines.keep_long.then(tempfile::tempfile).transpose().map_err(Error::spooling)?;
+        let mut keep = |bytes: &[u8]| file.as_mut().map_or(Ok(()), |file| file.write_all(bytes)).map_err(Error::spooling);
+        let mut rest = self.bytes.split_off(held);
+        let mut passed = 0;
+        let mut record = loop {
+            if let Some((end, next)) = self.separator.find(&rest) {
+                keep(&rest[..end])?;
+                self.bytes.extend_from_slice(&rest[end..]);
+                break self.close(start, held, held + next - end);
+            }
+            if self.ended {
+                keep(without_ctrl_z(measure, &rest))?;
+                self.bytes.extend(if self.count == 0 { self.separator.plain() } else { self.first_separator.clone() });
+                break self.close(start, held, self.bytes.len());
+            }
+            let content = &rest[..rest.len().saturating_sub(self.separator.longest())];
+            let sure = measure.encoding.advance(content, usize::MAX, false).1;
+            keep(&rest[..sure])?;
+            rest.drain(..sure);
+            passed += sure;
+            if self.lines.on_long == Action::Stop && passed > LINE_LIMIT as usize {
+                return Err(self.too_long(self.count + 1, "and too long to copy to the reject file"));
+            }
+            self.ended = read_more(input, &mut rest, self.chunk).map_err(|error| Error::reading(&self.name, error))?;
+        };
+        record.long = true;
+        self.overflows.extend(file.map(|file| (record.line, Arc::new(file))));
+        Ok(record)
+    }
+
+    pub fn too_long(&self, line: u64, more: &str) -> Error {
+        Error::stopped(format!(
+            "{}, line {line}: the line is longer than `max_line_length`, {}, {more}; check `line_separator` or, if the \
+             file has no line ends, set `record_length`",
+            Escaped(&self.name),
+            self.lines.max_length
+        ))
+    }
+}
+
+/// Appends `count` bytes, or all that are left. Says whether the input ended.
+fn read_more(input: &mut dyn Read, bytes: &mut Vec<u8>, count: usize) -> io::Result<bool> {
+    Ok(input.take(count as u64).read_to_end(bytes)? < count)
+}
+
+fn without_ctrl_z(measure: Measure, mut bytes: &[u8]) -> &[u8] {
+    let ctrl_z = measure.ascii("\x1a");
+    while let Some(rest) = bytes.strip_suffix(&ctrl_z[..]).filter(|rest| rest.len() % ctrl_z.len() == 0) {
+        bytes = rest;
+    }
+    bytes
+}

@@ -1,0 +1,35 @@
+//! How records and cells are found. A [`Framer`] reads in order; a [`Cutter`] works on any block, on any thread.
+
+mod block;
+pub mod fixed;
+mod grid;
+pub mod lines;
+mod measure;
+
+use std::io::Read;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use block::{Block, BlockSize, Fault, Origin, Record, Role};
+pub use grid::{Cell, Grid, Slot};
+pub use measure::Measure;
+
+use crate::error::Result;
+
+pub trait Format: Send + Sync {
+    /// Starts on one input, of which nothing is read yet.
+    fn framer(&self, name: Arc<str>, size: BlockSize) -> Box<dyn Framer>;
+}
+
+pub trait Framer: Send {
+    /// The next block. The records before a failure come first, and the failure after them.
+    fn next(&mut self, input: &mut dyn Read) -> Result<Option<Block>>;
+}
+
+pub trait Cutter: Send + Sync {
+    /// Finds the cells of the records `rows`, all of the type `table`, and reports what is wrong with whole records.
+    fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid;
+
+    /// Which bytes of a record's decoded text a fault points to.
+    fn mark(&self, block: &Block, fault: &Fault) -> Range<usize>;
+}

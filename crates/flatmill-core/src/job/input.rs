@@ -1,0 +1,42 @@
+//! The `[input]` table.
+
+use serde::Deserialize;
+
+use super::List;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+pub struct Input {
+    pub path: List<String>,
+    pub format: InputFormat,
+    pub encoding: Option<String>,
+    pub unit: Option<Unit>,
+    pub line_separator: Option<String>,
+    pub record_length: Option<u32>,
+    pub header_lines: Option<u64>,
+    pub footer_lines: Option<u32>,
+    pub blank_lines: Option<BlankLines>,
+    pub max_line_length: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum InputFormat {
+    #[default]
+    Fixed,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    #[default]
+    Chars,
+    Bytes,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum BlankLines {
+    Skip,
+    Keep,
+}

@@ -1,0 +1,79 @@
+//! The job as written: plain data. [`Source`] reads it, and finds the line of any key for an error.
+
+mod field;
+mod input;
+mod list;
+mod output;
+mod source;
+
+use serde::Deserialize;
+
+pub use field::{Align, Defaults, Field, FieldType, Rest, Width};
+pub use input::{BlankLines, Input, InputFormat, Unit};
+pub use list::List;
+pub use output::{Compression, Output, OutputFormat, Rejects};
+pub use source::{At, Checked, JOB_SIZE_LIMIT, Refusal, Source};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+pub struct Job {
+    pub version: Option<u32>,
+    pub name: Option<String>,
+    pub notes: Vec<Note>,
+    pub input: Input,
+    pub defaults: Defaults,
+    pub record: List<Record>,
+    pub errors: Errors,
+    pub rejects: Rejects,
+    pub output: Output,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table with a `title` and a `text`")]
+pub struct Note {
+    pub title: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+pub struct Record {
+    pub name: Option<String>,
+    pub length: Option<u32>,
+    pub fields: Vec<Field>,
+}
+
+impl Record {
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or("record")
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+pub struct Errors {
+    pub short_line: OnError,
+    pub extra_data: OnError,
+    pub long_line: OnError,
+    pub unparsable_field: OnError,
+    pub invalid_date: OnError,
+    pub processing_error: OnError,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as { action = \"null\" }")]
+pub struct OnError {
+    pub action: Option<Action>,
+    pub reject: Option<bool>,
+    pub log: Option<bool>,
+}
+
+/// In rising order of force: among a record's errors, the last of these wins.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    ReadPossible,
+    Null,
+    Discard,
+    Stop,
+}

@@ -1,0 +1,103 @@
+//! The `[output]` and `[rejects]` tables.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+pub struct Output {
+    pub to: Option<String>,
+    pub format: Option<OutputFormat>,
+    pub delimiter: Option<String>,
+    pub header: Option<bool>,
+    pub date_format: Option<String>,
+    pub datetime_format: Option<String>,
+    pub compression: Option<Compression>,
+    pub escape_formulas: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+pub struct Rejects {
+    pub to: Option<String>,
+    pub context: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum OutputFormat {
+    Csv,
+    Tsv,
+    Json,
+    Jsonl,
+    Parquet,
+    Arrow,
+}
+
+impl OutputFormat {
+    /// The format that a destination's extension names, behind any `.gz` or `.zst`.
+    pub fn of(destination: &str) -> Option<OutputFormat> {
+        match OutputFormat::extension(destination)?.as_str() {
+            "tab" => Some(OutputFormat::Tsv),
+            "ndjson" => Some(OutputFormat::Jsonl),
+            "pq" => Some(OutputFormat::Parquet),
+            "feather" | "ipc" => Some(OutputFormat::Arrow),
+            other => other.parse().ok(),
+        }
+    }
+
+    /// The extension in lower case, behind any `.gz` or `.zst`.
+    pub fn extension(destination: &str) -> Option<String> {
+        let name = destination.rsplit(['/', '\\']).next()?.to_lowercase();
+        let name = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
+        Some(name.rsplit_once('.')?.1.to_owned())
+    }
+
+    pub fn is_text(self) -> bool {
+        matches!(self, OutputFormat::Csv | OutputFormat::Tsv | OutputFormat::Json | OutputFormat::Jsonl)
+    }
+
+    pub fn compressions(self) -> &'static [Compression] {
+        use Compression::*;
+        match self {
+            OutputFormat::Parquet => &[None, Snappy, Gzip, Zstd],
+            OutputFormat::Arrow => &[None, Lz4, Zstd],
+            _ => &[None, Gzip, Zstd],
+        }
+    }
+}
+
+impl FromStr for OutputFormat {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        OutputFormat::deserialize(StrDeserializer::<Error>::new(&name.to_lowercase()))
+            .map_err(|error| super::source::plain_words(&error.to_string()))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Compression {
+    #[serde(alias = "uncompressed")]
+    None,
+    Snappy,
+    Gzip,
+    Zstd,
+    Lz4,
+}
+
+impl fmt::Display for OutputFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl fmt::Display for Compression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}

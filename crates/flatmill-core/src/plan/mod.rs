@@ -1,0 +1,54 @@
+//! Checks a job whole, and builds its stations.
+
+mod input;
+mod output;
+mod reader;
+mod record;
+
+use std::sync::Arc;
+
+pub use input::encoding;
+pub use output::text_options;
+
+use crate::cleanse::{Cleanser, Policies};
+use crate::error::Result;
+use crate::format::Format;
+use crate::format::fixed::Fixed;
+use crate::job::{At, Checked, Job, Source};
+use crate::problem::show::Quoted;
+
+/// The checked, immutable job.
+pub struct Plan {
+    pub job: Job,
+    pub format: Box<dyn Format>,
+    pub cleanser: Cleanser,
+}
+
+impl Plan {
+    /// `job` is what `source` says, less any changes that the caller made.
+    pub fn new(source: &Source, job: Job) -> Result<Plan> {
+        build(job).map_err(|refusal| source.refuse(refusal))
+    }
+}
+
+fn build(job: Job) -> Checked<Plan> {
+    if let Some(version) = job.version.filter(|&version| version != 1) {
+        return At::table("version").refuse(format!("this flatmill reads jobs of `version` 1, not {version}"));
+    }
+    let policies = Policies(job.errors.clone());
+    let lines = input::lines(&job.input, &policies)?;
+    reader::check_defaults(&job.defaults)?;
+    output::check(&job.output)?;
+    let at = At::table("record");
+    let [record] = &job.record[..] else {
+        return at.item(1).refuse("a job needs one [[record]], with its `fields`");
+    };
+    let (table, layout) = record::table(&job, record, &at.item(0))?;
+    let fixed = Fixed { lines, layouts: vec![layout], on_short: job.errors.short_line.action };
+    Ok(Plan { job, format: Box::new(Arc::new(fixed)), cleanser: Cleanser { tables: vec![table], policies } })
+}
+
+/// The one character of a key's text.
+fn one_char(text: &str, key: &'static str, at: &At) -> Checked<char> {
+    text.parse().map_err(|_| at.key(key).refusal(format!("`{key}` is one character, not {}", Quoted(text))))
+}

@@ -1,0 +1,163 @@
+//! Problems are data: each is a row that is routed, counted, shown and exported.
+
+mod cause;
+pub mod show;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+pub use cause::{Cause, Hint, Invalid};
+use show::Quoted;
+
+/// What kind of problem a record has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// The line ends before its layout does.
+    ShortLine,
+    /// Something lies past the layout.
+    ExtraData,
+    /// The line is longer than `max_line_length`.
+    LongLine,
+    /// Not a valid number or boolean.
+    UnparsableField,
+    /// Not a valid date or time.
+    InvalidDate,
+    /// Bytes that the encoding forbids, or an expression that fails.
+    ProcessingError,
+}
+
+impl Kind {
+    /// Its name in jobs, reports and reasons, such as `short_line`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::ShortLine => "short_line",
+            Kind::ExtraData => "extra_data",
+            Kind::LongLine => "long_line",
+            Kind::UnparsableField => "unparsable_field",
+            Kind::InvalidDate => "invalid_date",
+            Kind::ProcessingError => "processing_error",
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Serialize for Kind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// How messages name a field.
+#[derive(Debug)]
+pub struct Label {
+    pub name: String,
+    /// Such as "columns 3-5"; empty for a field that has no place.
+    pub place: String,
+    /// Such as "an integer".
+    pub expected: String,
+}
+
+/// One thing that is wrong with one record. Its [`Display`](fmt::Display) is the whole message.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub(crate) file: Arc<str>,
+    pub(crate) line: u64,
+    pub(crate) record: Option<Arc<str>>,
+    pub(crate) field: Option<Arc<Label>>,
+    pub(crate) value: Option<Box<str>>,
+    pub(crate) cause: Cause,
+    pub(crate) logged: bool,
+    pub(crate) excerpt: Option<Box<Excerpt>>,
+}
+
+/// A record's text, and the bytes of that text to which a problem points.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    pub text: String,
+    pub mark: Range<usize>,
+}
+
+impl Problem {
+    /// What kind of problem it is.
+    pub fn kind(&self) -> Kind {
+        self.cause.kind()
+    }
+
+    /// The input's name.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line, from 1.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The record type's name.
+    pub fn record(&self) -> Option<&str> {
+        self.record.as_deref()
+    }
+
+    /// The field's name, unless the problem is the whole record's.
+    pub fn field(&self) -> Option<&str> {
+        self.field.as_deref().map(|label| label.name.as_str())
+    }
+
+    /// The offending text.
+    pub fn value(&self) -> Option<&str> {
+        self.value.as_deref()
+    }
+
+    /// False where the job says `log = false` for this kind.
+    pub fn is_logged(&self) -> bool {
+        self.logged
+    }
+
+    /// The line with a mark under the columns. The first problems of a check have one.
+    pub fn excerpt(&self) -> Option<String> {
+        self.excerpt.as_ref().map(|excerpt| show::marked(self.line, &excerpt.text, excerpt.mark.clone()))
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, line {}", show::Escaped(&self.file), self.line)?;
+        if let Some(label) = &self.field {
+            if !label.place.is_empty() {
+                write!(f, ", {}", label.place)?;
+            }
+            write!(f, ", field {}", Quoted(&label.name))?;
+        }
+        f.write_str(": ")?;
+        let expected = self.field.as_ref().map_or("", |label| &label.expected);
+        self.cause.word(f, Quoted(self.value().unwrap_or_default()), expected)
+    }
+}
+
+/// A line of the reasons file.
+impl Serialize for Problem {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Reason<'a> {
+            file: &'a str,
+            line: u64,
+            record: Option<&'a str>,
+            field: Option<&'a str>,
+            error: Kind,
+            value: Option<&'a str>,
+            message: fmt::Arguments<'a>,
+        }
+        let (file, line, record, field) = (self.file(), self.line, self.record(), self.field());
+        Reason { file, line, record, field, error: self.kind(), value: self.value(), message: format_args!("{self}") }
+            .serialize(serializer)
+    }
+}

@@ -1,0 +1,121 @@
+//! The account of a run.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use serde::Serialize;
+
+use super::Settled;
+use crate::format::Role;
+use crate::problem::Kind;
+use crate::problem::show::Escaped;
+
+/// The summary names this many header and footer lines that may be records.
+const WARNINGS: usize = 20;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    pub read: u64,
+    pub clean: u64,
+    pub discarded: u64,
+    pub filtered: u64,
+    pub rejected: u64,
+    pub repaired: u64,
+    pub padded: u64,
+}
+
+impl AddAssign<Counts> for Report {
+    fn add_assign(&mut self, counts: Counts) {
+        self.read += counts.read;
+        self.clean += counts.clean;
+        self.discarded += counts.discarded;
+        self.filtered += counts.filtered;
+        self.rejected += counts.rejected;
+        self.repaired += counts.repaired;
+        self.padded += counts.padded;
+    }
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// Nothing was discarded or rejected.
+    #[default]
+    Clean,
+    /// Some records were discarded or rejected.
+    Rejected,
+    /// The run did not finish.
+    Stopped,
+}
+
+/// What a run read, and what became of it. In a finished run, `read = clean + discarded + filtered`.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// How the run ended.
+    pub status: Status,
+    /// Records read.
+    pub read: u64,
+    /// Records sent down the clean path.
+    pub clean: u64,
+    /// Records left out because of a problem.
+    pub discarded: u64,
+    /// Records left out because they were not wanted.
+    pub filtered: u64,
+    /// Records copied to the reject file.
+    pub rejected: u64,
+    /// Values repaired, in clean records.
+    pub repaired: u64,
+    /// Short lines read as if their trailing spaces had been stripped.
+    pub padded: u64,
+    /// The number of problems of each kind.
+    pub errors: BTreeMap<Kind, u64>,
+    /// The inputs, in order.
+    pub files: Vec<FileReport>,
+    /// Where the rejected records were written.
+    pub reject_files: Vec<String>,
+    /// Things that are no problem of any record, but deserve a look.
+    pub warnings: Vec<String>,
+}
+
+/// One input of a run.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FileReport {
+    /// Its path or name.
+    pub path: String,
+    /// The values picked from it, by header and field.
+    pub headers: BTreeMap<String, BTreeMap<String, String>>,
+}
+
+impl Report {
+    /// The report as `--report` writes it.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a report is plain data") + "\n"
+    }
+
+    #[doc(hidden)]
+    pub fn open(&mut self, path: &str) {
+        self.files.push(FileReport { path: path.into(), headers: BTreeMap::new() });
+    }
+
+    #[doc(hidden)]
+    pub fn add(&mut self, settled: &Settled) {
+        *self += settled.counts;
+        for problem in &settled.problems {
+            *self.errors.entry(problem.kind()).or_default() += 1;
+        }
+        if let Some(edge) = &settled.edge {
+            let key = if edge.role == Role::Header { "header_lines" } else { "footer_lines" };
+            let name = Escaped(&settled.origin.name);
+            let warn = |line| format!("{name}, line {line}: skipped by `{key}`, but it reads as a record");
+            let room = WARNINGS.saturating_sub(self.warnings.len());
+            self.warnings.extend(edge.lookalikes.iter().take(room).map(warn));
+        }
+        if self.discarded + self.rejected > 0 {
+            self.status = Status::Rejected;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! A column while it is built: Arrow's buffers, open to being patched.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{
+    Date32Type, Decimal128Type, Float64Type, Int64Type, Time64MicrosecondType, TimestampMicrosecondType,
+};
+use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, StringArray};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
+
+use super::{Type, Value};
+
+pub enum Values {
+    /// `bytes` holds whole UTF-8 texts, and `offsets` rises from 0 through the end of each.
+    Text { offsets: Vec<i32>, bytes: Vec<u8> },
+    Days(Vec<i32>),
+    Whole(Vec<i64>),
+    Decimal(Vec<i128>),
+    Float(Vec<f64>),
+    Boolean(Vec<bool>),
+}
+
+pub struct Column {
+    kind: Type,
+    pub(crate) values: Values,
+    /// A bit for each row that is not null.
+    pub(crate) valid: Vec<u64>,
+    rows: usize,
+}
+
+impl Column {
+    pub(crate) fn new(kind: Type, rows: usize, values: Values, valid: Vec<u64>) -> Column {
+        Column { kind, values, valid, rows }
+    }
+
+    pub fn nulls(kind: Type, rows: usize) -> Column {
+        let values = match kind {
+            Type::Text => Values::Text { offsets: vec![0; rows + 1], bytes: Vec::new() },
+            Type::Date => Values::Days(vec![0; rows]),
+            Type::Integer | Type::Time | Type::DateTime => Values::Whole(vec![0; rows]),
+            Type::Decimal { .. } => Values::Decimal(vec![0; rows]),
+            Type::Float => Values::Float(vec![0.0; rows]),
+            Type::Boolean => Values::Boolean(vec![false; rows]),
+        };
+        Column::new(kind, rows, values, vec![0; rows.div_ceil(64)])
+    }
+
+    /// Replaces the values of some rows, given in rising order, with values of the column's type or nulls.
+    pub fn patch<'a>(&mut self, patches: impl Iterator<Item = (usize, Value<'a>)>) {
+        let valid = &mut self.valid;
+        let patches = patches.inspect(|(row, value)| {
+            let word = &mut valid[row / 64];
+            *word = *word & !(1 << (row % 64)) | u64::from(!matches!(value, Value::Null)) << (row % 64);
+        });
+        if let Values::Text { offsets, bytes } = &mut self.values {
+            return splice(offsets, bytes, patches);
+        }
+        for (row, value) in patches {
+            match (&mut self.values, value) {
+                (_, Value::Null) => {}
+                (Values::Days(all), Value::Date(days)) => all[row] = days,
+                (Values::Whole(all), Value::Integer(n) | Value::Time(n) | Value::DateTime(n)) => all[row] = n,
+                (Values::Decimal(all), Value::Decimal(digits, _)) => all[row] = digits,
+                (Values::Float(all), Value::Float(x)) => all[row] = x,
+                (Values::Boolean(all), Value::Boolean(b)) => all[row] = b,
+                (_, other) => unreachable!("{other:?} in a column of type {}", self.kind.name()),
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> ArrayRef {
+        fn primitive<T: ArrowPrimitiveType>(values: Vec<T::Native>, nulls: Option<NullBuffer>, kind: Type) -> ArrayRef {
+            Arc::new(PrimitiveArray::<T>::new(values.into(), nulls).with_data_type(kind.arrow()))
+        }
+        self.valid.iter_mut().for_each(|word| *word = word.to_le());
+        let nulls = NullBuffer::new(BooleanBuffer::new(Buffer::from_vec(self.valid), 0, self.rows));
+        let nulls = Some(nulls).filter(|nulls| nulls.null_count() > 0);
+        match (self.values, self.kind) {
+            (Values::Text { offsets, bytes }, _) => {
+                let (offsets, bytes) = (offsets.into(), Buffer::from_vec(bytes));
+                // SAFETY: the invariant of `Values::Text`: kernels copy whole cells, which are UTF-8, less some ASCII
+                // at the ends, and patches are `str`s. Debug builds check it.
+                let texts = unsafe { StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets), bytes, nulls) };
+                debug_assert!(texts.to_data().validate_full().is_ok());
+                Arc::new(texts)
+            }
+            (Values::Days(all), kind) => primitive::<Date32Type>(all, nulls, kind),
+            (Values::Whole(all), kind @ Type::Time) => primitive::<Time64MicrosecondType>(all, nulls, kind),
+            (Values::Whole(all), kind @ Type::DateTime) => primitive::<TimestampMicrosecondType>(all, nulls, kind),
+            (Values::Whole(all), kind) => primitive::<Int64Type>(all, nulls, kind),
+            (Values::Decimal(all), kind) => primitive::<Decimal128Type>(all, nulls, kind),
+            (Values::Float(all), kind) => primitive::<Float64Type>(all, nulls, kind),
+            (Values::Boolean(all), _) => {
+                Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(all.len(), |row| all[row]), nulls))
+            }
+        }
+    }
+}
+
+/// Rebuilds a text column around its patches, copying the runs between them whole.
+fn splice<'a>(offsets: &mut [i32], bytes: &mut Vec<u8>, patches: impl Iterator<Item = (usize, Value<'a>)>) {
+    let mut spliced = Vec::new();
+    // The rows before `done` are in `spliced`, and row `done` starts at `from` in the old bytes.
+    let (mut done, mut from) = (0, 0);
+    let copy = |offsets: &mut [i32], spliced: &mut Vec<u8>, from: usize, done: usize, row: usize| {
+        let to = if row == done { from } else { offsets[row] as usize };
+        let shift = spliced.len() as i32 - from as i32;
+        spliced.extend_from_slice(&bytes[from..to]);
+        offsets[done + 1..=row].iter_mut().for_each(|offset| *offset += shift);
+    };
+    for (row, value) in patches {
+        spliced.reserve(if done == 0 { bytes.len() + 64 } else { 0 });
+        copy(offsets, &mut spliced, from, done, row);
+        if let Value::Text(text) = value {
+            spliced.extend_from_slice(text.as_bytes());
+        }
+        (done, from) = (row + 1, offsets[row + 1] as usize);
+        offsets[done] = i32::try_from(spliced.len()).expect("a block's column is under 2 GiB");
+    }
+    if done > 0 {
+        copy(offsets, &mut spliced, from, done, offsets.len() - 1);
+        *bytes = spliced;
+    }
+}
+
+/// One value of a finished column.
+pub fn value_at(array: &dyn Array, row: usize) -> Value<'_> {
+    match Type::of(array.data_type()) {
+        _ if array.is_null(row) => Value::Null,
+        Type::Text => Value::Text(array.as_string::<i32>().value(row).into()),
+        Type::Integer => Value::Integer(array.as_primitive::<Int64Type>().value(row)),
+        Type::Decimal { scale, .. } => Value::Decimal(array.as_primitive::<Decimal128Type>().value(row), scale),
+        Type::Float => Value::Float(array.as_primitive::<Float64Type>().value(row)),
+        Type::Boolean => Value::Boolean(array.as_boolean().value(row)),
+        Type::Date => Value::Date(array.as_primitive::<Date32Type>().value(row)),
+        Type::Time => Value::Time(array.as_primitive::<Time64MicrosecondType>().value(row)),
+        Type::DateTime => Value::DateTime(array.as_primitive::<TimestampMicrosecondType>().value(row)),
+    }
+}

@@ -1,0 +1,100 @@
+//! One cell's text to one value: trimming, the null list, then the type's syntax.
+
+use super::date::{DateFault, DateReader};
+use super::number::NumberSyntax;
+use super::{Type, Value};
+use crate::problem::Invalid;
+
+#[derive(Clone, Debug, Default)]
+pub struct Trim {
+    pub keep_spaces: bool,
+    /// The characters taken from each end.
+    pub start: Vec<char>,
+    pub end: Vec<char>,
+}
+
+impl Trim {
+    pub fn apply<'a>(&self, text: &'a str) -> &'a str {
+        let spaces = |text: &'a str| if self.keep_spaces { text } else { text.trim_matches([' ', '\0']) };
+        spaces(spaces(text).trim_start_matches(&*self.start).trim_end_matches(&*self.end))
+    }
+}
+
+#[derive(Clone)]
+pub enum Syntax {
+    Text,
+    Number(NumberSyntax),
+    /// Each word in lower case, and its value.
+    Boolean(Vec<(String, bool)>),
+    Temporal(Box<DateReader>),
+}
+
+#[derive(Clone)]
+pub struct Reader {
+    pub kind: Type,
+    pub trim: Trim,
+    pub nulls: Vec<String>,
+    pub syntax: Syntax,
+}
+
+impl Reader {
+    /// The trimmed text of a cell, or `None` if it is null.
+    pub fn text<'a>(&self, cell: &'a str) -> Option<&'a str> {
+        Some(self.trim.apply(cell)).filter(|text| !text.is_empty() && !self.nulls.iter().any(|null| null == text))
+    }
+
+    /// The value of a trimmed text.
+    pub fn value<'a>(&self, text: &'a str) -> Result<Value<'a>, Invalid> {
+        // Spaces that `keep_spaces` left are part of a string, but of no other value.
+        let bare = text.trim_matches(' ');
+        match (&self.syntax, self.kind) {
+            (Syntax::Text, _) => Ok(Value::Text(text.into())),
+            (Syntax::Number(syntax), Type::Integer) => syntax.integer(bare).map(Value::Integer),
+            (Syntax::Number(syntax), Type::Decimal { precision, scale }) => {
+                syntax.decimal(bare, precision, scale).map(|digits| Value::Decimal(digits, scale))
+            }
+            (Syntax::Number(syntax), _) => syntax.float(bare).map(Value::Float),
+            (Syntax::Boolean(words), _) => {
+                let is = |word: &str| word.eq_ignore_ascii_case(bare) || (!bare.is_ascii() && word == bare.to_lowercase());
+                words.iter().find(|(word, _)| is(word)).map(|&(_, value)| Value::Boolean(value)).ok_or(Invalid::Spelling)
+            }
+            (Syntax::Temporal(reader), _) => match reader.read(bare) {
+                Ok(number) => Ok(self.temporal(number)),
+                Err(DateFault::Mismatch) => Err(Invalid::DateSpelling),
+                Err(DateFault::Impossible) => Err(Invalid::NoSuchDate),
+                Err(DateFault::Ambiguous) => Err(Invalid::AmbiguousDate),
+                Err(DateFault::TooPrecise) => Err(Invalid::Fraction),
+            },
+        }
+    }
+
+    /// What `read_possible` makes of an invalid text.
+    pub fn possible(&self, text: &str) -> Value<'static> {
+        match &self.syntax {
+            Syntax::Temporal(reader) => reader.read_possible(text).map_or(Value::Null, |number| self.temporal(number)),
+            _ => Value::Null,
+        }
+    }
+
+    fn temporal(&self, number: i64) -> Value<'static> {
+        match self.kind {
+            Type::Date => Value::Date(number as i32),
+            Type::Time => Value::Time(number),
+            _ => Value::DateTime(number),
+        }
+    }
+
+    /// What a message says that the text should have been.
+    pub fn expected(&self) -> String {
+        match (&self.syntax, self.kind) {
+            (Syntax::Text, _) => "a text".into(),
+            (Syntax::Number(_), Type::Integer) => "an integer".into(),
+            (Syntax::Number(_), Type::Decimal { scale, .. }) => format!("a decimal of scale {scale}"),
+            (Syntax::Number(_), _) => "a number".into(),
+            (Syntax::Boolean(words), _) => {
+                format!("a boolean ({})", words.iter().map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", "))
+            }
+            (Syntax::Temporal(reader), _) => reader.expected(),
+        }
+    }
+}
