@@ -1,1 +1,38 @@
-fn main() {}
+//! The `flatmill` command.
+
+mod check;
+mod exit;
+mod log;
+mod progress;
+mod reading;
+mod run;
+mod summary;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Reads fixed-width and other flat files into typed records: clean ones go on, rejected ones go back with the reason.
+#[derive(Parser)]
+#[command(name = "flatmill", version, after_help = exit::HELP, max_term_width = 110)]
+struct Call {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Check(check::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Call::parse().command {
+        Command::Run(args) => run::run(args),
+        Command::Check(args) => check::check(args),
+    };
+    outcome.unwrap_or_else(|error| exit::failure(&error))
+}

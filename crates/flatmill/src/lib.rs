@@ -1,1 +1,50 @@
-//! flatmill
+//! Reads fixed-width and other flat files into typed records, and routes the clean ones on and the rejected ones back.
+//!
+//! Load a [`Job`]. Then either iterate Arrow batches over any reader:
+//!
+//! ```
+//! use flatmill::arrow_array::{cast::AsArray, types::Int64Type};
+//!
+//! let job = flatmill::Job::parse(
+//!     r#"
+//!     [[record]]
+//!     fields = [{ name = "item", width = 6 }, { name = "count", width = 3, type = "integer" }]
+//!     "#,
+//! )?;
+//! let mut batches = job.batches(&b"bolts  12\nnuts  1x5\nrivets  7\n"[..])?.on_problem(|problem| eprintln!("{problem}"));
+//! let mut total = 0;
+//! for batch in &mut batches {
+//!     total += batch?["count"].as_primitive::<Int64Type>().iter().flatten().sum::<i64>();
+//! }
+//! assert_eq!((total, batches.report().discarded), (19, 1));
+//! # Ok::<(), flatmill::Error>(())
+//! ```
+//!
+//! or run it whole, as the `flatmill` command does:
+//!
+//! ```no_run
+//! let job = flatmill::Job::load("payments.toml")?;
+//! let report = job.run().input("payments.txt").output("payments.parquet").execute()?;
+//! println!("{} clean, {} rejected", report.clean, report.rejected);
+//! # Ok::<(), flatmill::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod batches;
+mod error;
+mod inputs;
+mod job;
+mod output;
+mod place;
+mod rejects;
+mod run;
+
+pub use batches::Batches;
+pub use error::Error;
+pub use flatmill_core::error::ErrorKind;
+pub use flatmill_core::problem::{Kind as ProblemKind, Problem};
+pub use flatmill_core::sink::{FileReport, Report, Status};
+pub use job::Job;
+pub use run::{Progress, Run};
+pub use {arrow_array, arrow_schema};

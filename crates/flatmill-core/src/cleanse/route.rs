@@ -40,7 +40,9 @@ impl Cleanser {
                 clean[index as usize] = false;
                 settled.counts.discarded += 1;
             }
-            if let Some(stop) = problems.iter().find(|problem| policy(problem).action == Action::Stop) {
+            if let Some(stop) = settled.problems[first..].iter_mut().find(|problem| policy(problem).action == Action::Stop) {
+                // The error says it already.
+                stop.logged = false;
                 settled.stop = Some(Error::stopped(format!("stopped by {}: {stop}", stop.kind())));
                 read = index as usize + 1;
                 clean[read..].fill(false);

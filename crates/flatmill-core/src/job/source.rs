@@ -67,10 +67,17 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn parse(&self) -> Result<Job> {
-        if self.text.len() > JOB_SIZE_LIMIT {
-            return Err(Error::invalid(format!("{} is larger than 8 MiB, the limit for a job", self.name)));
+    pub fn new(name: String, bytes: Vec<u8>) -> Result<Source> {
+        if bytes.len() > JOB_SIZE_LIMIT {
+            return Err(Error::invalid(format!("{name} is larger than 8 MiB, the limit for a job")));
         }
+        match String::from_utf8(bytes) {
+            Ok(text) => Ok(Source { name, text }),
+            Err(error) => Err(Error::invalid(format!("{name} is not saved as UTF-8, as a job must be")).because(error)),
+        }
+    }
+
+    pub fn parse(&self) -> Result<Job> {
         toml::from_str(&self.text).map_err(|error| self.error(error.span(), &plain_words(error.message())))
     }
 

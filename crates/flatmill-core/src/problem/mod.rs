@@ -117,7 +117,7 @@ impl Problem {
         self.value.as_deref()
     }
 
-    /// False where the job says `log = false` for this kind.
+    /// False where the job says `log = false` for this kind, and for the problem that stops a run, whose error says it.
     pub fn is_logged(&self) -> bool {
         self.logged
     }

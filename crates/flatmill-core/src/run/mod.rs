@@ -38,7 +38,7 @@ impl Options {
 /// The input is read and framed on the caller's thread, so it may be any [`Read`].
 pub struct Reading<R> {
     plan: Arc<Plan>,
-    options: Options,
+    pub options: Options,
     input: R,
     /// `None` once there is nothing more to frame.
     framer: Option<Box<dyn Framer>>,

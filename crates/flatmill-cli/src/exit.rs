@@ -1,0 +1,48 @@
+//! Exit codes, and Ctrl-C.
+
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use flatmill::{Error, ErrorKind, Report, Status};
+
+use crate::log::say;
+
+pub const HELP: &str = "Exit codes:
+  0  finished; nothing was discarded or rejected
+  1  finished; some records were discarded or rejected, and the clean ones were delivered
+  2  wrong call or invalid job; nothing was read
+  3  stopped; no clean output was delivered
+  4  delivery was not confirmed whole; the message says what to look at before a retry";
+
+const INTERRUPTED: u8 = 130;
+
+pub fn verdict(report: &Report) -> ExitCode {
+    ExitCode::from(u8::from(report.status != Status::Clean))
+}
+
+pub fn failure(error: &Error) -> ExitCode {
+    if error.kind() == ErrorKind::ClosedPipe {
+        return ExitCode::SUCCESS;
+    }
+    say(format_args!("error: {error:#}"));
+    ExitCode::from(match error.kind() {
+        ErrorKind::Invalid => 2,
+        ErrorKind::Unconfirmed => 4,
+        ErrorKind::Cancelled => INTERRUPTED,
+        _ => 3,
+    })
+}
+
+/// A flag that Ctrl-C or a request to terminate sets, so that the run can remove what it staged.
+pub fn interrupt() -> &'static AtomicBool {
+    static FLAG: AtomicBool = AtomicBool::new(false);
+    // Without a handler the signal still ends the process, only less tidily.
+    let _ = ctrlc::set_handler(|| {
+        FLAG.store(true, Ordering::Relaxed);
+        // A run that waits on a silent pipe never sees the flag.
+        std::thread::sleep(Duration::from_secs(2));
+        std::process::exit(INTERRUPTED.into());
+    });
+    &FLAG
+}

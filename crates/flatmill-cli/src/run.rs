@@ -1,0 +1,62 @@
+//! `flatmill run`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use flatmill::{Error, Problem, Run};
+
+use crate::progress::Bar;
+use crate::reading::Reading;
+use crate::{exit, summary};
+
+/// The log shows this many problems of each kind.
+const SHOWN: u64 = 20;
+
+const EXAMPLES: &str = "Examples:
+  flatmill run payments.toml payments.txt -o payments.parquet
+  flatmill run payments.toml 'inbox/*.txt.gz' -o payments.csv --rejects bad.txt
+  cat payments.txt | flatmill run payments.toml - --to jsonl";
+
+/// Run a job: clean records to the output, rejected ones to the reject file
+#[derive(clap::Args)]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", exit::HELP))]
+pub struct Args {
+    /// Where clean records go; the extension gives the format [default: the job's `to`, or CSV on standard output]
+    #[arg(short, long, value_name = "DEST")]
+    output: Option<PathBuf>,
+    /// The output's format: csv, tsv, json, jsonl, parquet or arrow
+    #[arg(long, value_name = "FORMAT")]
+    to: Option<String>,
+    /// Where rejected records go, with their reasons in DEST.jsonl [default: rejected.txt, or the next free name]
+    #[arg(long, value_name = "DEST")]
+    rejects: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Error> {
+    let (job, quiet) = (args.reading.job()?, args.reading.quiet);
+    let bar = Bar::new(!quiet);
+    let mut logged = BTreeMap::new();
+    let log = |problem: &Problem| {
+        if problem.is_logged() && !quiet {
+            let count: &mut u64 = logged.entry(problem.kind()).or_default();
+            *count += 1;
+            match *count {
+                ..=SHOWN => bar.say(format_args!("{}: {problem}", problem.kind())),
+                count if count == SHOWN + 1 => bar.say(format_args!("{}: the rest are only counted", problem.kind())),
+                _ => {}
+            }
+        }
+    };
+    let run = args.reading.start(&job, &bar).on_problem(log);
+    let run = args.output.iter().fold(run, Run::output);
+    let run = args.to.iter().fold(run, |run, name| run.format(name));
+    let outcome = args.rejects.iter().fold(run, Run::rejects).execute();
+    drop(bar);
+    if !quiet {
+        summary::print(&outcome, "rejected");
+    }
+    outcome.map(|report| exit::verdict(&report))
+}

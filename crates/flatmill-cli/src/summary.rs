@@ -1,0 +1,34 @@
+//! The few lines that close a run.
+
+use flatmill::{Error, ErrorKind, Report};
+use indicatif::HumanCount;
+
+use crate::log::say;
+
+/// `rejected` is how to speak of the rejected records.
+pub fn print(outcome: &Result<Report, Error>, rejected: &str) {
+    let report = match outcome {
+        Ok(report) => Some(report),
+        Err(error) if matches!(error.kind(), ErrorKind::ClosedPipe | ErrorKind::Cancelled) => None,
+        Err(error) => error.report().filter(|report| report.read > 0),
+    };
+    let Some(report) = report else { return };
+    report.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
+    let mut counts = format!("{} read, {} clean", HumanCount(report.read), HumanCount(report.clean));
+    for (count, what) in [(report.discarded, "discarded"), (report.filtered, "filtered"), (report.repaired, "values repaired")] {
+        if count > 0 {
+            counts += &format!(", {} {what}", HumanCount(count));
+        }
+    }
+    let errors: Vec<_> = report.errors.iter().map(|(kind, &count)| format!("{} {kind}", HumanCount(count))).collect();
+    say(if errors.is_empty() { counts } else { format!("{counts} ({})", errors.join(", ")) });
+    if report.padded > 0 {
+        let lines = if report.padded == 1 { "line" } else { "lines" };
+        say(format_args!("{} short {lines} read as if trailing spaces had been stripped", HumanCount(report.padded)));
+    }
+    match &report.reject_files[..] {
+        _ if report.rejected == 0 => {}
+        [] => say(format_args!("{} {rejected}", HumanCount(report.rejected))),
+        files => say(format_args!("{} {rejected} to {}", HumanCount(report.rejected), files.join(", "))),
+    }
+}
