@@ -28,7 +28,8 @@ pub fn check(args: Args) -> Result<ExitCode, Error> {
     let show = |problem: &Problem| {
         seen += 1;
         let record = problem.record().unwrap_or("the file");
-        let field = problem.field().map_or_else(|| record.to_owned(), |field| format!("{record}.{}", field.escape_debug()));
+        let field =
+            problem.field().map_or_else(|| record.to_owned(), |field| format!("{record}.{}", field.escape_debug()));
         *by_field.entry((field, problem.kind())).or_default() += 1;
         if seen <= SHOWN && !quiet {
             let excerpt = problem.excerpt().map_or(String::new(), |excerpt| excerpt + "\n");

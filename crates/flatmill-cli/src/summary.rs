@@ -15,7 +15,9 @@ pub fn print(outcome: &Result<Report, Error>, rejected: &str) {
     let Some(report) = report else { return };
     report.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
     let mut counts = format!("{} read, {} clean", HumanCount(report.read), HumanCount(report.clean));
-    for (count, what) in [(report.discarded, "discarded"), (report.filtered, "filtered"), (report.repaired, "values repaired")] {
+    for (count, what) in
+        [(report.discarded, "discarded"), (report.filtered, "filtered"), (report.repaired, "values repaired")]
+    {
         if count > 0 {
             counts += &format!(", {} {what}", HumanCount(count));
         }

@@ -32,7 +32,9 @@ pub fn find<'a>(folder: &Path, given: Vec<Given<'a>>) -> Result<Vec<Input<'a>>> 
     for given in given {
         match given {
             Given::Reader(name, reader) => inputs.push(Input::Reader(name, reader)),
-            Given::Path(path) if path.as_os_str() == "-" => inputs.push(Input::Reader("-".into(), Box::new(io::stdin()))),
+            Given::Path(path) if path.as_os_str() == "-" => {
+                inputs.push(Input::Reader("-".into(), Box::new(io::stdin())))
+            }
             Given::Path(path) => {
                 let path = expand(&path)?;
                 let name = Place::File(folder.join(&path));

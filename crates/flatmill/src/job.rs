@@ -27,9 +27,12 @@ impl Job {
     /// Reads and checks a job file. Its paths are relative to its folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Job, Error> {
         let path = path.as_ref();
-        let refuse = |cause| Error::new(Inner::invalid(format!("cannot read the job {}", path.display())).because(cause));
+        let refuse =
+            |cause| Error::new(Inner::invalid(format!("cannot read the job {}", path.display())).because(cause));
         let mut bytes = Vec::new();
-        File::open(path).and_then(|file| file.take(JOB_SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes)).map_err(refuse)?;
+        File::open(path)
+            .and_then(|file| file.take(JOB_SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes))
+            .map_err(refuse)?;
         let source = Source::new(path.display().to_string(), bytes).map_err(Error::new)?;
         let job = Job::of(source)?;
         Ok(Job { folder: path.parent().unwrap_or(Path::new("")).into(), file: Some(path.into()), ..job })

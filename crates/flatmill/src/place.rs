@@ -47,7 +47,10 @@ impl Place {
     pub fn is_stream(&self) -> bool {
         match self {
             Place::Standard => true,
-            Place::File(path) => path.starts_with("/dev/") && !path.starts_with("/dev/shm") || path.metadata().is_ok_and(|found| !found.is_file()),
+            Place::File(path) => {
+                path.starts_with("/dev/") && !path.starts_with("/dev/shm")
+                    || path.metadata().is_ok_and(|found| !found.is_file())
+            }
         }
     }
 
@@ -87,7 +90,8 @@ pub fn expand(written: &Path) -> Result<PathBuf> {
     let mut path = std::ffi::OsString::new();
     while let Some((before, after)) = rest.split_once("${") {
         let (name, after) = after.split_once('}').ok_or_else(|| Error::invalid("a path has `${` with no `}`"))?;
-        let unset = || Error::invalid(format!("a path uses the environment variable {}, which is not set", Quoted(name)));
+        let unset =
+            || Error::invalid(format!("a path uses the environment variable {}, which is not set", Quoted(name)));
         path.push(before);
         path.push(std::env::var_os(name).ok_or_else(unset)?);
         rest = after;

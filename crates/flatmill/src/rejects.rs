@@ -27,7 +27,14 @@ pub fn reasons_of(place: &Place) -> Option<Place> {
 impl Rejects {
     pub fn new(named: Option<Place>, context: bool, taken: Vec<Place>) -> Rejects {
         let place = named.clone().unwrap_or_else(|| Place::File("rejected.txt".into()));
-        Rejects { place, named: named.is_some(), taken, file: RejectFile::new(context), reasons: None, published: Vec::new() }
+        Rejects {
+            place,
+            named: named.is_some(),
+            taken,
+            file: RejectFile::new(context),
+            reasons: None,
+            published: Vec::new(),
+        }
     }
 
     pub fn write(&mut self, settled: &Settled) -> Result<()> {
@@ -69,7 +76,8 @@ impl Rejects {
             return reasons.publish();
         }
         for number in 1.. {
-            let place = if number == 1 { self.place.clone() } else { self.place.renamed(|name| numbered(name, number)) };
+            let place =
+                if number == 1 { self.place.clone() } else { self.place.renamed(|name| numbered(name, number)) };
             let Some(beside) = reasons_of(&place) else { continue };
             let is_taken = |place: &Place| place.path().exists() || self.taken.iter().any(|other| other.is(place));
             if !is_taken(&place) && !is_taken(&beside) && file.publish_as_new(&place)? {

@@ -40,7 +40,9 @@ impl Cleanser {
                 clean[index as usize] = false;
                 settled.counts.discarded += 1;
             }
-            if let Some(stop) = settled.problems[first..].iter_mut().find(|problem| policy(problem).action == Action::Stop) {
+            if let Some(stop) =
+                settled.problems[first..].iter_mut().find(|problem| policy(problem).action == Action::Stop)
+            {
                 // The error says it already.
                 stop.logged = false;
                 settled.stop = Some(Error::stopped(format!("stopped by {}: {stop}", stop.kind())));
@@ -60,7 +62,8 @@ impl Cleanser {
     fn problem(&self, block: &Block, fault: Fault, excerpt: bool) -> Problem {
         let record = &block.records[fault.record as usize];
         let table = &self.tables[usize::from(record.table)];
-        let excerpt = excerpt.then(|| Excerpt { text: block.text(record), mark: block.origin.cutter.mark(block, &fault) });
+        let excerpt =
+            excerpt.then(|| Excerpt { text: block.text(record), mark: block.origin.cutter.mark(block, &fault) });
         Problem {
             file: block.origin.name.clone(),
             line: record.line,

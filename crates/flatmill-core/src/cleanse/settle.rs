@@ -36,7 +36,8 @@ impl Cleanser {
             block.records.iter().zip(0..).for_each(|(record, index)| rows[usize::from(record.table)].push(index));
         }
         let cutter = block.origin.cutter.clone();
-        let grids: Vec<_> = rows.iter().enumerate().map(|(table, rows)| cutter.cut(block, table, rows, faults)).collect();
+        let grids: Vec<_> =
+            rows.iter().enumerate().map(|(table, rows)| cutter.cut(block, table, rows, faults)).collect();
         block.bytes.extend([0; PADDING]);
 
         let mut cells = Vec::new();

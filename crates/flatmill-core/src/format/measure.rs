@@ -20,7 +20,8 @@ impl Measure {
         if bytes.len() < count {
             return None;
         }
-        let (found, len) = if self.counts_bytes() { (count, count) } else { self.encoding.advance(bytes, count, whole) };
+        let (found, len) =
+            if self.counts_bytes() { (count, count) } else { self.encoding.advance(bytes, count, whole) };
         (found == count).then_some(len)
     }
 

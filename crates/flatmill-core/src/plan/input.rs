@@ -18,14 +18,16 @@ pub fn encoding(name: &str) -> Result<Encoding, String> {
 
 pub fn lines(input: &Input, policies: &Policies) -> Checked<Lines> {
     let at = At::table("input");
-    let encoding = encoding(input.encoding.as_deref().unwrap_or("utf-8")).map_err(|why| at.key("encoding").refusal(why))?;
+    let encoding =
+        encoding(input.encoding.as_deref().unwrap_or("utf-8")).map_err(|why| at.key("encoding").refusal(why))?;
     let bounded = |key: &'static str, value: u32, least: u32, most: u32| match value {
         _ if (least..=most).contains(&value) => Ok(value),
         _ => at.key(key).refuse(format!("`{key}` is from {least} to the limit of {most}, not {value}")),
     };
     let ends = match (input.record_length, &input.line_separator) {
         (Some(length), separator) => {
-            let keys = [("line_separator", separator.is_some()), ("blank_lines", input.blank_lines == Some(BlankLines::Skip))];
+            let keys =
+                [("line_separator", separator.is_some()), ("blank_lines", input.blank_lines == Some(BlankLines::Skip))];
             at.forbid(&keys, "an input with `record_length`")?;
             Ends::Length(bounded("record_length", length, 1, LINE_LIMIT)?)
         }
@@ -51,7 +53,9 @@ fn separator(text: &str, encoding: Encoding, at: &At) -> Checked<String> {
     }
     if ["\\n", "\\r", "\\r\\n", "lf", "cr", "crlf"].contains(&text.to_lowercase().as_str()) {
         let text = Quoted(text);
-        return at.refuse(format!("`line_separator` is the letters {text}; write \"\\n\", \"\\r\\n\" or \"\\r\" in double quotes"));
+        return at.refuse(format!(
+            "`line_separator` is the letters {text}; write \"\\n\", \"\\r\\n\" or \"\\r\" in double quotes"
+        ));
     }
     match encoding.encode(text) {
         Ok(_) => Ok(text.into()),

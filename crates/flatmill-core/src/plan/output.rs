@@ -22,13 +22,15 @@ pub fn check(output: &Output) -> Checked<()> {
         at.forbid(&keys, &what)?;
     }
     if !format.is_text() {
-        let keys = [("date_format", output.date_format.is_some()), ("datetime_format", output.datetime_format.is_some())];
+        let keys =
+            [("date_format", output.date_format.is_some()), ("datetime_format", output.datetime_format.is_some())];
         at.forbid(&keys, &what)?;
     }
     match output.compression.filter(|compression| !format.compressions().contains(compression)) {
         Some(compression) => {
             let known: Vec<_> = format.compressions().iter().map(ToString::to_string).collect();
-            at.key("compression").refuse(format!("`compression` of {what} is one of {}, not {compression}", known.join(", ")))
+            at.key("compression")
+                .refuse(format!("`compression` of {what} is one of {}, not {compression}", known.join(", ")))
         }
         None => Ok(()),
     }

@@ -135,24 +135,34 @@ impl Keys<'_> {
         let (yes, no) =
             (or_usual(&yes, &no, ["true", "t", "yes", "y", "1"]), or_usual(&no, &yes, ["false", "f", "no", "n", "0"]));
         if let Some(both) = yes.iter().find(|word| no.contains(word)) {
-            return self.at.key("false_values").refuse(format!("{} is in `true_values` and `false_values`", Quoted(both)));
+            return self
+                .at
+                .key("false_values")
+                .refuse(format!("{} is in `true_values` and `false_values`", Quoted(both)));
         }
-        if let Some((key, _)) = [("true_values", &yes), ("false_values", &no)].iter().find(|(_, words)| words.contains(&String::new())) {
+        if let Some((key, _)) =
+            [("true_values", &yes), ("false_values", &no)].iter().find(|(_, words)| words.contains(&String::new()))
+        {
             return self.at.key(key).refuse(format!("`{key}` holds a blank, but a blank cell is null"));
         }
-        Ok(Syntax::Boolean(yes.into_iter().map(|word| (word, true)).chain(no.into_iter().map(|word| (word, false))).collect()))
+        Ok(Syntax::Boolean(
+            yes.into_iter().map(|word| (word, true)).chain(no.into_iter().map(|word| (word, false))).collect(),
+        ))
     }
 
     fn temporal(&self, kind: Type) -> Checked<DateReader> {
         let (field, defaults) = (self.field, self.defaults);
         let locale = match self.pick(&field.locale, &defaults.locale) {
-            Some((name, at)) => Locale::named(name)
-                .ok_or_else(|| at.key("locale").refusal(format!("unknown `locale` {}; write it like de_DE", Quoted(name))))?,
+            Some((name, at)) => Locale::named(name).ok_or_else(|| {
+                at.key("locale").refusal(format!("unknown `locale` {}; write it like de_DE", Quoted(name)))
+            })?,
             None => Locale::default(),
         };
         let first_year = match self.pick(&field.first_year, &defaults.first_year) {
             Some((&year @ 1..=9900, _)) => year,
-            Some((year, at)) => return at.key("first_year").refuse(format!("`first_year` is from 1 to 9900, not {year}")),
+            Some((year, at)) => {
+                return at.key("first_year").refuse(format!("`first_year` is from 1 to 9900, not {year}"));
+            }
             None => 1969,
         };
         let (key, default) = match kind {

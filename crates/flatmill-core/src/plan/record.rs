@@ -67,7 +67,8 @@ pub fn table(job: &Job, record: &Record, at: &At) -> Checked<(Table, Layout)> {
     if let Some(most) = Some(job.input.record_length.unwrap_or(LINE_LIMIT)).filter(|&most| length > most) {
         return at.key("length").refuse(format!("`length` is {length}, but no record is longer than {most}"));
     }
-    let columns = fields.iter().map(|field| arrow_schema::Field::new(&field.label.name, field.reader.kind.arrow(), true));
+    let columns =
+        fields.iter().map(|field| arrow_schema::Field::new(&field.label.name, field.reader.kind.arrow(), true));
     let schema = Arc::new(Schema::new(columns.collect::<Vec<_>>()));
     Ok((Table { name: name.into(), fields, schema }, Layout { slots: slots.into(), fits, length, open_ended }))
 }

@@ -59,10 +59,9 @@ impl Cause {
             Cause::ShortLine { found, expected, hint } => {
                 write!(f, "the line ends at column {found}, and its layout at {expected}")?;
                 match hint {
-                    Hint::CutValue => write!(
-                        f,
-                        ", so {value} may be cut short (if it is whole, give the field `align = \"left\"`)"
-                    ),
+                    Hint::CutValue => {
+                        write!(f, ", so {value} may be cut short (if it is whole, give the field `align = \"left\"`)")
+                    }
                     _ => write!(f, "{hint}"),
                 }
             }

@@ -11,7 +11,8 @@ pub struct Escaped<'a>(pub &'a str);
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let hides = |c: char| {
-            c.is_control() || matches!(c, '\u{A0}' | '\u{200B}' | '\u{2028}'..='\u{202F}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
+            c.is_control()
+                || matches!(c, '\u{A0}' | '\u{200B}' | '\u{2028}'..='\u{202F}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
         };
         let mut rest = self.0;
         while let Some((at, c)) = rest.char_indices().find(|&(_, c)| hides(c)) {
@@ -53,7 +54,13 @@ pub fn marked(number: u64, line: &str, mark: Range<usize>) -> String {
     let inside = Escaped(shown).to_string();
     let gutter = format!("{number:>5}");
     let mut text = format!("{gutter} | {lead}{inside}{}{more}\n", Escaped(tail));
-    let _ = write!(text, "{} | {}{}", " ".repeat(gutter.len()), " ".repeat(lead.width()), "^".repeat(inside.width().max(1)));
+    let _ = write!(
+        text,
+        "{} | {}{}",
+        " ".repeat(gutter.len()),
+        " ".repeat(lead.width()),
+        "^".repeat(inside.width().max(1))
+    );
     text
 }
 
@@ -66,9 +73,9 @@ pub fn suggestion<'a>(word: &str, words: impl IntoIterator<Item = &'a str>) -> S
         strsim::normalized_damerau_levenshtein(&word, &other).max(if shortened { 0.6 } else { 0.0 })
     };
     let nearest = words.into_iter().map(|other| (likeness(other), other)).min_by(|a, b| b.0.total_cmp(&a.0));
-    nearest.filter(|(likeness, _)| *likeness >= 0.5).map_or(String::new(), |(_, other)| {
-        format!("; did you mean `{}`?", Escaped(other))
-    })
+    nearest
+        .filter(|(likeness, _)| *likeness >= 0.5)
+        .map_or(String::new(), |(_, other)| format!("; did you mean `{}`?", Escaped(other)))
 }
 
 /// "1 record", "2 records".

@@ -13,7 +13,10 @@ use super::{Type, Value};
 
 pub enum Values {
     /// `bytes` holds whole UTF-8 texts, and `offsets` rises from 0 through the end of each.
-    Text { offsets: Vec<i32>, bytes: Vec<u8> },
+    Text {
+        offsets: Vec<i32>,
+        bytes: Vec<u8>,
+    },
     Days(Vec<i32>),
     Whole(Vec<i64>),
     Decimal(Vec<i128>),

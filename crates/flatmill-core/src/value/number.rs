@@ -148,7 +148,10 @@ mod tests {
 
     #[test]
     fn a_float_is_never_rounded_to_infinity_or_zero() {
-        assert_eq!(["1.5D-1", ".5e+1", "2.-", "0e-999"].map(|text| GROUPED.float(text)), [0.15, 5.0, -2.0, 0.0].map(Ok));
+        assert_eq!(
+            ["1.5D-1", ".5e+1", "2.-", "0e-999"].map(|text| GROUPED.float(text)),
+            [0.15, 5.0, -2.0, 0.0].map(Ok)
+        );
         for bad in ["1e999", "1e-999", "inf", "NaN", "1e", "e1", "1e1.5"] {
             assert!(GROUPED.float(bad).is_err(), "{bad}");
         }

@@ -55,8 +55,13 @@ impl Reader {
             }
             (Syntax::Number(syntax), _) => syntax.float(bare).map(Value::Float),
             (Syntax::Boolean(words), _) => {
-                let is = |word: &str| word.eq_ignore_ascii_case(bare) || (!bare.is_ascii() && word == bare.to_lowercase());
-                words.iter().find(|(word, _)| is(word)).map(|&(_, value)| Value::Boolean(value)).ok_or(Invalid::Spelling)
+                let is =
+                    |word: &str| word.eq_ignore_ascii_case(bare) || (!bare.is_ascii() && word == bare.to_lowercase());
+                words
+                    .iter()
+                    .find(|(word, _)| is(word))
+                    .map(|&(_, value)| Value::Boolean(value))
+                    .ok_or(Invalid::Spelling)
             }
             (Syntax::Temporal(reader), _) => match reader.read(bare) {
                 Ok(number) => Ok(self.temporal(number)),

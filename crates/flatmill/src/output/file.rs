@@ -58,7 +58,8 @@ pub fn open(output: &Output, plan: &Plan, pool: &Pool) -> Result<(Box<dyn Sink>,
             let options = text_options(&plan.job.output, format).expect("the plan checked [output]");
             let table = TextTable::new(&schema, &options, None);
             let writer = TextWriter::new(Compressor::new(target, packing)?, options.format, &table.heading());
-            render = Some(Arc::new(move |settled| settled.batches.iter().map(|batch| table.render(batch, None)).collect()));
+            render =
+                Some(Arc::new(move |settled| settled.batches.iter().map(|batch| table.render(batch, None)).collect()));
             writer.map(Writer::Text)
         }
     });
@@ -89,7 +90,10 @@ impl Writer {
 
 impl Sink for FileSink {
     fn write(&mut self, settled: &Settled) -> Result<()> {
-        self.writer.iter_mut().try_for_each(|writer| writer.write(settled)).map_err(|error| Error::writing(&self.place, error))
+        self.writer
+            .iter_mut()
+            .try_for_each(|writer| writer.write(settled))
+            .map_err(|error| Error::writing(&self.place, error))
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -25,7 +25,8 @@ impl Output {
         let settings = &job.plan.job.output;
         let place = Place::choose(to, &job.folder, settings.to.as_deref())?.unwrap_or(Place::Standard);
         let name = place.path().to_string_lossy();
-        let asked = format.map(str::parse).transpose().map_err(|why| Error::invalid(format!("the output format: {why}")))?;
+        let asked =
+            format.map(str::parse).transpose().map_err(|why| Error::invalid(format!("the output format: {why}")))?;
         let by_name = OutputFormat::of(&name);
         let format = match asked.or(by_name.filter(|_| to.is_some())).or(settings.format).or(by_name) {
             Some(format) => format,
@@ -38,7 +39,9 @@ impl Output {
         let compression = match Packing::of(place.path()) {
             Packing::None => settings.compression.filter(|compression| format.compressions().contains(compression)),
             _ if !format.is_text() => {
-                return Err(Error::invalid(format!("{place}: only text is packed; {format} has its own `compression`")));
+                return Err(Error::invalid(format!(
+                    "{place}: only text is packed; {format} has its own `compression`"
+                )));
             }
             Packing::Gzip => Some(Compression::Gzip),
             Packing::Zstd => Some(Compression::Zstd),

@@ -37,7 +37,8 @@ pub fn execute(mut run: Run<'_>, delivers: bool) -> Result<Report, crate::Error>
 
 fn write_report(mut file: Target, report: &Report, delivered: bool) -> Result<()> {
     file.write_all(report.to_json().as_bytes()).and_then(|()| file.publish()).map_err(|error| match delivered {
-        true => Error::new(ErrorKind::Unconfirmed, "the output was delivered, but the report cannot be written").because(error),
+        true => Error::new(ErrorKind::Unconfirmed, "the output was delivered, but the report cannot be written")
+            .because(error),
         false => Error::writing("the report", error),
     })
 }
@@ -52,7 +53,8 @@ struct Places {
 /// A wrong call is the outer error. An input that cannot be found is the inner one, since it is a stop to report.
 fn resolve<'a>(run: &mut Run<'a>, delivers: bool) -> Result<(Places, Result<Vec<Input<'a>>>)> {
     let (job, settings) = (run.job, &run.job.plan.job);
-    let mut places = Places { output: None, rejects: None, report: Place::choose(run.report.as_deref(), &job.folder, None)? };
+    let mut places =
+        Places { output: None, rejects: None, report: Place::choose(run.report.as_deref(), &job.folder, None)? };
     if delivers {
         places.output = Some(Output::new(job, run.output.as_deref(), run.format.as_deref())?);
         places.rejects = Place::choose(run.rejects.as_deref(), &job.folder, settings.rejects.to.as_deref())?;
@@ -97,7 +99,15 @@ struct Work<'a> {
 impl<'a> Work<'a> {
     fn new(run: Run<'a>) -> Work<'a> {
         let options = Options::new(Pool::new(run.threads));
-        Work { run, options, report: Report::default(), sink: None, rejects: None, bytes: Arc::default(), total_bytes: None }
+        Work {
+            run,
+            options,
+            report: Report::default(),
+            sink: None,
+            rejects: None,
+            bytes: Arc::default(),
+            total_bytes: None,
+        }
     }
 
     fn deliver(&mut self, places: &Places, mut inputs: Vec<Input<'_>>) -> Result<()> {

@@ -36,7 +36,8 @@ type Bits = Vec<u64>;
 impl Kernel {
     pub fn new(reader: &Reader, width: Option<u32>) -> Kernel {
         let letter = |byte: u8| {
-            let value = byte.is_ascii().then(|| reader.value(char::from(byte).encode_utf8(&mut [0])).map(|v| v.is_true()));
+            let value =
+                byte.is_ascii().then(|| reader.value(char::from(byte).encode_utf8(&mut [0])).map(|v| v.is_true()));
             value?.ok()
         };
         let letters = if reader.kind == Type::Boolean { (0..=255).map(letter).collect() } else { Vec::new() };

@@ -7,7 +7,11 @@ use crate::value::column::Values;
 
 /// `WINDOW` is `16 * N`.
 #[inline(never)]
-pub fn texts<const N: usize, const WINDOW: usize>(trimmer: &Trimmer, bytes: &[u8], cells: &[Cell]) -> (Values, Bits, Bits) {
+pub fn texts<const N: usize, const WINDOW: usize>(
+    trimmer: &Trimmer,
+    bytes: &[u8],
+    cells: &[Cell],
+) -> (Values, Bits, Bits) {
     let room = cells.iter().map(|cell| cell.size()).sum::<u32>() as usize;
     let (mut offsets, mut out, mut end) = (vec![0; cells.len() + 1], vec![0; room + WINDOW], 0);
     let target = &mut out[..];

@@ -33,7 +33,8 @@ impl Trimmer {
         };
         let nulls: Vec<_> = reader.nulls.iter().map(null).collect::<Option<_>>()?;
         let trimmed: String = reader.trim.start.iter().chain(&reader.trim.end).collect();
-        let edges = (!trimmed.is_empty()).then(|| Box::new(std::array::from_fn(|byte| trimmed.as_bytes().contains(&(byte as u8)))));
+        let edges = (!trimmed.is_empty())
+            .then(|| Box::new(std::array::from_fn(|byte| trimmed.as_bytes().contains(&(byte as u8)))));
         let blanks = if reader.trim.keep_spaces { [0xFF; 2] } else { [b' ', 0] };
         Some(Trimmer { blanks, bare: nulls.is_empty() && edges.is_none(), nulls, edges })
     }

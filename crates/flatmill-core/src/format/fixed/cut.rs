@@ -22,7 +22,8 @@ pub fn cut(fixed: &Fixed, layout: &Layout, block: &mut Block, rows: &[u32], faul
         knife.record = index;
         if record.long {
             let limit = fixed.lines.max_length;
-            raw.end = raw.start + knife.row.measure.prefix(&knife.bytes[raw.clone()], limit as usize, true).unwrap_or(raw.len());
+            raw.end = raw.start
+                + knife.row.measure.prefix(&knife.bytes[raw.clone()], limit as usize, true).unwrap_or(raw.len());
             knife.row.load(knife.bytes, raw);
             let hint = Some(knife.hint()).filter(|&hint| matches!(hint, Hint::LineEnd | Hint::Nuls));
             knife.report(None, None, Cause::LongLine { limit, hint: hint.unwrap_or(Hint::None) });

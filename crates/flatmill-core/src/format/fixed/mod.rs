@@ -64,7 +64,9 @@ impl Cutter for Fixed {
                 let slot = self.layouts[usize::from(record.table)].slots[field as usize];
                 (slot.offset, slot.width.map_or(u32::MAX, |width| slot.offset + width))
             }
-            (None, &(Cause::ExtraData { expected: from, .. } | Cause::LongLine { limit: from, .. })) => (from, u32::MAX),
+            (None, &(Cause::ExtraData { expected: from, .. } | Cause::LongLine { limit: from, .. })) => {
+                (from, u32::MAX)
+            }
             (None, _) => (u32::MAX, u32::MAX),
         };
         let decoded = |units: u32| {

@@ -10,9 +10,16 @@ const EBCDIC_NL: u8 = 0x15;
 #[derive(Clone)]
 pub enum Separator {
     /// Either byte, with any CR before it.
-    Newline { lf: u8, nl: u8, cr: u8 },
+    Newline {
+        lf: u8,
+        nl: u8,
+        cr: u8,
+    },
     /// The same in UTF-16.
-    Wide { lf: Finder, cr: Vec<u8> },
+    Wide {
+        lf: Finder,
+        cr: Vec<u8>,
+    },
     Exactly(Finder),
 }
 

@@ -119,7 +119,8 @@ impl Splitter {
         // So few bytes may be the line end and Ctrl-Z that close the input.
         if rest.len() <= 8 {
             let tail = without_ctrl_z(measure, rest);
-            let closing = tail.is_empty() || self.separator.find(tail) == Some((0, tail.len())) || tail == measure.ascii("\r");
+            let closing =
+                tail.is_empty() || self.separator.find(tail) == Some((0, tail.len())) || tail == measure.ascii("\r");
             if closing || !self.ended {
                 self.at = if self.ended { self.bytes.len() } else { start };
                 return Ok(None);
@@ -142,13 +143,18 @@ impl Splitter {
         };
         let text = measure.encoding.decode_lossy(record);
         let (name, number) = (Escaped(&self.name), self.count + 1);
-        Err(Error::stopped(format!("{name}: with `record_length = {length}`, record {number}, {}, {fault}", Quoted(&text))))
+        Err(Error::stopped(format!(
+            "{name}: with `record_length = {length}`, record {number}, {}, {fault}",
+            Quoted(&text)
+        )))
     }
 
     fn line_end_in(&self, record: &[u8]) -> Option<usize> {
         match self.separator {
             Separator::Newline { lf, nl, cr } => memchr::memchr3(lf, nl, cr, record),
-            Separator::Wide { ref lf, ref cr } => record.chunks(2).position(|c| c == lf.needle() || c == cr).map(|n| 2 * n),
+            Separator::Wide { ref lf, ref cr } => {
+                record.chunks(2).position(|c| c == lf.needle() || c == cr).map(|n| 2 * n)
+            }
             Separator::Exactly(_) => None,
         }
     }
@@ -181,7 +187,8 @@ impl Splitter {
     fn overflow(&mut self, held: usize, input: &mut dyn Read) -> Result<Record> {
         let (start, measure) = (self.at, self.lines.measure);
         let mut file = self.lines.keep_long.then(tempfile::tempfile).transpose().map_err(Error::spooling)?;
-        let mut keep = |bytes: &[u8]| file.as_mut().map_or(Ok(()), |file| file.write_all(bytes)).map_err(Error::spooling);
+        let mut keep =
+            |bytes: &[u8]| file.as_mut().map_or(Ok(()), |file| file.write_all(bytes)).map_err(Error::spooling);
         let mut rest = self.bytes.split_off(held);
         let mut passed = 0;
         let mut record = loop {
