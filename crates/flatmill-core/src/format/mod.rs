@@ -1,6 +1,7 @@
 //! How records and cells are found. A [`Framer`] reads in order; a [`Cutter`] works on any block, on any thread.
 
 mod block;
+mod feed;
 pub mod fixed;
 mod grid;
 pub mod lines;
@@ -11,6 +12,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use block::{Block, BlockSize, Fault, Origin, Record, Role};
+pub use feed::Feed;
 pub use grid::{Cell, Grid, Slot};
 pub use measure::Measure;
 

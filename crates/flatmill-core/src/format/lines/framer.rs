@@ -30,7 +30,7 @@ impl Framer for LineFramer {
         if let Some(open) = &mut self.open {
             return open.next(input);
         }
-        let splitter = Splitter::open(self.name.clone(), self.lines.clone(), self.size.bytes, input)?;
+        let splitter = Splitter::open(self.name.clone(), self.lines.clone(), self.size.bytes, input);
         let measure = splitter.lines.measure;
         let origin = Origin {
             name: self.name.clone(),

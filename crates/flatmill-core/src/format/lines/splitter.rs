@@ -1,13 +1,13 @@
 //! Reads an input into a buffer, and splits the buffer into physical lines.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::sync::Arc;
 
 use super::{Ends, LINE_LIMIT, Lines, SNIFF_BYTES, Separator};
 use crate::encoding::Finder;
 use crate::error::{Error, Result};
-use crate::format::{Measure, Record};
+use crate::format::{Feed, Measure, Record};
 use crate::job::Action;
 use crate::problem::show::{Escaped, Quoted};
 
@@ -28,39 +28,39 @@ pub struct Splitter {
     pub count: u64,
     chunk: usize,
     ended: bool,
-    /// A failure to read, kept until the lines before it are split.
-    failure: Option<io::Error>,
+    feed: Feed,
 }
 
 impl Splitter {
     /// Reads enough of the input to know its encoding and separator.
-    pub fn open(name: Arc<str>, mut lines: Lines, chunk: usize, input: &mut dyn Read) -> Result<Splitter> {
-        let mut bytes = Vec::with_capacity(chunk.max(SNIFF_BYTES + 8) + SLACK);
-        let read = read_more(input, &mut bytes, chunk.max(SNIFF_BYTES + 8));
-        let (encoding, bom) = lines.measure.encoding.with_bom(&bytes);
+    pub fn open(name: Arc<str>, mut lines: Lines, chunk: usize, input: &mut dyn Read) -> Splitter {
+        let mut feed = Feed::open(input, SNIFF_BYTES + 8);
+        let (encoding, bom) = lines.measure.encoding.with_bom(feed.head());
+        let bom = feed.head()[..bom].to_vec();
+        feed.skip(bom.len());
         lines.measure.encoding = encoding;
         let separator = match &lines.ends {
-            Ends::Usual => Separator::usual(lines.measure, &bytes[bom..]),
+            Ends::Usual => Separator::usual(lines.measure, feed.head()),
             Ends::Length(_) => Separator::newline(lines.measure),
             Ends::Exactly(text) => {
                 let needle = encoding.encode(text).expect("the plan encoded the separator");
                 Separator::Exactly(Finder::new(encoding, needle))
             }
         };
-        Ok(Splitter {
+        Splitter {
             name,
             lines,
-            bom: bytes[..bom].to_vec(),
-            bytes,
+            bom,
+            bytes: Vec::new(),
             overflows: Vec::new(),
             separator,
             first_separator: Vec::new(),
-            at: bom,
+            at: 0,
             count: 0,
             chunk,
-            ended: matches!(read, Ok(true)),
-            failure: read.err(),
-        })
+            ended: false,
+            feed,
+        }
     }
 
     pub fn is_done(&self) -> bool {
@@ -161,9 +161,6 @@ impl Splitter {
 
     /// Reads more. Where the line so far is already too long to hold, that line is read to its end and returned.
     pub fn fill(&mut self, input: &mut dyn Read) -> Result<Option<Record>> {
-        if let Some(failure) = self.failure.take() {
-            return Err(Error::reading(&self.name, failure));
-        }
         let partial = &self.bytes[self.at..];
         let content = &partial[..partial.len().saturating_sub(self.separator.longest() + 4)];
         let held = self.lines.measure.prefix(content, self.lines.max_length as usize + 1, false);
@@ -175,10 +172,7 @@ impl Splitter {
         // A line that outgrows the chunk doubles it, so that it is not searched again and again.
         let more = self.chunk.max(partial.len());
         self.bytes.reserve(more + SLACK);
-        match read_more(input, &mut self.bytes, more) {
-            Ok(ended) => self.ended = ended,
-            Err(failure) => self.failure = Some(failure),
-        }
+        self.ended = self.feed.take(input, &mut self.bytes, more).map_err(|error| Error::reading(&self.name, error))?;
         Ok(None)
     }
 
@@ -210,7 +204,8 @@ impl Splitter {
             if self.lines.on_long == Action::Stop && passed > LINE_LIMIT as usize {
                 return Err(self.too_long(self.count + 1, "and too long to copy to the reject file"));
             }
-            self.ended = read_more(input, &mut rest, self.chunk).map_err(|error| Error::reading(&self.name, error))?;
+            self.ended =
+                self.feed.take(input, &mut rest, self.chunk).map_err(|error| Error::reading(&self.name, error))?;
         };
         record.long = true;
         self.overflows.extend(file.map(|file| (record.line, Arc::new(file))));
@@ -225,11 +220,6 @@ impl Splitter {
             self.lines.max_length
         ))
     }
-}
-
-/// Appends `count` bytes, or all that are left. Says whether the input ended.
-fn read_more(input: &mut dyn Read, bytes: &mut Vec<u8>, count: usize) -> io::Result<bool> {
-    Ok(input.take(count as u64).read_to_end(bytes)? < count)
 }
 
 fn without_ctrl_z(measure: Measure, mut bytes: &[u8]) -> &[u8] {
