@@ -62,7 +62,7 @@ def test_a_signal_leaves_the_folder_as_it_was(flatmill: Flatmill, name: str, out
         process.stdin.write(lines(MANY))
         process.stdin.flush()
         process.send_signal(number)
-        assert process.wait(timeout=30) in (3, -number, 128 + number)
+        assert process.wait(timeout=30) == (-number if name == "SIGKILL" else 130)
     assert folder() == before
 
 
