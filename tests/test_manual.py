@@ -1,0 +1,81 @@
+"""Runs the examples of the README and the manual. tests/README.md gives the convention."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import BINARY
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page: Path) -> list[tuple[str, str]]:
+    """The info string and text of each fenced block."""
+    return re.findall(r"^```([^\n]*)\n(.*?)^```$", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def calls(console: str) -> list[tuple[str, str]]:
+    """Each command of a console block, with the text shown below it."""
+    before, *parts = re.split(r"^\$ (.*)\n", console, flags=re.M)
+    assert not before, f"a console block starts with `$ `, not {before!r}"
+    return list(zip(parts[::2], parts[1::2], strict=True))
+
+
+def agrees(shown: str, printed: str) -> bool:
+    lines = (r"(?:.*\n)*" if line == "..." else re.escape(line) + "\n" for line in shown.splitlines())
+    return re.fullmatch("".join(lines), printed) is not None
+
+
+def shell(command: str, folder: Path, programs: Path) -> str:
+    done = subprocess.run(
+        ["bash", "-c", command],
+        cwd=folder,
+        env={**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        timeout=120,
+    )
+    printed = done.stdout.decode()
+    # A page cannot show that the last line has no line end.
+    return printed if printed.endswith("\n") or not printed else printed + "\n"
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(info == "console" for info, _ in blocks(page))], ids=lambda page: page.name
+)
+def test_commands_print_what_the_page_shows(page: Path, tmp_path: Path) -> None:
+    folder, programs = tmp_path / "page", tmp_path / "bin"
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    programs.mkdir()
+    (programs / "flatmill").symlink_to(BINARY)
+    for info, text in blocks(page):
+        if named := re.fullmatch(r"\S+ file=(\S+)", info):
+            file = folder / named[1]
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, encoding="utf-8")
+        elif info == "console":
+            for command, shown in calls(text):
+                printed = shell(command, folder, programs)
+                assert agrees(shown, printed), f"$ {command}\nprinted:\n{printed}\nbut {page.name} shows:\n{shown}"
+
+
+def test_only_a_line_of_dots_stands_for_other_lines() -> None:
+    assert agrees("a\n...\nd\n", "a\nb\nc\nd\n")
+    assert agrees("a\n...\n", "a\n")
+    assert not agrees("a\n...\nd\n", "a\nb\n")
+    assert not agrees("a...\n", "abcd\n")
+    assert not agrees("", "a\n")
+
+
+def test_rust_examples_are_the_doc_tests_of_the_crate() -> None:
+    source = (ROOT / "crates/flatmill/src/lib.rs").read_text(encoding="utf-8")
+    tested = re.sub(r"^//! ?", "", source, flags=re.M)
+    examples = [text for info, text in blocks(ROOT / "docs/rust.md") if info == "rust"]
+    assert examples
+    for example in examples:
+        assert example in tested
