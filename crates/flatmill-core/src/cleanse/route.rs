@@ -53,7 +53,7 @@ impl Cleanser {
         }
         settled.counts.read = read as u64;
         settled.counts.clean = settled.counts.read - settled.counts.discarded;
-        settled.counts.padded = block.padded;
+        settled.counts.padded = block.padded.iter().filter(|&&record| (record as usize) < read).count() as u64;
         let clean = (settled.counts.discarded > 0).then_some(&clean[..]);
         settled.batches = self.tables.iter().zip(tables).map(|(table, typed)| batch(table, typed, clean)).collect();
         settled

@@ -72,8 +72,8 @@ pub struct Block {
     pub records: Vec<Record>,
     /// The ends of lines too long to hold, by line. Each belongs between its record's content and separator.
     pub overflows: Vec<(u64, Arc<File>)>,
-    /// Short lines that were read as if their trailing spaces had been stripped.
-    pub padded: u64,
+    /// The records that were read as if their trailing spaces had been stripped.
+    pub padded: Vec<u32>,
 }
 
 impl Block {

@@ -4,7 +4,7 @@ use crate::cleanse::Policies;
 use crate::encoding::Encoding;
 use crate::format::Measure;
 use crate::format::lines::{Ends, LINE_LIMIT, Lines};
-use crate::job::{At, BlankLines, Checked, Input};
+use crate::job::{Action, At, BlankLines, Checked, Input};
 use crate::problem::Kind;
 use crate::problem::show::{Quoted, suggestion};
 
@@ -43,7 +43,11 @@ pub fn lines(input: &Input, policies: &Policies) -> Checked<Lines> {
         keep_blank: input.blank_lines == Some(BlankLines::Keep),
         max_length: bounded("max_line_length", input.max_line_length.unwrap_or(65_536), 1, LINE_LIMIT)?,
         on_long: long_line.action,
-        keep_long: long_line.reject,
+        // A long line also reaches the reject file for a problem in the part that is read, or as context.
+        keep_long: long_line.reject
+            || long_line.action == Action::ReadPossible
+            || input.header_lines > Some(0)
+            || input.footer_lines > Some(0),
     })
 }
 

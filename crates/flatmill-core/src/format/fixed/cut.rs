@@ -10,7 +10,8 @@ use crate::problem::{Cause, Hint};
 pub fn cut(fixed: &Fixed, layout: &Layout, block: &mut Block, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
     let row = Row::new(fixed.measure(block), &block.bytes);
     let grid = Grid::new(layout.slots.clone(), rows.len());
-    let mut knife = Knife { fixed, layout, bytes: &mut block.bytes, row, grid, faults, record: 0, padded: 0 };
+    let mut knife =
+        Knife { fixed, layout, bytes: &mut block.bytes, row, grid, faults, record: 0, padded: &mut block.padded };
     let length = layout.length as usize;
     for &index in rows {
         let record = &block.records[index as usize];
@@ -36,7 +37,6 @@ pub fn cut(fixed: &Fixed, layout: &Layout, block: &mut Block, rows: &[u32], faul
         }
         if knife.row.len < length { knife.short_line() } else { knife.whole_line() }
     }
-    block.padded += knife.padded;
     knife.grid
 }
 
@@ -48,7 +48,7 @@ struct Knife<'a> {
     grid: Grid,
     faults: &'a mut Vec<Fault>,
     record: u32,
-    padded: u64,
+    padded: &'a mut Vec<u32>,
 }
 
 fn end(slot: &Slot) -> usize {
@@ -105,7 +105,7 @@ impl Knife<'_> {
             }
         });
         self.grid.push_cells(cells);
-        self.padded += u64::from(self.faults.len() == before);
+        self.padded.extend((self.faults.len() == before).then_some(self.record));
     }
 
     /// The likely reason that the line's length is not the layout's.

@@ -83,7 +83,7 @@ impl Open {
         let bytes = self.splitter.take(self.held.iter_mut());
         let room = Vec::with_capacity(self.records.len() + 16);
         let records = std::mem::replace(&mut self.records, room);
-        Ok(Some(Block { origin: self.origin.clone(), role, bytes, records, overflows, padded: 0 }))
+        Ok(Some(Block { origin: self.origin.clone(), role, bytes, records, overflows, padded: Vec::new() }))
     }
 
     /// Takes lines until the block is full, the buffer is spent or the role changes.
