@@ -11,3 +11,4 @@ pub mod problem;
 pub mod run;
 pub mod sink;
 pub mod value;
+pub mod vector;

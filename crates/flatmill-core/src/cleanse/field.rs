@@ -5,12 +5,13 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 
 use super::Policies;
-use super::kernel::{Kernel, marked_rows};
+use super::kernel::Kernel;
 use crate::format::{Block, Cell, Fault};
 use crate::job::Action;
 use crate::problem::show::first_chars;
 use crate::problem::{Cause, Label};
 use crate::value::{Reader, Value};
+use crate::vector::ones;
 
 pub struct Field {
     pub label: Arc<Label>,
@@ -36,7 +37,7 @@ impl Field {
     pub(super) fn read(&self, index: usize, cells: &[Cell], rows: &mut Rows<'_>) -> ArrayRef {
         let (block, policies) = (rows.block, rows.policies);
         let (mut column, marks) = self.kernel.read(&self.reader, &block.bytes, cells);
-        column.patch(marked_rows(&marks).map(|row| {
+        column.patch(ones(&marks).map(|row| {
             let mut report = |text: &str, cause: Cause| {
                 let action = policies.of(cause.kind()).action;
                 let value = Some(first_chars(text, 1000).into());

@@ -55,6 +55,12 @@ pub struct Slot {
     pub width: Option<u32>,
 }
 
+impl Slot {
+    pub fn end(self) -> usize {
+        self.width.map_or(usize::MAX, |width| (self.offset + width) as usize)
+    }
+}
+
 /// The cells of one record type in one block.
 pub struct Grid {
     slots: Arc<[Slot]>,

@@ -17,9 +17,9 @@ use super::Output;
 use crate::place::{Place, Target};
 
 enum Writer {
-    Text(TextWriter<Compressor<Target>>),
-    Parquet(ParquetWriter<Target>),
-    Arrow(ArrowWriter<Target>),
+    Text(Box<TextWriter<Compressor<Target>>>),
+    Parquet(Box<ParquetWriter<Target>>),
+    Arrow(Box<ArrowWriter<Target>>),
 }
 
 struct FileSink {
@@ -39,7 +39,7 @@ pub fn open(output: &Output, plan: &Plan, pool: &Pool) -> Result<(Box<dyn Sink>,
                 Some(Compression::Zstd) => parquet::Codec::Zstd,
                 _ => parquet::Codec::Snappy,
             };
-            ParquetWriter::new(target, schema, codec, pool.clone()).map(Writer::Parquet)
+            ParquetWriter::new(target, schema, codec, pool.clone()).map(Box::new).map(Writer::Parquet)
         }
         OutputFormat::Arrow => {
             let codec = match output.compression {
@@ -47,7 +47,7 @@ pub fn open(output: &Output, plan: &Plan, pool: &Pool) -> Result<(Box<dyn Sink>,
                 Some(Compression::Zstd) => arrow::Codec::Zstd,
                 _ => arrow::Codec::None,
             };
-            ArrowWriter::new(target, schema, codec).map(Writer::Arrow)
+            ArrowWriter::new(target, schema, codec).map(Box::new).map(Writer::Arrow)
         }
         format => {
             let packing = match output.compression {
@@ -60,7 +60,7 @@ pub fn open(output: &Output, plan: &Plan, pool: &Pool) -> Result<(Box<dyn Sink>,
             let writer = TextWriter::new(Compressor::new(target, packing)?, options.format, &table.heading());
             render =
                 Some(Arc::new(move |settled| settled.batches.iter().map(|batch| table.render(batch, None)).collect()));
-            writer.map(Writer::Text)
+            writer.map(Box::new).map(Writer::Text)
         }
     });
     let writer = writer.map_err(|error| Error::writing(&output.place, error))?;

@@ -2,10 +2,9 @@
 //!
 //! Each gives a value and whether it is sure. A value that is not sure is arbitrary, so all arithmetic wraps.
 
-use wide::u8x16;
-
-use super::trim::Trimmed;
 use super::window;
+use crate::format::Cell;
+use crate::vector::matching;
 
 const ONES: u64 = 0x0101_0101_0101_0101;
 const TENS: [u64; 17] = {
@@ -32,7 +31,7 @@ fn eight(word: &[u8; 8], count: usize) -> (u64, bool) {
 
 /// Up to `8 * WORDS` digits, where `WORDS` is 1 or 2. No digits are 0.
 #[inline(always)]
-fn unsigned<const WORDS: usize>(bytes: &[u8], start: usize, len: usize) -> (u64, bool) {
+fn unsigned<const WORDS: usize>(bytes: &[u8; 32], start: usize, len: usize) -> (u64, bool) {
     let fits = len <= 8 * WORDS;
     let len = len.min(8 * WORDS);
     if WORDS == 1 {
@@ -44,12 +43,12 @@ fn unsigned<const WORDS: usize>(bytes: &[u8], start: usize, len: usize) -> (u64,
     (high.0.wrapping_mul(100_000_000).wrapping_add(low.0), high.1 & low.1 & fits)
 }
 
-/// Whether the cell is negative, and what follows its sign.
+/// Whether the cell is negative, and a window on what follows its sign, with the length of that.
 #[inline(always)]
-fn sign(bytes: &[u8], cell: Trimmed) -> (bool, Trimmed) {
-    let first = bytes[cell.start];
-    let signed = usize::from((first == b'-') | (first == b'+'));
-    (first == b'-', Trimmed { start: cell.start + signed, len: cell.len.wrapping_sub(signed) })
+fn sign(bytes: &[u8], cell: Cell) -> (bool, &[u8; 32], usize) {
+    let window = window::<33>(bytes, cell.start as usize);
+    let signed = usize::from((window[0] == b'-') | (window[0] == b'+'));
+    (window[0] == b'-', super::window(window, signed), (cell.len as usize).wrapping_sub(signed))
 }
 
 #[inline(always)]
@@ -59,28 +58,28 @@ fn signed(negative: bool, size: u64) -> i64 {
 }
 
 #[inline(always)]
-pub fn whole<const WORDS: usize>(bytes: &[u8], cell: Trimmed) -> (i64, bool) {
-    let (negative, digits) = sign(bytes, cell);
-    let (size, sure) = unsigned::<WORDS>(bytes, digits.start, digits.len);
-    (signed(negative, size), sure & (digits.len > 0))
+pub fn whole<const WORDS: usize>(bytes: &[u8], cell: Cell) -> (i64, bool) {
+    let (negative, bytes, len) = sign(bytes, cell);
+    let (size, sure) = unsigned::<WORDS>(bytes, 0, len);
+    (signed(negative, size), sure & (len > 0))
 }
 
 /// A number of up to 16 characters behind its sign: the sign, all its digits, and how many are decimals.
 #[inline(always)]
-fn pointed(bytes: &[u8], cell: Trimmed, point: u8) -> (bool, u64, usize, bool) {
-    let (negative, Trimmed { start, len }) = sign(bytes, cell);
+fn pointed(bytes: &[u8], cell: Cell, point: u8) -> (bool, u64, usize, bool) {
+    let (negative, bytes, len) = sign(bytes, cell);
     let (fits, len) = (len <= 16, len.min(16));
-    let points = u8x16::from(*window::<16>(bytes, start)).simd_eq(u8x16::splat(point)).to_bitmask();
+    let points = matching(&bytes[..16], [point]);
     let before = (points | 1 << len).trailing_zeros() as usize;
     let after = len.saturating_sub(before + 1);
-    let (whole, fraction) = (unsigned::<2>(bytes, start, before), unsigned::<1>(bytes, start + before + 1, after));
+    let (whole, fraction) = (unsigned::<2>(bytes, 0, before), unsigned::<1>(bytes, before + 1, after));
     let size = whole.0.wrapping_mul(TENS[after]).wrapping_add(fraction.0);
     (negative, size, after, fits & whole.1 & fraction.1 & (before + after > 0))
 }
 
 /// `scale` is at most 16.
 #[inline(always)]
-pub fn decimal(bytes: &[u8], cell: Trimmed, point: u8, scale: usize) -> (i64, bool) {
+pub fn decimal(bytes: &[u8], cell: Cell, point: u8, scale: usize) -> (i64, bool) {
     let (negative, size, decimals, sure) = pointed(bytes, cell, point);
     let (size, overflow) = size.overflowing_mul(TENS[scale.saturating_sub(decimals)]);
     (signed(negative, size), sure & (decimals <= scale) & !overflow & (size < 1 << 63))
@@ -88,7 +87,7 @@ pub fn decimal(bytes: &[u8], cell: Trimmed, point: u8, scale: usize) -> (i64, bo
 
 /// One division of two exact floats is rounded once, and so rightly.
 #[inline(always)]
-pub fn float(bytes: &[u8], cell: Trimmed, point: u8) -> (f64, bool) {
+pub fn float(bytes: &[u8], cell: Cell, point: u8) -> (f64, bool) {
     let (negative, size, decimals, sure) = pointed(bytes, cell, point);
     let value = size as i64 as f64 / TENS[decimals] as i64 as f64;
     (if negative { -value } else { value }, sure & (size <= 1 << 53))

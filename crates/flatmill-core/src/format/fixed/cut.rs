@@ -2,7 +2,7 @@
 
 use super::row::Row;
 use super::{Fit, Fixed, Layout};
-use crate::format::{Block, Cell, Fault, Grid, Slot};
+use crate::format::{Block, Cell, Fault, Grid};
 use crate::job::Action;
 use crate::problem::show::first_chars;
 use crate::problem::{Cause, Hint};
@@ -51,10 +51,6 @@ struct Knife<'a> {
     padded: &'a mut Vec<u32>,
 }
 
-fn end(slot: &Slot) -> usize {
-    slot.width.map_or(usize::MAX, |width| (slot.offset + width) as usize)
-}
-
 impl Knife<'_> {
     fn whole_line(&mut self) {
         let (found, expected) = (self.row.len as u32, self.layout.length);
@@ -65,12 +61,7 @@ impl Knife<'_> {
                 self.report(None, Some(surplus), Cause::ExtraData { found, expected, hint });
             }
         }
-        if self.row.ascii {
-            self.grid.push_regular(self.row.text.clone());
-        } else {
-            let cells = self.layout.slots.iter().map(|slot| self.row.cell(self.bytes, slot.offset as usize, end(slot)));
-            self.grid.push_cells(cells);
-        }
+        self.row.push_whole(self.bytes, &self.layout.slots, &mut self.grid);
     }
 
     fn short_line(&mut self) {
@@ -84,9 +75,9 @@ impl Knife<'_> {
             self.report(None, None, cause(hint));
         }
         let cells = layout.slots.iter().zip(&layout.fits).enumerate().map(|(field, (slot, fit))| {
-            let cell = self.row.cell(self.bytes, slot.offset as usize, end(slot));
+            let cell = self.row.cell(self.bytes, slot.offset as usize, slot.end());
             match (action, fit) {
-                _ if end(slot) <= len => cell,
+                _ if slot.end() <= len => cell,
                 (Some(Action::ReadPossible), _) if (slot.offset as usize) < len => cell,
                 (Some(_), _) => Cell::VOID,
                 (None, Fit::Digits) if self.bytes[cell.range()].iter().any(u8::is_ascii_digit) => {
@@ -98,7 +89,7 @@ impl Knife<'_> {
                 (None, Fit::Spaces) if slot.width.is_some() => {
                     let start = self.bytes.len();
                     self.bytes.extend_from_within(cell.range());
-                    self.bytes.resize(self.bytes.len() + end(slot) - len.max(slot.offset as usize), b' ');
+                    self.bytes.resize(self.bytes.len() + slot.end() - len.max(slot.offset as usize), b' ');
                     Cell::new(start..self.bytes.len()).damaged_if(cell.is_damaged())
                 }
                 (None, _) => cell,

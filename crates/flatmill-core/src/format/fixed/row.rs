@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::format::{Cell, Measure};
+use crate::format::{Cell, Grid, Measure, Slot};
+use crate::vector::matching;
 
 pub struct Row {
     pub measure: Measure,
@@ -26,7 +27,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(measure: Measure, block: &[u8]) -> Row {
-        let all_ascii = measure.encoding.is_ascii_compatible() && is_ascii(block);
+        let all_ascii = measure.encoding.is_ascii_compatible() && block.is_ascii();
         let all_utf8 = all_ascii || (measure.encoding.is_utf8() && simdutf8::basic::from_utf8(block).is_ok());
         let (extra, bad, scratch) = Default::default();
         Row { measure, all_ascii, all_utf8, raw: 0..0, text: 0..0, len: 0, ascii: true, extra, bad, scratch }
@@ -36,36 +37,35 @@ impl Row {
     pub fn load(&mut self, bytes: &mut Vec<u8>, raw: Range<usize>) {
         let encoding = self.measure.encoding;
         (self.raw, self.text, self.len) = (raw.clone(), raw.clone(), raw.len());
-        self.ascii = self.all_ascii || (encoding.is_ascii_compatible() && is_ascii(&bytes[raw.clone()]));
+        let indexed = self.all_utf8 && !self.measure.counts_bytes();
+        self.ascii = self.all_ascii || (!indexed && encoding.is_ascii_compatible() && bytes[raw.clone()].is_ascii());
         if self.ascii {
             return;
         }
-        if let Some(table) = encoding.ascii_table() {
+        if !indexed && let Some(table) = encoding.ascii_table() {
             self.text = bytes.len()..bytes.len() + raw.len();
             bytes.extend_from_within(raw);
             bytes[self.text.clone()].iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]);
-            self.ascii = is_ascii(&bytes[self.text.clone()]);
-        } else if !self.measure.counts_bytes() {
+            self.ascii = bytes[self.text.clone()].is_ascii();
+        } else if indexed || !self.measure.counts_bytes() {
             self.bad.clear();
             if !self.all_utf8 {
                 self.text = self.decode(bytes, raw);
             }
-            self.index(&bytes[self.text.clone()]);
+            self.index(bytes, self.text.clone());
             self.len = self.text.len() - self.extra.len();
             self.ascii = self.extra.is_empty();
         }
     }
 
-    fn index(&mut self, text: &[u8]) {
+    #[inline]
+    fn index(&mut self, bytes: &[u8], line: Range<usize>) {
         self.extra.clear();
-        let (words, tail) = text.as_chunks::<8>();
-        let mut last = [0; 8];
-        last[..tail.len()].copy_from_slice(tail);
-        for (index, word) in words.iter().chain([&last]).enumerate() {
-            let word = u64::from_le_bytes(*word);
-            let mut continuing = word & !(word << 1) & 0x8080_8080_8080_8080;
+        for start in line.clone().step_by(64) {
+            let mut continuing =
+                continuation_bytes(&bytes[start..]) & u64::MAX >> 64usize.saturating_sub(line.end - start);
             while continuing != 0 {
-                let offset = 8 * index as u32 + continuing.trailing_zeros() / 8;
+                let offset = (start - line.start) as u32 + continuing.trailing_zeros();
                 self.extra.push(offset - self.extra.len() as u32 - 1);
                 continuing &= continuing - 1;
             }
@@ -81,8 +81,26 @@ impl Row {
         bytes.len() - self.scratch.len()..bytes.len()
     }
 
-    /// The part of the line from one position up to another, as far as the line goes.
+    /// Adds a line that is as long as its layout to the grid.
     #[inline]
+    pub fn push_whole(&mut self, bytes: &mut Vec<u8>, slots: &[Slot], grid: &mut Grid) {
+        if self.ascii {
+            grid.push_regular(self.text.clone());
+        } else if self.measure.counts_bytes() || !self.bad.is_empty() || self.extra.len() > 8 {
+            grid.push_cells(slots.iter().map(|slot| self.cell(bytes, slot.offset as usize, slot.end())));
+        } else {
+            // So few are counted in one vector, without a branch.
+            let extra: [i32; 8] = std::array::from_fn(|index| self.extra.get(index).map_or(i32::MAX, |&at| at as i32));
+            let (base, len) = (self.text.start, self.len);
+            let offset =
+                |at: usize| base + at + extra.iter().map(|&owner| u32::from(owner < at as i32)).sum::<u32>() as usize;
+            grid.push_cells(
+                slots.iter().map(|slot| Cell::new(offset(slot.offset as usize)..offset(slot.end().min(len)))),
+            );
+        }
+    }
+
+    /// The part of the line from one position up to another, as far as the line goes.
     pub fn cell(&mut self, bytes: &mut Vec<u8>, from: usize, to: usize) -> Cell {
         let (from, to) = (from.min(self.len), to.min(self.len));
         let base = self.text.start;
@@ -90,7 +108,7 @@ impl Row {
             return Cell::new(base + from..base + to);
         }
         if self.measure.counts_bytes() {
-            if self.measure.encoding.unit() == 1 && is_ascii(&bytes[base + from..base + to]) {
+            if self.measure.encoding.unit() == 1 && bytes[base + from..base + to].is_ascii() {
                 return Cell::new(base + from..base + to);
             }
             let text = self.decode(bytes, self.raw.start + from..self.raw.start + to);
@@ -103,8 +121,13 @@ impl Row {
     }
 }
 
-/// Without an early exit, so that it runs a vector at a time.
-#[inline]
-fn is_ascii(bytes: &[u8]) -> bool {
-    bytes.chunks(1024).all(|chunk| chunk.iter().fold(0, |all, byte| all | byte) < 0x80)
+/// A bit for each of the first 64 bytes that continues a UTF-8 character.
+#[inline(always)]
+fn continuation_bytes(bytes: &[u8]) -> u64 {
+    let mut window = [0; 64];
+    match bytes.first_chunk() {
+        Some(whole) => window = *whole,
+        None => window[..bytes.len()].copy_from_slice(bytes),
+    }
+    matching(&window.map(|byte| byte & 0xC0), [0x80])
 }

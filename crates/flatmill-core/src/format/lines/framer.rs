@@ -96,6 +96,9 @@ impl Open {
                 self.take_record(line);
                 continue;
             }
+            if role == Role::Records && footer_lines == 0 {
+                self.take_usual_records();
+            }
             let line = match self.splitter.line()? {
                 Some(line) => line,
                 None if self.splitter.is_done() => {
@@ -140,6 +143,15 @@ impl Open {
         if self.splitter.lines.keep_blank || !self.is_blank(&line) {
             self.records.push(line);
         }
+    }
+
+    /// Takes in bulk what `take_record` would take one by one, and leaves room for one more.
+    fn take_usual_records(&mut self) {
+        let from = self.records.len();
+        self.splitter.usual_lines(&mut self.records, self.size.records - 1);
+        let Some(&[space]) = self.space.as_deref().filter(|_| !self.splitter.lines.keep_blank) else { return };
+        let bytes = &self.splitter.bytes;
+        self.records.extract_if(from.., |line| bytes[line.content()].iter().all(|&byte| byte == space)).for_each(drop);
     }
 
     /// Takes a header or footer line. One that is too long may be a whole file that lacks its line ends.

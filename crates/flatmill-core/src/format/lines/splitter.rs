@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::format::{Feed, Measure, Record};
 use crate::job::Action;
 use crate::problem::show::{Escaped, Quoted};
+use crate::vector::{matching, tuned};
 
 /// Spare capacity in a buffer, so that the padding that kernels need does not move it.
 const SLACK: usize = 256;
@@ -89,6 +90,37 @@ impl Splitter {
             None if self.ended => self.last_line(start),
             None => None,
         })
+    }
+
+    /// Appends the lines that [`Splitter::line`] would give, a vector of bytes at a time, until `lines` has `most`.
+    /// It leaves to that method the first line, the last few and any that may be long.
+    pub fn usual_lines(&mut self, lines: &mut Vec<Record>, most: usize) {
+        let (Separator::Newline { lf, nl, cr }, Ends::Usual, 1..) = (&self.separator, &self.lines.ends, self.count)
+        else {
+            return;
+        };
+        let (bytes, from, longest, ends, cr) =
+            (&self.bytes[..], self.at, self.lines.max_length as usize, [*lf, *nl], *cr);
+        let (mut start, mut line) = (from, self.count);
+        (self.at, self.count) = tuned(
+            #[inline(always)]
+            move || {
+                for (index, chunk) in bytes[from..].as_chunks::<64>().0.iter().enumerate() {
+                    let mut found = matching(chunk, ends);
+                    while found != 0 {
+                        let at = from + 64 * index + found.trailing_zeros() as usize;
+                        if at - start > longest || lines.len() >= most {
+                            return (start, line);
+                        }
+                        let end = (at - usize::from(at > start && bytes[at - 1] == cr)) as u32;
+                        line += 1;
+                        lines.push(Record { start: start as u32, end, next: at as u32 + 1, line, ..Record::default() });
+                        (start, found) = (at + 1, found & (found - 1));
+                    }
+                }
+                (start, line)
+            },
+        );
     }
 
     #[inline]

@@ -6,6 +6,7 @@ use std::ops::Range;
 use arrow_buffer::NullBuffer;
 
 use crate::value::spell::{OVERRUN, Pen};
+use crate::vector::tuned;
 
 /// As many rows as one word of a null bitmap covers.
 const MOST_ROWS: usize = 64;
@@ -31,8 +32,8 @@ impl Frame {
 pub struct Tile {
     buffer: Vec<u8>,
     stride: usize,
-    /// Where each line ends so far.
-    ends: Vec<usize>,
+    /// Where each line ends so far. The narrow type spares the pen its checks for overflow.
+    ends: Vec<u32>,
     /// The rows of the batch that the lines stand for.
     pub rows: Range<usize>,
 }
@@ -43,7 +44,12 @@ impl Tile {
         // An odd number of cache lines spreads the rows over the cache's sets.
         let stride = ((widest + OVERRUN).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
         let lines = (MOST_BYTES / stride).clamp(1, MOST_ROWS);
-        Tile { buffer: vec![0; lines * stride], stride, ends: vec![0; lines], rows: 0..0 }
+        Tile {
+            buffer: vec![0; u32::try_from(lines * stride).expect("a row is under 4 GiB") as usize],
+            stride,
+            ends: vec![0; lines],
+            rows: 0..0,
+        }
     }
 
     /// Empties the lines and moves on to the next of `total` rows, if there are any.
@@ -51,23 +57,28 @@ impl Tile {
         self.rows = self.rows.end..total.min(self.rows.end + self.ends.len());
         self.ends.truncate(self.rows.len());
         for (line, end) in self.ends.iter_mut().enumerate() {
-            *end = line * self.stride;
+            *end = (line * self.stride) as u32;
         }
         !self.rows.is_empty()
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
-        self.ends.iter().enumerate().map(|(line, &end)| &self.buffer[line * self.stride..end])
+        self.ends.iter().enumerate().map(|(line, &end)| &self.buffer[line * self.stride..end as usize])
     }
 
     #[inline(always)]
     fn each<T>(&mut self, items: impl Iterator<Item = T>, mut write: impl FnMut(&mut Pen, T)) {
-        let mut pen = Pen { buffer: &mut self.buffer, at: 0 };
-        for (end, item) in self.ends.iter_mut().zip(items) {
-            pen.at = *end;
-            write(&mut pen, item);
-            *end = pen.at;
-        }
+        let (buffer, ends) = (&mut self.buffer[..], &mut self.ends[..]);
+        tuned(
+            #[inline(always)]
+            move || {
+                for (end, item) in ends.iter_mut().zip(items) {
+                    let mut pen = Pen { buffer: &mut *buffer, at: *end as usize };
+                    write(&mut pen, item);
+                    *end = pen.at as u32;
+                }
+            },
+        );
     }
 
     /// Adds the same text to every line.
@@ -93,33 +104,45 @@ impl Tile {
             let bits = nulls.buffer().bit_chunks(nulls.offset() + self.rows.start, self.rows.len());
             bits.iter().next().unwrap_or_else(|| bits.remainder_bits())
         });
-        let mut next_is_present = || {
+        let mut next_is_present = move || {
             let bit = present & 1 == 1;
             present >>= 1;
             bit
         };
         match (frame.quoted, frame.null, &frame.after[..]) {
-            (false, "", &[after]) if nulls.is_none() => self.each(values, |pen, value| {
-                spell(pen, value);
-                pen.put([after], 1);
-            }),
-            (false, "", &[after]) => self.each(values, |pen, value| {
-                let (start, present) = (pen.at, next_is_present());
-                spell(pen, select_unpredictable(present, value, T::default()));
-                pen.at = select_unpredictable(present, pen.at, start);
-                pen.put([after], 1);
-            }),
+            (false, "", &[after]) if nulls.is_none() => self.each(
+                values,
+                #[inline(always)]
+                move |pen, value| {
+                    spell(pen, value);
+                    pen.put([after], 1);
+                },
+            ),
+            (false, "", &[after]) => self.each(
+                values,
+                #[inline(always)]
+                move |pen, value| {
+                    let (start, present) = (pen.at, next_is_present());
+                    spell(pen, select_unpredictable(present, value, T::default()));
+                    pen.at = select_unpredictable(present, pen.at, start);
+                    pen.put([after], 1);
+                },
+            ),
             (quoted, null, after) => {
                 let mut padded_null = [0; 4];
                 padded_null[..null.len()].copy_from_slice(null.as_bytes());
-                self.each(values, |pen, value| {
-                    let (start, present) = (pen.at, next_is_present());
-                    pen.put(*b"\"", usize::from(quoted));
-                    spell(pen, select_unpredictable(present, value, T::default()));
-                    pen.put(*b"\"", usize::from(quoted));
-                    pen.at = select_unpredictable(present, pen.at, start);
-                    pen.put(padded_null, select_unpredictable(present, 0, null.len()));
-                });
+                self.each(
+                    values,
+                    #[inline(always)]
+                    move |pen, value| {
+                        let (start, present) = (pen.at, next_is_present());
+                        pen.put(*b"\"", usize::from(quoted));
+                        spell(pen, select_unpredictable(present, value, T::default()));
+                        pen.put(*b"\"", usize::from(quoted));
+                        pen.at = select_unpredictable(present, pen.at, start);
+                        pen.put(padded_null, select_unpredictable(present, 0, null.len()));
+                    },
+                );
                 self.append(after);
             }
         }
@@ -128,10 +151,10 @@ impl Tile {
     /// Replaces the value just added to `row`, which was `length` bytes without its frame, with `text`, quotes and all.
     pub fn amend(&mut self, row: usize, frame: &Frame, length: usize, text: &[u8]) {
         let end = &mut self.ends[row - self.rows.start];
-        let at = *end - frame.after.len() - length - 2 * usize::from(frame.quoted);
+        let at = *end as usize - frame.after.len() - length - 2 * usize::from(frame.quoted);
         let mut pen = Pen { buffer: &mut self.buffer, at };
         pen.bytes(text);
         pen.bytes(&frame.after);
-        *end = pen.at;
+        *end = pen.at as u32;
     }
 }
