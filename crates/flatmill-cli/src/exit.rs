@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use flatmill::{Error, ErrorKind, Report, Status};
+use flatmill::{Error, ErrorKind, Report};
 
 use crate::log::say;
 
@@ -13,17 +13,18 @@ pub const HELP: &str = "Exit codes:
   1  finished; some records were discarded or rejected, and the clean ones were delivered
   2  wrong call or invalid job; nothing was read
   3  stopped; no clean output was delivered
-  4  delivery was not confirmed whole; the message says what to look at before a retry";
+  4  delivery was not confirmed whole; the message says what to look at before a retry
+Ctrl-C delivers nothing, and exits with 130.";
 
 const INTERRUPTED: u8 = 130;
 
 pub fn verdict(report: &Report) -> ExitCode {
-    ExitCode::from(u8::from(report.status != Status::Clean))
+    ExitCode::from(u8::from(report.discarded + report.rejected > 0))
 }
 
 pub fn failure(error: &Error) -> ExitCode {
     if error.kind() == ErrorKind::ClosedPipe {
-        return ExitCode::SUCCESS;
+        return error.report().map_or(ExitCode::SUCCESS, verdict);
     }
     say(format_args!("error: {error:#}"));
     ExitCode::from(match error.kind() {

@@ -1,6 +1,6 @@
 //! Finds a run's inputs, and opens each in turn.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -42,7 +42,13 @@ pub fn find<'a>(folder: &Path, given: Vec<Given<'a>>) -> Result<Vec<Input<'a>>> 
                 if found.is_empty() {
                     return Err(Error::stopped(format!("no file matches {name}")));
                 }
-                inputs.extend(found.into_iter().map(Input::File));
+                for path in found {
+                    // Found now, before any output is begun.
+                    let is_folder =
+                        |found: Metadata| if found.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(()) };
+                    path.metadata().and_then(is_folder).map_err(|error| Error::reading(&name, error))?;
+                    inputs.push(Input::File(path));
+                }
             }
         }
     }

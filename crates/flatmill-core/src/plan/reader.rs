@@ -31,7 +31,7 @@ pub fn reader(field: &Field, defaults: &Defaults, digits: Option<u32>, at: &At) 
     };
     let takes = |&c: &char| match &syntax {
         Syntax::Number(number) => !(c.is_ascii_digit() || "+-()".contains(c) || c == number.point),
-        Syntax::Temporal(_) => !c.is_ascii_digit(),
+        Syntax::Temporal(_) | Syntax::Boolean(_) => !c.is_ascii_digit(),
         _ => true,
     };
     let both = field.trim.as_ref().or(defaults.trim.as_ref());

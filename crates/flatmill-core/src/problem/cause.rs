@@ -24,8 +24,6 @@ pub enum Hint {
     RightInChars,
     /// The line holds a line end that is not the separator in force.
     LineEnd,
-    /// The line holds many NULs, as UTF-16 does when read as bytes.
-    Nuls,
 }
 
 /// Why a cell is not a value of its field's type.
@@ -104,7 +102,6 @@ impl fmt::Display for Hint {
             Hint::RightInBytes => "; its length is right in bytes, so the job may need `unit = \"bytes\"`",
             Hint::RightInChars => "; its length is right in characters, so the job may need `unit = \"chars\"`",
             Hint::LineEnd => "; it holds a line end of another kind, so check `line_separator`",
-            Hint::Nuls => "; it is full of NULs, so the `encoding` may be UTF-16",
         })
     }
 }

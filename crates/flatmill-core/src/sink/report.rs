@@ -10,7 +10,7 @@ use crate::format::Role;
 use crate::problem::Kind;
 use crate::problem::show::Escaped;
 
-/// The summary names this many header and footer lines that may be records.
+/// A report holds at most this many warnings.
 const WARNINGS: usize = 20;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -106,6 +106,12 @@ impl Report {
         *self += settled.counts;
         for problem in &settled.problems {
             *self.errors.entry(problem.kind()).or_default() += 1;
+        }
+        if let Some(warning) = settled.origin.warning {
+            let warning = format!("{}: {warning}", Escaped(&settled.origin.name));
+            if self.warnings.len() < WARNINGS && !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
         }
         if let Some(edge) = &settled.edge {
             let key = if edge.role == Role::Header { "header_lines" } else { "footer_lines" };

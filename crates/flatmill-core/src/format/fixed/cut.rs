@@ -26,7 +26,7 @@ pub fn cut(fixed: &Fixed, layout: &Layout, block: &mut Block, rows: &[u32], faul
             raw.end = raw.start
                 + knife.row.measure.prefix(&knife.bytes[raw.clone()], limit as usize, true).unwrap_or(raw.len());
             knife.row.load(knife.bytes, raw);
-            let hint = Some(knife.hint()).filter(|&hint| matches!(hint, Hint::LineEnd | Hint::Nuls));
+            let hint = Some(knife.hint()).filter(|&hint| hint == Hint::LineEnd);
             knife.report(None, None, Cause::LongLine { limit, hint: hint.unwrap_or(Hint::None) });
             if fixed.lines.on_long != Action::ReadPossible {
                 knife.grid.push_cells(layout.slots.iter().map(|_| Cell::VOID));
@@ -114,8 +114,6 @@ impl Knife<'_> {
             Hint::LineEnd
         } else if row.len > length && whole.text(self.bytes).chars().count() == length {
             Hint::RightInChars
-        } else if text.len() > 3 && text.chunks_exact(2).all(|pair| (pair[0] == 0) != (pair[1] == 0)) {
-            Hint::Nuls
         } else {
             Hint::None
         }

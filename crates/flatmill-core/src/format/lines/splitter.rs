@@ -64,6 +64,19 @@ impl Splitter {
         }
     }
 
+    /// Before anything is split: whether the stated separator seems not to be the input's own.
+    pub fn doubt(&self) -> Option<&'static str> {
+        let (Ends::Exactly(_), head) = (&self.lines.ends, self.feed.head()) else { return None };
+        let (end, next) = Separator::usual(self.lines.measure, head).find(head)?;
+        match self.separator.find(head) {
+            None => Some("it has line ends, but not the one that `line_separator` states"),
+            Some((from, to)) if end <= from && to <= next && (from, to) != (end, next) => Some(
+                "its lines end in CRLF, of which `line_separator` states only half; the other half is read as data",
+            ),
+            Some(_) => None,
+        }
+    }
+
     pub fn is_done(&self) -> bool {
         self.ended && self.at == self.bytes.len()
     }
