@@ -62,7 +62,7 @@ fn lines(job: &Job, input: &[u8]) -> (Vec<Line>, bool) {
         at += bytes.len();
     }
     if start < input.len() {
-        let usual = encode(job.separator.unwrap_or(if job.charset == Charset::Ebcdic { "\u{85}" } else { "\n" }));
+        let usual = encode(job.separator.unwrap_or("\n"));
         let ending = lines.first().map_or(usual, |first| first.ending.clone());
         lines.push(Line { number: lines.len() as u64 + 1, bytes: input[start..].to_vec(), ending });
     }
