@@ -31,7 +31,7 @@ impl<'a, R: Read> Batches<'a, R> {
         report.open(NAME);
         Ok(Batches {
             reading: Reading::new(job.plan.clone(), NAME, input, Options::new(Pool::new(None))),
-            schema: job.plan.cleanser.tables[0].schema.clone(),
+            schema: job.plan.outputs[0].schema.clone(),
             report,
             on_problem: Box::new(|_| {}),
             stop: None,

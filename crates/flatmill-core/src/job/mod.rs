@@ -26,6 +26,9 @@ pub struct Job {
     pub errors: Errors,
     pub rejects: Rejects,
     pub output: Output,
+    /// No key: set by `run --resubmit`, which skips pre-processing, totals and trailer checks.
+    #[serde(skip)]
+    pub resubmit: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -16,12 +16,15 @@ use crate::format::Format;
 use crate::format::fixed::Fixed;
 use crate::job::{At, Checked, Job, Source};
 use crate::problem::show::Quoted;
+use crate::sink::OutputTable;
 
 /// The checked, immutable job.
 pub struct Plan {
     pub job: Job,
     pub format: Box<dyn Format>,
     pub cleanser: Cleanser,
+    /// The tables of the clean path, in the order of a settled block's batches.
+    pub outputs: Vec<OutputTable>,
 }
 
 impl Plan {
@@ -45,7 +48,8 @@ fn build(job: Job) -> Checked<Plan> {
     };
     let (table, layout) = record::table(&job, record, &at.item(0))?;
     let fixed = Fixed { lines, layouts: vec![layout], on_short: job.errors.short_line.action };
-    Ok(Plan { job, format: Box::new(Arc::new(fixed)), cleanser: Cleanser { tables: vec![table], policies } })
+    let outputs = vec![OutputTable { name: table.name.clone(), schema: table.schema.clone() }];
+    Ok(Plan { job, outputs, format: Box::new(Arc::new(fixed)), cleanser: Cleanser { tables: vec![table], policies } })
 }
 
 /// The one character of a key's text.

@@ -8,6 +8,8 @@ pub mod text;
 
 use std::sync::Arc;
 
+use arrow_schema::SchemaRef;
+
 pub use extract::Extract;
 pub use rejects::RejectFile;
 pub use report::{Counts, FileReport, Report, Status};
@@ -15,12 +17,24 @@ pub use settled::{Edge, Settled};
 
 use crate::error::Result;
 
+/// One table of the clean path: a record type's output columns.
+#[derive(Clone, Debug)]
+pub struct OutputTable {
+    pub name: Arc<str>,
+    pub schema: SchemaRef,
+}
+
 /// Encodes a block's clean records on the worker that settled it, into [`Settled::rendered`].
 pub type Render = Arc<dyn Fn(&Settled) -> Vec<Vec<u8>> + Send + Sync>;
 
 /// The clean path. It takes blocks in order, finishes, and only then publishes. Dropping it aborts.
 pub trait Sink {
     fn write(&mut self, settled: &Settled) -> Result<()>;
+
+    /// For `once`: stores an input's SHA-256, in hex, with the rows. False if it is stored already.
+    fn claim(&mut self, _sha256: &str, _name: &str) -> Result<bool> {
+        Ok(true)
+    }
 
     /// Completes and syncs all that was written, without showing it to anyone.
     fn finish(&mut self) -> Result<()>;

@@ -13,6 +13,8 @@ pub struct Settled {
     pub origin: Arc<Origin>,
     /// The clean rows of each record type; none at all for header and footer lines.
     pub batches: Vec<RecordBatch>,
+    /// Where there are several tables: which one each clean row is in, in input order.
+    pub order: Vec<u16>,
     pub rendered: Vec<Vec<u8>>,
     pub edge: Option<Edge>,
     pub rejects: Extract,
@@ -37,6 +39,7 @@ impl Settled {
         Settled {
             origin,
             batches: Vec::new(),
+            order: Vec::new(),
             rendered: Vec::new(),
             edge: None,
             rejects: Extract::default(),

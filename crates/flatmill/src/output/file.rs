@@ -29,7 +29,7 @@ struct FileSink {
 }
 
 pub fn open(output: &Output, plan: &Plan, pool: &Pool) -> Result<(Box<dyn Sink>, Option<Render>)> {
-    let schema = plan.cleanser.tables[0].schema.clone();
+    let schema = plan.outputs[0].schema.clone();
     let mut render: Option<Render> = None;
     let writer = output.place.create().and_then(|target| match output.format {
         OutputFormat::Parquet => {
