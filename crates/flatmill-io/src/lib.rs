@@ -5,3 +5,9 @@ pub mod arrow;
 pub mod file;
 
 pub mod parquet;
+
+mod sql;
+
+pub mod sqlite;
+
+pub mod xlsx;

@@ -8,6 +8,7 @@ mod unnamed;
 mod unpack;
 
 pub use compression::{Compression, Compressor};
+pub(crate) use paths::resolve;
 pub use paths::{matches, same_file};
 pub use staged::Staged;
 pub use unpack::{Entry, unpack};

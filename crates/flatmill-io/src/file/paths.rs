@@ -82,7 +82,7 @@ pub(super) fn is_descriptor(path: &Path) -> bool {
 }
 
 /// The absolute path with its links followed, even to files and folders that do not exist yet.
-pub(super) fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     let absolute = path::absolute(path).unwrap_or_else(|_| path.to_owned());
     follow(PathBuf::new(), &absolute, &mut 0)
 }

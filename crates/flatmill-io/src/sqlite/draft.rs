@@ -1,0 +1,55 @@
+//! A database that does not exist yet: built aside, and given its name only when whole.
+//!
+//! SQLite opens files only by name, and a file that lost its name cannot have another. So the database is built in a
+//! scratch file, whose name goes as soon as SQLite has it open, and is then copied to a [`Staged`] file.
+
+use std::fs;
+use std::io::{self, BufReader, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+use tempfile::NamedTempFile;
+
+use crate::file::{Staged, resolve};
+
+pub struct Draft {
+    scratch: NamedTempFile,
+    staged: Staged,
+    target: PathBuf,
+}
+
+impl Draft {
+    pub fn create(path: &Path) -> io::Result<Draft> {
+        let (staged, target) = (Staged::create(path)?, resolve(path));
+        // The journal of a database that was deleted would be played into the new one, and corrupt it.
+        for suffix in ["-journal", "-wal"] {
+            let mut journal = target.clone().into_os_string();
+            journal.push(suffix);
+            match fs::remove_file(journal) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                removed => removed?,
+            }
+        }
+        let scratch = NamedTempFile::with_prefix_in(".flatmill-", target.parent().unwrap_or(&target))?;
+        Ok(Draft { scratch, staged, target })
+    }
+
+    pub fn connect(&self) -> rusqlite::Result<Connection> {
+        let connection = super::connect(self.scratch.path())?;
+        connection.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+        // Where an open file cannot be removed, it goes when the draft is dropped.
+        _ = fs::remove_file(self.scratch.path());
+        Ok(connection)
+    }
+
+    /// Copies and syncs what was committed to the scratch file.
+    pub fn stage(&mut self) -> io::Result<()> {
+        io::copy(&mut BufReader::with_capacity(1 << 20, self.scratch.as_file()), &mut self.staged)?;
+        self.staged.sync()
+    }
+
+    /// False if the path has been taken meanwhile.
+    pub fn publish(&mut self) -> io::Result<bool> {
+        self.staged.publish_as_new(&self.target)
+    }
+}

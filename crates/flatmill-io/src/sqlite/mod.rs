@@ -1,0 +1,182 @@
+//! The SQLite output: every table, and the inputs that `once` has seen, in one transaction.
+
+mod draft;
+mod insert;
+mod table;
+
+use std::fs;
+use std::io::ErrorKind::NotFound;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::sink::{OutputTable, Settled, Sink};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use crate::file::resolve;
+use crate::sql::{Dialect, LEDGER};
+use draft::Draft;
+use table::Table;
+
+const DIALECT: Dialect =
+    Dialect { name: "SQLite", fold: str::to_ascii_lowercase, reserved_prefix: "sqlite_", max_columns: 2000 };
+/// How long to wait for another program to let go of the database.
+const PATIENCE: Duration = Duration::from_secs(if cfg!(test) { 0 } else { 30 });
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Deletes the rows that the tables hold already.
+    pub replace: bool,
+    /// Refuses a `replace` that would delete any.
+    pub must_be_new: bool,
+}
+
+/// Dropping it rolls the transaction back.
+pub struct SqliteSink {
+    connection: Connection,
+    /// For a database that did not exist. It is dropped after the connection.
+    draft: Option<Draft>,
+    path: PathBuf,
+    tables: Vec<Table>,
+    /// The old rows are still to be deleted.
+    replacing: bool,
+    /// Whether `once` let any input through, if it was asked.
+    any_claimed: Option<bool>,
+}
+
+/// Why a step failed, before the database's path is added.
+enum Fault {
+    Unfit(String),
+    Stop(String),
+    Sqlite(rusqlite::Error),
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Fault {
+        Fault::Sqlite(error)
+    }
+}
+
+impl Fault {
+    fn at(self, path: &Path) -> Error {
+        let path = path.display();
+        match self {
+            Fault::Unfit(why) => Error::invalid(format!("cannot write {path}: {why}")),
+            Fault::Stop(why) => Error::stopped(format!("cannot write {path}: {why}")),
+            Fault::Sqlite(error) => match error.sqlite_error_code() {
+                Some(ErrorCode::DatabaseBusy) => Error::stopped(format!(
+                    "{path} is still in use by another program after {} seconds; run again when that is done",
+                    PATIENCE.as_secs()
+                )),
+                Some(ErrorCode::NotADatabase) => {
+                    Error::invalid(format!("{path} is not a SQLite database; move it, or name another output"))
+                }
+                // As text, since the error's own cause only repeats it.
+                _ => Error::stopped(format!("cannot write {path}")).because(error.to_string()),
+            },
+        }
+    }
+}
+
+impl SqliteSink {
+    /// Locks the database, and creates or checks its tables.
+    pub fn open(path: &Path, tables: &[OutputTable], options: Options) -> Result<SqliteSink> {
+        DIALECT.check(tables).map_err(|why| Fault::Unfit(why).at(path))?;
+        let draft = match fs::metadata(path) {
+            Ok(found) if found.is_file() => None,
+            Ok(_) => return Err(Fault::Unfit("a SQLite database must be a regular file".into()).at(path)),
+            Err(error) if error.kind() == NotFound => Some(Draft::create(path)),
+            Err(error) => Some(Err(error)),
+        };
+        let draft = draft.transpose().map_err(|error| Error::writing(path.display(), error))?;
+        let begin = || -> Result<_, Fault> {
+            let connection = draft.as_ref().map_or_else(|| connect(&resolve(path)), Draft::connect)?;
+            // With a weaker lock, a reader would keep the page cache from spilling, and memory would grow.
+            connection.execute_batch("BEGIN EXCLUSIVE")?;
+            let keep_rows = options.replace && options.must_be_new;
+            let tables = tables.iter().map(|table| Table::prepare(&connection, table, keep_rows));
+            Ok((tables.collect::<Result<_, _>>()?, connection))
+        };
+        let (tables, connection) = begin().map_err(|fault| fault.at(path))?;
+        Ok(SqliteSink { connection, draft, path: path.into(), tables, replacing: options.replace, any_claimed: None })
+    }
+
+    fn delete_old_rows(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.replacing) {
+            self.tables.iter().try_for_each(|table| self.run(&format!("DELETE FROM {}", table.quoted)))?;
+        }
+        Ok(())
+    }
+
+    fn run(&self, sql: &str) -> Result<()> {
+        self.connection.execute_batch(sql).map_err(|error| Fault::from(error).at(&self.path))
+    }
+}
+
+/// `path` is absolute, so that it is never taken for a URI or for `:memory:`.
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(PATIENCE)?;
+    // SQLite's usual setting, which the bundled build changes: `replace` must not cascade into other tables.
+    connection.execute_batch("PRAGMA foreign_keys = OFF")?;
+    Ok(connection)
+}
+
+impl Sink for SqliteSink {
+    fn write(&mut self, settled: &Settled) -> Result<()> {
+        self.delete_old_rows()?;
+        let mut batches = self.tables.iter().zip(&settled.batches);
+        batches
+            .try_for_each(|(table, batch)| insert::insert(&self.connection, table, batch))
+            .map_err(|fault| fault.at(&self.path))
+    }
+
+    fn claim(&mut self, sha256: &str, name: &str) -> Result<bool> {
+        self.run(&format!(
+            "CREATE TABLE IF NOT EXISTS {LEDGER} (hash TEXT PRIMARY KEY, name TEXT NOT NULL, time TEXT NOT NULL)"
+        ))?;
+        let sql =
+            format!("INSERT INTO {LEDGER} (hash, name, time) VALUES (?, ?, datetime()) ON CONFLICT (hash) DO NOTHING");
+        let added = self.connection.execute(&sql, [sha256, name]).map_err(|error| Fault::from(error).at(&self.path))?;
+        *self.any_claimed.get_or_insert(false) |= added > 0;
+        Ok(added > 0)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        // A run that skipped all its inputs has nothing to replace the rows with.
+        if self.any_claimed != Some(false) {
+            self.delete_old_rows()?;
+        }
+        if self.draft.is_some() {
+            self.run("COMMIT")?;
+        }
+        match &mut self.draft {
+            Some(draft) => draft.stage().map_err(|error| Error::writing(self.path.display(), error)),
+            None => self.connection.cache_flush().map_err(|error| Fault::from(error).at(&self.path)),
+        }
+    }
+
+    fn publish(mut self: Box<Self>) -> Result<()> {
+        let path = self.path.display();
+        let unconfirmed = |cause: String| {
+            let message = format!("the commit to {path} was not confirmed; look for the rows there before a retry");
+            Error::new(ErrorKind::Unconfirmed, message).because(cause)
+        };
+        match &mut self.draft {
+            Some(draft) => match draft.publish() {
+                Ok(true) => Ok(()),
+                Ok(false) => Err(Error::stopped(format!(
+                    "another program created {path} during this run, so nothing was delivered; run again"
+                ))),
+                Err(error) if self.path.exists() => Err(unconfirmed(error.to_string())),
+                Err(error) => Err(Error::writing(path, error)),
+            },
+            None => self.connection.execute_batch("COMMIT").map_err(|error| match self.connection.is_autocommit() {
+                true => unconfirmed(error.to_string()),
+                // The transaction is still open, and so will be rolled back.
+                false => Fault::from(error).at(&self.path),
+            }),
+        }
+    }
+}

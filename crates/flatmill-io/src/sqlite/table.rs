@@ -1,0 +1,121 @@
+//! Creates a table, or checks that the one in the database holds the job's values unchanged.
+
+use flatmill_core::sink::OutputTable;
+use flatmill_core::value::Type;
+use rusqlite::{Connection, OptionalExtension};
+
+use super::Fault;
+use crate::sql::{column_names, quote};
+
+pub struct Table {
+    pub quoted: String,
+    /// The quoted names of the job's columns, with commas between.
+    pub columns: String,
+    /// The job's column that is the table's row id, where SQLite would turn a null into a number.
+    pub row_id: Option<usize>,
+}
+
+/// A column of an existing table.
+struct Column {
+    name: String,
+    declared: String,
+    needs_value: bool,
+    key: bool,
+    generated: bool,
+}
+
+impl Table {
+    /// With `keep_rows`, a table that has rows is refused.
+    pub fn prepare(connection: &Connection, table: &OutputTable, keep_rows: bool) -> Result<Table, Fault> {
+        let (name, quoted) = (&*table.name, quote(&table.name));
+        let sql = "SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'";
+        let row_id = match connection.query_row(sql, [name], |row| row.get::<_, String>(0)).optional()? {
+            None => {
+                let columns = fields(table).map(|(name, kind)| format!("{} {}", quote(name), declared(kind)));
+                connection
+                    .execute(&format!("CREATE TABLE {quoted} ({})", columns.collect::<Vec<_>>().join(", ")), [])?;
+                None
+            }
+            Some(kind) if kind == "table" => check(connection, table)?,
+            Some(kind) => {
+                return Err(Fault::Unfit(format!(
+                    "the {kind} {name:?} is not a table; name one with `table` in [output]"
+                )));
+            }
+        };
+        if keep_rows && connection.prepare(&format!("SELECT 1 FROM {quoted}"))?.exists([])? {
+            return Err(Fault::Unfit(format!(
+                "resubmitted records would replace the rows of {name:?}; use `mode = \"append\"`, or another output"
+            )));
+        }
+        Ok(Table { quoted, columns: column_names(table).map(quote).collect::<Vec<_>>().join(", "), row_id })
+    }
+}
+
+fn fields(table: &OutputTable) -> impl Iterator<Item = (&str, Type)> {
+    column_names(table).zip(table.schema.fields().iter().map(|field| Type::of(field.data_type())))
+}
+
+/// Gives the job's column that is the row id.
+fn check(connection: &Connection, table: &OutputTable) -> Result<Option<usize>, Fault> {
+    let name = &*table.name;
+    let unfit =
+        |why: String| Fault::Unfit(format!("the table {name:?} {why}, or name another with `table` in [output]"));
+    let strict = connection.query_row("SELECT strict FROM pragma_table_list(?)", [name], |row| row.get(0))?;
+    let sql =
+        "SELECT name, upper(type), \"notnull\" AND dflt_value IS NULL, pk > 0, hidden > 0 FROM pragma_table_xinfo(?)";
+    let mut statement = connection.prepare(sql)?;
+    let columns = statement.query_map([name], |row| {
+        let (name, declared) = (row.get(0)?, row.get(1)?);
+        Ok(Column { name, declared, needs_value: row.get(2)?, key: row.get(3)?, generated: row.get(4)? })
+    })?;
+    let mut columns = columns.collect::<Result<Vec<_>, _>>()?;
+    let lone_key = columns.iter().filter(|column| column.key).count() == 1;
+    let is_row_id = |column: &Column| lone_key && column.key && column.declared == "INTEGER";
+
+    let mut row_id = None;
+    for (index, (field, kind)) in fields(table).enumerate() {
+        let Some(found) = columns.iter().position(|column| column.name.eq_ignore_ascii_case(field)) else {
+            return Err(unfit(format!("has no column {field:?}; add it as {}", declared(kind))));
+        };
+        let column = columns.swap_remove(found);
+        if column.generated {
+            return Err(unfit(format!("computes its column {field:?}; make that field `hidden`")));
+        }
+        if !holds(&column.declared, strict || is_row_id(&column), kind) {
+            let (has, wanted, kind) = (&column.declared, declared(kind), kind.name());
+            return Err(unfit(format!(
+                "has {field:?} as {has}, which does not keep {kind} values as they are; make it {wanted}"
+            )));
+        }
+        row_id = row_id.or(is_row_id(&column).then_some(index));
+    }
+    match columns.iter().find(|column| column.needs_value && !column.generated && !is_row_id(column)) {
+        Some(Column { name, .. }) => Err(unfit(format!("needs a value for {name:?}; give the job such a field"))),
+        None => Ok(row_id),
+    }
+}
+
+fn declared(kind: Type) -> &'static str {
+    match kind {
+        Type::Integer | Type::Boolean => "INTEGER",
+        Type::Float => "REAL",
+        Type::Text | Type::Decimal { .. } | Type::Date | Type::Time | Type::DateTime => "TEXT",
+    }
+}
+
+/// Whether a column keeps every value of a type. The arms are SQLite's rules of affinity, in their order.
+fn holds(column: &str, strict: bool, kind: Type) -> bool {
+    let has = |words: &[&str]| words.iter().any(|word| column.contains(word));
+    let whole = matches!(kind, Type::Integer | Type::Boolean | Type::Decimal { precision: ..=18, scale: 0 });
+    // A date or a time never looks like a number, so no affinity converts it.
+    let untouched = kind.is_temporal() && !strict;
+    match column {
+        "ANY" if strict => true,
+        _ if has(&["INT"]) => whole || untouched,
+        _ if has(&["CHAR", "CLOB", "TEXT"]) => declared(kind) == "TEXT",
+        _ if has(&["BLOB"]) || column.is_empty() => !strict,
+        _ if has(&["REAL", "FLOA", "DOUB"]) => kind == Type::Float || untouched,
+        _ => whole || kind == Type::Float || untouched,
+    }
+}

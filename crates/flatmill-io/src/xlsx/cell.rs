@@ -1,0 +1,86 @@
+//! A value as a spreadsheet's cell: typed where Excel holds it exactly, and otherwise text.
+
+use std::borrow::Cow;
+
+use flatmill_core::value::civil::{MICROS_PER_DAY, MICROS_PER_SECOND};
+use flatmill_core::value::{Type, Value};
+use rust_xlsxwriter::Format;
+
+/// 1900-01-01 and 1900-03-01, in days since 1970. Between them Excel counts a 29 February that never was.
+const JANUARY_1900: i64 = -25_567;
+const MARCH_1900: i64 = -25_508;
+
+#[derive(Debug, PartialEq)]
+pub enum Cell<'a> {
+    Empty,
+    Text(Cow<'a, str>),
+    Boolean(bool),
+    Number(f64),
+    /// A time with a fraction of a second.
+    Fractional(f64),
+}
+
+impl Cell<'_> {
+    pub fn of(value: Value<'_>) -> Cell<'_> {
+        let typed = match value {
+            Value::Null => Some(Cell::Empty),
+            Value::Text(text) => return Cell::Text(text),
+            Value::Boolean(b) => Some(Cell::Boolean(b)),
+            Value::Integer(n) => number(n.into(), 0),
+            Value::Decimal(n, scale) => number(n, scale),
+            Value::Float(x) => (!x.is_subnormal()).then_some(Cell::Number(x)),
+            Value::Date(days) => serial(days.into()).and_then(|day| moment(day, 0)),
+            Value::Time(micros) => moment(0, micros),
+            Value::DateTime(micros) => {
+                serial(micros.div_euclid(MICROS_PER_DAY)).and_then(|day| moment(day, micros.rem_euclid(MICROS_PER_DAY)))
+            }
+        };
+        typed.unwrap_or_else(|| Cell::Text(value.to_string().into()))
+    }
+}
+
+/// Excel keeps 15 digits. Up to 10^22 a power of ten is an exact float, so the quotient is the nearest one.
+fn number(mut digits: i128, mut scale: u8) -> Option<Cell<'static>> {
+    while scale > 0 && digits % 10 == 0 {
+        (digits, scale) = (digits / 10, scale - 1);
+    }
+    (digits.unsigned_abs() < 10u128.pow(15) && scale <= 22)
+        .then(|| Cell::Number(digits as f64 / 10u128.pow(scale.into()) as f64))
+}
+
+/// Excel's number for a day.
+fn serial(days: i64) -> Option<i64> {
+    (days >= JANUARY_1900).then_some(days - JANUARY_1900 + 1 + i64::from(days >= MARCH_1900))
+}
+
+/// Excel keeps milliseconds.
+fn moment(day: i64, micros: i64) -> Option<Cell<'static>> {
+    let cell = if micros % MICROS_PER_SECOND == 0 { Cell::Number } else { Cell::Fractional };
+    (micros % 1000 == 0).then(|| cell(day as f64 + micros as f64 / MICROS_PER_DAY as f64))
+}
+
+/// How a column's numbers are shown.
+pub struct Style {
+    pub number: Format,
+    pub fractional: Format,
+    /// In characters. A number that does not fit is shown as `###`.
+    pub width: usize,
+}
+
+impl Style {
+    pub fn of(kind: Type) -> Style {
+        let (code, width): (Cow<str>, _) = match kind {
+            Type::Text | Type::Float | Type::Boolean => ("General".into(), 12),
+            Type::Integer | Type::Decimal { scale: 0, .. } => ("0".into(), 16),
+            Type::Decimal { precision, scale } => {
+                let decimals = usize::from(scale.min(30));
+                (format!("0.{}", "0".repeat(decimals)).into(), usize::from(precision).min(15 + decimals) + 3)
+            }
+            Type::Date => ("yyyy-mm-dd".into(), 10),
+            Type::Time => ("hh:mm:ss".into(), 12),
+            Type::DateTime => ("yyyy-mm-dd hh:mm:ss".into(), 23),
+        };
+        let fractional = Format::new().set_num_format(format!("{code}.000"));
+        Style { number: Format::new().set_num_format(code), fractional, width }
+    }
+}
