@@ -3,6 +3,7 @@
 mod check;
 mod exit;
 mod log;
+mod prep;
 mod progress;
 mod reading;
 mod run;
@@ -27,12 +28,14 @@ struct Call {
 enum Command {
     Run(run::Args),
     Check(check::Args),
+    Prep(prep::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Call::parse().command {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::check(args),
+        Command::Prep(args) => prep::prep(args),
     };
     outcome.unwrap_or_else(|error| exit::failure(&error))
 }

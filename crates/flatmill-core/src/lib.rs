@@ -7,6 +7,7 @@ pub mod format;
 pub mod job;
 pub mod plan;
 pub mod pool;
+pub mod preprocess;
 pub mod problem;
 pub mod run;
 pub mod sink;

@@ -4,6 +4,7 @@ mod field;
 mod input;
 mod list;
 mod output;
+mod preprocess;
 mod source;
 
 use serde::Deserialize;
@@ -12,6 +13,7 @@ pub use field::{Align, Defaults, Field, FieldType, Rest, Width};
 pub use input::{BlankLines, Input, InputFormat, Unit};
 pub use list::List;
 pub use output::{Compression, Output, OutputFormat, Rejects};
+pub use preprocess::{LineEnding, Preprocess, Rule, RuleName};
 pub use source::{At, Checked, JOB_SIZE_LIMIT, Refusal, Source};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -21,6 +23,7 @@ pub struct Job {
     pub name: Option<String>,
     pub notes: Vec<Note>,
     pub input: Input,
+    pub preprocess: Preprocess,
     pub defaults: Defaults,
     pub record: List<Record>,
     pub errors: Errors,

@@ -2,6 +2,7 @@
 
 mod input;
 mod output;
+mod preprocess;
 mod reader;
 mod record;
 
@@ -15,12 +16,14 @@ use crate::error::Result;
 use crate::format::Format;
 use crate::format::fixed::Fixed;
 use crate::job::{At, Checked, Job, Source};
+use crate::preprocess::Rules;
 use crate::problem::show::Quoted;
 use crate::sink::OutputTable;
 
 /// The checked, immutable job.
 pub struct Plan {
     pub job: Job,
+    pub preprocess: Rules,
     pub format: Box<dyn Format>,
     pub cleanser: Cleanser,
     /// The tables of the clean path, in the order of a settled block's batches.
@@ -40,16 +43,28 @@ fn build(job: Job) -> Checked<Plan> {
     }
     let policies = Policies(job.errors.clone());
     let lines = input::lines(&job.input, &policies)?;
+    let preprocess = preprocess::rules(&job, &lines)?;
     reader::check_defaults(&job.defaults)?;
     output::check(&job.output)?;
     let at = At::table("record");
+    if job.record.is_empty() && !job.preprocess.rules.is_empty() {
+        let format = Box::new(Arc::new(Fixed { lines, layouts: Vec::new(), on_short: None }));
+        let cleanser = Cleanser { tables: Vec::new(), policies };
+        return Ok(Plan { job, preprocess, outputs: Vec::new(), format, cleanser });
+    }
     let [record] = &job.record[..] else {
         return at.item(1).refuse("a job needs one [[record]], with its `fields`");
     };
     let (table, layout) = record::table(&job, record, &at.item(0))?;
     let fixed = Fixed { lines, layouts: vec![layout], on_short: job.errors.short_line.action };
     let outputs = vec![OutputTable { name: table.name.clone(), schema: table.schema.clone() }];
-    Ok(Plan { job, outputs, format: Box::new(Arc::new(fixed)), cleanser: Cleanser { tables: vec![table], policies } })
+    Ok(Plan {
+        job,
+        preprocess,
+        outputs,
+        format: Box::new(Arc::new(fixed)),
+        cleanser: Cleanser { tables: vec![table], policies },
+    })
 }
 
 /// The one character of a key's text.

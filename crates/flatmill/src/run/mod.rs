@@ -1,6 +1,7 @@
 //! Describes a whole run.
 
 mod execute;
+mod prep;
 
 use std::io::Read;
 use std::num::NonZeroUsize;
