@@ -1,0 +1,169 @@
+//! Runs an expression's steps over a block, and holds the loops that kernels share.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BooleanArray};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
+
+use super::Failure;
+use super::columns::{Native, Texts, column, stride};
+use crate::value::Type;
+use crate::value::column::Values;
+
+/// The most bytes that one text may grow to, and that the texts of one column may take.
+pub const LONGEST_TEXT: usize = 1 << 20;
+pub const LONGEST_COLUMN: usize = 256 << 20;
+
+pub type Step = Arc<dyn Fn(&mut Machine<'_>) + Send + Sync>;
+
+pub struct Machine<'a> {
+    pub inputs: &'a [ArrayRef],
+    pub rows: usize,
+    pub stack: Vec<ArrayRef>,
+    /// Columns that are used more than once.
+    pub held: Vec<ArrayRef>,
+    /// The choices that are being made, the innermost last.
+    pub choices: Vec<Choice>,
+    /// The rows whose values are wanted. Others never fail, and their values mean nothing.
+    pub active: BooleanBuffer,
+    outer: Vec<BooleanBuffer>,
+    failures: Vec<(usize, Failure)>,
+}
+
+/// For each row, the column that its value comes from.
+pub struct Choice {
+    pub columns: Vec<ArrayRef>,
+    pub picks: Vec<usize>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(inputs: &'a [ArrayRef], active: BooleanBuffer) -> Machine<'a> {
+        let rows = active.len();
+        Machine { inputs, rows, stack: vec![], held: vec![], choices: vec![], active, outer: vec![], failures: vec![] }
+    }
+
+    pub fn run(mut self, steps: &[Step]) -> (ArrayRef, Vec<(usize, Failure)>) {
+        steps.iter().for_each(|step| step(&mut self));
+        let mut result = self.pop();
+        if result.len() != self.rows {
+            result = self.gather(&Choice { columns: vec![result], picks: vec![0; self.rows] });
+        }
+        self.failures.sort_by_key(|&(row, _)| row);
+        self.failures.dedup_by_key(|&mut (row, _)| row);
+        let kept = self.without_failures(&self.active, 0);
+        if kept.count_set_bits() < self.rows {
+            let dropped = BooleanArray::new(!&kept, None);
+            result = arrow_select::nullif::nullif(&result, &dropped).expect("both have a value for each row");
+        }
+        (result, self.failures)
+    }
+
+    pub fn pop(&mut self) -> ArrayRef {
+        self.stack.pop().expect("a step follows its operands")
+    }
+
+    /// Makes only `rows` active, until the matching [`Machine::widen`].
+    pub fn narrow(&mut self, rows: &BooleanBuffer) {
+        let narrower = &self.active & rows;
+        self.outer.push(std::mem::replace(&mut self.active, narrower));
+    }
+
+    /// Undoes the last narrowing, and gives the rows that were active in it.
+    pub fn widen(&mut self) -> BooleanBuffer {
+        std::mem::replace(&mut self.active, self.outer.pop().expect("the rows were narrowed"))
+    }
+
+    fn every(&self, bit: bool) -> BooleanBuffer {
+        if bit { BooleanBuffer::new_set(self.rows) } else { BooleanBuffer::new_unset(self.rows) }
+    }
+
+    fn spread(&self, bits: &BooleanBuffer) -> BooleanBuffer {
+        if bits.len() == self.rows { bits.clone() } else { self.every(bits.value(0)) }
+    }
+
+    /// The rows that are not null.
+    pub fn valid(&self, column: &ArrayRef) -> BooleanBuffer {
+        column.nulls().map_or_else(|| self.every(true), |nulls| self.spread(nulls.inner()))
+    }
+
+    /// The rows where a boolean column is `truth`, and not null.
+    pub fn rows_that_are(&self, column: &ArrayRef, truth: bool) -> BooleanBuffer {
+        let bits = self.spread(column.as_boolean().values());
+        &self.valid(column) & &if truth { bits } else { !&bits }
+    }
+
+    /// The active rows where no operand is null.
+    pub fn live(&self, operands: &[ArrayRef]) -> BooleanBuffer {
+        let with_nulls = operands.iter().filter(|operand| operand.null_count() > 0);
+        with_nulls.fold(self.active.clone(), |live, operand| &live & &self.valid(operand))
+    }
+
+    pub fn fail(&mut self, row: usize, failure: Failure) {
+        self.failures.push((row, failure));
+    }
+
+    fn without_failures(&self, rows: &BooleanBuffer, since: usize) -> BooleanBuffer {
+        let mut kept = BooleanBufferBuilder::new(self.rows);
+        kept.append_buffer(rows);
+        self.failures[since..].iter().for_each(|&(row, _)| kept.set_bit(row, false));
+        kept.finish()
+    }
+
+    /// A column of `value(row)`, which is cheap, and so is called on any row, even a null one. A live row without a
+    /// value fails with `why(row)`.
+    #[inline(always)]
+    pub fn map<T: Native>(
+        &mut self,
+        kind: Type,
+        operands: &[ArrayRef],
+        value: impl Fn(usize) -> Option<T>,
+        why: impl Fn(usize) -> Failure,
+    ) -> ArrayRef {
+        let (live, since) = (self.live(operands), self.failures.len());
+        let mut values = vec![T::default(); self.rows];
+        for (row, slot) in values.iter_mut().enumerate() {
+            match value(row) {
+                Some(value) => *slot = value,
+                None if live.value(row) => self.fail(row, why(row)),
+                None => {}
+            }
+        }
+        column(kind, T::wrap(values), &self.without_failures(&live, since))
+    }
+
+    /// A text column, where `write` appends the text of each live row.
+    pub fn texts(
+        &mut self,
+        live: &BooleanBuffer,
+        mut write: impl FnMut(usize, &mut String) -> Result<(), Failure>,
+    ) -> ArrayRef {
+        let (mut all, mut offsets, since) = (String::new(), Vec::with_capacity(self.rows + 1), self.failures.len());
+        for row in live.set_indices() {
+            let start = all.len();
+            offsets.resize(row + 1, start as i32);
+            let written = if start < LONGEST_COLUMN { write(row, &mut all) } else { Err(Failure::LongColumn) };
+            if let Err(failure) = written {
+                all.truncate(start);
+                self.fail(row, failure);
+            }
+        }
+        offsets.resize(self.rows + 1, all.len() as i32);
+        column(Type::Text, Values::Text { offsets, bytes: all.into_bytes() }, &self.without_failures(live, since))
+    }
+
+    pub fn gather(&mut self, Choice { columns, picks }: &Choice) -> ArrayRef {
+        let places = picks.iter().enumerate().map(|(row, &pick)| (pick, row & stride(&columns[pick])));
+        if Type::of(columns[0].data_type()) != Type::Text {
+            let arrays: Vec<&dyn Array> = columns.iter().map(AsRef::as_ref).collect();
+            return arrow_select::interleave::interleave(&arrays, &places.collect::<Vec<_>>())
+                .expect("the columns have one type");
+        }
+        let texts: Vec<Texts> = columns.iter().map(Texts::of).collect();
+        let valid: BooleanBuffer = places.map(|(pick, row)| texts[pick].array.is_valid(row)).collect();
+        self.texts(&(&valid & &self.active), |row, out| {
+            out.push_str(texts[picks[row]].at(row));
+            Ok(())
+        })
+    }
+}

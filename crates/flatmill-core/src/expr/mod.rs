@@ -1,0 +1,74 @@
+//! SQL expressions, typed and bound once, then evaluated a column at a time.
+
+mod arithmetic;
+mod bind;
+mod calendar;
+mod cast;
+mod columns;
+mod compare;
+mod decimal;
+mod failure;
+mod function;
+mod like;
+mod logic;
+mod machine;
+mod node;
+mod round;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod text;
+mod tokens;
+
+use arrow_array::ArrayRef;
+use arrow_buffer::BooleanBuffer;
+
+use crate::value::Type;
+pub use failure::Failure;
+use machine::Machine;
+use node::Node;
+
+/// `company` or `batch.company`, without quotes and in the case that was typed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub qualifier: Option<String>,
+    pub name: String,
+}
+
+/// Gives a name's place among the inputs and its type, or a message for the job's author.
+type Resolve<'a> = dyn FnMut(&Name) -> Result<(usize, Type), String> + 'a;
+
+#[derive(Clone)]
+pub struct Expr(Node);
+
+impl Expr {
+    pub fn compile(text: &str, resolve: &mut Resolve<'_>) -> Result<Expr, String> {
+        bind::bind(syntax::parse(text)?, resolve).map(Expr)
+    }
+
+    /// The type of the result. A bare `NULL` is text.
+    pub fn kind(&self) -> Type {
+        self.0.kind.unwrap_or(Type::Text)
+    }
+
+    /// As `CAST` does.
+    pub fn cast(self, to: Type) -> Result<Expr, String> {
+        cast::cast(self.0, to).map(Expr)
+    }
+
+    /// Refuses an expression that is not a condition.
+    pub fn into_test(self) -> Result<Expr, String> {
+        self.0.expect(Type::Boolean, "a condition").map(Expr)
+    }
+
+    /// The result for each of `rows` rows, and the rows that fail, in rising order. A row that fails is null, and so is
+    /// one that is not `active`, which never fails. Each input that the expression names has `rows` rows.
+    pub fn evaluate(
+        &self,
+        inputs: &[ArrayRef],
+        rows: usize,
+        active: Option<&BooleanBuffer>,
+    ) -> (ArrayRef, Vec<(usize, Failure)>) {
+        Machine::new(inputs, active.cloned().unwrap_or_else(|| BooleanBuffer::new_set(rows))).run(&self.0.steps)
+    }
+}

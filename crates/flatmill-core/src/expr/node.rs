@@ -1,0 +1,132 @@
+//! A typed part of an expression, and the steps that compute it.
+
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+use arrow_buffer::BooleanBuffer;
+
+use super::failure::a;
+use super::machine::{Machine, Step};
+use crate::value::column::{Column, value_at};
+use crate::value::{Type, Value};
+
+/// A node, or a message for the job's author.
+pub type Typed = Result<Node, String>;
+
+#[derive(Clone)]
+pub struct Node {
+    /// `None` for a `NULL` that has no type yet.
+    pub kind: Option<Type>,
+    /// Together they leave one more column on the machine's stack.
+    pub steps: Vec<Step>,
+    /// The one value of a node that names no field and does not fail.
+    constant: Option<ArrayRef>,
+}
+
+impl Node {
+    pub fn new(kind: Type, steps: Vec<Step>) -> Node {
+        Node { kind: Some(kind), steps, constant: None }
+    }
+
+    pub fn input(slot: usize, kind: Type) -> Node {
+        Node::new(kind, vec![Arc::new(move |machine| machine.stack.push(machine.inputs[slot].clone()))])
+    }
+
+    pub fn constant(kind: Type, value: Value<'_>) -> Node {
+        let mut column = Column::nulls(kind, 1);
+        column.patch([(0, value)].into_iter());
+        Node::fixed(column.finish())
+    }
+
+    pub fn null() -> Node {
+        Node { kind: None, ..Node::constant(Type::Text, Value::Null) }
+    }
+
+    pub fn text(text: &str) -> Node {
+        Node::constant(Type::Text, Value::Text(text.into()))
+    }
+
+    pub fn integer(n: i64) -> Node {
+        Node::constant(Type::Integer, Value::Integer(n))
+    }
+
+    fn fixed(array: ArrayRef) -> Node {
+        let (kind, constant) = (Type::of(array.data_type()), Some(array.clone()));
+        Node { constant, ..Node::new(kind, vec![Arc::new(move |machine| machine.stack.push(array.clone()))]) }
+    }
+
+    /// The result of `kernel` on the operands' columns, worked out now if they are constants.
+    pub fn apply<const N: usize>(
+        kind: Type,
+        operands: [Node; N],
+        kernel: impl Fn(&mut Machine<'_>, &[ArrayRef; N]) -> ArrayRef + Send + Sync + 'static,
+    ) -> Node {
+        let is_constant = operands.iter().all(|operand| operand.constant.is_some());
+        let steps = operands.into_iter().map(|operand| operand.steps).reduce(|mut steps, more| {
+            steps.extend(more);
+            steps
+        });
+        let mut node = Node::new(kind, steps.unwrap_or_default());
+        node.steps.push(Arc::new(move |machine| {
+            let mut columns = std::array::from_fn(|_| machine.pop());
+            columns.reverse();
+            let result = kernel(machine, &columns);
+            machine.stack.push(result);
+        }));
+        match is_constant.then(|| Machine::new(&[], BooleanBuffer::new_set(1)).run(&node.steps)) {
+            Some((value, failures)) if failures.is_empty() => Node::fixed(value),
+            _ => node,
+        }
+    }
+
+    /// Lets `body` use this node many times, though it is computed once.
+    pub fn shared(mut self, body: impl FnOnce(Node) -> Typed) -> Typed {
+        let (Some(kind), None) = (self.kind, &self.constant) else { return body(self) };
+        let recall: Step = Arc::new(|machine| machine.stack.extend(machine.held.last().cloned()));
+        let body = body(Node::new(kind, vec![recall]))?;
+        self.steps.push(Arc::new(|machine| machine.held.extend(machine.stack.pop())));
+        self.steps.extend(body.steps);
+        self.steps.push(Arc::new(|machine| drop(machine.held.pop())));
+        Ok(Node { kind: body.kind, ..self })
+    }
+
+    pub fn value(&self) -> Option<Value<'_>> {
+        self.constant.as_ref().map(|array| value_at(array, 0))
+    }
+
+    /// Gives a bare `NULL` a type.
+    pub fn or_type(self, kind: Type) -> Node {
+        if self.kind.is_some() { self } else { Node::constant(kind, Value::Null) }
+    }
+
+    pub fn expect(self, kind: Type, what: &str) -> Typed {
+        match self.kind {
+            Some(found) if found != kind => Err(format!("{what} must be {}, but is {}", a(kind), a(found))),
+            _ => Ok(self.or_type(kind)),
+        }
+    }
+
+    pub fn number(self, what: &str) -> Typed {
+        match self.kind {
+            Some(found) if !found.is_number() => {
+                Err(format!("{what} must be a number, but is {}; give the field a `type`, or use CAST", a(found)))
+            }
+            _ => Ok(self.or_type(Type::Integer)),
+        }
+    }
+
+    /// The most digits that an integer or a decimal has before its separator, and how many follow it.
+    pub fn digits(&self) -> (u8, u8) {
+        match (self.kind, self.value()) {
+            (Some(Type::Decimal { precision, scale }), _) => (precision - scale, scale),
+            (_, Some(Value::Integer(n))) => (n.unsigned_abs().max(1).ilog10() as u8 + 1, 0),
+            (_, Some(Value::Null)) => (1, 0),
+            _ => (19, 0),
+        }
+    }
+}
+
+/// The decimal with so many digits before and after its separator, as far as 38 allow.
+pub fn decimal(whole: u8, scale: u8) -> Type {
+    Type::Decimal { precision: (whole + scale).clamp(1, 38), scale }
+}
