@@ -6,6 +6,9 @@ pub mod file;
 
 pub mod parquet;
 
+#[cfg(test)]
+mod samples;
+
 mod sql;
 
 pub mod sqlite;

@@ -3,12 +3,15 @@
 mod draft;
 mod insert;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::fs;
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use arrow_array::RecordBatch;
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::sink::{OutputTable, Settled, Sink};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
@@ -38,10 +41,6 @@ pub struct SqliteSink {
     draft: Option<Draft>,
     path: PathBuf,
     tables: Vec<Table>,
-    /// The old rows are still to be deleted.
-    replacing: bool,
-    /// Whether `once` let any input through, if it was asked.
-    any_claimed: Option<bool>,
 }
 
 /// Why a step failed, before the database's path is added.
@@ -93,19 +92,18 @@ impl SqliteSink {
             let connection = draft.as_ref().map_or_else(|| connect(&resolve(path)), Draft::connect)?;
             // With a weaker lock, a reader would keep the page cache from spilling, and memory would grow.
             connection.execute_batch("BEGIN EXCLUSIVE")?;
-            let keep_rows = options.replace && options.must_be_new;
-            let tables = tables.iter().map(|table| Table::prepare(&connection, table, keep_rows));
+            let tables = tables.iter().map(|table| Table::prepare(&connection, table, options));
             Ok((tables.collect::<Result<_, _>>()?, connection))
         };
         let (tables, connection) = begin().map_err(|fault| fault.at(path))?;
-        Ok(SqliteSink { connection, draft, path: path.into(), tables, replacing: options.replace, any_claimed: None })
+        Ok(SqliteSink { connection, draft, path: path.into(), tables })
     }
 
-    fn delete_old_rows(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.replacing) {
-            self.tables.iter().try_for_each(|table| self.run(&format!("DELETE FROM {}", table.quoted)))?;
-        }
-        Ok(())
+    fn insert(&self, batches: &[RecordBatch]) -> Result<()> {
+        let mut pairs = self.tables.iter().zip(batches);
+        pairs
+            .try_for_each(|(table, batch)| insert::insert(&self.connection, table, batch))
+            .map_err(|fault| fault.at(&self.path))
     }
 
     fn run(&self, sql: &str) -> Result<()> {
@@ -125,11 +123,7 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
 
 impl Sink for SqliteSink {
     fn write(&mut self, settled: &Settled) -> Result<()> {
-        self.delete_old_rows()?;
-        let mut batches = self.tables.iter().zip(&settled.batches);
-        batches
-            .try_for_each(|(table, batch)| insert::insert(&self.connection, table, batch))
-            .map_err(|fault| fault.at(&self.path))
+        self.insert(&settled.batches)
     }
 
     fn claim(&mut self, sha256: &str, name: &str) -> Result<bool> {
@@ -139,15 +133,10 @@ impl Sink for SqliteSink {
         let sql =
             format!("INSERT INTO {LEDGER} (hash, name, time) VALUES (?, ?, datetime()) ON CONFLICT (hash) DO NOTHING");
         let added = self.connection.execute(&sql, [sha256, name]).map_err(|error| Fault::from(error).at(&self.path))?;
-        *self.any_claimed.get_or_insert(false) |= added > 0;
         Ok(added > 0)
     }
 
     fn finish(&mut self) -> Result<()> {
-        // A run that skipped all its inputs has nothing to replace the rows with.
-        if self.any_claimed != Some(false) {
-            self.delete_old_rows()?;
-        }
         if self.draft.is_some() {
             self.run("COMMIT")?;
         }

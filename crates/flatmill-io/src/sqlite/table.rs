@@ -4,7 +4,7 @@ use flatmill_core::sink::OutputTable;
 use flatmill_core::value::Type;
 use rusqlite::{Connection, OptionalExtension};
 
-use super::Fault;
+use super::{Fault, Options};
 use crate::sql::{column_names, quote};
 
 pub struct Table {
@@ -25,8 +25,7 @@ struct Column {
 }
 
 impl Table {
-    /// With `keep_rows`, a table that has rows is refused.
-    pub fn prepare(connection: &Connection, table: &OutputTable, keep_rows: bool) -> Result<Table, Fault> {
+    pub fn prepare(connection: &Connection, table: &OutputTable, options: Options) -> Result<Table, Fault> {
         let (name, quoted) = (&*table.name, quote(&table.name));
         let sql = "SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'";
         let row_id = match connection.query_row(sql, [name], |row| row.get::<_, String>(0)).optional()? {
@@ -43,7 +42,7 @@ impl Table {
                 )));
             }
         };
-        if keep_rows && connection.prepare(&format!("SELECT 1 FROM {quoted}"))?.exists([])? {
+        if options.replace && connection.execute(&format!("DELETE FROM {quoted}"), [])? > 0 && options.must_be_new {
             return Err(Fault::Unfit(format!(
                 "resubmitted records would replace the rows of {name:?}; use `mode = \"append\"`, or another output"
             )));

@@ -1,6 +1,8 @@
 //! The xlsx output: a sheet for each table, whose rows wait in a temporary file until the workbook is packed.
 
 mod cell;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
