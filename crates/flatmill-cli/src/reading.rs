@@ -21,6 +21,12 @@ pub struct Reading {
     /// The input's encoding, in place of the job's
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
+    /// Deliver only this record type; may be given more than once
+    #[arg(long = "record", value_name = "NAME")]
+    pub records: Vec<String>,
+    /// Read a corrected reject file: no pre-processing, totals or trailer checks, and no file is replaced or moved
+    #[arg(long)]
+    resubmit: bool,
     /// Threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -31,8 +37,14 @@ pub struct Reading {
 
 impl Reading {
     pub fn job(&self) -> Result<Job, Error> {
-        let job = Job::load(&self.job)?;
-        self.encoding.as_ref().map_or(Ok(job.clone()), |name| job.with_encoding(name))
+        let mut job = Job::load(&self.job)?;
+        if let Some(name) = &self.encoding {
+            job = job.with_encoding(name)?;
+        }
+        if !self.records.is_empty() {
+            job = job.with_records(&self.records)?;
+        }
+        if self.resubmit { job.for_resubmit() } else { Ok(job) }
     }
 
     pub fn start<'a>(&self, job: &'a Job, bar: &'a Bar) -> Run<'a> {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use flatmill::{Error, Problem, Run};
+use flatmill::{Error, Problem, Report, Run};
 
+use crate::log::say;
 use crate::progress::Bar;
 use crate::reading::Reading;
 use crate::{exit, summary};
@@ -16,6 +17,7 @@ const SHOWN: u64 = 20;
 const EXAMPLES: &str = "Examples:
   flatmill run payments.toml payments.txt -o payments.parquet
   flatmill run payments.toml 'inbox/*.txt.gz' -o payments.csv --rejects bad.txt
+  flatmill run payments.toml 'inbox/*.txt' -o 'out/{input}.csv' --rejects 'bad/{input}'
   cat payments.txt | flatmill run payments.toml - --to jsonl";
 
 /// Run a job: clean records to the output, rejected ones to the reject file
@@ -25,7 +27,7 @@ pub struct Args {
     /// Where clean records go; the extension gives the format [default: the job's `to`, or CSV on standard output]
     #[arg(short, long, value_name = "DEST")]
     output: Option<PathBuf>,
-    /// The output's format: csv, tsv, json, jsonl, parquet or arrow
+    /// The output's format: csv, tsv, json, jsonl, parquet, arrow, xlsx or sqlite
     #[arg(long, value_name = "FORMAT")]
     to: Option<String>,
     /// Where rejected records go, with their reasons in DEST.jsonl [default: rejected.txt, or the next free name]
@@ -57,6 +59,22 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
     drop(bar);
     if !quiet {
         summary::print(&outcome, "rejected");
+        if let Some(command) = outcome.as_ref().ok().and_then(|report| resubmit_command(&args, report)) {
+            say(format_args!("once corrected: {command}"));
+        }
     }
     outcome.map(|report| exit::verdict(&report))
+}
+
+/// The command that reads this run's rejects, quoted for a shell.
+fn resubmit_command(args: &Args, report: &Report) -> Option<String> {
+    let job = args.reading.job.to_str()?;
+    let job = if job.starts_with('-') { format!("./{job}") } else { job.into() };
+    let mut words = vec!["flatmill", "run", &job];
+    words.extend(report.resubmit.as_ref()?.iter().map(String::as_str));
+    words.extend(args.reading.records.iter().flat_map(|name| ["--record", name]));
+    words.extend(args.reading.encoding.iter().flat_map(|name| ["--encoding", name]));
+    let rejects = args.rejects.as_ref().and_then(|path| path.to_str()).filter(|path| !path.starts_with('-'));
+    words.extend(rejects.into_iter().flat_map(|path| ["--rejects", path]));
+    shlex::try_join(words).ok()
 }

@@ -5,6 +5,9 @@ use indicatif::HumanCount;
 
 use crate::log::say;
 
+/// The summary names this many files of a kind; the report has them all.
+const NAMED: usize = 10;
+
 /// `rejected` is how to speak of the rejected records.
 pub fn print(outcome: &Result<Report, Error>, rejected: &str) {
     let report = match outcome {
@@ -14,6 +17,9 @@ pub fn print(outcome: &Result<Report, Error>, rejected: &str) {
     };
     let Some(report) = report else { return };
     report.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
+    if !report.skipped.is_empty() {
+        say(format_args!("skipped, as already loaded: {}", listed(&report.skipped)));
+    }
     let mut counts = format!("{} read, {} clean", HumanCount(report.read), HumanCount(report.clean));
     for (count, what) in
         [(report.discarded, "discarded"), (report.filtered, "filtered"), (report.repaired, "values repaired")]
@@ -31,6 +37,13 @@ pub fn print(outcome: &Result<Report, Error>, rejected: &str) {
     match &report.reject_files[..] {
         _ if report.rejected == 0 => {}
         [] => say(format_args!("{} {rejected}", HumanCount(report.rejected))),
-        files => say(format_args!("{} {rejected} to {}", HumanCount(report.rejected), files.join(", "))),
+        files => say(format_args!("{} {rejected} to {}", HumanCount(report.rejected), listed(files))),
+    }
+}
+
+fn listed(files: &[String]) -> String {
+    match files.split_at_checked(NAMED) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => files.join(", "),
     }
 }

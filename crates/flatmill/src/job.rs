@@ -54,6 +54,16 @@ impl Job {
         self.changed(|job| job.input.encoding = Some(name.into()))
     }
 
+    /// The same job, delivering only these record types.
+    pub fn with_records(&self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Job, Error> {
+        self.changed(|job| job.output.record = job::List(names.into_iter().map(Into::into).collect()))
+    }
+
+    /// The same job, for reading a corrected reject file: its runs replace no file, and move no input.
+    pub fn for_resubmit(&self) -> Result<Job, Error> {
+        self.changed(|job| job.resubmit = true)
+    }
+
     fn changed(&self, change: impl FnOnce(&mut job::Job)) -> Result<Job, Error> {
         let mut job = self.plan.job.clone();
         change(&mut job);

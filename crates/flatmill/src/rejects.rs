@@ -6,14 +6,12 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::sink::{RejectFile, Settled};
 use flatmill_io::file::{Compression, Compressor};
 
-use crate::place::{Place, Target};
+use crate::place::{Place, Target, Used, numbered};
 
 pub struct Rejects {
     place: Place,
-    /// Whether the job or the caller chose the name. Only then is an older file of that name replaced.
-    named: bool,
-    /// The run's other files, whose names are not free even before they exist.
-    taken: Vec<Place>,
+    /// Whether the next file takes exactly that name, and replaces an older one. If not, it takes the next free name.
+    exact: bool,
     file: RejectFile<Compressor<Target>>,
     reasons: Option<Target>,
     /// Where files have been published.
@@ -25,21 +23,21 @@ pub fn reasons_of(place: &Place) -> Option<Place> {
 }
 
 impl Rejects {
-    pub fn new(named: Option<Place>, context: bool, taken: Vec<Place>) -> Rejects {
-        let place = named.clone().unwrap_or_else(|| Place::File("rejected.txt".into()));
-        Rejects {
-            place,
-            named: named.is_some(),
-            taken,
-            file: RejectFile::new(context),
-            reasons: None,
-            published: Vec::new(),
-        }
+    pub fn new(context: bool) -> Rejects {
+        let file = RejectFile::new(context);
+        Rejects { place: Place::Standard, exact: false, file, reasons: None, published: Vec::new() }
     }
 
-    pub fn write(&mut self, settled: &Settled) -> Result<()> {
+    /// Publishes what has been rejected so far, and sends what follows to `place`.
+    pub fn turn_to(&mut self, place: Place, exact: bool, used: &mut Used) -> Result<()> {
+        self.publish(used)?;
+        (self.place, self.exact) = (place, exact);
+        Ok(())
+    }
+
+    pub fn write(&mut self, settled: &Settled, used: &mut Used) -> Result<()> {
         if !settled.rejects.is_empty() && !self.file.suits(&settled.origin) {
-            self.publish()?;
+            self.publish(used)?;
         }
         self.append(settled).map_err(|error| {
             // A file with a hole in it must never be published.
@@ -58,11 +56,11 @@ impl Rejects {
     }
 
     /// Publishes what has been rejected so far, if anything.
-    pub fn publish(&mut self) -> Result<()> {
-        self.try_publish().map_err(|error| self.failure(error))
+    pub fn publish(&mut self, used: &mut Used) -> Result<()> {
+        self.try_publish(used).map_err(|error| self.failure(error))
     }
 
-    fn try_publish(&mut self) -> io::Result<()> {
+    fn try_publish(&mut self, used: &mut Used) -> io::Result<()> {
         let Some(file) = self.file.close()? else { return Ok(()) };
         let mut file = file.finish()?;
         let Some(mut reasons) = self.reasons.take() else {
@@ -70,17 +68,17 @@ impl Rejects {
             return file.publish();
         };
         reasons.sync()?;
-        if self.named && self.published.is_empty() {
+        if std::mem::take(&mut self.exact) {
             file.publish()?;
             self.published.push(self.place.clone());
             return reasons.publish();
         }
         for number in 1.. {
-            let place =
-                if number == 1 { self.place.clone() } else { self.place.renamed(|name| numbered(name, number)) };
+            let place = self.place.renamed(|name| numbered(name, number));
             let Some(beside) = reasons_of(&place) else { continue };
-            let is_taken = |place: &Place| place.path().exists() || self.taken.iter().any(|other| other.is(place));
-            if !is_taken(&place) && !is_taken(&beside) && file.publish_as_new(&place)? {
+            if used.is_free(&place) && used.is_free(&beside) && file.publish_as_new(&place)? {
+                used.note("a reject file", &place);
+                used.note("a reasons file", &beside);
                 self.published.push(place);
                 if !reasons.publish_as_new(&beside)? {
                     return Err(io::Error::other(format!("{beside} was just taken by another program")));
@@ -95,10 +93,4 @@ impl Rejects {
     fn failure(&self, cause: io::Error) -> Error {
         Error::stopped(format!("cannot write the rejects to {}", self.place)).because(cause)
     }
-}
-
-/// `rejected.txt` as `rejected-2.txt`.
-fn numbered(name: &str, number: u64) -> String {
-    let (stem, extensions) = name.split_at(name.find('.').filter(|&dot| dot > 0).unwrap_or(name.len()));
-    format!("{stem}-{number}{extensions}")
 }

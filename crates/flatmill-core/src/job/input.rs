@@ -8,6 +8,9 @@ use super::List;
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Input {
     pub path: List<String>,
+    pub if_none: IfNone,
+    pub move_to: Option<String>,
+    pub once: bool,
     pub format: InputFormat,
     pub encoding: Option<String>,
     pub unit: Option<Unit>,
@@ -17,6 +20,14 @@ pub struct Input {
     pub footer_lines: Option<u32>,
     pub blank_lines: Option<BlankLines>,
     pub max_line_length: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum IfNone {
+    #[default]
+    Stop,
+    Ok,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]

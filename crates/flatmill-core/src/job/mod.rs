@@ -6,15 +6,17 @@ mod list;
 mod output;
 mod preprocess;
 mod source;
+mod template;
 
 use serde::Deserialize;
 
 pub use field::{Align, Defaults, Field, FieldType, Rest, Width};
-pub use input::{BlankLines, Input, InputFormat, Unit};
+pub use input::{BlankLines, IfNone, Input, InputFormat, Unit};
 pub use list::List;
-pub use output::{Compression, Output, OutputFormat, Rejects};
+pub use output::{Compression, Mode, Output, OutputFormat, Rejects};
 pub use preprocess::{LineEnding, Preprocess, Rule, RuleName};
 pub use source::{At, Checked, JOB_SIZE_LIMIT, Refusal, Source};
+pub use template::{Piece, pieces};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]

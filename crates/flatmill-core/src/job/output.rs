@@ -6,6 +6,8 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
+use super::List;
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Output {
@@ -17,6 +19,24 @@ pub struct Output {
     pub datetime_format: Option<String>,
     pub compression: Option<Compression>,
     pub escape_formulas: Option<bool>,
+    /// The record types to deliver; with none, all.
+    pub record: List<String>,
+    pub table: Option<String>,
+    pub mode: Option<Mode>,
+}
+
+impl Output {
+    /// The format that the job itself asks for, if it does.
+    pub fn own_format(&self) -> Option<OutputFormat> {
+        self.format.or_else(|| OutputFormat::of(self.to.as_deref()?))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Append,
+    Replace,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -35,6 +55,8 @@ pub enum OutputFormat {
     Jsonl,
     Parquet,
     Arrow,
+    Xlsx,
+    Sqlite,
 }
 
 impl OutputFormat {
@@ -45,6 +67,7 @@ impl OutputFormat {
             "ndjson" => Some(OutputFormat::Jsonl),
             "pq" => Some(OutputFormat::Parquet),
             "feather" | "ipc" => Some(OutputFormat::Arrow),
+            "db" | "sqlite3" => Some(OutputFormat::Sqlite),
             other => other.parse().ok(),
         }
     }
@@ -60,11 +83,20 @@ impl OutputFormat {
         matches!(self, OutputFormat::Csv | OutputFormat::Tsv | OutputFormat::Json | OutputFormat::Jsonl)
     }
 
+    pub fn is_database(self) -> bool {
+        self == OutputFormat::Sqlite
+    }
+
+    pub fn holds_several_tables(self) -> bool {
+        self.is_database() || matches!(self, OutputFormat::Json | OutputFormat::Jsonl | OutputFormat::Xlsx)
+    }
+
     pub fn compressions(self) -> &'static [Compression] {
         use Compression::*;
         match self {
             OutputFormat::Parquet => &[None, Snappy, Gzip, Zstd],
             OutputFormat::Arrow => &[None, Lz4, Zstd],
+            OutputFormat::Xlsx | OutputFormat::Sqlite => &[],
             _ => &[None, Gzip, Zstd],
         }
     }

@@ -28,6 +28,8 @@ pub struct Plan {
     pub cleanser: Cleanser,
     /// The tables of the clean path, in the order of a settled block's batches.
     pub outputs: Vec<OutputTable>,
+    /// Whether a late verdict can stop the run, so that a stream gets nothing before the end.
+    pub holds_back: bool,
 }
 
 impl Plan {
@@ -45,12 +47,12 @@ fn build(job: Job) -> Checked<Plan> {
     let lines = input::lines(&job.input, &policies)?;
     let preprocess = preprocess::rules(&job, &lines)?;
     reader::check_defaults(&job.defaults)?;
-    output::check(&job.output)?;
+    output::check(&job)?;
     let at = At::table("record");
     if job.record.is_empty() && !job.preprocess.rules.is_empty() {
         let format = Box::new(Arc::new(Fixed { lines, layouts: Vec::new(), on_short: None }));
         let cleanser = Cleanser { tables: Vec::new(), policies };
-        return Ok(Plan { job, preprocess, outputs: Vec::new(), format, cleanser });
+        return Ok(Plan { job, preprocess, outputs: Vec::new(), holds_back: false, format, cleanser });
     }
     let [record] = &job.record[..] else {
         return at.item(1).refuse("a job needs one [[record]], with its `fields`");
@@ -62,6 +64,7 @@ fn build(job: Job) -> Checked<Plan> {
         job,
         preprocess,
         outputs,
+        holds_back: false,
         format: Box::new(Arc::new(fixed)),
         cleanser: Cleanser { tables: vec![table], policies },
     })

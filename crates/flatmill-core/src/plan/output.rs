@@ -1,26 +1,51 @@
-//! Checks `[output]`.
+//! Checks `[output]`, and the other keys that say where things go.
 
 use super::one_char;
-use crate::job::{At, Checked, Output, OutputFormat};
-use crate::problem::show::Quoted;
+use crate::job::{At, Checked, Job, Output, OutputFormat, Piece, Record, pieces};
+use crate::problem::show::{Quoted, suggestion};
 use crate::sink::text::{TextFormat, TextOptions};
 use crate::value::Type;
 use crate::value::date::DateWriter;
 
-/// Keys are checked against the job's own format. A flag that picks another leaves out those that do not suit it.
-pub fn check(output: &Output) -> Checked<()> {
-    let at = At::table("output");
-    text_options(output, OutputFormat::Csv)?;
-    let Some(format) = output.format.or_else(|| OutputFormat::of(output.to.as_deref()?)) else { return Ok(()) };
-    let what = format!("{format} output");
-    if !matches!(format, OutputFormat::Csv | OutputFormat::Tsv) {
-        let keys = [
-            ("delimiter", output.delimiter.is_some()),
-            ("header", output.header.is_some()),
-            ("escape_formulas", output.escape_formulas.is_some()),
-        ];
-        at.forbid(&keys, &what)?;
+pub fn check(job: &Job) -> Checked<()> {
+    let (output, at) = (&job.output, At::table("output"));
+    path(&output.to, &at.key("to"))?;
+    path(&job.rejects.to, &At::table("rejects").key("to"))?;
+    let move_to = At::table("input").key("move_to");
+    if path(&job.input.move_to, &move_to)?.iter().any(|piece| matches!(piece, Piece::Input | Piece::Record)) {
+        return move_to.refuse("`move_to` is one folder: it may hold {timestamp}, but not {input} or {record}");
     }
+    if output.table.as_deref() == Some("") {
+        return at.key("table").refuse("`table` is empty");
+    }
+    let names: Vec<_> = job.record.iter().map(Record::name).collect();
+    if let Some(name) = output.record.iter().find(|name| !names.contains(&name.as_str())) {
+        let (known, nearest) = (names.join(", "), suggestion(name, names));
+        return at
+            .key("record")
+            .refuse(format!("no record type is named {}; the job has {known}{nearest}", Quoted(name)));
+    }
+    text_options(output, OutputFormat::Csv)?;
+    output.own_format().map_or(Ok(()), |format| check_keys(output, format))
+}
+
+fn path<'a>(written: &'a Option<String>, at: &At) -> Checked<Vec<Piece<&'a str>>> {
+    pieces(written.as_deref().unwrap_or_default()).map_err(|why| at.refusal(why))
+}
+
+/// Keys are checked against the job's own format. A flag that picks another leaves out those that do not suit it.
+fn check_keys(output: &Output, format: OutputFormat) -> Checked<()> {
+    let (at, what) = (At::table("output"), format!("{format} output"));
+    let is_csv = matches!(format, OutputFormat::Csv | OutputFormat::Tsv);
+    let keys = [
+        ("delimiter", output.delimiter.is_some() && !is_csv),
+        ("header", output.header.is_some() && !is_csv && format != OutputFormat::Xlsx),
+        ("escape_formulas", output.escape_formulas.is_some() && !is_csv),
+        ("table", output.table.is_some() && !format.is_database()),
+        ("mode", output.mode.is_some() && !format.is_database()),
+        ("compression", output.compression.is_some() && format.compressions().is_empty()),
+    ];
+    at.forbid(&keys, &what)?;
     if !format.is_text() {
         let keys =
             [("date_format", output.date_format.is_some()), ("datetime_format", output.datetime_format.is_some())];

@@ -74,6 +74,13 @@ pub struct Report {
     pub errors: BTreeMap<Kind, u64>,
     /// The inputs, in order.
     pub files: Vec<FileReport>,
+    /// The inputs that `once` skipped, since the database has them already.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<String>,
+    /// What follows the job in the command that reads the corrected rejects.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub resubmit: Option<Vec<String>>,
     /// Where the rejected records were written.
     pub reject_files: Vec<String>,
     /// Things that are no problem of any record, but deserve a look.

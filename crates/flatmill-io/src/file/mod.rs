@@ -2,13 +2,15 @@
 
 mod archive;
 mod compression;
+mod identity;
 mod paths;
 mod staged;
 mod unnamed;
 mod unpack;
 
 pub use compression::{Compression, Compressor};
+pub use identity::{Identity, identities};
 pub(crate) use paths::resolve;
 pub use paths::{matches, same_file};
-pub use staged::Staged;
+pub use staged::{Closed, Staged};
 pub use unpack::{Entry, unpack};

@@ -89,12 +89,19 @@ impl Staged {
             return Ok(());
         }
         // A link cannot replace a file, so an unnamed one takes a hidden name for the instant before the rename.
-        let name = match mem::replace(&mut self.place, Place::Final) {
-            Place::Hidden(name) => name,
-            _ => hidden().make_in(folder_of(&target), |name| unnamed::link(self.out.get_ref(), name))?.into_temp_path(),
+        self.close()?.publish(true)
+    }
+
+    /// Syncs the file and closes it under a hidden name.
+    pub fn close(mut self) -> io::Result<Closed> {
+        self.sync()?;
+        let link = |name: &Path| unnamed::link(self.out.get_ref(), name);
+        let name = match self.place {
+            Place::Final => None,
+            Place::Hidden(name) => Some(name),
+            Place::Unnamed => Some(hidden().make_in(folder_of(&self.target), link)?.into_temp_path()),
         };
-        name.persist(&target)?;
-        sync_folder(folder_of(&target))
+        Ok(Closed { name, target: self.target })
     }
 
     /// Syncs the file and gives it `path`, in the same folder, only if that is free. After `false`, try another.
@@ -129,6 +136,21 @@ impl Staged {
     /// The system reports a failed write to one sync only, so no sync's result may be lost.
     fn await_write_back(&mut self) -> io::Result<()> {
         self.syncing.take().map_or(Ok(()), |sync| sync.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    }
+}
+
+/// A whole file that waits to be published, and holds no handle. Dropping it aborts.
+pub struct Closed {
+    name: Option<TempPath>,
+    target: PathBuf,
+}
+
+impl Closed {
+    /// Without `replace`, a file that is already at the path is an error.
+    pub fn publish(self, replace: bool) -> io::Result<()> {
+        let Some(name) = self.name else { return Ok(()) };
+        if replace { name.persist(&self.target) } else { name.persist_noclobber(&self.target) }?;
+        sync_folder(folder_of(&self.target))
     }
 }
 

@@ -1,39 +1,55 @@
 //! The sink for outputs that are files or pipes.
 
 use std::io;
-use std::sync::Arc;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{Compression, OutputFormat};
-use flatmill_core::plan::{Plan, text_options};
 use flatmill_core::pool::Pool;
 use flatmill_core::sink::text::{TextTable, TextWriter};
-use flatmill_core::sink::{Render, Settled, Sink};
+use flatmill_core::sink::{OutputTable, Settled, Sink};
 use flatmill_io::arrow::{self, ArrowWriter};
 use flatmill_io::file::{Compression as Packing, Compressor};
 use flatmill_io::parquet::{self, ParquetWriter};
+use flatmill_io::xlsx::XlsxWriter;
 
-use super::Output;
-use crate::place::{Place, Target};
+use super::{Output, format};
+use crate::place::{Place, Ready, Target};
 
 enum Writer {
     Text(Box<TextWriter<Compressor<Target>>>),
     Parquet(Box<ParquetWriter<Target>>),
     Arrow(Box<ArrowWriter<Target>>),
+    Xlsx(Box<XlsxWriter<Target>>),
 }
 
 struct FileSink {
     place: Place,
+    replace: bool,
+    close: bool,
     writer: Option<Writer>,
-    finished: Option<Target>,
+    finished: Option<Ready>,
 }
 
-pub fn open(output: &Output, plan: &Plan, pool: &Pool) -> Result<(Box<dyn Sink>, Option<Render>)> {
-    let schema = plan.outputs[0].schema.clone();
-    let mut render: Option<Render> = None;
-    let writer = output.place.create().and_then(|target| match output.format {
+/// With `close`, the sink holds nothing open once it is finished.
+pub fn open(output: &Output, place: &Place, tables: &[OutputTable], pool: &Pool, close: bool) -> Result<Box<dyn Sink>> {
+    let mut target = place.create().map_err(|error| Error::writing(place, error))?;
+    if output.plan.holds_back && place.is_stream() {
+        target = target.held_back().map_err(Error::spooling)?;
+    }
+    let writer = start(output, place, target, tables, pool).map_err(|error| Error::writing(place, error))?;
+    let replace = !output.plan.job.resubmit;
+    Ok(Box::new(FileSink { place: place.clone(), replace, close, writer: Some(writer), finished: None }))
+}
+
+fn start(output: &Output, place: &Place, target: Target, tables: &[OutputTable], pool: &Pool) -> io::Result<Writer> {
+    let (settings, schema) = (&output.plan.job.output, tables[0].schema.clone());
+    let compression = format::compression(settings, place, output.format);
+    match output.format {
+        OutputFormat::Xlsx => {
+            XlsxWriter::new(target, tables, settings.header.unwrap_or(true)).map(Box::new).map(Writer::Xlsx)
+        }
         OutputFormat::Parquet => {
-            let codec = match output.compression {
+            let codec = match compression {
                 Some(Compression::None) => parquet::Codec::None,
                 Some(Compression::Gzip) => parquet::Codec::Gzip,
                 Some(Compression::Zstd) => parquet::Codec::Zstd,
@@ -42,49 +58,45 @@ pub fn open(output: &Output, plan: &Plan, pool: &Pool) -> Result<(Box<dyn Sink>,
             ParquetWriter::new(target, schema, codec, pool.clone()).map(Box::new).map(Writer::Parquet)
         }
         OutputFormat::Arrow => {
-            let codec = match output.compression {
+            let codec = match compression {
                 Some(Compression::Lz4) => arrow::Codec::Lz4,
                 Some(Compression::Zstd) => arrow::Codec::Zstd,
                 _ => arrow::Codec::None,
             };
             ArrowWriter::new(target, schema, codec).map(Box::new).map(Writer::Arrow)
         }
-        format => {
-            let packing = match output.compression {
+        _ => {
+            let packing = match compression {
                 Some(Compression::Gzip) => Packing::Gzip,
                 Some(Compression::Zstd) => Packing::Zstd,
                 _ => Packing::None,
             };
-            let options = text_options(&plan.job.output, format).expect("the plan checked [output]");
-            let table = TextTable::new(&schema, &options, None);
-            let writer = TextWriter::new(Compressor::new(target, packing)?, options.format, &table.heading());
-            render =
-                Some(Arc::new(move |settled| settled.batches.iter().map(|batch| table.render(batch, None)).collect()));
-            writer.map(Box::new).map(Writer::Text)
+            let options = output.text_options();
+            let heading = TextTable::new(&schema, &options, None).heading();
+            TextWriter::new(Compressor::new(target, packing)?, options.format, &heading).map(Box::new).map(Writer::Text)
         }
-    });
-    let writer = writer.map_err(|error| Error::writing(&output.place, error))?;
-    Ok((Box::new(FileSink { place: output.place.clone(), writer: Some(writer), finished: None }), render))
+    }
 }
 
 impl Writer {
     fn write(&mut self, settled: &Settled) -> io::Result<()> {
-        let mut batches = settled.batches.iter().filter(|batch| batch.num_rows() > 0);
+        let mut batches = settled.batches.iter().enumerate().filter(|(_, batch)| batch.num_rows() > 0);
         match self {
             Writer::Text(writer) => settled.rendered.iter().try_for_each(|rows| writer.write(rows)),
-            Writer::Parquet(writer) => batches.try_for_each(|batch| writer.write(batch)),
-            Writer::Arrow(writer) => batches.try_for_each(|batch| writer.write(batch)),
+            Writer::Parquet(writer) => batches.try_for_each(|(_, batch)| writer.write(batch)),
+            Writer::Arrow(writer) => batches.try_for_each(|(_, batch)| writer.write(batch)),
+            Writer::Xlsx(writer) => batches.try_for_each(|(table, batch)| writer.write(table, batch)),
         }
     }
 
-    fn finish(self) -> io::Result<Target> {
+    fn finish(self, close: bool) -> io::Result<Ready> {
         let mut target = match self {
             Writer::Text(writer) => writer.finish()?.finish(),
             Writer::Parquet(writer) => writer.finish(),
             Writer::Arrow(writer) => writer.finish(),
+            Writer::Xlsx(writer) => writer.finish(),
         }?;
-        target.sync()?;
-        Ok(target)
+        if close { target.close() } else { target.sync().map(|()| Ready::Open(target)) }
     }
 }
 
@@ -97,12 +109,13 @@ impl Sink for FileSink {
     }
 
     fn finish(&mut self) -> Result<()> {
-        let finished = self.writer.take().map(Writer::finish).transpose();
+        let finished = self.writer.take().map(|writer| writer.finish(self.close)).transpose();
         self.finished = finished.map_err(|error| Error::writing(&self.place, error))?;
         Ok(())
     }
 
     fn publish(self: Box<Self>) -> Result<()> {
-        self.finished.into_iter().try_for_each(Target::publish).map_err(|error| Error::writing(&self.place, error))
+        let Some(ready) = self.finished else { return Ok(()) };
+        ready.publish(&self.place, self.replace).map_err(|error| Error::writing(&self.place, error))
     }
 }

@@ -1,63 +1,114 @@
-//! The clean path: chooses the output's format, and opens its sink.
+//! The clean path: what goes where, in which format.
 
+mod delivery;
 mod file;
+mod format;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::sync::Arc;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{Compression, OutputFormat};
-use flatmill_core::pool::Pool;
-use flatmill_core::sink::{Render, Sink};
-use flatmill_io::file::Compression as Packing;
+use flatmill_core::plan::{Plan, text_options};
+use flatmill_core::sink::text::{TextOptions, TextTable, interleave};
+use flatmill_core::sink::{OutputTable, Render};
+use flatmill_io::xlsx;
+use jiff::Timestamp;
 
 use crate::Job;
-use crate::place::Place;
+use crate::place::{Place, Template};
+pub use delivery::Delivery;
 
 pub struct Output {
-    pub place: Place,
-    format: OutputFormat,
-    compression: Option<Compression>,
+    plan: Arc<Plan>,
+    pub to: Template,
+    pub format: OutputFormat,
 }
 
 impl Output {
     /// `to` and `format` are the caller's, which win over the job's.
-    pub fn new(job: &Job, to: Option<&std::path::Path>, format: Option<&str>) -> Result<Output> {
-        let settings = &job.plan.job.output;
-        let place = Place::choose(to, &job.folder, settings.to.as_deref())?.unwrap_or(Place::Standard);
-        let name = place.path().to_string_lossy();
-        let asked =
-            format.map(str::parse).transpose().map_err(|why| Error::invalid(format!("the output format: {why}")))?;
-        let by_name = OutputFormat::of(&name);
-        let format = match asked.or(by_name.filter(|_| to.is_some())).or(settings.format).or(by_name) {
-            Some(format) => format,
-            None if OutputFormat::extension(&name).is_none_or(|extension| extension == "txt") => OutputFormat::Csv,
-            None => {
-                let advice = "use an extension such as .csv or .parquet, or give `--to`";
-                return Err(Error::invalid(format!("the name {place} does not say which format to write: {advice}")));
-            }
-        };
-        let compression = match Packing::of(place.path()) {
-            Packing::None => settings.compression.filter(|compression| format.compressions().contains(compression)),
-            _ if !format.is_text() => {
-                return Err(Error::invalid(format!(
-                    "{place}: only text is packed; {format} has its own `compression`"
-                )));
-            }
-            Packing::Gzip => Some(Compression::Gzip),
-            Packing::Zstd => Some(Compression::Zstd),
-        };
-        // A job's compression of its Parquet is not meant for the CSV that a flag asks for in its place.
-        let own_format = settings.format.or_else(|| OutputFormat::of(settings.to.as_deref()?));
-        let meant = own_format.is_none_or(|own| own == format) || Packing::of(place.path()) != Packing::None;
-        let compression = compression.filter(|_| meant);
-        let readable = format.is_text() && compression.is_none_or(|compression| compression == Compression::None);
-        if place == Place::Standard && !readable && io::stdout().is_terminal() {
-            return Err(Error::invalid("this output is not for a terminal: name a file with `-o`, or pipe it"));
-        }
-        Ok(Output { place, format, compression })
+    pub fn new(job: &Job, to: Option<&Path>, format: Option<&str>, started: Timestamp) -> Result<Output> {
+        let (settings, by_flag) = (&job.plan.job.output, to.is_some());
+        let to = Template::choose(to, &job.folder, settings.to.as_deref(), started)?;
+        let to = to.map_or_else(|| Template::new(Path::new(""), Path::new("-"), started), Ok)?;
+        let format = format::format(settings, &to.pattern(), by_flag, format)?;
+        let output = Output { plan: job.plan.clone(), to, format };
+        output.check_place().and_then(|()| output.check_tables()).map_err(Error::invalid)?;
+        Ok(output)
     }
 
-    pub fn open(&self, job: &Job, pool: &Pool) -> Result<(Box<dyn Sink>, Option<Render>)> {
-        file::open(self, &job.plan, pool)
+    fn check_place(&self) -> Result<(), String> {
+        let (job, place) = (&self.plan.job, self.to.pattern());
+        if self.format.is_database() && place.is_stream() {
+            return Err(format!("a database cannot be written to {place}: name a file with `-o`"));
+        }
+        if job.input.once && (!self.format.is_database() || self.to.by_input() || self.to.by_record()) {
+            return Err(format!("`once` needs one database as the output, such as out.db, not {place}"));
+        }
+        let packed = format::compression(&job.output, &place, self.format).is_some_and(|c| c != Compression::None);
+        if place == Place::Standard && (packed || !self.format.is_text()) && io::stdout().is_terminal() {
+            return Err("this output is not for a terminal: name a file with `-o`, or pipe it".into());
+        }
+        Ok(())
+    }
+
+    fn check_tables(&self) -> Result<(), String> {
+        let (tables, format) = (&self.plan.outputs, self.format);
+        if tables.len() > 1 && !self.to.by_record() {
+            let names = tables.iter().map(|table| &*table.name).collect::<Vec<_>>().join(", ");
+            let refuse = |why: &str| {
+                let advice = "pick one with `--record NAME`, or put {record} in the output's path";
+                Err(format!("{why}, and the job has several record types ({names}): {advice}"))
+            };
+            if !format.holds_several_tables() {
+                return refuse(&format!("{format} holds one table"));
+            }
+            if format.is_database() && self.plan.job.output.table.is_some() {
+                return refuse("`table` names one table");
+            }
+            if format.is_text() && tables.iter().any(|table| table.schema.index_of("_record").is_ok()) {
+                return refuse("a field is named `_record`");
+            }
+        }
+        match format {
+            OutputFormat::Xlsx => self.groups().try_for_each(xlsx::check),
+            _ => Ok(()),
+        }
+    }
+
+    /// The tables that share a file or database.
+    fn groups(&self) -> impl Iterator<Item = &[OutputTable]> {
+        self.plan.outputs.chunks(if self.to.by_record() { 1 } else { usize::MAX })
+    }
+
+    /// The place of each group of tables, for one input.
+    pub fn places(&self, input: &str) -> impl Iterator<Item = Place> {
+        self.groups().map(move |tables| self.to.fill(input, &tables[0].name))
+    }
+
+    /// Whether writing to `place` would replace what is there.
+    pub fn would_replace(&self, place: &Place) -> bool {
+        !self.format.is_database() && !place.is_stream() && place.exists()
+    }
+
+    fn text_options(&self) -> TextOptions {
+        text_options(&self.plan.job.output, self.format).expect("the plan checked [output]")
+    }
+
+    /// For a text format, what gives one text for each group of tables.
+    pub fn render(&self) -> Option<Render> {
+        if !self.format.is_text() {
+            return None;
+        }
+        let (options, mixed) = (self.text_options(), self.groups().any(|tables| tables.len() > 1));
+        let table = |table: &OutputTable| TextTable::new(&table.schema, &options, mixed.then_some(&table.name));
+        let tables: Vec<_> = self.plan.outputs.iter().map(table).collect();
+        Some(Arc::new(move |settled| match mixed {
+            true => vec![interleave(&tables, &settled.batches, &settled.order)],
+            false => tables.iter().zip(&settled.batches).map(|(table, batch)| table.render(batch, None)).collect(),
+        }))
     }
 }

@@ -2,6 +2,9 @@
 
 mod execute;
 mod prep;
+mod resubmit;
+mod routes;
+mod work;
 
 use std::io::Read;
 use std::num::NonZeroUsize;
@@ -69,6 +72,8 @@ impl<'a> Run<'a> {
     }
 
     /// Where clean records go. With none here or in the job, they go to standard output.
+    ///
+    /// The path may hold `{input}`, `{record}` and `{timestamp}`, as may that of the rejects.
     pub fn output(self, to: impl AsRef<Path>) -> Self {
         Run { output: Some(to.as_ref().into()), ..self }
     }

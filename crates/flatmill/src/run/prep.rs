@@ -10,7 +10,7 @@ use flatmill_core::problem::show::Escaped;
 use flatmill_io::file::{Compression, Compressor};
 
 use super::Run;
-use crate::inputs::{self, Given};
+use super::execute::find_inputs;
 use crate::place::Place;
 
 const BUFFER_BYTES: u64 = 256 << 10;
@@ -24,15 +24,10 @@ impl Run<'_> {
     }
 }
 
-fn prep(run: Run<'_>) -> Result<()> {
+fn prep(mut run: Run<'_>) -> Result<()> {
     let job = run.job;
-    let place = Place::choose(run.output.as_deref(), &job.folder, None)?.unwrap_or(Place::Standard);
-    let mut inputs = match run.inputs.is_empty() {
-        true => {
-            inputs::find(&job.folder, job.plan.job.input.path.iter().map(|path| Given::Path(path.into())).collect())
-        }
-        false => inputs::find(Path::new(""), run.inputs),
-    }?;
+    let place = Place::new(Path::new(""), run.output.as_deref().unwrap_or(Path::new("-")))?;
+    let mut inputs = find_inputs(&mut run)?;
     let [input] = &mut inputs[..] else {
         return Err(Error::invalid(format!("prep takes one input, and there are {}; name one", inputs.len())));
     };
@@ -45,7 +40,7 @@ fn prep(run: Run<'_>) -> Result<()> {
     let packing = Compression::of(place.path());
     let mut out = place.create().and_then(|target| Compressor::new(target, packing)).map_err(failed)?;
     let (mut buffer, mut is_first) = (Vec::new(), true);
-    input.each_text(&Arc::default(), |name, text| {
+    input.open()?.each_text(&Arc::default(), |name, text, _| {
         if !std::mem::take(&mut is_first) {
             return Err(Error::stopped(format!("prep takes one input, and {} is a second; unpack it", Escaped(name))));
         }

@@ -2,6 +2,7 @@
 
 mod column;
 mod escape;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -14,6 +15,7 @@ use crate::value::date::DateWriter;
 use crate::value::{Type, Value};
 use column::Column;
 use escape::Escape;
+pub use tables::interleave;
 use tile::{Frame, Tile};
 pub use writer::TextWriter;
 

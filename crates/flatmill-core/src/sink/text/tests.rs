@@ -159,3 +159,16 @@ proptest! {
         prop_assert_eq!(ends, expected_ends);
     }
 }
+
+#[test]
+fn several_tables_keep_input_order() {
+    let batch = |name, values: &[_]| RecordBatch::try_from_iter([(name, texts(values))]).unwrap();
+    let batches = [batch("a", &[Some("1"), None]), batch("none", &[]), batch("b", &[Some("2")])];
+    let options = options(TextFormat::Json, ',', false);
+    let tables: Vec<_> =
+        batches.iter().zip(["x", "y", "z"]).map(|(b, tag)| TextTable::new(&b.schema(), &options, Some(tag))).collect();
+    let mut writer = TextWriter::new(Vec::new(), options.format, &[]).unwrap();
+    writer.write(&interleave(&tables, &batches, &[0, 2, 0])).unwrap();
+    let rows = [r#"{"_record":"x","a":"1"}"#, r#"{"_record":"z","b":"2"}"#, r#"{"_record":"x","a":null}"#];
+    assert_eq!(String::from_utf8(writer.finish().unwrap()).unwrap(), format!("[\n{}\n]\n", rows.join(",\n")));
+}

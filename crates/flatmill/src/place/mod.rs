@@ -1,12 +1,22 @@
 //! Where an input or output is: a path as written, resolved.
 
-use std::fmt;
-use std::io::{self, Write};
+mod target;
+mod template;
+mod used;
+
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::{Escaped, Quoted};
 use flatmill_io::file::{Staged, same_file};
+
+pub use target::{Ready, Target};
+pub use template::{InputNames, Template};
+pub use used::Used;
+
+/// A message names this many places at most.
+const LISTED: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -18,14 +28,26 @@ pub enum Place {
 impl Place {
     /// `written`, with its `${NAME}`s read from the environment, relative to `folder`.
     pub fn new(folder: &Path, written: &Path) -> Result<Place> {
-        let path = expand(written)?;
-        Ok(if path.as_os_str() == "-" { Place::Standard } else { Place::File(folder.join(path)) })
+        Place::at(folder, &expand(written)?)
     }
 
-    /// The flag's place or else the job's.
-    pub fn choose(flag: Option<&Path>, folder: &Path, key: Option<&str>) -> Result<Option<Place>> {
-        let written = flag.map(|path| (Path::new(""), path)).or(key.map(|text| (folder, Path::new(text))));
-        written.map(|(folder, path)| Place::new(folder, path)).transpose()
+    /// The place that an expanded path names. Every kind of place is told apart here.
+    pub fn at(folder: &Path, path: &Path) -> Result<Place> {
+        match path.to_string_lossy().split_once("://") {
+            // The rest may hold a password.
+            Some((scheme, _)) if scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric()) => {
+                Err(Error::invalid(format!("{scheme}:// URLs are not supported: name a local file")))
+            }
+            _ => Ok(Place::local(folder, path)),
+        }
+    }
+
+    fn local(folder: &Path, path: &Path) -> Place {
+        if path.as_os_str() == "-" { Place::Standard } else { Place::File(folder.join(path)) }
+    }
+
+    pub fn exists(&self) -> bool {
+        matches!(self, Place::File(path) if path.symlink_metadata().is_ok())
     }
 
     /// What its extension is read from.
@@ -100,49 +122,20 @@ pub fn expand(written: &Path) -> Result<PathBuf> {
     Ok(path.into())
 }
 
-/// Bytes on their way to a [`Place`]. Dropping it leaves the place as it was, unless that is a pipe.
-pub enum Target {
-    Standard(io::Stdout),
-    File(Staged),
+/// `rejected.txt` as `rejected-2.txt`. The first has no number.
+pub fn numbered(name: &str, number: u64) -> String {
+    if number == 1 { name.into() } else { suffixed(name, &number.to_string()) }
 }
 
-impl Target {
-    pub fn sync(&mut self) -> io::Result<()> {
-        match self {
-            Target::Standard(out) => out.flush(),
-            Target::File(staged) => staged.sync(),
-        }
-    }
-
-    pub fn publish(self) -> io::Result<()> {
-        match self {
-            Target::Standard(mut out) => out.flush(),
-            Target::File(staged) => staged.publish(),
-        }
-    }
-
-    /// Publishes under the name of `place`, unless that is taken.
-    pub fn publish_as_new(&mut self, place: &Place) -> io::Result<bool> {
-        match self {
-            Target::Standard(out) => out.flush().map(|()| true),
-            Target::File(staged) => staged.publish_as_new(place.path()),
-        }
-    }
-
-    fn out(&mut self) -> &mut dyn Write {
-        match self {
-            Target::Standard(out) => out,
-            Target::File(staged) => staged,
-        }
-    }
+pub fn suffixed(name: &str, suffix: &str) -> String {
+    let (stem, extensions) = name.split_at(name.find('.').filter(|&dot| dot > 0).unwrap_or(name.len()));
+    format!("{stem}-{suffix}{extensions}")
 }
 
-impl Write for Target {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.out().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out().flush()
+/// Places for a message: all of a few, or the first and the last of many.
+pub fn listed(places: &[Place]) -> String {
+    match places {
+        [first, between @ .., last] if places.len() > LISTED => format!("{first}, {} more, {last}", between.len()),
+        few => few.iter().map(Place::to_string).collect::<Vec<_>>().join(", "),
     }
 }

@@ -1,0 +1,28 @@
+//! Keys by which to find, among many paths, two that name one file.
+
+use std::path::{Path, PathBuf};
+
+use super::paths::{is_descriptor, resolve};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Identity {
+    Path(PathBuf),
+    /// A device and an inode.
+    Node(u64, u64),
+}
+
+/// Two paths that share one of these name one file, which need not exist yet. A device has none.
+pub fn identities(path: &Path) -> Vec<Identity> {
+    let path = resolve(path);
+    match path.metadata() {
+        #[cfg(unix)]
+        Ok(found) if found.is_file() => {
+            use std::os::unix::fs::MetadataExt;
+            vec![Identity::Node(found.dev(), found.ino()), Identity::Path(path)]
+        }
+        #[cfg(not(unix))]
+        Ok(found) if found.is_file() => path.canonicalize().into_iter().chain([path]).map(Identity::Path).collect(),
+        Err(_) if !is_descriptor(&path) => vec![Identity::Path(path)],
+        _ => Vec::new(),
+    }
+}

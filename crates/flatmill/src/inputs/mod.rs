@@ -1,0 +1,88 @@
+//! Finds a run's inputs.
+
+mod moving;
+mod open;
+
+use std::fs::Metadata;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use flatmill_core::error::{Error, Result};
+use flatmill_core::job::IfNone;
+use flatmill_io::file::matches;
+
+use crate::place::{Place, expand};
+pub use moving::move_all;
+
+/// An input as the caller gave it.
+pub enum Given<'a> {
+    Path(PathBuf),
+    Reader(String, Box<dyn Read + 'a>),
+}
+
+pub enum Input<'a> {
+    File(PathBuf),
+    Reader(String, Box<dyn Read + 'a>),
+}
+
+/// The inputs that `given` names, relative to `folder`.
+pub fn find<'a>(folder: &Path, given: Vec<Given<'a>>, if_none: IfNone) -> Result<Vec<Input<'a>>> {
+    if given.is_empty() {
+        return Err(Error::invalid("no input: name a file, give `-` for standard input, or set `path` in [input]"));
+    }
+    let mut inputs = Vec::new();
+    for given in given {
+        match given {
+            Given::Reader(name, reader) => inputs.push(Input::Reader(name, reader)),
+            Given::Path(path) => {
+                let path = expand(&path)?;
+                let place = Place::at(folder, &path)?;
+                let found = match place {
+                    Place::Standard => vec![Input::Reader("-".into(), Box::new(io::stdin()))],
+                    Place::File(_) => files(folder, &path).map_err(|error| Error::reading(&place, error))?,
+                };
+                if found.is_empty() && if_none == IfNone::Stop {
+                    return Err(Error::stopped(format!("no file matches {place}")));
+                }
+                inputs.extend(found);
+            }
+        }
+    }
+    Ok(inputs)
+}
+
+/// A file that is missing is found now, before any output is begun.
+fn files<'a>(folder: &Path, pattern: &Path) -> io::Result<Vec<Input<'a>>> {
+    let no_folder = |found: Metadata| if found.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(()) };
+    let file = |path: PathBuf| path.metadata().and_then(no_folder).map(|()| Input::File(path));
+    matches(folder, pattern)?.into_iter().map(file).collect()
+}
+
+impl Input<'_> {
+    pub fn name(&self) -> String {
+        match self {
+            Input::File(path) => path.to_string_lossy().into(),
+            Input::Reader(name, _) => name.clone(),
+        }
+    }
+
+    pub fn place(&self) -> Option<Place> {
+        match self {
+            Input::File(path) => Some(Place::File(path.clone())),
+            Input::Reader(..) => None,
+        }
+    }
+
+    /// Its size as stored, if that is known.
+    pub fn size(&self) -> Option<u64> {
+        match self {
+            Input::File(path) => path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len()),
+            Input::Reader(..) => None,
+        }
+    }
+
+    /// Whether it holds texts with names of their own.
+    pub fn is_archive(&self) -> bool {
+        matches!(self, Input::File(path) if path.extension().is_some_and(|found| found.eq_ignore_ascii_case("zip")))
+    }
+}

@@ -1,0 +1,57 @@
+//! Moves delivered inputs to the `move_to` folder.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_io::file::Staged;
+
+use super::Input;
+use crate::place::{Place, Used, listed, numbered};
+
+/// Moves every input that it can. Streams stay, and a name that is taken gets a number.
+pub fn move_all(inputs: &[Input<'_>], folder: &Place, used: &Used) -> Result<()> {
+    let (mut left, mut cause) = (Vec::new(), None);
+    // An input that was named twice is gone the second time.
+    for place in inputs.iter().filter_map(Input::place).filter(|place| !place.is_stream() && place.exists()) {
+        if let Err(error) = move_one(&place, folder, used) {
+            left.push(place);
+            cause.get_or_insert(error);
+        }
+    }
+    let Some(cause) = cause else { return Ok(()) };
+    let (left, advice) = (listed(&left), "move by hand before a retry, or the records are delivered twice");
+    let message = format!("the output was delivered, but {left} cannot be moved to {folder} ({advice})");
+    Err(Error::new(ErrorKind::Unconfirmed, message).because(cause))
+}
+
+fn move_one(input: &Place, folder: &Place, used: &Used) -> io::Result<()> {
+    let from = input.path();
+    let first = Place::File(folder.path().join(from.file_name().unwrap_or_default()));
+    fs::create_dir_all(folder.path())?;
+    if from.with_file_name(".").canonicalize()? == folder.path().canonicalize()? {
+        return Ok(());
+    }
+    let others = (2..).map(|number| first.renamed(|name| numbered(name, number)));
+    for to in [first.clone()].into_iter().chain(others).filter(|to| used.is_free(to)) {
+        if link_or_copy(from, to.path())? {
+            break;
+        }
+    }
+    fs::remove_file(from)
+}
+
+/// False if `to` has just been taken, in which case a rename would replace it.
+fn link_or_copy(from: &Path, to: &Path) -> io::Result<bool> {
+    if !from.is_symlink() && fs::hard_link(from, to).is_ok() {
+        return Ok(true);
+    }
+    let (mut original, mut copy) = (File::open(from)?, Staged::create(to)?);
+    io::copy(&mut original, &mut copy)?;
+    let is_new = copy.publish_as_new(to)?;
+    if is_new {
+        fs::set_permissions(to, original.metadata()?.permissions())?;
+    }
+    Ok(is_new)
+}
