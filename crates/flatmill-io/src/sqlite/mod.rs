@@ -121,6 +121,14 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
+impl Drop for SqliteSink {
+    /// After a failed write, SQLite leaves its journal for the next reader to play back. This is that reader.
+    fn drop(&mut self) {
+        _ = self.connection.busy_timeout(Duration::ZERO);
+        _ = self.connection.query_row("PRAGMA schema_version", [], |_| Ok(()));
+    }
+}
+
 impl Sink for SqliteSink {
     fn write(&mut self, settled: &Settled) -> Result<()> {
         self.insert(&settled.batches)
