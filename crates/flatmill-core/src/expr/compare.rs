@@ -121,7 +121,8 @@ pub fn among(subject: Node, items: Vec<Node>) -> Typed {
 fn as_listed(subject: &Node, item: &Node) -> Result<Option<Value<'static>>, String> {
     let (Some(kind), Some(_)) = (subject.kind, item.value()) else { return Ok(None) };
     let shared = common(&[subject.clone(), item.clone()], "IN")?;
-    if kind == Type::Boolean || (shared == Some(Type::Float) && kind != Type::Float) {
+    let subject_changes = shared != Some(kind) && (shared == Some(Type::Float) || kind == Type::Text);
+    if kind == Type::Boolean || subject_changes {
         return Ok(None);
     }
     let converted = cast(literal(item.clone(), kind)?, kind)?;

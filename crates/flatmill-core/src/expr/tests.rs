@@ -160,6 +160,7 @@ fn dates_meet_days_and_literals() {
     ]);
     constants(&[
         ("CAST(TIMESTAMP '1969-12-31 23:00:00' AS TIME) > TIME '09:30:00'", "true"),
+        ("'2024-01-02' IN (TIMESTAMP '2024-01-02 00:00:00')", "true"),
         ("CAST('2024-01-02' AS TIMESTAMP)", "2024-01-02 00:00:00"),
     ]);
 }
