@@ -44,7 +44,7 @@ pub use batches::Batches;
 pub use error::Error;
 pub use flatmill_core::error::ErrorKind;
 pub use flatmill_core::problem::{Kind as ProblemKind, Problem};
-pub use flatmill_core::sink::{FileReport, Report, Status};
+pub use flatmill_core::sink::{FileReport, Headers, Report, Status};
 pub use job::Job;
 pub use run::{Progress, Run};
 pub use {arrow_array, arrow_schema};

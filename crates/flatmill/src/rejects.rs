@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::sink::{RejectFile, Settled};
+use flatmill_core::sink::{Copies, CopyFile, Settled};
 use flatmill_io::file::{Compression, Compressor};
 
 use crate::place::{Place, Target, Used, numbered};
@@ -12,7 +12,7 @@ pub struct Rejects {
     place: Place,
     /// Whether the next file takes exactly that name, and replaces an older one. If not, it takes the next free name.
     exact: bool,
-    file: RejectFile<Compressor<Target>>,
+    file: CopyFile<Compressor<Target>>,
     reasons: Option<Target>,
     /// Where files have been published.
     pub published: Vec<Place>,
@@ -24,7 +24,7 @@ pub fn reasons_of(place: &Place) -> Option<Place> {
 
 impl Rejects {
     pub fn new(context: bool) -> Rejects {
-        let file = RejectFile::new(context);
+        let file = CopyFile::new(Copies::Rejects { context });
         Rejects { place: Place::Standard, exact: false, file, reasons: None, published: Vec::new() }
     }
 
@@ -41,7 +41,7 @@ impl Rejects {
         }
         self.append(settled).map_err(|error| {
             // A file with a hole in it must never be published.
-            (self.file, self.reasons) = (RejectFile::new(false), None);
+            (self.file, self.reasons) = (CopyFile::new(Copies::Rejects { context: false }), None);
             self.failure(error)
         })
     }

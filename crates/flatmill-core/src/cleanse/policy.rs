@@ -10,7 +10,7 @@ pub struct Policy {
     pub log: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Policies(pub Errors);
 
 impl Policies {
@@ -22,6 +22,9 @@ impl Policies {
             Kind::UnparsableField => (self.0.unparsable_field, Action::Discard),
             Kind::InvalidDate => (self.0.invalid_date, Action::Discard),
             Kind::ProcessingError => (self.0.processing_error, Action::Discard),
+            Kind::UnknownRecord => (self.0.unknown_record, Action::Discard),
+            Kind::ControlTotal => (self.0.control_total, Action::Stop),
+            Kind::Required | Kind::TooShort | Kind::TooLong | Kind::NotAllowed => (OnError::default(), Action::Discard),
         };
         let action = action.unwrap_or(usual);
         Policy { action, reject: reject.unwrap_or(action >= Action::Discard), log: log.unwrap_or(true) }

@@ -1,87 +1,197 @@
-//! Turns a block's faults into verdicts, and sends each record down the clean path, the rejected one, or both.
+//! Sends each record down the clean path, the rejected one, or both.
+
+use std::convert::Infallible;
 
 use arrow_array::{BooleanArray, RecordBatch, RecordBatchOptions};
 use arrow_buffer::BooleanBuffer;
 use arrow_select::filter::filter_record_batch;
+use serde::Serialize;
 
-use super::settle::Typed;
-use super::{Cleanser, Table};
+use super::field::Mend;
+use super::frame::Frame;
+use super::verdict::Verdicts;
+use super::{Cleanser, Setting};
 use crate::error::Error;
-use crate::format::{Block, Fault};
-use crate::job::Action;
-use crate::problem::{Excerpt, Problem};
-use crate::sink::Settled;
-
-/// A check shows this many problems with their lines.
-const EXCERPTS: usize = 20;
+use crate::format::{Block, Record};
+use crate::problem::show::Escaped;
+use crate::problem::{Problem, Repair};
+use crate::sink::{Extract, Settled};
 
 impl Cleanser {
-    /// `faults` are in input order.
-    pub(super) fn route(&self, block: Block, tables: Vec<Typed>, faults: Vec<Fault>, excerpts: bool) -> Settled {
+    /// `wanted` has, for each type with a `filter`, the rows that pass it.
+    pub(super) fn route(
+        &self,
+        frame: &Frame<'_>,
+        verdicts: Verdicts,
+        wanted: &[Option<BooleanBuffer>],
+        mut mends: Vec<Mend>,
+        setting: &Setting,
+    ) -> Settled {
+        let (block, read) = (frame.block, verdicts.read.clone());
         let mut settled = Settled::new(block.origin.clone());
-        let mut clean = vec![true; block.records.len()];
-        let mut read = block.records.len();
-        let mut faults = faults.into_iter().peekable();
-        while let Some(index) = faults.peek().map(|fault| fault.record) {
-            let first = settled.problems.len();
-            while let Some(fault) = faults.next_if(|fault| fault.record == index) {
-                let excerpt = excerpts && settled.problems.len() < EXCERPTS;
-                settled.problems.push(self.problem(&block, fault, excerpt));
-            }
-            let problems = &settled.problems[first..];
-            let policy = |problem: &Problem| self.policies.of(problem.kind());
-            if let Some(reason) = problems.iter().find(|problem| policy(problem).reject) {
-                settled.rejects.push(&block, &block.records[index as usize]);
-                serde_json::to_writer(&mut settled.reasons, reason).expect("a reason is plain data");
-                settled.reasons.push(b'\n');
-                settled.counts.rejected += 1;
-            }
-            if problems.iter().any(|problem| policy(problem).action >= Action::Discard) {
-                clean[index as usize] = false;
-                settled.counts.discarded += 1;
-            }
-            if let Some(stop) =
-                settled.problems[first..].iter_mut().find(|problem| policy(problem).action == Action::Stop)
-            {
-                // The error says it already.
-                stop.logged = false;
-                settled.stop = Some(Error::stopped(format!("stopped by {}: {stop}", stop.kind())));
-                read = index as usize + 1;
-                clean[read..].fill(false);
-                break;
-            }
+        let clean = self.clean(frame, &verdicts, wanted);
+        let fates = &verdicts.fates[read.clone()];
+        let counts = &mut settled.counts;
+        counts.read = read.len() as u64;
+        counts.clean = clean[read.clone()].iter().filter(|&&clean| clean).count() as u64;
+        counts.discarded = fates.iter().filter(|fate| fate.discarded).count() as u64;
+        counts.filtered = counts.read - counts.clean - counts.discarded;
+        counts.rejected = fates.iter().filter(|fate| fate.rejected).count() as u64;
+        counts.padded = block.padded.iter().filter(|&&record| read.contains(&(record as usize))).count() as u64;
+
+        if counts.rejected > 0 {
+            let rejected = read.clone().filter(|&record| verdicts.fates[record].rejected).map(|record| record as u32);
+            let Ok(rejects) = Extract::of(block, rejected, self.context, &[], |_| Ok::<_, Infallible>(None));
+            (settled.rejects, settled.reasons) = (rejects, self.reasons(block, &verdicts, &clean));
         }
-        settled.counts.read = read as u64;
-        settled.counts.clean = settled.counts.read - settled.counts.discarded;
-        settled.counts.padded = block.padded.iter().filter(|&&record| (record as usize) < read).count() as u64;
-        let clean = (settled.counts.discarded > 0).then_some(&clean[..]);
-        settled.batches = self.tables.iter().zip(tables).map(|(table, typed)| batch(table, typed, clean)).collect();
+        (settled.problems, settled.stop, settled.condemns) = (verdicts.problems, verdicts.stop, verdicts.condemns);
+        mends.sort_by_key(|mend| mend.record);
+        let delivered: Vec<bool> =
+            clean.iter().enumerate().map(|(record, &clean)| clean && read.contains(&record)).collect();
+        if self.copies_source {
+            match self.source(block, &delivered, &mends) {
+                Ok(source) => settled.source = source,
+                Err(error) => settled.stop = Some(error),
+            }
+        } else {
+            self.batches(frame, &delivered, wanted, &mut settled);
+        }
+        mends.retain(|mend| delivered[mend.record as usize]);
+        settled.counts.repaired = mends.chunk_by(|a, b| (a.record, a.field) == (b.record, b.field)).count() as u64;
+        if setting.repairs {
+            settled.repairs = mends.into_iter().map(|mend| self.repair(block, mend)).collect();
+        }
+        if frame.oversize.get() {
+            let (name, line) = (Escaped(&block.origin.name), block.records[block.context.len()].line);
+            let message =
+                format!("{name}, line {line} on: a value that is copied into each row makes a column of over 2 GiB");
+            (settled.batches, settled.order, settled.stop) = (Vec::new(), Vec::new(), Some(Error::stopped(message)));
+        }
         settled
     }
 
-    fn problem(&self, block: &Block, fault: Fault, excerpt: bool) -> Problem {
-        let record = &block.records[fault.record as usize];
+    /// Whether each record is neither discarded nor filtered.
+    fn clean(&self, frame: &Frame<'_>, verdicts: &Verdicts, wanted: &[Option<BooleanBuffer>]) -> Vec<bool> {
+        let records = &frame.block.records;
+        let mut clean = vec![false; records.len()];
+        for (index, wanted) in wanted.iter().enumerate() {
+            let rows = frame.records(index, true);
+            let mut keep = |row: usize| {
+                let record = rows[row] as usize;
+                clean[record] = !verdicts.fates[record].discarded && !records[record].delivered;
+            };
+            match wanted {
+                _ if self.tables[index].output.is_none() => {}
+                Some(wanted) => wanted.set_indices().for_each(&mut keep),
+                None => (0..rows.len()).for_each(&mut keep),
+            }
+        }
+        if self.tree.types.iter().any(|node| node.merge) {
+            for (index, record) in records.iter().enumerate() {
+                if self.tree.node(record).is_some_and(|node| node.merge) {
+                    clean[index] = clean[record.parent as usize] && !verdicts.fates[index].discarded;
+                }
+            }
+        }
+        clean
+    }
+
+    fn batches(&self, frame: &Frame<'_>, delivered: &[bool], wanted: &[Option<BooleanBuffer>], settled: &mut Settled) {
+        let several = self.tables.iter().filter(|table| table.output.is_some()).count() > 1;
+        let mut order = Vec::new();
+        for (index, table) in self.tables.iter().enumerate() {
+            let Some(output) = &table.output else { continue };
+            let records = frame.records(index, true);
+            let columns = output.columns.iter().map(|source| frame.column(index, source, true)).collect();
+            let options = RecordBatchOptions::new().with_row_count(Some(records.len()));
+            let all = RecordBatch::try_new_with_options(output.schema.clone(), columns, &options)
+                .expect("columns have their fields' types");
+            let keep = BooleanBuffer::collect_bool(records.len(), |row| delivered[records[row] as usize]);
+            let keep = wanted[index].as_ref().map_or_else(|| keep.clone(), |wanted| &keep & wanted);
+            if several {
+                order.extend(keep.set_indices().map(|row| (records[row], output.index)));
+            }
+            settled.batches.push(match keep.count_set_bits() == records.len() {
+                true => all,
+                false => filter_record_batch(&all, &BooleanArray::new(keep, None)).expect("one verdict for each row"),
+            });
+        }
+        order.sort_by_key(|&(record, _)| record);
+        settled.order = order.into_iter().map(|(_, table)| table).collect();
+    }
+
+    /// The clean records, repaired. An ancestor that is filtered stays, or its children would seem another's.
+    fn source(&self, block: &Block, delivered: &[bool], mends: &[Mend]) -> Result<Extract, Error> {
+        let chosen = (0..delivered.len() as u32).filter(|&record| delivered[record as usize]);
+        Extract::of(block, chosen, true, &block.skipped, |index| {
+            let record = &block.records[index as usize];
+            let own = mends[mends.partition_point(|mend| mend.record < index)..]
+                .iter()
+                .take_while(|mend| mend.record == index);
+            let own: Vec<_> = own
+                .filter(|mend| self.tables[usize::from(record.table)].fields[mend.field as usize].value.is_none())
+                .collect();
+            let last = own.chunk_by(|a, b| a.field == b.field).filter_map(|mends| mends.last());
+            let values: Vec<_> = last.map(|mend| (mend.field as usize, &*mend.new)).collect();
+            let respelled = (!values.is_empty()).then(|| block.origin.cutter.respell(block, record, &values));
+            respelled.transpose().map_err(|why| {
+                let name = Escaped(&block.origin.name);
+                Error::stopped(format!(
+                    "{name}, line {}: a repaired value cannot be written as source: {why}",
+                    record.line
+                ))
+            })
+        })
+    }
+
+    /// The lines of the reasons file. `context` lists the ancestors that `--resubmit` must not deliver again.
+    fn reasons(&self, block: &Block, verdicts: &Verdicts, clean: &[bool]) -> Vec<u8> {
+        #[derive(Serialize)]
+        struct Reason<'a> {
+            #[serde(flatten)]
+            problem: &'a Problem,
+            context: Vec<Ancestor>,
+        }
+        #[derive(Serialize)]
+        struct Ancestor {
+            line: u64,
+            text: String,
+        }
+        let (mut lines, mut listed) = (Vec::new(), 0);
+        for &(problem, first) in &verdicts.reasons {
+            let is_same_row = |record: &Record| {
+                let table = self.tables.get(usize::from(record.table));
+                table.and_then(|table| table.output.as_ref()).is_some_and(|output| !output.tells_place)
+            };
+            let context =
+                block.ancestors(first).take_while(|&above| self.context && above >= listed).filter_map(|above| {
+                    let record = &block.records[above as usize];
+                    let went = clean[above as usize] || record.delivered;
+                    (went && is_same_row(record)).then(|| Ancestor { line: record.line, text: block.text(record) })
+                });
+            let (problem, context) = (&verdicts.problems[problem], context.collect::<Vec<_>>());
+            listed = listed.max(first);
+            match context.is_empty() {
+                true => serde_json::to_writer(&mut lines, problem),
+                false => serde_json::to_writer(&mut lines, &Reason { problem, context }),
+            }
+            .expect("a reason is plain data");
+            lines.push(b'\n');
+        }
+        lines
+    }
+
+    fn repair(&self, block: &Block, mend: Mend) -> Repair {
+        let record = &block.records[mend.record as usize];
         let table = &self.tables[usize::from(record.table)];
-        let excerpt =
-            excerpt.then(|| Excerpt { text: block.text(record), mark: block.origin.cutter.mark(block, &fault) });
-        Problem {
+        Repair {
             file: block.origin.name.clone(),
             line: record.line,
-            record: Some(table.name.clone()),
-            field: fault.field.map(|field| table.fields[field as usize].label.clone()),
-            value: fault.value,
-            logged: self.policies.of(fault.cause.kind()).log,
-            cause: fault.cause,
-            excerpt: excerpt.map(Box::new),
+            record: table.name.clone(),
+            field: table.fields[mend.field as usize].label.clone(),
+            error: mend.kind,
+            value: mend.old,
+            repaired: mend.new,
         }
     }
-}
-
-fn batch(table: &Table, typed: Typed, clean: Option<&[bool]>) -> RecordBatch {
-    let options = RecordBatchOptions::new().with_row_count(Some(typed.records.len()));
-    let all = RecordBatch::try_new_with_options(table.schema.clone(), typed.columns, &options)
-        .expect("columns have their fields' types");
-    let Some(clean) = clean else { return all };
-    let keep = BooleanBuffer::collect_bool(typed.records.len(), |row| clean[typed.records[row] as usize]);
-    filter_record_batch(&all, &BooleanArray::new(keep, None)).expect("one verdict for each row")
 }

@@ -1,71 +1,184 @@
 //! A worker's whole task: one block to its columns and faults, and on to its verdicts.
 
-use arrow_array::{Array, ArrayRef};
+use std::sync::mpsc::{Receiver, Sender};
 
-use super::Cleanser;
-use super::field::Rows;
-use super::kernel::PADDING;
-use crate::format::{Block, Fault, Role};
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::BooleanBuffer;
+
+use super::field::Found;
+use super::frame::{Frame, On};
+use super::verdict::{Finding, Target};
+use super::{Cleanser, Document, Ledger};
+use crate::format::{Block, Fault, Grid, Role};
+use crate::job::Action;
+use crate::problem::{Cause, Excerpt, Kind, Problem};
 use crate::sink::{Edge, Extract, Settled};
 use crate::value::Type;
 
-/// The records of one type in a block, with a column for each field.
-pub(super) struct Typed {
-    pub records: Vec<u32>,
-    pub columns: Vec<ArrayRef>,
+/// A check shows this many problems with their lines.
+const EXCERPTS: usize = 20;
+
+/// What holds for all blocks in one reading of an input.
+#[derive(Clone, Default)]
+pub struct Setting {
+    /// One row for each header field.
+    pub headers: Vec<ArrayRef>,
+    /// The line of each.
+    pub header_lines: Vec<u64>,
+    /// Whether the first problems carry their lines.
+    pub excerpts: bool,
+    /// Whether repairs are listed, and not only counted.
+    pub repairs: bool,
+    /// More discarded records than this stop the run.
+    pub max_rejects: Option<u64>,
+    /// The problem for which an earlier reading discarded the whole input.
+    pub condemned: Option<Problem>,
+}
+
+/// Brings a block the ledger from the one before, and takes it on to the next.
+pub struct Baton {
+    pub from: Receiver<Ledger>,
+    pub to: Sender<Ledger>,
 }
 
 impl Cleanser {
-    /// `excerpts` gives the first problems their lines, for showing.
-    pub fn settle(&self, mut block: Block, excerpts: bool) -> Settled {
-        let mut faults = Vec::new();
-        let tables = self.read(&mut block, &mut faults);
+    pub fn settle(&self, mut block: Block, setting: &Setting, baton: Option<Baton>) -> Settled {
+        let mut found = Found { faults: std::mem::take(&mut block.faults), ..Found::default() };
+        let cut = self.cut(&mut block, &mut found.faults);
+        let mut frame = self.read(&mut block, cut, &setting.headers, &mut found);
+        self.check(&frame, &mut found.faults);
+        if frame.block.role != Role::Records {
+            return self.edge(&frame, found.faults);
+        }
+        let wanted: Vec<_> =
+            (0..self.tables.len()).map(|table| self.wanted(&frame, table, &mut found.faults)).collect();
+        let sums = self.sums(&frame, &mut found.faults);
         // Faults come field by field, and a record's own before its fields', so a stable sort gives input order.
-        faults.sort_by_key(|fault| fault.record);
-        match block.role {
-            Role::Records => self.route(block, tables, faults, excerpts),
-            Role::Header | Role::Footer => self.edge(block, &tables, &faults),
+        found.faults.sort_by_key(|fault| fault.record);
+        let joined = if self.document == Document::Keyed && !found.faults.is_empty() {
+            // Keys are cut anew, which needs the block to itself.
+            let Frame { typed, row_of, oversize, .. } = frame;
+            let joined = self.tree.joined(&mut block, 0);
+            frame = Frame { tables: &self.tables, block: &block, headers: &setting.headers, typed, row_of, oversize };
+            joined
+        } else {
+            Vec::new()
+        };
+        let own = frame.block.context.len() as u32;
+        let mut excerpts = if setting.excerpts { 0..EXCERPTS } else { 0..0 };
+        let findings = found.faults.into_iter().map(|fault| {
+            let excerpt = fault.record >= own && excerpts.next().is_some();
+            self.finding(frame.block, fault, excerpt)
+        });
+        let mut findings: Vec<_> = findings.collect();
+
+        // A block that an earlier one's failure leaves without a ledger is never delivered.
+        let mut ledger = baton.as_ref().and_then(|baton| baton.from.recv().ok()).unwrap_or_default();
+        if baton.is_some() {
+            self.reckon(&frame, &sums, &setting.header_lines, &mut ledger, &mut findings);
+            findings.sort_by_key(|finding| finding.at);
+        }
+        let verdicts = self.judge(frame.block, findings, &joined, setting, &mut ledger);
+        if let Some(baton) = baton {
+            // Nobody waits behind the last block.
+            _ = baton.to.send(ledger);
+        }
+        self.route(&frame, verdicts, &wanted, found.mends, setting)
+    }
+
+    /// Each type's records, and their cells.
+    fn cut(&self, block: &mut Block, faults: &mut Vec<Fault>) -> Vec<(Vec<u32>, Grid)> {
+        let mut rows = vec![Vec::new(); self.tables.len()];
+        for (record, index) in block.records.iter().zip(0..) {
+            if let Some(rows) = rows.get_mut(usize::from(record.table)) {
+                rows.push(index);
+            }
+        }
+        let cutter = block.origin.cutter.clone();
+        let cut = rows.into_iter().enumerate().map(|(table, rows)| {
+            let grid = cutter.cut(block, table, &rows, faults);
+            (rows, grid)
+        });
+        cut.collect()
+    }
+
+    /// Runs each type's `checks`, and finds the merged records that are one too many.
+    fn check(&self, frame: &Frame<'_>, faults: &mut Vec<Fault>) {
+        for (index, (table, node)) in self.tables.iter().zip(&self.tree.types).enumerate() {
+            let fault = |record, cause| Fault { record, field: None, value: None, cause };
+            if node.merge && frame.block.role == Role::Records {
+                let mut taken = vec![false; frame.block.records.len()];
+                for &record in frame.records(index, false) {
+                    if std::mem::replace(&mut taken[frame.block.records[record as usize].parent as usize], true) {
+                        let words = format!(
+                            "this is a second `{}` record, and only one can be merged into its parent",
+                            table.name
+                        );
+                        faults.push(fault(record, Cause::Said(Kind::ExtraData, words.into())));
+                    }
+                }
+            }
+            for (test, cause) in &table.checks {
+                let passed = frame.evaluate(On::table(index, test.per_row), test, faults);
+                let (passed, records) = (passed.as_boolean(), frame.records(index, test.per_row));
+                let failed = !passed.values();
+                let failed = failed.set_indices().filter(|&row| passed.is_valid(row));
+                faults.extend(failed.map(|row| fault(records[row], cause.clone())));
+            }
         }
     }
 
-    fn read(&self, block: &mut Block, faults: &mut Vec<Fault>) -> Vec<Typed> {
-        let mut rows = vec![Vec::new(); self.tables.len()];
-        if let [only] = &mut rows[..] {
-            only.extend(0..block.records.len() as u32);
-        } else {
-            block.records.iter().zip(0..).for_each(|(record, index)| rows[usize::from(record.table)].push(index));
-        }
-        let cutter = block.origin.cutter.clone();
-        let grids: Vec<_> =
-            rows.iter().enumerate().map(|(table, rows)| cutter.cut(block, table, rows, faults)).collect();
-        block.bytes.extend([0; PADDING]);
+    /// The output rows of a type that pass its `filter`, if it has one.
+    fn wanted(&self, frame: &Frame<'_>, table: usize, faults: &mut Vec<Fault>) -> Option<BooleanBuffer> {
+        frame.passing(On::table(table, true), &self.tables[table].filter, faults)
+    }
 
-        let mut cells = Vec::new();
-        let typed = self.tables.iter().zip(rows).zip(grids).map(|((table, records), grid)| {
-            let mut rows = Rows { block, records: &records, policies: &self.policies, faults };
-            let columns = table.fields.iter().enumerate().map(|(index, field)| {
-                grid.column(index, &mut cells);
-                field.read(index, &cells, &mut rows)
-            });
-            Typed { columns: columns.collect(), records }
-        });
-        typed.collect()
+    pub(super) fn finding(&self, block: &Block, fault: Fault, excerpt: bool) -> Finding {
+        let record = &block.records[fault.record as usize];
+        let table = self.tables.get(usize::from(record.table));
+        let excerpt =
+            excerpt.then(|| Excerpt { text: block.text(record), mark: block.origin.cutter.mark(block, &fault) });
+        let policy = self.policies.of(fault.cause.kind());
+        // A trailer that fails a check speaks for its parent.
+        let target = match fault.cause.kind() {
+            Kind::ControlTotal if policy.action == Action::Discard => {
+                block.ancestors(fault.record).next().map_or(Target::File, Target::Record)
+            }
+            _ => Target::Record(fault.record),
+        };
+        let problem = Problem {
+            file: block.origin.name.clone(),
+            line: record.line,
+            record: table.map(|table| table.name.clone()),
+            field: table.zip(fault.field).map(|(table, field)| table.fields[field as usize].label.clone()),
+            value: fault.value,
+            logged: policy.log,
+            cause: fault.cause,
+            excerpt: excerpt.map(Box::new),
+        };
+        Finding { at: fault.record, target, problem }
     }
 
     /// Header or footer lines, and which of them would have read as clean records with a typed value.
-    fn edge(&self, block: Block, tables: &[Typed], faults: &[Fault]) -> Settled {
-        let mut lookalikes = Vec::new();
-        for typed in tables {
+    fn edge(&self, frame: &Frame<'_>, mut faults: Vec<Fault>) -> Settled {
+        faults.sort_by_key(|fault| fault.record);
+        let (block, mut lookalikes) = (frame.block, Vec::new());
+        for (table, typed) in self.tables.iter().zip(&frame.typed) {
+            let read = table
+                .fields
+                .iter()
+                .zip(&typed.columns)
+                .filter(|(field, _)| field.value.is_none() && field.kind != Type::Text);
             for (row, &record) in typed.records.iter().enumerate() {
-                let has_value = |column: &ArrayRef| Type::of(column.data_type()) != Type::Text && column.is_valid(row);
                 let clean = faults.binary_search_by_key(&record, |fault| fault.record).is_err();
-                if clean && typed.columns.iter().any(has_value) {
+                if clean && read.clone().any(|(_, column)| column.as_ref().is_some_and(|column| column.is_valid(row))) {
                     lookalikes.push(block.records[record as usize].line);
                 }
             }
         }
         let mut lines = Extract::default();
-        block.records.iter().for_each(|record| lines.push(&block, record));
-        Settled { edge: Some(Edge { role: block.role, lines, lookalikes }), ..Settled::new(block.origin) }
+        block.records.iter().for_each(|record| lines.push(block, record));
+        Settled { edge: Some(Edge { role: block.role, lines, lookalikes }), ..Settled::new(block.origin.clone()) }
     }
 }

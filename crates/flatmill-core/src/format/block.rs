@@ -9,6 +9,7 @@ use crate::encoding::Encoding;
 use crate::problem::Cause;
 
 /// What all blocks of one input share.
+#[derive(Clone)]
 pub struct Origin {
     pub name: Arc<str>,
     /// The encoding in force, which a BOM may have decided.
@@ -36,7 +37,7 @@ pub struct BlockSize {
 }
 
 /// Where a record lies in its block's bytes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Record {
     pub start: u32,
     pub end: u32,
@@ -46,10 +47,33 @@ pub struct Record {
     pub table: u16,
     /// Longer than `max_line_length`.
     pub long: bool,
+    /// Its separator was not in the input.
+    pub unended: bool,
+    /// It stands in a reject file only as an ancestor, and the run that rejected its children delivered it.
+    pub delivered: bool,
+    /// Its parent's place in the block.
+    pub parent: u32,
     pub line: u64,
 }
 
+impl Default for Record {
+    fn default() -> Record {
+        let (start, end, next, table, long, unended, delivered, line) = Default::default();
+        Record { start, end, next, table, long, unended, delivered, parent: Record::TOP, line }
+    }
+}
+
 impl Record {
+    /// The `parent` of a record that has none.
+    pub const TOP: u32 = u32::MAX;
+    /// The `table` of a line that no record type takes.
+    pub const UNKNOWN: u16 = u16::MAX;
+
+    fn shifted(self, by: u32) -> Record {
+        let [start, end, next] = [self.start, self.end, self.next].map(|at| at.wrapping_add(by));
+        Record { start, end, next, ..self }
+    }
+
     pub fn content(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -76,9 +100,97 @@ pub struct Block {
     pub overflows: Vec<(u64, Arc<File>)>,
     /// The records that were read as if their trailing spaces had been stripped.
     pub padded: Vec<u32>,
+    /// What framing found wrong.
+    pub faults: Vec<Fault>,
+    /// Blank and ignored lines, where an output wants them.
+    pub skipped: Vec<Record>,
+    /// The `_index` of each leading record that is only here as an open ancestor from an earlier block.
+    pub context: Vec<u64>,
+    /// The `_index` of the first record after those.
+    pub first_index: u64,
+    /// How many ancestors stay open past its end.
+    pub still_open: usize,
+    /// Whether the input's records end with it. Marked only where the plan asks.
+    pub last: bool,
 }
 
 impl Block {
+    pub fn new(origin: Arc<Origin>, role: Role) -> Block {
+        let (bytes, records, overflows, padded, faults, skipped, context) = Default::default();
+        Block {
+            origin,
+            role,
+            bytes,
+            records,
+            overflows,
+            padded,
+            faults,
+            skipped,
+            context,
+            first_index: 1,
+            still_open: 0,
+            last: false,
+        }
+    }
+
+    /// A record's place among its input's records, from 1.
+    pub fn index(&self, record: u32) -> u64 {
+        let own = || self.first_index + (record as usize - self.context.len()) as u64;
+        self.context.get(record as usize).copied().unwrap_or_else(own)
+    }
+
+    /// The places of a record's ancestors, innermost first.
+    pub fn ancestors(&self, record: u32) -> impl Iterator<Item = u32> {
+        let parent = |&record: &u32| Some(self.records[record as usize].parent).filter(|&parent| parent != Record::TOP);
+        std::iter::successors(parent(&record), parent)
+    }
+
+    /// Takes the lines of the next block, whose parents are places in this one already.
+    pub fn append(&mut self, next: Block) {
+        if next.records.is_empty() && next.skipped.is_empty() {
+            return;
+        }
+        let (bytes, records) = (self.bytes.len() as u32, self.records.len() as u32);
+        self.bytes.reserve(next.bytes.len() + 256);
+        self.bytes.extend_from_slice(&next.bytes);
+        self.records.extend(next.records.iter().map(|record| record.shifted(bytes)));
+        self.skipped.extend(next.skipped.iter().map(|line| line.shifted(bytes)));
+        self.faults.extend(next.faults.into_iter().map(|fault| Fault { record: fault.record + records, ..fault }));
+        self.overflows.extend(next.overflows);
+    }
+
+    /// Moves the records from `at` on to a new block, behind copies of the ancestors that are open there.
+    pub fn split_off(&mut self, at: usize) -> Block {
+        let mut tail = Block { first_index: self.index(at as u32), ..Block::new(self.origin.clone(), self.role) };
+        let mut open: Vec<u32> = self.ancestors(at as u32).collect();
+        open.reverse();
+        for (&above, depth) in open.iter().zip(0u32..) {
+            let mut copy =
+                Record { parent: depth.checked_sub(1).unwrap_or(Record::TOP), ..self.records[above as usize] };
+            copy.move_to(&self.bytes, &mut tail.bytes);
+            tail.records.push(copy);
+            tail.context.push(self.index(above));
+            tail.overflows.extend(self.overflows.iter().find(|(line, _)| *line == copy.line).cloned());
+        }
+        let Record { start, line: first_line, .. } = self.records[at];
+        let by = (tail.bytes.len() as u32).wrapping_sub(start);
+        let moved = |record: u32| match record.checked_sub(at as u32) {
+            _ if record == Record::TOP => record,
+            Some(own) => own + open.len() as u32,
+            None => open.partition_point(|&above| above < record) as u32,
+        };
+        tail.bytes.extend(self.bytes.drain(start as usize..));
+        tail.records.extend(
+            self.records.drain(at..).map(|record| Record { parent: moved(record.parent), ..record.shifted(by) }),
+        );
+        tail.skipped.extend(self.skipped.extract_if(.., |line| line.line > first_line).map(|line| line.shifted(by)));
+        let faults = self.faults.extract_if(.., |fault| fault.record >= at as u32);
+        tail.faults.extend(faults.map(|fault| Fault { record: moved(fault.record), ..fault }));
+        tail.overflows.extend(self.overflows.extract_if(.., |(line, _)| *line >= first_line));
+        self.still_open = open.len();
+        tail
+    }
+
     pub fn text(&self, record: &Record) -> String {
         self.origin.encoding.decode_lossy(&self.bytes[record.content()])
     }

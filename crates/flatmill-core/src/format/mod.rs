@@ -6,6 +6,8 @@ pub mod fixed;
 mod grid;
 pub mod lines;
 mod measure;
+mod outline;
+mod tree;
 
 use std::io::Read;
 use std::ops::Range;
@@ -15,6 +17,8 @@ pub use block::{Block, BlockSize, Fault, Origin, Record, Role};
 pub use feed::Feed;
 pub use grid::{Cell, Grid, Slot};
 pub use measure::Measure;
+pub use outline::{Delivered, Outliner};
+pub use tree::{Node, Tree};
 
 use crate::error::Result;
 
@@ -28,7 +32,15 @@ pub trait Framer: Send {
     fn next(&mut self, input: &mut dyn Read) -> Result<Option<Block>>;
 }
 
+/// Says whether the `when` of a record type holds for a record.
+pub type Tester<'a> = Box<dyn FnMut(&Record, usize) -> bool + 'a>;
+
 pub trait Cutter: Send + Sync {
+    fn tester<'a>(&'a self, block: &'a Block) -> Tester<'a>;
+
+    /// A record's content with other texts in some fields, or why they cannot be written there.
+    fn respell(&self, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String>;
+
     /// Finds the cells of the records `rows`, all of the type `table`, and reports what is wrong with whole records.
     fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid;
 

@@ -20,6 +20,7 @@ pub struct Input {
     pub footer_lines: Option<u32>,
     pub blank_lines: Option<BlankLines>,
     pub max_line_length: Option<u32>,
+    pub filter: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]

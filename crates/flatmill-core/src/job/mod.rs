@@ -1,20 +1,26 @@
 //! The job as written: plain data. [`Source`] reads it, and finds the line of any key for an error.
 
+mod cleanse;
 mod field;
 mod input;
 mod list;
+mod literal;
 mod output;
 mod preprocess;
+mod record;
 mod source;
 mod template;
 
 use serde::Deserialize;
 
+pub use cleanse::{Cleanse, Document, Pad, Shorten, Side, UseDefault};
 pub use field::{Align, Defaults, Field, FieldType, Rest, Width};
 pub use input::{BlankLines, IfNone, Input, InputFormat, Unit};
 pub use list::List;
+pub use literal::Literal;
 pub use output::{Compression, Mode, Output, OutputFormat, Rejects};
 pub use preprocess::{LineEnding, Preprocess, Rule, RuleName};
+pub use record::{Check, Header, Record, Total, When};
 pub use source::{At, Checked, JOB_SIZE_LIMIT, Refusal, Source};
 pub use template::{Piece, pieces};
 
@@ -27,7 +33,10 @@ pub struct Job {
     pub input: Input,
     pub preprocess: Preprocess,
     pub defaults: Defaults,
+    pub header: List<Header>,
     pub record: List<Record>,
+    pub total: List<Total>,
+    pub cleanse: Cleanse,
     pub errors: Errors,
     pub rejects: Rejects,
     pub output: Output,
@@ -45,20 +54,6 @@ pub struct Note {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
-pub struct Record {
-    pub name: Option<String>,
-    pub length: Option<u32>,
-    pub fields: Vec<Field>,
-}
-
-impl Record {
-    pub fn name(&self) -> &str {
-        self.name.as_deref().unwrap_or("record")
-    }
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Errors {
     pub short_line: OnError,
     pub extra_data: OnError,
@@ -66,6 +61,8 @@ pub struct Errors {
     pub unparsable_field: OnError,
     pub invalid_date: OnError,
     pub processing_error: OnError,
+    pub unknown_record: OnError,
+    pub control_total: OnError,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]

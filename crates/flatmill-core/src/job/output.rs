@@ -26,6 +26,10 @@ pub struct Output {
 }
 
 impl Output {
+    pub fn is_source(&self) -> bool {
+        self.format == Some(OutputFormat::Source)
+    }
+
     /// The format that the job itself asks for, if it does.
     pub fn own_format(&self) -> Option<OutputFormat> {
         self.format.or_else(|| OutputFormat::of(self.to.as_deref()?))
@@ -57,6 +61,7 @@ pub enum OutputFormat {
     Arrow,
     Xlsx,
     Sqlite,
+    Source,
 }
 
 impl OutputFormat {

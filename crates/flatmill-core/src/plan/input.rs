@@ -4,20 +4,20 @@ use crate::cleanse::Policies;
 use crate::encoding::Encoding;
 use crate::format::Measure;
 use crate::format::lines::{Ends, LINE_LIMIT, Lines};
-use crate::job::{Action, At, BlankLines, Checked, Input};
+use crate::job::{Action, At, BlankLines, Checked, Job};
 use crate::problem::Kind;
 use crate::problem::show::{Quoted, suggestion};
 
 /// Footer lines are held in memory until the input ends.
-const FOOTER_LIMIT: u32 = 10_000;
+pub const FOOTER_LIMIT: u32 = 10_000;
 
 pub fn encoding(name: &str) -> Result<Encoding, String> {
     Encoding::named(name)
         .ok_or_else(|| format!("unknown `encoding` {}{}", Quoted(name), suggestion(name, Encoding::names())))
 }
 
-pub fn lines(input: &Input, policies: &Policies) -> Checked<Lines> {
-    let at = At::table("input");
+pub fn lines(job: &Job) -> Checked<Lines> {
+    let (input, policies, at) = (&job.input, Policies(job.errors.clone()), At::table("input"));
     let encoding =
         encoding(input.encoding.as_deref().unwrap_or("utf-8")).map_err(|why| at.key("encoding").refusal(why))?;
     let bounded = |key: &'static str, value: u32, least: u32, most: u32| match value {
@@ -41,10 +41,14 @@ pub fn lines(input: &Input, policies: &Policies) -> Checked<Lines> {
         header_lines: input.header_lines.unwrap_or(0),
         footer_lines: bounded("footer_lines", input.footer_lines.unwrap_or(0), 0, FOOTER_LIMIT)? as usize,
         keep_blank: input.blank_lines == Some(BlankLines::Keep),
+        keep_skipped: job.output.is_source(),
         max_length: bounded("max_line_length", input.max_line_length.unwrap_or(65_536), 1, LINE_LIMIT)?,
         on_long: long_line.action,
-        // A long line also reaches the reject file for a problem in the part that is read, or as context.
+        // A long line also reaches the reject file for a problem in the part that is read, with its document, or as context.
         keep_long: long_line.reject
+            || long_line.action == Action::Null
+            || job.record.len() > 1
+            || job.cleanse.document.is_some()
             || long_line.action == Action::ReadPossible
             || input.header_lines > Some(0)
             || input.footer_lines > Some(0),

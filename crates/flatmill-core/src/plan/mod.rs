@@ -1,31 +1,45 @@
 //! Checks a job whole, and builds its stations.
 
+mod bind;
+mod field;
+mod fixed;
+mod header;
 mod input;
+mod limit;
 mod output;
+mod position;
 mod preprocess;
 mod reader;
-mod record;
-
-use std::sync::Arc;
+mod records;
+mod restrictions;
+mod shape;
+mod table;
+mod total;
+mod tree;
 
 pub use input::encoding;
+pub use limit::MaxRejects;
 pub use output::text_options;
+use regex::Regex;
 
-use crate::cleanse::{Cleanser, Policies};
+use crate::cleanse::{Cleanser, Picker};
 use crate::error::Result;
 use crate::format::Format;
-use crate::format::fixed::Fixed;
 use crate::job::{At, Checked, Job, Source};
 use crate::preprocess::Rules;
 use crate::problem::show::Quoted;
-use crate::sink::OutputTable;
+use crate::sink::{OutputTable, Report};
 
 /// The checked, immutable job.
 pub struct Plan {
     pub job: Job,
     pub preprocess: Rules,
+    pub picker: Option<Picker>,
+    /// The header fields that records use.
+    pub used_headers: Vec<usize>,
     pub format: Box<dyn Format>,
     pub cleanser: Cleanser,
+    pub max_rejects: Option<MaxRejects>,
     /// The tables of the clean path, in the order of a settled block's batches.
     pub outputs: Vec<OutputTable>,
     /// Whether a late verdict can stop the run, so that a stream gets nothing before the end.
@@ -37,40 +51,57 @@ impl Plan {
     pub fn new(source: &Source, job: Job) -> Result<Plan> {
         build(job).map_err(|refusal| source.refuse(refusal))
     }
+
+    /// The verdict that only a run which has read all its inputs can have.
+    pub fn judge(&self, report: &Report) -> Result<()> {
+        self.max_rejects.as_ref().map_or(Ok(()), |limit| limit.judge(report))
+    }
 }
 
 fn build(job: Job) -> Checked<Plan> {
     if let Some(version) = job.version.filter(|&version| version != 1) {
         return At::table("version").refuse(format!("this flatmill reads jobs of `version` 1, not {version}"));
     }
-    let policies = Policies(job.errors.clone());
-    let lines = input::lines(&job.input, &policies)?;
-    let preprocess = preprocess::rules(&job, &lines)?;
+    if job.record.is_empty() && job.header.is_empty() && job.preprocess.rules.is_empty() {
+        return At::table("record").refuse("a job needs a [[record]] or a [[header]], with its `fields`");
+    }
+    let mut lines = input::lines(&job)?;
+    let mut preprocess = preprocess::rules(&job, &lines)?;
+    lines.ends = preprocess.ends_after(lines.ends);
+    if job.resubmit {
+        preprocess = preprocess.first(0);
+    }
     reader::check_defaults(&job.defaults)?;
     output::check(&job)?;
-    let at = At::table("record");
-    if job.record.is_empty() && !job.preprocess.rules.is_empty() {
-        let format = Box::new(Arc::new(Fixed { lines, layouts: Vec::new(), on_short: None }));
-        let cleanser = Cleanser { tables: Vec::new(), policies };
-        return Ok(Plan { job, preprocess, outputs: Vec::new(), holds_back: false, format, cleanser });
+    let max_rejects = job.cleanse.max_rejects.as_ref().map(|text| text.parse()).transpose();
+    let max_rejects = max_rejects.map_err(|why: String| At::table("cleanse").key("max_rejects").refusal(why))?;
+    let (picker, headers) = header::picker(&job, &lines)?.unzip();
+    let records::Records { format, cleanser, used_headers } =
+        records::build(&job, lines, picker.as_ref(), &headers.unwrap_or_default())?;
+
+    let tables = picker.iter().map(|picker| &picker.cleanser).chain([&cleanser]).flat_map(|cleanser| &cleanser.tables);
+    let outputs = tables.filter_map(|table| {
+        Some(OutputTable { name: table.name.clone(), schema: table.output.as_ref()?.schema.clone() })
+    });
+    let outputs: Vec<_> = outputs.collect();
+    if outputs.is_empty() && !job.record.is_empty() {
+        return At::table("record").item(0).key("fields").refuse("the job has no `fields` to output");
     }
-    let [record] = &job.record[..] else {
-        return at.item(1).refuse("a job needs one [[record]], with its `fields`");
-    };
-    let (table, layout) = record::table(&job, record, &at.item(0))?;
-    let fixed = Fixed { lines, layouts: vec![layout], on_short: job.errors.short_line.action };
-    let outputs = vec![OutputTable { name: table.name.clone(), schema: table.schema.clone() }];
-    Ok(Plan {
-        job,
-        preprocess,
-        outputs,
-        holds_back: false,
-        format: Box::new(Arc::new(fixed)),
-        cleanser: Cleanser { tables: vec![table], policies },
-    })
+    let holds_back = max_rejects.is_some() || cleanser.stops_late() || cleanser.judges_files();
+    Ok(Plan { job, preprocess, picker, used_headers, format, cleanser, max_rejects, outputs, holds_back })
 }
 
 /// The one character of a key's text.
 fn one_char(text: &str, key: &'static str, at: &At) -> Checked<char> {
     text.parse().map_err(|_| at.key(key).refusal(format!("`{key}` is one character, not {}", Quoted(text))))
+}
+
+/// A key's regular expression, anchored at its start and followed by `end`.
+fn regex(pattern: &str, end: &str, key: &'static str, at: &At) -> Checked<Regex> {
+    // Alone first, since `a)(b` would be valid inside the group.
+    Regex::new(pattern).and_then(|_| Regex::new(&format!(r"\A(?s:{pattern}){end}"))).map_err(|error| {
+        let error = error.to_string();
+        let why = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        at.key(key).refusal(format!("`{key}` is not a regular expression: {why}"))
+    })
 }

@@ -1,8 +1,8 @@
 //! Checks `[preprocess]`.
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 
-use super::one_char;
+use super::{one_char, regex};
 use crate::encoding::Encoding;
 use crate::format::lines::Lines;
 use crate::job::{self, At, Checked, Job, LineEnding, RuleName};
@@ -31,7 +31,7 @@ pub fn rules(job: &Job, lines: &Lines) -> Checked<Rules> {
         keys.refuse_surplus(written)?;
         rules.list.push(Rule { name, effect: effect(written, &keys, &rules)? });
     }
-    Ok(if job.resubmit || job.preprocess.enabled == Some(false) { rules.first(0) } else { rules })
+    Ok(if job.preprocess.enabled == Some(false) { rules.first(0) } else { rules })
 }
 
 fn effect(rule: &job::Rule, keys: &Keys, rules: &Rules) -> Checked<Effect> {
@@ -154,14 +154,7 @@ impl Keys {
     }
 
     fn whole_line(&self, pattern: Option<&str>) -> Checked<Regex> {
-        let pattern = self.needed("pattern", pattern)?;
-        // Alone first, since `a)(b` would be valid inside the group.
-        let whole = Regex::new(pattern)
-            .and_then(|_| RegexBuilder::new(&format!(r"\A(?:{pattern})\z")).dot_matches_new_line(true).build());
-        whole.map_err(|error| {
-            let error = error.to_string();
-            let why = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            self.at.key("pattern").refusal(format!("`pattern` is not a regular expression: {why}"))
-        })
+        let whole = regex(self.needed("pattern", pattern)?, r"\z", "pattern", &self.at)?;
+        Regex::new(whole.as_str()).map_err(|error| self.at.key("pattern").refusal(error.to_string()))
     }
 }

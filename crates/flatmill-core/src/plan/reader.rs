@@ -44,6 +44,19 @@ pub fn reader(field: &Field, defaults: &Defaults, digits: Option<u32>, at: &At) 
     Ok(Reader { kind, trim, nulls, syntax })
 }
 
+/// The reader of a type's spelling in outputs.
+pub fn plain_reader(kind: Type) -> Reader {
+    let syntax = match kind {
+        Type::Text => Syntax::Text,
+        Type::Boolean => Syntax::Boolean(vec![("true".into(), true), ("false".into(), false)]),
+        _ if kind.is_number() => Syntax::Number(NumberSyntax::PLAIN),
+        _ => Syntax::Temporal(Box::new(
+            DateReader::new(kind, &[], &Locale::default(), 1969).expect("ISO 8601 needs no pattern"),
+        )),
+    };
+    Reader { kind, trim: Trim { keep_spaces: true, ..Trim::default() }, nulls: Vec::new(), syntax }
+}
+
 fn kind(field: &Field, digits: Option<u32>, at: &At) -> Checked<Type> {
     Ok(match field.kind.unwrap_or_default() {
         FieldType::String => Type::Text,

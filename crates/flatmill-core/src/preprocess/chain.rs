@@ -27,6 +27,10 @@ impl<R> Prepared<R> {
         });
         Prepared { input, chain }
     }
+
+    pub fn into_inner(self) -> R {
+        self.input
+    }
 }
 
 impl<R: Read> Read for Prepared<R> {

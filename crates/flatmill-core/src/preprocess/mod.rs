@@ -17,6 +17,7 @@ pub use chain::Prepared;
 use regex::bytes::Regex;
 
 use crate::format::Measure;
+use crate::format::lines::Ends;
 
 /// Small enough that a chain's buffers stay in the processor's cache.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -80,9 +81,15 @@ impl Rules {
         rules
     }
 
-    /// The line end that the last `slice` or `line_endings` writes. It ends a line as well as `line_separator` does.
-    pub fn written_end(&self) -> Option<&'static str> {
-        self.list.iter().rev().find_map(|rule| rule.effect.written_end())
+    /// How lines end after the rules: `slice` and `line_endings` rewrite a stated separator, unless a later rule
+    /// writes that again.
+    pub fn ends_after(&self, before: Ends) -> Ends {
+        let Ends::Exactly(separator) = &before else { return before };
+        let written = self.list.iter().rev().find_map(|rule| match &rule.effect {
+            Effect::Replace { new, .. } if new.contains(separator) => Some(separator.as_str()),
+            effect => effect.written_end(),
+        });
+        Ends::Exactly(written.unwrap_or(separator).into())
     }
 
     /// `input` after the rules. Nothing is read from it before the first `read`.

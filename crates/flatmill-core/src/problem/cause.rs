@@ -1,17 +1,46 @@
 //! Why a record has a problem, and the words for it. A message is built only when it is shown.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::Kind;
-use super::show::Quoted;
+use super::show::{Escaped, Quoted};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cause {
-    ShortLine { found: u32, expected: u32, hint: Hint },
-    ExtraData { found: u32, expected: u32, hint: Hint },
-    LongLine { limit: u32, hint: Hint },
-    BadBytes { encoding: &'static str },
+    ShortLine {
+        found: u32,
+        expected: u32,
+        hint: Hint,
+    },
+    ExtraData {
+        found: u32,
+        expected: u32,
+        hint: Hint,
+    },
+    LongLine {
+        limit: u32,
+        hint: Hint,
+    },
+    BadBytes {
+        encoding: &'static str,
+    },
     Invalid(Invalid),
+    Required,
+    TooShort {
+        found: usize,
+        least: usize,
+    },
+    TooLong {
+        found: usize,
+        most: usize,
+    },
+    /// An expression failed: its key, and why.
+    Failed(&'static str, Box<str>),
+    /// Words that follow the offending value.
+    Value(Kind, Arc<str>),
+    /// Words that stand alone.
+    Said(Kind, Arc<str>),
 }
 
 /// The likely reason for a line of the wrong length.
@@ -46,7 +75,11 @@ impl Cause {
             Cause::ShortLine { .. } => Kind::ShortLine,
             Cause::ExtraData { .. } => Kind::ExtraData,
             Cause::LongLine { .. } => Kind::LongLine,
-            Cause::BadBytes { .. } => Kind::ProcessingError,
+            Cause::BadBytes { .. } | Cause::Failed(..) => Kind::ProcessingError,
+            Cause::Required => Kind::Required,
+            Cause::TooShort { .. } => Kind::TooShort,
+            Cause::TooLong { .. } => Kind::TooLong,
+            Cause::Value(kind, _) | Cause::Said(kind, _) => *kind,
             Cause::Invalid(Spelling | Separator | Overflow | Decimals) => Kind::UnparsableField,
             Cause::Invalid(DateSpelling | NoSuchDate | AmbiguousDate | Fraction) => Kind::InvalidDate,
         }
@@ -78,6 +111,15 @@ impl Cause {
                 f,
                 "{value} holds bytes that are not {encoding}; if the file has another encoding, set `encoding`"
             ),
+            Cause::Required if value.0.is_empty() => f.write_str("it is empty, but `required`"),
+            Cause::Required => write!(f, "{value} is read as null, but the field is `required`"),
+            Cause::TooShort { found, least } => {
+                write!(f, "{value} has a length of {found}, below `min_length`, {least}")
+            }
+            Cause::TooLong { found, most } => write!(f, "{value} has a length of {found}, above `max_length`, {most}"),
+            Cause::Failed(key, ref why) => write!(f, "`{key}` fails: {}", Escaped(why)),
+            Cause::Value(_, ref words) => write!(f, "{value} {}", Escaped(words)),
+            Cause::Said(_, ref words) => write!(f, "{}", Escaped(words)),
             Cause::Invalid(invalid) => {
                 write!(f, "{value} is not {expected}")?;
                 f.write_str(match invalid {

@@ -1,6 +1,7 @@
 //! Problems are data: each is a row that is routed, counted, shown and exported.
 
 mod cause;
+mod repair;
 pub mod show;
 
 use std::fmt;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 pub use cause::{Cause, Hint, Invalid};
+pub use repair::Repair;
 use show::Quoted;
 
 /// What kind of problem a record has.
@@ -28,9 +30,26 @@ pub enum Kind {
     InvalidDate,
     /// Bytes that the encoding forbids, or an expression that fails.
     ProcessingError,
+    /// No record type fits, its parent is not open, or the file's trailer has passed.
+    UnknownRecord,
+    /// A total is wrong, or a trailer is missing or fails a check.
+    ControlTotal,
+    /// A `required` field is null.
+    Required,
+    /// A value is shorter than `min_length`.
+    TooShort,
+    /// A value is longer than `max_length`.
+    TooLong,
+    /// A value breaks `one_of`, `pattern`, `min` or `max`, or a record fails a check.
+    NotAllowed,
 }
 
 impl Kind {
+    /// Whether it is a restriction's, which `[errors]` has no say in.
+    pub(crate) fn is_violation(self) -> bool {
+        matches!(self, Kind::Required | Kind::TooShort | Kind::TooLong | Kind::NotAllowed)
+    }
+
     /// Its name in jobs, reports and reasons, such as `short_line`.
     pub fn name(self) -> &'static str {
         match self {
@@ -40,6 +59,12 @@ impl Kind {
             Kind::UnparsableField => "unparsable_field",
             Kind::InvalidDate => "invalid_date",
             Kind::ProcessingError => "processing_error",
+            Kind::UnknownRecord => "unknown_record",
+            Kind::ControlTotal => "control_total",
+            Kind::Required => "required",
+            Kind::TooShort => "too_short",
+            Kind::TooLong => "too_long",
+            Kind::NotAllowed => "not_allowed",
         }
     }
 }

@@ -1,22 +1,27 @@
-//! The scheduler: frame in order, settle in parallel, deliver in order.
+//! Reads one input: its headers, then its verdict as a whole where that is needed, then its records.
 
-use std::collections::VecDeque;
+mod pass;
+mod pick;
+mod rewind;
+
+use std::fs::File;
 use std::io::Read;
 use std::sync::Arc;
 
+use pass::Pass;
+use rewind::Rewind;
+
+use crate::cleanse::Setting;
 use crate::error::{Error, Result};
-use crate::format::{Block, BlockSize, Framer};
-use crate::plan::Plan;
-use crate::pool::{Pool, Task};
+use crate::format::Delivered;
+use crate::plan::{MaxRejects, Plan};
+use crate::pool::Pool;
+use crate::preprocess::Prepared;
+use crate::problem::show::Escaped;
 use crate::sink::{Render, Settled};
 
 /// Small enough that a block, its columns and its text stay in a core's own cache.
 const BLOCK_BYTES: usize = 256 << 10;
-/// Bounds on a block of very short lines, whose columns and problems would dwarf its bytes.
-const BLOCK_CELLS: usize = 128 << 10;
-const BLOCK_RECORDS: usize = 8 << 10;
-/// No more blocks are started while this many input bytes are being settled.
-const BYTES_IN_FLIGHT: usize = 32 << 20;
 
 #[derive(Clone)]
 pub struct Options {
@@ -24,12 +29,19 @@ pub struct Options {
     pub render: Option<Render>,
     /// Whether the first problems carry their lines.
     pub excerpts: bool,
+    /// Whether repairs are listed, and not only counted.
+    pub repairs: bool,
+    /// How many records the run has discarded before this input.
+    pub discarded: u64,
+    /// For a reject file: the ancestors in it that were delivered already.
+    pub delivered: Delivered,
     pub block_bytes: usize,
 }
 
 impl Options {
     pub fn new(pool: Pool) -> Options {
-        Options { pool, render: None, excerpts: false, block_bytes: BLOCK_BYTES }
+        let (render, excerpts, repairs, discarded, delivered) = Default::default();
+        Options { pool, render, excerpts, repairs, discarded, delivered, block_bytes: BLOCK_BYTES }
     }
 }
 
@@ -38,40 +50,103 @@ impl Options {
 /// The input is read and framed on the caller's thread, so it may be any [`Read`].
 pub struct Reading<R> {
     plan: Arc<Plan>,
+    name: Arc<str>,
     pub options: Options,
-    input: R,
-    /// `None` once there is nothing more to frame.
-    framer: Option<Box<dyn Framer>>,
-    failure: Option<Error>,
-    /// The blocks being settled, with their sizes.
-    queue: VecDeque<(Task<Settled>, usize)>,
+    setting: Setting,
+    stage: Stage<R>,
+}
+
+enum Stage<R> {
+    Headers(Rewind<R>),
+    Picked(Rewind<R>),
+    /// A first pass, which delivers nothing and only finds whether the whole input is discarded.
+    Judging(Box<Prepared<Rewind<R>>>, Box<Pass>),
+    Reading(Box<Prepared<Rewind<R>>>, Box<Pass>),
+    Done,
 }
 
 impl<R: Read> Reading<R> {
     pub fn new(plan: Arc<Plan>, name: &str, input: R, options: Options) -> Reading<R> {
-        let columns = plan.cleanser.tables.iter().map(|table| table.fields.len()).max().unwrap_or(0);
-        let records = (BLOCK_CELLS / columns.max(1)).clamp(32, BLOCK_RECORDS);
-        let framer = plan.format.framer(name.into(), BlockSize { bytes: options.block_bytes, records });
-        Reading { plan, options, input, framer: Some(framer), failure: None, queue: VecDeque::new() }
+        Reading {
+            plan,
+            name: name.into(),
+            options,
+            setting: Setting::default(),
+            stage: Stage::Headers(Rewind::new(input)),
+        }
     }
 
-    fn has_room(&self) -> bool {
-        let depth = 3 * self.options.pool.threads() - 2;
-        self.queue.len() < depth && self.queue.iter().map(|(_, size)| size).sum::<usize>() < BYTES_IN_FLIGHT
+    /// Before anything is read: another handle on the input's bytes, to look ahead in. Without one, they are spooled.
+    pub fn with_twin(mut self, twin: Option<File>) -> Reading<R> {
+        if let Stage::Headers(input) = &mut self.stage {
+            input.twin = twin;
+        }
+        self
     }
 
-    fn start(&mut self, block: Block) {
-        let (plan, render, excerpts) = (self.plan.clone(), self.options.render.clone(), self.options.excerpts);
-        let size = block.bytes.len();
-        let task = self.options.pool.spawn(move || {
-            let mut settled = plan.cleanser.settle(block, excerpts);
-            if let Some(render) = render {
-                settled.rendered = render(&settled);
-                settled.batches.clear();
+    fn begin(&self, mut input: Rewind<R>, judging: bool) -> Result<Stage<R>> {
+        input.restart(judging).map_err(Error::spooling)?;
+        let Options { excerpts, repairs, discarded, block_bytes, .. } = self.options;
+        let max_rejects = match self.plan.max_rejects {
+            Some(MaxRejects::Count(most)) if !judging => Some(most),
+            _ => None,
+        };
+        let setting = Setting { excerpts, repairs, max_rejects, ..self.setting.clone() };
+        let pass = Pass::new(
+            self.plan.clone(),
+            self.name.clone(),
+            block_bytes,
+            setting,
+            discarded,
+            self.options.delivered.clone(),
+        );
+        let (input, pass) = (Box::new(self.plan.preprocess.apply(input)), Box::new(pass));
+        Ok(if judging { Stage::Judging(input, pass) } else { Stage::Reading(input, pass) })
+    }
+
+    /// Goes one step on, which may give a result.
+    fn step(&mut self) -> Result<Option<Settled>> {
+        let (pool, render) = (&self.options.pool, self.options.render.as_ref());
+        match std::mem::replace(&mut self.stage, Stage::Done) {
+            Stage::Headers(mut input) => {
+                let Some(picker) = &self.plan.picker else {
+                    self.stage = Stage::Picked(input);
+                    return Ok(None);
+                };
+                let mut picked =
+                    pick::pick(picker, &self.plan.preprocess, &self.name, &mut input, self.options.excerpts)?;
+                if picked.wanted {
+                    (self.setting.headers, self.setting.header_lines, self.stage) =
+                        (picked.columns, picked.lines, Stage::Picked(input));
+                }
+                picked.settled.render(render);
+                return Ok(Some(picked.settled));
             }
-            settled
-        });
-        self.queue.push_back((task, size));
+            Stage::Picked(input) => self.stage = self.begin(input, self.plan.cleanser.judges_files())?,
+            Stage::Judging(mut input, mut pass) => match pass.next(&mut input, pool, None).transpose()? {
+                Some(settled) if settled.condemns.is_none() && settled.stop.is_none() => {
+                    self.stage = Stage::Judging(input, pass);
+                    // Lets the caller cancel.
+                    return Ok(Some(Settled::new(settled.origin)));
+                }
+                last => {
+                    self.setting.condemned = last.and_then(|settled| settled.condemns);
+                    self.stage = self.begin(input.into_inner(), false)?;
+                }
+            },
+            Stage::Reading(mut input, mut pass) => {
+                let settled = pass.next(&mut input, pool, render).transpose()?;
+                if settled.as_ref().is_some_and(|settled| settled.condemns.is_some()) {
+                    return Err(Error::stopped(format!("{} changed while it was read", Escaped(&self.name))));
+                }
+                if settled.is_some() {
+                    self.stage = Stage::Reading(input, pass);
+                }
+                return Ok(settled);
+            }
+            Stage::Done => {}
+        }
+        Ok(None)
     }
 }
 
@@ -79,20 +154,11 @@ impl<R: Read> Iterator for Reading<R> {
     type Item = Result<Settled>;
 
     fn next(&mut self) -> Option<Result<Settled>> {
-        while self.has_room()
-            && let Some(framer) = &mut self.framer
-        {
-            match framer.next(&mut self.input) {
-                Ok(Some(block)) => self.start(block),
-                end => (self.framer, self.failure) = (None, end.err()),
+        while !matches!(self.stage, Stage::Done) {
+            if let Some(result) = self.step().transpose() {
+                return Some(result);
             }
         }
-        let Some((task, _)) = self.queue.pop_front() else { return self.failure.take().map(Err) };
-        let settled = task.wait();
-        if settled.stop.is_some() {
-            (self.framer, self.failure) = (None, None);
-            self.queue.clear();
-        }
-        Some(Ok(settled))
+        None
     }
 }

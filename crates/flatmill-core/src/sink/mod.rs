@@ -1,7 +1,8 @@
 //! Where settled records go: the clean path's [`Sink`], the reject file and the report.
 
+mod copy;
 mod extract;
-mod rejects;
+mod headers;
 mod report;
 mod settled;
 pub mod text;
@@ -10,8 +11,9 @@ use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
 
+pub use copy::{Copies, CopyFile};
 pub use extract::Extract;
-pub use rejects::RejectFile;
+pub use headers::Headers;
 pub use report::{Counts, FileReport, Report, Status};
 pub use settled::{Edge, Settled};
 

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use serde::Serialize;
 
-use super::Settled;
+use super::{Headers, Settled};
 use crate::format::Role;
 use crate::problem::Kind;
 use crate::problem::show::Escaped;
@@ -94,7 +94,7 @@ pub struct FileReport {
     /// Its path or name.
     pub path: String,
     /// The values picked from it, by header and field.
-    pub headers: BTreeMap<String, BTreeMap<String, String>>,
+    pub headers: Headers,
 }
 
 impl Report {
@@ -105,12 +105,15 @@ impl Report {
 
     #[doc(hidden)]
     pub fn open(&mut self, path: &str) {
-        self.files.push(FileReport { path: path.into(), headers: BTreeMap::new() });
+        self.files.push(FileReport { path: path.into(), headers: Headers::default() });
     }
 
     #[doc(hidden)]
     pub fn add(&mut self, settled: &Settled) {
         *self += settled.counts;
+        if let (Some(file), Some(headers)) = (self.files.last_mut(), &settled.headers) {
+            file.headers = headers.clone();
+        }
         for problem in &settled.problems {
             *self.errors.entry(problem.kind()).or_default() += 1;
         }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 
-use super::{Counts, Extract};
+use super::{Counts, Extract, Headers, Render};
 use crate::error::Error;
 use crate::format::{Origin, Role};
-use crate::problem::Problem;
+use crate::problem::{Problem, Repair};
 
 pub struct Settled {
     pub origin: Arc<Origin>,
@@ -16,12 +16,20 @@ pub struct Settled {
     /// Where there are several tables: which one each clean row is in, in input order.
     pub order: Vec<u16>,
     pub rendered: Vec<Vec<u8>>,
+    /// For a `source` output: the clean records, repaired.
+    pub source: Extract,
+    /// On the first of an input that has any.
+    pub headers: Option<Headers>,
     pub edge: Option<Edge>,
     pub rejects: Extract,
     /// Lines for the reasons file.
     pub reasons: Vec<u8>,
     pub problems: Vec<Problem>,
+    /// Those in clean records, where they are asked for.
+    pub repairs: Vec<Repair>,
     pub counts: Counts,
+    /// The problem that discards the whole input, if this block has it.
+    pub(crate) condemns: Option<Problem>,
     /// Ends the run after this block, which holds nothing from past the stop.
     pub stop: Option<Error>,
 }
@@ -35,17 +43,29 @@ pub struct Edge {
 }
 
 impl Settled {
+    /// Encodes the clean rows, if the output is text, and lets go of their columns.
+    pub fn render(&mut self, render: Option<&Render>) {
+        if let Some(render) = render {
+            self.rendered = render(self);
+            self.batches.clear();
+        }
+    }
+
     pub fn new(origin: Arc<Origin>) -> Settled {
         Settled {
             origin,
             batches: Vec::new(),
             order: Vec::new(),
             rendered: Vec::new(),
+            source: Extract::default(),
+            headers: None,
             edge: None,
             rejects: Extract::default(),
             reasons: Vec::new(),
             problems: Vec::new(),
+            repairs: Vec::new(),
             counts: Counts::default(),
+            condemns: None,
             stop: None,
         }
     }

@@ -1,6 +1,7 @@
 //! The eight types, and a value of any of them.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use arrow_schema::{DataType, TimeUnit};
 
@@ -93,6 +94,29 @@ pub enum Value<'a> {
 impl Value<'_> {
     pub fn is_true(&self) -> bool {
         matches!(self, Value::Boolean(true))
+    }
+
+    /// The digits and the scale of an integer or a decimal.
+    pub fn digits(&self) -> Option<(i128, u8)> {
+        match *self {
+            Value::Integer(n) => Some((n.into(), 0)),
+            Value::Decimal(digits, scale) => Some((digits, scale)),
+            _ => None,
+        }
+    }
+
+    /// The order of two values of one type and scale. Any others are equal.
+    pub fn order(&self, other: &Value<'_>) -> Ordering {
+        use Value::*;
+        match (self, other) {
+            (Text(a), Text(b)) => a.as_bytes().cmp(b.as_bytes()),
+            (Integer(a), Integer(b)) | (Time(a), Time(b)) | (DateTime(a), DateTime(b)) => a.cmp(b),
+            (Decimal(a, _), Decimal(b, _)) => a.cmp(b),
+            (Float(a), Float(b)) => a.partial_cmp(b).unwrap_or(Ordering::Equal),
+            (Boolean(a), Boolean(b)) => a.cmp(b),
+            (Date(a), Date(b)) => a.cmp(b),
+            _ => Ordering::Equal,
+        }
     }
 
     pub fn into_owned(self) -> Value<'static> {

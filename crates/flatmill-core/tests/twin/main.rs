@@ -16,7 +16,7 @@ use flatmill_core::job::{Action, Source};
 use flatmill_core::plan::Plan;
 use flatmill_core::pool::Pool;
 use flatmill_core::run::{Options, Reading};
-use flatmill_core::sink::{RejectFile, Report};
+use flatmill_core::sink::{Copies, CopyFile, Report};
 use flatmill_core::value::column::value_at;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -45,7 +45,8 @@ fn engine(job: &Job, input: &[u8], pool: &Pool, block_bytes: Option<usize>) -> O
     let plan = source.parse().and_then(|job| Plan::new(&source, job)).unwrap_or_else(|error| panic!("{error}"));
     let usual = Options::new(pool.clone());
     let options = Options { block_bytes: block_bytes.unwrap_or(usual.block_bytes), excerpts: true, ..usual };
-    let (mut outcome, mut report, mut rejects) = (Outcome::default(), Report::default(), RejectFile::new(true));
+    let (mut outcome, mut report, mut rejects) =
+        (Outcome::default(), Report::default(), CopyFile::new(Copies::Rejects { context: true }));
     for settled in Reading::new(Arc::new(plan), "input", input, options) {
         let Ok(settled) = settled else {
             outcome.stopped = true;

@@ -75,6 +75,7 @@ impl<'a, 'r> Work<'a, 'r> {
             paths.open(None, &mut self.used)?;
         }
         let mut outcome = inputs.iter_mut().try_for_each(|input| self.take(input));
+        outcome = outcome.and_then(|()| self.run.job.plan.judge(&self.report));
         outcome = outcome.and_then(|()| self.paths.as_mut().map_or(Ok(()), |paths| paths.clean.finish()));
         if let Err(error) = &mut outcome
             && error.kind == ErrorKind::Invalid
@@ -111,12 +112,13 @@ impl<'a, 'r> Work<'a, 'r> {
         opened.each_text(&bytes, |name, text, second| self.read(name, text, second))
     }
 
-    fn read(&mut self, name: &str, text: &mut dyn Read, _second: Option<File>) -> Result<()> {
+    fn read(&mut self, name: &str, text: &mut dyn Read, second: Option<File>) -> Result<()> {
         if let Some(paths) = self.paths.as_mut().filter(|paths| paths.routes.by_input()) {
             paths.begin_text(name, &mut self.used)?;
         }
         self.report.open(name);
-        for settled in Reading::new(self.run.job.plan.clone(), name, text, self.options.clone()) {
+        let options = Options { discarded: self.report.discarded, ..self.options.clone() };
+        for settled in Reading::new(self.run.job.plan.clone(), name, text, options).with_twin(second) {
             self.check_cancelled()?;
             let mut settled = settled?;
             self.report.add(&settled);

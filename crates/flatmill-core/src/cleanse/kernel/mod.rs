@@ -4,12 +4,16 @@
 //! A kernel is several short loops, not one long one, so that each keeps its state in registers. No loop branches on
 //! what a cell holds.
 
+mod automaton;
 mod digits;
+mod screen;
 mod text;
 mod trim;
 
+use screen::Screen;
 use trim::Trimmer;
 
+use super::Restrictions;
 use crate::format::Cell;
 use crate::value::column::{Column, Values};
 use crate::value::{Reader, Syntax, Type};
@@ -22,6 +26,7 @@ pub struct Kernel {
     /// `None` leaves every cell to the general path.
     trimmer: Option<Trimmer>,
     one_letter: bool,
+    screen: Option<Screen>,
     /// For a boolean, the value of each one-letter word.
     letters: Vec<Option<bool>>,
 }
@@ -34,17 +39,25 @@ struct Taken {
 }
 
 impl Kernel {
-    pub fn new(reader: &Reader, width: Option<u32>) -> Kernel {
+    pub fn new(reader: &Reader, restrictions: &Restrictions, width: Option<u32>) -> Kernel {
         let letter = |byte: u8| Some(reader.value(str::from_utf8(&[byte]).ok()?).ok()?.is_true());
         let letters = if reader.kind == Type::Boolean { (0..=255).map(letter).collect() } else { Vec::new() };
-        Kernel { trimmer: Trimmer::new(reader), one_letter: width == Some(1), letters }
+        let screen = Screen::new(restrictions, reader.kind);
+        Kernel { trimmer: Trimmer::new(reader), one_letter: width == Some(1) && screen.is_none(), screen, letters }
     }
 
     /// The column, with marks on the rows whose values are still to be found.
     pub fn read(&self, reader: &Reader, bytes: &[u8], cells: &[Cell]) -> (Column, Vec<u64>) {
         let taken = self.trimmer.as_ref().and_then(|trimmer| match reader.kind {
             Type::Text if self.one_letter && trimmer.is_plain() => Some(text::letters(bytes, cells)),
-            _ => self.typed(reader, bytes, &trimmer.trim(bytes, cells)),
+            _ => {
+                let cells = trimmer.trim(bytes, cells);
+                let mut taken = self.typed(reader, bytes, &cells)?;
+                if let Some(screen) = &self.screen {
+                    screen.mark(bytes, &cells, &mut taken);
+                }
+                Some(taken)
+            }
         });
         match taken {
             Some(taken) => (Column::new(reader.kind, cells.len(), taken.values, taken.valid), taken.marks),

@@ -8,8 +8,10 @@ use crate::problem::show::first_chars;
 use crate::problem::{Cause, Hint};
 
 pub fn cut(fixed: &Fixed, layout: &Layout, block: &mut Block, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
-    let row = Row::new(fixed.measure(block), &block.bytes);
     let grid = Grid::new(layout.slots.clone(), rows.len());
+    let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return grid };
+    let spanned = block.records[first as usize].start as usize..block.records[last as usize].end as usize;
+    let row = Row::new(fixed.measure(block), &block.bytes[spanned]);
     let mut knife =
         Knife { fixed, layout, bytes: &mut block.bytes, row, grid, faults, record: 0, padded: &mut block.padded };
     let length = layout.length as usize;

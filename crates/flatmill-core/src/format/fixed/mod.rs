@@ -1,13 +1,17 @@
 //! Fixed-width input.
 
 mod cut;
+mod respell;
 mod row;
+mod when;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use when::{Test, Wanted};
+
 use super::lines::{LineFramer, Lines};
-use super::{Block, BlockSize, Cutter, Fault, Format, Framer, Grid, Measure, Slot};
+use super::{Block, BlockSize, Cutter, Fault, Format, Framer, Grid, Measure, Record, Slot, Tester};
 use crate::job::Action;
 use crate::problem::Cause;
 
@@ -23,6 +27,8 @@ pub struct Layout {
     pub slots: Arc<[Slot]>,
     /// How each slot's value lies in it.
     pub fits: Vec<Fit>,
+    pub right_aligned: Vec<bool>,
+    pub when: Vec<Test>,
     /// Where the layout ends, or its open-ended field starts.
     pub length: u32,
     pub open_ended: bool,
@@ -52,6 +58,14 @@ impl Fixed {
 }
 
 impl Cutter for Fixed {
+    fn tester<'a>(&'a self, block: &'a Block) -> Tester<'a> {
+        when::tester(self, block)
+    }
+
+    fn respell(&self, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
+        respell::respell(self, block, record, values)
+    }
+
     fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
         cut::cut(self, &self.layouts[table], block, rows, faults)
     }
@@ -67,7 +81,8 @@ impl Cutter for Fixed {
             (None, &(Cause::ExtraData { expected: from, .. } | Cause::LongLine { limit: from, .. })) => {
                 (from, u32::MAX)
             }
-            (None, _) => (u32::MAX, u32::MAX),
+            (None, Cause::ShortLine { .. }) => (u32::MAX, u32::MAX),
+            (None, _) => (0, u32::MAX),
         };
         let decoded = |units: u32| {
             measure.encoding.decode_lossy(&raw[..measure.prefix(raw, units as usize, true).unwrap_or(raw.len())]).len()

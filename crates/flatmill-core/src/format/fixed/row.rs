@@ -7,7 +7,7 @@ use crate::vector::matching;
 
 pub struct Row {
     pub measure: Measure,
-    /// What is known of the whole block.
+    /// What is known of all the lines.
     pub all_ascii: bool,
     all_utf8: bool,
     /// The line as it stood.

@@ -47,6 +47,7 @@ impl Framer for LineFramer {
             space: (!matches!(self.lines.ends, Ends::Length(_))).then(|| measure.ascii(" ")),
             splitter,
             records: Vec::new(),
+            skipped: Vec::new(),
             held: VecDeque::new(),
             trailing_blanks: 0,
             failure: None,
@@ -64,6 +65,7 @@ struct Open {
     space: Option<Vec<u8>>,
     splitter: Splitter,
     records: Vec<Record>,
+    skipped: Vec<Record>,
     /// Lines that may turn out to be the footer, and how many at their end are blank.
     held: VecDeque<Record>,
     trailing_blanks: usize,
@@ -84,7 +86,8 @@ impl Open {
         let bytes = self.splitter.take(self.held.iter_mut());
         let room = Vec::with_capacity(self.records.len() + 16);
         let records = std::mem::replace(&mut self.records, room);
-        Ok(Some(Block { origin: self.origin.clone(), role, bytes, records, overflows, padded: Vec::new() }))
+        let skipped = std::mem::take(&mut self.skipped);
+        Ok(Some(Block { bytes, records, overflows, skipped, ..Block::new(self.origin.clone(), role) }))
     }
 
     /// Takes lines until the block is full, the buffer is spent or the role changes.
@@ -143,6 +146,8 @@ impl Open {
     fn take_record(&mut self, line: Record) {
         if self.splitter.lines.keep_blank || !self.is_blank(&line) {
             self.records.push(line);
+        } else if self.splitter.lines.keep_skipped {
+            self.skipped.push(line);
         }
     }
 
@@ -152,7 +157,8 @@ impl Open {
         self.splitter.usual_lines(&mut self.records, self.size.records - 1);
         let Some(&[space]) = self.space.as_deref().filter(|_| !self.splitter.lines.keep_blank) else { return };
         let bytes = &self.splitter.bytes;
-        self.records.extract_if(from.., |line| bytes[line.content()].iter().all(|&byte| byte == space)).for_each(drop);
+        let blanks = self.records.extract_if(from.., |line| bytes[line.content()].iter().all(|&byte| byte == space));
+        self.skipped.extend(blanks.filter(|_| self.splitter.lines.keep_skipped));
     }
 
     /// Takes a header or footer line. One that is too long may be a whole file that lacks its line ends.

@@ -23,6 +23,8 @@ pub struct Lines {
     pub header_lines: u64,
     pub footer_lines: usize,
     pub keep_blank: bool,
+    /// Whether blank lines that are no records are handed on as skipped ones.
+    pub keep_skipped: bool,
     pub max_length: u32,
     pub on_long: Action,
     /// Whether a long line may be rejected, so that all of it must be kept.

@@ -155,7 +155,7 @@ impl Splitter {
             return None;
         }
         self.bytes.extend(if self.count == 0 { self.separator.plain() } else { self.first_separator.clone() });
-        Some(self.close(start, end, self.bytes.len()))
+        Some(Record { unended: true, ..self.close(start, end, self.bytes.len()) })
     }
 
     fn counted_line(&mut self, length: usize) -> Result<Option<Record>> {
@@ -239,7 +239,7 @@ impl Splitter {
             if self.ended {
                 keep(without_ctrl_z(measure, &rest))?;
                 self.bytes.extend(if self.count == 0 { self.separator.plain() } else { self.first_separator.clone() });
-                break self.close(start, held, self.bytes.len());
+                break Record { unended: true, ..self.close(start, held, self.bytes.len()) };
             }
             let content = &rest[..rest.len().saturating_sub(self.separator.longest())];
             let sure = measure.encoding.advance(content, usize::MAX, false).1;

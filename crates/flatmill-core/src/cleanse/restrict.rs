@@ -1,0 +1,126 @@
+//! The general path for one cell: its restrictions, its type and their repairs, in their order.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use regex::Regex;
+
+use crate::job::{Action, Side};
+use crate::problem::show::{first_chars, last_chars};
+use crate::problem::{Cause, Kind};
+use crate::value::{Reader, Value};
+
+/// A restriction, and the words that follow a value which breaks it.
+pub type Worded<T> = Option<(T, Arc<str>)>;
+
+/// Each default is a trimmed text that passes them all.
+#[derive(Clone, Default)]
+pub struct Restrictions {
+    pub required: bool,
+    pub if_empty: Option<String>,
+    pub min_length: Option<u32>,
+    pub if_short: Option<(Side, String)>,
+    pub max_length: Option<u32>,
+    pub if_long: Option<Side>,
+    pub if_invalid: Option<String>,
+    /// In rising order.
+    pub one_of: Worded<Vec<Value<'static>>>,
+    pub pattern: Worded<Regex>,
+    pub min: Worded<Value<'static>>,
+    pub max: Worded<Value<'static>>,
+    pub if_not_allowed: Option<String>,
+}
+
+/// Takes what is found in a cell.
+pub trait Notes {
+    /// Notes a fault, and says what the job does about it.
+    fn fault(&mut self, text: &str, cause: Cause) -> Action;
+
+    fn repair(&mut self, kind: Kind, old: Option<&str>, new: &str);
+}
+
+impl Restrictions {
+    /// The value of a cell that is empty, or in the null list.
+    pub fn empty(&self, reader: &Reader, cell: &str, notes: &mut impl Notes) -> Value<'static> {
+        let text = Some(reader.trim.apply(cell)).filter(|text| !text.is_empty());
+        if self.if_empty.is_none() && self.required {
+            notes.fault(text.unwrap_or_default(), Cause::Required);
+        }
+        self.if_empty.as_ref().map_or(Value::Null, |default| instead(reader, Kind::Required, text, default, notes))
+    }
+
+    /// The value of a cell that an error's action turns to null.
+    pub fn nulled(&self, reader: &Reader, cell: &str, notes: &mut impl Notes) -> Value<'static> {
+        if self.required { self.empty(reader, cell, notes) } else { Value::Null }
+    }
+
+    /// The value of a trimmed text. After a violation it is still what can be read, since totals count it.
+    pub fn value<'a>(&self, reader: &Reader, text: &'a str, notes: &mut impl Notes) -> Value<'a> {
+        match self.fitted(text, notes) {
+            None => reader.value(text).unwrap_or(Value::Null),
+            Some(Cow::Borrowed(text)) => self.typed(reader, text, notes),
+            Some(Cow::Owned(text)) => self.typed(reader, &text, notes).into_owned(),
+        }
+    }
+
+    /// The text at an allowed length, if it can have one.
+    fn fitted<'a>(&self, text: &'a str, notes: &mut impl Notes) -> Option<Cow<'a, str>> {
+        let Some(found) = self.min_length.or(self.max_length).map(|_| text.chars().count()) else {
+            return Some(text.into());
+        };
+        let (least, most) = (self.min_length.unwrap_or(0) as usize, self.max_length.unwrap_or(u32::MAX) as usize);
+        let (cause, fitted) = if found < least {
+            let padded = self.if_short.as_ref().map(|(side, filler)| {
+                let filler: String = filler.chars().cycle().take(least - found).collect();
+                Cow::Owned(if *side == Side::Start { filler + text } else { text.to_owned() + &filler })
+            });
+            (Cause::TooShort { found, least }, padded)
+        } else if found > most {
+            let cut = self
+                .if_long
+                .map(|side| if side == Side::Start { last_chars(text, most) } else { first_chars(text, most) });
+            (Cause::TooLong { found, most }, cut.map(Cow::Borrowed))
+        } else {
+            return Some(text.into());
+        };
+        match &fitted {
+            Some(new) => notes.repair(cause.kind(), Some(text), new),
+            None => _ = notes.fault(text, cause),
+        }
+        fitted
+    }
+
+    fn typed<'a>(&self, reader: &Reader, text: &'a str, notes: &mut impl Notes) -> Value<'a> {
+        let value = match (reader.value(text).map_err(Cause::Invalid), &self.if_invalid) {
+            (Ok(value), _) => value,
+            (Err(cause), Some(default)) => return instead(reader, cause.kind(), Some(text), default, notes),
+            (Err(cause), None) => match (notes.fault(text, cause), reader.possible(text)) {
+                (Action::Discard | Action::Stop, _) => return Value::Null,
+                (Action::Null, _) | (_, Value::Null) => return self.nulled(reader, text, notes),
+                (Action::ReadPossible, possible) => possible,
+            },
+        };
+        match (self.objection(text, &value), &self.if_not_allowed) {
+            (Some(_), Some(default)) => return instead(reader, Kind::NotAllowed, Some(text), default, notes),
+            (Some(words), None) => _ = notes.fault(text, Cause::Value(Kind::NotAllowed, words.clone())),
+            (None, _) => {}
+        }
+        value
+    }
+
+    fn objection(&self, text: &str, value: &Value<'_>) -> Option<&Arc<str>> {
+        fn broken<T>(restriction: &Worded<T>, breaks: impl FnOnce(&T) -> bool) -> Option<&Arc<str>> {
+            restriction.as_ref().filter(|(rule, _)| breaks(rule)).map(|(_, words)| words)
+        }
+        broken(&self.one_of, |values| values.binary_search_by(|listed| listed.order(value)).is_err())
+            .or_else(|| broken(&self.pattern, |pattern| !pattern.is_match(text)))
+            .or_else(|| broken(&self.min, |least| value.order(least).is_lt()))
+            .or_else(|| broken(&self.max, |most| value.order(most).is_gt()))
+    }
+}
+
+/// A default's value. One that is empty, or in the null list, is null.
+fn instead(reader: &Reader, kind: Kind, old: Option<&str>, default: &str, notes: &mut impl Notes) -> Value<'static> {
+    notes.repair(kind, old, default);
+    reader.text(default).and_then(|text| reader.value(text).ok()).map_or(Value::Null, Value::into_owned)
+}

@@ -1,0 +1,45 @@
+//! Tells a line's record type by the text at given columns.
+
+use regex::Regex;
+
+use super::Fixed;
+use crate::format::{Block, Record, Tester};
+
+pub struct Test {
+    pub offset: usize,
+    pub wanted: Wanted,
+}
+
+pub enum Wanted {
+    Texts(Vec<String>),
+    /// Anchored at its start.
+    Pattern(Regex),
+}
+
+pub fn tester<'a>(fixed: &'a Fixed, block: &'a Block) -> Tester<'a> {
+    let measure = fixed.measure(block);
+    let (space, encoding) = (measure.ascii(" "), measure.encoding);
+    let by_byte = measure.counts_bytes() || (encoding.is_ascii_compatible() && block.bytes.is_ascii());
+    let encode = |test: &Test| match &test.wanted {
+        Wanted::Texts(texts) => texts.iter().filter_map(|text| encoding.encode(text).ok()).collect(),
+        Wanted::Pattern(_) => Vec::new(),
+    };
+    let encoded: Vec<Vec<Vec<Vec<u8>>>> =
+        fixed.layouts.iter().map(|layout| layout.when.iter().map(encode).collect()).collect();
+    // A line that ends early is taken to have lost its trailing spaces.
+    let starts = move |rest: &[u8], text: &Vec<u8>| {
+        rest.iter().zip(text).all(|(a, b)| a == b)
+            && text[rest.len().min(text.len())..].chunks(space.len()).all(|unit| unit == space)
+    };
+    Box::new(move |record: &Record, table: usize| {
+        let line = &block.bytes[record.content()];
+        fixed.layouts[table].when.iter().zip(&encoded[table]).all(|(test, texts)| {
+            let skipped = if by_byte { Some(test.offset) } else { measure.prefix(line, test.offset, true) };
+            let rest = skipped.and_then(|skipped| line.get(skipped..)).unwrap_or_default();
+            match &test.wanted {
+                Wanted::Texts(_) => texts.iter().any(|text| starts(rest, text)),
+                Wanted::Pattern(pattern) => pattern.is_match(&encoding.decode_lossy(rest)),
+            }
+        })
+    })
+}

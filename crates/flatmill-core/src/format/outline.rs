@@ -1,0 +1,247 @@
+//! Gives each record its type and parent, and regroups blocks so that none ends inside a document.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::sync::Arc;
+
+use super::lines::HELD_LIMIT;
+use super::{Block, Fault, Framer, Record, Role, Tree};
+use crate::error::{Error, Result};
+use crate::problem::show::{Escaped, first_chars};
+use crate::problem::{Cause, Kind};
+
+/// The texts of records that an earlier run delivered, and how many of each.
+pub type Delivered = HashMap<String, u64>;
+
+pub struct Outliner {
+    framer: Box<dyn Framer>,
+    tree: Arc<Tree>,
+    /// Whether every line is a record of the one type, and a document of its own.
+    flat: bool,
+    /// Whether an ending block must be told from the others.
+    marks_last: bool,
+    delivered: Delivered,
+    count: u64,
+    /// The records whose document may go on.
+    held: Option<Block>,
+    /// What follows `held`, once that is handed over.
+    after: Option<Result<Option<Block>>>,
+    /// The places in `held` of the open records, outermost first.
+    open: Vec<u32>,
+    /// A line that fits no type may have been any of the open records' successor, so they take no more children.
+    broken: bool,
+    past_trailer: bool,
+}
+
+impl Outliner {
+    pub fn new(framer: Box<dyn Framer>, tree: Arc<Tree>, marks_last: bool, delivered: Delivered) -> Outliner {
+        let flat = matches!(&tree.types[..], [only] if !only.has_when && !only.trailer && only.key.is_empty());
+        Outliner {
+            framer,
+            tree,
+            flat,
+            marks_last,
+            delivered,
+            count: 0,
+            held: None,
+            after: None,
+            open: Vec::new(),
+            broken: false,
+            past_trailer: false,
+        }
+    }
+
+    /// Adds a block's lines to those held, and hands over as many as can be judged.
+    fn take(&mut self, mut block: Block) -> Result<Option<Block>> {
+        let held = self.held.get_or_insert_with(|| Block::new(block.origin.clone(), Role::Records));
+        let from = held.records.len();
+        if !self.flat {
+            self.outline(&mut block, from);
+        }
+        let held = self.held.as_mut().expect("just inserted");
+        held.append(block);
+        let Some(cut) = last_cut(&self.tree, held, from) else {
+            if held.bytes.len() + held.records.len() * size_of::<Record>() <= HELD_LIMIT {
+                return Ok(None);
+            }
+            let line = held.records.get(held.context.len()).map_or(1, |record| record.line);
+            let name = Escaped(&held.origin.name).to_string();
+            self.held = None;
+            return Err(Error::stopped(format!(
+                "{name}, line {line}: the document that starts here passes the limit of 256 MiB; choose a smaller \
+                 `document`, or \"file\""
+            )));
+        };
+        let tail = held.split_off(cut);
+        let context = tail.context.len() as u32;
+        for (open, depth) in self.open.iter_mut().zip(0..) {
+            *open = open.checked_sub(cut as u32).map_or(depth, |index| index + context);
+        }
+        Ok(self.held.replace(tail))
+    }
+
+    /// Types the lines of a block that is about to follow `from` held records. Parents are places among them all.
+    fn outline(&mut self, block: &mut Block, from: usize) {
+        let (tree, cutter, lines) =
+            (self.tree.clone(), block.origin.cutter.clone(), std::mem::take(&mut block.records));
+        let (mut records, mut skipped, mut faults) =
+            (Vec::<Record>::with_capacity(lines.len()), Vec::new(), Vec::new());
+        let held = &self.held.as_ref().expect("a block is held").records;
+        let mut holds = cutter.tester(block);
+        for mut record in lines {
+            let table_at = |at: u32| held.get(at as usize).unwrap_or_else(|| &records[at as usize - from]).table;
+            let open = if self.broken { &[][..] } else { &self.open[..] };
+            // How many open records stay open above one of this type, if it can stand here.
+            let depth = |table: usize| match &tree.types[table] {
+                node if node.ignore => Some(0),
+                _ if self.past_trailer => None,
+                node if node.parents.is_empty() => Some(0),
+                node => open.iter().rposition(|&at| node.parents.contains(&table_at(at))).map(|at| at + 1),
+            };
+            let index = records.len() as u32;
+            match choose(&tree, depth, |table| holds(&record, table)) {
+                Ok((table, _)) if tree.types[table].ignore => {
+                    skipped.extend(tree.keeps_skipped.then_some(record));
+                    continue;
+                }
+                Ok((table, depth)) => {
+                    self.open.truncate(depth);
+                    (record.table, record.parent) = (table as u16, self.open.last().copied().unwrap_or(Record::TOP));
+                    self.broken = false;
+                    if !tree.types[table].trailer {
+                        self.open.push(from as u32 + index);
+                    } else if self.open.pop().is_none() {
+                        self.past_trailer = !tree.open_ended;
+                    }
+                    if !self.delivered.is_empty()
+                        && let Some(count @ 1..) = self.delivered.get_mut(&block.text(&record))
+                    {
+                        (*count, record.delivered) = (*count - 1, true);
+                    }
+                }
+                Err(nearest) => {
+                    let value = Some(first_chars(&block.text(&record), 1000).into());
+                    let why = unknown(&tree, nearest, self.past_trailer, self.broken && !self.open.is_empty());
+                    faults.push(Fault {
+                        record: index,
+                        field: None,
+                        value,
+                        cause: Cause::Value(Kind::UnknownRecord, why.into()),
+                    });
+                    (record.table, record.parent) = (Record::UNKNOWN, self.open.last().copied().unwrap_or(Record::TOP));
+                    self.broken = true;
+                }
+            }
+            records.push(record);
+        }
+        drop(holds);
+        block.skipped.extend(skipped);
+        block.skipped.sort_by_key(|line| line.line);
+        (block.records, block.faults) = (records, faults);
+    }
+
+    /// Types header or footer lines, as far as they could stand alone.
+    fn edge(&self, mut block: Block) -> Block {
+        let (cutter, mut lines) = (block.origin.cutter.clone(), std::mem::take(&mut block.records));
+        let mut holds = cutter.tester(&block);
+        for line in &mut lines {
+            let chosen = choose(&self.tree, |_| Some(0), |table| holds(line, table)).ok();
+            line.table = chosen
+                .filter(|&(table, _)| !self.tree.types[table].ignore)
+                .map_or(Record::UNKNOWN, |(table, _)| table as u16);
+        }
+        drop(holds);
+        Block { records: lines, ..block }
+    }
+}
+
+impl Framer for Outliner {
+    fn next(&mut self, input: &mut dyn Read) -> Result<Option<Block>> {
+        loop {
+            let end = match self.after.take().unwrap_or_else(|| self.framer.next(input)) {
+                Ok(Some(block)) if block.role == Role::Header => {
+                    self.held = self.marks_last.then(|| Block::new(block.origin.clone(), Role::Records));
+                    return Ok(Some(self.edge(block)));
+                }
+                Ok(Some(mut block)) if block.role == Role::Records && self.flat && !self.marks_last => {
+                    (block.first_index, self.count) = (self.count + 1, self.count + block.records.len() as u64);
+                    return Ok(Some(block));
+                }
+                Ok(Some(block)) if block.role == Role::Records => match self.take(block)? {
+                    Some(ready) => return Ok(Some(ready)),
+                    None => continue,
+                },
+                end => end,
+            };
+            let Some(held) = self.held.take() else { return Ok(end?.map(|footer| self.edge(footer))) };
+            let (last, still_open) = (end.is_ok(), if end.is_ok() { 0 } else { usize::MAX });
+            self.after = Some(end);
+            return Ok(Some(Block { last, still_open, ..held }));
+        }
+    }
+}
+
+/// The type that takes a line, and its depth; or else the type that would have, had it been able to stand here.
+fn choose(
+    tree: &Tree,
+    depth: impl Fn(usize) -> Option<usize>,
+    mut holds: impl FnMut(usize) -> bool,
+) -> Result<(usize, usize), Option<usize>> {
+    let mut nearest = None;
+    for with_when in [true, false] {
+        for table in (0..tree.types.len()).filter(|&table| tree.types[table].has_when == with_when) {
+            if !with_when || holds(table) {
+                match depth(table) {
+                    Some(depth) => return Ok((table, depth)),
+                    None => nearest = nearest.or(Some(table)),
+                }
+            }
+        }
+        if nearest.is_some() {
+            break;
+        }
+    }
+    Err(nearest)
+}
+
+fn unknown(tree: &Tree, nearest: Option<usize>, past_trailer: bool, broken: bool) -> String {
+    let Some(node) = nearest.map(|table| &tree.types[table]) else {
+        return "fits the `when` of no record type".into();
+    };
+    let parents: Vec<_> = node.parents.iter().map(|&parent| &*tree.types[usize::from(parent)].name).collect();
+    let (name, parents) = (&node.name, parents.join("` or `"));
+    match (past_trailer, broken) {
+        (true, _) => format!("is a `{name}` record, but the file's trailer has passed"),
+        (_, true) => format!("is a `{name}` record, but an unknown line before it leaves its `{parents}` in doubt"),
+        _ => format!("is a `{name}` record, but no `{parents}` record is open"),
+    }
+}
+
+/// The last record from `from` on that can start a block.
+fn last_cut(tree: &Tree, block: &mut Block, from: usize) -> Option<usize> {
+    let (least, len) = (from.max(block.context.len() + 1), block.records.len());
+    let is_free = |block: &Block, index: usize| {
+        !block
+            .ancestors(index as u32)
+            .any(|above| tree.node(&block.records[above as usize]).is_some_and(|node| node.held))
+    };
+    if !tree.is_keyed() {
+        return (least..len).rev().find(|&index| is_free(block, index));
+    }
+    // Keys are cut from ever more records at the end, each time from one that is free, so that its key is known.
+    let mut reach = 8;
+    loop {
+        let near = len.saturating_sub(reach).max(least);
+        if (near..len).any(|index| is_free(block, index)) {
+            let first = (0..near).rev().find(|&index| is_free(block, index)).unwrap_or(0);
+            let joined = tree.joined(block, first);
+            if let Some(cut) = (near..len).rev().find(|&index| !joined[index - first] && is_free(block, index)) {
+                return Some(cut);
+            }
+        }
+        if near == least {
+            return None;
+        }
+        reach *= 8;
+    }
+}

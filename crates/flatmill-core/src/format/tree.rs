@@ -1,0 +1,87 @@
+//! How a job's record types stand to each other.
+
+use std::sync::Arc;
+
+use super::{Block, Record};
+
+pub struct Tree {
+    pub types: Vec<Node>,
+    /// Whether records may follow the file's trailer, as they do in a reject file.
+    pub open_ended: bool,
+    /// Whether ignored lines are kept, for an output of the source itself.
+    pub keeps_skipped: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Node {
+    pub name: Arc<str>,
+    pub has_when: bool,
+    pub parents: Vec<u16>,
+    pub trailer: bool,
+    pub merge: bool,
+    pub ignore: bool,
+    /// Whether its verdict depends on records under it, so that no block may end among them.
+    pub held: bool,
+    /// The fields whose cells join consecutive records into one document.
+    pub key: Vec<usize>,
+}
+
+impl Tree {
+    pub fn node(&self, record: &Record) -> Option<&Node> {
+        self.types.get(usize::from(record.table))
+    }
+
+    pub fn has_parents(&self) -> bool {
+        self.types.iter().any(|node| !node.parents.is_empty())
+    }
+
+    pub fn is_keyed(&self) -> bool {
+        self.types.iter().any(|node| !node.key.is_empty())
+    }
+
+    /// Whether a record of type `table` can have one of type `above` among its ancestors.
+    pub fn is_under(&self, table: u16, above: u16) -> bool {
+        let (mut seen, mut left) = (vec![false; self.types.len()], vec![table]);
+        while let Some(next) = left.pop() {
+            for &parent in &self.types[usize::from(next)].parents {
+                if !std::mem::replace(&mut seen[usize::from(parent)], true) {
+                    left.push(parent);
+                }
+            }
+        }
+        seen[usize::from(above)]
+    }
+
+    /// For each record from `from` on, whether it belongs to the keyed document of the record before it.
+    /// The one at `from` is taken to start a document, unless it is under a keyed record.
+    pub fn joined(&self, block: &mut Block, from: usize) -> Vec<bool> {
+        let (bytes, padded, cutter) = (block.bytes.len(), block.padded.len(), block.origin.cutter.clone());
+        let mut keys: Vec<Option<Vec<u8>>> = vec![None; block.records.len() - from];
+        let mut cells = Vec::new();
+        for (table, node) in self.types.iter().enumerate().filter(|(_, node)| !node.key.is_empty()) {
+            let is_ours = |&index: &u32| usize::from(block.records[index as usize].table) == table;
+            let rows: Vec<u32> = (from as u32..block.records.len() as u32).filter(is_ours).collect();
+            let grid = cutter.cut(block, table, &rows, &mut Vec::new());
+            for &field in &node.key {
+                grid.column(field, &mut cells);
+                for (&row, cell) in rows.iter().zip(&cells) {
+                    let key = keys[row as usize - from].get_or_insert_default();
+                    key.extend(cell.text(&block.bytes).trim_matches([' ', '\0']).bytes().chain([0xFF]));
+                }
+            }
+        }
+        block.bytes.truncate(bytes);
+        block.padded.truncate(padded);
+        let is_keyed = |index: u32| self.node(&block.records[index as usize]).is_some_and(|node| !node.key.is_empty());
+        let mut last = None;
+        let joined = keys.into_iter().zip(from as u32..).map(|(key, index)| {
+            if block.ancestors(index).any(is_keyed) {
+                return true;
+            }
+            let same = key.is_some() && key == last;
+            last = key;
+            same
+        });
+        joined.collect()
+    }
+}

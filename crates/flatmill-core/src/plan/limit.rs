@@ -1,0 +1,48 @@
+//! `max_rejects`.
+
+use std::str::FromStr;
+
+use crate::error::{Error, Result};
+use crate::problem::show::{Quoted, counted};
+use crate::sink::Report;
+use crate::value::number::NumberSyntax;
+
+/// How many records may be discarded in one run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MaxRejects {
+    Count(u64),
+    /// In millionths of the records read, and as it was written. Only a finished run can be judged by it.
+    Share(u128, String),
+}
+
+impl FromStr for MaxRejects {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<MaxRejects, String> {
+        let limit = match text.trim().strip_suffix('%') {
+            Some(percent) => match NumberSyntax::PLAIN.decimal(percent.trim(), 7, 4) {
+                Ok(share @ 0..=1_000_000) => Some(MaxRejects::Share(share as u128, text.into())),
+                _ => None,
+            },
+            None => text.trim().parse().ok().map(MaxRejects::Count),
+        };
+        limit.ok_or_else(|| format!("`max_rejects` is a count, or a share such as \"5%\", not {}", Quoted(text)))
+    }
+}
+
+impl MaxRejects {
+    /// Stops a run that has read all its inputs, if it discarded too large a share.
+    pub fn judge(&self, report: &Report) -> Result<()> {
+        match self {
+            MaxRejects::Share(share, text)
+                if u128::from(report.discarded) * 1_000_000 > share * u128::from(report.read) =>
+            {
+                let (discarded, read) = (report.discarded, counted(report.read, "record"));
+                Err(Error::stopped(format!(
+                    "stopped by `max_rejects`: {discarded} of {read} discarded, and the limit is {text}"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Builds all that reads records: the input's format, and the cleanser behind it.
+
+use std::sync::Arc;
+
+use super::bind::{Binder, HeaderField};
+use super::shape::{Around, Shape};
+use super::{fixed, table, total, tree};
+use crate::cleanse::{Cleanser, Picker, Policies};
+use crate::format::lines::Lines;
+use crate::format::{Format, Tree};
+use crate::job::{Action, At, Checked, InputFormat, Job};
+use crate::problem::Kind;
+
+pub struct Records {
+    pub format: Box<dyn Format>,
+    pub cleanser: Cleanser,
+    pub used_headers: Vec<usize>,
+}
+
+pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[HeaderField]) -> Checked<Records> {
+    let mut tree = tree::tree(job)?;
+    let mut shapes = Vec::new();
+    for (index, record) in job.record.iter().enumerate() {
+        let (mut shape, around) =
+            (Shape::default(), Around::record(job, job.input.format == InputFormat::Fixed, record.length));
+        shape.add(&record.fields, &around, &At::table("record").item(index))?;
+        shapes.push(shape);
+    }
+    let format = match job.input.format {
+        InputFormat::Fixed => fixed::format(job, lines, &shapes)?,
+    };
+    let (document, policies) = (tree::document(job, &mut tree, &shapes)?, policies(job, &tree)?);
+
+    let mut binder = Binder::new(job, &tree, &shapes, Some(headers))?;
+    let mut outputs = 0;
+    let mut tables =
+        (0..shapes.len()).map(|index| table::table(&mut binder, index, &mut outputs)).collect::<Checked<Vec<_>>>()?;
+    let labels: Vec<_> =
+        picker.iter().flat_map(|picker| &picker.cleanser.tables[0].fields).map(|field| field.label.clone()).collect();
+    let totals = job
+        .total
+        .iter()
+        .enumerate()
+        .map(|(index, total)| total::total(&mut binder, total, &labels, &At::table("total").item(index)));
+    let totals: Vec<_> = totals.collect::<Checked<_>>()?;
+    let totals = if job.resubmit { Vec::new() } else { totals };
+    table::complete(&mut binder, &mut tables);
+    let Binder { steps, used_headers, .. } = binder;
+
+    if policies.of(Kind::ControlTotal).action == Action::Discard {
+        let closed = tree.types.iter().filter(|node| node.trailer).flat_map(|node| &node.parents);
+        let judged: Vec<u16> = closed.chain(totals.iter().flat_map(|total| &total.scopes)).copied().collect();
+        judged.into_iter().for_each(|table| tree.types[usize::from(table)].held = true);
+    }
+    let cleanser = Cleanser {
+        policies,
+        document,
+        totals,
+        wants_trailers: !job.resubmit && tree.types.iter().any(|node| node.trailer),
+        context: job.rejects.context.unwrap_or(true),
+        copies_source: job.output.is_source(),
+        ..Cleanser::new(Arc::new(tree), tables, steps)
+    };
+    Ok(Records { format, cleanser, used_headers })
+}
+
+fn policies(job: &Job, tree: &Tree) -> Checked<Policies> {
+    let mut errors = job.errors.clone();
+    let refuse = |key, allowed: &str| {
+        At::table("errors").key(key).key("action").refuse(format!("the `action` of `{key}` is {allowed}"))
+    };
+    match errors.unknown_record.action {
+        Some(Action::Null | Action::ReadPossible) => return refuse("unknown_record", "\"discard\" or \"stop\""),
+        None if tree.has_parents() => errors.unknown_record.action = Some(Action::Stop),
+        _ => {}
+    }
+    if errors.control_total.action == Some(Action::Null) {
+        return refuse("control_total", "\"stop\", \"discard\" or \"read_possible\"");
+    }
+    Ok(Policies(errors))
+}

@@ -1,0 +1,96 @@
+//! Builds a record type's checks, filter and output columns.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use arrow_schema::Schema;
+
+use super::bind::{Binder, Site};
+use super::shape::{COLUMN_LIMIT, too_wide};
+use crate::cleanse::{Bound, Output, Source, Table};
+use crate::job::{At, Checked, Record};
+use crate::problem::show::Quoted;
+use crate::problem::{Cause, Kind};
+use crate::value::Type;
+
+/// A table without its fields and rows, which are still the binder's. `outputs` counts the tables that are delivered.
+pub fn table(binder: &mut Binder<'_>, index: usize, outputs: &mut u16) -> Checked<Table> {
+    let (job, at) = (binder.job, At::table("record").item(index));
+    let record = &job.record[index];
+    let name = record.name();
+    if record.merge && !binder.shapes[index].repetitions.is_empty() {
+        return at.key("merge").refuse("a merged record cannot have a group with `rows = true`");
+    }
+    let filter =
+        record.filter.as_ref().map(|text| binder.test(Site { table: index, levels: &[], at: &at }, "filter", text));
+    let (filter, checks) = (filter.transpose()?, checks(binder, index, record, &at)?);
+    let columns = if record.merge || record.ignore { Vec::new() } else { columns(binder, index, &at)? };
+    let named = job.output.record.iter().any(|asked| asked == name);
+    if named && columns.is_empty() {
+        let why = if record.merge { "is merged into its parent" } else { "has no fields to output" };
+        return At::table("output").key("record").refuse(format!("the record type `{name}` {why}, so it is no table"));
+    }
+    let output = (!columns.is_empty() && (named || job.output.record.is_empty())).then(|| {
+        *outputs += 1;
+        let tells_place = columns.iter().any(|(_, source, _)| tells_place(binder, index, source));
+        Output { tells_place, ..output(*outputs - 1, columns) }
+    });
+    // The source has room for a record with no columns.
+    let bare = job.output.is_source() && job.output.record.is_empty() && !record.ignore;
+    let output = output.or_else(|| bare.then(|| self::output(0, Vec::new())));
+    Ok(Table { name: name.into(), fields: Vec::new(), rows: None, checks, filter, output })
+}
+
+pub fn output(index: u16, columns: Vec<(String, Source, Type)>) -> Output {
+    let fields: Vec<_> =
+        columns.iter().map(|(name, _, kind)| arrow_schema::Field::new(name, kind.arrow(), true)).collect();
+    let columns = columns.into_iter().map(|(_, source, _)| source).collect();
+    Output { index, schema: Arc::new(Schema::new(fields)), columns, tells_place: false }
+}
+
+/// Gives tables their fields and rows.
+pub fn complete(binder: &mut Binder<'_>, tables: &mut [Table]) {
+    for ((table, fields), rows) in tables.iter_mut().zip(binder.fields.drain(..)).zip(binder.rows.drain(..)) {
+        (table.fields, table.rows) = (fields.into_iter().flatten().collect(), rows);
+    }
+}
+
+fn checks(binder: &mut Binder<'_>, table: usize, record: &Record, at: &At) -> Checked<Vec<(Bound, Cause)>> {
+    let kind = if record.trailer { Kind::ControlTotal } else { Kind::NotAllowed };
+    let checks = record.checks.iter().enumerate().map(|(index, check)| {
+        let test = binder.test(Site { table, levels: &[], at: &at.key("checks").item(index) }, "test", &check.test)?;
+        let words = check.message.clone().unwrap_or_else(|| format!("the check {} fails", Quoted(&check.test)));
+        Ok((test, Cause::Said(kind, words.into())))
+    });
+    let checks = checks.collect::<Checked<_>>()?;
+    Ok(if record.trailer && binder.job.resubmit { Vec::new() } else { checks })
+}
+
+/// A type's own columns, and then those of the types merged into it.
+fn columns(binder: &mut Binder<'_>, table: usize, at: &At) -> Checked<Vec<(String, Source, Type)>> {
+    let mut all = Vec::new();
+    for (name, source) in &binder.shapes[table].columns {
+        all.push((name.clone(), source.clone(), binder.typed(table, source.clone(), at)?.kind));
+    }
+    let mut names: HashSet<_> = all.iter().map(|(name, ..)| name.clone()).collect();
+    for child in binder.merged(table) {
+        let at = At::table("record").item(child);
+        for (name, source, kind) in columns(binder, child, &at)? {
+            if !names.insert(name.clone()) {
+                let parent = &binder.tree.types[table].name;
+                return at
+                    .key("merge")
+                    .refuse(format!("duplicate field name {}: `{parent}` has such a column already", Quoted(&name)));
+            }
+            all.push((name, Source::Merged(child as u16, Box::new(source)), kind));
+        }
+    }
+    if all.len() > COLUMN_LIMIT { at.refuse(too_wide()) } else { Ok(all) }
+}
+
+/// Whether a column is computed right from `_file`, `_line` or `_index`.
+fn tells_place(binder: &Binder<'_>, table: usize, source: &Source) -> bool {
+    let &Source::Field(field) = source else { return false };
+    let mut inputs = binder.field(table, field).value.iter().flat_map(|value| &value.inputs);
+    inputs.any(|input| matches!(input, Source::File | Source::Line | Source::Index))
+}

@@ -1,0 +1,54 @@
+//! An input that can be looked through before it is read.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+
+use tempfile::SpooledTempFile;
+
+use crate::error::Error;
+
+/// What has been looked at waits in memory up to this size, and then on disk.
+const IN_MEMORY: usize = 1 << 20;
+
+pub struct Rewind<R> {
+    input: R,
+    /// Another handle on the same bytes, which spares the spool.
+    pub twin: Option<File>,
+    spool: SpooledTempFile,
+    /// Whether what is read now will be read again.
+    looking: bool,
+    ended: bool,
+}
+
+impl<R: Read> Rewind<R> {
+    pub fn new(input: R) -> Rewind<R> {
+        Rewind { input, twin: None, spool: SpooledTempFile::new(IN_MEMORY), looking: false, ended: false }
+    }
+
+    /// Goes back to the first byte, to look or else to read for the last time.
+    pub fn restart(&mut self, looking: bool) -> io::Result<()> {
+        self.looking = looking;
+        self.twin.iter_mut().try_for_each(Seek::rewind)?;
+        self.spool.rewind()
+    }
+}
+
+impl<R: Read> Read for Rewind<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Some(twin) = self.twin.as_mut().filter(|_| self.looking) {
+            return twin.read(buffer);
+        }
+        match self.spool.read(buffer)? {
+            0 if !self.ended && !buffer.is_empty() => {
+                let count = self.input.read(buffer)?;
+                self.ended = count == 0;
+                if self.looking {
+                    let kept = self.spool.write_all(&buffer[..count]);
+                    kept.map_err(|error| io::Error::other(format!("{:#}", Error::spooling(error))))?;
+                }
+                Ok(count)
+            }
+            count => Ok(count),
+        }
+    }
+}
