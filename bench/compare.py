@@ -1,45 +1,14 @@
 """Time flatmill beside its peers as whole processes, in turn, and check that their outputs agree."""
 
 import argparse
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from workloads import WORKLOADS, Column
-
-HERE = Path(__file__).parent
-
-
-def field(column: Column) -> str:
-    keys = [f'name = "{column.name}"', f"start = {column.start}", f"width = {column.width}"]
-    if column.type != "text":
-        keys.append(f'type = "{column.type}"')
-    if column.type == "decimal":
-        keys.append(f"scale = {column.scale}, implied = true")
-    if column.type == "date":
-        keys.append('format = "yyyyMMdd"')
-    if column.null:
-        keys.append(f'null = ["{column.null}"]')
-    return "{ " + ", ".join(keys) + " }"
-
-
-def job(workload: str) -> str:
-    fields = "".join(f"  {field(column)},\n" for column in WORKLOADS[workload].columns)
-    return f"[[record]]\nfields = [\n{fields}]\n"
-
-
-def timed(command: list[str], output: Path) -> tuple[float, float]:
-    """Wall seconds and peak megabytes of one run."""
-    output.unlink(missing_ok=True)
-    start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+from rig import HERE, Trial, job
+from workloads import WORKLOADS
 
 
 def compare(args: argparse.Namespace, workload: str, suffix: str, folder: Path) -> float:
@@ -48,8 +17,9 @@ def compare(args: argparse.Namespace, workload: str, suffix: str, folder: Path) 
     outputs = {name: folder / f"{name}.{suffix}" for name in ["flatmill", *args.peers]}
     commands = {name: [sys.executable, str(HERE / "peers.py"), name, workload, source] for name in args.peers}
     commands["flatmill"] = [args.binary, "run", "-q", str(folder / "job.toml"), source, "-o"]
-    runs = [{name: timed([*commands[name], str(out)], out) for name, out in outputs.items()} for _ in range(args.runs)]
-    # In its own process, so that this one stays too small to inflate its children's peak memory.
+    runs = [
+        {name: Trial([*commands[name], out], out).timed() for name, out in outputs.items()} for _ in range(args.runs)
+    ]
     subprocess.run(
         [sys.executable, HERE / "check.py", workload, *outputs.values()], check=True, stdout=subprocess.DEVNULL
     )

@@ -1,0 +1,20 @@
+"""Each contest prepares its inputs, and gives two processes to time."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from rig import Contest, Rig
+
+from . import cleansing, preparing
+
+CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
+    "slice": preparing.sliced,
+    "four-rules": preparing.four_rules,
+    "filter": preparing.filtered,
+    "headers": preparing.headers,
+    "sqlite": preparing.sqlite,
+    "restrictions": cleansing.restrictions,
+    "bad-rows": cleansing.bad_rows,
+    "nacha": cleansing.nacha,
+    "csv": cleansing.csv,
+}
