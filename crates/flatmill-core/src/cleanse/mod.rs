@@ -7,10 +7,13 @@ mod kernel;
 mod ledger;
 mod policy;
 mod read;
+mod reasons;
 mod restrict;
 mod route;
+mod scope;
 mod settle;
 mod source;
+mod total;
 mod verdict;
 
 use std::sync::Arc;
@@ -19,11 +22,13 @@ use arrow_schema::SchemaRef;
 
 pub use field::{Field, Typist};
 pub use header::{Picked, Picker, Picks};
-pub use ledger::{Ledger, Stated, Total};
+pub use ledger::Ledger;
 pub use policy::{Policies, Policy};
 pub use restrict::{Notes, Restrictions};
 pub use settle::{Baton, Setting};
 pub use source::{Bound, Source};
+pub use total::{Stated, Total};
+pub use verdict::too_many;
 
 use crate::format::Tree;
 use crate::job::Action;
@@ -74,12 +79,16 @@ impl Cleanser {
         self.reckons() && self.policies.of(Kind::ControlTotal).action == Action::Stop
     }
 
+    fn discards_by_total(&self) -> bool {
+        self.reckons() && self.policies.of(Kind::ControlTotal).action == Action::Discard
+    }
+
     /// Whether an input can be discarded whole, so that its verdict must be found before it is read.
     pub fn judges_files(&self) -> bool {
         let file_trailer =
             self.wants_trailers && self.tree.types.iter().any(|node| node.trailer && node.parents.is_empty());
         let reckoned = file_trailer || self.totals.iter().any(|total| total.scopes.is_empty());
-        self.document == Document::File || (reckoned && self.policies.of(Kind::ControlTotal).action == Action::Discard)
+        self.document == Document::File || (reckoned && self.discards_by_total())
     }
 }
 

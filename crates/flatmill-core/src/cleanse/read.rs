@@ -4,13 +4,14 @@ use std::io::Write;
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, Int64Array, new_null_array};
+use arrow_buffer::BooleanBuffer;
 use arrow_select::interleave::interleave;
 
 use super::field::{Cells, Found};
 use super::frame::{Frame, On, Rows, Typed};
 use super::kernel::PADDING;
 use super::{Cleanser, Step};
-use crate::format::{Block, Cell, Grid};
+use crate::format::{Block, Cell, Fault, Grid};
 use crate::value::column::value_at;
 
 impl Cleanser {
@@ -29,34 +30,30 @@ impl Cleanser {
             typed.map(|(records, table)| Typed { records, columns: vec![None; table.fields.len()], rows: None });
         let (row_of, oversize) = Default::default();
         let mut frame = Frame { tables: &self.tables, block, headers, typed: typed.collect(), row_of, oversize };
-        let (mut cells, line_faults) = (Vec::new(), found.faults.len());
-        let mut unread = Vec::new();
+        let (mut cells, mut line_faults) = (Vec::new(), std::mem::take(&mut found.faults));
         for &step in &self.steps {
             match step {
                 Step::Field(table, field) => {
-                    let active = |active: &dyn Fn(u32) -> bool, found: &Found| {
-                        let is_unread = |at: &usize| {
-                            let fault = &found.faults[*at];
+                    let (column, active) = self.field(&frame, (table, field), &grids[table], &mut cells, found);
+                    if let Some(active) = active {
+                        let is_unread = |fault: &Fault| {
                             fault.field == Some(field as u32)
                                 && usize::from(frame.block.records[fault.record as usize].table) == table
-                                && !active(fault.record)
+                                && !active.value(frame.row(fault.record) as usize)
                         };
-                        unread.extend((0..line_faults).filter(is_unread));
-                    };
-                    let column = self.field(&frame, (table, field), &grids[table], &mut cells, found, active);
+                        // What cutting found in a cell is no fault where its field is not read.
+                        line_faults.retain(|fault| !is_unread(fault));
+                    }
                     frame.typed[table].columns[field] = Some(column);
                 }
                 Step::Rows(table) => frame.typed[table].rows = Some(self.rows(&frame, table, found)),
             }
         }
-        // What cutting found in a cell is no fault where its field is not read.
-        unread.sort_unstable();
-        let mut at = 0..;
-        found.faults.retain(|_| at.next().is_some_and(|at| unread.binary_search(&at).is_err()));
+        found.faults.splice(..0, line_faults);
         frame
     }
 
-    /// `narrowed` is told on which records the field is read, if not on all.
+    /// A field's column, and the rows whose cells were read, if not all.
     fn field(
         &self,
         frame: &Frame<'_>,
@@ -64,18 +61,17 @@ impl Cleanser {
         grid: &Grid,
         cells: &mut Vec<Cell>,
         found: &mut Found,
-        narrowed: impl FnOnce(&dyn Fn(u32) -> bool, &Found),
-    ) -> ArrayRef {
+    ) -> (ArrayRef, Option<BooleanBuffer>) {
         let field = &self.tables[table].fields[index];
         let records = frame.records(table, field.per_row);
         if records.is_empty() {
-            return new_null_array(&field.kind.arrow(), 0);
+            return (new_null_array(&field.kind.arrow(), 0), None);
         }
         let on = On { field: Some(index), ..On::table(table, field.per_row) };
-        let active = frame.passing(on, &field.only_if, &mut found.faults);
-        let active = active.as_ref();
+        let passed = frame.passing(on, &field.only_if, &mut found.faults);
+        let active = passed.as_ref();
         let computed = field.value.as_ref().map(|value| frame.evaluate(On { active, ..on }, value, &mut found.faults));
-        let Some(typist) = &field.typist else { return computed.expect("a field is read or computed") };
+        let Some(typist) = &field.typist else { return (computed.expect("a field is read or computed"), None) };
         let spelled = computed.map(|column| spell(&column, cells));
         if spelled.is_none() {
             grid.column(index, cells);
@@ -85,11 +81,12 @@ impl Cleanser {
                     .zip(active)
                     .filter(|(_, active)| !active)
                     .for_each(|(cell, _)| *cell = Cell::default());
-                narrowed(&|record| active.value(frame.row(record) as usize), found);
             }
         }
         let (bytes, encoding) = (spelled.as_ref().unwrap_or(&frame.block.bytes), frame.block.origin.encoding.name());
-        typist.read(&Cells { field: index, bytes, cells, records, active, encoding }, &self.policies, found)
+        let column =
+            typist.read(&Cells { field: index, bytes, cells, records, active, encoding }, &self.policies, found);
+        (column, passed.filter(|_| spelled.is_none()))
     }
 
     fn rows(&self, frame: &Frame<'_>, table: usize, found: &mut Found) -> Rows {

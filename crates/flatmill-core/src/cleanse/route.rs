@@ -1,20 +1,17 @@
 //! Sends each record down the clean path, the rejected one, or both.
 
-use std::convert::Infallible;
-
 use arrow_array::{BooleanArray, RecordBatch, RecordBatchOptions};
 use arrow_buffer::BooleanBuffer;
 use arrow_select::filter::filter_record_batch;
-use serde::Serialize;
 
 use super::field::Mend;
 use super::frame::Frame;
 use super::verdict::Verdicts;
 use super::{Cleanser, Setting};
 use crate::error::Error;
-use crate::format::{Block, Record};
+use crate::format::Block;
+use crate::problem::Repair;
 use crate::problem::show::Escaped;
-use crate::problem::{Problem, Repair};
 use crate::sink::{Extract, Settled};
 
 impl Cleanser {
@@ -40,9 +37,8 @@ impl Cleanser {
         counts.padded = block.padded.iter().filter(|&&record| read.contains(&(record as usize))).count() as u64;
 
         if counts.rejected > 0 {
-            let rejected = read.clone().filter(|&record| verdicts.fates[record].rejected).map(|record| record as u32);
-            let Ok(rejects) = Extract::of(block, rejected, self.context, &[], |_| Ok::<_, Infallible>(None));
-            (settled.rejects, settled.reasons) = (rejects, self.reasons(block, &verdicts, &clean));
+            (settled.rejects, settled.reasons) =
+                (self.rejects(block, &verdicts), self.reasons(block, &verdicts, &clean));
         }
         (settled.problems, settled.stop, settled.condemns) = (verdicts.problems, verdicts.stop, verdicts.condemns);
         mends.sort_by_key(|mend| mend.record);
@@ -142,43 +138,6 @@ impl Cleanser {
                 ))
             })
         })
-    }
-
-    /// The lines of the reasons file. `context` lists the ancestors that `--resubmit` must not deliver again.
-    fn reasons(&self, block: &Block, verdicts: &Verdicts, clean: &[bool]) -> Vec<u8> {
-        #[derive(Serialize)]
-        struct Reason<'a> {
-            #[serde(flatten)]
-            problem: &'a Problem,
-            context: Vec<Ancestor>,
-        }
-        #[derive(Serialize)]
-        struct Ancestor {
-            line: u64,
-            text: String,
-        }
-        let (mut lines, mut listed) = (Vec::new(), 0);
-        for &(problem, first) in &verdicts.reasons {
-            let is_same_row = |record: &Record| {
-                let table = self.tables.get(usize::from(record.table));
-                table.and_then(|table| table.output.as_ref()).is_some_and(|output| !output.tells_place)
-            };
-            let context =
-                block.ancestors(first).take_while(|&above| self.context && above >= listed).filter_map(|above| {
-                    let record = &block.records[above as usize];
-                    let went = clean[above as usize] || record.delivered;
-                    (went && is_same_row(record)).then(|| Ancestor { line: record.line, text: block.text(record) })
-                });
-            let (problem, context) = (&verdicts.problems[problem], context.collect::<Vec<_>>());
-            listed = listed.max(first);
-            match context.is_empty() {
-                true => serde_json::to_writer(&mut lines, problem),
-                false => serde_json::to_writer(&mut lines, &Reason { problem, context }),
-            }
-            .expect("a reason is plain data");
-            lines.push(b'\n');
-        }
-        lines
     }
 
     fn repair(&self, block: &Block, mend: Mend) -> Repair {

@@ -53,10 +53,11 @@ impl Cleanser {
         }
         let wanted: Vec<_> =
             (0..self.tables.len()).map(|table| self.wanted(&frame, table, &mut found.faults)).collect();
-        let sums = self.sums(&frame, &mut found.faults);
+        let sums: Vec<_> = self.totals.iter().map(|total| total.sums(&frame, &mut found.faults)).collect();
         // Faults come field by field, and a record's own before its fields', so a stable sort gives input order.
         found.faults.sort_by_key(|fault| fault.record);
-        let joined = if self.document == Document::Keyed && !found.faults.is_empty() {
+        let may_discard = !found.faults.is_empty() || self.discards_by_total();
+        let joined = if self.document == Document::Keyed && may_discard {
             // Keys are cut anew, which needs the block to itself.
             let Frame { typed, row_of, oversize, .. } = frame;
             let joined = self.tree.joined(&mut block, 0);

@@ -43,6 +43,12 @@ pub struct Verdicts {
     pub condemns: Option<Problem>,
 }
 
+/// The stop of a run that has discarded more than `most` records.
+pub fn too_many(discarded: u64, most: u64) -> Error {
+    let found = counted(discarded, "record");
+    Error::stopped(format!("stopped by `max_rejects`: {found} discarded, and the limit is {most}"))
+}
+
 impl Fate {
     fn with(self, more: Fate) -> Fate {
         Fate {
@@ -78,14 +84,13 @@ impl Cleanser {
         let (own, len) = (block.context.len(), block.records.len());
         let mut verdicts = Verdicts { fates: vec![Fate::default(); len], read: own..len, ..Verdicts::default() };
         let over = |ledger: &Ledger| {
-            let most = setting.max_rejects.filter(|&most| ledger.discarded > most)?;
-            let found = counted(ledger.discarded, "record");
-            Some(Error::stopped(format!("stopped by `max_rejects`: {found} discarded, and the limit is {most}")))
+            setting.max_rejects.filter(|&most| ledger.discarded > most).map(|most| too_many(ledger.discarded, most))
         };
         if let Some(problem) = &setting.condemned {
             let rejected = self.policies.of(problem.kind()).reject;
             ledger.discarded += verdicts.doom(0..len, Fate { discarded: true, rejected, violated: true });
-            if !std::mem::replace(&mut ledger.told, true) {
+            // The reason stands beside the first record.
+            if (len > 0 || block.last) && !std::mem::replace(&mut ledger.told, true) {
                 verdicts.reasons.extend((rejected && len > 0).then_some((0, 0)));
                 verdicts.problems.push(problem.clone());
             }

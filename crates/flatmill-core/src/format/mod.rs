@@ -1,6 +1,7 @@
 //! How records and cells are found. A [`Framer`] reads in order; a [`Cutter`] works on any block, on any thread.
 
 mod block;
+mod choice;
 mod feed;
 pub mod fixed;
 mod grid;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::sync::Arc;
 
+use super::choice::{choose, unknown};
 use super::lines::HELD_LIMIT;
 use super::{Block, Fault, Framer, Record, Role, Tree};
 use crate::error::{Error, Result};
@@ -98,8 +99,17 @@ impl Outliner {
                 node if node.parents.is_empty() => Some(0),
                 node => open.iter().rposition(|&at| node.parents.contains(&table_at(at))).map(|at| at + 1),
             };
+            // A line that has no place of its own lies under the innermost open record that can have children.
+            let innermost = |open: &mut Vec<u32>| {
+                open.pop_if(|&mut at| !tree.types[usize::from(table_at(at))].has_children);
+                open.last().copied().unwrap_or(Record::TOP)
+            };
             let index = records.len() as u32;
             match choose(&tree, depth, |table| holds(&record, table)) {
+                // It may be many lines that lack their ends, so `long_line` has the last word.
+                Ok((table, _)) if tree.types[table].ignore && record.long => {
+                    (record.table, record.parent) = (table as u16, innermost(&mut self.open));
+                }
                 Ok((table, _)) if tree.types[table].ignore => {
                     skipped.extend(tree.keeps_skipped.then_some(record));
                     continue;
@@ -120,6 +130,7 @@ impl Outliner {
                     }
                 }
                 Err(nearest) => {
+                    record.parent = innermost(&mut self.open);
                     let value = Some(first_chars(&block.text(&record), 1000).into());
                     let why = unknown(&tree, nearest, self.past_trailer, self.broken && !self.open.is_empty());
                     faults.push(Fault {
@@ -128,8 +139,7 @@ impl Outliner {
                         value,
                         cause: Cause::Value(Kind::UnknownRecord, why.into()),
                     });
-                    (record.table, record.parent) = (Record::UNKNOWN, self.open.last().copied().unwrap_or(Record::TOP));
-                    self.broken = true;
+                    (record.table, self.broken) = (Record::UNKNOWN, true);
                 }
             }
             records.push(record);
@@ -178,42 +188,6 @@ impl Framer for Outliner {
             self.after = Some(end);
             return Ok(Some(Block { last, still_open, ..held }));
         }
-    }
-}
-
-/// The type that takes a line, and its depth; or else the type that would have, had it been able to stand here.
-fn choose(
-    tree: &Tree,
-    depth: impl Fn(usize) -> Option<usize>,
-    mut holds: impl FnMut(usize) -> bool,
-) -> Result<(usize, usize), Option<usize>> {
-    let mut nearest = None;
-    for with_when in [true, false] {
-        for table in (0..tree.types.len()).filter(|&table| tree.types[table].has_when == with_when) {
-            if !with_when || holds(table) {
-                match depth(table) {
-                    Some(depth) => return Ok((table, depth)),
-                    None => nearest = nearest.or(Some(table)),
-                }
-            }
-        }
-        if nearest.is_some() {
-            break;
-        }
-    }
-    Err(nearest)
-}
-
-fn unknown(tree: &Tree, nearest: Option<usize>, past_trailer: bool, broken: bool) -> String {
-    let Some(node) = nearest.map(|table| &tree.types[table]) else {
-        return "fits the `when` of no record type".into();
-    };
-    let parents: Vec<_> = node.parents.iter().map(|&parent| &*tree.types[usize::from(parent)].name).collect();
-    let (name, parents) = (&node.name, parents.join("` or `"));
-    match (past_trailer, broken) {
-        (true, _) => format!("is a `{name}` record, but the file's trailer has passed"),
-        (_, true) => format!("is a `{name}` record, but an unknown line before it leaves its `{parents}` in doubt"),
-        _ => format!("is a `{name}` record, but no `{parents}` record is open"),
     }
 }
 

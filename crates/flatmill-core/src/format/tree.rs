@@ -17,6 +17,7 @@ pub struct Node {
     pub name: Arc<str>,
     pub has_when: bool,
     pub parents: Vec<u16>,
+    pub has_children: bool,
     pub trailer: bool,
     pub merge: bool,
     pub ignore: bool,

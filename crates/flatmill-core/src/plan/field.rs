@@ -6,7 +6,7 @@ use super::bind::{Binder, Site};
 use super::reader::{plain_reader, reader};
 use super::restrictions::restrictions;
 use super::shape::Flat;
-use crate::cleanse::{Bound, Field, Restrictions, Typist};
+use crate::cleanse::{Bound, Field, Typist};
 use crate::job::{Checked, Defaults};
 use crate::problem::Label;
 use crate::value::{Reader, Type};
@@ -33,15 +33,9 @@ pub fn build<'a>(binder: &mut Binder<'a>, table: usize, flat: &Flat<'a>) -> Chec
         .or(value.as_ref().map(|value| value.expr.kind()))
         .unwrap_or(Type::Text);
     let expected = reader.as_ref().map(Reader::expected).unwrap_or_default();
-    let typist = reader.map(|reader| {
-        let checked = restrictions(field, &reader, at)?;
-        let is_lost = flat.line.is_some_and(|line| super::header::is_lost(binder.job, line));
-        Ok(Typist::new(
-            reader,
-            if is_lost { Restrictions::default() } else { checked },
-            flat.slot.and_then(|slot| slot.width),
-        ))
-    });
+    let width = flat.slot.and_then(|slot| slot.width);
+    let typist =
+        reader.map(|reader| restrictions(field, &reader, at).map(|checked| Typist::new(reader, checked, width)));
     let label = Arc::new(Label { name: flat.name.clone(), place: flat.place.clone(), expected });
     Ok(Field { label, kind, value, only_if, per_row, typist: typist.transpose()? })
 }

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::bind::{Binder, HeaderField, Site};
+use super::bind::{Binder, Site};
 use super::input::FOOTER_LIMIT;
+use super::names::HeaderField;
 use super::shape::{Around, Shape};
 use super::{fixed, table, tree};
 use crate::cleanse::{Cleanser, Picker, Picks, Source, Step, Table};
@@ -16,7 +17,7 @@ use crate::problem::show::Quoted;
 use crate::value::Type;
 
 /// Whether this is a resubmission, whose input lacks the line.
-pub fn is_lost(job: &Job, line: i64) -> bool {
+fn is_lost(job: &Job, line: i64) -> bool {
     let carried =
         if line > 0 { job.input.header_lines.unwrap_or(0) } else { job.input.footer_lines.unwrap_or(0).into() };
     job.resubmit && !job.record.is_empty() && (line.unsigned_abs() > carried || job.rejects.context == Some(false))
@@ -92,7 +93,7 @@ pub fn picker(job: &Job, lines: &Lines) -> Checked<Option<(Picker, Vec<HeaderFie
             on_line[line].push(&flats[index]);
             (line, on_line[line].len() - 1)
         });
-        Picks { header: owners[index].clone(), hidden: flats[index].hidden, cell }
+        Picks { header: owners[index].clone(), hidden: flats[index].hidden, lost: lost[index], cell }
     });
     let picks = picks.collect();
     let layouts = on_line.iter().map(|flats| fixed::layout(flats.iter().copied())).collect();

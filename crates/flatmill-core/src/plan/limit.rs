@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use crate::cleanse::too_many;
 use crate::error::{Error, Result};
 use crate::problem::show::{Quoted, counted};
 use crate::sink::Report;
@@ -31,7 +32,7 @@ impl FromStr for MaxRejects {
 }
 
 impl MaxRejects {
-    /// Stops a run that has read all its inputs, if it discarded too large a share.
+    /// Stops a run that has read all its inputs, if it discarded too many.
     pub fn judge(&self, report: &Report) -> Result<()> {
         match self {
             MaxRejects::Share(share, text)
@@ -42,6 +43,8 @@ impl MaxRejects {
                     "stopped by `max_rejects`: {discarded} of {read} discarded, and the limit is {text}"
                 )))
             }
+            // Rows of headers are counted nowhere else.
+            &MaxRejects::Count(most) if report.discarded > most => Err(too_many(report.discarded, most)),
             _ => Ok(()),
         }
     }

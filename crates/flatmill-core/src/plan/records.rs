@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::bind::{Binder, HeaderField};
+use super::bind::Binder;
+use super::names::HeaderField;
 use super::shape::{Around, Shape};
 use super::{fixed, table, total, tree};
 use crate::cleanse::{Cleanser, Picker, Policies};
@@ -41,9 +42,9 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
         .total
         .iter()
         .enumerate()
+        .filter(|_| !job.resubmit)
         .map(|(index, total)| total::total(&mut binder, total, &labels, &At::table("total").item(index)));
     let totals: Vec<_> = totals.collect::<Checked<_>>()?;
-    let totals = if job.resubmit { Vec::new() } else { totals };
     table::complete(&mut binder, &mut tables);
     let Binder { steps, used_headers, .. } = binder;
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::keys::check_keys;
 use super::position;
 use super::reader::reader;
 use crate::cleanse::Source;
@@ -12,7 +13,6 @@ use crate::problem::show::Quoted;
 use crate::value::Reader;
 
 pub const COLUMN_LIMIT: usize = 20_000;
-const NESTING_LIMIT: usize = 128;
 /// Ignored fields are no columns, but take time to unroll.
 const VISIT_LIMIT: usize = 50 * COLUMN_LIMIT;
 
@@ -70,14 +70,14 @@ pub struct Around<'a> {
     pub in_header: bool,
     /// The record's `length`.
     pub length: Option<u32>,
-    levels: Vec<Rc<Level<'a>>>,
+    pub levels: Vec<Rc<Level<'a>>>,
     /// What the names of columns start with.
     prefix: String,
     base: u64,
     line: Option<i64>,
     hidden: bool,
     ignored: bool,
-    in_group: bool,
+    pub in_group: bool,
     in_rows: bool,
 }
 
@@ -280,49 +280,4 @@ pub fn too_wide() -> String {
 
 fn name_of<'a>(field: &'a Field, at: &At) -> Checked<&'a str> {
     field.name.as_deref().filter(|name| !name.is_empty()).ok_or_else(|| at.refusal("a field needs a `name`"))
-}
-
-/// Refuses the keys that do not apply to this kind of field, or in this place.
-fn check_keys(field: &Field, around: &Around<'_>, at: &At) -> Checked<()> {
-    at.forbid(&[("line", field.line.is_some() && !around.in_header)], "a record's field; it is for headers")?;
-    if !around.positional {
-        at.forbid(&field.position_keys(), "this input format, whose fields have no positions")?;
-    }
-    if field.value.is_some() {
-        let keys = [
-            ("line", field.line.is_some()),
-            ("repeat", field.repeat.is_some()),
-            ("fields", field.fields.is_some()),
-            ("ignore", field.ignore),
-        ];
-        at.forbid(&[&field.position_keys()[..], &keys].concat(), "a computed field")?;
-    }
-    if let Some(fields) = &field.fields {
-        let keys = [
-            &field.type_keys()[..],
-            &field.spelling_keys(),
-            &field.restriction_keys(),
-            &[("align", field.align.is_some())],
-        ];
-        at.forbid(&keys.concat(), "a group; give it to the group's fields")?;
-        if fields.is_empty() {
-            return at.key("fields").refuse("a group needs `fields`");
-        }
-        if around.levels.len() >= NESTING_LIMIT {
-            return at.refuse(format!("groups nest deeper than {NESTING_LIMIT}, which is the limit"));
-        }
-    }
-    if field.rows
-        && (field.fields.is_none() || field.repeat.is_none() || field.ignore || around.in_group || around.in_header)
-    {
-        return at
-            .key("rows")
-            .refuse("`rows` needs a group of a record, with `repeat` and `fields`, that is in no other group");
-    }
-    match (field.repeat, field.line) {
-        (Some(0), _) => at.key("repeat").refuse("`repeat` cannot be 0"),
-        (Some(count), _) if count as usize > COLUMN_LIMIT && !field.ignore => at.key("repeat").refuse(too_wide()),
-        (_, Some(0)) => at.key("line").refuse("`line` counts from 1, or back from -1, so it cannot be 0"),
-        _ => Ok(()),
-    }
 }

@@ -32,7 +32,7 @@ pub fn table(binder: &mut Binder<'_>, index: usize, outputs: &mut u16) -> Checke
     }
     let output = (!columns.is_empty() && (named || job.output.record.is_empty())).then(|| {
         *outputs += 1;
-        let tells_place = columns.iter().any(|(_, source, _)| tells_place(binder, index, source));
+        let tells_place = tells_place(binder, index, columns.iter().map(|(_, source, _)| source));
         Output { tells_place, ..output(*outputs - 1, columns) }
     });
     // The source has room for a record with no columns.
@@ -56,14 +56,16 @@ pub fn complete(binder: &mut Binder<'_>, tables: &mut [Table]) {
 }
 
 fn checks(binder: &mut Binder<'_>, table: usize, record: &Record, at: &At) -> Checked<Vec<(Bound, Cause)>> {
+    if record.trailer && binder.job.resubmit {
+        return Ok(Vec::new());
+    }
     let kind = if record.trailer { Kind::ControlTotal } else { Kind::NotAllowed };
     let checks = record.checks.iter().enumerate().map(|(index, check)| {
         let test = binder.test(Site { table, levels: &[], at: &at.key("checks").item(index) }, "test", &check.test)?;
         let words = check.message.clone().unwrap_or_else(|| format!("the check {} fails", Quoted(&check.test)));
         Ok((test, Cause::Said(kind, words.into())))
     });
-    let checks = checks.collect::<Checked<_>>()?;
-    Ok(if record.trailer && binder.job.resubmit { Vec::new() } else { checks })
+    checks.collect()
 }
 
 /// A type's own columns, and then those of the types merged into it.
@@ -88,9 +90,17 @@ fn columns(binder: &mut Binder<'_>, table: usize, at: &At) -> Checked<Vec<(Strin
     if all.len() > COLUMN_LIMIT { at.refuse(too_wide()) } else { Ok(all) }
 }
 
-/// Whether a column is computed right from `_file`, `_line` or `_index`.
-fn tells_place(binder: &Binder<'_>, table: usize, source: &Source) -> bool {
-    let &Source::Field(field) = source else { return false };
-    let mut inputs = binder.field(table, field).value.iter().flat_map(|value| &value.inputs);
-    inputs.any(|input| matches!(input, Source::File | Source::Line | Source::Index))
+/// Whether any of a type's columns comes from its `_file`, `_line` or `_index`, through any number of its own fields.
+fn tells_place<'b>(binder: &'b Binder<'_>, table: usize, columns: impl Iterator<Item = &'b Source>) -> bool {
+    let (mut left, mut seen) = (columns.collect::<Vec<_>>(), HashSet::new());
+    while let Some(source) = left.pop() {
+        match *source {
+            Source::File | Source::Line | Source::Index => return true,
+            Source::Field(field) if seen.insert(field) => {
+                left.extend(binder.field(table, field).value.iter().flat_map(|value| &value.inputs));
+            }
+            _ => {}
+        }
+    }
+    false
 }

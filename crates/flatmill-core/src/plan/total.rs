@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::bind::{Binder, Site, header_field};
+use super::bind::{Binder, Site};
+use super::names::header_field;
 use super::tree::type_named;
 use crate::cleanse::{Source, Stated, Total};
 use crate::job::{self, At, Checked};

@@ -96,8 +96,13 @@ pub fn tree(job: &Job) -> Checked<Tree> {
         let index = looped.unwrap_or(deep);
         return records.item(index).key("parent").refuse(format!("`{}` {why}", tree.types[index].name));
     }
-    let holders: Vec<_> = tree.types.iter().filter(|node| node.merge).flat_map(|node| node.parents.clone()).collect();
-    holders.into_iter().for_each(|parent| tree.types[usize::from(parent)].held = true);
+    for child in 0..tree.types.len() {
+        let Node { parents, merge, .. } = tree.types[child].clone();
+        for parent in parents {
+            let parent = &mut tree.types[usize::from(parent)];
+            (parent.has_children, parent.held) = (true, parent.held || merge);
+        }
+    }
     Ok(tree)
 }
 
