@@ -69,11 +69,18 @@ pub struct Grid {
     /// The other rows, and all their cells, row after row.
     irregular: Vec<u32>,
     cells: Vec<Cell>,
+    /// Where `cells` instead has every cell, field after field: how far apart the fields start, and the number of rows.
+    by_column: Option<(usize, usize)>,
 }
 
 impl Grid {
     pub fn new(slots: Arc<[Slot]>, rows: usize) -> Grid {
-        Grid { slots, rows: Vec::with_capacity(rows), irregular: Vec::new(), cells: Vec::new() }
+        Grid { slots, rows: Vec::with_capacity(rows), irregular: Vec::new(), cells: Vec::new(), by_column: None }
+    }
+
+    /// A whole grid, in which each field's cells start `stride` after those of the one before.
+    pub fn of_columns(cells: Vec<Cell>, stride: usize, rows: usize) -> Grid {
+        Grid { cells, by_column: Some((stride, rows)), ..Grid::new(Arc::default(), 0) }
     }
 
     #[inline]
@@ -93,8 +100,11 @@ impl Grid {
 
     /// Fills `cells` with one field's cell in every row.
     pub fn column(&self, field: usize, cells: &mut Vec<Cell>) {
-        let Slot { offset, width } = self.slots[field];
         cells.clear();
+        if let Some((stride, rows)) = self.by_column {
+            return cells.extend_from_slice(&self.cells[field * stride..][..rows]);
+        }
+        let Slot { offset, width } = self.slots[field];
         match width {
             Some(len) => cells.extend(self.rows.iter().map(|row| Cell { start: row.start + offset, len })),
             None => cells.extend(

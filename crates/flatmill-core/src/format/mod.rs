@@ -2,6 +2,7 @@
 
 mod block;
 mod choice;
+pub mod delimited;
 mod feed;
 pub mod fixed;
 mod grid;

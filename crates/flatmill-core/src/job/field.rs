@@ -14,6 +14,7 @@ pub struct Field {
     pub start: Option<u32>,
     pub end: Option<u32>,
     pub align: Option<Align>,
+    pub column: Option<Column>,
     /// In a header.
     pub line: Option<i64>,
     pub ignore: bool,
@@ -163,4 +164,11 @@ pub enum Rest {
 pub enum Align {
     Left,
     Right,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+#[serde(untagged, expecting = "a column is a heading in quotes, or a number from 1")]
+pub enum Column {
+    Number(u32),
+    Heading(String),
 }

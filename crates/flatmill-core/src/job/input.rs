@@ -21,6 +21,10 @@ pub struct Input {
     pub blank_lines: Option<BlankLines>,
     pub max_line_length: Option<u32>,
     pub filter: Option<String>,
+    pub delimiter: Option<String>,
+    pub quote: Option<String>,
+    pub escape: Option<String>,
+    pub header: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
@@ -36,6 +40,7 @@ pub enum IfNone {
 pub enum InputFormat {
     #[default]
     Fixed,
+    Delimited,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]

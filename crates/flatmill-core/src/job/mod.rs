@@ -14,7 +14,7 @@ mod template;
 use serde::Deserialize;
 
 pub use cleanse::{Cleanse, Document, Pad, Shorten, Side, UseDefault};
-pub use field::{Align, Defaults, Field, FieldType, Rest, Width};
+pub use field::{Align, Column, Defaults, Field, FieldType, Rest, Width};
 pub use input::{BlankLines, IfNone, Input, InputFormat, Unit};
 pub use list::List;
 pub use literal::Literal;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Field, List, Literal};
+use super::{Column, Field, List, Literal};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
@@ -37,6 +37,7 @@ pub struct Check {
 #[serde(default, deny_unknown_fields, expecting = "a test such as { start = 1, equals = \"5\" }")]
 pub struct When {
     pub start: Option<u32>,
+    pub column: Option<Column>,
     pub equals: Option<List<String>>,
     pub matches: Option<String>,
 }

@@ -58,10 +58,15 @@ fn record_layout(job: &Job, record: &Record, shape: &Shape<'_>, lines: &Lines, a
 }
 
 fn test(when: &When, lines: &Lines, at: &At) -> Checked<Test> {
+    at.forbid(&[("column", when.column.is_some())], "fixed-width input; give `start`")?;
     let Some(start @ 1..) = when.start else {
         return at.key("start").refuse("a `when` needs `start`, which counts from 1");
     };
-    let wanted = match (&when.equals, &when.matches) {
+    Ok(Test { offset: start as usize - 1, wanted: wanted(when, lines, at)? })
+}
+
+pub fn wanted(when: &When, lines: &Lines, at: &At) -> Checked<Wanted> {
+    Ok(match (&when.equals, &when.matches) {
         (Some(texts), None) if !texts.is_empty() => {
             let encoding = lines.measure.encoding;
             if let Some(text) = texts.iter().find(|text| text.is_empty() || encoding.encode(text).is_err()) {
@@ -75,6 +80,5 @@ fn test(when: &When, lines: &Lines, at: &At) -> Checked<Test> {
         }
         (None, Some(pattern)) => Wanted::Pattern(regex(pattern, "", "matches", at)?),
         _ => return at.refuse("a `when` takes one of `equals` and `matches`"),
-    };
-    Ok(Test { offset: start as usize - 1, wanted })
+    })
 }

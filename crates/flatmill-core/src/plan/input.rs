@@ -3,8 +3,9 @@
 use crate::cleanse::Policies;
 use crate::encoding::Encoding;
 use crate::format::Measure;
+use crate::format::delimited::USUAL;
 use crate::format::lines::{Ends, LINE_LIMIT, Lines};
-use crate::job::{Action, At, BlankLines, Checked, Job};
+use crate::job::{Action, At, BlankLines, Checked, InputFormat, Job};
 use crate::problem::Kind;
 use crate::problem::show::{Quoted, suggestion};
 
@@ -20,6 +21,17 @@ pub fn lines(job: &Job) -> Checked<Lines> {
     let (input, policies, at) = (&job.input, Policies(job.errors.clone()), At::table("input"));
     let encoding =
         encoding(input.encoding.as_deref().unwrap_or("utf-8")).map_err(|why| at.key("encoding").refusal(why))?;
+    let is_delimited = input.format == InputFormat::Delimited;
+    if !is_delimited {
+        let keys = [
+            ("delimiter", input.delimiter.is_some()),
+            ("quote", input.quote.is_some()),
+            ("escape", input.escape.is_some()),
+            ("header", input.header.is_some()),
+        ];
+        at.forbid(&keys, "this input format; it is for `format = \"delimited\"`")?;
+    }
+    let delimiters = input.delimiter.clone().unwrap_or_else(|| String::from_iter(USUAL));
     let bounded = |key: &'static str, value: u32, least: u32, most: u32| match value {
         _ if (least..=most).contains(&value) => Ok(value),
         _ => at.key(key).refuse(format!("`{key}` is from {least} to the limit of {most}, not {value}")),
@@ -41,6 +53,7 @@ pub fn lines(job: &Job) -> Checked<Lines> {
         header_lines: input.header_lines.unwrap_or(0),
         footer_lines: bounded("footer_lines", input.footer_lines.unwrap_or(0), 0, FOOTER_LIMIT)? as usize,
         keep_blank: input.blank_lines == Some(BlankLines::Keep),
+        fillers: if is_delimited { delimiters + input.quote.as_deref().unwrap_or("\"") } else { String::new() },
         keep_skipped: job.output.is_source(),
         max_length: bounded("max_line_length", input.max_line_length.unwrap_or(65_536), 1, LINE_LIMIT)?,
         on_long: long_line.action,

@@ -11,6 +11,14 @@ pub fn check_keys(field: &Field, around: &Around<'_>, at: &At) -> Checked<()> {
     if !around.positional {
         at.forbid(&field.position_keys(), "this input format, whose fields have no positions")?;
     }
+    for (applies, what) in [
+        (around.in_header, "a header's field, which has a position in its line"),
+        (around.positional, "fixed-width input; give `start`, or set `format = \"delimited\"`"),
+        (field.value.is_some(), "a computed field"),
+        (field.fields.is_some(), "a group; give it to the group's fields"),
+    ] {
+        at.forbid(&[("column", applies && field.column.is_some())], what)?;
+    }
     if field.value.is_some() {
         let keys = [
             ("line", field.line.is_some()),

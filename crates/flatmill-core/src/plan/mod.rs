@@ -1,6 +1,7 @@
 //! Checks a job whole, and builds its stations.
 
 mod bind;
+mod delimited;
 mod field;
 mod fixed;
 mod header;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::bind::Binder;
 use super::names::HeaderField;
 use super::shape::{Around, Shape};
-use super::{fixed, table, total, tree};
+use super::{delimited, fixed, table, total, tree};
 use crate::cleanse::{Cleanser, Picker, Policies};
 use crate::format::lines::Lines;
 use crate::format::{Format, Tree};
@@ -29,6 +29,7 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
     }
     let format = match job.input.format {
         InputFormat::Fixed => fixed::format(job, lines, &shapes)?,
+        InputFormat::Delimited => delimited::format(job, lines, &shapes)?,
     };
     let (document, policies) = (tree::document(job, &mut tree, &shapes)?, policies(job, &tree)?);
 

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::keys::check_keys;
-use super::position;
 use super::reader::reader;
+use super::{delimited, position};
 use crate::cleanse::Source;
 use crate::format::Slot;
-use crate::job::{At, Checked, Field, Job, Width};
+use crate::job::{At, Checked, Column, Field, Job, Width};
 use crate::problem::show::Quoted;
 use crate::value::Reader;
 
@@ -46,6 +46,8 @@ pub struct Flat<'a> {
     pub reader: Option<Reader>,
     /// Its position in a line, where positions count.
     pub slot: Option<Slot>,
+    /// Its column, in delimited input.
+    pub column: Option<Column>,
     /// In a header.
     pub line: Option<i64>,
     pub hidden: bool,
@@ -230,6 +232,13 @@ impl<'a> Shape<'a> {
         let digits = slot.and_then(|slot| slot.width);
         let reader = field.value.is_none().then(|| reader(field, &around.job.defaults, digits, at)).transpose()?;
         self.cells += usize::from(reader.is_some());
+        let levels = around.levels.iter().map(|level| &**level);
+        let column = (reader.is_some() && !around.positional)
+            .then(|| delimited::column(around.job, field, levels, (number, self.cells), at))
+            .transpose()?;
+        if let Some(Column::Number(number)) = column {
+            self.extent = self.extent.max(number);
+        }
         if field.ignore || around.ignored {
             return Ok(());
         }
@@ -259,9 +268,9 @@ impl<'a> Shape<'a> {
         let (levels, line, place) = (
             around.levels.clone(),
             around.line.filter(|_| reader.is_some()),
-            slot.map(position::place).unwrap_or_default(),
+            slot.map(position::place).or(column.as_ref().map(delimited::place)).unwrap_or_default(),
         );
-        self.flats.push(Flat { field, at: at.clone(), name, levels, reader, slot, line, hidden, place });
+        self.flats.push(Flat { field, at: at.clone(), name, levels, reader, slot, column, line, hidden, place });
         Ok(())
     }
 

@@ -125,7 +125,7 @@ impl Open {
                 }
             } else if footer_lines == 0 {
                 self.take_record(line);
-            } else if !self.is_blank(&line) {
+            } else if !self.is_blank(&line) && !self.is_filled(&line) {
                 self.held.push_back(line);
                 self.trailing_blanks = 0;
             } else if self.splitter.lines.keep_blank || self.trailing_blanks < footer_lines {
@@ -178,6 +178,19 @@ impl Open {
             Some(space) => content.chunks(space.len()).all(|unit| unit == space) && !line.long,
             None => false,
         }
+    }
+
+    /// Whether a line holds only spaces and fillers.
+    #[inline]
+    fn is_filled(&self, line: &Record) -> bool {
+        let (Lines { fillers, measure, .. }, content) = (&self.splitter.lines, &self.splitter.bytes[line.content()]);
+        let is_filler = |c: char| c == ' ' || fillers.contains(c);
+        let may_be =
+            |&byte: &u8| !(byte.is_ascii() && measure.encoding.is_ascii_compatible()) || is_filler(byte.into());
+        !fillers.is_empty()
+            && !line.long
+            && content.iter().all(may_be)
+            && measure.encoding.decode_lossy(content).chars().all(is_filler)
     }
 
     fn check_held(&self) -> Result<()> {

@@ -23,6 +23,8 @@ pub struct Lines {
     pub header_lines: u64,
     pub footer_lines: usize,
     pub keep_blank: bool,
+    /// What else than spaces a blank line below the footer may hold.
+    pub fillers: String,
     /// Whether blank lines that are no records are handed on as skipped ones.
     pub keep_skipped: bool,
     pub max_length: u32,

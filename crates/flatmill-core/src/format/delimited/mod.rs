@@ -1,0 +1,130 @@
+//! Delimited input. Framing joins physical lines into rows, and workers cut the rows into cells.
+
+mod cut;
+mod dialect;
+mod framer;
+mod heading;
+mod join;
+mod marks;
+mod respell;
+mod scan;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use marks::Marks;
+
+use super::fixed::Wanted;
+use super::lines::Lines;
+use super::{Block, BlockSize, Cutter, Fault, Format, Framer, Grid, Measure, Record, Tester};
+use crate::job::Column;
+use crate::problem::Kind;
+
+/// The delimiters that are tried where a job names none.
+pub const USUAL: [char; 4] = [',', ';', '\t', '|'];
+
+/// What a job says of its delimited inputs.
+pub struct Delimited {
+    pub lines: Lines,
+    pub delimiter: Option<char>,
+    pub quote: Option<u8>,
+    pub escape: Option<u8>,
+    pub header: bool,
+    /// Whether `header_lines` says where the heading row is.
+    pub heading_is_placed: bool,
+    /// One for each record type.
+    pub layouts: Vec<Layout<Column>>,
+}
+
+/// A record type, whose columns are the job's until an input's headings make them places from 0.
+pub struct Layout<C> {
+    /// One for each field. A computed field has none.
+    pub columns: Vec<Option<C>>,
+    pub when: Vec<(C, Arc<Wanted>)>,
+    /// A row has at least `least` cells, and only empty ones past `most`.
+    pub least: usize,
+    pub most: usize,
+}
+
+impl<C> Layout<C> {
+    fn all_columns(&self) -> impl Iterator<Item = &C> {
+        self.columns.iter().flatten().chain(self.when.iter().map(|(column, _)| column))
+    }
+}
+
+impl Delimited {
+    fn marks(&self, delimiter: char) -> Marks {
+        Marks::new(delimiter, self.quote, self.escape)
+    }
+}
+
+impl Format for Arc<Delimited> {
+    fn framer(&self, name: Arc<str>, size: BlockSize) -> Box<dyn Framer> {
+        Box::new(framer::RowFramer::new(self.clone(), name, size))
+    }
+}
+
+/// The cutter of one input.
+struct Columns {
+    job: Arc<Delimited>,
+    measure: Measure,
+    marks: Marks,
+    layouts: Vec<Layout<usize>>,
+    /// The lines that name the columns or the delimiter.
+    heading_lines: Vec<u64>,
+}
+
+impl Columns {
+    /// The part of a row that is read.
+    fn readable(&self, bytes: &[u8], record: &Record) -> Range<usize> {
+        let (raw, limit) = (record.content(), self.job.lines.max_length as usize);
+        let len = record.long.then(|| self.measure.prefix(&bytes[raw.clone()], limit, true)).flatten();
+        raw.start..len.map_or(raw.end, |len| raw.start + len)
+    }
+}
+
+impl Cutter for Columns {
+    fn tester<'a>(&'a self, block: &'a Block) -> Tester<'a> {
+        let (mut decoded, mut value) = (Vec::new(), Vec::new());
+        Box::new(move |record: &Record, table: usize| {
+            let raw = &block.bytes[self.readable(&block.bytes, record)];
+            let text = marks::legible(self.measure.encoding, raw, &mut decoded);
+            self.layouts[table].when.iter().all(|(column, wanted)| {
+                value.clear();
+                if let Some(span) = self.marks.spans(text).nth(*column) {
+                    self.marks.unquote(&text[span.value()], &mut value);
+                }
+                let value = String::from_utf8_lossy(&value);
+                let value = value.trim_matches([' ', '\0']);
+                match &**wanted {
+                    Wanted::Texts(texts) => texts.iter().any(|text| text.trim_matches(' ') == value),
+                    Wanted::Pattern(pattern) => pattern.is_match(value),
+                }
+            })
+        })
+    }
+
+    fn respell(&self, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
+        respell::respell(self, block, record, values)
+    }
+
+    fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
+        cut::cut(self, &self.layouts[table], block, rows, faults)
+    }
+
+    fn mark(&self, block: &Block, fault: &Fault) -> Range<usize> {
+        let record = &block.records[fault.record as usize];
+        let (text, layout) = (block.text(record), self.layouts.get(usize::from(record.table)));
+        let (text, end) = (text.as_bytes(), text.len());
+        let cell = |column: usize| self.marks.spans(text).nth(column).map_or(end..end, |span| span.start..span.end);
+        match (layout, fault.field, fault.cause.kind()) {
+            (Some(layout), Some(field), _) => layout.columns[field as usize].map_or(0..end, cell),
+            (Some(layout), None, Kind::ExtraData) => match self.marks.spans(text).find(|span| span.has_stray(text)) {
+                Some(span) => span.closed..span.end,
+                None => cell(layout.most).start..end,
+            },
+            (_, _, Kind::ShortLine) => end..end,
+            _ => 0..end,
+        }
+    }
+}

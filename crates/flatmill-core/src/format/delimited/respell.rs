@@ -1,0 +1,46 @@
+//! Writes repaired values back into their row.
+
+use super::Columns;
+use crate::format::lines::Ends;
+use crate::format::{Block, Record};
+use crate::problem::show::Quoted;
+
+pub fn respell(input: &Columns, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
+    let (layout, marks, encoding) = (&input.layouts[usize::from(record.table)], &input.marks, input.measure.encoding);
+    let encode = |text: &str| encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", encoding.name()));
+    let (text, mut raw) = (block.text(record), &block.bytes[record.content()]);
+    let mut take = |chars: usize| raw.split_off(..encoding.advance(raw, chars, true).1).unwrap_or_default();
+    // Each cell's bytes as they stood, and whether it is quoted.
+    let cells = marks.spans(text.as_bytes()).map(|span| {
+        let cell = &text[span.start..span.end];
+        let bytes = take(cell.chars().count()).to_vec();
+        take(1);
+        (bytes, marks.is_quoted(cell.as_bytes()))
+    });
+    let (mut cells, quoted): (Vec<_>, Vec<_>) = cells.unzip();
+    for &(field, value) in values {
+        let Some(column) = layout.columns[field] else { continue };
+        cells.resize(cells.len().max(column + 1), Vec::new());
+        cells[column] = encode(&spell(input, value, quoted.get(column) == Some(&true))?)?;
+    }
+    Ok(cells.join(&encode(&marks.delimiter)?[..]))
+}
+
+fn spell(input: &Columns, value: &str, was_quoted: bool) -> Result<String, String> {
+    let (marks, ends) = (&input.marks, &input.job.lines.ends);
+    let is_special = |at: usize| marks.is_special(&value.as_bytes()[at..]);
+    let has_separator = matches!(ends, Ends::Exactly(separator) if value.contains(separator));
+    if !was_quoted && !has_separator && !(0..value.len()).any(is_special) {
+        return Ok(value.into());
+    }
+    let (quote, escape) = (marks.quote.map(char::from), marks.escape.map(char::from));
+    let Some(prefix) = escape.or(quote).filter(|_| quote.is_some() || !(has_separator || value.contains("\r\n")))
+    else {
+        return Err(format!("{} needs quotes, and `quote` is empty", Quoted(value)));
+    };
+    let escaped = value.char_indices().flat_map(|(at, c)| {
+        let needs = if quote.is_some() { [quote, escape].contains(&Some(c)) } else { is_special(at) };
+        needs.then_some(prefix).into_iter().chain([c])
+    });
+    Ok(quote.into_iter().chain(escaped).chain(quote).collect())
+}
