@@ -20,7 +20,11 @@ class Flatmill:
         return subprocess.Popen([BINARY, "run", "job.toml", *args], **options)
 
     def run(self, *args: str | Path, exit_code: int = 0, **options: Any) -> subprocess.CompletedProcess[bytes]:
-        done = subprocess.run([BINARY, "run", "job.toml", *args], capture_output=True, timeout=120, **options)
+        return self.call("run", "job.toml", *args, exit_code=exit_code, **options)
+
+    def call(self, *args: str | Path, exit_code: int = 0, **options: Any) -> subprocess.CompletedProcess[bytes]:
+        """Any other command."""
+        done = subprocess.run([BINARY, *args], capture_output=True, timeout=120, **options)
         assert done.returncode == exit_code, done.stderr.decode(errors="replace")
         return done
 

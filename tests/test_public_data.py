@@ -2,7 +2,8 @@
 
 import csv
 import json
-from datetime import datetime
+import re
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -26,21 +27,86 @@ def read(flatmill: Flatmill, path: Path, fields: list[str], header_lines: int = 
     return [json.loads(line, parse_float=Decimal) for line in flatmill.run(path, "--to", "jsonl").stdout.splitlines()]
 
 
+def records(flatmill: Flatmill, job: str | Path, path: Path, kind: str) -> list[dict[str, Any]]:
+    lines = flatmill.call("run", job, path, "--record", kind, "--to", "jsonl").stdout.splitlines()
+    return [json.loads(line, parse_float=Decimal) for line in lines]
+
+
+def samples(folder: str) -> list[str]:
+    return sorted(path.name for path in (DATA / folder).glob("*") if path.name not in {"SOURCE.md", *REFUSED})
+
+
+REFUSED = {
+    "20110729A-invalid.ach": ("nacha", "`file_control.batch_count` states 5"),
+    "20110805A.ach": ("nacha", "`file_control.batch_count` states 5"),
+    "adv.ach": ("nacha", "does not read ADV batches"),
+    "iat-invalidBatchControl.ach": ("nacha", "`originating_bank` differs"),
+    "nonascii-utf8.ach": ("nacha", "`file_control.entry_addenda_count` states 1,"),
+    "nonascii.ach": ("nacha", "`file_control.entry_addenda_count` states 1,"),
+    "ppd-debit-fixedLengthInvalid.ach": ("nacha", 'line 2: " 5225'),
+    "return-no-batch-controls.ach": ("nacha", "no `file_header` record is open"),
+    "return-no-file-header-control.ach": ("nacha", "no `file_header` record is open"),
+    "sample-with-comments.aba": ("aba", 'line 5: "-----'),
+    "BTE_DEF.100101.1.1": ("bacs18", "`file_control.debit_total` states 0.55"),
+    "BTE_DEF.100101.10.1": ("bacs18", "`file_control.debit_total` states 0.55"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_faulty_bank_file_is_refused_with_its_cause(flatmill: Flatmill, name: str) -> None:
+    layout, cause = REFUSED[name]
+    done = flatmill.call("run", layout, DATA / layout / name, "--to", "jsonl", exit_code=3)
+    assert cause in done.stderr.decode()
+    assert done.stdout == b""
+
+
+def stated(folder: str, name: str, pattern: str) -> list[int]:
+    """The numbers that follow a file's name in its folder's notes."""
+    found = re.search(" " + re.escape(name) + pattern, (DATA / folder / "SOURCE.md").read_text())
+    assert found
+    return [int(number) for number in found.groups()]
+
+
+@pytest.mark.parametrize("name", samples("nacha"))
+def test_nacha(flatmill: Flatmill, name: str) -> None:
+    kinds = ["batch", "entry", "addenda"]
+    batches, entries, addenda = (records(flatmill, "nacha", DATA / "nacha" / name, kind) for kind in kinds)
+    banks = sum(int(entry["routing_number"][:8]) for entry in entries) % 10**10
+    cents = [sum(e["amount"] * 100 for e in entries if e["transaction_code"] % 10 // 5 == side) for side in (1, 0)]
+    assert [len(batches), len(entries + addenda), banks, *cents] == stated("nacha", name, r" \| (\d+)" * 5)
+
+
+@pytest.mark.parametrize("name", samples("aba"))
+def test_aba(flatmill: Flatmill, name: str) -> None:
+    amounts = [entry["amount"] * 100 for entry in records(flatmill, "aba", DATA / "aba" / name, "entry")]
+    assert [len(amounts), sum(amounts)] == stated("aba", name, r": computed (\d+) details, credit (\d+)")
+
+
+@pytest.mark.parametrize("name", ["BTE_DEF.100101.1.1", "BTE_DEF.100101.10.1"])
+def test_bacs18_with_its_wrong_totals_let_through(flatmill: Flatmill, name: str) -> None:
+    flatmill.job('errors.control_total.action = "read_possible"\n' + flatmill.call("layouts", "bacs18").stdout.decode())
+    amounts = [entry["amount"] * 100 for entry in records(flatmill, "job.toml", DATA / "bacs18" / name, "entry")]
+    assert [len(amounts), sum(amounts)] == stated("bacs18", name, r": computed (\d+) payments, .*?, (\d+) pence")
+
+
+@pytest.mark.parametrize(("name", "payee"), [("sougou-furikomi.txt", "ﾓｼﾞ ｼﾖｳ"), ("kyash-sample.txt", "ｷﾔﾂｼ ﾊﾅｺ")])
+def test_zengin(flatmill: Flatmill, name: str, payee: str) -> None:
+    job = Path(__file__).resolve().parents[1] / "examples/zengin/job.toml"
+    rows = records(flatmill, job, DATA / "zengin" / name, "transfer")
+    assert [len(rows), sum(row["amount"] for row in rows)] == stated("zengin", name, r": computed (\d+) \w+, (\d+)")
+    assert rows[1]["payee"] == payee
+
+
 def test_ghcn_daily_station(flatmill: Flatmill) -> None:
-    days = range(31)
-    fields = [field("station", 1, 11), field("year", 12, 4, INTEGER), field("month", 16, 2, INTEGER)]
-    fields.append(field("element", 18, 4))
-    for day in days:
-        fields.append(field(f"value_{day}", 22 + 8 * day, 5, INTEGER, 'null = ["-9999"]'))
-        fields.append(field(f"flags_{day}", 27 + 8 * day, 3))
-    rows = read(flatmill, DATA / "ghcn/RSM00030710.dly", fields)
+    rows = records(flatmill, "ghcn-daily", DATA / "ghcn/RSM00030710.dly", "observation")
 
     def figures(element: str) -> tuple[int, int, int, int]:
-        cells = (row[f"value_{day}"] for row in rows if row["element"] == element for day in days)
+        cells = (row["value"] for row in rows if row["element"] == element)
         values = [cell for cell in cells if cell is not None]
         return len(values), sum(values), min(values), max(values)
 
-    assert len(rows) == 6520
+    assert sum(row["day"] == 1 for row in rows) == 6520
+    assert all(row["date"] == str(date(row["year"], row["month"], row["day"])) for row in rows)
     assert figures("TMAX") == (46863, 2956150, -402, 372)
     assert figures("TMIN") == (46764, -2819857, -497, 201)
     assert figures("PRCP") == (49744, 589371, 0, 1142)

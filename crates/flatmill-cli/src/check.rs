@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 
-use flatmill::{Error, Problem, ProblemKind};
+use flatmill::{Error, FileReport, Problem, ProblemKind};
 
 use crate::log::say;
 use crate::progress::Bar;
@@ -43,6 +43,8 @@ pub fn check(args: Args) -> Result<ExitCode, Error> {
             say(format_args!("{} more are not shown. All problems, by field:", seen - SHOWN));
             by_field.iter().for_each(|((field, kind), count)| say(format_args!("{count:>9}  {kind:<17} {field}")));
         }
+        let files = outcome.as_ref().map_or_else(Error::report, Some).into_iter().flat_map(|report| &report.files);
+        files.flat_map(FileReport::header_lines).for_each(say);
         summary::print(&outcome, "would be rejected");
     }
     outcome.map(|report| exit::verdict(&report))

@@ -2,6 +2,7 @@
 
 mod check;
 mod exit;
+mod layouts;
 mod log;
 mod prep;
 mod progress;
@@ -29,6 +30,7 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     Prep(prep::Args),
+    Layouts(layouts::Args),
 }
 
 fn main() -> ExitCode {
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::check(args),
         Command::Prep(args) => prep::prep(args),
+        Command::Layouts(args) => Ok(layouts::layouts(args)),
     };
     outcome.unwrap_or_else(|error| exit::failure(&error))
 }

@@ -15,7 +15,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The job file
+    /// The job file, or the name of a built-in layout
     job: PathBuf,
     /// One file; `-` is standard input [default: the job's `path`]
     input: Option<PathBuf>,

@@ -10,7 +10,7 @@ use crate::progress::Bar;
 
 #[derive(clap::Args)]
 pub struct Reading {
-    /// The job file
+    /// The job file, or the name of a built-in layout
     pub job: PathBuf,
     /// Files or globs, read in order; `-` is standard input [default: the job's `path`]
     #[arg(value_name = "INPUT")]
@@ -18,6 +18,12 @@ pub struct Reading {
     /// Write the counts as JSON, after a stop too
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Write a line of JSON for each repaired value, after a stop too
+    #[arg(long, value_name = "FILE")]
+    repairs: Option<PathBuf>,
+    /// Stop, delivering nothing, if more records are discarded than this count or share, such as 10 or 5%
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    max_rejects: Option<String>,
     /// The input's encoding, in place of the job's
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
@@ -41,6 +47,9 @@ impl Reading {
         if let Some(name) = &self.encoding {
             job = job.with_encoding(name)?;
         }
+        if let Some(limit) = &self.max_rejects {
+            job = job.with_max_rejects(limit)?;
+        }
         if !self.records.is_empty() {
             job = job.with_records(&self.records)?;
         }
@@ -51,6 +60,7 @@ impl Reading {
         let run = job.run().cancel_on(exit::interrupt()).on_progress(|progress| bar.show(progress));
         let run = self.inputs.iter().fold(run, Run::input);
         let run = self.report.iter().fold(run, Run::report);
+        let run = self.repairs.iter().fold(run, Run::repairs);
         self.threads.into_iter().fold(run, Run::threads)
     }
 }

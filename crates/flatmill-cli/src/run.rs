@@ -27,7 +27,7 @@ pub struct Args {
     /// Where clean records go; the extension gives the format [default: the job's `to`, or CSV on standard output]
     #[arg(short, long, value_name = "DEST")]
     output: Option<PathBuf>,
-    /// The output's format: csv, tsv, json, jsonl, parquet, arrow, xlsx or sqlite
+    /// The output's format: csv, tsv, json, jsonl, parquet, arrow, xlsx, sqlite, or source for the input's own
     #[arg(long, value_name = "FORMAT")]
     to: Option<String>,
     /// Where rejected records go, with their reasons in DEST.jsonl [default: rejected.txt, or the next free name]

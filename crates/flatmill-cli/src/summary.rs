@@ -20,6 +20,9 @@ pub fn print(outcome: &Result<Report, Error>, rejected: &str) {
     if !report.skipped.is_empty() {
         say(format_args!("skipped, as already loaded: {}", listed(&report.skipped)));
     }
+    if !report.filtered_files.is_empty() {
+        say(format_args!("skipped by `filter` in [input]: {}", listed(&report.filtered_files)));
+    }
     let mut counts = format!("{} read, {} clean", HumanCount(report.read), HumanCount(report.clean));
     for (count, what) in
         [(report.discarded, "discarded"), (report.filtered, "filtered"), (report.repaired, "values repaired")]

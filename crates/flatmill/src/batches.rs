@@ -2,13 +2,17 @@
 
 use std::io::Read;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use flatmill_core::error::{Error as Inner, Result};
+use flatmill_core::job::OutputFormat;
+use flatmill_core::plan::Plan;
 use flatmill_core::pool::Pool;
 use flatmill_core::run::{Options, Reading};
 
+use crate::output::table_names;
 use crate::{Error, Job, Problem, Report, Status};
 
 const NAME: &str = "input";
@@ -19,6 +23,8 @@ const NAME: &str = "input";
 /// [`on_problem`](Batches::on_problem). After an error, the batches so far are not the whole input.
 pub struct Batches<'a, R> {
     reading: Reading<R>,
+    /// The plan, until the input has had its last verdict.
+    unjudged: Option<Arc<Plan>>,
     schema: SchemaRef,
     report: Report,
     on_problem: Box<dyn FnMut(&Problem) + Send + 'a>,
@@ -27,11 +33,23 @@ pub struct Batches<'a, R> {
 
 impl<'a, R: Read> Batches<'a, R> {
     pub(crate) fn new(job: &Job, input: R) -> Result<Self> {
+        let plan = job.plan_for(OutputFormat::Arrow, None)?;
+        let schema = match &plan.outputs[..] {
+            [only] => only.schema.clone(),
+            [] => return Err(Inner::invalid("the job has no [[record]] or [[header]] to give batches of")),
+            several => {
+                let (names, advice) = (table_names(several), "pick one with `with_records`");
+                return Err(Inner::invalid(format!(
+                    "batches are of one table, and the job has several record types ({names}): {advice}"
+                )));
+            }
+        };
         let mut report = Report::default();
         report.open(NAME);
         Ok(Batches {
-            reading: Reading::new(job.plan.clone(), NAME, input, Options::new(Pool::new(None))),
-            schema: job.plan.outputs[0].schema.clone(),
+            reading: Reading::new(plan.clone(), NAME, input, Options::new(Pool::new(None))),
+            unjudged: Some(plan),
+            schema,
             report,
             on_problem: Box::new(|_| {}),
             stop: None,
@@ -66,12 +84,13 @@ impl<R: Read> Iterator for Batches<'_, R> {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             if let Some(stop) = self.stop.take() {
-                self.report.status = Status::Stopped;
+                (self.report.status, self.unjudged) = (Status::Stopped, None);
                 return Some(Err(Error::after(stop, self.report.clone())));
             }
-            match self.reading.next()? {
-                Err(failure) => self.stop = Some(failure),
-                Ok(settled) => {
+            match self.reading.next() {
+                None => self.stop = self.unjudged.take()?.judge(&self.report).err(),
+                Some(Err(failure)) => self.stop = Some(failure),
+                Some(Ok(settled)) => {
                     self.report.add(&settled);
                     settled.problems.iter().for_each(&mut self.on_problem);
                     self.stop = settled.stop;

@@ -2,15 +2,16 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flatmill_core::error::Error as Inner;
-use flatmill_core::job::{self, JOB_SIZE_LIMIT, Source};
-use flatmill_core::plan::{self, Plan};
+use flatmill_core::job::{self, Compression, JOB_SIZE_LIMIT, OutputFormat, Source};
+use flatmill_core::plan::{self, MaxRejects, Plan};
+use flatmill_core::problem::show::suggestion;
 
-use crate::{Batches, Error, Run};
+use crate::{Batches, Error, Run, layouts};
 
 /// A job, checked whole. It is cheap to clone, and may be run any number of times.
 #[derive(Clone)]
@@ -25,10 +26,20 @@ pub struct Job {
 
 impl Job {
     /// Reads and checks a job file. Its paths are relative to its folder.
+    ///
+    /// Where there is no such file, the name of one of the [`layouts`] gives that job.
     pub fn load(path: impl AsRef<Path>) -> Result<Job, Error> {
         let path = path.as_ref();
-        let refuse =
-            |cause| Error::new(Inner::invalid(format!("cannot read the job {}", path.display())).because(cause));
+        let is_file = path.symlink_metadata().is_ok() && !path.is_dir();
+        if let Some((name, text)) = layouts().find(|(name, _)| !is_file && path.as_os_str() == *name) {
+            return Job::of(Source { name: name.into(), text: text.into() });
+        }
+        let refuse = |cause: io::Error| {
+            let advice = suggestion(&path.to_string_lossy(), layouts().map(|(name, _)| name).filter(|_| !is_file));
+            let cause =
+                if advice.is_empty() { cause } else { io::Error::other(format!("no such file or layout{advice}")) };
+            Error::new(Inner::invalid(format!("cannot read the job {}", path.display())).because(cause))
+        };
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(JOB_SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes))
@@ -59,15 +70,37 @@ impl Job {
         self.changed(|job| job.output.record = job::List(names.into_iter().map(Into::into).collect()))
     }
 
+    /// The same job with another `max_rejects`: a count such as `"10"`, or a share such as `"5%"`.
+    pub fn with_max_rejects(&self, limit: &str) -> Result<Job, Error> {
+        limit.parse::<MaxRejects>().map_err(|why| Error::new(Inner::invalid(format!("`--max-rejects`: {why}"))))?;
+        self.changed(|job| job.cleanse.max_rejects = Some(job::Literal(limit.into())))
+    }
+
     /// The same job, for reading a corrected reject file: its runs replace no file, and move no input.
     pub fn for_resubmit(&self) -> Result<Job, Error> {
         self.changed(|job| job.resubmit = true)
     }
 
     fn changed(&self, change: impl FnOnce(&mut job::Job)) -> Result<Job, Error> {
+        Ok(Job { plan: self.plan_with(change).map_err(Error::new)?, ..self.clone() })
+    }
+
+    fn plan_with(&self, change: impl FnOnce(&mut job::Job)) -> Result<Arc<Plan>, Inner> {
         let mut job = self.plan.job.clone();
         change(&mut job);
-        Ok(Job { plan: Arc::new(Plan::new(&self.source, job).map_err(Error::new)?), ..self.clone() })
+        Plan::new(&self.source, job).map(Arc::new)
+    }
+
+    /// A plan gives either columns or source text. This is the one that `format` needs.
+    pub(crate) fn plan_for(&self, format: OutputFormat, compression: Option<Compression>) -> Result<Arc<Plan>, Inner> {
+        if self.plan.job.output.is_source() == (format == OutputFormat::Source) {
+            return Ok(self.plan.clone());
+        }
+        // The other keys were meant for the job's own format.
+        self.plan_with(|job| {
+            let record = job.output.record.clone();
+            job.output = job::Output { format: Some(format), compression, record, ..Default::default() };
+        })
     }
 
     /// Starts to describe a whole run: inputs, clean output, rejects and report.
@@ -76,6 +109,8 @@ impl Job {
     }
 
     /// The clean records of `input` as Arrow batches. Nothing is written, so no reject file either.
+    ///
+    /// Batches are of one table, so a job with several record types needs [`with_records`](Job::with_records) first.
     pub fn batches<'a, R: Read>(&self, input: R) -> Result<Batches<'a, R>, Error> {
         Batches::new(self, input).map_err(Error::new)
     }

@@ -35,9 +35,11 @@ mod batches;
 mod error;
 mod inputs;
 mod job;
+mod layouts;
 mod output;
 mod place;
 mod rejects;
+mod repairs;
 mod run;
 
 pub use batches::Batches;
@@ -46,5 +48,6 @@ pub use flatmill_core::error::ErrorKind;
 pub use flatmill_core::problem::{Kind as ProblemKind, Problem};
 pub use flatmill_core::sink::{FileReport, Headers, Report, Status};
 pub use job::Job;
+pub use layouts::layouts;
 pub use run::{Progress, Run};
 pub use {arrow_array, arrow_schema};

@@ -105,3 +105,21 @@ fn a_job_error_names_its_line_and_its_cause() {
         assert!(first.starts_with(&format!("the job, line {line}: ")) && first.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn batches_end_with_the_verdict_of_a_share() {
+    let job = Job::parse(&format!("output.format = 'source'\n{RECORD}")).unwrap();
+    let read = |limit| job.with_max_rejects(limit).unwrap().batches(DAMAGED).unwrap().collect::<Vec<_>>();
+    assert!(matches!(read("50%")[..], [Ok(_)]));
+    assert!(matches!(&read("5%")[..], [Ok(_), Err(stop)] if stop.to_string().contains("max_rejects")));
+}
+
+#[test]
+fn batches_are_of_one_table() {
+    let job = Job::load("aba").unwrap();
+    let refusal = job.batches(io::empty()).err().unwrap().to_string();
+    assert!(refusal.contains("file_header, entry") && refusal.contains("with_records"), "{refusal}");
+    assert!(job.with_records(["entry"]).unwrap().batches(io::empty()).unwrap().schema().index_of("amount").is_ok());
+    let rules = Job::parse("preprocess.rules = [{ rule = 'uppercase' }]").unwrap();
+    assert_eq!(rules.batches(io::empty()).err().unwrap().kind(), ErrorKind::Invalid);
+}

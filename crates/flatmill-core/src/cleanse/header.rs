@@ -93,6 +93,7 @@ impl Picker {
             value: mend.old,
             repaired: mend.new,
         }));
+        picked.settled.unwanted = !passes;
         Picked { wanted: passes && table.output.is_none(), ..picked }
     }
 

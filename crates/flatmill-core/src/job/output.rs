@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::List;
+use super::{Job, List};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
@@ -88,12 +88,31 @@ impl OutputFormat {
         matches!(self, OutputFormat::Csv | OutputFormat::Tsv | OutputFormat::Json | OutputFormat::Jsonl)
     }
 
+    /// Whether it is one stream of text, which may be packed as a whole and shown on a terminal.
+    pub fn is_plain(self) -> bool {
+        self.is_text() || self == OutputFormat::Source
+    }
+
+    /// Why it cannot be the output of `job`, if it cannot. `by_record` says that the path holds `{record}`.
+    pub fn unfit(self, job: &Job, by_record: bool) -> Option<&'static str> {
+        match self {
+            OutputFormat::Source if job.record.is_empty() => {
+                Some("a `source` output copies records, and the job has no [[record]]: choose another format")
+            }
+            OutputFormat::Source if by_record => {
+                Some("a `source` output keeps all record types in one file: take {record} out of its path")
+            }
+            _ => None,
+        }
+    }
+
     pub fn is_database(self) -> bool {
         self == OutputFormat::Sqlite
     }
 
     pub fn holds_several_tables(self) -> bool {
-        self.is_database() || matches!(self, OutputFormat::Json | OutputFormat::Jsonl | OutputFormat::Xlsx)
+        use OutputFormat::*;
+        self.is_database() || matches!(self, Json | Jsonl | Xlsx | Source)
     }
 
     pub fn compressions(self) -> &'static [Compression] {

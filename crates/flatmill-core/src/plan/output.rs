@@ -9,7 +9,10 @@ use crate::value::date::DateWriter;
 
 pub fn check(job: &Job) -> Checked<()> {
     let (output, at) = (&job.output, At::table("output"));
-    path(&output.to, &at.key("to"))?;
+    let by_record = path(&output.to, &at.key("to"))?.contains(&Piece::Record);
+    if let Some(why) = output.own_format().and_then(|format| format.unfit(job, by_record)) {
+        return at.key(if by_record { "to" } else { "format" }).refuse(why);
+    }
     path(&job.rejects.to, &At::table("rejects").key("to"))?;
     let move_to = At::table("input").key("move_to");
     if path(&job.input.move_to, &move_to)?.iter().any(|piece| matches!(piece, Piece::Input | Piece::Record)) {

@@ -77,6 +77,9 @@ pub struct Report {
     /// The inputs that `once` skipped, since the database has them already.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<String>,
+    /// The inputs that `filter` in `[input]` left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub filtered_files: Vec<String>,
     /// What follows the job in the command that reads the corrected rejects.
     #[doc(hidden)]
     #[serde(skip)]
@@ -97,6 +100,17 @@ pub struct FileReport {
     pub headers: Headers,
 }
 
+impl FileReport {
+    /// A line for each header value, safe for a terminal.
+    #[doc(hidden)]
+    pub fn header_lines(&self) -> impl Iterator<Item = String> {
+        self.headers.iter().map(|(header, field, value)| {
+            let value = value.map_or("is null".into(), |value| format!("= {}", Escaped(&value)));
+            format!("{}: {header}.{} {value}", Escaped(&self.path), Escaped(field))
+        })
+    }
+}
+
 impl Report {
     /// The report as `--report` writes it.
     pub fn to_json(&self) -> String {
@@ -114,6 +128,7 @@ impl Report {
         if let (Some(file), Some(headers)) = (self.files.last_mut(), &settled.headers) {
             file.headers = headers.clone();
         }
+        self.filtered_files.extend(settled.unwanted.then(|| Escaped(&settled.origin.name).to_string()));
         for problem in &settled.problems {
             *self.errors.entry(problem.kind()).or_default() += 1;
         }

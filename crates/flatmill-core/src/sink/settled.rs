@@ -20,6 +20,8 @@ pub struct Settled {
     pub source: Extract,
     /// On the first of an input that has any.
     pub headers: Option<Headers>,
+    /// Whether `filter` in `[input]` leaves out the whole input.
+    pub unwanted: bool,
     pub edge: Option<Edge>,
     pub rejects: Extract,
     /// Lines for the reasons file.
@@ -59,6 +61,7 @@ impl Settled {
             rendered: Vec::new(),
             source: Extract::default(),
             headers: None,
+            unwanted: false,
             edge: None,
             rejects: Extract::default(),
             reasons: Vec::new(),

@@ -30,8 +30,6 @@ const PATIENCE: Duration = Duration::from_secs(if cfg!(test) { 0 } else { 30 });
 pub struct Options {
     /// Deletes the rows that the tables hold already.
     pub replace: bool,
-    /// Refuses a `replace` that would delete any.
-    pub must_be_new: bool,
 }
 
 /// Dropping it rolls the transaction back.

@@ -42,10 +42,8 @@ impl Table {
                 )));
             }
         };
-        if options.replace && connection.execute(&format!("DELETE FROM {quoted}"), [])? > 0 && options.must_be_new {
-            return Err(Fault::Unfit(format!(
-                "resubmitted records would replace the rows of {name:?}; use `mode = \"append\"`, or another output"
-            )));
+        if options.replace {
+            connection.execute(&format!("DELETE FROM {quoted}"), [])?;
         }
         Ok(Table { quoted, columns: column_names(table).map(quote).collect::<Vec<_>>().join(", "), row_id })
     }

@@ -5,8 +5,8 @@ use tempfile::TempDir;
 use super::*;
 use crate::samples::{batch, table, wide};
 
-const APPEND: Options = Options { replace: false, must_be_new: false };
-const REPLACE: Options = Options { replace: true, must_be_new: false };
+const APPEND: Options = Options { replace: false };
+const REPLACE: Options = Options { replace: true };
 
 struct Database {
     folder: TempDir,
@@ -126,12 +126,11 @@ fn only_publishing_changes_the_database() {
     drop(database.numbers(&[9], APPEND).unwrap());
     assert_eq!(database.files(), 0);
     database.numbers(&[1], APPEND).unwrap().publish().unwrap();
-    database.numbers(&[2], Options { must_be_new: true, ..APPEND }).unwrap().publish().unwrap();
+    database.numbers(&[2], APPEND).unwrap().publish().unwrap();
     drop(database.numbers(&[9], REPLACE).unwrap());
-    fails(database.numbers(&[9], Options { must_be_new: true, ..REPLACE }), ErrorKind::Invalid, "would replace");
     assert!(database.holds([1, 2]));
     database.numbers(&[], REPLACE).unwrap().publish().unwrap();
-    database.numbers(&[3], Options { must_be_new: true, ..REPLACE }).unwrap().publish().unwrap();
+    database.numbers(&[3], REPLACE).unwrap().publish().unwrap();
     assert!(database.holds([3]) && database.files() == 1);
 }
 

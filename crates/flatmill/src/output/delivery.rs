@@ -47,7 +47,7 @@ impl<'o> Delivery<'o> {
         let name = |table: &OutputTable| job.output.table.as_deref().map_or_else(|| table.name.clone(), Into::into);
         let tables: Vec<_> = tables.iter().map(|table| OutputTable { name: name(table), ..table.clone() }).collect();
         let replace = job.output.mode == Some(Mode::Replace) && !job.resubmit;
-        Ok(Box::new(SqliteSink::open(place.path(), &tables, sqlite::Options { replace, must_be_new: false })?))
+        Ok(Box::new(SqliteSink::open(place.path(), &tables, sqlite::Options { replace })?))
     }
 
     /// False if the database has this input already.

@@ -12,11 +12,13 @@ use flatmill_io::file::{Compression as Packing, Compressor};
 use flatmill_io::parquet::{self, ParquetWriter};
 use flatmill_io::xlsx::XlsxWriter;
 
+use super::source::SourceWriter;
 use super::{Output, format};
 use crate::place::{Place, Ready, Target};
 
 enum Writer {
     Text(Box<TextWriter<Compressor<Target>>>),
+    Source(Box<SourceWriter<Compressor<Target>>>),
     Parquet(Box<ParquetWriter<Target>>),
     Arrow(Box<ArrowWriter<Target>>),
     Xlsx(Box<XlsxWriter<Target>>),
@@ -71,9 +73,13 @@ fn start(output: &Output, place: &Place, target: Target, tables: &[OutputTable],
                 Some(Compression::Zstd) => Packing::Zstd,
                 _ => Packing::None,
             };
+            let out = Compressor::new(target, packing)?;
+            if output.format == OutputFormat::Source {
+                return Ok(Writer::Source(Box::new(SourceWriter::new(out))));
+            }
             let options = output.text_options();
             let heading = TextTable::new(&schema, &options, None).heading();
-            TextWriter::new(Compressor::new(target, packing)?, options.format, &heading).map(Box::new).map(Writer::Text)
+            TextWriter::new(out, options.format, &heading).map(Box::new).map(Writer::Text)
         }
     }
 }
@@ -83,6 +89,7 @@ impl Writer {
         let mut batches = settled.batches.iter().enumerate().filter(|(_, batch)| batch.num_rows() > 0);
         match self {
             Writer::Text(writer) => settled.rendered.iter().try_for_each(|rows| writer.write(rows)),
+            Writer::Source(writer) => writer.write(settled),
             Writer::Parquet(writer) => batches.try_for_each(|(_, batch)| writer.write(batch)),
             Writer::Arrow(writer) => batches.try_for_each(|(_, batch)| writer.write(batch)),
             Writer::Xlsx(writer) => batches.try_for_each(|(table, batch)| writer.write(table, batch)),
@@ -92,6 +99,7 @@ impl Writer {
     fn finish(self, close: bool) -> io::Result<Ready> {
         let mut target = match self {
             Writer::Text(writer) => writer.finish()?.finish(),
+            Writer::Source(writer) => writer.finish()?.finish(),
             Writer::Parquet(writer) => writer.finish(),
             Writer::Arrow(writer) => writer.finish(),
             Writer::Xlsx(writer) => writer.finish(),

@@ -19,7 +19,7 @@ pub fn format(settings: &job::Output, place: &Place, by_flag: bool, asked: Optio
             return Err(Error::invalid(format!("the name {place} does not say which format to write: {advice}")));
         }
     };
-    if !format.is_text() && Packing::of(place.path()) != Packing::None {
+    if !format.is_plain() && Packing::of(place.path()) != Packing::None {
         let own = if format.compressions().is_empty() { "cannot be" } else { "has its own `compression`" };
         return Err(Error::invalid(format!("{place}: only text is packed; {format} {own}")));
     }
@@ -28,8 +28,8 @@ pub fn format(settings: &job::Output, place: &Place, by_flag: bool, asked: Optio
 
 pub fn compression(settings: &job::Output, place: &Place, format: OutputFormat) -> Option<Compression> {
     match Packing::of(place.path()) {
-        Packing::Gzip if format.is_text() => Some(Compression::Gzip),
-        Packing::Zstd if format.is_text() => Some(Compression::Zstd),
+        Packing::Gzip if format.is_plain() => Some(Compression::Gzip),
+        Packing::Zstd if format.is_plain() => Some(Compression::Zstd),
         // A job's compression of its Parquet is not meant for the CSV that a flag asks for in its place.
         _ if settings.own_format().is_some_and(|own| own != format) => None,
         _ => settings.compression.filter(|compression| format.compressions().contains(compression)),

@@ -3,6 +3,7 @@
 mod delivery;
 mod file;
 mod format;
+mod source;
 #[cfg(test)]
 mod tests;
 
@@ -23,9 +24,14 @@ use crate::place::{Place, Template};
 pub use delivery::Delivery;
 
 pub struct Output {
-    plan: Arc<Plan>,
+    /// The plan that gives what the format takes.
+    pub plan: Arc<Plan>,
     pub to: Template,
     pub format: OutputFormat,
+}
+
+pub fn table_names(tables: &[OutputTable]) -> String {
+    tables.iter().map(|table| &*table.name).collect::<Vec<_>>().join(", ")
 }
 
 impl Output {
@@ -35,7 +41,11 @@ impl Output {
         let to = Template::choose(to, &job.folder, settings.to.as_deref(), started)?;
         let to = to.map_or_else(|| Template::new(Path::new(""), Path::new("-"), started), Ok)?;
         let format = format::format(settings, &to.pattern(), by_flag, format)?;
-        let output = Output { plan: job.plan.clone(), to, format };
+        if let Some(why) = format.unfit(&job.plan.job, to.by_record()) {
+            return Err(Error::invalid(why));
+        }
+        let plan = job.plan_for(format, format::compression(settings, &to.pattern(), format))?;
+        let output = Output { plan, to, format };
         output.check_place().and_then(|()| output.check_tables()).map_err(Error::invalid)?;
         Ok(output)
     }
@@ -49,7 +59,7 @@ impl Output {
             return Err(format!("`once` needs one database as the output, such as out.db, not {place}"));
         }
         let packed = format::compression(&job.output, &place, self.format).is_some_and(|c| c != Compression::None);
-        if place == Place::Standard && (packed || !self.format.is_text()) && io::stdout().is_terminal() {
+        if place == Place::Standard && (packed || !self.format.is_plain()) && io::stdout().is_terminal() {
             return Err("this output is not for a terminal: name a file with `-o`, or pipe it".into());
         }
         Ok(())
@@ -58,7 +68,7 @@ impl Output {
     fn check_tables(&self) -> Result<(), String> {
         let (tables, format) = (&self.plan.outputs, self.format);
         if tables.len() > 1 && !self.to.by_record() {
-            let names = tables.iter().map(|table| &*table.name).collect::<Vec<_>>().join(", ");
+            let names = table_names(tables);
             let refuse = |why: &str| {
                 let advice = "pick one with `--record NAME`, or put {record} in the output's path";
                 Err(format!("{why}, and the job has several record types ({names}): {advice}"))

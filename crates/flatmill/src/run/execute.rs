@@ -8,9 +8,10 @@ use flatmill_core::sink::{Report, Status};
 
 use super::routes::Routes;
 use super::work::Work;
-use super::{Run, resubmit};
+use super::{Run, delivered, resubmit};
 use crate::inputs::{self, Given, Input};
 use crate::place::{Place, Target, Used};
+use crate::repairs::Repairs;
 
 pub fn execute(mut run: Run<'_>, delivers: bool) -> Result<Report, crate::Error> {
     if run.job.plan.outputs.is_empty() {
@@ -25,10 +26,13 @@ pub fn execute(mut run: Run<'_>, delivers: bool) -> Result<Report, crate::Error>
         found => found,
     };
     let found = inputs.as_deref().unwrap_or_default();
-    let (used, report_file) = reserve(&run, routes.as_ref(), found).map_err(crate::Error::new)?;
+    let Reserved { used, report_file, repairs } = reserve(&run, routes.as_ref(), found).map_err(crate::Error::new)?;
 
-    let mut work = Work::new(run, routes.as_ref(), used);
-    let delivered = inputs.and_then(|mut inputs| work.deliver(&mut inputs).map(|()| inputs));
+    let mut work = Work::new(run, routes.as_ref(), used, repairs);
+    let delivered = match inputs {
+        Ok(mut inputs) => work.deliver(&mut inputs).map(|()| inputs),
+        Err(stop) => work.publish(Err(stop)).map(|()| Vec::new()),
+    };
     let (mut report, rejects, used) = work.end();
     report.reject_files = rejects.iter().map(Place::to_string).collect();
     if delivered.is_err() {
@@ -55,16 +59,29 @@ pub fn find_inputs<'a>(run: &mut Run<'a>) -> Result<Vec<Input<'a>>> {
     inputs::find(folder, given, settings.if_none)
 }
 
-/// Makes sure that no file has two roles, and begins the report's.
-fn reserve(run: &Run<'_>, routes: Option<&Routes<'_>>, inputs: &[Input<'_>]) -> Result<(Used, Option<Target>)> {
+struct Reserved {
+    used: Used,
+    report_file: Option<Target>,
+    repairs: Option<Repairs>,
+}
+
+/// Makes sure that no file has two roles, and begins those of the report and the repairs.
+fn reserve(run: &Run<'_>, routes: Option<&Routes<'_>>, inputs: &[Input<'_>]) -> Result<Reserved> {
     let mut used = Used::default();
     inputs.iter().filter_map(Input::place).for_each(|place| used.note("an input", &place));
     run.job.file.iter().for_each(|file| used.note("the job", &Place::File(file.clone())));
-    let report = run.report.as_deref().map(|path| Place::new(Path::new(""), path)).transpose()?;
-    report.iter().try_for_each(|place| used.claim("the report", place))?;
+    if run.job.plan.job.resubmit {
+        inputs.iter().filter_map(delivered::reasons).for_each(|place| used.note("an input's reasons file", &place));
+    }
+    let mut claim = |role, path: Option<&Path>| -> Result<_> {
+        let place = path.map(|path| Place::new(Path::new(""), path)).transpose()?;
+        place.iter().try_for_each(|place| used.claim(role, place)).map(|()| place)
+    };
+    let report = claim("the report", run.report.as_deref())?;
+    let repairs = claim("the repairs file", run.repairs.as_deref())?;
     routes.iter().try_for_each(|routes| routes.check(inputs, &mut used))?;
-    let file = report.map(|place| place.create().map_err(|error| Error::writing(place, error))).transpose()?;
-    Ok((used, file))
+    let report_file = report.map(|place| place.create().map_err(|error| Error::writing(place, error))).transpose()?;
+    Ok(Reserved { used, report_file, repairs: repairs.map(Repairs::create).transpose()? })
 }
 
 fn write_report(mut file: Target, report: &Report, delivered: bool) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Describes a whole run.
 
+mod delivered;
 mod execute;
 mod prep;
 mod resubmit;
@@ -25,6 +26,7 @@ pub struct Run<'a> {
     format: Option<String>,
     rejects: Option<PathBuf>,
     report: Option<PathBuf>,
+    repairs: Option<PathBuf>,
     threads: Option<NonZeroUsize>,
     cancel: Option<&'a AtomicBool>,
     on_problem: Box<dyn FnMut(&Problem) + 'a>,
@@ -52,6 +54,7 @@ impl<'a> Run<'a> {
             format: None,
             rejects: None,
             report: None,
+            repairs: None,
             threads: None,
             cancel: None,
             on_problem: Box::new(|_| {}),
@@ -91,6 +94,11 @@ impl<'a> Run<'a> {
     /// Also writes the [`Report`] as JSON, after a stop too.
     pub fn report(self, to: impl AsRef<Path>) -> Self {
         Run { report: Some(to.as_ref().into()), ..self }
+    }
+
+    /// Also writes a line of JSON for each repair in a clean record, after a stop too.
+    pub fn repairs(self, to: impl AsRef<Path>) -> Self {
+        Run { repairs: Some(to.as_ref().into()), ..self }
     }
 
     /// Uses this many threads, in place of one for each core.

@@ -6,21 +6,26 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::format::Delivered;
+use flatmill_core::plan::Plan;
 use flatmill_core::pool::Pool;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::run::{Options, Reading};
 use flatmill_core::sink::Report;
 
 use super::routes::Routes;
-use super::{Progress, Run};
+use super::{Progress, Run, delivered};
 use crate::inputs::Input;
 use crate::output::Delivery;
 use crate::place::{InputNames, Place, Used};
 use crate::rejects::Rejects;
+use crate::repairs::Repairs;
 
 pub struct Work<'a, 'r> {
     run: Run<'a>,
+    plan: Arc<Plan>,
     options: Options,
+    repairs: Option<Repairs>,
     report: Report,
     /// None for a check.
     paths: Option<Paths<'r>>,
@@ -53,9 +58,11 @@ impl Paths<'_> {
 }
 
 impl<'a, 'r> Work<'a, 'r> {
-    pub fn new(run: Run<'a>, routes: Option<&'r Routes<'r>>, used: Used) -> Self {
+    pub fn new(run: Run<'a>, routes: Option<&'r Routes<'r>>, used: Used, repairs: Option<Repairs>) -> Self {
+        let plan = routes.map_or(&run.job.plan, |routes| &routes.output.plan).clone();
         let mut options = Options::new(Pool::new(run.threads));
         options.excerpts = routes.is_none();
+        options.repairs = repairs.is_some();
         options.render = routes.and_then(|routes| routes.output.render());
         let paths = routes.map(|routes| Paths {
             routes,
@@ -63,7 +70,8 @@ impl<'a, 'r> Work<'a, 'r> {
             rejects: Rejects::new(run.job.plan.job.rejects.context.unwrap_or(true)),
             names: InputNames::default(),
         });
-        Work { run, options, report: Report::default(), paths, used, bytes: Arc::default(), total_bytes: None }
+        let (report, bytes, total_bytes) = Default::default();
+        Work { run, plan, options, repairs, report, paths, used, bytes, total_bytes }
     }
 
     pub fn deliver(&mut self, inputs: &mut [Input<'_>]) -> Result<()> {
@@ -75,7 +83,7 @@ impl<'a, 'r> Work<'a, 'r> {
             paths.open(None, &mut self.used)?;
         }
         let mut outcome = inputs.iter_mut().try_for_each(|input| self.take(input));
-        outcome = outcome.and_then(|()| self.run.job.plan.judge(&self.report));
+        outcome = outcome.and_then(|()| self.plan.judge(&self.report));
         outcome = outcome.and_then(|()| self.paths.as_mut().map_or(Ok(()), |paths| paths.clean.finish()));
         if let Err(error) = &mut outcome
             && error.kind == ErrorKind::Invalid
@@ -85,11 +93,17 @@ impl<'a, 'r> Work<'a, 'r> {
         }
         // An interrupted pipe looks like the end of its input.
         self.check_cancelled()?;
-        let Some(paths) = &mut self.paths else { return outcome };
-        match (outcome, paths.rejects.publish(&mut self.used)) {
+        self.publish(outcome)
+    }
+
+    /// Publishes the rejects and the repairs whatever the outcome, and then the clean output if all is well.
+    pub fn publish(&mut self, outcome: Result<()>) -> Result<()> {
+        let rejects = self.paths.iter_mut().try_for_each(|paths| paths.rejects.publish(&mut self.used));
+        let repairs = self.repairs.iter_mut().try_for_each(Repairs::publish);
+        match (outcome, rejects.and(repairs)) {
             (Err(stop), Err(lost)) => Err(Error::stopped(format!("{stop:#}; also, {lost:#}"))),
             (Err(error), _) | (_, Err(error)) => Err(error),
-            _ => paths.clean.publish(),
+            _ => self.paths.iter_mut().try_for_each(|paths| paths.clean.publish()),
         }
     }
 
@@ -100,8 +114,9 @@ impl<'a, 'r> Work<'a, 'r> {
 
     fn take(&mut self, input: &mut Input<'_>) -> Result<()> {
         let (name, size, bytes) = (input.name(), input.size(), self.bytes.clone());
+        self.options.delivered = self.delivered(input)?;
         let mut opened = input.open()?;
-        if self.run.job.plan.job.input.once && self.paths.is_some() {
+        if self.plan.job.input.once && self.paths.is_some() {
             let sha256 = opened.sha256(|| self.check_cancelled())?;
             if !self.paths.as_mut().map_or(Ok(true), |paths| paths.clean.claim(&sha256, &name))? {
                 bytes.fetch_add(size.unwrap_or(0), Ordering::Relaxed);
@@ -112,13 +127,28 @@ impl<'a, 'r> Work<'a, 'r> {
         opened.each_text(&bytes, |name, text, second| self.read(name, text, second))
     }
 
+    /// The ancestors in a resubmitted input that must not be delivered again.
+    fn delivered(&mut self, input: &Input<'_>) -> Result<Delivered> {
+        if !self.plan.job.resubmit || !self.plan.cleanser.tree.has_parents() {
+            return Ok(Delivered::new());
+        }
+        let reasons = delivered::reasons(input);
+        if reasons.is_none() {
+            let name = input.name();
+            let warning =
+                format!("{} has no reasons file beside it, so its parent records are delivered again", Escaped(&name));
+            self.report.warnings.push(warning);
+        }
+        reasons.map_or_else(|| Ok(Delivered::new()), |reasons| delivered::delivered(&reasons))
+    }
+
     fn read(&mut self, name: &str, text: &mut dyn Read, second: Option<File>) -> Result<()> {
         if let Some(paths) = self.paths.as_mut().filter(|paths| paths.routes.by_input()) {
             paths.begin_text(name, &mut self.used)?;
         }
         self.report.open(name);
         let options = Options { discarded: self.report.discarded, ..self.options.clone() };
-        for settled in Reading::new(self.run.job.plan.clone(), name, text, options).with_twin(second) {
+        for settled in Reading::new(self.plan.clone(), name, text, options).with_twin(second) {
             self.check_cancelled()?;
             let mut settled = settled?;
             self.report.add(&settled);
@@ -128,6 +158,7 @@ impl<'a, 'r> Work<'a, 'r> {
                 paths.rejects.write(&settled, &mut self.used)?;
                 written = paths.clean.write(&mut settled);
             }
+            self.repairs.iter_mut().try_for_each(|repairs| repairs.write(&settled.repairs))?;
             settled.stop.take().map_or(written, Err)?;
             let bytes = self.bytes.load(Ordering::Relaxed);
             (self.run.on_progress)(Progress { bytes, total_bytes: self.total_bytes, records: self.report.read });

@@ -1,0 +1,39 @@
+//! `flatmill layouts`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::builder::PossibleValuesParser;
+
+use crate::log::say;
+
+const EXAMPLES: &str = "Examples:
+  flatmill run nacha payroll.ach --record entry
+  flatmill layouts nacha > my-nacha.toml";
+
+/// List the built-in jobs, or print one; a name may stand wherever a job file does
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The layout to print
+    #[arg(value_parser = PossibleValuesParser::new(flatmill::layouts().map(|(name, _)| name)))]
+    name: Option<String>,
+}
+
+pub fn layouts(args: Args) -> ExitCode {
+    // A layout starts with a comment that says what it reads.
+    let listed = |(name, job): (&str, &str)| {
+        format!("{name:<12}{}\n", job.lines().next().unwrap_or_default().trim_start_matches("# "))
+    };
+    let text: String = match flatmill::layouts().find(|(name, _)| Some(*name) == args.name.as_deref()) {
+        Some((_, job)) => job.into(),
+        None => flatmill::layouts().map(listed).collect(),
+    };
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            say(format_args!("error: cannot write standard output: {error}"));
+            ExitCode::from(3)
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

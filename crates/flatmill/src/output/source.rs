@@ -1,0 +1,38 @@
+//! The `source` output: clean records in their input's own format.
+
+use std::io::{self, Write};
+
+use flatmill_core::problem::show::Escaped;
+use flatmill_core::sink::{Copies, CopyFile, Settled};
+
+pub struct SourceWriter<W> {
+    file: CopyFile<W>,
+    /// Until `file` takes it.
+    out: Option<W>,
+}
+
+impl<W: Write> SourceWriter<W> {
+    pub fn new(out: W) -> Self {
+        SourceWriter { file: CopyFile::new(Copies::Source), out: Some(out) }
+    }
+
+    pub fn write(&mut self, settled: &Settled) -> io::Result<()> {
+        if !settled.source.is_empty() && !self.file.suits(&settled.origin) {
+            return Err(io::Error::other(format!(
+                "{} differs from the input before it in its encoding, separators or headers, so they cannot share a \
+                 `source` output; put {{input}} in the output's path",
+                Escaped(&settled.origin.name)
+            )));
+        }
+        if settled.unwanted {
+            return Ok(());
+        }
+        self.file.write(settled, || Ok(self.out.take().expect("a file starts once")))
+    }
+
+    /// An input with no clean record still leaves its header and footer lines.
+    pub fn finish(mut self) -> io::Result<W> {
+        self.file.open(|| Ok(self.out.take().expect("a file starts once")))?;
+        Ok(self.file.close()?.expect("just opened"))
+    }
+}

@@ -1,0 +1,124 @@
+"""The bank layouts on files that are reshaped, damaged and resubmitted, and jobs that read only headers."""
+
+import gzip
+import json
+import shlex
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from random import Random
+
+import pytest
+from conftest import Flatmill
+
+BANKS = Path(__file__).resolve().parents[1] / "examples/banks"
+SAMPLES = {"nacha": "payroll.ach", "aba": "payroll.aba", "bacs18": "payroll.bacs"}
+
+
+def sample(layout: str) -> list[str]:
+    """Its lines at their full length."""
+    width = {"nacha": 94, "aba": 120, "bacs18": 100}[layout]
+    lines = (BANKS / SAMPLES[layout]).read_text().splitlines()
+    return [line.ljust(80 if line[0].isalpha() else width) for line in lines]
+
+
+def entries(flatmill: Flatmill, layout: str, text: str, exit_code: int = 0) -> bytes:
+    return flatmill.call("run", layout, "-", "--record", "entry", input=text.encode(), exit_code=exit_code).stdout
+
+
+@pytest.mark.parametrize("layout", SAMPLES)
+def test_line_ends_and_padding_do_not_matter(flatmill: Flatmill, layout: str) -> None:
+    lines = sample(layout)
+    wanted = entries(flatmill, layout, "\n".join(line.rstrip() for line in lines))
+    assert b",1250.00," in wanted
+    for end in ["", "\n", "\r\n"]:
+        assert entries(flatmill, layout, end.join(lines) + end) == wanted
+        padded = [line.ljust(max(map(len, lines))) for line in lines]
+        assert entries(flatmill, layout, end.join(padded)) == wanted
+
+
+@pytest.mark.parametrize("layout", SAMPLES)
+def test_a_cut_file_or_a_lost_line_delivers_nothing(flatmill: Flatmill, layout: str) -> None:
+    lines = [line + "\n" for line in sample(layout) if set(line) != {"9"}]
+    for at in range(len(lines)):
+        assert entries(flatmill, layout, "".join(lines[:at]), 3) == b""
+        assert entries(flatmill, layout, "".join(lines[:at] + lines[at + 1 :]), 3) == b""
+
+
+@pytest.mark.parametrize(
+    ("layout", "line", "columns"),
+    [
+        ("nacha", 3, [11, 39]),
+        ("nacha", 5, [10, 20, 32, 44, 94]),
+        ("nacha", 14, [7, 21, 31, 43, 55]),
+        ("aba", 4, [30, 40, 50, 80]),
+        ("bacs18", 10, [17, 30, 37, 44]),
+    ],
+)
+def test_every_total_is_checked(flatmill: Flatmill, layout: str, line: int, columns: list[int]) -> None:
+    for column in columns:
+        lines = sample(layout)
+        lines[line - 1] = lines[line - 1][: column - 1] + "9" + lines[line - 1][column:]
+        assert (
+            b"control_total" in flatmill.call("check", layout, "-", input="".join(lines).encode(), exit_code=3).stderr
+        )
+
+
+def resubmit(flatmill: Flatmill, summary: bytes, right: str, exit_code: int = 0) -> bytes:
+    """Corrects the first `?` of the reject file, and runs the command that the summary gave."""
+    words = shlex.split(summary.decode().split("once corrected: ")[1])
+    Path(words[3]).write_bytes(Path(words[3]).read_bytes().replace(b"?", right.encode(), 1))
+    return flatmill.call(*words[1:], exit_code=exit_code).stderr
+
+
+def test_a_resubmit_loses_and_doubles_nothing(flatmill: Flatmill) -> None:
+    flatmill.job("""
+        output = { to = "out.db", mode = "replace" }
+        [[record]]
+        name = "batch"
+        when = { start = 1, equals = "B" }
+        fields = [{ name = "n", start = 2, width = 1, type = "integer" }]
+        [[record]]
+        name = "item"
+        when = { start = 1, equals = "I" }
+        parent = "batch"
+        fields = [{ name = "n", start = 2, width = 1, type = "integer" }, { name = "of", value = "batch.n" }]
+    """)
+    # Batches with the same text, one that spans blocks, and one that is itself rejected.
+    Path("in.txt").write_text("B1\nI?\n" + "I0\n" * 30_000 + "I?\nB1\nI?\nI2\nB?\nI3\n")
+    summary = flatmill.run("in.txt", exit_code=1).stderr
+    for right, exit_code in [("5", 1), ("6", 1), ("7", 1), ("1", 0)]:
+        summary = resubmit(flatmill, summary, right, exit_code)
+    with closing(sqlite3.connect("out.db")) as database:
+        assert database.execute("SELECT n FROM batch").fetchall() == [(1,)] * 3
+        items = database.execute('SELECT n, count(*) FROM item WHERE "of" = 1 GROUP BY n').fetchall()
+    assert dict(items) == {0: 30_000, 2: 1, 3: 1, 5: 1, 6: 1, 7: 1}
+
+    Path("rejected.txt.jsonl").write_text("{")
+    assert b"rejected.txt.jsonl" in flatmill.run("rejected.txt", "--resubmit", exit_code=3).stderr
+    Path("rejected.txt.jsonl").unlink()
+    assert b"no reasons file" in flatmill.run("rejected.txt", "--resubmit", exit_code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "written"),
+    [
+        (["-o", "{record}.jsonl"], "entry-resubmitted.jsonl"),
+        (["-o", "all.jsonl"], "all-resubmitted.jsonl"),
+        (["-o", "clean.aba.gz", "--to", "source"], "clean-resubmitted.aba.gz"),
+    ],
+)
+def test_the_resubmit_command_works_for_a_layout(flatmill: Flatmill, args: list[str], written: str) -> None:
+    lines = sample("aba")
+    Path("in.txt").write_text("".join([lines[0], lines[1][:-1] + "?", *lines[2:]]))
+    resubmit(flatmill, flatmill.call("run", "aba", "in.txt", *args, exit_code=1).stderr, "0")
+    if "source" in args:
+        assert gzip.decompress(Path(written).read_bytes()).decode().splitlines() == lines[:2]
+    else:
+        assert json.loads(Path(written).read_text())["name"] == "NIGHT SHIFT"
+
+
+def test_a_job_of_headers_never_meets_the_end_of_a_packed_file(flatmill: Flatmill) -> None:
+    flatmill.job('header = { name = "run", fields = [{ name = "id", line = 1, start = 1, width = 2 }] }')
+    Path("cut.gz").write_bytes(gzip.compress(b"A7\n" + Random(1).randbytes(2 << 20).hex("\n", 40).encode(), 1)[:-99])
+    assert flatmill.run("cut.gz").stdout == b"file,run_id\ncut.gz,A7\n"
