@@ -18,7 +18,7 @@ WIDTH = 42
 # By a letter for each type: its keys in a job, and its name in DuckDB. The fields are i1, i2, m1, m2 and so on.
 TYPES = {
     "i": ('type = "integer"', "BIGINT"),
-    "m": ('type = "decimal", scale = 2, precision = 20', "DECIMAL(20, 2)"),
+    "m": ('type = "decimal", scale = 2', "DECIMAL(20, 2)"),
     "f": ('type = "float"', "DOUBLE"),
     "s": ('type = "string"', "VARCHAR"),
     "b": ('type = "boolean"', "BOOLEAN"),
@@ -124,7 +124,7 @@ def test_a_quotient_is_the_exact_one_rounded(flatmill: Flatmill, a_scale: int, b
     pairs = [(number(a_scale), number(b_scale)) for _ in range(2000)]
     quotients = {(a, b): exact for a, b in pairs if abs(exact := Fraction(a) / Fraction(b)) < 10**20}
     scales = {"a": a_scale, "b": b_scale}
-    fields = {name: f'type = "decimal", precision = 38, scale = {scale}' for name, scale in scales.items()}
+    fields = {name: f'type = "decimal", scale = {scale}' for name, scale in scales.items()}
     found = compute(flatmill, fields, [[a, b] for a, b in quotients], ["a / b"])
     assert len(found) > 100
     for (pair, exact), (result,) in zip(quotients.items(), found, strict=True):

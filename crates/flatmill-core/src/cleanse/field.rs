@@ -116,3 +116,6 @@ impl Typist {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,41 +1,11 @@
 //! Random layouts, and inputs that mostly fit them.
 
 use flatmill_core::job::Action;
-use proptest::prelude::RngExt;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use crate::charset::{BAD, Charset};
+use crate::common::Dice;
 use crate::job::{Field, Job, Type};
 use crate::reader::positions;
-
-pub struct Dice(TestRng);
-
-impl Dice {
-    pub fn new(seed: u64) -> Dice {
-        Dice(TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4)))
-    }
-
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0.random_range(0..bound)
-    }
-
-    pub fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) == 0
-    }
-
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())]
-    }
-
-    fn rarely<T: Copy + Default>(&mut self, odds: usize, choices: &[T]) -> T {
-        if self.one_in(odds) { self.pick(choices) } else { T::default() }
-    }
-
-    fn text(&mut self, alphabet: &str, size: usize) -> String {
-        let alphabet: Vec<char> = alphabet.chars().collect();
-        (0..size).map(|_| self.pick(&alphabet)).collect()
-    }
-}
 
 pub fn job(dice: &mut Dice) -> Job {
     use {Action::*, Charset::*};

@@ -1,6 +1,8 @@
 //! Compares the fixed-width engine with a plain twin, on random layouts and damaged inputs.
 
 mod charset;
+#[path = "../common/mod.rs"]
+mod common;
 mod generate;
 mod job;
 mod reader;
@@ -9,8 +11,7 @@ mod values;
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::mem::discriminant;
-use std::num::NonZeroUsize;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use flatmill_core::job::{Action, Source};
 use flatmill_core::plan::Plan;
@@ -19,26 +20,10 @@ use flatmill_core::run::{Options, Reading};
 use flatmill_core::sink::{Copies, CopyFile, Report};
 use flatmill_core::value::column::value_at;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use generate::Dice;
+use common::{Dice, POOLS, runner};
 use job::{Job, KINDS};
 use reader::Outcome;
-
-static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| [1, 2, 7].map(|threads| Pool::new(NonZeroUsize::new(threads))));
-
-/// `PROPTEST_CASES` asks for a longer search.
-fn runner() -> TestRunner {
-    let usual = Config::default();
-    let fixed = RngSeed::Fixed(1);
-    TestRunner::new(Config {
-        cases: usual.cases * 4,
-        rng_seed: fixed,
-        failure_persistence: None,
-        max_shrink_iters: 0,
-        ..usual
-    })
-}
 
 fn engine(job: &Job, input: &[u8], pool: &Pool, block_bytes: Option<usize>) -> Outcome {
     let source = Source::new("job".into(), job.toml().into()).unwrap();

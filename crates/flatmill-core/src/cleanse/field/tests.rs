@@ -1,0 +1,75 @@
+use proptest::prelude::*;
+use proptest::sample::{select, subsequence};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use super::*;
+use crate::cleanse::kernel::PADDING;
+use crate::job::Source;
+use crate::plan::Plan;
+use crate::value::column::value_at;
+
+/// A type, a pattern for its cells, and restrictions that suit it.
+const KINDS: [(&str, &str, &[&str]); 9] = [
+    ("type = 'string'", "[abé0]{0,3}", &["one_of = ['a', 'ab', 'é', '0']", "min = 'ab'", "max = 'bé'"]),
+    ("keep_spaces = true", "[ab]{0,2}", &["one_of = ['a', ' a', 'b ']", "min = ' b'", "pattern = ' ?[ab]+'"]),
+    ("trim = '*'", "\\*?a{6,9}b?", &["one_of = ['aaaaaaa', 'aaaaaaab']", "max = 'aaaaaaab'", "pattern = '(aa)*b?'"]),
+    ("type = 'integer'", "-?0?[0-9]{1,2}-?", &["one_of = ['0', '-1', '07', '12']", "min = -5", "max = 12"]),
+    ("type = 'decimal', scale = 1", "-?[01]?\\.?[05]{0,2}", &["one_of = ['0.5', '1', '-5']", "min = -0.5", "max = 5"]),
+    ("type = 'decimal', scale = 1, implied = true", "-?[015]{1,3}", &["one_of = ['0.5', '1']", "min = 0", "max = 5.1"]),
+    ("type = 'float'", "-?[01]\\.?[05]?(e1)?", &["one_of = ['0', '1.5']", "min = 0", "max = 1.5"]),
+    ("type = 'boolean'", "[ynYt]|no", &["one_of = ['true']"]),
+    (
+        "type = 'date', format = 'yyMMdd'",
+        "2[45]0[12][23][019]",
+        &["one_of = ['2024-02-29']", "min = '2024-01-30'", "max = '2025-01-21'"],
+    ),
+];
+const FOR_ALL: [&str; 6] = [
+    "required = true",
+    "null = ['0', 'b']",
+    "min_length = 2",
+    "max_length = 3",
+    "pattern = '[^1b]\\w*'",
+    "pattern = '(?i)[A-Z0-9]{2,}'",
+];
+
+fn findings(found: Found) -> Vec<(u32, Cause)> {
+    found.faults.into_iter().map(|fault| (fault.record, fault.cause)).collect()
+}
+
+#[test]
+fn kernels_find_what_the_general_path_finds() {
+    let cases = select(&KINDS[..]).prop_flat_map(|(kind, cell, own)| {
+        let cell = prop::string::string_regex(&format!(" ?({cell}|{cell}|{cell}|[x0b]?) ?")).unwrap();
+        let cells = prop::collection::vec((cell, 0..30u8), 0..150);
+        (Just(kind), subsequence([own, &FOR_ALL].concat(), 1..=3), cells)
+    });
+    let compare = |(kind, mut keys, texts): (&str, Vec<&str>, Vec<(String, u8)>)| {
+        let mut seen = std::collections::HashSet::new();
+        keys.retain(|key| seen.insert(key.split(' ').next()));
+        let toml = format!("[[record]]\nfields = [{{ name = 'x', width = 12, {kind}, {} }}]", keys.join(", "));
+        let source = Source::new("job".into(), toml.into()).unwrap();
+        let Plan { cleanser, .. } = Plan::new(&source, source.parse().unwrap()).unwrap();
+        let (typist, policies) = (cleanser.tables[0].fields[0].typist.as_ref().unwrap(), &cleanser.policies);
+        let mut bytes = Vec::new();
+        let cell = |(text, odds): &(String, u8)| {
+            bytes.extend(text.bytes());
+            let cell = Cell::new(bytes.len() - text.len()..bytes.len());
+            if *odds == 0 { Cell::VOID } else { cell.damaged_if(*odds == 1 && !text.trim().is_empty()) }
+        };
+        let cells: Vec<_> = texts.iter().map(cell).collect();
+        bytes.extend([0; PADDING]);
+        let records: Vec<_> = (0..cells.len() as u32).collect();
+        let from = Cells { field: 0, bytes: &bytes, cells: &cells, records: &records, active: None, encoding: "" };
+        let (mut quick, mut plain) = (Found::default(), Found::default());
+        let column = typist.read(&from, policies, &mut quick);
+        for (&cell, record) in cells.iter().zip(0..) {
+            let value = typist.settle(cell, &from, &mut Pen { record, field: 0, policies, found: &mut plain });
+            prop_assert_eq!(value_at(&column, record as usize), value);
+        }
+        prop_assert_eq!(findings(quick), findings(plain));
+        Ok(())
+    };
+    let config = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(500) };
+    TestRunner::new(config).run(&cases, compare).unwrap_or_else(|failure| panic!("{failure}"));
+}

@@ -1,0 +1,131 @@
+//! Compares record types, documents and totals with a plain twin, on random jobs and damaged inputs.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod generate;
+mod job;
+mod twin;
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use flatmill_core::format::Delivered;
+use flatmill_core::job::Source;
+use flatmill_core::plan::Plan;
+use flatmill_core::run::{Options, Reading};
+use flatmill_core::sink::{Copies, CopyFile, Report};
+use flatmill_core::value::column::value_at;
+use proptest::prelude::*;
+
+use common::{Dice, POOLS, runner};
+use job::{Document, Job};
+use twin::{Outcome, Outline, Row};
+
+struct Run {
+    /// `None` if it stopped.
+    outcome: Option<Outcome>,
+    problems: Vec<String>,
+    reasons: Vec<serde_json::Value>,
+}
+
+/// Reads with any number of threads. With `delivered`, it is a resubmission.
+fn engine(dice: &mut Dice, job: &Job, input: &str, block_bytes: usize, delivered: Option<Delivered>) -> Run {
+    let source = Source::new("job".into(), job.toml().into()).unwrap();
+    let parsed = flatmill_core::job::Job { resubmit: delivered.is_some(), ..source.parse().unwrap() };
+    let plan = Arc::new(Plan::new(&source, parsed).unwrap_or_else(|error| panic!("{error}")));
+    let usual = Options::new(POOLS[dice.below(3)].clone());
+    let options = Options { block_bytes, excerpts: true, delivered: delivered.unwrap_or_default(), ..usual };
+    let (mut rows, mut problems, mut reasons, mut stopped) = (Vec::new(), Vec::new(), Vec::new(), false);
+    let (mut report, mut rejects) = (Report::default(), CopyFile::new(Copies::Rejects { context: true }));
+    for settled in Reading::new(plan.clone(), "input", input.as_bytes(), options).map(Result::unwrap) {
+        report.add(&settled);
+        rejects.write(&settled, || Ok(Vec::new())).unwrap();
+        stopped |= settled.stop.is_some();
+        problems.extend(settled.problems.iter().map(ToString::to_string));
+        reasons.extend(serde_json::Deserializer::from_slice(&settled.reasons).into_iter().map(Result::unwrap));
+        let order = match &settled.batches[..] {
+            [only] => vec![0; only.num_rows()],
+            _ => settled.order.clone(),
+        };
+        let mut next = vec![0; settled.batches.len()];
+        for table in order.into_iter().map(usize::from) {
+            let values = settled.batches[table].columns().iter().map(|column| value_at(column, next[table]).digits());
+            let name = plan.outputs[table].name.parse().unwrap();
+            rows.push((name, values.map(|digits| Some(digits?.0 as i64)).collect()));
+            next[table] += 1;
+        }
+    }
+    let counts = [report.read, report.clean, report.discarded, report.filtered, report.rejected, report.repaired];
+    let rejects = String::from_utf8(rejects.close().unwrap().unwrap_or_default()).unwrap();
+    Run { outcome: (!stopped).then_some(Outcome { rows, counts, rejects }), problems, reasons }
+}
+
+/// The ancestors that the reasons say were delivered.
+fn delivered(reasons: &[serde_json::Value]) -> Delivered {
+    let listed = reasons.iter().filter_map(|reason| reason["context"].as_array()).flatten();
+    let by_line: BTreeMap<_, _> = listed.map(|one| (one["line"].as_u64(), one["text"].as_str().unwrap())).collect();
+    let mut delivered = Delivered::new();
+    by_line.into_values().for_each(|text| *delivered.entry(text.into()).or_default() += 1);
+    delivered
+}
+
+fn sorted(mut rows: Vec<Row>) -> Vec<Row> {
+    rows.sort();
+    rows
+}
+
+#[test]
+fn documents_are_judged_as_the_twin_judges_them() {
+    let met = RefCell::new(HashSet::new());
+    let compare = |seed| {
+        let dice = &mut Dice::new(seed);
+        let job = generate::job(dice);
+        let input = generate::input(dice, &job);
+        let (text, twin) = (input.text(&job, input.lines.iter()), twin::read(&job, &input));
+        let runs = [1 << 18, 1 + dice.below(20), 1 + dice.below(200)]
+            .map(|bytes| (bytes, engine(dice, &job, &text, bytes, None)));
+        for (bytes, run) in &runs {
+            let case = format!("blocks of {bytes}\n{}{text}{:#?}", job.toml(), run.problems);
+            prop_assert_eq!(&run.outcome, &twin, "{}", case);
+            if let Some(twin) = &twin {
+                prop_assert_eq!(run.reasons.is_empty(), twin.rejects.is_empty(), "{}", case);
+                prop_assert_eq!(&run.problems, &runs[0].1.problems, "{}", case);
+                prop_assert_eq!(delivered(&run.reasons), delivered(&runs[0].1.reasons), "{}", case);
+            }
+        }
+        let document = if let Document::Type(_) = job.document { Document::Type(0) } else { job.document };
+        let mix = twin.map(|twin| (!twin.rows.is_empty(), !twin.rejects.is_empty()));
+        met.borrow_mut().insert(format!("{document:?} {mix:?}"));
+        Ok(())
+    };
+    runner().run(&any::<u64>(), compare).unwrap_or_else(|failure| panic!("{failure}"));
+    assert_eq!(met.borrow().len(), 4 * 5 - 1, "each document meets each outcome, but no file is half clean: {met:?}");
+}
+
+#[test]
+fn resubmitted_rejects_complete_the_output_with_nothing_lost_or_doubled() {
+    let resubmitted = Cell::new(0);
+    let compare = |seed| {
+        let dice = &mut Dice::new(seed);
+        let job = Job { indexed: false, max_rejects: None, ..generate::job(dice) };
+        let input = generate::input(dice, &job);
+        let (text, bytes) = (input.text(&job, input.lines.iter()), dice.pick(&[1, 50, 1 << 18]));
+        let first = engine(dice, &job, &text, bytes, None);
+        let Some(before) = first.outcome.filter(|outcome| !outcome.rejects.is_empty()) else { return Ok(()) };
+        // A job that forgives bad values stands for their correction. Lines that are out of place need a person.
+        let forgiving = Job { repairs_code: true, on_amount: "null", ..job.clone() };
+        let outline = Outline::new(&forgiving, &input.lines);
+        if outline.is_malformed() || job.has_nested_parents() {
+            return Ok(());
+        }
+        let second = engine(dice, &forgiving, &before.rejects, bytes, Some(delivered(&first.reasons)));
+        let case = format!("{}{text}rejects:\n{}{:#?}", job.toml(), before.rejects, second.problems);
+        let both = second.outcome.map(|after| sorted([before.rows, after.rows].concat()));
+        prop_assert_eq!(both, Some(sorted(outline.rows(|_| true))), "{}", case);
+        resubmitted.set(resubmitted.get() + 1);
+        Ok(())
+    };
+    runner().run(&any::<u64>(), compare).unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(resubmitted.get() > 100);
+}
