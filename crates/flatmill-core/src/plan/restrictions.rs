@@ -20,7 +20,11 @@ pub fn restrictions(field: &Field, reader: &Reader, at: &At) -> Checked<Restrict
         return Ok(Restrictions::default());
     }
     check_pairs(field, reader.kind, at)?;
-    let plain = plain_reader(reader.kind);
+    // A bound may lie past what the field can hold.
+    let plain = plain_reader(match reader.kind {
+        Type::Decimal { scale, .. } => Type::Decimal { precision: 38, scale },
+        kind => kind,
+    });
     // The output's spelling comes first, and then the file's.
     let value = |text: &Literal, at: &At| {
         let value = plain.value(text).or_else(|_| reader.value(text)).map(Value::into_owned);
