@@ -10,7 +10,7 @@ pub const SPACES: [char; 2] = [' ', '\0'];
 pub fn trim<'a>(field: &Field, cell: &'a str) -> &'a str {
     let spaces = |text: &'a str| if field.keep_spaces { text } else { text.trim_matches(SPACES) };
     let protected = |c: char| match field.kind {
-        Type::Text | Type::Boolean => false,
+        Type::Text => false,
         kind => c.is_ascii_digit() || (kind.is_number() && ("+-()".contains(c) || c == field.point)),
     };
     let takes = |side: &str, c: char| (field.trim.contains(c) || side.contains(c)) && !protected(c);
