@@ -7,6 +7,8 @@ from typing import Any
 
 import pytest
 
+pytest_plugins = ["servers.postgres_fixtures"]
+
 BINARY = Path(os.environ.get("FLATMILL", Path(__file__).parents[1] / "target/debug/flatmill")).resolve()
 
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from rig import Contest, Rig
 
-from . import cleansing, preparing
+from . import cleansing, postgres, preparing
 
 CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "slice": preparing.sliced,
@@ -13,6 +13,7 @@ CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "filter": preparing.filtered,
     "headers": preparing.headers,
     "sqlite": preparing.sqlite,
+    "postgres": postgres.copy,
     "restrictions": cleansing.restrictions,
     "bad-rows": cleansing.bad_rows,
     "nacha": cleansing.nacha,

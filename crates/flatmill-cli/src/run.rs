@@ -24,7 +24,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = format!("{EXAMPLES}\n\n{}", exit::HELP))]
 pub struct Args {
-    /// Where clean records go; the extension gives the format [default: the job's `to`, or CSV on standard output]
+    /// Where clean records go; a postgres:// URL or the extension gives the format [default: the job's `to`, or CSV on standard output]
     #[arg(short, long, value_name = "DEST")]
     output: Option<PathBuf>,
     /// The output's format: csv, tsv, json, jsonl, parquet, arrow, xlsx, sqlite, or source for the input's own

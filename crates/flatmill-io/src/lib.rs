@@ -6,6 +6,10 @@ pub mod file;
 
 pub mod parquet;
 
+pub mod postgres;
+
+pub mod rows;
+
 #[cfg(test)]
 mod samples;
 

@@ -1,8 +1,10 @@
 //! What is the same for every database: the quoting of names, and the names that a job cannot have.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 
 use flatmill_core::sink::OutputTable;
+use flatmill_core::value::Type;
 
 /// The table in which `once` keeps the inputs that were loaded.
 pub const LEDGER: &str = "_flatmill_files";
@@ -13,6 +15,20 @@ pub fn quote(name: &str) -> String {
 
 pub fn column_names(table: &OutputTable) -> impl Iterator<Item = &str> {
     table.schema.fields().iter().map(|field| field.name().as_str())
+}
+
+pub fn fields(table: &OutputTable) -> impl Iterator<Item = (&str, Type)> {
+    column_names(table).zip(table.schema.fields().iter().map(|field| Type::of(field.data_type())))
+}
+
+/// The quoted names of the columns, with commas between.
+pub fn column_list(table: &OutputTable) -> String {
+    column_names(table).map(quote).collect::<Vec<_>>().join(", ")
+}
+
+/// Likewise, each with its type.
+pub fn definitions<T: Display>(table: &OutputTable, declared: fn(Type) -> T) -> String {
+    fields(table).map(|(name, kind)| format!("{} {}", quote(name), declared(kind))).collect::<Vec<_>>().join(", ")
 }
 
 /// The first two names that `fold` makes the same.
@@ -28,11 +44,26 @@ pub struct Dialect {
     pub fold: fn(&str) -> String,
     pub reserved_prefix: &'static str,
     pub max_columns: usize,
+    pub max_name_bytes: usize,
 }
 
 impl Dialect {
+    pub fn check_name(&self, name: &str) -> Result<(), String> {
+        let Dialect { name: database, max_name_bytes: most, .. } = *self;
+        match name.len() {
+            _ if name.contains('\0') => {
+                Err(format!("the name {name:?} has a NUL, which {database} does not allow; rename it"))
+            }
+            0 => Err("a name is empty; write `table` as name or schema.name".into()),
+            bytes if bytes > most => {
+                Err(format!("the name {name:?} has {bytes} bytes, and {database} keeps {most}; shorten it"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn check(&self, tables: &[OutputTable]) -> Result<(), String> {
-        let Dialect { name: database, fold, reserved_prefix, max_columns } = *self;
+        let Dialect { name: database, fold, reserved_prefix, max_columns, .. } = *self;
         if let Some((a, b)) = clash(tables.iter().map(|table| &*table.name), fold) {
             return Err(format!("the tables {a:?} and {b:?} are one name to {database}; rename a record type"));
         }
@@ -41,9 +72,7 @@ impl Dialect {
             if fold(name) == LEDGER || fold(name).starts_with(reserved_prefix) {
                 return Err(format!("the table name {name:?} is reserved; choose another with `table` in [output]"));
             }
-            if let Some(bad) = column_names(table).chain([name]).find(|name| name.contains('\0')) {
-                return Err(format!("the name {bad:?} has a NUL, which {database} does not allow; rename it"));
-            }
+            column_names(table).chain([name]).try_for_each(|name| self.check_name(name))?;
             if !(1..=max_columns).contains(&count) {
                 return Err(format!(
                     "the table {name:?} has {count} columns, and {database} holds 1 to {max_columns}; \

@@ -134,4 +134,6 @@ pub struct Output {
     pub columns: Vec<Source>,
     /// Whether a row says where its record stood, so that the record read from another file is another row.
     pub tells_place: bool,
+    /// See [`crate::sink::OutputTable::longest`].
+    pub longest: Vec<Option<u32>>,
 }

@@ -8,6 +8,7 @@ pub mod fixed;
 mod grid;
 pub mod lines;
 mod measure;
+pub mod objects;
 mod outline;
 mod tree;
 

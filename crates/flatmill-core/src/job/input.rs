@@ -25,6 +25,7 @@ pub struct Input {
     pub quote: Option<String>,
     pub escape: Option<String>,
     pub header: Option<bool>,
+    pub query: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
@@ -41,6 +42,7 @@ pub enum InputFormat {
     #[default]
     Fixed,
     Delimited,
+    Database,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]

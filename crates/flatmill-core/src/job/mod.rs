@@ -18,7 +18,7 @@ pub use field::{Align, Column, Defaults, Field, FieldType, Rest, Width};
 pub use input::{BlankLines, IfNone, Input, InputFormat, Unit};
 pub use list::List;
 pub use literal::Literal;
-pub use output::{Compression, Mode, Output, OutputFormat, Rejects};
+pub use output::{Compression, Mode, Output, OutputFormat, Rejects, postgres_address};
 pub use preprocess::{LineEnding, Preprocess, Rule, RuleName};
 pub use record::{Check, Header, Record, Total, When};
 pub use source::{At, Checked, JOB_SIZE_LIMIT, Refusal, Source};

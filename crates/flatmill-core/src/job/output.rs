@@ -61,12 +61,22 @@ pub enum OutputFormat {
     Arrow,
     Xlsx,
     Sqlite,
+    Postgres,
     Source,
 }
 
+/// What follows the scheme of a PostgreSQL URL.
+pub fn postgres_address(text: &str) -> Option<&str> {
+    let (scheme, address) = text.split_once("://")?;
+    ["postgres", "postgresql"].iter().any(|known| known.eq_ignore_ascii_case(scheme)).then_some(address)
+}
+
 impl OutputFormat {
-    /// The format that a destination's extension names, behind any `.gz` or `.zst`.
+    /// The format that a destination's scheme or extension names, behind any `.gz` or `.zst`.
     pub fn of(destination: &str) -> Option<OutputFormat> {
+        if postgres_address(destination).is_some() {
+            return Some(OutputFormat::Postgres);
+        }
         match OutputFormat::extension(destination)?.as_str() {
             "tab" => Some(OutputFormat::Tsv),
             "ndjson" => Some(OutputFormat::Jsonl),
@@ -107,7 +117,7 @@ impl OutputFormat {
     }
 
     pub fn is_database(self) -> bool {
-        self == OutputFormat::Sqlite
+        matches!(self, OutputFormat::Sqlite | OutputFormat::Postgres)
     }
 
     pub fn holds_several_tables(self) -> bool {
@@ -120,7 +130,7 @@ impl OutputFormat {
         match self {
             OutputFormat::Parquet => &[None, Snappy, Gzip, Zstd],
             OutputFormat::Arrow => &[None, Lz4, Zstd],
-            OutputFormat::Xlsx | OutputFormat::Sqlite => &[],
+            OutputFormat::Xlsx | OutputFormat::Sqlite | OutputFormat::Postgres => &[],
             _ => &[None, Gzip, Zstd],
         }
     }

@@ -126,6 +126,10 @@ fn without_password(line: &str) -> String {
             hidden.replace_range(from + colon + 1..from + end, &"*".repeat(end - colon - 1));
         }
     }
+    if let Some((key, _)) = line.match_indices("password=").find(|(key, _)| line[..*key].ends_with(['?', '&'])) {
+        let from = key + "password=".len();
+        hidden.replace_range(from.., &"*".repeat(line.len() - from));
+    }
     hidden
 }
 

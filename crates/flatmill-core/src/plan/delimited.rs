@@ -7,7 +7,7 @@ use super::{fixed, one_char};
 use crate::format::Format;
 use crate::format::delimited::{Delimited, Layout, USUAL};
 use crate::format::lines::{Ends, Lines};
-use crate::job::{At, Checked, Column, Field, Job, Record};
+use crate::job::{At, Checked, Column, Field, Job, Record, When};
 use crate::problem::show::Quoted;
 
 pub fn format(job: &Job, lines: Lines, shapes: &[Shape<'_>]) -> Checked<Box<dyn Format>> {
@@ -59,15 +59,19 @@ fn layout(job: &Job, record: &Record, shape: &Shape<'_>, lines: &Lines, at: &At)
     }
     let tests = record.when.iter().flat_map(|tests| tests.iter()).enumerate().map(|(index, when)| {
         let at = at.key("when").item(index);
-        at.forbid(&[("start", when.start.is_some())], "delimited input; give `column`")?;
-        let column = when.column.clone().ok_or_else(|| at.refusal("a `when` needs `column`"))?;
-        Ok((checked(job, column, &at)?, Arc::new(fixed::wanted(when, lines, &at)?)))
+        Ok((tested(job, when, &at)?, Arc::new(fixed::wanted(when, lines, &at)?)))
     });
     let when: Vec<_> = tests.collect::<Checked<_>>()?;
     let least = record.length.unwrap_or(shape.extent) as usize;
     let tested = when.iter().map(|(column, _)| if let Column::Number(number) = column { *number as usize } else { 0 });
     let most = if shape.cells == 0 && record.length.is_none() { usize::MAX } else { tested.fold(least, usize::max) };
     Ok(Layout { columns: shape.flats.iter().map(|flat| flat.column.clone()).collect(), when, least, most })
+}
+
+/// The column that a `when` tests.
+pub fn tested(job: &Job, when: &When, at: &At) -> Checked<Column> {
+    at.forbid(&[("start", when.start.is_some())], "this input format; give `column`")?;
+    checked(job, when.column.clone().ok_or_else(|| at.refusal("a `when` needs `column`"))?, at)
 }
 
 fn checked(job: &Job, column: Column, at: &At) -> Checked<Column> {

@@ -46,6 +46,7 @@ pub fn lines(job: &Job) -> Checked<Lines> {
         (None, Some(text)) => Ends::Exactly(separator(text, encoding, &at.key("line_separator"))?),
         (None, None) => Ends::Usual,
     };
+    let usual_length = if input.format == InputFormat::Database { LINE_LIMIT } else { 65_536 };
     let long_line = policies.of(Kind::LongLine);
     Ok(Lines {
         measure: Measure { encoding, unit: input.unit.unwrap_or_default() },
@@ -55,7 +56,7 @@ pub fn lines(job: &Job) -> Checked<Lines> {
         keep_blank: input.blank_lines == Some(BlankLines::Keep),
         fillers: if is_delimited { delimiters + input.quote.as_deref().unwrap_or("\"") } else { String::new() },
         keep_skipped: job.output.is_source(),
-        max_length: bounded("max_line_length", input.max_line_length.unwrap_or(65_536), 1, LINE_LIMIT)?,
+        max_length: bounded("max_line_length", input.max_line_length.unwrap_or(usual_length), 1, LINE_LIMIT)?,
         on_long: long_line.action,
         // A long line also reaches the reject file for a problem in the part that is read, with its document, or as context.
         keep_long: long_line.reject

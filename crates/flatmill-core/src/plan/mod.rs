@@ -1,6 +1,7 @@
 //! Checks a job whole, and builds its stations.
 
 mod bind;
+mod database;
 mod delimited;
 mod field;
 mod fixed;
@@ -8,6 +9,7 @@ mod header;
 mod input;
 mod keys;
 mod limit;
+mod longest;
 mod names;
 mod output;
 mod position;
@@ -20,6 +22,7 @@ mod table;
 mod total;
 mod tree;
 
+pub use database::Query;
 pub use input::encoding;
 pub use limit::MaxRejects;
 pub use output::text_options;
@@ -41,6 +44,8 @@ pub struct Plan {
     /// The header fields that records use.
     pub used_headers: Vec<usize>,
     pub format: Box<dyn Format>,
+    /// What gives the text to read, where the input is a database.
+    pub query: Option<Query>,
     pub cleanser: Cleanser,
     pub max_rejects: Option<MaxRejects>,
     /// The tables of the clean path, in the order of a settled block's batches.
@@ -68,6 +73,7 @@ fn build(job: Job) -> Checked<Plan> {
     if job.record.is_empty() && job.header.is_empty() && job.preprocess.rules.is_empty() {
         return At::table("record").refuse("a job needs a [[record]] or a [[header]], with its `fields`");
     }
+    database::check(&job)?;
     let mut lines = input::lines(&job)?;
     let mut preprocess = preprocess::rules(&job, &lines)?;
     lines.ends = preprocess.ends_after(lines.ends);
@@ -79,19 +85,20 @@ fn build(job: Job) -> Checked<Plan> {
     let max_rejects = job.cleanse.max_rejects.as_ref().map(|text| text.parse()).transpose();
     let max_rejects = max_rejects.map_err(|why: String| At::table("cleanse").key("max_rejects").refusal(why))?;
     let (picker, headers) = header::picker(&job, &lines)?.unzip();
-    let records::Records { format, cleanser, used_headers } =
+    let records::Records { format, query, cleanser, used_headers } =
         records::build(&job, lines, picker.as_ref(), &headers.unwrap_or_default())?;
 
     let tables = picker.iter().map(|picker| &picker.cleanser).chain([&cleanser]).flat_map(|cleanser| &cleanser.tables);
     let outputs = tables.filter_map(|table| {
-        Some(OutputTable { name: table.name.clone(), schema: table.output.as_ref()?.schema.clone() })
+        let output = table.output.as_ref()?;
+        Some(OutputTable { name: table.name.clone(), schema: output.schema.clone(), longest: output.longest.clone() })
     });
     let outputs: Vec<_> = outputs.collect();
     if outputs.is_empty() && !job.record.is_empty() {
         return At::table("record").item(0).key("fields").refuse("the job has no `fields` to output");
     }
     let holds_back = max_rejects.is_some() || cleanser.stops_late() || cleanser.judges_files();
-    Ok(Plan { job, preprocess, picker, used_headers, format, cleanser, max_rejects, outputs, holds_back })
+    Ok(Plan { job, preprocess, picker, used_headers, format, query, cleanser, max_rejects, outputs, holds_back })
 }
 
 /// The one character of a key's text.

@@ -1,7 +1,7 @@
 //! Checks `[output]`, and the other keys that say where things go.
 
 use super::one_char;
-use crate::job::{At, Checked, Job, Output, OutputFormat, Piece, Record, pieces};
+use crate::job::{At, Checked, Job, Output, OutputFormat, Piece, Record, pieces, postgres_address};
 use crate::problem::show::{Quoted, suggestion};
 use crate::sink::text::{TextFormat, TextOptions};
 use crate::value::Type;
@@ -33,7 +33,9 @@ pub fn check(job: &Job) -> Checked<()> {
 }
 
 fn path<'a>(written: &'a Option<String>, at: &At) -> Checked<Vec<Piece<&'a str>>> {
-    pieces(written.as_deref().unwrap_or_default()).map_err(|why| at.refusal(why))
+    // A PostgreSQL URL has no {word}s, and a brace may be part of its password.
+    pieces(written.as_deref().filter(|text| postgres_address(text).is_none()).unwrap_or_default())
+        .map_err(|why| at.refusal(why))
 }
 
 /// Keys are checked against the job's own format. A flag that picks another leaves out those that do not suit it.

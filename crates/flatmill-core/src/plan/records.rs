@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::bind::Binder;
 use super::names::HeaderField;
 use super::shape::{Around, Shape};
-use super::{delimited, fixed, table, total, tree};
+use super::{Query, database, delimited, fixed, table, total, tree};
 use crate::cleanse::{Cleanser, Picker, Policies};
 use crate::format::lines::Lines;
 use crate::format::{Format, Tree};
@@ -14,6 +14,7 @@ use crate::problem::Kind;
 
 pub struct Records {
     pub format: Box<dyn Format>,
+    pub query: Option<Query>,
     pub cleanser: Cleanser,
     pub used_headers: Vec<usize>,
 }
@@ -27,9 +28,11 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
         shape.add(&record.fields, &around, &At::table("record").item(index))?;
         shapes.push(shape);
     }
+    let mut query = None;
     let format = match job.input.format {
         InputFormat::Fixed => fixed::format(job, lines, &shapes)?,
         InputFormat::Delimited => delimited::format(job, lines, &shapes)?,
+        InputFormat::Database => database::format(job, lines, &shapes, &mut query)?,
     };
     let (document, policies) = (tree::document(job, &mut tree, &shapes)?, policies(job, &tree)?);
 
@@ -63,7 +66,7 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
         copies_source: job.output.is_source(),
         ..Cleanser::new(Arc::new(tree), tables, steps)
     };
-    Ok(Records { format, cleanser, used_headers })
+    Ok(Records { format, query, cleanser, used_headers })
 }
 
 fn policies(job: &Job, tree: &Tree) -> Checked<Policies> {

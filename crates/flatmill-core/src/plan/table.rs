@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow_schema::Schema;
 
 use super::bind::{Binder, Site};
+use super::longest::longest;
 use super::shape::{COLUMN_LIMIT, too_wide};
 use crate::cleanse::{Bound, Output, Source, Table};
 use crate::job::{At, Checked, Record};
@@ -33,7 +34,8 @@ pub fn table(binder: &mut Binder<'_>, index: usize, outputs: &mut u16) -> Checke
     let output = (!columns.is_empty() && (named || job.output.record.is_empty())).then(|| {
         *outputs += 1;
         let tells_place = tells_place(binder, index, columns.iter().map(|(_, source, _)| source));
-        Output { tells_place, ..output(*outputs - 1, columns) }
+        let longest = columns.iter().map(|(_, source, kind)| longest(binder.shapes, index, source, *kind)).collect();
+        Output { tells_place, longest, ..output(*outputs - 1, columns) }
     });
     // The source has room for a record with no columns.
     let bare = job.output.is_source() && job.output.record.is_empty() && !record.ignore;
@@ -45,7 +47,7 @@ pub fn output(index: u16, columns: Vec<(String, Source, Type)>) -> Output {
     let fields: Vec<_> =
         columns.iter().map(|(name, _, kind)| arrow_schema::Field::new(name, kind.arrow(), true)).collect();
     let columns = columns.into_iter().map(|(_, source, _)| source).collect();
-    Output { index, schema: Arc::new(Schema::new(fields)), columns, tells_place: false }
+    Output { index, schema: Arc::new(Schema::new(fields)), columns, tells_place: false, longest: Vec::new() }
 }
 
 /// Gives tables their fields and rows.

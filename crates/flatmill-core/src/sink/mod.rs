@@ -24,6 +24,8 @@ use crate::error::Result;
 pub struct OutputTable {
     pub name: Arc<str>,
     pub schema: SchemaRef,
+    /// For each column, where it is known: the most characters of a text, or whole digits of a number.
+    pub longest: Vec<Option<u32>>,
 }
 
 /// Encodes a block's clean records on the worker that settled it, into [`Settled::rendered`].
@@ -31,6 +33,11 @@ pub type Render = Arc<dyn Fn(&Settled) -> Vec<Vec<u8>> + Send + Sync>;
 
 /// The clean path. It takes blocks in order, finishes, and only then publishes. Dropping it aborts.
 pub trait Sink {
+    /// What the workers encode its rows with, if that is known only once it is open.
+    fn render(&self) -> Option<Render> {
+        None
+    }
+
     fn write(&mut self, settled: &Settled) -> Result<()>;
 
     /// For `once`: stores an input's SHA-256, in hex, with the rows. False if it is stored already.

@@ -2,6 +2,7 @@
 
 mod draft;
 mod insert;
+mod query;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -19,10 +20,16 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 use crate::file::resolve;
 use crate::sql::{Dialect, LEDGER};
 use draft::Draft;
+pub use query::query;
 use table::Table;
 
-const DIALECT: Dialect =
-    Dialect { name: "SQLite", fold: str::to_ascii_lowercase, reserved_prefix: "sqlite_", max_columns: 2000 };
+const DIALECT: Dialect = Dialect {
+    name: "SQLite",
+    fold: str::to_ascii_lowercase,
+    reserved_prefix: "sqlite_",
+    max_columns: 2000,
+    max_name_bytes: usize::MAX,
+};
 /// How long to wait for another program to let go of the database.
 const PATIENCE: Duration = Duration::from_secs(if cfg!(test) { 0 } else { 30 });
 

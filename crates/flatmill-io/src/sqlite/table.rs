@@ -5,7 +5,7 @@ use flatmill_core::value::Type;
 use rusqlite::{Connection, OptionalExtension};
 
 use super::{Fault, Options};
-use crate::sql::{column_names, quote};
+use crate::sql::{column_list, definitions, fields, quote};
 
 pub struct Table {
     pub quoted: String,
@@ -30,9 +30,7 @@ impl Table {
         let sql = "SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'";
         let row_id = match connection.query_row(sql, [name], |row| row.get::<_, String>(0)).optional()? {
             None => {
-                let columns = fields(table).map(|(name, kind)| format!("{} {}", quote(name), declared(kind)));
-                connection
-                    .execute(&format!("CREATE TABLE {quoted} ({})", columns.collect::<Vec<_>>().join(", ")), [])?;
+                connection.execute(&format!("CREATE TABLE {quoted} ({})", definitions(table, declared)), [])?;
                 None
             }
             Some(kind) if kind == "table" => check(connection, table)?,
@@ -45,12 +43,8 @@ impl Table {
         if options.replace {
             connection.execute(&format!("DELETE FROM {quoted}"), [])?;
         }
-        Ok(Table { quoted, columns: column_names(table).map(quote).collect::<Vec<_>>().join(", "), row_id })
+        Ok(Table { quoted, columns: column_list(table), row_id })
     }
-}
-
-fn fields(table: &OutputTable) -> impl Iterator<Item = (&str, Type)> {
-    column_names(table).zip(table.schema.fields().iter().map(|field| Type::of(field.data_type())))
 }
 
 /// Gives the job's column that is the row id.

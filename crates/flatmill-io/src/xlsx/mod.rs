@@ -86,7 +86,7 @@ impl<W: Write + Send> XlsxWriter<W> {
 
     /// Adds rows to the sheet of `tables[table]`.
     pub fn write(&mut self, table: usize, batch: &RecordBatch) -> io::Result<()> {
-        let Sheet { table: OutputTable { name, schema }, styles, rows } = &mut self.sheets[table];
+        let Sheet { table: OutputTable { name, schema, .. }, styles, rows } = &mut self.sheets[table];
         let refuse = |why: String| XlsxError::IoError(io::Error::other(format!("{why}; {ADVICE}")));
         guarded(|| {
             if *rows + batch.num_rows() > MAX_ROWS {

@@ -2,6 +2,7 @@
 
 mod moving;
 mod open;
+mod query;
 
 use std::fs::Metadata;
 use std::io::{self, Read};
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::IfNone;
 use flatmill_io::file::matches;
+use flatmill_io::postgres;
 
 use crate::place::{Place, expand};
 pub use moving::move_all;
@@ -22,6 +24,7 @@ pub enum Given<'a> {
 
 pub enum Input<'a> {
     File(PathBuf),
+    Postgres(postgres::Url),
     Reader(String, Box<dyn Read + 'a>),
 }
 
@@ -39,6 +42,7 @@ pub fn find<'a>(folder: &Path, given: Vec<Given<'a>>, if_none: IfNone) -> Result
                 let place = Place::at(folder, &path)?;
                 let found = match place {
                     Place::Standard => vec![Input::Reader("-".into(), Box::new(io::stdin()))],
+                    Place::Postgres(ref url) => vec![Input::Postgres(url.clone())],
                     Place::File(_) => files(folder, &path).map_err(|error| Error::reading(&place, error))?,
                 };
                 if found.is_empty() && if_none == IfNone::Stop {
@@ -62,6 +66,7 @@ impl Input<'_> {
     pub fn name(&self) -> String {
         match self {
             Input::File(path) => path.to_string_lossy().into(),
+            Input::Postgres(url) => url.to_string(),
             Input::Reader(name, _) => name.clone(),
         }
     }
@@ -69,7 +74,7 @@ impl Input<'_> {
     pub fn place(&self) -> Option<Place> {
         match self {
             Input::File(path) => Some(Place::File(path.clone())),
-            Input::Reader(..) => None,
+            Input::Postgres(_) | Input::Reader(..) => None,
         }
     }
 
@@ -77,7 +82,7 @@ impl Input<'_> {
     pub fn size(&self) -> Option<u64> {
         match self {
             Input::File(path) => path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len()),
-            Input::Reader(..) => None,
+            Input::Postgres(_) | Input::Reader(..) => None,
         }
     }
 

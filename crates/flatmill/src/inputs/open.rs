@@ -38,6 +38,11 @@ impl Input<'_> {
             Input::Reader(_, reader) => {
                 Opened { name, bytes: Bytes::Stream(reader), path: Path::new(""), second: None }
             }
+            Input::Postgres(url) => {
+                return Err(Error::invalid(format!(
+                    "{url} is a database: `run` it with `format = \"database\"` and a `query`"
+                )));
+            }
             Input::File(path) => {
                 let open = || File::open(&path).map_err(|error| Error::reading(Escaped(&name), error));
                 let (bytes, second) = (Bytes::File(open()?), is_plain.then(open).transpose()?);

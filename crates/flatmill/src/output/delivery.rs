@@ -5,7 +5,8 @@ use std::mem;
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::job::Mode;
 use flatmill_core::pool::Pool;
-use flatmill_core::sink::{OutputTable, Settled, Sink};
+use flatmill_core::sink::{OutputTable, Render, Settled, Sink};
+use flatmill_io::postgres;
 use flatmill_io::sqlite::{self, SqliteSink};
 
 use super::{Output, file};
@@ -44,10 +45,21 @@ impl<'o> Delivery<'o> {
 
     fn database(&self, place: &Place, tables: &[OutputTable]) -> Result<Box<dyn Sink>> {
         let job = &self.output.plan.job;
-        let name = |table: &OutputTable| job.output.table.as_deref().map_or_else(|| table.name.clone(), Into::into);
+        let named = job.output.table.as_deref();
+        let qualified = named.filter(|_| matches!(place, Place::Postgres(_))).and_then(|name| name.split_once('.'));
+        let (schema, named) = qualified.map_or((None, named), |(schema, name)| (Some(schema), Some(name)));
+        let name = |table: &OutputTable| named.map_or_else(|| table.name.clone(), Into::into);
         let tables: Vec<_> = tables.iter().map(|table| OutputTable { name: name(table), ..table.clone() }).collect();
         let replace = job.output.mode == Some(Mode::Replace) && !job.resubmit;
+        if let Place::Postgres(url) = place {
+            return postgres::open(url, &tables, postgres::Options { schema, replace, once: job.input.once });
+        }
         Ok(Box::new(SqliteSink::open(place.path(), &tables, sqlite::Options { replace })?))
+    }
+
+    /// What an open sink wants its rows encoded with.
+    pub fn render(&self) -> Option<Render> {
+        self.open.first().and_then(|(_, sink)| sink.render())
     }
 
     /// False if the database has this input already.

@@ -52,6 +52,12 @@ impl Output {
 
     fn check_place(&self) -> Result<(), String> {
         let (job, place) = (&self.plan.job, self.to.pattern());
+        if (self.format == OutputFormat::Postgres) != matches!(place, Place::Postgres(_)) {
+            return Err(format!(
+                "{} cannot be written to {place}: postgres, and only that, takes a postgres:// URL",
+                self.format
+            ));
+        }
         if self.format.is_database() && place.is_stream() {
             return Err(format!("a database cannot be written to {place}: name a file with `-o`"));
         }

@@ -10,6 +10,7 @@ use std::{fmt, io};
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::{Escaped, Quoted};
 use flatmill_io::file::{Staged, same_file};
+use flatmill_io::postgres;
 
 pub use target::{Ready, Target};
 pub use template::{InputNames, Template};
@@ -23,6 +24,7 @@ pub enum Place {
     /// Standard input or output.
     Standard,
     File(PathBuf),
+    Postgres(postgres::Url),
 }
 
 impl Place {
@@ -33,6 +35,9 @@ impl Place {
 
     /// The place that an expanded path names. Every kind of place is told apart here.
     pub fn at(folder: &Path, path: &Path) -> Result<Place> {
+        if let Some(url) = postgres::Url::parse(&path.to_string_lossy()) {
+            return url.map(Place::Postgres);
+        }
         match path.to_string_lossy().split_once("://") {
             // The rest may hold a password.
             Some((scheme, _)) if scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric()) => {
@@ -55,6 +60,7 @@ impl Place {
         match self {
             Place::Standard => Path::new("-"),
             Place::File(path) => path,
+            Place::Postgres(_) => Path::new("postgres://"),
         }
     }
 
@@ -69,6 +75,7 @@ impl Place {
     pub fn is_stream(&self) -> bool {
         match self {
             Place::Standard => true,
+            Place::Postgres(_) => false,
             Place::File(path) => {
                 path.starts_with("/dev/") && !path.starts_with("/dev/shm")
                     || path.metadata().is_ok_and(|found| !found.is_file())
@@ -79,7 +86,7 @@ impl Place {
     /// The place beside it whose name is `rename` of this one's.
     pub fn renamed(&self, rename: impl FnOnce(&str) -> String) -> Place {
         match self {
-            Place::Standard => Place::Standard,
+            Place::Standard | Place::Postgres(_) => self.clone(),
             Place::File(path) => {
                 Place::File(path.with_file_name(rename(&path.file_name().unwrap_or_default().to_string_lossy())))
             }
@@ -90,6 +97,7 @@ impl Place {
         Ok(match self {
             Place::Standard => Target::Standard(io::stdout()),
             Place::File(path) => Target::File(Staged::create(path)?),
+            Place::Postgres(_) => return Err(io::Error::other("a database holds no files")),
         })
     }
 }
@@ -99,6 +107,7 @@ impl fmt::Display for Place {
         match self {
             Place::Standard => f.write_str("standard output"),
             Place::File(path) => Escaped(&path.to_string_lossy()).fmt(f),
+            Place::Postgres(url) => url.fmt(f),
         }
     }
 }

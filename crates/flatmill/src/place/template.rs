@@ -16,13 +16,15 @@ pub struct Template {
     folder: PathBuf,
     pieces: Vec<Piece<OsString>>,
     started: Timestamp,
+    /// A database's URL is taken as it stands.
+    database: Option<Place>,
 }
 
 impl Template {
     /// `written`, relative to `folder`, in a run that began at `started`.
     pub fn new(folder: &Path, written: &Path, started: Timestamp) -> Result<Template> {
         // A URL is refused first, since a brace may be part of its password.
-        Place::at(folder, &expand(written)?)?;
+        let database = Some(Place::new(folder, written)?).filter(|place| matches!(place, Place::Postgres(_)));
         let resolve = |piece| {
             Ok(match piece {
                 Piece::Text(text) => Piece::Text(expand(Path::new(text))?.into()),
@@ -32,10 +34,11 @@ impl Template {
             })
         };
         let pieces = match written.to_str() {
+            _ if database.is_some() => Vec::new(),
             Some(text) => pieces(text).map_err(Error::invalid)?.into_iter().map(resolve).collect::<Result<_>>()?,
             None => vec![Piece::Text(written.into())],
         };
-        Ok(Template { folder: folder.into(), pieces, started })
+        Ok(Template { folder: folder.into(), pieces, started, database })
     }
 
     /// The flag's path or else the job's.
@@ -54,7 +57,7 @@ impl Template {
 
     /// `input` is a name from [`InputNames`].
     pub fn fill(&self, input: &str, record: &str) -> Place {
-        Place::local(&self.folder, &self.join(input, record, OsStr::to_owned))
+        self.database.clone().unwrap_or_else(|| Place::local(&self.folder, &self.join(input, record, OsStr::to_owned)))
     }
 
     /// The place with `{input}` and `{record}` left standing.
@@ -66,7 +69,8 @@ impl Template {
     pub fn as_flag(&self) -> Place {
         let escape =
             |text: &OsStr| text.to_str().map_or_else(|| text.to_owned(), |text| text.replace('{', "{{").into());
-        Place::local(Path::new(&escape(self.folder.as_os_str())), &self.join("{input}", "{record}", escape))
+        let path = self.join("{input}", "{record}", escape);
+        self.database.clone().unwrap_or_else(|| Place::local(Path::new(&escape(self.folder.as_os_str())), &path))
     }
 
     fn join(&self, input: &str, record: &str, text: impl Fn(&OsStr) -> OsString) -> PathBuf {

@@ -20,6 +20,8 @@ pub struct Used(HashMap<Key, &'static str>);
 fn keys(place: &Place) -> Vec<Key> {
     match place {
         Place::Standard => vec![Key::Standard],
+        // One database can be read and written in a run.
+        Place::Postgres(_) => Vec::new(),
         Place::File(path) => identities(path).into_iter().map(Key::File).collect(),
     }
 }

@@ -12,6 +12,12 @@ pub fn arguments(routes: &Routes<'_>, rejects: &[Place]) -> Option<Vec<String>> 
     }
     let mut arguments = rejects.iter().map(typed).collect::<Option<Vec<_>>>()?;
     arguments.push("--resubmit".into());
+    if let Place::Postgres(url) = output.to.pattern() {
+        // The job's own URL is not repeated, so that it keeps its password.
+        let own = Output::new(job, None, None, routes.started).is_ok_and(|own| own.to.pattern() == output.to.pattern());
+        arguments.extend((!own).then(|| ["-o".into(), url.without_password()]).into_iter().flatten());
+        return Some(arguments);
+    }
     let output_at = |to: &Place, format: Option<&str>| Output::new(job, Some(to.path()), format, routes.started).ok();
     let (mut to, format) = (output.to.as_flag(), output.format.to_string());
     if !output.format.is_database() && !to.is_stream() {

@@ -36,6 +36,12 @@ impl<'a> Routes<'a> {
         if let Some(folder) = move_to.as_ref().filter(|folder| **folder == Place::Standard || folder.path().is_file()) {
             return Err(Error::invalid(format!("`move_to` names a folder, which {folder} is not")));
         }
+        let mut files = rejects.iter().map(Template::pattern).chain(move_to.clone());
+        if let Some(database) = files.find(|place| matches!(place, Place::Postgres(_))) {
+            return Err(Error::invalid(format!(
+                "{database} holds no files: name a path for the rejects and `move_to`"
+            )));
+        }
         Ok(Routes { job, output, rejects, move_to, started })
     }
 

@@ -81,6 +81,7 @@ impl<'a, 'r> Work<'a, 'r> {
             && (!inputs.is_empty() || paths.routes.output.to.pattern().is_stream())
         {
             paths.open(None, &mut self.used)?;
+            self.options.render = paths.clean.render().or(self.options.render.take());
         }
         let mut outcome = inputs.iter_mut().try_for_each(|input| self.take(input));
         outcome = outcome.and_then(|()| self.plan.judge(&self.report));
@@ -115,6 +116,9 @@ impl<'a, 'r> Work<'a, 'r> {
     fn take(&mut self, input: &mut Input<'_>) -> Result<()> {
         let (name, size, bytes) = (input.name(), input.size(), self.bytes.clone());
         self.options.delivered = self.delivered(input)?;
+        if let Some(query) = &self.plan.clone().query {
+            return input.query(query, &mut |rows| self.read(&name, rows, None));
+        }
         let mut opened = input.open()?;
         if self.plan.job.input.once && self.paths.is_some() {
             let sha256 = opened.sha256(|| self.check_cancelled())?;

@@ -21,7 +21,7 @@ pub struct HeadingRow {
 }
 
 /// A heading without the differences that do not count.
-fn folded(heading: &str) -> String {
+pub fn folded(heading: &str) -> String {
     let heading = heading.trim_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}').to_lowercase();
     let mut chars: Vec<_> = heading.chars().map(|c| if c.is_whitespace() || c == '-' { '_' } else { c }).collect();
     chars.dedup_by(|a, b| (*a, *b) == ('_', '_'));

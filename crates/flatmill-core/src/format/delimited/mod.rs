@@ -12,6 +12,7 @@ mod scan;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use heading::folded;
 pub use marks::Marks;
 
 use super::fixed::Wanted;
@@ -94,12 +95,7 @@ impl Cutter for Columns {
                 if let Some(span) = self.marks.spans(text).nth(*column) {
                     self.marks.unquote(&text[span.value()], &mut value);
                 }
-                let value = String::from_utf8_lossy(&value);
-                let value = value.trim_matches([' ', '\0']);
-                match &**wanted {
-                    Wanted::Texts(texts) => texts.iter().any(|text| text.trim_matches(' ') == value),
-                    Wanted::Pattern(pattern) => pattern.is_match(value),
-                }
+                wanted.takes(&String::from_utf8_lossy(&value))
             })
         })
     }

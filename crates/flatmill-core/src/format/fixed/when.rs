@@ -43,3 +43,14 @@ pub fn tester<'a>(fixed: &'a Fixed, block: &'a Block) -> Tester<'a> {
         })
     })
 }
+
+impl Wanted {
+    /// Whether a whole cell passes, padding aside.
+    pub fn takes(&self, cell: &str) -> bool {
+        let cell = cell.trim_matches([' ', '\0']);
+        match self {
+            Wanted::Texts(texts) => texts.iter().any(|text| text.trim_matches(' ') == cell),
+            Wanted::Pattern(pattern) => pattern.is_match(cell),
+        }
+    }
+}

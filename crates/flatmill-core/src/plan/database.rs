@@ -1,0 +1,112 @@
+//! Plans `format = "database"`. Whoever runs the query gives its rows as JSON Lines, with the keys that are chosen here.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::shape::Shape;
+use super::{delimited, fixed};
+use crate::format::Format;
+use crate::format::delimited::folded;
+use crate::format::lines::Lines;
+use crate::format::objects::{Layout, Objects};
+use crate::job::{At, Checked, Column, InputFormat, Job};
+use crate::problem::show::{Quoted, counted, suggestion};
+
+pub struct Query {
+    pub sql: String,
+    /// Each column that the job reads, and its key. Keys depend on the job alone, so that rejects can be read again.
+    wanted: Vec<(Column, String)>,
+}
+
+/// Refuses what is only for files.
+pub fn check(job: &Job) -> Checked<()> {
+    let (input, at) = (&job.input, At::table("input"));
+    if input.format != InputFormat::Database {
+        return at.forbid(&[("query", input.query.is_some())], "this input format; it is for `format = \"database\"`");
+    }
+    let keys = [
+        ("once", input.once),
+        ("encoding", input.encoding.is_some()),
+        ("unit", input.unit.is_some()),
+        ("line_separator", input.line_separator.is_some()),
+        ("record_length", input.record_length.is_some()),
+        ("header_lines", input.header_lines.is_some()),
+        ("footer_lines", input.footer_lines.is_some()),
+        ("blank_lines", input.blank_lines.is_some()),
+        ("max_line_length", input.max_line_length.is_some()),
+    ];
+    at.forbid(&keys, "database input")?;
+    let tables = [("header", !job.header.is_empty()), ("preprocess", !job.preprocess.rules.is_empty())];
+    At::default().forbid(&tables, "database input")?;
+    match &input.query {
+        _ if job.output.is_source() => {
+            At::table("output").key("format").refuse("database input has no `source` to write")
+        }
+        Some(sql) if !sql.trim().is_empty() && !sql.contains('\0') => Ok(()),
+        _ => at.key("query").refuse("database input needs a `query`, such as \"SELECT * FROM orders\""),
+    }
+}
+
+/// Sets `to_run`, unless the input is a reject file.
+pub fn format(job: &Job, lines: Lines, shapes: &[Shape<'_>], to_run: &mut Option<Query>) -> Checked<Box<dyn Format>> {
+    let mut query = Query { sql: job.input.query.clone().unwrap_or_default(), wanted: Vec::new() };
+    let (mut layouts, mut taken) = (Vec::new(), HashSet::new());
+    let mut key = |column: &Column, name: &str| {
+        if let Some((_, key)) = query.wanted.iter().find(|(known, _)| known == column) {
+            return key.clone();
+        }
+        let key = free_key(if let Column::Heading(heading) = column { heading } else { name }, &mut taken);
+        query.wanted.push((column.clone(), key.clone()));
+        key
+    };
+    for (index, (record, shape)) in job.record.iter().zip(shapes).enumerate() {
+        let at = At::table("record").item(index);
+        at.forbid(&[("length", record.length.is_some())], "database input")?;
+        let keys = shape.flats.iter().map(|flat| Some(key(flat.column.as_ref()?, &flat.name))).collect();
+        let when = record.when.iter().flat_map(|tests| tests.iter()).enumerate().map(|(index, when)| {
+            let at = at.key("when").item(index);
+            Ok((key(&delimited::tested(job, when, &at)?, "when"), fixed::wanted(when, &lines, &at)?))
+        });
+        layouts.push(Layout { keys, when: when.collect::<Checked<_>>()? });
+    }
+    *to_run = (!job.resubmit).then_some(query);
+    Ok(Box::new(Arc::new(Objects { lines, layouts })))
+}
+
+fn free_key(name: &str, taken: &mut HashSet<String>) -> String {
+    let mut keys = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}_{number}")));
+    keys.find(|key| taken.insert(key.clone())).expect("the numbers do not end")
+}
+
+impl Query {
+    /// From the names of the result's columns: each key of a row's object, and the column that it shows.
+    pub fn keys(&self, names: &[&str]) -> Result<Vec<(String, usize)>, String> {
+        let folds: Vec<_> = names.iter().map(|name| folded(name)).collect();
+        let mut keys = Vec::new();
+        for (column, key) in &self.wanted {
+            let place = match column {
+                &Column::Number(number) if number as usize <= names.len() => number as usize - 1,
+                Column::Number(number) => {
+                    let found = counted(names.len() as u64, "column");
+                    return Err(format!("the job reads `column` {number}, but `query` gives {found}"));
+                }
+                Column::Heading(heading) => {
+                    let (fold, shown) = (folded(heading), Quoted(heading));
+                    let mut alike = (0..names.len()).filter(|&place| folds[place] == fold);
+                    let nearest = || suggestion(heading, names.iter().copied());
+                    let place = alike.next().ok_or_else(|| format!("`query` gives no column {shown}{}", nearest()))?;
+                    if alike.next().is_some() {
+                        return Err(format!("`query` gives several columns {shown}; give `column` a number"));
+                    }
+                    place
+                }
+            };
+            keys.push((key.clone(), place));
+        }
+        let (mut taken, read): (HashSet<_>, HashSet<_>) = keys.iter().cloned().unzip();
+        let others = names.iter().enumerate().filter(|(place, _)| !read.contains(place));
+        keys.extend(others.map(|(place, name)| (free_key(name, &mut taken), place)));
+        keys.sort_by_key(|&(_, place)| place);
+        Ok(keys)
+    }
+}

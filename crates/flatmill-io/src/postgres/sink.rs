@@ -1,0 +1,229 @@
+//! The PostgreSQL output: every table, and the inputs that `once` has seen, in one transaction.
+//!
+//! A connection has one COPY at a time. The first table's rows go straight to the server, and the others wait on disk
+//! until the end, so that parents are there before the children that refer to them.
+
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::pin::Pin;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::sink::{OutputTable, Render, Settled, Sink};
+use futures_util::SinkExt;
+use tokio_postgres::CopyInSink;
+use tokio_postgres::error::Severity;
+
+use super::connection::{Connection, Fault};
+use super::encode::{Form, HEADER, TRAILER, encode};
+use super::{Options, Url, table};
+use crate::sql::{Dialect, LEDGER, column_list, quote};
+
+const DIALECT: Dialect =
+    Dialect { name: "PostgreSQL", fold: str::to_owned, reserved_prefix: "pg_", max_columns: 1600, max_name_bytes: 63 };
+/// Runs that create, replace or claim take turns by this advisory lock, which is "flatmill" in ASCII.
+const TURN: i64 = i64::from_be_bytes(*b"flatmill");
+/// A table outside the job that deleting rows would change.
+const CASCADE: &str = "
+    WITH ours AS (SELECT to_regclass(name)::oid FROM unnest($1::text[]) name)
+    SELECT conrelid::regclass::text FROM pg_constraint
+    WHERE confdeltype IN ('c', 'n', 'd') AND conparentid = 0 AND confrelid IN (TABLE ours) AND conrelid NOT IN (TABLE ours)";
+const CHUNK_BYTES: u64 = 1 << 20;
+
+struct Table {
+    quoted: String,
+    columns: String,
+    /// How many rows wait, or are in the open COPY.
+    rows: u64,
+    spool: Option<File>,
+}
+
+struct PostgresSink {
+    copy: Option<Pin<Box<CopyInSink<Bytes>>>>,
+    connection: Connection,
+    url: Url,
+    tables: Vec<Table>,
+    forms: Arc<[Vec<Form>]>,
+    ledger: String,
+    transaction: i64,
+}
+
+/// Begins the transaction, and creates or checks the tables.
+pub fn open(url: &Url, tables: &[OutputTable], options: Options<'_>) -> Result<Box<dyn Sink>> {
+    let checked = DIALECT.check(tables).and_then(|()| options.schema.map_or(Ok(()), |name| DIALECT.check_name(name)));
+    checked.map_err(|why| Fault::Unfit(why).of("write", url))?;
+    match PostgresSink::begin(Connection::open(url)?, url, tables, options) {
+        Ok(sink) => Ok(Box::new(sink)),
+        // A column with a system column's name, or no such schema.
+        Err(fault) if fault.refusal().is_some_and(|said| ["42701", "3F000"].contains(&said.code().code())) => {
+            Err(Fault::Unfit(fault.to_string()).of("write", url))
+        }
+        Err(fault) => Err(fault.of("write", url)),
+    }
+}
+
+impl PostgresSink {
+    fn begin(connection: Connection, url: &Url, outputs: &[OutputTable], options: Options<'_>) -> Result<Self, Fault> {
+        let qualify = |name: &str| options.schema.into_iter().chain([name]).map(quote).collect::<Vec<_>>().join(".");
+        let (names, ledger): (Vec<_>, _) =
+            (outputs.iter().map(|table| qualify(&table.name)).collect(), qualify(LEDGER));
+        // At a stricter level, a run that waited for its turn would not see what the last one did.
+        connection.run("BEGIN ISOLATION LEVEL READ COMMITTED")?;
+        let found = names.iter().map(|name| table::find(&connection, name)).collect::<Result<Vec<_>, _>>()?;
+        if options.once || options.replace || found.contains(&None) {
+            connection.run(&format!("SELECT pg_advisory_xact_lock({TURN})"))?;
+        }
+        if options.once && table::find(&connection, &ledger)?.is_none() {
+            let columns = "hash text PRIMARY KEY, name text NOT NULL, time timestamptz NOT NULL";
+            connection.run(&format!("CREATE TABLE IF NOT EXISTS {ledger} ({columns})"))?;
+        }
+        let (mut tables, mut forms) = (Vec::new(), Vec::new());
+        for ((output, quoted), kind) in outputs.iter().zip(&names).zip(found) {
+            match kind.as_deref() {
+                None => table::create(&connection, quoted, output)?,
+                Some("r" | "p") => {}
+                _ => return Err(Fault::Unfit(format!("{quoted} is not a table; name one with `table` in [output]"))),
+            }
+            let lock = if options.replace { "EXCLUSIVE" } else { "ROW EXCLUSIVE" };
+            connection.run(&format!("LOCK {quoted} IN {lock} MODE"))?;
+            forms.push(table::check(&connection, quoted, output)?);
+            tables.push(Table { quoted: quoted.clone(), columns: column_list(output), rows: 0, spool: None });
+        }
+        if options.replace {
+            if let Some(row) = connection.wait(connection.client.query(CASCADE, &[&names]))?.first() {
+                let other: &str = row.get(0);
+                return Err(Fault::Unfit(format!(
+                    "`replace` would also change {other:?}, by its ON DELETE; use `append`"
+                )));
+            }
+            // Unlike TRUNCATE, this lets readers see the old rows until the commit, this run's own query too.
+            names.iter().rev().try_for_each(|name| connection.run(&format!("DELETE FROM {name}")))?;
+        }
+        let transaction = connection.wait(connection.client.query_one("SELECT txid_current()", &[]))?.get(0);
+        Ok(PostgresSink { copy: None, connection, url: url.clone(), tables, forms: forms.into(), ledger, transaction })
+    }
+
+    fn send(&mut self, table: usize, rows: Bytes) -> Result<(), Fault> {
+        let Self { copy, connection, tables, .. } = self;
+        let Table { quoted, columns, .. } = &tables[table];
+        connection.wait(async {
+            let copy = match copy {
+                Some(copy) => copy,
+                None => {
+                    let sql = format!("COPY {quoted} ({columns}) FROM STDIN (FORMAT binary)");
+                    let copy = copy.insert(Box::pin(connection.client.copy_in(&sql).await?));
+                    copy.feed(Bytes::from_static(HEADER)).await?;
+                    copy
+                }
+            };
+            copy.feed(rows).await
+        })
+    }
+
+    /// Only now does the client tell of a row that the server refused.
+    fn end_copy(&mut self, table: usize) -> Result<(), Fault> {
+        let Some(mut copy) = self.copy.take() else { return Ok(()) };
+        self.connection.wait(copy.feed(Bytes::from_static(TRAILER)))?;
+        let Table { quoted, rows, .. } = &mut self.tables[table];
+        match self.connection.wait(copy.as_mut().finish())? == std::mem::take(rows) {
+            true => Ok(()),
+            false => {
+                Err(Fault::Stop(format!("a trigger on {quoted} drops rows; load another table, or `filter` them")))
+            }
+        }
+    }
+
+    fn failed(&self) -> impl Fn(Fault) -> Error + use<> {
+        let url = self.url.clone();
+        move |fault| fault.of("write", &url)
+    }
+}
+
+/// A table's rows and then their count, or why there are none and then [`REFUSED`].
+fn render(settled: &Settled, forms: &[Vec<Form>]) -> Vec<Vec<u8>> {
+    let parts = settled.batches.iter().zip(forms).map(|(batch, forms)| {
+        let mut rows = Vec::new();
+        let (mut part, count) = match encode(batch, forms, &mut rows) {
+            Ok(()) => (rows, batch.num_rows() as u64),
+            Err(why) => (why.into_bytes(), REFUSED),
+        };
+        part.extend(count.to_ne_bytes());
+        part
+    });
+    parts.collect()
+}
+
+const REFUSED: u64 = u64::MAX;
+
+impl Sink for PostgresSink {
+    fn render(&self) -> Option<Render> {
+        let forms = self.forms.clone();
+        Some(Arc::new(move |settled| render(settled, &forms)))
+    }
+
+    fn write(&mut self, settled: &Settled) -> Result<()> {
+        let failed = self.failed();
+        for (index, part) in settled.rendered.iter().enumerate() {
+            let (rows, count) = part.split_last_chunk().expect("each part ends in a count");
+            let table = &mut self.tables[index];
+            match u64::from_ne_bytes(*count) {
+                0 => continue,
+                REFUSED => return Err(failed(Fault::Stop(String::from_utf8_lossy(rows).into()))),
+                count => table.rows += count,
+            }
+            match &mut table.spool {
+                _ if index == 0 => self.send(0, Bytes::copy_from_slice(rows)).map_err(&failed)?,
+                Some(spool) => spool.write_all(rows).map_err(Error::spooling)?,
+                none => {
+                    tempfile::tempfile().and_then(|file| none.insert(file).write_all(rows)).map_err(Error::spooling)?
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn claim(&mut self, sha256: &str, name: &str) -> Result<bool> {
+        self.end_copy(0).map_err(self.failed())?;
+        let sql = format!(
+            "INSERT INTO {} (hash, name, time) VALUES ($1, $2, now()) ON CONFLICT (hash) DO NOTHING",
+            self.ledger
+        );
+        let added = self.connection.wait(self.connection.client.execute(&sql, &[&sha256, &name]));
+        Ok(added.map_err(self.failed())? > 0)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let failed = self.failed();
+        for index in 0..self.tables.len() {
+            if let Some(mut spool) = self.tables[index].spool.take() {
+                spool.rewind().map_err(Error::spooling)?;
+                loop {
+                    let mut chunk = Vec::with_capacity(CHUNK_BYTES as usize);
+                    match (&spool).take(CHUNK_BYTES).read_to_end(&mut chunk).map_err(Error::spooling)? {
+                        0 => break,
+                        _ => self.send(index, chunk.into()).map_err(&failed)?,
+                    }
+                }
+            }
+            self.end_copy(index).map_err(&failed)?;
+        }
+        self.connection.run("SET CONSTRAINTS ALL IMMEDIATE").map_err(failed)
+    }
+
+    fn publish(self: Box<Self>) -> Result<()> {
+        let was_open = !self.connection.client.is_closed();
+        self.connection.run("COMMIT").map_err(|fault| {
+            // After a plain error the server has rolled back. Any other failure may have come after the commit.
+            if !was_open || fault.refusal().is_some_and(|said| said.parsed_severity() == Some(Severity::Error)) {
+                return fault.of("write", &self.url);
+            }
+            let message = format!(
+                "the commit to {} was not confirmed; before a retry, see whether `SELECT txid_status({})` there says \
+                 committed or aborted (with `once`, a retry is safe either way)",
+                self.url, self.transaction
+            );
+            Error::new(ErrorKind::Unconfirmed, message).because(fault.to_string())
+        })
+    }
+}

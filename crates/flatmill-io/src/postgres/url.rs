@@ -1,0 +1,148 @@
+//! A `postgres://` URL. No refusal quotes any of it, since a mistyped password can be in any part.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use flatmill_core::error::{Error, Result};
+use flatmill_core::problem::show::Escaped;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+/// Each parameter, and the environment variable that stands in for it.
+const PARAMETERS: [(&str, Option<&str>); 11] = [
+    ("host", Some("PGHOST")),
+    ("port", Some("PGPORT")),
+    ("dbname", Some("PGDATABASE")),
+    ("user", Some("PGUSER")),
+    ("password", Some("PGPASSWORD")),
+    ("sslmode", Some("PGSSLMODE")),
+    ("sslrootcert", Some("PGSSLROOTCERT")),
+    ("application_name", Some("PGAPPNAME")),
+    ("options", Some("PGOPTIONS")),
+    ("connect_timeout", Some("PGCONNECT_TIMEOUT")),
+    ("timeout", None),
+];
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// It is shown without its password and its query.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Url(BTreeMap<&'static str, String>);
+
+fn refuse(why: &str) -> Error {
+    Error::invalid(format!("the PostgreSQL URL {why}"))
+}
+
+impl Url {
+    /// None if `text` has another scheme, or none.
+    pub fn parse(text: &str) -> Option<Result<Url>> {
+        flatmill_core::job::postgres_address(text).map(Url::of)
+    }
+
+    fn of(address: &str) -> Result<Url> {
+        if address.contains(char::is_control) {
+            return Err(refuse("holds a control character"));
+        }
+        // A password may hold any mark, so the query starts at a `?name=`, and the host at the last `@` before that.
+        let starts_query = |&at: &usize| {
+            address[at + 1..].trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_').starts_with('=')
+        };
+        let question = address.match_indices('?').map(|(at, _)| at).find(starts_query);
+        let (address, query) = question.map_or((address, ""), |at| (&address[..at], &address[at + 1..]));
+        let (login, address) = address.rsplit_once('@').unwrap_or(("", address));
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        let (server, dbname) = address.split_once('/').unwrap_or((address, ""));
+        let (host, port) = match server.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+            Some((host, port)) => (host, port.strip_prefix(':').unwrap_or(port)),
+            None => server.split_once(':').unwrap_or((server, "")),
+        };
+        if user.contains('?') || address.contains('?') {
+            return Err(refuse("has a `?` that no `name=value` follows"));
+        }
+        let parts = [("user", user), ("password", password), ("host", host), ("port", port), ("dbname", dbname)];
+        let pairs =
+            query.split('&').filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('=').unwrap_or_default());
+        let mut values = BTreeMap::new();
+        for (name, value) in parts.into_iter().chain(pairs) {
+            let Some(&(name, _)) = PARAMETERS.iter().find(|(known, _)| *known == name) else {
+                let known = PARAMETERS.map(|(name, _)| name).join(", ");
+                return Err(refuse(&format!(
+                    "has a parameter other than {known}; in a password, write ? as %3F and & as %26"
+                )));
+            };
+            let value = percent_decode_str(value).decode_utf8().ok().filter(|value| !value.contains('\0'));
+            let value = value.ok_or_else(|| refuse("has a percent escape that is not text; write % as %25"))?;
+            if name == "port" && !value.is_empty() && value.parse::<u16>().is_err() {
+                return Err(refuse("has no valid port; write postgres://user:password@host:port/database"));
+            }
+            values.extend((!value.is_empty()).then(|| (name, value.into_owned())));
+        }
+        Ok(Url(values))
+    }
+
+    /// A parameter's value in the URL, or else in the environment.
+    pub fn get(&self, name: &str) -> Option<String> {
+        let variable = || PARAMETERS.iter().find(|(known, _)| *known == name)?.1;
+        self.0.get(name).cloned().or_else(|| std::env::var(variable()?).ok().filter(|value| !value.is_empty()))
+    }
+
+    /// All of it but the password, to be typed again.
+    pub fn without_password(&self) -> String {
+        let in_query = |name: &str| !["user", "password", "host", "port", "dbname"].contains(&name);
+        let pairs = self.0.iter().filter(|(name, _)| in_query(name));
+        let pairs: Vec<_> =
+            pairs.map(|(name, value)| format!("{name}={}", utf8_percent_encode(value, ESCAPED))).collect();
+        if pairs.is_empty() { self.to_string() } else { format!("{self}?{}", pairs.join("&")) }
+    }
+}
+
+impl fmt::Display for Url {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("postgres://")?;
+        for (before, name, after) in [("", "user", "@"), ("", "host", ""), (":", "port", ""), ("/", "dbname", "")] {
+            match self.0.get(name) {
+                Some(host) if name == "host" && host.contains(':') => write!(f, "[{}]", Escaped(host))?,
+                Some(value) => write!(f, "{before}{}{after}", utf8_percent_encode(value, ESCAPED))?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Url {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_is_read_whole_and_never_shown() {
+        for (text, password, shown) in [
+            ("postgres://me:a@b/c?d#e:f@db:5433/shop", "a@b/c?d#e:f", "postgres://me@db:5433/shop"),
+            (
+                "POSTGRESQL://me:a%40%2f%25@[::1]:1/s%20p?sslmode=allow",
+                "a@/%",
+                "postgres://me@[::1]:1/s%20p?sslmode=allow",
+            ),
+            ("postgres://db/shop?password=a@b/c&user=me", "a@b/c", "postgres://me@db/shop"),
+            ("postgres:///shop?host=/run/pg&password=100%", "100%", "postgres://%2Frun%2Fpg/shop"),
+        ] {
+            let url = Url::parse(text).unwrap().unwrap();
+            assert_eq!((url.0["password"].as_str(), url.without_password().as_str()), (password, shown));
+            assert_eq!(Url::parse(shown).unwrap().unwrap().without_password(), shown);
+        }
+    }
+
+    #[test]
+    fn a_refusal_quotes_nothing() {
+        for rest in
+            ["me:secret", "me:secret/x", "me:x?secret=y@db", "db?password=a&secret", "me:secret%ff@db", "db/x?secret"]
+        {
+            let error = Url::parse(&format!("postgres://{rest}")).unwrap().unwrap_err();
+            assert!(!error.to_string().contains("secret"), "{error}");
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The SQLite input: the rows of a query.
+
+use std::fmt::Write;
+use std::io;
+use std::path::Path;
+
+use flatmill_core::error::{Error, Result};
+use flatmill_core::value::Value;
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OpenFlags};
+
+use super::PATIENCE;
+use crate::file::resolve;
+use crate::rows::{Keys, NO_ROWS, Take, lines};
+
+pub fn query(path: &Path, sql: &str, keys: Keys<'_>, take: Take<'_>) -> Result<()> {
+    let stop = |why: &str| Error::stopped(format!("cannot query {}: {why}", path.display()));
+    let failed = |error: rusqlite::Error| stop(&error.to_string());
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(resolve(path), flags).map_err(failed)?;
+    connection.busy_timeout(PATIENCE).map_err(failed)?;
+    let mut statement = connection.prepare(sql).map_err(failed)?;
+    if statement.column_count() == 0 || !statement.readonly() {
+        return Err(stop(NO_ROWS));
+    }
+    let keys = keys(&statement.column_names().collect::<Vec<_>>())?;
+    let (mut rows, mut spelling, mut number) = (statement.query([]).map_err(failed)?, String::new(), 0u64);
+    take(&mut lines(keys, |row| {
+        let Some(found) = rows.next().map_err(|error| io::Error::other(error.to_string()))? else { return Ok(false) };
+        number += 1;
+        for column in 0..found.as_ref().column_count() {
+            row.push(text(found.get_ref_unwrap(column), &mut spelling).map_err(|_| {
+                let name = found.as_ref().column_name(column).unwrap_or_default();
+                io::Error::other(format!(
+                    "{name:?} is not UTF-8 in row {number}; correct it, or leave it out of `query`"
+                ))
+            })?);
+        }
+        Ok(true)
+    }))
+}
+
+fn text<'a>(value: ValueRef<'a>, spelling: &'a mut String) -> Result<Option<&'a str>, std::str::Utf8Error> {
+    spelling.clear();
+    match value {
+        ValueRef::Null => return Ok(None),
+        ValueRef::Text(bytes) => return str::from_utf8(bytes).map(Some),
+        ValueRef::Integer(n) => write!(spelling, "{n}"),
+        ValueRef::Real(x) if x.is_finite() => write!(spelling, "{}", Value::Float(x)),
+        ValueRef::Real(x) => spelling.write_str(if x < 0.0 { "-Infinity" } else { "Infinity" }),
+        ValueRef::Blob(bytes) => {
+            spelling.push_str("\\x");
+            bytes.iter().try_for_each(|byte| write!(spelling, "{byte:02x}"))
+        }
+    }
+    .expect("a string takes any text");
+    Ok(Some(spelling))
+}

@@ -1,0 +1,299 @@
+"""PostgreSQL as an output, against a real server."""
+
+import hashlib
+import shlex
+import socket
+from decimal import Decimal
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+from conftest import Flatmill
+from servers.postgres import PASSWORD, Server, cutting
+from test_delivery import BAD, JOB, MANY, lines, text
+
+FAMILY = """
+[[record]]
+name = "order"
+when = { start = 1, equals = "O" }
+fields = [{ name = "id", start = 2, width = 8, type = "integer" }]
+[[record]]
+name = "item"
+when = { start = 1, equals = "I" }
+fields = [{ name = "of", start = 2, width = 8, type = "integer" }]
+"""
+ONCE = "[input]\nonce = true\n"
+
+
+@pytest.fixture(autouse=True)
+def job(flatmill: Flatmill) -> None:
+    flatmill.job(JOB)
+    Path("in.txt").write_bytes(lines(range(3)))
+
+
+def field(keys: str, output: str = "") -> str:
+    return f'[[record]]\nfields = [{{ name = "v", {keys} }}]\n[output]\n{output}'
+
+
+def load(flatmill: Flatmill, url: str, *inputs: str, exit_code: int = 0) -> str:
+    said = flatmill.run(*inputs or ["in.txt"], "-o", url, exit_code=exit_code).stderr.decode()
+    assert "s3cr" not in said
+    return said
+
+
+def ids(pg: Server) -> list[int]:
+    return [number for (number,) in pg.rows("SELECT id FROM record ORDER BY id")]
+
+
+def tables(pg: Server) -> list[tuple[str]]:
+    return pg.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("string", ["\\N", "é\t\"'\\😀", "\\."]),
+        ("integer", [str(-(2**63)), str(2**63 - 1), "0"]),
+        ("float", ["-1.7976931348623157e+308", "5e-324", "0.1", "-0"]),
+        ("boolean", ["true", "false"]),
+        ("date", ["0001-01-01", "1999-12-31", "2000-01-01", "9999-12-31"]),
+        ("time", ["00:00:00", "23:59:59.999999"]),
+        ("datetime", ["0001-01-01 00:00:00", "1999-12-31 23:59:59.999999", "9999-12-31 23:59:59.999999"]),
+    ],
+)
+def test_edge_values_arrive_unchanged(flatmill: Flatmill, pg: Server, kind: str, values: list[str]) -> None:
+    flatmill.job(field(f'width = 30, type = "{kind}"') + '[input]\nblank_lines = "keep"')
+    Path("in.txt").write_text("".join(f"{value:30}\n" for value in [*values, ""]), encoding="utf-8")
+    load(flatmill, pg.url())
+    assert pg.rows("SELECT v::text FROM record") == [(value,) for value in [*values, None]]
+
+
+@pytest.mark.parametrize("scale", [0, 1, 2, 3, 4, 5, 19, 37, 38])
+def test_decimals_of_every_length_are_exact(flatmill: Flatmill, pg: Server, scale: int) -> None:
+    digits = [n for power in range(38) for n in (10**power, 10 ** (power + 1) - 1, -(10 ** (power + 1) // 81 + 1))]
+    values = [f"{Decimal(f'{n}e-{scale}'):f}" for n in [0, 2**64 - 1, 2**64, *digits]]
+    flatmill.job(field(f'width = 42, type = "decimal", scale = {scale}'))
+    Path("in.txt").write_text("".join(f"{value:42}\n" for value in values))
+    pg.run("CREATE TABLE record (v numeric)")
+    load(flatmill, pg.url())
+    assert pg.rows("SELECT v::text FROM record") == [(value,) for value in values]
+
+
+def test_names_stay_names(flatmill: Flatmill, pg: Server) -> None:
+    name = 'x"; DROP TABLE t; --$1 \\É'
+    pg.run('CREATE SCHEMA "O dd"')
+    flatmill.job(ONCE + JOB.replace('"text"', f"'{name}'") + f"[output]\ntable = 'O dd.{name}.b'")
+    load(flatmill, pg.url())
+    quoted = name.replace('"', '""')
+    assert pg.rows(f'SELECT "{quoted}" FROM "O dd"."{quoted}.b"') == [(text(n),) for n in range(3)]
+    assert pg.rows('SELECT name FROM "O dd"._flatmill_files') == [("in.txt",)]
+
+
+@pytest.mark.parametrize(
+    ("job_text", "says"),
+    [
+        (JOB.replace('"text"', f'"{"é" * 32}"'), "64 bytes"),
+        (JOB.replace('"text"', '"xmin"'), "system column"),
+        (field("width = 1, repeat = 1601"), "1601 columns"),
+        (field("width = 1", 'table = "pg_class"'), "reserved"),
+        (field("width = 1", 'table = "absent.t"'), 'schema "absent"'),
+        (field("width = 1", 'table = "public."'), "empty"),
+        (field("width = 1", 'format = "csv"\n') + "[rejects]\nto = 'postgres://127.0.0.1:1/x'", "holds no files"),
+    ],
+)
+def test_a_job_that_cannot_be_held_is_refused(flatmill: Flatmill, pg: Server, job_text: str, says: str) -> None:
+    flatmill.job(job_text)
+    assert says in load(flatmill, pg.url(), exit_code=2)
+    assert tables(pg) == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "value", "fits", "unfit"),
+    [
+        ("width = 3", "ééé", ["varchar(3)", "varchar", "three"], ["varchar(2)", "char(4)", "json"]),
+        ("width = 9, max_length = 3", "abc", ["varchar(3)"], ["varchar(2)", "integer"]),
+        ('width = 4, type = "integer"', "-999", ["smallint", "integer", "numeric(4)"], ["numeric(5,2)", "real"]),
+        ('width = 9, type = "integer"', "999999999", ["integer", "numeric"], ["smallint", "numeric(9,-1)"]),
+        ('width = 12, type = "integer", min = 0, max = 9999, align = "left"', "9999", ["smallint"], ["numeric(3)"]),
+        (
+            'width = 5, type = "decimal", scale = 2',
+            "-1.25",
+            ["numeric(7,2)"],
+            ["numeric(9,1)", "numeric(4,2)", "float"],
+        ),
+        ('width = 8, type = "time"', "01:02:03", ["time(6)"], ["time(0)", "timetz"]),
+        ('width = 19, type = "datetime"', "2025-01-02 03:04:05", ["timestamp"], ["timestamptz", "date"]),
+        ('width = 3, type = "float"', "0.1", ["float8"], ["real", "numeric"]),
+    ],
+)
+def test_an_existing_column_must_hold_the_field(
+    flatmill: Flatmill, pg: Server, keys: str, value: str, fits: list[str], unfit: list[str]
+) -> None:
+    flatmill.job(field(keys))
+    Path("in.txt").write_text(value + "\n", encoding="utf-8")
+    pg.run("CREATE DOMAIN three AS varchar(3)")
+    for declared in fits + unfit:
+        pg.run(f"CREATE TABLE record (n serial, v {declared})")
+        said = load(flatmill, pg.url(), exit_code=0 if declared in fits else 2)
+        assert ('has "v" as' in said) == (declared in unfit)
+        assert pg.rows("SELECT v::text FROM record") == ([(value,)] if declared in fits else [])
+        pg.run("DROP TABLE record")
+
+
+@pytest.mark.parametrize(
+    ("sql", "exit_code", "says"),
+    [
+        ("TABLE record (id bigint)", 2, 'no column "text"'),
+        ("TABLE record (id bigint, text text, more int NOT NULL)", 2, 'needs a value for "more"'),
+        ("TABLE record (id bigint GENERATED ALWAYS AS (1) STORED, text text)", 2, "computes"),
+        ("VIEW record AS SELECT 1 AS id WHERE false", 2, "not a table"),
+        ("TABLE record (id bigint CHECK (id < 2), text text)", 3, "check constraint"),
+        (
+            "TABLE p (id bigint UNIQUE);"
+            "CREATE TABLE record (id bigint REFERENCES p (id) INITIALLY DEFERRED, text text)",
+            3,
+            "foreign key",
+        ),
+        (
+            "TABLE record (id bigint, text text);"
+            "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';"
+            "CREATE TRIGGER t BEFORE INSERT ON record FOR EACH ROW WHEN (new.id = 1) EXECUTE FUNCTION f()",
+            3,
+            "drops rows",
+        ),
+    ],
+)
+def test_a_table_that_takes_less_gets_nothing(
+    flatmill: Flatmill, pg: Server, sql: str, exit_code: int, says: str
+) -> None:
+    pg.run(f"CREATE {sql}")
+    assert says in load(flatmill, pg.url(), exit_code=exit_code)
+    assert ids(pg) == []
+
+
+def test_a_nul_stops_the_run(flatmill: Flatmill, pg: Server) -> None:
+    Path("in.txt").write_bytes(lines(MANY) + b"       1a\0b".ljust(32) + b"\n")
+    said = load(flatmill, pg.url(), exit_code=3)
+    assert 'in "text"' in said and "has a NUL" in said
+    assert tables(pg) == []
+
+
+def test_replace_keeps_the_old_rows_until_it_commits(flatmill: Flatmill, pg: Server) -> None:
+    load(flatmill, pg.url(), "in.txt", "in.txt")
+    flatmill.job(JOB + '[output]\nmode = "replace"\n[cleanse]\nmax_rejects = 0')
+    Path("bad.txt").write_bytes(lines(MANY) + BAD)
+    load(flatmill, pg.url(), "bad.txt", exit_code=3)
+    assert ids(pg) == [0, 0, 1, 1, 2, 2]
+    load(flatmill, pg.url())
+    assert ids(pg) == [0, 1, 2]
+    pg.run("ALTER TABLE record ADD UNIQUE (id); CREATE TABLE note (id bigint REFERENCES record (id) ON DELETE CASCADE)")
+    assert 'would also change "note"' in load(flatmill, pg.url(), exit_code=2)
+
+
+def test_record_types_fill_their_tables_parents_first(flatmill: Flatmill, pg: Server) -> None:
+    flatmill.job(ONCE + FAMILY)
+    pg.run('CREATE TABLE "order" (id bigint PRIMARY KEY); CREATE TABLE item (of bigint REFERENCES "order")')
+    for name, numbers in [("a", MANY[:9]), ("b", MANY[9:])]:
+        Path(name).write_text("".join(f"O{n:8}\nI{n:8}\n" for n in numbers))
+    assert "already loaded: a" in load(flatmill, pg.url(), "a", "b", "a")
+    assert pg.rows('TABLE "order"') == pg.rows("TABLE item") == [(n,) for n in MANY]
+
+
+def test_runs_at_once_load_a_file_once(flatmill: Flatmill, pg: Server) -> None:
+    flatmill.job(ONCE + JOB)
+    Path("in.txt").write_bytes(lines(MANY))
+    runs = [flatmill.start("in.txt", "-q", "-o", pg.url()) for _ in range(4)]
+    assert [run.wait(120) for run in runs] == [0] * 4
+    assert ids(pg) == list(MANY)
+    assert pg.rows("SELECT hash FROM _flatmill_files") == [(hashlib.sha256(lines(MANY)).hexdigest(),)]
+
+
+@pytest.mark.parametrize(
+    ("mark", "deliver", "exit_code"),
+    [(text(70_000).encode(), False, 3), (b"COMMIT\0", False, 4), (b"COMMIT\0", True, 4)],
+)
+def test_a_retry_after_a_cut_loads_each_row_once(
+    flatmill: Flatmill, pg: Server, mark: bytes, deliver: bool, exit_code: int
+) -> None:
+    flatmill.job(ONCE + JOB)
+    Path("in.txt").write_bytes(lines(MANY))
+    with cutting(pg, mark, deliver) as url:
+        said = load(flatmill, url, exit_code=exit_code)
+    assert bool(tables(pg)) == deliver
+    load(flatmill, pg.url())
+    assert ids(pg) == list(MANY)
+    if exit_code == 4:
+        assert pg.rows(said.split("`")[1]) == [("committed" if deliver else "aborted",)]
+
+
+@pytest.mark.parametrize(
+    ("user", "host", "query", "exit_code", "says"),
+    [
+        ("plain", "127.0.0.1", "sslmode=disable", 0, ""),
+        ("tls", "127.0.0.1", "sslmode=disable", 3, "no encryption"),
+        ("plain", "127.0.0.1", "sslmode=allow", 0, ""),
+        ("tls", "127.0.0.1", "sslmode=allow", 0, ""),
+        ("plain", "127.0.0.1", "", 0, ""),
+        ("tls", "127.0.0.1", "", 0, ""),
+        ("plain", "127.0.0.1", "sslrootcert=other.crt", 0, ""),
+        ("tls", "127.0.0.1", "sslmode=require", 0, ""),
+        ("plain", "127.0.0.1", "sslmode=require", 3, "SSL encryption"),
+        ("tls", "127.0.0.1", "sslmode=require&sslrootcert=ca.crt", 0, ""),
+        ("tls", "127.0.0.1", "sslmode=require&sslrootcert=other.crt", 3, "UnknownIssuer"),
+        ("tls", "127.0.0.1", "sslmode=require&sslrootcert=absent.crt", 2, "absent.crt"),
+        ("tls", "127.0.0.1", "sslmode=verify-ca&sslrootcert=ca.crt", 0, ""),
+        ("tls", "127.0.0.1", "sslmode=verify-ca&sslrootcert=other.crt", 3, "UnknownIssuer"),
+        ("tls", "127.0.0.1", "sslmode=verify-ca", 2, "sslrootcert"),
+        ("tls", "localhost", "sslmode=verify-full&sslrootcert=ca.crt", 0, ""),
+        ("tls", "127.0.0.1", "sslmode=verify-full&sslrootcert=ca.crt", 3, "not valid for name"),
+        ("tls", "localhost", "sslmode=verify-full", 3, "UnknownIssuer"),
+        ("tls", "localhost", "sslmode=require&sslrootcert=system", 2, "verify-full"),
+        ("tls", "localhost", "sslmode=always", 2, "verify-full"),
+    ],
+)
+def test_tls_modes(flatmill: Flatmill, pg: Server, user: str, host: str, query: str, exit_code: int, says: str) -> None:
+    url = pg.url(
+        query.replace("sslrootcert=", f"sslrootcert={pg.folder}/" if ".crt" in query else "sslrootcert="), user, host
+    )
+    assert says in load(flatmill, url, exit_code=exit_code)
+    assert bool(tables(pg)) == (exit_code == 0)
+
+
+def test_the_system_has_roots_too(flatmill: Flatmill, pg: Server, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("SSL_CERT_FILE", str(pg.folder / "ca.crt"))
+    load(flatmill, pg.url("sslrootcert=system", "tls", "localhost"))
+    assert ids(pg) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("user", "query"),
+    [(f"owner:{PASSWORD}", ""), (f"owner:{quote(PASSWORD, safe='')}", ""), ("owner", f"password={PASSWORD}")],
+)
+def test_a_password_never_shows(
+    flatmill: Flatmill, pg: Server, monkeypatch: pytest.MonkeyPatch, user: str, query: str
+) -> None:
+    monkeypatch.delenv("PGPASSWORD")
+    url = pg.url(query, user)
+    Path("in.txt").write_bytes(lines(range(1)) + BAD)
+    assert "PGPASSWORD" in load(flatmill, pg.url(), exit_code=3)
+    assert "authentication failed" in load(flatmill, url.replace("s3cr", "s3cr!"), exit_code=3)
+    assert f"--resubmit -o {pg.url()}\n" in load(flatmill, url, exit_code=1)
+
+    flatmill.job(f"output = {{ to = '{url}', header = true }}\n{JOB}")
+    assert "does not apply" in load(flatmill, url, exit_code=2)
+    flatmill.job(f"output = {{ to = '{url}', mode = 'replace' }}\n{JOB}")
+    said = flatmill.run("in.txt", "--report", "report.json", exit_code=1).stderr.decode()
+    assert "s3cr" not in said + Path("report.json").read_text()
+    command = shlex.split(said.split("once corrected: ")[1])
+    Path(command[3]).write_bytes(lines(range(1, 2)))
+    flatmill.run(*command[3:])
+    assert ids(pg) == [0, 1]
+
+
+def test_no_wait_is_endless(flatmill: Flatmill, pg: Server) -> None:
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = pg.url("connect_timeout=1", port=silent.getsockname()[1])
+        assert "raise `connect_timeout`" in load(flatmill, url, exit_code=3)
+    pg.run("CREATE TABLE record (id bigint CHECK (pg_sleep(id * 0.6)::text = ''), text text)")
+    assert "raise `timeout`" in load(flatmill, pg.url("timeout=1"), exit_code=3)
+    assert ids(pg) == []
