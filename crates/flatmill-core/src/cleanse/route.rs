@@ -42,8 +42,9 @@ impl Cleanser {
         }
         (settled.problems, settled.stop, settled.condemns) = (verdicts.problems, verdicts.stop, verdicts.condemns);
         mends.sort_by_key(|mend| mend.record);
-        let delivered: Vec<bool> =
-            clean.iter().enumerate().map(|(record, &clean)| clean && read.contains(&record)).collect();
+        let mut delivered = clean;
+        delivered[..read.start].fill(false);
+        delivered[read.end..].fill(false);
         if self.copies_source {
             match self.source(block, &delivered, &mends) {
                 Ok(source) => settled.source = source,
@@ -102,7 +103,10 @@ impl Cleanser {
             let options = RecordBatchOptions::new().with_row_count(Some(records.len()));
             let all = RecordBatch::try_new_with_options(output.schema.clone(), columns, &options)
                 .expect("columns have their fields' types");
-            let keep = BooleanBuffer::collect_bool(records.len(), |row| delivered[records[row] as usize]);
+            let keep = match settled.counts.clean as usize == delivered.len() {
+                true => BooleanBuffer::new_set(records.len()),
+                false => BooleanBuffer::collect_bool(records.len(), |row| delivered[records[row] as usize]),
+            };
             let keep = wanted[index].as_ref().map_or_else(|| keep.clone(), |wanted| &keep & wanted);
             if several {
                 order.extend(keep.set_indices().map(|row| (records[row], output.index)));

@@ -91,9 +91,12 @@ impl Cleanser {
     /// Each type's records, and their cells.
     fn cut(&self, block: &mut Block, faults: &mut Vec<Fault>) -> Vec<(Vec<u32>, Grid)> {
         let mut rows = vec![Vec::new(); self.tables.len()];
-        for (record, index) in block.records.iter().zip(0..) {
-            if let Some(rows) = rows.get_mut(usize::from(record.table)) {
-                rows.push(index);
+        let mut first = 0;
+        for run in block.records.chunk_by(|a, b| a.table == b.table) {
+            let indices = first..first + run.len() as u32;
+            first = indices.end;
+            if let Some(rows) = rows.get_mut(usize::from(run[0].table)) {
+                rows.extend(indices);
             }
         }
         let cutter = block.origin.cutter.clone();

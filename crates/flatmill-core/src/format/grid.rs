@@ -3,6 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use wide::i32x8;
+
+use crate::vector::tuned;
+
 /// Some whole UTF-8 characters in a block's bytes. A missing cell is empty.
 ///
 /// A cell that is not plain has a flag in the high bits of `len`, so that any kernel finds it too long to take.
@@ -66,6 +70,10 @@ pub struct Grid {
     slots: Arc<[Slot]>,
     /// The text of each row. In a regular row, each cell is at its slot.
     rows: Vec<Cell>,
+    /// The rows with a few characters of several bytes, and for each further byte its character's position. Only the
+    /// first `stretches` count.
+    stretched: Vec<(u32, i32x8)>,
+    stretches: usize,
     /// The other rows, and all their cells, row after row.
     irregular: Vec<u32>,
     cells: Vec<Cell>,
@@ -75,7 +83,15 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(slots: Arc<[Slot]>, rows: usize) -> Grid {
-        Grid { slots, rows: Vec::with_capacity(rows), irregular: Vec::new(), cells: Vec::new(), by_column: None }
+        Grid {
+            slots,
+            rows: Vec::with_capacity(rows),
+            stretched: Vec::new(),
+            stretches: 0,
+            irregular: Vec::new(),
+            cells: Vec::new(),
+            by_column: None,
+        }
     }
 
     /// A whole grid, in which each field's cells start `stride` after those of the one before.
@@ -86,6 +102,22 @@ impl Grid {
     #[inline]
     pub fn push_regular(&mut self, text: Range<usize>) {
         self.rows.push(Cell::new(text));
+    }
+
+    #[inline]
+    pub fn extend_regular(&mut self, texts: impl Iterator<Item = Range<usize>>) {
+        self.rows.extend(texts.map(Cell::new));
+    }
+
+    /// Adds a row whose slots count characters. Such rows come unpredictably, so no branch depends on `stretches`.
+    #[inline]
+    pub fn push_stretched(&mut self, text: Range<usize>, owners: i32x8, stretches: bool) {
+        if self.stretches == self.stretched.len() {
+            self.stretched.resize(2 * self.stretches + 64, Default::default());
+        }
+        self.stretched[self.stretches] = (self.rows.len() as u32, owners);
+        self.stretches += usize::from(stretches);
+        self.push_regular(text);
     }
 
     /// Adds a row of one cell for each slot, and lends them back.
@@ -100,17 +132,28 @@ impl Grid {
 
     /// Fills `cells` with one field's cell in every row.
     pub fn column(&self, field: usize, cells: &mut Vec<Cell>) {
-        cells.clear();
         if let Some((stride, rows)) = self.by_column {
+            cells.clear();
             return cells.extend_from_slice(&self.cells[field * stride..][..rows]);
         }
         let Slot { offset, width } = self.slots[field];
-        match width {
-            Some(len) => cells.extend(self.rows.iter().map(|row| Cell { start: row.start + offset, len })),
-            None => cells.extend(
-                self.rows.iter().map(|row| Cell { start: row.start + offset, len: row.len.saturating_sub(offset) }),
-            ),
-        }
+        cells.resize(self.rows.len(), Cell::default());
+        let (cells, rows, stretched) = (&mut cells[..], &self.rows[..], &self.stretched[..self.stretches]);
+        let (least, of_row) = width.map_or((0, u32::MAX), |width| (width, 0));
+        tuned(
+            #[inline(always)]
+            || {
+                for (cell, row) in cells.iter_mut().zip(rows) {
+                    *cell = Cell { start: row.start + offset, len: least + (row.len.saturating_sub(offset) & of_row) };
+                }
+                for &(row, owners) in stretched {
+                    let before =
+                        |position: u32| owners.simd_lt(i32x8::splat(position as i32)).to_bitmask().count_ones();
+                    let (cell, lead) = (&mut cells[row as usize], before(offset));
+                    *cell = Cell { start: cell.start + lead, len: least + before(offset + least) - lead };
+                }
+            },
+        );
         for (&row, all) in self.irregular.iter().zip(self.cells.chunks_exact(self.slots.len())) {
             cells[row as usize] = all[field];
         }

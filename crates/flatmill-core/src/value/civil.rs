@@ -1,7 +1,5 @@
 //! Days since 1970-01-01 to and from the proleptic Gregorian calendar, for the years 1 to 9999.
 
-use jiff::civil::Date;
-
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 /// 0001-01-01 and 9999-12-31.
@@ -10,29 +8,27 @@ pub const DAY_RANGE: std::ops::RangeInclusive<i32> = -719_162..=2_932_896;
 /// Days from 0000-03-01, where a year that ends with its leap day begins, to 1970-01-01.
 const MARCH_ZERO: u32 = 719_468;
 
-/// By month, from 1: its length in a common year, and the days to it from the March before.
-const MONTH_LENGTH: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-const SINCE_MARCH: [u16; 13] = [0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275];
-
 /// The day's number, or `None` for a day that does not exist.
 #[inline]
 pub fn days(year: u32, month: u32, day: u32) -> Option<i32> {
-    // Among real days only 29 February takes another branch, so shuffled dates predict well.
-    if !(1..=9999).contains(&year) || month > 12 {
-        return None;
-    }
-    if day.wrapping_sub(1) >= u32::from(MONTH_LENGTH[month as usize]) && !is_leap_day(year, month, day) {
-        return None;
-    }
-    let year = year - u32::from(month <= 2);
-    let century = year / 100;
-    let before_year = year * 1461 / 4 - century + century / 4;
-    Some((before_year + u32::from(SINCE_MARCH[month as usize]) + day - 1) as i32 - MARCH_ZERO as i32)
+    let (days, sure) = usual_days(year, month, day);
+    (sure || (month == 2 && day == 29 && year > 0 && year <= 9999 && year.is_multiple_of(400))).then_some(days)
 }
 
-#[cold]
-fn is_leap_day(year: u32, month: u32, day: u32) -> bool {
-    (month, day) == (2, 29) && Date::new(year as i16, 2, 29).is_ok()
+/// The same with no branch and no table: the number, and whether it is sure. The leap day of a century is not.
+#[inline(always)]
+pub fn usual_days(year: u32, month: u32, day: u32) -> (i32, bool) {
+    /// Two bits for each month, from 1: its days past 28 in a common year.
+    const SURPLUS: u32 = 0b11_10_11_10_11_11_10_11_10_11_00_11_00;
+    let known = (year.wrapping_sub(1) < 9999) & (month.wrapping_sub(1) < 12);
+    let (year, month) = (year % (1 << 14), month % 16);
+    let leap = (month == 2) & year.is_multiple_of(4) & (((year * 5243) >> 19) * 100 != year);
+    let length = 28 + (SURPLUS >> (2 * month) & 3) + u32::from(leap);
+    let early = month <= 2;
+    let (year, since_march) = (year.saturating_sub(early.into()), if early { month + 9 } else { month - 3 });
+    let century = (year * 5243) >> 19;
+    let before = year * 1461 / 4 - century + century / 4 + (979 * since_march + 15) / 32;
+    (before.wrapping_add(day).wrapping_sub(MARCH_ZERO + 1) as i32, known & (day.wrapping_sub(1) < length))
 }
 
 /// The day of the week, from 0 for Sunday.
@@ -42,7 +38,7 @@ pub fn weekday(days: i32) -> u32 {
 }
 
 /// The year, month and day of a day in [`DAY_RANGE`].
-#[inline]
+#[inline(always)]
 pub fn date(days: i32) -> (u32, u32, u32) {
     let quarters = 4 * days.wrapping_add(MARCH_ZERO as i32) as u32 + 3;
     let (century, quarters) = (quarters / 146_097, (quarters % 146_097) | 3);
@@ -55,6 +51,8 @@ pub fn date(days: i32) -> (u32, u32, u32) {
 
 #[cfg(test)]
 mod tests {
+    use jiff::civil::Date;
+
     use super::*;
 
     #[test]

@@ -2,31 +2,19 @@
 
 use std::fmt;
 
+use super::Value;
 use super::civil::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
-use super::{Type, Value};
 
 /// How far past the end of its text a [`Pen`] may scribble.
-pub(crate) const OVERRUN: usize = 32;
+const OVERRUN: usize = 8;
+/// The most bytes in the spelling of a number, date or time.
+const WIDEST: usize = 42;
 
-const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
+pub(crate) const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
 const E8: u64 = 100_000_000;
 
-/// The most bytes that a value of this type is spelled with. Text has no such bound, and gives 0.
-pub(crate) fn widest(kind: Type) -> usize {
-    match kind {
-        Type::Text => 0,
-        Type::Integer => 20,
-        Type::Decimal { scale, .. } => usize::from(scale).max(38) + 3,
-        Type::Float => 24,
-        Type::Boolean => 5,
-        Type::Date => 10,
-        Type::Time => 15,
-        Type::DateTime => 26,
-    }
-}
-
 /// A place in a buffer that has room for what will be written, and [`OVERRUN`] more.
-pub(crate) struct Pen<'a> {
+struct Pen<'a> {
     pub buffer: &'a mut [u8],
     pub at: usize,
 }
@@ -131,8 +119,8 @@ fn pair(n: u32) -> u64 {
 
 /// The eight digits of a number below 10^8, a byte each, the first lowest. Each step halves every lane at once.
 #[inline(always)]
-fn eight_digits(n: u64) -> u64 {
-    let high = u64::from(n as u32 / 10_000);
+pub(crate) fn eight_digits(n: u64) -> u64 {
+    let high = (u64::from(n as u32) * 3_518_437_209) >> 45;
     let fours = (n << 32) - high * ((10_000 << 32) - 1);
     let high = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
     let twos = (fours << 16) - high * ((100 << 16) - 1);
@@ -161,10 +149,20 @@ fn long_decimal(mut n: u128, scale: usize, buffer: &mut [u8]) -> usize {
 /// The spelling of text outputs. Null is empty.
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut pen = Pen { buffer: &mut [0; u8::MAX as usize + 3 + OVERRUN], at: 0 };
+        let mut text = Vec::new();
+        self.spell(&mut text);
+        f.pad(&String::from_utf8_lossy(&text))
+    }
+}
+
+impl Value<'_> {
+    /// Appends the spelling of text outputs.
+    #[inline]
+    pub fn spell(&self, out: &mut Vec<u8>) {
+        let mut pen = Pen { buffer: &mut [0; WIDEST + OVERRUN], at: 0 };
         match *self {
             Value::Null => {}
-            Value::Text(ref text) => return f.pad(text),
+            Value::Text(ref text) => out.extend_from_slice(text.as_bytes()),
             Value::Integer(n) => pen.integer(n),
             Value::Decimal(n, scale) => pen.decimal(n, scale),
             Value::Float(x) => pen.float(x),
@@ -173,11 +171,9 @@ impl fmt::Display for Value<'_> {
             Value::Time(micros) => pen.time(micros),
             Value::DateTime(micros) => pen.datetime(micros),
         }
-        f.pad(&String::from_utf8_lossy(&pen.buffer[..pen.at]))
+        out.extend_from_slice(&pen.buffer[..pen.at]);
     }
-}
 
-impl Value<'_> {
     /// The spelling of JSON outputs.
     pub fn json(&self) -> String {
         match self {

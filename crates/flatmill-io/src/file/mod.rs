@@ -2,6 +2,7 @@
 
 mod archive;
 mod compression;
+mod disk;
 mod identity;
 mod paths;
 mod staged;

@@ -1,31 +1,23 @@
 //! An output file that appears whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::mem;
 use std::path::{self, Path, PathBuf};
-use std::thread::{self, JoinHandle};
 
 use tempfile::{Builder, TempPath};
 
+use super::disk::Disk;
 use super::paths::{is_descriptor, resolve};
 use super::unnamed;
-
-/// Writes smaller than this are gathered; larger ones are not copied.
-const BUFFER: usize = 64 << 10;
-/// The disk is set to work after this many bytes, so that the final sync has little left to wait for.
-const WRITE_BACK: usize = 8 << 20;
 
 /// A file that appears whole or not at all. Dropping it aborts.
 ///
 /// A replaced file keeps its permissions, and a link is followed. A device or FIFO is written straight through.
 pub struct Staged {
-    out: BufWriter<File>,
+    out: Disk,
     place: Place,
     target: PathBuf,
-    /// Bytes written since the last background sync began.
-    unsynced: usize,
-    syncing: Option<JoinHandle<io::Result<()>>>,
 }
 
 /// Where the bytes are.
@@ -69,16 +61,15 @@ impl Staged {
             }
             (file, place)
         };
-        Ok(Staged { out: BufWriter::with_capacity(BUFFER, file), place, target, unsynced: 0, syncing: None })
+        Ok(Staged { out: Disk::new(file), place, target })
     }
 
     /// Waits until all that was written is on the disk.
     pub fn sync(&mut self) -> io::Result<()> {
-        self.out.flush()?;
-        self.await_write_back()?;
+        self.out.drain()?;
         match self.place {
             Place::Final => Ok(()),
-            _ => self.out.get_ref().sync_all(),
+            _ => self.out.file.sync_all(),
         }
     }
 
@@ -95,7 +86,7 @@ impl Staged {
     /// Syncs the file and closes it under a hidden name.
     pub fn close(mut self) -> io::Result<Closed> {
         self.sync()?;
-        let link = |name: &Path| unnamed::link(self.out.get_ref(), name);
+        let link = |name: &Path| unnamed::link(&self.out.file, name);
         let name = match self.place {
             Place::Final => None,
             Place::Hidden(name) => Some(name),
@@ -111,7 +102,7 @@ impl Staged {
             Place::Final => return Ok(true),
             // Some file systems cannot refuse a taken name, so `publish` must not depend on their trying.
             place if path.symlink_metadata().is_ok() => Err((ErrorKind::AlreadyExists.into(), place)),
-            Place::Unnamed => unnamed::link(self.out.get_ref(), path).map_err(|error| (error, Place::Unnamed)),
+            Place::Unnamed => unnamed::link(&self.out.file, path).map_err(|error| (error, Place::Unnamed)),
             Place::Hidden(name) => name.persist_noclobber(path).map_err(|lost| (lost.error, Place::Hidden(lost.path))),
         };
         match named {
@@ -121,21 +112,6 @@ impl Staged {
                 if error.kind() == ErrorKind::AlreadyExists { Ok(false) } else { Err(error) }
             }
         }
-    }
-
-    /// Syncs on another thread while writing goes on. Hints such as `sync_file_range` are not enough: they leave
-    /// the data in the disk's own cache, and emptying that is most of the wait.
-    fn start_write_back(&mut self) -> io::Result<()> {
-        self.await_write_back()?;
-        let file = self.out.get_ref().try_clone()?;
-        self.syncing = Some(thread::Builder::new().spawn(move || file.sync_data())?);
-        self.unsynced = 0;
-        Ok(())
-    }
-
-    /// The system reports a failed write to one sync only, so no sync's result may be lost.
-    fn await_write_back(&mut self) -> io::Result<()> {
-        self.syncing.take().map_or(Ok(()), |sync| sync.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
 }
 
@@ -156,13 +132,10 @@ impl Closed {
 
 impl Write for Staged {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let due = self.unsynced >= WRITE_BACK && !matches!(self.place, Place::Final);
-        if due && self.syncing.as_ref().is_none_or(JoinHandle::is_finished) {
-            self.start_write_back()?;
+        match self.place {
+            Place::Final => self.out.file.write(bytes),
+            _ => self.out.write(bytes),
         }
-        let taken = self.out.write(bytes)?;
-        self.unsynced = self.unsynced.saturating_add(taken);
-        Ok(taken)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -215,7 +188,7 @@ mod tests {
             let path = root.join("new/out");
             stage(&path, b"old").publish().unwrap();
             drop(stage(&path, b"aborted"));
-            let large = vec![7; WRITE_BACK + 1];
+            let large = vec![7; 9 << 20];
             let mut staged = stage(&path, &large);
             staged.write_all(b"small").unwrap();
             staged.sync().unwrap();

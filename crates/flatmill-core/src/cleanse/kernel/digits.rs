@@ -1,10 +1,11 @@
 //! The kernels for numbers: a leading sign, then eight digits at a time in one word.
 //!
-//! Each gives a value and whether it is sure. A value that is not sure is arbitrary, so all arithmetic wraps.
+//! Each gives a value, or [`UNSURE`]. What is not sure is arbitrary on the way, so all arithmetic wraps.
 
-use super::window;
+use super::UNSURE;
+use super::trim::Trimmed;
 use crate::format::Cell;
-use crate::vector::matching;
+use crate::vector::{lanes, matching, window};
 
 const ONES: u64 = 0x0101_0101_0101_0101;
 const TENS: [u64; 17] = {
@@ -19,76 +20,99 @@ const TENS: [u64; 17] = {
 
 /// The first `count` bytes of a word, from 0 to 8, as a number.
 #[inline(always)]
-fn eight(word: &[u8; 8], count: usize) -> (u64, bool) {
+fn eight(word: u64, count: u64) -> (u64, bool) {
     // In two steps, since a count of 0 shifts everything out.
-    let half = 32 - 4 * count;
-    let digits = ((u64::from_le_bytes(*word) ^ (ONES * 0x30)) << half) << half;
+    let half = 32u64.wrapping_sub(4 * count) % 64;
+    let digits = ((word ^ (ONES * 0x30)) << half) << half;
     let sure = (digits.wrapping_add(ONES * 0x76) | digits) & (ONES * 0x80) == 0;
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+    let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8) & 0x00FF_00FF_00FF_00FF;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-    (fours.wrapping_mul(10_000 << 32 | 1) >> 32, sure)
+    ((fours & 0xFFFF) * 10_000 + (fours >> 32), sure)
 }
 
-/// Up to `8 * WORDS` digits, where `WORDS` is 1 or 2. No digits are 0.
+/// Whether a word starts with a minus, how many bytes its sign takes, and the word with a zero in their place.
 #[inline(always)]
-fn unsigned<const WORDS: usize>(bytes: &[u8; 32], start: usize, len: usize) -> (u64, bool) {
-    let fits = len <= 8 * WORDS;
-    let len = len.min(8 * WORDS);
-    if WORDS == 1 {
-        let (value, sure) = eight(window(bytes, start), len);
-        return (value, sure & fits);
+fn sign(head: u64) -> (bool, u64, u64) {
+    let first = head & 0xFF;
+    let signed = (first == u64::from(b'-')) | (first == u64::from(b'+'));
+    (first == u64::from(b'-'), signed.into(), if signed { head ^ first ^ u64::from(b'0') } else { head })
+}
+
+#[inline(always)]
+fn signed(negative: bool, size: u64, sure: bool) -> i64 {
+    let value = if negative { size.wrapping_neg() } else { size };
+    if sure { value as i64 } else { UNSURE }
+}
+
+/// Whole numbers of up to 16 characters, below `limit`.
+pub fn wholes(column: &Trimmed<'_>, limit: u64) -> Vec<i64> {
+    let cells = column.cells.iter().zip(column.heads());
+    if column.longest <= 8 {
+        return lanes(
+            cells,
+            #[inline(always)]
+            move |(cell, &head)| {
+                let ((negative, sign, head), len) = (sign(head), u64::from(cell.len));
+                let (size, sure) = eight(head, len);
+                signed(negative, size, sure & (len > sign) & (size < limit))
+            },
+        );
     }
-    let upper = len.saturating_sub(8);
-    let (high, low) = (eight(window(bytes, start), upper), eight(window(bytes, start + upper), len - upper));
-    (high.0.wrapping_mul(100_000_000).wrapping_add(low.0), high.1 & low.1 & fits)
+    let tails = column.words(|cell| cell.start + cell.len.min(16).saturating_sub(8));
+    lanes(
+        cells.zip(&tails),
+        #[inline(always)]
+        move |((cell, &head), &tail)| {
+            let ((negative, sign, head), len) = (sign(head), u64::from(cell.len));
+            let (high, low) =
+                (eight(head, len.saturating_sub(8)), eight(if len > 8 { tail } else { head }, len.min(8)));
+            let size = (high.0 & 0xFFFF_FFFF) * 100_000_000 + low.0;
+            signed(negative, size, high.1 & low.1 & (len > sign) & (len <= 16) & (size < limit))
+        },
+    )
 }
 
-/// Whether the cell is negative, and a window on what follows its sign, with the length of that.
-#[inline(always)]
-fn sign(bytes: &[u8], cell: Cell) -> (bool, &[u8; 32], usize) {
-    let window = window::<33>(bytes, cell.start as usize);
-    let signed = usize::from((window[0] == b'-') | (window[0] == b'+'));
-    (window[0] == b'-', super::window(window, signed), (cell.len as usize).wrapping_sub(signed))
-}
-
-#[inline(always)]
-fn signed(negative: bool, size: u64) -> i64 {
-    let mask = -i64::from(negative);
-    (size as i64 ^ mask).wrapping_sub(mask)
-}
-
-#[inline(always)]
-pub fn whole<const WORDS: usize>(bytes: &[u8], cell: Cell) -> (i64, bool) {
-    let (negative, bytes, len) = sign(bytes, cell);
-    let (size, sure) = unsigned::<WORDS>(bytes, 0, len);
-    (signed(negative, size), sure & (len > 0))
-}
-
-/// A number of up to 16 characters behind its sign: the sign, all its digits, and how many are decimals.
+/// A number of up to 16 characters: whether it is negative, all its digits, and how many are decimals.
 #[inline(always)]
 fn pointed(bytes: &[u8], cell: Cell, point: u8) -> (bool, u64, usize, bool) {
-    let (negative, bytes, len) = sign(bytes, cell);
-    let (fits, len) = (len <= 16, len.min(16));
-    let points = matching(&bytes[..16], [point]);
-    let before = (points | 1 << len).trailing_zeros() as usize;
-    let after = len.saturating_sub(before + 1);
-    let (whole, fraction) = (unsigned::<2>(bytes, 0, before), unsigned::<1>(bytes, before + 1, after));
-    let size = whole.0.wrapping_mul(TENS[after]).wrapping_add(fraction.0);
-    (negative, size, after, fits & whole.1 & fraction.1 & (before + after > 0))
+    let bytes = window::<32>(bytes, cell.start as usize);
+    let word = |at: usize| u64::from_le_bytes(*window(bytes, at));
+    let ((negative, sign, head), len) = (sign(word(0)), cell.len.min(16) as usize);
+    let before = (matching(&bytes[..16], [point]) | 1 << len).trailing_zeros().min(16) as usize;
+    let (upper, after) = (before.saturating_sub(8), len.saturating_sub(before + 1));
+    let (high, low) =
+        (eight(head, upper as u64), eight(if upper > 0 { word(upper) } else { head }, (before - upper) as u64));
+    let fraction = eight(word(before + 1), after as u64);
+    let size = (high.0 * 100_000_000 + low.0).wrapping_mul(TENS[after]).wrapping_add(fraction.0);
+    let sure = (cell.len <= 16) & (after <= 8) & high.1 & low.1 & fraction.1 & (before + after > sign as usize);
+    (negative, size, after, sure)
 }
 
-/// `scale` is at most 16.
-#[inline(always)]
-pub fn decimal(bytes: &[u8], cell: Cell, point: u8, scale: usize) -> (i64, bool) {
-    let (negative, size, decimals, sure) = pointed(bytes, cell, point);
-    let (size, overflow) = size.overflowing_mul(TENS[scale.saturating_sub(decimals)]);
-    (signed(negative, size), sure & (decimals <= scale) & !overflow & (size < 1 << 63))
+/// `scale` is at most 16, and `limit` at most 10^18.
+pub fn decimals(column: &Trimmed<'_>, point: u8, scale: usize, limit: u64) -> Vec<i64> {
+    let bytes = column.bytes;
+    lanes(
+        column.cells.iter(),
+        #[inline(always)]
+        move |&cell| {
+            let (negative, size, decimals, sure) = pointed(bytes, cell, point);
+            let (size, overflow) = size.overflowing_mul(TENS[scale.saturating_sub(decimals)]);
+            signed(negative, size, sure & (decimals <= scale) & !overflow & (size < limit))
+        },
+    )
 }
 
-/// One division of two exact floats is rounded once, and so rightly.
-#[inline(always)]
-pub fn float(bytes: &[u8], cell: Cell, point: u8) -> (f64, bool) {
-    let (negative, size, decimals, sure) = pointed(bytes, cell, point);
-    let value = size as i64 as f64 / TENS[decimals] as i64 as f64;
-    (if negative { -value } else { value }, sure & (size <= 1 << 53))
+/// The bits of floats. One division of two exact floats is rounded once, and so rightly.
+pub fn floats(column: &Trimmed<'_>, point: u8) -> Vec<i64> {
+    let bytes = column.bytes;
+    lanes(
+        column.cells.iter(),
+        #[inline(always)]
+        move |&cell| {
+            let (negative, size, decimals, sure) = pointed(bytes, cell, point);
+            let value = size as i64 as f64 / TENS[decimals] as i64 as f64;
+            // The bits of a negative zero are those that say "not sure".
+            if sure & (size <= 1 << 53) { (if negative { -value } else { value }).to_bits() as i64 } else { UNSURE }
+        },
+    )
 }

@@ -1,8 +1,8 @@
 //! Column kernels. Each reads the common spelling of its type straight into Arrow's buffers, and only marks the
 //! cells that it cannot take. A kernel never finds a cell invalid: that is the general path's work.
 //!
-//! A kernel is several short loops, not one long one, so that each keeps its state in registers. No loop branches on
-//! what a cell holds.
+//! A kernel is several short loops, not one long one, so that each either fetches words from the cells or works on many
+//! words at once. No loop branches on what a cell holds.
 
 mod automaton;
 mod digits;
@@ -11,24 +11,27 @@ mod text;
 mod trim;
 
 use screen::Screen;
-use trim::Trimmer;
+use trim::{Trimmed, Trimmer};
 
 use super::Restrictions;
 use crate::format::Cell;
 use crate::value::column::{Column, Values};
 use crate::value::{Reader, Syntax, Type};
-use crate::vector::{bits, tuned};
+use crate::vector::{bits, first_bytes, lanes, tuned, window};
 
 /// Bytes that must follow the last cell of a block, since kernels read whole windows.
 pub const PADDING: usize = 64;
+
+/// In place of a value: the general path must read this cell.
+const UNSURE: i64 = i64::MIN;
 
 pub struct Kernel {
     /// `None` leaves every cell to the general path.
     trimmer: Option<Trimmer>,
     one_letter: bool,
     screen: Option<Screen>,
-    /// For a boolean, the value of each one-letter word.
-    letters: Vec<Option<bool>>,
+    /// For a boolean: the usual spellings of its words, each with its length and its value.
+    words: Vec<(u64, u32, bool)>,
 }
 
 /// A column, with a bit for each row that is not null and for each that is marked.
@@ -40,10 +43,18 @@ struct Taken {
 
 impl Kernel {
     pub fn new(reader: &Reader, restrictions: &Restrictions, width: Option<u32>) -> Kernel {
-        let letter = |byte: u8| Some(reader.value(str::from_utf8(&[byte]).ok()?).ok()?.is_true());
-        let letters = if reader.kind == Type::Boolean { (0..=255).map(letter).collect() } else { Vec::new() };
+        let listed = if let Syntax::Boolean(words) = &reader.syntax { &words[..] } else { &[] };
+        let mut words = Vec::new();
+        for (word, value) in listed.iter().filter(|(word, _)| word.is_ascii() && (1..=8).contains(&word.len())) {
+            let capital = word[..1].to_ascii_uppercase() + &word[1..];
+            let packed = |text: &String| {
+                (text.bytes().rfold(0, |word, byte| word << 8 | u64::from(byte)), text.len() as u32, *value)
+            };
+            words.extend([word.clone(), capital, word.to_ascii_uppercase()].iter().map(packed));
+        }
+        words.dedup();
         let screen = Screen::new(restrictions, reader.kind);
-        Kernel { trimmer: Trimmer::new(reader), one_letter: width == Some(1) && screen.is_none(), screen, letters }
+        Kernel { trimmer: Trimmer::new(reader), one_letter: width == Some(1) && screen.is_none(), screen, words }
     }
 
     /// The column, with marks on the rows whose values are still to be found.
@@ -51,10 +62,13 @@ impl Kernel {
         let taken = self.trimmer.as_ref().and_then(|trimmer| match reader.kind {
             Type::Text if self.one_letter && trimmer.is_plain() => Some(text::letters(bytes, cells)),
             _ => {
-                let cells = trimmer.trim(bytes, cells);
-                let mut taken = self.typed(reader, bytes, &cells)?;
+                let column = trimmer.trim(bytes, cells);
+                let mut taken = match reader.kind {
+                    Type::Text => text::texts(&column),
+                    kind => Taken::of(kind, &column.cells, self.numbers(reader, &column)?),
+                };
                 if let Some(screen) = &self.screen {
-                    screen.mark(bytes, &cells, &mut taken);
+                    screen.mark(bytes, &column.cells, &mut taken);
                 }
                 Some(taken)
             }
@@ -65,87 +79,85 @@ impl Kernel {
         }
     }
 
-    fn typed(&self, reader: &Reader, bytes: &[u8], cells: &[Cell]) -> Option<Taken> {
-        /// The closure gives a cell's value, and whether it is sure of it.
-        macro_rules! parse {
-            ($values:path, |$cell:ident| $body:expr) => {
-                parse(
-                    cells,
-                    $values,
-                    #[inline(always)]
-                    move |$cell: Cell| $body,
-                )
-            };
-        }
-        let short = || cells.iter().fold(0, |longest, cell| cell.size().max(longest)) <= 8;
+    /// Each value as one word, or [`UNSURE`].
+    fn numbers(&self, reader: &Reader, column: &Trimmed<'_>) -> Option<Vec<i64>> {
+        let ascii = |point: char| u8::try_from(point).ok().filter(u8::is_ascii);
+        let (bytes, cells) = (column.bytes, column.cells.iter());
         Some(match (&reader.syntax, reader.kind) {
-            (Syntax::Text, _) => text::texts(bytes, cells),
-            (Syntax::Number(_), Type::Integer) if short() => {
-                parse!(Values::Whole, |cell| digits::whole::<1>(bytes, cell))
-            }
-            (Syntax::Number(_), Type::Integer) => parse!(Values::Whole, |cell| digits::whole::<2>(bytes, cell)),
+            (Syntax::Text, _) => return None,
+            (Syntax::Number(_), Type::Integer) => digits::wholes(column, u64::MAX),
             (Syntax::Number(syntax), Type::Decimal { precision, scale }) => {
-                let limit = 10u64.pow(precision.min(19).into());
-                let fit =
-                    move |(digits, sure): (i64, bool)| (i128::from(digits), sure & (digits.unsigned_abs() < limit));
-                if syntax.implied {
-                    parse!(Values::Decimal, |cell| fit(digits::whole::<2>(bytes, cell)))
-                } else {
-                    let point = u8::try_from(syntax.point).ok().filter(u8::is_ascii)?;
-                    let scale = Some(usize::from(scale)).filter(|&scale| scale <= 16)?;
-                    parse!(Values::Decimal, |cell| fit(digits::decimal(bytes, cell, point, scale)))
+                let limit = 10u64.pow(precision.min(18).into());
+                match usize::from(scale) {
+                    _ if syntax.implied => digits::wholes(column, limit),
+                    scale @ ..=16 => digits::decimals(column, ascii(syntax.point)?, scale, limit),
+                    _ => return None,
                 }
             }
-            (Syntax::Number(syntax), _) => {
-                let point = u8::try_from(syntax.point).ok().filter(u8::is_ascii)?;
-                parse!(Values::Float, |cell| digits::float(bytes, cell, point))
-            }
+            (Syntax::Number(syntax), _) => digits::floats(column, ascii(syntax.point)?),
             (Syntax::Boolean(_), _) => {
-                let letters: &[_; 256] = self.letters[..].try_into().ok()?;
-                parse!(Values::Boolean, |cell| {
-                    let value = letters[usize::from(bytes[cell.start as usize])];
-                    (value == Some(true), value.is_some() & (cell.len == 1))
-                })
+                let (heads, mut values, mut row) = (column.heads(), vec![UNSURE; cells.len()], 0);
+                // Each round settles every cell that is spelled like the first one still open.
+                while let Some(open) =
+                    (row..values.len()).find(|&row| values[row] == UNSURE && column.cells[row].len > 0)
+                {
+                    let is_spelling = |&&(word, len, _): &&(u64, u32, bool)| {
+                        column.cells[open].len == len && heads[open] & first_bytes(len) == word
+                    };
+                    if let Some(&(word, len, value)) = self.words.iter().find(is_spelling) {
+                        values = lanes(cells.clone().zip(heads).zip(&values), move |((cell, &head), &found)| {
+                            if (cell.len == len) & (head & first_bytes(len) == word) { value.into() } else { found }
+                        });
+                    }
+                    row = open + 1;
+                }
+                values
             }
-            (Syntax::Temporal(dates), kind) => {
+            (Syntax::Temporal(dates), _) => {
                 let quick = dates.quick()?;
                 let width = quick.width() as u32;
-                // A null cell reads the first that is not null, so that `quick` never meets a surprise.
-                let usual = cells.iter().find(|cell| cell.len == width).map_or(0, |cell| cell.start);
-                let start =
-                    move |cell: Cell| std::hint::select_unpredictable(cell.len == width, cell.start, usual) as usize;
-                match kind {
-                    Type::Date => parse!(Values::Days, |cell| {
-                        let days = quick.read(window(bytes, start(cell)));
-                        (days.unwrap_or(0) as i32, days.is_some() & (cell.len == width))
-                    }),
-                    _ => parse!(Values::Whole, |cell| {
-                        let micros = quick.read(window(bytes, start(cell)));
-                        (micros.unwrap_or(0), micros.is_some() & (cell.len == width))
-                    }),
+                if let Some(days) = quick.days_only() {
+                    let tails = if width > 8 { column.words(|cell| cell.start + 8) } else { Vec::new() };
+                    let words = cells.zip(column.heads()).zip(if width > 8 { &tails } else { column.heads() });
+                    return Some(lanes(
+                        words,
+                        #[inline(always)]
+                        move |((cell, &head), &tail)| {
+                            let (days, sure) = days.read([head, tail]);
+                            if sure & (cell.len == width) { days.into() } else { UNSURE }
+                        },
+                    ));
                 }
+                lanes(
+                    cells,
+                    #[inline(always)]
+                    move |cell| {
+                        quick.read(window(bytes, cell.start as usize)).filter(|_| cell.len == width).unwrap_or(UNSURE)
+                    },
+                )
             }
         })
     }
 }
 
-#[inline(never)]
-fn parse<T: Copy + Default>(cells: &[Cell], wrap: fn(Vec<T>) -> Values, parse: impl Fn(Cell) -> (T, bool)) -> Taken {
-    let (mut values, mut sure) = (vec![T::default(); cells.len()], vec![false; cells.len()]);
-    tuned(
-        #[inline(always)]
-        move || {
-            for ((cell, value), sure) in cells.iter().zip(&mut values).zip(&mut sure) {
-                (*value, *sure) = parse(*cell);
+impl Taken {
+    fn of(kind: Type, cells: &[Cell], mut numbers: Vec<i64>) -> Taken {
+        let (valid, mut marks) = (bits(cells, |cell| cell.len > 0), bits(&numbers, |&number| number == UNSURE));
+        marks.iter_mut().zip(&valid).for_each(|(marks, valid)| *marks &= valid);
+        let sure = |&number: &i64| if number == UNSURE { 0 } else { number };
+        let values = match kind {
+            Type::Decimal { .. } => Values::Decimal(lanes(numbers.iter(), |number| sure(number).into())),
+            Type::Float => Values::Float(lanes(numbers.iter(), |bits| f64::from_bits(sure(bits) as u64))),
+            Type::Boolean => Values::Boolean(lanes(numbers.iter(), |&number| number == 1)),
+            Type::Date => Values::Days(lanes(numbers.iter(), |&days| days as i32)),
+            _ => {
+                tuned(
+                    #[inline(always)]
+                    || numbers.iter_mut().for_each(|number| *number = sure(number)),
+                );
+                Values::Whole(numbers)
             }
-            let (valid, mut marks) = (bits(cells, |cell| cell.len > 0), bits(&sure, |sure| !sure));
-            marks.iter_mut().zip(&valid).for_each(|(marks, valid)| *marks &= valid);
-            Taken { values: wrap(values), valid, marks }
-        },
-    )
-}
-
-#[inline(always)]
-fn window<const LEN: usize>(bytes: &[u8], start: usize) -> &[u8; LEN] {
-    bytes[start..start + LEN].try_into().expect("a slice of that length")
+        };
+        Taken { values, valid, marks }
+    }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
+use super::Taken;
 use super::automaton::Automaton;
-use super::{Taken, window};
 use crate::cleanse::Restrictions;
 use crate::format::Cell;
 use crate::value::column::Values;
 use crate::value::{Type, Value};
-use crate::vector::{bits, tuned};
+use crate::vector::{bits, tuned, window};
 
 pub struct Screen {
     null_matters: bool,

@@ -1,17 +1,41 @@
 //! Trims a column's cells and looks them up in the null list, a vector at a time.
 
-use super::window;
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
 use crate::format::Cell;
 use crate::value::Reader;
-use crate::vector::{matching, tuned};
+use crate::vector::{first_bytes, lanes, matching_under, tuned, window};
 
 pub struct Trimmer {
-    /// The bytes to leave out; with `keep_spaces`, one that UTF-8 never has.
-    blanks: [u8; 2],
+    keep_spaces: bool,
     /// The null list: each text, a mask of its bytes, and its length.
     nulls: Vec<(u128, u128, u32)>,
     /// Bytes at a cell's edge that the field's own trims might take.
     edges: Option<Box<[bool; 256]>>,
+}
+
+/// A column's cells, trimmed: empty if null, and not plain if only the general path can tell.
+pub struct Trimmed<'a> {
+    pub bytes: &'a [u8],
+    pub cells: Cow<'a, [Cell]>,
+    /// No cell is longer.
+    pub longest: u32,
+    heads: OnceCell<Vec<u64>>,
+}
+
+impl Trimmed<'_> {
+    /// The eight bytes at the start of each cell.
+    pub fn heads(&self) -> &[u64] {
+        self.heads.get_or_init(|| self.words(|cell| cell.start))
+    }
+
+    /// The eight bytes at some place in each cell.
+    #[inline(always)]
+    pub fn words(&self, place: impl Fn(Cell) -> u32) -> Vec<u64> {
+        let bytes = self.bytes;
+        lanes(self.cells.iter(), move |&cell| u64::from_le_bytes(*window(bytes, place(cell) as usize)))
+    }
 }
 
 impl Trimmer {
@@ -26,76 +50,117 @@ impl Trimmer {
         let trimmed: String = reader.trim.start.iter().chain(&reader.trim.end).collect();
         let is_edge = |byte| trimmed.as_bytes().contains(&(byte as u8));
         let edges = (!trimmed.is_empty()).then(|| Box::new(std::array::from_fn(is_edge)));
-        Some(Trimmer { blanks: if reader.trim.keep_spaces { [0xFF; 2] } else { [b' ', 0] }, nulls, edges })
+        Some(Trimmer { keep_spaces: reader.trim.keep_spaces, nulls, edges })
     }
 
     /// Whether it takes spaces and NULs, and does nothing else.
     pub fn is_plain(&self) -> bool {
-        self.nulls.is_empty() && self.edges.is_none() && self.blanks == [b' ', 0]
+        self.nulls.is_empty() && self.edges.is_none() && !self.keep_spaces
     }
 
-    /// Each cell trimmed: empty if it is null, and not plain if only the general path can tell.
-    pub fn trim(&self, bytes: &[u8], cells: &[Cell]) -> Vec<Cell> {
-        let mut trimmed = cells.to_vec();
-        let cells = &mut trimmed[..];
-        tuned(
+    pub fn trim<'a>(&self, bytes: &'a [u8], cells: &'a [Cell]) -> Trimmed<'a> {
+        let longest = tuned(
             #[inline(always)]
-            || {
-                match cells.iter().fold(0, |longest, cell| cell.len.max(longest)) {
-                    ..=16 => self.trim_all::<16>(bytes, cells),
-                    17..=32 => self.trim_all::<32>(bytes, cells),
-                    _ => cells.iter_mut().for_each(|cell| *cell = self.trim_any(bytes, *cell)),
-                }
-                if let Some(edges) = &self.edges {
-                    for cell in cells.iter_mut().filter(|cell| cell.len > 0 && cell.is_plain()) {
-                        let text = &bytes[cell.range()];
-                        if edges[usize::from(text[0])] || edges[usize::from(text[text.len() - 1])] {
-                            *cell = Cell::VOID;
-                        }
-                    }
-                }
-                for &(null, mask, len) in &self.nulls {
-                    for cell in cells.iter_mut() {
-                        let text = u128::from_le_bytes(*window(bytes, cell.start as usize));
-                        cell.len *= u32::from((cell.len != len) | (text & mask != null));
-                    }
-                }
-            },
+            || cells.iter().fold(0, |longest, cell| cell.len.max(longest)),
         );
-        trimmed
-    }
-
-    #[inline(always)]
-    fn trim_all<const WINDOW: usize>(&self, bytes: &[u8], cells: &mut [Cell]) {
-        let blanks = self.blanks;
-        for cell in cells {
-            *cell = trim_short::<WINDOW>(bytes, *cell, blanks);
-        }
-    }
-
-    #[inline(always)]
-    fn trim_any(&self, bytes: &[u8], cell: Cell) -> Cell {
-        if cell.len <= 32 {
-            return trim_short::<32>(bytes, cell, self.blanks);
-        }
-        if !cell.is_plain() {
-            return Cell::VOID;
-        }
-        let (cell, mut start, mut end) = (cell.range(), usize::MAX, 0);
-        for at in cell.clone().step_by(32) {
-            let solid = !matching(window::<32>(bytes, at), self.blanks) & ((1 << (cell.end - at).min(32)) - 1);
-            if solid != 0 {
-                (start, end) = (start.min(at + solid.trailing_zeros() as usize), at + solid.ilog2() as usize + 1);
+        let mut column = Trimmed { bytes, cells: cells.into(), longest, heads: OnceCell::new() };
+        match longest {
+            _ if self.keep_spaces => {}
+            ..=8 => {
+                let words = column.words(|cell| cell.start);
+                let trimmed = lanes(
+                    cells.iter().zip(&words),
+                    #[inline(always)]
+                    |(&cell, &word)| trim_word(cell, word),
+                );
+                let shift =
+                    |((old, new), word): ((&Cell, &Cell), &u64)| word >> (8 * (new.start.wrapping_sub(old.start) & 7));
+                column.heads = lanes(cells.iter().zip(&trimmed).zip(&words), shift).into();
+                column.cells = trimmed.into();
+            }
+            9..=16 => column.cells = trim_all::<16>(bytes, cells).into(),
+            17..=32 => column.cells = trim_all::<32>(bytes, cells).into(),
+            _ => {
+                column.cells = lanes(
+                    cells.iter(),
+                    #[inline(always)]
+                    |&cell| trim_any(bytes, cell),
+                )
+                .into()
             }
         }
-        Cell::new(start.min(end)..end)
+        if let Some(edges) = &self.edges {
+            for cell in column.cells.to_mut().iter_mut().filter(|cell| cell.len > 0 && cell.is_plain()) {
+                let text = &bytes[cell.range()];
+                if edges[usize::from(text[0])] || edges[usize::from(text[text.len() - 1])] {
+                    (*cell, column.longest) = (Cell::VOID, u32::MAX);
+                }
+            }
+        }
+        for &(null, mask, len) in &self.nulls {
+            let unless = move |cell: &Cell, differs: bool| Cell {
+                len: if (cell.len != len) | differs { cell.len } else { 0 },
+                ..*cell
+            };
+            column.cells = Cow::Owned(match len {
+                ..=8 => lanes(column.cells.iter().zip(column.heads()), move |(cell, &head)| {
+                    unless(cell, head & mask as u64 != null as u64)
+                }),
+                _ => lanes(column.cells.iter(), move |cell| {
+                    unless(cell, u128::from_le_bytes(*window(bytes, cell.start as usize)) & mask != null)
+                }),
+            });
+        }
+        column
     }
 }
 
+/// A bit for each byte that is neither a space nor a NUL.
 #[inline(always)]
-fn trim_short<const WINDOW: usize>(bytes: &[u8], cell: Cell, blanks: [u8; 2]) -> Cell {
-    let solid = !matching(window::<WINDOW>(bytes, cell.start as usize), blanks) & ((1 << cell.len) - 1);
+fn solid<const WINDOW: usize>(bytes: &[u8], start: usize) -> u32 {
+    !matching_under(window::<WINDOW>(bytes, start), !b' ', 0) as u32
+}
+
+/// A cell of up to eight bytes, which `word` starts with.
+#[inline(always)]
+fn trim_word(cell: Cell, word: u64) -> Cell {
+    let solid = word & 0xDFDF_DFDF_DFDF_DFDF & first_bytes(cell.len);
     // Both ends are 0 for a blank cell.
-    let (lead, end) = (solid.trailing_zeros() % 64, 64 - solid.leading_zeros());
+    let (lead, end) = (solid.trailing_zeros() / 8 % 8, 8 - solid.leading_zeros() / 8);
     Cell { start: cell.start + lead, len: end - lead }
+}
+
+#[inline(always)]
+fn trim_by(cell: Cell, solid: u32) -> Cell {
+    let solid = solid & !u32::MAX.unbounded_shl(cell.len);
+    let (lead, end) = (solid.trailing_zeros() % 32, 32 - solid.leading_zeros());
+    Cell { start: cell.start + lead, len: end - lead }
+}
+
+fn trim_all<const WINDOW: usize>(bytes: &[u8], cells: &[Cell]) -> Vec<Cell> {
+    let solids = lanes(
+        cells.iter(),
+        #[inline(always)]
+        move |cell| solid::<WINDOW>(bytes, cell.start as usize),
+    );
+    lanes(
+        cells.iter().zip(&solids),
+        #[inline(always)]
+        |(&cell, &solid)| trim_by(cell, solid),
+    )
+}
+
+#[inline(always)]
+fn trim_any(bytes: &[u8], cell: Cell) -> Cell {
+    if !cell.is_plain() {
+        return Cell::VOID;
+    }
+    let (cell, mut start, mut end) = (cell.range(), usize::MAX, 0);
+    for at in cell.clone().step_by(32) {
+        let solid = solid::<32>(bytes, at) & !u32::MAX.unbounded_shl((cell.end - at) as u32);
+        if solid != 0 {
+            (start, end) = (start.min(at + solid.trailing_zeros() as usize), at + solid.ilog2() as usize + 1);
+        }
+    }
+    Cell::new(start.min(end)..end)
 }

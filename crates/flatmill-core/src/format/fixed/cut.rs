@@ -1,5 +1,6 @@
 //! Cuts lines into cells, and judges the lines whose length is wrong.
 
+use super::regular::Regular;
 use super::row::Row;
 use super::{Fit, Fixed, Layout};
 use crate::format::{Block, Cell, Fault, Grid};
@@ -11,17 +12,18 @@ pub fn cut(fixed: &Fixed, layout: &Layout, block: &mut Block, rows: &[u32], faul
     let grid = Grid::new(layout.slots.clone(), rows.len());
     let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return grid };
     let spanned = block.records[first as usize].start as usize..block.records[last as usize].end as usize;
-    let row = Row::new(fixed.measure(block), &block.bytes[spanned]);
+    let row = Row::new(fixed.measure(block), &block.bytes[spanned.clone()]);
+    let is_usual = row.all_ascii || (row.all_utf8 && !row.measure.counts_bytes() && !layout.open_ended);
+    let mut regular = is_usual.then(|| Regular::new(&block.bytes, spanned, row.all_ascii, layout.length));
     let mut knife =
         Knife { fixed, layout, bytes: &mut block.bytes, row, grid, faults, record: 0, padded: &mut block.padded };
     let length = layout.length as usize;
-    for &index in rows {
+    let mut left = rows;
+    loop {
+        left = &left[regular.as_mut().map_or(0, |regular| regular.take(&block.records, left, &mut knife.grid))..];
+        let Some(&index) = left.split_off_first() else { break };
         let record = &block.records[index as usize];
         let mut raw = record.content();
-        if knife.row.all_ascii && raw.len() == length && !record.long {
-            knife.grid.push_regular(raw);
-            continue;
-        }
         knife.record = index;
         if record.long {
             let limit = fixed.lines.max_length;

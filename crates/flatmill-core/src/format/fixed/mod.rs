@@ -1,6 +1,7 @@
 //! Fixed-width input.
 
 mod cut;
+mod regular;
 mod respell;
 mod row;
 mod when;

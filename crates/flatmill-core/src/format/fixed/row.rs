@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use crate::format::{Cell, Grid, Measure, Slot};
-use crate::vector::matching;
+use crate::vector::{matching_under, tuned};
 
 pub struct Row {
     pub measure: Measure,
     /// What is known of all the lines.
     pub all_ascii: bool,
-    all_utf8: bool,
+    pub all_utf8: bool,
     /// The line as it stood.
     pub raw: Range<usize>,
     /// The line as UTF-8 where positions count characters; else with one byte for each, which is right if it is ASCII.
@@ -27,7 +27,14 @@ pub struct Row {
 
 impl Row {
     pub fn new(measure: Measure, block: &[u8]) -> Row {
-        let all_ascii = measure.encoding.is_ascii_compatible() && block.is_ascii();
+        let is_ascii = |part: &[u8]| {
+            tuned(
+                #[inline(always)]
+                || part.iter().fold(0, |all, byte| all | byte),
+            )
+            .is_ascii()
+        };
+        let all_ascii = measure.encoding.is_ascii_compatible() && block.chunks(4096).all(is_ascii);
         let all_utf8 = all_ascii || (measure.encoding.is_utf8() && simdutf8::basic::from_utf8(block).is_ok());
         let (extra, bad, scratch) = Default::default();
         Row { measure, all_ascii, all_utf8, raw: 0..0, text: 0..0, len: 0, ascii: true, extra, bad, scratch }
@@ -86,17 +93,8 @@ impl Row {
     pub fn push_whole(&mut self, bytes: &mut Vec<u8>, slots: &[Slot], grid: &mut Grid) {
         if self.ascii {
             grid.push_regular(self.text.clone());
-        } else if self.measure.counts_bytes() || !self.bad.is_empty() || self.extra.len() > 8 {
-            grid.push_cells(slots.iter().map(|slot| self.cell(bytes, slot.offset as usize, slot.end())));
         } else {
-            // So few are counted in one vector, without a branch.
-            let extra: [i32; 8] = std::array::from_fn(|index| self.extra.get(index).map_or(i32::MAX, |&at| at as i32));
-            let (base, len) = (self.text.start, self.len);
-            let offset =
-                |at: usize| base + at + extra.iter().map(|&owner| u32::from(owner < at as i32)).sum::<u32>() as usize;
-            grid.push_cells(
-                slots.iter().map(|slot| Cell::new(offset(slot.offset as usize)..offset(slot.end().min(len)))),
-            );
+            grid.push_cells(slots.iter().map(|slot| self.cell(bytes, slot.offset as usize, slot.end())));
         }
     }
 
@@ -124,10 +122,10 @@ impl Row {
 /// A bit for each of the first 64 bytes that continues a UTF-8 character.
 #[inline(always)]
 fn continuation_bytes(bytes: &[u8]) -> u64 {
-    let mut window = [0; 64];
-    match bytes.first_chunk() {
-        Some(whole) => window = *whole,
-        None => window[..bytes.len()].copy_from_slice(bytes),
+    if let Some(whole) = bytes.first_chunk::<64>() {
+        return matching_under(whole, 0xC0, 0x80);
     }
-    matching(&window.map(|byte| byte & 0xC0), [0x80])
+    let mut window = [0; 64];
+    window[..bytes.len()].copy_from_slice(bytes);
+    matching_under(&window, 0xC0, 0x80)
 }

@@ -157,6 +157,12 @@ impl Open {
         self.splitter.usual_lines(&mut self.records, self.size.records - 1);
         let Some(&[space]) = self.space.as_deref().filter(|_| !self.splitter.lines.keep_blank) else { return };
         let bytes = &self.splitter.bytes;
+        if !self.records[from..]
+            .iter()
+            .fold(false, |any, line| any | (line.start == line.end) | (bytes[line.start as usize] == space))
+        {
+            return;
+        }
         let blanks = self.records.extract_if(from.., |line| bytes[line.content()].iter().all(|&byte| byte == space));
         self.skipped.extend(blanks.filter(|_| self.splitter.lines.keep_skipped));
     }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::format::{Feed, Measure, Record};
 use crate::job::Action;
 use crate::problem::show::{Escaped, Quoted};
-use crate::vector::{matching, tuned};
+use crate::vector::{lanes, matching, places};
 
 /// Spare capacity in a buffer, so that the padding that kernels need does not move it.
 const SLACK: usize = 256;
@@ -112,28 +112,30 @@ impl Splitter {
         else {
             return;
         };
-        let (bytes, from, longest, ends, cr) =
-            (&self.bytes[..], self.at, self.lines.max_length as usize, [*lf, *nl], *cr);
-        let (mut start, mut line) = (from, self.count);
-        (self.at, self.count) = tuned(
-            #[inline(always)]
-            move || {
-                for (index, chunk) in bytes[from..].as_chunks::<64>().0.iter().enumerate() {
-                    let mut found = matching(chunk, ends);
-                    while found != 0 {
-                        let at = from + 64 * index + found.trailing_zeros() as usize;
-                        if at - start > longest || lines.len() >= most {
-                            return (start, line);
-                        }
-                        let end = (at - usize::from(at > start && bytes[at - 1] == cr)) as u32;
-                        line += 1;
-                        lines.push(Record { start: start as u32, end, next: at as u32 + 1, line, ..Record::default() });
-                        (start, found) = (at + 1, found & (found - 1));
-                    }
-                }
-                (start, line)
-            },
-        );
+        let (bytes, longest, room, (lf, nl, cr)) =
+            (&self.bytes[..], self.lines.max_length, most.saturating_sub(lines.len()), (*lf, *nl, *cr));
+        // A call that ends early, at a long line or for want of room, wastes no more than this.
+        let chunks = bytes[self.at..].as_chunks::<64>().0.iter().take(256);
+        let found = match lf == nl {
+            true => lanes(
+                chunks,
+                #[inline(always)]
+                move |chunk| matching(chunk, [lf]),
+            ),
+            false => lanes(
+                chunks,
+                #[inline(always)]
+                move |chunk| matching(chunk, [lf, nl]),
+            ),
+        };
+        let mut starts = vec![self.at as u32];
+        places::<2>(&found, self.at as u32 + 1, &mut starts);
+        let count = starts.windows(2).take(room).take_while(|line| line[1] - line[0] - 1 <= longest).count();
+        lines.extend(starts.iter().zip(&starts[1..=count]).zip(0..count as u64).map(|((&start, &next), line)| {
+            let end = next - 1 - u32::from((next - 1 > start) & (bytes[next.saturating_sub(2) as usize] == cr));
+            Record { start, end, next, line: self.count + 1 + line, ..Record::default() }
+        }));
+        (self.at, self.count) = (starts[count] as usize, self.count + count as u64);
     }
 
     #[inline]

@@ -1,183 +1,131 @@
-//! One column of a batch, measured and made ready to be written to tiles.
+//! Lays one column of a batch out in a tile.
 
 use std::borrow::Cow;
-use std::io::Write;
-use std::ops::Range;
 
+use arrow_array::Array;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{
-    Date32Type, Decimal128Type, Float64Type, Int64Type, Time64MicrosecondType, TimestampMicrosecondType,
-};
-use arrow_array::{Array, ArrowPrimitiveType};
-use arrow_buffer::NullBuffer;
+use arrow_array::types::{Date32Type, Decimal128Type, Int64Type};
 
-use super::FieldStyle;
-use super::tile::Tile;
-use crate::value::spell::{self, OVERRUN, Pen};
+use super::tile::{Part, Tile, WIDEST};
+use super::{FieldStyle, digits};
+use crate::value::column::value_at;
 use crate::value::{Type, Value};
+use crate::vector::{GAP, lanes, ones, pack, tuned};
 
-pub struct Column<'a> {
-    style: &'a FieldStyle,
-    array: &'a dyn Array,
-    /// For text, and for other values whose spelling might need escaping.
-    texts: Option<Texts<'a>>,
+/// A text of up to eight bytes, with gaps behind it.
+fn word(text: &str) -> u64 {
+    text.bytes().rfold(u64::MAX, |word, byte| word << 8 | u64::from(byte))
 }
 
-struct Texts<'a> {
-    bytes: Cow<'a, [u8]>,
-    offsets: Cow<'a, [i32]>,
-    longest: usize,
-    /// The rows that cannot just be copied, in order, each with its place in `escaped`.
-    amendments: Vec<(usize, Range<usize>)>,
-    escaped: Vec<u8>,
-}
-
-impl<'a> Column<'a> {
-    pub fn new(style: &'a FieldStyle, array: &'a dyn Array) -> Self {
-        let texts = if style.kind == Type::Text {
-            let strings = array.as_string::<i32>();
-            Some((strings.value_data().into(), strings.value_offsets().into()))
-        } else if style.pattern.is_some() || style.escape.touches_spellings() {
-            let (mut bytes, mut offsets) = (Vec::new(), vec![0]);
-            for row in 0..array.len() {
-                if array.is_valid(row) {
-                    spell_one(style, array, row, &mut bytes);
-                }
-                offsets.push(i32::try_from(bytes.len()).expect("a batch's column is under 2 GiB"));
+pub fn lay_out<'a>(style: &FieldStyle, array: &'a dyn Array, tile: &mut Tile<'a>) {
+    let rows = array.len();
+    let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
+    // Where a null is spelled as nothing, a null text needs no telling apart.
+    let nulls = nulls.filter(|_| style.kind != Type::Text || !style.null.is_empty());
+    let nulls: Vec<u64> = nulls.map_or(Vec::new(), |nulls| (!nulls.inner()).bit_chunks().iter_padded().collect());
+    let quote = |tile: &mut Tile<'a>| match style.quoted {
+        true if nulls.is_empty() => tile.constant(b"\""),
+        true => tile.part(Part::Bytes(replaced(vec![b'"'; rows], &nulls, GAP))),
+        false => {}
+    };
+    if !nulls.is_empty() && !style.null.is_empty() {
+        tile.part(Part::Words(replaced(vec![u64::MAX; rows], &nulls, word(style.null))));
+    }
+    quote(tile);
+    if style.kind == Type::Text {
+        let strings = array.as_string::<i32>();
+        texts(style, array, strings.value_data().into(), strings.value_offsets().into(), tile);
+    } else if let Some(words) = words(style, array) {
+        words.into_iter().for_each(|words| tile.part(Part::Words(replaced(words, &nulls, u64::MAX))));
+    } else {
+        let (mut bytes, mut offsets) = (Vec::new(), vec![0]);
+        for row in 0..rows {
+            match (&style.pattern, value_at(array, row)) {
+                (Some(pattern), Value::Date(days)) => pattern.write(days.into(), &mut bytes),
+                (Some(pattern), Value::DateTime(micros)) => pattern.write(micros, &mut bytes),
+                (_, value) => value.spell(&mut bytes),
             }
-            Some((bytes.into(), offsets.into()))
-        } else {
-            None
-        };
-        Column { style, array, texts: texts.map(|(bytes, offsets)| Texts::new(style, array, bytes, offsets)) }
-    }
-
-    /// The most bytes that the column adds to a row.
-    pub fn widest(&self) -> usize {
-        self.style.frame.widest() + self.texts.as_ref().map_or(spell::widest(self.style.kind), |texts| texts.longest)
-    }
-
-    /// A generous guess at the bytes that the column adds to all rows.
-    pub fn likely_size(&self) -> usize {
-        let rows = self.array.len();
-        let values = match &self.texts {
-            Some(texts) => (texts.offsets[rows] - texts.offsets[0]) as usize + texts.escaped.len(),
-            None if self.style.kind == Type::Integer => rows * 10,
-            None => rows * spell::widest(self.style.kind).min(20),
-        };
-        values + rows * self.style.frame.widest()
-    }
-
-    pub fn write(&self, tile: &mut Tile) {
-        match (&self.texts, self.style.kind) {
-            (Some(texts), _) if texts.longest <= 16 => self.copy::<16>(texts, tile),
-            (Some(texts), _) => self.copy::<OVERRUN>(texts, tile),
-            (None, Type::Text) => unreachable!("a text column has texts"),
-            (None, Type::Integer) => self.spell::<Int64Type>(
-                tile,
-                #[inline(always)]
-                |pen, n| pen.integer(n),
-            ),
-            (None, Type::Decimal { scale, .. }) => self.spell::<Decimal128Type>(
-                tile,
-                #[inline(always)]
-                move |pen, n| pen.decimal(n, scale),
-            ),
-            (None, Type::Float) => self.spell::<Float64Type>(tile, |pen, x| pen.float(x)),
-            (None, Type::Date) => self.spell::<Date32Type>(
-                tile,
-                #[inline(always)]
-                |pen, days| pen.date(days),
-            ),
-            (None, Type::Time) => self.spell::<Time64MicrosecondType>(tile, |pen, micros| pen.time(micros)),
-            (None, Type::DateTime) => self.spell::<TimestampMicrosecondType>(tile, |pen, micros| pen.datetime(micros)),
-            (None, Type::Boolean) => {
-                let bits = self.array.as_boolean().values();
-                let values = tile.rows.clone().map(|row| bits.value(row));
-                tile.column(&self.style.frame, self.nulls(), values, |pen, b| pen.boolean(b));
-            }
+            offsets.push(i32::try_from(bytes.len()).expect("a batch's column is under 2 GiB"));
         }
+        texts(style, array, bytes.into(), offsets.into(), tile);
     }
+    quote(tile);
+}
 
-    fn nulls(&self) -> Option<&NullBuffer> {
-        self.array.nulls().filter(|nulls| nulls.null_count() > 0)
-    }
-
-    fn spell<T: ArrowPrimitiveType>(&self, tile: &mut Tile, spell: impl Fn(&mut Pen, T::Native)) {
-        let values = &self.array.as_primitive::<T>().values()[tile.rows.clone()];
-        tile.column(&self.style.frame, self.nulls(), values.iter().copied(), spell);
-    }
-
-    /// Copies every text as it is, `N` bytes at a stroke, and then amends the few that need escaping.
-    fn copy<const N: usize>(&self, texts: &Texts, tile: &mut Tile) {
-        let (bytes, frame, rows) = (&*texts.bytes, &self.style.frame, tile.rows.clone());
-        let offsets = &texts.offsets[rows.start..=rows.end];
-        let spans = offsets.iter().zip(&offsets[1..]).map(|(&start, &end)| (start as u32, (end - start) as u32));
-        // A null has no bytes, so where it is spelled as nothing it needs no telling apart.
-        let nulls = self.nulls().filter(|_| !frame.null.is_empty());
-        tile.column(
-            frame,
-            nulls,
-            spans,
+/// `values`, with `other` in the rows whose bits are set.
+fn replaced<T: Copy>(mut values: Vec<T>, rows: &[u64], other: T) -> Vec<T> {
+    for (values, &rows) in values.chunks_mut(64).zip(rows) {
+        tuned(
             #[inline(always)]
-            move |pen, (start, length)| {
-                let (start, length) = (start as usize, length as usize);
-                match bytes.get(start..start + N) {
-                    Some(wide) if length <= N => pen.put::<N>(wide.try_into().expect("N bytes"), length),
-                    _ => {
-                        std::hint::cold_path();
-                        pen.bytes(&bytes[start..start + length]);
-                    }
+            move || {
+                for (at, value) in values.iter_mut().enumerate() {
+                    *value = std::hint::select_unpredictable(rows >> (at % 64) & 1 == 1, other, *value);
                 }
             },
         );
-        let first = texts.amendments.partition_point(|(row, _)| *row < rows.start);
-        for (row, place) in texts.amendments[first..].iter().take_while(|(row, _)| *row < rows.end) {
-            let length = (texts.offsets[row + 1] - texts.offsets[*row]) as usize;
-            tile.amend(*row, frame, length, &texts.escaped[place.clone()]);
+    }
+    values
+}
+
+/// The usual values of the usual types, which need no escaping, as words with gaps.
+fn words(style: &FieldStyle, array: &dyn Array) -> Option<Vec<Vec<u64>>> {
+    match style.kind {
+        _ if style.pattern.is_some() || style.escape.touches_spellings() => None,
+        Type::Integer => digits::numbers(array.as_primitive::<Int64Type>().values(), 0),
+        Type::Decimal { scale, .. } => {
+            let values = array.as_primitive::<Decimal128Type>().values().iter();
+            digits::numbers(&lanes(values, |&digits| i64::try_from(digits).unwrap_or(i64::MAX)), scale.into())
         }
+        Type::Date => Some(digits::dates(array.as_primitive::<Date32Type>().values())),
+        Type::Boolean => {
+            let trues: Vec<u64> = array.as_boolean().values().bit_chunks().iter_padded().collect();
+            Some(vec![replaced(vec![word("false"); array.len()], &trues, word("true"))])
+        }
+        _ => None,
     }
 }
 
-impl<'a> Texts<'a> {
-    fn new(style: &FieldStyle, array: &dyn Array, mut bytes: Cow<'a, [u8]>, offsets: Cow<'a, [i32]>) -> Self {
-        let lengths = offsets.iter().zip(&offsets[1..]).map(|(start, end)| end - start);
-        let (longest, empty) =
-            lengths.fold((0, 0u32), |(longest, empty), n| (n.max(longest), empty + u32::from(n == 0)));
-        let mut rows = style.escape.suspects(&bytes, &offsets);
-        if empty as usize > array.null_count() {
-            rows.extend((0..array.len()).filter(|&row| offsets[row] == offsets[row + 1] && array.is_valid(row)));
-            rows.sort();
-        }
-        let (mut longest, mut escaped, mut amendments) = (longest as usize, Vec::new(), Vec::new());
-        for row in rows {
-            let start = escaped.len();
-            style.escape.write(&bytes[offsets[row] as usize..offsets[row + 1] as usize], &mut escaped);
-            longest = longest.max(escaped.len() - start);
-            amendments.push((row, start..escaped.len()));
-        }
-        // In a sparse column many rows start too near the end for a wide copy.
-        if bytes.len() < array.len() {
-            bytes = [&bytes[..], &[0; OVERRUN]].concat().into();
-        }
-        Texts { bytes, offsets, longest, amendments, escaped }
+/// Copies every text as it is, but for the few that need escaping or are very long.
+fn texts<'a>(
+    style: &FieldStyle,
+    array: &dyn Array,
+    mut bytes: Cow<'a, [u8]>,
+    offsets: Cow<'a, [i32]>,
+    tile: &mut Tile<'a>,
+) {
+    let lengths = || offsets.iter().zip(&offsets[1..]).map(|(start, end)| end - start);
+    let (longest, empty) = tuned(
+        #[inline(always)]
+        || lengths().fold((0, 0u32), |(longest, empty), n| (n.max(longest), empty + u32::from(n == 0))),
+    );
+    let mut rows = style.escape.suspects(&bytes, &offsets);
+    if empty as usize > array.null_count() || longest as usize > WIDEST {
+        let is_odd = |&(row, length): &(usize, i32)| (length == 0 || length as usize > WIDEST) && array.is_valid(row);
+        rows.extend(lengths().enumerate().filter(is_odd).map(|(row, _)| row));
+        rows.sort_unstable();
+        rows.dedup();
     }
-}
-
-fn spell_one(style: &FieldStyle, array: &dyn Array, row: usize, out: &mut Vec<u8>) {
-    let value = match style.kind {
-        Type::Text => Value::Text(array.as_string::<i32>().value(row).into()),
-        Type::Integer => Value::Integer(array.as_primitive::<Int64Type>().value(row)),
-        Type::Decimal { scale, .. } => Value::Decimal(array.as_primitive::<Decimal128Type>().value(row), scale),
-        Type::Float => Value::Float(array.as_primitive::<Float64Type>().value(row)),
-        Type::Boolean => Value::Boolean(array.as_boolean().value(row)),
-        Type::Date => Value::Date(array.as_primitive::<Date32Type>().value(row)),
-        Type::Time => Value::Time(array.as_primitive::<Time64MicrosecondType>().value(row)),
-        Type::DateTime => Value::DateTime(array.as_primitive::<TimestampMicrosecondType>().value(row)),
-    };
-    match (&style.pattern, value) {
-        (Some(pattern), Value::Date(days)) => pattern.write(days.into(), out),
-        (Some(pattern), Value::DateTime(micros)) => pattern.write(micros, out),
-        (_, value) => write!(out, "{value}").expect("a Vec takes any bytes"),
+    for row in rows {
+        tile.insert(row, |out| {
+            let start = out.len();
+            style.escape.write(&bytes[offsets[row] as usize..offsets[row + 1] as usize], out);
+            // These quotes stand in the tile already.
+            if style.quoted {
+                out.pop();
+                out.remove(start);
+            }
+        });
     }
+    if longest <= 1 {
+        let (mut letters, present) = (vec![GAP; array.len()], pack(&lanes(lengths(), |length| length as u8)));
+        let mut own = bytes[offsets[0] as usize..].iter();
+        ones(&present).for_each(|row| letters[row] = own.next().copied().unwrap_or(GAP));
+        return tile.part(Part::Bytes(letters));
+    }
+    // In a sparse column many rows start too near the end for a wide copy.
+    if bytes.len() < array.len() {
+        bytes = [&bytes[..], &[0; 32]].concat().into();
+    }
+    let width = if longest <= 16 { 16 } else { (longest as usize).min(WIDEST).next_multiple_of(32) };
+    tile.part(Part::Texts { bytes, offsets, width });
 }

@@ -1,5 +1,7 @@
 //! Which texts cannot be written as they are, and how they are written instead.
 
+use crate::vector::lanes;
+
 #[derive(Clone, Copy)]
 pub enum Escape {
     Csv { delimiter: char, formulas: bool },
@@ -18,7 +20,7 @@ impl Escape {
             return rows_holding(bytes, offsets, |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\'));
         };
         let lead = delimiter.encode_utf8(&mut [0; 4]).as_bytes()[0];
-        let mut rows = rows_holding(bytes, offsets, |byte| (byte <= b'\r') | (byte == b'"') | (byte == lead));
+        let mut rows = rows_holding(bytes, offsets, move |byte| (byte <= b'\r') | (byte == b'"') | (byte == lead));
         if formulas {
             let text = |row: usize| &bytes[offsets[row] as usize..offsets[row + 1] as usize];
             rows.extend((0..offsets.len() - 1).filter(|&row| is_formula(text(row))));
@@ -57,24 +59,14 @@ fn is_formula(text: &[u8]) -> bool {
 
 /// The rows that hold a special byte, found by one pass over the whole column.
 fn rows_holding(bytes: &[u8], offsets: &[i32], special: impl Fn(u8) -> bool) -> Vec<usize> {
-    const STEP: usize = 64;
-    let (mut at, end) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
+    let first = offsets[0] as usize;
     let (mut rows, mut row) = (Vec::new(), 0);
-    while at < end {
-        let rest = &bytes[at..end];
-        // A fold has no early exit, so it compiles to vector instructions.
-        let plain = |chunk: &[u8; STEP]| chunk.iter().fold(0, |any, &byte| any | u8::from(special(byte))) == 0;
-        if rest.first_chunk().is_some_and(plain) {
-            at += STEP;
-        } else if let Some(found) = rest.iter().position(|&byte| special(byte)) {
-            while offsets[row + 1] as usize <= at + found {
-                row += 1;
-            }
-            rows.push(row);
-            at = offsets[row + 1] as usize;
-        } else {
-            break;
+    let flags = lanes(bytes[first..offsets[offsets.len() - 1] as usize].iter(), move |&byte| u8::from(special(byte)));
+    for at in memchr::memchr_iter(1, &flags) {
+        while offsets[row + 1] as usize <= first + at {
+            row += 1;
         }
+        rows.extend((rows.last() != Some(&row)).then_some(row));
     }
     rows
 }

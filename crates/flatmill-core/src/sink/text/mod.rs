@@ -1,6 +1,7 @@
 //! Batches as CSV, TSV, JSON and JSON Lines.
 
 mod column;
+mod digits;
 mod escape;
 mod tables;
 #[cfg(test)]
@@ -13,10 +14,9 @@ use arrow_schema::Schema;
 
 use crate::value::date::DateWriter;
 use crate::value::{Type, Value};
-use column::Column;
 use escape::Escape;
 pub use tables::interleave;
-use tile::{Frame, Tile};
+use tile::Tile;
 pub use writer::TextWriter;
 
 /// TSV is `Csv` with a tab for its delimiter.
@@ -51,7 +51,11 @@ struct FieldStyle {
     kind: Type,
     pattern: Option<DateWriter>,
     escape: Escape,
-    frame: Frame,
+    /// Whether each value stands in quotes.
+    quoted: bool,
+    /// At most four bytes.
+    null: &'static str,
+    after: Vec<u8>,
 }
 
 impl TextTable {
@@ -97,12 +101,14 @@ impl TextTable {
                 Type::DateTime => options.datetime_format.clone(),
                 _ => None,
             };
-            let frame = Frame { quoted: !csv && (kind == Type::Text || kind.is_temporal()), null, after };
+            let quoted = !csv && (kind == Type::Text || kind.is_temporal());
             fields.push(FieldStyle {
                 kind,
                 pattern,
                 escape: escape(options.escape_formulas && kind == Type::Text),
-                frame,
+                quoted,
+                null,
+                after,
             });
         }
         TextTable { heading, opening: opening.into_bytes(), fields }
@@ -114,25 +120,13 @@ impl TextTable {
     }
 
     /// The rows as text, for a [`TextWriter`]. Each row's end offset is pushed to `row_ends`.
-    pub fn render(&self, batch: &RecordBatch, mut row_ends: Option<&mut Vec<usize>>) -> Vec<u8> {
-        let rows = batch.num_rows();
-        let columns: Vec<_> =
-            self.fields.iter().zip(batch.columns()).map(|(style, array)| Column::new(style, array)).collect();
-        let mut tile = Tile::new(self.opening.len() + columns.iter().map(Column::widest).sum::<usize>());
-        let mut out =
-            Vec::with_capacity(rows * self.opening.len() + columns.iter().map(Column::likely_size).sum::<usize>());
-        while tile.advance(rows) {
-            tile.append(&self.opening);
-            for column in &columns {
-                column.write(&mut tile);
-            }
-            for line in tile.lines() {
-                out.extend_from_slice(line);
-                if let Some(ends) = &mut row_ends {
-                    ends.push(out.len());
-                }
-            }
+    pub fn render(&self, batch: &RecordBatch, row_ends: Option<&mut Vec<usize>>) -> Vec<u8> {
+        let (rows, mut tile) = (batch.num_rows(), Tile::default());
+        tile.constant(&self.opening);
+        for (style, array) in self.fields.iter().zip(batch.columns()) {
+            column::lay_out(style, array, &mut tile);
+            tile.constant(&style.after);
         }
-        out
+        tile.write(rows, row_ends)
     }
 }

@@ -1,160 +1,158 @@
-//! A few rows under construction, each on a line of its own, so that they can be written a column at a time.
+//! Rows in which every value has a fixed place, filled a column at a time. Closing the gaps makes them text.
 
-use std::hint::select_unpredictable;
+use std::borrow::Cow;
 use std::ops::Range;
 
-use arrow_buffer::NullBuffer;
+use wide::u8x16;
 
-use crate::value::spell::{OVERRUN, Pen};
-use crate::vector::tuned;
+use crate::vector::{GAP, squeeze, tuned, window};
 
-/// As many rows as one word of a null bitmap covers.
-const MOST_ROWS: usize = 64;
-/// A tile of very wide rows has fewer of them.
-const MOST_BYTES: usize = 1 << 20;
-const CACHE_LINE: usize = 64;
+/// A few rows at a time, which stay in the processor's nearest cache.
+const TILE_BYTES: usize = 24 << 10;
+/// No text has a wider place. Longer ones are insertions.
+pub const WIDEST: usize = 256;
 
-/// What surrounds a field's values.
-pub struct Frame {
-    pub quoted: bool,
-    /// At most four bytes.
-    pub null: &'static str,
-    pub after: Vec<u8>,
+#[derive(Default)]
+pub struct Tile<'a> {
+    /// A row before any value is in it.
+    blank: Vec<u8>,
+    /// Each with its offset in a row.
+    parts: Vec<(usize, Part<'a>)>,
+    /// Texts that stand in a row in place of a part, as ranges of `inserted`.
+    insertions: Vec<(usize, usize, Range<usize>)>,
+    inserted: Vec<u8>,
 }
 
-impl Frame {
-    /// The most bytes that the frame adds to a value.
-    pub fn widest(&self) -> usize {
-        self.null.len().max(2 * usize::from(self.quoted)) + self.after.len()
-    }
+/// Something for each row.
+pub enum Part<'a> {
+    Bytes(Vec<u8>),
+    Words(Vec<u64>),
+    /// `width` is 16, or a multiple of 32.
+    Texts {
+        bytes: Cow<'a, [u8]>,
+        offsets: Cow<'a, [i32]>,
+        width: usize,
+    },
 }
 
-pub struct Tile {
-    buffer: Vec<u8>,
-    stride: usize,
-    /// Where each line ends so far. The narrow type spares the pen its checks for overflow.
-    ends: Vec<u32>,
-    /// The rows of the batch that the lines stand for.
-    pub rows: Range<usize>,
-}
-
-impl Tile {
-    /// A tile for rows of up to `widest` bytes, placed before the first row.
-    pub fn new(widest: usize) -> Tile {
-        // An odd number of cache lines spreads the rows over the cache's sets.
-        let stride = ((widest + OVERRUN).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
-        let lines = (MOST_BYTES / stride).clamp(1, MOST_ROWS);
-        Tile {
-            buffer: vec![0; u32::try_from(lines * stride).expect("a row is under 4 GiB") as usize],
-            stride,
-            ends: vec![0; lines],
-            rows: 0..0,
+impl Part<'_> {
+    fn width(&self) -> usize {
+        match self {
+            Part::Bytes(_) => 1,
+            Part::Words(_) => 8,
+            Part::Texts { width, .. } => *width,
         }
     }
 
-    /// Empties the lines and moves on to the next of `total` rows, if there are any.
-    pub fn advance(&mut self, total: usize) -> bool {
-        self.rows = self.rows.end..total.min(self.rows.end + self.ends.len());
-        self.ends.truncate(self.rows.len());
-        for (line, end) in self.ends.iter_mut().enumerate() {
-            *end = (line * self.stride) as u32;
-        }
-        !self.rows.is_empty()
-    }
-
-    pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
-        self.ends.iter().enumerate().map(|(line, &end)| &self.buffer[line * self.stride..end as usize])
-    }
-
+    /// `lines` starts at the part's place in the first of `rows`.
     #[inline(always)]
-    fn each<T>(&mut self, items: impl Iterator<Item = T>, mut write: impl FnMut(&mut Pen, T)) {
-        let (buffer, ends) = (&mut self.buffer[..], &mut self.ends[..]);
-        tuned(
-            #[inline(always)]
-            move || {
-                for (end, item) in ends.iter_mut().zip(items) {
-                    let mut pen = Pen { buffer: &mut *buffer, at: *end as usize };
-                    write(&mut pen, item);
-                    *end = pen.at as u32;
+    fn fill(&self, rows: Range<usize>, lines: &mut [u8], stride: usize) {
+        let lines = lines.chunks_exact_mut(stride);
+        match self {
+            Part::Bytes(bytes) => lines.zip(&bytes[rows]).for_each(|(line, &byte)| line[0] = byte),
+            Part::Words(words) => {
+                lines.zip(&words[rows]).for_each(|(line, word)| line[..8].copy_from_slice(&word.to_le_bytes()))
+            }
+            Part::Texts { bytes, offsets, width } => {
+                let (bytes, offsets) = (&bytes[..], &offsets[rows.start..=rows.end]);
+                let texts = lines.zip(offsets.iter().zip(&offsets[1..]));
+                let texts = texts.map(|(line, (&start, &end))| {
+                    (line, start as u32 as usize, end.wrapping_sub(start) as u32 as usize)
+                });
+                match *width {
+                    16 => {
+                        for (line, start, len) in texts {
+                            put::<16>(line, bytes, start, len)
+                        }
+                    }
+                    32 => {
+                        for (line, start, len) in texts {
+                            put::<32>(line, bytes, start, len)
+                        }
+                    }
+                    width => {
+                        for (line, start, len) in texts {
+                            for at in (0..width).step_by(32) {
+                                put::<32>(&mut line[at..], bytes, start + at.min(len), len.saturating_sub(at));
+                            }
+                        }
+                    }
                 }
-            },
-        );
-    }
-
-    /// Adds the same text to every line.
-    pub fn append(&mut self, text: &[u8]) {
-        for piece in text.chunks(OVERRUN) {
-            let mut padded = [0; OVERRUN];
-            padded[..piece.len()].copy_from_slice(piece);
-            self.each(self.rows.clone(), |pen, _| pen.put(padded, piece.len()));
-        }
-    }
-
-    /// Adds a framed value to every line. Nulls come unpredictably, so no branch depends on them:
-    /// a null is spelled as `T`'s default and then taken back.
-    #[inline(never)]
-    pub fn column<T: Default>(
-        &mut self,
-        frame: &Frame,
-        nulls: Option<&NullBuffer>,
-        values: impl Iterator<Item = T>,
-        spell: impl Fn(&mut Pen, T),
-    ) {
-        let mut present = nulls.map_or(u64::MAX, |nulls| {
-            let bits = nulls.buffer().bit_chunks(nulls.offset() + self.rows.start, self.rows.len());
-            bits.iter().next().unwrap_or_else(|| bits.remainder_bits())
-        });
-        let mut next_is_present = move || {
-            let bit = present & 1 == 1;
-            present >>= 1;
-            bit
-        };
-        match (frame.quoted, frame.null, &frame.after[..]) {
-            (false, "", &[after]) if nulls.is_none() => self.each(
-                values,
-                #[inline(always)]
-                move |pen, value| {
-                    spell(pen, value);
-                    pen.put([after], 1);
-                },
-            ),
-            (false, "", &[after]) => self.each(
-                values,
-                #[inline(always)]
-                move |pen, value| {
-                    let (start, present) = (pen.at, next_is_present());
-                    spell(pen, select_unpredictable(present, value, T::default()));
-                    pen.at = select_unpredictable(present, pen.at, start);
-                    pen.put([after], 1);
-                },
-            ),
-            (quoted, null, after) => {
-                let mut padded_null = [0; 4];
-                padded_null[..null.len()].copy_from_slice(null.as_bytes());
-                self.each(
-                    values,
-                    #[inline(always)]
-                    move |pen, value| {
-                        let (start, present) = (pen.at, next_is_present());
-                        pen.put(*b"\"", usize::from(quoted));
-                        spell(pen, select_unpredictable(present, value, T::default()));
-                        pen.put(*b"\"", usize::from(quoted));
-                        pen.at = select_unpredictable(present, pen.at, start);
-                        pen.put(padded_null, select_unpredictable(present, 0, null.len()));
-                    },
-                );
-                self.append(after);
             }
         }
     }
+}
 
-    /// Replaces the value just added to `row`, which was `length` bytes without its frame, with `text`, quotes and all.
-    pub fn amend(&mut self, row: usize, frame: &Frame, length: usize, text: &[u8]) {
-        let end = &mut self.ends[row - self.rows.start];
-        let at = *end as usize - frame.after.len() - length - 2 * usize::from(frame.quoted);
-        let mut pen = Pen { buffer: &mut self.buffer, at };
-        pen.bytes(text);
-        pen.bytes(&frame.after);
-        *end = pen.at as u32;
+/// Writes `N` bytes: the start of a text, and gaps behind it.
+#[inline(always)]
+fn put<const N: usize>(line: &mut [u8], bytes: &[u8], start: usize, len: usize) {
+    static GAPS: [[u8; 32]; 2] = [[0; 32], [GAP; 32]];
+    let (gaps, line) = (window::<N>(GAPS.as_flattened(), 32 - len.min(32)), &mut line[..N]);
+    if let Some(wide) = bytes.get(start..start + N) {
+        for at in (0..N).step_by(16) {
+            let text = u8x16::from(*window(wide, at)) | u8x16::from(*window(gaps, at));
+            line[at..at + 16].copy_from_slice(text.as_array());
+        }
+    } else {
+        std::hint::cold_path();
+        line.copy_from_slice(gaps);
+        line[..len.min(N)].copy_from_slice(&bytes[start..start + len.min(N)]);
+    }
+}
+
+impl<'a> Tile<'a> {
+    /// Adds the same text to every row.
+    pub fn constant(&mut self, text: &[u8]) {
+        self.blank.extend_from_slice(text);
+    }
+
+    pub fn part(&mut self, part: Part<'a>) {
+        let offset = self.blank.len();
+        self.blank.resize(offset + part.width(), GAP);
+        self.parts.push((offset, part));
+    }
+
+    /// Has what `write` appends stand in one row in place of the part that is added next.
+    pub fn insert(&mut self, row: usize, write: impl FnOnce(&mut Vec<u8>)) {
+        let start = self.inserted.len();
+        write(&mut self.inserted);
+        self.insertions.push((row, self.parts.len(), start..self.inserted.len()));
+    }
+
+    /// The text of the rows. Each row's end is pushed to `row_ends`.
+    pub fn write(mut self, rows: usize, mut row_ends: Option<&mut Vec<usize>>) -> Vec<u8> {
+        let stride = self.blank.len();
+        let height = (TILE_BYTES / stride).clamp(8, 128).min(rows).max(1);
+        // One more line lets every part see whole lines from its own offset.
+        let mut lines = self.blank.repeat(height + 1);
+        self.insertions.sort_by_key(|&(row, part, _)| (row, part));
+        let (mut insertions, mut out) = (self.insertions.iter().peekable(), Vec::new());
+        for first in (0..rows).step_by(height) {
+            let strip = first..rows.min(first + height);
+            for (offset, part) in &self.parts {
+                let (strip, lines) = (strip.clone(), &mut lines[*offset..]);
+                tuned(
+                    #[inline(always)]
+                    move || part.fill(strip, lines, stride),
+                );
+            }
+            let (mut done, step) = (0, if row_ends.is_some() { 1 } else { strip.len() });
+            for end in (step..=strip.len()).step_by(step) {
+                while let Some((row, part, text)) = insertions.next_if(|(row, ..)| *row < first + end) {
+                    let (offset, part) = &self.parts[*part];
+                    let at = (row - first) * stride + offset;
+                    squeeze(&lines[done..at], &mut out);
+                    out.extend_from_slice(&self.inserted[text.clone()]);
+                    done = at + part.width();
+                }
+                squeeze(&lines[std::mem::replace(&mut done, end * stride)..end * stride], &mut out);
+                row_ends.iter_mut().for_each(|ends| ends.push(out.len()));
+            }
+            if first == 0 && rows > height {
+                let usual = out.len().min(height * stride) / height + 1;
+                out.reserve((rows - height) * (usual + usual / 8) + lines.len() + self.inserted.len());
+            }
+        }
+        out
     }
 }

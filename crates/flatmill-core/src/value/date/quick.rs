@@ -4,6 +4,7 @@ use super::parts::{Century, time_of_day};
 use super::pattern::{self, Field, Run, Token};
 use crate::value::Type;
 use crate::value::civil::{self, MICROS_PER_DAY};
+use crate::vector::first_bytes;
 
 const WINDOW: usize = 32;
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
@@ -37,8 +38,6 @@ pub struct QuickDate {
 
 #[derive(Clone, Copy)]
 enum Shape {
-    /// `yyyyMMdd`, which fills one word.
-    Compact,
     /// A date with no time in two words.
     Date,
     Time,
@@ -101,9 +100,7 @@ impl QuickDate {
                 _ => return None,
             }
         }
-        let places = [quick.hundreds, quick.year, quick.month, quick.day].map(|pair| pair.at);
         quick.shape = match kind {
-            Type::Date if quick.width == 8 && places == [0, 2, 4, 6] && !quick.hundreds.is_absent() => Shape::Compact,
             Type::Date if quick.width <= 16 && quick.time[0].is_absent() => Shape::Date,
             Type::Date => Shape::DateOfDateTime,
             Type::Time if quick.year.is_absent() => Shape::Time,
@@ -162,17 +159,22 @@ impl QuickDate {
         self.width
     }
 
-    /// The value of the cell of [`QuickDate::width`] bytes that starts `window`, or `None` for anything unusual.
-    #[inline(always)]
-    pub fn read(&self, window: &[u8; WINDOW]) -> Option<i64> {
-        match self.shape {
-            Shape::Compact => compact(word(window, 0)),
-            _ => self.read_by_places(window),
-        }
+    /// A quicker way still, for a pattern that is a short date with a month.
+    pub fn days_only(&self) -> Option<QuickDays> {
+        let pair = |Pair { at, mask }: Pair| {
+            let (bits, in_first) = (8 * u32::from(at), first_bytes(8u32.saturating_sub(at.into())));
+            [(bits, u64::from(mask) & in_first), (bits, u64::from(mask) & !in_first)]
+        };
+        (matches!(self.shape, Shape::Date) && !self.month.is_absent()).then(|| QuickDays {
+            checks: [0, 1].map(|at| [&self.expected, &self.checked, &self.limit].map(|bytes| word(bytes, at))),
+            pairs: [self.hundreds, self.year, self.month, self.day].map(pair),
+            century: self.hundreds.is_absent().then_some(self.century),
+        })
     }
 
+    /// The value of the cell of [`QuickDate::width`] bytes that starts `window`, or `None` for anything unusual.
     #[inline]
-    fn read_by_places(&self, window: &[u8; WINDOW]) -> Option<i64> {
+    pub fn read(&self, window: &[u8; WINDOW]) -> Option<i64> {
         if let Shape::Date = self.shape {
             return if self.fits::<2>(window) { self.days(window) } else { None };
         }
@@ -227,14 +229,32 @@ fn over_limit(distance: u64, limit: u64) -> u64 {
     (distance.wrapping_add(limit) | distance) & (0x80 * EACH_BYTE)
 }
 
-#[inline]
-fn compact(cell: u64) -> Option<i64> {
-    let digits = cell ^ (u64::from(b'0') * EACH_BYTE);
-    if over_limit(digits, u64::from(DIGIT_LIMIT) * EACH_BYTE) != 0 {
-        return None;
+/// Reads a year, month and day in two words with no branch, so that many are read at once.
+#[derive(Clone, Copy)]
+pub struct QuickDays {
+    /// For each word: what is expected, what is checked, and the limits.
+    checks: [[u64; 3]; 2],
+    /// For the hundreds, year, month and day: how far each word is turned, and what is then kept of it.
+    pairs: [[(u32, u64); 2]; 4],
+    /// Under `yy`.
+    century: Option<Century>,
+}
+
+impl QuickDays {
+    /// The day's number, and whether it is sure.
+    #[inline(always)]
+    pub fn read(&self, words: [u64; 2]) -> (i32, bool) {
+        let fault = |at: usize| over_limit((words[at] ^ self.checks[at][0]) & self.checks[at][1], self.checks[at][2]);
+        let pair = |at: usize| {
+            let [(first, low), (second, high)] = self.pairs[at];
+            let digits = (words[0] >> (first % 64) & low | words[1].rotate_right(second) & high) as u32;
+            (digits & 0xF) * 10 + (digits >> 8)
+        };
+        let year = match self.century {
+            Some(century) => century.year(pair(1)),
+            None => pair(0) * 100 + pair(1),
+        };
+        let (days, sure) = civil::usual_days(year, pair(2), pair(3));
+        (days, sure & (fault(0) | fault(1) == 0))
     }
-    // Each odd byte becomes the number that it makes with the digit before it, and then the first two join likewise.
-    let pairs = (digits.wrapping_mul(10 * 256 + 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let year = (pairs as u32).wrapping_mul(100 * 65_536 + 1) >> 16;
-    civil::days(year, u32::from((pairs >> 32) as u8), (pairs >> 48) as u32).map(i64::from)
 }

@@ -1,0 +1,123 @@
+//! Closes the gaps in a text. Writing values to fixed places and then closing up is quicker than placing each in turn.
+
+use std::mem::MaybeUninit;
+
+use super::{LEVEL, Level, matching};
+
+/// A byte that UTF-8 never has.
+pub const GAP: u8 = 0xFF;
+
+/// Appends all of `bytes` but the gaps.
+pub fn squeeze(bytes: &[u8], out: &mut Vec<u8>) {
+    squeeze_at(*LEVEL, bytes, out);
+}
+
+/// `level` is one that the processor has.
+fn squeeze_at(level: Level, bytes: &[u8], out: &mut Vec<u8>) {
+    out.reserve(bytes.len() + 64);
+    let room = out.spare_capacity_mut();
+    let kept = match level {
+        Level::Baseline => {
+            by_shuffles(bytes, room, |vector, order| wide::u8x16::from(vector).shuffle(order.into()).to_array())
+        }
+        // SAFETY: at this level the processor has every feature that the function is compiled for.
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2 => unsafe { x86::with_avx2(bytes, room) },
+        // SAFETY: likewise.
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512 => unsafe { x86::with_avx512(bytes, room) },
+    };
+    // SAFETY: every store starts at or before the end of the last, and reaches at least as far as what it keeps.
+    unsafe { out.set_len(out.len() + kept) };
+}
+
+/// Calls `each` with every `N` bytes, the last filled up with gaps.
+#[inline(always)]
+fn vectors<const N: usize>(bytes: &[u8], mut each: impl FnMut(&[u8; N])) {
+    let (whole, rest) = bytes.as_chunks();
+    for vector in whole {
+        each(vector);
+    }
+    if !rest.is_empty() {
+        let mut last = [GAP; N];
+        last[..rest.len()].copy_from_slice(rest);
+        each(&last);
+    }
+}
+
+#[inline(always)]
+fn by_shuffles(bytes: &[u8], room: &mut [MaybeUninit<u8>], shuffle: impl Fn([u8; 16], [u8; 16]) -> [u8; 16]) -> usize {
+    /// For each set of eight bits, the places of its ones.
+    static PLACES: [u64; 256] = {
+        let (mut places, mut set) = ([0; 256], 1usize);
+        while set < 256 {
+            places[set] = places[set & (set - 1)] << 8 | set.trailing_zeros() as u64;
+            set += 1;
+        }
+        places
+    };
+    let mut kept = 0;
+    vectors::<16>(
+        bytes,
+        #[inline(always)]
+        |vector| {
+            let [low, high] = (!matching(vector, [GAP]) as u16).to_le_bytes();
+            let order = u128::from(PLACES[usize::from(low)])
+                | u128::from(PLACES[usize::from(high)] + 0x0808_0808_0808_0808) << 64;
+            let halves = shuffle(*vector, order.to_le_bytes());
+            for (half, solid) in halves.as_chunks::<8>().0.iter().zip([low, high]) {
+                room[kept..kept + 8].write_copy_of_slice(half);
+                kept += solid.count_ones() as usize;
+            }
+        },
+    );
+    kept
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::{_mm_shuffle_epi8, _mm512_cmpneq_epi8_mask, _mm512_maskz_compress_epi8, _mm512_set1_epi8};
+    use std::mem::MaybeUninit;
+
+    use wide::bytemuck::cast;
+
+    use super::{GAP, by_shuffles, vectors};
+
+    #[target_feature(enable = "avx2,popcnt")]
+    pub fn with_avx2(bytes: &[u8], room: &mut [MaybeUninit<u8>]) -> usize {
+        by_shuffles(bytes, room, |vector, order| cast(_mm_shuffle_epi8(cast(vector), cast(order))))
+    }
+
+    #[target_feature(enable = "avx512f,avx512bw,avx512vbmi2,popcnt")]
+    pub fn with_avx512(bytes: &[u8], room: &mut [MaybeUninit<u8>]) -> usize {
+        let mut kept = 0;
+        vectors::<64>(bytes, |vector| {
+            let solid = _mm512_cmpneq_epi8_mask(cast(*vector), _mm512_set1_epi8(GAP as i8));
+            room[kept..kept + 64]
+                .write_copy_of_slice(&cast::<_, [u8; 64]>(_mm512_maskz_compress_epi8(solid, cast(*vector))));
+            kept += solid.count_ones() as usize;
+        });
+        kept
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_level_closes_the_same_gaps() {
+        #[cfg(target_arch = "x86_64")]
+        let levels = [Level::Baseline, Level::Avx2, Level::Avx512];
+        #[cfg(not(target_arch = "x86_64"))]
+        let levels = [Level::Baseline];
+        let bytes: Vec<u8> = (0..5000u32).map(|n| if (n * n / 7 + n / 300) % 3 == 0 { GAP } else { n as u8 }).collect();
+        for level in levels.into_iter().filter(|&level| level <= *LEVEL) {
+            for length in (0..200).chain([bytes.len()]) {
+                let mut out = vec![1];
+                squeeze_at(level, &bytes[..length], &mut out);
+                assert!(out[1..].iter().eq(bytes[..length].iter().filter(|&&byte| byte != GAP)), "{level:?}, {length}");
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Writes a large file on a thread of its own, and past the system's cache where that is possible.
+//!
+//! Every output is synced before it is published. Copying it into the cache first would only cost time and memory.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
+use std::thread::{self, JoinHandle};
+
+const CHUNK: usize = 2 << 20;
+/// A direct write starts at a multiple of this, in memory and in the file.
+const ALIGNMENT: usize = 4096;
+/// Without direct writes, the disk is set to work after this many chunks, so that the final sync has little to wait for.
+const WRITE_BACK: usize = 4;
+
+/// What is written reaches the file by [`Disk::drain`] at the latest.
+pub struct Disk {
+    pub file: File,
+    chunk: Chunk,
+    writer: Option<Writer>,
+}
+
+#[derive(Default)]
+struct Chunk {
+    bytes: Vec<u8>,
+    /// Where the aligned part starts.
+    start: usize,
+}
+
+struct Writer {
+    full: SyncSender<Chunk>,
+    empty: Receiver<Chunk>,
+    thread: JoinHandle<io::Result<()>>,
+}
+
+impl Chunk {
+    fn new() -> Chunk {
+        let mut bytes = Vec::<u8>::with_capacity(CHUNK + ALIGNMENT);
+        let start = bytes.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        bytes.resize(start, 0);
+        Chunk { bytes, start }
+    }
+}
+
+impl Disk {
+    pub fn new(file: File) -> Disk {
+        Disk { file, chunk: Chunk::default(), writer: None }
+    }
+
+    pub fn drain(&mut self) -> io::Result<()> {
+        self.stop()?;
+        let chunk = std::mem::take(&mut self.chunk);
+        self.file.write_all(&chunk.bytes[chunk.start..])
+    }
+
+    fn stop(&mut self) -> io::Result<()> {
+        let Some(Writer { full, thread, .. }) = self.writer.take() else { return Ok(()) };
+        drop(full);
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn hand_over(&mut self) -> io::Result<()> {
+        let writer = match &mut self.writer {
+            Some(writer) => writer,
+            None => self.writer.insert(Writer::start(self.file.try_clone()?)?),
+        };
+        if writer.full.send(std::mem::take(&mut self.chunk)).is_err() {
+            return self.stop();
+        }
+        self.chunk = writer.empty.try_recv().unwrap_or_default();
+        Ok(())
+    }
+}
+
+impl Write for Disk {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.chunk.bytes.len() == self.chunk.start + CHUNK {
+            self.hand_over()?;
+        }
+        if self.chunk.bytes.capacity() == 0 {
+            self.chunk = Chunk::new();
+        }
+        let taken = bytes.len().min(self.chunk.start + CHUNK - self.chunk.bytes.len());
+        self.chunk.bytes.extend_from_slice(&bytes[..taken]);
+        Ok(taken)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Writer {
+    fn start(mut file: File) -> io::Result<Writer> {
+        let ((full, chunks), (spent, empty)) = (sync_channel::<Chunk>(3), channel());
+        let thread = thread::Builder::new().spawn(move || {
+            let mut direct = set_direct(&file, true).is_ok();
+            for (mut chunk, count) in chunks.into_iter().zip(1..) {
+                let mut rest = &chunk.bytes[chunk.start..];
+                while direct && !rest.is_empty() {
+                    match file.write(rest) {
+                        Ok(written @ 1..) => rest = &rest[written..],
+                        Err(error) if !matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Interrupted) => {
+                            return Err(error);
+                        }
+                        // This file system wants another alignment.
+                        _ => direct = set_direct(&file, false).map(|()| false)?,
+                    }
+                }
+                file.write_all(rest)?;
+                if !direct && count % WRITE_BACK == 0 {
+                    file.sync_data()?;
+                }
+                chunk.bytes.truncate(chunk.start);
+                // Nobody takes it back after the last.
+                _ = spent.send(chunk);
+            }
+            if direct { set_direct(&file, false) } else { Ok(()) }
+        })?;
+        Ok(Writer { full, empty, thread })
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn set_direct(file: &File, direct: bool) -> io::Result<()> {
+    use rustix::fs::{OFlags, fcntl_setfl};
+    Ok(fcntl_setfl(file, if direct { OFlags::DIRECT } else { OFlags::empty() })?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn set_direct(_file: &File, _direct: bool) -> io::Result<()> {
+    Err(ErrorKind::Unsupported.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_arrives_in_order_even_after_a_drain_in_between() {
+        let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        let bytes: Vec<u8> = (0..3 * CHUNK + 77).map(|n| (n % 251) as u8).collect();
+        let mut disk = Disk::new(File::create(&path).unwrap());
+        for _ in 0..2 {
+            bytes.chunks(100_003).for_each(|piece| disk.write_all(piece).unwrap());
+            disk.drain().unwrap();
+        }
+        assert!(std::fs::read(&path).unwrap() == bytes.repeat(2));
+    }
+}
