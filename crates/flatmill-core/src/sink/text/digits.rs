@@ -97,3 +97,38 @@ pub fn dates(values: &[i32]) -> Vec<Vec<u64>> {
         lanes(digits.iter(), |digits| digits >> 48 | ZEROS | !0xFFFF),
     ]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::Value;
+    use crate::vector::GAP;
+
+    fn text(words: &[Vec<u64>], row: usize) -> String {
+        words.iter().flat_map(|words| words[row].to_le_bytes()).filter(|&byte| byte != GAP).map(char::from).collect()
+    }
+
+    #[test]
+    fn numbers_at_every_edge_are_spelled_as_one_by_one() {
+        for digits in 0..=15 {
+            let near = |power| {
+                [1, 2, 5, 9].map(|lead| lead * 10i64.pow(power)).into_iter().flat_map(|n| [n - 1, n, n + 1, -n, 1 - n])
+            };
+            let values: Vec<i64> = (0..digits).flat_map(near).chain([10i64.pow(digits) - 1]).collect();
+            for scale in 0..=7 {
+                let words = numbers(&values, scale).unwrap();
+                for (row, &value) in values.iter().enumerate() {
+                    assert_eq!(text(&words, row), Value::Decimal(value.into(), scale as u8).to_string());
+                }
+            }
+        }
+        assert!(numbers(&[10i64.pow(15)], 0).is_none() && numbers(&[i64::MIN], 0).is_none());
+    }
+
+    #[test]
+    fn dates_are_spelled_as_one_by_one() {
+        let days: Vec<i32> = DAY_RANGE.step_by(97).chain([*DAY_RANGE.end()]).collect();
+        let words = dates(&days);
+        days.iter().enumerate().for_each(|(row, &day)| assert_eq!(text(&words, row), Value::Date(day).to_string()));
+    }
+}

@@ -287,7 +287,7 @@ proptest! {
             let found = quick.read(&window);
             let words = [0, 1].map(|at| u64::from_le_bytes(window.as_chunks().0[at]));
             if let Some((days, sure)) = quick.days_only().map(|days| days.read(words)) {
-                let in_leap_century = found.is_some_and(|days| crate::value::civil::date(days as i32).0 % 400 == 0);
+                let in_leap_century = found.is_some_and(|days| crate::value::civil::date(days as i32).0.is_multiple_of(400));
                 prop_assert!(sure.then_some(i64::from(days)) == found || (!sure && in_leap_century), "{}", pattern);
             }
             if found.is_some() || (damage.is_empty() && !(pattern.ends_with('D') && text.ends_with("366"))) {
