@@ -74,7 +74,5 @@ fn resubmit_command(args: &Args, report: &Report) -> Option<String> {
     words.extend(report.resubmit.as_ref()?.iter().map(String::as_str));
     words.extend(args.reading.records.iter().flat_map(|name| ["--record", name]));
     words.extend(args.reading.encoding.iter().flat_map(|name| ["--encoding", name]));
-    let rejects = args.rejects.as_ref().and_then(|path| path.to_str()).filter(|path| !path.starts_with('-'));
-    words.extend(rejects.into_iter().flat_map(|path| ["--rejects", path]));
     shlex::try_join(words).ok()
 }

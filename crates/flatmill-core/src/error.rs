@@ -50,8 +50,13 @@ impl Error {
         Error::stopped(format!("cannot read {what}")).because(cause)
     }
 
+    /// A cause that wraps one of these errors passes on its kind.
     pub fn writing(what: impl fmt::Display, cause: io::Error) -> Error {
-        let kind = if cause.kind() == io::ErrorKind::BrokenPipe { ErrorKind::ClosedPipe } else { ErrorKind::Stopped };
+        let kind = match cause.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
+            Some(inner) => inner.kind,
+            None if cause.kind() == io::ErrorKind::BrokenPipe => ErrorKind::ClosedPipe,
+            None => ErrorKind::Stopped,
+        };
         Error::new(kind, format!("cannot write {what}")).because(cause)
     }
 

@@ -8,6 +8,8 @@ pub mod parquet;
 
 pub mod postgres;
 
+pub mod remote;
+
 pub mod rows;
 
 #[cfg(test)]

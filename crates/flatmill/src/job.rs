@@ -34,6 +34,10 @@ impl Job {
         if let Some((name, text)) = layouts().find(|(name, _)| !is_file && path.as_os_str() == *name) {
             return Job::of(Source { name: name.into(), text: text.into() });
         }
+        if !is_file && path.to_string_lossy().contains("://") {
+            // It is not quoted, since it may hold a password.
+            return Err(Error::new(Inner::invalid("a job is a local file, not a URL: name the job before its inputs")));
+        }
         let refuse = |cause: io::Error| {
             let advice = suggestion(&path.to_string_lossy(), layouts().map(|(name, _)| name).filter(|_| !is_file));
             let cause =

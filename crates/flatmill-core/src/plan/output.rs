@@ -33,9 +33,10 @@ pub fn check(job: &Job) -> Checked<()> {
 }
 
 fn path<'a>(written: &'a Option<String>, at: &At) -> Checked<Vec<Piece<&'a str>>> {
-    // A PostgreSQL URL has no {word}s, and a brace may be part of its password.
-    pieces(written.as_deref().filter(|text| postgres_address(text).is_none()).unwrap_or_default())
-        .map_err(|why| at.refusal(why))
+    // A PostgreSQL URL has no {word}s, and a brace may be part of any URL's password.
+    let written = written.as_deref().filter(|text| postgres_address(text).is_none()).unwrap_or_default();
+    let path = written.rsplit_once('@').filter(|(start, _)| start.contains("://")).map_or(written, |(_, rest)| rest);
+    pieces(path).map_err(|why| at.refusal(why))
 }
 
 /// Keys are checked against the job's own format. A flag that picks another leaves out those that do not suit it.

@@ -25,13 +25,12 @@ pub fn matches(base: &Path, pattern: &Path) -> io::Result<Vec<PathBuf>> {
         if part == "**" {
             let mut next = 0;
             while let Some(folder) = found.get(next) {
-                let inside = children(folder, &Pattern::new("*").map_err(io::Error::other)?)?;
+                let inside = children(folder, &Wildcard::new("*")?)?;
                 found.extend(inside.into_iter().filter(|path| !path.is_symlink()));
                 next += 1;
             }
         } else if is_glob(part) {
-            let part = Pattern::new(&part.to_string_lossy())
-                .map_err(|error| io::Error::new(ErrorKind::InvalidInput, format!("not a valid glob: {}", error.msg)))?;
+            let part = Wildcard::new(&part.to_string_lossy())?;
             found = found.iter().map(|folder| children(folder, &part)).collect::<io::Result<Vec<_>>>()?.concat();
         } else {
             found.iter_mut().for_each(|path| path.push(part));
@@ -43,13 +42,27 @@ pub fn matches(base: &Path, pattern: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-fn is_glob(text: &OsStr) -> bool {
+/// One part of a glob.
+pub struct Wildcard(Pattern);
+
+impl Wildcard {
+    pub fn new(part: &str) -> io::Result<Wildcard> {
+        Pattern::new(part)
+            .map(Wildcard)
+            .map_err(|error| io::Error::new(ErrorKind::InvalidInput, format!("not a valid glob: {}", error.msg)))
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.0.matches_with(name, MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() })
+    }
+}
+
+pub fn is_glob(text: &OsStr) -> bool {
     text.to_string_lossy().contains(['*', '?', '['])
 }
 
 /// What matches in a folder; nothing, if it is not one.
-fn children(folder: &Path, pattern: &Pattern) -> io::Result<Vec<PathBuf>> {
-    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+fn children(folder: &Path, pattern: &Wildcard) -> io::Result<Vec<PathBuf>> {
     let entries = match fs::read_dir(Path::new(".").join(folder)) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(Vec::new()),
         listed => listed.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", folder.display())))?,
@@ -57,7 +70,7 @@ fn children(folder: &Path, pattern: &Pattern) -> io::Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in entries {
         let name = entry?.file_name();
-        if pattern.matches_with(&name.to_string_lossy(), options) {
+        if pattern.matches(&name.to_string_lossy()) {
             found.push(folder.join(name));
         }
     }

@@ -11,6 +11,10 @@ use super::disk::Disk;
 use super::paths::{is_descriptor, resolve};
 use super::unnamed;
 
+/// How the name of a file that is not yet published begins and ends.
+pub const HIDDEN_PREFIX: &str = ".flatmill-";
+pub const HIDDEN_SUFFIX: &str = ".tmp";
+
 /// A file that appears whole or not at all. Dropping it aborts.
 ///
 /// A replaced file keeps its permissions, and a link is followed. A device or FIFO is written straight through.
@@ -145,7 +149,7 @@ impl Write for Staged {
 
 fn hidden() -> Builder<'static, 'static> {
     let mut builder = Builder::new();
-    builder.prefix(".flatmill-").suffix(".tmp");
+    builder.prefix(HIDDEN_PREFIX).suffix(HIDDEN_SUFFIX);
     builder
 }
 

@@ -12,9 +12,10 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::job::IfNone;
 use flatmill_io::file::matches;
 use flatmill_io::postgres;
+use flatmill_io::remote::Remote;
 
 use crate::place::{Place, expand};
-pub use moving::move_all;
+pub use moving::{check_move, move_all};
 
 /// An input as the caller gave it.
 pub enum Given<'a> {
@@ -25,6 +26,8 @@ pub enum Given<'a> {
 pub enum Input<'a> {
     File(PathBuf),
     Postgres(postgres::Url),
+    /// With the size that its server gave.
+    Remote(Remote, Option<u64>),
     Reader(String, Box<dyn Read + 'a>),
 }
 
@@ -38,12 +41,18 @@ pub fn find<'a>(folder: &Path, given: Vec<Given<'a>>, if_none: IfNone) -> Result
         match given {
             Given::Reader(name, reader) => inputs.push(Input::Reader(name, reader)),
             Given::Path(path) => {
-                let path = expand(&path)?;
-                let place = Place::at(folder, &path)?;
-                let found = match place {
+                let place = Place::new(folder, &path)?;
+                let failed = |error| Error::reading(&place, error);
+                let found = match &place {
                     Place::Standard => vec![Input::Reader("-".into(), Box::new(io::stdin()))],
-                    Place::Postgres(ref url) => vec![Input::Postgres(url.clone())],
-                    Place::File(_) => files(folder, &path).map_err(|error| Error::reading(&place, error))?,
+                    Place::Postgres(url) => vec![Input::Postgres(url.clone())],
+                    Place::File(_) => files(folder, &expand(&path)?).map_err(failed)?,
+                    Place::Remote(glob) => glob
+                        .matches()
+                        .map_err(failed)?
+                        .into_iter()
+                        .map(|(file, size)| Input::Remote(file, size))
+                        .collect(),
                 };
                 if found.is_empty() && if_none == IfNone::Stop {
                     return Err(Error::stopped(format!("no file matches {place}")));
@@ -67,6 +76,7 @@ impl Input<'_> {
         match self {
             Input::File(path) => path.to_string_lossy().into(),
             Input::Postgres(url) => url.to_string(),
+            Input::Remote(remote, _) => remote.to_string(),
             Input::Reader(name, _) => name.clone(),
         }
     }
@@ -74,6 +84,7 @@ impl Input<'_> {
     pub fn place(&self) -> Option<Place> {
         match self {
             Input::File(path) => Some(Place::File(path.clone())),
+            Input::Remote(remote, _) => Some(Place::Remote(remote.clone())),
             Input::Postgres(_) | Input::Reader(..) => None,
         }
     }
@@ -82,12 +93,14 @@ impl Input<'_> {
     pub fn size(&self) -> Option<u64> {
         match self {
             Input::File(path) => path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len()),
+            Input::Remote(_, size) => *size,
             Input::Postgres(_) | Input::Reader(..) => None,
         }
     }
 
     /// Whether it holds texts with names of their own.
     pub fn is_archive(&self) -> bool {
-        matches!(self, Input::File(path) if path.extension().is_some_and(|found| found.eq_ignore_ascii_case("zip")))
+        self.place()
+            .is_some_and(|place| place.path().extension().is_some_and(|found| found.eq_ignore_ascii_case("zip")))
     }
 }

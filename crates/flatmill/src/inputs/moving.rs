@@ -6,15 +6,28 @@ use std::path::Path;
 
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_io::file::Staged;
+use flatmill_io::remote::Remote;
 
 use super::Input;
 use crate::place::{Place, Used, listed, numbered};
+
+/// Refuses a move that would cross from one machine or account to another.
+pub fn check_move(inputs: &[Input<'_>], folder: &Place) -> Result<()> {
+    let is_near = |input: &Place| match (input, folder) {
+        (Place::Remote(input), Place::Remote(folder)) => input.shares_account(folder),
+        (Place::Remote(_), _) | (_, Place::Remote(_)) => input.is_stream(),
+        _ => true,
+    };
+    let Some(input) = inputs.iter().filter_map(Input::place).find(|input| !is_near(input)) else { return Ok(()) };
+    let rule = "`move_to` is a local folder for local inputs, and a URL with the same server and user for remote ones";
+    Err(Error::invalid(format!("{input} cannot be moved to {folder}: {rule}")))
+}
 
 /// Moves every input that it can. Streams stay, and a name that is taken gets a number.
 pub fn move_all(inputs: &[Input<'_>], folder: &Place, used: &Used) -> Result<()> {
     let (mut left, mut cause) = (Vec::new(), None);
     // An input that was named twice is gone the second time.
-    for place in inputs.iter().filter_map(Input::place).filter(|place| !place.is_stream() && place.exists()) {
+    for place in inputs.iter().filter_map(Input::place).filter(|place| !place.is_stream() && place.may_exist()) {
         if let Err(error) = move_one(&place, folder, used) {
             left.push(place);
             cause.get_or_insert(error);
@@ -27,6 +40,9 @@ pub fn move_all(inputs: &[Input<'_>], folder: &Place, used: &Used) -> Result<()>
 }
 
 fn move_one(input: &Place, folder: &Place, used: &Used) -> io::Result<()> {
+    if let (Place::Remote(input), Place::Remote(folder)) = (input, folder) {
+        return move_on_server(input, folder, used);
+    }
     let from = input.path();
     let first = Place::File(folder.path().join(from.file_name().unwrap_or_default()));
     fs::create_dir_all(folder.path())?;
@@ -40,6 +56,15 @@ fn move_one(input: &Place, folder: &Place, used: &Used) -> io::Result<()> {
         }
     }
     fs::remove_file(from)
+}
+
+fn move_on_server(input: &Remote, folder: &Remote, used: &Used) -> io::Result<()> {
+    for to in (1..).map(|number| folder.join(&numbered(input.name(), number))) {
+        if to == *input || used.role(&Place::Remote(to.clone())).is_none() && input.move_to(&to)? {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// False if `to` has just been taken, in which case a rename would replace it.

@@ -48,6 +48,10 @@ impl Input<'_> {
                 let (bytes, second) = (Bytes::File(open()?), is_plain.then(open).transpose()?);
                 Opened { name, bytes, path, second }
             }
+            Input::Remote(remote, _) => {
+                let copy = remote.download().map_err(|error| Error::reading(Escaped(&name), error))?;
+                Opened { name, bytes: Bytes::File(copy), path: Path::new(remote.path()), second: None }
+            }
         })
     }
 }

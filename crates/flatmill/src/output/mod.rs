@@ -58,8 +58,8 @@ impl Output {
                 self.format
             ));
         }
-        if self.format.is_database() && place.is_stream() {
-            return Err(format!("a database cannot be written to {place}: name a file with `-o`"));
+        if self.format.is_database() && (place.is_stream() || matches!(place, Place::Remote(_))) {
+            return Err(format!("a database cannot be written to {place}: name a local file with `-o`"));
         }
         if job.input.once && (!self.format.is_database() || self.to.by_input() || self.to.by_record()) {
             return Err(format!("`once` needs one database as the output, such as out.db, not {place}"));

@@ -2,8 +2,10 @@
 
 mod target;
 mod template;
+mod url;
 mod used;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
@@ -11,6 +13,7 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::{Escaped, Quoted};
 use flatmill_io::file::{Staged, same_file};
 use flatmill_io::postgres;
+use flatmill_io::remote::{Remote, Upload};
 
 pub use target::{Ready, Target};
 pub use template::{InputNames, Template};
@@ -25,23 +28,29 @@ pub enum Place {
     Standard,
     File(PathBuf),
     Postgres(postgres::Url),
+    Remote(Remote),
 }
 
 impl Place {
     /// `written`, with its `${NAME}`s read from the environment, relative to `folder`.
     pub fn new(folder: &Path, written: &Path) -> Result<Place> {
-        Place::at(folder, &expand(written)?)
+        match url::split(folder, written)? {
+            Some((server, path)) => Ok(Place::Remote(server.at(url::decode(&path)?))),
+            None => Place::at(folder, &expand(written)?),
+        }
     }
 
-    /// The place that an expanded path names. Every kind of place is told apart here.
-    pub fn at(folder: &Path, path: &Path) -> Result<Place> {
+    /// The place that an expanded path names, if it is not on a file server.
+    fn at(folder: &Path, path: &Path) -> Result<Place> {
         if let Some(url) = postgres::Url::parse(&path.to_string_lossy()) {
             return url.map(Place::Postgres);
         }
         match path.to_string_lossy().split_once("://") {
             // The rest may hold a password.
             Some((scheme, _)) if scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric()) => {
-                Err(Error::invalid(format!("{scheme}:// URLs are not supported: name a local file")))
+                Err(Error::invalid(format!(
+                    "{scheme}:// URLs are not supported: name a local file, or an ftp://, ftps:// or sftp:// URL"
+                )))
             }
             _ => Ok(Place::local(folder, path)),
         }
@@ -51,8 +60,29 @@ impl Place {
         if path.as_os_str() == "-" { Place::Standard } else { Place::File(folder.join(path)) }
     }
 
+    /// False too if its server cannot be asked.
     pub fn exists(&self) -> bool {
-        matches!(self, Place::File(path) if path.symlink_metadata().is_ok())
+        self.presence() == Some(true)
+    }
+
+    /// True too if its server cannot be asked, so that the next step fails with the cause.
+    pub fn may_exist(&self) -> bool {
+        self.presence() != Some(false)
+    }
+
+    fn presence(&self) -> Option<bool> {
+        match self {
+            Place::File(path) => Some(path.symlink_metadata().is_ok()),
+            Place::Remote(remote) => remote.exists().ok(),
+            _ => Some(false),
+        }
+    }
+
+    pub fn open(&self) -> io::Result<File> {
+        match self {
+            Place::Remote(remote) => remote.download(),
+            local => File::open(local.path()),
+        }
     }
 
     /// What its extension is read from.
@@ -61,6 +91,7 @@ impl Place {
             Place::Standard => Path::new("-"),
             Place::File(path) => path,
             Place::Postgres(_) => Path::new("postgres://"),
+            Place::Remote(remote) => Path::new(remote.path()),
         }
     }
 
@@ -75,7 +106,7 @@ impl Place {
     pub fn is_stream(&self) -> bool {
         match self {
             Place::Standard => true,
-            Place::Postgres(_) => false,
+            Place::Postgres(_) | Place::Remote(_) => false,
             Place::File(path) => {
                 path.starts_with("/dev/") && !path.starts_with("/dev/shm")
                     || path.metadata().is_ok_and(|found| !found.is_file())
@@ -90,6 +121,7 @@ impl Place {
             Place::File(path) => {
                 Place::File(path.with_file_name(rename(&path.file_name().unwrap_or_default().to_string_lossy())))
             }
+            Place::Remote(remote) => Place::Remote(remote.folder().join(&rename(remote.name()))),
         }
     }
 
@@ -98,6 +130,7 @@ impl Place {
             Place::Standard => Target::Standard(io::stdout()),
             Place::File(path) => Target::File(Staged::create(path)?),
             Place::Postgres(_) => return Err(io::Error::other("a database holds no files")),
+            Place::Remote(remote) => Target::Remote(Upload::create(remote)?),
         })
     }
 }
@@ -108,6 +141,7 @@ impl fmt::Display for Place {
             Place::Standard => f.write_str("standard output"),
             Place::File(path) => Escaped(&path.to_string_lossy()).fmt(f),
             Place::Postgres(url) => url.fmt(f),
+            Place::Remote(remote) => Escaped(&remote.to_string()).fmt(f),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 
 use flatmill_io::file::{Closed, Staged};
+use flatmill_io::remote::Upload;
 
 use super::Place;
 
@@ -11,6 +12,7 @@ use super::Place;
 pub enum Target {
     Standard(io::Stdout),
     File(Staged),
+    Remote(Upload),
     /// A stream that gets nothing before it is published, and the file in which its bytes wait.
     Held(Box<Target>, File),
 }
@@ -29,21 +31,23 @@ impl Target {
     pub fn sync(&mut self) -> io::Result<()> {
         match self {
             Target::File(staged) => staged.sync(),
+            Target::Remote(upload) => upload.send(),
             stream => stream.flush(),
         }
     }
 
     /// Gives up what it holds open, as far as it can.
-    pub fn close(self) -> io::Result<Ready> {
+    pub fn close(mut self) -> io::Result<Ready> {
         match self {
             Target::File(staged) => staged.close().map(Ready::Closed),
-            stream => Ok(Ready::Open(stream)),
+            _ => self.sync().map(|()| Ready::Open(self)),
         }
     }
 
     pub fn publish(mut self) -> io::Result<()> {
         match self {
             Target::File(staged) => staged.publish(),
+            Target::Remote(upload) => upload.publish(),
             _ => self.release(),
         }
     }
@@ -52,6 +56,7 @@ impl Target {
     pub fn publish_as_new(&mut self, place: &Place) -> io::Result<bool> {
         match self {
             Target::File(staged) => staged.publish_as_new(place.path()),
+            Target::Remote(upload) => upload.publish_as_new(&place.path().to_string_lossy()),
             stream => stream.release().map(|()| true),
         }
     }
@@ -68,6 +73,7 @@ impl Target {
         match self {
             Target::Standard(out) => out,
             Target::File(staged) => staged,
+            Target::Remote(upload) => upload,
             Target::Held(_, spool) => spool,
         }
     }

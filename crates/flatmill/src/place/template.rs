@@ -2,43 +2,39 @@
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{Piece, pieces};
 use jiff::Timestamp;
 
-use super::{Place, expand, numbered};
+use super::{Place, expand, numbered, url};
 
 /// What the environment and the job's folder bring in is plain text, braces and all.
 #[derive(Clone)]
 pub struct Template {
-    folder: PathBuf,
+    /// The folder or the server at which the pieces start, or a database's URL as it stands.
+    base: Place,
     pieces: Vec<Piece<OsString>>,
     started: Timestamp,
-    /// A database's URL is taken as it stands.
-    database: Option<Place>,
 }
 
 impl Template {
     /// `written`, relative to `folder`, in a run that began at `started`.
     pub fn new(folder: &Path, written: &Path, started: Timestamp) -> Result<Template> {
-        // A URL is refused first, since a brace may be part of its password.
-        let database = Some(Place::new(folder, written)?).filter(|place| matches!(place, Place::Postgres(_)));
-        let resolve = |piece| {
-            Ok(match piece {
-                Piece::Text(text) => Piece::Text(expand(Path::new(text))?.into()),
-                Piece::Input => Piece::Input,
-                Piece::Record => Piece::Record,
-                Piece::Timestamp => Piece::Timestamp,
-            })
-        };
+        // A URL is dealt with first, since a brace may be part of its password.
+        if let Some((server, path)) = url::split(folder, written)? {
+            let pieces = resolve(&path, |text| url::decode(text).map(OsString::from))?;
+            return Ok(Template { base: Place::Remote(server), pieces, started });
+        }
+        if let database @ Place::Postgres(_) = Place::new(folder, written)? {
+            return Ok(Template { base: database, pieces: Vec::new(), started });
+        }
         let pieces = match written.to_str() {
-            _ if database.is_some() => Vec::new(),
-            Some(text) => pieces(text).map_err(Error::invalid)?.into_iter().map(resolve).collect::<Result<_>>()?,
+            Some(text) => resolve(text, |text| expand(Path::new(text)).map(OsString::from))?,
             None => vec![Piece::Text(written.into())],
         };
-        Ok(Template { folder: folder.into(), pieces, started, database })
+        Ok(Template { base: Place::File(folder.into()), pieces, started })
     }
 
     /// The flag's path or else the job's.
@@ -57,7 +53,7 @@ impl Template {
 
     /// `input` is a name from [`InputNames`].
     pub fn fill(&self, input: &str, record: &str) -> Place {
-        self.database.clone().unwrap_or_else(|| Place::local(&self.folder, &self.join(input, record, OsStr::to_owned)))
+        self.place(input, record, OsStr::to_owned)
     }
 
     /// The place with `{input}` and `{record}` left standing.
@@ -69,19 +65,36 @@ impl Template {
     pub fn as_flag(&self) -> Place {
         let escape =
             |text: &OsStr| text.to_str().map_or_else(|| text.to_owned(), |text| text.replace('{', "{{").into());
-        let path = self.join("{input}", "{record}", escape);
-        self.database.clone().unwrap_or_else(|| Place::local(Path::new(&escape(self.folder.as_os_str())), &path))
+        self.place("{input}", "{record}", escape)
     }
 
-    fn join(&self, input: &str, record: &str, text: impl Fn(&OsStr) -> OsString) -> PathBuf {
+    fn place(&self, input: &str, record: &str, text: impl Fn(&OsStr) -> OsString) -> Place {
         let spell = |piece: &Piece<OsString>| match piece {
             Piece::Text(written) => text(written),
             Piece::Input => input.into(),
             Piece::Record => record.into(),
             Piece::Timestamp => self.started.strftime("%Y%m%dT%H%M%S%3fZ").to_string().into(),
         };
-        self.pieces.iter().map(spell).collect::<OsString>().into()
+        let path: OsString = self.pieces.iter().map(spell).collect();
+        match &self.base {
+            Place::File(folder) => Place::local(Path::new(&text(folder.as_os_str())), Path::new(&path)),
+            Place::Remote(server) => Place::Remote(server.at(path.to_string_lossy())),
+            whole => whole.clone(),
+        }
     }
+}
+
+/// The pieces of `written`, with `plain` of each text.
+fn resolve(written: &str, plain: impl Fn(&str) -> Result<OsString>) -> Result<Vec<Piece<OsString>>> {
+    let resolve = |piece| {
+        Ok(match piece {
+            Piece::Text(text) => Piece::Text(plain(text)?),
+            Piece::Input => Piece::Input,
+            Piece::Record => Piece::Record,
+            Piece::Timestamp => Piece::Timestamp,
+        })
+    };
+    pieces(written).map_err(Error::invalid)?.into_iter().map(resolve).collect()
 }
 
 /// What `{input}` stands for: for each input of a run, a file name that no other has, even in another letter case.

@@ -11,6 +11,7 @@ use super::Place;
 enum Key {
     Standard,
     File(Identity),
+    Remote(String),
 }
 
 /// Each place's role.
@@ -23,6 +24,7 @@ fn keys(place: &Place) -> Vec<Key> {
         // One database can be read and written in a run.
         Place::Postgres(_) => Vec::new(),
         Place::File(path) => identities(path).into_iter().map(Key::File).collect(),
+        Place::Remote(remote) => vec![Key::Remote(remote.identity())],
     }
 }
 
@@ -45,7 +47,7 @@ impl Used {
         !place.exists() && self.role(place).is_none()
     }
 
-    fn role(&self, place: &Place) -> Option<&'static str> {
+    pub fn role(&self, place: &Place) -> Option<&'static str> {
         keys(place).iter().find_map(|key| self.0.get(key).copied())
     }
 }

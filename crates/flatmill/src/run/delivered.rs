@@ -1,7 +1,6 @@
 //! Finds which ancestors in a reject file were delivered by the run that wrote it.
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::io::{self, BufReader};
 
 use flatmill_core::error::{Error, Result};
@@ -28,7 +27,7 @@ struct Ancestor {
 
 /// The reasons file beside a reject file, if it is there.
 pub fn reasons(input: &Input<'_>) -> Option<Place> {
-    reasons_of(&input.place()?).filter(Place::exists)
+    reasons_of(&input.place()?).filter(Place::may_exist)
 }
 
 pub fn delivered(reasons: &Place) -> Result<Delivered> {
@@ -38,7 +37,7 @@ pub fn delivered(reasons: &Place) -> Result<Delivered> {
 
 fn read(reasons: &Place) -> io::Result<Delivered> {
     let (mut delivered, mut seen) = (Delivered::new(), HashSet::new());
-    for reason in serde_json::Deserializer::from_reader(BufReader::new(File::open(reasons.path())?)).into_iter() {
+    for reason in serde_json::Deserializer::from_reader(BufReader::new(reasons.open()?)).into_iter() {
         let Reason { file, context } = reason?;
         for Ancestor { line, text } in context {
             if seen.insert((file.clone(), line)) {

@@ -12,6 +12,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
+use flatmill_io::remote::cancel_on;
+
 use crate::inputs::Given;
 use crate::{Error, Job, Problem, Report};
 
@@ -123,11 +125,11 @@ impl<'a> Run<'a> {
 
     /// Reads the inputs, completes the rejected path, and then delivers the clean output whole.
     pub fn execute(self) -> Result<Report, Error> {
-        execute::execute(self, true)
+        cancel_on(self.cancel, || execute::execute(self, true))
     }
 
     /// The same reading and verdict, writing no output and no reject file.
     pub fn check(self) -> Result<Report, Error> {
-        execute::execute(self, false)
+        cancel_on(self.cancel, || execute::execute(self, false))
     }
 }

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::problem::show::Escaped;
 use flatmill_io::file::{Compression, Compressor};
+use flatmill_io::remote::cancel_on;
 
 use super::Run;
 use super::execute::find_inputs;
@@ -20,7 +21,7 @@ impl Run<'_> {
     ///
     /// It goes to [`output`](Run::output), or else to standard output: never to the job's output.
     pub fn prep(self) -> Result<(), crate::Error> {
-        prep(self).map_err(crate::Error::new)
+        cancel_on(self.cancel, || prep(self)).map_err(crate::Error::new)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The arguments with which a later run reads this one's rejects, once they are corrected.
 
+use std::path::Path;
+
 use super::routes::Routes;
 use crate::output::Output;
 use crate::place::{InputNames, Place, numbered, suffixed};
@@ -12,13 +14,17 @@ pub fn arguments(routes: &Routes<'_>, rejects: &[Place]) -> Option<Vec<String>> 
     }
     let mut arguments = rejects.iter().map(typed).collect::<Option<Vec<_>>>()?;
     arguments.push("--resubmit".into());
+    if let Some(to) = &routes.rejects_flag {
+        arguments.extend(["--rejects".into(), typed(to)?]);
+    }
     if let Place::Postgres(url) = output.to.pattern() {
         // The job's own URL is not repeated, so that it keeps its password.
         let own = Output::new(job, None, None, routes.started).is_ok_and(|own| own.to.pattern() == output.to.pattern());
         arguments.extend((!own).then(|| ["-o".into(), url.without_password()]).into_iter().flatten());
         return Some(arguments);
     }
-    let output_at = |to: &Place, format: Option<&str>| Output::new(job, Some(to.path()), format, routes.started).ok();
+    let output_at =
+        |to: &Place, format: Option<&str>| Output::new(job, Some(Path::new(&typed(to)?)), format, routes.started).ok();
     let (mut to, format) = (output.to.as_flag(), output.format.to_string());
     if !output.format.is_database() && !to.is_stream() {
         let is_free = |to: &Place| {
@@ -38,8 +44,11 @@ pub fn arguments(routes: &Routes<'_>, rejects: &[Place]) -> Option<Vec<String>> 
     Some(arguments)
 }
 
-/// The place as an argument that cannot be taken for a flag.
+/// The place as an argument that cannot be taken for a flag, and has no password.
 fn typed(place: &Place) -> Option<String> {
+    if let Place::Remote(remote) = place {
+        return Some(remote.typed());
+    }
     let path = place.path().to_str()?;
     Some(if path.starts_with('-') && *place != Place::Standard { format!("./{path}") } else { path.into() })
 }

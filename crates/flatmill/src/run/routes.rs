@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::Run;
 use crate::Job;
-use crate::inputs::Input;
+use crate::inputs::{Input, check_move};
 use crate::output::Output;
 use crate::place::{InputNames, Place, Template, Used};
 use crate::rejects::reasons_of;
@@ -15,6 +15,8 @@ pub struct Routes<'a> {
     pub job: &'a Job,
     pub output: Output,
     rejects: Option<Template>,
+    /// The reject path, if it is the caller's own.
+    pub rejects_flag: Option<Place>,
     pub move_to: Option<Place>,
     pub started: Timestamp,
 }
@@ -33,7 +35,8 @@ impl<'a> Routes<'a> {
         }
         let move_to = settings.input.move_to.as_deref().filter(|_| !settings.resubmit);
         let move_to = Template::choose(None, &job.folder, move_to, started)?.map(|folder| folder.pattern());
-        if let Some(folder) = move_to.as_ref().filter(|folder| **folder == Place::Standard || folder.path().is_file()) {
+        let is_file = |place: &Place| matches!(place, Place::File(path) if path.is_file());
+        if let Some(folder) = move_to.as_ref().filter(|folder| **folder == Place::Standard || is_file(folder)) {
             return Err(Error::invalid(format!("`move_to` names a folder, which {folder} is not")));
         }
         let mut files = rejects.iter().map(Template::pattern).chain(move_to.clone());
@@ -42,7 +45,8 @@ impl<'a> Routes<'a> {
                 "{database} holds no files: name a path for the rejects and `move_to`"
             )));
         }
-        Ok(Routes { job, output, rejects, move_to, started })
+        let rejects_flag = rejects.as_ref().filter(|_| run.rejects.is_some()).map(Template::as_flag);
+        Ok(Routes { job, output, rejects, rejects_flag, move_to, started })
     }
 
     /// Whether any place depends on the input.
@@ -52,6 +56,7 @@ impl<'a> Routes<'a> {
 
     /// Claims the places of the whole run, and tries those of each input whose name is known already.
     pub fn check(&self, inputs: &[Input<'_>], used: &mut Used) -> Result<()> {
+        self.move_to.iter().try_for_each(|folder| check_move(inputs, folder))?;
         self.claim(None, used)?;
         let (mut trial, mut names) = (used.clone(), InputNames::default());
         let mut known = inputs.iter().filter(|input| self.by_input() && !input.is_archive());

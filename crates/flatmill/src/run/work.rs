@@ -101,6 +101,8 @@ impl<'a, 'r> Work<'a, 'r> {
     pub fn publish(&mut self, outcome: Result<()>) -> Result<()> {
         let rejects = self.paths.iter_mut().try_for_each(|paths| paths.rejects.publish(&mut self.used));
         let repairs = self.repairs.iter_mut().try_for_each(Repairs::publish);
+        // These may have been slow uploads.
+        self.check_cancelled()?;
         match (outcome, rejects.and(repairs)) {
             (Err(stop), Err(lost)) => Err(Error::stopped(format!("{stop:#}; also, {lost:#}"))),
             (Err(error), _) | (_, Err(error)) => Err(error),

@@ -1,0 +1,61 @@
+//! What a protocol must do.
+
+use std::io::{self, ErrorKind, Read, Write};
+
+use flatmill_core::problem::show::Escaped;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Found {
+    /// With its size, if the server tells it.
+    File(Option<u64>),
+    Folder,
+    Other,
+}
+
+/// A connection that is logged in. A relative path starts at the login's folder, which is the empty path.
+pub trait Session: Send {
+    fn ping(&mut self) -> io::Result<()>;
+    /// What is at the path, with links followed.
+    fn find(&mut self, path: &str) -> io::Result<Option<Found>>;
+    /// The names in a folder, as the server gives them; none, if it is not there.
+    fn list(&mut self, folder: &str) -> io::Result<Vec<String>>;
+    /// Succeeds only once the server has confirmed the end of the file.
+    fn download(&mut self, path: &str, into: &mut dyn Write) -> io::Result<()>;
+    /// Succeeds only once the server has confirmed that it has the file.
+    fn upload(&mut self, path: &str, from: &mut dyn Read) -> io::Result<()>;
+    /// With `replace`, asks for a file at `to` to be replaced in one step, which the server may refuse.
+    fn rename(&mut self, from: &str, to: &str, replace: bool) -> io::Result<()>;
+    fn remove(&mut self, path: &str) -> io::Result<()>;
+    fn create_folder(&mut self, path: &str) -> io::Result<()>;
+}
+
+/// The server's "no", after which nothing has changed. Any other error leaves the outcome unknown.
+pub fn refusal(answer: &str) -> io::Error {
+    io::Error::new(ErrorKind::PermissionDenied, format!("the server answered: {}", Escaped(answer.trim())))
+}
+
+pub fn is_refusal(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::PermissionDenied
+}
+
+/// A path's folder and name.
+pub fn split(path: &str) -> (&str, &str) {
+    match path.rsplit_once('/') {
+        Some(("", name)) => ("/", name),
+        parts => parts.unwrap_or(("", path)),
+    }
+}
+
+/// Creates the folder and those above it, where they are missing.
+pub fn make_folder(session: &mut dyn Session, path: &str) -> io::Result<()> {
+    let path = path.trim_end_matches('/');
+    if path.is_empty() || session.find(path)?.is_some() {
+        return Ok(());
+    }
+    make_folder(session, split(path).0)?;
+    match session.create_folder(path) {
+        // Another run may have made it, or it is a drop box that cannot be looked at. The next step finds out.
+        Err(error) if is_refusal(&error) => Ok(()),
+        created => created,
+    }
+}

@@ -1,0 +1,166 @@
+//! SFTP. The library is asynchronous, and runs only while a call waits for it.
+
+mod host_key;
+mod login;
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::iter;
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use russh::client::Handle;
+use russh_sftp::client::RawSftpSession;
+use russh_sftp::client::error::Error;
+use russh_sftp::extensions::{FSYNC, HardlinkExtension};
+use russh_sftp::protocol::{FileAttributes, OpenFlags, Packet, StatusCode, Version};
+use tokio::runtime::{Builder, Runtime};
+
+use super::server::Login;
+use super::session::{Found, Session, refusal};
+use host_key::KnownHost;
+
+/// The most that every server must take in one request.
+const CHUNK: usize = 32 << 10;
+/// This many requests are under way at once.
+const WINDOW: usize = 64;
+const MAX_NAMES: usize = 1_000_000;
+const POSIX_RENAME: &str = "posix-rename@openssh.com";
+
+pub struct Sftp {
+    sftp: RawSftpSession,
+    version: Version,
+    _ssh: Handle<KnownHost>,
+    runtime: Runtime,
+}
+
+impl Sftp {
+    pub fn connect(login: &Login) -> io::Result<Sftp> {
+        let runtime = Builder::new_current_thread().enable_all().build()?;
+        let (ssh, sftp) = runtime.block_on(login::open(login))?;
+        let version = runtime.block_on(sftp.init()).map_err(failure)?;
+        Ok(Sftp { sftp, version, _ssh: ssh, runtime })
+    }
+
+    fn wait<T>(&self, request: impl Future<Output = Result<T, Error>>) -> io::Result<T> {
+        self.runtime.block_on(request).map_err(failure)
+    }
+
+    /// A whole chunk, unless the file ends in it. A server may give less than is asked for.
+    async fn chunk(&self, handle: &str, offset: u64) -> io::Result<Vec<u8>> {
+        let mut chunk = Vec::new();
+        while chunk.len() < CHUNK {
+            let read = self.sftp.read(handle, offset + chunk.len() as u64, (CHUNK - chunk.len()) as u32).await;
+            match unless(StatusCode::Eof, read).map_err(failure)? {
+                Some(read) if !read.data.is_empty() => chunk.extend(read.data),
+                _ => break,
+            }
+        }
+        Ok(chunk)
+    }
+}
+
+impl Session for Sftp {
+    fn ping(&mut self) -> io::Result<()> {
+        self.wait(self.sftp.realpath(".")).map(drop)
+    }
+
+    fn find(&mut self, path: &str) -> io::Result<Option<Found>> {
+        let found = self.wait(async { unless(StatusCode::NoSuchFile, self.sftp.stat(or_home(path)).await) })?;
+        Ok(found.map(|found| match found.attrs.permissions.unwrap_or(0) & 0o170_000 {
+            0o040_000 => Found::Folder,
+            0o100_000 | 0 => Found::File(found.attrs.size),
+            _ => Found::Other,
+        }))
+    }
+
+    fn list(&mut self, folder: &str) -> io::Result<Vec<String>> {
+        let mut names = Vec::new();
+        if self.find(folder)? != Some(Found::Folder) {
+            return Ok(names);
+        }
+        let handle = self.wait(self.sftp.opendir(or_home(folder)))?.handle;
+        while let Some(more) = self.wait(async { unless(StatusCode::Eof, self.sftp.readdir(&handle).await) })? {
+            if more.files.is_empty() {
+                break;
+            }
+            names.extend(more.files.into_iter().map(|file| file.filename));
+            if names.len() > MAX_NAMES {
+                return Err(io::Error::other("the folder has more than 1,000,000 names"));
+            }
+        }
+        self.wait(self.sftp.close(handle)).map(|_| names)
+    }
+
+    fn download(&mut self, path: &str, into: &mut dyn Write) -> io::Result<()> {
+        let opened = self.wait(self.sftp.open(path, OpenFlags::READ, FileAttributes::empty()))?.handle;
+        let mut chunks = stream::iter((0..).step_by(CHUNK)).map(|offset| self.chunk(&opened, offset)).buffered(WINDOW);
+        while let Some(chunk) = self.runtime.block_on(chunks.try_next())? {
+            into.write_all(&chunk)?;
+            if chunk.len() < CHUNK {
+                break;
+            }
+        }
+        self.wait(self.sftp.close(&opened)).map(drop)
+    }
+
+    fn upload(&mut self, path: &str, from: &mut dyn Read) -> io::Result<()> {
+        let flags = OpenFlags::WRITE | OpenFlags::CREATE | OpenFlags::TRUNCATE;
+        let (sftp, handle) = (&self.sftp, &self.wait(self.sftp.open(path, flags, FileAttributes::empty()))?.handle);
+        let chunks = iter::from_fn(|| {
+            let mut chunk = Vec::with_capacity(CHUNK);
+            from.take(CHUNK as u64).read_to_end(&mut chunk).map(|count| (count > 0).then_some(chunk)).transpose()
+        });
+        let write = |(chunk, offset): (io::Result<Vec<u8>>, u64)| async move {
+            sftp.write(handle, offset, chunk?).await.map(drop).map_err(failure)
+        };
+        let writes = stream::iter(chunks.zip((0..).step_by(CHUNK))).map(write).buffer_unordered(WINDOW);
+        self.runtime.block_on(writes.try_collect::<()>())?;
+        if self.version.extensions.contains_key(FSYNC) {
+            self.wait(async { unless(StatusCode::OpUnsupported, sftp.fsync(handle).await) })?;
+        }
+        self.wait(sftp.close(handle)).map(drop)
+    }
+
+    fn rename(&mut self, from: &str, to: &str, replace: bool) -> io::Result<()> {
+        if !replace || !self.version.extensions.contains_key(POSIX_RENAME) {
+            return self.wait(self.sftp.rename(from, to)).map(drop);
+        }
+        // The library lacks this request, whose fields are those of a link's.
+        let paths = HardlinkExtension { oldpath: from.into(), newpath: to.into() }.try_into();
+        match self.wait(async { self.sftp.extended(POSIX_RENAME, paths?).await })? {
+            Packet::Status(status) if status.status_code == StatusCode::Ok => Ok(()),
+            Packet::Status(status) => Err(failure(status.into())),
+            _ => Err(failure(Error::UnexpectedPacket)),
+        }
+    }
+
+    fn remove(&mut self, path: &str) -> io::Result<()> {
+        self.wait(self.sftp.remove(path)).map(drop)
+    }
+
+    fn create_folder(&mut self, path: &str) -> io::Result<()> {
+        self.wait(self.sftp.mkdir(path, FileAttributes::empty())).map(drop)
+    }
+}
+
+fn or_home(path: &str) -> &str {
+    if path.is_empty() { "." } else { path }
+}
+
+/// None where the server answered with `code`.
+fn unless<T>(code: StatusCode, answer: Result<T, Error>) -> Result<Option<T>, Error> {
+    match answer {
+        Err(Error::Status(status)) if status.status_code == code => Ok(None),
+        answer => answer.map(Some),
+    }
+}
+
+fn failure(error: Error) -> io::Error {
+    match error {
+        Error::Status(status) if status.error_message.is_empty() => refusal(&status.status_code.to_string()),
+        Error::Status(status) => refusal(&status.error_message),
+        Error::Timeout => ErrorKind::TimedOut.into(),
+        // What the library makes of a channel that has closed.
+        Error::UnexpectedBehavior(_) | Error::IO(_) => ErrorKind::ConnectionAborted.into(),
+        error => io::Error::other(error),
+    }
+}

@@ -1,0 +1,27 @@
+"""What a test knows of a file server."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+# Tests pass it as ${SECRET}.
+PASSWORD = "s3cr@t/%41#:?x={y}"
+
+
+@dataclass
+class Site:
+    scheme: str
+    credentials: str
+    port: int
+    root: Path
+    # What a URL's path needs in front to reach the root.
+    prefix: str = ""
+
+    def url(self, path: str) -> str:
+        return f"{self.scheme}://{self.credentials}@127.0.0.1:{self.port}/{self.prefix}{path}"
+
+    def put(self, path: str, data: bytes) -> None:
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_bytes(data)
+
+    def files(self) -> dict[str, bytes]:
+        return {str(path.relative_to(self.root)): path.read_bytes() for path in self.root.rglob("*") if path.is_file()}

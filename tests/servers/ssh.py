@@ -1,0 +1,98 @@
+"""SFTP on loopback: OpenSSH for keys, and AsyncSSH for passwords, which OpenSSH takes only from system accounts."""
+
+import asyncio
+import getpass
+import socket
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import asyncssh
+
+from servers.site import PASSWORD, Site
+
+
+def new_key(path: Path, kind: str = "ed25519", passphrase: str = "") -> str:
+    """Writes a private key, and gives the public one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["ssh-keygen", "-q", "-t", kind, "-a", "1", "-N", passphrase, "-C", "", "-f", path], check=True)
+    return path.with_suffix(".pub").read_text().strip()
+
+
+@contextmanager
+def openssh(root: Path, home: Path) -> Iterator[Site]:
+    """Lets in the keys in `home`/.ssh/authorized_keys. Gives that user a key, and the second of its own two."""
+    root.mkdir()
+    ssh = home / ".ssh"
+    user_key = new_key(ssh / "id_ed25519")
+    (ssh / "authorized_keys").write_text(user_key + "\n")
+    new_key(home / "first_host")
+    (ssh / "known_hosts").write_text(f"[127.0.0.1]:* {new_key(home / 'second_host', 'ecdsa')}\n")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (home / "sshd_config").write_text(f"""
+        ListenAddress 127.0.0.1:{port}
+        HostKey {home}/first_host
+        HostKey {home}/second_host
+        AuthorizedKeysFile {ssh}/authorized_keys
+        AuthenticationMethods publickey
+        DisableForwarding yes
+        PidFile none
+        StrictModes no
+        Subsystem sftp internal-sftp -d {root}
+        ForceCommand internal-sftp -d {root}
+    """)
+    with subprocess.Popen(["/usr/sbin/sshd", "-De", "-f", home / "sshd_config"], stderr=subprocess.PIPE) as process:
+        try:
+            assert process.stderr
+            first = process.stderr.readline()
+            assert b"listening" in first, first
+            yield Site("sftp", getpass.getuser(), port, root, "~/")
+        finally:
+            process.kill()
+
+
+class Doorkeeper(asyncssh.SSHServer):
+    def password_auth_supported(self) -> bool:
+        return True
+
+    def validate_password(self, username: str, password: str) -> bool:
+        return (username, password) == ("partner", PASSWORD)
+
+
+class ShortReads(asyncssh.SFTPServer):
+    def read(self, file_obj: object, offset: int, size: int) -> Any:
+        return super().read(file_obj, offset, min(size, 20_000))
+
+
+@contextmanager
+def password_server(root: Path, home: Path, prompts: bool) -> Iterator[Site]:
+    """Asks for the password either plainly or by keyboard-interactive prompts."""
+    root.mkdir()
+    (home / ".ssh").mkdir(parents=True)
+    (home / ".ssh/known_hosts").write_text(f"[127.0.0.1]:* {new_key(home / 'host')}\n")
+
+    async def listen() -> asyncssh.SSHAcceptor:
+        return await asyncssh.listen(
+            "127.0.0.1",
+            0,
+            server_factory=Doorkeeper,
+            server_host_keys=[home / "host"],
+            password_auth=not prompts,
+            kbdint_auth=prompts,
+            sftp_factory=lambda channel: ShortReads(channel, chroot=bytes(root)),
+        )
+
+    loop = asyncio.new_event_loop()
+    server = loop.run_until_complete(listen())
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    try:
+        yield Site("sftp", "partner:${SECRET}", server.get_port(), root)
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        server.close()
