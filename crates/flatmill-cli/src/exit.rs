@@ -27,7 +27,11 @@ pub fn failure(error: &Error) -> ExitCode {
         return error.report().map_or(ExitCode::SUCCESS, verdict);
     }
     say(format_args!("error: {error:#}"));
-    ExitCode::from(match error.kind() {
+    code(error.kind())
+}
+
+pub fn code(kind: ErrorKind) -> ExitCode {
+    ExitCode::from(match kind {
         ErrorKind::Invalid => 2,
         ErrorKind::Unconfirmed => 4,
         ErrorKind::Cancelled => INTERRUPTED,

@@ -2,8 +2,10 @@
 
 mod check;
 mod exit;
+mod import;
 mod layouts;
 mod log;
+mod made;
 mod prep;
 mod progress;
 mod reading;
@@ -30,6 +32,7 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     Prep(prep::Args),
+    Import(import::Args),
     Layouts(layouts::Args),
 }
 
@@ -38,6 +41,7 @@ fn main() -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::check(args),
         Command::Prep(args) => prep::prep(args),
+        Command::Import(args) => Ok(import::import(args)),
         Command::Layouts(args) => Ok(layouts::layouts(args)),
     };
     outcome.unwrap_or_else(|error| exit::failure(&error))

@@ -1,0 +1,50 @@
+//! `flatmill import`.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use flatmill_core::error::{Error, Result};
+use flatmill_core::job::JOB_SIZE_LIMIT;
+use flatmill_import::{Imported, Kind};
+
+use crate::made;
+
+const EXAMPLES: &str = "Examples:
+  flatmill import layout.csv -o job.toml
+  flatmill import payment.cpy --encoding cp500 > job.toml";
+
+/// Print a job translated from another tool's layout
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The layout; `-` is standard input
+    file: PathBuf,
+    /// The kind of layout [default: told from its contents]
+    #[arg(long, value_name = "KIND")]
+    #[arg(value_parser = PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(|word| word.parse::<Kind>()))]
+    from: Option<Kind>,
+    /// The encoding of the data that the job will read
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// Where the job goes [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn import(args: Args) -> ExitCode {
+    made::deliver(&args.file, args.output.as_deref(), || translate(&args))
+}
+
+fn translate(args: &Args) -> Result<Imported> {
+    let (name, file) = match args.file.to_str() {
+        Some("-") => ("standard input".into(), Ok(Box::new(io::stdin()) as Box<dyn Read>)),
+        _ => (args.file.display().to_string(), File::open(&args.file).map(|file| Box::new(file) as _)),
+    };
+    let mut bytes = Vec::new();
+    file.and_then(|file| file.take(JOB_SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|cause| Error::invalid(format!("cannot read the layout {name}")).because(cause))?;
+    flatmill_import::import(&name, &bytes, args.from, args.encoding.as_deref())
+}
