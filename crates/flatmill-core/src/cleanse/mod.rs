@@ -104,6 +104,8 @@ pub enum Step {
 pub enum Document {
     Record,
     Type(u16),
+    /// A top record with all under it, or an EDI message.
+    Top,
     Keyed,
     File,
 }

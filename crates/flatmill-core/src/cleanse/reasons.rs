@@ -1,14 +1,11 @@
 //! The rejected path: a block's rejects behind their context, and the reason for each document.
 
-use std::convert::Infallible;
-
 use serde::Serialize;
 
 use super::Cleanser;
 use super::verdict::Verdicts;
-use crate::format::{Block, Record};
+use crate::format::{Block, Choice, Copies, Extract, Record};
 use crate::problem::Problem;
-use crate::sink::Extract;
 
 impl Cleanser {
     pub(super) fn rejects(&self, block: &Block, verdicts: &Verdicts) -> Extract {
@@ -29,9 +26,9 @@ impl Cleanser {
                 }
             }
         }
-        let chosen = (0..chosen.len() as u32).filter(|&record| chosen[record as usize]);
-        let Ok(rejects) = Extract::of(block, chosen, self.context, &[], |_| Ok::<_, Infallible>(None));
-        rejects
+        let choice =
+            Choice { copies: Copies::Rejects { context: self.context }, chosen: &chosen, values: &|_| Vec::new() };
+        block.origin.cutter.copy(block, &choice).expect("only a repair can fail to be written")
     }
 
     /// The lines of the reasons file. `context` lists the ancestors that `--resubmit` must not deliver again.
@@ -57,7 +54,7 @@ impl Cleanser {
                 block.ancestors(first).take_while(|&above| self.context && above >= listed).filter_map(|above| {
                     let record = &block.records[above as usize];
                     let went = clean[above as usize] || record.delivered;
-                    (went && is_same_row(record)).then(|| Ancestor { line: record.line, text: block.text(record) })
+                    (went && is_same_row(record)).then(|| Ancestor { line: record.line, text: block.identity(above) })
                 });
             let (problem, context) = (&verdicts.problems[problem], context.collect::<Vec<_>>());
             listed = listed.max(first);

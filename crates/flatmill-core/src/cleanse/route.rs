@@ -9,10 +9,10 @@ use super::frame::Frame;
 use super::verdict::Verdicts;
 use super::{Cleanser, Setting};
 use crate::error::Error;
-use crate::format::Block;
+use crate::format::{Block, Choice, Copies, Extract};
 use crate::problem::Repair;
 use crate::problem::show::Escaped;
-use crate::sink::{Extract, Settled};
+use crate::sink::Settled;
 
 impl Cleanser {
     /// `wanted` has, for each type with a `filter`, the rows that pass it.
@@ -26,6 +26,7 @@ impl Cleanser {
     ) -> Settled {
         let (block, read) = (frame.block, verdicts.read.clone());
         let mut settled = Settled::new(block.origin.clone());
+        settled.warnings.clone_from(&block.warnings);
         let clean = self.clean(frame, &verdicts, wanted);
         let fates = &verdicts.fates[read.clone()];
         let counts = &mut settled.counts;
@@ -122,8 +123,7 @@ impl Cleanser {
 
     /// The clean records, repaired. An ancestor that is filtered stays, or its children would seem another's.
     fn source(&self, block: &Block, delivered: &[bool], mends: &[Mend]) -> Result<Extract, Error> {
-        let chosen = (0..delivered.len() as u32).filter(|&record| delivered[record as usize]);
-        Extract::of(block, chosen, true, &block.skipped, |index| {
+        let values = |index: u32| {
             let record = &block.records[index as usize];
             let own = mends[mends.partition_point(|mend| mend.record < index)..]
                 .iter()
@@ -132,15 +132,12 @@ impl Cleanser {
                 .filter(|mend| self.tables[usize::from(record.table)].fields[mend.field as usize].value.is_none())
                 .collect();
             let last = own.chunk_by(|a, b| a.field == b.field).filter_map(|mends| mends.last());
-            let values: Vec<_> = last.map(|mend| (mend.field as usize, &*mend.new)).collect();
-            let respelled = (!values.is_empty()).then(|| block.origin.cutter.respell(block, record, &values));
-            respelled.transpose().map_err(|why| {
-                let name = Escaped(&block.origin.name);
-                Error::stopped(format!(
-                    "{name}, line {}: a repaired value cannot be written as source: {why}",
-                    record.line
-                ))
-            })
+            last.map(|mend| (mend.field as usize, &*mend.new)).collect()
+        };
+        let choice = Choice { copies: Copies::Source, chosen: delivered, values: &values };
+        block.origin.cutter.copy(block, &choice).map_err(|(line, why)| {
+            let name = Escaped(&block.origin.name);
+            Error::stopped(format!("{name}, line {line}: a repaired value cannot be written as source: {why}"))
         })
     }
 
@@ -149,7 +146,7 @@ impl Cleanser {
         let table = &self.tables[usize::from(record.table)];
         Repair {
             file: block.origin.name.clone(),
-            line: record.line,
+            line: block.origin.cutter.line(block, mend.record, Some(mend.field)),
             record: table.name.clone(),
             field: table.fields[mend.field as usize].label.clone(),
             error: mend.kind,

@@ -10,10 +10,10 @@ use super::field::Found;
 use super::frame::{Frame, On};
 use super::verdict::{Finding, Target};
 use super::{Cleanser, Document, Ledger};
-use crate::format::{Block, Fault, Grid, Role};
+use crate::format::{Block, Extract, Fault, Grid, Role};
 use crate::job::Action;
 use crate::problem::{Cause, Excerpt, Kind, Problem};
-use crate::sink::{Edge, Extract, Settled};
+use crate::sink::{Edge, Settled};
 use crate::value::Type;
 
 /// A check shows this many problems with their lines.
@@ -143,6 +143,7 @@ impl Cleanser {
         let table = self.tables.get(usize::from(record.table));
         let excerpt =
             excerpt.then(|| Excerpt { text: block.text(record), mark: block.origin.cutter.mark(block, &fault) });
+        let excerpt = excerpt.map(|excerpt| if self.tree.outlined { excerpt.marked_line() } else { excerpt });
         let policy = self.policies.of(fault.cause.kind());
         // A trailer that fails a check speaks for its parent.
         let target = match fault.cause.kind() {
@@ -153,7 +154,7 @@ impl Cleanser {
         };
         let problem = Problem {
             file: block.origin.name.clone(),
-            line: record.line,
+            line: block.origin.cutter.line(block, fault.record, fault.field),
             record: table.map(|table| table.name.clone()),
             field: table.zip(fault.field).map(|(table, field)| table.fields[field as usize].label.clone()),
             value: fault.value,

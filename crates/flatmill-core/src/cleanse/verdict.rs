@@ -151,6 +151,9 @@ impl Cleanser {
 
     /// The records that are discarded together with this one.
     fn document_of(&self, block: &Block, record: u32, joined: &[bool]) -> Range<usize> {
+        if self.document == Document::Top {
+            return block.nest.records(block.nest.top_of(record), block.records.len());
+        }
         let chain = || std::iter::once(record).chain(block.ancestors(record));
         let is = |index: u32, test: &dyn Fn(&Record) -> bool| test(&block.records[index as usize]);
         let whole = chain().find(|&index| !is(index, &|record| self.tree.node(record).is_some_and(|node| node.merge)));

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Cutter;
+use super::{Cutter, Nest};
 use crate::encoding::Encoding;
 use crate::problem::Cause;
 
@@ -14,6 +14,8 @@ pub struct Origin {
     pub name: Arc<str>,
     /// The encoding in force, which a BOM may have decided.
     pub encoding: Encoding,
+    /// The input's own, where its blocks hold it as UTF-8 instead.
+    pub recoded_from: Option<Encoding>,
     pub bom: Vec<u8>,
     /// Records of two inputs can stand in one file only if their dialects are equal.
     pub dialect: Vec<u8>,
@@ -112,6 +114,9 @@ pub struct Block {
     pub still_open: usize,
     /// Whether the input's records end with it. Marked only where the plan asks.
     pub last: bool,
+    pub nest: Nest,
+    /// What the summary should say of the input, where that is known only by now.
+    pub warnings: Vec<String>,
 }
 
 impl Block {
@@ -130,6 +135,8 @@ impl Block {
             first_index: 1,
             still_open: 0,
             last: false,
+            nest: Nest::default(),
+            warnings: Vec::new(),
         }
     }
 
@@ -147,9 +154,13 @@ impl Block {
 
     /// Takes the lines of the next block, whose parents are places in this one already.
     pub fn append(&mut self, next: Block) {
-        if next.records.is_empty() && next.skipped.is_empty() {
-            return;
+        if !next.records.is_empty() || !next.skipped.is_empty() {
+            self.extend(next);
         }
+    }
+
+    /// The same, also for a block that has only bytes.
+    pub fn extend(&mut self, next: Block) {
         let (bytes, records) = (self.bytes.len() as u32, self.records.len() as u32);
         self.bytes.reserve(next.bytes.len() + 256);
         self.bytes.extend_from_slice(&next.bytes);
@@ -157,6 +168,8 @@ impl Block {
         self.skipped.extend(next.skipped.iter().map(|line| line.shifted(bytes)));
         self.faults.extend(next.faults.into_iter().map(|fault| Fault { record: fault.record + records, ..fault }));
         self.overflows.extend(next.overflows);
+        self.nest.append(next.nest, bytes, records);
+        self.warnings.extend(next.warnings);
     }
 
     /// Moves the records from `at` on to a new block, behind copies of the ancestors that are open there.
@@ -172,7 +185,11 @@ impl Block {
             tail.context.push(self.index(above));
             tail.overflows.extend(self.overflows.iter().find(|(line, _)| *line == copy.line).cloned());
         }
-        let Record { start, line: first_line, .. } = self.records[at];
+        let Record { mut start, line: first_line, .. } = self.records[at];
+        if !self.nest.tops.is_empty() {
+            let top = self.nest.top_of(at as u32);
+            (start, tail.nest) = (self.nest.tops[top].start, self.nest.split_off(top));
+        }
         let by = (tail.bytes.len() as u32).wrapping_sub(start);
         let moved = |record: u32| match record.checked_sub(at as u32) {
             _ if record == Record::TOP => record,
@@ -189,6 +206,23 @@ impl Block {
         tail.overflows.extend(self.overflows.extract_if(.., |(line, _)| *line >= first_line));
         self.still_open = open.len();
         tail
+    }
+
+    /// The memory that it takes, to set against the limit for a document.
+    pub fn size(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.records[..]) + self.nest.size()
+    }
+
+    /// What tells a record from others, and is the same in a reject file, where it may have lost children.
+    pub fn identity(&self, index: u32) -> String {
+        let record = &self.records[index as usize];
+        if self.nest.first_spots.is_empty() {
+            return self.text(record);
+        }
+        let cells = self.nest.spots(index).iter().map(|spot| {
+            self.origin.encoding.decode_lossy(&self.bytes[(record.start + spot.start) as usize..][..spot.len as usize])
+        });
+        format!("{}:{}", record.table, cells.collect::<Vec<_>>().join("\u{1f}"))
     }
 
     pub fn text(&self, record: &Record) -> String {

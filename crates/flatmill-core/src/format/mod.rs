@@ -3,13 +3,18 @@
 mod block;
 mod choice;
 pub mod delimited;
+mod extract;
 mod feed;
 pub mod fixed;
 mod grid;
+mod intake;
+mod join;
 pub mod lines;
 mod measure;
+mod nest;
 pub mod objects;
 mod outline;
+mod paths;
 mod tree;
 
 use std::io::Read;
@@ -17,10 +22,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use block::{Block, BlockSize, Fault, Origin, Record, Role};
+pub use extract::{Choice, Extract, Piece, Unwritable};
 pub use feed::Feed;
 pub use grid::{Cell, Grid, Slot};
+pub use intake::Intake;
+pub use join::{Copies, Joiner};
 pub use measure::Measure;
-pub use outline::{Delivered, Outliner};
+pub use nest::{Enclosure, Mark, Nest, Spot, Top};
+pub use outline::{Delivered, Outliner, too_large};
+pub use paths::{Branch, DEPTH_LIMIT, Paths, Target};
 pub use tree::{Node, Tree};
 
 use crate::error::Result;
@@ -39,10 +49,31 @@ pub trait Framer: Send {
 pub type Tester<'a> = Box<dyn FnMut(&Record, usize) -> bool + 'a>;
 
 pub trait Cutter: Send + Sync {
-    fn tester<'a>(&'a self, block: &'a Block) -> Tester<'a>;
+    /// Only the outliner asks, so a framer that outlines its own records needs none.
+    fn tester<'a>(&'a self, _block: &'a Block) -> Tester<'a> {
+        Box::new(|_, _| true)
+    }
 
-    /// A record's content with other texts in some fields, or why they cannot be written there.
-    fn respell(&self, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String>;
+    /// A line's content with other texts in some fields, or why they cannot be written there. A format that has its own
+    /// [`Cutter::copy`] needs none.
+    fn respell(&self, _block: &Block, _record: &Record, _values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
+        Err("the format has no place for it".into())
+    }
+
+    /// A block's part of a reject file, asked for only if it has rejects, or of a `source` output, asked of every block.
+    fn copy(&self, block: &Block, choice: &Choice<'_>) -> Result<Extract, Unwritable> {
+        Extract::of_lines(block, choice)
+    }
+
+    /// What makes a file of those parts. It is asked of the first input, and serves all.
+    fn joiner(&self, copies: Copies) -> Box<dyn Joiner> {
+        Box::new(join::LineJoiner::new(copies))
+    }
+
+    /// The physical line of a record, or of one of its fields.
+    fn line(&self, block: &Block, record: u32, _field: Option<u32>) -> u64 {
+        block.records[record as usize].line
+    }
 
     /// Finds the cells of the records `rows`, all of the type `table`, and reports what is wrong with whole records.
     fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid;

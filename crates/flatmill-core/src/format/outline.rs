@@ -14,6 +14,15 @@ use crate::problem::{Cause, Kind};
 /// The texts of records that an earlier run delivered, and how many of each.
 pub type Delivered = HashMap<String, u64>;
 
+/// The stop for a document that passes [`HELD_LIMIT`].
+pub fn too_large(name: &str, line: u64) -> Error {
+    Error::stopped(format!(
+        "{}, line {line}: the document that starts here passes the limit of 256 MiB; choose a smaller `document`, or \
+         \"file\"",
+        Escaped(name)
+    ))
+}
+
 pub struct Outliner {
     framer: Box<dyn Framer>,
     tree: Arc<Tree>,
@@ -36,7 +45,7 @@ pub struct Outliner {
 
 impl Outliner {
     pub fn new(framer: Box<dyn Framer>, tree: Arc<Tree>, marks_last: bool, delivered: Delivered) -> Outliner {
-        let flat = matches!(&tree.types[..], [only] if !only.has_when && !only.trailer && only.key.is_empty());
+        let flat = matches!(&tree.types[..], [only] if !tree.outlined && !only.has_when && !only.trailer && only.key.is_empty());
         Outliner {
             framer,
             tree,
@@ -56,22 +65,25 @@ impl Outliner {
     fn take(&mut self, mut block: Block) -> Result<Option<Block>> {
         let held = self.held.get_or_insert_with(|| Block::new(block.origin.clone(), Role::Records));
         let from = held.records.len();
-        if !self.flat {
-            self.outline(&mut block, from);
+        if self.tree.outlined {
+            let children = block.records.iter_mut().filter(|record| record.parent != Record::TOP);
+            children.for_each(|record| record.parent += from as u32);
+            held.extend(block);
+        } else {
+            if !self.flat {
+                self.outline(&mut block, from);
+            }
+            self.held.as_mut().expect("just inserted").append(block);
         }
         let held = self.held.as_mut().expect("just inserted");
-        held.append(block);
         let Some(cut) = last_cut(&self.tree, held, from) else {
-            if held.bytes.len() + held.records.len() * size_of::<Record>() <= HELD_LIMIT {
+            if held.size() <= HELD_LIMIT {
                 return Ok(None);
             }
             let line = held.records.get(held.context.len()).map_or(1, |record| record.line);
-            let name = Escaped(&held.origin.name).to_string();
+            let failure = too_large(&held.origin.name, line);
             self.held = None;
-            return Err(Error::stopped(format!(
-                "{name}, line {line}: the document that starts here passes the limit of 256 MiB; choose a smaller \
-                 `document`, or \"file\""
-            )));
+            return Err(failure);
         };
         let tail = held.split_off(cut);
         let context = tail.context.len() as u32;
@@ -167,8 +179,34 @@ impl Outliner {
 
 impl Framer for Outliner {
     fn next(&mut self, input: &mut dyn Read) -> Result<Option<Block>> {
+        let mut block = self.regrouped(input)?;
+        if let Some(block) = block.as_mut().filter(|_| self.tree.outlined) {
+            (block.first_index, self.count) = (self.count + 1, self.count + block.records.len() as u64);
+            block.nest.len = block.bytes.len();
+            let known = if self.delivered.is_empty() { 0 } else { block.records.len() };
+            for index in 0..known {
+                if self.tree.node(&block.records[index]).is_some_and(|node| node.has_children)
+                    && let Some(count @ 1..) = self.delivered.get_mut(&block.identity(index as u32))
+                {
+                    (*count, block.records[index].delivered) = (*count - 1, true);
+                }
+            }
+        }
+        Ok(block)
+    }
+}
+
+impl Outliner {
+    fn regrouped(&mut self, input: &mut dyn Read) -> Result<Option<Block>> {
         loop {
             let end = match self.after.take().unwrap_or_else(|| self.framer.next(input)) {
+                Ok(Some(block)) if self.tree.outlined && !self.tree.is_keyed() => {
+                    let ready = if self.marks_last { self.held.replace(block) } else { Some(block) };
+                    match ready {
+                        Some(ready) => return Ok(Some(ready)),
+                        None => continue,
+                    }
+                }
                 Ok(Some(block)) if block.role == Role::Header => {
                     self.held = self.marks_last.then(|| Block::new(block.origin.clone(), Role::Records));
                     return Ok(Some(self.edge(block)));
@@ -195,6 +233,9 @@ impl Framer for Outliner {
 fn last_cut(tree: &Tree, block: &mut Block, from: usize) -> Option<usize> {
     let (least, len) = (from.max(block.context.len() + 1), block.records.len());
     let is_free = |block: &Block, index: usize| {
+        if tree.outlined {
+            return block.nest.tops[block.nest.top_of(index as u32)].record == index as u32;
+        }
         !block
             .ancestors(index as u32)
             .any(|above| tree.node(&block.records[above as usize]).is_some_and(|node| node.held))

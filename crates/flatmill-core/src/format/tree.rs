@@ -6,6 +6,8 @@ use super::{Block, Record};
 
 pub struct Tree {
     pub types: Vec<Node>,
+    /// Whether the framer gives records their types and parents itself, as [`super::Nest`] tells.
+    pub outlined: bool,
     /// Whether records may follow the file's trailer, as they do in a reject file.
     pub open_ended: bool,
     /// Whether ignored lines are kept, for an output of the source itself.

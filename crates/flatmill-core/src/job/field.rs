@@ -15,6 +15,9 @@ pub struct Field {
     pub end: Option<u32>,
     pub align: Option<Align>,
     pub column: Option<Column>,
+    pub path: Option<String>,
+    pub element: Option<u32>,
+    pub component: Option<u32>,
     /// In a header.
     pub line: Option<i64>,
     pub ignore: bool,
@@ -71,6 +74,16 @@ impl Field {
             ("start", self.start.is_some()),
             ("end", self.end.is_some()),
             ("align", self.align.is_some()),
+        ]
+    }
+
+    /// The keys that find a cell where there are no positions.
+    pub fn address_keys(&self) -> Keys<4> {
+        [
+            ("column", self.column.is_some()),
+            ("path", self.path.is_some()),
+            ("element", self.element.is_some()),
+            ("component", self.component.is_some()),
         ]
     }
 

@@ -1,5 +1,7 @@
 //! The `[input]` table.
 
+use std::fmt;
+
 use serde::Deserialize;
 
 use super::List;
@@ -42,7 +44,24 @@ pub enum InputFormat {
     #[default]
     Fixed,
     Delimited,
+    Xml,
+    Json,
+    X12,
+    Edifact,
     Database,
+}
+
+impl InputFormat {
+    /// Whether records stand inside elements, arrays or envelopes.
+    pub fn is_enclosed(self) -> bool {
+        matches!(self, InputFormat::Xml | InputFormat::Json | InputFormat::X12 | InputFormat::Edifact)
+    }
+}
+
+impl fmt::Display for InputFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]

@@ -9,6 +9,8 @@ use super::{Column, Field, List, Literal};
 pub struct Record {
     pub name: Option<String>,
     pub length: Option<u32>,
+    pub path: Option<String>,
+    pub segment: Option<String>,
     pub fields: Vec<Field>,
     pub filter: Option<String>,
     pub checks: List<Check>,
@@ -38,6 +40,8 @@ pub struct Check {
 pub struct When {
     pub start: Option<u32>,
     pub column: Option<Column>,
+    pub element: Option<u32>,
+    pub component: Option<u32>,
     pub equals: Option<List<String>>,
     pub matches: Option<String>,
 }

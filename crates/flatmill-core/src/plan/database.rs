@@ -22,22 +22,9 @@ pub struct Query {
 pub fn check(job: &Job) -> Checked<()> {
     let (input, at) = (&job.input, At::table("input"));
     if input.format != InputFormat::Database {
-        return at.forbid(&[("query", input.query.is_some())], "this input format; it is for `format = \"database\"`");
+        return Ok(());
     }
-    let keys = [
-        ("once", input.once),
-        ("encoding", input.encoding.is_some()),
-        ("unit", input.unit.is_some()),
-        ("line_separator", input.line_separator.is_some()),
-        ("record_length", input.record_length.is_some()),
-        ("header_lines", input.header_lines.is_some()),
-        ("footer_lines", input.footer_lines.is_some()),
-        ("blank_lines", input.blank_lines.is_some()),
-        ("max_line_length", input.max_line_length.is_some()),
-    ];
-    at.forbid(&keys, "database input")?;
-    let tables = [("header", !job.header.is_empty()), ("preprocess", !job.preprocess.rules.is_empty())];
-    At::default().forbid(&tables, "database input")?;
+    At::default().forbid(&[("preprocess", !job.preprocess.rules.is_empty())], "database input")?;
     match &input.query {
         _ if job.output.is_source() => {
             At::table("output").key("format").refuse("database input has no `source` to write")
@@ -61,7 +48,6 @@ pub fn format(job: &Job, lines: Lines, shapes: &[Shape<'_>], to_run: &mut Option
     };
     for (index, (record, shape)) in job.record.iter().zip(shapes).enumerate() {
         let at = At::table("record").item(index);
-        at.forbid(&[("length", record.length.is_some())], "database input")?;
         let keys = shape.flats.iter().map(|flat| Some(key(flat.column.as_ref()?, &flat.name))).collect();
         let when = record.when.iter().flat_map(|tests| tests.iter()).enumerate().map(|(index, when)| {
             let at = at.key("when").item(index);

@@ -12,9 +12,6 @@ use crate::problem::show::Quoted;
 
 pub fn format(job: &Job, lines: Lines, shapes: &[Shape<'_>]) -> Checked<Box<dyn Format>> {
     let (input, at) = (&job.input, At::table("input"));
-    let keys =
-        [("record_length", input.record_length.is_some()), ("unit", input.unit.is_some() && job.header.is_empty())];
-    at.forbid(&keys, "delimited input")?;
     let mark = |key: &'static str, text: &str| {
         if key == "delimiter" && ["\\t", "tab"].contains(&text) {
             return at.key(key).refuse("for a tab, write `delimiter = \"\\t\"`, in double quotes");
@@ -70,7 +67,6 @@ fn layout(job: &Job, record: &Record, shape: &Shape<'_>, lines: &Lines, at: &At)
 
 /// The column that a `when` tests.
 pub fn tested(job: &Job, when: &When, at: &At) -> Checked<Column> {
-    at.forbid(&[("start", when.start.is_some())], "this input format; give `column`")?;
     checked(job, when.column.clone().ok_or_else(|| at.refusal("a `when` needs `column`"))?, at)
 }
 

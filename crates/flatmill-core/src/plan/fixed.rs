@@ -58,7 +58,6 @@ fn record_layout(job: &Job, record: &Record, shape: &Shape<'_>, lines: &Lines, a
 }
 
 fn test(when: &When, lines: &Lines, at: &At) -> Checked<Test> {
-    at.forbid(&[("column", when.column.is_some())], "fixed-width input; give `start`")?;
     let Some(start @ 1..) = when.start else {
         return at.key("start").refuse("a `when` needs `start`, which counts from 1");
     };

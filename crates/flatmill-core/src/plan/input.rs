@@ -22,15 +22,6 @@ pub fn lines(job: &Job) -> Checked<Lines> {
     let encoding =
         encoding(input.encoding.as_deref().unwrap_or("utf-8")).map_err(|why| at.key("encoding").refusal(why))?;
     let is_delimited = input.format == InputFormat::Delimited;
-    if !is_delimited {
-        let keys = [
-            ("delimiter", input.delimiter.is_some()),
-            ("quote", input.quote.is_some()),
-            ("escape", input.escape.is_some()),
-            ("header", input.header.is_some()),
-        ];
-        at.forbid(&keys, "this input format; it is for `format = \"delimited\"`")?;
-    }
     let delimiters = input.delimiter.clone().unwrap_or_else(|| String::from_iter(USUAL));
     let bounded = |key: &'static str, value: u32, least: u32, most: u32| match value {
         _ if (least..=most).contains(&value) => Ok(value),

@@ -1,6 +1,7 @@
 //! Which keys a field may have, by its kind and its place.
 
 use super::shape::{Around, COLUMN_LIMIT, too_wide};
+use super::suit;
 use crate::job::{At, Checked, Field};
 
 const NESTING_LIMIT: usize = 128;
@@ -8,16 +9,10 @@ const NESTING_LIMIT: usize = 128;
 /// Refuses the keys that do not apply to this kind of field, or in this place.
 pub fn check_keys(field: &Field, around: &Around<'_>, at: &At) -> Checked<()> {
     at.forbid(&[("line", field.line.is_some() && !around.in_header)], "a record's field; it is for headers")?;
-    if !around.positional {
-        at.forbid(&field.position_keys(), "this input format, whose fields have no positions")?;
-    }
-    for (applies, what) in [
-        (around.in_header, "a header's field, which has a position in its line"),
-        (around.positional, "fixed-width input; give `start`, or set `format = \"delimited\"`"),
-        (field.value.is_some(), "a computed field"),
-        (field.fields.is_some(), "a group; give it to the group's fields"),
-    ] {
-        at.forbid(&[("column", applies && field.column.is_some())], what)?;
+    if around.in_header {
+        at.forbid(&field.address_keys(), "a header's field, which has a position in its line")?;
+    } else {
+        suit::field(around.job.input.format, field, at)?;
     }
     if field.value.is_some() {
         let keys = [
@@ -26,14 +21,14 @@ pub fn check_keys(field: &Field, around: &Around<'_>, at: &At) -> Checked<()> {
             ("fields", field.fields.is_some()),
             ("ignore", field.ignore),
         ];
-        at.forbid(&[&field.position_keys()[..], &keys].concat(), "a computed field")?;
+        at.forbid(&[&field.position_keys()[..], &field.address_keys(), &keys].concat(), "a computed field")?;
     }
     if let Some(fields) = &field.fields {
         let keys = [
             &field.type_keys()[..],
             &field.spelling_keys(),
             &field.restriction_keys(),
-            &[("align", field.align.is_some())],
+            &[("align", field.align.is_some()), ("column", field.column.is_some())],
         ];
         at.forbid(&keys.concat(), "a group; give it to the group's fields")?;
         if fields.is_empty() {

@@ -12,12 +12,15 @@ mod limit;
 mod longest;
 mod names;
 mod output;
+#[allow(dead_code)]
+mod paths;
 mod position;
 mod preprocess;
 mod reader;
 mod records;
 mod restrictions;
 mod shape;
+mod suit;
 mod table;
 mod total;
 mod tree;
@@ -74,6 +77,7 @@ fn build(job: Job) -> Checked<Plan> {
         return At::table("record").refuse("a job needs a [[record]] or a [[header]], with its `fields`");
     }
     database::check(&job)?;
+    suit::job(&job)?;
     let mut lines = input::lines(&job)?;
     let mut preprocess = preprocess::rules(&job, &lines)?;
     lines.ends = preprocess.ends_after(lines.ends);

@@ -33,6 +33,7 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
         InputFormat::Fixed => fixed::format(job, lines, &shapes)?,
         InputFormat::Delimited => delimited::format(job, lines, &shapes)?,
         InputFormat::Database => database::format(job, lines, &shapes, &mut query)?,
+        other => return At::table("input").key("format").refuse(format!("this flatmill cannot read {other} input")),
     };
     let (document, policies) = (tree::document(job, &mut tree, &shapes)?, policies(job, &tree)?);
 

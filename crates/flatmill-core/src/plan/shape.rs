@@ -233,7 +233,7 @@ impl<'a> Shape<'a> {
         let reader = field.value.is_none().then(|| reader(field, &around.job.defaults, digits, at)).transpose()?;
         self.cells += usize::from(reader.is_some());
         let levels = around.levels.iter().map(|level| &**level);
-        let column = (reader.is_some() && !around.positional)
+        let column = (reader.is_some() && !around.positional && !around.job.input.format.is_enclosed())
             .then(|| delimited::column(around.job, field, levels, (number, self.cells), at))
             .transpose()?;
         if let Some(Column::Number(number)) = column {
@@ -265,10 +265,11 @@ impl<'a> Shape<'a> {
                 .map_or(0, |first| (index - first) % self.members.len());
             self.members[member].push(index);
         }
+        let path = field.path.as_deref().map(|path| format!("path {}", Quoted(path)));
         let (levels, line, place) = (
             around.levels.clone(),
             around.line.filter(|_| reader.is_some()),
-            slot.map(position::place).or(column.as_ref().map(delimited::place)).unwrap_or_default(),
+            slot.map(position::place).or(column.as_ref().map(delimited::place)).or(path).unwrap_or_default(),
         );
         self.flats.push(Flat { field, at: at.clone(), name, levels, reader, slot, column, line, hidden, place });
         Ok(())

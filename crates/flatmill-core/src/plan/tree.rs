@@ -36,7 +36,7 @@ pub fn tree(job: &Job) -> Checked<Tree> {
             .item(TYPE_LIMIT)
             .refuse(format!("the job has more than {TYPE_LIMIT} record types, which is the limit"));
     }
-    let mut types: Vec<Node> = Vec::new();
+    let (mut types, outlined) = (Vec::<Node>::new(), job.input.format.is_enclosed());
     for (index, record) in job.record.iter().enumerate() {
         let (at, name) = (records.item(index), record.name());
         check_name(name, "record", &at)?;
@@ -76,7 +76,9 @@ pub fn tree(job: &Job) -> Checked<Tree> {
             ignore,
             ..Node::default()
         };
-        if let Some(first) = types.iter().find(|first| !node.has_when && !first.has_when && first.parents.is_empty()) {
+        if let Some(first) = types.iter().find(|first| !node.has_when && !first.has_when && first.parents.is_empty())
+            && !outlined
+        {
             return at.refuse(format!(
                 "`{name}` needs a `when`, since `{}` takes every line that no `when` matches",
                 first.name
@@ -89,7 +91,7 @@ pub fn tree(job: &Job) -> Checked<Tree> {
         let below = |node: &Node| node.parents.iter().map(|&parent| depths[usize::from(parent)] + 1).max().unwrap_or(0);
         depths = types.iter().map(below).collect();
     }
-    let mut tree = Tree { types, open_ended: job.resubmit, keeps_skipped: job.output.is_source() };
+    let mut tree = Tree { types, outlined, open_ended: job.resubmit, keeps_skipped: job.output.is_source() };
     if let Some(deep) = depths.iter().position(|&depth| depth > NESTING_LIMIT) {
         let looped = (0..depths.len()).find(|&table| tree.is_under(table as u16, table as u16));
         let why = if looped.is_some() { "is its own ancestor" } else { "nests deeper than 128, which is the limit" };
@@ -110,7 +112,7 @@ pub fn tree(job: &Job) -> Checked<Tree> {
 pub fn document(job: &Job, tree: &mut Tree, shapes: &[Shape<'_>]) -> Checked<Document> {
     let at = At::table("cleanse").key("document");
     let keys = match &job.cleanse.document {
-        None => return Ok(Document::Record),
+        None => return Ok(if tree.outlined { Document::Top } else { Document::Record }),
         Some(job::Document::Named(name)) if name == "record" => return Ok(Document::Record),
         Some(job::Document::Named(name)) if name == "file" && job.record.iter().all(|record| record.name() != name) => {
             return Ok(Document::File);

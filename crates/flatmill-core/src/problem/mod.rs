@@ -111,6 +111,16 @@ pub struct Excerpt {
     pub mark: Range<usize>,
 }
 
+impl Excerpt {
+    /// Only the line on which the mark starts.
+    pub(crate) fn marked_line(self) -> Excerpt {
+        let at = self.text.floor_char_boundary(self.mark.start);
+        let start = self.text[..at].rfind(['\r', '\n']).map_or(0, |end| end + 1);
+        let end = self.text[at..].find(['\r', '\n']).map_or(self.text.len(), |len| at + len);
+        Excerpt { text: self.text[start..end].into(), mark: at - start..self.mark.end.clamp(at, end) - start }
+    }
+}
+
 impl Problem {
     /// What kind of problem it is.
     pub fn kind(&self) -> Kind {

@@ -1,7 +1,6 @@
 //! Where settled records go: the clean path's [`Sink`], the reject file and the report.
 
 mod copy;
-mod extract;
 mod headers;
 mod report;
 mod settled;
@@ -11,13 +10,13 @@ use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
 
-pub use copy::{Copies, CopyFile};
-pub use extract::Extract;
+pub use copy::CopyFile;
 pub use headers::Headers;
 pub use report::{Counts, FileReport, Report, Status};
 pub use settled::{Edge, Settled};
 
 use crate::error::Result;
+pub use crate::format::Copies;
 
 /// One table of the clean path: a record type's output columns.
 #[derive(Clone, Debug)]

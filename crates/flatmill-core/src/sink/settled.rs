@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 
-use super::{Counts, Extract, Headers, Render};
+use super::{Counts, Headers, Render};
 use crate::error::Error;
-use crate::format::{Origin, Role};
+use crate::format::{Extract, Origin, Role};
 use crate::problem::{Problem, Repair};
 
 pub struct Settled {
@@ -30,6 +30,7 @@ pub struct Settled {
     /// Those in clean records, where they are asked for.
     pub repairs: Vec<Repair>,
     pub counts: Counts,
+    pub warnings: Vec<String>,
     /// The problem that discards the whole input, if this block has it.
     pub(crate) condemns: Option<Problem>,
     /// Ends the run after this block, which holds nothing from past the stop.
@@ -68,6 +69,7 @@ impl Settled {
             problems: Vec::new(),
             repairs: Vec::new(),
             counts: Counts::default(),
+            warnings: Vec::new(),
             condemns: None,
             stop: None,
         }

@@ -37,6 +37,7 @@ impl Framer for LineFramer {
             encoding: measure.encoding,
             bom: splitter.bom.clone(),
             dialect: [measure.encoding.name().as_bytes(), &splitter.separator.plain()].concat(),
+            recoded_from: None,
             warning: splitter.doubt(),
             cutter: self.cutter.clone(),
         };

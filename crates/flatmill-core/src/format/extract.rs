@@ -4,11 +4,45 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::sync::Arc;
 
-use crate::format::{Block, Record};
+use super::{Block, Copies, Enclosure, Record};
+
+/// What to copy out of a block.
+pub struct Choice<'a> {
+    pub copies: Copies,
+    /// One for each record. A chosen record is written behind, or inside, its ancestors.
+    pub chosen: &'a [bool],
+    /// A record's repaired fields, and their new texts.
+    pub values: &'a dyn Fn(u32) -> Vec<(usize, &'a str)>,
+}
+
+impl Choice<'_> {
+    /// Whether each record is chosen, or above one that is.
+    pub fn kept(&self, block: &Block) -> Vec<bool> {
+        let mut kept = self.chosen.to_vec();
+        for (index, record) in block.records.iter().enumerate().rev() {
+            if kept[index] && record.parent != Record::TOP {
+                kept[record.parent as usize] = true;
+            }
+        }
+        kept
+    }
+}
+
+/// The line of a record whose repairs cannot be written, and why.
+pub type Unwritable = (u64, String);
+
+/// A stretch of an extract, which its format's joiner tells from the others.
+pub struct Piece {
+    end: usize,
+    /// The format's own.
+    pub kind: u8,
+    pub within: Option<Arc<Enclosure>>,
+}
 
 #[derive(Default)]
 pub struct Extract {
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
+    pieces: Vec<Piece>,
     /// The ends of long lines, and where in `bytes` each belongs.
     overflows: Vec<(usize, Arc<File>)>,
     /// The line and the end of each leading ancestor that an earlier block's extract may have held already.
@@ -20,15 +54,11 @@ pub struct Extract {
 }
 
 impl Extract {
-    /// The `chosen` records, each behind its ancestors if `context` says so, and the `skipped` lines among them.
-    /// `content` may give other bytes for a record.
-    pub fn of<E>(
-        block: &Block,
-        chosen: impl Iterator<Item = u32>,
-        context: bool,
-        skipped: &[Record],
-        mut content: impl FnMut(u32) -> Result<Option<Vec<u8>>, E>,
-    ) -> Result<Extract, E> {
+    /// The chosen lines, each behind its ancestors, and in a `source` the skipped ones among them.
+    pub fn of_lines(block: &Block, choice: &Choice<'_>) -> Result<Extract, Unwritable> {
+        let chosen = (0..choice.chosen.len() as u32).filter(|&record| choice.chosen[record as usize]);
+        let context = choice.copies != Copies::Rejects { context: false };
+        let skipped = if choice.copies == Copies::Source { &block.skipped[..] } else { &[] };
         let (mut extract, mut skipped) = (Extract::default(), skipped.iter().peekable());
         let (mut chain, mut next) = (Vec::new(), 0);
         for index in chosen {
@@ -39,7 +69,9 @@ impl Extract {
                 while let Some(line) = skipped.next_if(|line| line.line < record.line) {
                     extract.push(block, line);
                 }
-                extract.push_as(block, record, content(index)?.as_deref());
+                let values = (choice.values)(index);
+                let content = (!values.is_empty()).then(|| block.origin.cutter.respell(block, record, &values));
+                extract.push_as(block, record, content.transpose().map_err(|why| (record.line, why))?.as_deref());
                 extract.last_line = record.line;
                 extract
                     .lent
@@ -65,8 +97,18 @@ impl Extract {
         self.added = if record.unended { separator.len() } else { 0 };
     }
 
+    /// Makes a piece of the bytes that were added since the last one.
+    pub fn end_piece(&mut self, kind: u8, within: Option<Arc<Enclosure>>) {
+        self.pieces.push(Piece { end: self.bytes.len(), kind, within });
+    }
+
+    pub fn pieces(&self) -> impl Iterator<Item = (&Piece, &[u8])> {
+        let starts = std::iter::once(0).chain(self.pieces.iter().map(|piece| piece.end));
+        self.pieces.iter().zip(starts).map(|(piece, start)| (piece, &self.bytes[start..piece.end]))
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.bytes.is_empty()
+        self.bytes.is_empty() && self.pieces.is_empty()
     }
 
     /// The separator that the input lacked, which [`Extract::write_to`] leaves out.
