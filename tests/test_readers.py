@@ -122,3 +122,30 @@ def test_arrow_values(flatmill: Flatmill, compression: str, magic: str | None) -
     assert rows_of(pa.ipc.open_file(path).read_all()) == ROWS
     if magic:
         assert bytes.fromhex(magic) in Path(path).read_bytes()
+
+
+def test_every_delta_encoding_is_read_back(flatmill: Flatmill) -> None:
+    chance, rows = random.Random(2), 70_001
+    columns = {
+        "sorted": [f"customer-number-{n // 2:09}{'é' * (n % 2)}" if n % 9 else None for n in range(rows)],
+        "short": [str(n * 7) for n in range(rows)],
+        "random": [f"{chance.getrandbits(chance.randrange(40, 100)):x}" for _ in range(rows)],
+        "extremes": [chance.randrange(-(2**63), 2**63) >> (n // 999 % 40) for n in range(rows)],
+        "days": [date.fromordinal(chance.randrange(1, 3_652_000)) for _ in range(rows)],
+    }
+    kinds = ["string", "string", "string", "integer", "date"]
+    fields = (f'{{ name = "{name}", width = 30, type = "{kind}" }}' for name, kind in zip(columns, kinds, strict=True))
+    flatmill.job(f"[[record]]\nfields = [{', '.join(fields)}]\n")
+    expected = list(zip(*columns.values(), strict=True))
+    lines = ("".join(f"{'' if value is None else value!s:30}" for value in row) + "\n" for row in expected)
+    Path("in.txt").write_text("".join(lines), encoding="utf-8")
+    flatmill.run("in.txt", "-o", "out.parquet")
+
+    chunks = [pq.read_metadata("out.parquet").row_group(0).column(index) for index in range(len(columns))]
+    used = {encoding for chunk in chunks for encoding in chunk.encodings}
+    assert used == {"RLE", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BINARY_PACKED"}
+    for chunk, values in zip(chunks, columns.values(), strict=True):
+        present = [value for value in values if value is not None]
+        assert (chunk.statistics.min, chunk.statistics.max) == (min(present), max(present))
+    assert pq.read_table("out.parquet").to_pydict() == columns
+    assert PARQUET_READERS["polars"]("out.parquet") == PARQUET_READERS["duckdb"]("out.parquet") == expected

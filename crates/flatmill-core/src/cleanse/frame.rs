@@ -1,8 +1,10 @@
 //! A block's typed columns, and any source as a column for one record type.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use arrow_array::builder::UInt32Builder;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, Int64Array, StringArray, UInt32Array, new_null_array};
 use arrow_buffer::BooleanBuffer;
@@ -20,6 +22,8 @@ pub struct Frame<'a> {
     pub typed: Vec<Typed>,
     /// Each record's row among those of its type.
     pub row_of: OnceCell<Vec<u32>>,
+    /// What `ancestor_rows` has given, by the two types.
+    pub ancestors: RefCell<HashMap<(usize, u16), UInt32Array>>,
     /// Set if a column could not be built, because its text passes Arrow's limit.
     pub oversize: Cell<bool>,
 }
@@ -71,9 +75,10 @@ impl Frame<'_> {
             Source::File => everywhere(&(Arc::new(StringArray::from(vec![&*self.block.origin.name])) as ArrayRef)),
             &Source::Header(field) => everywhere(&self.headers[field]),
             Source::Ancestor(above, source) => {
-                let is_wanted = |&record: &u32| self.block.records[record as usize].table == *above;
-                let row = |&record: &u32| self.block.ancestors(record).find(is_wanted).map(|found| self.row(found));
-                self.take(&self.column(usize::from(*above), source, false), &records.iter().map(row).collect())
+                let mut known = self.ancestors.borrow_mut();
+                let rows = known.entry((table, *above)).or_insert_with(|| self.ancestor_rows(records, *above)).clone();
+                drop(known);
+                self.take(&self.column(usize::from(*above), source, false), &rows)
             }
             Source::Merged(below, source) => {
                 let mut first = vec![None; records.len()];
@@ -128,6 +133,18 @@ impl Frame<'_> {
             rows
         });
         rows[record as usize]
+    }
+
+    /// The row of each record's ancestor of that type.
+    fn ancestor_rows(&self, records: &[u32], above: u16) -> UInt32Array {
+        let (all, mut rows) = (&self.block.records, UInt32Builder::with_capacity(records.len()));
+        for siblings in records.chunk_by(|&a, &b| all[a as usize].parent == all[b as usize].parent) {
+            match self.block.ancestors(siblings[0]).find(|&record| all[record as usize].table == above) {
+                Some(found) => rows.append_value_n(self.row(found), siblings.len()),
+                None => rows.append_nulls(siblings.len()),
+            }
+        }
+        rows.finish()
     }
 
     fn take(&self, column: &ArrayRef, rows: &UInt32Array) -> ArrayRef {

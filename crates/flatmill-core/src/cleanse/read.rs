@@ -28,8 +28,9 @@ impl Cleanser {
         let typed = records.into_iter().zip(&self.tables);
         let typed =
             typed.map(|(records, table)| Typed { records, columns: vec![None; table.fields.len()], rows: None });
-        let (row_of, oversize) = Default::default();
-        let mut frame = Frame { tables: &self.tables, block, headers, typed: typed.collect(), row_of, oversize };
+        let (row_of, ancestors, oversize) = Default::default();
+        let mut frame =
+            Frame { tables: &self.tables, block, headers, typed: typed.collect(), row_of, ancestors, oversize };
         let (mut cells, mut line_faults) = (Vec::new(), std::mem::take(&mut found.faults));
         for &step in &self.steps {
             match step {

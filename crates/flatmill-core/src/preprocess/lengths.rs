@@ -46,6 +46,10 @@ pub struct Slice {
 impl LineRule for Slice {
     fn part(&mut self, mut text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> Applied {
         let (ruler, mut plain) = (&mut self.ruler, 0);
+        // No character is less than a byte, so a whole line of so few bytes fits.
+        if end.is_some() && text.len() <= ruler.left {
+            out.extend_from_slice(std::mem::take(&mut text));
+        }
         while !text.is_empty() {
             // A full row waits for more text, since a line end that follows it ends no second row.
             if ruler.left == 0 {
@@ -55,6 +59,14 @@ impl LineRule for Slice {
             if plain == 0 {
                 plain = plain_run(ruler.encoding, text);
             }
+            if let (&[cr, lf], true) = (&self.crlf[..], ruler.left == ruler.length && plain > ruler.length) {
+                let rows = text.split_off(..(plain - 1) / ruler.length * ruler.length).expect("so much is plain");
+                for row in rows.chunks_exact(ruler.length) {
+                    out.extend_from_slice(row);
+                    out.extend_from_slice(&[cr, lf]);
+                }
+                plain -= rows.len();
+            }
             let known = plain.min(ruler.left);
             ruler.left -= known;
             plain -= known;
@@ -63,7 +75,7 @@ impl LineRule for Slice {
             text = &text[bytes..];
         }
         if end.is_some() {
-            out.extend_from_slice(&self.crlf);
+            self.crlf.iter().for_each(|&byte| out.push(byte));
             ruler.restart();
         }
         Ok(())

@@ -25,6 +25,7 @@ pub fn rank(bits: i64) -> i64 {
 }
 
 impl Bounds {
+    #[inline(always)]
     pub fn add_numbers<N: Ord + Copy + Into<i128>>(&mut self, mut numbers: impl Iterator<Item = N>) {
         let Some(first) = numbers.next() else { return };
         let (min, max) = numbers.fold((first, first), |(min, max), n| (min.min(n), max.max(n)));
@@ -41,6 +42,12 @@ impl Bounds {
         } else if text.first() >= max.first() && text > max.as_slice() {
             text.clone_into(max);
         }
+    }
+
+    /// The first 16 bytes of the least and the greatest text, as numbers in the same order.
+    pub fn text_starts(&self) -> (u128, u128) {
+        let start = |text: &[u8]| u128::from_be_bytes(std::array::from_fn(|at| text.get(at).copied().unwrap_or(0)));
+        self.texts.as_ref().map_or((u128::MAX, 0), |(min, max)| (start(min), start(max)))
     }
 
     pub fn finish(self, physical: Physical) -> Option<(Bound, Bound)> {

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use super::thrift::varint;
+
 /// How the pages of a Parquet file are compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {
@@ -41,6 +43,22 @@ impl Compressor {
             Codec::Gzip => Compressor::Gzip(Vec::new()),
             Codec::Zstd => Compressor::Zstd(zstd::bulk::Compressor::new(1)?, Vec::new()),
         })
+    }
+
+    /// The same for a page that is not expected to shrink. Snappy, which is chosen for its speed, does not try.
+    pub fn store<'a>(&'a mut self, page: &'a [u8]) -> io::Result<&'a [u8]> {
+        match (self, page) {
+            // The length, and then one literal whose own length takes four bytes.
+            (Compressor::Snappy(_, out), [_, ..]) => {
+                out.clear();
+                varint(out, page.len() as u64);
+                out.push(63 << 2);
+                out.extend((page.len() as u32 - 1).to_le_bytes());
+                out.extend_from_slice(page);
+                Ok(out)
+            }
+            (other, _) => other.compress(page),
+        }
     }
 
     pub fn compress<'a>(&'a mut self, page: &'a [u8]) -> io::Result<&'a [u8]> {

@@ -1,5 +1,6 @@
 //! One column of the open row group: cuts its pages, and decides how long a dictionary pays.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::mem::replace;
 
@@ -17,9 +18,14 @@ use super::values::Values;
 
 pub const PLAIN: i32 = 0;
 pub const RLE: i32 = 3;
+pub const DELTA_BINARY_PACKED: i32 = 5;
+pub const DELTA_LENGTH_BYTE_ARRAY: i32 = 6;
+pub const DELTA_BYTE_ARRAY: i32 = 7;
 pub const RLE_DICTIONARY: i32 = 8;
 
 const PAGE_BYTES: usize = 512 << 10;
+/// After a page that compresses by less than a third, this many are only stored, if the codec is meant to be quick.
+const UNTRIED: usize = 15;
 
 /// One column of a row group, encoded. Each page begins with its header.
 #[derive(Default)]
@@ -27,6 +33,9 @@ pub struct Chunk {
     pub dictionary_page: Option<Vec<u8>>,
     pub data_pages: Vec<Vec<u8>>,
     data_size: usize,
+    pub encodings: BTreeSet<i32>,
+    /// How many more pages are taken to compress as poorly as the last one that was tried.
+    untried: usize,
     pub uncompressed_size: u64,
     pub rows: u64,
     pub nulls: u64,
@@ -45,7 +54,14 @@ impl Chunk {
     }
 
     fn add(&mut self, kind: Page, count: usize, body: &[u8], compressor: &mut Compressor) -> io::Result<()> {
-        let compressed = compressor.compress(body)?;
+        let is_new = matches!(kind, Page::Data { encoding } if self.encodings.insert(encoding));
+        let tries = is_new || self.untried == 0 || matches!(kind, Page::Dictionary);
+        let compressed = if tries { compressor.compress(body) } else { compressor.store(body) }?;
+        self.untried = match tries {
+            true if compressed.len() * 3 > body.len() * 2 => UNTRIED,
+            true => 0,
+            false => self.untried - 1,
+        };
         if i32::try_from(body.len().max(compressed.len())).is_err() {
             return Err(io::Error::other("a Parquet page is over 2 GiB"));
         }
@@ -91,10 +107,8 @@ impl Column {
     }
 
     pub fn memory(&self) -> usize {
-        let Values { dictionary, keys, plain, .. } = &self.values;
-        let open = keys.capacity() * 4 + plain.capacity() + self.validity.capacity() / 8;
         let closed = self.chunk.size() as usize + self.chunk.data_pages.capacity() * 48;
-        open + closed + dictionary.as_ref().map_or(0, Dictionary::memory)
+        self.values.memory() + self.validity.capacity() / 8 + closed
     }
 
     pub fn push(&mut self, array: &dyn Array, page_rows: usize, compressor: &mut Compressor) -> io::Result<()> {
@@ -105,7 +119,7 @@ impl Column {
         self.nulls += array.null_count();
         self.values.push(array);
         let full = self.dictionary_is_full();
-        if full || self.validity.len() >= page_rows || self.values.plain.len() >= PAGE_BYTES {
+        if full || self.validity.len() >= page_rows || self.values.size() >= PAGE_BYTES {
             self.close_page(compressor)?;
         }
         if full { self.close_dictionary(compressor) } else { Ok(()) }
@@ -130,33 +144,24 @@ impl Column {
     }
 
     fn close_page(&mut self, compressor: &mut Compressor) -> io::Result<()> {
-        let Values { ty, dictionary, keys, plain, .. } = &mut self.values;
+        let values = &mut self.values;
         // The first page is the sample: where it is mostly distinct, the chunk goes without a dictionary.
-        let first = self.chunk.data_pages.is_empty();
-        if let Some(dropped) = dictionary.take_if(|dictionary| first && dictionary.len() * 3 > keys.len() * 2) {
-            std::mem::take(keys).into_iter().for_each(|key| plain.extend_from_slice(dropped.entry(key)));
+        let is_distinct = |dictionary: &Dictionary| dictionary.len() * 3 > values.keys.len() * 2;
+        if self.chunk.data_pages.is_empty() && values.dictionary.as_ref().is_some_and(is_distinct) {
+            values.drop_dictionary();
         }
         let rows = self.validity.len();
-        let mut body = Vec::with_capacity(rows / 8 + keys.len() * 3 + plain.len() + 32);
+        let mut body = Vec::with_capacity(rows / 8 + values.keys.len() * 3 + values.size() + 32);
         hybrid::levels(&mut body, self.validity.as_slice(), rows, self.nulls);
-        match dictionary {
-            Some(dictionary) => hybrid::keys(&mut body, keys, dictionary.len()),
-            None if *ty == Type::Boolean => {
-                body.extend(plain.chunks(8).map(|bits| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit)));
-            }
-            None => body.extend_from_slice(plain),
-        }
-        let encoding = if dictionary.is_some() { RLE_DICTIONARY } else { PLAIN };
+        let encoding = values.encode(&mut body);
         self.chunk.rows += rows as u64;
         self.chunk.nulls += self.nulls as u64;
-        keys.clear();
-        plain.clear();
         self.validity.truncate(0);
         self.nulls = 0;
         self.chunk.add(Page::Data { encoding }, rows, &body, compressor)
     }
 
-    /// Any later pages of the chunk are plain.
+    /// Any later pages of the chunk go without one.
     fn close_dictionary(&mut self, compressor: &mut Compressor) -> io::Result<()> {
         let Some(dictionary) = self.values.dictionary.take() else { return Ok(()) };
         self.chunk.add(Page::Dictionary, dictionary.len(), dictionary.plain(), compressor)

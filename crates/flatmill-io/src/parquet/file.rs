@@ -10,7 +10,7 @@ use arrow_schema::{Field, SchemaRef};
 use tempfile::SpooledTempFile;
 
 use super::codec::Codec;
-use super::column::{Chunk, PLAIN, RLE, RLE_DICTIONARY};
+use super::column::{Chunk, PLAIN, RLE};
 use super::schema::{self, Physical};
 use super::thrift::{self, BINARY, Fields, I32, STRUCT};
 
@@ -90,7 +90,9 @@ impl<W: Write> File<W> {
 /// Fills the `ColumnMetaData` of a chunk that begins at `start`.
 fn describe(meta: &mut Fields, chunk: &Chunk, field: &Field, codec: Codec, start: u64) {
     let dictionary = chunk.dictionary_page.as_ref();
-    let encodings: &[i32] = if dictionary.is_some() { &[PLAIN, RLE, RLE_DICTIONARY] } else { &[PLAIN, RLE] };
+    let mut encodings = chunk.encodings.clone();
+    encodings.extend(dictionary.iter().map(|_| PLAIN).chain([RLE]));
+    let encodings = &Vec::from_iter(encodings)[..];
     meta.i32(1, Physical::of(schema::type_of(field)) as i32);
     let list = meta.list(2, I32, encodings.len());
     encodings.iter().for_each(|&encoding| thrift::integer(list, encoding.into()));

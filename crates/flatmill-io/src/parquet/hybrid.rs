@@ -1,5 +1,6 @@
 //! Parquet's hybrid of repeated and bit-packed runs, for definition levels and dictionary keys.
 
+use super::delta::pack;
 use super::thrift::varint;
 
 /// Keys are judged this many at a time. A block packs into whole 32-bit words.
@@ -60,17 +61,7 @@ fn packed(out: &mut Vec<u8>, keys: &[u32], width: u32) {
             out.truncate(out.len() - 8 + width as usize);
         }
     } else {
-        let (mut word, mut bits) = (0u64, 0);
-        for &key in keys {
-            word |= u64::from(key) << bits;
-            bits += width;
-            if bits >= 32 {
-                out.extend_from_slice(&(word as u32).to_le_bytes());
-                word >>= 32;
-                bits -= 32;
-            }
-        }
-        out.extend_from_slice(&word.to_le_bytes());
+        pack(out, keys.iter().map(|&key| key.into()), width);
     }
     out.resize(end, 0);
 }

@@ -6,6 +6,7 @@
 mod bounds;
 mod codec;
 mod column;
+mod delta;
 mod dictionary;
 mod file;
 mod hybrid;

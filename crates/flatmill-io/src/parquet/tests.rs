@@ -203,8 +203,8 @@ fn a_dictionary_is_dropped_when_mostly_distinct_and_closed_when_full() {
         encodings.dedup();
         encodings
     };
-    assert_eq!(encodings(0), [Encoding::PLAIN]);
-    assert_eq!(encodings(1), [Encoding::RLE_DICTIONARY, Encoding::PLAIN]);
+    assert_eq!(encodings(0), [Encoding::DELTA_BINARY_PACKED]);
+    assert_eq!(encodings(1), [Encoding::RLE_DICTIONARY, Encoding::DELTA_BINARY_PACKED]);
     assert_eq!(encodings(2), [Encoding::RLE_DICTIONARY]);
 }
 

@@ -31,8 +31,22 @@ pub fn tester<'a>(fixed: &'a Fixed, block: &'a Block) -> Tester<'a> {
         rest.iter().zip(text).all(|(a, b)| a == b)
             && text[rest.len().min(text.len())..].chunks(space.len()).all(|unit| unit == space)
     };
+    // Most types are told by one byte: where it is, which it may be, and whether that is all there is to test.
+    let firsts = fixed.layouts.iter().zip(&encoded).map(|(layout, tests)| {
+        let texts = tests.first().filter(|texts| by_byte && !texts.is_empty())?;
+        let mut allowed = [false; 256];
+        texts.iter().for_each(|text| allowed[usize::from(text[0])] = true);
+        Some((layout.when[0].offset, allowed, tests.len() == 1 && texts.iter().all(|text| text.len() == 1)))
+    });
+    let firsts: Vec<_> = firsts.collect();
     Box::new(move |record: &Record, table: usize| {
         let line = &block.bytes[record.content()];
+        if let Some((offset, allowed, decides)) = &firsts[table]
+            && let Some(&byte) = line.get(*offset)
+            && (*decides || !allowed[usize::from(byte)])
+        {
+            return allowed[usize::from(byte)];
+        }
         fixed.layouts[table].when.iter().zip(&encoded[table]).all(|(test, texts)| {
             let skipped = if by_byte { Some(test.offset) } else { measure.prefix(line, test.offset, true) };
             let rest = skipped.and_then(|skipped| line.get(skipped..)).unwrap_or_default();
