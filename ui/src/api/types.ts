@@ -1,0 +1,309 @@
+/**
+ * What the page and `flatmill ui` say to each other.
+ *
+ * The page's only state is the job's TOML text and the chosen file; it parses neither.
+ * It is opened as `http://127.0.0.1:PORT/?token=TOKEN`. Everything under `/api/` needs
+ * `Authorization: Bearer TOKEN`; a download may give `?token=TOKEN` instead. Bodies are JSON, but for an upload.
+ * A request that fails has a status of 400 or more and a `Failure`. A job that is wrong is no failure:
+ * the answer has a `JobError`, and as much else as can be told.
+ *
+ * `/`, `/page.js` and `/page.css` are all that is served. The Content-Security-Policy allows no inline script,
+ * `<style>` or `style` attribute (setting `element.style` is fine), and images only as `data:` URLs.
+ *
+ * Lines and columns count from 1. A `Span` counts from 0. Characters are code points (`[...text]`), not UTF-16 units.
+ */
+export interface Routes {
+  "GET /api/session": { answer: Session };
+  /** The body is the file itself, of any size. `.gz`, `.zst` and `.zip` are unpacked when read. */
+  "POST /api/files?name=NAME": { body: Blob; answer: InputFile };
+  /** Frees an upload's disk space. */
+  "DELETE /api/files/ID": { answer: Done };
+  /** A job guessed from a data file. */
+  "POST /api/infer": { body: { file: FileId }; answer: Made };
+  /** A job translated from an uploaded layout. `from` is one of `Catalogue.imports`; unset, it is told from the file. */
+  "POST /api/import": { body: { file: FileId; from?: string }; answer: Made };
+  "GET /api/layouts/NAME": { answer: Made };
+  /** With no operations, only reads the text. */
+  "POST /api/edit": { body: { toml: string; operations: Operation[] }; answer: Edited };
+  "POST /api/preview": { body: PreviewRequest; answer: Preview };
+  /** Starts a run over the whole file. Any test before it is cancelled and forgotten. An invalid job fails, with 422. */
+  "POST /api/tests": { body: { toml: string; file: FileId }; answer: Test };
+  "GET /api/tests/ID": { answer: Test };
+  /** Cancels. */
+  "DELETE /api/tests/ID": { answer: Test };
+  /** A download. `record` is needed for CSV and Parquet of several record types; without it, xlsx has a sheet for each. */
+  "GET /api/tests/ID/clean?format=csv|xlsx|parquet&record=NAME": { answer: Blob };
+  /** A download of the reject file, where `report.rejected` is not 0. */
+  "GET /api/tests/ID/rejects": { answer: Blob };
+  /** Keeps the text as a file, and gives the address (without the token) that downloads it. */
+  "POST /api/job": { body: { toml: string }; answer: { url: string } };
+  /** Writes `Session.path`. Fails with 409 if that changed on disk since it was read or saved, unless `overwrite`. */
+  "POST /api/save": { body: { toml: string; overwrite?: boolean }; answer: { path: string } };
+}
+
+export interface Failure {
+  error: string;
+}
+export type Done = Record<string, never>;
+
+// The session
+
+export interface Session {
+  version: string;
+  /** The job named on the command line, as it is on disk now; null with none, or a path that does not exist yet. */
+  toml: string | null;
+  /** Where Save writes. Null with no job or a built-in one: offer the download instead. */
+  path: string | null;
+  /** The job's own input, if that is one plain local file. */
+  input: InputFile | null;
+  catalogue: Catalogue;
+}
+
+export type FileId = number;
+export interface InputFile {
+  id: FileId;
+  name: string;
+  /** In bytes. */
+  size: number;
+}
+
+export interface Catalogue {
+  layouts: { name: string; title: string }[];
+  /** The kinds of layout that can be imported. */
+  imports: string[];
+  encodings: string[];
+  rules: { name: string; keys: RuleKey[] }[];
+}
+
+export interface RuleKey {
+  name: string;
+  type: "text" | "number" | "choice";
+  required: boolean;
+  /** Empty but for a choice. */
+  choices: string[];
+}
+
+export interface Made {
+  toml: string;
+  /** What the user should be told: a guess made from a sample, something that was not translated. */
+  notes: string[];
+}
+
+// The job
+
+export type Json = string | number | boolean | Json[] | JsonTable;
+export interface JsonTable {
+  [key: string]: Json;
+}
+
+/** The way to a value in `Edited.job`, such as `["record", 0, "fields", 2, "width"]`. */
+export type KeyPath = (string | number)[];
+
+/**
+ * Operations apply in order, all or none. They keep comments, order and unknown keys.
+ * Missing tables and lists on the way are made. Removing what is not there does nothing.
+ */
+export type Operation =
+  | { op: "set"; path: KeyPath; value: Json }
+  | { op: "remove"; path: KeyPath }
+  /** The path ends in the index that the new item gets; one past the end appends. */
+  | { op: "insert"; path: KeyPath; value: Json }
+  /** The path ends in an item's index; `to` is its index afterwards, in the same list. */
+  | { op: "move"; path: KeyPath; to: number };
+
+export interface Edited {
+  toml: string;
+  /**
+   * The text as written, in its order and without defaults, valid job or not; null if it is not TOML.
+   * `record` and `header` are always lists. TOML dates, and numbers that JavaScript cannot hold, are texts.
+   */
+  job: JsonTable | null;
+  /** The first reason why the job cannot run. */
+  error: JobError | null;
+}
+
+export interface JobError {
+  message: string;
+  /** Null where nothing written is at fault, as in a job with no record. */
+  line: number | null;
+  /** The characters of that line which are at fault. */
+  mark: Span | null;
+  /** The key at fault, written or missing; empty if there is none. */
+  path: KeyPath;
+}
+
+/** From the first character up to, not including, the second. */
+export type Span = [number, number];
+
+// The preview
+
+export interface PreviewRequest {
+  toml: string;
+  file: FileId;
+  /** The index of the rule whose `before` and `after` are wanted. It is shown even with `enabled = false`. */
+  rule?: number;
+}
+
+/** The start of the file: at most 200 lines, and fewer where they are long. */
+export interface Preview {
+  /** Why there are no rows: the job is not valid. The text and the positions are there as far as can be. */
+  error: JobError | null;
+  /** Why reading ended early, in the engine's words. */
+  stop: string | null;
+  /** Whether the rows and counts cover the whole file. */
+  whole: boolean;
+  /** The file as it is, decoded. */
+  raw: Text;
+  rule: { before: Text; after: Text } | null;
+  /** After pre-processing: what positions and line numbers count in. */
+  prepared: Text;
+  /** One for each `[[record]]`, in the job's order. */
+  records: Layout[];
+  /** One for each `[[header]]`. */
+  headers: Layout[];
+  headerValues: HeaderValue[];
+  tables: Table[];
+  problems: Problem[];
+  repairs: Repair[];
+  counts: Counts;
+  /** What a file that is not fixed-width offers to make records and fields of. */
+  found: Found | null;
+}
+
+export interface Text {
+  lines: Line[];
+  /** Whether the file goes on after these lines. */
+  more: boolean;
+}
+
+export interface Line {
+  number: number;
+  /** Without its ending. Tabs, NULs and other control characters stand as themselves. */
+  text: string;
+  /** Such as "\n", "\r\n", "\r" or the job's separator; "" where there is none. */
+  end: string;
+  /** Each U+FFFD of `text` that stands for bytes which the encoding forbids: its place from 0, and those bytes in hex. */
+  bad: { at: number; hex: string }[];
+  /** Whether the line is longer than `text`, which holds at most 8,192 characters. */
+  cut: boolean;
+  /** In `prepared` only. Null for a line that starts no record, and where the job cannot tell. */
+  role: "record" | "header" | "footer" | "unknown" | null;
+  /** With the role "record": the index of its `[[record]]`. */
+  record: number | null;
+}
+
+export interface Layout {
+  name: string;
+  path: KeyPath;
+  /** One for each field as written at the top of `fields`: a repeat or a group is one. */
+  fields: Place[];
+}
+
+export interface Place {
+  name: string;
+  path: KeyPath;
+  /** Null for a field with no fixed position: computed, of another format, or not yet placed. */
+  start: number | null;
+  /** Null also for `width = "rest"`. */
+  width: number | null;
+}
+
+export interface HeaderValue {
+  header: string;
+  field: string;
+  value: string | null;
+}
+
+/** The clean rows of a record type, spelt as in CSV. */
+export interface Table {
+  record: string;
+  columns: { name: string; type: string }[];
+  rows: { line: number | null; cells: (string | null)[] }[];
+}
+
+export interface Problem {
+  line: number;
+  record: string | null;
+  field: string | null;
+  /** Such as "invalid_date". */
+  error: string;
+  value: string | null;
+  message: string;
+  /** The record's text, and the bad cell in it. */
+  text: string | null;
+  mark: Span | null;
+}
+
+export interface Repair {
+  line: number;
+  record: string;
+  field: string;
+  error: string;
+  value: string | null;
+  repaired: string;
+}
+
+export interface Counts {
+  /** Lines before and after pre-processing, among those previewed. */
+  rawLines: number;
+  preparedLines: number;
+  /** Header values picked. */
+  headers: number;
+  read: number;
+  clean: number;
+  discarded: number;
+  filtered: number;
+  rejected: number;
+  /** Values, not records. */
+  repaired: number;
+}
+
+export type Found =
+  | { kind: "headings"; delimiter: string; headings: { name: string; column: number; sample: string | null }[] }
+  /** XML and JSON, in the order met. A path is absolute, such as "/orders/order/@id". */
+  | { kind: "paths"; paths: { path: string; count: number; repeats: boolean; sample: string | null }[] }
+  /** Each element of the first such segment, as its components. */
+  | { kind: "segments"; segments: { segment: string; count: number; elements: string[][] }[] };
+
+// The test
+
+export interface Test {
+  id: number;
+  state: "running" | "done" | "cancelled";
+  /** Bytes of the file. */
+  done: number;
+  size: number;
+  /** Records so far. */
+  read: number;
+  seconds: number;
+  /** Set once the state is "done". */
+  result: TestResult | null;
+}
+
+export interface TestResult {
+  report: Report;
+  /** Why the run stopped, if it did. There is then no clean data to download. */
+  stop: string | null;
+  headerValues: HeaderValue[];
+  /** Over the whole file. `field` is null for a whole record's problems, and `record` for a line of no type. */
+  fields: { record: string | null; field: string | null; problems: number; repairs: number }[];
+  /** The first 200 of each, or fewer where they are large. */
+  tables: Table[];
+  repairs: Repair[];
+  /** The first problem of each rejected document. */
+  rejects: Problem[];
+}
+
+/** What `run --report` writes. */
+export interface Report {
+  status: "clean" | "rejected" | "stopped";
+  read: number;
+  clean: number;
+  discarded: number;
+  filtered: number;
+  rejected: number;
+  repaired: number;
+  padded: number;
+  errors: Record<string, number>;
+  warnings: string[];
+}
