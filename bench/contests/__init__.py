@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from rig import Contest, Rig
 
-from . import cleansing, postgres, preparing
+from . import cleansing, json_lines, postgres, preparing
 
 CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "slice": preparing.sliced,
@@ -18,4 +18,5 @@ CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "bad-rows": cleansing.bad_rows,
     "nacha": cleansing.nacha,
     "csv": cleansing.csv,
+    "json": json_lines.payments,
 }

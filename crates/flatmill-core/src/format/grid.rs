@@ -94,6 +94,11 @@ impl Grid {
         }
     }
 
+    /// How far apart to lay columns. A power of two apart, they would share their places in the cache.
+    pub fn stride(rows: usize) -> usize {
+        (rows.div_ceil(8) | 1) * 8
+    }
+
     /// A whole grid, in which each field's cells start `stride` after those of the one before.
     pub fn of_columns(cells: Vec<Cell>, stride: usize, rows: usize) -> Grid {
         Grid { cells, by_column: Some((stride, rows)), ..Grid::new(Arc::default(), 0) }

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::shape::Shape;
-use super::{delimited, fixed};
+use super::{delimited, fixed, json};
 use crate::format::Format;
 use crate::format::delimited::folded;
+use crate::format::json::rows::{Layout, Rows};
 use crate::format::lines::Lines;
-use crate::format::objects::{Layout, Objects};
 use crate::job::{At, Checked, Column, InputFormat, Job};
 use crate::problem::show::{Quoted, counted, suggestion};
 
@@ -39,12 +39,11 @@ pub fn format(job: &Job, lines: Lines, shapes: &[Shape<'_>], to_run: &mut Option
     let mut query = Query { sql: job.input.query.clone().unwrap_or_default(), wanted: Vec::new() };
     let (mut layouts, mut taken) = (Vec::new(), HashSet::new());
     let mut key = |column: &Column, name: &str| {
-        if let Some((_, key)) = query.wanted.iter().find(|(known, _)| known == column) {
-            return key.clone();
-        }
-        let key = free_key(if let Column::Heading(heading) = column { heading } else { name }, &mut taken);
-        query.wanted.push((column.clone(), key.clone()));
-        key
+        query.wanted.iter().position(|(known, _)| known == column).unwrap_or_else(|| {
+            let key = free_key(if let Column::Heading(heading) = column { heading } else { name }, &mut taken);
+            query.wanted.push((column.clone(), key));
+            query.wanted.len() - 1
+        })
     };
     for (index, (record, shape)) in job.record.iter().zip(shapes).enumerate() {
         let at = At::table("record").item(index);
@@ -53,10 +52,11 @@ pub fn format(job: &Job, lines: Lines, shapes: &[Shape<'_>], to_run: &mut Option
             let at = at.key("when").item(index);
             Ok((key(&delimited::tested(job, when, &at)?, "when"), fixed::wanted(when, &lines, &at)?))
         });
-        layouts.push(Layout { keys, when: when.collect::<Checked<_>>()? });
+        layouts.push(Layout { fields: json::fields(shape), keys, when: when.collect::<Checked<_>>()? });
     }
+    let keys = query.wanted.iter().map(|(_, key)| key.clone().into_bytes()).zip(0..).collect();
     *to_run = (!job.resubmit).then_some(query);
-    Ok(Box::new(Arc::new(Objects { lines, layouts })))
+    Ok(Box::new(Arc::new(Rows { lines, keys, layouts })))
 }
 
 fn free_key(name: &str, taken: &mut HashSet<String>) -> String {

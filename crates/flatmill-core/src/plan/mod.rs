@@ -7,12 +7,12 @@ mod field;
 mod fixed;
 mod header;
 mod input;
+mod json;
 mod keys;
 mod limit;
 mod longest;
 mod names;
 mod output;
-#[allow(dead_code)]
 mod paths;
 mod position;
 mod preprocess;

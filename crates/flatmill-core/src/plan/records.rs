@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::bind::Binder;
 use super::names::HeaderField;
 use super::shape::{Around, Shape};
-use super::{Query, database, delimited, fixed, table, total, tree};
+use super::{Query, database, delimited, fixed, json, table, total, tree};
 use crate::cleanse::{Cleanser, Picker, Policies};
 use crate::format::lines::Lines;
 use crate::format::{Format, Tree};
@@ -32,6 +32,7 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
     let format = match job.input.format {
         InputFormat::Fixed => fixed::format(job, lines, &shapes)?,
         InputFormat::Delimited => delimited::format(job, lines, &shapes)?,
+        InputFormat::Json => json::format(job, lines.measure.encoding, &tree, &shapes)?,
         InputFormat::Database => database::format(job, lines, &shapes, &mut query)?,
         other => return At::table("input").key("format").refuse(format!("this flatmill cannot read {other} input")),
     };

@@ -12,8 +12,7 @@ use crate::problem::{Cause, Hint, Kind};
 use crate::vector::tuned;
 
 pub fn cut(input: &Columns, layout: &Layout<usize>, block: &mut Block, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
-    // Columns that lay a power of two apart would share their places in the cache.
-    let stride = (rows.len().div_ceil(8) | 1) * 8;
+    let stride = Grid::stride(rows.len());
     let cells = vec![Cell::default(); stride * layout.columns.len()];
     let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Grid::of_columns(cells, stride, 0) };
     let spanned = block.records[first as usize].start as usize..block.records[last as usize].end as usize;
