@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from rig import Contest, Rig
 
-from . import cleansing, json_lines, postgres, preparing
+from . import cleansing, edi, json_lines, postgres, preparing
 
 CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "slice": preparing.sliced,
@@ -19,4 +19,5 @@ CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "nacha": cleansing.nacha,
     "csv": cleansing.csv,
     "json": json_lines.payments,
+    "x12": edi.x12,
 }

@@ -1,5 +1,6 @@
 //! From cells to verdicts: typing, restrictions, error actions, documents, totals and routing, once for every format.
 
+mod envelope;
 mod field;
 mod frame;
 mod header;
@@ -88,7 +89,8 @@ impl Cleanser {
         let file_trailer =
             self.wants_trailers && self.tree.types.iter().any(|node| node.trailer && node.parents.is_empty());
         let reckoned = file_trailer || self.totals.iter().any(|total| total.scopes.is_empty());
-        self.document == Document::File || (reckoned && self.discards_by_total())
+        let by_envelope = self.policies.of(Kind::Envelope).action == Action::Discard;
+        by_envelope || self.document == Document::File || (reckoned && self.discards_by_total())
     }
 }
 

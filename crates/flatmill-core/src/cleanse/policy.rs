@@ -24,6 +24,7 @@ impl Policies {
             Kind::ProcessingError => (self.0.processing_error, Action::Discard),
             Kind::UnknownRecord => (self.0.unknown_record, Action::Discard),
             Kind::ControlTotal => (self.0.control_total, Action::Stop),
+            Kind::Envelope => (self.0.envelope, Action::Stop),
             Kind::Required | Kind::TooShort | Kind::TooLong | Kind::NotAllowed => (OnError::default(), Action::Discard),
         };
         let action = action.unwrap_or(usual);

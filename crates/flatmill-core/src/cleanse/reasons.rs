@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::Cleanser;
 use super::verdict::Verdicts;
+use super::{Cleanser, Setting};
 use crate::format::{Block, Choice, Copies, Extract, Record};
 use crate::problem::Problem;
 
 impl Cleanser {
-    pub(super) fn rejects(&self, block: &Block, verdicts: &Verdicts) -> Extract {
+    pub(super) fn rejects(&self, block: &Block, verdicts: &Verdicts, setting: &Setting) -> Extract {
         let is_rejected = |record: usize| verdicts.fates[record].rejected && verdicts.read.contains(&record);
         let mut chosen: Vec<bool> = (0..block.records.len()).map(is_rejected).collect();
         if self.context && self.tree.types.iter().any(|node| node.merge) {
@@ -26,8 +26,12 @@ impl Cleanser {
                 }
             }
         }
-        let choice =
-            Choice { copies: Copies::Rejects { context: self.context }, chosen: &chosen, values: &|_| Vec::new() };
+        let choice = Choice {
+            copies: Copies::Rejects { context: self.context },
+            chosen: &chosen,
+            values: &|_| Vec::new(),
+            bare: &|piece| self.bare_fate(block, piece, verdicts, setting).1,
+        };
         block.origin.cutter.copy(block, &choice).expect("only a repair can fail to be written")
     }
 
@@ -51,7 +55,8 @@ impl Cleanser {
                 table.and_then(|table| table.output.as_ref()).is_some_and(|output| !output.tells_place)
             };
             let context =
-                block.ancestors(first).take_while(|&above| self.context && above >= listed).filter_map(|above| {
+                // A message that is rejected for its trailer may have no records.
+                block.records.get(first as usize).into_iter().flat_map(|_| block.ancestors(first)).take_while(|&above| self.context && above >= listed).filter_map(|above| {
                     let record = &block.records[above as usize];
                     let went = clean[above as usize] || record.delivered;
                     (went && is_same_row(record)).then(|| Ancestor { line: record.line, text: block.identity(above) })

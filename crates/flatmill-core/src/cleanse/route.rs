@@ -9,6 +9,7 @@ use super::frame::Frame;
 use super::verdict::Verdicts;
 use super::{Cleanser, Setting};
 use crate::error::Error;
+use crate::format::edi::Piece;
 use crate::format::{Block, Choice, Copies, Extract};
 use crate::problem::Repair;
 use crate::problem::show::Escaped;
@@ -19,7 +20,7 @@ impl Cleanser {
     pub(super) fn route(
         &self,
         frame: &Frame<'_>,
-        verdicts: Verdicts,
+        mut verdicts: Verdicts,
         wanted: &[Option<BooleanBuffer>],
         mut mends: Vec<Mend>,
         setting: &Setting,
@@ -37,17 +38,19 @@ impl Cleanser {
         counts.rejected = fates.iter().filter(|fate| fate.rejected).count() as u64;
         counts.padded = block.padded.iter().filter(|&&record| read.contains(&(record as usize))).count() as u64;
 
-        if counts.rejected > 0 {
+        if counts.rejected > 0 || !block.pieces.is_empty() {
             (settled.rejects, settled.reasons) =
-                (self.rejects(block, &verdicts), self.reasons(block, &verdicts, &clean));
+                (self.rejects(block, &verdicts, setting), self.reasons(block, &verdicts, &clean));
         }
-        (settled.problems, settled.stop, settled.condemns) = (verdicts.problems, verdicts.stop, verdicts.condemns);
+        self.count_bare(block, verdicts.read.end, &mut settled.counts);
+        (settled.problems, settled.stop, settled.condemns) =
+            (std::mem::take(&mut verdicts.problems), verdicts.stop.take(), verdicts.condemns.take());
         mends.sort_by_key(|mend| mend.record);
         let mut delivered = clean;
         delivered[..read.start].fill(false);
         delivered[read.end..].fill(false);
         if self.copies_source {
-            match self.source(block, &delivered, &mends) {
+            match self.source(block, &delivered, &mends, &|piece| !self.bare_fate(block, piece, &verdicts, setting).0) {
                 Ok(source) => settled.source = source,
                 Err(error) => settled.stop = Some(error),
             }
@@ -122,7 +125,13 @@ impl Cleanser {
     }
 
     /// The clean records, repaired. An ancestor that is filtered stays, or its children would seem another's.
-    fn source(&self, block: &Block, delivered: &[bool], mends: &[Mend]) -> Result<Extract, Error> {
+    fn source(
+        &self,
+        block: &Block,
+        delivered: &[bool],
+        mends: &[Mend],
+        bare: &dyn Fn(&Piece) -> bool,
+    ) -> Result<Extract, Error> {
         let values = |index: u32| {
             let record = &block.records[index as usize];
             let own = mends[mends.partition_point(|mend| mend.record < index)..]
@@ -134,7 +143,7 @@ impl Cleanser {
             let last = own.chunk_by(|a, b| a.field == b.field).filter_map(|mends| mends.last());
             last.map(|mend| (mend.field as usize, &*mend.new)).collect()
         };
-        let choice = Choice { copies: Copies::Source, chosen: delivered, values: &values };
+        let choice = Choice { copies: Copies::Source, chosen: delivered, values: &values, bare };
         block.origin.cutter.copy(block, &choice).map_err(|(line, why)| {
             let name = Escaped(&block.origin.name);
             Error::stopped(format!("{name}, line {line}: a repaired value cannot be written as source: {why}"))

@@ -39,7 +39,8 @@ impl Cleanser {
         (end, by_trailer): (usize, bool),
         findings: &mut Vec<Finding>,
     ) {
-        let (at, policy) = (end.saturating_sub(1) as u32, self.policies.of(Kind::ControlTotal));
+        let (at, policy) =
+            (end.saturating_sub(1).max(block.context.len()) as u32, self.policies.of(Kind::ControlTotal));
         let target = match (policy.action, scope.table) {
             (Action::Discard, None) => Target::File,
             (Action::Discard, Some(_)) => {
@@ -48,7 +49,7 @@ impl Cleanser {
             _ if by_trailer => Target::Record(at),
             _ => Target::Nothing,
         };
-        let last_line = block.records.get(at as usize).map_or(1, |record| record.line);
+        let last_line = block.records[..end].last().map_or(1, |record| record.line);
         let mut report = |line, table: Option<u16>, total: Option<&Total>, value: Option<String>, words: String| {
             let problem = Problem {
                 file: block.origin.name.clone(),

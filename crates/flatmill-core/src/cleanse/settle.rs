@@ -86,8 +86,9 @@ impl Cleanser {
         let mut ledger = baton.as_ref().and_then(|baton| baton.from.recv().ok()).unwrap_or_default();
         if baton.is_some() {
             self.reckon(&frame, &sums, &setting.header_lines, &mut ledger, &mut findings);
-            findings.sort_by_key(|finding| finding.at);
         }
+        findings.extend(self.envelopes(frame.block));
+        findings.sort_by_key(|finding| finding.at);
         let verdicts = self.judge(frame.block, findings, &joined, setting, &mut ledger);
         if let Some(baton) = baton {
             // Nobody waits behind the last block.

@@ -19,6 +19,8 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     Record(u32),
+    /// The records of an EDI message, from one place up to another.
+    Message(u32, u32),
     File,
     Nothing,
 }
@@ -103,6 +105,9 @@ impl Cleanser {
             let (kind, policy) = (problem.kind(), self.policies.of(problem.kind()));
             let before = match target {
                 Target::Record(record) => verdicts.fates[record as usize],
+                Target::Message(start, end) if start < end && setting.condemned.is_none() => {
+                    Fate { violated: false, ..verdicts.fates[start as usize] }
+                }
                 _ => Fate { violated: setting.condemned.is_some(), ..Fate::default() },
             };
             let may_follow = kind.is_violation() || matches!(problem.cause, Cause::Failed(..));
@@ -125,11 +130,15 @@ impl Cleanser {
             }
             let records = match (target, policy.action) {
                 (Target::File, Action::Discard) => None,
-                (Target::Record(_), Action::Discard) if self.document == Document::File => None,
+                (Target::Record(_) | Target::Message(..), Action::Discard) if self.document == Document::File => None,
                 (Target::Record(record), Action::Discard) if before.with(fate) != before => {
                     Some(self.document_of(block, record, joined))
                 }
                 (Target::Record(record), _) => Some(record as usize..record as usize + 1),
+                (Target::Message(start, end), Action::Discard) if start < end => {
+                    Some(self.document_of(block, start, joined).start..self.document_of(block, end - 1, joined).end)
+                }
+                (Target::Message(start, end), _) => Some(start as usize..end as usize),
                 _ => Some(0..0),
             };
             let records = records.unwrap_or_else(|| {
@@ -137,7 +146,8 @@ impl Cleanser {
                 0..0
             });
             if is_news {
-                let is_reason = fate.rejected && !before.rejected && !records.is_empty();
+                let is_reason =
+                    fate.rejected && !before.rejected && (!records.is_empty() || matches!(target, Target::Message(..)));
                 verdicts.reasons.extend(is_reason.then_some((verdicts.problems.len(), records.start as u32)));
                 verdicts.problems.push(problem);
             }
@@ -152,7 +162,11 @@ impl Cleanser {
     /// The records that are discarded together with this one.
     fn document_of(&self, block: &Block, record: u32, joined: &[bool]) -> Range<usize> {
         if self.document == Document::Top {
-            return block.nest.records(block.nest.top_of(record), block.records.len());
+            if self.tree.outlined {
+                return block.nest.records(block.nest.top_of(record), block.records.len());
+            } else if let Some(message) = block.piece_of(record as usize).filter(|piece| piece.is_message()) {
+                return block.records_in(message);
+            }
         }
         let chain = || std::iter::once(record).chain(block.ancestors(record));
         let is = |index: u32, test: &dyn Fn(&Record) -> bool| test(&block.records[index as usize]);

@@ -178,9 +178,15 @@ impl Encoding {
     /// Bytes in the first character of non-empty `bytes`, or `None` if they end inside it.
     /// A forbidden unit is a character of its own.
     pub fn char_len(self, bytes: &[u8]) -> Option<usize> {
+        self.first_char(bytes).map(|(_, len)| len)
+    }
+
+    /// The first character of non-empty `bytes` and its length, or `None` if they end inside it.
+    /// A forbidden unit is U+FFFD.
+    pub fn first_char(self, bytes: &[u8]) -> Option<(char, usize)> {
         match self.codec().step(bytes) {
-            Step::Char(_, len) => Some(len),
-            Step::Forbidden => Some(self.unit()),
+            Step::Char(c, len) => Some((c, len)),
+            Step::Forbidden => Some((char::REPLACEMENT_CHARACTER, self.unit())),
             Step::Cut => None,
         }
     }

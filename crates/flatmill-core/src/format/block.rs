@@ -4,6 +4,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::edi::Piece;
 use super::{Cutter, Nest};
 use crate::encoding::Encoding;
 use crate::problem::Cause;
@@ -115,6 +116,8 @@ pub struct Block {
     /// Whether the input's records end with it. Marked only where the plan asks.
     pub last: bool,
     pub nest: Nest,
+    /// In EDI input: all its bytes, but for those of the context.
+    pub pieces: Vec<Piece>,
     /// What the summary should say of the input, where that is known only by now.
     pub warnings: Vec<String>,
 }
@@ -136,6 +139,7 @@ impl Block {
             still_open: 0,
             last: false,
             nest: Nest::default(),
+            pieces: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -154,7 +158,7 @@ impl Block {
 
     /// Takes the lines of the next block, whose parents are places in this one already.
     pub fn append(&mut self, next: Block) {
-        if !next.records.is_empty() || !next.skipped.is_empty() {
+        if !(next.records.is_empty() && next.skipped.is_empty() && next.pieces.is_empty() && next.warnings.is_empty()) {
             self.extend(next);
         }
     }
@@ -169,14 +173,20 @@ impl Block {
         self.faults.extend(next.faults.into_iter().map(|fault| Fault { record: fault.record + records, ..fault }));
         self.overflows.extend(next.overflows);
         self.nest.append(next.nest, bytes, records);
+        self.pieces.extend(next.pieces.into_iter().map(|piece| piece.moved(0, bytes as usize)));
         self.warnings.extend(next.warnings);
     }
 
     /// Moves the records from `at` on to a new block, behind copies of the ancestors that are open there.
     pub fn split_off(&mut self, at: usize) -> Block {
-        let mut tail = Block { first_index: self.index(at as u32), ..Block::new(self.origin.clone(), self.role) };
         let mut open: Vec<u32> = self.ancestors(at as u32).collect();
         open.reverse();
+        self.split_under(at, &open)
+    }
+
+    /// The same, given those ancestors from the outermost on, so that `at` may be the block's end.
+    pub fn split_under(&mut self, at: usize, open: &[u32]) -> Block {
+        let mut tail = Block { first_index: self.index(at as u32), ..Block::new(self.origin.clone(), self.role) };
         for (&above, depth) in open.iter().zip(0u32..) {
             let mut copy =
                 Record { parent: depth.checked_sub(1).unwrap_or(Record::TOP), ..self.records[above as usize] };
@@ -185,7 +195,11 @@ impl Block {
             tail.context.push(self.index(above));
             tail.overflows.extend(self.overflows.iter().find(|(line, _)| *line == copy.line).cloned());
         }
-        let Record { mut start, line: first_line, .. } = self.records[at];
+        let end = (self.bytes.len() as u32, u64::MAX);
+        let (mut start, first_line) = self.records.get(at).map_or(end, |record| (record.start, record.line));
+        let pieces = self.pieces.split_off(self.pieces.partition_point(|piece| piece.bytes.end <= start as usize));
+        start = pieces.first().map_or(start, |piece| piece.bytes.start as u32);
+        tail.pieces = pieces.into_iter().map(|piece| piece.moved(start as usize, tail.bytes.len())).collect();
         if !self.nest.tops.is_empty() {
             let top = self.nest.top_of(at as u32);
             (start, tail.nest) = (self.nest.tops[top].start, self.nest.split_off(top));
@@ -210,7 +224,7 @@ impl Block {
 
     /// The memory that it takes, to set against the limit for a document.
     pub fn size(&self) -> usize {
-        self.bytes.len() + size_of_val(&self.records[..]) + self.nest.size()
+        self.bytes.len() + size_of_val(&self.records[..]) + self.nest.size() + size_of_val(&self.pieces[..])
     }
 
     /// What tells a record from others, and is the same in a reject file, where it may have lost children.

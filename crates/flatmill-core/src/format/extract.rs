@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::sync::Arc;
 
-use super::{Block, Copies, Enclosure, Record};
+use super::{Block, Copies, Enclosure, Record, edi};
 
 /// What to copy out of a block.
 pub struct Choice<'a> {
@@ -13,6 +13,8 @@ pub struct Choice<'a> {
     pub chosen: &'a [bool],
     /// A record's repaired fields, and their new texts.
     pub values: &'a dyn Fn(u32) -> Vec<(usize, &'a str)>,
+    /// Whether a piece of EDI input that has no records is chosen.
+    pub bare: &'a dyn Fn(&edi::Piece) -> bool,
 }
 
 impl Choice<'_> {
@@ -43,6 +45,8 @@ pub struct Piece {
 pub struct Extract {
     pub bytes: Vec<u8>,
     pieces: Vec<Piece>,
+    /// From EDI input: the chosen messages, among all envelopes.
+    pub parcels: Vec<edi::Parcel>,
     /// The ends of long lines, and where in `bytes` each belongs.
     overflows: Vec<(usize, Arc<File>)>,
     /// The line and the end of each leading ancestor that an earlier block's extract may have held already.
@@ -108,7 +112,7 @@ impl Extract {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.bytes.is_empty() && self.pieces.is_empty()
+        self.bytes.is_empty() && self.pieces.is_empty() && !self.parcels.iter().any(|parcel| parcel.wanted)
     }
 
     /// The separator that the input lacked, which [`Extract::write_to`] leaves out.

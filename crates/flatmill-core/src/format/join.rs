@@ -32,6 +32,11 @@ pub trait Joiner: Send {
     /// Takes each extract that is not empty, in order. The first one starts the file.
     fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<()>;
 
+    /// Takes each of the other extracts, in which something that is open may end.
+    fn pass(&mut self, _extract: &Extract, _out: &mut dyn Write) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Completes the file, also after a stop in the middle of an input. What is written next starts a new one.
     fn close(&mut self, out: &mut dyn Write) -> io::Result<()>;
 }

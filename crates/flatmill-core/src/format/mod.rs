@@ -3,6 +3,7 @@
 mod block;
 mod choice;
 pub mod delimited;
+pub mod edi;
 mod extract;
 mod feed;
 pub mod fixed;
@@ -60,7 +61,7 @@ pub trait Cutter: Send + Sync {
         Err("the format has no place for it".into())
     }
 
-    /// A block's part of a reject file, asked for only if it has rejects, or of a `source` output, asked of every block.
+    /// A block's part of a reject file, asked for only if it has rejects or envelopes, or of a `source` output, asked of every block.
     fn copy(&self, block: &Block, choice: &Choice<'_>) -> Result<Extract, Unwritable> {
         Extract::of_lines(block, choice)
     }

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::sync::Arc;
 
 use super::choice::{choose, unknown};
+use super::edi::{BODY, Piece};
 use super::lines::HELD_LIMIT;
 use super::{Block, Fault, Framer, Record, Role, Tree};
 use crate::error::{Error, Result};
@@ -76,7 +77,10 @@ impl Outliner {
             self.held.as_mut().expect("just inserted").append(block);
         }
         let held = self.held.as_mut().expect("just inserted");
-        let Some(cut) = last_cut(&self.tree, held, from) else {
+        let is_held = |&at: &u32| self.tree.node(&held.records[at as usize]).is_some_and(|node| node.held);
+        // Between messages only envelopes are open, so no record need wait for the next block.
+        let is_whole = self.tree.standard.is_some() && !self.tree.is_keyed() && !self.open.iter().any(is_held);
+        let Some(cut) = is_whole.then_some(held.records.len()).or_else(|| last_cut(&self.tree, held, from)) else {
             if held.size() <= HELD_LIMIT {
                 return Ok(None);
             }
@@ -85,7 +89,7 @@ impl Outliner {
             self.held = None;
             return Err(failure);
         };
-        let tail = held.split_off(cut);
+        let tail = if is_whole { held.split_under(cut, &self.open) } else { held.split_off(cut) };
         let context = tail.context.len() as u32;
         for (open, depth) in self.open.iter_mut().zip(0..) {
             *open = open.checked_sub(cut as u32).map_or(depth, |index| index + context);
@@ -101,8 +105,16 @@ impl Outliner {
             (Vec::<Record>::with_capacity(lines.len()), Vec::new(), Vec::new());
         let held = &self.held.as_ref().expect("a block is held").records;
         let mut holds = cutter.tester(block);
-        for mut record in lines {
+        let mut pieces = block.pieces.iter().peekable();
+        // One more turn closes what ends behind the last record.
+        for record in lines.into_iter().map(Some).chain([None]) {
             let table_at = |at: u32| held.get(at as usize).unwrap_or_else(|| &records[at as usize - from]).table;
+            let level = |at: u32| tree.types[usize::from(table_at(at))].level;
+            let is_past = |piece: &&Piece| record.is_none_or(|record| piece.bytes.end <= record.start as usize);
+            while let Some(piece) = pieces.next_if(is_past) {
+                self.open.retain(|&at| level(at) < piece.leaves());
+            }
+            let Some(mut record) = record else { break };
             let open = if self.broken { &[][..] } else { &self.open[..] };
             // How many open records stay open above one of this type, if it can stand here.
             let depth = |table: usize| match &tree.types[table] {
@@ -122,12 +134,16 @@ impl Outliner {
                 Ok((table, _)) if tree.types[table].ignore && record.long => {
                     (record.table, record.parent) = (table as u16, innermost(&mut self.open));
                 }
+                // A segment that no type takes stays among the bytes of its message.
+                Err(_) if tree.standard.is_some() => continue,
                 Ok((table, _)) if tree.types[table].ignore => {
                     skipped.extend(tree.keeps_skipped.then_some(record));
                     continue;
                 }
                 Ok((table, depth)) => {
-                    self.open.truncate(depth);
+                    // Only its own end closes an envelope, so all that it holds lies under it.
+                    let envelopes = tree.standard.map_or(0, |_| self.open.partition_point(|&at| level(at) < BODY));
+                    self.open.truncate(depth.max(envelopes));
                     (record.table, record.parent) = (table as u16, self.open.last().copied().unwrap_or(Record::TOP));
                     self.broken = false;
                     if !tree.types[table].trailer {
@@ -236,9 +252,10 @@ fn last_cut(tree: &Tree, block: &mut Block, from: usize) -> Option<usize> {
         if tree.outlined {
             return block.nest.tops[block.nest.top_of(index as u32)].record == index as u32;
         }
-        !block
-            .ancestors(index as u32)
-            .any(|above| tree.node(&block.records[above as usize]).is_some_and(|node| node.held))
+        block.piece_of(index).is_none_or(|piece| block.records_in(piece).start == index)
+            && !block
+                .ancestors(index as u32)
+                .any(|above| tree.node(&block.records[above as usize]).is_some_and(|node| node.held))
     };
     if !tree.is_keyed() {
         return (least..len).rev().find(|&index| is_free(block, index));

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use super::edi::Standard;
 use super::{Block, Record};
 
 pub struct Tree {
     pub types: Vec<Node>,
     /// Whether the framer gives records their types and parents itself, as [`super::Nest`] tells.
     pub outlined: bool,
+    /// Set if records are segments, which stand in envelopes and need not have a type.
+    pub standard: Option<Standard>,
     /// Whether records may follow the file's trailer, as they do in a reject file.
     pub open_ended: bool,
     /// Whether ignored lines are kept, for an output of the source itself.
@@ -23,6 +26,8 @@ pub struct Node {
     pub trailer: bool,
     pub merge: bool,
     pub ignore: bool,
+    /// In EDI input: the level of envelope that its segment opens, or that of a body.
+    pub level: usize,
     /// Whether its verdict depends on records under it, so that no block may end among them.
     pub held: bool,
     /// The fields whose cells join consecutive records into one document.

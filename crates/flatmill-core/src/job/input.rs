@@ -28,6 +28,7 @@ pub struct Input {
     pub escape: Option<String>,
     pub header: Option<bool>,
     pub query: Option<String>,
+    pub message: Option<List<String>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]

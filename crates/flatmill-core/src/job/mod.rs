@@ -63,6 +63,7 @@ pub struct Errors {
     pub processing_error: OnError,
     pub unknown_record: OnError,
     pub control_total: OnError,
+    pub envelope: OnError,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]

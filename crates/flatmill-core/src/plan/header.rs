@@ -47,8 +47,13 @@ pub fn picker(job: &Job, lines: &Lines) -> Checked<Option<(Picker, Vec<HeaderFie
             .key("line")
             .refuse(format!("a `line` counts back at most {FOOTER_LIMIT} lines, which is the limit"));
     }
-    let tree =
-        Arc::new(Tree { types: vec![Node::default()], outlined: false, open_ended: false, keeps_skipped: false });
+    let tree = Arc::new(Tree {
+        types: vec![Node::default()],
+        outlined: false,
+        standard: None,
+        open_ended: false,
+        keeps_skipped: false,
+    });
     let shapes = [shape];
     let (flats, mut binder) = (&shapes[0].flats, Binder::new(job, &tree, &shapes, None)?);
     let filter = job

@@ -3,6 +3,7 @@
 mod bind;
 mod database;
 mod delimited;
+mod edi;
 mod field;
 mod fixed;
 mod header;

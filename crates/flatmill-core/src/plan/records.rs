@@ -33,6 +33,7 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
         InputFormat::Fixed => fixed::format(job, lines, &shapes)?,
         InputFormat::Delimited => delimited::format(job, lines, &shapes)?,
         InputFormat::Json => json::format(job, lines.measure.encoding, &tree, &shapes)?,
+        InputFormat::X12 | InputFormat::Edifact => super::edi::format(job, &lines, &mut tree, &shapes)?,
         InputFormat::Database => database::format(job, lines, &shapes, &mut query)?,
         other => return At::table("input").key("format").refuse(format!("this flatmill cannot read {other} input")),
     };
@@ -81,8 +82,10 @@ fn policies(job: &Job, tree: &Tree) -> Checked<Policies> {
         None if tree.has_parents() => errors.unknown_record.action = Some(Action::Stop),
         _ => {}
     }
-    if errors.control_total.action == Some(Action::Null) {
-        return refuse("control_total", "\"stop\", \"discard\" or \"read_possible\"");
+    for (key, error) in [("control_total", errors.control_total), ("envelope", errors.envelope)] {
+        if error.action == Some(Action::Null) {
+            return refuse(key, "\"stop\", \"discard\" or \"read_possible\"");
+        }
     }
     Ok(Policies(errors))
 }

@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use super::keys::check_keys;
 use super::reader::reader;
-use super::{delimited, position};
+use super::{delimited, edi, position};
 use crate::cleanse::Source;
 use crate::format::Slot;
+use crate::format::edi::Place;
 use crate::job::{At, Checked, Column, Field, Job, Width};
 use crate::problem::show::Quoted;
 use crate::value::Reader;
@@ -48,6 +49,8 @@ pub struct Flat<'a> {
     pub slot: Option<Slot>,
     /// Its column, in delimited input.
     pub column: Option<Column>,
+    /// Its place in a segment, in EDI input.
+    pub element: Option<Place>,
     /// In a header.
     pub line: Option<i64>,
     pub hidden: bool,
@@ -233,6 +236,9 @@ impl<'a> Shape<'a> {
         let reader = field.value.is_none().then(|| reader(field, &around.job.defaults, digits, at)).transpose()?;
         self.cells += usize::from(reader.is_some());
         let levels = around.levels.iter().map(|level| &**level);
+        let element = (reader.is_some() && edi::standard(around.job).is_some())
+            .then(|| edi::place(field, levels.clone(), number, at))
+            .transpose()?;
         let column = (reader.is_some() && !around.positional && !around.job.input.format.is_enclosed())
             .then(|| delimited::column(around.job, field, levels, (number, self.cells), at))
             .transpose()?;
@@ -269,9 +275,25 @@ impl<'a> Shape<'a> {
         let (levels, line, place) = (
             around.levels.clone(),
             around.line.filter(|_| reader.is_some()),
-            slot.map(position::place).or(column.as_ref().map(delimited::place)).or(path).unwrap_or_default(),
+            slot.map(position::place)
+                .or(column.as_ref().map(delimited::place))
+                .or(path)
+                .or(element.map(edi::named))
+                .unwrap_or_default(),
         );
-        self.flats.push(Flat { field, at: at.clone(), name, levels, reader, slot, column, line, hidden, place });
+        self.flats.push(Flat {
+            field,
+            at: at.clone(),
+            name,
+            levels,
+            reader,
+            slot,
+            column,
+            element,
+            line,
+            hidden,
+            place,
+        });
         Ok(())
     }
 

@@ -11,8 +11,6 @@ const PATHS: &[InputFormat] = &[Xml, Json];
 const EDI: &[InputFormat] = &[X12, Edifact];
 /// Those in which a record's type and parent follow from its content and order.
 const ORDERED: &[InputFormat] = &[Fixed, Delimited, X12, Edifact, Database];
-/// Those whose lines or segments have a limit.
-const BOUNDED: &[InputFormat] = &[Fixed, Delimited, X12, Edifact];
 const FILES: &[InputFormat] = &[Fixed, Delimited, Xml, Json, X12, Edifact];
 
 fn refuse(format: InputFormat, keys: &[Key<'_>], at: &At) -> Checked<()> {
@@ -40,8 +38,9 @@ pub fn job(job: &Job) -> Checked<()> {
         (
             "max_line_length",
             input.max_line_length.is_some(),
-            if job.preprocess.rules.is_empty() { BOUNDED } else { FILES },
+            if job.preprocess.rules.is_empty() { LINES } else { FILES },
         ),
+        ("message", input.message.is_some(), EDI),
         ("delimiter", input.delimiter.is_some(), &[Delimited]),
         ("quote", input.quote.is_some(), &[Delimited]),
         ("escape", input.escape.is_some(), &[Delimited]),
@@ -53,6 +52,8 @@ pub fn job(job: &Job) -> Checked<()> {
         &[("context", job.rejects.context == Some(false), &[Fixed, Delimited, Database])],
         &At::table("rejects"),
     )?;
+    let crate::job::OnError { action, reject, log } = job.errors.envelope;
+    refuse(format, &[("envelope", action.is_some() || reject.or(log).is_some(), EDI)], &At::table("errors"))?;
     if !job.header.is_empty() && !LINES.contains(&format) {
         let why = format!("a [[header]] picks from lines, so it does not apply to {format} input; use a [[record]]");
         return At::table("header").item(0).refuse(why);

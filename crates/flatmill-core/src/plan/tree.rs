@@ -36,7 +36,8 @@ pub fn tree(job: &Job) -> Checked<Tree> {
             .item(TYPE_LIMIT)
             .refuse(format!("the job has more than {TYPE_LIMIT} record types, which is the limit"));
     }
-    let (mut types, outlined) = (Vec::<Node>::new(), job.input.format.is_enclosed());
+    let standard = super::edi::standard(job);
+    let (mut types, outlined) = (Vec::<Node>::new(), job.input.format.is_enclosed() && standard.is_none());
     for (index, record) in job.record.iter().enumerate() {
         let (at, name) = (records.item(index), record.name());
         check_name(name, "record", &at)?;
@@ -69,7 +70,7 @@ pub fn tree(job: &Job) -> Checked<Tree> {
         let job::Record { trailer, merge, ignore, .. } = *record;
         let node = Node {
             name: name.into(),
-            has_when: record.when.is_some(),
+            has_when: record.when.is_some() || standard.is_some(),
             parents,
             trailer,
             merge,
@@ -91,7 +92,13 @@ pub fn tree(job: &Job) -> Checked<Tree> {
         let below = |node: &Node| node.parents.iter().map(|&parent| depths[usize::from(parent)] + 1).max().unwrap_or(0);
         depths = types.iter().map(below).collect();
     }
-    let mut tree = Tree { types, outlined, open_ended: job.resubmit, keeps_skipped: job.output.is_source() };
+    let mut tree = Tree {
+        types,
+        outlined,
+        standard,
+        open_ended: job.resubmit,
+        keeps_skipped: job.output.is_source() && standard.is_none(),
+    };
     if let Some(deep) = depths.iter().position(|&depth| depth > NESTING_LIMIT) {
         let looped = (0..depths.len()).find(|&table| tree.is_under(table as u16, table as u16));
         let why = if looped.is_some() { "is its own ancestor" } else { "nests deeper than 128, which is the limit" };
@@ -112,7 +119,7 @@ pub fn tree(job: &Job) -> Checked<Tree> {
 pub fn document(job: &Job, tree: &mut Tree, shapes: &[Shape<'_>]) -> Checked<Document> {
     let at = At::table("cleanse").key("document");
     let keys = match &job.cleanse.document {
-        None => return Ok(if tree.outlined { Document::Top } else { Document::Record }),
+        None => return Ok(if job.input.format.is_enclosed() { Document::Top } else { Document::Record }),
         Some(job::Document::Named(name)) if name == "record" => return Ok(Document::Record),
         Some(job::Document::Named(name)) if name == "file" && job.record.iter().all(|record| record.name() != name) => {
             return Ok(Document::File);

@@ -34,6 +34,8 @@ pub enum Kind {
     UnknownRecord,
     /// A total is wrong, or a trailer is missing or fails a check.
     ControlTotal,
+    /// An EDI envelope's count or control number is wrong.
+    Envelope,
     /// A `required` field is null.
     Required,
     /// A value is shorter than `min_length`.
@@ -61,6 +63,7 @@ impl Kind {
             Kind::ProcessingError => "processing_error",
             Kind::UnknownRecord => "unknown_record",
             Kind::ControlTotal => "control_total",
+            Kind::Envelope => "envelope",
             Kind::Required => "required",
             Kind::TooShort => "too_short",
             Kind::TooLong => "too_long",

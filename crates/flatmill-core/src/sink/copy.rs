@@ -56,7 +56,10 @@ impl<W: Write> CopyFile<W> {
         }
         let extract = if self.copies == Copies::Source { &settled.source } else { &settled.rejects };
         if extract.is_empty() {
-            return Ok(());
+            return match &mut self.out {
+                Some(out) => joiner.pass(extract, out),
+                None => joiner.pass(extract, &mut io::sink()),
+            };
         }
         self.open(create)?;
         self.written = Some(settled.origin.clone());

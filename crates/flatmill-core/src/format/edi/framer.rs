@@ -1,0 +1,108 @@
+//! Fills blocks with whole pieces.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use super::Edi;
+use super::opening::Halt;
+use super::scan::{Cursor, Scanner};
+use crate::encoding::Encoding;
+use crate::error::{Error, Result};
+use crate::format::lines::HELD_LIMIT;
+use crate::format::{Block, BlockSize, Feed, Framer, Origin, Role};
+use crate::problem::show::Escaped;
+
+pub struct SegmentFramer {
+    job: Arc<Edi>,
+    name: Arc<str>,
+    size: BlockSize,
+    /// Known once the first bytes are seen.
+    started: Option<(Feed, Scanner, Arc<Origin>)>,
+    /// What is read and in no block yet, and its line.
+    rest: Vec<u8>,
+    line: u64,
+    at_end: bool,
+    /// What follows the last block.
+    end: Option<Result<()>>,
+}
+
+impl SegmentFramer {
+    pub fn new(job: Arc<Edi>, name: Arc<str>, size: BlockSize) -> SegmentFramer {
+        SegmentFramer { job, name, size, started: None, rest: Vec::new(), line: 1, at_end: false, end: None }
+    }
+
+    fn start(&self, input: &mut dyn Read) -> (Feed, Scanner, Arc<Origin>) {
+        let mut feed = Feed::open(input, 3);
+        let (encoding, len) = self.job.encoding.unwrap_or(Encoding::UTF_8).with_bom(feed.head());
+        let (bom, stated) = (feed.head()[..len].to_vec(), self.job.encoding.is_some() || len > 0);
+        feed.skip(len);
+        // Behind a BOM, no UNB could give its own encoding.
+        let fixes = stated && self.job.standard == super::Standard::Edifact;
+        let dialect = encoding.name().bytes().chain([u8::from(fixes)]).collect();
+        let (name, cutter) = (self.name.clone(), Arc::new(super::cut::Segments(self.job.clone())));
+        let origin = Origin { name, encoding, recoded_from: None, bom, dialect, warning: None, cutter };
+        (feed, Scanner::new(self.job.clone(), encoding, stated), Arc::new(origin))
+    }
+
+    /// Adds pieces to a block until it is full, and says whether the input has ended.
+    fn fill(&mut self, input: &mut dyn Read, block: &mut Block) -> Result<bool> {
+        let (feed, scanner, _) = self.started.as_mut().expect("the input is started");
+        let name = Escaped(&self.name);
+        let stop = |line: u64, why: &str| Error::stopped(format!("{name}, line {line}: {why}"));
+        let mut count = self.size.bytes.saturating_sub(self.rest.len());
+        loop {
+            if !self.at_end && count > 0 {
+                self.rest.reserve(count);
+                self.at_end = feed.take(input, &mut self.rest, count).map_err(|cause| Error::reading(&name, cause))?;
+            }
+            loop {
+                let (at, records) = (block.pieces.last().map_or(0, |piece| piece.bytes.end), block.records.len());
+                if records >= self.size.records || at >= self.size.bytes {
+                    return Ok(false);
+                }
+                let (bytes, at_end, line) = (&self.rest[..], self.at_end, self.line);
+                let mut cursor = Cursor { bytes, at_end, at, line, segment_line: line };
+                match scanner.piece(&mut cursor, &mut block.records).inspect_err(|_| block.records.truncate(records)) {
+                    Ok(piece) => block.pieces.push(piece),
+                    Err(Halt::Wrong(why)) => return Err(stop(cursor.segment_line, &why)),
+                    Err(Halt::More) if at_end => {
+                        return scanner
+                            .unfinished(&bytes[at..])
+                            .map_or(Ok(true), |why| Err(stop(cursor.segment_line, &why)));
+                    }
+                    Err(Halt::More) if at > 0 => return Ok(false),
+                    Err(Halt::More) => break,
+                }
+                self.line = cursor.line;
+            }
+            // The piece is scanned anew, so doubling keeps the time linear.
+            count = self.rest.len().max(1).min(HELD_LIMIT.saturating_sub(self.rest.len()));
+            if count == 0 {
+                return Err(stop(self.line, "the message or segment that starts here passes the limit of 256 MiB"));
+            }
+        }
+    }
+}
+
+impl Framer for SegmentFramer {
+    fn next(&mut self, input: &mut dyn Read) -> Result<Option<Block>> {
+        if let Some(end) = &mut self.end {
+            return std::mem::replace(end, Ok(())).map(|()| None);
+        }
+        if self.started.is_none() {
+            self.started = Some(self.start(input));
+        }
+        let mut block = Block::new(self.started.as_ref().expect("just started").2.clone(), Role::Records);
+        match self.fill(input, &mut block) {
+            Ok(false) => {}
+            Ok(true) => {
+                block.warnings.extend(self.started.as_ref().and_then(|(_, scanner, _)| scanner.warning()));
+                self.end = Some(Ok(()));
+            }
+            Err(failure) => self.end = Some(Err(failure)),
+        }
+        let rest = self.rest.split_off(block.pieces.last().map_or(0, |piece| piece.bytes.end));
+        block.bytes = std::mem::replace(&mut self.rest, rest);
+        Ok(Some(block))
+    }
+}

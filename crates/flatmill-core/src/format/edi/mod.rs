@@ -1,0 +1,65 @@
+//! X12 and EDIFACT input. Framing finds segments and checks envelopes, and workers cut the segments into cells.
+
+mod copy;
+mod cut;
+mod envelope;
+mod framer;
+mod join;
+mod opening;
+mod piece;
+mod scan;
+mod syntax;
+mod values;
+
+use std::sync::Arc;
+
+pub use copy::Parcel;
+pub use envelope::{BODY, MESSAGE, Standard, is_whole};
+pub use piece::{Part, Piece};
+pub use syntax::Tag;
+pub use values::Place;
+
+use super::fixed::Wanted;
+use super::{BlockSize, Format, Framer};
+use crate::encoding::Encoding;
+
+/// What a job says of its EDI inputs.
+pub struct Edi {
+    pub standard: Standard,
+    pub encoding: Option<Encoding>,
+    /// The types of message that are read; all, if there are none.
+    pub messages: Vec<String>,
+    /// The tags that record types name. Until a record is typed, its `table` is a place among them.
+    pub tags: Vec<Tag>,
+    /// The tags without one of which an input has no rows to speak of.
+    pub needed: Vec<Tag>,
+    /// One for each record type.
+    pub layouts: Vec<Layout>,
+}
+
+pub struct Layout {
+    /// A place among [`Edi::tags`].
+    pub tag: u16,
+    pub when: Vec<(Place, Wanted)>,
+    /// For a type without `when`: the types that have one, for the same tag.
+    pub rivals: Vec<usize>,
+    /// The fields that are read, in the order of their places.
+    pub reads: Vec<Read>,
+    /// How many fields there are, computed ones too.
+    pub width: usize,
+}
+
+pub struct Read {
+    pub field: usize,
+    pub place: Place,
+    /// Whether the job takes no later repetition of its element.
+    pub is_last: bool,
+    /// For a number that may have either decimal mark: the texts that mean null, and stay as they are.
+    pub either_mark: Option<Vec<String>>,
+}
+
+impl Format for Arc<Edi> {
+    fn framer(&self, name: Arc<str>, size: BlockSize) -> Box<dyn Framer> {
+        Box::new(framer::SegmentFramer::new(self.clone(), name, size))
+    }
+}
