@@ -1,4 +1,4 @@
-//! The `flatmill` command.
+//! The `flatmill` command, as its binary and the Python package call it. This library may change in any release.
 
 mod check;
 mod exit;
@@ -12,12 +12,10 @@ mod reading;
 mod run;
 mod summary;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Reads fixed-width and other flat files into typed records: clean ones go on, rejected ones go back with the reason.
 #[derive(Parser)]
@@ -36,8 +34,9 @@ enum Command {
     Layouts(layouts::Args),
 }
 
-fn main() -> ExitCode {
-    let outcome = match Call::parse().command {
+/// `arguments` begin with the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let outcome = match Call::parse_from(arguments).command {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::check(args),
         Command::Prep(args) => prep::prep(args),
