@@ -4,9 +4,9 @@ use std::str::FromStr;
 
 use flatmill_core::error::Result;
 use flatmill_core::problem::show::Quoted;
-use regex::Regex;
 
 use crate::layout::Layout;
+use crate::sheet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -45,12 +45,29 @@ impl Kind {
     }
 
     pub(crate) fn of(layout: &Layout) -> Result<Kind> {
-        let has = |pattern| Regex::new(pattern).expect("a valid pattern").is_match(&layout.text);
-        if has(r"(?i)\s(pic(ture)?\s+(is\s+)?[-+*$.,(sxa9zvpbng0]|comp(utational)?-[12]\s*\.)") {
-            return Ok(Kind::Copybook);
+        let text = layout.text.trim_start();
+        let is_xml = text.starts_with('<');
+        let entry = pattern!(
+            r"(?i)(^|\s)[0-9]{1,2}\s[^;]*?\s(pic(ture)?\s+(is\s+)?[-+*$.,(sxa9zvpbng0]|comp(utational)?-[12]\b)"
+        );
+        let stata =
+            pattern!(r"(?m)^\s*((infile|infix)\s+)?dictionary\s*(using\b|\{)|^\s*(qui\w*\s+)?infix(\s+[^\s,;|]|\s*$)");
+        let sas = pattern!(r"(?im)(^|;|\*/)\s*input\s+[^;]*[0-9][^;]*;|(^|;)\s*infile\s[^;]*;");
+        let found = match () {
+            _ if is_xml && text.contains("FlatFileProfile") => Some(Kind::Boomi),
+            _ if is_xml && pattern!(r"<(step|purity-config)\b").is_match(text) => Some(Kind::Ataccama),
+            _ if is_xml => None,
+            _ if stata.is_match(text) => Some(Kind::Stata),
+            _ if sheet::is_sheet(layout) => Some(Kind::Csv),
+            _ if sas.is_match(text) => Some(Kind::Sas),
+            _ => entry.is_match(text).then_some(Kind::Copybook),
+        };
+        if let Some(kind) = found {
+            return Ok(kind);
         }
         let kinds = Kind::ALL.map(Kind::name).join(", ");
-        Err(layout.refusal(None, format!("cannot tell what kind of layout this is; say it with `--from`: {kinds}")))
+        let advice = format!("say it with `--from` ({kinds}), or, if it is the data itself, try `flatmill infer`");
+        layout.refuse(None, format!("cannot tell what kind of layout this is; {advice}"))
     }
 }
 

@@ -19,6 +19,9 @@ impl Layout {
         if bytes.len() > JOB_SIZE_LIMIT {
             return Err(refusal(name, None, "it is larger than 8 MiB, the limit for a layout"));
         }
+        if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF\x11\xE0") {
+            return Err(refusal(name, None, "it is a workbook or an archive; save the sheet as CSV, or unpack it"));
+        }
         let text = decode(bytes).trim_end_matches('\u{1A}').replace("\r\n", "\n").replace('\r', "\n");
         if text.trim().is_empty() {
             return Err(refusal(name, None, "it is empty"));

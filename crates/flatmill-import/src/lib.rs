@@ -1,8 +1,26 @@
 //! Writes jobs from other tools' layouts. This crate is internal and may change in any release.
 
+/// A regular expression that is compiled once.
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
+        &*PATTERN
+    }};
+}
+
+mod ataccama;
+mod boomi;
 pub mod draft;
+mod field;
 mod kind;
 pub mod layout;
+mod sas;
+mod sheet;
+mod stata;
+mod tokens;
+mod variable;
+mod xml;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::plan;
@@ -31,6 +49,13 @@ pub fn import(name: &str, bytes: &[u8], kind: Option<Kind>, encoding: Option<&st
     draft.finish(name)
 }
 
-fn translate(layout: &Layout, kind: Kind, _encoding: Option<&str>) -> Result<Draft> {
-    Err(layout.refusal(None, format!("this flatmill cannot import {}", kind.described())))
+fn translate(layout: &Layout, kind: Kind, encoding: Option<&str>) -> Result<Draft> {
+    match kind {
+        Kind::Ataccama => ataccama::draft(layout, encoding),
+        Kind::Boomi => boomi::draft(layout),
+        Kind::Copybook => layout.refuse(None, format!("this flatmill cannot import {}", kind.described())),
+        Kind::Csv => sheet::draft(layout),
+        Kind::Sas => sas::draft(layout),
+        Kind::Stata => stata::draft(layout),
+    }
 }

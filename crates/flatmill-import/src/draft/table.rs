@@ -36,6 +36,12 @@ impl Table {
         self
     }
 
+    /// This table with the keys of `other` too.
+    pub fn and(mut self, other: Table) -> Table {
+        other.entries.into_iter().for_each(|entry| _ = self.put(entry));
+        self
+    }
+
     /// The line of the layout that this came from, for a refusal.
     pub fn at(self, line: usize) -> Table {
         Table { line: Some(line), ..self }

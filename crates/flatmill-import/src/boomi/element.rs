@@ -1,0 +1,107 @@
+//! One element of a Boomi record: its place, type and restrictions.
+
+use flatmill_core::error::Result;
+use flatmill_core::problem::show::Quoted;
+
+use crate::draft::{Draft, Table};
+use crate::field::{self, UniqueNames};
+use crate::xml::Element;
+
+const SETTINGS: &str = "name dataType mandatory validateData minLength maxLength startColumn length justification \
+    useToIdentifyFormat identityValue DataFormat key isNode isMappable comments";
+
+#[derive(Clone, Copy, PartialEq)]
+enum DataType {
+    Character,
+    Number,
+    DateTime,
+}
+
+/// `place` is the start and width of a positioned element.
+pub fn field(
+    element: Element<'_>,
+    place: Option<(u32, u32)>,
+    pad: Option<&str>,
+    names: &mut UniqueNames,
+    draft: &mut Draft,
+) -> Result<Table> {
+    use DataType::*;
+    element.note_others(SETTINGS, draft);
+    let Some(name) = element.word("name") else { return element.wrong("name", "the element's name") };
+    let name = names.noted(name, element.line(), draft);
+    let mut field = Table::named(&name).at(element.line());
+    if let Some((start, width)) = place {
+        field.set("start", start).set("width", width);
+    }
+    let kinds = [("character", Character), ("number", Number), ("datetime", DateTime)];
+    let kind = element.choice("dataType", &kinds)?.unwrap_or(Character);
+    field = field.and(match kind {
+        Character => Table::default(),
+        Number => number(element, &name, place.map(|(_, width)| width), draft)?,
+        DateTime => date(element, &name, draft),
+    });
+    let is_right = element.choice("justification", &[("left", false), ("right", true)])?;
+    if place.is_some() && is_right == Some(kind == Character) && field.get("storage").is_none() {
+        field.set("align", if kind == Character { "right" } else { "left" });
+    }
+    if let Some(pad) = pad {
+        field.set(if is_right == Some(true) { "trim_start" } else { "trim_end" }, pad);
+        if kind == Number && is_right != Some(true) && pad.contains(|c: char| c.is_ascii_digit()) {
+            let ours = "are read as part of it, since no digit is trimmed from a number";
+            draft.note(element.line(), format!("digits that pad {} on the right {ours}", Quoted(&name)));
+        }
+    }
+    if element.is("mandatory")? {
+        field.set("required", true);
+    }
+    for (theirs, ours) in [("minLength", "min_length"), ("maxLength", "max_length")] {
+        if element.is("validateData")?
+            && let Some(length @ 1..) = element.number(theirs)?
+        {
+            field.set(ours, length);
+        }
+    }
+    if let Some(comments) = element.word("comments") {
+        field.remark(comments);
+    }
+    Ok(field)
+}
+
+fn number(element: Element<'_>, name: &str, width: Option<u32>, draft: &mut Draft) -> Result<Table> {
+    let Some(format) = element.all("ProfileNumberFormat").next() else {
+        return Ok(field::float(name, width, element.line(), draft));
+    };
+    format.note_others("numberFormat impliedDecimal signedField", draft);
+    let (pattern, is_signed) = (format.word("numberFormat").unwrap_or_default(), format.is("signedField")?);
+    let Some(parts) = pattern!(r"^[-+]?([$€£¥]?)([#0,]*)(?:\.([#0]*))?-?(?:;[-(#0,.$€£¥)]*)?$").captures(pattern)
+    else {
+        let why = format!("its `numberFormat` {} is not translated", Quoted(pattern));
+        return Ok(field::kept_as_text(name, &why, format.line(), draft));
+    };
+    let decimals = parts.get(3).map_or(0, |decimals| decimals.len() as u32);
+    let mut keys = match format.number("impliedDecimal")? {
+        Some(scale @ 1..) => field::decimal(scale, !is_signed),
+        _ if is_signed => field::integer(width.unwrap_or(0)),
+        _ if decimals > 0 => field::decimal(decimals, false),
+        _ if pattern.is_empty() => field::float(name, width, element.line(), draft),
+        _ => field::integer(width.unwrap_or(0)),
+    };
+    if is_signed {
+        return Ok(keys.with("storage", "overpunch"));
+    }
+    if parts[2].contains(',') {
+        keys.set("thousands_separator", ",");
+    }
+    Ok(if parts[1].is_empty() { keys } else { keys.with("trim", &parts[1]) })
+}
+
+fn date(element: Element<'_>, name: &str, draft: &mut Draft) -> Table {
+    let format = element.all("ProfileDateFormat").next().inspect(|format| format.note_others("dateFormat", draft));
+    let Some(pattern) = format.and_then(|format| format.word("dateFormat")) else {
+        return field::kept_as_text(name, "it has no `dateFormat`", element.line(), draft);
+    };
+    if field::has_short_year(pattern) {
+        field::note_short_year(name, element.line(), draft);
+    }
+    field::temporal(&[pattern.into()]).unwrap_or_else(|why| field::kept_as_text(name, &why, element.line(), draft))
+}

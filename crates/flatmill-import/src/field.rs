@@ -1,0 +1,140 @@
+//! What every importer writes into a field: its type's keys, and a name of its own.
+
+use std::collections::{HashMap, HashSet};
+
+use flatmill_core::problem::show::Quoted;
+use flatmill_core::value::Type;
+use flatmill_core::value::date::{DateReader, Locale};
+
+use crate::draft::{Draft, Table, Value};
+
+/// The digits that an integer and a float always hold.
+const INTEGER_DIGITS: u32 = 18;
+const FLOAT_DIGITS: u32 = 15;
+
+pub fn typed(kind: &str) -> Table {
+    Table::default().with("type", kind)
+}
+
+pub fn integer(width: u32) -> Table {
+    if width > INTEGER_DIGITS { decimal(0, false) } else { typed("integer") }
+}
+
+pub fn decimal(scale: u32, implied: bool) -> Table {
+    let keys = typed("decimal").with("scale", scale);
+    if implied { keys.with("implied", true) } else { keys }
+}
+
+/// A number whose decimals the layout does not give. `width` is `None` where it is unbounded.
+pub fn float(name: &str, width: Option<u32>, line: usize, draft: &mut Draft) -> Table {
+    if width.is_none_or(|width| width > FLOAT_DIGITS) {
+        let advice = "if it has more, make it a decimal or a string";
+        draft.note(line, format!("{} is a float, which keeps {FLOAT_DIGITS} digits; {advice}", Quoted(name)));
+    }
+    typed("float")
+}
+
+/// A date, time or datetime, as the letters of its patterns say, or why it cannot be read.
+pub fn temporal(patterns: &[String]) -> Result<Table, String> {
+    let letters: String = patterns.iter().flat_map(|pattern| pattern.split('\'').step_by(2)).collect();
+    let kind = match (letters.contains(['y', 'M', 'd', 'D']), letters.contains(['H', 'h'])) {
+        (true, true) => Type::DateTime,
+        (false, true) => Type::Time,
+        _ => Type::Date,
+    };
+    check_patterns(kind, patterns)?;
+    Ok(typed(kind.name()).with("format", one_or_list(patterns)))
+}
+
+pub fn check_patterns(kind: Type, patterns: &[String]) -> Result<(), String> {
+    DateReader::new(kind, patterns, &Locale::default(), 1969).map(drop).map_err(|error| error.message)
+}
+
+pub fn has_short_year(pattern: &str) -> bool {
+    pattern.contains("yy") && !pattern.contains("yyy")
+}
+
+fn one_or_list(texts: &[String]) -> Value {
+    if let [text] = texts { text.as_str().into() } else { texts.to_vec().into() }
+}
+
+/// No keys, and a note of why.
+pub fn kept_as_text(name: &str, why: &str, line: usize, draft: &mut Draft) -> Table {
+    draft.note(line, format!("{} is kept as text: {why}", Quoted(name)));
+    Table::default()
+}
+
+/// For tools that read only the columns that they are given.
+pub fn allow_extra_data(tool: &str, draft: &mut Draft) {
+    let action = Table::default().with("action", "null").with("log", false);
+    draft.table("errors").set_because("extra_data", action, format!("{tool} passes over the rest of a line"));
+}
+
+/// A path as a job writes it, unless only the other tool or its machine could follow it.
+pub fn portable(path: &str) -> Option<String> {
+    let is_foreign = path.contains([':', '$', '{', '}', '%', '&', '`', '?', '*', '[', '<', '~']);
+    (!is_foreign && !path.starts_with(r"\\") && !path.trim().is_empty()).then(|| path.trim().replace('\\', "/"))
+}
+
+/// The data file that a layout names.
+pub fn set_path(path: &str, line: usize, draft: &mut Draft) {
+    match portable(path) {
+        Some(path) => _ = draft.input().set("path", path),
+        None => draft.note(line, "the data file's place is not translated; name the file when you run the job"),
+    }
+}
+
+/// The names given so far, whatever their letter case.
+#[derive(Default)]
+pub struct UniqueNames {
+    taken: HashSet<String>,
+    last_number: HashMap<String, usize>,
+}
+
+impl UniqueNames {
+    /// `name`, with a number if it is taken.
+    pub fn free(&mut self, name: &str) -> String {
+        let number = self.last_number.entry(name.to_lowercase()).or_insert(1);
+        let mut free = name.to_owned();
+        while !self.taken.insert(free.to_lowercase()) {
+            *number += 1;
+            free = format!("{name}_{number}");
+        }
+        free
+    }
+
+    /// The same, with a note if it had to change.
+    pub fn noted(&mut self, name: &str, line: usize, draft: &mut Draft) -> String {
+        let free = self.free(name);
+        if free != name {
+            draft.note(line, format!("the name {} is taken, so this field is {}", Quoted(name), Quoted(&free)));
+        }
+        free
+    }
+
+    /// A free name of the letters that a record may have.
+    pub fn of_record(&mut self, name: &str) -> String {
+        let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty()).collect();
+        self.free(&if words.is_empty() { "record".into() } else { words.join("_") })
+    }
+}
+
+/// A `when` test that the cell at `start` holds `value`, with any spaces around it.
+pub fn cell_is(start: u32, width: u32, value: &str) -> Table {
+    let test = Table::default().with("start", start);
+    let spare = (width as usize).saturating_sub(value.chars().count()).min(64);
+    if spare == 0 {
+        return test.with("equals", value);
+    }
+    let value = regex::escape(value);
+    let places = (0..=spare).map(|before| match spare - before {
+        0 => format!(" {{{before}}}{value}"),
+        after => format!(" {{{before}}}{value}( {{{after}}}| *$)"),
+    });
+    test.with("matches", places.collect::<Vec<_>>().join("|").replace(" {0}", ""))
+}
+
+pub fn note_short_year(name: &str, line: usize, draft: &mut Draft) {
+    let years = "are taken to be from 1969 to 2068; `first_year` changes that";
+    draft.note(line, format!("the two-digit years of {} {years}", Quoted(name)));
+}

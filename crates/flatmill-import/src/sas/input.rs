@@ -1,0 +1,187 @@
+//! One INPUT statement: pointers, columns, informats and lists of them.
+
+use flatmill_core::error::Result;
+use flatmill_core::problem::show::Quoted;
+
+use super::declared::Declared;
+use super::informat::Informat;
+use crate::draft::Draft;
+use crate::tokens::{Cursor, Token};
+use crate::variable::Variable;
+
+const VARIABLE_LIMIT: usize = 20_000;
+
+pub struct Read {
+    pub variables: Vec<Variable>,
+    pub column: u32,
+    /// Whether a trailing `@` keeps the line for the next INPUT.
+    pub holds_line: bool,
+}
+
+#[derive(Clone)]
+enum Item {
+    At(u32),
+    By(i64),
+    Informat(Informat),
+}
+
+struct Input<'a> {
+    cursor: Cursor<'a>,
+    read: Read,
+    declared: &'a Declared,
+    draft: &'a mut Draft,
+}
+
+pub fn read<'a>(cursor: Cursor<'a>, column: u32, declared: &'a Declared, draft: &'a mut Draft) -> Result<Read> {
+    let mut input = Input { cursor, read: Read { variables: Vec::new(), column, holds_line: false }, declared, draft };
+    while !input.cursor.rest.is_empty() {
+        let rest = input.cursor.rest;
+        match rest {
+            [at] if at.is("@") => return Ok(Read { holds_line: true, ..input.read }),
+            [at, again] if at.is("@") && again.is("@") => {
+                return input.cursor.layout.refuse(at.line, "`@@`, for several records on a line, is not translated");
+            }
+            _ if input.cursor.eat("(") => input.lists()?,
+            _ => match input.pointer()? {
+                Some(item) => input.apply(&item, "")?,
+                None => input.variable()?,
+            },
+        }
+    }
+    Ok(input.read)
+}
+
+impl Input<'_> {
+    fn pointer(&mut self) -> Result<Option<Item>> {
+        let cursor = &mut self.cursor;
+        if cursor.eat("/") || cursor.eat("#") && cursor.number("a line's number")? != 1 {
+            return cursor.refuse_several_lines();
+        }
+        let Some(mark) = cursor.take(|token| token.is("@ +").then_some(token.text)) else { return Ok(None) };
+        let in_parentheses = cursor.eat("(");
+        let sign = if mark == "+" && cursor.eat("-") { -1 } else { 1 };
+        let number = cursor.number("a number of columns")?;
+        if in_parentheses {
+            cursor.expect(")")?;
+        }
+        Ok(Some(if mark == "@" { Item::At(number.max(1)) } else { Item::By(sign * i64::from(number)) }))
+    }
+
+    fn variable(&mut self) -> Result<()> {
+        let quoted = self.cursor.take(Token::string).filter(|_| self.cursor.eat("n"));
+        let Some(name) = quoted.or_else(|| self.cursor.take(Token::name).map(String::from)) else {
+            return self.cursor.expected("a variable's name");
+        };
+        while self.cursor.eat("?") {
+            let ours = "rejects its record here; `if_invalid` or [errors] can make it null";
+            self.draft.note(self.cursor.line, format!("an invalid value of {} {ours}", Quoted(&name)));
+        }
+        let is_text = self.cursor.eat("$");
+        if let Some(informat) = self.cursor.take(Informat::of) {
+            return self.apply(&Item::Informat(Informat { is_text: is_text || informat.is_text, ..informat }), &name);
+        }
+        let Some(start) = self.cursor.take(Token::number) else {
+            let why =
+                "has no columns and no informat; list input is not translated, so try `flatmill infer` on the data";
+            return self.cursor.refuse(format!("{} {why}", Quoted(&name)));
+        };
+        // `1-5.2` has its decimals in the same token as its end.
+        let (mut end, mut decimals) = (start, 0);
+        if self.cursor.eat("-") {
+            let joined = self.cursor.take(|token| Informat::of(token).filter(|informat| informat.name.is_empty()));
+            (end, decimals) = match joined {
+                Some(Informat { width: Some(end), decimals, .. }) => (end, decimals),
+                _ => (self.cursor.number("the last column")?, 0),
+            };
+        }
+        let decimals = self.cursor.take(|token| token.text.strip_prefix('.')?.parse().ok()).unwrap_or(decimals);
+        let is_text = is_text || self.declared.texts.contains(&name.to_lowercase());
+        let informat = Informat { is_text, name: String::new(), width: Some(self.cursor.width(start, end)?), decimals };
+        self.read.column = start;
+        self.apply(&Item::Informat(informat), &name)
+    }
+
+    /// `(names) (informats)`, in which the informats are used again until the names run out.
+    fn lists(&mut self) -> Result<()> {
+        let names = self.names()?;
+        self.cursor.expect("(")?;
+        let mut items = Vec::new();
+        while !self.cursor.eat(")") {
+            let count = self.cursor.take(Token::number).map(|count| self.cursor.expect("*").map(|()| count));
+            let count = count.transpose()?.unwrap_or(1) as usize;
+            let is_text = self.cursor.eat("$");
+            let item = match self.cursor.take(Informat::of) {
+                Some(informat) => Item::Informat(Informat { is_text: is_text || informat.is_text, ..informat }),
+                None => self.pointer()?.map_or_else(|| self.cursor.expected("an informat"), Ok)?,
+            };
+            self.check_count(items.len() + count)?;
+            items.extend(std::iter::repeat_n(item, count));
+            self.cursor.eat(",");
+        }
+        if !items.iter().any(|item| matches!(item, Item::Informat(_))) {
+            return self.cursor.refuse("the list has no informat");
+        }
+        let mut items = items.iter().cycle();
+        for name in names {
+            for item in items.by_ref() {
+                self.apply(item, &name)?;
+                if matches!(item, Item::Informat(_)) {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Names up to `)`, with ranges such as `q1-q9` written out.
+    fn names(&mut self) -> Result<Vec<String>> {
+        let numbered = |name| {
+            let [stem, digits] = pattern!(r"^(.*?)([0-9]{1,9})$").captures(name)?.extract().1;
+            Some((stem, digits.parse::<usize>().ok()?, digits.len()))
+        };
+        let mut names = Vec::new();
+        while !self.cursor.eat(")") {
+            let Some(name) = self.cursor.take(Token::name) else { return self.cursor.expected("a variable's name") };
+            if !self.cursor.eat("-") {
+                names.push(name.into());
+                continue;
+            }
+            match numbered(name).zip(self.cursor.take(Token::name).and_then(numbered)) {
+                Some(((stem, first, digits), (other, last, _)))
+                    if stem.eq_ignore_ascii_case(other) && first <= last =>
+                {
+                    self.check_count(names.len() + last - first)?;
+                    names.extend((first..=last).map(|number| format!("{stem}{number:0digits$}")));
+                }
+                _ => return self.cursor.refuse("a range of variables is written like q1-q9"),
+            }
+        }
+        Ok(names)
+    }
+
+    fn check_count(&self, count: usize) -> Result<()> {
+        if count > VARIABLE_LIMIT {
+            return self.cursor.refuse(format!("there are more than {VARIABLE_LIMIT} variables, which is the limit"));
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, item: &Item, name: &str) -> Result<()> {
+        let (start, line) = (self.read.column, self.cursor.line);
+        self.read.column = match item {
+            Item::At(column) => *column,
+            Item::By(step) => (i64::from(start) + step).clamp(1, u32::MAX.into()) as u32,
+            Item::Informat(informat) => {
+                let Some((width, keys)) = informat.translate(name, line, self.declared, self.draft) else {
+                    return self
+                        .cursor
+                        .refuse(format!("the informat of {} gives no width; write one, as in $CHAR8.", Quoted(name)));
+                };
+                self.check_count(self.read.variables.len() + 1)?;
+                self.read.variables.push(Variable { name: name.into(), line, start, width, keys });
+                start.saturating_add(width)
+            }
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,161 @@
+//! A SAS setup file: the first DATA step that has column or formatted INPUT.
+
+mod declared;
+mod infile;
+mod informat;
+mod input;
+mod statements;
+
+use flatmill_core::error::Result;
+
+use crate::draft::{Draft, Table};
+use crate::field::{self, UniqueNames};
+use crate::layout::Layout;
+use crate::tokens::{Cursor, Skipped, Token};
+use crate::variable::{self, Variable};
+use declared::Declared;
+
+/// Statements that say nothing of the records.
+const IDLE: &str = "data run quit libname filename options option title title1 title2 footnote label length attrib \
+    invalue output end";
+
+pub fn draft(layout: &Layout) -> Result<Draft> {
+    let statements = statements::split(layout)?;
+    let has_input = |statement: &Vec<Token<'_>>| input_at(statement).is_some();
+    let Some(first) = statements.iter().position(has_input) else {
+        return layout.refuse(None, "there is no INPUT statement");
+    };
+    let is_boundary = |statement: &Vec<Token<'_>>| statement[0].is("data proc run") && !is_assignment(statement);
+    let start = statements[..first].iter().rposition(is_boundary).unwrap_or(0);
+    let end = statements[first..].iter().position(is_boundary).map_or(statements.len(), |count| first + count);
+    let declared = Declared::of(layout, &statements);
+    let mut step = Step { column: 1, holds_line: true, ..Step::default() };
+    let (mut draft, mut skipped, mut lrecl) = (Draft::default(), Skipped::default(), None);
+    for (index, statement) in statements.iter().enumerate() {
+        let is_inside = (start..end).contains(&index);
+        if is_inside && step.follow(layout, statement, &declared, &mut draft)? {
+            continue;
+        } else if is_inside && statement[0].is("infile") {
+            lrecl = infile::translate(Cursor::new(layout, &statement[1..]), &declared, &mut draft)?;
+        } else if !statement[0].is(IDLE) || is_assignment(statement) {
+            skipped.add(statement[0]);
+        }
+    }
+    skipped.note(&mut draft);
+    let all = || step.shared.iter().chain(step.types.iter().flat_map(|(_, variables)| variables));
+    let is_stored = |variable: &Variable| variable.keys.get("storage").is_some_and(|kind| *kind != "overpunch".into());
+    if let Some(stored) =
+        all().find(|variable| is_stored(variable)).filter(|_| draft.input().get("record_length").is_none())
+    {
+        let length = lrecl.or(all().map(|variable| variable.after() - 1).max()).unwrap_or(1);
+        draft.input().set("record_length", length);
+        draft.note(
+            stored.line,
+            format!("this is not stored as text, so records are taken to be {length} bytes with no line ends"),
+        );
+    }
+    variable::conventions("SAS", &mut draft);
+    step.records(&declared, &mut draft);
+    Ok(draft)
+}
+
+fn is_assignment(statement: &[Token<'_>]) -> bool {
+    statement.get(1).is_some_and(|token| token.is("="))
+}
+
+/// Where INPUT stands in a statement, as a statement and not as the function.
+fn input_at(statement: &[Token<'_>]) -> Option<usize> {
+    let follows = |before: &Token<'_>| before.is("then else otherwise") || before.is(")") && statement[0].is("when");
+    (0..statement.len()).find(|&at| {
+        statement[at].is("input") && statement[..at].last().is_none_or(follows) && !is_assignment(&statement[at..])
+    })
+}
+
+/// The variable's value that an INPUT stands under, and its `when`.
+type Condition = (String, Table);
+
+#[derive(Default)]
+struct Step {
+    /// What is read from every line.
+    shared: Vec<Variable>,
+    types: Vec<(Condition, Vec<Variable>)>,
+    /// The open DO blocks, each with its condition if that is translated.
+    blocks: Vec<Option<Condition>>,
+    /// Where the shared INPUT left the pointer, and whether it kept the line.
+    column: u32,
+    holds_line: bool,
+}
+
+impl Step {
+    /// Takes in an INPUT and the statements around it, and tells whether this one is translated.
+    fn follow(
+        &mut self,
+        layout: &Layout,
+        statement: &[Token<'_>],
+        declared: &Declared,
+        draft: &mut Draft,
+    ) -> Result<bool> {
+        let Some(at) = input_at(statement) else {
+            let opens = statement[0].is("do select") || statement[statement.len() - 1].is("do");
+            if opens {
+                self.blocks.push(self.condition(&statement[..statement.len() - 1]));
+            } else if statement[0].is("end") {
+                self.blocks.pop();
+            }
+            return Ok(opens && matches!(self.blocks.last(), Some(Some(_))));
+        };
+        let mut cursor = Cursor::new(layout, &statement[at..]);
+        cursor.eat("input");
+        let own = (at > 0).then(|| self.condition(&statement[..at]));
+        let condition = match &self.blocks.iter().cloned().chain(own).collect::<Vec<_>>()[..] {
+            [] if self.types.is_empty() => None,
+            [Some(condition)] => Some(condition.clone()),
+            _ => return cursor.refuse("this INPUT is not translated: only those under IF variable = value THEN are"),
+        };
+        let is_again = |(value, _): &Condition| self.types.iter().any(|((other, _), _)| other == value);
+        if !self.holds_line || condition.as_ref().is_some_and(is_again) {
+            return cursor.refuse_several_lines();
+        }
+        let read = input::read(cursor, self.column, declared, draft)?;
+        match condition {
+            Some(condition) => self.types.push((condition, read.variables)),
+            None => {
+                self.shared.extend(read.variables);
+                (self.column, self.holds_line) = (read.column, read.holds_line);
+            }
+        }
+        Ok(true)
+    }
+
+    fn condition(&self, tokens: &[Token<'_>]) -> Option<Condition> {
+        let tokens: Vec<_> = tokens.iter().filter(|token| !token.is("else ( )")).collect();
+        let [word, name, equals, value, then] = tokens[..] else { return None };
+        let tested = self.shared.iter().find(|variable| variable.name.eq_ignore_ascii_case(name.text))?;
+        (word.is("if") && equals.is("= eq") && then.is("then")).then_some(())?;
+        if let Some(number) = value.number() {
+            let padding = (tested.width as usize).checked_sub(number.to_string().len())?;
+            let test = Table::default().with("start", tested.start);
+            return Some((number.to_string(), test.with("matches", format!("[ 0]{{{padding}}}{number}"))));
+        }
+        let value = value.string()?.trim().to_owned();
+        let test = field::cell_is(tested.start, tested.width, &value);
+        Some((value, test))
+    }
+
+    fn records(self, declared: &Declared, draft: &mut Draft) {
+        if self.types.is_empty() {
+            let fields = variable::fields(&self.shared, &declared.labels, draft);
+            return draft.push("record", Table::default().with("fields", fields));
+        }
+        let mut names = UniqueNames::default();
+        for ((value, when), own) in self.types {
+            let is_reread =
+                |shared: &Variable| own.iter().any(|variable| variable.name.eq_ignore_ascii_case(&shared.name));
+            let variables: Vec<_> =
+                self.shared.iter().filter(|shared| !is_reread(shared)).chain(&own).cloned().collect();
+            let record = Table::named(names.of_record(&format!("type_{value}"))).with("when", when);
+            let fields = variable::fields(&variables, &declared.labels, draft);
+            draft.push("record", record.with("fields", fields));
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! A layout sheet: a row for each field, under headings such as name, start, length and type.
+
+mod dates;
+mod grid;
+mod heading;
+mod positions;
+mod types;
+
+use flatmill_core::error::Result;
+use flatmill_core::problem::show::Quoted;
+
+use crate::draft::{Draft, Table};
+use crate::field::{self, UniqueNames};
+use crate::layout::Layout;
+use grid::{Row, Sheet};
+use heading::Role;
+
+pub fn is_sheet(layout: &Layout) -> bool {
+    grid::has_headings(layout)
+}
+
+pub fn draft(layout: &Layout) -> Result<Draft> {
+    let mut draft = Draft::default();
+    let sheet = Sheet::read(layout, &mut draft)?;
+    let places = positions::places(&sheet, &mut draft)?;
+    let (mut fields, mut names, mut digits) = (Vec::new(), UniqueNames::default(), Vec::new());
+    for (row, place) in sheet.rows.iter().zip(places) {
+        let written = sheet.cell(row, Role::Name);
+        let is_filler = is_filler(written, row.line, &mut draft);
+        let name = match written {
+            _ if is_filler => names.free("filler"),
+            "" => {
+                let name = names.free(&format!("field_{}", place.start));
+                draft.note(row.line, format!("this field has no name, so it is {}", Quoted(&name)));
+                name
+            }
+            _ => names.noted(written, row.line, &mut draft),
+        };
+        let mut field = Table::named(&name).at(row.line).with("start", place.start);
+        match place.width {
+            Some(width) => field.set("width", width),
+            None => field.set("width", "rest"),
+        };
+        if is_filler {
+            field.set("ignore", true);
+        } else {
+            let keys = types::keys(&sheet, row, &name, place.width, &mut draft)?;
+            if keys.is_none() {
+                field.remark("digits");
+                digits.push(row.line);
+            }
+            field = field.and(keys.unwrap_or_default());
+            if field.get("ignore").is_none() && is_required(&sheet, row, &mut draft) {
+                field.set("required", true);
+            }
+        }
+        let description = sheet.cell(row, Role::Description);
+        if !description.is_empty() {
+            field.remark(description);
+        }
+        fields.push(field);
+    }
+    if let Some(&line) = digits.first() {
+        let advice = "give `type = \"integer\"` to those that are quantities";
+        draft.note(
+            line,
+            format!("fields marked \"digits\" stay text, so that codes keep their leading zeros; {advice}"),
+        );
+    }
+    if sheet.headings.is_csvkit {
+        field::allow_extra_data("csvkit", &mut draft);
+    }
+    draft.push("record", Table::default().at(sheet.line).with("fields", fields));
+    Ok(draft)
+}
+
+fn is_filler(name: &str, line: usize, draft: &mut Draft) -> bool {
+    if pattern!(r"(?i)^\W*(blanks?|spaces|spare|reserved|unused|not used|padding|reserved for future use)\W*$")
+        .is_match(name)
+    {
+        draft.note(line, format!("{} is taken to be a filler, and is not output", Quoted(name)));
+        return true;
+    }
+    pattern!(r"(?i)^\W*filler[\W_\d]*$").is_match(name)
+}
+
+fn is_required(sheet: &Sheet<'_>, row: &Row, draft: &mut Draft) -> bool {
+    let word = sheet.cell(row, Role::Required);
+    let says = |words: &str| words.split(' ').any(|other| other.eq_ignore_ascii_case(word));
+    let is_required = says("y yes true 1 x m mandatory r req required");
+    if !is_required && !word.is_empty() && !says("n no false 0 - o opt optional") {
+        draft.note(row.line, format!("{} is not translated, so the field may be empty", Quoted(word)));
+    }
+    is_required
+}

@@ -1,0 +1,116 @@
+//! The words of a SAS or Stata program, each with its line.
+
+use flatmill_core::error::Result;
+use flatmill_core::problem::show::{Quoted, counted};
+
+use crate::draft::Draft;
+use crate::layout::Layout;
+
+#[derive(Clone, Copy)]
+pub struct Token<'a> {
+    pub text: &'a str,
+    pub line: usize,
+}
+
+impl<'a> Token<'a> {
+    /// Whether it is one of the space-separated `words`, in any letter case.
+    pub fn is(self, words: &str) -> bool {
+        words.split(' ').any(|word| word.eq_ignore_ascii_case(self.text))
+    }
+
+    pub fn number(self) -> Option<u32> {
+        self.text.parse().ok()
+    }
+
+    pub fn name(self) -> Option<&'a str> {
+        pattern!(r"^[\pL_]\w*$").is_match(self.text).then_some(self.text)
+    }
+
+    /// What stands between its quotes.
+    pub fn string(self) -> Option<String> {
+        let text = self.text.strip_prefix('`').and_then(|text| text.strip_suffix('\'')).unwrap_or(self.text);
+        let quote = ["\"", "'"].into_iter().find(|quote| text.starts_with(quote))?;
+        Some(text[1..].strip_suffix(quote)?.replace(&quote.repeat(2), quote))
+    }
+}
+
+/// Reads a statement from left to right.
+pub struct Cursor<'a> {
+    pub layout: &'a Layout,
+    pub rest: &'a [Token<'a>],
+    /// The line of the token that was taken last.
+    pub line: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(layout: &'a Layout, tokens: &'a [Token<'a>]) -> Cursor<'a> {
+        Cursor { layout, rest: tokens, line: tokens.first().map_or(1, |token| token.line) }
+    }
+
+    /// Takes the next token if `read` finds something in it.
+    pub fn take<T>(&mut self, read: impl FnOnce(Token<'a>) -> Option<T>) -> Option<T> {
+        let (&token, rest) = self.rest.split_first()?;
+        let found = read(token)?;
+        (self.rest, self.line) = (rest, token.line);
+        Some(found)
+    }
+
+    pub fn eat(&mut self, words: &str) -> bool {
+        self.take(|token| token.is(words).then_some(())).is_some()
+    }
+
+    pub fn number(&mut self, what: &str) -> Result<u32> {
+        self.take(Token::number).map_or_else(|| self.expected(what), Ok)
+    }
+
+    pub fn expect(&mut self, mark: &str) -> Result<()> {
+        if self.eat(mark) { Ok(()) } else { self.expected(&format!("`{mark}`")) }
+    }
+
+    pub fn expected<T>(&self, what: &str) -> Result<T> {
+        match self.rest.first() {
+            Some(token) => self.layout.refuse(token.line, format!("expected {what}, not {}", Quoted(token.text))),
+            None => self.refuse(format!("expected {what} after this")),
+        }
+    }
+
+    pub fn refuse<T>(&self, message: impl AsRef<str>) -> Result<T> {
+        self.layout.refuse(self.line, message)
+    }
+
+    /// The width of the columns from `start` to `end`.
+    pub fn width(&self, start: u32, end: u32) -> Result<u32> {
+        match start {
+            0 => self.refuse("columns count from 1"),
+            _ if end < start => self.refuse(format!("the columns {start}-{end} end before they start")),
+            _ => Ok(end - start + 1),
+        }
+    }
+
+    pub fn refuse_several_lines<T>(&self) -> Result<T> {
+        self.refuse("a record that spans several lines is not translated; flatmill reads a record from each line")
+    }
+}
+
+/// Statements that are not translated. Those that follow each other with the same first word share a note.
+#[derive(Default)]
+pub struct Skipped<'a>(Vec<(Token<'a>, usize, u64)>);
+
+impl<'a> Skipped<'a> {
+    pub fn add(&mut self, first: Token<'a>) {
+        match self.0.last_mut() {
+            Some((earlier, last, count)) if earlier.text.eq_ignore_ascii_case(first.text) => {
+                (*last, *count) = (first.line, *count + 1)
+            }
+            _ => self.0.push((first, first.line, 1)),
+        }
+    }
+
+    pub fn note(self, draft: &mut Draft) {
+        for (first, last, count) in self.0 {
+            let until = if last > first.line { format!(", up to line {last}") } else { String::new() };
+            let statements = counted(count, "statement");
+            draft.note(first.line, format!("not translated: {statements} starting with {}{until}", Quoted(first.text)));
+        }
+    }
+}
