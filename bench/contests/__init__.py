@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from rig import Contest, Rig
 
-from . import cleansing, edi, json_lines, postgres, preparing
+from . import cleansing, edi, json_lines, postgres, preparing, xml
 
 CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "slice": preparing.sliced,
@@ -18,6 +18,7 @@ CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "bad-rows": cleansing.bad_rows,
     "nacha": cleansing.nacha,
     "csv": cleansing.csv,
+    "xml": xml.elements,
     "json": json_lines.payments,
     "x12": edi.x12,
 }

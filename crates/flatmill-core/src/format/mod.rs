@@ -17,6 +17,7 @@ mod nest;
 mod outline;
 mod paths;
 mod tree;
+pub mod xml;
 
 use std::io::Read;
 use std::ops::Range;

@@ -25,6 +25,7 @@ mod suit;
 mod table;
 mod total;
 mod tree;
+mod xml;
 
 pub use database::Query;
 pub use input::encoding;

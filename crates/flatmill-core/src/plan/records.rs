@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::bind::Binder;
 use super::names::HeaderField;
 use super::shape::{Around, Shape};
-use super::{Query, database, delimited, fixed, json, table, total, tree};
+use super::{Query, database, delimited, fixed, json, table, total, tree, xml};
 use crate::cleanse::{Cleanser, Picker, Policies};
 use crate::format::lines::Lines;
 use crate::format::{Format, Tree};
@@ -35,7 +35,7 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
         InputFormat::Json => json::format(job, lines.measure.encoding, &tree, &shapes)?,
         InputFormat::X12 | InputFormat::Edifact => super::edi::format(job, &lines, &mut tree, &shapes)?,
         InputFormat::Database => database::format(job, lines, &shapes, &mut query)?,
-        other => return At::table("input").key("format").refuse(format!("this flatmill cannot read {other} input")),
+        InputFormat::Xml => xml::format(job, &lines, &tree, &shapes)?,
     };
     let (document, policies) = (tree::document(job, &mut tree, &shapes)?, policies(job, &tree)?);
 

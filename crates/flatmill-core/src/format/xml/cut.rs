@@ -1,0 +1,58 @@
+//! Turns the places that the scanner noted into cells: decoded, unescaped and trimmed.
+
+use super::text::{resolve, trimmed};
+use super::token::find;
+use super::{ATTRIBUTE, MARKUP, Place, Xml, content};
+use crate::encoding::Encoding;
+use crate::format::{Block, Cell, Grid};
+
+/// A value while it is put together.
+struct Value {
+    encoding: Encoding,
+    text: Vec<u8>,
+    bad: Vec<usize>,
+}
+
+pub fn cut(job: &Xml, block: &mut Block, table: usize, rows: &[u32]) -> Grid {
+    let (places, stride) = (&job.places[table], Grid::stride(rows.len()));
+    let mut cells = vec![Cell::default(); stride * places.len()];
+    let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Grid::of_columns(cells, stride, 0) };
+    let Block { bytes, records, nest, origin, .. } = block;
+    let encoding = origin.encoding;
+    let is_text =
+        |raw: &[u8]| if encoding.is_utf8() { simdutf8::basic::from_utf8(raw).is_ok() } else { raw.is_ascii() };
+    let spanned = &bytes[records[first as usize].start as usize..records[last as usize].end as usize];
+    let (all_text, has_cr) = (is_text(spanned), memchr::memchr(b'\r', spanned).is_some());
+    let mut value = Value { encoding, text: Vec::new(), bad: Vec::new() };
+    for (row, &index) in rows.iter().enumerate() {
+        let record = &records[index as usize];
+        for (field, (spot, Place { trims, .. })) in nest.spots(index).iter().zip(places).enumerate() {
+            let trim = |bytes: &[u8], range| if *trims { trimmed(bytes, range) } else { range };
+            let raw = trim(bytes, content(record, spot));
+            let is_plain = match spot.kind {
+                kind if kind & MARKUP != 0 => false,
+                // The closing quote ends the search at the latest.
+                kind if kind & ATTRIBUTE != 0 => find(bytes, raw.start, *b"&\r\n\t\"'") >= raw.end,
+                _ => !has_cr || !bytes[raw.clone()].contains(&b'\r'),
+            };
+            cells[field * stride + row] = if is_plain && (all_text || is_text(&bytes[raw.clone()])) {
+                Cell::new(if raw.is_empty() { 0..0 } else { raw })
+            } else {
+                value.text.clear();
+                value.bad.clear();
+                resolve(
+                    bytes,
+                    raw,
+                    spot.kind,
+                    &mut value,
+                    |value, plain| value.encoding.decode(plain, &mut value.text, &mut value.bad),
+                    |value, c| value.text.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
+                );
+                let start = bytes.len();
+                bytes.extend_from_slice(&value.text[trim(&value.text, 0..value.text.len())]);
+                Cell::new(start..bytes.len()).damaged_if(!value.bad.is_empty())
+            };
+        }
+    }
+    Grid::of_columns(cells, stride, rows.len())
+}

@@ -1,0 +1,195 @@
+//! Turns the elements that the scanner meets into a block's records and cells.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::text::LineCount;
+use super::token::{Attribute, Lexed, Name, bad};
+use super::trie::Trie;
+use super::{ATTRIBUTE, EMPTY_ROOT, FOUND, MARKUP, OWN_TEXT, ROOT_END, ROOT_START, TWICE, Xml, too_large};
+use crate::encoding::Encoding;
+use crate::format::lines::HELD_LIMIT;
+use crate::format::{BlockSize, Enclosure, Fault, Mark, Nest, Record, Spot, Top};
+use crate::problem::show::{Escaped, Quoted};
+use crate::problem::{Cause, Kind};
+
+/// An open element that a path names, or the input itself.
+#[derive(Clone, Copy)]
+struct Open {
+    branch: u32,
+    /// Its place among all such, from 1.
+    number: u64,
+    /// The innermost record that is open here.
+    record: u32,
+    content: u32,
+}
+
+pub struct Outline {
+    job: Arc<Xml>,
+    encoding: Encoding,
+    size: BlockSize,
+    pub trie: Trie,
+    pub records: Vec<Record>,
+    pub nest: Nest,
+    pub faults: Vec<Fault>,
+    pub lines: LineCount,
+    /// The root's name and namespace declarations, once it is met.
+    pub root: Option<Vec<u8>>,
+    open: Vec<Open>,
+    /// How many elements that no path names are open inside the last of `open`.
+    unnamed: usize,
+    count: u64,
+    within: Option<Arc<Enclosure>>,
+}
+
+impl Outline {
+    pub fn new(job: Arc<Xml>, encoding: Encoding, size: BlockSize, declaration: &[u8]) -> Outline {
+        let within = Enclosure { outer: None, opening: declaration.into(), closing: Vec::new(), kind: 0 };
+        let (records, nest, faults, lines, root, unnamed) = Default::default();
+        let (trie, within) = (Trie::new(&job.paths, encoding), Some(Arc::new(within)));
+        let open = vec![Open { branch: 0, number: 1, record: Record::TOP, content: 0 }];
+        Outline { job, encoding, size, trie, records, nest, faults, lines, root, open, unnamed, count: 1, within }
+    }
+
+    /// The top record that is open.
+    pub fn open_top(&self) -> Option<u32> {
+        self.open.iter().map(|open| open.record).find(|&record| record != Record::TOP)
+    }
+
+    /// Takes a start tag, which ends at `end`.
+    #[inline(always)]
+    pub fn open(&mut self, bytes: &[u8], name: Name, attributes: &[Attribute], end: usize) -> Lexed<()> {
+        let parent = self.open[self.open.len() - 1];
+        let branch = (self.unnamed == 0).then(|| self.trie.child((parent.branch, parent.number), false, bytes, name));
+        let Some(Some(branch)) = branch else {
+            self.unnamed += 1;
+            return if self.open.len() == 1 { self.wrong_root(bytes, name) } else { Ok(()) };
+        };
+        self.count += 1;
+        let record = match self.job.paths.branches[branch as usize].record {
+            Some(table) => self.record(bytes, name.start - 1, table, parent.record)?,
+            None => parent.record,
+        };
+        self.open.push(Open { branch, number: self.count, record, content: end as u32 });
+        if record == Record::TOP || self.open.len() == 2 {
+            self.enclose(bytes, name, attributes, end);
+        }
+        for Attribute { name, value } in attributes {
+            if !name.declares_namespace(bytes)
+                && let Some(branch) = self.trie.child((branch, self.count), true, bytes, *name)
+            {
+                self.cell(bytes, branch, value.clone(), FOUND | ATTRIBUTE);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes an end tag, and says whether the block is full. `plain` says that the element holds nothing but text.
+    #[inline(always)]
+    pub fn close(&mut self, bytes: &[u8], tag: Range<usize>, plain: bool) -> bool {
+        if self.unnamed > 0 {
+            self.unnamed -= 1;
+            return false;
+        }
+        let depth = self.open.len() - 1;
+        let (Open { branch, record, content, .. }, above) = (self.open[depth], self.open[depth - 1].record);
+        let kind = match plain {
+            true => FOUND,
+            false if self.trie.has_elements(branch) => FOUND | MARKUP | OWN_TEXT,
+            false => FOUND | MARKUP,
+        };
+        self.cell(bytes, branch, content as usize..tag.start, kind);
+        self.open.pop();
+        if record == Record::TOP {
+            self.leave(tag);
+            return false;
+        }
+        if record == above {
+            return false;
+        }
+        let own = &mut self.records[record as usize];
+        (own.end, own.next) = (tag.end as u32, tag.end as u32);
+        if above != Record::TOP {
+            return false;
+        }
+        self.nest.tops.push(Top { start: own.start, end: own.end, record, within: self.within.clone() });
+        depth > 1 && (tag.end >= self.size.bytes || self.records.len() >= self.size.records)
+    }
+
+    fn record(&mut self, bytes: &[u8], start: usize, table: u16, parent: u32) -> Lexed<u32> {
+        let (spots, line) = (self.nest.spots.len(), self.lines.reach(bytes, start));
+        if spots * size_of::<Spot>() > HELD_LIMIT {
+            return bad(start, too_large("the record that is open here"));
+        }
+        self.nest.first_spots.push(spots as u32);
+        self.nest.spots.resize(spots + self.job.paths.widths[usize::from(table)], Spot::default());
+        self.records.push(Record { start: start as u32, table, parent, line, ..Record::default() });
+        Ok(self.records.len() as u32 - 1)
+    }
+
+    /// Gives a value to the fields that want it.
+    #[inline(always)]
+    fn cell(&mut self, bytes: &[u8], branch: u32, value: Range<usize>, kind: u8) {
+        for target in &self.job.paths.branches[branch as usize].targets {
+            let record = self.open[target.depth].record;
+            let before = |depth: usize| self.trie.steps[self.open[depth].branch as usize].before;
+            let found = target.field(before);
+            let (Ok(field) | Err(field)) = found;
+            let spot = &mut self.nest.spots[(self.nest.first_spots[record as usize] + field) as usize];
+            if spot.kind & FOUND == 0 && found.is_ok() {
+                let start = value.start as u32 - self.records[record as usize].start;
+                *spot = Spot { start, len: value.len() as u32, kind: spot.kind | kind };
+            } else if spot.kind & TWICE == 0 {
+                spot.kind |= TWICE;
+                let line = self.lines.reach(bytes, value.end);
+                self.faults.push(surplus(record, field, found.is_ok(), line));
+            }
+        }
+    }
+
+    #[cold]
+    fn enclose(&mut self, bytes: &[u8], name: Name, attributes: &[Attribute], end: usize) {
+        let (start, is_record) = (name.start - 1, self.open_top().is_some());
+        if self.open.len() == 2 {
+            let declared = attributes.iter().filter(|attribute| attribute.name.declares_namespace(bytes));
+            let declared = declared.map(|Attribute { name, value }| [name.whole(bytes), &bytes[value.clone()]]);
+            let mut declared: Vec<_> = declared.collect();
+            declared.sort_unstable();
+            self.root = Some([&[name.whole(bytes)], declared.as_flattened()].concat().join(&0));
+            let kind = if bytes[end - 2] == b'/' { EMPTY_ROOT } else { ROOT_START };
+            self.nest.marks.extend((!is_record).then_some(Mark { start: start as u32, end: end as u32, kind }));
+        }
+        if !is_record {
+            let (opening, closing) = (bytes[start..end].into(), [b"</", name.whole(bytes), b">"].concat());
+            self.within = Some(Arc::new(Enclosure { outer: self.within.take(), opening, closing, kind: 0 }));
+        }
+    }
+
+    #[cold]
+    fn leave(&mut self, tag: Range<usize>) {
+        self.within = self.within.take().and_then(|within| within.outer.clone());
+        if self.open.len() == 1 && !tag.is_empty() {
+            self.nest.marks.push(Mark { start: tag.start as u32, end: tag.end as u32, kind: ROOT_END });
+        }
+    }
+
+    #[cold]
+    fn wrong_root(&self, bytes: &[u8], name: Name) -> Lexed<()> {
+        let (branches, root) = (&self.job.paths.branches, self.encoding.decode_lossy(name.bare(bytes)));
+        let names = branches[0].children.iter().map(|&child| branches[child as usize].name.as_str());
+        let wanted: Vec<_> = names.map(|name| format!("/{}", Escaped(name))).collect();
+        bad(
+            name.start,
+            format!("the root element is {}, but each `path` starts with {}", Quoted(&root), wanted.join(" or ")),
+        )
+    }
+}
+
+#[cold]
+fn surplus(record: u32, field: u32, is_second: bool, line: u64) -> Fault {
+    let words = match is_second {
+        true => format!("it matches again on line {line}; give it `repeat`, or make what repeats a record type"),
+        false => format!("it matches more often than its `repeat` on line {line}; raise that"),
+    };
+    Fault { record, field: Some(field), value: None, cause: Cause::Said(Kind::ExtraData, words.into()) }
+}
