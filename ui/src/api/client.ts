@@ -1,0 +1,62 @@
+import type {
+  Edited,
+  Failure,
+  FileId,
+  InputFile,
+  Made,
+  Operation,
+  Preview,
+  PreviewRequest,
+  Session,
+  Test,
+} from "./types";
+
+const token = new URLSearchParams(location.search).get("token") ?? "";
+
+export class Refused extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+async function call<T>(method: string, route: string, body?: object): Promise<T> {
+  const isFile = body instanceof Blob;
+  const response = await fetch(`/api/${route}`, {
+    method,
+    headers: {
+      Authorization: `Bearer ${token}`,
+      "Content-Type": isFile ? "application/octet-stream" : "application/json",
+    },
+    body: isFile ? body : JSON.stringify(body),
+  }).catch(() => {
+    throw new Error("flatmill does not answer. If it was stopped, copy the job's TOML before you close this page.");
+  });
+  if (!response.ok) throw new Refused(((await response.json()) as Failure).error, response.status);
+  return response.json();
+}
+
+export const api = {
+  session: () => call<Session>("GET", "session"),
+  upload: (file: File) => call<InputFile>("POST", `files?name=${encodeURIComponent(file.name)}`, file),
+  forget: (file: FileId) => call("DELETE", `files/${file}`),
+  infer: (file: FileId) => call<Made>("POST", "infer", { file }),
+  import: (file: FileId, from?: string) => call<Made>("POST", "import", { file, from }),
+  layout: (name: string) => call<Made>("GET", `layouts/${encodeURIComponent(name)}`),
+  edit: (toml: string, operations: Operation[]) => call<Edited>("POST", "edit", { toml, operations }),
+  preview: (request: PreviewRequest) => call<Preview>("POST", "preview", request),
+  startTest: (toml: string, file: FileId) => call<Test>("POST", "tests", { toml, file }),
+  test: (id: number) => call<Test>("GET", `tests/${id}`),
+  cancelTest: (id: number) => call<Test>("DELETE", `tests/${id}`),
+  keep: (toml: string) => call<{ url: string }>("POST", "job", { toml }),
+  save: (toml: string, overwrite: boolean) => call<{ path: string }>("POST", "save", { toml, overwrite }),
+};
+
+/** A link cannot send a header, so a download carries the token in its address. */
+export function downloadUrl(path: string, query: Record<string, string> = {}): string {
+  const url = new URL(path, location.origin);
+  for (const [name, value] of Object.entries({ ...query, token })) url.searchParams.set(name, value);
+  return url.href;
+}

@@ -1,0 +1,92 @@
+import { useState } from "preact/hooks";
+import type { Json } from "../api/types";
+import { equal, isTable } from "../job/tree";
+import type { Choice, Key } from "./key";
+import { SPELLINGS } from "./spellings";
+
+interface Props {
+  of: Key;
+  value: Json | undefined;
+  onChange: (value: Json | undefined, typing: boolean) => void;
+  /** Goes on the element. */
+  attributes: { id: string; "aria-label"?: string; "aria-describedby"?: string; "aria-invalid": boolean };
+}
+
+/** The box, list or tick for one key. */
+export function Control(props: Props) {
+  const { of, value, onChange, attributes } = props;
+  if (of.choices) return <Select {...props} choices={of.choices} />;
+  if (of.kind !== "flag") return <TextBox {...props} />;
+  const unset = of.unset === true;
+  return (
+    <input
+      {...attributes}
+      type="checkbox"
+      checked={(value ?? unset) === true}
+      onChange={({ currentTarget: { checked } }) => onChange(checked === unset ? undefined : checked, false)}
+    />
+  );
+}
+
+/** The choice that a value stands for: itself, or a table of the same shape. */
+export function chosen(choices: Choice[], value: Json | undefined): Choice | undefined {
+  return (
+    choices.find((choice) => equal(choice.value, value)) ??
+    choices.find((choice) => isTable(value) && choice.detail?.some((key) => key.name in value))
+  );
+}
+
+function Select({ of, choices, value, onChange, attributes }: Props & { choices: Choice[] }) {
+  const current = chosen(choices, value === of.unset ? undefined : value);
+  const all = current ? choices : [...choices, { value, label: SPELLINGS.text.show(value ?? "") }];
+  return (
+    <select
+      {...attributes}
+      value={current ? choices.indexOf(current) : choices.length}
+      onChange={({ currentTarget }) => onChange(all[currentTarget.selectedIndex]?.value, false)}
+    >
+      {all.map(({ label }, index) => (
+        <option key={index} value={index}>
+          {label}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+function TextBox({ of, value, onChange, attributes }: Props) {
+  // What was typed stays as typed ("007", a last empty line) for as long as it means the job's value.
+  const [draft, setDraft] = useState<{ text: string; value: Json | undefined } | null>(null);
+  const kind = Array.isArray(value) ? "list" : of.kind === "flag" ? "text" : (of.kind ?? "text");
+  const { show, read } = SPELLINGS[kind];
+  const text = draft && equal(draft.value, value) ? draft.text : show(value ?? "");
+  const shared = {
+    ...attributes,
+    class: kind,
+    value: text,
+    placeholder: typeof of.unset === "string" ? of.unset : undefined,
+    spellcheck: kind === "prose",
+    autocomplete: "off",
+    onBlur: () => setDraft(null),
+    onInput: ({ currentTarget }: { currentTarget: { value: string } }) => {
+      const next = currentTarget.value || of.needed ? read(currentTarget.value) : undefined;
+      setDraft({ text: currentTarget.value, value: next });
+      onChange(next, true);
+    },
+  };
+  if (kind === "list" || kind === "prose") {
+    return <textarea {...shared} rows={Math.min(8, Math.max(kind === "prose" ? 3 : 1, text.split("\n").length))} />;
+  }
+  if (!of.suggestions) return <input {...shared} type="text" />;
+  const list = `${attributes.id}-list`;
+  return (
+    <>
+      <input {...shared} type="text" list={list} />
+      <datalist id={list}>
+        {of.suggestions.map((suggestion) => (
+          <option key={suggestion} value={suggestion} />
+        ))}
+      </datalist>
+    </>
+  );
+}

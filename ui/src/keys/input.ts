@@ -1,0 +1,95 @@
+import type { JsonTable } from "../api/types";
+import { choices, type Key } from "../forms/key";
+import { formatOf } from "../job/tree";
+
+/** For a key that only some input formats have. */
+export const inFormats =
+  (...formats: string[]) =>
+  (_: JsonTable, job: JsonTable): boolean =>
+    formats.includes(formatOf(job));
+
+const is =
+  (...formats: string[]) =>
+  (input: JsonTable): boolean =>
+    formats.includes(formatOf({ input }));
+const lines = is("fixed", "delimited");
+
+export const inputKeys = (encodings: string[]): Key[] => [
+  {
+    name: "format",
+    label: "Format",
+    unset: "fixed",
+    choices: choices({
+      "": "Fixed width",
+      delimited: "Delimited (CSV)",
+      xml: "XML",
+      json: "JSON",
+      x12: "X12",
+      edifact: "EDIFACT",
+    }),
+  },
+  {
+    name: "encoding",
+    label: "Encoding",
+    unset: "utf-8",
+    choices: choices({
+      "": "UTF-8",
+      ...Object.fromEntries(encodings.filter((name) => !/^utf-8$/i.test(name)).map((name) => [name, name])),
+    }),
+  },
+  {
+    name: "line_separator",
+    label: "Line separator",
+    kind: "escaped",
+    unset: "LF or CRLF",
+    suggestions: ["\\n", "\\r\\n", "\\r"],
+    when: lines,
+    replaces: ["record_length"],
+  },
+  { name: "header_lines", label: "Header lines", kind: "number", unset: "0", when: lines },
+  { name: "footer_lines", label: "Footer lines", kind: "number", unset: "0", when: lines },
+  {
+    name: "delimiter",
+    label: "Delimiter",
+    kind: "escaped",
+    unset: "From the headings",
+    suggestions: [",", ";", "\\t", "|"],
+    when: is("delimited"),
+  },
+  { name: "quote", label: "Quote", unset: '"', when: is("delimited") },
+  { name: "header", label: "Has a heading row", kind: "flag", unset: true, when: is("delimited") },
+];
+
+export const RARE_INPUT_KEYS: Key[] = [
+  {
+    name: "path",
+    label: "File to read when the job runs",
+    wide: true,
+    hint: "Relative to the job's folder. It may be a pattern, such as in/*.txt, or an FTP or SFTP address.",
+  },
+  {
+    name: "record_length",
+    label: "Record length",
+    kind: "number",
+    hint: "For records with no separator.",
+    when: is("fixed"),
+    replaces: ["line_separator"],
+  },
+  {
+    name: "unit",
+    label: "Positions count",
+    unset: "chars",
+    choices: choices({ "": "Characters", bytes: "Bytes" }),
+    when: is("fixed"),
+  },
+  {
+    name: "blank_lines",
+    label: "Blank lines",
+    unset: "skip",
+    choices: choices({ "": "Skip", keep: "Read as records" }),
+    when: lines,
+  },
+  { name: "max_line_length", label: "Longest line", kind: "number", unset: "65536" },
+  { name: "escape", label: "Escape character", when: is("delimited") },
+  { name: "message", label: "Only this message", unset: "All", when: is("x12", "edifact") },
+];

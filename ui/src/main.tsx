@@ -1,0 +1,15 @@
+import { render } from "preact";
+import { App } from "./shell/App";
+import { listen } from "./shell/listen";
+import { open } from "./state/files";
+import "./styles/theme.css";
+import "./styles/controls.css";
+import "./styles/shell.css";
+import "./styles/panels.css";
+import "./styles/text.css";
+import "./styles/data.css";
+import "./styles/stations.css";
+
+listen();
+render(<App />, document.body);
+open();

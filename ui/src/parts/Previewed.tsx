@@ -1,0 +1,32 @@
+import type { ComponentChildren } from "preact";
+import type { Preview } from "../api/types";
+import { chooseFile, files } from "../state/files";
+import { previews } from "../state/preview";
+import { useStore } from "../state/store";
+import { FileButton } from "./Button";
+import { Empty } from "./Panel";
+
+interface Props {
+  /** Whether it shows results, which need a valid job, and not only text. */
+  results?: boolean;
+  children: (preview: Preview) => ComponentChildren;
+}
+
+/** Draws from the preview, or says why there is none. */
+export function Previewed({ results, children }: Props) {
+  const { file } = useStore(files);
+  const { preview, valid } = useStore(previews);
+  const shown = results ? valid : preview;
+  if (!file) {
+    return (
+      <Empty>
+        <p>Drop a data file on this page to see the job at work.</p>
+        <FileButton icon="upload" onFile={chooseFile}>
+          Choose a file
+        </FileButton>
+      </Empty>
+    );
+  }
+  if (!shown) return <Empty>{preview ? "Results appear here once the job can run." : "Reading…"}</Empty>;
+  return <div class={`previewed ${shown === preview ? "" : "stale"}`}>{children(shown)}</div>;
+}

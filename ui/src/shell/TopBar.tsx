@@ -1,0 +1,68 @@
+import { Button, FileButton, IconButton } from "../parts/Button";
+import { Icon } from "../parts/Icon";
+import { size } from "../parts/words";
+import { editor, redo, undo } from "../state/editor";
+import { chooseFile, files, save } from "../state/files";
+import { useStore } from "../state/store";
+import { runTest } from "../state/testing";
+import { view } from "../state/view";
+
+export function TopBar({ working }: { working: boolean }) {
+  const { toml } = useStore(editor);
+  return (
+    <header class="top">
+      <h1>
+        <Icon name="logo" />
+        flatmill
+      </h1>
+      {working ? (
+        <Tools />
+      ) : (
+        toml && (
+          <Button class="quiet" icon="previous" onClick={() => view.set({ station: "records" })}>
+            Back to the job
+          </Button>
+        )
+      )}
+    </header>
+  );
+}
+
+function Tools() {
+  const { job, typed, past, future, error } = useStore(editor);
+  const { file, path, saved } = useStore(files);
+  const { showToml, station } = useStore(view);
+  const isSaved = path !== null && typed === saved;
+  return (
+    <>
+      <Button
+        class="quiet name"
+        title="Name and notes"
+        aria-current={station === "job"}
+        onClick={() => view.set({ station: "job" })}
+      >
+        <span>{String(job.name || "Untitled job")}</span>
+        <Icon name="pencil" />
+      </Button>
+      <FileButton class="quiet file" icon="file" title="Try another file" onFile={chooseFile}>
+        <span>{file?.name ?? "Choose a file"}</span>
+        {file && <small>{size(file.size)}</small>}
+      </FileButton>
+      <span class="spacer" />
+      <Button class="quiet" onClick={() => view.set({ station: "start" })}>
+        New job
+      </Button>
+      <IconButton icon="undo" label="Undo" aria-disabled={!past.length} onClick={undo} />
+      <IconButton icon="redo" label="Redo" aria-disabled={!future.length} onClick={redo} />
+      <Button class="quiet" icon="code" aria-pressed={showToml} onClick={() => view.set({ showToml: !showToml })}>
+        TOML
+      </Button>
+      <Button class="save" icon={isSaved ? "check" : "download"} title={path ?? undefined} onClick={() => save()}>
+        {path === null ? "Download job" : isSaved ? "Saved" : "Save"}
+      </Button>
+      <Button class="primary" icon="play" disabled={!file || error !== null} onClick={runTest}>
+        Test
+      </Button>
+    </>
+  );
+}

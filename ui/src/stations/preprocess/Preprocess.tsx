@@ -1,0 +1,71 @@
+import { Form } from "../../forms/Form";
+import { append, put, tablesAt, valueAt } from "../../job/tree";
+import { blankRule, ruleKeys, ruleWords } from "../../keys/rules";
+import { Button } from "../../parts/Button";
+import { Panel } from "../../parts/Panel";
+import { edit, editor } from "../../state/editor";
+import { files } from "../../state/files";
+import { useStore } from "../../state/store";
+import { view, within } from "../../state/view";
+import { BeforeAndAfter } from "./BeforeAndAfter";
+import { RULES, RuleList } from "./RuleList";
+
+const ENABLED = ["preprocess", "enabled"];
+
+export function Preprocess() {
+  const { job } = useStore(editor);
+  const { catalogue } = useStore(files);
+  const rules = tablesAt(job, RULES);
+  const chosen = within(useStore(view).rule, rules);
+  const rule = rules[chosen];
+  const isOn = (valueAt(job, ENABLED) ?? rules.length > 0) === true;
+  const keys = ruleKeys(catalogue.rules.find(({ name }) => name === rule?.rule)?.keys ?? []);
+
+  const toggle = (
+    <label class="switch">
+      <input
+        type="checkbox"
+        role="switch"
+        checked={isOn}
+        aria-checked={isOn}
+        onChange={() => edit([put(ENABLED, !isOn)])}
+      />
+      Enabled
+    </label>
+  );
+  return (
+    <>
+      <Panel title="Rules" tools={toggle} class="padded">
+        {rule ? (
+          <RuleList rules={rules} chosen={chosen}>
+            <Form key={chosen} path={[...RULES, chosen]} keys={keys} />
+          </RuleList>
+        ) : (
+          <p class="hint">
+            Rules tidy a file before it is read, one after the other. The file itself is never changed.
+          </p>
+        )}
+        {rule && !isOn && <p class="hint">Pre-processing is off: these rules are kept, and skipped.</p>}
+        <details class="picker" open={!rule}>
+          <summary>Add a rule</summary>
+          {catalogue.rules.map((kind) => (
+            <Button
+              key={kind.name}
+              class="quiet"
+              icon="add"
+              onClick={({ currentTarget }) => {
+                edit([...(rule ? [] : [put(ENABLED, true)]), append(job, RULES, blankRule(kind))]);
+                view.set({ rule: rules.length });
+                currentTarget.closest("details")?.querySelector("summary")?.focus();
+                currentTarget.closest("details")?.removeAttribute("open");
+              }}
+            >
+              {ruleWords(kind.name).title}
+            </Button>
+          ))}
+        </details>
+      </Panel>
+      <BeforeAndAfter rule={rule} path={[...RULES, chosen]} />
+    </>
+  );
+}

@@ -1,0 +1,88 @@
+import type { Line, Preview } from "../../api/types";
+import { carve, isCut, piecesOf, shift, toggle } from "../../job/cuts";
+import { fieldName, tablesAt } from "../../job/tree";
+import { Panel } from "../../parts/Panel";
+import { Previewed } from "../../parts/Previewed";
+import { hue } from "../../parts/Tabs";
+import { editor } from "../../state/editor";
+import { useStore } from "../../state/store";
+import { view } from "../../state/view";
+import { across, type Stretch } from "../../text/geometry";
+import { type Shade, TextView } from "../../text/TextView";
+import { cut, lineLength } from "./cutting";
+
+interface Props {
+  record: number;
+  field: number;
+}
+
+export function Cutter(props: Props) {
+  return (
+    <Panel
+      title="Columns"
+      class={`source ${hue(props.record)}`}
+      note="Click to cut or join, drag a cut to move it, drag across to make a field. On the ruler: ← →, Shift and Enter."
+    >
+      <Previewed>{(preview) => <Ruled {...props} preview={preview} />}</Previewed>
+    </Panel>
+  );
+}
+
+function Ruled({ record, field, preview }: Props & { preview: Preview }) {
+  const fields = tablesAt(useStore(editor).job, ["record", record, "fields"]);
+  const pieces = piecesOf(fields, preview.records[record]?.fields ?? [], lineLength(preview, record));
+  const shades: Shade[] = [
+    ...pieces.map(({ from, to, index }) => ({
+      row: null,
+      from,
+      to,
+      look: index === field ? "column chosen" : "column",
+    })),
+    ...preview.problems.flatMap(({ line, mark }) =>
+      mark ? [{ row: line - 1, from: mark[0], to: mark[1], look: "wrong" }] : [],
+    ),
+  ];
+
+  const onPoint = ({ from, to }: Stretch) => {
+    const [left, right] = [Math.min(from, to), Math.max(from, to)];
+    if (from === to) cut(record, to - 1, (now, length) => toggle(now, to, length));
+    else cut(record, left, (now) => (from > 0 && isCut(now, from) ? shift(now, from, to) : carve(now, left, right)));
+  };
+  const lineLook = (line: Line) =>
+    line.record === null
+      ? `role-${line.role} other`
+      : `role-record ${hue(line.record)} ${line.record === record ? "" : "other"}`;
+  const band = (first: number, last: number) =>
+    pieces
+      .filter(({ from, to }) => to >= first && from <= last)
+      .map(({ from, to, index = 0 }) => {
+        const name = fieldName(fields[index] ?? {});
+        return (
+          <button
+            key={index}
+            type="button"
+            tabIndex={-1}
+            style={across(from, to)}
+            title={`${name}: ${from + 1} to ${to}`}
+            aria-pressed={index === field}
+            onClick={() => view.set({ field: index })}
+          >
+            {name}
+          </button>
+        );
+      });
+  return (
+    <TextView
+      label="Text to cut"
+      text={preview.prepared}
+      shades={shades}
+      band={band}
+      lineLook={lineLook}
+      pointer={{
+        label: "Ruler. Enter cuts or joins; Shift with an arrow, then Enter, moves a cut.",
+        onPoint,
+        grips: (column) => column > 0 && isCut(pieces, column),
+      }}
+    />
+  );
+}

@@ -1,0 +1,81 @@
+import { addRecord } from "../../job/offers";
+import { formatOf, recordName, tablesAt } from "../../job/tree";
+import { CODE_PLACES } from "../../keys/record";
+import { Button } from "../../parts/Button";
+import { Grid } from "../../parts/Grid";
+import { Empty, Panel } from "../../parts/Panel";
+import { Previewed } from "../../parts/Previewed";
+import { Tabs } from "../../parts/Tabs";
+import { edit, editor } from "../../state/editor";
+import { useStore } from "../../state/store";
+import { view, within } from "../../state/view";
+import { Cutter } from "./Cutter";
+import { FieldEditor } from "./FieldEditor";
+import { Offers } from "./Offers";
+import { RecordEditor } from "./RecordEditor";
+
+export function Records() {
+  const { job } = useStore(editor);
+  const wish = useStore(view);
+  const records = tablesAt(job, ["record"]);
+  const record = within(wish.record, records);
+  const fields = tablesAt(job, ["record", record, "fields"]);
+  const field = wish.field < 0 || !fields.length ? -1 : within(wish.field, fields);
+  const code = CODE_PLACES[formatOf(job)];
+
+  const add = () => {
+    edit([addRecord(job, { ...(code && records.length ? { when: { [code.name]: 1 } } : {}), fields: [] })]);
+    view.set({ record: records.length, field: -1 });
+  };
+  const chooseColumn = (column: string) => {
+    const exact = fields.findIndex(({ name }) => name === column);
+    view.set({ field: exact >= 0 ? exact : fields.findIndex(({ name }) => column.startsWith(`${name}_`)) });
+  };
+  return (
+    <>
+      <div class="bar">
+        <Tabs
+          label="Record types"
+          names={records.map(recordName)}
+          chosen={record}
+          onChoose={(next) => view.set({ record: next, field: 0 })}
+        />
+        <Button class="quiet" icon="add" onClick={add}>
+          Add a record type
+        </Button>
+        <span class="spacer" />
+        {records[record] && (
+          <Button
+            class="quiet"
+            icon="pencil"
+            aria-pressed={field < 0}
+            onClick={() => view.set({ field: field < 0 ? 0 : -1 })}
+          >
+            Record settings
+          </Button>
+        )}
+      </div>
+      {formatOf(job) === "fixed" ? <Cutter record={record} field={field} /> : <Offers record={record} />}
+      <Panel title="Typed rows">
+        <Previewed results>
+          {({ tables, records: layouts, problems, repairs }) => {
+            const layout = layouts[record];
+            const table = tables.find((other) => other.record === layout?.name);
+            if (!table) return <Empty>This record type gives no rows of its own.</Empty>;
+            const own = problems.filter((problem) => (problem.record ?? table.record) === table.record);
+            return (
+              <Grid
+                table={table}
+                problems={own}
+                repairs={repairs}
+                chosen={layout?.fields[field]?.name}
+                onChoose={chooseColumn}
+              />
+            );
+          }}
+        </Previewed>
+      </Panel>
+      {field < 0 ? <RecordEditor record={record} /> : <FieldEditor record={record} field={field} />}
+    </>
+  );
+}

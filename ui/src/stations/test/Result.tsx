@@ -1,0 +1,105 @@
+import { downloadUrl } from "../../api/client";
+import type { Table, Test, TestResult } from "../../api/types";
+import { Button } from "../../parts/Button";
+import { CleanRows } from "../../parts/CleanRows";
+import { Problems, Repairs } from "../../parts/Findings";
+import { Icon } from "../../parts/Icon";
+import { Empty, Panel } from "../../parts/Panel";
+import { count, number } from "../../parts/words";
+import { runTest } from "../../state/testing";
+import { FieldCounts } from "./FieldCounts";
+
+const FORMATS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet" };
+
+function Download({ label, href }: { label: string; href: string }) {
+  return (
+    <a class="button" href={href} download>
+      <Icon name="download" />
+      {label}
+    </a>
+  );
+}
+
+export function Result({ test, result, isOld }: { test: Test; result: TestResult; isOld: boolean }) {
+  const { report, stop, tables, repairs, rejects, fields } = result;
+  const figures = {
+    read: report.read,
+    clean: report.clean,
+    repaired: report.repaired,
+    rejected: report.rejected,
+    filtered: report.filtered,
+  };
+  const part = (shown: number, all: number) => shown < all && `The first ${number(shown)}`;
+  const downloads = ({ record }: Table) => (
+    <footer class="chips">
+      {Object.entries(FORMATS).map(([format, label]) => (
+        <Download
+          key={format}
+          label={label}
+          href={downloadUrl(`/api/tests/${test.id}/clean`, format === "xlsx" ? { format } : { format, record })}
+        />
+      ))}
+    </footer>
+  );
+  return (
+    <>
+      <section class="summary" aria-label="Summary">
+        <dl>
+          {Object.entries(figures).map(([name, value]) => (
+            <div key={name} class={value ? name : undefined}>
+              <dt>{name}</dt>
+              <dd>{number(value)}</dd>
+            </div>
+          ))}
+        </dl>
+        <div role="status">
+          {stop ? (
+            <p class="fault">The run stopped: {stop}</p>
+          ) : (
+            <p>
+              Read {count(report.read, "record")} in {Math.max(0.01, test.seconds).toFixed(2)} s.
+            </p>
+          )}
+          {report.warnings.map((warning) => (
+            <p key={warning}>{warning}</p>
+          ))}
+          {isOld && <p class="fault">The job or the file has changed since.</p>}
+        </div>
+        {isOld && <Button onClick={runTest}>Run it again</Button>}
+      </section>
+      <Panel
+        title="Clean"
+        note={
+          !stop &&
+          part(
+            tables.reduce((sum, { rows }) => sum + rows.length, 0),
+            report.clean,
+          )
+        }
+      >
+        {stop ? (
+          <Empty>A run that stops delivers nothing.</Empty>
+        ) : (
+          <CleanRows tables={tables} repairs={repairs} footer={downloads} />
+        )}
+      </Panel>
+      <div class="stack">
+        <Panel title="Repaired" note={part(repairs.length, report.repaired)}>
+          <Repairs repairs={repairs} />
+        </Panel>
+        <FieldCounts fields={fields} />
+      </div>
+      <Panel
+        title="Rejected"
+        note={count(rejects.length, "problem") + (rejects.length < report.rejected ? " shown" : "")}
+      >
+        <Problems problems={rejects} none="Nothing was rejected." />
+        {report.rejected > 0 && (
+          <footer class="chips">
+            <Download label="Reject file" href={downloadUrl(`/api/tests/${test.id}/rejects`)} />
+          </footer>
+        )}
+      </Panel>
+    </>
+  );
+}

@@ -1,0 +1,16 @@
+/** The sizes, in pixels, that styles/text.css draws with. */
+export const CELL = 9;
+export const LINE = 20;
+export const GUTTER = 56;
+
+/** Columns count from 0, and `to` is not included. `row` is a place in the lines shown, and null on the ruler. */
+export interface Stretch {
+  row: number | null;
+  from: number;
+  to: number;
+}
+
+export const across = (from: number, to: number) => ({
+  left: `${GUTTER + from * CELL}px`,
+  width: `${(to - from) * CELL}px`,
+});

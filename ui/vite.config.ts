@@ -1,0 +1,11 @@
+import { defineConfig } from "vite";
+
+// The binary embeds these three files by name, so they carry no hash.
+export default defineConfig({
+  build: {
+    outDir: "../crates/flatmill-cli/page",
+    emptyOutDir: true,
+    modulePreload: false,
+    rolldownOptions: { output: { entryFileNames: "page.js", assetFileNames: "page[extname]" } },
+  },
+});
