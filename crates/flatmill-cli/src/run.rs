@@ -74,5 +74,31 @@ fn resubmit_command(args: &Args, report: &Report) -> Option<String> {
     words.extend(report.resubmit.as_ref()?.iter().map(String::as_str));
     words.extend(args.reading.records.iter().flat_map(|name| ["--record", name]));
     words.extend(args.reading.encoding.iter().flat_map(|name| ["--encoding", name]));
-    shlex::try_join(words).ok()
+    if cfg!(windows) { join_for_windows(&words) } else { shlex::try_join(words).ok() }
+}
+
+/// One spelling for both cmd and PowerShell. None if either would expand or split a word even in double quotes.
+fn join_for_windows(words: &[&str]) -> Option<String> {
+    let quote = |&word: &&str| {
+        if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || r"-_.:/\".contains(c)) {
+            return Some(word.to_owned());
+        }
+        let is_active = word.ends_with('\\') || word.contains(|c: char| c.is_control() || "\"“”„%!$`".contains(c));
+        (!is_active).then(|| format!("\"{word}\""))
+    };
+    Some(words.iter().map(quote).collect::<Option<Vec<_>>>()?.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_command_keeps_its_backslashes_and_runs_nothing_else() {
+        let joined = join_for_windows(&["run", r"C:\jobs\a.toml", r"my files\a&b.txt", "-o", r"out\{input}.csv"]);
+        assert_eq!(joined.unwrap(), r#"run C:\jobs\a.toml "my files\a&b.txt" -o "out\{input}.csv""#);
+        for word in ["%PATH%", "$(calc)", "a\"b", "a”b", "a`b", "a\nb", r"my files\"] {
+            assert_eq!(join_for_windows(&["run", word]), None, "{word}");
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::paths::{is_descriptor, resolve};
+use super::paths::{folded, is_descriptor, resolve};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Identity {
@@ -22,7 +22,7 @@ pub fn identities(path: &Path) -> Vec<Identity> {
         }
         #[cfg(not(unix))]
         Ok(found) if found.is_file() => path.canonicalize().into_iter().chain([path]).map(Identity::Path).collect(),
-        Err(_) if !is_descriptor(&path) => vec![Identity::Path(path)],
+        Err(_) if !is_descriptor(&path) => vec![Identity::Path(folded(path))],
         _ => Vec::new(),
     }
 }

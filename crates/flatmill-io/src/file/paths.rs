@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::{self, Component, Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf, Prefix};
 
 use glob::{MatchOptions, Pattern};
 
@@ -16,12 +16,15 @@ const MAX_LINKS: usize = 40;
 /// as in a shell its wildcards pass over hidden names. A relative `pattern` starts at `base`, which is never a glob.
 pub fn matches(base: &Path, pattern: &Path) -> io::Result<Vec<PathBuf>> {
     let literal = base.join(pattern);
-    if !is_glob(pattern.as_os_str()) || literal.symlink_metadata().is_ok() {
+    // The `?` of a Windows prefix such as `\\?\C:` is no wildcard.
+    let is_wild = |component| matches!(component, Component::Normal(name) if is_glob(name));
+    if !pattern.components().any(is_wild) || literal.symlink_metadata().is_ok() {
         return Ok(vec![literal]);
     }
     // The glob crate's own walk passes over names that are not UTF-8, which would lose an input in silence.
     let mut found = vec![base.to_owned()];
-    for part in pattern {
+    for component in pattern.components() {
+        let part = component.as_os_str();
         if part == "**" {
             let mut next = 0;
             while let Some(folder) = found.get(next) {
@@ -29,7 +32,7 @@ pub fn matches(base: &Path, pattern: &Path) -> io::Result<Vec<PathBuf>> {
                 found.extend(inside.into_iter().filter(|path| !path.is_symlink()));
                 next += 1;
             }
-        } else if is_glob(part) {
+        } else if is_wild(component) {
             let part = Wildcard::new(&part.to_string_lossy())?;
             found = found.iter().map(|folder| children(folder, &part)).collect::<io::Result<Vec<_>>>()?.concat();
         } else {
@@ -85,13 +88,33 @@ pub fn same_file(a: &Path, b: &Path) -> bool {
         (Ok(first), Ok(second)) => {
             first.is_file() && second.is_file() && (a == b || same_file::is_same_file(&a, &b).unwrap_or(false))
         }
-        _ => a == b && !is_descriptor(&a),
+        _ => !is_descriptor(&a) && folded(a) == folded(b),
     }
 }
 
-/// Whether the path stands for a stream that the process has open, whatever that stream leads to.
+/// What to compare a path by while it names no file, since the disks of Windows and macOS mostly ignore letter case.
+pub(super) fn folded(path: PathBuf) -> PathBuf {
+    if cfg!(any(windows, target_os = "macos")) { path.to_string_lossy().to_lowercase().into() } else { path }
+}
+
+/// Whether the path is that of a pipe or device, beside which no file belongs.
+pub fn is_stream(path: &Path) -> bool {
+    cfg!(unix) && path.starts_with("/dev/") && !path.starts_with("/dev/shm")
+        || is_windows_device(path)
+        || path.metadata().is_ok_and(|found| !found.is_file())
+}
+
+/// `NUL` or a named pipe, which have no metadata to ask for.
+fn is_windows_device(path: &Path) -> bool {
+    let Ok(path) = path::absolute(path) else { return false };
+    let Some(Component::Prefix(prefix)) = path.components().next() else { return false };
+    matches!(prefix.kind(), Prefix::DeviceNS(name) if !name.to_string_lossy().ends_with(':'))
+}
+
+/// Whether the path stands for a stream that is open already, whatever that stream leads to.
 pub(super) fn is_descriptor(path: &Path) -> bool {
-    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|name| path.starts_with(name))
+    let names = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
+    cfg!(unix) && names.iter().any(|name| path.starts_with(name)) || is_windows_device(path)
 }
 
 /// The absolute path with its links followed, even to files and folders that do not exist yet.

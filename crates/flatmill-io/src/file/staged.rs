@@ -39,6 +39,14 @@ impl Staged {
     }
 
     fn create_with(path: &Path, create_unnamed: fn(&Path) -> Option<File>) -> io::Result<Staged> {
+        let target = resolve(path);
+        let through = || {
+            let out = Disk::new(File::options().append(true).open(path)?);
+            Ok(Staged { out, place: Place::Final, target: target.clone() })
+        };
+        if is_descriptor(path) {
+            return through();
+        }
         let existing = match fs::metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             found => Some(found?),
@@ -47,24 +55,21 @@ impl Staged {
         if names_folder || existing.as_ref().is_some_and(|found| found.is_dir()) {
             return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder, not a file"));
         }
-        let target = resolve(path);
-        let (file, place) = if is_descriptor(path) || existing.as_ref().is_some_and(|found| !found.is_file()) {
-            (File::options().append(true).open(path)?, Place::Final)
-        } else {
-            let folder = folder_of(&target);
-            fs::create_dir_all(folder)?;
-            let (file, place) = match create_unnamed(folder) {
-                Some(file) => (file, Place::Unnamed),
-                None => {
-                    let (file, name) = hidden().make_in(folder, |name| File::create_new(name))?.into_parts();
-                    (file, Place::Hidden(name))
-                }
-            };
-            if let Some(replaced) = existing {
-                file.set_permissions(replaced.permissions())?;
+        if existing.as_ref().is_some_and(|found| !found.is_file()) {
+            return through();
+        }
+        let folder = folder_of(&target);
+        fs::create_dir_all(folder)?;
+        let (file, place) = match create_unnamed(folder) {
+            Some(file) => (file, Place::Unnamed),
+            None => {
+                let (file, name) = hidden().make_in(folder, |name| File::create_new(name))?.into_parts();
+                (file, Place::Hidden(name))
             }
-            (file, place)
         };
+        if let Some(replaced) = existing {
+            file.set_permissions(replaced.permissions())?;
+        }
         Ok(Staged { out: Disk::new(file), place, target })
     }
 

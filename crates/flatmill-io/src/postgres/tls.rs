@@ -34,7 +34,7 @@ impl Tls {
             "require" | "verify-ca" | "verify-full" => (SslMode::Require, None),
             _ => return Err("`sslmode` is disable, allow, prefer, require, verify-ca or verify-full".into()),
         };
-        let usual = || Some(std::env::home_dir()?.join(".postgresql/root.crt")).filter(|file| file.exists());
+        let usual = || Some(settings_folder()?.join("root.crt")).filter(|file| file.exists());
         let file = named.map(PathBuf::from).or_else(usual).filter(|_| !system);
         let roots = match (mode.as_str(), file) {
             ("verify-full", None) => Some(rustls_native_certs::load_native_certs().certs),
@@ -108,4 +108,12 @@ impl ServerCertVerifier for Verifier {
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.algorithms.supported_schemes()
     }
+}
+
+/// Where PostgreSQL's own clients keep a user's certificates.
+fn settings_folder() -> Option<PathBuf> {
+    if cfg!(windows) {
+        return Some(PathBuf::from(std::env::var_os("APPDATA")?).join("postgresql"));
+    }
+    Some(std::env::home_dir()?.join(".postgresql"))
 }

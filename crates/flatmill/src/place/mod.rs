@@ -11,7 +11,7 @@ use std::{fmt, io};
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::{Escaped, Quoted};
-use flatmill_io::file::{Staged, same_file};
+use flatmill_io::file::{Staged, is_stream, same_file};
 use flatmill_io::postgres;
 use flatmill_io::remote::{Remote, Upload};
 
@@ -107,10 +107,7 @@ impl Place {
         match self {
             Place::Standard => true,
             Place::Postgres(_) | Place::Remote(_) => false,
-            Place::File(path) => {
-                path.starts_with("/dev/") && !path.starts_with("/dev/shm")
-                    || path.metadata().is_ok_and(|found| !found.is_file())
-            }
+            Place::File(path) => is_stream(path),
         }
     }
 
