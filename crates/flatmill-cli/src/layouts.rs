@@ -1,11 +1,10 @@
 //! `flatmill layouts`.
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
 
-use crate::log::say;
+use crate::log::print;
 
 const EXAMPLES: &str = "Examples:
   flatmill run nacha payroll.ach --record entry
@@ -29,11 +28,5 @@ pub fn layouts(args: Args) -> ExitCode {
         Some((_, job)) => job.into(),
         None => flatmill::layouts().map(listed).collect(),
     };
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            say(format_args!("error: cannot write standard output: {error}"));
-            ExitCode::from(3)
-        }
-        _ => ExitCode::SUCCESS,
-    }
+    print(text.as_bytes())
 }

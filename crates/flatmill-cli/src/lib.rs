@@ -2,6 +2,7 @@
 
 mod check;
 mod exit;
+mod generate;
 mod import;
 mod layouts;
 mod log;
@@ -32,6 +33,7 @@ enum Command {
     Prep(prep::Args),
     Import(import::Args),
     Layouts(layouts::Args),
+    Generate(generate::Args),
 }
 
 /// `arguments` begin with the program's name.
@@ -42,6 +44,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Prep(args) => prep::prep(args),
         Command::Import(args) => Ok(import::import(args)),
         Command::Layouts(args) => Ok(layouts::layouts(args)),
+        Command::Generate(args) => Ok(generate::generate(args)),
     };
     outcome.unwrap_or_else(|error| exit::failure(&error))
 }

@@ -1,65 +1,110 @@
 //! A field, and the `[defaults]` that it may override.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{List, Literal, Pad, Shorten, UseDefault};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a field such as { name = \"id\", width = 4 }")]
 pub struct Field {
+    /// The name of the field and of its column.
     pub name: Option<String>,
 
+    /// How many positions the field takes, or "rest" for all to the end of the line.
     pub width: Option<Width>,
+    /// Positions to pass over after the field before.
     pub skip: Option<u32>,
+    /// The field's first position, from 1.
     pub start: Option<u32>,
+    /// The field's last position.
     pub end: Option<u32>,
+    /// The side that a number is written at, which says whether a short line can have cut it.
     pub align: Option<Align>,
+    /// In delimited or database input, the column's heading or its number from 1.
     pub column: Option<Column>,
+    /// In XML or JSON, the way from the record to the value; the field's name by default.
     pub path: Option<String>,
+    /// In EDI, the number of the segment's element, from 1.
     pub element: Option<u32>,
+    /// In EDI, the number of the element's component, from 1.
     pub component: Option<u32>,
-    /// In a header.
+    /// In a header, the field's line: from 1, or back from -1.
     pub line: Option<i64>,
+    /// Passes over the field without reading it.
     pub ignore: bool,
+    /// Reads and checks the field, but leaves it out of the output.
     pub hidden: bool,
+    /// An SQL expression that computes the field.
     pub value: Option<Literal>,
+    /// Reads the field only where this SQL expression is true; elsewhere it is null.
     pub only_if: Option<String>,
 
+    /// How many times the field or group occurs.
     pub repeat: Option<u32>,
+    /// Gives a row for each repetition, in place of numbered columns.
     pub rows: bool,
-    /// Makes it a group.
+    /// The fields of a group.
     pub fields: Option<Vec<Field>>,
 
+    /// Characters to remove from both ends.
     pub trim: Option<String>,
+    /// Characters to remove from the start.
     pub trim_start: Option<String>,
+    /// Characters to remove from the end.
     pub trim_end: Option<String>,
+    /// Leaves the spaces on.
     pub keep_spaces: Option<bool>,
+    /// Texts that mean null.
     pub null: Option<List<String>>,
 
+    /// The type of the value; a string by default.
     #[serde(rename = "type")]
     pub kind: Option<FieldType>,
+    /// A decimal's number of decimals.
     pub scale: Option<u32>,
+    /// Where no separator is written, the last `scale` digits are the decimals.
     pub implied: Option<bool>,
+    /// Rounds surplus decimals half away from zero, where they would be an error.
     pub round: Option<bool>,
+    /// What stands before the decimals; a point by default.
     pub decimal_separator: Option<String>,
+    /// What may stand between groups of digits; nothing by default.
     pub thousands_separator: Option<String>,
+    /// Texts that mean true.
     pub true_values: Option<List<String>>,
+    /// Texts that mean false.
     pub false_values: Option<List<String>>,
+    /// The pattern of a date or time, such as "yyyyMMdd", or several to try in order.
     pub format: Option<List<String>>,
+    /// The language of month and day names.
     pub locale: Option<String>,
+    /// The first of the hundred years that a two-digit year may mean.
     pub first_year: Option<i32>,
 
+    /// The value may not be empty.
     pub required: bool,
+    /// The repair for an empty value.
     pub if_empty: Option<UseDefault>,
+    /// The fewest characters allowed.
     pub min_length: Option<u32>,
+    /// The repair for a value shorter than `min_length`.
     pub if_short: Option<Pad>,
+    /// The most characters allowed.
     pub max_length: Option<u32>,
+    /// The repair for a value longer than `max_length`.
     pub if_long: Option<Shorten>,
+    /// The repair for a value that is not of its type.
     pub if_invalid: Option<UseDefault>,
+    /// The values allowed.
     pub one_of: Option<Vec<Literal>>,
+    /// A regular expression that the whole value must match.
     pub pattern: Option<String>,
+    /// The least value allowed.
     pub min: Option<Literal>,
+    /// The greatest value allowed.
     pub max: Option<Literal>,
+    /// The repair for a value that fails `one_of`, `pattern`, `min` or `max`.
     pub if_not_allowed: Option<UseDefault>,
 }
 
@@ -128,24 +173,36 @@ impl Field {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Defaults {
+    /// Characters to remove from both ends of every field.
     pub trim: Option<String>,
+    /// Leaves the spaces on every field.
     pub keep_spaces: Option<bool>,
+    /// Texts that mean null in any field.
     pub null: Option<List<String>>,
+    /// The language of month and day names.
     pub locale: Option<String>,
+    /// The first of the hundred years that a two-digit year may mean.
     pub first_year: Option<i32>,
+    /// The `format` of date fields.
     pub date_format: Option<List<String>>,
+    /// The `format` of time fields.
     pub time_format: Option<List<String>>,
+    /// The `format` of datetime fields.
     pub datetime_format: Option<List<String>>,
+    /// What stands before the decimals of any number.
     pub decimal_separator: Option<String>,
+    /// What may stand between groups of digits in any number.
     pub thousands_separator: Option<String>,
+    /// Texts that mean true in any boolean field.
     pub true_values: Option<List<String>>,
+    /// Texts that mean false in any boolean field.
     pub false_values: Option<List<String>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub enum FieldType {
     #[default]
@@ -159,27 +216,27 @@ pub enum FieldType {
     DateTime,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(untagged, expecting = "a width is a whole number or \"rest\"")]
 pub enum Width {
     Of(u32),
     Rest(Rest),
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub enum Rest {
     Rest,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub enum Align {
     Left,
     Right,
 }
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(untagged, expecting = "a column is a heading in quotes, or a number from 1")]
 pub enum Column {
     Number(u32),

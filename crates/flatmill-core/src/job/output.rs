@@ -3,25 +3,36 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
 use super::{Job, List};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Output {
+    /// A path or URL, which may hold `{input}`, `{record}` and `{timestamp}`; standard output by default.
     pub to: Option<String>,
+    /// The format, in place of the one that the extension names.
     pub format: Option<OutputFormat>,
+    /// The character between the cells of CSV or TSV.
     pub delimiter: Option<String>,
+    /// Whether CSV, TSV or xlsx has a heading row; true by default.
     pub header: Option<bool>,
+    /// A pattern to write dates in, in place of ISO 8601.
     pub date_format: Option<String>,
+    /// A pattern to write datetimes in, in place of ISO 8601.
     pub datetime_format: Option<String>,
+    /// How the output is packed.
     pub compression: Option<Compression>,
+    /// Puts an apostrophe before text that a spreadsheet would run as a formula.
     pub escape_formulas: Option<bool>,
     /// The record types to deliver; with none, all.
     pub record: List<String>,
+    /// The database table, in place of the record type's name.
     pub table: Option<String>,
+    /// Whether the table's rows are kept, which is the default, or deleted first.
     pub mode: Option<Mode>,
 }
 
@@ -36,21 +47,23 @@ impl Output {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     Append,
     Replace,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Rejects {
+    /// The reject file; by default rejected.txt, or the next free name.
     pub to: Option<String>,
+    /// Whether header lines, footer lines and ancestors go with the rejects; true by default.
     pub context: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub enum OutputFormat {
     Csv,
@@ -145,8 +158,9 @@ impl FromStr for OutputFormat {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
+#[schemars(transform = super::schema::also("uncompressed"))]
 pub enum Compression {
     #[serde(alias = "uncompressed")]
     None,
