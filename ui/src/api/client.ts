@@ -42,7 +42,7 @@ export const api = {
   session: () => call<Session>("GET", "session"),
   upload: (file: File) => call<InputFile>("POST", `files?name=${encodeURIComponent(file.name)}`, file),
   forget: (file: FileId) => call("DELETE", `files/${file}`),
-  infer: (file: FileId) => call<Made>("POST", "infer", { file }),
+  infer: (file: FileId, encoding?: string) => call<Made>("POST", "infer", { file, encoding }),
   import: (file: FileId, from?: string) => call<Made>("POST", "import", { file, from }),
   layout: (name: string) => call<Made>("GET", `layouts/${encodeURIComponent(name)}`),
   edit: (toml: string, operations: Operation[]) => call<Edited>("POST", "edit", { toml, operations }),

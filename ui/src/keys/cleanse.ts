@@ -64,7 +64,7 @@ export const RESTRICTIONS: { title: string; keys: Key[] }[] = [
     ],
   },
   {
-    title: "Allowed values",
+    title: "Values",
     keys: [
       { name: "one_of", label: "One of", kind: "list", unset: "One a line" },
       { name: "pattern", label: "Pattern", kind: "code" },

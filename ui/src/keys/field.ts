@@ -19,6 +19,17 @@ const placed =
     isRead(field) && formats.includes(formatOf(job));
 const isNumber = typed("integer", "decimal", "float");
 
+export const TYPES: Record<string, string> = {
+  "": "Text",
+  integer: "Whole number",
+  decimal: "Decimal",
+  float: "Float",
+  boolean: "Yes or no",
+  date: "Date",
+  time: "Time",
+  datetime: "Date and time",
+};
+
 export const DATE_FORMATS: Record<string, string[]> = {
   date: [
     "yyyyMMdd",
@@ -60,16 +71,7 @@ export const FIELD_KEYS: Key[] = [
     unset: "string",
     when: (field) => !("fields" in field),
     replaces: ["format", "if_invalid"],
-    choices: choices({
-      "": "Text",
-      integer: "Whole number",
-      decimal: "Decimal",
-      float: "Float",
-      boolean: "Yes or no",
-      date: "Date",
-      time: "Time",
-      datetime: "Date and time",
-    }),
+    choices: choices(TYPES),
   },
   {
     name: "value",
@@ -104,7 +106,7 @@ export const POSITION_KEYS: Key[] = [
 ];
 
 export const RARE_FIELD_KEYS: Key[] = [
-  { name: "trim", label: "Trim both ends", kind: "escaped", when: isRead },
+  { name: "trim", label: "Trim", kind: "escaped", when: isRead },
   { name: "trim_start", label: "Trim start", kind: "escaped", when: isRead },
   { name: "trim_end", label: "Trim end", kind: "escaped", when: isRead },
   { name: "null", label: "Means empty", kind: "list", unset: "One a line", when: isRead },
@@ -125,6 +127,12 @@ export const RARE_FIELD_KEYS: Key[] = [
       ieee: "IEEE float",
       ibm_float: "IBM float",
     }),
+  },
+  {
+    name: "align",
+    label: "Aligned",
+    choices: choices({ "": "As usual", left: "Left: may end early", right: "Right" }),
+    when: (field, job) => placed("fixed")(field, job) && (isNumber(field) || isTemporal(field)),
   },
   { name: "true_values", label: "Means yes", kind: "list", unset: "One a line", when: read(typed("boolean")) },
   { name: "false_values", label: "Means no", kind: "list", unset: "One a line", when: read(typed("boolean")) },

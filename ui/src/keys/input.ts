@@ -14,6 +14,16 @@ const is =
     formats.includes(formatOf({ input }));
 const lines = is("fixed", "delimited");
 
+export const encodingKey = (encodings: string[]): Key => ({
+  name: "encoding",
+  label: "Encoding",
+  unset: "utf-8",
+  choices: choices({
+    "": "UTF-8",
+    ...Object.fromEntries(encodings.filter((name) => !/^utf-8$/i.test(name)).map((name) => [name, name])),
+  }),
+});
+
 export const inputKeys = (encodings: string[]): Key[] => [
   {
     name: "format",
@@ -28,15 +38,7 @@ export const inputKeys = (encodings: string[]): Key[] => [
       edifact: "EDIFACT",
     }),
   },
-  {
-    name: "encoding",
-    label: "Encoding",
-    unset: "utf-8",
-    choices: choices({
-      "": "UTF-8",
-      ...Object.fromEntries(encodings.filter((name) => !/^utf-8$/i.test(name)).map((name) => [name, name])),
-    }),
-  },
+  encodingKey(encodings),
   {
     name: "line_separator",
     label: "Line separator",

@@ -33,7 +33,7 @@ export const REJECTS_KEYS: Key[] = [
     name: "to",
     label: "Write rejected records to",
     unset: "rejected.txt",
-    hint: "{input} stands for the input's name.",
+    hint: "{input} is the input's name.",
   },
   { name: "context", label: "With headers and parents", kind: "flag", unset: true },
 ];

@@ -2,6 +2,7 @@ import type { Problem, Repair } from "../api/types";
 import { sentence } from "../keys/rules";
 import { spelt } from "../text/glyphs";
 import { Empty } from "./Panel";
+import { reason } from "./words";
 
 /** How much of a record is shown on each side of its bad cell. */
 const CONTEXT = 40;
@@ -40,7 +41,7 @@ export function Problems({ problems, none }: { problems: Problem[]; none: string
         <li key={index}>
           <Where of={problem} />
           {problem.text !== null && <Excerpt text={problem.text} mark={problem.mark} />}
-          <p>{problem.message}</p>
+          <p title={problem.message}>{reason(problem)}</p>
         </li>
       ))}
     </ul>

@@ -1,12 +1,16 @@
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { Problem, Repair, Table } from "../api/types";
+import { TYPES } from "../keys/field";
 import { spelt } from "../text/glyphs";
 import { inView, px, reveal, useViewport } from "./viewport";
+import { reason } from "./words";
 
 const ROW = 26;
 const HEAD = 44;
 const GUTTER = 52;
 const NUMBERS = /^(integer|decimal|float)/;
+
+const typeName = (type: string): string => TYPES[type === "string" ? "" : type] ?? type;
 
 interface Props {
   table: Table;
@@ -21,8 +25,12 @@ interface Props {
 function edgesOf({ columns, rows }: Table): number[] {
   let edge = 0;
   const ends = columns.map(({ name, type }, index) => {
-    const longest = Math.max(name.length, type.length, ...rows.map(({ cells }) => cells[index]?.length ?? 0));
-    edge += Math.min(40, longest) * 8 + 24;
+    const longest = Math.max(
+      name.length * 1.25,
+      typeName(type).length,
+      ...rows.map(({ cells }) => cells[index]?.length ?? 0),
+    );
+    edge += Math.min(40, Math.ceil(longest)) * 8 + 24;
     return edge;
   });
   return [0, ...ends];
@@ -67,11 +75,11 @@ export function Grid({ table, problems, repairs, chosen, onChoose }: Props) {
                 >
                   {onChoose ? (
                     <button type="button" onClick={() => onChoose(name)}>
-                      {name} <small>{type}</small>
+                      {name} <small>{typeName(type)}</small>
                     </button>
                   ) : (
                     <span>
-                      {name} <small>{type}</small>
+                      {name} <small>{typeName(type)}</small>
                     </span>
                   )}
                 </th>
@@ -99,7 +107,8 @@ export function Grid({ table, problems, repairs, chosen, onChoose }: Props) {
                   })
                 ) : (
                   <td colSpan={shown.length + 1} title={row.message}>
-                    {row.message}
+                    {row.field && <b>{row.field}: </b>}
+                    {reason(row)}
                   </td>
                 )}
                 {"cells" in row && <td class="filler" />}

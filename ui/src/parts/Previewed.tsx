@@ -28,5 +28,12 @@ export function Previewed({ results, children }: Props) {
     );
   }
   if (!shown) return <Empty>{preview ? "Results appear here once the job can run." : "Reading…"}</Empty>;
-  return <div class={`previewed ${shown === preview ? "" : "stale"}`}>{children(shown)}</div>;
+  return (
+    <>
+      {shown !== preview && <p class="outdated">From when the job last ran</p>}
+      <div class="previewed" inert={shown !== preview}>
+        {children(shown)}
+      </div>
+    </>
+  );
 }

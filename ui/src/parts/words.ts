@@ -1,3 +1,5 @@
+import type { Problem } from "../api/types";
+
 export const number = (value: number): string => value.toLocaleString("en");
 export const count = (value: number, noun: string): string => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
@@ -5,3 +7,7 @@ export function size(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
   return power ? `${(bytes / 1000 ** power).toFixed(1)} ${"kMGT"[power - 1]}B` : count(bytes, "byte");
 }
+
+/** A problem's message without the file, line and field at its start, which the page shows beside it. */
+export const reason = ({ message }: Problem): string =>
+  message.replace(/^.*?\bline \d+(?:[^:"]|"(?:[^"\\]|\\.)*")*: /, "");

@@ -51,7 +51,7 @@ export function App() {
         <main class={`station-${station}`} inert={working && !isToml}>
           {ready && <Shown />}
         </main>
-        {working && (showToml || !isToml) && <Toml />}
+        {working && ((showToml && station !== "test") || !isToml) && <Toml />}
       </div>
       <Status working={working} />
     </div>

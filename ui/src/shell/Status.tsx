@@ -42,7 +42,7 @@ export function Status({ working }: { working: boolean }) {
     return line("", "The job has no fields yet.", { station: "records" }, "Make fields");
   }
   if (error) return line("bad", error.message, placeOf(error.path) ?? { showToml: true });
-  if (preview?.stop) return line("bad", `The run stops: ${preview.stop}`);
+  if (preview?.stop) return line("bad", preview.stop);
   if (!preview) return line("good", "The job is valid.");
   return line(
     "good",

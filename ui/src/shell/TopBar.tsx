@@ -54,7 +54,13 @@ function Tools() {
       </Button>
       <IconButton icon="undo" label="Undo" aria-disabled={!past.length} onClick={undo} />
       <IconButton icon="redo" label="Redo" aria-disabled={!future.length} onClick={redo} />
-      <Button class="quiet" icon="code" aria-pressed={showToml} onClick={() => view.set({ showToml: !showToml })}>
+      <Button
+        class="quiet"
+        icon="code"
+        disabled={station === "test"}
+        aria-pressed={showToml && station !== "test"}
+        onClick={() => view.set({ showToml: !showToml })}
+      >
         TOML
       </Button>
       <Button class="save" icon={isSaved ? "check" : "download"} title={path ?? undefined} onClick={() => save()}>

@@ -1,6 +1,7 @@
 /** The session, the chosen file, and the ways to start and save a job. */
 import { api, downloadUrl, Refused } from "../api/client";
 import type { Catalogue, InputFile, Made } from "../api/types";
+import { put } from "../job/tree";
 import { editor, settled, write } from "./editor";
 import { attempt, notices } from "./notices";
 import { Store } from "./store";
@@ -10,6 +11,8 @@ export const files = new Store({
   ready: false,
   catalogue: { layouts: [], imports: [], encodings: [], rules: [] } as Catalogue,
   file: null as InputFile | null,
+  /** The encoding that a new job starts with; unset is UTF-8. */
+  encoding: undefined as string | undefined,
   /** Where Save writes; with none, it downloads. */
   path: null as string | null,
   saved: "",
@@ -36,15 +39,18 @@ export const chooseFile = (chosen: File) =>
 const begin = (station: Station, make: () => Promise<Made>) =>
   attempt("Making the job…", async () => {
     const { toml, notes } = await make();
-    const { file } = files.now;
-    const named = await api.edit(toml, file ? [{ op: "set", path: ["input", "path"], value: file.name }] : []);
+    const known = Object.entries({ path: files.now.file?.name, encoding: files.now.encoding });
+    const named = await api.edit(
+      toml,
+      known.flatMap(([key, value]) => (value ? [put(["input", key], value)] : [])),
+    );
     await write(named.toml);
     if (editor.now.past.at(-1) === "") editor.set({ past: [] });
     view.set({ station, ...NOTHING_CHOSEN });
     if (notes.length) notices.set({ notice: { tone: "info", lines: notes } });
   });
 
-export const beginGuessed = (file: InputFile) => begin("records", () => api.infer(file.id));
+export const beginGuessed = (file: InputFile) => begin("records", () => api.infer(file.id, files.now.encoding));
 export const beginBuiltIn = (name: string) => begin("records", () => api.layout(name));
 export const beginBlank = () => begin("input", async () => ({ toml: "version = 1\n", notes: [] }));
 export const beginImported = (layout: File, from?: string) =>

@@ -18,7 +18,9 @@ export const previews = new Store({
 let answered: PreviewRequest | undefined;
 
 function wanted(): PreviewRequest | undefined {
-  const { file } = files.now;
+  const { file, encoding = "utf-8" } = files.now;
+  // There is no job yet, and the file is shown all the same.
+  if (file && view.now.station === "start") return { toml: `input.encoding = "${encoding}"`, file: file.id };
   const rules = tablesAt(editor.now.job, ["preprocess", "rules"]);
   const rule = view.now.station === "preprocess" && rules.length ? within(view.now.rule, rules) : undefined;
   return file ? { toml: editor.now.toml, file: file.id, rule } : undefined;
@@ -36,7 +38,7 @@ async function refresh(): Promise<void> {
     return null;
   });
   if (same(request, wanted())) {
-    const kept = request.file === answered?.file ? previews.now.valid : null;
+    const kept = request.file === answered?.file && view.now.station !== "start" ? previews.now.valid : null;
     answered = request;
     previews.set({ preview, valid: preview && !preview.error ? preview : kept });
   }

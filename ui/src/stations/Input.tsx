@@ -35,7 +35,11 @@ export function Input() {
       <Panel title="The file as it is" tools={LEGEND}>
         <Previewed>
           {({ raw, prepared }) => {
-            const roles = new Map(prepared.lines.map(({ number, text, role }) => [`${number} ${text}`, role]));
+            const roles = new Map(
+              prepared.lines
+                .filter(({ role }) => role !== "record")
+                .map(({ number, text, role }) => [`${number} ${text}`, role]),
+            );
             return (
               <TextView
                 label="Raw text"

@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { Control } from "../forms/Control";
+import { encodingKey } from "../keys/input";
 import { sentence } from "../keys/rules";
 import { Button, FileButton } from "../parts/Button";
 import { Icon } from "../parts/Icon";
@@ -21,16 +23,24 @@ function Way({ title, text, children }: { title: string; text: string; children:
 }
 
 export function Start() {
-  const { file, catalogue } = useStore(files);
+  const { file, catalogue, encoding } = useStore(files);
   const [from, setFrom] = useState("");
+  const tools = (
+    <>
+      <label for="encoding">Encoding</label>
+      <Control
+        of={encodingKey(catalogue.encodings)}
+        value={encoding}
+        attributes={{ id: "encoding", "aria-invalid": false }}
+        onChange={(next) => files.set({ encoding: next?.toString() })}
+      />
+      <FileButton onFile={chooseFile}>Choose another file</FileButton>
+    </>
+  );
   return (
     <>
       {file ? (
-        <Panel
-          title={file.name}
-          note={size(file.size)}
-          tools={<FileButton onFile={chooseFile}>Choose another file</FileButton>}
-        >
+        <Panel title={file.name} note={size(file.size)} tools={tools}>
           <Previewed>{({ raw }) => <TextView label="The file" text={raw} />}</Previewed>
         </Panel>
       ) : (

@@ -36,12 +36,12 @@ export function Tree({ nodes, chosen }: { nodes: TreeNode[]; chosen: number }) {
       style={{ paddingLeft: px(12 + depth * 14) }}
       aria-level={depth + 1}
       aria-selected={index === chosen}
-      aria-label={mark ? `${label}: ${MARKS[mark]}` : label}
+      aria-label={mark && `${label}: ${MARKS[mark]}`}
       onClick={() => choose(index)}
     >
       {mark && <Sign mark={mark} />}
       <span>{label}</span>
-      {!mark && kind !== "job" && <small>{kind}</small>}
+      {!mark && kind !== "job" && <small> {kind}</small>}
     </div>
   );
   return (

@@ -40,8 +40,8 @@ export function Records() {
           chosen={record}
           onChoose={(next) => view.set({ record: next, field: 0 })}
         />
-        <Button class="quiet" icon="add" onClick={add}>
-          Add a record type
+        <Button class="quiet" icon="add" aria-label="Add a record type" onClick={add}>
+          Record type
         </Button>
         <span class="spacer" />
         {records[record] && (

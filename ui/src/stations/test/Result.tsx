@@ -54,7 +54,7 @@ export function Result({ test, result, isOld }: { test: Test; result: TestResult
         </dl>
         <div role="status">
           {stop ? (
-            <p class="fault">The run stopped: {stop}</p>
+            <p class="fault">{stop}</p>
           ) : (
             <p>
               Read {count(report.read, "record")} in {Math.max(0.01, test.seconds).toFixed(2)} s.

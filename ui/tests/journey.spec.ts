@@ -1,0 +1,93 @@
+import { expect } from "@playwright/test";
+import { example, payments, test } from "./desk";
+
+test("clicks alone lead from an unbroken file behind junk to a saved job that runs as shown", async ({
+  desk,
+  page,
+}) => {
+  const records = [
+    "0001Harbour   20250131012500",
+    "0002Lumière   20250214000845",
+    "0003Northern  20250230003199",
+    "0004Valley    20250301001250",
+  ];
+  await desk.open({ "feed.dat": `##JUNK-77##${records.join("")}` });
+  await desk.upload("Choose a file", "feed.dat");
+  await desk.press("Start a blank job");
+
+  await desk.go("Pre-process");
+  await expect(page.getByRole("switch")).not.toBeChecked();
+  await desk.press("Remove the first characters");
+  await desk.point("Text before", 1, 11);
+  await page.getByText("Add a rule").click();
+  await desk.press("Slice into rows");
+  await desk.point("Text before", 0, 28);
+  await expect(desk.panel("Text after").locator(".characters")).toHaveText(records);
+
+  await desk.go("Records");
+  for (const column of [4, 14, 22]) await desk.point("Text to cut", 0, column);
+  await desk.settle();
+  await desk.box("Type").selectOption("Date");
+  await desk.press("yyyyMMdd");
+  await desk.press("Next field");
+  await desk.box("Type").selectOption("Decimal");
+  await desk.box("Implied point").check();
+  const shown = await desk.rows("Typed rows");
+  expect(shown).toEqual([
+    "0001,Harbour,2025-01-31,125.00",
+    "0002,Lumière,2025-02-14,8.45",
+    "0004,Valley,2025-03-01,12.50",
+  ]);
+
+  await desk.press("Test");
+  await expect(desk.panel("Rejected").locator("mark")).toHaveText("20250230");
+  expect(await desk.rows("Clean")).toEqual(shown);
+  const download = async (name: string) => (await desk.download(page.getByRole("link", { name }))).toString();
+  expect(await download("Parquet")).toMatch(/^PAR1/);
+  expect(await download("Excel")).toMatch(/^PK/);
+  await desk.press("Save");
+
+  const { status, stdout } = desk.run("run", "job.toml");
+  expect(status).toBe(1);
+  expect(stdout.trimEnd().split("\n").slice(1)).toEqual(shown);
+  expect(await download("CSV")).toBe(stdout);
+  expect(await download("Reject file")).toBe(desk.read("rejected.txt"));
+});
+
+test("a dropped file gives a guessed job, which can be downloaded", async ({ desk, page }) => {
+  await desk.open({}, []);
+  const dataTransfer = await page.evaluateHandle(() => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File(["id,city\n1,Oslo\n2,Lima\n"], "cities.csv"));
+    return transfer;
+  });
+  await page.dispatchEvent("body", "drop", { dataTransfer });
+  await desk.press("Guess the layout");
+  expect(await desk.rows("Typed rows")).toEqual(["1,Oslo", "2,Lima"]);
+  expect((await desk.download(desk.button("Download job"))).toString()).toContain('path = "cities.csv"');
+});
+
+test("a built-in layout colours its record types", async ({ desk, page }) => {
+  await desk.open({ "payroll.ach": example("banks/payroll.ach") }, []);
+  await desk.upload("Choose a file", "payroll.ach");
+  await desk.press("nacha");
+  const colours = await page
+    .locator(".line .gutter")
+    .evaluateAll((all) => all.slice(0, 3).map((gutter) => getComputedStyle(gutter).borderRightColor));
+  expect(new Set(colours).size).toBe(3);
+});
+
+test("a layout sheet is imported", async ({ desk }) => {
+  await desk.open({ "data.txt": "01Oslo\n", "layout.csv": "name,start,width\nid,1,2\ncity,3,4\n" }, []);
+  await desk.upload("Choose a file", "data.txt");
+  await desk.upload("Import a layout", "layout.csv");
+  expect(await desk.rows("Typed rows")).toEqual(["01,Oslo"]);
+});
+
+test("a long test shows its progress and can be cancelled", async ({ desk, page }) => {
+  await desk.open({ ...payments, "payments.txt": payments["payments.txt"].repeat(500_000) });
+  await desk.press("Test");
+  await expect(page.getByRole("progressbar")).toBeVisible();
+  await desk.press("Cancel");
+  await expect(page.getByText("The test was cancelled.")).toBeVisible();
+});

@@ -1,0 +1,50 @@
+/** Every station in both schemes, through axe. With SCREENSHOTS=folder, it also keeps pictures at two widths. */
+import { expect } from "@playwright/test";
+import axe from "axe-core";
+import { payments, test } from "./desk";
+
+const JOB = `${payments["job.toml"].replace("implied = true", 'implied = true, if_invalid = { default = "0" }')}
+[preprocess]
+rules = [{ rule = "replace", old = "Co ", new = "Ltd" }, { rule = "expand_tabs" }]
+
+[[header]]
+name = "top"
+fields = [{ name = "title", line = 1, start = 1, width = 7 }]
+`;
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`axe finds no serious fault in the ${colorScheme} scheme`, async ({ desk, page }) => {
+    await page.emulateMedia({ colorScheme });
+    await desk.open({ ...payments, "job.toml": JOB });
+    await page.evaluate(axe.source);
+    const look = async (name: string) => {
+      await desk.settle();
+      const { violations } = await page.evaluate(() => (window as unknown as { axe: typeof axe }).axe.run());
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      expect.soft(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${name}: ${id}: ${html}`))).toEqual([]);
+      for (const width of process.env.SCREENSHOTS ? [1920, 1280] : []) {
+        await page.setViewportSize({ width, height: (width * 9) / 16 });
+        await page.screenshot({ path: `${process.env.SCREENSHOTS}/${colorScheme}-${width}-${name}.png` });
+      }
+    };
+
+    for (const title of ["Input", "Pre-process", "Headers", "Records", "Filter", "Clean", "Rejected", "Cleanse"]) {
+      await desk.go(title);
+      await look(title.toLowerCase());
+    }
+    await page.getByRole("treeitem", { name: "amount" }).click();
+    await look("restrictions");
+    await desk.press("Test");
+    await desk.panel("Summary").waitFor();
+    await look("test");
+    await page.getByTitle("Name and notes").click();
+    await look("job");
+    await desk.press("New job");
+    await look("start");
+    await desk.press("nacha");
+    await desk.press("Record settings");
+    await look("types");
+    await desk.toml.fill('[input]\nformat = "delimited"\n\n[[record]]\nfields = [{ name = "a", scale = 2 }]\n');
+    await look("error");
+  });
+}
