@@ -4,6 +4,7 @@ mod check;
 mod exit;
 mod generate;
 mod import;
+mod infer;
 mod layouts;
 mod log;
 mod made;
@@ -31,6 +32,7 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     Prep(prep::Args),
+    Infer(infer::Args),
     Import(import::Args),
     Layouts(layouts::Args),
     Generate(generate::Args),
@@ -42,6 +44,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::check(args),
         Command::Prep(args) => prep::prep(args),
+        Command::Infer(args) => Ok(infer::infer(args)),
         Command::Import(args) => Ok(import::import(args)),
         Command::Layouts(args) => Ok(layouts::layouts(args)),
         Command::Generate(args) => Ok(generate::generate(args)),

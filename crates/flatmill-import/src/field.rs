@@ -84,6 +84,12 @@ pub fn set_path(path: &str, line: usize, draft: &mut Draft) {
     }
 }
 
+/// In lower case, with one `_` for whatever is between its letters and digits.
+pub fn snake(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_lowercase()
+}
+
 /// The names given so far, whatever their letter case.
 #[derive(Default)]
 pub struct UniqueNames {

@@ -11,8 +11,10 @@ macro_rules! pattern {
 
 mod ataccama;
 mod boomi;
+mod copybook;
 pub mod draft;
 mod field;
+mod infer;
 mod kind;
 pub mod layout;
 mod sas;
@@ -26,6 +28,7 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::plan;
 
 use draft::Draft;
+pub use infer::{infer, infer_file};
 pub use kind::Kind;
 use layout::Layout;
 
@@ -53,7 +56,7 @@ fn translate(layout: &Layout, kind: Kind, encoding: Option<&str>) -> Result<Draf
     match kind {
         Kind::Ataccama => ataccama::draft(layout, encoding),
         Kind::Boomi => boomi::draft(layout),
-        Kind::Copybook => layout.refuse(None, format!("this flatmill cannot import {}", kind.described())),
+        Kind::Copybook => copybook::draft(layout, encoding),
         Kind::Csv => sheet::draft(layout),
         Kind::Sas => sas::draft(layout),
         Kind::Stata => stata::draft(layout),

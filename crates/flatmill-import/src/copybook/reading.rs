@@ -1,0 +1,137 @@
+//! How an elementary item's bytes become a value.
+
+use super::entry::{Entry, Usage};
+use super::picture::{Class, MOST_DIGITS, Picture};
+use crate::draft::Table;
+
+/// Any number of so many digits fits an `integer`.
+const INTEGER_DIGITS: u64 = 18;
+
+#[derive(Default)]
+pub struct Reading {
+    /// The field, with the keys that say how it is read.
+    pub field: Table,
+    /// Where that is not yet the value: an expression for it, in which `@` is what was read.
+    pub formula: Option<String>,
+    /// What the user should check; it follows the item's name.
+    pub note: Option<&'static str>,
+}
+
+impl Reading {
+    fn plain(field: Table) -> Reading {
+        Reading { field, ..Reading::default() }
+    }
+
+    fn noted(self, note: &'static str) -> Reading {
+        Reading { note: Some(note), ..self }
+    }
+}
+
+/// Adds to `field`, which has its name and position. `mainframe` says that the data's text is EBCDIC.
+pub fn reading(entry: &Entry, field: Table, mainframe: bool) -> Reading {
+    let left_out = |field: Table, why| Reading::plain(field.with("ignore", true)).noted(why);
+    let usage = entry.usage.unwrap_or(Usage::Display);
+    let (picture, class) = match (&entry.picture, usage) {
+        (_, Usage::Float(_)) => {
+            let (storage, note) = match mainframe {
+                true => ("ibm_float", "is read as IBM's hexadecimal float; for IEEE 754, set storage = \"ieee\""),
+                false => ("ieee", "is read as a big-endian IEEE 754 float; for IBM's, set storage = \"ibm_float\""),
+            };
+            return Reading::plain(field.with("type", "float").with("storage", storage)).noted(note);
+        }
+        (None, _) | (_, Usage::Address(_)) => return left_out(field, "is an address in memory, and is left out"),
+        (Some(picture), _) => (picture, picture.class()),
+    };
+    let (sign, signed) = (entry.sign.unwrap_or_default(), picture.count("S") > 0);
+    let overpunch = if sign.leading { "overpunch_leading" } else { "overpunch" };
+    let binary = if signed { "binary" } else { "unsigned_binary" };
+    let digits = picture.count("9");
+    match (usage, class) {
+        (Usage::Wide, _) | (_, Class::Wide) => left_out(field, "has two bytes for each character, and is left out"),
+        (Usage::Nibbles, _) => left_out(field, "is packed without a sign (COMP-6), and is left out"),
+        (Usage::Display, Class::Text) => Reading::plain(field),
+        _ if picture.count("9Z*P") > MOST_DIGITS => Reading::plain(field).noted("has more than 38 digits, and is text"),
+        (Usage::Display, Class::Edited) => edited(picture, field, (signed && !sign.separate).then_some(overpunch)),
+        (Usage::Display, _) => number(picture, digits, field, (signed && !sign.separate).then_some(overpunch)),
+        (Usage::Packed, _) => number(picture, digits, field, Some("packed")),
+        _ => {
+            let fills_64_bits = usage != Usage::Binary && !signed && (digits > 9 || picture.count("X") == 8);
+            let reading = number(picture, digits.max(if fills_64_bits { 20 } else { 0 }), field, Some(binary));
+            match usage {
+                _ if digits > INTEGER_DIGITS => {
+                    reading.noted("has more digits than IBM's binary, and is taken to have the fewest bytes that fit")
+                }
+                Usage::Native if !mainframe => reading.noted("is read as big-endian, which COMP-5 from a PC is not"),
+                _ => reading,
+            }
+        }
+    }
+}
+
+fn number(picture: &Picture, digits: u64, mut field: Table, storage: Option<&str>) -> Reading {
+    let scale = picture.scale();
+    if scale > 0 || digits + scale.unsigned_abs() > INTEGER_DIGITS {
+        field.set("type", "decimal").set("scale", scale.max(0));
+    } else {
+        field.set("type", "integer");
+    }
+    match storage {
+        Some(storage) => field.set("storage", storage),
+        None if scale > 0 && picture.count(&picture.point().to_string()) == 0 => field.set("implied", true),
+        None => &mut field,
+    };
+    let formula = (scale < 0).then(|| format!("@ * 1{}", "0".repeat(scale.unsigned_abs() as usize)));
+    Reading { field, formula, note: None }
+}
+
+fn edited(picture: &Picture, field: Table, overpunch: Option<&str>) -> Reading {
+    let has = |symbols: &str| picture.count(symbols) > 0;
+    if has("E") && has(".") && picture.written.contains("E+") {
+        return Reading::plain(field.with("type", "float"));
+    }
+    // No trim reaches a currency sign behind a sign, and no number is written with CR or DB.
+    let order: String = picture.symbols().filter(|symbol| "+-$*9Z".contains(*symbol)).collect();
+    // Some tools take `S` in an edited picture for an overpunch, which `storage` reads only among bare digits.
+    let is_punched = overpunch.is_some() && has(".,");
+    let needs_formula =
+        is_punched || has("C") || (order.starts_with(['+', '-']) && has("$*")) || (has("*") && !has("9"));
+    if has("E") || !picture.is_one_number() || (needs_formula && has("VP")) {
+        return Reading::plain(field).noted("has a picture that is not read as a number, and stays text as written");
+    }
+    let (point, currency) = (picture.point(), picture.written.chars().find(|c| !c.is_ascii()).unwrap_or('$'));
+    let thousands = if point == '.' { "," } else { "." };
+    let fillers: String =
+        [("$", currency), ("*", '*')].iter().filter(|(symbol, _)| has(symbol)).map(|&(_, c)| c).collect();
+    if needs_formula {
+        let replace = |text: String, old: &str, new: &str| format!("replace({text}, '{old}', '{new}')");
+        // Stars alone stand for zero, so they become zeros.
+        let swaps = [("$", currency.to_string(), ""), (thousands, thousands.into(), ""), ("*", "*".into(), "0")];
+        let used = swaps.iter().filter(|(symbol, ..)| has(symbol));
+        let mut text = used.fold(replace("@".into(), " ", ""), |text, (_, old, new)| replace(text, old, new));
+        if has("C") {
+            text = replace(text, if picture.written.contains("CR") { "CR" } else { "DB" }, "-");
+        }
+        for (letter, place) in "{ABCDEFGHI}JKLMNOPQR".chars().zip(0..).filter(|_| is_punched) {
+            let (digit, sign) = (place % 10, if place < 10 { "" } else { "-" });
+            let plain =
+                if overpunch == Some("overpunch") { format!("{digit}{sign}") } else { format!("{sign}{digit}") };
+            text = replace(text, &letter.to_string(), &plain);
+        }
+        if point == ',' {
+            text = replace(text, ",", ".");
+        }
+        let formula = format!("CAST({text} AS DECIMAL({}, {}))", picture.size().min(MOST_DIGITS), picture.scale());
+        return Reading { field, formula: Some(formula), note: None };
+    }
+    let mut reading = number(picture, picture.count("9Z*+-$"), field, overpunch);
+    for (key, text, applies) in [
+        ("decimal_separator", ",", point == ','),
+        ("thousands_separator", thousands, has(thousands)),
+        ("trim", fillers.as_str(), !fillers.is_empty()),
+    ] {
+        if applies {
+            reading.field.set(key, text);
+        }
+    }
+    reading
+}

@@ -1,0 +1,90 @@
+//! The file, read as often as needed by trial jobs.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use flatmill_core::encoding::Encoding;
+use flatmill_core::error::{Error, Result};
+use flatmill_core::job::Source;
+use flatmill_core::plan::Plan;
+use flatmill_core::pool::Pool;
+use flatmill_core::problem::show::Escaped;
+use flatmill_core::problem::{Kind, Problem};
+use flatmill_core::run::{Options, Reading};
+
+use crate::draft::{Draft, Table};
+
+/// The longest line that is looked at, and the longest that a job reads without saying so.
+pub const LONGEST_LINE: usize = 1 << 20;
+pub const USUAL_LINE: usize = 65_536;
+
+pub struct Input<'a> {
+    pub name: &'a str,
+    pub encoding: Encoding,
+    file: &'a File,
+    pool: Pool,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(name: &'a str, file: &'a File, encoding: Encoding) -> Input<'a> {
+        Input { name, encoding, file, pool: Pool::new(None) }
+    }
+
+    fn failure(&self, cause: io::Error) -> Error {
+        Error::reading(Escaped(self.name), cause)
+    }
+
+    pub fn size(&self) -> Result<u64> {
+        self.file.metadata().map(|found| found.len()).map_err(|cause| self.failure(cause))
+    }
+
+    pub fn bytes(&self, from: u64, most: usize) -> Result<Vec<u8>> {
+        let (mut file, mut bytes) = (self.file, Vec::new());
+        let read = file.seek(SeekFrom::Start(from)).and_then(|_| file.take(most as u64).read_to_end(&mut bytes));
+        read.map(|_| bytes).map_err(|cause| self.failure(cause))
+    }
+
+    pub fn refusal(&self, why: &str) -> Error {
+        Error::stopped(format!("{}: {why}", Escaped(self.name)))
+    }
+
+    pub fn wrong_encoding(&self, line: u64) -> Error {
+        Error::stopped(format!(
+            "{}, line {line}: the bytes are not {} text, and an encoding is never guessed; name the file's with \
+             `--encoding`, such as windows-1252, utf-16le or, for EBCDIC, cp037",
+            Escaped(self.name),
+            self.encoding.name()
+        ))
+    }
+
+    /// Gives `take` each record type's rows under a trial job, until a record is discarded; then gives its problem.
+    pub fn scan(&self, job: &Draft, mut take: impl FnMut(usize, &RecordBatch)) -> Result<Option<Problem>> {
+        let source = Source::new(self.name.into(), job.clone().finish(self.name)?.job.into_bytes())?;
+        let plan = Arc::new(Plan::new(&source, source.parse()?)?);
+        let mut file = self.file;
+        file.rewind().map_err(|cause| self.failure(cause))?;
+        for settled in Reading::new(plan, self.name, file, Options::new(self.pool.clone())) {
+            let settled = settled?;
+            if let Some(problem) = settled.problems.iter().find(|problem| problem.kind() == Kind::ProcessingError) {
+                return Err(self.wrong_encoding(problem.line()));
+            }
+            if let Some(stop) = settled.stop {
+                return Err(stop);
+            }
+            if settled.counts.discarded > 0 {
+                // Short lines may be problems that the job already lets pass.
+                return Ok(settled.problems.into_iter().min_by_key(|problem| problem.kind() == Kind::ShortLine));
+            }
+            settled.batches.iter().enumerate().for_each(|(table, batch)| take(table, batch));
+        }
+        Ok(None)
+    }
+}
+
+/// Lets short lines pass, and says why.
+pub fn allow_short_lines(draft: &mut Draft, why: String) {
+    let policy = Table::default().with("action", "read_possible").with("log", false);
+    draft.table("errors").set_because("short_line", policy, why);
+}

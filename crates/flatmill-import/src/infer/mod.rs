@@ -1,0 +1,55 @@
+//! Guesses a job from a file. The file's two ends suggest a shape; the engine then reads all of it in that shape, so
+//! that boundaries and types hold for every line, and for the very cells that the job will see.
+
+mod delimited;
+mod edges;
+mod fixed;
+mod input;
+mod period;
+mod prefix;
+mod profile;
+mod sample;
+mod spans;
+mod tally;
+
+use std::fs::File;
+use std::io::{self, Read};
+
+use flatmill_core::encoding::Encoding;
+use flatmill_core::error::{Error, Result};
+use flatmill_core::plan;
+use flatmill_core::problem::show::Escaped;
+
+use crate::Imported;
+use crate::draft::Draft;
+use input::Input;
+use sample::Sample;
+
+/// A job that reads `input`, which messages call `name`, with no rejects. The input is copied to a temporary file.
+pub fn infer(name: &str, mut input: impl Read, encoding: Option<&str>) -> Result<Imported> {
+    charset(encoding)?;
+    let mut file = tempfile::tempfile().map_err(Error::spooling)?;
+    let failure = |cause| Error::stopped(format!("cannot copy {} to a temporary file", Escaped(name))).because(cause);
+    io::copy(&mut input, &mut file).map_err(failure)?;
+    infer_file(name, &file, encoding)
+}
+
+/// The same for a regular file, which is read in place.
+pub fn infer_file(name: &str, file: &File, encoding: Option<&str>) -> Result<Imported> {
+    let input = Input::new(name, file, charset(encoding)?);
+    let sample = Sample::of(&input)?;
+    let mut draft = Draft::default();
+    draft.title(format!("Inferred from {name}."));
+    if let Some(encoding) = encoding {
+        draft.input().set("encoding", encoding);
+    }
+    match delimited::Guess::of(&sample) {
+        Some(guess) => guess.job(&input, &sample, draft)?,
+        None => fixed::job(&input, &sample, draft)?,
+    }
+    .finish(name)
+}
+
+fn charset(encoding: Option<&str>) -> Result<Encoding> {
+    encoding.map_or(Ok(Encoding::UTF_8), plan::encoding).map_err(Error::invalid)
+}

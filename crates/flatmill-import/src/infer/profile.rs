@@ -1,0 +1,126 @@
+//! What some lines hold in each column. Its size does not grow with their number.
+
+use std::ops::Range;
+
+pub const DIGIT: u8 = 1;
+pub const LETTER: u8 = 2;
+pub const MARK: u8 = 4;
+pub const INK: u8 = DIGIT | LETTER | MARK;
+pub const BLANK: u8 = 8;
+/// A word starts here, or ends here, with no other word just one space away.
+pub const OPENS: u8 = 16;
+pub const CLOSES: u8 = 32;
+pub const LOWER_CASE: u8 = 64;
+
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub lines: u64,
+    pub shortest: usize,
+    /// For each column, all that any line has there.
+    columns: Vec<u8>,
+    by_bytes: bool,
+    kinds: Vec<u8>,
+}
+
+#[inline]
+fn kind(byte: u8) -> u8 {
+    let (digit, blank) = (byte.is_ascii_digit(), (byte == b' ') | (byte == 0));
+    let letter = byte.is_ascii_alphabetic() | !byte.is_ascii();
+    (u8::from(digit) * DIGIT)
+        | (u8::from(letter) * LETTER)
+        | (u8::from(blank) * BLANK)
+        | (u8::from(byte.is_ascii_lowercase()) * LOWER_CASE)
+        | (u8::from(!(digit | letter | blank)) * MARK)
+}
+
+impl Profile {
+    pub fn new(by_bytes: bool) -> Profile {
+        Profile { lines: 0, shortest: usize::MAX, columns: Vec::new(), by_bytes, kinds: Vec::new() }
+    }
+
+    pub fn of(lines: impl IntoIterator<Item = impl AsRef<str>>, by_bytes: bool) -> Profile {
+        let mut profile = Profile::new(by_bytes);
+        lines.into_iter().for_each(|line| profile.add(line.as_ref()));
+        profile
+    }
+
+    /// That of one line, counted as this one counts.
+    pub fn like(&self, line: &str) -> Profile {
+        Profile::of([line], self.by_bytes)
+    }
+
+    pub fn add(&mut self, line: &str) {
+        let kinds = &mut self.kinds;
+        kinds.clear();
+        kinds.extend([BLANK; 2]);
+        if self.by_bytes || line.is_ascii() {
+            kinds.extend(line.bytes().map(kind));
+        } else {
+            kinds.extend(line.bytes().filter(|byte| byte & 0xC0 != 0x80).map(kind));
+        }
+        let length = kinds.len() - 2;
+        kinds.extend([BLANK; 2]);
+        self.columns.resize(self.columns.len().max(length), 0);
+        let columns = &mut self.columns[..length];
+        let [far_left, left, own, right, far_right] = std::array::from_fn(|shift| &kinds[shift..shift + length]);
+        for at in 0..length {
+            let (ink, ends) = (!own[at] & BLANK, !own[at] & right[at] & BLANK);
+            let opens = ink & left[at] & far_left[at];
+            columns[at] |= own[at] | (opens * (OPENS / BLANK)) | ((ends & far_right[at]) * (CLOSES / BLANK));
+        }
+        (self.lines, self.shortest) = (self.lines + 1, self.shortest.min(length));
+    }
+
+    pub fn merge(&mut self, other: &Profile) {
+        self.columns.resize(self.longest().max(other.longest()), 0);
+        self.columns.iter_mut().zip(&other.columns).for_each(|(own, other)| *own |= other);
+        (self.lines, self.shortest) = (self.lines + other.lines, self.shortest.min(other.shortest));
+    }
+
+    pub fn longest(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn at(&self, column: usize) -> u8 {
+        self.columns.get(column).copied().unwrap_or(0) | if column >= self.shortest { BLANK } else { 0 }
+    }
+
+    /// Whether any line has any of `what` in these columns.
+    pub fn has(&self, columns: Range<usize>, what: u8) -> bool {
+        columns.into_iter().any(|column| self.at(column) & what != 0)
+    }
+
+    /// The stretches of columns between those that are blank in every line.
+    pub fn runs(&self) -> Vec<Range<usize>> {
+        let (mut runs, mut at) = (Vec::new(), 0);
+        for stretch in self.columns.chunk_by(|a, b| (a & INK == 0) == (b & INK == 0)) {
+            runs.extend((stretch[0] & INK != 0).then_some(at..at + stretch.len()));
+            at += stretch.len();
+        }
+        runs
+    }
+
+    /// How many of the gaps between its runs `other` writes right across.
+    pub fn gaps_filled_by(&self, other: &Profile) -> usize {
+        let is_filled = |two: &&[Range<usize>]| (two[0].end..two[1].start).all(|column| other.at(column) & INK != 0);
+        self.runs().windows(2).filter(is_filled).count()
+    }
+
+    /// Whether values end in different columns of the run, as left-aligned ones do.
+    pub fn is_ragged_right(&self, run: &Range<usize>) -> bool {
+        self.has(run.start..run.end - 1, CLOSES)
+    }
+
+    pub fn is_ragged_left(&self, run: &Range<usize>) -> bool {
+        self.has(run.start + 1..run.end, OPENS)
+    }
+
+    /// A line's text in some columns, trimmed.
+    pub fn cut<'a>(&self, line: &'a str, columns: Range<usize>) -> &'a str {
+        let offset = |column: usize| match self.by_bytes {
+            true => line.ceil_char_boundary(column),
+            false => line.char_indices().nth(column).map_or(line.len(), |(at, _)| at),
+        };
+        line[offset(columns.start)..offset(columns.end)].trim_matches([' ', '\0'])
+    }
+}

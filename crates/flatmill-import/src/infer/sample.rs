@@ -1,0 +1,98 @@
+//! The lines at a file's two ends, and the files that are not flat text.
+
+use flatmill_core::encoding::Encoding;
+use flatmill_core::error::Result;
+use flatmill_core::format::lines::SNIFF_BYTES;
+use regex::RegexSet;
+
+use super::input::{Input, LONGEST_LINE};
+
+const HEAD_LINES: usize = 500;
+const TAIL_BYTES: u64 = 64 << 10;
+
+/// How each other format starts, what it is called and its page.
+const OTHERS: [(&str, &str, &str); 4] = [
+    (r"\A\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+(\s[^<>]*)?>[^<]*<)", "XML", "xml"),
+    (r#"\A\s*(\[\s*)*(\{\s*("[^"\n]*"\s*:|\})|\[\s*("[^"\n]*"|-?[\d.]+)\s*,|\[\s*\]\s*\z)"#, "JSON", "json"),
+    (r"\A\s*ISA[^\w\s]\d\d[^\w\s]", "EDI (X12)", "edi"),
+    (r"\A\s*(UNA[^\w]{6}\s*UNB|UNB\+[A-Z]{4})", "EDI (EDIFACT)", "edi"),
+];
+
+pub struct Sample {
+    /// The first physical lines, blank ones too.
+    pub head: Vec<String>,
+    /// The last ones, up to the last that is not blank. They may be in `head` too.
+    pub tail: Vec<String>,
+    /// Whether `head` is the whole file.
+    pub is_whole: bool,
+    /// Whether the file is one line, of which `head` may hold only the start.
+    pub is_unbroken: bool,
+    /// As the BOM decides, and the BOM's length.
+    pub encoding: Encoding,
+    pub bom: usize,
+}
+
+impl Sample {
+    pub fn of(input: &Input<'_>) -> Result<Sample> {
+        let (size, bytes) = (input.size()?, input.bytes(0, LONGEST_LINE)?);
+        let (encoding, bom) = input.encoding.with_bom(&bytes);
+        let is_all = bytes.len() as u64 == size;
+        let bytes = &bytes[bom..][..encoding.advance(&bytes[bom..], usize::MAX, is_all).1];
+        if [&b"\x1F\x8B\x08"[..], b"\x28\xB5\x2F\xFD", b"PK\x03\x04"].iter().any(|magic| bytes.starts_with(magic)) {
+            return Err(input.refusal("it is compressed; give it as a file whose name ends in .gz, .zst or .zip"));
+        }
+        let (mut text, mut bad) = (Vec::new(), Vec::new());
+        encoding.decode(bytes, &mut text, &mut bad);
+        let text = String::from_utf8_lossy(&text);
+        let others = RegexSet::new(OTHERS.map(|(start, ..)| start)).expect("valid patterns");
+        if let Some((_, format, page)) = others.matches(&text).iter().next().map(|index| OTHERS[index]) {
+            let why = format!("it is {format}, for which no job is inferred; docs/{page}.md shows how to write one");
+            return Err(input.refusal(&why));
+        }
+        // UTF-16 without a BOM is valid UTF-8, with a NUL beside each letter.
+        let nuls = |parity: usize| bytes.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
+        let is_wide = encoding.is_utf8() && nuls(0).abs_diff(nuls(1)) * 5 > bytes.len() * 2;
+        if let Some(at) = bad.first().copied().or(is_wide.then_some(0)) {
+            return Err(input.wrong_encoding(1 + text[..at].matches('\n').count() as u64));
+        }
+
+        let newline: &[char] = if encoding.is_ebcdic() { &['\n', '\u{85}'] } else { &['\n'] };
+        let sniffed = encoding.decode_lossy(&bytes[..bytes.len().min(SNIFF_BYTES)]);
+        let ends = if !sniffed.contains(newline) && sniffed.contains('\r') { &['\r'] } else { newline };
+        let mut head = lines(&text, ends);
+        let is_unbroken = head.len() == 1;
+        if !is_all && !is_unbroken {
+            head.pop();
+        }
+        let is_whole = is_all && head.len() <= HEAD_LINES;
+        head.truncate(HEAD_LINES);
+
+        let from = size.saturating_sub(TAIL_BYTES) & !1;
+        let last = encoding.decode_lossy(&input.bytes(from.max(bom as u64), LONGEST_LINE)?);
+        let mut tail = lines(&last, ends);
+        tail.drain(..usize::from(from > 0).min(tail.len()));
+        tail.truncate(tail.iter().rposition(|line| !is_blank(line)).map_or(0, |last| last + 1));
+        if is_whole && tail.is_empty() && head.iter().all(|line| is_blank(line)) {
+            return Err(input.refusal("it is empty, so there is nothing to infer from"));
+        }
+        Ok(Sample { head, tail, is_whole, is_unbroken, encoding, bom })
+    }
+}
+
+fn lines(text: &str, ends: &[char]) -> Vec<String> {
+    let lines = text.trim_end_matches('\u{1A}').split_terminator(ends);
+    lines.map(|line| line.strip_suffix('\r').unwrap_or(line).into()).collect()
+}
+
+pub fn is_blank(line: &str) -> bool {
+    line.bytes().all(|byte| byte == b' ')
+}
+
+/// As under a heading or above a total.
+pub fn is_rule(line: &str) -> bool {
+    let is_stroke = |c: char| "-=_─═━".contains(c);
+    let strokes = line.chars().filter(|&c| is_stroke(c)).count();
+    strokes >= 3
+        && line.chars().all(|c| is_stroke(c) || " \t+|,;:┼".contains(c))
+        && strokes * 2 > line.split(' ').count()
+}
