@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from rig import Contest, Rig
 
-from . import cleansing, edi, json_lines, postgres, preparing, xml
+from . import cleansing, edi, json_lines, mainframe, postgres, preparing, xml
 
 CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "slice": preparing.sliced,
@@ -19,6 +19,7 @@ CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "nacha": cleansing.nacha,
     "csv": cleansing.csv,
     "xml": xml.elements,
+    "ebcdic": mainframe.ebcdic,
     "json": json_lines.payments,
     "x12": edi.x12,
 }

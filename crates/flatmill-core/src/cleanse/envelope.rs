@@ -22,6 +22,7 @@ impl Cleanser {
                 cause: Cause::Said(Kind::Envelope, words),
                 logged: self.policies.of(Kind::Envelope).log,
                 excerpt: None,
+                offset: None,
             };
             let target = if piece.is_message() {
                 Target::Message(records.start as u32, records.end as u32)

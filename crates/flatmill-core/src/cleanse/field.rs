@@ -1,5 +1,6 @@
 //! Reads one field's column: a kernel takes the common spellings, and one general path settles the rows it marks.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
@@ -104,7 +105,14 @@ impl Typist {
     }
 
     fn settle<'a>(&self, cell: Cell, from: &Cells<'a>, pen: &mut Pen<'_>) -> Value<'a> {
-        let (Typist { reader, restrictions, .. }, whole) = (self, cell.text(from.bytes));
+        match self.reader.spelling(&from.bytes[cell.range()]) {
+            Cow::Borrowed(whole) => self.value(cell, whole, from, pen),
+            Cow::Owned(whole) => self.value(cell, &whole, from, pen).into_owned(),
+        }
+    }
+
+    fn value<'a>(&self, cell: Cell, whole: &'a str, from: &Cells<'_>, pen: &mut Pen<'_>) -> Value<'a> {
+        let Typist { reader, restrictions, .. } = self;
         match reader.text(whole) {
             None if cell == Cell::VOID => restrictions.nulled(reader, whole, pen),
             None => restrictions.empty(reader, whole, pen),

@@ -102,7 +102,7 @@ impl Picker {
         let cut =
             |(line, record): (usize, &Option<u32>)| Some(self.fixed.cut(block, line, &[(*record)?], &mut Vec::new()));
         let lines: Vec<_> = records.iter().enumerate().map(cut).collect();
-        let mut grid = Grid::new(vec![Slot { offset: 0, width: Some(0) }; self.picks.len()].into(), 1);
+        let mut grid = Grid::new(vec![Slot::EMPTY; self.picks.len()].into(), 1);
         let mut one = Vec::new();
         grid.push_cells(self.picks.iter().map(|picks| {
             let Some((Some(line), slot)) = picks.cell.map(|(line, slot)| (&lines[line], slot)) else {
@@ -121,6 +121,7 @@ impl Picker {
         let cell = field.and_then(|field| self.picks[field].cell).and_then(|(line, slot)| Some((records[line]?, slot)));
         let mut problem = self.cleanser.finding(block, fault, false).problem;
         problem.line = field.map_or(1, |field| picked.lines[field]);
+        problem.offset = cell.and_then(|(record, _)| self.fixed.offset(block, &block.records[record as usize]));
         problem.record = field.map(|field| self.picks[field].header.clone());
         problem.excerpt = cell.filter(|_| excerpts).map(|(record, slot)| {
             let fault = Fault { record, field: Some(slot as u32), value: None, cause: Cause::Required };

@@ -60,6 +60,7 @@ impl Cleanser {
                 cause: Cause::Said(Kind::ControlTotal, words.into()),
                 logged: policy.log,
                 excerpt: None,
+                offset: None,
             };
             findings.push(Finding { at, target, problem });
         };

@@ -1,5 +1,6 @@
 //! A worker's whole task: one block to its columns and faults, and on to its verdicts.
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 
 use arrow_array::cast::AsArray;
@@ -12,7 +13,7 @@ use super::verdict::{Finding, Target};
 use super::{Cleanser, Document, Ledger};
 use crate::format::{Block, Extract, Fault, Grid, Role};
 use crate::job::Action;
-use crate::problem::{Cause, Excerpt, Kind, Problem};
+use crate::problem::{Cause, Excerpt, Kind, Label, Problem};
 use crate::sink::{Edge, Settled};
 use crate::value::Type;
 
@@ -161,11 +162,17 @@ impl Cleanser {
             }
             _ => Target::Record(fault.record),
         };
+        let label = table.zip(fault.field).map(|(table, field)| {
+            let label = &table.fields[field as usize].label;
+            let moved = block.origin.cutter.moved(block, record, field as usize);
+            moved.map_or(label.clone(), |slot| Arc::new(Label { place: slot.to_string(), ..Label::clone(label) }))
+        });
         let problem = Problem {
             file: block.origin.name.clone(),
             line: block.origin.cutter.line(block, fault.record, fault.field),
             record: table.map(|table| table.name.clone()),
-            field: table.zip(fault.field).map(|(table, field)| table.fields[field as usize].label.clone()),
+            offset: block.origin.cutter.offset(block, record),
+            field: label,
             value: fault.value,
             logged: policy.log,
             cause: fault.cause,

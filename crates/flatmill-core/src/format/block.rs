@@ -101,6 +101,8 @@ pub struct Block {
     pub records: Vec<Record>,
     /// The ends of lines too long to hold, by line. Each belongs between its record's content and separator.
     pub overflows: Vec<(u64, Arc<File>)>,
+    /// Where records behind descriptors start in their file, by line and in its order.
+    pub offsets: Vec<(u64, u64)>,
     /// The records that were read as if their trailing spaces had been stripped.
     pub padded: Vec<u32>,
     /// What framing found wrong.
@@ -135,6 +137,7 @@ impl Block {
             faults,
             skipped,
             context,
+            offsets: Vec::new(),
             first_index: 1,
             still_open: 0,
             last: false,
@@ -172,6 +175,7 @@ impl Block {
         self.skipped.extend(next.skipped.iter().map(|line| line.shifted(bytes)));
         self.faults.extend(next.faults.into_iter().map(|fault| Fault { record: fault.record + records, ..fault }));
         self.overflows.extend(next.overflows);
+        self.offsets.extend(next.offsets);
         self.nest.append(next.nest, bytes, records);
         self.pieces.extend(next.pieces.into_iter().map(|piece| piece.moved(0, bytes as usize)));
         self.warnings.extend(next.warnings);
@@ -218,6 +222,7 @@ impl Block {
         let faults = self.faults.extract_if(.., |fault| fault.record >= at as u32);
         tail.faults.extend(faults.map(|fault| Fault { record: moved(fault.record), ..fault }));
         tail.overflows.extend(self.overflows.extract_if(.., |(line, _)| *line >= first_line));
+        tail.offsets = self.offsets.split_off(self.offsets.partition_point(|(line, _)| *line < first_line));
         self.still_open = open.len();
         tail
     }
@@ -237,6 +242,11 @@ impl Block {
             self.origin.encoding.decode_lossy(&self.bytes[(record.start + spot.start) as usize..][..spot.len as usize])
         });
         format!("{}:{}", record.table, cells.collect::<Vec<_>>().join("\u{1f}"))
+    }
+
+    /// Where a record behind a descriptor starts in its file.
+    pub fn offset(&self, record: &Record) -> Option<u64> {
+        self.offsets.binary_search_by_key(&record.line, |(line, _)| *line).ok().map(|at| self.offsets[at].1)
     }
 
     pub fn text(&self, record: &Record) -> String {

@@ -92,7 +92,9 @@ impl Extract {
     }
 
     fn push_as(&mut self, block: &Block, record: &Record, content: Option<&[u8]>) {
-        self.bytes.extend_from_slice(content.unwrap_or(&block.bytes[record.content()]));
+        let content = content.unwrap_or(&block.bytes[record.content()]);
+        self.bytes.extend(block.origin.cutter.descriptor(content.len()).iter().flatten());
+        self.bytes.extend_from_slice(content);
         if let Some((_, file)) = block.overflows.iter().find(|(line, _)| *line == record.line) {
             self.overflows.push((self.bytes.len(), file.clone()));
         }

@@ -1,5 +1,6 @@
 //! Cells: where each field of each record lies. After this, no code knows which format it reads.
 
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use wide::i32x8;
 
 use crate::vector::tuned;
 
-/// Some whole UTF-8 characters in a block's bytes. A missing cell is empty.
+/// Some whole UTF-8 characters in a block's bytes, or all the bytes of a stored number. A missing cell is empty.
 ///
 /// A cell that is not plain has a flag in the high bits of `len`, so that any kernel finds it too long to take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,6 +48,7 @@ impl Cell {
         self.start as usize..(self.start + self.size()) as usize
     }
 
+    /// Not for a stored number.
     pub fn text(self, bytes: &[u8]) -> &str {
         str::from_utf8(&bytes[self.range()]).expect("a cell is UTF-8")
     }
@@ -59,7 +61,21 @@ pub struct Slot {
     pub width: Option<u32>,
 }
 
+/// How messages name it.
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.width {
+            Some(1) => write!(f, "column {}", self.offset + 1),
+            Some(width) => write!(f, "columns {}-{}", self.offset + 1, self.offset + width),
+            None => write!(f, "columns {} on", self.offset + 1),
+        }
+    }
+}
+
 impl Slot {
+    /// That of a field which reads nothing.
+    pub const EMPTY: Slot = Slot { offset: 0, width: Some(0) };
+
     pub fn end(self) -> usize {
         self.width.map_or(usize::MAX, |width| (self.offset + width) as usize)
     }
@@ -74,6 +90,9 @@ pub struct Grid {
     /// first `stretches` count.
     stretched: Vec<(u32, i32x8)>,
     stretches: usize,
+    /// Which fields are stored numbers, and if any are, where each row starts as it stood.
+    stored: Arc<[bool]>,
+    raws: Vec<u32>,
     /// The other rows, and all their cells, row after row.
     irregular: Vec<u32>,
     cells: Vec<Cell>,
@@ -88,10 +107,20 @@ impl Grid {
             rows: Vec::with_capacity(rows),
             stretched: Vec::new(),
             stretches: 0,
+            stored: Arc::default(),
+            raws: Vec::new(),
             irregular: Vec::new(),
             cells: Vec::new(),
             by_column: None,
         }
+    }
+
+    pub fn with_stored(self, stored: &Arc<[bool]>, raws: impl Iterator<Item = u32>) -> Grid {
+        if stored.contains(&true) { Grid { stored: stored.clone(), raws: raws.collect(), ..self } } else { self }
+    }
+
+    pub fn is_stored(&self, field: usize) -> bool {
+        self.stored.get(field) == Some(&true)
     }
 
     /// How far apart to lay columns. A power of two apart, they would share their places in the cache.
@@ -148,6 +177,10 @@ impl Grid {
         tuned(
             #[inline(always)]
             || {
+                if self.is_stored(field) {
+                    let raws = cells.iter_mut().zip(&self.raws);
+                    return raws.for_each(|(cell, raw)| *cell = Cell { start: raw + offset, len: least });
+                }
                 for (cell, row) in cells.iter_mut().zip(rows) {
                     *cell = Cell { start: row.start + offset, len: least + (row.len.saturating_sub(offset) & of_row) };
                 }

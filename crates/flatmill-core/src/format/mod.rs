@@ -77,6 +77,21 @@ pub trait Cutter: Send + Sync {
         block.records[record as usize].line
     }
 
+    /// Where a record starts in its file, if a line number is not enough to find it.
+    fn offset(&self, _block: &Block, _record: &Record) -> Option<u64> {
+        None
+    }
+
+    /// Where a field is in this record, if that is not where its layout has it.
+    fn moved(&self, _block: &Block, _record: &Record, _field: usize) -> Option<Slot> {
+        None
+    }
+
+    /// What stands before a line of this length.
+    fn descriptor(&self, _length: usize) -> Option<[u8; 4]> {
+        None
+    }
+
     /// Finds the cells of the records `rows`, all of the type `table`, and reports what is wrong with whole records.
     fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid;
 

@@ -74,7 +74,11 @@ impl Tree {
                 grid.column(field, &mut cells);
                 for (&row, cell) in rows.iter().zip(&cells) {
                     let key = keys[row as usize - from].get_or_insert_default();
-                    key.extend(cell.text(&block.bytes).trim_matches([' ', '\0']).bytes().chain([0xFF]));
+                    let own = match grid.is_stored(field) {
+                        true => &block.bytes[cell.range()],
+                        false => cell.text(&block.bytes).trim_matches([' ', '\0']).as_bytes(),
+                    };
+                    key.extend((own.len() as u32).to_le_bytes().iter().chain(own));
                 }
             }
         }

@@ -112,6 +112,12 @@ pub struct Field {
 pub type Keys<const N: usize> = [(&'static str, bool); N];
 
 impl Field {
+    /// Whether it is a stored number, or a group with one.
+    pub fn is_binary(&self) -> bool {
+        !matches!(self.storage, None | Some(Storage::Text | Storage::Overpunch | Storage::OverpunchLeading))
+            || self.fields.iter().flatten().any(Field::is_binary)
+    }
+
     pub fn position_keys(&self) -> Keys<5> {
         [
             ("width", self.width.is_some()),
@@ -137,8 +143,9 @@ impl Field {
     }
 
     /// The keys that say how text is read.
-    pub fn spelling_keys(&self) -> Keys<13> {
+    pub fn spelling_keys(&self) -> Keys<14> {
         [
+            ("storage", self.storage.is_some()),
             ("trim", self.trim.is_some()),
             ("trim_start", self.trim_start.is_some()),
             ("trim_end", self.trim_end.is_some()),

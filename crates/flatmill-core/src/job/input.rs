@@ -100,3 +100,38 @@ pub enum BlankLines {
     Skip,
     Keep,
 }
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(untagged, expecting = "`record_length` is a whole number or \"rdw\"")]
+pub enum RecordLength {
+    Of(u32),
+    Described(Described),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum Described {
+    Rdw,
+}
+
+impl Input {
+    /// The length of every record, if they have one.
+    pub fn fixed_length(&self) -> Option<u32> {
+        if let Some(RecordLength::Of(length)) = self.record_length { Some(length) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as { byte_order = \"little\" }")]
+pub struct Rdw {
+    pub byte_order: ByteOrder,
+    pub includes_itself: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum ByteOrder {
+    #[default]
+    Big,
+    Little,
+}

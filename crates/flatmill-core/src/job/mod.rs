@@ -16,8 +16,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use cleanse::{Cleanse, Document, Pad, Shorten, Side, UseDefault};
-pub use field::{Align, Column, Defaults, Field, FieldType, Rest, Width};
-pub use input::{BlankLines, IfNone, Input, InputFormat, Unit};
+pub use field::{Align, Column, Defaults, Field, FieldType, Rest, Storage, Width};
+pub use input::{BlankLines, ByteOrder, IfNone, Input, InputFormat, Rdw, RecordLength, Unit};
 pub use list::List;
 pub use literal::Literal;
 pub use output::{Compression, Mode, Output, OutputFormat, Rejects, postgres_address};

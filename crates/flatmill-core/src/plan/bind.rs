@@ -94,6 +94,7 @@ impl<'a> Binder<'a> {
     pub fn conditions(&mut self, table: usize, levels: &[Rc<Level<'a>>]) -> Checked<Vec<Bound>> {
         let mut tests = Vec::new();
         for (depth, level) in levels.iter().enumerate() {
+            tests.extend(level.presence.map(|presence| self.presence(table, presence, &level.at)).transpose()?);
             if let Some(text) = level.group.and_then(|group| group.only_if.as_ref()) {
                 tests.push(self.test(Site { table, levels: &levels[..=depth], at: &level.at }, "only_if", text)?);
             }

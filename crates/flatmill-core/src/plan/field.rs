@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::bind::{Binder, Site};
 use super::reader::{plain_reader, reader};
+use super::repeats::check_count;
 use super::restrictions::restrictions;
 use super::shape::Flat;
 use crate::cleanse::{Bound, Field, Typist};
@@ -15,6 +16,7 @@ pub fn build<'a>(binder: &mut Binder<'a>, table: usize, flat: &Flat<'a>) -> Chec
     let (field, at) = (flat.field, &flat.at);
     let site = Site { table, levels: &flat.levels, at };
     let mut only_if = binder.conditions(table, &flat.levels)?;
+    only_if.extend(flat.presence.map(|presence| binder.presence(table, presence, at)).transpose()?);
     only_if.extend(field.only_if.as_ref().map(|text| binder.test(site, "only_if", text)).transpose()?);
     let (value, reader) = match &field.value {
         Some(text) => computed(binder.bind(site, "value", text)?, flat, &binder.job.defaults)
@@ -32,10 +34,10 @@ pub fn build<'a>(binder: &mut Binder<'a>, table: usize, flat: &Flat<'a>) -> Chec
         .map(|reader| reader.kind)
         .or(value.as_ref().map(|value| value.expr.kind()))
         .unwrap_or(Type::Text);
+    check_count(flat, kind)?;
     let expected = reader.as_ref().map(Reader::expected).unwrap_or_default();
     let width = flat.slot.and_then(|slot| slot.width);
-    let typist =
-        reader.map(|reader| restrictions(field, &reader, at).map(|checked| Typist::new(reader, checked, width)));
+    let typist = reader.map(|reader| restrictions(flat, &reader).map(|checked| Typist::new(reader, checked, width)));
     let label = Arc::new(Label { name: flat.name.clone(), place: flat.place.clone(), expected });
     Ok(Field { label, kind, value, only_if, per_row, typist: typist.transpose()? })
 }
@@ -55,5 +57,5 @@ fn computed(value: Bound, flat: &Flat<'_>, defaults: &Defaults) -> Checked<(Boun
     let kind =
         if field.kind.is_some() { reader(field, &Defaults::default(), None, at)?.kind } else { value.expr.kind() };
     let value = value.with(at, |expr| expr.cast(kind))?;
-    Ok((value, is_set(&field.restriction_keys()).then(|| plain_reader(kind))))
+    Ok((value, (is_set(&field.restriction_keys()) || flat.most.is_some()).then(|| plain_reader(kind))))
 }

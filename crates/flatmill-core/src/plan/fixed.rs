@@ -9,6 +9,7 @@ use crate::format::lines::{LINE_LIMIT, Lines};
 use crate::format::{Format, Slot};
 use crate::job::{Align, At, Checked, Job, Record, When};
 use crate::problem::show::Quoted;
+use crate::value::{Reader, Syntax};
 
 pub fn format(job: &Job, lines: Lines, shapes: &[Shape<'_>]) -> Checked<Box<dyn Format>> {
     let layouts = job.record.iter().zip(shapes).enumerate();
@@ -21,6 +22,8 @@ pub fn format(job: &Job, lines: Lines, shapes: &[Shape<'_>]) -> Checked<Box<dyn 
 /// The layout of some fields, which takes whatever lies past them.
 pub fn layout<'a>(flats: impl Iterator<Item = &'a Flat<'a>> + Clone) -> Layout {
     let fit = |flat: &Flat<'_>| match &flat.reader {
+        Some(reader) if reader.stored().is_some() => Fit::Whole,
+        Some(Reader { syntax: Syntax::Overpunch(_), .. }) if flat.field.align != Some(Align::Left) => Fit::Whole,
         Some(reader)
             if (reader.kind.is_number() || reader.kind.is_temporal()) && flat.field.align != Some(Align::Left) =>
         {
@@ -33,12 +36,14 @@ pub fn layout<'a>(flats: impl Iterator<Item = &'a Flat<'a>> + Clone) -> Layout {
         Some(align) => align == Align::Right,
         None => flat.reader.as_ref().is_some_and(|reader| reader.kind.is_number()),
     };
-    let slots: Arc<[Slot]> =
-        flats.clone().map(|flat| flat.slot.unwrap_or(Slot { offset: 0, width: Some(0) })).collect();
+    let slots: Arc<[Slot]> = flats.clone().map(|flat| flat.slot.unwrap_or(Slot::EMPTY)).collect();
     Layout {
         length: slots.iter().map(|slot| slot.offset + slot.width.unwrap_or(0)).max().unwrap_or(0),
         slots,
         fits: flats.clone().map(fit).collect(),
+        stored: flats.clone().map(|flat| flat.field.is_binary()).collect(),
+        optional: Vec::new(),
+        is_stated: false,
         right_aligned: flats.map(is_right).collect(),
         when: Vec::new(),
         open_ended: true,
@@ -50,11 +55,12 @@ fn record_layout(job: &Job, record: &Record, shape: &Shape<'_>, lines: &Lines, a
     let when: Vec<_> =
         tests.map(|(index, when)| test(when, lines, &at.key("when").item(index))).collect::<Checked<_>>()?;
     let length = record.length.unwrap_or(shape.extent);
-    if let Some(most) = Some(job.input.record_length.unwrap_or(LINE_LIMIT)).filter(|&most| length > most) {
+    if let Some(most) = Some(job.input.fixed_length().unwrap_or(LINE_LIMIT)).filter(|&most| length > most) {
         return at.key("length").refuse(format!("`length` is {length}, but no record is longer than {most}"));
     }
     let open_ended = shape.open_ended || (shape.cells == 0 && record.length.is_none());
-    Ok(Layout { when, length, open_ended, ..layout(shape.flats.iter()) })
+    let (optional, is_stated) = (shape.optionals()?, record.length.is_some());
+    Ok(Layout { when, length, open_ended, optional, is_stated, ..layout(shape.flats.iter()) })
 }
 
 fn test(when: &When, lines: &Lines, at: &At) -> Checked<Test> {

@@ -4,8 +4,9 @@ use crate::cleanse::Policies;
 use crate::encoding::Encoding;
 use crate::format::Measure;
 use crate::format::delimited::USUAL;
-use crate::format::lines::{Ends, LINE_LIMIT, Lines};
-use crate::job::{Action, At, BlankLines, Checked, InputFormat, Job};
+use crate::format::lines::{Descriptor, Ends, LINE_LIMIT, Lines};
+use crate::job::{Action, At, BlankLines, ByteOrder, Checked, Field, InputFormat, Job, RecordLength};
+use crate::preprocess::Margins;
 use crate::problem::Kind;
 use crate::problem::show::{Quoted, suggestion};
 
@@ -17,22 +18,51 @@ pub fn encoding(name: &str) -> Result<Encoding, String> {
         .ok_or_else(|| format!("unknown `encoding` {}{}", Quoted(name), suggestion(name, Encoding::names())))
 }
 
+pub fn encoding_of(job: &Job) -> Checked<Encoding> {
+    let name = job.input.encoding.as_deref().unwrap_or("utf-8");
+    encoding(name).map_err(|why| At::table("input").key("encoding").refusal(why))
+}
+
+fn bounded(key: &'static str, value: u32, least: u32, most: u32) -> Checked<u32> {
+    match value {
+        _ if (least..=most).contains(&value) => Ok(value),
+        _ => At::table("input").key(key).refuse(format!("`{key}` is from {least} to the limit of {most}, not {value}")),
+    }
+}
+
+/// A reject file has none.
+pub fn margins(job: &Job) -> Checked<Margins> {
+    let footer = bounded("footer_bytes", job.input.footer_bytes.unwrap_or(0), 0, LINE_LIMIT)? as usize;
+    Ok(if job.resubmit { Margins::default() } else { Margins { header: job.input.header_bytes.unwrap_or(0), footer } })
+}
+
+fn descriptor(job: &Job, at: &At) -> Checked<Descriptor> {
+    if job.preprocess.applies() {
+        let why = "descriptors exclude [preprocess] rules, which would change their records' lengths";
+        return at.key("record_length").refuse(format!("{why}; `header_bytes` and `footer_bytes` may do"));
+    }
+    let rdw = job.input.rdw.unwrap_or_default();
+    let includes_itself = rdw.includes_itself.unwrap_or(true);
+    Ok(Descriptor { little_endian: rdw.byte_order == ByteOrder::Little, includes_itself })
+}
+
 pub fn lines(job: &Job) -> Checked<Lines> {
     let (input, policies, at) = (&job.input, Policies(job.errors.clone()), At::table("input"));
-    let encoding =
-        encoding(input.encoding.as_deref().unwrap_or("utf-8")).map_err(|why| at.key("encoding").refusal(why))?;
+    let encoding = encoding_of(job)?;
     let is_delimited = input.format == InputFormat::Delimited;
     let delimiters = input.delimiter.clone().unwrap_or_else(|| String::from_iter(USUAL));
-    let bounded = |key: &'static str, value: u32, least: u32, most: u32| match value {
-        _ if (least..=most).contains(&value) => Ok(value),
-        _ => at.key(key).refuse(format!("`{key}` is from {least} to the limit of {most}, not {value}")),
-    };
+    let is_described = matches!(input.record_length, Some(RecordLength::Described(_)));
+    at.forbid(&[("rdw", input.rdw.is_some() && !is_described)], "an input without `record_length = \"rdw\"`")?;
+    let fields = job.record.iter().map(|record| &record.fields).chain(job.header.iter().map(|header| &header.fields));
     let ends = match (input.record_length, &input.line_separator) {
         (Some(length), separator) => {
             let keys =
                 [("line_separator", separator.is_some()), ("blank_lines", input.blank_lines == Some(BlankLines::Skip))];
             at.forbid(&keys, "an input with `record_length`")?;
-            Ends::Length(bounded("record_length", length, 1, LINE_LIMIT)?)
+            match length {
+                RecordLength::Of(length) => Ends::Length(bounded("record_length", length, 1, LINE_LIMIT)?),
+                RecordLength::Described(_) => Ends::Described(descriptor(job, &at)?),
+            }
         }
         (None, Some(text)) => Ends::Exactly(separator(text, encoding, &at.key("line_separator"))?),
         (None, None) => Ends::Usual,
@@ -42,6 +72,8 @@ pub fn lines(job: &Job) -> Checked<Lines> {
     Ok(Lines {
         measure: Measure { encoding, unit: input.unit.unwrap_or_default() },
         ends,
+        binary: is_described || fields.flat_map(|fields| fields.iter()).any(Field::is_binary),
+        first_offset: margins(job)?.header,
         header_lines: input.header_lines.unwrap_or(0),
         footer_lines: bounded("footer_lines", input.footer_lines.unwrap_or(0), 0, FOOTER_LIMIT)? as usize,
         keep_blank: input.blank_lines == Some(BlankLines::Keep),

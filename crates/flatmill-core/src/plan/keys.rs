@@ -20,6 +20,7 @@ pub fn check_keys(field: &Field, around: &Around<'_>, at: &At) -> Checked<()> {
             ("repeat", field.repeat.is_some()),
             ("fields", field.fields.is_some()),
             ("ignore", field.ignore),
+            ("storage", field.storage.is_some()),
         ];
         at.forbid(&[&field.position_keys()[..], &field.address_keys(), &keys].concat(), "a computed field")?;
     }

@@ -3,7 +3,8 @@
 use super::shape::Shape;
 use crate::cleanse::Source;
 use crate::job::Literal;
-use crate::value::Type;
+use crate::value::stored::Stored;
+use crate::value::{Reader, Type};
 
 /// The most characters of a text, or whole digits of a number, where the job sets a bound.
 pub fn longest(shapes: &[Shape<'_>], table: usize, source: &Source, kind: Type) -> Option<u32> {
@@ -20,6 +21,7 @@ pub fn longest(shapes: &[Shape<'_>], table: usize, source: &Source, kind: Type) 
         _ => return None,
     };
     let (field, width) = (flat.field, flat.slot.and_then(|slot| slot.width));
+    let width = flat.reader.as_ref().and_then(Reader::stored).map_or(width, Stored::digits);
     let digits = |bound: &Option<Literal>| {
         let whole = bound.as_deref()?.split('.').next()?.parse::<i128>().ok()?;
         Some(whole.unsigned_abs().checked_ilog10().map_or(0, |log| log + 1))

@@ -34,7 +34,8 @@ impl<'a> Binder<'a> {
         let (table, at) = (site.table, site.at);
         let Some(qualifier) = qualifier else { return self.own(site, name)?.ok_or_else(|| self.unknown(site, name)) };
         let Some(headers) = self.headers else {
-            let level = Level { key: format!("{qualifier}\0"), group: None, number: None, at: at.clone() };
+            let level =
+                Level { key: format!("{qualifier}\0"), group: None, number: None, presence: None, at: at.clone() };
             let site = Site { levels: &[Rc::new(level)], ..site };
             return self.own(site, name)?.ok_or_else(|| self.unknown(site, name));
         };

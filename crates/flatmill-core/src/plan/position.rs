@@ -35,12 +35,3 @@ pub fn slot(offset: u64, width: Option<u64>, at: &At) -> Checked<Slot> {
     }
     Ok(Slot { offset: offset as u32, width: width.map(|width| width as u32) })
 }
-
-/// How messages name a slot.
-pub fn place(slot: Slot) -> String {
-    match slot.width {
-        Some(1) => format!("column {}", slot.offset + 1),
-        Some(width) => format!("columns {}-{}", slot.offset + 1, slot.offset + width),
-        None => format!("columns {} on", slot.offset + 1),
-    }
-}

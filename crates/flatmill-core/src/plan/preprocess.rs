@@ -2,6 +2,7 @@
 
 use regex::bytes::Regex;
 
+use super::input::margins;
 use super::{one_char, regex};
 use crate::encoding::Encoding;
 use crate::format::lines::Lines;
@@ -20,6 +21,7 @@ pub fn rules(job: &Job, lines: &Lines) -> Checked<Rules> {
         return at.item(RULE_LIMIT).refuse(format!("`rules` has more than the limit of {RULE_LIMIT}"));
     }
     let mut rules = Rules {
+        margins: margins(job)?,
         list: Vec::new(),
         measure: lines.measure,
         separator: job.input.line_separator.clone(),

@@ -7,7 +7,7 @@ use crate::value::date::{DateReader, Locale};
 use crate::value::number::NumberSyntax;
 use crate::value::{Reader, Syntax, Trim, Type};
 
-const MAX_DIGITS: u32 = 38;
+pub const MAX_DIGITS: u32 = 38;
 
 /// Refuses a wrong default even if no field uses it.
 pub fn check_defaults(defaults: &Defaults) -> Checked<()> {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::reader::plain_reader;
-use super::regex;
+use super::shape::Flat;
+use super::{regex, storage};
 use crate::cleanse::{Notes, Restrictions};
 use crate::job::{Action, At, Checked, Field, Literal, Pad, Side, UseDefault};
 use crate::problem::show::Quoted;
@@ -15,8 +16,9 @@ const REPAIR_LIMIT: usize = 10_000;
 /// A message lists this many of the allowed values.
 const LISTED: usize = 12;
 
-pub fn restrictions(field: &Field, reader: &Reader, at: &At) -> Checked<Restrictions> {
-    if field.restriction_keys().iter().all(|(_, set)| !set) {
+pub fn restrictions(flat: &Flat<'_>, reader: &Reader) -> Checked<Restrictions> {
+    let (field, at) = (flat.field, &flat.at);
+    if field.restriction_keys().iter().all(|(_, set)| !set) && flat.most.is_none() {
         return Ok(Restrictions::default());
     }
     check_pairs(field, reader.kind, at)?;
@@ -46,7 +48,7 @@ pub fn restrictions(field: &Field, reader: &Reader, at: &At) -> Checked<Restrict
     let pattern = field.pattern.as_ref().map(|text| {
         Ok((regex(text, r"\z", "pattern", at)?, Arc::from(format!("does not match `pattern`, {}", Quoted(text)))))
     });
-    let strict = Restrictions {
+    let mut strict = Restrictions {
         required: field.required,
         min_length: field.min_length,
         max_length: field.max_length,
@@ -61,6 +63,9 @@ pub fn restrictions(field: &Field, reader: &Reader, at: &At) -> Checked<Restrict
     {
         return at.key("min").refuse(format!("`min`, {least}, is above `max`, {most}"));
     }
+    if let Some(most) = flat.most {
+        hold_to_repeat(&mut strict, reader.kind, most);
+    }
     let default = |key, repair: &Option<UseDefault>| {
         repair.as_ref().map(|repair| default(&repair.default, key, reader, &strict, at)).transpose()
     };
@@ -72,6 +77,31 @@ pub fn restrictions(field: &Field, reader: &Reader, at: &At) -> Checked<Restrict
         if_not_allowed: default("if_not_allowed", &field.if_not_allowed)?,
         ..strict
     })
+}
+
+/// Narrows the bounds of a field that counts up to `most` repetitions.
+fn hold_to_repeat(restrictions: &mut Restrictions, kind: Type, most: u32) {
+    let whole = |n: u32| if kind == Type::Integer { Value::Integer(n.into()) } else { Value::Decimal(n.into(), 0) };
+    let words: Arc<str> = format!("is not a count from 0 to its `repeat`, {most}").into();
+    if restrictions.min.as_ref().is_none_or(|(own, _)| own.order(&whole(0)).is_lt()) {
+        restrictions.min = Some((whole(0), words.clone()));
+    }
+    if restrictions.max.as_ref().is_none_or(|(own, _)| own.order(&whole(most)).is_gt()) {
+        restrictions.max = Some((whole(most), words));
+    }
+}
+
+/// Keeps the first fault in a cell.
+#[derive(Default)]
+pub struct First(pub Option<Cause>);
+
+impl Notes for First {
+    fn fault(&mut self, _: &str, cause: Cause) -> Action {
+        self.0.get_or_insert(cause);
+        Action::Discard
+    }
+
+    fn repair(&mut self, _: Kind, _: Option<&str>, _: &str) {}
 }
 
 /// Refuses a repair without its restriction, and restrictions that nothing can pass.
@@ -114,19 +144,11 @@ fn filler(pad: &Pad, kind: Type, at: &At) -> Checked<(Side, String)> {
 
 /// A default, trimmed as its cell would be, if it passes its own field's restrictions.
 fn default(text: &str, key: &'static str, reader: &Reader, strict: &Restrictions, at: &At) -> Checked<String> {
-    struct First(Option<Cause>);
-    impl Notes for First {
-        fn fault(&mut self, _: &str, cause: Cause) -> Action {
-            self.0.get_or_insert(cause);
-            Action::Discard
-        }
-
-        fn repair(&mut self, _: Kind, _: Option<&str>, _: &str) {}
-    }
     if text.chars().count() > REPAIR_LIMIT {
         return at.key(key).refuse(format!("a default has at most {REPAIR_LIMIT} characters, which is the limit"));
     }
-    let mut first = First(None);
+    let hex = reader.stored().map(|stored| storage::default(text, stored, reader, &at.key(key))).transpose()?;
+    let (text, mut first) = (hex.as_deref().unwrap_or(text), First::default());
     match reader.text(text) {
         Some(text) => _ = strict.value(reader, text, &mut first),
         None if key == "if_empty" => {

@@ -1,10 +1,12 @@
 //! Unrolls a record's groups and repeats into plain fields, each with its name, position and reader.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::keys::check_keys;
-use super::reader::reader;
+use super::repeats::{Presence, Varying};
+use super::storage::cell_reader;
 use super::{delimited, edi, position};
 use crate::cleanse::Source;
 use crate::format::Slot;
@@ -29,6 +31,8 @@ pub struct Shape<'a> {
     /// Each repetition of the group with `rows = true`, and each of its columns' fields in them.
     pub repetitions: Vec<Rc<Level<'a>>>,
     pub members: Vec<Vec<usize>>,
+    /// The repetitions that take no room when they are absent, and their positions.
+    pub optional: Vec<(Presence, Range<u32>)>,
     /// Where its furthest field ends, or its open-ended one starts.
     pub extent: u32,
     pub open_ended: bool,
@@ -54,6 +58,9 @@ pub struct Flat<'a> {
     /// In a header.
     pub line: Option<i64>,
     pub hidden: bool,
+    pub presence: Option<Presence>,
+    /// The most that it may count, if a `repeat_from` names it.
+    pub most: Option<u32>,
     /// How messages name its position.
     pub place: String,
 }
@@ -63,6 +70,7 @@ pub struct Level<'a> {
     pub key: String,
     pub group: Option<&'a Field>,
     pub number: Option<u32>,
+    pub presence: Option<Presence>,
     pub at: At,
 }
 
@@ -79,6 +87,8 @@ pub struct Around<'a> {
     /// What the names of columns start with.
     prefix: String,
     base: u64,
+    /// That of the repetition which is being added.
+    presence: Option<Presence>,
     line: Option<i64>,
     hidden: bool,
     ignored: bool,
@@ -97,6 +107,7 @@ impl<'a> Around<'a> {
             levels,
             prefix,
             base,
+            presence: None,
             line,
             hidden,
             ignored,
@@ -106,7 +117,7 @@ impl<'a> Around<'a> {
     }
 
     pub fn header(job: &'a Job, name: &str, at: &At) -> Around<'a> {
-        let level = Level { key: format!("{name}\0"), group: None, number: None, at: at.clone() };
+        let level = Level { key: format!("{name}\0"), group: None, number: None, presence: None, at: at.clone() };
         Around { in_header: true, levels: vec![Rc::new(level)], ..Around::record(job, true, None) }
     }
 
@@ -120,10 +131,13 @@ impl<'a> Shape<'a> {
     pub fn add(&mut self, fields: &'a [Field], around: &Around<'a>, at: &At) -> Checked<u64> {
         let (mut around, mut cursor, mut furthest) = (around.clone(), 0, 0);
         let last_read = fields.iter().rposition(|field| field.value.is_none());
+        let mut varying = Varying::default();
         for (index, field) in fields.iter().enumerate() {
             let at = at.key("fields").item(index);
             self.visit(&at)?;
             check_keys(field, &around, &at)?;
+            let (counted, optionals) = (self.count(field, &around, &at)?, self.optional.len());
+            around.presence = None;
             if field.value.is_some() {
                 self.push(field, &around, None, None, &at)?;
                 continue;
@@ -150,6 +164,9 @@ impl<'a> Shape<'a> {
             for number in 1..=count {
                 self.visit(&at)?;
                 let base = around.base + offset + u64::from(number - 1) * width.unwrap_or(0);
+                around.presence = counted.map(|count| Presence { count, number });
+                let (optional, own) = (around.presence.filter(|_| !field.keep_room), self.optional.len());
+                self.optional.extend(optional.map(|presence| (presence, 0..0)));
                 let number = field.repeat.map(|_| number);
                 match &field.fields {
                     Some(inner) => width = Some(self.group(field, inner, &around, (base, width), number, &at)?),
@@ -158,11 +175,16 @@ impl<'a> Shape<'a> {
                         self.push(field, &around, slot, number, &at)?;
                     }
                 }
+                if optional.is_some() {
+                    self.optional[own].1 = base as u32..(base + width.unwrap_or(0)) as u32;
+                }
             }
             cursor = offset + u64::from(count) * width.unwrap_or(0);
+            let end = if width.is_some() { cursor } else { u64::MAX };
+            varying.add(offset..end, self.optional.len() > optionals, furthest, &at)?;
             furthest = furthest.max(cursor);
             let end = position::slot(around.base + cursor, None, &at)?.offset;
-            for (key, length) in [("length", around.length), ("record_length", around.job.input.record_length)] {
+            for (key, length) in [("length", around.length), ("record_length", around.job.input.fixed_length())] {
                 if let Some(length) = length.filter(|&length| end > length) {
                     return at.refuse(format!("the field ends at column {end}, past `{key}`, {length}"));
                 }
@@ -194,7 +216,7 @@ impl<'a> Shape<'a> {
         let name = if ignored { "" } else { name_of(group, at)? };
         let own = number.map_or_else(|| format!("{name}_"), |number| format!("{name}_{number}_"));
         let key = if group.rows { format!("\0{own}") } else { around.key(&own) };
-        let level = Rc::new(Level { key, group: Some(group), number, at: at.clone() });
+        let level = Rc::new(Level { key, group: Some(group), number, presence: around.presence, at: at.clone() });
         let hidden = around.hidden || group.hidden;
         if group.rows {
             if number == Some(1) {
@@ -233,7 +255,7 @@ impl<'a> Shape<'a> {
         at: &At,
     ) -> Checked<()> {
         let digits = slot.and_then(|slot| slot.width);
-        let reader = field.value.is_none().then(|| reader(field, &around.job.defaults, digits, at)).transpose()?;
+        let reader = field.value.is_none().then(|| cell_reader(field, around.job, digits, at)).transpose()?;
         self.cells += usize::from(reader.is_some());
         let levels = around.levels.iter().map(|level| &**level);
         let element = (reader.is_some() && edi::standard(around.job).is_some())
@@ -275,7 +297,7 @@ impl<'a> Shape<'a> {
         let (levels, line, place) = (
             around.levels.clone(),
             around.line.filter(|_| reader.is_some()),
-            slot.map(position::place)
+            slot.map(|slot| slot.to_string())
                 .or(column.as_ref().map(delimited::place))
                 .or(path)
                 .or(element.map(edi::named))
@@ -292,6 +314,8 @@ impl<'a> Shape<'a> {
             element,
             line,
             hidden,
+            presence: around.presence,
+            most: None,
             place,
         });
         Ok(())

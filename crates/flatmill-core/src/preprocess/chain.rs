@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use super::margins::Within;
 use super::{Applied, Rules, Step, chars, is_plenty, steps};
 use crate::encoding::Encoding;
 
@@ -9,13 +10,13 @@ const LONGEST_BOM: u64 = 3;
 
 /// An input after its rules. A rule that cannot apply is an error that names it.
 pub struct Prepared<R> {
-    input: R,
+    input: Within<R>,
     chain: Option<Box<Chain>>,
 }
 
 impl<R> Prepared<R> {
     pub(super) fn new(rules: &Rules, input: R, size: usize) -> Prepared<R> {
-        let chain = (!rules.is_empty()).then(|| {
+        let chain = (!rules.list.is_empty()).then(|| {
             let buffer = || Buffer { bytes: Vec::new(), at: 0, ended: false, wanted: size };
             Box::new(Chain {
                 rules: rules.clone(),
@@ -25,11 +26,11 @@ impl<R> Prepared<R> {
                 failure: None,
             })
         });
-        Prepared { input, chain }
+        Prepared { input: Within::new(input, rules.margins), chain }
     }
 
     pub fn into_inner(self) -> R {
-        self.input
+        self.input.input
     }
 }
 

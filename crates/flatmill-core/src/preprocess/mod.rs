@@ -3,6 +3,7 @@
 mod chain;
 mod chars;
 mod lengths;
+mod margins;
 mod offsets;
 mod recode;
 mod remove_lines;
@@ -14,6 +15,7 @@ use std::io::Read;
 use std::ops::Range;
 
 pub use chain::Prepared;
+pub use margins::Margins;
 use regex::bytes::Regex;
 
 use crate::format::Measure;
@@ -25,6 +27,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// A job's rules, checked: the encoding has every character in them.
 #[derive(Clone, Debug)]
 pub struct Rules {
+    pub(crate) margins: Margins,
     pub(crate) list: Vec<Rule>,
     pub(crate) measure: Measure,
     pub(crate) separator: Option<String>,
@@ -70,8 +73,9 @@ impl Effect {
 }
 
 impl Rules {
+    /// Whether they leave every input as it is.
     pub fn is_empty(&self) -> bool {
-        self.list.is_empty()
+        self.list.is_empty() && self.margins == Margins::default()
     }
 
     /// The first `count` rules, or all if there are fewer.

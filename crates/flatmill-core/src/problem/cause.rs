@@ -48,6 +48,8 @@ pub enum Cause {
 pub enum Hint {
     None,
     CutValue,
+    /// The line ends inside a stored or overpunched number.
+    CutNumber,
     Tab,
     RightInBytes,
     RightInChars,
@@ -62,6 +64,8 @@ pub enum Invalid {
     Separator,
     Overflow,
     Decimals,
+    Packing,
+    NotFinite,
     DateSpelling,
     NoSuchDate,
     AmbiguousDate,
@@ -80,7 +84,7 @@ impl Cause {
             Cause::TooShort { .. } => Kind::TooShort,
             Cause::TooLong { .. } => Kind::TooLong,
             Cause::Value(kind, _) | Cause::Said(kind, _) => *kind,
-            Cause::Invalid(Spelling | Separator | Overflow | Decimals) => Kind::UnparsableField,
+            Cause::Invalid(Spelling | Separator | Overflow | Decimals | Packing | NotFinite) => Kind::UnparsableField,
             Cause::Invalid(DateSpelling | NoSuchDate | AmbiguousDate | Fraction) => Kind::InvalidDate,
         }
     }
@@ -93,6 +97,7 @@ impl Cause {
                     Hint::CutValue => {
                         write!(f, ", so {value} may be cut short (if it is whole, give the field `align = \"left\"`)")
                     }
+                    Hint::CutNumber => write!(f, ", so {value} is cut short"),
                     _ => write!(f, "{hint}"),
                 }
             }
@@ -127,6 +132,8 @@ impl Cause {
                     Invalid::Separator => "; check `decimal_separator` and `thousands_separator`",
                     Invalid::Overflow => ": it is out of range",
                     Invalid::Decimals => ": it has more decimals than `scale` (raise that, or set `round = true`)",
+                    Invalid::Packing => "; check the field's position and width, or list these bytes in `null`",
+                    Invalid::NotFinite => ": it is NaN or infinite",
                     Invalid::NoSuchDate => ": there is no such day or time",
                     Invalid::AmbiguousDate => ": the patterns of `format` read it differently",
                     Invalid::Fraction => ": it is finer than a microsecond",
@@ -139,7 +146,7 @@ impl Cause {
 impl fmt::Display for Hint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Hint::None | Hint::CutValue => "",
+            Hint::None | Hint::CutValue | Hint::CutNumber => "",
             Hint::Tab => "; it holds a tab, which the `expand_tabs` rule turns into spaces",
             Hint::RightInBytes => "; its length is right in bytes, so the job may need `unit = \"bytes\"`",
             Hint::RightInChars => "; its length is right in characters, so the job may need `unit = \"chars\"`",

@@ -85,7 +85,7 @@ impl Serialize for Kind {
 }
 
 /// How messages name a field.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Label {
     pub name: String,
     /// Such as "columns 3-5"; empty for a field that has no place.
@@ -99,6 +99,8 @@ pub struct Label {
 pub struct Problem {
     pub(crate) file: Arc<str>,
     pub(crate) line: u64,
+    /// Where its record starts, in a file that a text editor cannot show.
+    pub(crate) offset: Option<u64>,
     pub(crate) record: Option<Arc<str>>,
     pub(crate) field: Option<Arc<Label>>,
     pub(crate) value: Option<Box<str>>,
@@ -169,6 +171,9 @@ impl Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}, line {}", show::Escaped(&self.file), self.line)?;
+        if let Some(offset) = self.offset {
+            write!(f, " at byte offset {offset}")?;
+        }
         if let Some(label) = &self.field {
             if !label.place.is_empty() {
                 write!(f, ", {}", label.place)?;

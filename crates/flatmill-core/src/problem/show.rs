@@ -78,6 +78,12 @@ pub fn suggestion<'a>(word: &str, words: impl IntoIterator<Item = &'a str>) -> S
         .map_or(String::new(), |(_, other)| format!("; did you mean `{}`?", Escaped(other)))
 }
 
+/// Bytes in unspaced hex.
+pub fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]);
+    digits.map(|digit| char::from(b"0123456789ABCDEF"[usize::from(digit)])).collect()
+}
+
 /// "1 record", "2 records".
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

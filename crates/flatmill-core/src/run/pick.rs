@@ -91,6 +91,8 @@ fn with_footer(picker: &Picker, mut picked: Block, footer: Option<Block>) -> Blo
 
 fn keep(picker: &Picker, number: i64, line: &Record, from: &Block, picked: &mut Block) {
     if let Ok(place) = picker.lines.binary_search(&number) {
+        picked.offsets.extend(from.offset(line).map(|offset| (line.line, offset)));
+        picked.offsets.sort_unstable();
         let mut line = Record { table: place as u16, ..*line };
         line.move_to(&from.bytes, &mut picked.bytes);
         picked.records.push(line);
@@ -102,11 +104,11 @@ fn tail(file: &mut File, lines: &Lines) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(4).read_to_end(&mut bytes)?;
-    let (encoding, bom) = lines.measure.encoding.with_bom(&bytes);
+    let (encoding, bom) = lines.measure.encoding.with_bom(if lines.binary { &[] } else { &bytes });
     bytes.truncate(bom);
     let step = match lines.ends {
         Ends::Length(length) if lines.measure.counts_bytes() => u64::from(length),
-        Ends::Length(_) => return Ok(None),
+        Ends::Length(_) | Ends::Described(_) => return Ok(None),
         _ => encoding.unit() as u64,
     };
     let Some(passed) = file.metadata()?.len().checked_sub(bom as u64 + TAIL_BYTES) else { return Ok(None) };

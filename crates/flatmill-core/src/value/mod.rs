@@ -4,8 +4,10 @@ pub mod civil;
 pub mod column;
 pub mod date;
 pub mod number;
+pub mod overpunch;
 mod reader;
 pub mod spell;
+pub mod stored;
 mod types;
 
 pub use reader::{Reader, Syntax, Trim};

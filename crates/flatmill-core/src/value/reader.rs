@@ -1,9 +1,14 @@
 //! One cell's text to one value: trimming, the null list, then the type's syntax.
 
+use std::borrow::Cow;
+
 use super::date::{DateFault, DateReader};
 use super::number::NumberSyntax;
+use super::overpunch::Overpunch;
+use super::stored::Stored;
 use super::{Type, Value};
 use crate::problem::Invalid;
+use crate::problem::show::hex;
 
 #[derive(Clone, Debug, Default)]
 pub struct Trim {
@@ -24,6 +29,9 @@ impl Trim {
 pub enum Syntax {
     Text,
     Number(NumberSyntax),
+    Overpunch(Overpunch),
+    /// Its texts, nulls among them, are in upper-case hex.
+    Stored(Stored),
     /// Each word in lower case, and its value.
     Boolean(Vec<(String, bool)>),
     Temporal(Box<DateReader>),
@@ -38,6 +46,18 @@ pub struct Reader {
 }
 
 impl Reader {
+    pub fn stored(&self) -> Option<Stored> {
+        if let Syntax::Stored(stored) = self.syntax { Some(stored) } else { None }
+    }
+
+    /// The whole text of a cell's bytes.
+    pub fn spelling<'a>(&self, cell: &'a [u8]) -> Cow<'a, str> {
+        match self.syntax {
+            Syntax::Stored(_) => hex(cell).into(),
+            _ => str::from_utf8(cell).expect("a cell of text is UTF-8").into(),
+        }
+    }
+
     /// The trimmed text of a cell, or `None` if it is null.
     pub fn text<'a>(&self, cell: &'a str) -> Option<&'a str> {
         Some(self.trim.apply(cell)).filter(|text| !text.is_empty() && !self.nulls.iter().any(|null| null == text))
@@ -54,6 +74,15 @@ impl Reader {
                 syntax.decimal(bare, precision, scale).map(|digits| Value::Decimal(digits, scale))
             }
             (Syntax::Number(syntax), _) => syntax.float(bare).map(Value::Float),
+            (Syntax::Overpunch(overpunch), kind) => {
+                let plain = overpunch.plain(bare).ok_or(Invalid::Spelling)?;
+                let syntax = NumberSyntax { implied: true, ..NumberSyntax::PLAIN };
+                let Type::Decimal { precision, scale } = kind else {
+                    return syntax.integer(&plain).map(Value::Integer);
+                };
+                syntax.decimal(&plain, precision, scale).map(|digits| Value::Decimal(digits, scale))
+            }
+            (Syntax::Stored(stored), kind) => stored.read(&stored.bytes(text).ok_or(Invalid::Spelling)?, kind),
             (Syntax::Boolean(words), _) => {
                 let is =
                     |word: &str| word.eq_ignore_ascii_case(bare) || (!bare.is_ascii() && word == bare.to_lowercase());
@@ -96,6 +125,10 @@ impl Reader {
             (Syntax::Number(_), Type::Integer) => "an integer".into(),
             (Syntax::Number(_), Type::Decimal { scale, .. }) => format!("a decimal of scale {scale}"),
             (Syntax::Number(_), _) => "a number".into(),
+            (Syntax::Overpunch(Overpunch { leading, .. }), _) => {
+                format!("a number with its sign overpunched on the {} digit", if *leading { "first" } else { "last" })
+            }
+            (Syntax::Stored(stored), _) => stored.expected().into(),
             (Syntax::Boolean(words), _) => {
                 format!("a boolean ({})", words.iter().map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", "))
             }

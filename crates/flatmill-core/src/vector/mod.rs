@@ -1,10 +1,12 @@
 //! Vector instructions, chosen when the program runs.
 
 mod squeeze;
+mod translate;
 
 use std::sync::LazyLock;
 
 pub use squeeze::{GAP, squeeze};
+pub use translate::translate;
 use wide::u8x16;
 
 /// What the processor has beyond its family's baseline.
@@ -17,13 +19,24 @@ enum Level {
     Avx512,
 }
 
+#[cfg(test)]
+impl Level {
+    fn available() -> impl Iterator<Item = Level> {
+        #[cfg(target_arch = "x86_64")]
+        let levels = [Level::Baseline, Level::Avx2, Level::Avx512];
+        #[cfg(not(target_arch = "x86_64"))]
+        let levels = [Level::Baseline];
+        levels.into_iter().filter(|&level| level <= *LEVEL)
+    }
+}
+
 static LEVEL: LazyLock<Level> = LazyLock::new(|| {
     #[cfg(target_arch = "x86_64")]
     {
         use std::is_x86_feature_detected as has;
         if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt") {
             let wide = has!("avx512f") && has!("avx512bw") && has!("avx512cd") && has!("avx512dq") && has!("avx512vl");
-            return if wide && has!("avx512vbmi2") { Level::Avx512 } else { Level::Avx2 };
+            return if wide && has!("avx512vbmi") && has!("avx512vbmi2") { Level::Avx512 } else { Level::Avx2 };
         }
     }
     Level::Baseline

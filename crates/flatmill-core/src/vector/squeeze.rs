@@ -107,12 +107,8 @@ mod tests {
 
     #[test]
     fn every_level_closes_the_same_gaps() {
-        #[cfg(target_arch = "x86_64")]
-        let levels = [Level::Baseline, Level::Avx2, Level::Avx512];
-        #[cfg(not(target_arch = "x86_64"))]
-        let levels = [Level::Baseline];
         let bytes: Vec<u8> = (0..5000u32).map(|n| if (n * n / 7 + n / 300) % 3 == 0 { GAP } else { n as u8 }).collect();
-        for level in levels.into_iter().filter(|&level| level <= *LEVEL) {
+        for level in Level::available() {
             for length in (0..200).chain([bytes.len()]) {
                 let mut out = vec![1];
                 squeeze_at(level, &bytes[..length], &mut out);

@@ -39,7 +39,7 @@ fn sign(head: u64) -> (bool, u64, u64) {
 }
 
 #[inline(always)]
-fn signed(negative: bool, size: u64, sure: bool) -> i64 {
+pub fn signed(negative: bool, size: u64, sure: bool) -> i64 {
     let value = if negative { size.wrapping_neg() } else { size };
     if sure { value as i64 } else { UNSURE }
 }
@@ -68,6 +68,30 @@ pub fn wholes(column: &Trimmed<'_>, limit: u64) -> Vec<i64> {
                 (eight(head, len.saturating_sub(8)), eight(if len > 8 { tail } else { head }, len.min(8)));
             let size = (high.0 & 0xFFFF_FFFF) * 100_000_000 + low.0;
             signed(negative, size, high.1 & low.1 & (len > sign) & (len <= 16) & (size < limit))
+        },
+    )
+}
+
+/// The same where the first or the last digit carries the sign. `zeros` are the bytes of +0 and -0.
+pub fn punched(column: &Trimmed<'_>, leading: bool, zeros: [u8; 2], limit: u64) -> Vec<i64> {
+    let tails = (column.longest > 8).then(|| column.words(|cell| cell.start + cell.len.min(16).saturating_sub(8)));
+    lanes(
+        column.cells.iter().zip(column.heads()).zip(tails.as_deref().unwrap_or(column.heads())),
+        #[inline(always)]
+        move |((cell, &head), &tail)| {
+            let len = u64::from(cell.len);
+            let (word, shift) = if leading { (head, 0) } else { (tail, 8 * (len.clamp(1, 8) - 1)) };
+            let byte = word >> shift & 0xFF;
+            let (plus, minus) = (byte.wrapping_sub(b'A'.into()), byte.wrapping_sub(b'J'.into()));
+            let [plus_zero, minus_zero] = [byte == u64::from(zeros[0]), byte == u64::from(zeros[1])];
+            let digit = if plus_zero | minus_zero { b'0'.into() } else { byte };
+            let digit = if plus < 9 { plus.wrapping_add(b'1'.into()) } else { digit };
+            let digit = if minus < 9 { minus.wrapping_add(b'1'.into()) } else { digit };
+            let word = word ^ (byte ^ digit) << shift;
+            let (head, tail) = (if leading { word } else { head }, if leading & (len > 8) { tail } else { word });
+            let (high, low) = (eight(head, len.saturating_sub(8)), eight(tail, len.min(8)));
+            let size = (high.0 & 0xFFFF_FFFF) * 100_000_000 + low.0;
+            signed(minus_zero | (minus < 9), size, high.1 & low.1 & (len <= 16) & (size < limit))
         },
     )
 }

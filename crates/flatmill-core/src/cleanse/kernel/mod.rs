@@ -7,6 +7,7 @@
 mod automaton;
 mod digits;
 mod screen;
+mod stored;
 mod text;
 mod trim;
 
@@ -17,7 +18,7 @@ use super::Restrictions;
 use crate::format::Cell;
 use crate::value::column::{Column, Values};
 use crate::value::{Reader, Syntax, Type};
-use crate::vector::{bits, first_bytes, lanes, tuned, window};
+use crate::vector::{GAP, bits, first_bytes, lanes, tuned, window};
 
 /// Bytes that must follow the last cell of a block, since kernels read whole windows.
 pub const PADDING: usize = 64;
@@ -54,7 +55,9 @@ impl Kernel {
         }
         words.dedup();
         let screen = Screen::new(restrictions, reader.kind);
-        Kernel { trimmer: Trimmer::new(reader), one_letter: width == Some(1) && screen.is_none(), screen, words }
+        // The pattern of a stored number is for its hex, which only the general path has.
+        let trimmer = Trimmer::new(reader).filter(|_| reader.stored().is_none() || restrictions.pattern.is_none());
+        Kernel { trimmer, one_letter: width == Some(1) && screen.is_none(), screen, words }
     }
 
     /// The column, with marks on the rows whose values are still to be found.
@@ -95,6 +98,12 @@ impl Kernel {
                 }
             }
             (Syntax::Number(syntax), _) => digits::floats(column, ascii(syntax.point)?),
+            (&Syntax::Overpunch(overpunch), kind) => {
+                let digits = if let Type::Decimal { precision, .. } = kind { precision.min(18) } else { 18 };
+                let zeros = overpunch.zeros.map(|zero| ascii(zero).unwrap_or(GAP));
+                digits::punched(column, overpunch.leading, zeros, 10u64.pow(digits.into()))
+            }
+            (&Syntax::Stored(stored), _) => stored::numbers(column, stored)?,
             (Syntax::Boolean(_), _) => {
                 let (heads, mut values, mut row) = (column.heads(), vec![UNSURE; cells.len()], 0);
                 // Each round settles every cell that is spelled like the first one still open.

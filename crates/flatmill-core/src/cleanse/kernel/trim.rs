@@ -42,8 +42,9 @@ impl Trimmer {
     /// `None` if the null list has a text too long to compare in one step.
     pub fn new(reader: &Reader) -> Option<Trimmer> {
         let null = |text: &String| {
+            let text = reader.stored().map_or(Some(text.clone().into_bytes()), |stored| stored.bytes(text))?;
             let mut bytes = [0; 16];
-            bytes.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
+            bytes.get_mut(..text.len())?.copy_from_slice(&text);
             Some((u128::from_le_bytes(bytes), u128::MAX >> (128 - 8 * text.len()), text.len() as u32))
         };
         let nulls: Vec<_> = reader.nulls.iter().map(null).collect::<Option<_>>()?;

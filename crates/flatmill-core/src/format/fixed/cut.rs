@@ -1,27 +1,39 @@
 //! Cuts lines into cells, and judges the lines whose length is wrong.
 
+use super::bytewise::Bytewise;
 use super::regular::Regular;
 use super::row::Row;
-use super::{Fit, Fixed, Layout};
-use crate::format::{Block, Cell, Fault, Grid};
+use super::{Fit, Fixed, Layout, Placing};
+use crate::format::{Block, Cell, Fault, Grid, Slot};
 use crate::job::Action;
-use crate::problem::show::first_chars;
+use crate::problem::show::{first_chars, hex};
 use crate::problem::{Cause, Hint};
 
 pub fn cut(fixed: &Fixed, layout: &Layout, block: &mut Block, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
-    let grid = Grid::new(layout.slots.clone(), rows.len());
+    let raws = rows.iter().map(|&row| block.records[row as usize].start);
+    let grid = Grid::new(layout.slots.clone(), rows.len()).with_stored(&layout.stored, raws);
     let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return grid };
     let spanned = block.records[first as usize].start as usize..block.records[last as usize].end as usize;
-    let row = Row::new(fixed.measure(block), &block.bytes[spanned.clone()]);
-    let is_usual = row.all_ascii || (row.all_utf8 && !row.measure.counts_bytes() && !layout.open_ended);
-    let mut regular = is_usual.then(|| Regular::new(&block.bytes, spanned, row.all_ascii, layout.length));
-    let mut knife =
-        Knife { fixed, layout, bytes: &mut block.bytes, row, grid, faults, record: 0, padded: &mut block.padded };
-    let length = layout.length as usize;
+    let measure = fixed.measure(block);
+    let mut row = Row::new(measure, &block.bytes[spanned.clone()]);
+    // A descriptor could complete a record's broken character.
+    row.all_utf8 &= row.all_ascii || !fixed.lines.binary;
+    let is_usual = row.all_ascii || (row.all_utf8 && !measure.counts_bytes() && !layout.open_ended);
+    let mut regular = (is_usual && layout.optional.is_empty())
+        .then(|| Regular::new(&block.bytes, spanned, row.all_ascii, layout.length));
+    let bytewise = (!is_usual && measure.counts_bytes() && measure.encoding.unit() == 1)
+        .then(|| Bytewise::new(block, measure.encoding, layout, rows));
+    let (bytes, padded, placing) = (&mut block.bytes, &mut block.padded, Placing::default());
+    let mut knife = Knife { fixed, layout, bytes, row, placing, grid, faults, record: 0, padded };
     let mut left = rows;
     loop {
-        left = &left[regular.as_mut().map_or(0, |regular| regular.take(&block.records, left, &mut knife.grid))..];
+        left = &left[match (&mut regular, &bytewise) {
+            (Some(regular), _) => regular.take(&block.records, left, &mut knife.grid),
+            (_, Some(bytewise)) => bytewise.take(knife.bytes, &block.records, left, &mut knife.grid),
+            _ => 0,
+        }..];
         let Some(&index) = left.split_off_first() else { break };
+        let text = bytewise.as_ref().map(|bytewise| bytewise.texts[rows.len() - left.len() - 1] as usize);
         let record = &block.records[index as usize];
         let mut raw = record.content();
         knife.record = index;
@@ -29,17 +41,17 @@ pub fn cut(fixed: &Fixed, layout: &Layout, block: &mut Block, rows: &[u32], faul
             let limit = fixed.lines.max_length;
             raw.end = raw.start
                 + knife.row.measure.prefix(&knife.bytes[raw.clone()], limit as usize, true).unwrap_or(raw.len());
-            knife.row.load(knife.bytes, raw);
-            let hint = Some(knife.hint()).filter(|&hint| hint == Hint::LineEnd);
+            knife.row.load(knife.bytes, raw, text);
+            let hint = Some(knife.hint(layout.length)).filter(|&hint| hint == Hint::LineEnd);
             knife.report(None, None, Cause::LongLine { limit, hint: hint.unwrap_or(Hint::None) });
             if fixed.lines.on_long != Action::ReadPossible {
                 knife.grid.push_cells(layout.slots.iter().map(|_| Cell::VOID));
                 continue;
             }
         } else {
-            knife.row.load(knife.bytes, raw);
+            knife.row.load(knife.bytes, raw, text);
         }
-        if knife.row.len < length { knife.short_line() } else { knife.whole_line() }
+        knife.line();
     }
     knife.grid
 }
@@ -49,6 +61,7 @@ struct Knife<'a> {
     layout: &'a Layout,
     bytes: &'a mut Vec<u8>,
     row: Row,
+    placing: Placing,
     grid: Grid,
     faults: &'a mut Vec<Fault>,
     record: u32,
@@ -56,40 +69,62 @@ struct Knife<'a> {
 }
 
 impl Knife<'_> {
-    fn whole_line(&mut self) {
-        let (found, expected) = (self.row.len as u32, self.layout.length);
-        if found > expected && !self.layout.open_ended {
+    fn line(&mut self) {
+        let Knife { layout, bytes, row, placing, .. } = self;
+        placing.find(layout, |optional, slot| {
+            let cell = row.field(bytes, slot, layout.stored[optional.field]);
+            (optional.counter)(&bytes[cell.range()])
+        });
+        let (least, most) = placing.lengths(layout);
+        if self.row.len < least as usize { self.short_line(least) } else { self.whole_line(most) }
+    }
+
+    fn whole_line(&mut self, expected: u32) {
+        let (found, layout) = (self.row.len as u32, self.layout);
+        if found > expected {
             let surplus = self.row.cell(self.bytes, expected as usize, usize::MAX);
             if !surplus.text(self.bytes).trim_matches([' ', '\0']).is_empty() {
-                let hint = self.hint();
+                let hint = self.hint(expected);
                 self.report(None, Some(surplus), Cause::ExtraData { found, expected, hint });
             }
         }
-        self.row.push_whole(self.bytes, &self.layout.slots, &mut self.grid);
+        if self.row.ascii && self.placing.is_full() {
+            return self.grid.push_regular(self.row.text.clone());
+        }
+        self.grid.push_cells(layout.slots.iter().zip(&*layout.stored).map(|(&slot, &stored)| {
+            placed(&self.placing, slot).map_or_else(|cell| cell, |slot| self.row.field(self.bytes, slot, stored))
+        }));
     }
 
-    fn short_line(&mut self) {
+    fn short_line(&mut self, expected: u32) {
         let (len, layout) = (self.row.len, self.layout);
-        let cause = |hint| Cause::ShortLine { found: len as u32, expected: layout.length, hint };
-        let hint = self.hint();
+        let cause = |hint| Cause::ShortLine { found: len as u32, expected, hint };
+        let hint = self.hint(expected);
         let shifted = matches!(hint, Hint::Tab | Hint::RightInBytes);
         let action = self.fixed.on_short.or(shifted.then_some(Action::Discard));
         let before = self.faults.len();
         if action.is_some() {
             self.report(None, None, cause(hint));
         }
-        let cells = layout.slots.iter().zip(&layout.fits).enumerate().map(|(field, (slot, fit))| {
-            let cell = self.row.cell(self.bytes, slot.offset as usize, slot.end());
+        let cells = layout.slots.iter().zip(&layout.fits).enumerate().map(|(field, (&slot, fit))| {
+            let (slot, stored) = match placed(&self.placing, slot) {
+                Ok(slot) => (slot, layout.stored[field]),
+                Err(cell) => return cell,
+            };
+            let cell = self.row.field(self.bytes, slot, stored);
+            let left = &self.bytes[cell.range()];
+            let mut cut_short = |hint| {
+                let value = if stored { hex(left) } else { cell.text(self.bytes).trim_start_matches(' ').into() };
+                let (field, value) = (Some(field as u32), Some(value.into()));
+                self.faults.push(Fault { record: self.record, field, value, cause: cause(hint) });
+                Cell::VOID
+            };
             match (action, fit) {
                 _ if slot.end() <= len => cell,
-                (Some(Action::ReadPossible), _) if (slot.offset as usize) < len => cell,
+                (Some(Action::ReadPossible), _) if (slot.offset as usize) < len && !stored => cell,
                 (Some(_), _) => Cell::VOID,
-                (None, Fit::Digits) if self.bytes[cell.range()].iter().any(u8::is_ascii_digit) => {
-                    let value = Some(cell.text(self.bytes).trim_start_matches(' ').into());
-                    let field = Some(field as u32);
-                    self.faults.push(Fault { record: self.record, field, value, cause: cause(Hint::CutValue) });
-                    Cell::VOID
-                }
+                (None, Fit::Digits) if left.iter().any(u8::is_ascii_digit) => cut_short(Hint::CutValue),
+                (None, Fit::Whole) if left.iter().any(|&byte| stored || byte != b' ') => cut_short(Hint::CutNumber),
                 (None, Fit::Spaces) if slot.width.is_some() => {
                     let start = self.bytes.len();
                     self.bytes.extend_from_within(cell.range());
@@ -104,10 +139,13 @@ impl Knife<'_> {
     }
 
     /// The likely reason that the line's length is not the layout's.
-    fn hint(&mut self) -> Hint {
-        let (row, length) = (&mut self.row, self.layout.length as usize);
+    fn hint(&mut self, length: u32) -> Hint {
+        let (row, length, binary) = (&mut self.row, length as usize, self.fixed.lines.binary);
+        if binary && row.measure.counts_bytes() {
+            return Hint::None;
+        }
         let whole = row.cell(self.bytes, 0, usize::MAX);
-        let text = &self.bytes[whole.range()];
+        let text = if binary { &[] } else { &self.bytes[whole.range()] };
         if row.len < length && memchr::memchr(b'\t', text).is_some() {
             Hint::Tab
         } else if !row.ascii && row.measure.encoding.unit() == 1 && row.len < length && row.raw.len() == length {
@@ -127,4 +165,10 @@ impl Knife<'_> {
         let value = value.map(|cell| first_chars(cell.text(self.bytes), 1000).into());
         self.faults.push(Fault { record: self.record, field, value, cause });
     }
+}
+
+/// Where a field is in this record, or else its cell.
+#[inline]
+fn placed(placing: &Placing, slot: Slot) -> Result<Slot, Cell> {
+    placing.slot(slot).ok_or(if placing.is_lost(slot) { Cell::VOID } else { Cell::default() })
 }

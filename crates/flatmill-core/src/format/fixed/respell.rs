@@ -1,9 +1,11 @@
 //! Writes repaired values back into their line.
 
 use super::Fixed;
+use crate::format::lines::Ends;
 use crate::format::{Block, Record};
 use crate::job::Unit;
 use crate::problem::show::Quoted;
+use crate::value::stored::unhex;
 
 pub fn respell(fixed: &Fixed, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
     let (layout, measure) = (&fixed.layouts[usize::from(record.table)], fixed.measure(block));
@@ -14,9 +16,15 @@ pub fn respell(fixed: &Fixed, block: &Block, record: &Record, values: &[(usize, 
     };
     let spaces = |count: usize| space.repeat(count / length(&space));
     let mut line = block.bytes[record.content()].to_vec();
+    let (placing, before) = (fixed.placing(block, record), line.len());
     for &(field, value) in values {
-        let slot = layout.slots[field];
-        let mut text = encoding.encode(value).map_err(|c| format!("{} does not have {c:?}", encoding.name()))?;
+        let slot = placing.slot(layout.slots[field]).ok_or("a wrong count leaves its place in doubt")?;
+        let mut text = match layout.stored[field] {
+            true => {
+                unhex(value).filter(|bytes| !bytes.is_empty()).ok_or("a stored number needs a `null` to be null")?
+            }
+            false => encoding.encode(value).map_err(|c| format!("{} does not have {c:?}", encoding.name()))?,
+        };
         if let Some(width) = slot.width {
             let Some(room) = (width as usize).checked_sub(length(&text)) else {
                 return Err(format!("{} is wider than its field, {width}", Quoted(value)));
@@ -29,5 +37,16 @@ pub fn respell(fixed: &Fixed, block: &Block, record: &Record, values: &[(usize, 
         let range = offset(slot.offset as usize)..offset(slot.end());
         line.splice(range, text);
     }
-    Ok(line)
+    // Spaces would read as a number.
+    let is_filled = |field: usize| {
+        let slot = placing.slot(layout.slots[field]).filter(|_| values.iter().all(|(own, _)| *own != field));
+        layout.stored[field] && slot.is_some_and(|slot| slot.end() > before && (slot.offset as usize) < line.len())
+    };
+    match fixed.lines.ends {
+        _ if line.len() > before && (0..layout.slots.len()).any(is_filled) => {
+            Err("the record ends before a stored number, for which there is no value".into())
+        }
+        Ends::Described(kind) if kind.write(line.len()).is_none() => Err("it is too long for a descriptor".into()),
+        _ => Ok(line),
+    }
 }

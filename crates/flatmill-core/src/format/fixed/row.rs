@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::format::{Cell, Grid, Measure, Slot};
+use crate::format::{Cell, Measure, Slot};
 use crate::vector::{matching_under, tuned};
 
 pub struct Row {
@@ -40,8 +40,9 @@ impl Row {
         Row { measure, all_ascii, all_utf8, raw: 0..0, text: 0..0, len: 0, ascii: true, extra, bad, scratch }
     }
 
+    /// `bytewise` is where the line starts with one byte for each position, if that is known.
     #[inline]
-    pub fn load(&mut self, bytes: &mut Vec<u8>, raw: Range<usize>) {
+    pub fn load(&mut self, bytes: &mut Vec<u8>, raw: Range<usize>, bytewise: Option<usize>) {
         let encoding = self.measure.encoding;
         (self.raw, self.text, self.len) = (raw.clone(), raw.clone(), raw.len());
         let indexed = self.all_utf8 && !self.measure.counts_bytes();
@@ -49,10 +50,8 @@ impl Row {
         if self.ascii {
             return;
         }
-        if !indexed && let Some(table) = encoding.ascii_table() {
-            self.text = bytes.len()..bytes.len() + raw.len();
-            bytes.extend_from_within(raw);
-            bytes[self.text.clone()].iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]);
+        if let Some(start) = bytewise {
+            self.text = start..start + raw.len();
             self.ascii = bytes[self.text.clone()].is_ascii();
         } else if indexed || !self.measure.counts_bytes() {
             self.bad.clear();
@@ -88,14 +87,11 @@ impl Row {
         bytes.len() - self.scratch.len()..bytes.len()
     }
 
-    /// Adds a line that is as long as its layout to the grid.
+    /// A field's cell, as far as the line goes.
     #[inline]
-    pub fn push_whole(&mut self, bytes: &mut Vec<u8>, slots: &[Slot], grid: &mut Grid) {
-        if self.ascii {
-            grid.push_regular(self.text.clone());
-        } else {
-            grid.push_cells(slots.iter().map(|slot| self.cell(bytes, slot.offset as usize, slot.end())));
-        }
+    pub fn field(&mut self, bytes: &mut Vec<u8>, slot: Slot, stored: bool) -> Cell {
+        let (from, to) = ((slot.offset as usize).min(self.len), slot.end().min(self.len));
+        if stored { Cell::new(self.raw.start + from..self.raw.start + to) } else { self.cell(bytes, from, to) }
     }
 
     /// The part of the line from one position up to another, as far as the line goes.

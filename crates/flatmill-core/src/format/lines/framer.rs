@@ -5,7 +5,7 @@ use std::io::Read;
 use std::sync::Arc;
 
 use super::splitter::Splitter;
-use super::{Ends, HELD_LIMIT, Lines};
+use super::{HELD_LIMIT, Lines};
 use crate::error::{Error, Result};
 use crate::format::{Block, BlockSize, Cutter, Framer, Origin, Record, Role};
 use crate::job::Action;
@@ -45,7 +45,7 @@ impl Framer for LineFramer {
             origin: Arc::new(origin),
             role: Some(if self.lines.header_lines > 0 { Role::Header } else { Role::Records }),
             size: self.size,
-            space: (!matches!(self.lines.ends, Ends::Length(_))).then(|| measure.ascii(" ")),
+            space: (!self.lines.ends.is_counted()).then(|| measure.ascii(" ")),
             splitter,
             records: Vec::new(),
             skipped: Vec::new(),
@@ -84,11 +84,13 @@ impl Open {
         }
         let first_held = self.held.front().map_or(u64::MAX, |line| line.line);
         let overflows = self.splitter.overflows.extract_if(.., |(line, _)| *line < first_held).collect();
+        let held = self.splitter.offsets.partition_point(|(line, _)| *line < first_held);
+        let offsets = self.splitter.offsets.drain(..held).collect();
         let bytes = self.splitter.take(self.held.iter_mut());
         let room = Vec::with_capacity(self.records.len() + 16);
         let records = std::mem::replace(&mut self.records, room);
         let skipped = std::mem::take(&mut self.skipped);
-        Ok(Some(Block { bytes, records, overflows, skipped, ..Block::new(self.origin.clone(), role) }))
+        Ok(Some(Block { bytes, records, overflows, offsets, skipped, ..Block::new(self.origin.clone(), role) }))
     }
 
     /// Takes lines until the block is full, the buffer is spent or the role changes.

@@ -1,9 +1,12 @@
 //! Framing for the formats whose records are lines.
 
+mod counted;
+mod descriptor;
 mod framer;
 mod separator;
 mod splitter;
 
+pub use descriptor::Descriptor;
 pub use framer::LineFramer;
 pub use separator::{SNIFF_BYTES, Separator};
 
@@ -20,6 +23,10 @@ pub const LINE_LIMIT: u32 = 64 << 20;
 pub struct Lines {
     pub measure: Measure,
     pub ends: Ends,
+    /// Whether it has stored numbers or descriptors, so that any bytes may be data.
+    pub binary: bool,
+    /// How many bytes of the file were dropped before the first one here.
+    pub first_offset: u64,
     pub header_lines: u64,
     pub footer_lines: usize,
     pub keep_blank: bool,
@@ -38,4 +45,12 @@ pub enum Ends {
     Usual,
     Exactly(String),
     Length(u32),
+    Described(Descriptor),
+}
+
+impl Ends {
+    /// Whether records have no separators.
+    pub fn is_counted(&self) -> bool {
+        matches!(self, Ends::Length(_) | Ends::Described(_))
+    }
 }

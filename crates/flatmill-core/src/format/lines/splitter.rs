@@ -4,19 +4,19 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::sync::Arc;
 
-use super::{Ends, LINE_LIMIT, Lines, SNIFF_BYTES, Separator};
+use super::{Descriptor, Ends, LINE_LIMIT, Lines, SNIFF_BYTES, Separator};
 use crate::encoding::Finder;
 use crate::error::{Error, Result};
 use crate::format::{Feed, Measure, Record};
 use crate::job::Action;
-use crate::problem::show::{Escaped, Quoted};
+use crate::problem::show::Escaped;
 use crate::vector::{lanes, matching, places};
 
 /// Spare capacity in a buffer, so that the padding that kernels need does not move it.
 const SLACK: usize = 256;
 
 pub struct Splitter {
-    name: Arc<str>,
+    pub(super) name: Arc<str>,
     pub lines: Lines,
     pub bytes: Vec<u8>,
     pub overflows: Vec<(u64, Arc<File>)>,
@@ -25,10 +25,14 @@ pub struct Splitter {
     /// The first separator met, which a last line without one is given.
     first_separator: Vec<u8>,
     /// Where the next line starts, and how many came before it.
-    at: usize,
+    pub(super) at: usize,
     pub count: u64,
+    /// With descriptors: the file's offset of the next one, that of each record by its line, and the kind that fits.
+    pub(super) offset: u64,
+    pub offsets: Vec<(u64, u64)>,
+    pub(super) fitting: Option<Descriptor>,
     chunk: usize,
-    ended: bool,
+    pub(super) ended: bool,
     feed: Feed,
 }
 
@@ -36,20 +40,24 @@ impl Splitter {
     /// Reads enough of the input to know its encoding and separator.
     pub fn open(name: Arc<str>, mut lines: Lines, chunk: usize, input: &mut dyn Read) -> Splitter {
         let mut feed = Feed::open(input, SNIFF_BYTES + 8);
-        let (encoding, bom) = lines.measure.encoding.with_bom(feed.head());
+        let (encoding, bom) = lines.measure.encoding.with_bom(if lines.binary { &[] } else { feed.head() });
         let bom = feed.head()[..bom].to_vec();
         feed.skip(bom.len());
         lines.measure.encoding = encoding;
         let separator = match &lines.ends {
             Ends::Usual => Separator::usual(lines.measure, feed.head()),
-            Ends::Length(_) => Separator::newline(lines.measure),
+            Ends::Length(_) | Ends::Described(_) => Separator::newline(lines.measure),
             Ends::Exactly(text) => {
                 let needle = encoding.encode(text).expect("the plan encoded the separator");
                 Separator::Exactly(Finder::new(encoding, needle))
             }
         };
+        let (head, is_described) = (feed.head(), matches!(lines.ends, Ends::Described(_)));
         Splitter {
             name,
+            offset: lines.first_offset,
+            offsets: Vec::new(),
+            fitting: is_described.then(|| Descriptor::fitting(head, head.len() <= SNIFF_BYTES)).flatten(),
             lines,
             bom,
             bytes: Vec::new(),
@@ -94,8 +102,10 @@ impl Splitter {
     /// The next line in the buffer. Without one, the caller must `fill` unless the input is done.
     #[inline]
     pub fn line(&mut self) -> Result<Option<Record>> {
-        if let Ends::Length(length) = self.lines.ends {
-            return self.counted_line(length as usize);
+        match self.lines.ends {
+            Ends::Length(length) => return self.counted_line(length as usize),
+            Ends::Described(kind) => return self.described_line(kind),
+            Ends::Usual | Ends::Exactly(_) => {}
         }
         let start = self.at;
         Ok(match self.separator.find(&self.bytes[start..]) {
@@ -108,12 +118,14 @@ impl Splitter {
     /// Appends the lines that [`Splitter::line`] would give, a vector of bytes at a time, until `lines` has `most`.
     /// It leaves to that method the first line, the last few and any that may be long.
     pub fn usual_lines(&mut self, lines: &mut Vec<Record>, most: usize) {
-        let (Separator::Newline { lf, nl, cr }, Ends::Usual, 1..) = (&self.separator, &self.lines.ends, self.count)
-        else {
-            return;
+        let room = most.saturating_sub(lines.len());
+        let (lf, nl, cr) = match (&self.lines.ends, &self.separator, self.count) {
+            (&Ends::Length(length), ..) => return self.usual_counted(length as usize, lines, room),
+            (&Ends::Described(kind), ..) => return lines.extend((0..room).map_while(|_| self.usual_described(kind))),
+            (Ends::Usual, &Separator::Newline { lf, nl, cr }, 1..) => (lf, nl, cr),
+            _ => return,
         };
-        let (bytes, longest, room, (lf, nl, cr)) =
-            (&self.bytes[..], self.lines.max_length, most.saturating_sub(lines.len()), (*lf, *nl, *cr));
+        let (bytes, longest) = (&self.bytes[..], self.lines.max_length);
         // A call that ends early, at a long line or for want of room, wastes no more than this.
         let chunks = bytes[self.at..].as_chunks::<64>().0.iter().take(256);
         let found = match lf == nl {
@@ -160,58 +172,12 @@ impl Splitter {
         Some(Record { unended: true, ..self.close(start, end, self.bytes.len()) })
     }
 
-    fn counted_line(&mut self, length: usize) -> Result<Option<Record>> {
-        let (start, measure) = (self.at, self.lines.measure);
-        let rest = &self.bytes[start..];
-        // So few bytes may be the line end and Ctrl-Z that close the input.
-        if rest.len() <= 8 {
-            let tail = without_ctrl_z(measure, rest);
-            let closing =
-                tail.is_empty() || self.separator.find(tail) == Some((0, tail.len())) || tail == measure.ascii("\r");
-            if closing || !self.ended {
-                self.at = if self.ended { self.bytes.len() } else { start };
-                return Ok(None);
-            }
-        }
-        let found = measure.prefix(rest, length, self.ended);
-        if found.is_none() && !self.ended {
-            return Ok(None);
-        }
-        let record = &rest[..found.unwrap_or(rest.len())];
-        let line_end = self.line_end_in(record).filter(|&at| found.is_some() || at + 6 < rest.len());
-        let fault = match (line_end, found) {
-            (None, Some(len)) => {
-                let end = (start + len) as u32;
-                (self.at, self.count) = (start + len, self.count + 1);
-                return Ok(Some(Record { start: start as u32, end, next: end, line: self.count, ..Record::default() }));
-            }
-            (Some(_), _) => "holds a line end; if each record is a line, leave `record_length` out",
-            (None, None) => "is partial; the file is cut short, or the length is wrong",
-        };
-        let text = measure.encoding.decode_lossy(record);
-        let (name, number) = (Escaped(&self.name), self.count + 1);
-        Err(Error::stopped(format!(
-            "{name}: with `record_length = {length}`, record {number}, {}, {fault}",
-            Quoted(&text)
-        )))
-    }
-
-    fn line_end_in(&self, record: &[u8]) -> Option<usize> {
-        match self.separator {
-            Separator::Newline { lf, nl, cr } => memchr::memchr3(lf, nl, cr, record),
-            Separator::Wide { ref lf, ref cr } => {
-                record.chunks(2).position(|c| c == lf.needle() || c == cr).map(|n| 2 * n)
-            }
-            Separator::Exactly(_) => None,
-        }
-    }
-
     /// Reads more. Where the line so far is already too long to hold, that line is read to its end and returned.
     pub fn fill(&mut self, input: &mut dyn Read) -> Result<Option<Record>> {
         let partial = &self.bytes[self.at..];
         let content = &partial[..partial.len().saturating_sub(self.separator.longest() + 4)];
         let held = self.lines.measure.prefix(content, self.lines.max_length as usize + 1, false);
-        if let Some(held) = held.filter(|_| !matches!(self.lines.ends, Ends::Length(_))) {
+        if let Some(held) = held.filter(|_| !self.lines.ends.is_counted()) {
             // The search goes on from a character's start.
             let whole = self.lines.measure.encoding.advance(&partial[..held + 3], usize::MAX, false).1;
             return self.overflow(self.at + whole, input).map(Some);
@@ -269,7 +235,7 @@ impl Splitter {
     }
 }
 
-fn without_ctrl_z(measure: Measure, mut bytes: &[u8]) -> &[u8] {
+pub(super) fn without_ctrl_z(measure: Measure, mut bytes: &[u8]) -> &[u8] {
     let ctrl_z = measure.ascii("\x1a");
     while let Some(rest) = bytes.strip_suffix(&ctrl_z[..]).filter(|rest| rest.len() % ctrl_z.len() == 0) {
         bytes = rest;

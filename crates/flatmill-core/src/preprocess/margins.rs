@@ -1,0 +1,44 @@
+//! Drops the bytes at an input's start and end, before any rule sees it.
+
+use std::collections::VecDeque;
+use std::io::{self, Read};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Margins {
+    pub header: u64,
+    pub footer: usize,
+}
+
+pub struct Within<R> {
+    pub input: R,
+    /// The header counts down to nothing.
+    margins: Margins,
+    /// What has been read, and may yet be the footer.
+    held: VecDeque<u8>,
+}
+
+impl<R> Within<R> {
+    pub fn new(input: R, margins: Margins) -> Within<R> {
+        Within { input, margins, held: VecDeque::new() }
+    }
+}
+
+impl<R: Read> Read for Within<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let Margins { header, footer } = &mut self.margins;
+        if *header > 0 {
+            io::copy(&mut self.input.by_ref().take(std::mem::take(header)), &mut io::sink())?;
+        }
+        if *footer == 0 {
+            return self.input.read(into);
+        }
+        while self.held.len() <= *footer {
+            match self.input.read(into)? {
+                0 => return Ok(0),
+                count => self.held.extend(&into[..count]),
+            }
+        }
+        let count = into.len().min(self.held.len() - *footer);
+        self.held.read(&mut into[..count])
+    }
+}
