@@ -13,6 +13,7 @@ mod progress;
 mod reading;
 mod run;
 mod summary;
+mod ui;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -35,6 +36,7 @@ enum Command {
     Infer(infer::Args),
     Import(import::Args),
     Layouts(layouts::Args),
+    Ui(ui::Args),
     Generate(generate::Args),
 }
 
@@ -47,6 +49,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Infer(args) => Ok(infer::infer(args)),
         Command::Import(args) => Ok(import::import(args)),
         Command::Layouts(args) => Ok(layouts::layouts(args)),
+        Command::Ui(args) => Ok(ui::ui(args)),
         Command::Generate(args) => Ok(generate::generate(args)),
     };
     outcome.unwrap_or_else(|error| exit::failure(&error))

@@ -18,10 +18,10 @@ export interface Routes {
   "POST /api/files?name=NAME": { body: Blob; answer: InputFile };
   /** Frees an upload's disk space. */
   "DELETE /api/files/ID": { answer: Done };
-  /** A job guessed from a data file. */
-  "POST /api/infer": { body: { file: FileId }; answer: Made };
+  /** A job guessed from a data file, or from its first 32 MiB. `encoding` is never guessed. */
+  "POST /api/infer": { body: { file: FileId; encoding?: string }; answer: Made };
   /** A job translated from an uploaded layout. `from` is one of `Catalogue.imports`; unset, it is told from the file. */
-  "POST /api/import": { body: { file: FileId; from?: string }; answer: Made };
+  "POST /api/import": { body: { file: FileId; from?: string; encoding?: string }; answer: Made };
   "GET /api/layouts/NAME": { answer: Made };
   /** With no operations, only reads the text. */
   "POST /api/edit": { body: { toml: string; operations: Operation[] }; answer: Edited };

@@ -6,6 +6,7 @@ use arrow_select::filter::filter_record_batch;
 
 use super::field::Mend;
 use super::frame::Frame;
+use super::settle::types;
 use super::verdict::Verdicts;
 use super::{Cleanser, Setting};
 use crate::error::Error;
@@ -42,6 +43,10 @@ impl Cleanser {
             (settled.rejects, settled.reasons) =
                 (self.rejects(block, &verdicts, setting), self.reasons(block, &verdicts, &clean));
         }
+        if setting.detailed {
+            settled.detail.types = types(block, setting);
+            settled.detail.reasons = verdicts.reasons.iter().map(|reason| reason.0).collect();
+        }
         self.count_bare(block, verdicts.read.end, &mut settled.counts);
         (settled.problems, settled.stop, settled.condemns) =
             (std::mem::take(&mut verdicts.problems), verdicts.stop.take(), verdicts.condemns.take());
@@ -55,7 +60,7 @@ impl Cleanser {
                 Err(error) => settled.stop = Some(error),
             }
         } else {
-            self.batches(frame, &delivered, wanted, &mut settled);
+            self.batches(frame, &delivered, wanted, setting, &mut settled);
         }
         mends.retain(|mend| delivered[mend.record as usize]);
         settled.counts.repaired = mends.chunk_by(|a, b| (a.record, a.field) == (b.record, b.field)).count() as u64;
@@ -97,7 +102,14 @@ impl Cleanser {
         clean
     }
 
-    fn batches(&self, frame: &Frame<'_>, delivered: &[bool], wanted: &[Option<BooleanBuffer>], settled: &mut Settled) {
+    fn batches(
+        &self,
+        frame: &Frame<'_>,
+        delivered: &[bool],
+        wanted: &[Option<BooleanBuffer>],
+        setting: &Setting,
+        settled: &mut Settled,
+    ) {
         let several = self.tables.iter().filter(|table| table.output.is_some()).count() > 1;
         let mut order = Vec::new();
         for (index, table) in self.tables.iter().enumerate() {
@@ -112,6 +124,10 @@ impl Cleanser {
                 false => BooleanBuffer::collect_bool(records.len(), |row| delivered[records[row] as usize]),
             };
             let keep = wanted[index].as_ref().map_or_else(|| keep.clone(), |wanted| &keep & wanted);
+            if setting.detailed {
+                let line = |row: usize| frame.block.origin.cutter.line(frame.block, records[row], None);
+                settled.detail.lines.push(keep.set_indices().map(line).collect());
+            }
             if several {
                 order.extend(keep.set_indices().map(|row| (records[row], output.index)));
             }

@@ -19,6 +19,8 @@ use crate::value::Type;
 
 /// A check shows this many problems with their lines.
 const EXCERPTS: usize = 20;
+/// In detail, this many of each record have theirs.
+const RECORD_EXCERPTS: usize = 8;
 
 /// What holds for all blocks in one reading of an input.
 #[derive(Clone, Default)]
@@ -31,6 +33,8 @@ pub struct Setting {
     pub excerpts: bool,
     /// Whether repairs are listed, and not only counted.
     pub repairs: bool,
+    /// Whether results have their [`crate::sink::Detail`].
+    pub detailed: bool,
     /// More discarded records than this stop the run.
     pub max_rejects: Option<u64>,
     /// The problem for which an earlier reading discarded the whole input.
@@ -43,6 +47,12 @@ pub struct Baton {
     pub to: Sender<Ledger>,
 }
 
+/// In detail: the line and the type of each of a block's own records.
+pub(super) fn types(block: &Block, setting: &Setting) -> Vec<(u64, u16)> {
+    let own = if setting.detailed { &block.records[block.context.len()..] } else { &[] };
+    own.iter().map(|record| (record.line, record.table)).collect()
+}
+
 impl Cleanser {
     pub fn settle(&self, mut block: Block, setting: &Setting, baton: Option<Baton>) -> Settled {
         let mut found = Found { faults: std::mem::take(&mut block.faults), ..Found::default() };
@@ -50,7 +60,9 @@ impl Cleanser {
         let mut frame = self.read(&mut block, cut, &setting.headers, &mut found);
         self.check(&frame, &mut found.faults);
         if frame.block.role != Role::Records {
-            return self.edge(&frame, found.faults);
+            let mut settled = self.edge(&frame, found.faults);
+            settled.detail.types = types(frame.block, setting);
+            return settled;
         }
         let wanted: Vec<_> =
             (0..self.tables.len()).map(|table| self.wanted(&frame, table, &mut found.faults)).collect();
@@ -77,7 +89,11 @@ impl Cleanser {
         };
         let own = frame.block.context.len() as u32;
         let mut excerpts = if setting.excerpts { 0..EXCERPTS } else { 0..0 };
+        let mut last = None;
         let findings = found.faults.into_iter().map(|fault| {
+            if setting.detailed && last.replace(fault.record) != Some(fault.record) {
+                excerpts = 0..RECORD_EXCERPTS;
+            }
             let excerpt = fault.record >= own && excerpts.next().is_some();
             self.finding(frame.block, fault, excerpt)
         });

@@ -16,6 +16,7 @@ mod measure;
 mod nest;
 mod outline;
 mod paths;
+mod survey;
 mod tree;
 pub mod xml;
 
@@ -33,6 +34,7 @@ pub use measure::Measure;
 pub use nest::{Enclosure, Mark, Nest, Spot, Top};
 pub use outline::{Delivered, Outliner, too_large};
 pub use paths::{Branch, DEPTH_LIMIT, Paths, Target};
+pub use survey::Survey;
 pub use tree::{Node, Tree};
 
 use crate::error::Result;

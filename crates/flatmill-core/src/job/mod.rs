@@ -24,7 +24,7 @@ pub use output::{Compression, Mode, Output, OutputFormat, Rejects, postgres_addr
 pub use preprocess::{LineEnding, Preprocess, Rule, RuleName};
 pub use record::{Check, Header, Record, Total, When};
 pub use schema::json_schema;
-pub use source::{At, Checked, JOB_SIZE_LIMIT, Refusal, Source};
+pub use source::{At, Blame, Checked, JOB_SIZE_LIMIT, Refusal, Source, without_password};
 pub use template::{Piece, pieces};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

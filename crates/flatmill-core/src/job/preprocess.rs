@@ -72,6 +72,27 @@ pub enum RuleName {
 }
 
 impl RuleName {
+    pub const ALL: [RuleName; 18] = [
+        Self::Replace,
+        Self::RemoveFirst,
+        Self::RemoveLast,
+        Self::RemoveBetween,
+        Self::Insert,
+        Self::Slice,
+        Self::RemoveLinesStartingWith,
+        Self::RemoveLinesContaining,
+        Self::RemoveLinesMatching,
+        Self::PadLineStart,
+        Self::PadLineEnd,
+        Self::TruncateLineStart,
+        Self::TruncateLineEnd,
+        Self::ExpandTabs,
+        Self::Uppercase,
+        Self::RemoveNul,
+        Self::LineEndings,
+        Self::AllowOnly,
+    ];
+
     /// Its name in a job, and the keys that it takes.
     pub fn spelling(self) -> (&'static str, &'static [&'static str]) {
         match self {

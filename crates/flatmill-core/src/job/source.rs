@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use serde::Serialize;
 use toml::de::{DeTable, DeValue};
 
 use super::Job;
@@ -11,10 +12,11 @@ use crate::problem::show::{self, Escaped};
 pub const JOB_SIZE_LIMIT: usize = 8 << 20;
 
 /// The way from a job's top to one of its keys.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct At(Vec<Step>);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(untagged)]
 enum Step {
     Key(&'static str),
     Item(usize),
@@ -25,6 +27,14 @@ enum Step {
 pub struct Refusal {
     at: At,
     message: String,
+}
+
+/// A refusal, found in the job's text.
+pub struct Blame {
+    /// `None` where the text could not be read as a job.
+    pub at: Option<At>,
+    pub span: Option<Range<usize>>,
+    pub message: String,
 }
 
 pub type Checked<T> = Result<T, Refusal>;
@@ -78,11 +88,23 @@ impl Source {
     }
 
     pub fn parse(&self) -> Result<Job> {
-        toml::from_str(&self.text).map_err(|error| self.error(error.span(), &plain_words(error.message())))
+        self.read().map_err(|blame| self.error(blame))
+    }
+
+    pub fn read(&self) -> Result<Job, Blame> {
+        toml::from_str(&self.text).map_err(|error| Blame {
+            at: None,
+            span: error.span(),
+            message: plain_words(error.message()),
+        })
     }
 
     pub fn refuse(&self, refusal: Refusal) -> Error {
-        self.error(self.span(&refusal.at), &refusal.message)
+        self.error(self.blame(refusal))
+    }
+
+    pub fn blame(&self, Refusal { at, message }: Refusal) -> Blame {
+        Blame { span: self.span(&at), at: Some(at), message }
     }
 
     /// The place of the key, or of the nearest thing around it that was written.
@@ -101,21 +123,21 @@ impl Source {
         span
     }
 
-    fn error(&self, span: Option<Range<usize>>, message: &str) -> Error {
+    fn error(&self, Blame { span, message, .. }: Blame) -> Error {
         let Some(span) = span else {
-            return Error::invalid(format!("{}: {}", self.name, Escaped(message)));
+            return Error::invalid(format!("{}: {}", self.name, Escaped(&message)));
         };
         let before = &self.text[..self.text.floor_char_boundary(span.start)];
         let start = before.rfind('\n').map_or(0, |at| at + 1);
         let number = before.matches('\n').count() as u64 + 1;
         let line = without_password(self.text[start..].lines().next().unwrap_or_default());
         let excerpt = show::marked(number, &line, before.len() - start..span.end - start);
-        Error::invalid(format!("{}, line {number}: {}\n{excerpt}", self.name, Escaped(&without_password(message))))
+        Error::invalid(format!("{}, line {number}: {}\n{excerpt}", self.name, Escaped(&without_password(&message))))
     }
 }
 
 /// Stars over the password of any URL in `line`, keeping every offset.
-fn without_password(line: &str) -> String {
+pub fn without_password(line: &str) -> String {
     let mut hidden = line.to_owned();
     for (scheme, _) in line.match_indices("://").take(64) {
         let from = scheme + 3;

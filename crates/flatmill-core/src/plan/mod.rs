@@ -23,6 +23,7 @@ mod repeats;
 mod restrictions;
 mod shape;
 mod storage;
+pub mod sketch;
 mod suit;
 mod table;
 mod total;
@@ -73,7 +74,7 @@ impl Plan {
     }
 }
 
-fn build(job: Job) -> Checked<Plan> {
+pub fn build(job: Job) -> Checked<Plan> {
     if let Some(version) = job.version.filter(|&version| version != 1) {
         return At::table("version").refuse(format!("this flatmill reads jobs of `version` 1, not {version}"));
     }

@@ -117,6 +117,10 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
+    pub fn of(problem: &Problem) -> Option<&Excerpt> {
+        problem.excerpt.as_deref()
+    }
+
     /// Only the line on which the mark starts.
     pub(crate) fn marked_line(self) -> Excerpt {
         let at = self.text.floor_char_boundary(self.mark.start);

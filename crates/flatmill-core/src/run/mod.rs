@@ -13,7 +13,7 @@ use rewind::Rewind;
 
 use crate::cleanse::Setting;
 use crate::error::{Error, Result};
-use crate::format::Delivered;
+use crate::format::{BlockSize, Delivered};
 use crate::plan::{MaxRejects, Plan};
 use crate::pool::Pool;
 use crate::preprocess::Prepared;
@@ -22,6 +22,8 @@ use crate::sink::{Render, Settled};
 
 /// Small enough that a block, its columns and its text stay in a core's own cache.
 const BLOCK_BYTES: usize = 256 << 10;
+/// A bound on a block of very short lines, whose columns and problems would dwarf its bytes.
+const BLOCK_RECORDS: usize = 8 << 10;
 
 #[derive(Clone)]
 pub struct Options {
@@ -35,13 +37,29 @@ pub struct Options {
     pub discarded: u64,
     /// For a reject file: the ancestors in it that were delivered already.
     pub delivered: Delivered,
+    /// Whether results say where they came from, and each record's first problems carry its line.
+    pub detailed: bool,
+    /// Whether the input is only a file's start, and fails where that ends. Nothing then waits for the file's end.
+    pub partial: bool,
     pub block_bytes: usize,
+    pub block_records: usize,
 }
 
 impl Options {
     pub fn new(pool: Pool) -> Options {
-        let (render, excerpts, repairs, discarded, delivered) = Default::default();
-        Options { pool, render, excerpts, repairs, discarded, delivered, block_bytes: BLOCK_BYTES }
+        let (render, excerpts, repairs, discarded, delivered, detailed, partial) = Default::default();
+        Options {
+            pool,
+            render,
+            excerpts,
+            repairs,
+            discarded,
+            delivered,
+            detailed,
+            partial,
+            block_bytes: BLOCK_BYTES,
+            block_records: BLOCK_RECORDS,
+        }
     }
 }
 
@@ -86,16 +104,16 @@ impl<R: Read> Reading<R> {
 
     fn begin(&self, mut input: Rewind<R>, judging: bool) -> Result<Stage<R>> {
         input.restart(judging).map_err(Error::spooling)?;
-        let Options { excerpts, repairs, discarded, block_bytes, .. } = self.options;
+        let Options { excerpts, repairs, detailed, discarded, block_bytes, block_records, .. } = self.options;
         let max_rejects = match self.plan.max_rejects {
             Some(MaxRejects::Count(most)) if !judging => Some(most),
             _ => None,
         };
-        let setting = Setting { excerpts, repairs, max_rejects, ..self.setting.clone() };
+        let setting = Setting { excerpts, repairs, detailed, max_rejects, ..self.setting.clone() };
         let pass = Pass::new(
             self.plan.clone(),
             self.name.clone(),
-            block_bytes,
+            BlockSize { bytes: block_bytes, records: block_records },
             setting,
             discarded,
             self.options.delivered.clone(),
@@ -113,8 +131,7 @@ impl<R: Read> Reading<R> {
                     self.stage = Stage::Picked(input);
                     return Ok(None);
                 };
-                let mut picked =
-                    pick::pick(picker, &self.plan.preprocess, &self.name, &mut input, self.options.excerpts)?;
+                let mut picked = pick::pick(picker, &self.plan.preprocess, &self.name, &mut input, &self.options)?;
                 if picked.wanted {
                     (self.setting.headers, self.setting.header_lines, self.stage) =
                         (picked.columns, picked.lines, Stage::Picked(input));
@@ -123,7 +140,11 @@ impl<R: Read> Reading<R> {
                 return Ok(Some(picked.settled));
             }
             Stage::Picked(input) => self.stage = self.begin(input, self.plan.cleanser.judges_files())?,
-            Stage::Judging(mut input, mut pass) => match pass.next(&mut input, pool, None).transpose()? {
+            Stage::Judging(mut input, mut pass) => match pass
+                .next(&mut input, pool, None)
+                .filter(|next| next.is_ok() || !self.options.partial)
+                .transpose()?
+            {
                 Some(settled) if settled.condemns.is_none() && settled.stop.is_none() => {
                     self.stage = Stage::Judging(input, pass);
                     // Lets the caller cancel.

@@ -13,9 +13,8 @@ use crate::pool::{Pool, Task};
 use crate::sink::{Render, Settled};
 use crate::value::column::value_at;
 
-/// Bounds on a block of very short lines, whose columns and problems would dwarf its bytes.
+/// A bound on a block of very narrow fields, whose columns and problems would dwarf its bytes.
 const BLOCK_CELLS: usize = 128 << 10;
-const BLOCK_RECORDS: usize = 8 << 10;
 /// No more blocks are started while this many input bytes are being settled.
 const BYTES_IN_FLIGHT: usize = 32 << 20;
 
@@ -37,15 +36,15 @@ impl Pass {
     pub fn new(
         plan: Arc<Plan>,
         name: Arc<str>,
-        bytes: usize,
+        size: BlockSize,
         setting: Setting,
         discarded: u64,
         delivered: Delivered,
     ) -> Pass {
         let cleanser = &plan.cleanser;
         let columns = cleanser.tables.iter().map(|table| table.fields.len()).max().unwrap_or(0);
-        let records = (BLOCK_CELLS / columns.max(1)).clamp(32, BLOCK_RECORDS);
-        let framer = plan.format.framer(name, BlockSize { bytes, records });
+        let records = (BLOCK_CELLS / columns.max(1)).max(32).min(size.records);
+        let framer = plan.format.framer(name, BlockSize { records, ..size });
         let ledger = (cleanser.reckons() || setting.max_rejects.is_some() || setting.condemned.is_some()).then(|| {
             let (first, receiver) = channel();
             first.send(Ledger::after(discarded)).expect("the receiver is here");

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
+use super::Options;
 use super::rewind::Rewind;
 use crate::cleanse::{Picked, Picker};
 use crate::error::{Error, Result};
@@ -21,8 +22,10 @@ pub fn pick<R: Read>(
     rules: &Rules,
     name: &Arc<str>,
     input: &mut Rewind<R>,
-    excerpts: bool,
+    &Options { excerpts, partial, .. }: &Options,
 ) -> Result<Picked> {
+    // Of a partial input's twin, only the tail is read.
+    let mut whole = input.twin.take_if(|_| partial);
     let failed = |error| Error::reading(name, error);
     let furthest = |line: Option<&i64>, sign: i64| line.map_or(0, |line| (line * sign).max(0) as u64);
     let (ahead, back) = (furthest(picker.lines.last(), 1), furthest(picker.lines.first(), -1) as usize);
@@ -36,8 +39,8 @@ pub fn pick<R: Read>(
     };
     if back > 0
         && rules.is_empty()
-        && !picker.numbers_lines
-        && let Some(file) = &mut input.twin
+        && (partial || !picker.numbers_lines)
+        && let Some(file) = whole.as_mut().or(input.twin.as_mut())
         && let Some(tail) = tail(file, &picker.fixed.lines).map_err(failed)?
         && let Ok(Some(footer)) = last_lines(frame(0, back), &mut &tail[..])
         // The tail's first line may be only the end of one.
@@ -50,7 +53,7 @@ pub fn pick<R: Read>(
         }
     }
     let (block, mut footer) = (head(input)?, None);
-    if back > 0 {
+    if back > 0 && !partial {
         input.restart(true).map_err(failed)?;
         footer = last_lines(frame(0, back), &mut rules.apply(input))?;
     }

@@ -13,7 +13,7 @@ use arrow_schema::SchemaRef;
 pub use copy::CopyFile;
 pub use headers::Headers;
 pub use report::{Counts, FileReport, Report, Status};
-pub use settled::{Edge, Settled};
+pub use settled::{Detail, Edge, Settled};
 
 use crate::error::Result;
 pub use crate::format::Copies;

@@ -30,11 +30,23 @@ pub struct Settled {
     /// Those in clean records, where they are asked for.
     pub repairs: Vec<Repair>,
     pub counts: Counts,
+    pub detail: Detail,
     pub warnings: Vec<String>,
     /// The problem that discards the whole input, if this block has it.
     pub(crate) condemns: Option<Problem>,
     /// Ends the run after this block, which holds nothing from past the stop.
     pub stop: Option<Error>,
+}
+
+/// Where a block's results came from. Empty unless it is asked for.
+#[derive(Default)]
+pub struct Detail {
+    /// The line and the type of each record, or of each header or footer line.
+    pub types: Vec<(u64, u16)>,
+    /// For each batch, the line of each row.
+    pub lines: Vec<Vec<u64>>,
+    /// For each rejected document, the place of its first problem.
+    pub reasons: Vec<usize>,
 }
 
 /// Header or footer lines.
@@ -69,6 +81,7 @@ impl Settled {
             problems: Vec::new(),
             repairs: Vec::new(),
             counts: Counts::default(),
+            detail: Detail::default(),
             warnings: Vec::new(),
             condemns: None,
             stop: None,

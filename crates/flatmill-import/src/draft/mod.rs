@@ -9,6 +9,7 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::job::Source;
 use flatmill_core::plan::Plan;
 
+pub use print::{TALL, quoted};
 pub use table::{Table, Value};
 
 use crate::Imported;

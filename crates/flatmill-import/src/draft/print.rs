@@ -8,7 +8,7 @@ use super::{Draft, Table, Value};
 const ORDER: [&str; 10] =
     ["input", "preprocess", "defaults", "header", "record", "total", "cleanse", "errors", "rejects", "output"];
 /// The lists that are printed with a table on each line.
-const TALL: [&str; 4] = ["fields", "rules", "checks", "notes"];
+pub const TALL: [&str; 4] = ["fields", "rules", "checks", "notes"];
 /// How many keys of a field are aligned: its name and position.
 const ALIGNED_KEYS: usize = 3;
 /// Wider keys and lines are left out of the alignment, so that they do not push all the others.
@@ -137,7 +137,7 @@ fn inline(value: &Value) -> String {
 }
 
 /// A string on one line, with nothing invisible in it.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let hides = |text: &str| Escaped(text).to_string() != text;
     if text.contains(['\\', '"']) && !text.contains('\'') && !hides(text) {
         return format!("'{text}'");

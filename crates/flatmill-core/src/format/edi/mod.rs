@@ -8,6 +8,7 @@ mod join;
 mod opening;
 mod piece;
 mod scan;
+mod survey;
 mod syntax;
 mod values;
 
@@ -16,6 +17,7 @@ use std::sync::Arc;
 pub use copy::Parcel;
 pub use envelope::{BODY, MESSAGE, Standard, is_whole};
 pub use piece::{Part, Piece};
+pub use survey::survey;
 pub use syntax::Tag;
 pub use values::Place;
 

@@ -10,6 +10,7 @@ mod repair;
 pub mod rows;
 mod scan;
 mod spot;
+mod survey;
 mod text;
 mod walk;
 
@@ -17,6 +18,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use text::Spelling;
+
+pub use survey::survey;
 
 use super::{
     Block, BlockSize, Choice, Copies, Cutter, Extract, Fault, Format, Framer, Grid, Joiner, Paths, Record, Spot,

@@ -72,7 +72,8 @@ fn allowed(bytes: &[u8]) -> usize {
 impl Reader {
     fn open(job: Arc<Xml>, name: Arc<str>, size: BlockSize, input: &mut dyn Read) -> Result<Reader> {
         let feed = Feed::open(input, declaration::REACH);
-        let (encoding, declaration) = declaration::read(&job, feed.head()).map_err(|why| stop(&name, 1, &why))?;
+        let (encoding, declaration) =
+            declaration::read(job.stated, job.has_rules, feed.head()).map_err(|why| stop(&name, 1, &why))?;
         let (mut intake, mut bytes) = (Intake::new(name.clone(), feed, encoding), Vec::new());
         let ended = intake.take(input, &mut bytes, declaration.len() * encoding.unit())?;
         let scanner = Scanner::new(bytes.len(), intake.encoding());

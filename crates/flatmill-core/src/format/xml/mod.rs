@@ -9,6 +9,7 @@ mod mend;
 mod outline;
 mod scan;
 mod spell;
+mod survey;
 mod text;
 mod token;
 mod trie;
@@ -16,6 +17,7 @@ mod trie;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use survey::{encoding, survey};
 pub use token::is_name;
 
 use super::{
