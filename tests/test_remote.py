@@ -136,9 +136,26 @@ def test_what_is_missing_or_misplaced_is_named(flatmill: Flatmill, site: Site) -
     assert "different files" in says(flatmill, source, "-o", site.url("in/../in/a.txt"), exit_code=2)
     assert "database" in says(flatmill, source, "-o", site.url("out.db"), exit_code=2)
     assert "control character" in says(flatmill, site.url("a%0D%0Ab"), exit_code=2)
-    for folder, given in [("done", source), (site.url("done"), "job.toml")]:
+    for folder, given in [("/done", source), (site.url("done"), "job.toml")]:
         flatmill.job(f'input.move_to = "{folder}"\n{RECORD}')
         assert "same server" in says(flatmill, given, exit_code=2)
+
+
+@on("ftp", "sftp")
+@pytest.mark.parametrize(("folder", "moved"), [("done", "in/done/a.txt"), ("../old/x/", "old/x/a.txt")])
+def test_a_relative_move_starts_at_the_input(flatmill: Flatmill, site: Site, folder: str, moved: str) -> None:
+    site.put("in/a.txt", b"1\n")
+    flatmill.job(f'input = {{ path = "{site.url("in/*")}", if_none = "ok", move_to = "{folder}" }}\n{RECORD}')
+    assert flatmill.run().stdout == b"n\n1\n"
+    assert b"1" not in flatmill.run().stdout
+    assert site.files() == {moved: b"1\n"}
+
+
+@pytest.mark.parametrize("flag", ["--threads", "--to", "--record", "--encoding", "--max-rejects"])
+@pytest.mark.parametrize("url", ["ftp://me:s3cr@t@127.0.0.1/x", "postgres://127.0.0.1/x?password=s3cret"])
+def test_a_misplaced_url_keeps_its_password(flatmill: Flatmill, flag: str, url: str) -> None:
+    flatmill.job(RECORD)
+    assert "****" in says(flatmill, "-", flag, url, exit_code=2)
 
 
 @on("ftp")

@@ -42,7 +42,17 @@ enum Command {
 
 /// `arguments` begin with the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let outcome = match Call::parse_from(arguments).command {
+    let arguments: Vec<_> = arguments.into_iter().collect();
+    log::hide_passwords(&arguments);
+    let call = match Call::try_parse_from(arguments) {
+        Ok(call) => call,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => {
+            log::say(error.to_string().trim_end());
+            return exit::code(flatmill::ErrorKind::Invalid);
+        }
+    };
+    let outcome = match call.command {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::check(args),
         Command::Prep(args) => prep::prep(args),

@@ -2,6 +2,7 @@
 
 use super::frame::Frame;
 use super::scope::Scope;
+use super::stray::Open;
 use super::verdict::Finding;
 use super::{Cleanser, Source, Stated};
 use crate::format::Record;
@@ -19,6 +20,9 @@ pub struct Ledger {
     /// The file, and then the open records that have totals or a trailer.
     open: Vec<Scope>,
     begun: bool,
+    /// What is open at the end of the reject file, and of the `source` output.
+    pub(super) in_rejects: Open,
+    pub(super) in_source: Open,
 }
 
 impl Ledger {

@@ -14,6 +14,7 @@ mod route;
 mod scope;
 mod settle;
 mod source;
+mod stray;
 mod total;
 mod verdict;
 

@@ -8,17 +8,13 @@ use crate::format::{Block, Choice, Copies, Extract, Record};
 use crate::problem::Problem;
 
 impl Cleanser {
-    pub(super) fn rejects(&self, block: &Block, verdicts: &Verdicts, setting: &Setting) -> Extract {
+    /// Whether each record is rejected, or merged into one that the reject file has.
+    pub(super) fn in_rejects(&self, block: &Block, verdicts: &Verdicts) -> Vec<bool> {
         let is_rejected = |record: usize| verdicts.fates[record].rejected && verdicts.read.contains(&record);
         let mut chosen: Vec<bool> = (0..block.records.len()).map(is_rejected).collect();
         if self.context && self.tree.types.iter().any(|node| node.merge) {
             // An ancestor is whole only with the records that are merged into it.
-            let mut written = chosen.clone();
-            for (index, record) in block.records.iter().enumerate().rev() {
-                if written[index] && record.parent != Record::TOP {
-                    written[record.parent as usize] = true;
-                }
-            }
+            let mut written = block.with_ancestors(chosen.clone());
             for index in verdicts.read.clone() {
                 let record = &block.records[index];
                 if self.tree.node(record).is_some_and(|node| node.merge) && written[record.parent as usize] {
@@ -26,9 +22,14 @@ impl Cleanser {
                 }
             }
         }
+        chosen
+    }
+
+    pub(super) fn rejects(&self, block: &Block, verdicts: &Verdicts, setting: &Setting) -> Extract {
         let choice = Choice {
             copies: Copies::Rejects { context: self.context },
-            chosen: &chosen,
+            chosen: &self.in_rejects(block, verdicts),
+            again: &verdicts.again,
             values: &|_| Vec::new(),
             bare: &|piece| self.bare_fate(block, piece, verdicts, setting).1,
         };
@@ -47,21 +48,30 @@ impl Cleanser {
         struct Ancestor {
             line: u64,
             text: String,
+            /// The line in front of which it is written once more.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            before: Option<u64>,
         }
-        let (mut lines, mut listed) = (Vec::new(), 0);
-        for &(problem, first) in &verdicts.reasons {
-            let is_same_row = |record: &Record| {
-                let table = self.tables.get(usize::from(record.table));
-                table.and_then(|table| table.output.as_ref()).is_some_and(|output| !output.tells_place)
-            };
-            let context =
-                // A message that is rejected for its trailer may have no records.
-                block.records.get(first as usize).into_iter().flat_map(|_| block.ancestors(first)).take_while(|&above| self.context && above >= listed).filter_map(|above| {
-                    let record = &block.records[above as usize];
-                    let went = clean[above as usize] || record.delivered;
-                    (went && is_same_row(record)).then(|| Ancestor { line: record.line, text: block.identity(above) })
-                });
-            let (problem, context) = (&verdicts.problems[problem], context.collect::<Vec<_>>());
+        let is_same_row = |record: &Record| {
+            let table = self.tables.get(usize::from(record.table));
+            table.and_then(|table| table.output.as_ref()).is_some_and(|output| !output.tells_place)
+        };
+        let ancestor = |above: u32, before: Option<u32>| {
+            let (record, before) = (&block.records[above as usize], before.map(|at| block.records[at as usize].line));
+            let went = clean[above as usize] || record.delivered;
+            (went && is_same_row(record)).then(|| Ancestor { line: record.line, text: block.identity(above), before })
+        };
+        let (mut lines, mut listed, mut again) = (Vec::new(), 0, verdicts.again.iter().peekable());
+        for (&(problem, first), number) in verdicts.reasons.iter().zip(1..) {
+            // A message that is rejected for its trailer may have no records.
+            let above = block.records.get(first as usize).into_iter().flat_map(|_| block.ancestors(first));
+            let above = above.take_while(|&above| self.context && above >= listed);
+            let mut context: Vec<_> = above.filter_map(|above| ancestor(above, None)).collect();
+            let is_last = number == verdicts.reasons.len();
+            while let Some(&(above, before)) = again.next_if(|&&(_, before)| before <= first || is_last) {
+                context.extend(ancestor(above, Some(before)));
+            }
+            let problem = &verdicts.problems[problem];
             listed = listed.max(first);
             match context.is_empty() {
                 true => serde_json::to_writer(&mut lines, problem),

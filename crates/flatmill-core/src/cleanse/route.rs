@@ -1,5 +1,7 @@
 //! Sends each record down the clean path, the rejected one, or both.
 
+use std::ops::Range;
+
 use arrow_array::{BooleanArray, RecordBatch, RecordBatchOptions};
 use arrow_buffer::BooleanBuffer;
 use arrow_select::filter::filter_record_batch;
@@ -8,13 +10,20 @@ use super::field::Mend;
 use super::frame::Frame;
 use super::settle::types;
 use super::verdict::Verdicts;
-use super::{Cleanser, Setting};
+use super::{Cleanser, Ledger, Setting};
 use crate::error::Error;
 use crate::format::edi::Piece;
 use crate::format::{Block, Choice, Copies, Extract};
 use crate::problem::Repair;
 use crate::problem::show::Escaped;
 use crate::sink::Settled;
+
+/// Clears the flags of the records that were not read.
+fn within(mut flags: Vec<bool>, read: &Range<usize>) -> Vec<bool> {
+    flags[..read.start].fill(false);
+    flags[read.end..].fill(false);
+    flags
+}
 
 impl Cleanser {
     /// `wanted` has, for each type with a `filter`, the rows that pass it.
@@ -37,6 +46,8 @@ impl Cleanser {
         counts.discarded = fates.iter().filter(|fate| fate.discarded).count() as u64;
         counts.filtered = counts.read - counts.clean - counts.discarded;
         counts.rejected = fates.iter().filter(|fate| fate.rejected).count() as u64;
+        counts.read += u64::from(verdicts.voided);
+        counts.discarded += u64::from(verdicts.voided);
         counts.padded = block.padded.iter().filter(|&&record| read.contains(&(record as usize))).count() as u64;
 
         if counts.rejected > 0 || !block.pieces.is_empty() {
@@ -51,10 +62,14 @@ impl Cleanser {
         (settled.problems, settled.stop, settled.condemns) =
             (std::mem::take(&mut verdicts.problems), verdicts.stop.take(), verdicts.condemns.take());
         mends.sort_by_key(|mend| mend.record);
-        let mut delivered = clean;
-        delivered[..read.start].fill(false);
-        delivered[read.end..].fill(false);
-        if self.copies_source {
+        let delivered = within(clean, &read);
+        if let Some(stray) = verdicts.stray {
+            let (name, line) = (Escaped(&block.origin.name), block.records[stray as usize].line);
+            settled.stop = Some(Error::stopped(format!(
+                "{name}, line {line}: in `source` this record would join an earlier one, since the record that closed that \
+                 is left out; make their parent the `document`, or write another format"
+            )));
+        } else if self.copies_source {
             match self.source(block, &delivered, &mends, &|piece| !self.bare_fate(block, piece, &verdicts, setting).0) {
                 Ok(source) => settled.source = source,
                 Err(error) => settled.stop = Some(error),
@@ -74,6 +89,25 @@ impl Cleanser {
             (settled.batches, settled.order, settled.stop) = (Vec::new(), Vec::new(), Some(Error::stopped(message)));
         }
         settled
+    }
+
+    /// Finds the records that would join the wrong parent in the reject file or a `source` output.
+    pub(super) fn follow_copies(
+        &self,
+        frame: &Frame<'_>,
+        wanted: &[Option<BooleanBuffer>],
+        verdicts: &mut Verdicts,
+        ledger: &mut Ledger,
+    ) {
+        let block = frame.block;
+        if self.context && verdicts.fates.iter().any(|fate| fate.rejected) {
+            let kept = block.with_ancestors(self.in_rejects(block, verdicts));
+            verdicts.again = self.repeats(block, self.strays(block, &kept, &mut ledger.in_rejects));
+        }
+        if self.copies_source && verdicts.stop.is_none() {
+            let kept = block.with_ancestors(within(self.clean(frame, verdicts, wanted), &verdicts.read));
+            verdicts.stray = self.strays(block, &kept, &mut ledger.in_source).first().map(|stray| stray.record);
+        }
     }
 
     /// Whether each record is neither discarded nor filtered.
@@ -159,7 +193,7 @@ impl Cleanser {
             let last = own.chunk_by(|a, b| a.field == b.field).filter_map(|mends| mends.last());
             last.map(|mend| (mend.field as usize, &*mend.new)).collect()
         };
-        let choice = Choice { copies: Copies::Source, chosen: delivered, values: &values, bare };
+        let choice = Choice { copies: Copies::Source, chosen: delivered, again: &[], values: &values, bare };
         block.origin.cutter.copy(block, &choice).map_err(|(line, why)| {
             let name = Escaped(&block.origin.name);
             Error::stopped(format!("{name}, line {line}: a repaired value cannot be written as source: {why}"))

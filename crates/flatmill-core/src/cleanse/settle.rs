@@ -106,7 +106,10 @@ impl Cleanser {
         }
         findings.extend(self.envelopes(frame.block));
         findings.sort_by_key(|finding| finding.at);
-        let verdicts = self.judge(frame.block, findings, &joined, setting, &mut ledger);
+        let mut verdicts = self.judge(frame.block, findings, &joined, setting, &mut ledger);
+        if self.has_strays() {
+            self.follow_copies(&frame, &wanted, &mut verdicts, &mut ledger);
+        }
         if let Some(baton) = baton {
             // Nobody waits behind the last block.
             _ = baton.to.send(ledger);

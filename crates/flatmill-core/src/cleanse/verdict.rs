@@ -41,6 +41,12 @@ pub struct Verdicts {
     pub problems: Vec<Problem>,
     /// For each rejected document: its first problem, and its first record.
     pub reasons: Vec<(usize, u32)>,
+    /// The ancestors that the reject file has once more, each with the record in front of which it stands.
+    pub again: Vec<(u32, u32)>,
+    /// The first record that would join the wrong parent in a `source` output.
+    pub stray: Option<u32>,
+    /// Whether an input without records is discarded. It counts as one, or the run would seem clean.
+    pub voided: bool,
     pub stop: Option<Error>,
     pub condemns: Option<Problem>,
 }
@@ -95,6 +101,8 @@ impl Cleanser {
             if (len > 0 || block.last) && !std::mem::replace(&mut ledger.told, true) {
                 verdicts.reasons.extend((rejected && len > 0).then_some((0, 0)));
                 verdicts.problems.push(problem.clone());
+                verdicts.voided = len == 0;
+                ledger.discarded += u64::from(verdicts.voided);
             }
             verdicts.stop = over(ledger);
         }

@@ -11,6 +11,8 @@ pub struct Choice<'a> {
     pub copies: Copies,
     /// One for each record. A chosen record is written behind, or inside, its ancestors.
     pub chosen: &'a [bool],
+    /// Lines to write once more, each with the one in front of which it goes.
+    pub again: &'a [(u32, u32)],
     /// A record's repaired fields, and their new texts.
     pub values: &'a dyn Fn(u32) -> Vec<(usize, &'a str)>,
     /// Whether a piece of EDI input that has no records is chosen.
@@ -20,13 +22,19 @@ pub struct Choice<'a> {
 impl Choice<'_> {
     /// Whether each record is chosen, or above one that is.
     pub fn kept(&self, block: &Block) -> Vec<bool> {
-        let mut kept = self.chosen.to_vec();
-        for (index, record) in block.records.iter().enumerate().rev() {
-            if kept[index] && record.parent != Record::TOP {
-                kept[record.parent as usize] = true;
+        block.with_ancestors(self.chosen.to_vec())
+    }
+}
+
+impl Block {
+    /// Adds the ancestors of the records that are marked.
+    pub fn with_ancestors(&self, mut marked: Vec<bool>) -> Vec<bool> {
+        for (index, record) in self.records.iter().enumerate().rev() {
+            if marked[index] && record.parent != Record::TOP {
+                marked[record.parent as usize] = true;
             }
         }
-        kept
+        marked
     }
 }
 
@@ -64,7 +72,7 @@ impl Extract {
         let context = choice.copies != Copies::Rejects { context: false };
         let skipped = if choice.copies == Copies::Source { &block.skipped[..] } else { &[] };
         let (mut extract, mut skipped) = (Extract::default(), skipped.iter().peekable());
-        let (mut chain, mut next) = (Vec::new(), 0);
+        let (mut chain, mut next, mut again) = (Vec::new(), 0, choice.again.iter().peekable());
         for index in chosen {
             chain.push(index);
             chain.extend(block.ancestors(index).take_while(|&above| context && above >= next));
@@ -72,6 +80,9 @@ impl Extract {
                 let record = &block.records[index as usize];
                 while let Some(line) = skipped.next_if(|line| line.line < record.line) {
                     extract.push(block, line);
+                }
+                while let Some(&(above, _)) = again.next_if(|&&(_, before)| before == index) {
+                    extract.push(block, &block.records[above as usize]);
                 }
                 let values = (choice.values)(index);
                 let content = (!values.is_empty()).then(|| block.origin.cutter.respell(block, record, &values));

@@ -25,6 +25,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use block::{Block, BlockSize, Fault, Origin, Record, Role};
+pub(crate) use choice::choose;
 pub use extract::{Choice, Extract, Piece, Unwritable};
 pub use feed::Feed;
 pub use grid::{Cell, Grid, Slot};
@@ -32,7 +33,7 @@ pub use intake::Intake;
 pub use join::{Copies, Joiner};
 pub use measure::Measure;
 pub use nest::{Enclosure, Mark, Nest, Spot, Top};
-pub use outline::{Delivered, Outliner, too_large};
+pub use outline::{Delivered, Outliner, SMALLER_DOCUMENT};
 pub use paths::{Branch, DEPTH_LIMIT, Paths, Target};
 pub use survey::Survey;
 pub use tree::{Node, Tree};

@@ -15,14 +15,8 @@ use crate::problem::{Cause, Kind};
 /// The texts of records that an earlier run delivered, and how many of each.
 pub type Delivered = HashMap<String, u64>;
 
-/// The stop for a document that passes [`HELD_LIMIT`].
-pub fn too_large(name: &str, line: u64) -> Error {
-    Error::stopped(format!(
-        "{}, line {line}: the document that starts here passes the limit of 256 MiB; choose a smaller `document`, or \
-         \"file\"",
-        Escaped(name)
-    ))
-}
+/// What helps if a document passes [`HELD_LIMIT`].
+pub const SMALLER_DOCUMENT: &str = "choose a smaller `document`, or \"file\"";
 
 pub struct Outliner {
     framer: Box<dyn Framer>,
@@ -77,15 +71,18 @@ impl Outliner {
             self.held.as_mut().expect("just inserted").append(block);
         }
         let held = self.held.as_mut().expect("just inserted");
-        let is_held = |&at: &u32| self.tree.node(&held.records[at as usize]).is_some_and(|node| node.held);
+        let advice = self.open.iter().find_map(|&at| self.tree.node(&held.records[at as usize])?.held);
         // Between messages only envelopes are open, so no record need wait for the next block.
-        let is_whole = self.tree.standard.is_some() && !self.tree.is_keyed() && !self.open.iter().any(is_held);
+        let is_whole = self.tree.standard.is_some() && !self.tree.is_keyed() && advice.is_none();
         let Some(cut) = is_whole.then_some(held.records.len()).or_else(|| last_cut(&self.tree, held, from)) else {
             if held.size() <= HELD_LIMIT {
                 return Ok(None);
             }
             let line = held.records.get(held.context.len()).map_or(1, |record| record.line);
-            let failure = too_large(&held.origin.name, line);
+            let (name, advice) = (Escaped(&held.origin.name), advice.unwrap_or(SMALLER_DOCUMENT));
+            let failure = Error::stopped(format!(
+                "{name}, line {line}: the document that starts here passes the limit of 256 MiB; {advice}"
+            ));
             self.held = None;
             return Err(failure);
         };
@@ -116,12 +113,9 @@ impl Outliner {
             }
             let Some(mut record) = record else { break };
             let open = if self.broken { &[][..] } else { &self.open[..] };
-            // How many open records stay open above one of this type, if it can stand here.
             let depth = |table: usize| match &tree.types[table] {
-                node if node.ignore => Some(0),
-                _ if self.past_trailer => None,
-                node if node.parents.is_empty() => Some(0),
-                node => open.iter().rposition(|&at| node.parents.contains(&table_at(at))).map(|at| at + 1),
+                node if self.past_trailer && !node.ignore => None,
+                node => node.depth_among(open.iter().map(|&at| table_at(at))),
             };
             // A line that has no place of its own lies under the innermost open record that can have children.
             let innermost = |open: &mut Vec<u32>| {
@@ -255,7 +249,7 @@ fn last_cut(tree: &Tree, block: &mut Block, from: usize) -> Option<usize> {
         block.piece_of(index).is_none_or(|piece| block.records_in(piece).start == index)
             && !block
                 .ancestors(index as u32)
-                .any(|above| tree.node(&block.records[above as usize]).is_some_and(|node| node.held))
+                .any(|above| tree.node(&block.records[above as usize]).is_some_and(|node| node.held.is_some()))
     };
     if !tree.is_keyed() {
         return (least..len).rev().find(|&index| is_free(block, index));

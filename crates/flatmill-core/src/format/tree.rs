@@ -28,10 +28,20 @@ pub struct Node {
     pub ignore: bool,
     /// In EDI input: the level of envelope that its segment opens, or that of a body.
     pub level: usize,
-    /// Whether its verdict depends on records under it, so that no block may end among them.
-    pub held: bool,
+    /// Set if its verdict depends on records under it, so that no block may end among them: what would change that.
+    pub held: Option<&'static str>,
     /// The fields whose cells join consecutive records into one document.
     pub key: Vec<usize>,
+}
+
+impl Node {
+    /// How many of the open records, outermost first, stay open above one of this type, if it can stand among them.
+    pub fn depth_among(&self, mut open: impl DoubleEndedIterator<Item = u16> + ExactSizeIterator) -> Option<usize> {
+        if self.ignore || self.parents.is_empty() {
+            return Some(0);
+        }
+        open.rposition(|table| self.parents.contains(&table)).map(|at| at + 1)
+    }
 }
 
 impl Tree {

@@ -58,7 +58,10 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
     if policies.of(Kind::ControlTotal).action == Action::Discard {
         let closed = tree.types.iter().filter(|node| node.trailer).flat_map(|node| &node.parents);
         let judged: Vec<u16> = closed.chain(totals.iter().flat_map(|total| &total.scopes)).copied().collect();
-        judged.into_iter().for_each(|table| tree.types[usize::from(table)].held = true);
+        let advice = "it waits for its totals and trailer, so give `control_total` another action than \"discard\"";
+        for table in judged {
+            tree.types[usize::from(table)].held.get_or_insert(advice);
+        }
     }
     let cleanser = Cleanser {
         policies,

@@ -2,7 +2,7 @@
 
 use super::shape::Shape;
 use crate::cleanse::{Document, Source};
-use crate::format::{Node, Tree};
+use crate::format::{Node, SMALLER_DOCUMENT, Tree};
 use crate::job::{self, At, Checked, Job};
 use crate::problem::show::{Quoted, suggestion};
 
@@ -109,7 +109,8 @@ pub fn tree(job: &Job) -> Checked<Tree> {
         let Node { parents, merge, .. } = tree.types[child].clone();
         for parent in parents {
             let parent = &mut tree.types[usize::from(parent)];
-            (parent.has_children, parent.held) = (true, parent.held || merge);
+            let advice = "it waits for its merged records, so read those without `merge`";
+            (parent.has_children, parent.held) = (true, parent.held.or(merge.then_some(advice)));
         }
     }
     Ok(tree)
@@ -126,7 +127,7 @@ pub fn document(job: &Job, tree: &mut Tree, shapes: &[Shape<'_>]) -> Checked<Doc
         }
         Some(job::Document::Named(name)) => {
             let table = type_named(job, name, &at)?;
-            tree.types[usize::from(table)].held = true;
+            tree.types[usize::from(table)].held.get_or_insert(SMALLER_DOCUMENT);
             return Ok(Document::Type(table));
         }
         Some(job::Document::Keyed { key }) => key,
@@ -137,7 +138,7 @@ pub fn document(job: &Job, tree: &mut Tree, shapes: &[Shape<'_>]) -> Checked<Doc
     };
     for (node, shape) in tree.types.iter_mut().zip(shapes).filter(|(node, _)| !node.ignore) {
         node.key = keys.iter().map(|key| cell(shape, key)).collect::<Option<_>>().unwrap_or_default();
-        node.held |= !node.key.is_empty();
+        node.held = node.held.or((!node.key.is_empty()).then_some(SMALLER_DOCUMENT));
     }
     match keys.iter().find(|key| shapes.iter().all(|shape| cell(shape, key).is_none())) {
         _ if tree.is_keyed() => Ok(Document::Keyed),

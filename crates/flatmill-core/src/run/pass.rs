@@ -45,7 +45,8 @@ impl Pass {
         let columns = cleanser.tables.iter().map(|table| table.fields.len()).max().unwrap_or(0);
         let records = (BLOCK_CELLS / columns.max(1)).max(32).min(size.records);
         let framer = plan.format.framer(name, BlockSize { records, ..size });
-        let ledger = (cleanser.reckons() || setting.max_rejects.is_some() || setting.condemned.is_some()).then(|| {
+        let counts = setting.max_rejects.is_some() || setting.condemned.is_some();
+        let ledger = (cleanser.reckons() || cleanser.has_strays() || counts).then(|| {
             let (first, receiver) = channel();
             first.send(Ledger::after(discarded)).expect("the receiver is here");
             receiver

@@ -15,7 +15,7 @@ use flatmill_io::postgres;
 use flatmill_io::remote::Remote;
 
 use crate::place::{Place, expand};
-pub use moving::{check_move, move_all};
+pub use moving::{MoveTo, check_move, move_all};
 
 /// An input as the caller gave it.
 pub enum Given<'a> {

@@ -23,6 +23,7 @@ struct Reason {
 struct Ancestor {
     line: u64,
     text: String,
+    before: Option<u64>,
 }
 
 /// The reasons file beside a reject file, if it is there.
@@ -39,8 +40,8 @@ fn read(reasons: &Place) -> io::Result<Delivered> {
     let (mut delivered, mut seen) = (Delivered::new(), HashSet::new());
     for reason in serde_json::Deserializer::from_reader(BufReader::new(reasons.open()?)).into_iter() {
         let Reason { file, context } = reason?;
-        for Ancestor { line, text } in context {
-            if seen.insert((file.clone(), line)) {
+        for Ancestor { line, text, before } in context {
+            if seen.insert((file.clone(), line, before)) {
                 *delivered.entry(text).or_default() += 1;
             }
         }

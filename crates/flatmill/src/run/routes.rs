@@ -1,11 +1,13 @@
 //! Where a run writes, checked before anything is read.
 
+use std::path::Path;
+
 use flatmill_core::error::{Error, Result};
 use jiff::Timestamp;
 
 use super::Run;
 use crate::Job;
-use crate::inputs::{Input, check_move};
+use crate::inputs::{Input, MoveTo, check_move};
 use crate::output::Output;
 use crate::place::{InputNames, Place, Template, Used};
 use crate::rejects::reasons_of;
@@ -17,7 +19,7 @@ pub struct Routes<'a> {
     rejects: Option<Template>,
     /// The reject path, if it is the caller's own.
     pub rejects_flag: Option<Place>,
-    pub move_to: Option<Place>,
+    pub move_to: Option<MoveTo>,
     pub started: Timestamp,
 }
 
@@ -34,6 +36,10 @@ impl<'a> Routes<'a> {
             return Err(Error::invalid(format!("take {{record}} out of the reject path: {why}")));
         }
         let move_to = settings.input.move_to.as_deref().filter(|_| !settings.resubmit);
+        let relative = match Template::choose(None, Path::new(""), move_to, started)?.map(|folder| folder.pattern()) {
+            Some(Place::File(path)) if path.is_relative() => path.to_str().map(String::from),
+            _ => None,
+        };
         let move_to = Template::choose(None, &job.folder, move_to, started)?.map(|folder| folder.pattern());
         let is_file = |place: &Place| matches!(place, Place::File(path) if path.is_file());
         if let Some(folder) = move_to.as_ref().filter(|folder| **folder == Place::Standard || is_file(folder)) {
@@ -46,6 +52,7 @@ impl<'a> Routes<'a> {
             )));
         }
         let rejects_flag = rejects.as_ref().filter(|_| run.rejects.is_some()).map(Template::as_flag);
+        let move_to = move_to.map(|folder| MoveTo { folder, relative });
         Ok(Routes { job, output, rejects, rejects_flag, move_to, started })
     }
 

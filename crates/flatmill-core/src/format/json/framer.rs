@@ -9,7 +9,7 @@ use super::scan::Flaw;
 use super::walk::Walker;
 use crate::error::{Error, Result};
 use crate::format::lines::HELD_LIMIT;
-use crate::format::{Block, BlockSize, DEPTH_LIMIT, Feed, Framer, Intake, Origin, Record, Role, too_large};
+use crate::format::{Block, BlockSize, DEPTH_LIMIT, Feed, Framer, Intake, Origin, Record, Role};
 use crate::problem::show::{Escaped, Quoted, first_chars};
 
 const CTRL_Z: u8 = 0x1A;
@@ -71,7 +71,13 @@ impl Open {
             }
             if scanner.at + size_of_val(&records[..]) + nest.size() > HELD_LIMIT {
                 let line = top.map_or(scanner.lines + 1, |top| records[top.record as usize].line);
-                return Err(too_large(&self.origin.name, line));
+                let why = match top {
+                    Some(_) => {
+                        "record that starts here passes the limit of 256 MiB; make what repeats in it the top record"
+                    }
+                    None => "value here passes the limit of 256 MiB",
+                };
+                return Err(Error::stopped(format!("{}, line {line}: the {why}", Escaped(&self.origin.name))));
             }
             // A little past a full block, so that its last record is likely whole and little is left over.
             let count = size.bytes.saturating_sub(self.bytes.len()) + size.bytes / 32 + 1;
