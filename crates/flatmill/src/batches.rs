@@ -31,19 +31,22 @@ pub struct Batches<'a, R> {
     stop: Option<Inner>,
 }
 
+/// The schema of a plan's one table. `picker` is what the caller picks a record type with.
+pub(crate) fn only_schema(plan: &Plan, picker: &str) -> Result<SchemaRef> {
+    match &plan.outputs[..] {
+        [only] => Ok(only.schema.clone()),
+        [] => Err(Inner::invalid("the job has no [[record]] or [[header]] to give batches of")),
+        several => Err(Inner::invalid(format!(
+            "batches are of one table, and the job has several record types ({}): pick one with {picker}",
+            table_names(several)
+        ))),
+    }
+}
+
 impl<'a, R: Read> Batches<'a, R> {
     pub(crate) fn new(job: &Job, input: R) -> Result<Self> {
         let plan = job.plan_for(OutputFormat::Arrow, None)?;
-        let schema = match &plan.outputs[..] {
-            [only] => only.schema.clone(),
-            [] => return Err(Inner::invalid("the job has no [[record]] or [[header]] to give batches of")),
-            several => {
-                let (names, advice) = (table_names(several), "pick one with `with_records`");
-                return Err(Inner::invalid(format!(
-                    "batches are of one table, and the job has several record types ({names}): {advice}"
-                )));
-            }
-        };
+        let schema = only_schema(&plan, "`with_records`")?;
         let mut report = Report::default();
         report.open(NAME);
         Ok(Batches {

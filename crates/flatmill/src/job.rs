@@ -16,7 +16,7 @@ use crate::{Batches, Error, Run, layouts};
 /// A job, checked whole. It is cheap to clone, and may be run any number of times.
 #[derive(Clone)]
 pub struct Job {
-    source: Arc<Source>,
+    pub(crate) source: Arc<Source>,
     /// What the job's own paths are relative to.
     pub(crate) folder: PathBuf,
     /// The file that it came from.
@@ -85,7 +85,7 @@ impl Job {
         self.changed(|job| job.resubmit = true)
     }
 
-    fn changed(&self, change: impl FnOnce(&mut job::Job)) -> Result<Job, Error> {
+    pub(crate) fn changed(&self, change: impl FnOnce(&mut job::Job)) -> Result<Job, Error> {
         Ok(Job { plan: self.plan_with(change).map_err(Error::new)?, ..self.clone() })
     }
 

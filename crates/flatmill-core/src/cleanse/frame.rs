@@ -17,6 +17,7 @@ use crate::problem::Cause;
 pub struct Frame<'a> {
     pub tables: &'a [Table],
     pub block: &'a Block,
+    pub file: Arc<str>,
     /// One row for each header field.
     pub headers: &'a [ArrayRef],
     pub typed: Vec<Typed>,
@@ -72,7 +73,7 @@ impl Frame<'_> {
             &Source::Constant(number) => numbers(&|_| number.into()),
             Source::Line => numbers(&|record| self.block.records[record as usize].line),
             Source::Index => numbers(&|record| self.block.index(record)),
-            Source::File => everywhere(&(Arc::new(StringArray::from(vec![&*self.block.origin.name])) as ArrayRef)),
+            Source::File => everywhere(&(Arc::new(StringArray::from(vec![&*self.file])) as ArrayRef)),
             &Source::Header(field) => everywhere(&self.headers[field]),
             Source::Ancestor(above, source) => {
                 let mut known = self.ancestors.borrow_mut();

@@ -52,12 +52,16 @@ pub struct Cleanser {
     pub context: bool,
     /// Whether the clean path takes the records themselves, and no columns.
     pub copies_source: bool,
+    /// Whether `_line` or `_index` is used.
+    pub numbers_records: bool,
+    /// What `_file` is, if not the input's name.
+    pub file: Option<Arc<str>>,
 }
 
 impl Cleanser {
     /// One with the usual policies, in which each record is a document and nothing is added up.
     pub fn new(tree: Arc<Tree>, tables: Vec<Table>, steps: Vec<Step>) -> Cleanser {
-        let (policies, totals, wants_trailers, context, copies_source) = Default::default();
+        let (policies, totals, wants_trailers, context, copies_source, numbers_records, file) = Default::default();
         Cleanser {
             tree,
             tables,
@@ -68,6 +72,8 @@ impl Cleanser {
             wants_trailers,
             context,
             copies_source,
+            numbers_records,
+            file,
         }
     }
 

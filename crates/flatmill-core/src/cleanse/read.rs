@@ -29,8 +29,9 @@ impl Cleanser {
         let typed =
             typed.map(|(records, table)| Typed { records, columns: vec![None; table.fields.len()], rows: None });
         let (row_of, ancestors, oversize) = Default::default();
+        let file = self.file.as_ref().unwrap_or(&block.origin.name).clone();
         let mut frame =
-            Frame { tables: &self.tables, block, headers, typed: typed.collect(), row_of, ancestors, oversize };
+            Frame { tables: &self.tables, block, file, headers, typed: typed.collect(), row_of, ancestors, oversize };
         let (mut cells, mut line_faults) = (Vec::new(), std::mem::take(&mut found.faults));
         for &step in &self.steps {
             match step {

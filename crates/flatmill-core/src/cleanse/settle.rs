@@ -72,11 +72,12 @@ impl Cleanser {
         let may_discard = !found.faults.is_empty() || self.discards_by_total();
         let joined = if self.document == Document::Keyed && may_discard {
             // Keys are cut anew, which needs the block to itself.
-            let Frame { typed, row_of, ancestors, oversize, .. } = frame;
+            let Frame { file, typed, row_of, ancestors, oversize, .. } = frame;
             let joined = self.tree.joined(&mut block, 0);
             frame = Frame {
                 tables: &self.tables,
                 block: &block,
+                file,
                 headers: &setting.headers,
                 typed,
                 row_of,

@@ -12,6 +12,8 @@ mod schema;
 mod source;
 mod template;
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -59,6 +61,17 @@ pub struct Job {
     /// No key: set by `run --resubmit`, which skips pre-processing, totals and trailer checks.
     #[serde(skip)]
     pub resubmit: bool,
+    /// No key: set where the input is one part of a file.
+    #[serde(skip)]
+    pub whole: Option<Whole>,
+}
+
+/// The file that an input is a part of.
+#[derive(Clone, Debug)]
+pub struct Whole {
+    pub name: Arc<str>,
+    /// Its first bytes, which decide the encoding and the separator of every part.
+    pub head: Arc<[u8]>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

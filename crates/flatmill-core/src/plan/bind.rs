@@ -21,6 +21,8 @@ pub struct Binder<'a> {
     /// `None` while the headers themselves are bound.
     pub headers: Option<&'a [HeaderField]>,
     pub used_headers: Vec<usize>,
+    /// Whether `_line` or `_index` is used.
+    pub numbers_records: bool,
     pub fields: Vec<Vec<Option<Field>>>,
     pub rows: Vec<Option<Repetitions>>,
     pub steps: Vec<Step>,
@@ -47,7 +49,8 @@ impl<'a> Binder<'a> {
         let fields = shapes.iter().map(|shape| shape.flats.iter().map(|_| None).collect()).collect();
         let (rows, steps, waiting, used_headers) =
             (shapes.iter().map(|_| None).collect(), Vec::new(), Vec::new(), Vec::new());
-        let mut binder = Binder { job, tree, shapes, headers, used_headers, fields, rows, steps, waiting };
+        let mut binder =
+            Binder { job, tree, shapes, headers, used_headers, numbers_records: false, fields, rows, steps, waiting };
         for (table, shape) in shapes.iter().enumerate() {
             for (field, flat) in shape.flats.iter().enumerate() {
                 binder.need(Step::Field(table, field), &flat.at)?;

@@ -89,6 +89,7 @@ pub fn lines(job: &Job) -> Checked<Lines> {
             || long_line.action == Action::ReadPossible
             || input.header_lines > Some(0)
             || input.footer_lines > Some(0),
+        whole: job.whole.clone(),
     })
 }
 

@@ -22,8 +22,9 @@ mod records;
 mod repeats;
 mod restrictions;
 mod shape;
-mod storage;
 pub mod sketch;
+mod split;
+mod storage;
 mod suit;
 mod table;
 mod total;
@@ -39,6 +40,7 @@ use regex::Regex;
 use crate::cleanse::{Cleanser, Picker};
 use crate::error::Result;
 use crate::format::Format;
+use crate::format::lines::Lines;
 use crate::job::{At, Checked, Job, Source};
 use crate::preprocess::Rules;
 use crate::problem::show::Quoted;
@@ -60,6 +62,8 @@ pub struct Plan {
     pub outputs: Vec<OutputTable>,
     /// Whether a late verdict can stop the run, so that a stream gets nothing before the end.
     pub holds_back: bool,
+    /// How to divide a file, if its parts give the records and rejects that the whole does.
+    pub split: Option<Lines>,
 }
 
 impl Plan {
@@ -95,7 +99,8 @@ pub fn build(job: Job) -> Checked<Plan> {
     let max_rejects = max_rejects.map_err(|why: String| At::table("cleanse").key("max_rejects").refusal(why))?;
     let (picker, headers) = header::picker(&job, &lines)?.unzip();
     let records::Records { format, query, cleanser, used_headers } =
-        records::build(&job, lines, picker.as_ref(), &headers.unwrap_or_default())?;
+        records::build(&job, lines.clone(), picker.as_ref(), &headers.unwrap_or_default())?;
+    let split = (lines.can_split() && split::is_by_line(&job, &preprocess, &cleanser)).then_some(lines);
 
     let tables = picker.iter().map(|picker| &picker.cleanser).chain([&cleanser]).flat_map(|cleanser| &cleanser.tables);
     let outputs = tables.filter_map(|table| {
@@ -107,7 +112,7 @@ pub fn build(job: Job) -> Checked<Plan> {
         return At::table("record").item(0).key("fields").refuse("the job has no `fields` to output");
     }
     let holds_back = max_rejects.is_some() || cleanser.stops_late() || cleanser.judges_files();
-    Ok(Plan { job, preprocess, picker, used_headers, format, query, cleanser, max_rejects, outputs, holds_back })
+    Ok(Plan { job, preprocess, picker, used_headers, format, query, cleanser, max_rejects, outputs, holds_back, split })
 }
 
 /// The one character of a key's text.

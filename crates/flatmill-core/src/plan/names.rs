@@ -96,6 +96,7 @@ impl<'a> Binder<'a> {
     }
 
     pub fn typed(&mut self, table: usize, source: Source, at: &At) -> Checked<Meaning> {
+        self.numbers_records |= matches!(source, Source::Line | Source::Index);
         let (kind, per_row) = match source {
             Source::Field(field) => {
                 self.need(Step::Field(table, field), at)?;

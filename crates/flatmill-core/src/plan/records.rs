@@ -53,7 +53,7 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
         .map(|(index, total)| total::total(&mut binder, total, &labels, &At::table("total").item(index)));
     let totals: Vec<_> = totals.collect::<Checked<_>>()?;
     table::complete(&mut binder, &mut tables);
-    let Binder { steps, used_headers, .. } = binder;
+    let Binder { steps, used_headers, numbers_records, .. } = binder;
 
     if policies.of(Kind::ControlTotal).action == Action::Discard {
         let closed = tree.types.iter().filter(|node| node.trailer).flat_map(|node| &node.parents);
@@ -70,6 +70,8 @@ pub fn build(job: &Job, lines: Lines, picker: Option<&Picker>, headers: &[Header
         wants_trailers: !job.resubmit && tree.types.iter().any(|node| node.trailer),
         context: job.rejects.context.unwrap_or(true),
         copies_source: job.output.is_source(),
+        numbers_records,
+        file: job.whole.as_ref().map(|whole| whole.name.clone()),
         ..Cleanser::new(Arc::new(tree), tables, steps)
     };
     Ok(Records { format, query, cleanser, used_headers })

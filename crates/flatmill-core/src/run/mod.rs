@@ -18,7 +18,7 @@ use crate::plan::{MaxRejects, Plan};
 use crate::pool::Pool;
 use crate::preprocess::Prepared;
 use crate::problem::show::Escaped;
-use crate::sink::{Render, Settled};
+use crate::sink::{Render, Reshape, Settled};
 
 /// Small enough that a block, its columns and its text stay in a core's own cache.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -29,6 +29,7 @@ const BLOCK_RECORDS: usize = 8 << 10;
 pub struct Options {
     pub pool: Pool,
     pub render: Option<Render>,
+    pub reshape: Option<Reshape>,
     /// Whether the first problems carry their lines.
     pub excerpts: bool,
     /// Whether repairs are listed, and not only counted.
@@ -47,10 +48,11 @@ pub struct Options {
 
 impl Options {
     pub fn new(pool: Pool) -> Options {
-        let (render, excerpts, repairs, discarded, delivered, detailed, partial) = Default::default();
+        let (render, reshape, excerpts, repairs, discarded, delivered, detailed, partial) = Default::default();
         Options {
             pool,
             render,
+            reshape,
             excerpts,
             repairs,
             discarded,
@@ -110,7 +112,7 @@ impl<R: Read> Reading<R> {
             _ => None,
         };
         let setting = Setting { excerpts, repairs, detailed, max_rejects, ..self.setting.clone() };
-        let pass = Pass::new(
+        let mut pass = Pass::new(
             self.plan.clone(),
             self.name.clone(),
             BlockSize { bytes: block_bytes, records: block_records },
@@ -118,6 +120,7 @@ impl<R: Read> Reading<R> {
             discarded,
             self.options.delivered.clone(),
         );
+        pass.reshape = self.options.reshape.clone().filter(|_| !judging);
         let (input, pass) = (Box::new(self.plan.preprocess.apply(input)), Box::new(pass));
         Ok(if judging { Stage::Judging(input, pass) } else { Stage::Reading(input, pass) })
     }
@@ -136,6 +139,7 @@ impl<R: Read> Reading<R> {
                     (self.setting.headers, self.setting.header_lines, self.stage) =
                         (picked.columns, picked.lines, Stage::Picked(input));
                 }
+                picked.settled.reshape(self.options.reshape.as_ref());
                 picked.settled.render(render);
                 return Ok(Some(picked.settled));
             }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::format::{Block, BlockSize, Delivered, Framer, Origin, Outliner, Role};
 use crate::plan::Plan;
 use crate::pool::{Pool, Task};
-use crate::sink::{Render, Settled};
+use crate::sink::{Render, Reshape, Settled};
 use crate::value::column::value_at;
 
 /// A bound on a block of very narrow fields, whose columns and problems would dwarf its bytes.
@@ -30,6 +30,7 @@ pub struct Pass {
     ledger: Option<Receiver<Ledger>>,
     /// The input's origin, where its header values are part of its dialect.
     origin: Option<Arc<Origin>>,
+    pub reshape: Option<Reshape>,
 }
 
 impl Pass {
@@ -52,7 +53,8 @@ impl Pass {
             receiver
         });
         let framer = Some(Outliner::new(framer, cleanser.tree.clone(), cleanser.reckons(), delivered));
-        Pass { plan, setting: Arc::new(setting), framer, failure: None, queue: VecDeque::new(), ledger, origin: None }
+        let (failure, queue, origin, reshape) = Default::default();
+        Pass { plan, setting: Arc::new(setting), framer, failure, queue, ledger, origin, reshape }
     }
 
     /// The next block's result. There is none after a stop or a failure.
@@ -95,8 +97,10 @@ impl Pass {
             let (to, next) = channel();
             Baton { from: std::mem::replace(ledger, next), to }
         });
+        let reshape = self.reshape.clone();
         let task = pool.spawn(move || {
             let mut settled = plan.cleanser.settle(block, &setting, baton);
+            settled.reshape(reshape.as_ref());
             settled.render(render.as_ref());
             settled
         });

@@ -8,6 +8,7 @@ pub mod text;
 
 use std::sync::Arc;
 
+use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
 pub use copy::CopyFile;
@@ -29,6 +30,9 @@ pub struct OutputTable {
 
 /// Encodes a block's clean records on the worker that settled it, into [`Settled::rendered`].
 pub type Render = Arc<dyn Fn(&Settled) -> Vec<Vec<u8>> + Send + Sync>;
+
+/// Gives a batch the form that its reader wants, on the worker that settled it.
+pub type Reshape = Arc<dyn Fn(&RecordBatch) -> RecordBatch + Send + Sync>;
 
 /// The clean path. It takes blocks in order, finishes, and only then publishes. Dropping it aborts.
 pub trait Sink {

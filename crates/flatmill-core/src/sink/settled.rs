@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 
-use super::{Counts, Headers, Render};
+use super::{Counts, Headers, Render, Reshape};
 use crate::error::Error;
 use crate::format::{Extract, Origin, Role};
 use crate::problem::{Problem, Repair};
@@ -63,6 +63,12 @@ impl Settled {
         if let Some(render) = render {
             self.rendered = render(self);
             self.batches.clear();
+        }
+    }
+
+    pub fn reshape(&mut self, reshape: Option<&Reshape>) {
+        if let Some(reshape) = reshape {
+            self.batches.iter_mut().for_each(|batch| *batch = reshape(batch));
         }
     }
 

@@ -20,11 +20,14 @@ pub use moving::{MoveTo, check_move, move_all};
 /// An input as the caller gave it.
 pub enum Given<'a> {
     Path(PathBuf),
+    Alias(String, PathBuf),
     Reader(String, Box<dyn Read + 'a>),
 }
 
 pub enum Input<'a> {
     File(PathBuf),
+    /// A local file that goes by another name, such as that of what it is a copy of.
+    Alias(String, PathBuf),
     Postgres(postgres::Url),
     /// With the size that its server gave.
     Remote(Remote, Option<u64>),
@@ -40,6 +43,7 @@ pub fn find<'a>(folder: &Path, given: Vec<Given<'a>>, if_none: IfNone) -> Result
     for given in given {
         match given {
             Given::Reader(name, reader) => inputs.push(Input::Reader(name, reader)),
+            Given::Alias(name, path) => inputs.push(Input::Alias(name, path)),
             Given::Path(path) => {
                 let place = Place::new(folder, &path)?;
                 let failed = |error| Error::reading(&place, error);
@@ -77,13 +81,13 @@ impl Input<'_> {
             Input::File(path) => path.to_string_lossy().into(),
             Input::Postgres(url) => url.to_string(),
             Input::Remote(remote, _) => remote.to_string(),
-            Input::Reader(name, _) => name.clone(),
+            Input::Alias(name, _) | Input::Reader(name, _) => name.clone(),
         }
     }
 
     pub fn place(&self) -> Option<Place> {
         match self {
-            Input::File(path) => Some(Place::File(path.clone())),
+            Input::File(path) | Input::Alias(_, path) => Some(Place::File(path.clone())),
             Input::Remote(remote, _) => Some(Place::Remote(remote.clone())),
             Input::Postgres(_) | Input::Reader(..) => None,
         }
@@ -92,7 +96,9 @@ impl Input<'_> {
     /// Its size as stored, if that is known.
     pub fn size(&self) -> Option<u64> {
         match self {
-            Input::File(path) => path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len()),
+            Input::File(path) | Input::Alias(_, path) => {
+                path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len())
+            }
             Input::Remote(_, size) => *size,
             Input::Postgres(_) | Input::Reader(..) => None,
         }

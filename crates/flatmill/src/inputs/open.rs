@@ -28,12 +28,16 @@ enum Bytes<'i> {
 }
 
 impl Input<'_> {
-    pub fn open(&mut self) -> Result<Opened<'_>> {
-        let name = self.name();
-        let is_plain = !self.is_archive()
+    /// Whether it is a regular file that is not packed.
+    pub fn is_plain(&self) -> bool {
+        !self.is_archive()
             && self
                 .place()
-                .is_some_and(|place| !place.is_stream() && Compression::of(place.path()) == Compression::None);
+                .is_some_and(|place| !place.is_stream() && Compression::of(place.path()) == Compression::None)
+    }
+
+    pub fn open(&mut self) -> Result<Opened<'_>> {
+        let (name, is_plain) = (self.name(), self.is_plain());
         Ok(match self {
             Input::Reader(_, reader) => {
                 Opened { name, bytes: Bytes::Stream(reader), path: Path::new(""), second: None }
@@ -43,7 +47,7 @@ impl Input<'_> {
                     "{url} is a database: `run` it with `format = \"database\"` and a `query`"
                 )));
             }
-            Input::File(path) => {
+            Input::File(path) | Input::Alias(_, path) => {
                 let open = || File::open(&path).map_err(|error| Error::reading(Escaped(&name), error));
                 let (bytes, second) = (Bytes::File(open()?), is_plain.then(open).transpose()?);
                 Opened { name, bytes, path, second }

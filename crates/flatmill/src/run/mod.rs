@@ -1,5 +1,6 @@
 //! Describes a whole run.
 
+mod binding;
 mod delivered;
 mod execute;
 mod prep;
@@ -33,6 +34,7 @@ pub struct Run<'a> {
     cancel: Option<&'a AtomicBool>,
     on_problem: Box<dyn FnMut(&Problem) + 'a>,
     on_progress: Box<dyn FnMut(Progress) + 'a>,
+    taker: Option<binding::Taker<'a>>,
 }
 
 /// How far a run has come.
@@ -61,6 +63,7 @@ impl<'a> Run<'a> {
             cancel: None,
             on_problem: Box::new(|_| {}),
             on_progress: Box::new(|_| {}),
+            taker: None,
         }
     }
 

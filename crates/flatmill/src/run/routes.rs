@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
+use flatmill_core::job::OutputFormat;
 use jiff::Timestamp;
 
 use super::Run;
@@ -16,6 +17,8 @@ use crate::rejects::reasons_of;
 pub struct Routes<'a> {
     pub job: &'a Job,
     pub output: Output,
+    /// Whether the caller takes the clean records, so that there is no output, and no reject file unless it is named.
+    taken: bool,
     rejects: Option<Template>,
     /// The reject path, if it is the caller's own.
     pub rejects_flag: Option<Place>,
@@ -29,7 +32,13 @@ impl<'a> Routes<'a> {
         if settings.resubmit && run.inputs.is_empty() {
             return Err(Error::invalid("name the corrected reject file to resubmit"));
         }
-        let output = Output::new(job, run.output.as_deref(), run.format.as_deref(), started)?;
+        let taken = run.taker.is_some();
+        let output = if taken {
+            let to = Template::new(Path::new(""), Path::new("-"), started)?;
+            Output { plan: job.plan.clone(), to, format: OutputFormat::Arrow }
+        } else {
+            Output::new(job, run.output.as_deref(), run.format.as_deref(), started)?
+        };
         let rejects = Template::choose(run.rejects.as_deref(), &job.folder, settings.rejects.to.as_deref(), started)?;
         if rejects.as_ref().is_some_and(Template::by_record) && job.plan.outputs.len() > 1 {
             let why = "the rejects of several record types share a file, so that the job can read it again";
@@ -53,7 +62,11 @@ impl<'a> Routes<'a> {
         }
         let rejects_flag = rejects.as_ref().filter(|_| run.rejects.is_some()).map(Template::as_flag);
         let move_to = move_to.map(|folder| MoveTo { folder, relative });
-        Ok(Routes { job, output, rejects, rejects_flag, move_to, started })
+        Ok(Routes { job, output, taken, rejects, rejects_flag, move_to, started })
+    }
+
+    pub fn keeps_rejects(&self) -> bool {
+        !self.taken || self.rejects.is_some()
     }
 
     /// Whether any place depends on the input.
@@ -88,7 +101,7 @@ impl<'a> Routes<'a> {
 
     /// The name that the output is filled with, if it begins with this input or, with none, with the run.
     pub fn output_of<'n>(&self, input: Option<&'n str>) -> Option<&'n str> {
-        (self.output.to.by_input() == input.is_some()).then(|| input.unwrap_or_default())
+        (!self.taken && self.output.to.by_input() == input.is_some()).then(|| input.unwrap_or_default())
     }
 
     /// Likewise the reject file, and whether it takes exactly that name, in place of the next free one.

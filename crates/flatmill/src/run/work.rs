@@ -64,6 +64,7 @@ impl<'a, 'r> Work<'a, 'r> {
         options.excerpts = routes.is_none();
         options.repairs = repairs.is_some();
         options.render = routes.and_then(|routes| routes.output.render());
+        options.reshape = run.taker.as_ref().map(|taker| taker.reshape.clone());
         let paths = routes.map(|routes| Paths {
             routes,
             clean: Delivery::new(&routes.output, options.pool.clone()),
@@ -161,8 +162,13 @@ impl<'a, 'r> Work<'a, 'r> {
             settled.problems.iter().for_each(&mut self.run.on_problem);
             let mut written = Ok(());
             if let Some(paths) = &mut self.paths {
-                paths.rejects.write(&settled, &mut self.used)?;
-                written = paths.clean.write(&mut settled);
+                if paths.routes.keeps_rejects() {
+                    paths.rejects.write(&settled, &mut self.used)?;
+                }
+                written = match &mut self.run.taker {
+                    Some(taker) => (taker.take)(&mut settled),
+                    None => paths.clean.write(&mut settled),
+                };
             }
             self.repairs.iter_mut().try_for_each(|repairs| repairs.write(&settled.repairs))?;
             settled.stop.take().map_or(written, Err)?;

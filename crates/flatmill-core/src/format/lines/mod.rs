@@ -3,15 +3,18 @@
 mod counted;
 mod descriptor;
 mod framer;
+mod part;
 mod separator;
 mod splitter;
 
 pub use descriptor::Descriptor;
 pub use framer::LineFramer;
+pub use part::Part;
 pub use separator::{SNIFF_BYTES, Separator};
 
 use super::Measure;
-use crate::job::Action;
+use crate::encoding::Finder;
+use crate::job::{Action, Whole};
 
 /// The most that is held in memory while a verdict is open.
 pub const HELD_LIMIT: usize = 256 << 20;
@@ -38,6 +41,25 @@ pub struct Lines {
     pub on_long: Action,
     /// Whether a long line may be rejected, so that all of it must be kept.
     pub keep_long: bool,
+    /// Where the input is a part of a file.
+    pub whole: Option<Whole>,
+}
+
+impl Lines {
+    /// Takes on the encoding of a file that starts with `head`. Gives the length of its BOM, and its separator.
+    fn adopt(&mut self, head: &[u8]) -> (usize, Separator) {
+        let (encoding, bom) = self.measure.encoding.with_bom(if self.binary { &[] } else { head });
+        self.measure.encoding = encoding;
+        let separator = match &self.ends {
+            Ends::Usual => Separator::usual(self.measure, &head[bom..]),
+            Ends::Length(_) | Ends::Described(_) => Separator::newline(self.measure),
+            Ends::Exactly(text) => {
+                let needle = encoding.encode(text).expect("the plan encoded the separator");
+                Separator::Exactly(Finder::new(encoding, needle))
+            }
+        };
+        (bom, separator)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

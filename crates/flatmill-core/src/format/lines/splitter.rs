@@ -5,7 +5,6 @@ use std::io::{Read, Write};
 use std::sync::Arc;
 
 use super::{Descriptor, Ends, LINE_LIMIT, Lines, SNIFF_BYTES, Separator};
-use crate::encoding::Finder;
 use crate::error::{Error, Result};
 use crate::format::{Feed, Measure, Record};
 use crate::job::Action;
@@ -23,7 +22,7 @@ pub struct Splitter {
     pub bom: Vec<u8>,
     pub separator: Separator,
     /// The first separator met, which a last line without one is given.
-    first_separator: Vec<u8>,
+    first_separator: Option<Vec<u8>>,
     /// Where the next line starts, and how many came before it.
     pub(super) at: usize,
     pub count: u64,
@@ -40,18 +39,14 @@ impl Splitter {
     /// Reads enough of the input to know its encoding and separator.
     pub fn open(name: Arc<str>, mut lines: Lines, chunk: usize, input: &mut dyn Read) -> Splitter {
         let mut feed = Feed::open(input, SNIFF_BYTES + 8);
-        let (encoding, bom) = lines.measure.encoding.with_bom(if lines.binary { &[] } else { feed.head() });
-        let bom = feed.head()[..bom].to_vec();
+        let whole = lines.whole.take();
+        let (bom, separator) = lines.adopt(whole.as_ref().map_or(feed.head(), |whole| &whole.head));
+        let first_separator = whole.and_then(|whole| {
+            let head = &whole.head[bom..];
+            separator.find(head).map(|(end, next)| head[end..next].to_vec())
+        });
+        let bom = feed.head().get(..bom).unwrap_or_default().to_vec();
         feed.skip(bom.len());
-        lines.measure.encoding = encoding;
-        let separator = match &lines.ends {
-            Ends::Usual => Separator::usual(lines.measure, feed.head()),
-            Ends::Length(_) | Ends::Described(_) => Separator::newline(lines.measure),
-            Ends::Exactly(text) => {
-                let needle = encoding.encode(text).expect("the plan encoded the separator");
-                Separator::Exactly(Finder::new(encoding, needle))
-            }
-        };
         let (head, is_described) = (feed.head(), matches!(lines.ends, Ends::Described(_)));
         Splitter {
             name,
@@ -63,7 +58,7 @@ impl Splitter {
             bytes: Vec::new(),
             overflows: Vec::new(),
             separator,
-            first_separator: Vec::new(),
+            first_separator,
             at: 0,
             count: 0,
             chunk,
@@ -152,9 +147,7 @@ impl Splitter {
 
     #[inline]
     fn close(&mut self, start: usize, end: usize, next: usize) -> Record {
-        if self.count == 0 {
-            self.first_separator = self.bytes[end..next].to_vec();
-        }
+        self.first_separator.get_or_insert_with(|| self.bytes[end..next].to_vec());
         (self.at, self.count) = (next, self.count + 1);
         let too_many = self.lines.max_length as usize + 1;
         let long = self.lines.measure.prefix(&self.bytes[start..end], too_many, true).is_some();
@@ -168,7 +161,7 @@ impl Splitter {
         if start == end {
             return None;
         }
-        self.bytes.extend(if self.count == 0 { self.separator.plain() } else { self.first_separator.clone() });
+        self.bytes.extend(self.first_separator.clone().unwrap_or_else(|| self.separator.plain()));
         Some(Record { unended: true, ..self.close(start, end, self.bytes.len()) })
     }
 
@@ -206,7 +199,7 @@ impl Splitter {
             }
             if self.ended {
                 keep(without_ctrl_z(measure, &rest))?;
-                self.bytes.extend(if self.count == 0 { self.separator.plain() } else { self.first_separator.clone() });
+                self.bytes.extend(self.first_separator.clone().unwrap_or_else(|| self.separator.plain()));
                 break Record { unended: true, ..self.close(start, held, self.bytes.len()) };
             }
             let content = &rest[..rest.len().saturating_sub(self.separator.longest())];

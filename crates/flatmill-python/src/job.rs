@@ -1,0 +1,46 @@
+//! A loaded job.
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+
+use pyo3::prelude::*;
+
+use crate::failure::Failure;
+use crate::file::FileReader;
+use crate::source::Source;
+
+#[pyclass(frozen, module = "flatmill._native")]
+pub struct Job(pub flatmill::Job);
+
+#[pymethods]
+impl Job {
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> Result<Job, Failure> {
+        Ok(Job(py.detach(|| flatmill::Job::load(path))?))
+    }
+
+    #[staticmethod]
+    fn parse(text: &str) -> Result<Job, Failure> {
+        Ok(Job(flatmill::Job::parse(text)?))
+    }
+
+    fn with_records(&self, names: Vec<String>) -> Result<Job, Failure> {
+        Ok(Job(self.0.with_records(names)?))
+    }
+
+    fn splits(&self, path: PathBuf) -> bool {
+        self.0.splits(&path)
+    }
+
+    fn part(&self, name: &str, file: Bound<'_, PyAny>, size: u64, start: u64, end: u64) -> PyResult<(Job, Source)> {
+        let mut reader = FileReader { file: file.as_unbound(), cancel: &AtomicBool::new(false) };
+        let (job, name, part) = self.0.part(name, &mut reader, size, start..end).map_err(Failure::from)?;
+        file.call_method1("seek", (part.range.start,))?;
+        Ok((Job(job), Source::opened(name, file.unbind(), Some(part))))
+    }
+
+    #[getter]
+    fn text(&self) -> &str {
+        self.0.text()
+    }
+}

@@ -1,0 +1,54 @@
+//! Text columns as string views. Polars holds no others, and would convert them on one thread.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, StringArray, StringViewArray};
+use arrow_schema::{DataType, Field};
+
+/// A view holds a text of up to this many bytes itself.
+const INLINE: usize = 12;
+
+/// For each length up to [`INLINE`], the bits of that many bytes.
+const MASKS: [u128; INLINE + 1] = {
+    let (mut masks, mut len) = ([0; INLINE + 1], 1);
+    while len <= INLINE {
+        masks[len] = (1 << (8 * len)) - 1;
+        len += 1;
+    }
+    masks
+};
+
+pub fn field(field: &Field) -> Field {
+    match field.data_type() {
+        DataType::Utf8 => field.clone().with_data_type(DataType::Utf8View),
+        _ => field.clone(),
+    }
+}
+
+pub fn column(column: &ArrayRef) -> ArrayRef {
+    column.as_string_opt().map_or_else(|| column.clone(), |texts| Arc::new(views(texts)))
+}
+
+/// Long texts stay where they are. Unlike Arrow's conversion, this has no branch on a text's length, and lets go of
+/// the bytes where all are short.
+fn views(texts: &StringArray) -> StringViewArray {
+    let (bytes, offsets, mut longest) = (texts.value_data(), texts.value_offsets(), 0);
+    let view = |(&start, &end): (&i32, &i32)| {
+        let (rest, len) = (&bytes[start as usize..], (end - start) as usize);
+        let window = u128::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
+        longest = longest.max(len);
+        let (kept, place) = std::hint::select_unpredictable(len <= INLINE, (len, 0), (4, start as u32));
+        len as u128 | (window & MASKS[kept]) << 32 | u128::from(place) << 96
+    };
+    let views: Vec<u128> = offsets.iter().zip(&offsets[1..]).map(view).collect();
+    let buffers = Vec::from_iter((longest > INLINE).then(|| texts.values().clone()));
+    // SAFETY: each view holds, or points in buffer 0 to, exactly one text of a valid string array, and is padded with
+    // zeros. Checking would read every text again.
+    unsafe { StringViewArray::new_unchecked(views.into(), buffers.into(), texts.nulls().cloned()) }
+}
+
+#[cold]
+fn padded(bytes: &[u8]) -> [u8; 16] {
+    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+}

@@ -1,0 +1,87 @@
+//! What the Python package needs of a run. None of it is promised.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_schema::SchemaRef;
+use flatmill_core::error::{Error as Inner, Result};
+use flatmill_core::format::lines::Part;
+use flatmill_core::job::{Output, OutputFormat};
+use flatmill_core::problem::show::Escaped;
+use flatmill_core::sink::{Reshape, Settled};
+use flatmill_io::remote::cancel_on;
+
+use super::Run;
+use super::execute::find_inputs;
+use crate::batches::only_schema;
+use crate::inputs::{Given, Input};
+use crate::{Error, Job, Report};
+
+/// Stands in for a run's output.
+pub struct Taker<'a> {
+    pub reshape: Reshape,
+    pub take: Take<'a>,
+}
+
+type Take<'a> = Box<dyn FnMut(&mut Settled) -> Result<()> + 'a>;
+
+#[doc(hidden)]
+impl Job {
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
+    /// The same job with none of its own deliveries, for [`Run::stream`], and the schema of its one table.
+    pub fn for_stream(&self) -> Result<(Job, SchemaRef), Error> {
+        let job = self.changed(|job| {
+            let record = job.output.record.clone();
+            job.output = Output { format: Some(OutputFormat::Arrow), record, ..Output::default() };
+            (job.rejects.to, job.input.move_to, job.input.once) = (None, None, false);
+        })?;
+        let schema = only_schema(&job.plan, "`record`").map_err(Error::new)?;
+        Ok((job, schema))
+    }
+
+    /// Whether a file of this name can be read in parts.
+    pub fn splits(&self, path: &Path) -> bool {
+        self.plan.split.is_some() && Input::File(path.into()).is_plain()
+    }
+
+    /// The part of a file whose lines start in `wanted`, with its name for messages and the job that reads it.
+    pub fn part(
+        &self,
+        name: &str,
+        file: &mut (impl Read + Seek),
+        size: u64,
+        wanted: Range<u64>,
+    ) -> Result<(Job, String, Part), Error> {
+        let lines = self.plan.split.as_ref().ok_or_else(|| Error::new(Inner::invalid("the job reads whole files")))?;
+        let part =
+            lines.part(name, file, size, wanted).map_err(|cause| Error::new(Inner::reading(Escaped(name), cause)))?;
+        Ok((self.changed(|job| job.whole = Some(part.whole.clone()))?, part.name(lines), part))
+    }
+}
+
+#[doc(hidden)]
+impl<'a> Run<'a> {
+    /// Adds exactly this local file to the inputs, under another name.
+    pub fn alias(mut self, name: &str, path: &Path) -> Self {
+        self.inputs.push(Given::Alias(name.into(), path.into()));
+        self
+    }
+
+    /// Executes the run with `take` as its output. There is a reject file only if one is named.
+    pub fn stream(self, reshape: Reshape, take: impl FnMut(&mut Settled) -> Result<()> + 'a) -> Result<Report, Error> {
+        Run { taker: Some(Taker { reshape, take: Box::new(take) }), ..self }.execute()
+    }
+
+    /// Calls `read` with the name and unpacked bytes of each text in the inputs, and its file if that is plain.
+    pub fn texts(mut self, mut read: impl FnMut(&str, &mut dyn Read, Option<File>) -> Result<()>) -> Result<()> {
+        cancel_on(self.cancel, || {
+            find_inputs(&mut self)?.iter_mut().try_for_each(|input| input.open()?.each_text(&Arc::default(), &mut read))
+        })
+    }
+}

@@ -1,0 +1,69 @@
+"""Exceptions, warnings and the report."""
+
+import inspect
+import json
+import warnings
+from typing import Any, Literal, TypedDict
+
+
+class Report(TypedDict):
+    """What `--report` writes. In a finished run, `read = clean + discarded + filtered`."""
+
+    status: Literal["clean", "rejected", "stopped"]
+    read: int
+    clean: int
+    discarded: int
+    filtered: int
+    rejected: int
+    repaired: int
+    padded: int
+    errors: dict[str, int]
+    files: list[dict[str, Any]]
+    reject_files: list[str]
+    warnings: list[str]
+
+
+class Error(Exception):
+    """Any of flatmill's errors. `report` is the account of the run up to it, if one began."""
+
+    def __init__(self, message: str, report: str | None = None) -> None:
+        super().__init__(message)
+        self.report: Report | None = json.loads(report) if report else None
+
+
+class JobError(Error, ValueError):
+    """The job or the call is wrong. Nothing was read."""
+
+
+class StoppedError(Error):
+    """A `stop` action, `max_rejects`, or a failed input or output ended the run. No clean output was delivered."""
+
+
+class UnconfirmedError(Error):
+    """Delivery began and was not confirmed whole. The message says what to look at before a retry."""
+
+
+class DiscardWarning(UserWarning):
+    """Records were left out because of their problems."""
+
+
+class InputWarning(UserWarning):
+    """Something that is no record's problem deserves a look, such as a header line that reads as a record."""
+
+
+def warn(warning: Warning) -> None:
+    """Warns at the line that called the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
+
+
+def tell(discarded: int, is_all: bool, first_problem: str | None, doubts: list[str]) -> None:
+    """What a stream calls when it has news."""
+    if discarded:
+        count = "1 record was" if discarded == 1 else f"{discarded:,} records were"
+        message = f"{count} discarded" + ("" if is_all else " so far")
+        warn(DiscardWarning(f"{message}; the first problem: {first_problem}" if first_problem else message))
+    for doubt in doubts:
+        warn(InputWarning(doubt))

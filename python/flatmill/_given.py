@@ -1,0 +1,92 @@
+"""Jobs and sources, from the forms that callers give them in."""
+
+import datetime
+import decimal
+import io
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
+
+from . import _native
+from ._errors import JobError
+
+
+class File(Protocol):
+    def read(self, size: int, /) -> Any: ...
+
+
+Path: TypeAlias = str | os.PathLike[str]
+Job: TypeAlias = Path | Mapping[str, Any]
+Source: TypeAlias = Path | bytes | bytearray | memoryview | File
+Sources: TypeAlias = Source | Sequence[Source]
+
+
+def job(given: Job, record: str | Sequence[str] | None = None) -> _native.Job:
+    if isinstance(given, Mapping):
+        loaded = _native.Job.parse("".join(f"{pair}\n" for pair in _pairs(given)))
+    elif isinstance(given, str) and "\n" in given:
+        raise JobError("a job is a path, a built-in name or a dict; `tomllib.loads` makes a dict of a job's text")
+    else:
+        loaded = _native.Job.load(given)
+    return loaded if record is None else loaded.with_records(names(record))
+
+
+def names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _pairs(table: Mapping[str, Any]) -> list[str]:
+    return [f"{_toml(str(key))} = {_toml(value)}" for key, value in table.items() if value is not None]
+
+
+def _toml(value: object) -> str:
+    """A list's tables get a line each, so that a refusal quotes only the one concerned."""
+    match value:
+        case Mapping():
+            return "{ " + ", ".join(_pairs(value)) + " }"
+        case list() | tuple():
+            gap = "\n" if any(isinstance(item, Mapping) for item in value) else ""
+            return "[" + ", ".join(gap + _toml(item) for item in value) + gap + "]"
+        case str() | bool() | int() | float():
+            return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        case os.PathLike():
+            return _toml(os.fsdecode(value))
+        case decimal.Decimal():
+            return _toml(f"{value:f}")
+        case datetime.date() | datetime.time():
+            return _toml(str(value))
+        case _ if hasattr(value, "tolist"):
+            return _toml(value.tolist())
+    raise JobError(f"a job holds texts, numbers, booleans, lists and dicts, not {type(value).__name__}")
+
+
+def sources(given: Sources | None) -> list[_native.Source]:
+    """None leaves it to the job's `path`."""
+    if given is None:
+        return []
+    if isinstance(given, (str, bytes, bytearray, memoryview)) or not isinstance(given, Sequence):
+        return [source(given)]
+    if not given:
+        raise JobError("the list of sources is empty")
+    return [source(each) for each in given]
+
+
+def source(given: Source) -> _native.Source:
+    if isinstance(given, str) and given == "-":
+        return _native.Source.file("-", io.FileIO(0, closefd=False))
+    if isinstance(given, str | os.PathLike):
+        return _native.Source.path(given)
+    if isinstance(given, bytes | bytearray | memoryview):
+        return _native.Source.data(bytes(given))
+    if isinstance(given, io.TextIOBase):
+        raise JobError(f'{name(given)} gives text, but the job does the decoding: open it with "rb", or give bytes')
+    if not hasattr(given, "read"):
+        raise TypeError(f"a source is a path, a glob, bytes or a file object, not {type(given).__name__}")
+    return _native.Source.file(name(given), given)
+
+
+def name(file: object) -> str:
+    """What messages call a file object."""
+    own = getattr(file, "name", None)
+    return own.encode(errors="replace").decode() if isinstance(own, str) and own else "<file>"

@@ -1,0 +1,45 @@
+"""A job as a Polars source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from . import _given, _native
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_ROWS = 100_000
+
+
+def scan_polars(
+    job: _given.Job,
+    source: _given.Sources | None = None,
+    *,
+    record: str | None = None,
+    rejects: _given.Path | None = None,
+    threads: int | None = None,
+) -> pl.LazyFrame:
+    """A lazy frame that reads `source` each time it is collected. The arguments are those of `read`."""
+    import polars as pl
+    from polars.io.plugins import register_io_source
+
+    reader = _native.Reader(_given.job(job, record), _given.sources(source), rejects, threads).with_views()
+    schema = pl.Schema(reader)
+
+    def frames(columns: list[str] | None, test: pl.Expr | None, most: int | None, _: object) -> Iterator[pl.DataFrame]:
+        wanted = schema.names() if columns is None else columns
+        tested = [] if test is None else test.meta.root_names()
+        # A frame with no columns would lose its height.
+        stream = reader.select(list(dict.fromkeys(wanted + tested)) or schema.names()[:1]).stream()
+        # Polars gives a limit that comes before the test.
+        while most != 0 and (batches := stream.take(min(most or _ROWS, _ROWS))):
+            frame = pl.DataFrame(batches)
+            if most is not None:
+                frame = frame.head(most)
+                most -= frame.height
+            frame = frame if test is None else frame.filter(test)
+            yield frame.drop(set(frame.columns) - set(wanted))
+
+    return register_io_source(frames, schema=schema)

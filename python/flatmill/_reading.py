@@ -1,0 +1,115 @@
+"""A job's clean records as an Arrow stream."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from . import _given, _native
+from ._errors import Report
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+    import pyarrow as pa
+
+_UNREAD = "it has not been read to its end yet: call `to_arrow()`, or give it to pyarrow, Polars or DuckDB"
+
+
+def read(
+    job: _given.Job,
+    source: _given.Sources | None = None,
+    *,
+    record: str | None = None,
+    columns: Sequence[str] | None = None,
+    rejects: _given.Path | None = None,
+    threads: int | None = None,
+) -> Reading:
+    """Checks `job` now, and reads `source` when the result is used.
+
+    `job` is a path, a built-in name or a dict. `source` is a path, a glob, a URL, bytes, a binary file object or a list
+    of them; by default the job's `path`. `record` picks one of several record types. `columns` picks from its columns,
+    and changes no verdict. `rejects` names a reject file; no other file is written.
+    """
+    return Reading(_given.job(job, record), _given.sources(source), columns, rejects, threads)
+
+
+class Reading:
+    """Clean records, which pyarrow, Polars, pandas and DuckDB take directly. Get one from `read` or `read_fwf`.
+
+    Each use reads the source anew, so one over a file object can be used only once.
+    """
+
+    def __init__(
+        self,
+        job: _native.Job,
+        sources: list[_native.Source],
+        columns: Sequence[str] | None = None,
+        rejects: _given.Path | None = None,
+        threads: int | None = None,
+    ) -> None:
+        reader = _native.Reader(job, sources, rejects, threads)
+        self._job = job
+        self._reader = reader if columns is None else reader.select(_given.names(columns))
+
+    def __arrow_c_schema__(self) -> object:
+        return self._reader.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._reader.capsule()
+
+    def to_arrow(self) -> pa.Table:
+        import pyarrow as pa
+
+        return pa.table(self._reader.stream().take(None))
+
+    def to_polars(self) -> pl.DataFrame:
+        """Quicker than `polars.DataFrame(reading)`, since all threads put the texts into Polars' own form."""
+        import polars as pl
+
+        return pl.DataFrame(self._reader.with_views().stream().take(None))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The columns have `pandas.ArrowDtype`, so that nothing is copied, and no integer or decimal turns float."""
+        import pandas as pd
+
+        frame: pd.DataFrame = self.to_arrow().to_pandas(types_mapper=pd.ArrowDtype)
+        return frame
+
+    @property
+    def schema(self) -> pa.Schema:
+        import pyarrow as pa
+
+        return pa.schema(self)
+
+    @property
+    def job(self) -> str:
+        """The job as TOML. Save one that `read_fwf` inferred, to read later files in the same way."""
+        return self._job.text
+
+    @property
+    def report(self) -> Report:
+        """The counts of the last use that reached the end or was stopped."""
+        text = self._reader.report()
+        if text is None:
+            raise RuntimeError(f"there is no report, as {_UNREAD}")
+        report: Report = json.loads(text)
+        return report
+
+    @property
+    def problems(self) -> pa.Table:
+        """Every problem of that use, in input order: file, line, record, field, error, value and message."""
+        import pyarrow as pa
+        import pyarrow.json
+
+        lines = self._reader.problems()
+        if lines is None:
+            raise RuntimeError(f"the problems are not known, as {_UNREAD}")
+        names = ["file", "line", "record", "field", "error", "value", "message"]
+        schema = pa.schema((name, pa.int64() if name == "line" else pa.string()) for name in names)
+        if not lines:
+            return schema.empty_table()
+        # No line may be longer than a block.
+        reading = pyarrow.json.ReadOptions(block_size=min(len(lines), 1 << 30))
+        return pyarrow.json.read_json(pa.BufferReader(lines), reading, pyarrow.json.ParseOptions(schema))

@@ -1,0 +1,67 @@
+"""What runs on an executor."""
+
+import contextlib
+import hashlib
+import posixpath
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from pyspark.sql.datasource import InputPartition
+
+from .. import _native
+from . import _files, _types
+
+ROWS = 16_384
+
+
+@dataclass
+class Part(InputPartition):
+    file: _files.File
+    # Without one, the whole file.
+    range: tuple[int, int] | None
+
+    def rejects_name(self) -> str:
+        """The same in every attempt, and in input order when sorted. The hash parts files of one name."""
+        stem = re.sub(r"[^\w.-]", "_", posixpath.basename(self.file.path))[:50]
+        digest = hashlib.sha256(self.file.name.encode()).hexdigest()[:12]
+        return f"{stem}-{digest}-{self.range[0] if self.range else 0:015}.txt"
+
+
+@dataclass
+class Task:
+    text: str
+    record: str | None
+    columns: list[str] | None
+    rejects: str | None
+
+    def job(self) -> _native.Job:
+        job = _native.Job.parse(self.text)
+        return job if self.record is None else job.with_records([self.record])
+
+    def reader(self, job: _native.Job, sources: list[_native.Source], rejects: Path | None) -> _native.Reader:
+        # Spark gives each task one core.
+        reader = _native.Reader(job, sources, rejects, 1)
+        return reader if self.columns is None else reader.select(self.columns)
+
+    def read(self, part: Part) -> Iterator[pa.RecordBatch]:
+        with contextlib.ExitStack() as stack:
+            folder, job, file = Path(stack.enter_context(tempfile.TemporaryDirectory())), self.job(), part.file
+            if part.range is None:
+                source = _native.Source.alias(file.name, file.local(folder))
+            else:
+                opened = stack.enter_context(file.system.open_input_file(file.path))
+                job, source = job.part(file.name, opened, file.size, *part.range)
+            rejects = None
+            if self.rejects is not None:
+                rejects = folder / "rejects" / part.rejects_name()
+                rejects.parent.mkdir()
+                # After a stop too.
+                stack.callback(_files.publish, rejects.parent, self.rejects)
+            stream = self.reader(job, [source], rejects).stream()
+            stack.callback(stream.close)
+            while batches := stream.take(ROWS):
+                yield from map(_types.batch, pa.table(batches).combine_chunks().to_batches())

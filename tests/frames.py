@@ -1,0 +1,38 @@
+"""What the tests of the Python package share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT / "python")}
+
+
+def job(*fields: dict[str, Any], **tables: Any) -> dict[str, Any]:
+    return {"record": [{"fields": fields}], **tables}
+
+
+ITEM, COUNT = {"name": "item", "width": 6}, {"name": "count", "width": 3, "type": "integer"}
+STOCK = job(ITEM, COUNT)
+STRICT = job(ITEM, COUNT, errors={"unparsable_field": {"action": "stop"}})
+GOOD, BAD = b"bolts  12\n", b"nuts  1x5\n"
+
+
+def start(code: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
+    """A Python of its own, which knows the package and the two jobs."""
+    code = f"import flatmill, sys\nSTOCK, STRICT = {STOCK!r}, {STRICT!r}\n{code}"
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.Popen([sys.executable, "-c", code, *arguments], env=ENVIRONMENT, **options)
+
+
+def printed(code: str, *arguments: str) -> str:
+    """What it prints. A deadlock or an untidy end fails the test."""
+    with start(code, *arguments) as process:
+        try:
+            out, errors = process.communicate(timeout=120)
+        finally:
+            process.kill()
+    assert process.returncode == 0, errors.decode()
+    return out.decode()

@@ -1,0 +1,273 @@
+"""Spark against the command. Most ways to split a file are tried on the source's own classes, which needs no JVM."""
+
+import gzip
+import json
+import pickle
+import random
+import re
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import flatmill as fm
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from conftest import Flatmill
+from flatmill.spark import register
+from flatmill.spark._source import FlatmillSource
+from frames import BAD, COUNT, ENVIRONMENT, GOOD, ITEM, ROOT, STOCK, STRICT, job
+from pyarrow import fs
+from pyspark.sql import SparkSession
+
+pytestmark = [pytest.mark.usefixtures("flatmill"), pytest.mark.filterwarnings("ignore::flatmill.DiscardWarning")]
+
+Rows = list[dict[str, Any]]
+FILE = {"name": "file", "value": "_file"}
+
+
+def write_job(given: dict[str, Any]) -> str:
+    Path("job.toml").write_text(fm.read(given, b"", record=given["record"][0].get("name")).job, encoding="utf-8")
+    return str(Path("job.toml").resolve())
+
+
+def lines(chance: random.Random, count: int, odd: Sequence[str] = ()) -> list[str]:
+    """Clean, bad, short and blank ones."""
+    clean = (f"{''.join(chance.choices('abž€😀ਅĀ', k=6))}{n % 1000:3}" for n in range(count))
+    return [chance.choice(["nuts  1x5", "pins", "", "   ", *odd]) if chance.random() < 0.3 else line for line in clean]
+
+
+def by_command(flatmill: Flatmill, source: str | Path) -> tuple[Rows, bytes]:
+    """Its rows and reject file."""
+    done = flatmill.start(source, "-q", "-o", "out.parquet", "--rejects", "expected.txt")
+    assert done.wait() in (0, 1)
+    return pq.read_table("out.parquet").to_pylist(), Path("expected.txt").read_bytes() if done.returncode else b""
+
+
+def joined(folder: str | Path, lead: bytes) -> bytes:
+    """The reject files as one. Each begins with the BOM and the header lines."""
+    files = [path.read_bytes() for path in sorted(Path(folder).glob("*.txt"))]
+    assert all(file.startswith(lead) for file in files)
+    return lead * bool(files) + b"".join(file.removeprefix(lead) for file in files)
+
+
+def reader(path: str | Path, **options: object) -> Any:
+    source = FlatmillSource({"job": "job.toml", "path": str(path), **{key: str(v) for key, v in options.items()}})
+    return pickle.loads(pickle.dumps(source.reader(source.schema())))
+
+
+def rows(source: Any) -> Rows:
+    return [row for part in source.partitions() for batch in source.read(part) for row in batch.to_pylist()]
+
+
+# The job's [input], Python's encoding, the BOM, and the line ends.
+DIALECTS = {
+    "lf": ({}, "utf-8", "", ["\n"]),
+    "crlf": ({}, "utf-8", "\ufeff", ["\r\n"]),
+    "mixed": ({"blank_lines": "keep"}, "utf-8", "", ["\r\n", "\n"]),
+    "cr": ({}, "utf-8", "", ["\r"]),
+    "utf-16 by its bom": ({}, "utf-16-le", "\ufeff", ["\r\n"]),
+    "utf-16be": ({"encoding": "utf-16be"}, "utf-16-be", "", ["\n"]),
+    "utf-16 and cr": ({"encoding": "utf-16"}, "utf-16-le", "\ufeff", ["\r"]),
+    "stated": ({"line_separator": "<ž>|"}, "utf-8", "", ["<ž>|"]),
+    "ebcdic": ({"encoding": "cp037"}, "cp037", "", ["\x85", "\n"]),
+    "shift_jis": ({"encoding": "shift_jis", "line_separator": "\r\n"}, "shift_jis", "", ["\r\n"]),
+    "length": ({"encoding": "latin1", "record_length": 9}, "latin1", "", [""]),
+    "length in bytes": ({"unit": "bytes", "record_length": 9}, "ascii", "", [""]),
+}
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("header_lines", [0, 2])
+def test_parts_give_the_commands_rows_and_rejects(flatmill: Flatmill, dialect: str, header_lines: int) -> None:
+    keys, encoding, bom, ends = DIALECTS[dialect]
+    chance = random.Random(f"{dialect}{header_lines}")
+    write_job(job(ITEM, COUNT, FILE, input={**keys, "header_lines": header_lines}))
+    for trial in range(4):
+        texts = lines(chance, 30, ["\ufeffbolts  1", "end\x1a", "\x1a", "a\rb"])
+        if ends == [""]:
+            texts, last = [text.replace("\r", "").ljust(9) for text in texts], chance.choice(["", "\r\n", "\n\x1a"])
+        else:
+            last = chance.choice(["", "\x1a", "nuts  1x5", "nuts  1x5\x1a", "a\rb   1x5"])
+        lead = (bom + "".join("TITLE    " + chance.choice(ends) for _ in range(header_lines))).encode(encoding)
+        text = "first   1" + ends[0] + "".join(text + chance.choice(ends) for text in texts) + last
+        path = Path("in.txt").resolve()
+        path.write_bytes(lead + text.encode(encoding, "replace"))
+        expected = by_command(flatmill, path)
+        source = reader(path, split_size=chance.randint(5, 120) if trial else 1, rejects=f"bad{trial}")
+        assert len(source.partitions()) > 1
+        with warnings.catch_warnings(action="ignore"):
+            assert (rows(source), joined(f"bad{trial}", lead)) == expected
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"pins    1\r" * 14_000 + b"a\nb     2\r" * 9,
+        b"x" * 140_000 + b"\r\n" + GOOD * 9 + b"nuts  1x5",
+        GOOD + b"x" * 200_000,
+    ],
+    ids=["lf after the sniffed start", "no line end in the start", "no line end after the start"],
+)
+def test_the_files_start_decides_for_every_part(flatmill: Flatmill, data: bytes) -> None:
+    write_job(job(ITEM, COUNT, errors={"long_line": {"action": "discard"}}))
+    Path("in.txt").write_bytes(data)
+    assert (rows(reader("in.txt", split_size=33_000, rejects="bad")), joined("bad", b"")) == by_command(
+        flatmill, "in.txt"
+    )
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        job(ITEM, COUNT, {"name": "n", "value": "_line"}),
+        {"record": [{"fields": [ITEM, COUNT], "filter": "_index > 1"}]},
+        job(ITEM, COUNT, cleanse={"max_rejects": 50}),
+        job(ITEM, COUNT, cleanse={"document": {"key": ["item"]}}),
+        job(ITEM, COUNT, cleanse={"document": "file"}),
+        job(ITEM, COUNT, input={"footer_lines": 1}),
+        job(ITEM, COUNT, input={"line_separator": "\n\n"}),
+        job(ITEM, COUNT, input={"format": "fixed"}, preprocess={"rules": [{"rule": "uppercase"}]}),
+        job(ITEM, COUNT, header=[{"name": "h", "fields": [{**ITEM, "line": 1}]}]),
+        job({"name": "item"}, input={"format": "delimited", "header": False}),
+    ],
+)
+def test_other_jobs_read_a_file_whole(flatmill: Flatmill, given: dict[str, Any]) -> None:
+    write_job(given)
+    Path("in.txt").write_bytes(GOOD * 9 + BAD + GOOD)
+    source = reader("in.txt", split_size=10, rejects="bad")
+    assert len(source.partitions()) == 1
+    assert (rows(source), joined("bad", b"")) == by_command(flatmill, "in.txt")
+
+
+def test_a_parts_messages_say_where_its_lines_count_from() -> None:
+    data = b"TITLE\n" + GOOD * 7 + BAD + GOOD * 2
+    Path("in.txt").write_bytes(data)
+    write_job({**STRICT, "input": {"header_lines": 1}})
+    with pytest.raises(fm.StoppedError) as caught:
+        rows(reader("in.txt", split_size=60, rejects="bad"))
+    start, line = map(
+        int, re.search(r"its header lines, then from byte (\d+)\), line (\d+)", str(caught.value)).groups()
+    )
+    assert (b"TITLE\n" + data[start:]).splitlines(keepends=True)[line - 1] == BAD
+    (reasons,) = Path("bad").glob("*.jsonl")
+    assert json.loads(reasons.read_text())["file"].endswith(f"from byte {start})")
+
+
+def test_a_retried_task_leaves_the_same_rejects() -> None:
+    write_job(STOCK)
+    for folder in "ab":
+        Path(folder).mkdir()
+        Path(folder, "in.txt").write_bytes((GOOD + BAD) * 2)
+    source, attempts = reader("[ab]/in.*", split_size=20, rejects="bad"), []
+    for _ in range(2):
+        assert len(rows(source)) == 4
+        attempts.append({path.name: path.read_bytes() for path in Path("bad").iterdir()})
+    assert attempts[0] == attempts[1]
+    assert len(attempts[0]) == 8
+
+
+def test_folders_uris_and_packed_files_on_another_file_system() -> None:
+    write_job(STOCK)
+    Path("in").mkdir()
+    Path("in/_SUCCESS").write_bytes(GOOD)
+    Path("in/a[1].txt").write_bytes(GOOD * 2)
+    Path("in/b.gz").write_bytes(gzip.compress(GOOD * 4))
+    assert len(rows(reader("in/a[1].txt"))) == 2
+    source = reader(Path("in").resolve().as_uri(), split_size=10)
+    parts = source.partitions()
+    assert len(parts) == 3
+    for part in parts:
+        part.file.system = fs.SubTreeFileSystem("/", fs.LocalFileSystem())
+    assert pa.Table.from_batches([batch for part in parts for batch in source.read(part)]).num_rows == 6
+    Path("in/a[1].txt").write_bytes(GOOD)
+    with pytest.raises(fm.StoppedError, match="shrunk"):
+        list(source.read(parts[0])) + list(source.read(parts[1]))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [({"splitsize": 1}, "did you mean `split_size`"), ({"split_size": "1m"}, "bytes"), ({"columns": "x"}, "no column")],
+)
+def test_wrong_options_are_refused(options: dict[str, Any], words: str) -> None:
+    write_job(STOCK)
+    with pytest.raises(fm.JobError, match=words):
+        reader("in.txt", **options)
+
+
+def session(master: str, folder: str | Path) -> SparkSession:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", ENVIRONMENT["PYTHONPATH"])
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_LOCAL_HOSTNAME", "127.0.0.1")
+        patch.chdir(folder)
+        builder = SparkSession.builder.master(master).config("spark.ui.enabled", "false")
+        spark = builder.config("spark.executor.memory", "512m").getOrCreate()
+    register(spark)
+    return spark
+
+
+def check_against_the_command(spark: SparkSession, flatmill: Flatmill, seed: int) -> None:
+    chance, path, bad = random.Random(seed), Path("in.txt").resolve(), Path(f"bad{seed}").resolve()
+    path.write_bytes("".join(f"{line}\r\n" for line in ["TITLE", *lines(chance, 3000)]).encode())
+    options = {"job": write_job(job(ITEM, COUNT, FILE, input={"header_lines": 1})), "rejects": str(bad)}
+    frame = spark.read.format("flatmill").options(split_size=chance.randint(5000, 20_000), **options).load(str(path))
+    assert ([row.asDict() for row in frame.collect()], joined(bad, b"TITLE\r\n")) == by_command(flatmill, path)
+    assert len(list(bad.glob("*.txt"))) > 2
+
+
+class TestInOneProcess:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def spark(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SparkSession]:
+        with session("local[2]", tmp_path_factory.mktemp("spark")) as spark:
+            yield spark
+
+    @pytest.mark.parametrize("seed", [1, 2])
+    def test_rows_and_rejects_are_the_commands(self, spark: SparkSession, flatmill: Flatmill, seed: int) -> None:
+        check_against_the_command(spark, flatmill, seed)
+
+    def test_every_type(self, spark: SparkSession) -> None:
+        fields = [
+            {"name": "money", "width": 5, "type": "decimal", "scale": 2, "implied": True},
+            {"name": "ratio", "width": 3, "type": "float"},
+            {"name": "flag", "width": 1, "type": "boolean"},
+            {"name": "day", "width": 10, "type": "date"},
+            {"name": "local", "width": 19, "type": "datetime"},
+            {"name": "zoned", "width": 19, "type": "datetime", "format": "yyyy-MM-dd HH:mmX"},
+            *({"name": f"time{width}", "width": width, "type": "time"} for width in (8, 10, 15)),
+        ]
+        path = Path("in.txt").resolve()
+        path.write_text(
+            "123451.5Y2024-02-292001-02-03 04:05:061970-01-01 02:01+0209:30:0009:30:00.509:30:00.000001\n1\n"
+        )
+        frame = spark.read.format("flatmill").option("job", write_job(job({**fields[0], "align": "left"}, *fields[1:])))
+        frame = frame.load(str(path))
+        kinds = ["double", "boolean", "date", "timestamp_ntz", "timestamp", "string", "string", "string"]
+        assert [kind for _, kind in frame.dtypes] == ["decimal(5,2)", *kinds]
+        full, empty = frame.withColumn("zoned", frame.zoned.cast("long")).collect()
+        assert full[:6] == (Decimal("123.45"), 1.5, True, date(2024, 2, 29), datetime(2001, 2, 3, 4, 5, 6), 60)
+        assert full[6:] == ("09:30:00", "09:30:00.500", "09:30:00.000001")
+        assert empty[1:] == (None,) * 8
+
+    def test_a_built_in_layout_with_a_record_columns_and_several_paths(self, spark: SparkSession) -> None:
+        path = str(ROOT / "examples/banks/payroll.ach")
+        frame = spark.read.format("flatmill").options(job="nacha", record="entry", columns="amount", split_size=100)
+        expected = fm.read("nacha", [path, path], record="entry", columns=["amount"]).to_arrow().to_pylist()
+        assert [row.asDict() for row in frame.load([path, path]).collect()] == expected
+
+    def test_a_stop_fails_the_query(self, spark: SparkSession) -> None:
+        path = Path("in.txt").resolve()
+        path.write_bytes(GOOD + BAD)
+        with pytest.raises(Exception, match='in.txt, line 2, columns 7-9, field "count"'):
+            spark.read.format("flatmill").option("job", write_job(STRICT)).load(str(path)).count()
+
+
+def test_with_executors_of_their_own(flatmill: Flatmill, tmp_path: Path) -> None:
+    with session("local-cluster[2,1,512]", tmp_path) as spark:
+        check_against_the_command(spark, flatmill, 3)
