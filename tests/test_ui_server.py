@@ -205,7 +205,7 @@ def test_the_catalogues_are_the_engines(ui: PageServer) -> None:
 
 def test_infer_and_import_give_what_the_commands_print(flatmill: Flatmill, ui: PageServer) -> None:
     copybook = b"       01 ITEM.\n          05 CODE PIC X(4).\n          05 QTY PIC 9(3).\n"
-    for route, data in [("import", copybook)]:
+    for route, data in [("infer", b"bolts  12\nnuts    7\n"), ("import", copybook)]:
         Path("in.txt").write_bytes(data)
         assert ui.post(route, file=ui.upload(data))["toml"] == flatmill.call(route, "in.txt").stdout.decode()
         assert "empty" in ui.post(route, 422, file=ui.upload(b""))["error"]

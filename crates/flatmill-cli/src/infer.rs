@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use flatmill_core::error::{Error, Result};
@@ -31,20 +31,21 @@ pub struct Args {
 }
 
 pub fn infer(args: Args) -> ExitCode {
-    made::deliver(&args.input, args.output.as_deref(), || guess(&args))
+    let (path, encoding) = (&args.input, args.encoding.as_deref());
+    made::deliver(path, args.output.as_deref(), || match path.to_string_lossy() {
+        name if name == "-" => flatmill_import::infer("standard input", io::stdin(), encoding),
+        name => guess(File::open(path).map_err(|cause| Error::reading(Escaped(&name), cause))?, path, encoding),
+    })
 }
 
-fn guess(args: &Args) -> Result<Imported> {
-    let (path, name, encoding) = (&args.input, args.input.to_string_lossy(), args.encoding.as_deref());
-    if name == "-" {
-        return flatmill_import::infer("standard input", io::stdin(), encoding);
-    }
+/// `path` names the file, and says how it is packed.
+pub fn guess(file: File, path: &Path, encoding: Option<&str>) -> Result<Imported> {
+    let name = path.to_string_lossy();
     let failure = |cause| Error::reading(Escaped(&name), cause);
-    let file = File::open(path).map_err(failure)?;
     let is_zip = path.extension().is_some_and(|found| found.eq_ignore_ascii_case("zip"));
     let is_stream = file.metadata().map(|found| !found.is_file() && !found.is_dir()).map_err(failure)?;
     if !is_stream && !is_zip && Compression::of(path) == Compression::None {
-        return flatmill_import::infer_file(&name, &file, encoding);
+        return flatmill_import::infer_file(&name, &file, encoding, None);
     }
     let mut entries = unpack(file, path, Default::default()).map_err(failure)?;
     let first = entries.next().unwrap_or(Err(io::Error::other("it holds no file"))).map_err(failure)?;

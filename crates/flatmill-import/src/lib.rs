@@ -28,7 +28,7 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::plan;
 
 use draft::Draft;
-pub use infer::{infer, infer_file};
+pub use infer::{Known, infer, infer_file};
 pub use kind::Kind;
 use layout::Layout;
 

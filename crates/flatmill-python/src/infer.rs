@@ -50,10 +50,7 @@ pub fn infer(
             Ok(())
         })?;
         let (name, file, again) = found.ok_or_else(|| Error::stopped("the archive holds no file"))?;
-        let inferred = match &known {
-            Some(known) => flatmill_import::infer_known(&name, &file, encoding.as_deref(), known),
-            None => flatmill_import::infer_file(&name, &file, encoding.as_deref()),
-        }?;
+        let inferred = flatmill_import::infer_file(&name, &file, encoding.as_deref(), known.as_ref())?;
         Ok((inferred.job, inferred.warnings, again))
     })
 }

@@ -3,6 +3,7 @@
 mod export;
 mod failure;
 mod file;
+mod infer;
 mod job;
 mod pass;
 mod reader;
@@ -38,5 +39,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<reader::Stream>()?;
     module.add_class::<source::Source>()?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
+    module.add_function(wrap_pyfunction!(infer::infer, module)?)?;
     module.add_function(wrap_pyfunction!(run::run, module)?)
 }

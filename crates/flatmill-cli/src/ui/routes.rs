@@ -25,6 +25,7 @@ pub fn router(session: Arc<Session>, keeper: Arc<Guard>) -> Router {
         .route("/api/session", get(async |State(session): Shared| session.describe().map(Json)))
         .route("/api/files", post(upload))
         .route("/api/files/{id}", delete(forget))
+        .route("/api/infer", asked(starts::infer))
         .route("/api/import", asked(starts::import))
         .route("/api/layouts/{name}", get(async |Path(name): Path<String>| starts::layout(&name).map(Json)))
         .route("/api/edit", asked(edit::answer))

@@ -1,6 +1,7 @@
-//! Jobs to start from: imported and built in.
+//! Jobs to start from: inferred, imported and built in.
 
 use std::io::Read;
+use std::path::Path;
 
 use flatmill_core::job::JOB_SIZE_LIMIT;
 use flatmill_import::Imported;
@@ -19,6 +20,17 @@ impl From<Imported> for Made {
     fn from(Imported { job, warnings }: Imported) -> Made {
         Made { toml: job, notes: warnings }
     }
+}
+
+#[derive(Deserialize)]
+pub struct Infer {
+    file: u64,
+    encoding: Option<String>,
+}
+
+pub fn infer(session: &Session, Infer { file, encoding }: Infer) -> Answer<Made> {
+    let file = session.file(file)?;
+    Ok(crate::infer::guess(file.open()?, Path::new(&*file.name), encoding.as_deref())?.into())
 }
 
 #[derive(Deserialize)]

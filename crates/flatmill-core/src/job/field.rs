@@ -42,6 +42,10 @@ pub struct Field {
 
     /// How many times the field or group occurs.
     pub repeat: Option<u32>,
+    /// An earlier field that says how many repetitions are present.
+    pub repeat_from: Option<String>,
+    /// Absent repetitions take up their room all the same.
+    pub keep_room: bool,
     /// Gives a row for each repetition, in place of numbered columns.
     pub rows: bool,
     /// The fields of a group.
@@ -61,6 +65,8 @@ pub struct Field {
     /// The type of the value; a string by default.
     #[serde(rename = "type")]
     pub kind: Option<FieldType>,
+    /// How a number is stored; as text by default.
+    pub storage: Option<Storage>,
     /// A decimal's number of decimals.
     pub scale: Option<u32>,
     /// Where no separator is written, the last `scale` digits are the decimals.
@@ -221,6 +227,20 @@ pub enum FieldType {
     Date,
     Time,
     DateTime,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum Storage {
+    #[default]
+    Text,
+    Overpunch,
+    OverpunchLeading,
+    Packed,
+    Binary,
+    UnsignedBinary,
+    Ieee,
+    IbmFloat,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]

@@ -26,8 +26,14 @@ pub struct Input {
     pub unit: Option<Unit>,
     /// The exact text that ends a line.
     pub line_separator: Option<String>,
-    /// The length of each record, in a file with no separators.
-    pub record_length: Option<u32>,
+    /// The length of each record, in a file with no separators; or "rdw", where each has a descriptor.
+    pub record_length: Option<RecordLength>,
+    /// The kind of descriptor, if it is not that of z/OS.
+    pub rdw: Option<Rdw>,
+    /// Bytes at the start of each file that are dropped before all else.
+    pub header_bytes: Option<u64>,
+    /// Bytes at the end of each file that are dropped before all else.
+    pub footer_bytes: Option<u32>,
     /// Lines at the start of each file that are not records.
     pub header_lines: Option<u64>,
     /// Lines at the end of each file that are not records.
@@ -101,14 +107,14 @@ pub enum BlankLines {
     Keep,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(untagged, expecting = "`record_length` is a whole number or \"rdw\"")]
 pub enum RecordLength {
     Of(u32),
     Described(Described),
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
 pub enum Described {
     Rdw,
@@ -121,14 +127,16 @@ impl Input {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table such as { byte_order = \"little\" }")]
 pub struct Rdw {
+    /// The order of the two bytes of the length; big-endian by default.
     pub byte_order: ByteOrder,
+    /// Whether the length counts the descriptor too; true by default.
     pub includes_itself: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
 pub enum ByteOrder {
     #[default]

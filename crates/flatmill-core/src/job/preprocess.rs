@@ -12,6 +12,12 @@ pub struct Preprocess {
     pub rules: Vec<Rule>,
 }
 
+impl Preprocess {
+    pub fn applies(&self) -> bool {
+        self.enabled != Some(false) && !self.rules.is_empty()
+    }
+}
+
 // The keys of all rules in one table, so that a wrong one is refused at its own line.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table such as { rule = \"slice\", length = 80 }")]

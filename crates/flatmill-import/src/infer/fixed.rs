@@ -17,10 +17,12 @@ use crate::draft::{Draft, Table};
 use crate::field::{UniqueNames, snake};
 
 /// A record type.
-struct Shape {
-    prefix: Option<String>,
-    profile: Profile,
-    fields: Vec<(String, Range<usize>)>,
+pub struct Shape {
+    pub prefix: Option<String>,
+    pub profile: Profile,
+    pub fields: Vec<(String, Range<usize>)>,
+    /// Whether the user gave the boundaries, so that none is in doubt.
+    pub is_stated: bool,
 }
 
 pub fn job(input: &Input<'_>, sample: &Sample, mut draft: Draft) -> Result<Draft> {
@@ -63,7 +65,11 @@ pub fn job(input: &Input<'_>, sample: &Sample, mut draft: Draft) -> Result<Draft
     if edges.heading.is_none() {
         draft.note(None, "no heading row was found, so the fields are numbered");
     }
+    typed(input, &shapes, draft)
+}
 
+/// Adds the record types, each field with the type that all its values have.
+pub fn typed(input: &Input<'_>, shapes: &[Shape], mut draft: Draft) -> Result<Draft> {
     let tallies = loop {
         let mut tallies: Vec<_> = shapes.iter().map(|shape| vec![Tally::default(); shape.fields.len()]).collect();
         let mut trial = draft.clone();
@@ -83,7 +89,7 @@ pub fn job(input: &Input<'_>, sample: &Sample, mut draft: Draft) -> Result<Draft
 }
 
 /// The profiles of all the records, and whether those are of one length in UTF-8.
-fn survey(input: &Input<'_>, draft: &Draft, may_differ: bool, by_bytes: bool) -> Result<(Prefixes, bool)> {
+pub fn survey(input: &Input<'_>, draft: &Draft, may_differ: bool, by_bytes: bool) -> Result<(Prefixes, bool)> {
     let (mut trial, mut prefixes) = (draft.clone(), Prefixes::new(may_differ, by_bytes));
     let (mut least, mut most) = (usize::MAX, 0);
     trial.input().set("max_line_length", LONGEST_LINE);
@@ -123,7 +129,7 @@ fn shapes(prefixes: &Prefixes, edges: &Edges, lines: &[&str]) -> Vec<Shape> {
             };
             (names.free(&if name.is_empty() { format!("field_{}", at + 1) } else { name }), span)
         };
-        Shape { fields: spans.into_iter().enumerate().map(field).collect(), prefix, profile }
+        Shape { fields: spans.into_iter().enumerate().map(field).collect(), prefix, profile, is_stated: false }
     };
     types.into_iter().map(shape).collect()
 }
@@ -132,11 +138,15 @@ impl Shape {
     /// Without tallies, every field is text.
     fn table(&self, tallies: Option<&[Tally]>) -> Table {
         let field = |(at, (name, span)): (usize, &(String, Range<usize>))| {
-            let mut field = Table::named(name).with("width", span.len());
+            let mut field = Table::named(name);
+            if span.start != at.checked_sub(1).map_or(0, |before| self.fields[before].1.end) {
+                field.set("start", span.start + 1);
+            }
+            field.set("width", span.len());
             let Some(tally) = tallies.map(|tallies| &tallies[at]).filter(|_| at > 0 || self.prefix.is_none()) else {
                 return field;
             };
-            if !tally.is_temporal() && spans::may_touch(&self.profile, span) {
+            if !self.is_stated && !tally.is_temporal() && spans::may_touch(&self.profile, span) {
                 field.remark("may be several fields that touch");
             } else if tally.describe(&mut field)
                 && self.profile.is_ragged_right(span)
@@ -147,13 +157,17 @@ impl Shape {
             }
             field
         };
-        let record = match &self.prefix {
+        let mut record = match &self.prefix {
             Some(prefix) => {
                 let when = Table::default().with("start", 1).with("equals", prefix.as_str());
                 Table::named(format!("type_{prefix}")).with("when", when)
             }
             None => Table::default(),
         };
+        let longest = self.profile.longest();
+        if self.is_stated && self.fields.iter().all(|(_, span)| span.end < longest) {
+            record.set("length", longest);
+        }
         record.with("fields", self.fields.iter().enumerate().map(field).collect::<Vec<_>>())
     }
 }

@@ -5,6 +5,7 @@ mod delimited;
 mod edges;
 mod fixed;
 mod input;
+mod known;
 mod period;
 mod prefix;
 mod profile;
@@ -23,6 +24,7 @@ use flatmill_core::problem::show::Escaped;
 use crate::Imported;
 use crate::draft::Draft;
 use input::Input;
+pub use known::Known;
 use sample::Sample;
 
 /// A job that reads `input`, which messages call `name`, with no rejects. The input is copied to a temporary file.
@@ -31,17 +33,20 @@ pub fn infer(name: &str, mut input: impl Read, encoding: Option<&str>) -> Result
     let mut file = tempfile::tempfile().map_err(Error::spooling)?;
     let failure = |cause| Error::stopped(format!("cannot copy {} to a temporary file", Escaped(name))).because(cause);
     io::copy(&mut input, &mut file).map_err(failure)?;
-    infer_file(name, &file, encoding)
+    infer_file(name, &file, encoding, None)
 }
 
 /// The same for a regular file, which is read in place.
-pub fn infer_file(name: &str, file: &File, encoding: Option<&str>) -> Result<Imported> {
+pub fn infer_file(name: &str, file: &File, encoding: Option<&str>, known: Option<&Known>) -> Result<Imported> {
     let input = Input::new(name, file, charset(encoding)?);
     let sample = Sample::of(&input)?;
     let mut draft = Draft::default();
     draft.title(format!("Inferred from {name}."));
     if let Some(encoding) = encoding {
         draft.input().set("encoding", encoding);
+    }
+    if let Some(known) = known {
+        return known.job(&input, &sample, draft)?.finish(name);
     }
     match delimited::Guess::of(&sample) {
         Some(guess) => guess.job(&input, &sample, draft)?,
