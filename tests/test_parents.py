@@ -1,4 +1,4 @@
-"""A record keeps its parent in a reject file or a `source` output, though the record that closed another is left out."""
+"""A record keeps its parent in a reject file or a `source` output, though the one that closed another is left out."""
 
 import json
 import random
@@ -72,7 +72,9 @@ def test_the_parent_is_written_again_only_where_needed(flatmill: Flatmill) -> No
 
 def test_source_stops_before_a_record_changes_parents(flatmill: Flatmill) -> None:
     flatmill.job(JOB)
-    done = flatmill.run("-", "-o", "out.txt", "--to", "source", exit_code=3, input=b"B1\nE2     1\nF3     x\nN4     1\n")
+    done = flatmill.run(
+        "-", "-o", "out.txt", "--to", "source", exit_code=3, input=b"B1\nE2     1\nF3     x\nN4     1\n"
+    )
     assert b"line 4: in `source` this record would join an earlier one" in done.stderr
     assert not Path("out.txt").exists()
     done = flatmill.run("-", "--to", "source", exit_code=1, input=b"B1\nE2     1\nN3     x\nN4     1\n")

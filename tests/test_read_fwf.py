@@ -32,7 +32,9 @@ TABLE = "Part name  Count Bin\nHex bolts     12 A1\nNuts           7 B22\nWing n
 )
 def test_it_gives_what_pandas_gives(text, arguments):
     Path("in.txt").write_bytes(text.encode())
-    assert fm.read_fwf("in.txt", **arguments).to_arrow().to_pydict() == pd.read_fwf("in.txt", **arguments).to_dict("list")
+    assert fm.read_fwf("in.txt", **arguments).to_arrow().to_pydict() == pd.read_fwf("in.txt", **arguments).to_dict(
+        "list"
+    )
 
 
 def test_with_no_arguments_the_job_is_that_of_infer(flatmill):

@@ -312,7 +312,7 @@ def test_a_silent_server_times_out(
         assert "did not answer in time" in says(flatmill, url)
 
 
-def test_a_misplaced_url_keeps_its_password(flatmill: Flatmill) -> None:
+def test_a_url_given_as_the_job_keeps_its_password(flatmill: Flatmill) -> None:
     url = "ftp://partner:a{s3cr}@127.0.0.1/{inptu}"
     assert b"s3cr" not in flatmill.call("run", url, exit_code=2).stderr
     flatmill.job(f'output.to = "{url}"\n{RECORD}')

@@ -6,7 +6,7 @@ import io
 import json
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 from . import _native
 from ._errors import JobError
@@ -69,7 +69,7 @@ def sources(given: Sources | None) -> list[_native.Source]:
         return [source(given)]
     if not given:
         raise JobError("the list of sources is empty")
-    return [source(each) for each in given]
+    return [source(each) for each in cast(Sequence[Source], given)]
 
 
 def source(given: Source) -> _native.Source:
