@@ -17,8 +17,38 @@ from pathlib import Path
 
 LAYOUTS = 200
 TARGET = 0.95
-WORDS = ["oak", "ash", "maple", "birch", "walnut", "chestnut", "elm", "sycamore", "fir", "cedar", "larch", "juniper", "yew", "hornbeam"]
-HEADINGS = ["id", "name", "qty", "unit price", "town", "opened", "ref", "total due", "region", "kind", "last seen", "note", "rate", "account"]
+WORDS = [
+    "oak",
+    "ash",
+    "maple",
+    "birch",
+    "walnut",
+    "chestnut",
+    "elm",
+    "sycamore",
+    "fir",
+    "cedar",
+    "larch",
+    "juniper",
+    "yew",
+    "hornbeam",
+]
+HEADINGS = [
+    "id",
+    "name",
+    "qty",
+    "unit price",
+    "town",
+    "opened",
+    "ref",
+    "total due",
+    "region",
+    "kind",
+    "last seen",
+    "note",
+    "rate",
+    "account",
+]
 
 Rows = list[list[str]]
 Maker = Callable[[random.Random], str]

@@ -4,13 +4,20 @@ PEER is polars, duckdb or pandas. OUT ends in .csv or .parquet (snappy).
 Each peer imports only its own library, since start-up is part of the timing.
 """
 
+from __future__ import annotations
+
 import sys
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from workloads import WORKLOADS, Column
 
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
 
-def with_polars(columns: list[Column], source: str, target: str) -> None:
+
+def polars_frame(columns: list[Column], source: str) -> pl.LazyFrame:
     import polars as pl
 
     def field(c: Column) -> pl.Expr:
@@ -37,7 +44,11 @@ def with_polars(columns: list[Column], source: str, target: str) -> None:
         return pl.when(number != int(c.null)).then(number)
 
     lines = pl.scan_lines(source, name="line")
-    frame = lines.select(field(c).alias(c.name) for c in columns)
+    return lines.select(field(c).alias(c.name) for c in columns)
+
+
+def with_polars(columns: list[Column], source: str, target: str) -> None:
+    frame = polars_frame(columns, source)
     if target.endswith(".csv"):
         frame.sink_csv(target)
     else:
@@ -73,7 +84,7 @@ def with_duckdb(columns: list[Column], source: str, target: str) -> None:
     )
 
 
-def with_pandas(columns: list[Column], source: str, target: str) -> None:
+def pandas_frame(columns: list[Column], source: str) -> pd.DataFrame:
     import pandas as pd
     import pyarrow as pa
 
@@ -96,6 +107,11 @@ def with_pandas(columns: list[Column], source: str, target: str) -> None:
         elif c.type == "decimal":
             whole = values.astype("int64[pyarrow]").astype(pd.ArrowDtype(pa.decimal128(19, 0)))
             frame[c.name] = (whole * Decimal(1).scaleb(-c.scale)).astype(pd.ArrowDtype(pa.decimal128(c.width, c.scale)))
+    return frame
+
+
+def with_pandas(columns: list[Column], source: str, target: str) -> None:
+    frame = pandas_frame(columns, source)
     if target.endswith(".csv"):
         frame.to_csv(target, index=False)
     else:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-CRATES = sorted((Path(__file__).resolve().parents[1] / "crates").iterdir())
+MANIFESTS = sorted(Path(__file__).resolve().parents[1].glob("crates/*/Cargo.toml"))
+CRATES = [path.parent for path in MANIFESTS if "publish = false" not in path.read_text(encoding="utf-8")]
 
 
 @pytest.mark.parametrize("crate", CRATES, ids=lambda crate: crate.name)

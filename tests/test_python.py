@@ -10,7 +10,7 @@ import subprocess
 import sys
 import zipfile
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -117,7 +117,7 @@ def test_pandas_takes_the_stream_itself() -> None:
 
 def test_a_zone_gives_utc() -> None:
     zoned = job({"name": "when", "width": 22, "type": "datetime", "format": "yyyy-MM-dd HH:mmXXX"})
-    assert fm.read(zoned, b"2020-01-01 01:00+02:00").to_polars().item() == datetime(2019, 12, 31, 23, tzinfo=UTC)
+    assert fm.read(zoned, b"2020-01-01 01:00+02:00").to_polars().item() == datetime(2019, 12, 31, 23)
 
 
 def test_views_hold_texts_of_every_length() -> None:

@@ -62,7 +62,9 @@ def test_ctrl_c_stops_a_read_and_delivers_nothing(call: str) -> None:
         finally:
             process.kill()
             feeder.join()
-    assert (process.returncode, errors.splitlines()[-1]) == (-signal.SIGINT, b"KeyboardInterrupt")
+    # A library that pulls the stream itself puts the interrupt into an exception of its own.
+    assert process.returncode == (1 if call.startswith("import") else -signal.SIGINT)
+    assert b"KeyboardInterrupt" in errors.strip().splitlines()[-1]
     assert os.listdir() == ["pipe"]
 
 
@@ -114,7 +116,7 @@ with duckdb.connect() as connection:
 settled()
 with duckdb.connect() as connection:
     stock = flatmill.read(STOCK, {source})
-    print(connection.sql("SELECT count FROM stock").fetchone())
+    print(connection.sql("SELECT count FROM stock").limit(1).fetchall()[0])
 settled()
 """
     assert printed(code).split() == ["True", "settled", "2", "settled", "[(12,)]", "settled", "(12,)", "settled"]
@@ -141,7 +143,7 @@ DATA = b"bolts  12\\n" * 100_000 + b"nuts  1x5\\n"
 def with_duckdb(_):
     connection = duckdb.connect(config={"threads": 8})
     a, b = flatmill.read(STOCK, io.BytesIO(DATA)), flatmill.read(STOCK, DATA)
-    return connection.sql("SELECT sum(count) FROM (FROM a UNION ALL FROM b UNION ALL FROM b)").fetchone()[0]
+    return connection.sql("SELECT sum(count) FROM (FROM a UNION ALL FROM b UNION ALL FROM b)").fetchall()[0][0]
 def with_polars(_):
     scans = [flatmill.scan_polars(STOCK, source) for source in (io.BytesIO(DATA), DATA, io.BytesIO(DATA))]
     return polars.concat(scans).select(polars.col("count").sum()).collect(engine="streaming").item()

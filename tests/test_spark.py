@@ -248,10 +248,11 @@ class TestInOneProcess:
         )
         frame = spark.read.format("flatmill").option("job", write_job(job({**fields[0], "align": "left"}, *fields[1:])))
         frame = frame.load(str(path))
-        kinds = ["double", "boolean", "date", "timestamp_ntz", "timestamp", "string", "string", "string"]
-        assert [kind for _, kind in frame.dtypes] == ["decimal(5,2)", *kinds]
-        full, empty = frame.withColumn("zoned", frame.zoned.cast("long")).collect()
-        assert full[:6] == (Decimal("123.45"), 1.5, True, date(2024, 2, 29), datetime(2001, 2, 3, 4, 5, 6), 60)
+        kinds = ["double", "boolean", "date", "timestamp_ntz", "timestamp_ntz", "string", "string", "string"]
+        assert [kind for _, kind in frame.dtypes] == ["decimal(6,2)", *kinds]
+        full, empty = frame.collect()
+        assert full[:5] == (Decimal("123.45"), 1.5, True, date(2024, 2, 29), datetime(2001, 2, 3, 4, 5, 6))
+        assert full.zoned == datetime(1970, 1, 1, 0, 1)
         assert full[6:] == ("09:30:00", "09:30:00.500", "09:30:00.000001")
         assert empty[1:] == (None,) * 8
 

@@ -11,7 +11,6 @@ use std::time::Instant;
 
 use arrow_array::RecordBatch;
 use arrow_schema::ArrowError;
-use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
 use crate::failure::Failure;
@@ -159,17 +158,10 @@ impl Pass {
 
     /// Does something that needs the GIL for a consumer that takes no Python exception.
     fn attached(&mut self, action: impl FnOnce(&mut Pass, Python<'_>) -> PyResult<()>) {
-        let done = Python::try_attach(|py| {
-            if let Err(error) = action(self, py) {
-                self.give_up(&error);
-                if error.is_instance_of::<PyKeyboardInterrupt>(py) {
-                    // SAFETY: it has no preconditions. It raises the interrupt again once the consumer has returned.
-                    unsafe { pyo3::ffi::PyErr_SetInterrupt() };
-                }
-            }
-        });
-        if done.is_none() {
-            self.give_up("Python is shutting down");
+        match Python::try_attach(|py| action(self, py).map_err(|error| error.to_string())) {
+            Some(Ok(())) => {}
+            Some(Err(error)) => self.give_up(error),
+            None => self.give_up("Python is shutting down"),
         }
     }
 
