@@ -113,7 +113,7 @@ def by_pandas(path: Path, has_heading: bool, **options: object) -> Rows:
 
 
 def keeps_values(found: Rows, rows: Rows) -> bool:
-    """Whether each row's words come back as they were, however they fell into fields. A heading may be read as a row."""
+    """Whether each row's words come back as they were, in whichever fields. A heading may be read as a row."""
     words = [[" ".join(row).split() for row in table] for table in (found[-len(rows) :], rows)]
     return words[0] == words[1]
 

@@ -86,7 +86,7 @@ pub fn set_path(path: &str, line: usize, draft: &mut Draft) {
 
 /// In lower case, with one `_` for whatever is between its letters and digits.
 pub fn snake(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = pattern!(r"[\pL\pN][\pL\pN\pM]*").find_iter(text).map(|word| word.as_str());
     words.collect::<Vec<_>>().join("_").to_lowercase()
 }
 

@@ -40,6 +40,7 @@ pub struct Entry {
     pub usage: Option<Usage>,
     pub sign: Option<Sign>,
     pub synchronized: bool,
+    pub blank_when_zero: bool,
     pub occurs: Option<u64>,
     /// References are a name, then the groups that qualify it.
     pub depending_on: Option<Vec<String>>,
@@ -194,7 +195,11 @@ impl<'a> Parser<'a> {
                 self.pass(&["LEFT", "RIGHT"]);
                 entry.synchronized = true;
             }
-            "JUST" | "JUSTIFIED" | "BLANK" => _ = self.pass(&["RIGHT", "WHEN", "ZERO", "ZEROS", "ZEROES"]),
+            "JUST" | "JUSTIFIED" => _ = self.pass(&["RIGHT"]),
+            "BLANK" => {
+                self.pass(&["WHEN", "ZERO", "ZEROS", "ZEROES"]);
+                entry.blank_when_zero = true;
+            }
             "OCCURS" => {
                 let least = self.number()?;
                 let most = if self.pass(&["TO"]) { self.number()? } else { least };

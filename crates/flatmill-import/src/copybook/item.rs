@@ -115,7 +115,7 @@ fn size(entry: &Entry) -> Result<u64, String> {
         (Some(picture), _) => picture,
     };
     let (class, digits) = (picture.class(), picture.count("9"));
-    let fewest_bytes = || ((digits as f64 * 10f64.log2() + picture.count("S") as f64) / 8.0).ceil() as u64;
+    let fewest_bytes = |sign_bits: u64| ((digits as f64 * 10f64.log2() + sign_bits as f64) / 8.0).ceil() as u64;
     let characters = picture.size() + u64::from(entry.sign.is_some_and(|sign| sign.separate));
     Ok(match (usage, class) {
         (Usage::Display, Class::Wide) | (Usage::Wide, _) => 2 * characters,
@@ -128,12 +128,13 @@ fn size(entry: &Entry) -> Result<u64, String> {
         }
         (Usage::Packed, Class::Numeric) => digits / 2 + 1,
         (Usage::Nibbles, Class::Numeric) => digits.div_ceil(2),
-        (Usage::Compact, Class::Numeric) => fewest_bytes(),
+        (Usage::Compact, Class::Numeric) => fewest_bytes(picture.count("S")),
         (Usage::Binary | Usage::Native, Class::Numeric) => match digits {
             ..=4 => 2,
             5..=9 => 4,
             10..=18 => 8,
-            _ => fewest_bytes(),
+            // As in the smaller sizes, a sign has room whether or not it is used.
+            _ => fewest_bytes(1),
         },
         _ => return Err(format!("has a usage that the picture {} cannot have", picture.written)),
     })

@@ -76,7 +76,7 @@ fn tests(records: &[Item]) -> Option<Vec<(u64, String)>> {
 }
 
 fn explain_views(draft: &mut Draft) {
-    let null = || Table::default().with("action", "null").with("log", true);
+    let logged = |action: &str| Table::default().with("action", action).with("log", true);
     let errors = draft.table("errors");
     for line in [
         "Some fields are views of the same bytes, and every view is output. A value that does not fit its view is",
@@ -87,5 +87,6 @@ fn explain_views(draft: &mut Draft) {
     ] {
         errors.comment(line);
     }
-    errors.set("unparsable_field", null()).set("processing_error", null());
+    errors.set("unparsable_field", logged("null")).set("processing_error", logged("null"));
+    errors.set_because("short_line", logged("read_possible"), "a record may end with one of its shorter views");
 }

@@ -29,6 +29,17 @@ impl Reading {
 
 /// Adds to `field`, which has its name and position. `mainframe` says that the data's text is EBCDIC.
 pub fn reading(entry: &Entry, field: Table, mainframe: bool) -> Reading {
+    let mut reading = by_usage(entry, field, mainframe);
+    let is_suppressed = |picture: &Picture| picture.class() == Class::Edited && picture.count("9*") == 0;
+    let is_number = reading.field.get("type").is_some() || reading.formula.is_some();
+    let is_display = entry.usage.is_none_or(|usage| usage == Usage::Display);
+    if is_number && is_display && (entry.blank_when_zero || entry.picture.as_ref().is_some_and(is_suppressed)) {
+        reading.field.set("if_empty", Table::default().with("default", "0"));
+    }
+    reading
+}
+
+fn by_usage(entry: &Entry, field: Table, mainframe: bool) -> Reading {
     let left_out = |field: Table, why| Reading::plain(field.with("ignore", true)).noted(why);
     let usage = entry.usage.unwrap_or(Usage::Display);
     let (picture, class) = match (&entry.picture, usage) {
@@ -58,9 +69,9 @@ pub fn reading(entry: &Entry, field: Table, mainframe: bool) -> Reading {
             let fills_64_bits = usage != Usage::Binary && !signed && (digits > 9 || picture.count("X") == 8);
             let reading = number(picture, digits.max(if fills_64_bits { 20 } else { 0 }), field, Some(binary));
             match usage {
-                _ if digits > INTEGER_DIGITS => {
-                    reading.noted("has more digits than IBM's binary, and is taken to have the fewest bytes that fit")
-                }
+                _ if digits > INTEGER_DIGITS => reading.noted(
+                    "has more digits than IBM's binary, and is taken to have the fewest bytes that fit a signed one",
+                ),
                 Usage::Native if !mainframe => reading.noted("is read as big-endian, which COMP-5 from a PC is not"),
                 _ => reading,
             }
@@ -93,8 +104,12 @@ fn edited(picture: &Picture, field: Table, overpunch: Option<&str>) -> Reading {
     let order: String = picture.symbols().filter(|symbol| "+-$*9Z".contains(*symbol)).collect();
     // Some tools take `S` in an edited picture for an overpunch, which `storage` reads only among bare digits.
     let is_punched = overpunch.is_some() && has(".,");
-    let needs_formula =
-        is_punched || has("C") || (order.starts_with(['+', '-']) && has("$*")) || (has("*") && !has("9"));
+    let is_sign_apart = picture.symbols().rev().nth(1) == Some('B') && picture.written.ends_with(['+', '-']);
+    let needs_formula = is_punched
+        || is_sign_apart
+        || has("C")
+        || (order.starts_with(['+', '-']) && has("$*"))
+        || (has("*") && !has("9"));
     if has("E") || !picture.is_one_number() || (needs_formula && has("VP")) {
         return Reading::plain(field).noted("has a picture that is not read as a number, and stays text as written");
     }

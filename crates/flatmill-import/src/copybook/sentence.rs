@@ -27,7 +27,8 @@ pub fn sentences(layout: &Layout, draft: &mut Draft) -> Result<Vec<Vec<Word>>> {
             before.split_whitespace().next_back().is_some_and(|word| is_one_of(word, &["PIC", "PICTURE", "IS"]))
         };
         match indicator {
-            '*' | '/' | 'd' | 'D' => {}
+            '*' | '/' => {}
+            'd' | 'D' => draft.note(number, "a `D` in column 7 marks a line for debugging, which is left out"),
             '-' => match lines.last_mut() {
                 Some((_, before)) => join(before, code.trim_start()),
                 None => return layout.refuse(number, "a `-` in column 7 continues a line, but none comes before"),

@@ -6,7 +6,7 @@ use flatmill_core::error::Result;
 use flatmill_core::format::delimited::{Marks, folded};
 use flatmill_core::problem::Kind;
 
-use super::edges::{self, Edges, MOST_HEADER_LINES, is_figure, records};
+use super::edges::{self, Edges, MOST_HEADER_LINES, is_figure, is_null, records};
 use super::input::{Input, LONGEST_LINE, allow_short_lines};
 use super::profile::Profile;
 use super::sample::{Sample, is_blank, is_rule};
@@ -25,6 +25,21 @@ struct Row {
     /// Its lines' places, from 0.
     lines: std::ops::Range<usize>,
     cells: Vec<String>,
+}
+
+impl Row {
+    fn filled(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(String::as_str).filter(|cell| !is_blank(cell))
+    }
+
+    fn is_ruled(&self, sample: &Sample) -> bool {
+        sample.head.get(self.lines.end).is_some_and(|line| is_rule(line))
+    }
+}
+
+/// Whether a cell is a number, a date or a time.
+fn is_value(cell: &str) -> bool {
+    cell.split_whitespace().next().is_some() && cell.split_whitespace().all(is_figure)
 }
 
 /// A record type: what its first cell holds, and its number of cells.
@@ -75,17 +90,39 @@ impl Guess {
         let footer_lines = edges::footer(sample, |_| is_odd);
         let is_full = |row: &Row| row.cells.len() >= width || 2 * row.cells.len() > width + 1;
         let first = self.rows.iter().take(MOST_HEADER_LINES).position(is_full).unwrap_or(0);
-        let (row, below) = (&self.rows[first], &self.rows[first + 1..]);
+        // A spreadsheet pads its titles with empty cells.
+        let is_title = |row: &&Row| 2 * row.filled().count() <= width && !row.filled().any(is_value);
+        let padded = first + self.rows[first..].iter().take(MOST_HEADER_LINES).take_while(is_title).count();
+        let is_named = |at: usize| match &self.rows[at..] {
+            [row, below, ..] => {
+                row.filled().count() == width && below.filled().any(is_value) && self.is_heading(at, sample)
+            }
+            _ => false,
+        };
+        let at = if is_named(padded) { padded } else { first };
+        let row = &self.rows[at];
+        let heading = self.is_heading(at, sample).then_some(row);
+        let header_lines = match heading {
+            Some(row) => row.lines.end + usize::from(row.is_ruled(sample)),
+            // With no heading below it, a row of several cells may be a record.
+            None => self.rows[..at].iter().find(|row| row.cells.len() > 1).unwrap_or(row).lines.start,
+        };
+        (Edges { header_lines, footer_lines, heading: None }, heading)
+    }
+
+    fn is_heading(&self, at: usize, sample: &Sample) -> bool {
+        let (row, below) = (&self.rows[at], &self.rows[at + 1..]);
         let recurs =
             |(at, cell): (usize, &String)| !cell.is_empty() && below.iter().any(|row| row.cells.get(at) == Some(cell));
-        let is_value =
-            |cell: &String| cell.split_whitespace().next().is_some() && cell.split_whitespace().all(is_figure);
-        let is_ruled = sample.head.get(row.lines.end).is_some_and(|line| is_rule(line));
-        let has_figures = below.first().is_some_and(|row| row.cells.iter().any(is_value));
-        let is_heading =
-            is_ruled || (!row.cells.iter().any(is_value) && (has_figures || !row.cells.iter().enumerate().any(recurs)));
-        let header_lines = if is_heading { row.lines.end + usize::from(is_ruled) } else { row.lines.start };
-        (Edges { header_lines, footer_lines, heading: None }, is_heading.then_some(row))
+        let next = below.first().map_or(&[][..], |row| &row.cells);
+        let figures: Vec<_> = (0..next.len()).filter(|&column| is_value(&next[column])).collect();
+        // A first column of row numbers often has no heading.
+        let is_word = |&column: &usize| {
+            row.cells.get(column).is_some_and(|cell| !is_null(cell) && (column == 0 || !is_blank(cell)))
+        };
+        let is_unlike =
+            if figures.is_empty() { !row.cells.iter().enumerate().any(recurs) } else { figures.iter().any(is_word) };
+        row.is_ruled(sample) || (is_unlike && !row.filled().any(is_value))
     }
 
     pub fn job(&self, input: &Input<'_>, sample: &Sample, mut base: Draft) -> Result<Draft> {
@@ -119,6 +156,8 @@ impl Guess {
         edges.write(sample, &mut draft);
         if heading.is_some() && !tallies[0].iter().any(|tally| tally.describe(&mut Table::default())) {
             draft.note(None, "the first row is taken for headings, though the rows below are text too");
+        } else if heading.is_none() {
+            draft.note(None, "no heading row was found, so the fields are numbered");
         }
         for ((key, _), tallies) in shapes.iter().zip(&tallies) {
             let mut names = UniqueNames::default();

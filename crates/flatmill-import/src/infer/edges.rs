@@ -106,21 +106,24 @@ pub fn misfits(body: &Profile, line: &str) -> bool {
 /// How many fields of numbers or dates have a word in or just beside them in this line.
 fn words_over_numbers(body: &Profile, line: &str) -> usize {
     let (own, runs) = (body.like(line), body.runs());
+    let words = own.runs();
     let is_worded = |&at: &usize| {
         let run = &runs[at];
         let from = at.checked_sub(1).map_or(0, |before| runs[before].end + 1);
         let is_beside =
-            !own.has(run.clone(), INK) && own.runs().iter().any(|word| from <= word.start && word.end <= run.start);
+            !own.has(run.clone(), INK) && words.iter().any(|word| from <= word.start && word.end <= run.start);
         let has_digits = run.clone().any(|column| body.at(column) & INK == DIGIT);
-        let is_word =
-            own.has(run.clone(), LETTER) && !own.has(run.clone(), DIGIT) && !is_null(body.cut(line, run.clone()));
+        let is_absent = |word: &std::ops::Range<usize>| {
+            word.start < run.end && run.start < word.end && is_null(body.cut(line, word.clone()))
+        };
+        let is_word = own.has(run.clone(), LETTER) && !own.has(run.clone(), DIGIT) && !words.iter().any(is_absent);
         let is_numbered = own.has(run.clone(), LETTER) && !body.has(run.clone(), LETTER) && own.has(run.clone(), DIGIT);
         has_digits && (is_word || is_numbered || is_beside)
     };
     (0..runs.len().min(200)).filter(is_worded).count()
 }
 
-fn is_null(word: &str) -> bool {
+pub fn is_null(word: &str) -> bool {
     NULL_WORDS.contains(&snake(word).as_str())
 }
 

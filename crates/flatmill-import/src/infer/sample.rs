@@ -1,5 +1,7 @@
 //! The lines at a file's two ends, and the files that are not flat text.
 
+use std::sync::LazyLock;
+
 use flatmill_core::encoding::Encoding;
 use flatmill_core::error::Result;
 use flatmill_core::format::lines::SNIFF_BYTES;
@@ -17,6 +19,8 @@ const OTHERS: [(&str, &str, &str); 4] = [
     (r"\A\s*ISA[^\w\s]\d\d[^\w\s]", "EDI (X12)", "edi"),
     (r"\A\s*(UNA[^\w]{6}\s*UNB|UNB\+[A-Z]{4})", "EDI (EDIFACT)", "edi"),
 ];
+static STARTS: LazyLock<RegexSet> =
+    LazyLock::new(|| RegexSet::new(OTHERS.map(|(start, ..)| start)).expect("valid patterns"));
 
 pub struct Sample {
     /// The first physical lines, blank ones too.
@@ -44,8 +48,7 @@ impl Sample {
         let (mut text, mut bad) = (Vec::new(), Vec::new());
         encoding.decode(bytes, &mut text, &mut bad);
         let text = String::from_utf8_lossy(&text);
-        let others = RegexSet::new(OTHERS.map(|(start, ..)| start)).expect("valid patterns");
-        if let Some((_, format, page)) = others.matches(&text).iter().next().map(|index| OTHERS[index]) {
+        if let Some((_, format, page)) = STARTS.matches(&text).iter().next().map(|index| OTHERS[index]) {
             let why = format!("it is {format}, for which no job is inferred; docs/{page}.md shows how to write one");
             return Err(input.refusal(&why));
         }

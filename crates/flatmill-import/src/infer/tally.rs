@@ -90,6 +90,8 @@ pub struct Tally {
     /// Whether all values are digits alone, and whether any has a zero before another digit.
     is_digits: bool,
     has_zeros: bool,
+    /// Whether a column of its record has decimal commas.
+    is_among_commas: bool,
 }
 
 impl Default for Tally {
@@ -113,6 +115,7 @@ impl Default for Tally {
             is_boolean: true,
             is_digits: true,
             has_zeros,
+            is_among_commas: false,
         }
     }
 }
@@ -122,6 +125,9 @@ pub fn add(tallies: &mut [Tally], batch: &RecordBatch) {
     for (tally, column) in tallies.iter_mut().zip(batch.columns()) {
         tally.extend(column.as_string::<i32>().iter().flatten());
     }
+    let has_commas = |tally: &Tally| !tally.numbers.is_empty() && tally.numbers.iter().all(|n| n.syntax.point == ',');
+    let is_among_commas = tallies.iter().any(has_commas);
+    tallies.iter_mut().for_each(|tally| tally.is_among_commas = is_among_commas);
 }
 
 impl Tally {
@@ -205,6 +211,14 @@ impl Tally {
             }
             (_, [first, second, ..]) if first.syntax.point == ',' && second.has_groups => {
                 "a number, but no value shows whether its comma marks decimals or thousands".into()
+            }
+            (_, [first, .., last])
+                if last.has_groups
+                    && last.syntax.point == ','
+                    && first.syntax.point == '.'
+                    && (first.least_scale == 0 || self.is_among_commas) =>
+            {
+                "a number, but no value shows whether its point marks decimals or thousands".into()
             }
             (_, [numbers, ..]) if !(numbers.overflows && numbers.scale == 0) => {
                 numbers.describe(field);

@@ -8,7 +8,7 @@ mod statements;
 
 use flatmill_core::error::Result;
 
-use crate::draft::{Draft, Table};
+use crate::draft::{Draft, Table, Value};
 use crate::field::{self, UniqueNames};
 use crate::layout::Layout;
 use crate::tokens::{Cursor, Skipped, Token};
@@ -37,13 +37,16 @@ pub fn draft(layout: &Layout) -> Result<Draft> {
             continue;
         } else if is_inside && statement[0].is("infile") {
             lrecl = infile::translate(Cursor::new(layout, &statement[1..]), &declared, &mut draft)?;
+        } else if statement[0].is("data") && statement.iter().any(|token| token.is("drop keep rename where")) {
+            draft.note(statement[0].line, "the data set's options are not translated");
         } else if !statement[0].is(IDLE) || is_assignment(statement) {
             skipped.add(statement[0]);
         }
     }
     skipped.note(&mut draft);
     let all = || step.shared.iter().chain(step.types.iter().flat_map(|(_, variables)| variables));
-    let is_stored = |variable: &Variable| variable.keys.get("storage").is_some_and(|kind| *kind != "overpunch".into());
+    let is_text = |storage: &Value| ["overpunch", "overpunch_leading"].map(Value::from).contains(storage);
+    let is_stored = |variable: &Variable| !variable.keys.get("storage").is_none_or(is_text);
     if let Some(stored) =
         all().find(|variable| is_stored(variable)).filter(|_| draft.input().get("record_length").is_none())
     {

@@ -1,7 +1,7 @@
 //! A row's type, as people write it: in words, as a picture, or by its decimals and format.
 
 use flatmill_core::error::Result;
-use flatmill_core::problem::show::Quoted;
+use flatmill_core::problem::show::{Quoted, counted};
 use regex::Captures;
 
 use super::grid::{Row, Sheet};
@@ -58,11 +58,23 @@ impl Picture {
         self.symbols.chars().filter(|c| !"SV".contains(*c)).count() as u32
     }
 
+    fn is_text(&self) -> bool {
+        self.symbols.starts_with(['X', 'A'])
+    }
+
+    fn scale(&self) -> Option<u32> {
+        self.symbols.split_once(['V', '.']).map(|(_, decimals)| decimals.trim_end_matches('-').len() as u32)
+    }
+
+    /// Whether it has a point or a sign that takes no position.
+    fn implies(&self) -> bool {
+        self.symbols.contains(['V', 'S'])
+    }
+
     fn keys(&self) -> Option<Table> {
-        let (symbols, is_signed) = (&self.symbols, self.symbols.starts_with('S'));
-        let scale = symbols.split_once(['V', '.']).map(|(_, decimals)| decimals.trim_end_matches('-').len() as u32);
+        let (symbols, is_signed, scale) = (&self.symbols, self.symbols.starts_with('S'), self.scale());
         let keys = match scale {
-            _ if symbols.starts_with(['X', 'A']) => return Some(Table::default()),
+            _ if self.is_text() => return Some(Table::default()),
             Some(scale) => field::decimal(scale, symbols.contains('V')),
             None if symbols.bytes().all(|symbol| symbol == b'9') => return None,
             None => field::integer(self.width()),
@@ -78,8 +90,10 @@ impl Picture {
     }
 }
 
+/// Of two, the one that says most of the value, since the other may only be how it is displayed.
 fn picture(sheet: &Sheet<'_>, row: &Row) -> Option<Picture> {
-    Picture::of(sheet.cell(row, Role::Format)).or_else(|| Picture::of(sheet.cell(row, Role::Type)))
+    let pictures = [Role::Type, Role::Format].into_iter().filter_map(|role| Picture::of(sheet.cell(row, role)));
+    pictures.max_by_key(|picture| (picture.implies(), picture.scale().is_some()))
 }
 
 /// The width that a type such as `X(10)` or `char(10)` states.
@@ -104,6 +118,19 @@ fn word(written: &str) -> Option<Word> {
     find(head).or_else(|| find(head.split([' ', ',', ':']).next()?))
 }
 
+/// The decimals in their own column, or in a type such as `decimal(7,2)`.
+fn scale(sheet: &Sheet<'_>, row: &Row) -> Result<Option<u32>> {
+    let written = sheet.cell(row, Role::Type);
+    let inline = pattern!(r"(?i)[0-9] ?[,.;] ?([0-9]{1,2})\)?$|([0-9]{1,2}) (?:implied )?dec").captures(written);
+    let inline = inline.filter(|_| Picture::of(written).is_none());
+    let inline = inline.and_then(|found| found.get(1).or(found.get(2))?.as_str().parse().ok());
+    Ok(positions::number(sheet, row, sheet.cell(row, Role::Decimals))?.map(|scale| scale as u32).or(inline))
+}
+
+fn decimals(scale: u32) -> String {
+    counted(scale.into(), "decimal")
+}
+
 /// The keys of the row's type, or `None` for digits that may be a code.
 pub fn keys(sheet: &Sheet<'_>, row: &Row, name: &str, width: Option<u32>, draft: &mut Draft) -> Result<Option<Table>> {
     let (written, format, line) = (sheet.cell(row, Role::Type), sheet.cell(row, Role::Format), row.line);
@@ -125,28 +152,33 @@ pub fn keys(sheet: &Sheet<'_>, row: &Row, name: &str, width: Option<u32>, draft:
         }
         return field::temporal(&[pattern]).map_or_else(|why| text(&why, draft), |keys| Ok(Some(keys)));
     }
+    let scale = scale(sheet, row)?;
     let picture = picture(sheet, row);
-    if let Some(keys) = picture.as_ref().and_then(Picture::keys) {
-        if let Some((stated, width)) = self::width(sheet, row).zip(width).filter(|(stated, width)| stated != width)
-            && picture.is_some_and(|picture| picture.symbols.contains(['V', 'S']))
-        {
-            return text(&format!("its picture takes {stated} positions, but the field has {width}"), draft);
+    if let Some(picture) = &picture {
+        if let Some(width) = width.filter(|&width| picture.implies() && width != picture.width()) {
+            return text(&format!("its picture takes {} positions, but the field has {width}", picture.width()), draft);
         }
-        return Ok(Some(keys));
-    }
-    if picture.is_none() && !format.is_empty() && self::word(format).is_none() {
+        match (picture.scale(), scale.filter(|&scale| scale > 0), picture.keys()) {
+            (Some(own), Some(other), _) if own != other => {
+                return text(&format!("its picture has {}, but the sheet also gives {other}", decimals(own)), draft);
+            }
+            (None, Some(scale), _) if picture.implies() => {
+                return Ok(Some(field::decimal(scale, false).with("storage", "overpunch")));
+            }
+            (None, Some(_), _) | (.., None) => {}
+            (.., keys) => return Ok(keys),
+        }
+    } else if !format.is_empty() && self::word(format).is_none() {
         draft.note(line, format!("the format {} is not translated", Quoted(format)));
     }
-    let inline = pattern!(r"(?i)[0-9] ?[,.] ?([0-9]{1,2})\)?$|([0-9]{1,2}) (?:implied )?dec").captures(written);
-    let inline = inline.and_then(|found| found.get(1).or(found.get(2))?.as_str().parse().ok());
-    let scale = positions::number(sheet, row, sheet.cell(row, Role::Decimals))?.map(|scale| scale as u32).or(inline);
-    let word = word.or(picture.map(|_| Word::Digits));
+    let word = word.or(picture.map(|picture| if picture.is_text() { Word::Text } else { Word::Digits }));
     Ok(Some(match (word, scale) {
         (Some(Word::Digits | Word::Integer | Word::Decimal | Word::Float) | None, Some(scale @ 1..)) => {
             let said = format!("{} {written} {description}", sheet.headings.text(Role::Decimals)).to_lowercase();
             if !said.contains("implied") {
                 let rule = format!(
-                    "a value with no point is taken to end in {scale} decimals; if it is whole, remove `implied`"
+                    "a value with no point is taken to end in {}; if it is whole, remove `implied`",
+                    decimals(scale)
                 );
                 draft.note(line, format!("in {}, {rule}", Quoted(name)));
             }

@@ -110,5 +110,7 @@ fn imply_decimals(command: &[Token<'_>], variables: &mut [Variable]) -> bool {
     }
     let is_plain = |variable: &Variable| variable.keys.get("type").is_some() && variable.keys.get("implied").is_none();
     let variable = variables.iter_mut().find(|variable| variable.name == name.text && is_plain(variable));
-    variable.map(|variable| variable.keys = field::decimal(divisor.text.len() as u32 - 1, true)).is_some()
+    // Stata would divide a value with a written point too, which `implied` does not, so such a value is rejected.
+    let keys = field::decimal(divisor.text.len() as u32 - 1, true).with("pattern", "[^.]*");
+    variable.map(|variable| variable.keys = keys).is_some()
 }
