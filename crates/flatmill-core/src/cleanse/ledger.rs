@@ -3,6 +3,7 @@
 use super::frame::Frame;
 use super::scope::Scope;
 use super::stray::Open;
+use super::total::Sums;
 use super::verdict::Finding;
 use super::{Cleanser, Source, Stated};
 use crate::format::Record;
@@ -36,7 +37,7 @@ impl Cleanser {
     pub(super) fn reckon(
         &self,
         frame: &Frame<'_>,
-        sums: &[Vec<i128>],
+        sums: &[Sums],
         header_lines: &[u64],
         ledger: &mut Ledger,
         findings: &mut Vec<Finding>,
@@ -58,7 +59,7 @@ impl Cleanser {
         }
         let Ledger { running, open, .. } = ledger;
         let upto = |end: usize| -> Vec<i128> {
-            running.iter().zip(sums).map(|(sum, own)| sum.wrapping_add(own[end])).collect()
+            running.iter().zip(sums).map(|(sum, own)| sum.wrapping_add(own.before(end))).collect()
         };
         let mut close = |scope: Scope, end: usize, by_trailer: bool| {
             self.close(block, &scope, &upto(end), (end, by_trailer), findings);
@@ -68,6 +69,9 @@ impl Cleanser {
                 self.totals.iter().any(|total| total.scopes.contains(&table))
                     || self.trailers(Some(table)).next().is_some()
             })
+            .collect();
+        let states: Vec<bool> = (0..self.tables.len() as u16)
+            .map(|table| self.totals.iter().any(|total| matches!(total.stated, Stated::Field(own, _) if own == table)))
             .collect();
         let mut depths = Vec::with_capacity(block.records.len());
         for (index, record) in block.records.iter().enumerate() {
@@ -88,7 +92,9 @@ impl Cleanser {
                     stated: Vec::new(),
                 });
             }
-            self.state(frame, index as u32, open);
+            if states[usize::from(record.table)] {
+                self.state(frame, index as u32, open);
+            }
             if let Some(scope) = open.pop_if(|scope| node.trailer && scope.depth == depth) {
                 close(scope, index + 1, true);
             }

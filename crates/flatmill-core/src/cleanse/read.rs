@@ -72,6 +72,9 @@ impl Cleanser {
         let on = On { field: Some(index), ..On::table(table, field.per_row) };
         let passed = frame.passing(on, &field.only_if, &mut found.faults);
         let active = passed.as_ref();
+        if active.is_some_and(|active| active.count_set_bits() == 0) {
+            return (new_null_array(&field.kind.arrow(), records.len()), passed.filter(|_| field.value.is_none()));
+        }
         let computed = field.value.as_ref().map(|value| frame.evaluate(On { active, ..on }, value, &mut found.faults));
         let Some(typist) = &field.typist else { return (computed.expect("a field is read or computed"), None) };
         let spelled = computed.map(|column| spell(&column, cells));

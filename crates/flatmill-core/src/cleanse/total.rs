@@ -1,10 +1,12 @@
 //! A control total, and what a block's records add to it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Int64Type};
+use arrow_buffer::BooleanBuffer;
 
 use super::Bound;
 use super::frame::{Frame, On};
@@ -34,36 +36,39 @@ pub enum Stated {
     Header(usize),
 }
 
+/// What a block's own records add to a total. For each term: the record of each row, and the sum before each row.
+pub struct Sums(Vec<(Vec<u32>, Vec<i128>)>);
+
+impl Sums {
+    /// Sums wrap, and their differences are right.
+    pub fn before(&self, end: usize) -> i128 {
+        let term = |(records, sums): &(Vec<u32>, Vec<i128>)| sums[records.partition_point(|&at| (at as usize) < end)];
+        self.0.iter().map(term).fold(0, i128::wrapping_add)
+    }
+}
+
 impl Total {
-    /// What the block's own records add before each record, and after the last.
-    pub(super) fn sums(&self, frame: &Frame<'_>, faults: &mut Vec<Fault>) -> Vec<i128> {
-        let mut sums = vec![0i128; frame.block.records.len() + 1];
-        for (table, sum, only) in &self.terms {
+    pub(super) fn sums(&self, frame: &Frame<'_>, faults: &mut Vec<Fault>) -> Sums {
+        let term = |(table, sum, only): &(usize, Option<Bound>, Option<Bound>)| {
             let on = On::table(*table, sum.iter().chain(only).any(|bound| bound.per_row));
             let (active, records) = (frame.passing(on, only, faults), frame.records(*table, on.per_row));
             let values = sum.as_ref().map(|sum| frame.evaluate(On { active: active.as_ref(), ..on }, sum, faults));
             let valid = values.as_ref().map_or(active.as_ref(), |values| values.nulls().map(|nulls| nulls.inner()));
-            let mut add = |value: &dyn Fn(usize) -> i128| {
-                for row in (0..records.len()).filter(|&row| valid.is_none_or(|valid| valid.value(row))) {
-                    let sum = &mut sums[records[row] as usize + 1];
-                    *sum = sum.wrapping_add(value(row));
-                }
-            };
-            match values.as_ref().map(|values| (values, Type::of(values.data_type()))) {
-                None => add(&|_| 1),
+            let own = records.partition_point(|&at| (at as usize) < frame.block.context.len())..records.len();
+            let sums = match values.as_ref().map(|values| (values, Type::of(values.data_type()))) {
+                None => running(own.clone(), valid, |_| 1),
                 Some((values, Type::Integer)) => {
                     let values = values.as_primitive::<Int64Type>().values();
-                    add(&|row| values[row].into());
+                    running(own.clone(), valid, |row| values[row].into())
                 }
                 Some((values, _)) => {
                     let values = values.as_primitive::<Decimal128Type>().values();
-                    add(&|row| values[row]);
+                    running(own.clone(), valid, |row| values[row])
                 }
-            }
-        }
-        sums[..=frame.block.context.len()].fill(0);
-        (1..sums.len()).for_each(|at| sums[at] = sums[at].wrapping_add(sums[at - 1]));
-        sums
+            };
+            (records[own].to_vec(), sums)
+        };
+        Sums(self.terms.iter().map(term).collect())
     }
 
     /// `None` stands for the file.
@@ -90,4 +95,15 @@ impl Total {
             false => "out of range".into(),
         }
     }
+}
+
+/// The sum of the valid values before each row, and after the last.
+fn running(rows: Range<usize>, valid: Option<&BooleanBuffer>, value: impl Fn(usize) -> i128) -> Vec<i128> {
+    let (mut sums, mut sum) = (Vec::with_capacity(rows.len() + 1), 0i128);
+    sums.push(0);
+    sums.extend(rows.map(|row| {
+        sum = sum.wrapping_add(value(row) & -i128::from(valid.is_none_or(|valid| valid.value(row))));
+        sum
+    }));
+    sums
 }

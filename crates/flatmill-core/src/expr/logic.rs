@@ -98,7 +98,7 @@ pub fn coalesce(nodes: Vec<Node>) -> Typed {
 fn decide(machine: &mut Machine<'_>, column: ArrayRef, rows: &BooleanBuffer) {
     if rows.count_set_bits() > 0 {
         let choice = machine.choices.last_mut().expect("a choice is open");
-        rows.set_indices().for_each(|row| choice.picks[row] = choice.columns.len());
+        rows.set_slices().for_each(|(start, end)| choice.picks[start..end].fill(choice.columns.len()));
         choice.columns.push(column);
         machine.active = &machine.active & &!rows;
     }

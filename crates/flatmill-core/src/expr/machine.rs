@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BooleanArray};
+use arrow_array::{Array, ArrayRef, BooleanArray, new_null_array};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 
 use super::Failure;
@@ -49,14 +49,27 @@ impl<'a> Machine<'a> {
         if result.len() != self.rows {
             result = self.gather(&Choice { columns: vec![result], picks: vec![0; self.rows] });
         }
+        let result = self.only(result, &self.without_failures(&self.active, 0));
         self.failures.sort_by_key(|&(row, _)| row);
         self.failures.dedup_by_key(|&mut (row, _)| row);
-        let kept = self.without_failures(&self.active, 0);
-        if kept.count_set_bits() < self.rows {
-            let dropped = BooleanArray::new(!&kept, None);
-            result = arrow_select::nullif::nullif(&result, &dropped).expect("both have a value for each row");
-        }
         (result, self.failures)
+    }
+
+    /// A column with nulls in all other rows. The writers rely on a null text having no bytes.
+    fn only(&mut self, column: ArrayRef, rows: &BooleanBuffer) -> ArrayRef {
+        let kept = rows & &self.valid(&column);
+        if kept.count_set_bits() == self.rows - column.null_count() {
+            return column;
+        }
+        if Type::of(column.data_type()) != Type::Text {
+            let dropped = BooleanArray::new(!&kept, None);
+            return arrow_select::nullif::nullif(&column, &dropped).expect("both have a value for each row");
+        }
+        let texts = Texts::of(&column);
+        self.texts(&kept, |row, out| {
+            out.push_str(texts.at(row));
+            Ok(())
+        })
     }
 
     pub fn pop(&mut self) -> ArrayRef {
@@ -153,7 +166,18 @@ impl<'a> Machine<'a> {
     }
 
     pub fn gather(&mut self, Choice { columns, picks }: &Choice) -> ArrayRef {
-        let places = picks.iter().enumerate().map(|(row, &pick)| (pick, row & stride(&columns[pick])));
+        // Most often all rows take the same branch.
+        if let Some(&first) = picks.first()
+            && picks.iter().fold(0, |differs, pick| differs | (pick ^ first)) == 0
+        {
+            match &columns[first] {
+                whole if whole.len() == self.rows => return whole.clone(),
+                null if null.is_null(0) => return new_null_array(null.data_type(), self.rows),
+                _ => {}
+            }
+        }
+        let strides: Vec<_> = columns.iter().map(stride).collect();
+        let places = picks.iter().enumerate().map(|(row, &pick)| (pick, row & strides[pick]));
         if Type::of(columns[0].data_type()) != Type::Text {
             let arrays: Vec<&dyn Array> = columns.iter().map(AsRef::as_ref).collect();
             return arrow_select::interleave::interleave(&arrays, &places.collect::<Vec<_>>())

@@ -14,7 +14,7 @@ pub fn squeeze(bytes: &[u8], out: &mut Vec<u8>) {
 
 /// `level` is one that the processor has.
 fn squeeze_at(level: Level, bytes: &[u8], out: &mut Vec<u8>) {
-    out.reserve(bytes.len() + 64);
+    out.reserve(bytes.len() + 72);
     let room = out.spare_capacity_mut();
     let kept = match level {
         Level::Baseline => {
@@ -47,28 +47,34 @@ fn vectors<const N: usize>(bytes: &[u8], mut each: impl FnMut(&[u8; N])) {
 
 #[inline(always)]
 fn by_shuffles(bytes: &[u8], room: &mut [MaybeUninit<u8>], shuffle: impl Fn([u8; 16], [u8; 16]) -> [u8; 16]) -> usize {
-    /// For each set of eight bits, the places of its ones.
-    static PLACES: [u64; 256] = {
-        let (mut places, mut set) = ([0; 256], 1usize);
+    /// For each half of a vector, and each set of its gaps: the places of the other bytes.
+    static PLACES: [[u64; 256]; 2] = {
+        let (mut places, mut set) = ([[0; 256]; 2], 1usize);
         while set < 256 {
-            places[set] = places[set & (set - 1)] << 8 | set.trailing_zeros() as u64;
+            places[0][255 - set] = places[0][255 - (set & (set - 1))] << 8 | set.trailing_zeros() as u64;
+            places[1][255 - set] = places[0][255 - set] + 0x0808_0808_0808_0808;
             set += 1;
         }
         places
     };
     let mut kept = 0;
-    vectors::<16>(
+    vectors::<64>(
         bytes,
         #[inline(always)]
-        |vector| {
-            let [low, high] = (!matching(vector, [GAP]) as u16).to_le_bytes();
-            let order = u128::from(PLACES[usize::from(low)])
-                | u128::from(PLACES[usize::from(high)] + 0x0808_0808_0808_0808) << 64;
-            let halves = shuffle(*vector, order.to_le_bytes());
-            for (half, solid) in halves.as_chunks::<8>().0.iter().zip([low, high]) {
-                room[kept..kept + 8].write_copy_of_slice(half);
-                kept += solid.count_ones() as usize;
+        |vectors| {
+            // One test of the room serves eight stores.
+            let (room, mut at) = (&mut room[kept..kept + 72], 0);
+            for vector in vectors.as_chunks::<16>().0 {
+                let gaps = matching(vector, [GAP]) as usize;
+                let gaps = [gaps & 0xFF, gaps >> 8 & 0xFF];
+                let order = wide::u64x2::from([PLACES[0][gaps[0]], PLACES[1][gaps[1]]]);
+                let halves = shuffle(*vector, wide::bytemuck::cast(order));
+                for (half, gaps) in halves.as_chunks::<8>().0.iter().zip(gaps) {
+                    room[at % 64..][..8].write_copy_of_slice(half);
+                    at += 8 - gaps.count_ones() as usize;
+                }
             }
+            kept += at;
         },
     );
     kept

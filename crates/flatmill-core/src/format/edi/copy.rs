@@ -25,7 +25,8 @@ pub struct Parcel {
 /// A `source` has right trailers throughout, while a message that is rejected whole stays as it stood.
 pub fn extract(standard: Standard, block: &Block, choice: &Choice<'_>) -> Result<Extract, Unwritable> {
     let (kept, is_source, mut extract) = (choice.kept(block), choice.copies == Copies::Source, Extract::default());
-    for piece in &block.pieces {
+    let has_any = kept.contains(&true);
+    for piece in block.pieces.iter().filter(|piece| has_any || !piece.is_message() || (choice.bare)(piece)) {
         let records = block.records_in(piece);
         let has_kept = kept[records.clone()].contains(&true);
         let wanted = match piece.part {

@@ -165,8 +165,16 @@ impl Syntax {
     }
 
     /// The tag that a segment's content starts with, if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn tag(&self, content: &[u8]) -> Option<Tag> {
+        let is_element = |byte: u8| self.ascii && byte.is_ascii() && char::from(byte) == self.separators.element;
+        match *content {
+            [a, b, c, d, ..] if is_element(d) & is_in_tag(a) & is_in_tag(b) & is_in_tag(c) => Some(Tag([a, b, c, 0])),
+            _ => self.any_tag(content),
+        }
+    }
+
+    fn any_tag(&self, content: &[u8]) -> Option<Tag> {
         let (mut tag, mut len, mut at) = ([0; 4], 0, 0);
         while let Some((c, after)) = self.char_at(content, at) {
             if len < 3 && (c.is_ascii_uppercase() || c.is_ascii_digit()) {
@@ -182,6 +190,11 @@ impl Syntax {
     }
 }
 
+#[inline(always)]
+fn is_in_tag(byte: u8) -> bool {
+    byte.is_ascii_uppercase() | byte.is_ascii_digit()
+}
+
 /// Two or three capital letters or digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tag([u8; 4]);
@@ -193,8 +206,7 @@ impl Tag {
     }
 
     pub fn parse(text: &str) -> Option<Tag> {
-        let suits = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
-        ((2..=3).contains(&text.len()) && text.bytes().all(suits)).then(|| Tag::of(text))
+        ((2..=3).contains(&text.len()) && text.bytes().all(is_in_tag)).then(|| Tag::of(text))
     }
 }
 
