@@ -56,7 +56,8 @@ fn random_text(dice: &mut TestRng) -> String {
     let columns = random_columns(dice, count);
     let (mark, end) = (pick(dice, &[" ", " ", "", ",", ";", "\t", "|"]), pick(dice, &["\n", "\n", "\r\n", "\r", ""]));
     let mut lines = Vec::new();
-    for _ in 0..pick(dice, &[1, 2, 5, 30, 30, 30, 700]) {
+    // A few are longer than the sample that suggests a shape.
+    for _ in 0..if dice.random_bool(0.03) { 600 } else { pick(dice, &[1, 2, 5, 12, 30]) } {
         let odd = dice.random_bool(0.02).then(|| dice.random_range(0..=8)).map(|count| random_columns(dice, count));
         let cell = |cells: &[&str; 3]| {
             let widest = cells.iter().map(|cell| cell.chars().count()).max().unwrap();

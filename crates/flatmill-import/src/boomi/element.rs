@@ -81,6 +81,10 @@ fn number(element: Element<'_>, name: &str, width: Option<u32>, draft: &mut Draf
     let decimals = parts.get(3).map_or(0, |decimals| decimals.len() as u32);
     let mut keys = match format.number("impliedDecimal")? {
         Some(scale @ 1..) => field::decimal(scale, !is_signed),
+        _ if is_signed && decimals > 0 => {
+            let why = "it is signed, and its `numberFormat` has decimals, but `impliedDecimal` gives none";
+            return Ok(field::kept_as_text(name, why, format.line(), draft));
+        }
         _ if is_signed => field::integer(width.unwrap_or(0)),
         _ if decimals > 0 => field::decimal(decimals, false),
         _ if pattern.is_empty() => field::float(name, width, element.line(), draft),
