@@ -161,3 +161,17 @@ def test_a_table_can_be_replaced_by_its_clean_rows(flatmill: Flatmill, pg: Serve
 def test_a_job_for_files_is_refused(flatmill: Flatmill, pg: Server, old: str, new: str, says: str) -> None:
     flatmill.job(job("SELECT 1").replace(old, new))
     assert says in flatmill.run(pg.url(), exit_code=2).stderr.decode()
+
+
+def test_a_misspelt_name_in_quotes_is_no_text(flatmill: Flatmill, database: Database) -> None:
+    source = database("CREATE TABLE t (v text); INSERT INTO t VALUES ('a')")
+    flatmill.job(job("""SELECT v FROM t WHERE "vv" = 'a' """))
+    assert b"vv" in flatmill.run(source, exit_code=3).stderr
+
+
+def test_a_column_name_that_is_not_utf8(flatmill: Flatmill) -> None:
+    file = Path(sqlite("CREATE TABLE t (v, Gebuhr)"))
+    file.write_bytes(file.read_bytes().replace(b"Gebuhr", "Gebühr".encode("latin-1")))
+    flatmill.job(job("SELECT * FROM t"))
+    said = flatmill.run(file, "-q", exit_code=3).stderr
+    assert said == b"error: cannot query in.db: a column's name is not UTF-8; leave it out of `query`\n"

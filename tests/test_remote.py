@@ -243,6 +243,32 @@ def test_a_cut_transfer_delivers_nothing(flatmill: Flatmill, site: Site, way: st
     assert site.files() == before
 
 
+@on("ftp, always UTF-8")
+def test_an_option_that_is_on_already(flatmill: Flatmill, site: Site) -> None:
+    site.put("ä.txt", b"7\n")
+    assert flatmill.run(site.url("ä.txt")).stdout == b"n\n7\n"
+
+
+@on("sftp")
+@pytest.mark.parametrize("way", ["download", "upload"])
+def test_the_timeout_ends_a_stalled_transfer_but_not_a_slow_one(flatmill: Flatmill, site: Site, way: str) -> None:
+    def slow(upward: bool, data: bytes, total: int) -> bool:
+        time.sleep(len(data) / 400_000)
+        return False
+
+    def stalled(upward: bool, data: bytes, total: int) -> bool:
+        time.sleep(4 if 100_000 < total <= 100_000 + len(data) else 0)
+        return False
+
+    site.put("in.txt", MANY[:1_400_000])
+    for cue, exit_code in [(stalled, 3), (slow, 0)]:
+        with relay(site, cue) as proxy:
+            source = proxy.site.url("in.txt?timeout=2") if way == "download" else str(site.root / "in.txt")
+            target = proxy.site.url("out.csv?timeout=2") if way == "upload" else str(site.root / "out.csv")
+            assert ("in time" in says(flatmill, source, "-o", target, exit_code=exit_code)) == (cue is stalled)
+    assert site.files()["out.csv"] == b"n\n" + MANY[:1_400_000]
+
+
 @on("ftp")
 def test_a_download_needs_its_completion_reply(flatmill: Flatmill, site: Site) -> None:
     site.put("in.txt", b"1\n")

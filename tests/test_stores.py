@@ -126,8 +126,24 @@ def test_a_failed_write_delivers_nothing(flatmill: Flatmill, output: str) -> Non
     flatmill.run("-", "-o", "old.db", input=lines(range(3)))
     before = folder()
     done = flatmill.run("-", "-o", output, input=lines(MANY), exit_code=3, preexec_fn=limit_file_size)
-    assert f"cannot write {output}" in done.stderr.decode()
+    assert done.stderr.decode().startswith(f"error: cannot write {output}")
     assert folder() == before
+
+
+@linux_only
+def test_a_workbook_on_a_full_disk_is_one_error(flatmill: Flatmill) -> None:
+    said = flatmill.run("-q", "-", "-o", "/dev/full", "--to", "xlsx", input=lines(range(9)), exit_code=3).stderr
+    assert said == b"error: cannot write /dev/full: No space left on device (os error 28)\n"
+
+
+@linux_only
+def test_a_query_of_a_killed_load_says_how_to_go_on(flatmill: Flatmill) -> None:
+    load(flatmill, range(3))
+    kill_midway(flatmill, "out.db")
+    flatmill.job('[input]\nformat = "database"\nquery = "SELECT * FROM record"\n[[record]]\nfields = [{ name = "n" }]')
+    assert b"was killed" in flatmill.run("out.db", exit_code=3).stderr
+    assert holds(range(3))
+    assert flatmill.run("out.db").stdout == b"n\n0\n1\n2\n"
 
 
 def test_two_runs_at_once_take_turns(flatmill: Flatmill) -> None:

@@ -56,6 +56,8 @@ def serve(root: str, pem: str, quirk: str) -> None:
         handler.certfile = pem
         handler.tls_control_required = handler.tls_data_required = True
         TLS_DTPHandler.handle_ssl_established = insist_on_reuse
+    if quirk == "always UTF-8":
+        handler.ftp_OPTS = lambda control, line: control.respond("202 No need to ask.")
     if quirk == "plain":
         handler.ftp_RNTO = rename_only_to_new
         del handler.proto_cmds["SIZE"]

@@ -4,6 +4,8 @@ pub mod arrow;
 
 pub mod file;
 
+mod panics;
+
 pub mod parquet;
 
 pub mod postgres;

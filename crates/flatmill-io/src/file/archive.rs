@@ -13,9 +13,14 @@ use super::unpack::{BUFFER, Counted, Entries, Entry};
 
 pub(super) fn entries(file: Counted<File>) -> io::Result<Entries> {
     let Counted { inner, progress } = file;
-    let file = Cursor { file: Arc::new(Mutex::new(inner)), position: 0 };
+    let mut file = Cursor { file: Arc::new(Mutex::new(inner)), position: 0 };
     let mut archive =
         ZipArchive::new(file.clone()).map_err(|error| invalid(format!("not a whole zip archive: {error}")))?;
+    // The last index is the one that counts, and all before its archive would be passed over.
+    let mut first = [0; 4];
+    if archive.offset() > 0 && file.read_exact(&mut first).map(|()| first == *b"PK\x03\x04")? {
+        return Err(invalid("not one whole zip archive: it is cut short, or several are joined".into()));
+    }
     // The index keeps one entry for each name, so the others would be lost in silence.
     if archive.has_duplicate_names() {
         return Err(invalid("two entries of the zip archive have the same name".into()));
@@ -29,7 +34,7 @@ pub(super) fn entries(file: Counted<File>) -> io::Result<Entries> {
 fn open(archive: &mut ZipArchive<Cursor>, index: usize, mut file: Counted<Cursor>) -> io::Result<Option<Entry>> {
     let entry = archive.by_index_raw(index)?;
     let name = entry.name()?.into_owned();
-    if !entry.is_file() || name.split('/').any(|part| part == "__MACOSX") {
+    if !entry.is_file() || name.split('/').any(|part| matches!(part, "__MACOSX" | ".DS_Store")) {
         return Ok(None);
     }
     if entry.encrypted() {

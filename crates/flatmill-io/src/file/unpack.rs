@@ -139,7 +139,7 @@ mod tests {
     #[test]
     fn zip_gives_its_files_in_order() {
         for method in [CompressionMethod::Stored, CompressionMethod::Deflated] {
-            let zip = zipped(method, &[("z", "1"), ("d/", ""), ("__MACOSX/._z", "x"), ("d/a", "2"), ("e", "")]);
+            let zip = zipped(method, &[("z", "1"), ("d/", ""), ("__MACOSX/._z", "x"), ("d/a", "2"), ("d/.DS_Store", "x"), ("e", "")]);
             assert_eq!(texts("a.ZIP", &zip).unwrap().0, ["z=1", "d/a=2", "e="]);
         }
     }
@@ -158,6 +158,13 @@ mod tests {
             let message = texts("a.zip", &patched(zip.clone(), offset, value)).unwrap_err().to_string();
             assert!(message.contains(word), "{message}");
         }
+    }
+
+    #[test]
+    fn only_a_program_may_stand_before_a_zip() {
+        let zip = zipped(CompressionMethod::Stored, &[("a", "text")]);
+        assert!(texts("a.zip", &zip.repeat(2)).unwrap_err().to_string().contains("several are joined"));
+        assert_eq!(texts("a.zip", &[&b"MZ unpacker"[..], &zip].concat()).unwrap().0, ["a=text"]);
     }
 
     #[test]

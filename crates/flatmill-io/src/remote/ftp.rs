@@ -50,7 +50,9 @@ impl Ftp {
             error => failure(error),
         })?;
         control.transfer_type(FileType::Binary).map_err(failure)?;
-        answered(control.opts("UTF8", Some("ON")).map_err(failure))?;
+        // A server that always speaks UTF-8 says 202.
+        let agreed = [Status::CommandOk, Status::CommandNotImplemented];
+        answered(control.custom_command("OPTS UTF8 ON", &agreed).map(drop).map_err(failure))?;
         let home = control.pwd().map_err(failure)?.replace("\"\"", "\"");
         Ok(Ftp { control, home })
     }

@@ -8,9 +8,9 @@ use std::io::{self, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
-use tempfile::NamedTempFile;
+use tempfile::{Builder, NamedTempFile};
 
-use crate::file::{Staged, resolve};
+use crate::file::{HIDDEN_PREFIX, HIDDEN_SUFFIX, Staged, resolve};
 
 pub struct Draft {
     scratch: NamedTempFile,
@@ -30,7 +30,7 @@ impl Draft {
                 removed => removed?,
             }
         }
-        let scratch = NamedTempFile::with_prefix_in(".flatmill-", target.parent().unwrap_or(&target))?;
+        let scratch = Builder::new().prefix(HIDDEN_PREFIX).suffix(HIDDEN_SUFFIX).tempfile_in(target.parent().unwrap_or(&target))?;
         Ok(Draft { scratch, staged, target })
     }
 

@@ -5,7 +5,6 @@ mod cell;
 mod tests;
 
 use std::io::{self, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_array::RecordBatch;
 use flatmill_core::sink::OutputTable;
@@ -14,6 +13,7 @@ use flatmill_core::value::column::value_at;
 use rust_xlsxwriter::utility::check_sheet_name;
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, XlsxError};
 
+use crate::panics::caught;
 use crate::sql::{clash, column_names};
 use cell::{Cell, Style};
 
@@ -124,19 +124,42 @@ impl<W: Write + Send> XlsxWriter<W> {
     pub fn finish(mut self) -> io::Result<W> {
         // Some readers do not know ZIP64, so it is used only where a sheet may need it.
         self.workbook.use_zip_large_file(self.size_bound > u32::MAX.into());
-        guarded(|| self.workbook.save_to_writer(&mut self.out))?;
-        Ok(self.out)
+        let mut out = Unfailing { out: self.out, outcome: Ok(()) };
+        guarded(|| self.workbook.save_to_writer(&mut out))?;
+        out.outcome.map(|()| out.out)
+    }
+}
+
+/// Keeps its first error to itself, since the library's zip writer would print it.
+struct Unfailing<W> {
+    out: W,
+    outcome: io::Result<()>,
+}
+
+impl<W: Write> Write for Unfailing<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.outcome.is_ok() {
+            self.outcome = self.out.write_all(bytes);
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if self.outcome.is_ok() {
+            self.outcome = self.out.flush();
+        }
+        Ok(())
     }
 }
 
 /// Calls the library, which panics when it cannot write its temporary files.
 fn guarded(call: impl FnOnce() -> Result<(), XlsxError>) -> io::Result<()> {
-    match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(Ok(())) => Ok(()),
-        Ok(Err(XlsxError::IoError(error))) => Err(error),
-        Ok(Err(error)) => Err(io::Error::other(error.to_string())),
-        Err(_) => Err(io::Error::other(format!(
-            "the workbook cannot be built; see that its disk and {} have room",
+    match caught(call) {
+        Some(Ok(())) => Ok(()),
+        Some(Err(XlsxError::IoError(error))) => Err(error),
+        Some(Err(error)) => Err(io::Error::other(error.to_string())),
+        None => Err(io::Error::other(format!(
+            "the workbook cannot be built; see that {} has room",
             std::env::temp_dir().display()
         ))),
     }

@@ -60,7 +60,8 @@ pub enum Fit {
 
 impl Format for Arc<Fixed> {
     fn framer(&self, name: Arc<str>, size: BlockSize) -> Box<dyn Framer> {
-        Box::new(LineFramer::new(name, self.lines.clone(), size, self.clone()))
+        let longest = self.layouts.iter().map(|layout| layout.length as usize).max().unwrap_or(0);
+        Box::new(LineFramer::new(name, self.lines.clone(), size, self.clone()).with_record_length(longest))
     }
 }
 

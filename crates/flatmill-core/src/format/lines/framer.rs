@@ -16,12 +16,18 @@ pub struct LineFramer {
     lines: Lines,
     size: BlockSize,
     cutter: Arc<dyn Cutter>,
+    record_length: Option<usize>,
     open: Option<Open>,
 }
 
 impl LineFramer {
     pub fn new(name: Arc<str>, lines: Lines, size: BlockSize, cutter: Arc<dyn Cutter>) -> LineFramer {
-        LineFramer { name, lines, size, cutter, open: None }
+        LineFramer { name, lines, size, cutter, record_length: None, open: None }
+    }
+
+    /// Has it warn of an input that is one header or footer line with room for several such records.
+    pub fn with_record_length(self, length: usize) -> LineFramer {
+        LineFramer { record_length: Some(length).filter(|&length| length > 0), ..self }
     }
 }
 
@@ -51,6 +57,8 @@ impl Framer for LineFramer {
             skipped: Vec::new(),
             held: VecDeque::new(),
             trailing_blanks: 0,
+            record_length: self.record_length,
+            warnings: Vec::new(),
             failure: None,
         };
         self.open.insert(open).next(input)
@@ -70,6 +78,8 @@ struct Open {
     /// Lines that may turn out to be the footer, and how many at their end are blank.
     held: VecDeque<Record>,
     trailing_blanks: usize,
+    record_length: Option<usize>,
+    warnings: Vec<String>,
     failure: Option<Error>,
 }
 
@@ -90,7 +100,8 @@ impl Open {
         let room = Vec::with_capacity(self.records.len() + 16);
         let records = std::mem::replace(&mut self.records, room);
         let skipped = std::mem::take(&mut self.skipped);
-        Ok(Some(Block { bytes, records, overflows, offsets, skipped, ..Block::new(self.origin.clone(), role) }))
+        let warnings = std::mem::take(&mut self.warnings);
+        Ok(Some(Block { bytes, records, overflows, offsets, skipped, warnings, ..Block::new(self.origin.clone(), role) }))
     }
 
     /// Takes lines until the block is full, the buffer is spent or the role changes.
@@ -174,6 +185,11 @@ impl Open {
     fn take_edge(&mut self, line: Record) -> Result<()> {
         if line.long && self.splitter.lines.on_long == Action::Stop {
             return Err(self.splitter.too_long(line.line, "though it is a header or footer line"));
+        }
+        let positions = line.content().len() / self.origin.encoding.unit();
+        if line.line == 1 && line.unended && self.record_length.is_some_and(|length| positions >= 2 * length) {
+            let advice = "if it holds records, check `encoding`, `line_separator` and `record_length`";
+            self.warnings.push(format!("it has no line end, so all of it is a header or footer line; {advice}"));
         }
         self.records.push(line);
         Ok(())

@@ -65,7 +65,8 @@ pub async fn open(login: &Login) -> io::Result<(Handle<KnownHost>, RawSftpSessio
         }
     };
     let (ssh, sftp) = tokio::time::timeout(login.timeout, opening).await?.map_err(|failure| failure.0)?;
-    sftp.set_timeout(login.timeout.as_secs());
+    // The library's limit runs from a request's start, however many are ahead of it on a slow link.
+    sftp.set_timeout(u32::MAX.into());
     Ok((ssh, sftp))
 }
 

@@ -5,6 +5,7 @@ mod login;
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::iter;
+use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use russh::client::Handle;
@@ -30,18 +31,19 @@ pub struct Sftp {
     version: Version,
     _ssh: Handle<KnownHost>,
     runtime: Runtime,
+    timeout: Duration,
 }
 
 impl Sftp {
     pub fn connect(login: &Login) -> io::Result<Sftp> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let (ssh, sftp) = runtime.block_on(login::open(login))?;
-        let version = runtime.block_on(sftp.init()).map_err(failure)?;
-        Ok(Sftp { sftp, version, _ssh: ssh, runtime })
+        let version = within(&runtime, login.timeout, sftp.init())?.map_err(failure)?;
+        Ok(Sftp { sftp, version, _ssh: ssh, runtime, timeout: login.timeout })
     }
 
     fn wait<T>(&self, request: impl Future<Output = Result<T, Error>>) -> io::Result<T> {
-        self.runtime.block_on(request).map_err(failure)
+        within(&self.runtime, self.timeout, request)?.map_err(failure)
     }
 
     /// A whole chunk, unless the file ends in it. A server may give less than is asked for.
@@ -93,7 +95,7 @@ impl Session for Sftp {
     fn download(&mut self, path: &str, into: &mut dyn Write) -> io::Result<()> {
         let opened = self.wait(self.sftp.open(path, OpenFlags::READ, FileAttributes::empty()))?.handle;
         let mut chunks = stream::iter((0..).step_by(CHUNK)).map(|offset| self.chunk(&opened, offset)).buffered(WINDOW);
-        while let Some(chunk) = self.runtime.block_on(chunks.try_next())? {
+        while let Some(chunk) = within(&self.runtime, self.timeout, chunks.try_next())?? {
             into.write_all(&chunk)?;
             if chunk.len() < CHUNK {
                 break;
@@ -112,8 +114,8 @@ impl Session for Sftp {
         let write = |(chunk, offset): (io::Result<Vec<u8>>, u64)| async move {
             sftp.write(handle, offset, chunk?).await.map(drop).map_err(failure)
         };
-        let writes = stream::iter(chunks.zip((0..).step_by(CHUNK))).map(write).buffer_unordered(WINDOW);
-        self.runtime.block_on(writes.try_collect::<()>())?;
+        let mut writes = stream::iter(chunks.zip((0..).step_by(CHUNK))).map(write).buffer_unordered(WINDOW);
+        while within(&self.runtime, self.timeout, writes.try_next())??.is_some() {}
         if self.version.extensions.contains_key(FSYNC) {
             self.wait(async { unless(StatusCode::OpUnsupported, sftp.fsync(handle).await) })?;
         }
@@ -142,6 +144,10 @@ impl Session for Sftp {
     }
 }
 
+fn within<T>(runtime: &Runtime, limit: Duration, step: impl Future<Output = T>) -> io::Result<T> {
+    Ok(runtime.block_on(async { tokio::time::timeout(limit, step).await })?)
+}
+
 fn or_home(path: &str) -> &str {
     if path.is_empty() { "." } else { path }
 }
@@ -158,7 +164,6 @@ fn failure(error: Error) -> io::Error {
     match error {
         Error::Status(status) if status.error_message.is_empty() => refusal(&status.status_code.to_string()),
         Error::Status(status) => refusal(&status.error_message),
-        Error::Timeout => ErrorKind::TimedOut.into(),
         // What the library makes of a channel that has closed.
         Error::UnexpectedBehavior(_) | Error::IO(_) => ErrorKind::ConnectionAborted.into(),
         error => io::Error::other(error),
