@@ -67,7 +67,7 @@ def edited(ui: PageServer, toml: str, *operations: tuple[Any, ...]) -> str:
 
 
 def test_every_route_needs_the_token(ui: PageServer) -> None:
-    for path in ["session", "files", "edit", "preview", "tests/2", "tests/2/clean", "job", "save", "none", ""]:
+    for path in ["session", "files", "edit", "preview", "tests/2", "tests/2/clean", "downloads/2", "save", "none", ""]:
         for method in ["GET", "POST", "DELETE"]:
             assert ui.send(method, f"/api/{path}").status == 401
             assert ui.send(method, f"/api/{path}?token=x", Authorization=f"Bearer {ui.token[:-1]}").status == 401
@@ -123,7 +123,7 @@ def test_places_in_the_text_are_never_acted_on(start: Start) -> None:
             job += f'output.to = "{to}"\nrejects.to = "${{SECRET}}.txt"\n{JOB}'
             assert len(rows(ui.preview(job, DATA))) == 2
             test = ui.test(job, ui.upload(DATA))
-            assert ui.download(f"tests/{test['id']}/clean?format=csv") == b"code,count\n1234,12\n0056,7\n"
+            assert ui.download(f"tests/{test['id']}/clean", format="csv") == b"code,count\n1234,12\n0056,7\n"
         query = f'[input]\nformat = "database"\npath = "postgres://{address}/x"\nquery = "select 1"\n'
         query += '[[record]]\nfields = [{ name = "a" }]\n'
         assert "opens no database" in ui.post("tests", 422, toml=query, file=ui.upload(DATA))["error"]
@@ -209,6 +209,24 @@ def test_infer_and_import_give_what_the_commands_print(flatmill: Flatmill, ui: P
         Path("in.txt").write_bytes(data)
         assert ui.post(route, file=ui.upload(data))["toml"] == flatmill.call(route, "in.txt").stdout.decode()
         assert "empty" in ui.post(route, 422, file=ui.upload(b""))["error"]
+
+
+@pytest.mark.parametrize(
+    ("format", "data"),
+    [
+        ("xml", b'<?xml version="1.0" encoding="ISO-8859-1"?><r><o>\xe9</o></r>'),
+        ("json", '\ufeff[{"a": 1}]'.encode("utf-16-le")),
+        ("x12", b"ISA*00* *00* *ZZ*A*ZZ*B*250101*1200*U*00401*1*0*P*>~GS*PO*A*B~"),
+        ("edifact", b"UNB+UNOA:2+A+B'QTY+21:5'"),
+    ],
+)
+def test_of_a_structured_file_the_format_is_guessed(ui: PageServer, format: str, data: bytes) -> None:
+    assert ui.post("infer", file=ui.upload(data))["toml"] == f'[input]\nformat = "{format}"\n'
+
+
+def test_a_wrong_encoding_is_not_taken_for_a_format(ui: PageServer) -> None:
+    for start in [b"[2025-01-01] ", b"<1> ", b"ID ", b"USA "]:
+        assert "encoding" in ui.post("infer", 422, file=ui.upload((start + b"caf\xe9\n") * 3))["error"]
 
 
 # Editing
@@ -335,6 +353,28 @@ def test_raw_text_tells_its_characters_apart(ui: PageServer) -> None:
     assert [line["bad"] for line in raw["lines"]] == [[], [{"at": 1, "hex": "FF"}], []]
 
 
+def test_where_columns_are_bytes_a_line_has_them(ui: PageServer) -> None:
+    job = 'input.unit = "bytes"\npreprocess.rules = [{ rule = "remove_nul" }]'
+    preview = ui.preview(job, "é日".encode() + b"\xff!\n", rule=0)
+    [line], [before] = preview["prepared"]["lines"], preview["rule"]["before"]["lines"]
+    assert (line["text"], line["hex"], line["bad"]) == ("é日\ufffd!", "C3A9 E697A5 FF 21", [{"at": 5, "hex": "FF"}])
+    assert (before["hex"], before["bad"]) == (None, [{"at": 2, "hex": "FF"}])
+
+
+def test_records_behind_descriptors_are_the_lines(ui: PageServer) -> None:
+    job = """
+    input = { encoding = "latin1", record_length = "rdw", header_bytes = 2 }
+    record = [{ fields = [{ name = "n", width = 2, type = "integer", storage = "binary" }, { name = "s", width = 2 }] }]
+    """
+    records = b"\0\x08\0\0\0\nab" + b"\0\x07\0\0\x01\0c"
+    preview = ui.preview(job, b"##" + records * 100_000)
+    lines = preview["prepared"]["lines"]
+    assert [(line["hex"], line["role"]) for line in lines] == [("00 0A 61 62", "record"), ("01 00 63", "record")] * 100
+    assert (preview["stop"], rows(preview)[:2]) == (None, [(1, ["10", "ab"]), (2, ["256", "c"])])
+    preview = ui.preview(job, b"##" + records + b"no\nmore")
+    assert "descriptor" in preview["stop"] and texts(preview["raw"])[2:] == ["no\nmore"]
+
+
 def test_a_half_built_job_still_shows_text_and_positions(ui: PageServer) -> None:
     job = """
     input = { encoding = "cp037", mystery = 1 }
@@ -431,29 +471,40 @@ def test_a_test_gives_what_run_does(flatmill: Flatmill, ui: PageServer) -> None:
     ]
     assert len(rows(result)) == len(result["repairs"]) == 200
     assert [each["text"][slice(*each["mark"])] for each in result["rejects"]] == ["1x5"] * 200
-    assert ui.download(f"{path}/clean?format=csv") == clean
+    assert ui.download(f"{path}/clean", format="csv") == clean
     assert ui.download(f"{path}/rejects") == Path("rejected.txt").read_bytes()
-    assert pq.read_table(io.BytesIO(ui.download(f"{path}/clean?format=parquet")))["count"].to_pylist() == [12, 7] * 300
-    assert ui.download(ui.post("job", toml=JOB)["url"].removeprefix("/api/")) == JOB.encode()
+    assert (
+        pq.read_table(io.BytesIO(ui.download(f"{path}/clean", format="parquet")))["count"].to_pylist() == [12, 7] * 300
+    )
+    assert ui.download("job", toml=JOB) == JOB.encode()
 
 
 def test_each_record_type_is_a_download(flatmill: Flatmill, ui: PageServer) -> None:
     test = ui.test(ui.ask("GET", "layouts/nacha")["toml"], ui.upload(ACH.read_bytes()))
     path = f"tests/{test['id']}"
     entries = flatmill.call("run", "nacha", ACH, "--record", "entry").stdout
-    assert ui.download(f"{path}/clean?format=csv&record=entry") == entries
-    assert b"entry" in ui.download(f"{path}/clean?format=csv", 422)
-    book = zipfile.ZipFile(io.BytesIO(ui.download(f"{path}/clean?format=xlsx")))
+    assert ui.download(f"{path}/clean", format="csv", record="entry") == entries
+    assert "entry" in ui.post(f"{path}/clean", 422, format="csv")["error"]
+    book = zipfile.ZipFile(io.BytesIO(ui.download(f"{path}/clean", format="xlsx")))
     assert book.read("xl/workbook.xml").count(b"<sheet ") == len(test["result"]["tables"]) > 1
-    ui.download(f"{path}/clean?format=sqlite", 422)
-    ui.download(f"{path}/rejects", 404)
+    ui.post(f"{path}/clean", 422, format="sqlite")
+    ui.post(f"{path}/rejects", 404)
+
+
+def test_a_download_takes_the_output_keys_that_suit_it_and_is_fetched_once(ui: PageServer) -> None:
+    job = f'output = {{ to = "out.csv.gz", delimiter = ";", escape_formulas = true, date_format = "yyyyMMdd" }}\n{JOB}'
+    path = f"tests/{ui.test(job, ui.upload(DATA))['id']}/clean"
+    starts = {"csv": b"code;count\n", "parquet": b"PAR1", "xlsx": b"PK"}
+    assert {format: ui.download(path, format=format)[: len(start)] for format, start in starts.items()} == starts
+    url = f"{ui.post(path, format='csv')['url']}?token={ui.token}"
+    assert [ui.send("GET", url).status for _ in range(2)] == [200, 404]
 
 
 def test_a_stopped_test_has_rejects_and_no_clean_data(ui: PageServer) -> None:
     test = ui.test(f'cleanse.max_rejects = "5%"\n{JOB}', ui.upload(DATA))
     assert "max_rejects" in test["result"]["stop"] and test["result"]["report"]["status"] == "stopped"
     assert ui.download(f"tests/{test['id']}/rejects") == "ébcd1x5\n".encode()
-    ui.download(f"tests/{test['id']}/clean?format=csv", 422)
+    ui.post(f"tests/{test['id']}/clean", 422, format="csv")
 
 
 def test_a_test_can_be_cancelled_or_replaced(ui: PageServer) -> None:

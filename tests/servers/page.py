@@ -63,8 +63,7 @@ class PageServer:
             test = self.ask("GET", f"tests/{test['id']}")
         return test
 
-    def download(self, path: str, status: int = 200) -> bytes:
-        reply = self.send("GET", f"/api/{path}{'&' if '?' in path else '?'}token={self.token}")
-        assert reply.status == status, reply.body
-        assert status != 200 or reply.headers["Content-Disposition"].startswith("attachment")
+    def download(self, path: str, /, **body: Any) -> bytes:
+        reply = self.send("GET", f"{self.post(path, **body)['url']}?token={self.token}")
+        assert reply.status == 200 and reply.headers["Content-Disposition"].startswith("attachment"), reply.body
         return reply.body

@@ -14,6 +14,25 @@ const FLATMILL = resolve(ROOT, process.env.FLATMILL ?? "target/debug/flatmill");
 export const example = (path: string): string => readFileSync(join(ROOT, "examples", path), "utf8");
 export const payments = { "job.toml": example("payments/job.toml"), "payments.txt": example("payments/payments.txt") };
 
+/** A copybook, and EBCDIC records for it. The third has a bad packed sign. */
+export const orders = {
+  "orders.cpy": `       01 ORDER-REC.
+          05 TOWN PIC X(4).
+          05 AMOUNT PIC S9(3)V99 COMP-3.
+          05 N PIC 9.
+          05 ITEM OCCURS 0 TO 2 DEPENDING ON N.
+             10 QTY PIC S9(4) COMP.
+          05 FLAG PIC X.
+`,
+  "orders.dat": Buffer.from(
+    "D6A29396 12345C F2 0007 0100 E8  C2859995 00050D F1 0025 0000 D5  D3899481 123456 F0 0000 0000 E8".replaceAll(
+      " ",
+      "",
+    ),
+    "hex",
+  ),
+};
+
 export class Desk {
   readonly folder = mkdtempSync(join(tmpdir(), "flatmill-"));
   private server?: ChildProcess;
@@ -27,8 +46,10 @@ export class Desk {
       stdio: ["ignore", "pipe", "ignore"],
     });
     this.server = server;
-    const [line] = await once(createInterface(server.stdout), "line");
-    await this.page.goto(/http:\S+/.exec(line)?.[0] ?? line);
+    const failure = once(server, "exit").then(([code]) => [`flatmill ui exited with ${code}`]);
+    const [address] = await Promise.race([once(createInterface(server.stdout), "line"), failure]);
+    expect(address).toMatch(/^http:/);
+    await this.page.goto(address);
     await this.settle();
   }
 

@@ -1,5 +1,6 @@
+import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { example, payments, test } from "./desk";
+import { example, orders, payments, test } from "./desk";
 
 test("clicks alone lead from an unbroken file behind junk to a saved job that runs as shown", async ({
   desk,
@@ -42,7 +43,7 @@ test("clicks alone lead from an unbroken file behind junk to a saved job that ru
   await desk.press("Test");
   await expect(desk.panel("Rejected").locator("mark")).toHaveText("20250230");
   expect(await desk.rows("Clean")).toEqual(shown);
-  const download = async (name: string) => (await desk.download(page.getByRole("link", { name }))).toString();
+  const download = async (name: string) => (await desk.download(desk.button(name))).toString();
   expect(await download("Parquet")).toMatch(/^PAR1/);
   expect(await download("Excel")).toMatch(/^PK/);
   await desk.press("Save");
@@ -84,8 +85,45 @@ test("a layout sheet is imported", async ({ desk }) => {
   expect(await desk.rows("Typed rows")).toEqual(["01,Oslo"]);
 });
 
+test("an imported copybook shows stored numbers in hex, and keeps its keys through edits", async ({ desk, page }) => {
+  await desk.open(orders);
+  await desk.upload("Choose a file", "orders.dat");
+  await desk.upload("Import a layout", "orders.cpy");
+  await expect(desk.panel("Text to cut").locator(".characters").first()).toHaveText("Oslo12345C2∅0701∅Y");
+  await desk.box("Name").fill("city");
+  await desk.point("Text to cut", 0, 2);
+  const shown = await desk.rows("Typed rows");
+  expect(shown).toEqual(["Os,lo,123.45,2,7,256,Y", "Be,rn,-0.50,1,37,,N"]);
+
+  await desk.go("Cleanse");
+  await page.getByRole("treeitem", { name: "qty" }).click();
+  await desk.box("At most").fill("100");
+  await expect(desk.panel("Problems").first()).toContainText("item_2_qty");
+  await desk.press("Undo");
+  await desk.press("Save");
+  expect(desk.run("run", "job.toml").stdout.trimEnd().split("\n").slice(1)).toEqual(shown);
+});
+
+test("the format of an XML file is guessed, and its records are offered", async ({ desk }) => {
+  await desk.open({ "in.xml": "<towns><town>Oslo</town><town>Lima</town></towns>" }, []);
+  await desk.upload("Choose a file", "in.xml");
+  await desk.press("Guess the layout");
+  await desk.press("Add as record: town");
+  expect(await desk.rows("Typed rows")).toEqual(["Oslo", "Lima"]);
+});
+
+test("a download that cannot be made says why", async ({ desk, page }) => {
+  const job = '[input]\npath = "in.txt"\n\n[[record]]\nfields = [{ name = "essay", width = "rest" }]\n';
+  await desk.open({ "job.toml": job, "in.txt": "x".repeat(40_000) });
+  await desk.press("Test");
+  await desk.press("Excel");
+  await expect(page.getByRole("alert")).toContainText("essay");
+});
+
 test("a long test shows its progress and can be cancelled", async ({ desk, page }) => {
-  await desk.open({ ...payments, "payments.txt": payments["payments.txt"].repeat(500_000) });
+  // Far more than can be read before the click, on any machine.
+  const endless = Buffer.concat(Array(5000).fill(gzipSync(payments["payments.txt"].repeat(10_000))));
+  await desk.open({ "job.toml": payments["job.toml"].replace("payments.txt", "in.gz"), "in.gz": endless });
   await desk.press("Test");
   await expect(page.getByRole("progressbar")).toBeVisible();
   await desk.press("Cancel");

@@ -1,7 +1,7 @@
 /** Every station in both schemes, through axe. With SCREENSHOTS=folder, it also keeps pictures at two widths. */
 import { expect } from "@playwright/test";
 import axe from "axe-core";
-import { payments, test } from "./desk";
+import { orders, payments, test } from "./desk";
 
 const JOB = `${payments["job.toml"].replace("implied = true", 'implied = true, if_invalid = { default = "0" }')}
 [preprocess]
@@ -15,11 +15,19 @@ fields = [{ name = "title", line = 1, start = 1, width = 7 }]
 for (const colorScheme of ["light", "dark"] as const) {
   test(`axe finds no serious fault in the ${colorScheme} scheme`, async ({ desk, page }) => {
     await page.emulateMedia({ colorScheme });
-    await desk.open({ ...payments, "job.toml": JOB });
+    await desk.open({ ...payments, ...orders, "job.toml": JOB });
     await page.evaluate(axe.source);
+    // Only the colours differ between the schemes.
+    const options: axe.RunOptions = {
+      resultTypes: ["violations"],
+      ...(colorScheme === "dark" && { runOnly: ["color-contrast"] }),
+    };
     const look = async (name: string) => {
       await desk.settle();
-      const { violations } = await page.evaluate(() => (window as unknown as { axe: typeof axe }).axe.run());
+      const { violations } = await page.evaluate(
+        (options) => (window as unknown as { axe: typeof axe }).axe.run(options),
+        options,
+      );
       const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
       expect.soft(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${name}: ${id}: ${html}`))).toEqual([]);
       for (const width of process.env.SCREENSHOTS ? [1920, 1280] : []) {
@@ -46,5 +54,10 @@ for (const colorScheme of ["light", "dark"] as const) {
     await look("types");
     await desk.toml.fill('[input]\nformat = "delimited"\n\n[[record]]\nfields = [{ name = "a", scale = 2 }]\n');
     await look("error");
+    await desk.press("New job");
+    await desk.upload("Choose another file", "orders.dat");
+    await desk.upload("Import a layout", "orders.cpy");
+    await desk.press("amount Decimal");
+    await look("copybook");
   });
 }

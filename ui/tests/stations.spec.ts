@@ -1,4 +1,5 @@
 import { expect } from "@playwright/test";
+import { CELL, GUTTER } from "../src/text/geometry";
 import { payments, test } from "./desk";
 
 const fixed = (fields: string, more = "") => `[input]\npath = "in.txt"\n${more}\n[[record]]\nfields = [${fields}]\n`;
@@ -50,6 +51,37 @@ test("a header field is made by selecting text", async ({ desk, page }) => {
   await desk.press("Save");
   expect(desk.run("run", "job.toml", "--report", "report.json").stdout).toBe("all\nfirst\n");
   expect(desk.read("report.json")).toMatch(/"rate": ?"?1\.25/);
+});
+
+test("a value on the last line is picked from the end", async ({ desk, page }) => {
+  await desk.open({ "job.toml": fixed(WHOLE), "in.txt": "one\ntwo\nEND 02\n\n" });
+  await desk.go("Headers");
+  await desk.point("Text to pick from", 3, 4, 6);
+  await expect(desk.box("Line of field 1")).toHaveValue("-1");
+  await expect(page.locator("td.value")).toHaveText("02");
+  await desk.press("End the records 1 line early");
+  await expect(desk.stop("Clean")).toHaveText("Clean 2");
+});
+
+test("descriptors and header bytes are set in the form", async ({ desk, page }) => {
+  await desk.open({ "job.toml": fixed(WHOLE), "in.txt": "##\0\0\x04\0Oslo\0\0\x03\0Rio" });
+  await desk.go("Input");
+  await desk.box("Or record length").fill("rdw");
+  await page.getByText("More settings").click();
+  await desk.box("Header bytes").fill("2");
+  await desk.box("Descriptors").selectOption("Little-endian, data only");
+  await expect(desk.panel("Raw text").locator(".characters")).toHaveText(["Oslo", "Rio"]);
+  await desk.go("Records");
+  expect(await desk.rows("Typed rows")).toEqual(["Oslo", "Rio"]);
+});
+
+test("where positions count bytes, a cut lies where it is shown", async ({ desk }) => {
+  await desk.open({ "job.toml": fixed(WHOLE, 'unit = "bytes"'), "in.txt": "東京Z1\nKöln Z2\n" });
+  const text = desk.panel("Text to cut");
+  const { x = 0 } = (await text.locator(".further").nth(3).boundingBox()) ?? {};
+  const { x: left = 0 } = (await text.locator(".lines").boundingBox()) ?? {};
+  await desk.point("Text to cut", 1, Math.round((x - left - GUTTER) / CELL) + 1);
+  expect(await desk.rows("Typed rows")).toEqual(["東京,Z1", "Köln,Z2"]);
 });
 
 test("columns are cut, moved and joined by keyboard and by dragging", async ({ desk, page }) => {

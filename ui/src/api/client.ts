@@ -1,4 +1,6 @@
 import type {
+  CleanRequest,
+  Download,
   Edited,
   Failure,
   FileId,
@@ -38,25 +40,29 @@ async function call<T>(method: string, route: string, body?: object): Promise<T>
   return response.json();
 }
 
+/** A link cannot send a header, so a download carries the token in its address. */
+async function download(route: string, body: object): Promise<void> {
+  const { url } = await call<Download>("POST", route, body);
+  Object.assign(document.createElement("a"), {
+    href: `${url}?${new URLSearchParams({ token })}`,
+    download: "",
+  }).click();
+}
+
 export const api = {
   session: () => call<Session>("GET", "session"),
   upload: (file: File) => call<InputFile>("POST", `files?name=${encodeURIComponent(file.name)}`, file),
   forget: (file: FileId) => call("DELETE", `files/${file}`),
   infer: (file: FileId, encoding?: string) => call<Made>("POST", "infer", { file, encoding }),
-  import: (file: FileId, from?: string) => call<Made>("POST", "import", { file, from }),
+  import: (file: FileId, from?: string, encoding?: string) => call<Made>("POST", "import", { file, from, encoding }),
   layout: (name: string) => call<Made>("GET", `layouts/${encodeURIComponent(name)}`),
   edit: (toml: string, operations: Operation[]) => call<Edited>("POST", "edit", { toml, operations }),
   preview: (request: PreviewRequest) => call<Preview>("POST", "preview", request),
   startTest: (toml: string, file: FileId) => call<Test>("POST", "tests", { toml, file }),
   test: (id: number) => call<Test>("GET", `tests/${id}`),
   cancelTest: (id: number) => call<Test>("DELETE", `tests/${id}`),
-  keep: (toml: string) => call<{ url: string }>("POST", "job", { toml }),
+  downloadClean: (id: number, request: CleanRequest) => download(`tests/${id}/clean`, request),
+  downloadRejects: (id: number) => download(`tests/${id}/rejects`, {}),
+  downloadJob: (toml: string) => download("job", { toml }),
   save: (toml: string, overwrite: boolean) => call<{ path: string }>("POST", "save", { toml, overwrite }),
 };
-
-/** A link cannot send a header, so a download carries the token in its address. */
-export function downloadUrl(path: string, query: Record<string, string> = {}): string {
-  const url = new URL(path, location.origin);
-  for (const [name, value] of Object.entries({ ...query, token })) url.searchParams.set(name, value);
-  return url.href;
-}

@@ -18,7 +18,7 @@ export interface Routes {
   "POST /api/files?name=NAME": { body: Blob; answer: InputFile };
   /** Frees an upload's disk space. */
   "DELETE /api/files/ID": { answer: Done };
-  /** A job guessed from a data file, or from its first 32 MiB. `encoding` is never guessed. */
+  /** A job guessed from a data file; of XML, JSON and EDI, only the format. `encoding` is never guessed. */
   "POST /api/infer": { body: { file: FileId; encoding?: string }; answer: Made };
   /** A job translated from an uploaded layout. `from` is one of `Catalogue.imports`; unset, it is told from the file. */
   "POST /api/import": { body: { file: FileId; from?: string; encoding?: string }; answer: Made };
@@ -31,12 +31,13 @@ export interface Routes {
   "GET /api/tests/ID": { answer: Test };
   /** Cancels. */
   "DELETE /api/tests/ID": { answer: Test };
-  /** A download. `record` is needed for CSV and Parquet of several record types; without it, xlsx has a sheet for each. */
-  "GET /api/tests/ID/clean?format=csv|xlsx|parquet&record=NAME": { answer: Blob };
-  /** A download of the reject file, where `report.rejected` is not 0. */
-  "GET /api/tests/ID/rejects": { answer: Blob };
-  /** Keeps the text as a file, and gives the address (without the token) that downloads it. */
-  "POST /api/job": { body: { toml: string }; answer: { url: string } };
+  /** `record` is needed for CSV and Parquet of several record types; without it, xlsx has a sheet for each. */
+  "POST /api/tests/ID/clean": { body: CleanRequest; answer: Download };
+  /** The reject file, where `report.rejected` is not 0. */
+  "POST /api/tests/ID/rejects": { answer: Download };
+  "POST /api/job": { body: { toml: string }; answer: Download };
+  /** A `Download`, once. */
+  "GET /api/downloads/ID": { answer: Blob };
   /** Writes `Session.path`. Fails with 409 if that changed on disk since it was read or saved, unless `overwrite`. */
   "POST /api/save": { body: { toml: string; overwrite?: boolean }; answer: { path: string } };
 }
@@ -45,6 +46,11 @@ export interface Failure {
   error: string;
 }
 export type Done = Record<string, never>;
+
+/** A file that is ready to be fetched. The address lacks the token. */
+export interface Download {
+  url: string;
+}
 
 // The session
 
@@ -152,7 +158,7 @@ export interface Preview {
   stop: string | null;
   /** Whether the rows and counts cover the whole file. */
   whole: boolean;
-  /** The file as it is, decoded. */
+  /** The file as it is, decoded, and without `header_bytes`, `footer_bytes` and descriptors. */
   raw: Text;
   rule: { before: Text; after: Text } | null;
   /** After pre-processing: what positions and line numbers count in. */
@@ -182,7 +188,12 @@ export interface Line {
   text: string;
   /** Such as "\n", "\r\n", "\r" or the job's separator; "" where there is none. */
   end: string;
-  /** Each U+FFFD of `text` that stands for bytes which the encoding forbids: its place from 0, and those bytes in hex. */
+  /**
+   * Each character's bytes, as "41 C3A9", where they may be stored numbers or a character may have several.
+   * Each byte is then a column. Null where each character is one, as it always is before and after a rule.
+   */
+  hex: string | null;
+  /** Each U+FFFD of `text` that stands for bytes which the encoding forbids: its column from 0, and those bytes in hex. */
   bad: { at: number; hex: string }[];
   /** Whether the line is longer than `text`, which holds at most 8,192 characters. */
   cut: boolean;
@@ -278,6 +289,11 @@ export interface Test {
   seconds: number;
   /** Set once the state is "done". */
   result: TestResult | null;
+}
+
+export interface CleanRequest {
+  format: string;
+  record?: string;
 }
 
 export interface TestResult {

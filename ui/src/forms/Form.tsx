@@ -1,6 +1,7 @@
-import { useId } from "preact/hooks";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { KeyPath } from "../api/types";
-import { equal, tableAt, valueAt } from "../job/tree";
+import { equal, startsWith, tableAt, valueAt } from "../job/tree";
+import { Message } from "../parts/Message";
 import { edit, editor } from "../state/editor";
 import { useStore } from "../state/store";
 import { Control, chosen } from "./Control";
@@ -28,6 +29,26 @@ export function Form({ path, keys, family = keys }: Props & { keys: Key[] }) {
   );
 }
 
+/** A form that is folded away. It names the keys that the job has, and opens where one is at fault. */
+export function MoreSettings(props: Props & { keys: Key[] }) {
+  const { job, error } = useStore(editor);
+  const { path, keys } = props;
+  const ref = useRef<HTMLDetailsElement>(null);
+  const isFaulty = keys.some(({ name }) => error && startsWith(error.path, [...path, name]));
+  useLayoutEffect(() => {
+    if (isFaulty && ref.current) ref.current.open = true;
+  }, [isFaulty]);
+  const set = keys.filter(({ name }) => name in tableAt(job, path));
+  return (
+    <details ref={ref}>
+      <summary>
+        More settings <small>{set.map(({ label }) => label).join(" · ")}</small>
+      </summary>
+      <Form {...props} />
+    </details>
+  );
+}
+
 /** One key, with its label and its error; or, in a table's cell, alone and named by `cell`. */
 export function Entry({ of, path, family = [], cell }: Props & { of: Key; cell?: string }) {
   const id = useId();
@@ -52,7 +73,7 @@ export function Entry({ of, path, family = [], cell }: Props & { of: Key; cell?:
       {control}
       {note && (
         <small id={`${id}-note`} class={fault ? "fault" : undefined}>
-          {note}
+          <Message text={note} />
         </small>
       )}
       {detail && <Form path={own} keys={detail} />}

@@ -11,17 +11,22 @@ export interface TreeNode {
   /** The name of the record or header that it belongs to. */
   owner?: string;
   mark?: Mark;
+  /** Matches the names that a field has in problems, after its repeats and groups. */
+  names?: RegExp;
 }
 
 export function nodesOf(job: JsonTable): TreeNode[] {
   const nodes: TreeNode[] = [{ kind: "job", label: "Whole job", depth: 0, path: [] }];
-  const addFields = (holder: KeyPath, owner: string, depth: number) =>
+  const addFields = (holder: KeyPath, owner: string, depth: number, prefix = "") =>
     tablesAt(job, [...holder, "fields"]).forEach((field, index) => {
       const node = { label: fieldName(field), depth, path: [...holder, "fields", index], owner };
+      const name = node.label.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&") + ("repeat" in field ? "_\\d+" : "");
       if ("fields" in field) {
         nodes.push({ ...node, kind: "group" });
-        addFields(node.path, owner, depth + 1);
-      } else if (field.ignore !== true) nodes.push({ ...node, kind: "field", mark: markOf(field, job) });
+        addFields(node.path, owner, depth + 1, `${prefix}(${name}_)${field.rows === true ? "?" : ""}`);
+      } else if (field.ignore !== true) {
+        nodes.push({ ...node, kind: "field", mark: markOf(field, job), names: new RegExp(`^${prefix}${name}$`) });
+      }
     });
   const addHolder = (kind: "record" | "header", label: string, index: number, depth: number) => {
     nodes.push({ kind, label, depth, path: [kind, index], owner: label });

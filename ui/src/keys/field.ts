@@ -19,6 +19,9 @@ const placed =
     isRead(field) && formats.includes(formatOf(job));
 const isNumber = typed("integer", "decimal", "float");
 
+/** Whether its bytes are a number, and no text. */
+export const isStored = (field: JsonTable): boolean => !/^(text|overpunch)/.test(String(field.storage ?? "text"));
+
 export const TYPES: Record<string, string> = {
   "": "Text",
   integer: "Whole number",
@@ -84,7 +87,12 @@ export const FIELD_KEYS: Key[] = [
   },
   { name: "format", label: "Format", kind: "code", unset: "ISO 8601", wide: true, when: read(isTemporal) },
   { name: "scale", label: "Decimals", kind: "number", seed: 2, when: typed("decimal") },
-  { name: "implied", label: "Implied point", kind: "flag", when: read(typed("decimal")) },
+  {
+    name: "implied",
+    label: "Implied point",
+    kind: "flag",
+    when: read((field) => field.type === "decimal" && (field.storage ?? "text") === "text"),
+  },
 ];
 
 export const POSITION_KEYS: Key[] = [
@@ -144,6 +152,27 @@ export const RARE_FIELD_KEYS: Key[] = [
     kind: "number",
     unset: "1",
     when: (field, job) => !("value" in field) && formatOf(job) === "fixed",
+  },
+  {
+    name: "repeat_from",
+    label: "Counted by",
+    kind: "code",
+    unset: "An earlier field",
+    when: (field) => "repeat" in field,
+  },
+  {
+    name: "keep_room",
+    label: "Absent repeats take room",
+    kind: "flag",
+    wide: true,
+    when: (field) => "repeat_from" in field,
+  },
+  {
+    name: "rows",
+    label: "A row for each repeat",
+    kind: "flag",
+    wide: true,
+    when: (field) => "repeat" in field && "fields" in field,
   },
   { name: "only_if", label: "Read only if", kind: "code", wide: true, when: isRead },
   { name: "round", label: "Round extra decimals", kind: "flag", wide: true, when: typed("decimal") },

@@ -48,6 +48,15 @@ export const inputKeys = (encodings: string[]): Key[] => [
     when: lines,
     replaces: ["record_length"],
   },
+  {
+    name: "record_length",
+    label: "Or record length",
+    kind: "number",
+    unset: "A number, or rdw",
+    suggestions: ["rdw"],
+    when: is("fixed"),
+    replaces: ["line_separator", "blank_lines"],
+  },
   { name: "header_lines", label: "Header lines", kind: "number", unset: "0", when: lines },
   { name: "footer_lines", label: "Footer lines", kind: "number", unset: "0", when: lines },
   {
@@ -65,18 +74,23 @@ export const inputKeys = (encodings: string[]): Key[] => [
 export const RARE_INPUT_KEYS: Key[] = [
   {
     name: "path",
-    label: "File to read when the job runs",
+    label: "File to read",
     wide: true,
-    hint: "Relative to the job's folder. It may be a pattern, such as in/*.txt, or an FTP or SFTP address.",
+    hint: "When the job runs, from its folder. It may be a pattern, such as in/*.txt, or an FTP or SFTP address.",
   },
   {
-    name: "record_length",
-    label: "Record length",
-    kind: "number",
-    hint: "For records with no separator.",
-    when: is("fixed"),
-    replaces: ["line_separator"],
+    name: "rdw",
+    label: "Descriptors",
+    when: (input) => input.record_length === "rdw",
+    choices: [
+      { value: undefined, label: "As on z/OS" },
+      { value: { includes_itself: false }, label: "Big-endian, data only" },
+      { value: { byte_order: "little" }, label: "Little-endian" },
+      { value: { byte_order: "little", includes_itself: false }, label: "Little-endian, data only" },
+    ],
   },
+  { name: "header_bytes", label: "Header bytes", kind: "number", unset: "0" },
+  { name: "footer_bytes", label: "Footer bytes", kind: "number", unset: "0" },
   {
     name: "unit",
     label: "Positions count",

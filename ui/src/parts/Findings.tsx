@@ -1,6 +1,7 @@
 import type { Problem, Repair } from "../api/types";
 import { sentence } from "../keys/rules";
 import { spelt } from "../text/glyphs";
+import { Message } from "./Message";
 import { Empty } from "./Panel";
 import { reason } from "./words";
 
@@ -41,7 +42,9 @@ export function Problems({ problems, none }: { problems: Problem[]; none: string
         <li key={index}>
           <Where of={problem} />
           {problem.text !== null && <Excerpt text={problem.text} mark={problem.mark} />}
-          <p title={problem.message}>{reason(problem)}</p>
+          <p title={problem.message}>
+            <Message text={reason(problem)} />
+          </p>
         </li>
       ))}
     </ul>

@@ -2,6 +2,7 @@ import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { Problem, Repair, Table } from "../api/types";
 import { TYPES } from "../keys/field";
 import { spelt } from "../text/glyphs";
+import { Message } from "./Message";
 import { inView, px, reveal, useViewport } from "./viewport";
 import { reason } from "./words";
 
@@ -48,7 +49,8 @@ export function Grid({ table, problems, repairs, chosen, onChoose }: Props) {
     .map((column, index) => ({ ...column, index, look: NUMBERS.test(column.type) ? "number" : "" }))
     .filter(({ index }) => edge(index + 1) > left - 200 && edge(index) < left + width + 200);
   const [from, to] = [edge(shown[0]?.index ?? 0), edge((shown.at(-1)?.index ?? -1) + 1)];
-  const picked = table.columns.findIndex(({ name }) => name === chosen);
+  const own = table.columns.findIndex(({ name }) => name === chosen);
+  const picked = own >= 0 ? own : table.columns.findIndex(({ name }) => name.startsWith(`${chosen}_1`));
   useLayoutEffect(() => {
     if (picked >= 0) reveal(ref.current, "scrollLeft", edge(picked), edge(picked + 1) + GUTTER);
   }, [picked]);
@@ -108,7 +110,7 @@ export function Grid({ table, problems, repairs, chosen, onChoose }: Props) {
                 ) : (
                   <td colSpan={shown.length + 1} title={row.message}>
                     {row.field && <b>{row.field}: </b>}
-                    {reason(row)}
+                    <Message text={reason(row)} />
                   </td>
                 )}
                 {"cells" in row && <td class="filler" />}

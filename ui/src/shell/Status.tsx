@@ -1,6 +1,7 @@
 import { tablesAt } from "../job/tree";
 import { Button, IconButton } from "../parts/Button";
 import { Icon } from "../parts/Icon";
+import { Message } from "../parts/Message";
 import { editor } from "../state/editor";
 import { notices } from "../state/notices";
 import { previews } from "../state/preview";
@@ -15,7 +16,9 @@ export function Notice() {
     <div class={`notice ${notice.tone}`} role="alert">
       <ul tabIndex={0}>
         {notice.lines.map((line, index) => (
-          <li key={index}>{line}</li>
+          <li key={index}>
+            <Message text={line} />
+          </li>
         ))}
       </ul>
       {notice.action && <Button onClick={notice.action.run}>{notice.action.label}</Button>}
@@ -33,7 +36,9 @@ export function Status({ working }: { working: boolean }) {
   const line = (tone: string, text: string, place?: Partial<typeof view.now>, label = "Show me") => (
     <footer class={`status ${tone}`}>
       {tone && <Icon name={tone === "good" ? "check" : "alert"} />}
-      <p role="status">{text}</p>
+      <p role="status">
+        <Message text={text} />
+      </p>
       {place && <Button onClick={() => view.set(place)}>{label}</Button>}
     </footer>
   );

@@ -1,5 +1,7 @@
-import { useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Span } from "../api/types";
+import { IconButton } from "../parts/Button";
+import { Message } from "../parts/Message";
 import { inView, px, reveal, useViewport } from "../parts/viewport";
 import { editor, write } from "../state/editor";
 import { useStore } from "../state/store";
@@ -29,16 +31,22 @@ export function Toml() {
   const { typed, toml, error } = useStore(editor);
   const { ref, left, top, height } = useViewport<HTMLTextAreaElement>();
   const [first, last] = inView(top, height, LINE);
+  const [isWide, setWide] = useState(false);
   const faulty = error?.line ?? null;
   useLayoutEffect(() => {
     if (faulty && document.activeElement !== ref.current)
       reveal(ref.current, "scrollTop", (faulty - 1) * LINE, (faulty + 6) * LINE);
   }, [faulty]);
   return (
-    <aside class="panel toml" aria-label="TOML">
+    <aside class={`panel toml ${isWide ? "wide" : ""}`} aria-label="TOML">
       <header>
         <h2>TOML</h2>
-        <span class="note">The same job, as it is saved.</span>
+        <span class="note">The job, as it is saved.</span>
+        <IconButton
+          icon={isWide ? "next" : "previous"}
+          label={isWide ? "Make the TOML narrow" : "Make the TOML wide"}
+          onClick={() => setWide(!isWide)}
+        />
       </header>
       <div class="body">
         <div class="copy" aria-hidden="true" style={{ top: px(first * LINE - top) }}>
@@ -69,7 +77,7 @@ export function Toml() {
         />
         {faulty && (
           <p id="toml-fault" class="bubble" style={{ top: px(faulty * LINE - top + 12) }}>
-            {error?.message}
+            <Message text={error?.message ?? ""} />
           </p>
         )}
       </div>

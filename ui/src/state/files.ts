@@ -1,5 +1,5 @@
 /** The session, the chosen file, and the ways to start and save a job. */
-import { api, downloadUrl, Refused } from "../api/client";
+import { api, Refused } from "../api/client";
 import type { Catalogue, InputFile, Made } from "../api/types";
 import { put } from "../job/tree";
 import { editor, settled, write } from "./editor";
@@ -56,18 +56,14 @@ export const beginBlank = () => begin("input", async () => ({ toml: "version = 1
 export const beginImported = (layout: File, from?: string) =>
   begin("records", async () => {
     const { id } = await api.upload(layout);
-    return api.import(id, from).finally(() => api.forget(id));
+    return api.import(id, from, files.now.encoding).finally(() => api.forget(id));
   });
 
 export const save = (overwrite = false): Promise<void> =>
   attempt("Saving…", async () => {
     const toml = await settled();
     try {
-      if (files.now.path) await api.save(toml, overwrite);
-      else {
-        const href = downloadUrl((await api.keep(toml)).url);
-        Object.assign(document.createElement("a"), { href, download: "" }).click();
-      }
+      await (files.now.path ? api.save(toml, overwrite) : api.downloadJob(toml));
       files.set({ saved: toml });
     } catch (error) {
       if (!(error instanceof Refused && error.status === 409)) throw error;

@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Line, Text } from "../api/types";
 import { Empty } from "../parts/Panel";
 import { inView, px, reveal, useViewport } from "../parts/viewport";
+import { columnsOf } from "./columns";
 import { across, CELL, GUTTER, LINE, type Stretch } from "./geometry";
 import { cells, endName } from "./glyphs";
 import { type Pointer, usePointing } from "./pointing";
@@ -20,6 +21,8 @@ interface Props {
   /** Drawn above the ruler, for the columns in view. */
   band?: (from: number, to: number) => ComponentChildren;
   lineLook?: (line: Line) => string;
+  /** Whether a column holds a stored number. */
+  isStored?: (line: Line, column: number) => boolean;
 }
 
 /** Monospaced lines under a ruler. */
@@ -27,10 +30,10 @@ export function TextView(props: Props) {
   return props.text.lines.length ? <Lines {...props} /> : <Empty>There is no text.</Empty>;
 }
 
-function Lines({ label, text, pointer, shades = [], band, lineLook }: Props) {
+function Lines({ label, text, pointer, shades = [], band, lineLook, isStored = () => false }: Props) {
   const { ref, left, top, width, height } = useViewport();
   const body = useRef<HTMLDivElement>(null);
-  const characters = useMemo(() => text.lines.map((line) => [...line.text]), [text]);
+  const characters = useMemo(() => text.lines.map(columnsOf), [text]);
   const columns = Math.max(...characters.map((line) => line.length), ...shades.map(({ to }) => to));
   const { caret, onLines, onRuler } = usePointing(pointer, ref, body, columns);
   const [first, last] = inView(top, height, LINE);
@@ -110,7 +113,7 @@ function Lines({ label, text, pointer, shades = [], band, lineLook }: Props) {
               <div key={first + index} class={`line ${lineLook?.(line) ?? ""}`}>
                 <span class="gutter">{line.number}</span>
                 <span class="characters" style={{ marginLeft: px(Math.min(from, own.length) * CELL) }}>
-                  {cells(own, from, to, line.bad)}
+                  {cells({ line, columns: own, from, to, isStored: (column) => isStored(line, column) })}
                 </span>
                 {own.length <= to && (line.cut || line.end) && (
                   <span class="end">{line.cut ? "…" : endName(line.end)}</span>

@@ -17,25 +17,43 @@ export const spelt = (text: string): string => text.replace(UNSEEN, (character) 
 export const endName = (end: string): string =>
   [...end].map((character) => NAMED[character]?.[1] ?? spelt(character)).join("");
 
-/** Part of a line, each character one cell wide. */
-export function cells(characters: string[], from: number, to: number, bad: Line["bad"]): ComponentChildren[] {
+interface Part {
+  line: Line;
+  columns: string[];
+  from: number;
+  to: number;
+  /** Whether a column holds a stored number. */
+  isStored: (column: number) => boolean;
+}
+
+/** Part of a line, each column one cell wide. Where its bytes are known, those that are no text are shown in hex. */
+export function cells({ line, columns, from, to, isStored }: Part): ComponentChildren[] {
   const parts: ComponentChildren[] = [];
+  const bytes = line.hex?.replaceAll(" ", "");
   let plain = "";
-  characters.slice(from, to).forEach((character, place) => {
-    if (character >= " " && character <= "~") {
+  columns.slice(from, to).forEach((character, place) => {
+    const column = from + place;
+    const byte = bytes?.slice(2 * column, 2 * column + 2);
+    const stored = byte && isStored(column);
+    if (!stored && character >= " " && character <= "~") {
       plain += character;
       return;
     }
-    const hex = character === "\ufffd" ? bad.find(({ at }) => at === from + place)?.hex : undefined;
+    const cell = (look: string, title: string, text: string) =>
+      parts.push(
+        plain,
+        <span class={`cell ${look}`} title={title}>
+          {text}
+        </span>,
+      );
+    const bad = character === "\ufffd" ? line.bad.find(({ at }) => at === column)?.hex : undefined;
     const glyph = spelt(character);
     const code = `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
-    const look = hex ? "bad" : glyph !== character ? "unseen" : WIDE.test(character) ? "double" : "";
-    parts.push(
-      plain,
-      <span class={`cell ${look}`} title={hex ? `Bad bytes: ${hex}` : (NAMED[character]?.[1] ?? code)}>
-        {hex ? "?" : glyph}
-      </span>,
-    );
+    if (byte && (stored || (glyph !== character && !NAMED[character]))) cell("byte", `Byte ${byte}`, byte);
+    else if (bad) cell("bad", `Bad bytes: ${bad}`, "?");
+    else if (!character) cell("further", `Byte ${byte}`, "");
+    else if (glyph !== character) cell("unseen", NAMED[character]?.[1] ?? code, glyph);
+    else cell(!WIDE.test(character) ? "" : columns[column + 1] === "" ? "spread" : "double", code, glyph);
     plain = "";
   });
   return [...parts, plain];

@@ -1,13 +1,14 @@
-//! Clean data, the reject file and the job, as downloads.
+//! Clean data, the reject file and the job, as downloads. Each is made first, so that the page can show a failure.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path as FilePath;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use axum::Json;
 use axum::body::Body;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use flatmill_core::error::Error;
@@ -22,6 +23,8 @@ use super::session::{Session, locked};
 use super::test::Test;
 use super::tree::Step;
 
+/// How the path of each download starts.
+pub const DOWNLOADS: &str = "/api/downloads/";
 const CHUNK_BYTES: u64 = 256 << 10;
 const UNSAFE_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 /// The keys that say where things are or go, and how they are stored there.
@@ -30,6 +33,12 @@ const PLACES: [(&str, &[&str]); 3] = [
     ("output", &["to", "format", "compression", "table", "mode"]),
     ("rejects", &["to"]),
 ];
+
+/// A file that waits to be fetched, once.
+pub struct Download {
+    name: String,
+    file: File,
+}
 
 #[derive(Deserialize)]
 pub struct Wanted {
@@ -50,8 +59,8 @@ impl Drop for Waiting {
 pub async fn clean(
     State(session): State<Arc<Session>>,
     Path(id): Path<u64>,
-    Query(Wanted { format, record }): Query<Wanted>,
-) -> Answer<Response> {
+    Json(Wanted { format, record }): Json<Wanted>,
+) -> Answer<Json<Value>> {
     let test = session.test(id)?;
     if test.outcome().is_none_or(|outcome| outcome.stop.is_some()) {
         return Err(Failure::refused("only a test that has finished has clean data"));
@@ -69,7 +78,7 @@ pub async fn clean(
     let stem = FilePath::new(&test.file.name).file_stem().unwrap_or_default().to_string_lossy();
     let name = format!("{stem}-{}.{format}", record.as_deref().unwrap_or("clean"));
     let cancel = waiting.0.clone();
-    of_file(&name, blocking(move || run(&session, &test, &format, record, &cancel)).await?)
+    blocking(move || Ok(Json(offer(&session, name, run(&session, &test, &format, record, &cancel)?)))).await
 }
 
 /// Runs a test's job again, as `flatmill run` would, but from the test's file to the session's folder.
@@ -91,46 +100,47 @@ fn run(session: &Session, test: &Test, format: &str, record: Option<String>, can
     Ok(File::open(output).map_err(Error::spooling)?)
 }
 
-pub async fn rejects(State(session): State<Arc<Session>>, Path(id): Path<u64>) -> Answer<Response> {
+pub async fn rejects(State(session): State<Arc<Session>>, Path(id): Path<u64>) -> Answer<Json<Value>> {
     let test = session.test(id)?;
     if test.outcome().is_none_or(|outcome| outcome.report.rejected == 0) {
         return Err(Failure::missing("this test has no reject file"));
     }
     let name = if test.file.twin()?.is_some() { format!("rejected-{}", test.file.name) } else { "rejected.txt".into() };
-    of_file(&name, test.rejects.reopen().map_err(Error::spooling)?)
+    Ok(Json(offer(&session, name, test.rejects.reopen().map_err(Error::spooling)?)))
 }
 
 #[derive(Deserialize)]
-pub struct Offer {
+pub struct Job {
     toml: String,
 }
 
-pub fn offer_job(session: &Session, Offer { toml }: Offer) -> Answer<Value> {
-    *locked(&session.offered) = Some(toml);
-    Ok(json!({ "url": "/api/job" }))
-}
-
-pub async fn job(State(session): State<Arc<Session>>) -> Answer<Response> {
-    let text = locked(&session.offered).clone().ok_or_else(|| Failure::missing("the page has offered no job"))?;
+pub fn job(session: &Session, Job { toml }: Job) -> Answer<Value> {
     let saved = locked(&session.saved);
     let name = saved.path().and_then(FilePath::file_name).map_or("job.toml".into(), |name| name.to_string_lossy());
-    let text = saved.passwords.restore(&text);
-    Ok(attachment(&name, text.len() as u64, text.into()))
+    let mut file = tempfile::tempfile_in(&session.folder).map_err(Error::spooling)?;
+    file.write_all(saved.passwords.restore(&toml).as_bytes()).and_then(|()| file.rewind()).map_err(Error::spooling)?;
+    Ok(offer(session, name.into(), file))
 }
 
-fn of_file(name: &str, file: File) -> Answer<Response> {
-    let size = file.metadata().map_err(Error::spooling)?.len();
+fn offer(session: &Session, name: String, file: File) -> Value {
+    let id = session.new_id();
+    locked(&session.downloads).insert(id, Download { name, file });
+    json!({ "url": format!("{DOWNLOADS}{id}") })
+}
+
+pub async fn fetch(State(session): State<Arc<Session>>, Path(id): Path<u64>) -> Answer<Response> {
+    let Download { name, file } = locked(&session.downloads)
+        .remove(&id)
+        .ok_or_else(|| Failure::missing("ask the page for this download again"))?;
+    let headers = [
+        (CONTENT_TYPE, "application/octet-stream".to_owned()),
+        (CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&name, UNSAFE_IN_A_NAME))),
+        (CONTENT_LENGTH, file.metadata().map_err(Error::spooling)?.len().to_string()),
+    ];
     let chunks = std::iter::from_fn(move || {
         let mut chunk = Vec::new();
         let read: io::Result<_> = tokio::task::block_in_place(|| (&file).take(CHUNK_BYTES).read_to_end(&mut chunk));
         read.map(|count| (count > 0).then_some(chunk)).transpose()
     });
-    Ok(attachment(name, size, Body::from_stream(futures_util::stream::iter(chunks))))
-}
-
-fn attachment(name: &str, size: u64, body: Body) -> Response {
-    let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(name, UNSAFE_IN_A_NAME));
-    let kind = "application/octet-stream".to_owned();
-    ([(CONTENT_TYPE, kind), (CONTENT_DISPOSITION, disposition), (CONTENT_LENGTH, size.to_string())], body)
-        .into_response()
+    Ok((headers, Body::from_stream(futures_util::stream::iter(chunks))).into_response())
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use flatmill_core::encoding::Encoding;
 use flatmill_core::format::delimited::{Marks, USUAL};
 use flatmill_core::format::edi::{self, Standard};
 use flatmill_core::format::{Survey, json, xml};
@@ -27,6 +28,20 @@ pub fn found(input: &Input, window: &Window) -> Option<Value> {
         InputFormat::X12 => Some(segments(Standard::X12)),
         InputFormat::Edifact => Some(segments(Standard::Edifact)),
         InputFormat::Fixed | InputFormat::Database => None,
+    }
+}
+
+/// The format of a file that has paths or segments, as a job names it.
+pub fn structured(bytes: &[u8], encoding: Encoding) -> Option<&'static str> {
+    let (encoding, bom) = encoding.with_bom(bytes);
+    let text = encoding.decode_lossy(&bytes[bom..]);
+    let has_segments = |standard| !edi::survey(standard, &bytes[bom..], encoding, false).is_empty();
+    match text.trim_start().chars().next()? {
+        '<' if xml::survey(&text).seen.len() > 1 => Some("xml"),
+        '[' | '{' if json::survey(&text).seen.len() > 1 => Some("json"),
+        'I' if has_segments(Standard::X12) => Some("x12"),
+        'U' if has_segments(Standard::Edifact) => Some("edifact"),
+        _ => None,
     }
 }
 

@@ -9,6 +9,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
 
+use super::download::DOWNLOADS;
 use super::failure::{Answer, Failure};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'; \
@@ -21,8 +22,6 @@ const HEADERS: [(&str, &str); 6] = [
     ("cross-origin-resource-policy", "same-origin"),
     ("cross-origin-opener-policy", "same-origin"),
 ];
-/// How the paths of downloads end. A link cannot send a header, so they may have the token in their query.
-const DOWNLOADS: [&str; 3] = ["/clean", "/rejects", "/job"];
 
 pub struct Guard {
     port: u16,
@@ -50,7 +49,8 @@ impl Guard {
             return Err(Failure(StatusCode::FORBIDDEN, why));
         }
         let uri = request.uri();
-        let is_download = request.method() == Method::GET && DOWNLOADS.iter().any(|end| uri.path().ends_with(end));
+        // A link cannot send a header, so a download may have the token in its query.
+        let is_download = request.method() == Method::GET && uri.path().starts_with(DOWNLOADS);
         let queried = || uri.query().filter(|_| is_download)?.split('&').find_map(|pair| pair.strip_prefix("token="));
         let token = text(header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer ")).or_else(queried);
         let has_token = token.is_some_and(|token| token.as_bytes().ct_eq(self.token.as_bytes()).into());

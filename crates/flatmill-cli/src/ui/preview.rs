@@ -68,7 +68,10 @@ pub fn answer(session: &Session, Request { toml, file, rule }: Request) -> Answe
         stop: prepared.failure.clone(),
         whole: false,
         raw: after(0).text(),
-        rule: rule.map(|index| Change { before: after(index).text(), after: after(index.saturating_add(1)).text() }),
+        rule: rule.map(|index| Change {
+            before: after(index).characters(),
+            after: after(index.saturating_add(1)).characters(),
+        }),
         prepared: prepared.text(),
         records: sketch.layouts("record"),
         headers: sketch.layouts("header"),

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use super::catalogue::catalogue;
+use super::download::Download;
 use super::failure::{Answer, Failure};
 use super::files::InputFile;
 use super::saved::Saved;
@@ -19,8 +20,7 @@ pub struct Session {
     /// Holds uploads and results, and is removed at exit.
     pub folder: PathBuf,
     pub saved: Mutex<Saved>,
-    /// The text that was last offered as a download.
-    pub offered: Mutex<Option<String>>,
+    pub downloads: Mutex<HashMap<u64, Download>>,
     /// Found once, at the start, so that no text from the page can name a file.
     own_input: Option<Arc<InputFile>>,
     uploads: Mutex<HashMap<u64, Arc<InputFile>>>,
@@ -39,7 +39,7 @@ impl Session {
         Ok(Session {
             folder: folder.into(),
             saved: Mutex::new(saved),
-            offered: Mutex::default(),
+            downloads: Mutex::default(),
             own_input: own_input.map(Arc::new),
             uploads: Mutex::default(),
             test: Mutex::default(),

@@ -3,12 +3,16 @@
 use std::io::Read;
 use std::path::Path;
 
+use flatmill_core::encoding::Encoding;
 use flatmill_core::job::JOB_SIZE_LIMIT;
 use flatmill_import::Imported;
 use serde::{Deserialize, Serialize};
 
 use super::failure::{Answer, Failure};
+use super::found::structured;
 use super::session::Session;
+
+const SURVEYED_BYTES: usize = 64 << 10;
 
 #[derive(Serialize)]
 pub struct Made {
@@ -28,9 +32,15 @@ pub struct Infer {
     encoding: Option<String>,
 }
 
+/// Of XML, JSON and EDI only the format is guessed, as the page offers their records.
 pub fn infer(session: &Session, Infer { file, encoding }: Infer) -> Answer<Made> {
     let file = session.file(file)?;
-    Ok(crate::infer::guess(file.open()?, Path::new(&*file.name), encoding.as_deref())?.into())
+    crate::infer::guess(file.open()?, Path::new(&*file.name), encoding.as_deref()).map(Made::from).or_else(|refusal| {
+        let (start, encoding) = (file.start(SURVEYED_BYTES)?, Encoding::named(encoding.as_deref().unwrap_or("utf-8")));
+        let format = encoding.and_then(|encoding| structured(&start.bytes, encoding)).ok_or(refusal)?;
+        let note = format!("This file is {}. Pick its records from what it holds.", format.to_uppercase());
+        Ok(Made { toml: format!("[input]\nformat = \"{format}\"\n"), notes: vec![note] })
+    })
 }
 
 #[derive(Deserialize)]

@@ -30,7 +30,7 @@ export function Cleanse() {
     );
   }
   const concerns = ({ record, field }: Problem | Repair) =>
-    record === node.owner && (node.kind !== "field" || field === node.label);
+    record === node.owner && (node.names?.test(field ?? "") ?? true);
   return (
     <>
       <Tree nodes={nodes} chosen={chosen} />

@@ -1,10 +1,11 @@
-import type { JsonTable, Operation, Preview } from "../../api/types";
+import type { JsonTable, Operation, Preview, Text } from "../../api/types";
 import { Entry } from "../../forms/Form";
 import { append, fieldName, freeName, put, tablesAt, valueAt } from "../../job/tree";
 import { Button, IconButton } from "../../parts/Button";
 import { Empty, Panel } from "../../parts/Panel";
 import { Previewed } from "../../parts/Previewed";
 import { hue, Tabs } from "../../parts/Tabs";
+import { count } from "../../parts/words";
 import { edit, editor } from "../../state/editor";
 import { useStore } from "../../state/store";
 import { view, within } from "../../state/view";
@@ -23,12 +24,15 @@ function addField(header: number, line: number, start: number, width: number): v
   edit([...operations, append(job, list, field)]);
 }
 
+/** The number of the last line that is not blank, which negative lines count back from; NaN if it is not shown. */
+const endOf = ({ lines, more }: Text): number =>
+  more ? Number.NaN : lines.findLastIndex(({ text }) => text.trim()) + 1;
+
 function shadesOf(job: JsonTable, { headers, prepared }: Preview): Shade[] {
   return headers.flatMap(({ fields }, header) =>
     fields.flatMap(({ path, start, width }) => {
       const line = Number(valueAt(job, [...path, "line"]));
-      const end = prepared.more ? Number.NaN : prepared.lines.findLastIndex(({ text }) => text.trim()) + 1;
-      const row = line > 0 ? line - 1 : end + line;
+      const row = line > 0 ? line - 1 : endOf(prepared) + line;
       return start && width && row >= 0
         ? [{ row, from: start - 1, to: start - 1 + width, look: `picked ${hue(header)}` }]
         : [];
@@ -41,21 +45,35 @@ export function Headers() {
   const headers = tablesAt(job, ["header"]);
   const chosen = within(useStore(view).header, headers);
   const skipped = Number(valueAt(job, ["input", "header_lines"]) ?? 0);
-  const lastLine = Math.max(
-    0,
-    ...headers.flatMap((header) => tablesAt(header, ["fields"]).map(({ line }) => Number(line) || 0)),
-  );
+  const dropped = Number(valueAt(job, ["input", "footer_lines"]) ?? 0);
+  const lines = headers.flatMap((header) => tablesAt(header, ["fields"]).map(({ line }) => Number(line) || 0));
+  const [lastLine, fromEnd] = [Math.max(0, ...lines), -Math.min(0, ...lines)];
 
-  const onPoint = ({ row, from, to }: Stretch) =>
-    from !== to && addField(chosen, (row ?? 0) + 1, Math.min(from, to) + 1, Math.abs(to - from));
+  const pick = (text: Text, { row, from, to }: Stretch) => {
+    const line = (row ?? 0) + 1;
+    const end = endOf(text);
+    const isLate =
+      line <= end &&
+      (text.lines[line - 1]?.role === "footer" || (line === end && line > Math.max(skipped, lastLine) + 1));
+    if (from !== to) addField(chosen, isLate ? line - end - 1 : line, Math.min(from, to) + 1, Math.abs(to - from));
+  };
   const addHeader = () => {
     edit([append(job, ["header"], { name: freeName("header", headers), fields: [] })]);
     view.set({ header: headers.length });
   };
-  const skip = lastLine > skipped && (
-    <Button onClick={() => edit([put(["input", "header_lines"], lastLine)])}>
-      Start the records at line {lastLine + 1}
-    </Button>
+  const skip = (
+    <>
+      {lastLine > skipped && (
+        <Button onClick={() => edit([put(["input", "header_lines"], lastLine)])}>
+          Start the records at line {lastLine + 1}
+        </Button>
+      )}
+      {fromEnd > dropped && (
+        <Button onClick={() => edit([put(["input", "footer_lines"], fromEnd)])}>
+          End the records {count(fromEnd, "line")} early
+        </Button>
+      )}
+    </>
   );
   return (
     <>
@@ -77,7 +95,7 @@ export function Headers() {
               label="Text to pick from"
               text={preview.prepared}
               shades={shadesOf(job, preview)}
-              pointer={{ label: HINT, onPoint }}
+              pointer={{ label: HINT, onPoint: (stretch) => pick(preview.prepared, stretch) }}
               lineLook={({ role }) => `role-${role}`}
             />
           )}
@@ -89,6 +107,7 @@ export function Headers() {
         tools={
           headers[chosen] && (
             <>
+              <small aria-hidden="true">Header name</small>
               <Entry
                 key={chosen}
                 of={{ name: "name", label: "Name", needed: true }}

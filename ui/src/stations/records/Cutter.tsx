@@ -1,12 +1,14 @@
-import type { Line, Preview } from "../../api/types";
+import type { JsonTable, Line, Preview } from "../../api/types";
 import { carve, isCut, piecesOf, shift, toggle } from "../../job/cuts";
 import { fieldName, tablesAt } from "../../job/tree";
+import { isStored } from "../../keys/field";
 import { Panel } from "../../parts/Panel";
 import { Previewed } from "../../parts/Previewed";
 import { hue } from "../../parts/Tabs";
 import { editor } from "../../state/editor";
 import { useStore } from "../../state/store";
 import { view } from "../../state/view";
+import { columnAt } from "../../text/columns";
 import { across, type Stretch } from "../../text/geometry";
 import { type Shade, TextView } from "../../text/TextView";
 import { cut, lineLength } from "./cutting";
@@ -16,12 +18,21 @@ interface Props {
   field: number;
 }
 
+/** Whether the fields behind it move up where a record has fewer repetitions. */
+const shrinks = (field: JsonTable): boolean =>
+  ("repeat_from" in field && field.keep_room !== true) || tablesAt(field, ["fields"]).some(shrinks);
+
 export function Cutter(props: Props) {
+  const moving = tablesAt(useStore(editor).job, ["record", props.record, "fields"]).slice(0, -1).find(shrinks);
   return (
     <Panel
       title="Columns"
       class={`source ${hue(props.record)}`}
-      note="Click to cut or join, drag a cut to move it, drag across to make a field. On the ruler: ← →, Shift and Enter."
+      note={
+        moving
+          ? `The columns are those of a record with every ${fieldName(moving)}. In one with fewer, later fields move up.`
+          : "Click to cut or join, drag a cut to move it, drag across to make a field. On the ruler: ← →, Shift and Enter."
+      }
     >
       <Previewed>{(preview) => <Ruled {...props} preview={preview} />}</Previewed>
     </Panel>
@@ -38,10 +49,12 @@ function Ruled({ record, field, preview }: Props & { preview: Preview }) {
       to,
       look: index === field ? "column chosen" : "column",
     })),
-    ...preview.problems.flatMap(({ line, mark }) =>
-      mark ? [{ row: line - 1, from: mark[0], to: mark[1], look: "wrong" }] : [],
-    ),
+    ...preview.problems.flatMap(({ line, mark }) => {
+      const column = (character: number) => columnAt(preview.prepared.lines[line - 1], character);
+      return mark ? [{ row: line - 1, from: column(mark[0]), to: column(mark[1]), look: "wrong" }] : [];
+    }),
   ];
+  const stored = pieces.filter(({ index = 0 }) => isStored(fields[index] ?? {}));
 
   const onPoint = ({ from, to }: Stretch) => {
     const [left, right] = [Math.min(from, to), Math.max(from, to)];
@@ -78,6 +91,9 @@ function Ruled({ record, field, preview }: Props & { preview: Preview }) {
       shades={shades}
       band={band}
       lineLook={lineLook}
+      isStored={(line, column) =>
+        (line.record ?? record) === record && stored.some(({ from, to }) => from <= column && column < to)
+      }
       pointer={{
         label: "Ruler. Enter cuts or joins; Shift with an arrow, then Enter, moves a cut.",
         onPoint,

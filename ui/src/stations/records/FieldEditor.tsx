@@ -1,5 +1,5 @@
-import type { JsonTable, Preview } from "../../api/types";
-import { Form } from "../../forms/Form";
+import type { JsonTable, Line, Preview } from "../../api/types";
+import { Form, MoreSettings } from "../../forms/Form";
 import { fieldName, formatOf, put, tablesAt } from "../../job/tree";
 import { DATE_FORMATS, FIELD_FAMILY, FIELD_KEYS, POSITION_KEYS, RARE_FIELD_KEYS } from "../../keys/field";
 import { Button, IconButton } from "../../parts/Button";
@@ -8,6 +8,7 @@ import { edit, editor } from "../../state/editor";
 import { previews } from "../../state/preview";
 import { useStore } from "../../state/store";
 import { view } from "../../state/view";
+import { columnsOf } from "../../text/columns";
 import { cut, linesOf } from "./cutting";
 
 /** The usual formats of the field's type that are shaped like its cells; all of them where the cells are not known. */
@@ -16,11 +17,14 @@ function likelyFormats(field: JsonTable, preview: Preview | null, record: number
   const { start, width } = preview?.records[record]?.fields[index] ?? {};
   if (!preview || !start || !width) return formats;
   const shape = (text: string) => text.trim().replace(/[\p{L}\p{N}]/gu, "9");
-  const cell = (text: string) => [...text].slice(start - 1, start - 1 + width).join("");
+  const cell = (line: Line) =>
+    columnsOf(line)
+      .slice(start - 1, start - 1 + width)
+      .join("");
   const shapes = new Set(
     linesOf(preview, record)
       .slice(0, 20)
-      .map(({ text }) => shape(cell(text))),
+      .map((line) => shape(cell(line))),
   );
   return formats.filter((format) => shapes.has(shape(format)));
 }
@@ -88,10 +92,7 @@ export function FieldEditor({ record, field: index }: { record: number; field: n
       {"fields" in field && (
         <p class="hint">This is a group. Its fields are typed under Cleanse, and placed in the TOML.</p>
       )}
-      <details>
-        <summary>More settings</summary>
-        <Form path={path} keys={RARE_FIELD_KEYS} family={FIELD_FAMILY} />
-      </details>
+      <MoreSettings path={path} keys={RARE_FIELD_KEYS} family={FIELD_FAMILY} />
     </Panel>
   );
 }

@@ -4,6 +4,7 @@ import { tablesAt } from "../../job/tree";
 import { editLater } from "../../state/editor";
 import { previewOf } from "../../state/preview";
 import { view } from "../../state/view";
+import { columnsOf } from "../../text/columns";
 
 /** The lines of a record type, or where the job cannot tell them, all that may be records. */
 export function linesOf({ prepared: { lines } }: Preview, record: number): Line[] {
@@ -12,7 +13,7 @@ export function linesOf({ prepared: { lines } }: Preview, record: number): Line[
 }
 
 export const lineLength = (preview: Preview, record: number): number =>
-  Math.max(0, ...linesOf(preview, record).map(({ text }) => [...text].length));
+  Math.max(0, ...linesOf(preview, record).map((line) => columnsOf(line).length));
 
 /** Changes a record's pieces as they are when its turn comes, and chooses the field at `column`. */
 export function cut(record: number, column: number | null, change: (pieces: Piece[], length: number) => Piece[]): void {

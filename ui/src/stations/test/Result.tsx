@@ -1,22 +1,24 @@
-import { downloadUrl } from "../../api/client";
+import { api } from "../../api/client";
 import type { Table, Test, TestResult } from "../../api/types";
 import { Button } from "../../parts/Button";
 import { CleanRows } from "../../parts/CleanRows";
 import { Problems, Repairs } from "../../parts/Findings";
-import { Icon } from "../../parts/Icon";
+import { Message } from "../../parts/Message";
 import { Empty, Panel } from "../../parts/Panel";
 import { count, number } from "../../parts/words";
+import { attempt, notices } from "../../state/notices";
+import { useStore } from "../../state/store";
 import { runTest } from "../../state/testing";
 import { FieldCounts } from "./FieldCounts";
 
 const FORMATS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet" };
 
-function Download({ label, href }: { label: string; href: string }) {
+function Download({ label, get }: { label: string; get: () => Promise<void> }) {
+  const isBusy = useStore(notices).busy !== null;
   return (
-    <a class="button" href={href} download>
-      <Icon name="download" />
+    <Button icon="download" aria-disabled={isBusy} onClick={() => isBusy || attempt("Writing the download…", get)}>
       {label}
-    </a>
+    </Button>
   );
 }
 
@@ -36,7 +38,7 @@ export function Result({ test, result, isOld }: { test: Test; result: TestResult
         <Download
           key={format}
           label={label}
-          href={downloadUrl(`/api/tests/${test.id}/clean`, format === "xlsx" ? { format } : { format, record })}
+          get={() => api.downloadClean(test.id, format === "xlsx" ? { format } : { format, record })}
         />
       ))}
     </footer>
@@ -54,14 +56,18 @@ export function Result({ test, result, isOld }: { test: Test; result: TestResult
         </dl>
         <div role="status">
           {stop ? (
-            <p class="fault">{stop}</p>
+            <p class="fault">
+              <Message text={stop} />
+            </p>
           ) : (
             <p>
               Read {count(report.read, "record")} in {Math.max(0.01, test.seconds).toFixed(2)} s.
             </p>
           )}
           {report.warnings.map((warning) => (
-            <p key={warning}>{warning}</p>
+            <p key={warning}>
+              <Message text={warning} />
+            </p>
           ))}
           {isOld && <p class="fault">The job or the file has changed since.</p>}
         </div>
@@ -89,14 +95,11 @@ export function Result({ test, result, isOld }: { test: Test; result: TestResult
         </Panel>
         <FieldCounts fields={fields} />
       </div>
-      <Panel
-        title="Rejected"
-        note={count(rejects.length, "problem") + (rejects.length < report.rejected ? " shown" : "")}
-      >
+      <Panel title="Rejected" note={rejects.length < report.rejected && `${count(rejects.length, "problem")} shown`}>
         <Problems problems={rejects} none="Nothing was rejected." />
         {report.rejected > 0 && (
           <footer class="chips">
-            <Download label="Reject file" href={downloadUrl(`/api/tests/${test.id}/rejects`)} />
+            <Download label="Reject file" get={() => api.downloadRejects(test.id)} />
           </footer>
         )}
       </Panel>
