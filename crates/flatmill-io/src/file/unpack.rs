@@ -139,7 +139,10 @@ mod tests {
     #[test]
     fn zip_gives_its_files_in_order() {
         for method in [CompressionMethod::Stored, CompressionMethod::Deflated] {
-            let zip = zipped(method, &[("z", "1"), ("d/", ""), ("__MACOSX/._z", "x"), ("d/a", "2"), ("d/.DS_Store", "x"), ("e", "")]);
+            let zip = zipped(
+                method,
+                &[("z", "1"), ("d/", ""), ("__MACOSX/._z", "x"), ("d/a", "2"), ("d/.DS_Store", "x"), ("e", "")],
+            );
             assert_eq!(texts("a.ZIP", &zip).unwrap().0, ["z=1", "d/a=2", "e="]);
         }
     }

@@ -30,7 +30,10 @@ impl Draft {
                 removed => removed?,
             }
         }
-        let scratch = Builder::new().prefix(HIDDEN_PREFIX).suffix(HIDDEN_SUFFIX).tempfile_in(target.parent().unwrap_or(&target))?;
+        let scratch = Builder::new()
+            .prefix(HIDDEN_PREFIX)
+            .suffix(HIDDEN_SUFFIX)
+            .tempfile_in(target.parent().unwrap_or(&target))?;
         Ok(Draft { scratch, staged, target })
     }
 

@@ -101,7 +101,15 @@ impl Open {
         let records = std::mem::replace(&mut self.records, room);
         let skipped = std::mem::take(&mut self.skipped);
         let warnings = std::mem::take(&mut self.warnings);
-        Ok(Some(Block { bytes, records, overflows, offsets, skipped, warnings, ..Block::new(self.origin.clone(), role) }))
+        Ok(Some(Block {
+            bytes,
+            records,
+            overflows,
+            offsets,
+            skipped,
+            warnings,
+            ..Block::new(self.origin.clone(), role)
+        }))
     }
 
     /// Takes lines until the block is full, the buffer is spent or the role changes.
