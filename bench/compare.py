@@ -5,61 +5,91 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
-from rig import HERE, Trial, job
+import chart
+from rig import HERE, Rig, Trial, job
 from workloads import WORKLOADS
 
-
-def compare(args: argparse.Namespace, workload: str, suffix: str, folder: Path) -> float:
-    """Prints one row, and returns the fastest peer's time over flatmill's."""
-    source = str(folder / f"{workload}.txt")
-    outputs = {name: folder / f"{name}.{suffix}" for name in ["flatmill", *args.peers]}
-    commands = {name: [sys.executable, str(HERE / "peers.py"), name, workload, source] for name in args.peers}
-    commands["flatmill"] = [args.binary, "run", "-q", str(folder / "job.toml"), source, "-o"]
-    runs = [
-        {name: Trial([*commands[name], out], out).timed() for name, out in outputs.items()} for _ in range(args.runs)
-    ]
-    subprocess.run(
-        [sys.executable, HERE / "check.py", workload, *outputs.values()], check=True, stdout=subprocess.DEVNULL
-    )
-
-    seconds = {name: statistics.median(run[name][0] for run in runs) for name in outputs}
-    best = min(args.peers, key=seconds.__getitem__)
-    ratio = statistics.median(run[best][0] / run["flatmill"][0] for run in runs)
-    size = outputs["flatmill"].stat().st_size / outputs[best].stat().st_size
-    peak = max(run["flatmill"][1] for run in runs)
-    times = f"{seconds['flatmill']:.2f} | {best} {seconds[best]:.2f}"
-    print(f"| {workload} | {suffix} | {times} | {ratio:.1f} | {size:.2f} | {peak:.0f} |")
-    return float(ratio)
+PEERS = {"polars": "Polars", "duckdb": "DuckDB", "pandas": "pandas"}
+# pandas takes minutes and many gigabytes, so it reads this share of the input, and its time is scaled up.
+PANDAS_SHARE = 10
 
 
-def main() -> int:
+def trials(rig: Rig, workload: str, suffix: str, peers: list[str]) -> dict[str, Trial]:
+    source = rig.workload(workload)
+    found = {"flatmill": rig.run(workload, job(workload), source, f"flatmill.{suffix}")}
+    for peer in peers:
+        out = rig.folder / f"{peer}.{suffix}"
+        found[PEERS[peer]] = Trial([sys.executable, HERE / "peers.py", peer, workload, source, out], out)
+    return found
+
+
+def agree(workload: str, done: dict[str, Trial]) -> None:
+    outputs = [trial.output for trial in done.values()]
+    subprocess.run([sys.executable, HERE / "check.py", workload, *outputs], check=True, stdout=subprocess.DEVNULL)
+
+
+def compare(
+    rig: Rig, workload: str, suffix: str, peers: list[str], runs: int
+) -> tuple[dict[str, float], dict[str, str]]:
+    """Median seconds by tool, and the row's other cells by heading."""
+    tools = trials(rig, workload, suffix, [peer for peer in peers if peer != "pandas"])
+    source, copy = rig.workload(workload), rig.folder / "copy"
+    others = {
+        "cp": Trial(["cp", "--reflink=never", source, copy], copy),
+        "one thread": rig.run(workload, job(workload), source, f"one.{suffix}", ["--threads", "1"]),
+    }
+    rounds = [{name: trial.timed() for name, trial in (tools | others).items()} for _ in range(runs)]
+    agree(workload, tools)
+    seconds = {name: statistics.median(each[name][0] for each in rounds) for name in [*tools, "cp"]}
+
+    def over_ours(name: str) -> float:
+        return statistics.median(each[name][0] / each["flatmill"][0] for each in rounds)
+
+    best = min(list(tools)[1:], key=seconds.__getitem__)
+    cells = {
+        "times as fast": f"{over_ours(best):.1f}",
+        "size": f"{tools['flatmill'].output.stat().st_size / tools[best].output.stat().st_size:.2f}",
+        "over one thread": f"{over_ours('one thread'):.2f}",
+        "peak MB": f"{max(each['flatmill'][1] for each in rounds):.0f}",
+    }
+    if "pandas" in peers:
+        small = trials(replace(rig, megabytes=rig.megabytes // PANDAS_SHARE), workload, suffix, ["pandas"])
+        seconds["pandas"] = {name: trial.timed()[0] for name, trial in small.items()}["pandas"] * PANDAS_SHARE
+        agree(workload, small)
+    return dict(sorted(seconds.items(), key=lambda tool: tool[0] != "cp")), cells
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
-    parser.add_argument("--megabytes", default="500")
+    parser.add_argument("--megabytes", type=int, default=500)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--workloads", nargs="+", default=list(WORKLOADS), choices=list(WORKLOADS))
     parser.add_argument("--formats", nargs="+", default=["csv", "parquet"], choices=["csv", "parquet"])
-    parser.add_argument("--peers", nargs="+", default=["polars", "duckdb"], choices=["polars", "duckdb", "pandas"])
+    parser.add_argument("--peers", nargs="+", default=list(PEERS), choices=list(PEERS))
+    parser.add_argument("--folder", type=Path, help="keep the generated inputs here, and use them again")
+    parser.add_argument("--chart", type=Path, help="draw the times in this SVG file")
     args = parser.parse_args()
+    if args.peers == ["pandas"]:
+        parser.error("name polars or duckdb too")
 
-    print(
-        "| workload | output | flatmill s | fastest peer s | times faster | size ratio | peak MB |\n" + "|---" * 7 + "|"
-    )
-    ratios: dict[str, list[float]] = {suffix: [] for suffix in args.formats}
-    for workload in args.workloads:
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            (folder / "job.toml").write_text(job(workload))
-            subprocess.run(
-                [sys.executable, HERE / "gen.py", workload, args.megabytes, folder / f"{workload}.txt"], check=True
-            )
-            for suffix in args.formats:
-                ratios[suffix].append(compare(args, workload, suffix, folder))
-    print("worst:", ", ".join(f"{suffix} {min(found):.1f}" for suffix, found in ratios.items()))
-    return 0
+    times: dict[str, dict[str, float]] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        rig = Rig(args.binary, args.folder or Path(scratch), args.megabytes)
+        for suffix, workload in ((suffix, workload) for suffix in args.formats for workload in args.workloads):
+            seconds, cells = compare(rig, workload, suffix, args.peers, args.runs)
+            cells = {tool: f"{taken:.2f}" for tool, taken in seconds.items()} | cells
+            if not times:
+                print(f"| | {' | '.join(cells)} |\n|---{'|--:' * len(cells)}|")
+            name = f"{workload} to {'CSV' if suffix == 'csv' else 'Parquet'}"
+            print(f"| {name} | {' | '.join(cells.values())} |", flush=True)
+            times[name] = seconds
+    if args.chart:
+        args.chart.write_text(chart.bars(times, args.megabytes))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

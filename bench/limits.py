@@ -52,13 +52,18 @@ FORMATS = {
     "record_length": Format("record_length = 28", FIXED, TEXT + b"%b"),
     "rdw": Format('record_length = "rdw"', FIXED, b"\0\x20\0\0" + TEXT + b"%b"),
     "delimited": Format('format = "delimited"', ("column = 1", ""), b'"' + TEXT + b'",%b\n', head=b"text,n\n"),
-    "xml": Format('format = "xml"', PATHS, b"<r><text>" + TEXT + b"</text><n>%b</n></r>", 'path = "/a/r"', b"<a>", b"</a>"),
+    "xml": Format(
+        'format = "xml"', PATHS, b"<r><text>" + TEXT + b"</text><n>%b</n></r>", 'path = "/a/r"', b"<a>", b"</a>"
+    ),
     "json": Format('format = "json"', PATHS, b'{"text":"' + TEXT + b'","n":"%b"},', 'path = "/a"', b'{"a":[', b"{}]}"),
     "json lines": Format('format = "json"', PATHS, b'{"text":"' + TEXT + b'","n":"%b"}\n', 'path = "/"'),
     "x12": Format(
         'format = "x12"',
         ELEMENTS,
-        ISA.encode() + b"~GS*PO*A*B*20240301*1200*9*X*004010~ST*850*1~PO1*" + TEXT + b"*%b~SE*3*1~GE*1*9~IEA*1*000000007~",
+        ISA.encode()
+        + b"~GS*PO*A*B*20240301*1200*9*X*004010~ST*850*1~PO1*"
+        + TEXT
+        + b"*%b~SE*3*1~GE*1*9~IEA*1*000000007~",
         'segment = "PO1"',
     ),
     "edifact": Format(
@@ -111,7 +116,9 @@ class Bench:
     def database(self, size: int, number: bytes = b"1234") -> str:
         rows = f"WITH c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c LIMIT {size // 36}) SELECT i FROM c"
         with closing(sqlite3.connect(self.folder / "in.db")) as database:
-            database.execute(f"CREATE TABLE t AS SELECT ? AS text, ? AS n FROM ({rows})", [TEXT.decode(), number.decode()])
+            database.execute(
+                f"CREATE TABLE t AS SELECT ? AS text, ? AS n FROM ({rows})", [TEXT.decode(), number.decode()]
+            )
         return "in.db"
 
     def run(self, job: str, source: str, command: str = RUN, runs: int = 1) -> Measure:
@@ -125,7 +132,9 @@ class Bench:
             # A child's peak counts its parent's, so a small parent stands in between.
             timed = ["/usr/bin/time", "-qf%M", "-opeak", str(self.binary), *command.split(), source]
             before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            done = subprocess.run(timed, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=cap)
+            done = subprocess.run(
+                timed, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=cap
+            )
             seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
             peak = int((self.folder / "peak").read_text()) * 1024 / MB
             return Measure(done.returncode, seconds, peak, done.stderr.decode(errors="replace"))
@@ -168,7 +177,9 @@ def refusals(bench: Bench) -> None:
     keyed = fixed + '[cleanse]\ndocument = { key = ["n"] }'
     refused("a document by key", 3, "256 MiB", keyed, FORMATS["fixed"].pieces(300 * MB))
     family = '[cleanse]\ndocument = "a"\n[[record]]\nname = "a"\nwhen = { start = 1, equals = "A" }\n[[record]]\nparent = "a"'
-    refused("a document by parent", 3, "256 MiB", family + '\nfields = [{ name = "b", width = 1 }]', endless(b"A\n", b"B\n"))
+    refused(
+        "a document by parent", 3, "256 MiB", family + '\nfields = [{ name = "b", width = 1 }]', endless(b"A\n", b"B\n")
+    )
     for name in ["xml", "json"]:
         refused(f"{name}: one value", 3, "256 MiB", FORMATS[name].job(), endless(opening(name), b"x"))
     refused("xml: one record", 3, "256 MiB", xml, endless(b"<a><r>", b"<n/>"))

@@ -17,6 +17,7 @@ use crate::format::{Block, Choice, Copies, Extract};
 use crate::problem::Repair;
 use crate::problem::show::Escaped;
 use crate::sink::Settled;
+use crate::value::column::nulls_are_empty;
 
 /// Clears the flags of the records that were not read.
 fn within(mut flags: Vec<bool>, read: &Range<usize>) -> Vec<bool> {
@@ -153,6 +154,7 @@ impl Cleanser {
             let options = RecordBatchOptions::new().with_row_count(Some(records.len()));
             let all = RecordBatch::try_new_with_options(output.schema.clone(), columns, &options)
                 .expect("columns have their fields' types");
+            debug_assert!(all.columns().iter().all(|column| nulls_are_empty(column)));
             let keep = match settled.counts.clean as usize == delivered.len() {
                 true => BooleanBuffer::new_set(records.len()),
                 false => BooleanBuffer::collect_bool(records.len(), |row| delivered[records[row] as usize]),

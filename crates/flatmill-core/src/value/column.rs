@@ -127,6 +127,12 @@ fn splice<'a>(offsets: &mut [i32], bytes: &mut Vec<u8>, patches: impl Iterator<I
     }
 }
 
+/// What the writers rely on: a text that is null has no bytes.
+pub fn nulls_are_empty(array: &dyn Array) -> bool {
+    let is_empty = |texts: &StringArray, row| texts.is_valid(row) || texts.value_length(row) == 0;
+    array.as_string_opt().is_none_or(|texts| (0..texts.len()).all(|row| is_empty(texts, row)))
+}
+
 /// One value of a finished column.
 pub fn value_at(array: &dyn Array, row: usize) -> Value<'_> {
     match Type::of(array.data_type()) {

@@ -92,10 +92,6 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
-    pub fn is_true(&self) -> bool {
-        matches!(self, Value::Boolean(true))
-    }
-
     /// The digits and the scale of an integer or a decimal.
     pub fn digits(&self) -> Option<(i128, u8)> {
         match *self {

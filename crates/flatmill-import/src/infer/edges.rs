@@ -95,7 +95,7 @@ pub fn footer<T: Fn(&str) -> bool>(sample: &Sample, oddity: impl Fn(usize) -> T)
 }
 
 /// Whether a line writes across a gap between fields, or lacks a field that is never empty.
-pub fn misfits(body: &Profile, line: &str) -> bool {
+fn misfits(body: &Profile, line: &str) -> bool {
     let own = body.like(line);
     let is_lacking = |run: &std::ops::Range<usize>| {
         run.clone().any(|column| body.at(column) & BLANK == 0) && !own.has(run.clone(), INK)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 pub const DIGIT: u8 = 1;
 pub const LETTER: u8 = 2;
-pub const MARK: u8 = 4;
+const MARK: u8 = 4;
 pub const INK: u8 = DIGIT | LETTER | MARK;
 pub const BLANK: u8 = 8;
 /// A word starts here, or ends here, with no other word just one space away.

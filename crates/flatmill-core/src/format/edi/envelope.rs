@@ -61,7 +61,7 @@ impl Standard {
     }
 
     /// For a trailer's count and its control number: what it says, if that is wrong.
-    pub fn misstated(self, syntax: &Syntax, trailer: &[u8], due: &Due) -> [Option<String>; 2] {
+    fn misstated(self, syntax: &Syntax, trailer: &[u8], due: &Due) -> [Option<String>; 2] {
         let (mut count, mut control) = Default::default();
         let count = syntax.read(trailer, false, Place::element(1), &mut count);
         let control = syntax.read(trailer, false, Place::element(2), &mut control);

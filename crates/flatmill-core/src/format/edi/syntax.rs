@@ -159,7 +159,7 @@ impl Syntax {
 
     /// 1 for a line end, but 0 for the CR of a CR LF.
     #[inline(always)]
-    pub fn ends_line(&self, c: char, bytes: &[u8], after: usize) -> u64 {
+    fn ends_line(&self, c: char, bytes: &[u8], after: usize) -> u64 {
         let is_half = c == '\r' && matches!(self.char_at(bytes, after), Some(('\n', _)));
         u64::from(is_line_end(c, self.encoding) && !is_half)
     }

@@ -33,7 +33,7 @@ impl Separator {
         }
     }
 
-    pub fn carriage_return(measure: Measure) -> Separator {
+    fn carriage_return(measure: Measure) -> Separator {
         Separator::Exactly(Finder::new(measure.encoding, measure.ascii("\r")))
     }
 
