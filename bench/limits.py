@@ -176,10 +176,9 @@ def refusals(bench: Bench) -> None:
     refused("a line above 64 MiB", 3, "max_line_length", fixed.replace("[input]", longest), endless(b"", b"x"))
     keyed = fixed + '[cleanse]\ndocument = { key = ["n"] }'
     refused("a document by key", 3, "256 MiB", keyed, FORMATS["fixed"].pieces(300 * MB))
-    family = '[cleanse]\ndocument = "a"\n[[record]]\nname = "a"\nwhen = { start = 1, equals = "A" }\n[[record]]\nparent = "a"'
-    refused(
-        "a document by parent", 3, "256 MiB", family + '\nfields = [{ name = "b", width = 1 }]', endless(b"A\n", b"B\n")
-    )
+    family = '[cleanse]\ndocument = "a"\n[[record]]\nname = "a"\nwhen = { start = 1, equals = "A" }\n'
+    family += '[[record]]\nparent = "a"\nfields = [{ name = "b", width = 1 }]'
+    refused("a document by parent", 3, "256 MiB", family, endless(b"A\n", b"B\n"))
     for name in ["xml", "json"]:
         refused(f"{name}: one value", 3, "256 MiB", FORMATS[name].job(), endless(opening(name), b"x"))
     refused("xml: one record", 3, "256 MiB", xml, endless(b"<a><r>", b"<n/>"))

@@ -1,4 +1,4 @@
-"""Times how long the page's preview takes to follow an edit: `python bench/preview.py target/release/flatmill [MIB]`."""
+"""Time how long the page's preview takes to follow an edit. Usage: preview.py BINARY [MIB]"""
 
 import json
 import statistics

@@ -220,6 +220,7 @@ impl Cleanser {
         }
         let mut lines = Extract::default();
         block.records.iter().for_each(|record| lines.push(block, record));
-        Settled { edge: Some(Edge { role: block.role, lines, lookalikes }), ..Settled::new(block.origin.clone()) }
+        let edge = Some(Edge { role: block.role, lines, lookalikes });
+        Settled { edge, warnings: block.warnings.clone(), ..Settled::new(block.origin.clone()) }
     }
 }
