@@ -1,6 +1,7 @@
-//! The rows of a query as JSON Lines: an object for each row, with every value as text or null.
+//! The rows of a query as JSON Lines: an object for each row.
 
-use std::io::{self, Read};
+use std::fmt::Display;
+use std::io::{self, Read, Write};
 
 use flatmill_core::error::Result;
 
@@ -22,6 +23,12 @@ pub(crate) struct Row {
 impl Row {
     pub fn push(&mut self, value: Option<&str>) {
         serde_json::to_writer(&mut self.values, &value).expect("memory takes any text");
+        self.ends.push(self.values.len());
+    }
+
+    /// A finite number or a boolean, as JSON spells it. A job's separators and words do not apply to these.
+    pub fn push_bare(&mut self, value: impl Display) {
+        write!(self.values, "{value}").expect("memory takes any text");
         self.ends.push(self.values.len());
     }
 

@@ -71,6 +71,7 @@ impl Frame<'_> {
             &Source::Member(member) => return rows.expect("a member is read for each row").members[member].clone(),
             Source::Number => return rows.expect("a row's number is read for each row").numbers.clone(),
             &Source::Constant(number) => numbers(&|_| number.into()),
+            Source::Found => numbers(&|record| self.block.records[record as usize].repetitions.into()),
             Source::Line => numbers(&|record| self.block.records[record as usize].line),
             Source::Index => numbers(&|record| self.block.index(record)),
             Source::File => everywhere(&(Arc::new(StringArray::from(vec![&*self.file])) as ArrayRef)),

@@ -8,6 +8,8 @@ pub enum Source {
     /// A column of the group with `rows = true`, and a row's number in that group.
     Member(usize),
     Number,
+    /// How many repetitions of that group were found, in a format that has only those that are there.
+    Found,
     /// A repetition's number, to the fields inside it.
     Constant(u32),
     /// Something of the open ancestor, or the merged child, of that type.

@@ -54,6 +54,8 @@ pub struct Record {
     pub unended: bool,
     /// It stands in a reject file only as an ancestor, and the run that rejected its children delivered it.
     pub delivered: bool,
+    /// In XML, JSON and EDI: how many repetitions it has of its group with `rows = true`.
+    pub repetitions: u16,
     /// Its parent's place in the block.
     pub parent: u32,
     pub line: u64,
@@ -61,8 +63,8 @@ pub struct Record {
 
 impl Default for Record {
     fn default() -> Record {
-        let (start, end, next, table, long, unended, delivered, line) = Default::default();
-        Record { start, end, next, table, long, unended, delivered, parent: Record::TOP, line }
+        let (start, end, next, table, long, unended, delivered, repetitions, line) = Default::default();
+        Record { start, end, next, table, long, unended, delivered, repetitions, parent: Record::TOP, line }
     }
 }
 
@@ -75,6 +77,11 @@ impl Record {
     fn shifted(self, by: u32) -> Record {
         let [start, end, next] = [self.start, self.end, self.next].map(|at| at.wrapping_add(by));
         Record { start, end, next, ..self }
+    }
+
+    /// Notes a repetition, from 1.
+    pub fn repeats(&mut self, number: u32) {
+        self.repetitions = self.repetitions.max(number.try_into().unwrap_or(u16::MAX));
     }
 
     pub fn content(&self) -> Range<usize> {
@@ -239,7 +246,9 @@ impl Block {
             return self.text(record);
         }
         let cells = self.nest.spots(index).iter().map(|spot| {
-            self.origin.encoding.decode_lossy(&self.bytes[(record.start + spot.start) as usize..][..spot.len as usize])
+            let start = (record.start + spot.start) as usize;
+            let own = self.origin.cutter.own_bytes(&self.bytes, start..start + spot.len as usize, spot.kind);
+            self.origin.encoding.decode_lossy(&own)
         });
         format!("{}:{}", record.table, cells.collect::<Vec<_>>().join("\u{1f}"))
     }

@@ -80,6 +80,11 @@ pub trait Cutter: Send + Sync {
         block.records[record as usize].line
     }
 
+    /// The bytes of a [`Spot`] of this kind, less those of any record inside it.
+    fn own_bytes(&self, bytes: &[u8], cell: Range<usize>, _kind: u8) -> Vec<u8> {
+        bytes[cell].into()
+    }
+
     /// Where a record starts in its file, if a line number is not enough to find it.
     fn offset(&self, _block: &Block, _record: &Record) -> Option<u64> {
         None

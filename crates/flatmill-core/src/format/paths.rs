@@ -18,6 +18,8 @@ pub struct Branch {
     /// The record type that starts here. The nearest record above it is always of one of its parent types.
     pub record: Option<u16>,
     pub targets: Vec<Target>,
+    /// The depths of the records whose group with `rows = true` repeats here.
+    pub rows_of: Vec<usize>,
 }
 
 /// One field of the job, with all its repetitions, whose value is at a branch.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::field;
 use super::names::HeaderField;
+use super::repeats::found;
 use super::shape::{Level, Shape};
 use crate::cleanse::{Bound, Field, Repetitions, Step};
 use crate::expr::Expr;
@@ -98,6 +99,8 @@ impl<'a> Binder<'a> {
         let mut tests = Vec::new();
         for (depth, level) in levels.iter().enumerate() {
             tests.extend(level.presence.map(|presence| self.presence(table, presence, &level.at)).transpose()?);
+            let is_sparse = self.job.input.format.is_enclosed() && level.group.is_some_and(|group| group.rows);
+            tests.extend(level.number.filter(|_| is_sparse).map(found));
             if let Some(text) = level.group.and_then(|group| group.only_if.as_ref()) {
                 tests.push(self.test(Site { table, levels: &levels[..=depth], at: &level.at }, "only_if", text)?);
             }

@@ -65,7 +65,16 @@ pub fn format(job: &Job, lines: &Lines, tree: &mut Tree, shapes: &[Shape<'_>]) -
             element.iter_mut().for_each(|read| read.is_last = read.place.repetition == most);
         }
         let tag = tags.partition_point(|&tag| tag < own[index]) as u16;
-        layouts.push(Layout { tag, when: tests.collect::<Checked<_>>()?, rivals, reads, width: shape.flats.len() });
+        let members = shape.members.iter().filter_map(|fields| shape.flats[*fields.first()?].element);
+        let repeated = members.map(|place| place.element).collect();
+        layouts.push(Layout {
+            tag,
+            when: tests.collect::<Checked<_>>()?,
+            rivals,
+            reads,
+            repeated,
+            width: shape.flats.len(),
+        });
     }
     let is_body = |index: usize| tree.types[index].level == BODY && standard.closes(own[index]).is_none();
     let is_top = |&index: &usize| {
@@ -77,7 +86,8 @@ pub fn format(job: &Job, lines: &Lines, tree: &mut Tree, shapes: &[Shape<'_>]) -
     let needed = if needed.is_empty() { tags.clone() } else { needed };
     let (encoding, messages) =
         (job.input.encoding.as_ref().map(|_| lines.measure.encoding), messages.unwrap_or_default());
-    Ok(Box::new(Arc::new(Edi { standard, encoding, messages, tags, needed, layouts })))
+    let (max_length, on_long) = (lines.max_length as usize, lines.on_long);
+    Ok(Box::new(Arc::new(Edi { standard, encoding, max_length, on_long, messages, tags, needed, layouts })))
 }
 
 fn tag(record: &Record, at: &At) -> Checked<Tag> {

@@ -19,7 +19,8 @@ pub fn format(job: &Job, encoding: Encoding, tree: &Tree, shapes: &[Shape<'_>]) 
 
 /// A record type's fields, as yet without their ways.
 pub fn fields(shape: &Shape<'_>) -> Vec<Field> {
-    shape.flats.iter().map(|flat| Field { way: None, spelling: spelling(flat) }).collect()
+    let nulls = |flat: &Flat<'_>| flat.reader.as_ref().map(|reader| reader.nulls.clone()).unwrap_or_default();
+    shape.flats.iter().map(|flat| Field { way: None, spelling: spelling(flat), nulls: nulls(flat) }).collect()
 }
 
 fn spelling(flat: &Flat<'_>) -> Spelling {

@@ -14,6 +14,7 @@ pub fn check(job: &Job) -> Checked<()> {
         return at.key(if by_record { "to" } else { "format" }).refuse(why);
     }
     path(&job.rejects.to, &At::table("rejects").key("to"))?;
+    job.input.path.iter().try_for_each(|path| check_escapes(path, &At::table("input").key("path")))?;
     let move_to = At::table("input").key("move_to");
     if path(&job.input.move_to, &move_to)?.iter().any(|piece| matches!(piece, Piece::Input | Piece::Record)) {
         return move_to.refuse("`move_to` is one folder: it may hold {timestamp}, but not {input} or {record}");
@@ -32,7 +33,16 @@ pub fn check(job: &Job) -> Checked<()> {
     output.own_format().map_or(Ok(()), |format| check_keys(output, format))
 }
 
+/// In double quotes, TOML reads the `\n` of a Windows path as a line end.
+fn check_escapes(path: &str, at: &At) -> Checked<()> {
+    if !path.contains(char::is_control) {
+        return Ok(());
+    }
+    at.refuse("the path holds a control character; if it has backslashes, put it in single quotes")
+}
+
 fn path<'a>(written: &'a Option<String>, at: &At) -> Checked<Vec<Piece<&'a str>>> {
+    written.iter().try_for_each(|written| check_escapes(written, at))?;
     // A PostgreSQL URL has no {word}s, and a brace may be part of any URL's password.
     let written = written.as_deref().filter(|text| postgres_address(text).is_none()).unwrap_or_default();
     let path = written.rsplit_once('@').filter(|(start, _)| start.contains("://")).map_or(written, |(_, rest)| rest);

@@ -66,6 +66,12 @@ impl Builder<'_> {
             };
             self.paths.branches[branch].targets[target].fields.push(index);
         }
+        if let Some((group, at)) =
+            self.shapes[table].repetitions.first().and_then(|level| Some((level.group?, &level.at)))
+        {
+            let (branch, _) = self.walk(place, written(group), false, &at.key("path"))?;
+            self.paths.branches[branch].rows_of.push(place.1);
+        }
         let tree = self.tree;
         let mut children = (0..tree.types.len()).filter(|&child| tree.types[child].parents.contains(&(table as u16)));
         children.try_for_each(|child| self.record(child, place))

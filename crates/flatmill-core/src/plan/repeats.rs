@@ -99,11 +99,20 @@ impl Binder<'_> {
     /// The test that a repetition is there.
     pub fn presence(&mut self, table: usize, Presence { count, number }: Presence, at: &At) -> Checked<Bound> {
         self.need(Step::Field(table, count), at)?;
-        let expr = Expr::compile(&format!("n >= {number}"), &mut |_| Ok((0, self.field(table, count).kind)));
-        let expr = expr.and_then(Expr::into_test).map_err(|why| at.key("repeat_from").refusal(why))?;
+        let expr = reaches(number, self.field(table, count).kind).map_err(|why| at.key("repeat_from").refusal(why))?;
         let per_row = self.field(table, count).per_row;
         Ok(Bound { expr, inputs: vec![Source::Field(count)], per_row, key: "repeat_from" })
     }
+}
+
+/// The test that the input has a repetition of the group with `rows = true`.
+pub fn found(number: u32) -> Bound {
+    let expr = reaches(number, Type::Integer).expect("integers compare");
+    Bound { expr, inputs: vec![Source::Found], per_row: false, key: "rows" }
+}
+
+fn reaches(number: u32, count: Type) -> Result<Expr, String> {
+    Expr::compile(&format!("n >= {number}"), &mut |_| Ok((0, count))).and_then(Expr::into_test)
 }
 
 /// Refuses a count that is no whole number.

@@ -41,7 +41,7 @@ pub fn job(job: &Job) -> Checked<()> {
         (
             "max_line_length",
             input.max_line_length.is_some(),
-            if job.preprocess.rules.is_empty() { LINES } else { FILES },
+            if job.preprocess.rules.is_empty() { &[Fixed, Delimited, X12, Edifact] } else { FILES },
         ),
         ("message", input.message.is_some(), EDI),
         ("delimiter", input.delimiter.is_some(), &[Delimited]),

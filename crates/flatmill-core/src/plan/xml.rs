@@ -8,6 +8,7 @@ use crate::format::lines::Lines;
 use crate::format::xml::{Place, Xml, is_name};
 use crate::format::{Format, Tree};
 use crate::job::{At, Checked, Field, Job};
+use crate::value::Type;
 
 pub fn format(job: &Job, lines: &Lines, tree: &Tree, shapes: &[Shape<'_>]) -> Checked<Box<dyn Format>> {
     let paths = paths(job, tree, shapes, name)?;
@@ -54,7 +55,7 @@ fn places(flats: &[Flat<'_>]) -> Checked<Vec<Place>> {
                 .key("repeat")
                 .refuse("an attribute cannot repeat; give `repeat` to a group for its element");
         }
-        Ok(Place { way: Some(way), trims: !reader.trim.keep_spaces })
+        Ok(Place { way: Some(way), trims: !reader.trim.keep_spaces, is_typed: reader.kind != Type::Text })
     });
     places.collect()
 }

@@ -78,7 +78,9 @@ impl Guess {
         let is_padded = |row: &&Row| row.cells.iter().any(|cell| cell.trim().contains("  "));
         let is_spaced = 3 * rows.iter().filter(is_padded).count() > rows.len();
         let runs = Profile::of(records(&sample.head), false).runs().len();
-        let is_fixed = ",;~^".contains(delimiter) && runs > 1 && (is_spaced || (runs > width && rows.len() > 2));
+        let is_headed = fitting == rows.len() && !rows[0].filled().any(|cell| cell.contains(' ') || is_value(cell));
+        let lines_up = runs > width && rows.len() > 2 && !is_headed;
+        let is_fixed = ",;~^".contains(delimiter) && runs > 1 && (is_spaced || lines_up);
         let is_unbroken = sample.is_unbroken && (is_spaced || !sample.is_whole || width > 1000);
         (is_steady && !is_fixed && !is_unbroken).then_some(Guess { marks, rows, shapes, fitting })
     }

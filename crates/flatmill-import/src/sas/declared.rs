@@ -1,6 +1,7 @@
 //! What a SAS program says of its variables outside INPUT.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use super::informat::Informat;
 use crate::layout::Layout;
@@ -10,8 +11,9 @@ use crate::tokens::{Cursor, Token};
 #[derive(Default)]
 pub struct Declared {
     pub labels: HashMap<String, String>,
-    /// The variables that LENGTH or ATTRIB make text.
-    pub texts: HashSet<String>,
+    /// The variables that a length or a format makes text, and ranges of such by their stems.
+    texts: HashSet<String>,
+    text_ranges: HashMap<String, Vec<RangeInclusive<usize>>>,
     pub files: HashMap<String, String>,
     /// The program's own informats: the values that are missing, and how the others are read.
     pub informats: HashMap<String, (Vec<String>, Informat)>,
@@ -25,7 +27,7 @@ impl Declared {
             let cursor = Cursor::new(layout, &statement[1..]);
             match statement[0].text.to_lowercase().as_str() {
                 "label" => declared.label(cursor),
-                "length" | "attrib" => declared.attributes(cursor),
+                "length" | "attrib" | "format" | "informat" => declared.attributes(cursor),
                 "invalue" => declared.informats.extend(informat(cursor)),
                 "filename" if statement.len() > 2 => {
                     declared.files.extend(statement[2].string().map(|path| (statement[1].text.to_lowercase(), path)));
@@ -40,15 +42,21 @@ impl Declared {
         declared
     }
 
+    pub fn is_text(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        let in_range = |(stem, number, _)| self.text_ranges.get(stem)?.iter().find(|range| range.contains(&number));
+        self.texts.contains(&name) || numbered(&name).and_then(in_range).is_some()
+    }
+
     fn label(&mut self, cursor: Cursor<'_>) {
         for words in cursor.rest.windows(3).filter(|words| words[1].is("=")) {
             self.labels.extend(words[2].string().map(|label| (words[0].text.to_lowercase(), label)));
         }
     }
 
-    /// Lists of names, each followed by a length or by `key = value` pairs.
+    /// Lists of names, each followed by a length, a format or `key = value` pairs.
     fn attributes(&mut self, mut cursor: Cursor<'_>) {
-        let (mut names, mut is_closed) = (Vec::new(), false);
+        let (mut names, mut ranges, mut is_closed) = (Vec::new(), Vec::new(), false);
         while let Some(token) = cursor.take(Some) {
             if cursor.eat("=") {
                 is_closed = true;
@@ -57,17 +65,28 @@ impl Declared {
                 }
             } else if let Some(name) = token.name() {
                 if std::mem::take(&mut is_closed) {
-                    names.clear();
+                    (names, ranges) = Default::default();
                 }
                 names.push(name.to_lowercase());
+                if cursor.eat("-") {
+                    let ends = numbered(name).zip(cursor.rest.first().and_then(|last| numbered(last.text)));
+                    ranges.extend(ends.map(|((stem, first, _), (_, last, _))| (stem.to_lowercase(), first..=last)));
+                }
             } else if !token.is("-") {
                 is_closed = true;
                 if token.text.starts_with('$') {
                     self.texts.extend(names.iter().cloned());
+                    ranges.drain(..).for_each(|(stem, range)| self.text_ranges.entry(stem).or_default().push(range));
                 }
             }
         }
     }
+}
+
+/// A name's stem, the number at its end, and how many digits that has.
+pub fn numbered(name: &str) -> Option<(&str, usize, usize)> {
+    let [stem, digits] = pattern!(r"^(.*?)([0-9]{1,9})$").captures(name)?.extract().1;
+    Some((stem, digits.parse().ok()?, digits.len()))
 }
 
 /// An INVALUE that only makes some texts missing, as in `'-9' = . OTHER = (|2.|)`.

@@ -3,7 +3,7 @@
 use flatmill_core::error::Result;
 use flatmill_core::problem::show::Quoted;
 
-use super::declared::Declared;
+use super::declared::{Declared, numbered};
 use super::informat::Informat;
 use crate::draft::Draft;
 use crate::tokens::{Cursor, Token};
@@ -95,7 +95,7 @@ impl Input<'_> {
             };
         }
         let decimals = self.cursor.take(|token| token.text.strip_prefix('.')?.parse().ok()).unwrap_or(decimals);
-        let is_text = is_text || self.declared.texts.contains(&name.to_lowercase());
+        let is_text = is_text || self.declared.is_text(&name);
         let informat = Informat { is_text, name: String::new(), width: Some(self.cursor.width(start, end)?), decimals };
         self.read.column = start;
         self.apply(&Item::Informat(informat), &name)
@@ -135,10 +135,6 @@ impl Input<'_> {
 
     /// Names up to `)`, with ranges such as `q1-q9` written out.
     fn names(&mut self) -> Result<Vec<String>> {
-        let numbered = |name| {
-            let [stem, digits] = pattern!(r"^(.*?)([0-9]{1,9})$").captures(name)?.extract().1;
-            Some((stem, digits.parse::<usize>().ok()?, digits.len()))
-        };
         let mut names = Vec::new();
         while !self.cursor.eat(")") {
             let Some(name) = self.cursor.take(Token::name) else { return self.cursor.expected("a variable's name") };

@@ -4,11 +4,11 @@
 pub fn pattern(text: &str) -> Option<String> {
     let format = pattern!(
         r"(?ix) \b (?: ccyy | yyyy | jjjj | yy | jj | mon | m{1,3} | d{1,3} | tt | hh(?:24)? )
-          (?: [-/.:\ T]? (?: ccyy | yyyy | jjjj | yy | jj | mon | mi | m{1,3} | d{1,3} | tt | hh(?:24)? | s{2,3} ) )+
+          (?: [-/.:\ T]? (?: ccyy | yyyy | jjjj | yy | jj | mon | mi | m{1,3} | d{1,3} | tt | hh?(?:24)? | s{2,3} ) )+
           (?: \ ? (?: am | pm | a ) )? \b"
     );
     let format = format.find_iter(text).find(|found| found.len() > 3)?.as_str().to_lowercase();
-    let parts = pattern!("ccyy|yyyy|jjjj|yy|jj|mon|mi|[ap]m|m+|d+|tt|hh(?:24)?|s{2,3}|.");
+    let parts = pattern!("ccyy|yyyy|jjjj|yy|jj|mon|mi|[ap]m|m+|d+|tt|hh?(?:24)?|s{2,3}|.");
     let parts: Vec<_> = parts.find_iter(&format).map(|part| part.as_str()).collect();
     let has_half_day = matches!(parts.last(), Some(&("am" | "pm" | "a")));
     let mut after_hour = false;
@@ -25,6 +25,10 @@ pub fn pattern(text: &str) -> Option<String> {
         "hh" | "hh24" => {
             after_hour = true;
             if has_half_day { "hh" } else { "HH" }
+        }
+        "h" | "h24" => {
+            after_hour = true;
+            if has_half_day { "h" } else { "H" }
         }
         "sss" => "SSS",
         "am" | "pm" => "a",

@@ -63,7 +63,14 @@ impl Picture {
     }
 
     fn scale(&self) -> Option<u32> {
-        self.symbols.split_once(['V', '.']).map(|(_, decimals)| decimals.trim_end_matches('-').len() as u32)
+        let symbols = self.symbols.trim_end_matches('-');
+        let by_comma = || symbols.rsplit_once(',').filter(|_| self.has_decimal_comma());
+        symbols.split_once(['V', '.']).or_else(by_comma).map(|(_, decimals)| decimals.len() as u32)
+    }
+
+    /// A comma before three digits parts thousands.
+    fn has_decimal_comma(&self) -> bool {
+        pattern!(r"^[^,]*,([9#0]{1,2}|[9#0]{4,})-?$").is_match(&self.symbols)
     }
 
     /// Whether it has a point or a sign that takes no position.
@@ -80,6 +87,7 @@ impl Picture {
             None => field::integer(self.width()),
         };
         Some(match scale {
+            _ if self.has_decimal_comma() => keys.with("decimal_separator", ","),
             _ if symbols.contains(',') => keys.with("thousands_separator", ","),
             Some(scale) if is_signed && symbols.contains('V') => {
                 field::decimal(scale, false).with("storage", "overpunch")
@@ -118,11 +126,13 @@ fn word(written: &str) -> Option<Word> {
     find(head).or_else(|| find(head.split([' ', ',', ':']).next()?))
 }
 
-/// The decimals in their own column, or in a type such as `decimal(7,2)`.
+/// The decimals in their own column, in a type such as `decimal(7,2)`, or called implied in the description.
 fn scale(sheet: &Sheet<'_>, row: &Row) -> Result<Option<u32>> {
     let written = sheet.cell(row, Role::Type);
     let inline = pattern!(r"(?i)[0-9] ?[,.;] ?([0-9]{1,2})\)?$|([0-9]{1,2}) (?:implied )?dec").captures(written);
+    let described = pattern!(r"(?i)\b([0-9]{1,2}) (?:implied|assumed) dec|\b([0-9]{1,2}) dec\w*(?: places)? implied");
     let inline = inline.filter(|_| Picture::of(written).is_none());
+    let inline = inline.or_else(|| described.captures(sheet.cell(row, Role::Description)));
     let inline = inline.and_then(|found| found.get(1).or(found.get(2))?.as_str().parse().ok());
     Ok(positions::number(sheet, row, sheet.cell(row, Role::Decimals))?.map(|scale| scale as u32).or(inline))
 }
@@ -154,6 +164,17 @@ pub fn keys(sheet: &Sheet<'_>, row: &Row, name: &str, width: Option<u32>, draft:
     }
     let scale = scale(sheet, row)?;
     let picture = picture(sheet, row);
+    let starts_with_picture = |cell: &&str| {
+        let first = cell.split_whitespace().find(|word| !word.eq_ignore_ascii_case("pic")).and_then(Picture::of);
+        Picture::of(cell).is_none() && first.is_some_and(|first| first.implies() && first.symbols.len() > 1)
+    };
+    if let Some(cell) = [written, format].into_iter().find(starts_with_picture) {
+        return text(&format!("the words behind the picture in {} are not translated", Quoted(cell)), draft);
+    }
+    let is_implied = pattern!(r"(?i)\b(implied|assumed) dec").is_match(description);
+    if is_implied && word != Some(Word::Text) && scale.or(picture.as_ref().and_then(Picture::scale)).is_none() {
+        return text("its description speaks of implied decimals, but the sheet does not give their number", draft);
+    }
     if let Some(picture) = &picture {
         if let Some(width) = width.filter(|&width| picture.implies() && width != picture.width()) {
             return text(&format!("its picture takes {} positions, but the field has {width}", picture.width()), draft);

@@ -14,6 +14,7 @@ use crate::rows::{Keys, NO_ROWS, Take, lines};
 /// No setting of the server or the role may change a spelling.
 const BEGIN: &str = "BEGIN READ ONLY; SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = iso_8601; \
                      SET LOCAL TimeZone = UTC; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex";
+static NUMBERS: [Type; 6] = [Type::INT2, Type::INT4, Type::INT8, Type::NUMERIC, Type::FLOAT4, Type::FLOAT8];
 
 pub fn query(url: &Url, sql: &str, keys: Keys<'_>, take: Take<'_>) -> Result<()> {
     let failed = |fault: Fault| fault.of("query", url);
@@ -39,10 +40,12 @@ pub fn query(url: &Url, sql: &str, keys: Keys<'_>, take: Take<'_>) -> Result<()>
                 None => return Ok(false),
             };
             for (index, column) in columns.iter().enumerate() {
-                row.push(match found.try_get(index).map_err(io::Error::other)? {
-                    Some(letter) if *column.type_() == Type::BOOL => Some(if letter == "t" { "true" } else { "false" }),
-                    value => value,
-                });
+                let is_finite = |number: &str| number.ends_with(|c: char| c.is_ascii_digit());
+                match found.try_get(index).map_err(io::Error::other)? {
+                    Some(letter) if *column.type_() == Type::BOOL => row.push_bare(letter == "t"),
+                    Some(number) if NUMBERS.contains(column.type_()) && is_finite(number) => row.push_bare(number),
+                    value => row.push(value),
+                }
             }
             return Ok(true);
         }

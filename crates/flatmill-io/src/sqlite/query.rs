@@ -1,10 +1,10 @@
 //! The SQLite input: the rows of a query.
 
-use std::fmt::Write;
 use std::io;
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
+use flatmill_core::problem::show::hex;
 use flatmill_core::value::Value;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
@@ -13,7 +13,7 @@ use rusqlite::{Connection, OpenFlags, ffi};
 use super::PATIENCE;
 use crate::file::resolve;
 use crate::panics::caught;
-use crate::rows::{Keys, NO_ROWS, Take, lines};
+use crate::rows::{Keys, NO_ROWS, Row, Take, lines};
 
 pub fn query(path: &Path, sql: &str, keys: Keys<'_>, take: Take<'_>) -> Result<()> {
     let stop = |why: &str| Error::stopped(format!("cannot query {}: {why}", path.display()));
@@ -34,35 +34,30 @@ pub fn query(path: &Path, sql: &str, keys: Keys<'_>, take: Take<'_>) -> Result<(
     }
     let names = caught(|| statement.column_names().collect::<Vec<_>>());
     let keys = keys(&names.ok_or_else(|| stop("a column's name is not UTF-8; leave it out of `query`"))?)?;
-    let (mut rows, mut spelling, mut number) = (statement.query([]).map_err(failed)?, String::new(), 0u64);
+    let (mut rows, mut number) = (statement.query([]).map_err(failed)?, 0u64);
     take(&mut lines(keys, |row| {
         let Some(found) = rows.next().map_err(|error| io::Error::other(error.to_string()))? else { return Ok(false) };
         number += 1;
         for column in 0..found.as_ref().column_count() {
-            row.push(text(found.get_ref_unwrap(column), &mut spelling).map_err(|_| {
+            push(found.get_ref_unwrap(column), row).map_err(|_| {
                 let name = found.as_ref().column_name(column).unwrap_or_default();
                 io::Error::other(format!(
                     "{name:?} is not UTF-8 in row {number}; correct it, or leave it out of `query`"
                 ))
-            })?);
+            })?;
         }
         Ok(true)
     }))
 }
 
-fn text<'a>(value: ValueRef<'a>, spelling: &'a mut String) -> Result<Option<&'a str>, std::str::Utf8Error> {
-    spelling.clear();
+fn push(value: ValueRef<'_>, row: &mut Row) -> Result<(), std::str::Utf8Error> {
     match value {
-        ValueRef::Null => return Ok(None),
-        ValueRef::Text(bytes) => return str::from_utf8(bytes).map(Some),
-        ValueRef::Integer(n) => write!(spelling, "{n}"),
-        ValueRef::Real(x) if x.is_finite() => write!(spelling, "{}", Value::Float(x)),
-        ValueRef::Real(x) => spelling.write_str(if x < 0.0 { "-Infinity" } else { "Infinity" }),
-        ValueRef::Blob(bytes) => {
-            spelling.push_str("\\x");
-            bytes.iter().try_for_each(|byte| write!(spelling, "{byte:02x}"))
-        }
+        ValueRef::Null => row.push(None),
+        ValueRef::Text(bytes) => row.push(Some(str::from_utf8(bytes)?)),
+        ValueRef::Integer(n) => row.push_bare(n),
+        ValueRef::Real(x) if x.is_finite() => row.push_bare(Value::Float(x)),
+        ValueRef::Real(x) => row.push(Some(if x < 0.0 { "-Infinity" } else { "Infinity" })),
+        ValueRef::Blob(bytes) => row.push(Some(&format!("\\x{}", hex(bytes).to_lowercase()))),
     }
-    .expect("a string takes any text");
-    Ok(Some(spelling))
+    Ok(())
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::join::EnvelopeJoiner;
 use super::syntax::Syntax;
 use super::values::Value;
-use super::{Edi, Layout, Piece, Place, Read, is_whole};
+use super::{Edi, Layout, Piece, Place, Read, is_whole, too_long};
 use crate::format::{Block, Cell, Choice, Copies, Cutter, Extract, Fault, Grid, Joiner, Record, Tester, Unwritable};
+use crate::job::Action;
 use crate::problem::{Cause, Kind};
 
 pub struct Segments(pub Arc<Edi>);
@@ -73,16 +74,25 @@ impl Cutter for Segments {
     }
 
     fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
-        let layout = &self.0.layouts[table];
+        let (layout, limit) = (&self.0.layouts[table], self.0.max_length);
         let (mut cells, whole) = (vec![Cell::default(); rows.len() * layout.width], self.is_whole(layout));
         let Some(furthest) = layout.reads.last().map(|read| read.place.element) else {
             return Grid::of_columns(cells, rows.len(), rows.len());
         };
         let (mut syntaxes, mut added, base) = (Syntaxes(&block.pieces), Vec::new(), block.bytes.len());
         for (row, &index) in rows.iter().enumerate() {
-            let record = &block.records[index as usize];
+            let record = &mut block.records[index as usize];
             let Some(syntax) = syntaxes.of(record) else { continue };
-            let (content, start) = (&block.bytes[record.content()], record.start as usize);
+            let (mut content, start) = (&block.bytes[record.content()], record.start as usize);
+            if let Some(allowed) = syntax.excess(content, limit) {
+                let cause = Cause::Said(Kind::LongLine, too_long(limit).into());
+                faults.push(Fault { record: index, field: None, value: None, cause });
+                if self.0.on_long != Action::ReadPossible {
+                    layout.reads.iter().for_each(|read| cells[read.field * rows.len() + row] = Cell::VOID);
+                    continue;
+                }
+                content = &content[..allowed];
+            }
             let (is_ascii, mut reads) = (syntax.ascii && content.is_ascii(), &layout.reads[..]);
             for Value { place, bytes, bare } in syntax.values(content, whole) {
                 let raw = &content[bytes.clone()];
@@ -90,6 +100,9 @@ impl Cutter for Segments {
                     break;
                 } else if place.repetition > 1 {
                     faults.extend(surplus(layout, place, || syntax.text(raw).0, index, faults.last()));
+                }
+                if layout.repeated.contains(&place.element) && !raw.is_empty() {
+                    record.repeats(place.repetition);
                 }
                 while let Some((read, later)) = reads.split_first().filter(|(read, _)| read.place <= place) {
                     reads = later;

@@ -10,6 +10,7 @@ use crate::encoding::Encoding;
 use crate::error::{Error, Result};
 use crate::format::lines::HELD_LIMIT;
 use crate::format::{Block, BlockSize, Feed, Framer, Origin, Role};
+use crate::job::Action;
 use crate::problem::show::Escaped;
 
 pub struct SegmentFramer {
@@ -49,6 +50,7 @@ impl SegmentFramer {
         let (feed, scanner, _) = self.started.as_mut().expect("the input is started");
         let name = Escaped(&self.name);
         let stop = |line: u64, why: &str| Error::stopped(format!("{name}, line {line}: {why}"));
+        let limit = if self.job.on_long == Action::Stop { self.job.max_length } else { usize::MAX };
         let mut count = self.size.bytes.saturating_sub(self.rest.len());
         loop {
             if !self.at_end && count > 0 {
@@ -61,7 +63,7 @@ impl SegmentFramer {
                     return Ok(false);
                 }
                 let (bytes, at_end, line) = (&self.rest[..], self.at_end, self.line);
-                let mut cursor = Cursor { bytes, at_end, at, line, segment_line: line };
+                let mut cursor = Cursor { bytes, at_end, at, line, segment_line: line, limit };
                 match scanner.piece(&mut cursor, &mut block.records).inspect_err(|_| block.records.truncate(records)) {
                     Ok(piece) => block.pieces.push(piece),
                     Err(Halt::Wrong(why)) => return Err(stop(cursor.segment_line, &why)),

@@ -24,11 +24,15 @@ pub use values::Place;
 use super::fixed::Wanted;
 use super::{BlockSize, Format, Framer};
 use crate::encoding::Encoding;
+use crate::job::Action;
 
 /// What a job says of its EDI inputs.
 pub struct Edi {
     pub standard: Standard,
     pub encoding: Option<Encoding>,
+    /// The most characters in a segment.
+    pub max_length: usize,
+    pub on_long: Action,
     /// The types of message that are read; all, if there are none.
     pub messages: Vec<String>,
     /// The tags that record types name. Until a record is typed, its `table` is a place among them.
@@ -47,6 +51,8 @@ pub struct Layout {
     pub rivals: Vec<usize>,
     /// The fields that are read, in the order of their places.
     pub reads: Vec<Read>,
+    /// The elements that its group with `rows = true` reads.
+    pub repeated: Vec<u32>,
     /// How many fields there are, computed ones too.
     pub width: usize,
 }
@@ -58,6 +64,10 @@ pub struct Read {
     pub is_last: bool,
     /// For a number that may have either decimal mark: the texts that mean null, and stay as they are.
     pub either_mark: Option<Vec<String>>,
+}
+
+fn too_long(limit: usize) -> String {
+    format!("the segment is longer than `max_line_length`, {limit}; raise that, or look for a missing terminator")
 }
 
 impl Format for Arc<Edi> {

@@ -48,9 +48,13 @@ impl Chars<'_> {
 
     /// A line end is the terminator only if a segment follows it. Otherwise the file is wrapped there.
     fn terminator(&mut self) -> Result<char, Halt> {
-        let mut first = self.any()?;
+        let own = self.any()?;
+        let mut first = own;
+        for _ in 0..ISA_LIMIT {
+            first = if first == ' ' { self.any()? } else { break };
+        }
         if !is_line_end(first, self.encoding) {
-            return Ok(first);
+            return Ok(own);
         }
         let after = self.at;
         if first == '\r' && self.any()? == '\n' {

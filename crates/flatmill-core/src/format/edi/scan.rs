@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::envelope::{BODY, Due, GROUP, INTERCHANGE, MESSAGE, NOUNS};
 use super::opening::{self, EDIFACT, Halt};
 use super::syntax::{Segment, Syntax, Tag};
-use super::{Edi, Part, Piece, Standard};
+use super::{Edi, Part, Piece, Standard, too_long};
 use crate::encoding::Encoding;
 use crate::format::Record;
 use crate::problem::show::{Quoted, first_chars};
@@ -44,12 +44,18 @@ pub struct Cursor<'a> {
     pub line: u64,
     /// The line of the last segment.
     pub segment_line: u64,
+    /// A segment of more characters stops the run.
+    pub limit: usize,
 }
 
 impl Cursor<'_> {
     #[inline(always)]
     fn segment(&mut self, syntax: &Syntax) -> Result<(Segment, Tag), Halt> {
-        let segment = syntax.segment(self.bytes, self.at, self.at_end).ok_or(Halt::More)?;
+        let Some(segment) = syntax.segment(self.bytes, self.at, self.at_end) else {
+            syntax.segment(self.bytes, self.at, true).map_or(Ok(()), |start| self.measure(syntax, &start))?;
+            return Err(Halt::More);
+        };
+        self.measure(syntax, &segment)?;
         (self.at, self.segment_line) = (segment.next, self.line + segment.lines.0);
         self.line += segment.lines.1;
         let content = &self.bytes[segment.content()];
@@ -60,6 +66,15 @@ impl Cursor<'_> {
             _ if !segment.terminated => Err(Halt::More),
             _ => Err(untagged(syntax, content)),
         }
+    }
+
+    #[inline(always)]
+    fn measure(&mut self, syntax: &Syntax, segment: &Segment) -> Result<(), Halt> {
+        if syntax.excess(&self.bytes[segment.content()], self.limit).is_none() {
+            return Ok(());
+        }
+        self.segment_line = self.line + segment.lines.0;
+        Err(Halt::Wrong(format!("long_line: {}", too_long(self.limit))))
     }
 }
 

@@ -127,6 +127,13 @@ impl Syntax {
         }
     }
 
+    /// Where a segment's content passes `limit` characters, if it does.
+    #[inline(always)]
+    pub fn excess(&self, content: &[u8], limit: usize) -> Option<usize> {
+        let allowed = || self.encoding.advance(content, limit, true).1;
+        (content.len() > limit).then(allowed).filter(|&allowed| allowed < content.len())
+    }
+
     /// Passes the white space that belongs to the segment before it: all but the next one's indentation.
     #[inline]
     pub fn gap(&self, bytes: &[u8], at: usize, at_end: bool, lines: &mut u64) -> Option<usize> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::scan::Token;
-use super::text::{Spelling, unescape};
+use super::text::unescape;
 use super::{Field, parts, spot};
 use crate::encoding::Encoding;
 use crate::format::{Cell, Fault, Grid, Record, Spot};
@@ -45,7 +45,7 @@ pub fn cut<'a>(
             report(&knife, None, 0, (Kind::ExtraData, "is not an object; a field with `path = \".\"` would read it"));
         }
         for (place, (&spot, field)) in spots(row).iter().zip(fields).enumerate() {
-            cells[place * stride + row] = knife.cell(record.start, spot, &field.spelling);
+            cells[place * stride + row] = knife.cell(record.start, spot, field);
             if let Some(wrong) = wrong(spot.kind) {
                 report(&knife, Some(place), spot.start, wrong);
             }
@@ -83,16 +83,19 @@ impl<'a> Knife<'a> {
     }
 
     #[inline(always)]
-    pub fn cell(&mut self, record: usize, spot: Spot, spelling: &Spelling) -> Cell {
+    pub fn cell(&mut self, record: usize, spot: Spot, field: &Field) -> Cell {
         let start = record + spot.start as usize;
         let end = start + spot.len as usize;
         match spot.kind & spot::TOKEN {
             TEXT if self.all_text && spot.kind & spot::ESCAPED == 0 => Cell::new(start + 1..end - 1),
             TEXT => self.unescape(start + 1..end - 1),
-            NUMBER | BOOLEAN => match spelling.of(&self.bytes[start..end]) {
-                Some(text) => keep(self.bytes, text.as_bytes()),
-                None => Cell::new(start..end),
-            },
+            NUMBER | BOOLEAN => {
+                let bare = &self.bytes[start..end];
+                match field.spelling.of(bare).filter(|_| !field.nulls.iter().any(|null| null.as_bytes() == bare)) {
+                    Some(text) => keep(self.bytes, text.as_bytes()),
+                    None => Cell::new(start..end),
+                }
+            }
             0 | NULL => Cell::default(),
             _ => Cell::VOID,
         }

@@ -42,6 +42,8 @@ pub struct Field {
     /// From its record to its value. `None` for a computed field.
     pub way: Option<Vec<Step>>,
     pub spelling: Spelling,
+    /// A number or boolean that is written as one of these is not respelled.
+    pub nulls: Vec<String>,
 }
 
 /// A key, and which of its items if it has a `repeat`.

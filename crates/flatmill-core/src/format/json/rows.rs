@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::cut::{Knife, cut};
 use super::scan::{Scanner, Token};
-use super::text::{Spelling, unescape};
+use super::text::unescape;
 use super::{Field, mark, spot};
 use crate::encoding::Encoding;
 use crate::format::fixed::Wanted;
@@ -65,8 +65,7 @@ impl Cutter for Rows {
             let members = self.members(&line, encoding).unwrap_or_default();
             self.layouts[table].when.iter().all(|(key, wanted)| {
                 let spot = members.get(*key).copied().unwrap_or_default();
-                let cell =
-                    Knife::new(&mut line, 0..record.content().len(), encoding).cell(0, spot, &Spelling::AsWritten);
+                let cell = Knife::new(&mut line, 0..record.content().len(), encoding).cell(0, spot, &Field::default());
                 wanted.takes(cell.text(&line))
             })
         })

@@ -42,9 +42,9 @@ pub struct Walker {
     serial: u64,
     /// For each branch, the last object that had it, and how many values it had there.
     counts: Vec<(u64, u32)>,
-    /// By depth: how many values came before the open one, and the start and first spot of its record.
+    /// By depth: how many values came before the open one, and the place, start and first spot of its record.
     before: [u32; DEPTH_LIMIT + 1],
-    owners: [(u32, usize); DEPTH_LIMIT + 1],
+    owners: [(u32, u32, usize); DEPTH_LIMIT + 1],
     within: Option<Arc<Enclosure>>,
 }
 
@@ -64,7 +64,7 @@ impl Walker {
             serial,
             counts: vec![(0, 0); job.paths.branches.len()],
             before: [0; DEPTH_LIMIT + 1],
-            owners: [(0, 0); DEPTH_LIMIT + 1],
+            owners: [(0, 0, 0); DEPTH_LIMIT + 1],
             within,
         }
     }
@@ -159,7 +159,11 @@ impl Walker {
         let count = &mut self.counts[branch as usize];
         self.before[depth] = if count.0 == serial { count.1 } else { 0 };
         *count = (serial, self.before[depth].saturating_add((!is(Token::Array)).into()));
-        let table = here.record.filter(|_| !is(Token::Array) && (is_item || !is(Token::Null)));
+        let is_one = || !is(Token::Array) && (is_item || !is(Token::Null));
+        for &owner in here.rows_of.iter().filter(|_| is_one()) {
+            self.records[self.owners[owner].0 as usize].repeats(count.1);
+        }
+        let table = here.record.filter(|_| is_one());
         if let Some(table) = table {
             self.start_record(job, table, (value.start, line), depth);
         }
@@ -168,7 +172,7 @@ impl Walker {
             if (target.depth == depth && table.is_none()) || (is(Token::Array) && takes_items()) {
                 continue;
             }
-            let (start, first) = self.owners[target.depth];
+            let (_, start, first) = self.owners[target.depth];
             match target.field(|depth| self.before[depth]) {
                 Ok(field) => spot::note(
                     &mut self.nest.spots[first + field as usize],
@@ -203,7 +207,7 @@ impl Walker {
         self.records.push(Record { start, table, parent: self.open, line, ..Record::default() });
         self.nest.first_spots.push(first as u32);
         self.nest.spots.resize(first + job.paths.widths[usize::from(table)], Spot::default());
-        (self.open, self.owners[depth]) = (record, (start, first));
+        (self.open, self.owners[depth]) = (record, (record, start, first));
     }
 
     /// Says whether the block is full, or its last top is too large.

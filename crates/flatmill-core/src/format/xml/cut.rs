@@ -1,10 +1,11 @@
 //! Turns the places that the scanner noted into cells: decoded, unescaped and trimmed.
 
-use super::text::{resolve, trimmed};
+use super::text::{is_parted, resolve, trimmed};
 use super::token::find;
 use super::{ATTRIBUTE, MARKUP, Place, Xml, content};
 use crate::encoding::Encoding;
-use crate::format::{Block, Cell, Grid};
+use crate::format::{Block, Cell, Fault, Grid};
+use crate::problem::{Cause, Kind};
 
 /// A value while it is put together.
 struct Value {
@@ -13,7 +14,7 @@ struct Value {
     bad: Vec<usize>,
 }
 
-pub fn cut(job: &Xml, block: &mut Block, table: usize, rows: &[u32]) -> Grid {
+pub fn cut(job: &Xml, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
     let (places, stride) = (&job.places[table], Grid::stride(rows.len()));
     let mut cells = vec![Cell::default(); stride * places.len()];
     let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Grid::of_columns(cells, stride, 0) };
@@ -26,7 +27,7 @@ pub fn cut(job: &Xml, block: &mut Block, table: usize, rows: &[u32]) -> Grid {
     let mut value = Value { encoding, text: Vec::new(), bad: Vec::new() };
     for (row, &index) in rows.iter().enumerate() {
         let record = &records[index as usize];
-        for (field, (spot, Place { trims, .. })) in nest.spots(index).iter().zip(places).enumerate() {
+        for (field, (spot, Place { trims, is_typed, .. })) in nest.spots(index).iter().zip(places).enumerate() {
             let trim = |bytes: &[u8], range| if *trims { trimmed(bytes, range) } else { range };
             let raw = trim(bytes, content(record, spot));
             let is_plain = match spot.kind {
@@ -37,6 +38,11 @@ pub fn cut(job: &Xml, block: &mut Block, table: usize, rows: &[u32]) -> Grid {
             };
             cells[field * stride + row] = if is_plain && (all_text || is_text(&bytes[raw.clone()])) {
                 Cell::new(if raw.is_empty() { 0..0 } else { raw })
+            } else if *is_typed && spot.kind & MARKUP != 0 && is_parted(bytes, raw.clone(), spot.kind) {
+                let words = "it has text in several elements; give the field a `path` to one of them";
+                let cause = Cause::Said(Kind::UnparsableField, words.into());
+                faults.push(Fault { record: index, field: Some(field as u32), value: None, cause });
+                Cell::VOID
             } else {
                 value.text.clear();
                 value.bad.clear();

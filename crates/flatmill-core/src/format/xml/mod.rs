@@ -60,6 +60,8 @@ pub struct Place {
     /// Each name on the way, and how many of that name come before it. A computed field has no way.
     pub way: Option<Vec<(String, u32)>>,
     pub trims: bool,
+    /// Whether it is a number, a date or the like, which the texts of several elements never make.
+    pub is_typed: bool,
 }
 
 /// Where a cell lies in its block.
@@ -87,8 +89,15 @@ fn found(block: &Block, record: u32, field: Option<u32>) -> Option<Range<usize>>
 }
 
 impl Cutter for Xml {
-    fn cut(&self, block: &mut Block, table: usize, rows: &[u32], _: &mut Vec<Fault>) -> Grid {
-        cut::cut(self, block, table, rows)
+    fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
+        cut::cut(self, block, table, rows, faults)
+    }
+
+    fn own_bytes(&self, bytes: &[u8], cell: Range<usize>, kind: u8) -> Vec<u8> {
+        if kind & OWN_TEXT == 0 {
+            return bytes[cell].into();
+        }
+        text::runs(bytes, cell, kind).flat_map(|(run, _)| &bytes[text::trimmed(bytes, run)]).copied().collect()
     }
 
     fn copy(&self, block: &Block, choice: &Choice<'_>) -> Result<Extract, Unwritable> {

@@ -53,6 +53,13 @@ pub fn runs(bytes: &[u8], content: Range<usize>, kind: u8) -> impl Iterator<Item
     })
 }
 
+/// Whether a tag stands inside the text of a cell of this kind.
+pub fn is_parted(bytes: &[u8], content: Range<usize>, kind: u8) -> bool {
+    let filled = runs(bytes, content, kind).map(|(run, _)| run).filter(|run| !trimmed(bytes, run.clone()).is_empty());
+    let text = filled.reduce(|first, last| first.start..last.end);
+    text.is_some_and(|text| parts(bytes, text).any(|(part, _)| matches!(part, Part::Start(..) | Part::End)))
+}
+
 /// Tells `plain` of each stretch of a cell that stands for itself, and `char` of each other character.
 pub fn resolve<T>(
     bytes: &[u8],
