@@ -8,6 +8,7 @@ import random
 import re
 import subprocess
 import sys
+import warnings
 import zipfile
 from collections.abc import Callable
 from datetime import date, datetime, time
@@ -109,6 +110,15 @@ def test_the_warning_has_the_count_and_the_callers_line() -> None:
         reading.to_arrow()
     assert caught[0].filename == __file__
     assert reading.problems["line"].to_pylist() == list(range(1, 30_001))
+
+
+@each_consumer
+def test_each_reading_warns_though_the_words_are_the_same(consumer: str) -> None:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
+        for _ in range(3):
+            CONSUMERS[consumer](fm.read(STOCK, BAD))
+    assert [each.category for each in caught].count(fm.DiscardWarning) == 3
 
 
 def test_pandas_takes_the_stream_itself() -> None:

@@ -22,7 +22,7 @@ TABLE = "Part name  Count Bin\nHex bolts     12 A1\nNuts           7 B22\nWing n
         (TABLE, {"colspecs": [(17, None), (11, 16), (None, 3)]}),
         (TABLE, {"widths": [11, 5, 4], "names": ["a", "b", "c"], "header": 0}),
         (TABLE, {"widths": [11, 5, 4], "names": ["a", "b", "c"], "skiprows": 1}),
-        (TABLE, {"header": 0}),
+        (TABLE, {"header": 0, "skiprows": None}),
         ("Stock\n\n" + TABLE.replace("\n", "\r\n"), {"widths": [11, 5, 4], "skiprows": 1}),
         ("Stock\n\n" + TABLE, {"widths": [11, 5, 4], "header": 1}),
         ("ab 12\ncd  3\n", {"names": ["code", "count"]}),

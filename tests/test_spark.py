@@ -171,6 +171,19 @@ def test_a_retried_task_leaves_the_same_rejects() -> None:
     assert len(attempts[0]) == 8
 
 
+@pytest.mark.parametrize(("split_size", "more"), [(10, b""), (100, b""), (20, GOOD)])
+def test_rejects_of_other_parts_are_not_mixed_in(split_size: int, more: bytes) -> None:
+    write_job(STOCK)
+    for name in ("in.txt", "other.txt"):
+        Path(name).write_bytes((GOOD + BAD) * 2)
+    rows(reader("in.txt", split_size=20, rejects="bad"))
+    Path("in.txt").write_bytes((GOOD + BAD) * 2 + more)
+    with pytest.raises(fm.JobError, match="`rejects` holds in.txt-.*another folder"):
+        rows(reader("in.txt", split_size=split_size, rejects="bad"))
+    rows(reader("other.txt", split_size=split_size, rejects="bad"))
+    assert joined("bad", b"") == BAD * 4
+
+
 def test_folders_uris_and_packed_files_on_another_file_system() -> None:
     write_job(STOCK)
     Path("in").mkdir()
@@ -255,6 +268,33 @@ class TestInOneProcess:
         assert full.zoned == datetime(1970, 1, 1, 0, 1)
         assert full[6:] == ("09:30:00", "09:30:00.500", "09:30:00.000001")
         assert empty[1:] == (None,) * 8
+
+    def test_it_reads_the_commands_parquet(self, spark: SparkSession, flatmill: Flatmill) -> None:
+        kinds = {
+            "repeated": ({}, lambda n: "ab"[n % 2]),
+            "text": ({}, lambda n: f"ž{n}"),
+            "whole": ({"type": "integer"}, lambda n: n**4 * (-1) ** n),
+            "small": ({"type": "decimal", "scale": 2, "width": 7}, lambda n: f"-{n % 999}.25"),
+            "middle": ({"type": "decimal", "scale": 2, "width": 16}, lambda n: f"{n**3}.01"),
+            "large": ({"type": "decimal", "scale": 2}, lambda n: f"-{n**6}.99"),
+            "ratio": ({"type": "float"}, lambda n: n / 7),
+            "flag": ({"type": "boolean"}, lambda n: n % 2),
+            "day": ({"type": "date"}, lambda n: f"{n:04}-02-28"),
+            "moment": ({"type": "datetime"}, lambda n: f"{n:04}-02-28 01:02:03.{n:06}"),
+            "at": ({"type": "time"}, lambda n: f"09:30:00.{n:06}"),
+        }
+        fields = [{"name": name, "width": 30, **keys} for name, (keys, _) in kinds.items()]
+        cells = [(kinds[field["name"]][1], field["width"]) for field in fields]
+        texts = ["".join(str(value(n)).rjust(width) for value, width in cells) for n in range(1, 9000)]
+        Path("in.txt").write_text("\n".join([*texts, "a"]), encoding="utf-8")
+        write_job(job(*fields))
+        expected, _ = by_command(flatmill, "in.txt")
+        spark.conf.set("spark.sql.timeType.enabled", "true")
+        try:
+            assert spark.read.parquet(str(Path("out.parquet").resolve())).toArrow().to_pylist() == expected
+        finally:
+            spark.conf.unset("spark.sql.timeType.enabled")
+        assert len(expected) == 9000
 
     def test_a_built_in_layout_with_a_record_columns_and_several_paths(self, spark: SparkSession) -> None:
         path = str(ROOT / "examples/banks/payroll.ach")

@@ -1,7 +1,7 @@
 """Exceptions, warnings and the report."""
 
-import inspect
 import json
+import sys
 import warnings
 from typing import Any, Literal, TypedDict
 
@@ -52,11 +52,12 @@ class InputWarning(UserWarning):
 
 
 def warn(warning: Warning) -> None:
-    """Warns at the line that called the package."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_back and frame.f_globals.get("__package__") == __package__:
-        frame, level = frame.f_back, level + 1
-    warnings.warn(warning, stacklevel=level)
+    """Warns at the line that called the package. `warnings.warn` would hide a later reading's same words."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    module = frame.f_globals.get("__name__", "<string>")
+    warnings.warn_explicit(warning, type(warning), frame.f_code.co_filename, frame.f_lineno, module)
 
 
 def tell(discarded: int, is_all: bool, first_problem: str | None, doubts: list[str]) -> None:

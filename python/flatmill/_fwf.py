@@ -20,7 +20,7 @@ def read_fwf(
     widths: Sequence[int] | None = None,
     names: Sequence[str] | None = None,
     header: int | Literal["infer"] | None = "infer",
-    skiprows: int = 0,
+    skiprows: int | None = None,
     encoding: str | None = None,
     record: str | None = None,
 ) -> Reading:
@@ -42,7 +42,7 @@ def read_fwf(
             "spans": spans,
             "names": None if names is None else [str(name) for name in names],
             "header": None if header is None else _count(header, "header"),
-            "skip": _count(skiprows, "skiprows"),
+            "skip": 0 if skiprows is None else _count(skiprows, "skiprows"),
         }
     if isinstance(source, io.TextIOBase):
         source, encoding = _Encoded(source), None

@@ -81,6 +81,12 @@ def _inside(system: fs.FileSystem, folder: str, hidden: bool = False) -> list[fs
     return sorted((each for each in infos if hidden or not each.base_name.startswith((".", "_"))), key=lambda i: i.path)
 
 
+def names(written: str) -> list[str]:
+    """What a folder holds, if there is one."""
+    system, folder = _open(written)
+    return sorted(each.base_name for each in system.get_file_info(fs.FileSelector(folder, allow_not_found=True)))
+
+
 def publish(local: Path, written: str) -> None:
     """Copies each file in `local` to a folder, where it appears whole and replaces an earlier attempt's."""
     system, folder = _open(written)

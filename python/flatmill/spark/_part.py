@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyspark.sql.datasource import InputPartition
 
 from .. import _native
+from .._errors import JobError
 from . import _files, _types
 
 ROWS = 16_384
@@ -28,7 +29,20 @@ class Part(InputPartition):
         """The same in every attempt, and in input order when sorted. The hash parts files of one name."""
         stem = re.sub(r"[^\w.-]", "_", posixpath.basename(self.file.path))[:50]
         digest = hashlib.sha256(self.file.name.encode()).hexdigest()[:12]
-        return f"{stem}-{digest}-{self.range[0] if self.range else 0:015}.txt"
+        start, end = self.range or (0, self.file.size)
+        return f"{stem}-{digest}-{start:015}-{end}.txt"
+
+
+def check_rejects(folder: str, parts: list[Part]) -> None:
+    """Refuses reject files of the same input in other parts: beside the new ones, they would hold records twice."""
+    names = {part.rejects_name() for part in parts}
+    inputs = {name.rsplit("-", 2)[0] for name in names}
+    for name in _files.names(folder):
+        if name.endswith(".txt") and name not in names and name.rsplit("-", 2)[0] in inputs:
+            raise JobError(
+                f"`rejects` holds {name}, from when that input had another size or `split_size`: "
+                "move the earlier reject files away, or name another folder"
+            )
 
 
 @dataclass

@@ -13,7 +13,7 @@ from pyspark.sql.types import StructType
 from .. import _given, _native
 from .._errors import JobError
 from . import _files, _types
-from ._part import Part, Task
+from ._part import Part, Task, check_rejects
 
 OPTIONS = ["job", "record", "columns", "split_size", "rejects", "path", "paths"]
 SPLIT_SIZE = 128 << 20
@@ -70,9 +70,9 @@ class _Reader(DataSourceReader):
     paths: list[str]
     split_size: int
 
-    def partitions(self) -> list[InputPartition]:
+    def partitions(self) -> list[Part]:
         job: _native.Job = self.task.job()
-        parts: list[InputPartition] = []
+        parts: list[Part] = []
         for file in (file for path in self.paths for file in _files.find(path)):
             count = -(-file.size // self.split_size) if job.splits(file.path) else 1
             if len(parts) + count > MOST_PARTITIONS:
@@ -82,6 +82,8 @@ class _Reader(DataSourceReader):
             else:
                 # Of equal sizes, so that no task is left to finish alone.
                 parts += [Part(file, (file.size * n // count, file.size * (n + 1) // count)) for n in range(count)]
+        if self.task.rejects is not None:
+            check_rejects(self.task.rejects, parts)
         return parts
 
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:

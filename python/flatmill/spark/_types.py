@@ -1,4 +1,4 @@
-"""Spark has no time of day, so a time is text, spelt as in a CSV output."""
+"""Spark's time of day is off by default, so a time is text, spelt as in a CSV output."""
 
 import pyarrow as pa
 
