@@ -90,11 +90,11 @@ def test_a_late_stop_is_never_a_short_table(consumer: str) -> None:
 
 
 @each_consumer
-def test_discards_warn_once_and_are_listed(consumer: str) -> None:
+def test_discards_are_told_in_full_and_listed(consumer: str) -> None:
     reading = fm.read(STOCK, BAD + GOOD * 30_000 + BAD)
     with pytest.warns(fm.DiscardWarning, match="discarded.*line 1,") as caught:
         assert len(CONSUMERS[consumer](reading)) == 30_000
-    assert len(caught) == 1
+    assert len(caught) <= 2 and str(caught[-1].message).startswith("2 records were discarded")
     assert reading.report["errors"] == {"unparsable_field": 2}
     assert tuples(reading.problems.drop_columns("message")) == [
         ("<bytes>", line, "record", "count", "unparsable_field", "1x5") for line in (1, 30_002)

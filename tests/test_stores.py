@@ -125,7 +125,7 @@ def test_a_failed_write_delivers_nothing(flatmill: Flatmill, output: str) -> Non
     flatmill.job(JOB)
     flatmill.run("-", "-o", "old.db", input=lines(range(3)))
     before = folder()
-    done = flatmill.run("-", "-o", output, input=lines(MANY), exit_code=3, preexec_fn=limit_file_size)
+    done = flatmill.run("-q", "-", "-o", output, input=lines(MANY), exit_code=3, preexec_fn=limit_file_size)
     assert done.stderr.decode().startswith(f"error: cannot write {output}")
     assert folder() == before
 
@@ -140,7 +140,9 @@ def test_a_workbook_on_a_full_disk_is_one_error(flatmill: Flatmill) -> None:
 def test_a_query_of_a_killed_load_says_how_to_go_on(flatmill: Flatmill) -> None:
     load(flatmill, range(3))
     kill_midway(flatmill, "out.db")
-    flatmill.job('[input]\nformat = "database"\nquery = "SELECT * FROM record"\n[[record]]\nfields = [{ name = "n" }]')
+    flatmill.job(
+        '[input]\nformat = "database"\nquery = "SELECT * FROM t"\n[[record]]\nfields = [{ name = "n", column = 1 }]'
+    )
     assert b"was killed" in flatmill.run("out.db", exit_code=3).stderr
     assert holds(range(3))
     assert flatmill.run("out.db").stdout == b"n\n0\n1\n2\n"

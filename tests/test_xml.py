@@ -73,6 +73,20 @@ def test_a_resubmitted_child_does_not_bring_its_parent_again(flatmill: Flatmill)
     assert texts == ["id\n7\n", "n\n1\n", "id\n", "n\n2\n"]
 
 
+def test_a_parent_with_its_own_text_is_not_brought_again(flatmill: Flatmill) -> None:
+    flatmill.job(
+        XML + '[cleanse]\ndocument = "record"\n[[record]]\nname = "i"\npath = "/l/i"\n'
+        'fields = [{ name = "t", path = "." }]\n'
+        '[[record]]\nname = "n"\nparent = "i"\npath = "n"\nfields = [{ name = "n", path = ".", type = "integer" }]'
+    )
+    Path("in.xml").write_text("<l><i>own\n <n>1</n>\n <n>x</n>\n</i></l>")
+    flatmill.run("in.xml", "-o", "{record}.csv", exit_code=1)
+    Path("rejected.txt").write_text(Path("rejected.txt").read_text().replace("x", "2"))
+    flatmill.run("rejected.txt", "--resubmit", "-o", "again-{record}.csv")
+    texts = [Path(f"{name}.csv").read_text() for name in ["i", "again-i", "again-n"]]
+    assert texts == ["t\nown\n", "t\n", "n\n2\n"]
+
+
 @pytest.mark.skipif(not ORDERS.is_dir(), reason="../shared/data is absent")
 def test_published_files(flatmill: Flatmill) -> None:
     flatmill.job(

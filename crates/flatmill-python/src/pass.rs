@@ -59,14 +59,14 @@ pub struct Pass {
     ready: VecDeque<RecordBatch>,
     discarded: u64,
     first_problem: Option<String>,
-    /// Whether the discards have had their one warning.
-    warned: bool,
+    /// How many discards a warning has told of.
+    told: u64,
     warnings: Vec<String>,
 }
 
 impl Pass {
     pub fn new(reader: Reader) -> Pass {
-        let (ready, discarded, first_problem, warned, warnings) = Default::default();
+        let (ready, discarded, first_problem, told, warnings) = Default::default();
         Pass {
             reader,
             home: thread::current().id(),
@@ -74,7 +74,7 @@ impl Pass {
             ready,
             discarded,
             first_problem,
-            warned,
+            told,
             warnings,
         }
     }
@@ -141,8 +141,13 @@ impl Pass {
         }
     }
 
+    /// The first discards are told at once, and the whole count at the end.
+    fn owes_discards(&self) -> bool {
+        self.discarded > self.told && (self.told == 0 || matches!(self.state, State::Ended(Ok(()))))
+    }
+
     fn has_news(&self) -> bool {
-        (self.discarded > 0 && !self.warned) || !self.warnings.is_empty()
+        self.owes_discards() || !self.warnings.is_empty()
     }
 
     /// Discards are told before the rows that follow them are given, since a consumer need not read to the end.
@@ -150,9 +155,9 @@ impl Pass {
         if !self.has_news() {
             return Ok(());
         }
-        let discarded = if self.warned { 0 } else { self.discarded };
-        self.warned |= discarded > 0;
-        let news = (discarded, self.has_ended()?, self.first_problem.take(), std::mem::take(&mut self.warnings));
+        let discarded = if self.owes_discards() { self.discarded } else { 0 };
+        self.told = self.told.max(discarded);
+        let news = (discarded, self.has_ended()?, self.first_problem.clone(), std::mem::take(&mut self.warnings));
         py.import("flatmill._errors")?.call_method1("tell", news).map(drop)
     }
 

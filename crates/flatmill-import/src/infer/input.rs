@@ -52,8 +52,8 @@ impl<'a> Input<'a> {
 
     pub fn wrong_encoding(&self, line: u64) -> Error {
         Error::stopped(format!(
-            "{}, line {line}: the bytes are not {} text, and an encoding is never guessed; name the file's with \
-             `--encoding`, such as windows-1252, utf-16le or, for EBCDIC, cp037",
+            "{}, line {line}: the bytes are not {} text, and an encoding is never guessed; name the file's \
+             `--encoding` (`encoding=` in Python), such as windows-1252, utf-16le or, for EBCDIC, cp037",
             Escaped(self.name),
             self.encoding.name()
         ))

@@ -14,7 +14,7 @@ const TAIL_BYTES: u64 = 64 << 10;
 
 /// How each other format starts, what it is called and its page.
 const OTHERS: [(&str, &str, &str); 4] = [
-    (r"\A\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+(\s[^<>]*)?>[^<]*<)", "XML", "xml"),
+    (r"\A\s*<(\?xml|!--|!DOCTYPE|[\pL_][\w:.-]*(\s[^<>]*)?>[^<]*<)", "XML", "xml"),
     (r#"\A\s*(\[\s*)*(\{\s*("[^"\n]*"\s*:|\})|\[\s*("[^"\n]*"|-?[\d.]+)\s*,|\[\s*\]\s*\z)"#, "JSON", "json"),
     (r"\A\s*ISA[^\w\s]\d\d[^\w\s]", "EDI (X12)", "edi"),
     (r"\A\s*(UNA[^\w]{6}\s*UNB|UNB\+[A-Z]{4})", "EDI (EDIFACT)", "edi"),

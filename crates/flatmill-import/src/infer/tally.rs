@@ -87,6 +87,7 @@ pub struct Tally {
     is_float: bool,
     has_exponent: bool,
     is_boolean: bool,
+    is_sign: bool,
     /// Whether all values are digits alone, and whether any has a zero before another digit.
     is_digits: bool,
     has_zeros: bool,
@@ -113,6 +114,7 @@ impl Default for Tally {
             is_float: true,
             has_exponent,
             is_boolean: true,
+            is_sign: true,
             is_digits: true,
             has_zeros,
             is_among_commas: false,
@@ -142,10 +144,11 @@ impl Tally {
         for text in texts {
             if self.numbers.is_empty()
                 && self.patterns.is_empty()
-                && !(self.is_float || self.is_boolean || self.is_digits)
+                && !(self.is_float || self.is_boolean || self.is_digits || self.is_sign)
             {
                 return;
             }
+            self.is_sign &= matches!(text, "-" | "+");
             if std::mem::replace(&mut last, text) == text {
                 continue;
             }
@@ -228,6 +231,7 @@ impl Tally {
                 field.set("type", if self.is_boolean { "boolean" } else { "float" });
                 return true;
             }
+            _ if self.is_sign => "only signs; if they belong to the number beside them, join the two fields".into(),
             _ if self.is_digits && self.has_zeros => "text, to keep its leading zeros".into(),
             _ if self.is_digits => "text, as it has too many digits for an integer".into(),
             _ => return false,
