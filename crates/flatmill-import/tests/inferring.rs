@@ -80,7 +80,7 @@ fn any_text_is_read_without_rejects() {
         let source = Source::new("job.toml".into(), job.clone().into_bytes()).unwrap();
         let plan = Arc::new(Plan::new(&source, source.parse().unwrap()).unwrap());
         for settled in Reading::new(plan, "in.txt", text.as_bytes(), Options::new(pool.clone())) {
-            let settled = settled.unwrap();
+            let settled = settled.unwrap_or_else(|error| panic!("{error}\n{job}\n{text:?}"));
             assert!(settled.stop.is_none() && settled.counts.discarded == 0, "{job}\n{text:?}");
         }
     }

@@ -183,6 +183,22 @@ impl<'a> Outline<'a> {
         kept.map(|record| self.row(record, self.tables[record].unwrap())).collect()
     }
 
+    /// What must be written again, so that a record that follows `written` keeps its parent.
+    fn repeated_before(&self, record: usize, written: &[usize]) -> Vec<usize> {
+        let keeps_parent = |record: usize| {
+            let copy: Vec<_> = written.iter().chain([&record]).filter(|&&own| self.tables[own].is_some()).collect();
+            let lines: Vec<_> = copy.iter().map(|&&own| self.lines[own].clone()).collect();
+            Outline::new(self.job, &lines).parents[copy.len() - 1].map(|parent| *copy[parent]) == self.parents[record]
+        };
+        if self.tables[record].is_none() || keeps_parent(record) {
+            return Vec::new();
+        }
+        let Some(top) = self.chain(record).find(|&above| keeps_parent(above)) else { return Vec::new() };
+        let is_above = |own: usize| self.chain(record).any(|above| above == own);
+        let whole = |own: usize| self.chain(own).find(|&above| is_above(above) || !self.is(above, |own| own.merge));
+        (top..record).filter(|&own| whole(own).is_some_and(is_above)).collect()
+    }
+
     /// `None` if the run stops.
     fn discarded(&self, header: i64) -> Option<Vec<bool>> {
         let (job, file_is_wrong) = (self.job, self.is_wrong(None, header));
@@ -206,6 +222,11 @@ impl<'a> Outline<'a> {
 pub fn read(job: &Job, input: &Input) -> Option<Outcome> {
     let outline = Outline::new(job, &input.lines);
     let discarded = outline.discarded(input.stated)?;
+    if outline.lines.is_empty() && outline.is_wrong(None, input.stated) && job.on_total == "discard" {
+        // A discarded file counts as one record.
+        let outcome = Outcome { rows: Vec::new(), counts: [1, 0, 1, 0, 0, 0], rejects: String::new() };
+        return (job.max_rejects != Some(0)).then_some(outcome);
+    }
     let gone: Vec<_> = outline.all().filter(|&record| discarded[record]).collect();
     let clean: Vec<_> = outline.all().filter(|&record| !discarded[record] && outline.is_wanted(record)).collect();
     let repairs = |&record: &usize| {
@@ -218,7 +239,12 @@ pub fn read(job: &Job, input: &Input) -> Option<Outcome> {
     let is_written = |&record: &usize| {
         is_above(record) || (outline.is(record, |own| own.merge) && outline.parents[record].is_some_and(is_above))
     };
-    let written = outline.all().filter(is_written).map(|record| outline.lines[record]);
+    let mut written = Vec::new();
+    for record in outline.all().filter(is_written) {
+        written.extend(outline.repeated_before(record, &written));
+        written.push(record);
+    }
+    let written = written.into_iter().map(|record| outline.lines[record]);
     Some(Outcome {
         rows: outline.rows(|record| !discarded[record]),
         counts: counts.map(|count| count as u64),

@@ -146,6 +146,7 @@ impl Guess {
             let is_clear =
                 distinct.len() == headings.len() && !headings.iter().any(|cell| cell.contains(['"', '\\', '\r']));
             is_clear
+                && sample.head[row.lines.clone()].concat().matches('"').count() % 2 == 0
                 && row.lines.end == edges.header_lines
                 && headings.len() == tallies[0].len()
                 && draft.input().get("quote").is_none()
