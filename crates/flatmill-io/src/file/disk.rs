@@ -8,6 +8,8 @@ use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 use std::thread::{self, JoinHandle};
 
 const CHUNK: usize = 2 << 20;
+/// How many chunks may wait while the disk stalls.
+const WAITING: usize = 6;
 /// A direct write starts at a multiple of this, in memory and in the file.
 const ALIGNMENT: usize = 4096;
 /// Without direct writes, the disk is set to work after this many chunks, so that the final sync has little to wait for.
@@ -92,7 +94,7 @@ impl Write for Disk {
 
 impl Writer {
     fn start(mut file: File) -> io::Result<Writer> {
-        let ((full, chunks), (spent, empty)) = (sync_channel::<Chunk>(3), channel());
+        let ((full, chunks), (spent, empty)) = (sync_channel::<Chunk>(WAITING), channel());
         let thread = thread::Builder::new().spawn(move || {
             let mut direct = set_direct(&file, true).is_ok();
             for (mut chunk, count) in chunks.into_iter().zip(1..) {

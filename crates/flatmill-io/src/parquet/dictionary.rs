@@ -1,5 +1,7 @@
 //! The distinct values of a chunk, numbered in order of first appearance.
 
+use std::hint::select_unpredictable;
+
 /// The longest text that a word holds whole, beside its length.
 const INLINE: usize = 15;
 
@@ -39,33 +41,56 @@ impl Dictionary {
         self.slots.capacity() * 4 + self.words.capacity() * 16 + self.offsets.capacity() * 8 + self.plain.capacity()
     }
 
-    /// The key of a number, whose entry is its first `WIDTH` bytes.
-    #[inline(always)]
-    pub fn number<const WIDTH: usize>(&mut self, bits: i64) -> u32 {
-        let word = u128::from(bits as u64);
-        self.find(word, |_| true).unwrap_or_else(|slot| self.add(slot, word, &bits.to_le_bytes()[..WIDTH], &[]))
+    /// Appends the key of each number, whose entry is its first `WIDTH` bytes.
+    pub fn numbers<const WIDTH: usize>(&mut self, numbers: &[i64], keys: &mut Vec<u32>) {
+        let (word, from) = (|&bits: &i64| u128::from(bits as u64), keys.len());
+        self.guess(numbers.iter().map(word), keys);
+        for (key, bits) in keys[from..].iter_mut().zip(numbers).filter(|(key, _)| **key == EMPTY) {
+            let found = self.find(word(bits), |_| true);
+            *key = found.unwrap_or_else(|slot| self.add(slot, word(bits), &bits.to_le_bytes()[..WIDTH], &[]));
+        }
     }
 
-    /// The key of a text. `head` is its first 16 bytes, little-endian and padded with zeros.
-    #[inline(always)]
-    pub fn text(&mut self, text: &[u8], head: u128) -> u32 {
-        let (word, found);
-        if text.len() <= INLINE {
-            word = head | (text.len() as u128) << 120;
-            found = self.find(word, |_| true);
-        } else {
-            word = u128::from(digest(text)) | 0xFF << 120;
-            found = self.find(word, |key| &self.entry(key)[4..] == text);
+    /// Appends the key of each text, which comes with its [`word`].
+    pub fn texts(&mut self, texts: &[(u128, &[u8])], keys: &mut Vec<u32>) {
+        let from = keys.len();
+        self.guess(texts.iter().map(|&(word, _)| word), keys);
+        for (key, &(word, text)) in keys[from..].iter_mut().zip(texts) {
+            if (*key == EMPTY) | (text.len() > INLINE) {
+                *key = self.text(word, text);
+            }
         }
+    }
+
+    #[inline(always)]
+    pub fn text(&mut self, word: u128, text: &[u8]) -> u32 {
+        let found = self.find(word, |key| text.len() <= INLINE || &self.entry(key)[4..] == text);
         found.unwrap_or_else(|slot| self.add(slot, word, &(text.len() as u32).to_le_bytes(), text))
+    }
+
+    /// Appends the key of each word that is in its first slot, and `EMPTY` for any other. With no branch to go wrong,
+    /// many reads of a large table are under way at once.
+    #[inline(always)]
+    fn guess(&self, words: impl Iterator<Item = u128> + Clone, keys: &mut Vec<u32>) {
+        let from = keys.len();
+        keys.extend(words.clone().map(|word| self.slots[self.first_slot(word)]));
+        let Some(last) = self.words.len().checked_sub(1) else { return };
+        for (key, word) in keys[from..].iter_mut().zip(words) {
+            *key = select_unpredictable(self.words[last.min(*key as usize)] == word, *key, EMPTY);
+        }
+    }
+
+    #[inline(always)]
+    fn first_slot(&self, word: u128) -> usize {
+        // Multiplying by the golden ratio spreads neighbouring numbers and dates with hardly a collision.
+        let hash = (word as u64 ^ mix((word >> 64) as u64)).wrapping_mul(GOLDEN);
+        (hash >> (64 - self.slots.len().trailing_zeros())) as usize
     }
 
     /// The key of a word, or the slot that it would take.
     #[inline(always)]
     fn find(&self, word: u128, confirm: impl Fn(u32) -> bool) -> Result<u32, usize> {
-        // Multiplying by the golden ratio spreads neighbouring numbers and dates with hardly a collision.
-        let hash = (word as u64 ^ mix((word >> 64) as u64)).wrapping_mul(GOLDEN);
-        let mut slot = (hash >> (64 - self.slots.len().trailing_zeros())) as usize;
+        let mut slot = self.first_slot(word);
         loop {
             match self.slots[slot] {
                 EMPTY => return Err(slot),
@@ -93,6 +118,12 @@ impl Dictionary {
         }
         key
     }
+}
+
+/// A text's word. `head` is its first 16 bytes, little-endian and padded with zeros.
+#[inline(always)]
+pub fn word(text: &[u8], head: u128) -> u128 {
+    if text.len() <= INLINE { head | (text.len() as u128) << 120 } else { u128::from(digest(text)) | 0xFF << 120 }
 }
 
 fn mix(word: u64) -> u64 {

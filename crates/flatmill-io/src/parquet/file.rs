@@ -3,6 +3,7 @@
 //! The footer describes every chunk of every row group, so it grows with the file. It is spelled as each group is
 //! written and spooled to disk once large; the `parquet` crate's writer would keep it all in memory.
 
+use std::collections::VecDeque;
 use std::io::{self, BufWriter, Seek, Write};
 use std::mem::take;
 
@@ -26,6 +27,11 @@ pub struct File<W: Write> {
     groups: usize,
     /// The `RowGroup` structs so far.
     spool: SpooledTempFile,
+    /// The last group's pages that are not written yet, and their size.
+    pages: VecDeque<Vec<u8>>,
+    unwritten: u64,
+    /// That group's size and rows.
+    last: (u64, u64),
 }
 
 impl<W: Write> File<W> {
@@ -33,11 +39,28 @@ impl<W: Write> File<W> {
         let mut out = BufWriter::with_capacity(256 << 10, out);
         out.write_all(MAGIC)?;
         let spool = SpooledTempFile::new(4 << 20);
-        Ok(File { out, schema, codec, position: MAGIC.len() as u64, rows: 0, groups: 0, spool })
+        let (rows, groups, pages, unwritten, last) = Default::default();
+        Ok(File { out, schema, codec, position: MAGIC.len() as u64, rows, groups, spool, pages, unwritten, last })
     }
 
-    /// Writes a chunk for each column, or nothing if there are none.
-    pub fn write_group(&mut self, chunks: Vec<Chunk>) -> io::Result<()> {
+    /// Writes the last group in step with the next, which has `rows` so far. All at once, it would stall the encoders.
+    pub fn keep_pace(&mut self, rows: usize) -> io::Result<()> {
+        let (size, all) = self.last;
+        self.write_down_to(size.saturating_sub(size * rows as u64 * 3 / (2 * all.max(1))))
+    }
+
+    fn write_down_to(&mut self, left: u64) -> io::Result<()> {
+        while self.unwritten > left
+            && let Some(page) = self.pages.pop_front()
+        {
+            self.unwritten -= page.len() as u64;
+            self.out.write_all(&page)?;
+        }
+        Ok(())
+    }
+
+    /// Takes a chunk for each column, or nothing if there are none.
+    pub fn add_group(&mut self, chunks: Vec<Chunk>) -> io::Result<()> {
         let Some(rows) = chunks.first().map(|chunk| chunk.rows) else { return Ok(()) };
         let start = self.position;
         let mut description = Vec::new();
@@ -58,11 +81,15 @@ impl<W: Write> File<W> {
         self.rows += rows;
         self.groups += 1;
         self.spool.write_all(&description)?;
-        let mut pages = chunks.into_iter().flat_map(|chunk| chunk.dictionary_page.into_iter().chain(chunk.data_pages));
-        pages.try_for_each(|page| self.out.write_all(&page))
+        self.write_down_to(0)?;
+        self.pages
+            .extend(chunks.into_iter().flat_map(|chunk| chunk.dictionary_page.into_iter().chain(chunk.data_pages)));
+        (self.unwritten, self.last) = (self.position - start, (self.position - start, rows));
+        Ok(())
     }
 
     pub fn finish(mut self) -> io::Result<W> {
+        self.write_down_to(0)?;
         let columns = self.schema.fields().len();
         let (mut head, mut tail) = (Vec::new(), Vec::new());
         thrift::structure(&mut tail, |file| {

@@ -105,7 +105,7 @@ impl<W: Write + Send> ParquetWriter<W> {
         if self.round_bytes >= self.limits.round_bytes || self.round.len() == ROUND_BATCHES {
             self.start_round(false)?;
         }
-        Ok(())
+        self.file.keep_pace(self.group_rows)
     }
 
     /// Writes the last row group and the footer, and flushes.
@@ -114,7 +114,7 @@ impl<W: Write + Send> ParquetWriter<W> {
             self.start_round(true)?;
         }
         let (_, chunks) = self.end_round()?;
-        self.file.write_group(chunks)?;
+        self.file.add_group(chunks)?;
         self.file.finish()
     }
 
@@ -132,7 +132,7 @@ impl<W: Write + Send> ParquetWriter<W> {
             let batches = Arc::clone(&batches);
             self.lots.push(self.pool.spawn(move || lot.encode(&batches, codec, page_rows, ends_group)));
         }
-        self.file.write_group(chunks)
+        self.file.add_group(chunks)
     }
 
     /// Waits for the encoders, and takes the row group that they ended, if any.

@@ -7,11 +7,11 @@ use arrow_array::types::{
 use arrow_array::{Array, ArrowPrimitiveType, StringArray};
 use arrow_buffer::BooleanBuffer;
 use flatmill_core::value::Type;
-use flatmill_core::vector::tuned;
+use flatmill_core::vector::{tuned, window};
 
 use super::bounds::{Bounds, rank};
 use super::column::{DELTA_BINARY_PACKED, DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY, PLAIN, RLE_DICTIONARY};
-use super::dictionary::Dictionary;
+use super::dictionary::{Dictionary, word};
 use super::schema::Physical;
 use super::{delta, hybrid};
 
@@ -128,7 +128,7 @@ impl Values {
     fn numbers<const WIDTH: usize>(&mut self, numbers: &[i64]) {
         if let Some(dictionary) = &mut self.dictionary {
             let known = dictionary.len();
-            self.keys.extend(numbers.iter().map(|&n| dictionary.number::<WIDTH>(n)));
+            dictionary.numbers::<WIDTH>(numbers, &mut self.keys);
             if dictionary.len() == known {
                 return;
             }
@@ -174,13 +174,13 @@ impl Values {
         let known = dictionary.len();
         if let Some(characters) = single_bytes(array) {
             let mut keys = [None; 256];
-            self.keys.extend(
-                characters
-                    .iter()
-                    .map(|&byte| *keys[usize::from(byte)].get_or_insert_with(|| dictionary.text(&[byte], byte.into()))),
-            );
+            self.keys.extend(characters.iter().map(|&byte| {
+                *keys[usize::from(byte)].get_or_insert_with(|| dictionary.text(word(&[byte], byte.into()), &[byte]))
+            }));
         } else {
-            each_text(array, |text, onward| self.keys.push(dictionary.text(text, head(text, onward))));
+            let mut texts = Vec::with_capacity(array.len());
+            each_text(array, |text, onward| texts.push((word(text, head(text, onward)), text)));
+            dictionary.texts(&texts, &mut self.keys);
         }
         (known..dictionary.len()).for_each(|key| self.bounds.add_text(&dictionary.entry(key as u32)[4..]));
     }
@@ -226,5 +226,6 @@ fn head(text: &[u8], onward: &[u8]) -> u128 {
         padded[..onward.len()].copy_from_slice(onward);
         padded
     });
-    u128::from_le_bytes(bytes) & !u128::MAX.unbounded_shl(8 * text.len().min(16) as u32)
+    static KEPT: [[u8; 16]; 2] = [[0xFF; 16], [0; 16]];
+    u128::from_le_bytes(bytes) & u128::from_le_bytes(*window(KEPT.as_flattened(), 16 - text.len().min(16)))
 }
