@@ -12,8 +12,8 @@ const CHUNK: usize = 2 << 20;
 const WAITING: usize = 6;
 /// A direct write starts at a multiple of this, in memory and in the file.
 const ALIGNMENT: usize = 4096;
-/// Without direct writes, the disk is set to work after this many chunks, so that the final sync has little to wait for.
-const WRITE_BACK: usize = 4;
+/// A sync after this many chunks leaves the last one little to wait for. Direct writes too may rest in a disk's cache.
+const WRITE_BACK: usize = 8;
 
 /// What is written reaches the file by [`Disk::drain`] at the latest.
 pub struct Disk {
@@ -110,7 +110,7 @@ impl Writer {
                     }
                 }
                 file.write_all(rest)?;
-                if !direct && count % WRITE_BACK == 0 {
+                if count % WRITE_BACK == 0 {
                     file.sync_data()?;
                 }
                 chunk.bytes.truncate(chunk.start);
