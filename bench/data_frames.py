@@ -1,7 +1,9 @@
 """Time reading into a data frame, and check that the frames are equal. It needs the flatmill wheel installed."""
 
 import argparse
+import os
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -60,6 +62,7 @@ def spark_field(c: Column) -> str:
 @contextmanager
 def spark(path: Path, columns: list[Column], source: str) -> Iterator[Sides]:
     """Both sides read every value into Spark's `noop` sink."""
+    os.environ["PYSPARK_PYTHON"] = sys.executable
     builder = SparkSession.builder.master("local[*]").config("spark.driver.host", "127.0.0.1")
     with builder.config(
         map={"spark.ui.enabled": False, "spark.ui.showConsoleProgress": False}

@@ -34,14 +34,21 @@ pub fn column(column: &ArrayRef) -> ArrayRef {
 /// the bytes where all are short.
 fn views(texts: &StringArray) -> StringViewArray {
     let (bytes, offsets, mut longest) = (texts.value_data(), texts.value_offsets(), 0);
-    let view = |(&start, &end): (&i32, &i32)| {
+    let mut view = |(&start, &end): (&i32, &i32)| {
         let (rest, len) = (&bytes[start as usize..], (end - start) as usize);
         let window = u128::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
         longest = longest.max(len);
         let (kept, place) = std::hint::select_unpredictable(len <= INLINE, (len, 0), (4, start as u32));
         len as u128 | (window & MASKS[kept]) << 32 | u128::from(place) << 96
     };
-    let views: Vec<u128> = offsets.iter().zip(&offsets[1..]).map(view).collect();
+    let views: Vec<u128> = match texts.nulls().filter(|nulls| 2 * nulls.null_count() > nulls.len()) {
+        Some(sparse) => {
+            let mut views = vec![0; texts.len()];
+            sparse.valid_indices().for_each(|row| views[row] = view((&offsets[row], &offsets[row + 1])));
+            views
+        }
+        None => offsets.iter().zip(&offsets[1..]).map(view).collect(),
+    };
     let buffers = Vec::from_iter((longest > INLINE).then(|| texts.values().clone()));
     // SAFETY: each view holds, or points in buffer 0 to, exactly one text of a valid string array, and is padded with
     // zeros. Checking would read every text again.
