@@ -171,6 +171,7 @@ pub(super) fn plain_words(message: &str) -> String {
         ("expected a string", "expected a text in quotes"),
         ("expected a sequence", "expected a list"),
         ("missing field", "missing key"),
+        ("cannot recurse further; max recursion depth met", "tables and lists nest deeper than 80, which is the limit"),
     ];
     words.iter().fold(message.to_owned(), |message, (theirs, ours)| message.replace(theirs, ours))
 }

@@ -9,6 +9,7 @@ use super::syntax::{Segment, Syntax, Tag};
 use super::{Edi, Part, Piece, Standard, too_long};
 use crate::encoding::Encoding;
 use crate::format::Record;
+use crate::format::lines::HELD_LIMIT;
 use crate::problem::show::{Quoted, first_chars};
 
 /// The segments of X12 that may stand between ISA and its first group.
@@ -190,6 +191,9 @@ impl Scanner {
             };
             due.count += 1;
             if let Some(records) = &mut records {
+                if size_of_val(&records[..]) > HELD_LIMIT {
+                    return Err(Halt::Wrong(format!("the message of line {line} passes the limit of 256 MiB")));
+                }
                 self.note(&segment, tag, cursor.segment_line, records);
             }
             if tag == own.trailer {
