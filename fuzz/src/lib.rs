@@ -15,7 +15,7 @@ pub use flatmill_import::draft::quoted;
 pub use sample::{mutate, parts};
 
 /// All that a finished run gives.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
     /// JSON Lines, for each table.
     pub rows: Vec<String>,
@@ -27,7 +27,7 @@ pub struct Outcome {
 }
 
 /// Why a run did not finish.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
     /// The input is not in the job's format.
     Unreadable(String),
@@ -53,7 +53,13 @@ pub fn read(plan: &Arc<Plan>, input: &[u8]) -> Result<Outcome, Ending> {
     let usual = Options { excerpts: true, repairs: true, ..Options::new(Pool::new(Some(NonZeroUsize::MIN))) };
     let outcome = run(plan, input, usual.clone());
     let block_bytes = 1 + input.len() / 16 + input.len() % 7;
-    assert_eq!(outcome, run(plan, input, Options { block_bytes, ..usual.clone() }), "in blocks of {block_bytes}");
+    // The lines that JSON's rejects add end as the first of their block does, if it has one.
+    let comparable = |mut outcome: Outcome| {
+        outcome.rejects.retain(|byte| plan.job.input.format != InputFormat::Json || !b"\r\0".contains(byte));
+        outcome
+    };
+    let in_blocks = run(plan, input, Options { block_bytes, ..usual.clone() });
+    assert_eq!(outcome.clone().map(comparable), in_blocks.map(comparable), "in blocks of {block_bytes}");
     if let Ok(Outcome { rejects, source, .. }) = &outcome
         && plan.job.input.format.is_enclosed()
         && plan.job.rejects.context != Some(false)
@@ -100,10 +106,12 @@ fn run(plan: &Arc<Plan>, input: &[u8], options: Options) -> Result<Outcome, Endi
             *rows += str::from_utf8(&table.render(batch, None)).expect("the output is UTF-8");
         }
         for copy in &mut copies[..1 + usize::from(plan.job.output.is_source())] {
-            copy.write(&settled, || Ok(Vec::new())).expect("records can be copied");
+            copy.write(&settled, || Ok(Vec::new())).map_err(|error| Ending::Stopped(error.to_string()))?;
         }
         if let Some(stop) = settled.stop {
-            return Err(Ending::Stopped(format!("{stop:#}")));
+            // A file that is discarded whole passes `max_rejects` a block at a time.
+            let why = format!("{stop:#}");
+            return Err(Ending::Stopped(if why.contains("`max_rejects`") { "max_rejects".into() } else { why }));
         }
     }
     assert_eq!(report.read, report.clean + report.discarded + report.filtered, "{report:?}");

@@ -125,19 +125,21 @@ impl UniqueNames {
     }
 }
 
-/// A `when` test that the cell at `start` holds `value`, with any spaces around it.
-pub fn cell_is(start: u32, width: u32, value: &str) -> Table {
+/// A `when` test that the cell at `start` holds `value`, with any spaces, or what else pads each side, around it.
+pub fn cell_is(start: u32, width: u32, value: &str, (before, after): (Option<&str>, Option<&str>)) -> Table {
     let test = Table::default().with("start", start);
     let spare = (width as usize).saturating_sub(value.chars().count()).min(64);
     if spare == 0 {
         return test.with("equals", value);
     }
     let value = regex::escape(value);
-    let places = (0..=spare).map(|before| match spare - before {
-        0 => format!(" {{{before}}}{value}"),
-        after => format!(" {{{before}}}{value}( {{{after}}}| *$)"),
+    let [before, after] = [before, after].map(|pad| pad.map_or(" ".into(), |pad| format!("[ {}]", regex::escape(pad))));
+    let places = (0..=spare).map(|lead| {
+        let start = if lead == 0 { String::new() } else { format!("{before}{{{lead}}}") };
+        let end = if lead == spare { String::new() } else { format!("({after}{{{}}}| *$)", spare - lead) };
+        format!("{start}{value}{end}")
     });
-    test.with("matches", places.collect::<Vec<_>>().join("|").replace(" {0}", ""))
+    test.with("matches", places.collect::<Vec<_>>().join("|"))
 }
 
 pub fn note_short_year(name: &str, line: usize, draft: &mut Draft) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::edi::Piece;
-use super::{Cutter, Nest};
+use super::{Cutter, Misfit, Nest};
 use crate::encoding::Encoding;
 use crate::problem::Cause;
 
@@ -56,6 +56,7 @@ pub struct Record {
     pub delivered: bool,
     /// In XML, JSON and EDI: how many repetitions it has of its group with `rows = true`.
     pub repetitions: u16,
+    pub misfit: Option<Misfit>,
     /// Its parent's place in the block.
     pub parent: u32,
     pub line: u64,
@@ -63,8 +64,8 @@ pub struct Record {
 
 impl Default for Record {
     fn default() -> Record {
-        let (start, end, next, table, long, unended, delivered, repetitions, line) = Default::default();
-        Record { start, end, next, table, long, unended, delivered, repetitions, parent: Record::TOP, line }
+        let (start, end, next, table, long, unended, delivered, repetitions, misfit, line) = Default::default();
+        Record { start, end, next, table, long, unended, delivered, repetitions, misfit, parent: Record::TOP, line }
     }
 }
 
@@ -82,6 +83,14 @@ impl Record {
     /// Notes a repetition, from 1.
     pub fn repeats(&mut self, number: u32) {
         self.repetitions = self.repetitions.max(number.try_into().unwrap_or(u16::MAX));
+    }
+
+    /// The same, where each number must be met only once.
+    pub fn repeats_next(&mut self, number: u32) {
+        if number <= self.repetitions.into() {
+            self.misfit = Some(Misfit::Scattered);
+        }
+        self.repeats(number);
     }
 
     pub fn content(&self) -> Range<usize> {

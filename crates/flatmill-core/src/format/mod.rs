@@ -32,7 +32,7 @@ pub use grid::{Cell, Grid, Slot};
 pub use intake::Intake;
 pub use join::{Copies, Joiner};
 pub use measure::Measure;
-pub use nest::{Enclosure, Mark, Nest, Spot, Top};
+pub use nest::{Enclosure, Mark, Misfit, Nest, Spot, Top};
 pub use outline::{Delivered, Outliner, SMALLER_DOCUMENT};
 pub use paths::{Branch, DEPTH_LIMIT, Paths, Target};
 pub use survey::Survey;

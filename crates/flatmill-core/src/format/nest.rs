@@ -8,6 +8,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Fault;
+use crate::problem::{Cause, Kind};
+
 #[derive(Default)]
 pub struct Nest {
     /// In input order. Each record is in one.
@@ -38,6 +41,25 @@ pub struct Spot {
     pub len: u32,
     /// The format's own flags; 0 for a missing cell.
     pub kind: u8,
+}
+
+/// How a record's structure fails to fit its paths.
+#[derive(Clone, Copy, Debug)]
+pub enum Misfit {
+    Scattered,
+    Scalar,
+}
+
+impl Misfit {
+    pub fn fault(self, record: u32) -> Fault {
+        let words = match self {
+            Misfit::Scattered => {
+                "the group with `rows = true` repeats in several places; make what holds it a record type"
+            }
+            Misfit::Scalar => "it has a plain value where a `path` goes on into an object",
+        };
+        Fault { record, field: None, value: None, cause: Cause::Said(Kind::ExtraData, words.into()) }
+    }
 }
 
 /// Some of a block's bytes that its format must find again, such as an envelope's segment.

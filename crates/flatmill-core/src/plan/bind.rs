@@ -100,7 +100,7 @@ impl<'a> Binder<'a> {
         for (depth, level) in levels.iter().enumerate() {
             tests.extend(level.presence.map(|presence| self.presence(table, presence, &level.at)).transpose()?);
             let is_sparse = self.job.input.format.is_enclosed() && level.group.is_some_and(|group| group.rows);
-            tests.extend(level.number.filter(|_| is_sparse).map(found));
+            tests.extend(level.number.filter(|_| is_sparse && level.presence.is_none()).map(found));
             if let Some(text) = level.group.and_then(|group| group.only_if.as_ref()) {
                 tests.push(self.test(Site { table, levels: &levels[..=depth], at: &level.at }, "only_if", text)?);
             }

@@ -17,6 +17,10 @@ enum DataType {
     DateTime,
 }
 
+pub fn is_right(element: Element<'_>) -> Result<Option<bool>> {
+    element.choice("justification", &[("left", false), ("right", true)])
+}
+
 /// `place` is the start and width of a positioned element.
 pub fn field(
     element: Element<'_>,
@@ -40,7 +44,7 @@ pub fn field(
         Number => number(element, &name, place.map(|(_, width)| width), draft)?,
         DateTime => date(element, &name, draft),
     });
-    let is_right = element.choice("justification", &[("left", false), ("right", true)])?;
+    let is_right = is_right(element)?;
     if place.is_some() && is_right == Some(kind == Character) && field.get("storage").is_none() {
         field.set("align", if kind == Character { "right" } else { "left" });
     }

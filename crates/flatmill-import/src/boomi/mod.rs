@@ -97,8 +97,10 @@ fn record(record: Element<'_>, name: &str, profile: &Profile<'_>, draft: &mut Dr
         if let Some(value) = element.word("identityValue")
             && element.is("useToIdentifyFormat")?
         {
+            let is_right = element::is_right(element)? == Some(true);
+            let pads = (profile.pad.filter(|_| is_right), profile.pad.filter(|_| !is_right));
             tests.push(match place {
-                Some((start, width)) => field::cell_is(start, width, value),
+                Some((start, width)) => field::cell_is(start, width, value, pads),
                 None => Table::default().with("column", index + 1).with("equals", value),
             });
         }

@@ -141,7 +141,7 @@ impl Step {
             return Some((number.to_string(), test.with("matches", format!("[ 0]{{{padding}}}{number}"))));
         }
         let value = value.string()?.trim().to_owned();
-        let test = field::cell_is(tested.start, tested.width, &value);
+        let test = field::cell_is(tested.start, tested.width, &value, (None, None));
         Some((value, test))
     }
 

@@ -68,9 +68,9 @@ impl Picture {
         symbols.split_once(['V', '.']).or_else(by_comma).map(|(_, decimals)| decimals.len() as u32)
     }
 
-    /// A comma before three digits parts thousands.
+    /// A comma between up to three digits and three more parts thousands.
     fn has_decimal_comma(&self) -> bool {
-        pattern!(r"^[^,]*,([9#0]{1,2}|[9#0]{4,})-?$").is_match(&self.symbols)
+        pattern!(r"^([^,]*,([9#0]{1,2}|[9#0]{4,})|[-+S]?[9Z#0]{4,},[9#0]{3})-?$").is_match(&self.symbols)
     }
 
     /// Whether it has a point or a sign that takes no position.
@@ -171,7 +171,10 @@ pub fn keys(sheet: &Sheet<'_>, row: &Row, name: &str, width: Option<u32>, draft:
     if let Some(cell) = [written, format].into_iter().find(starts_with_picture) {
         return text(&format!("the words behind the picture in {} are not translated", Quoted(cell)), draft);
     }
-    let is_implied = pattern!(r"(?i)\b(implied|assumed) dec").is_match(description);
+    let is_implied = pattern!(
+        r"(?i)\b(implied|assumed|implicit)\b.{0,12}\bdec(imal|s?\b)|\bdec(imal|s?\b).{0,20}\b(implied|assumed|implicit)"
+    )
+    .is_match(description);
     if is_implied && word != Some(Word::Text) && scale.or(picture.as_ref().and_then(Picture::scale)).is_none() {
         return text("its description speaks of implied decimals, but the sheet does not give their number", draft);
     }

@@ -76,9 +76,7 @@ impl Cutter for Segments {
     fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
         let (layout, limit) = (&self.0.layouts[table], self.0.max_length);
         let (mut cells, whole) = (vec![Cell::default(); rows.len() * layout.width], self.is_whole(layout));
-        let Some(furthest) = layout.reads.last().map(|read| read.place.element) else {
-            return Grid::of_columns(cells, rows.len(), rows.len());
-        };
+        let furthest = layout.reads.last().map_or(0, |read| read.place.element);
         let (mut syntaxes, mut added, base) = (Syntaxes(&block.pieces), Vec::new(), block.bytes.len());
         for (row, &index) in rows.iter().enumerate() {
             let record = &mut block.records[index as usize];
@@ -101,7 +99,7 @@ impl Cutter for Segments {
                 } else if place.repetition > 1 {
                     faults.extend(surplus(layout, place, || syntax.text(raw).0, index, faults.last()));
                 }
-                if layout.repeated.contains(&place.element) && !raw.is_empty() {
+                if layout.repeated.contains(&place.element) && !raw.trim_ascii().is_empty() {
                     record.repeats(place.repetition);
                 }
                 while let Some((read, later)) = reads.split_first().filter(|(read, _)| read.place <= place) {

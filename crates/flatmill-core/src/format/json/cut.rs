@@ -35,6 +35,7 @@ pub fn cut<'a>(
     let mut ways = fields.iter().filter_map(|field| field.way.as_ref()).peekable();
     let needs_object = ways.peek().is_some() && ways.all(|way| !way.is_empty());
     for (row, &index) in rows.iter().enumerate() {
+        faults.extend(records[index as usize].misfit.map(|misfit| misfit.fault(index)));
         let record = records[index as usize].content();
         let mut report = |knife: &Knife<'_>, field: Option<usize>, start: u32, (kind, words): (Kind, &str)| {
             let value = Some(knife.shown(record.clone(), start as usize));

@@ -44,10 +44,9 @@ impl Spelling {
                     format!("{whole}{point}{fraction}")
                 })
             }
-            (&Spelling::Decimal { point }, _) if has(b"eE") => match without_exponent(number())? {
-                (whole, fraction) if fraction.is_empty() && !has(b".") => Some(whole),
-                (whole, fraction) => Some(format!("{whole}{point}{fraction}")),
-            },
+            (&Spelling::Decimal { point }, _) if has(b"eE") => {
+                without_exponent(number()).map(|(whole, fraction)| format!("{whole}{point}{fraction}"))
+            }
             (&(Spelling::Decimal { point } | Spelling::Float { point }), _) if point != '.' => {
                 Some(number().replace('.', point.encode_utf8(&mut [0; 4])))
             }

@@ -8,7 +8,7 @@ use super::scan::{Flaw, Scanner, Token};
 use super::{Json, Within, spot};
 use crate::encoding::Encoding;
 use crate::format::lines::HELD_LIMIT;
-use crate::format::{BlockSize, DEPTH_LIMIT, Enclosure, Nest, Record, Spot, Top};
+use crate::format::{BlockSize, DEPTH_LIMIT, Enclosure, Misfit, Nest, Record, Spot, Top};
 
 /// An open object or array that lies on a path.
 #[derive(Clone, Copy)]
@@ -161,7 +161,7 @@ impl Walker {
         *count = (serial, self.before[depth].saturating_add((!is(Token::Array)).into()));
         let is_one = || !is(Token::Array) && (is_item || !is(Token::Null));
         for &owner in here.rows_of.iter().filter(|_| is_one()) {
-            self.records[self.owners[owner].0 as usize].repeats(count.1);
+            self.records[self.owners[owner].0 as usize].repeats_next(count.1);
         }
         let table = here.record.filter(|_| is_one());
         if let Some(table) = table {
@@ -184,6 +184,11 @@ impl Walker {
         if !is(Token::Object) && !is(Token::Array) {
             if here.targets.is_empty() && !is(Token::Null) {
                 self.keys.note_scalar(branch);
+                let is_empty = is(Token::Text) && value.len == 2;
+                if let Some(record) = self.records.get_mut(self.open as usize).filter(|_| table.is_none() && !is_empty)
+                {
+                    record.misfit = Some(Misfit::Scalar);
+                }
             }
             return table.is_some();
         }

@@ -27,6 +27,7 @@ pub fn cut(job: &Xml, block: &mut Block, table: usize, rows: &[u32], faults: &mu
     let mut value = Value { encoding, text: Vec::new(), bad: Vec::new() };
     for (row, &index) in rows.iter().enumerate() {
         let record = &records[index as usize];
+        faults.extend(record.misfit.map(|misfit| misfit.fault(index)));
         for (field, (spot, Place { trims, is_typed, .. })) in nest.spots(index).iter().zip(places).enumerate() {
             let trim = |bytes: &[u8], range| if *trims { trimmed(bytes, range) } else { range };
             let raw = trim(bytes, content(record, spot));

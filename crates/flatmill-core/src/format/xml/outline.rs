@@ -73,7 +73,7 @@ impl Outline {
         self.open.push(Open { branch, number: self.count, record, content: end as u32 });
         for &depth in &self.job.paths.branches[branch as usize].rows_of {
             let before = self.trie.steps[branch as usize].before;
-            self.records[self.open[depth].record as usize].repeats(before.saturating_add(1));
+            self.records[self.open[depth].record as usize].repeats_next(before.saturating_add(1));
         }
         if record == Record::TOP || self.open.len() == 2 {
             self.enclose(bytes, name, attributes, end);

@@ -190,7 +190,8 @@ impl Scanner {
                 (end, None)
             }
             _ => {
-                let text = self.encoding.decode_lossy(&bytes[at..bytes.len().min(at + 9)]);
+                let len = if has(bytes, at, b"<!DOCTYPE")? || has(bytes, at, b"<![CDATA[")? { 9 } else { 2 };
+                let text = self.encoding.decode_lossy(&bytes[at..at + len]);
                 return bad(at, format!("{} cannot stand here", Quoted(&text)));
             }
         };
