@@ -128,7 +128,7 @@ impl Cause {
             Cause::Value(_, ref words) => write!(f, "{value} {}", Escaped(words)),
             Cause::Said(_, ref words) => write!(f, "{}", Escaped(words)),
             Cause::Invalid(invalid) => {
-                write!(f, "{value} is not {expected}")?;
+                write!(f, "{value} is not {}", Escaped(expected))?;
                 f.write_str(match invalid {
                     Invalid::Spelling | Invalid::DateSpelling => "",
                     Invalid::Separator => "; check `decimal_separator` and `thousands_separator`",
