@@ -193,7 +193,7 @@ def refusals(bench: Bench) -> None:
     groups = "".join(f'[[record{".fields" * depth}]]\nname = "g"\n' for depth in range(200))
     refused("groups: nesting", 2, "nest", groups)
     refused("groups: inline nesting", 2, "nest", fields('{ name = "g", fields = [' * deep + "]}" * deep))
-    for name, value in [("brackets", "(" * 9000 + "1" + ")" * 9000), ("a chain", "1+" * 9000 + "1")]:
+    for name, value in [("brackets", "(" * 9000 + "1" + ")" * 9000), ("signs", "- " * 9000 + "1")]:
         refused(f"an expression: {name}", 2, "128", fields(f'{{ name = "a", value = "{value}" }}'))
     refused("a job above 8 MiB", 2, "8 MiB", "", endless(b"", b"#"), command="run")
     refused("a layout above 8 MiB", 2, "8 MiB", "", endless(b"", b" "), command="import --from copybook")
