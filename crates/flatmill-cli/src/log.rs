@@ -6,6 +6,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
+use flatmill_core::url::passwords;
+
 /// Each part of an argument that holds a password, and what is shown in its place.
 static HIDDEN: OnceLock<Vec<(String, String)>> = OnceLock::new();
 
@@ -13,14 +15,12 @@ static HIDDEN: OnceLock<Vec<(String, String)>> = OnceLock::new();
 pub fn hide_passwords(arguments: &[OsString]) {
     let mut hidden = Vec::new();
     for argument in arguments.iter().map(|argument| argument.to_string_lossy()) {
-        let Some((_, url)) = argument.split_once(":/") else { continue };
-        let login = url.rsplit_once('@').and_then(|(login, _)| login.split_once(':'));
-        // The resubmit command keeps a `${NAME}`.
-        if let Some((user, password)) = login.filter(|(_, text)| !(text.starts_with("${") && text.ends_with('}'))) {
-            hidden.push((format!("{user}:{password}@"), format!("{user}:****@")));
-        }
-        if let Some((_, password)) = url.split_once("password=") {
-            hidden.push((format!("password={password}"), "password=****".into()));
+        for password in passwords(&argument) {
+            // With the word and the marks around it, a short password is not mistaken for other text.
+            let start = argument[..password.start - 1].trim_end_matches(char::is_alphanumeric).len();
+            let before = &argument[start..password.start];
+            let after = if password.end < argument.len() { "@" } else { "" };
+            hidden.push((format!("{before}{}{after}", &argument[password]), format!("{before}****{after}")));
         }
     }
     _ = HIDDEN.set(hidden);

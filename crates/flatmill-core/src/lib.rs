@@ -13,5 +13,6 @@ pub mod preprocess;
 pub mod problem;
 pub mod run;
 pub mod sink;
+pub mod url;
 pub mod value;
 pub mod vector;

@@ -1,6 +1,6 @@
 //! Keeps the passwords in a job's URLs off the page, and puts them back into the file.
 
-use flatmill_core::job::without_password;
+use flatmill_core::url::passwords;
 
 #[derive(Default)]
 pub struct Passwords(Vec<String>);
@@ -26,19 +26,23 @@ impl Passwords {
     }
 
     fn hide_in(&mut self, url: &str) -> String {
-        let starred = if url.contains("://") { without_password(url) } else { url.into() };
-        let mut hidden = url.bytes().zip(starred.bytes()).enumerate().filter(|(_, (own, shown))| own != shown);
-        let Some((start, _)) = hidden.next() else { return starred };
-        let end = hidden.next_back().map_or(start, |(last, _)| last) + 1;
-        let password = &url[start..end];
-        if password.strip_prefix("${").is_some_and(|rest| rest.find('}').is_some_and(|at| at + 1 == rest.len())) {
+        if !url.contains("://") {
             return url.into();
         }
-        let index = self.0.iter().position(|known| known == password).unwrap_or_else(|| {
+        let (mut shown, mut done) = (String::new(), 0);
+        for password in passwords(url) {
+            shown += &url[done..password.start];
+            done = password.end;
+            shown += &stand_in(self.remember(&url[password]));
+        }
+        shown + &url[done..]
+    }
+
+    fn remember(&mut self, password: &str) -> usize {
+        self.0.iter().position(|known| known == password).unwrap_or_else(|| {
             self.0.push(password.into());
             self.0.len() - 1
-        });
-        [&url[..start], &stand_in(index), &url[end..]].concat()
+        })
     }
 
     pub fn restore(&self, text: &str) -> String {

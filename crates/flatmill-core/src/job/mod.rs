@@ -22,11 +22,11 @@ pub use field::{Align, Column, Defaults, Field, FieldType, Rest, Storage, Width}
 pub use input::{BlankLines, ByteOrder, IfNone, Input, InputFormat, Rdw, RecordLength, Unit};
 pub use list::List;
 pub use literal::Literal;
-pub use output::{Compression, Mode, Output, OutputFormat, Rejects, postgres_address};
+pub use output::{Compression, Mode, Output, OutputFormat, Rejects};
 pub use preprocess::{LineEnding, Preprocess, Rule, RuleName};
 pub use record::{Check, Header, Record, Total, When};
 pub use schema::json_schema;
-pub use source::{At, Blame, Checked, JOB_SIZE_LIMIT, Refusal, Source, without_password};
+pub use source::{At, Blame, Checked, JOB_SIZE_LIMIT, Refusal, Source};
 pub use template::{Piece, pieces};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -78,16 +78,10 @@ pub enum OutputFormat {
     Source,
 }
 
-/// What follows the scheme of a PostgreSQL URL.
-pub fn postgres_address(text: &str) -> Option<&str> {
-    let (scheme, address) = text.split_once("://")?;
-    ["postgres", "postgresql"].iter().any(|known| known.eq_ignore_ascii_case(scheme)).then_some(address)
-}
-
 impl OutputFormat {
     /// The format that a destination's scheme or extension names, behind any `.gz` or `.zst`.
     pub fn of(destination: &str) -> Option<OutputFormat> {
-        if postgres_address(destination).is_some() {
+        if crate::url::is_postgres(destination) {
             return Some(OutputFormat::Postgres);
         }
         match OutputFormat::extension(destination)?.as_str() {

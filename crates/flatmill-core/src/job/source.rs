@@ -8,6 +8,7 @@ use toml::de::{DeTable, DeValue};
 use super::Job;
 use crate::error::{Error, Result};
 use crate::problem::show::{self, Escaped};
+use crate::url::without_passwords;
 
 pub const JOB_SIZE_LIMIT: usize = 8 << 20;
 
@@ -130,29 +131,10 @@ impl Source {
         let before = &self.text[..self.text.floor_char_boundary(span.start)];
         let start = before.rfind('\n').map_or(0, |at| at + 1);
         let number = before.matches('\n').count() as u64 + 1;
-        let line = without_password(self.text[start..].lines().next().unwrap_or_default());
+        let line = without_passwords(self.text[start..].lines().next().unwrap_or_default());
         let excerpt = show::marked(number, &line, before.len() - start..span.end - start);
-        Error::invalid(format!("{}, line {number}: {}\n{excerpt}", self.name, Escaped(&without_password(&message))))
+        Error::invalid(format!("{}, line {number}: {}\n{excerpt}", self.name, Escaped(&without_passwords(&message))))
     }
-}
-
-/// Stars over the password of any URL in `line`, keeping every offset.
-pub fn without_password(line: &str) -> String {
-    let mut hidden = line.to_owned();
-    for (scheme, _) in line.match_indices("://").take(64) {
-        let from = scheme + 3;
-        let url = line[from..].split("://").next().unwrap_or_default();
-        if let Some(end) = url.rfind('@')
-            && let Some(colon) = url[..end].find(':')
-        {
-            hidden.replace_range(from + colon + 1..from + end, &"*".repeat(end - colon - 1));
-        }
-    }
-    if let Some((key, _)) = line.match_indices("password=").find(|(key, _)| line[..*key].ends_with(['?', '&'])) {
-        let from = key + "password=".len();
-        hidden.replace_range(from.., &"*".repeat(line.len() - from));
-    }
-    hidden
 }
 
 /// Serde's message in the words of a job, with the nearest right word for a misspelt one.

@@ -1,22 +1,23 @@
 //! Checks `[output]`, and the other keys that say where things go.
 
 use super::one_char;
-use crate::job::{At, Checked, Job, Output, OutputFormat, Piece, Record, pieces, postgres_address};
+use crate::job::{At, Checked, Job, Output, OutputFormat, Piece, Record, pieces};
 use crate::problem::show::{Quoted, suggestion};
 use crate::sink::text::{TextFormat, TextOptions};
+use crate::url::{self, Parts};
 use crate::value::Type;
 use crate::value::date::DateWriter;
 
 pub fn check(job: &Job) -> Checked<()> {
     let (output, at) = (&job.output, At::table("output"));
-    let by_record = path(&output.to, &at.key("to"))?.contains(&Piece::Record);
+    let by_record = words(&output.to, &at.key("to"))?.contains(&Piece::Record);
     if let Some(why) = output.own_format().and_then(|format| format.unfit(job, by_record)) {
         return at.key(if by_record { "to" } else { "format" }).refuse(why);
     }
-    path(&job.rejects.to, &At::table("rejects").key("to"))?;
+    words(&job.rejects.to, &At::table("rejects").key("to"))?;
     job.input.path.iter().try_for_each(|path| check_escapes(path, &At::table("input").key("path")))?;
     let move_to = At::table("input").key("move_to");
-    if path(&job.input.move_to, &move_to)?.iter().any(|piece| matches!(piece, Piece::Input | Piece::Record)) {
+    if words(&job.input.move_to, &move_to)?.iter().any(|piece| matches!(piece, Piece::Input | Piece::Record)) {
         return move_to.refuse("`move_to` is one folder: it may hold {timestamp}, but not {input} or {record}");
     }
     if output.table.as_deref() == Some("") {
@@ -41,12 +42,20 @@ fn check_escapes(path: &str, at: &At) -> Checked<()> {
     at.refuse("the path holds a control character; if it has backslashes, put it in single quotes")
 }
 
-fn path<'a>(written: &'a Option<String>, at: &At) -> Checked<Vec<Piece<&'a str>>> {
+/// The `{word}`s of a path.
+fn words(written: &Option<String>, at: &At) -> Checked<Vec<Piece<()>>> {
     written.iter().try_for_each(|written| check_escapes(written, at))?;
     // A PostgreSQL URL has no {word}s, and a brace may be part of any URL's password.
-    let written = written.as_deref().filter(|text| postgres_address(text).is_none()).unwrap_or_default();
-    let path = written.rsplit_once('@').filter(|(start, _)| start.contains("://")).map_or(written, |(_, rest)| rest);
-    pieces(path).map_err(|why| at.refusal(why))
+    let written = written.as_deref().filter(|text| !url::is_postgres(text)).unwrap_or_default();
+    let shown = url::without_passwords(written);
+    let path = Parts::of(&shown).map_or(&*shown, |url| url.path);
+    let words = pieces(path).map_err(|why| at.refusal(why))?.into_iter().filter_map(|piece| match piece {
+        Piece::Text(_) => None,
+        Piece::Input => Some(Piece::Input),
+        Piece::Record => Some(Piece::Record),
+        Piece::Timestamp => Some(Piece::Timestamp),
+    });
+    Ok(words.collect())
 }
 
 /// Keys are checked against the job's own format. A flag that picks another leaves out those that do not suit it.

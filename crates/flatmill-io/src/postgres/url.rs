@@ -5,6 +5,7 @@ use std::fmt;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::Escaped;
+use flatmill_core::url::{Parts, host_and_port, is_postgres};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 /// Each parameter, and the environment variable that stands in for it.
@@ -21,6 +22,7 @@ const PARAMETERS: [(&str, Option<&str>); 11] = [
     ("connect_timeout", Some("PGCONNECT_TIMEOUT")),
     ("timeout", None),
 ];
+const NO_ADDRESS: &str = "has no valid port or host; write postgres://user:password@host:port/database";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 /// It is shown without its password and its query.
@@ -34,34 +36,23 @@ fn refuse(why: &str) -> Error {
 impl Url {
     /// None if `text` has another scheme, or none.
     pub fn parse(text: &str) -> Option<Result<Url>> {
-        flatmill_core::job::postgres_address(text).map(Url::of)
+        let parts = Parts::of(text).filter(|_| is_postgres(text))?;
+        Some(if text.contains(char::is_control) { Err(refuse("holds a control character")) } else { Url::of(&parts) })
     }
 
-    fn of(address: &str) -> Result<Url> {
-        if address.contains(char::is_control) {
-            return Err(refuse("holds a control character"));
-        }
-        // A password may hold any mark, so the query starts at a `?name=`, and the host at the last `@` before that.
-        let starts_query = |&at: &usize| {
-            address[at + 1..].trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_').starts_with('=')
-        };
-        let question = address.match_indices('?').map(|(at, _)| at).find(starts_query);
-        let (address, query) = question.map_or((address, ""), |at| (&address[..at], &address[at + 1..]));
-        let (login, address) = address.rsplit_once('@').unwrap_or(("", address));
-        let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        let (server, dbname) = address.split_once('/').unwrap_or((address, ""));
-        let (host, port) = match server.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-            Some((host, port)) => (host, port.strip_prefix(':').unwrap_or(port)),
-            None => server.split_once(':').unwrap_or((server, "")),
-        };
-        if user.contains('?') || address.contains('?') {
+    fn of(url: &Parts<'_>) -> Result<Url> {
+        if [url.user, url.address, url.path].iter().any(|part| part.contains('?')) {
             return Err(refuse("has a `?` that no `name=value` follows"));
         }
-        let parts = [("user", user), ("password", password), ("host", host), ("port", port), ("dbname", dbname)];
-        let pairs =
-            query.split('&').filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('=').unwrap_or_default());
+        let (host, port) = host_and_port(url.address).ok_or_else(|| refuse(NO_ADDRESS))?;
+        let port = port.map(|port| port.to_string()).unwrap_or_default();
+        let password = url.password.unwrap_or_default();
+        let parts =
+            [("user", url.user), ("password", password), ("host", &host), ("port", &port), ("dbname", url.path)];
+        // An option with no value is refused like an unknown one: it may be the rest of a password.
+        let pairs = url.options().map(|(name, value)| value.map_or(("", ""), |value| (name, value)));
         let mut values = BTreeMap::new();
-        for (name, value) in parts.into_iter().chain(pairs) {
+        for (name, value) in parts.into_iter().chain(pairs.collect::<Vec<_>>()) {
             let Some(&(name, _)) = PARAMETERS.iter().find(|(known, _)| *known == name) else {
                 let known = PARAMETERS.map(|(name, _)| name).join(", ");
                 return Err(refuse(&format!(
@@ -71,7 +62,7 @@ impl Url {
             let value = percent_decode_str(value).decode_utf8().ok().filter(|value| !value.contains('\0'));
             let value = value.ok_or_else(|| refuse("has a percent escape that is not text; write % as %25"))?;
             if name == "port" && !value.is_empty() && value.parse::<u16>().is_err() {
-                return Err(refuse("has no valid port; write postgres://user:password@host:port/database"));
+                return Err(refuse(NO_ADDRESS));
             }
             values.extend((!value.is_empty()).then(|| (name, value.into_owned())));
         }
@@ -99,7 +90,9 @@ impl fmt::Display for Url {
         f.write_str("postgres://")?;
         for (before, name, after) in [("", "user", "@"), ("", "host", ""), (":", "port", ""), ("/", "dbname", "")] {
             match self.0.get(name) {
-                Some(host) if name == "host" && host.contains(':') => write!(f, "[{}]", Escaped(host))?,
+                Some(host) if name == "host" && host.contains(':') && !host.starts_with('/') => {
+                    write!(f, "[{}]", Escaped(host))?
+                }
                 Some(value) => write!(f, "{before}{}{after}", utf8_percent_encode(value, ESCAPED))?,
                 None => {}
             }
@@ -129,6 +122,8 @@ mod tests {
             ),
             ("postgres://db/shop?password=a@b/c&user=me", "a@b/c", "postgres://me@db/shop"),
             ("postgres:///shop?host=/run/pg&password=100%", "100%", "postgres://%2Frun%2Fpg/shop"),
+            ("postgres://me:a+b@:5433?host=/run/a:b", "a+b", "postgres://me@%2Frun%2Fa%3Ab:5433"),
+            ("postgres://me@/a/../b#c?password=a+b", "a+b", "postgres://me@/a%2F..%2Fb%23c"),
         ] {
             let url = Url::parse(text).unwrap().unwrap();
             assert_eq!((url.0["password"].as_str(), url.without_password().as_str()), (password, shown));

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::suggestion;
+use flatmill_core::url::{self, Parts, has_scheme, is_variable};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::Remote;
@@ -19,9 +20,8 @@ const OPTIONS: [&str; 5] = ["timeout", "connect_timeout", "key", "passphrase", "
 const IN_PATH: &AsciiSet = &CONTROLS.add(b'%').add(b'@').add(b'?').add(b'$');
 const IN_OPTION: &AsciiSet = &IN_PATH.add(b'&');
 
-fn scheme(text: &str) -> Option<((&'static str, Scheme, u16), &str)> {
-    let (name, rest) = text.split_once("://")?;
-    SCHEMES.into_iter().find(|known| known.0.eq_ignore_ascii_case(name)).map(|known| (known, rest))
+fn scheme(text: &str) -> Option<(&'static str, Scheme, u16)> {
+    SCHEMES.into_iter().find(|known| has_scheme(text, known.0))
 }
 
 pub fn is_url(text: &str) -> bool {
@@ -50,20 +50,18 @@ pub fn decode(mut rest: &str, expand: Expand<'_>) -> Result<String> {
 impl Remote {
     /// The server of a URL, and its path, which is still to [`decode`]. Files that it names are relative to `folder`.
     pub fn parse<'u>(url: &'u str, folder: &Path, expand: Expand<'_>) -> Result<(Remote, &'u str)> {
-        let ((name, scheme, port), rest) = scheme(url).ok_or_else(|| Error::invalid("not an FTP or SFTP URL"))?;
+        let known = scheme(url).zip(Parts::of(url));
+        let ((name, scheme, port), parts) = known.ok_or_else(|| Error::invalid("not an FTP or SFTP URL"))?;
         let (is_built, feature) =
             if scheme == Scheme::Sftp { (cfg!(feature = "sftp"), "sftp") } else { (cfg!(feature = "ftp"), "ftp") };
         if !is_built {
             return Err(Error::invalid(format!("{name}:// URLs need a build with the `{feature}` feature")));
         }
-        let (rest, query) = split_query(rest);
-        let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-        if path.contains('@') || query.contains('@') {
+        let Parts { user, password, address, path, query } = parts;
+        if user.contains('/') || password.is_some_and(|text| text.contains('/')) || query.contains('@') {
             let advice = "give a password as ${NAME}, and write `@` in a path as %40";
             return Err(Error::invalid(format!("a URL has `@` after a `/` or `?`, so its host is unclear: {advice}")));
         }
-        let (credentials, address) = authority.rsplit_once('@').unwrap_or(("", authority));
-        let (user, password) = credentials.split_once(':').map_or((credentials, None), |(u, p)| (u, Some(p)));
         let (user, address) = (decode(user, expand)?, decode(address, expand)?);
         if user.contains(':') || user.is_empty() && (scheme == Scheme::Sftp || password.is_some()) {
             return Err(Error::invalid(format!(
@@ -91,7 +89,9 @@ impl Remote {
             connect_timeout: Duration::from_secs(30),
             timeout: Duration::from_secs(60),
         };
-        query.split_terminator('&').try_for_each(|option| set(&mut login, option, folder, expand))?;
+        for (name, value) in parts.options() {
+            set(&mut login, name, value.unwrap_or_default(), folder, expand)?;
+        }
         Ok((Remote { server: Server::shared(login), path: String::new() }, path))
     }
 
@@ -102,31 +102,15 @@ impl Remote {
     }
 }
 
-/// The query begins at `?word=`. Any other `?` is a glob's.
-fn split_query(text: &str) -> (&str, &str) {
-    let is_query = |at: &usize| {
-        let after = text[at + 1..].trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_' || c == '-');
-        after.starts_with('=') && after.len() < text.len() - at - 1
-    };
-    text.match_indices('?').map(|(at, _)| at).find(is_query).map_or((text, ""), |at| (&text[..at], &text[at + 1..]))
-}
-
+/// A file server's URL needs a host, which is a plain name or an IP address.
 fn host_and_port(address: &str, default: u16) -> Option<(String, u16)> {
-    let (host, port) = match address.rsplit_once(':').filter(|_| !address.ends_with(']')) {
-        Some((host, port)) => (host, port.parse().ok().filter(|&port| port > 0)?),
-        None => (address, default),
-    };
-    let is_name = !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_".contains(c));
-    let ipv6 = || host.strip_prefix('[')?.strip_suffix(']').filter(|host| host.parse::<std::net::Ipv6Addr>().is_ok());
-    Some((if is_name { host } else { ipv6()? }.to_ascii_lowercase(), port))
+    let (host, port) = url::host_and_port(address)?;
+    let is_plain = !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:".contains(c));
+    let has_bad_port = port == Some(0) || address.ends_with(':');
+    (is_plain && !has_bad_port).then(|| (host.to_ascii_lowercase(), port.unwrap_or(default)))
 }
 
-fn is_variable(text: &str) -> bool {
-    text.starts_with("${") && text.find('}') == Some(text.len() - 1)
-}
-
-fn set(login: &mut Login, option: &str, folder: &Path, expand: Expand<'_>) -> Result<()> {
-    let (name, written) = option.split_once('=').unwrap_or((option, ""));
+fn set(login: &mut Login, name: &str, written: &str, folder: &Path, expand: Expand<'_>) -> Result<()> {
     let value = decode(written, expand)?;
     let seconds = || match value.parse() {
         Ok(seconds @ 1..=86_400) => Ok(Duration::from_secs(seconds)),
@@ -197,6 +181,9 @@ mod tests {
             ("ftp://u:hush/hush@localhost/x", "host is unclear"),
             ("ftp://u:hush?hush=@localhost/x", "host is unclear"),
             ("ftp://u:hush", "host or port"),
+            ("ftp://localhost/hush@x", "host is unclear"),
+            ("ftp://u@${HOST}/x", "host or port"),
+            ("ftp:///x", "host or port"),
             ("ftp://u:hush%0D%0A@localhost/x", "control character"),
             ("ftp://localhost/hush%00", "control character"),
             ("ftp://localhost/hush%ff", "not UTF-8"),
