@@ -23,6 +23,9 @@ when = { start = 1, equals = "I" }
 fields = [{ name = "of", start = 2, width = 8, type = "integer" }]
 """
 ONCE = "[input]\nonce = true\n"
+REPLACE = '[output]\nmode = "replace"\n'
+PLAIN = "CREATE TABLE record (id bigint PRIMARY KEY, text text);"
+OTHER = "CREATE TABLE other (id bigint); INSERT INTO other VALUES (7);"
 
 
 @pytest.fixture(autouse=True)
@@ -188,6 +191,120 @@ def test_replace_keeps_the_old_rows_until_it_commits(flatmill: Flatmill, pg: Ser
     assert ids(pg) == [0, 1, 2]
     pg.run("ALTER TABLE record ADD UNIQUE (id); CREATE TABLE note (id bigint REFERENCES record (id) ON DELETE CASCADE)")
     assert 'would also change "note"' in load(flatmill, pg.url(), exit_code=2)
+
+
+def partitioned(top: str, middle: str, leaf: str, columns: str = "id bigint PRIMARY KEY, text text") -> str:
+    return f"""
+        CREATE TABLE {top} ({columns}) PARTITION BY RANGE (id);
+        CREATE TABLE {middle} PARTITION OF {top} FOR VALUES FROM (0) TO (100) PARTITION BY RANGE (id);
+        CREATE TABLE {leaf} PARTITION OF {middle} FOR VALUES FROM (0) TO (100);"""
+
+
+def trigger(when: str, body: str, table: str = "record", each: str = "FOR EACH ROW") -> str:
+    kind = "CONSTRAINT TRIGGER" if "DEFERRED" in each else "TRIGGER"
+    return f"""
+        CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {body}; RETURN NULL; END';
+        CREATE {kind} t {when} DELETE ON {table} {each} EXECUTE FUNCTION f();"""
+
+
+@pytest.mark.parametrize(
+    ("names", "follows"),
+    [
+        (("record", "middle", "leaf"), "record"),
+        (("record", "middle", "leaf"), "middle"),
+        (("record", "middle", "leaf"), "leaf"),
+        (("top", "record", "leaf"), "top"),
+        (("top", "record", "leaf"), "leaf"),
+        (("top", "middle", "record"), "top"),
+    ],
+)
+@pytest.mark.parametrize("follower", ["note", "note_leaf"])
+def test_replace_follows_no_key_of_a_partition(
+    flatmill: Flatmill, pg: Server, names: tuple[str, str, str], follows: str, follower: str
+) -> None:
+    flatmill.job(JOB + REPLACE)
+    pg.run(partitioned(*names) + partitioned("note", "note_middle", "note_leaf", "id bigint"))
+    pg.run(f"ALTER TABLE {follower} ADD FOREIGN KEY (id) REFERENCES {follows} ON DELETE CASCADE")
+    pg.run("INSERT INTO record VALUES (7); INSERT INTO note VALUES (7)")
+    assert f'would also change "{follower}"' in load(flatmill, pg.url(), exit_code=2)
+    assert (ids(pg), pg.rows("TABLE note")) == ([7], [(7,)])
+
+
+@pytest.mark.parametrize("action", ["CASCADE", "SET NULL"])
+def test_replace_of_a_partition_spares_those_beside_it(flatmill: Flatmill, pg: Server, action: str) -> None:
+    flatmill.job(JOB + REPLACE)
+    pg.run(partitioned("top", "record", "leaf", "id bigint PRIMARY KEY, text text, boss bigint"))
+    pg.run("CREATE TABLE beside PARTITION OF top DEFAULT; INSERT INTO top VALUES (7, '', NULL), (700, '', 1)")
+    load(flatmill, pg.url())
+    pg.run(f"ALTER TABLE top ADD FOREIGN KEY (boss) REFERENCES top ON DELETE {action}")
+    assert "would also change" in load(flatmill, pg.url(), exit_code=2)
+    assert pg.rows("SELECT id, boss FROM top ORDER BY id") == [(0, None), (1, None), (2, None), (700, 1)]
+
+
+def test_replace_may_cascade_among_its_own_tables(flatmill: Flatmill, pg: Server) -> None:
+    flatmill.job(FAMILY + REPLACE)
+    pg.run(partitioned('"order"', "middle", "leaf"))
+    pg.run(partitioned("item", "item_middle", "item_leaf", "id int DEFAULT 0, of bigint"))
+    pg.run('ALTER TABLE item ADD FOREIGN KEY (of) REFERENCES "order" ON DELETE CASCADE')
+    for number in [1, 2]:
+        Path("in.txt").write_text(f"O{number:8}\nI{number:8}\n")
+        load(flatmill, pg.url())
+        assert pg.rows('SELECT id FROM "order"') == pg.rows("SELECT of FROM item") == [(number,)]
+
+
+def test_replace_spares_the_tables_that_inherit(flatmill: Flatmill, pg: Server) -> None:
+    flatmill.job(JOB + REPLACE)
+    pg.run(PLAIN + "CREATE TABLE old () INHERITS (record); INSERT INTO old VALUES (8); INSERT INTO record VALUES (7)")
+    # A trigger that only looks is no obstacle.
+    pg.run(trigger("AFTER", "PERFORM FROM old"))
+    load(flatmill, pg.url())
+    assert ids(pg) == [0, 1, 2, 8]
+
+
+@pytest.mark.parametrize(
+    ("sql", "exit_code", "says"),
+    [
+        (PLAIN + trigger("BEFORE", "NULL"), 3, "keeps old rows"),
+        (partitioned("record", "middle", "leaf") + trigger("BEFORE", "NULL", "leaf"), 3, "keeps old rows"),
+        (PLAIN + trigger("AFTER", "INSERT INTO record VALUES (9)"), 3, "keeps old rows"),
+        (PLAIN + "CREATE RULE r AS ON DELETE TO record DO INSTEAD NOTHING;", 3, "keeps old rows"),
+        (PLAIN + "CREATE RULE r AS ON DELETE TO record DO ALSO DELETE FROM other;", 2, 'also change "other"'),
+        (PLAIN + trigger("AFTER", "DELETE FROM other"), 2, 'also change "other"'),
+        (PLAIN + trigger("AFTER", "INSERT INTO other VALUES (1)"), 2, 'also change "other"'),
+        (PLAIN + trigger("BEFORE", "TRUNCATE other", each=""), 2, 'also change "other"'),
+        (partitioned("record", "m", "leaf") + trigger("AFTER", "UPDATE other SET id = 1", "leaf"), 2, '"other"'),
+        (PLAIN + trigger("AFTER", "DELETE FROM other", each="INITIALLY DEFERRED FOR EACH ROW"), 2, "deferred"),
+    ],
+)
+def test_replace_that_a_trigger_or_rule_bends_changes_nothing(
+    flatmill: Flatmill, pg: Server, sql: str, exit_code: int, says: str
+) -> None:
+    flatmill.job(JOB + REPLACE)
+    pg.run(OTHER + sql + "INSERT INTO record VALUES (7)")
+    assert says in load(flatmill, pg.url(), exit_code=exit_code)
+    assert (ids(pg), pg.rows("TABLE other")) == ([7], [(7,)])
+
+
+def test_replace_needs_no_right_to_read_but_stops_at_a_policy(flatmill: Flatmill, pg: Server) -> None:
+    flatmill.job(JOB + REPLACE)
+    pg.run(PLAIN + "INSERT INTO record VALUES (7); CREATE ROLE loader")
+    pg.run("GRANT USAGE ON SCHEMA public TO loader; GRANT INSERT, DELETE ON record TO loader")
+    url = pg.url("options=-crole%3Dloader")
+    try:
+        load(flatmill, url)
+        pg.run("ALTER TABLE record ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON record USING (id > 0)")
+        assert "may keep old rows" in load(flatmill, url, exit_code=3)
+        assert ids(pg) == [0, 1, 2]
+    finally:
+        pg.run("DROP OWNED BY loader; DROP ROLE loader")
+
+
+def test_replace_keeps_a_deferred_key_whose_rows_come_back(flatmill: Flatmill, pg: Server) -> None:
+    flatmill.job(JOB + REPLACE)
+    pg.run(PLAIN + "CREATE TABLE note (id bigint REFERENCES record INITIALLY DEFERRED)")
+    pg.run("INSERT INTO record VALUES (1), (7); INSERT INTO note VALUES (1)")
+    load(flatmill, pg.url())
+    assert (ids(pg), pg.rows("TABLE note")) == ([0, 1, 2], [(1,)])
 
 
 def test_record_types_fill_their_tables_parents_first(flatmill: Flatmill, pg: Server) -> None:

@@ -7,6 +7,8 @@ mod encode;
 #[cfg(feature = "postgres")]
 mod query;
 #[cfg(feature = "postgres")]
+mod replace;
+#[cfg(feature = "postgres")]
 mod sink;
 #[cfg(feature = "postgres")]
 mod table;

@@ -17,18 +17,13 @@ use tokio_postgres::error::Severity;
 
 use super::connection::{Connection, Fault};
 use super::encode::{Form, HEADER, TRAILER, encode};
-use super::{Options, Url, table};
+use super::{Options, Url, replace, table};
 use crate::sql::{Dialect, LEDGER, column_list, quote};
 
 const DIALECT: Dialect =
     Dialect { name: "PostgreSQL", fold: str::to_owned, reserved_prefix: "pg_", max_columns: 1600, max_name_bytes: 63 };
 /// Runs that create, replace or claim take turns by this advisory lock, which is "flatmill" in ASCII.
 const TURN: i64 = i64::from_be_bytes(*b"flatmill");
-/// A table outside the job that deleting rows would change.
-const CASCADE: &str = "
-    WITH ours AS (SELECT to_regclass(name)::oid FROM unnest($1::text[]) name)
-    SELECT conrelid::regclass::text FROM pg_constraint
-    WHERE confdeltype IN ('c', 'n', 'd') AND conparentid = 0 AND confrelid IN (TABLE ours) AND conrelid NOT IN (TABLE ours)";
 const CHUNK_BYTES: u64 = 1 << 20;
 
 struct Table {
@@ -85,20 +80,15 @@ impl PostgresSink {
                 Some("r" | "p") => {}
                 _ => return Err(Fault::Unfit(format!("{quoted} is not a table; name one with `table` in [output]"))),
             }
+            // Partitions are locked too, but not the tables that inherit from this one.
+            let only = if kind.as_deref() == Some("r") { "ONLY" } else { "" };
             let lock = if options.replace { "EXCLUSIVE" } else { "ROW EXCLUSIVE" };
-            connection.run(&format!("LOCK {quoted} IN {lock} MODE"))?;
+            connection.run(&format!("LOCK {only} {quoted} IN {lock} MODE"))?;
             forms.push(table::check(&connection, quoted, output)?);
             tables.push(Table { quoted: quoted.clone(), columns: column_list(output), rows: 0, spool: None });
         }
         if options.replace {
-            if let Some(row) = connection.wait(connection.client.query(CASCADE, &[&names]))?.first() {
-                let other: &str = row.get(0);
-                return Err(Fault::Unfit(format!(
-                    "`replace` would also change {other:?}, by its ON DELETE; use `append`"
-                )));
-            }
-            // Unlike TRUNCATE, this lets readers see the old rows until the commit, this run's own query too.
-            names.iter().rev().try_for_each(|name| connection.run(&format!("DELETE FROM {name}")))?;
+            replace::empty(&connection, &names)?;
         }
         let transaction = connection.wait(connection.client.query_one("SELECT txid_current()", &[]))?.get(0);
         Ok(PostgresSink { copy: None, connection, url: url.clone(), tables, forms: forms.into(), ledger, transaction })

@@ -3,6 +3,7 @@
 mod draft;
 mod insert;
 mod query;
+mod replace;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -94,11 +95,15 @@ impl SqliteSink {
         };
         let draft = draft.transpose().map_err(|error| Error::writing(path.display(), error))?;
         let begin = || -> Result<_, Fault> {
-            let connection = draft.as_ref().map_or_else(|| connect(&resolve(path)), Draft::connect)?;
+            let mut connection = draft.as_ref().map_or_else(|| connect(&resolve(path)), Draft::connect)?;
             // With a weaker lock, a reader would keep the page cache from spilling, and memory would grow.
             connection.execute_batch("BEGIN EXCLUSIVE")?;
-            let tables = tables.iter().map(|table| Table::prepare(&connection, table, options));
-            Ok((tables.collect::<Result<_, _>>()?, connection))
+            let tables = tables.iter().map(|table| Table::prepare(&connection, table));
+            let tables = tables.collect::<Result<Vec<_>, _>>()?;
+            if options.replace {
+                replace::empty(&mut connection, &tables)?;
+            }
+            Ok((tables, connection))
         };
         let (tables, connection) = begin().map_err(|fault| fault.at(path))?;
         Ok(SqliteSink { connection, draft, path: path.into(), tables })

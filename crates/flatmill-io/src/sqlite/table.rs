@@ -4,7 +4,7 @@ use flatmill_core::sink::OutputTable;
 use flatmill_core::value::Type;
 use rusqlite::{Connection, OptionalExtension};
 
-use super::{Fault, Options};
+use super::Fault;
 use crate::sql::{column_list, definitions, fields, quote};
 
 pub struct Table {
@@ -25,7 +25,7 @@ struct Column {
 }
 
 impl Table {
-    pub fn prepare(connection: &Connection, table: &OutputTable, options: Options) -> Result<Table, Fault> {
+    pub fn prepare(connection: &Connection, table: &OutputTable) -> Result<Table, Fault> {
         let (name, quoted) = (&*table.name, quote(&table.name));
         let sql = "SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'";
         let row_id = match connection.query_row(sql, [name], |row| row.get::<_, String>(0)).optional()? {
@@ -40,9 +40,6 @@ impl Table {
                 )));
             }
         };
-        if options.replace {
-            connection.execute(&format!("DELETE FROM {quoted}"), [])?;
-        }
         Ok(Table { quoted, columns: column_list(table), row_id })
     }
 }

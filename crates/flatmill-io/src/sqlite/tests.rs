@@ -145,6 +145,37 @@ fn replacing_leaves_other_tables_alone() {
 }
 
 #[test]
+fn a_trigger_that_keeps_rows_or_reaches_another_table_stops_replacing() {
+    use ErrorKind::{Invalid, Stopped};
+    for (trigger, kind, says) in [
+        ("BEFORE DELETE ON t WHEN old.c0 = 2 BEGIN SELECT RAISE(IGNORE); END", Stopped, "keeps old rows"),
+        ("AFTER DELETE ON t WHEN old.c0 = 2 BEGIN INSERT INTO T VALUES (0); END", Stopped, "keeps old rows"),
+        ("AFTER DELETE ON t BEGIN DELETE FROM u; END", Invalid, "also change \"u\""),
+        ("AFTER DELETE ON t BEGIN UPDATE u SET c0 = 0; END", Invalid, "also change \"u\""),
+        ("BEFORE DELETE ON t BEGIN INSERT INTO u VALUES (0); END", Invalid, "also change \"u\""),
+    ] {
+        let database = Database::new(&format!(
+            "CREATE TABLE t (c0); CREATE TABLE u (c0); INSERT INTO t VALUES (1), (2); INSERT INTO u VALUES (7);
+             CREATE TRIGGER g {trigger}"
+        ));
+        fails(database.numbers(&[9], REPLACE), kind, says);
+        assert!(database.holds([1, 2]));
+        assert_eq!(database.cells("SELECT * FROM u"), [Stored::Integer(7)]);
+    }
+}
+
+#[test]
+fn replacing_allows_a_trigger_between_its_own_tables() {
+    let database = Database::new(
+        "CREATE TABLE T (c0); CREATE TABLE u (c0); INSERT INTO t VALUES (1); INSERT INTO u VALUES (7);
+         CREATE TRIGGER g AFTER DELETE ON u BEGIN UPDATE t SET c0 = 0; END",
+    );
+    let tables = ["t", "u"].map(|name| table(name, &[("c0", Type::Integer)]));
+    Box::new(SqliteSink::open(&database.path, &tables, REPLACE).unwrap()).publish().unwrap();
+    assert_eq!(database.cells("SELECT * FROM t UNION ALL SELECT * FROM u"), []);
+}
+
+#[test]
 fn a_claim_lasts_only_with_its_rows() {
     let database = Database::new("CREATE TABLE other (a)");
     for (publish, fresh) in [(false, true), (true, true), (true, false)] {
