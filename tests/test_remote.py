@@ -42,7 +42,7 @@ def site(
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "server.pem"))
     flatmill.job(RECORD)
     if kind == "sftp":
-        server = password_server(root, home, quirk == "prompts") if quirk else openssh(root, home)
+        server = openssh(root, home, quirk == "modes") if quirk in ("", "modes") else password_server(root, home, quirk)
     else:
         name = "DNS:other.test" if quirk == "misnamed" else "IP:127.0.0.1"
         server = ftp_server(root, certificate(tmp_path, name) if kind == "ftps" else None, quirk)
@@ -139,6 +139,54 @@ def test_what_is_missing_or_misplaced_is_named(flatmill: Flatmill, site: Site) -
     for folder, given in [("/done", source), (site.url("done"), "job.toml")]:
         flatmill.job(f'input.move_to = "{folder}"\n{RECORD}')
         assert "same server" in says(flatmill, given, exit_code=2)
+
+
+@on("ftp, modes", "ftp, terse", "sftp, modes", "sftp, terse", "sftp, secretive")
+def test_a_folder_that_cannot_be_entered_stops_the_run(flatmill: Flatmill, site: Site) -> None:
+    flatmill.job(f'input.if_none = "ok"\n{RECORD}')
+    for path in ["in/open/a.txt", "in/shut/a.txt", "in/shut/deep/a.txt", "in/file"]:
+        site.put(path, b"1\n")
+    (site.root / "in/shut").chmod(0)
+    try:
+        for pattern in ["in/shut/*", "in/shut/deep/*", "in/shut/a.txt", "in/*/*.txt", "in/*/a.txt", "in/*/deep/*"]:
+            assert re.search("cannot be entered|Permission denied", says(flatmill, site.url(pattern))), pattern
+        for pattern in ["in/none/*", "none/deep/*", "in/file/*", "in/file/deep/*", "in/o*/b.txt"]:
+            says(flatmill, site.url(pattern), exit_code=0)
+    finally:
+        (site.root / "in/shut").chmod(0o700)
+    assert flatmill.run(site.url("in/*/a.txt")).stdout == b"n\n1\n1\n"
+
+
+@on("ftp, modes", "ftp, terse", "sftp, modes", "sftp, terse", "sftp, secretive")
+def test_a_drop_box_takes_files_but_no_glob(flatmill: Flatmill, site: Site) -> None:
+    flatmill.job(f'input.if_none = "ok"\n{RECORD}')
+    site.put("box/a.txt", b"1\n")
+    (site.root / "box").chmod(0o300)
+    try:
+        for path in ["box/out.csv", "box/new/deep/out.csv"]:
+            says(flatmill, "-", "-o", site.url(path), exit_code=0)
+        assert "the server answered" in says(flatmill, site.url("box/*.txt"))
+    finally:
+        (site.root / "box").chmod(0o700)
+    assert site.files() == {"box/a.txt": b"1\n", "box/out.csv": b"n\n1\n", "box/new/deep/out.csv": b"n\n1\n"}
+
+
+@on("ftp, cuts", "ftps, cuts", "ftp, cuts late")
+def test_a_cut_listing_stops_the_run(flatmill: Flatmill, site: Site) -> None:
+    for name in "abc":
+        site.put(f"truncated/{name}", b"1\n")
+    assert flatmill.run(site.url("truncated/*")).stdout == b"n\n1\n1\n1\n"
+    site.put("truncated/d", b"1\n")
+    assert re.search("listing is not whole.*Output truncated", says(flatmill, site.url("truncated/*")))
+    says(flatmill, site.url("truncated/d"), "-o", site.url("truncated/new/out.csv"), exit_code=0)
+    assert site.files()["truncated/new/out.csv"] == b"n\n1\n"
+
+
+@on("ftp")
+def test_a_listing_needs_its_completion_reply(flatmill: Flatmill, site: Site) -> None:
+    site.put("in.txt", b"1\n")
+    with relay(site, lambda upward, data, total: b"226 Transfer" in data) as proxy:
+        assert "connection was lost" in says(flatmill, proxy.site.url("*.txt"))
 
 
 @on("ftp", "sftp")

@@ -1,6 +1,7 @@
 """pyftpdlib on loopback, in a process of its own, since it changes the working folder."""
 
 import logging
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from servers.site import PASSWORD, Site
+from servers.site import BOUND_BY_MODES, PASSWORD, Site
 
 
 def certificate(folder: Path, name: str = "IP:127.0.0.1") -> Path:
@@ -24,7 +25,8 @@ def certificate(folder: Path, name: str = "IP:127.0.0.1") -> Path:
 def ftp_server(root: Path, pem: Path | None = None, quirk: str = "") -> Iterator[Site]:
     """With `pem` it insists on TLS, and on data connections that resume a session."""
     root.mkdir()
-    command = [sys.executable, "-m", "servers.ftp", str(root), str(pem or ""), quirk]
+    start = BOUND_BY_MODES if quirk in ("modes", "terse") else []
+    command = [*start, sys.executable, "-m", "servers.ftp", str(root), str(pem or ""), quirk]
     with subprocess.Popen(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE) as process:
         try:
             assert process.stdout
@@ -46,6 +48,33 @@ def serve(root: str, pem: str, quirk: str) -> None:
     def rename_only_to_new(control: Any, path: str) -> None:
         control.respond("550 File exists.") if Path(path).exists() else rename(control, path)
 
+    def respond_tersely(control: Any, reply: str, **options: Any) -> None:
+        """Like vsftpd, which gives no cause."""
+        respond(control, "550 Failed." if reply.startswith("550") else reply, **options)
+
+    def list_even_unread(control: Any, path: str) -> None:
+        if os.access(path, os.R_OK):
+            list_names(control, path)
+        else:
+            control.completion = "226 Transfer done (but failed to open directory)."
+            control.push_dtp_data(b"", cmd="NLST")
+
+    def list_three(control: Any, path: str) -> None:
+        """Like Pure-FTPd at its limit."""
+        names = sorted(os.listdir(path))
+        cut = "226-Options: -a\r\n226-Output truncated to 3 matches\r\n226 Done."
+        control.completion = cut if len(names) > 3 else f'226 Successfully transferred "{path}"'
+        control.push_dtp_data("".join(f"{name}\r\n" for name in names[:3]).encode(), cmd="NLST")
+
+    def complete(control: Any, reply: str, **options: Any) -> None:
+        if reply.startswith("226"):
+            reply = vars(control).pop("completion", reply)
+        if reply.startswith("226") and quirk == "cuts late":
+            control.call_later(0.1, respond, control, reply)
+        else:
+            (respond_tersely if quirk == "terse" else respond)(control, reply, **options)
+
+    respond, list_names = FTPHandler.respond, FTPHandler.ftp_NLST
     handler, rename = TLS_FTPHandler if pem else FTPHandler, FTPHandler.ftp_RNTO
     handler.authorizer = DummyAuthorizer()
     handler.authorizer.add_user("partner", PASSWORD, root, perm="elrw" if quirk == "no renaming" else "elrdfmw")
@@ -61,6 +90,9 @@ def serve(root: str, pem: str, quirk: str) -> None:
     if quirk == "plain":
         handler.ftp_RNTO = rename_only_to_new
         del handler.proto_cmds["SIZE"]
+    if quirk in ("terse", "cuts", "cuts late"):
+        handler.respond = complete
+        handler.ftp_NLST = list_even_unread if quirk == "terse" else list_three
     logging.basicConfig(level=logging.ERROR)
     server = FTPServer(("127.0.0.1", 0), handler)
     print(server.address[1], flush=True)

@@ -1,10 +1,13 @@
 """What a test knows of a file server."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 # Tests pass it as ${SECRET}.
 PASSWORD = "s3cr@t/%41#:?x={y}"
+# What a server's command needs in front for the modes of files to bind it, as they do not bind root.
+BOUND_BY_MODES = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
 
 
 @dataclass

@@ -8,11 +8,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from stat import S_IRUSR, S_IXUSR
 from typing import Any
 
 import asyncssh
 
-from servers.site import PASSWORD, Site
+from servers.site import BOUND_BY_MODES, PASSWORD, Site
 
 
 def new_key(path: Path, kind: str = "ed25519", passphrase: str = "") -> str:
@@ -23,7 +24,7 @@ def new_key(path: Path, kind: str = "ed25519", passphrase: str = "") -> str:
 
 
 @contextmanager
-def openssh(root: Path, home: Path) -> Iterator[Site]:
+def openssh(root: Path, home: Path, modes: bool = False) -> Iterator[Site]:
     """Lets in the keys in `home`/.ssh/authorized_keys. Gives that user a key, and the second of its own two."""
     root.mkdir()
     ssh = home / ".ssh"
@@ -45,7 +46,8 @@ def openssh(root: Path, home: Path) -> Iterator[Site]:
         Subsystem sftp internal-sftp -d {root}
         ForceCommand internal-sftp -d {root}
     """)
-    with subprocess.Popen(["/usr/sbin/sshd", "-De", "-f", home / "sshd_config"], stderr=subprocess.PIPE) as process:
+    command = [*(BOUND_BY_MODES if modes else []), "/usr/sbin/sshd", "-De", "-f", str(home / "sshd_config")]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         try:
             assert process.stderr
             first = process.stderr.readline()
@@ -68,9 +70,46 @@ class ShortReads(asyncssh.SFTPServer):
         return super().read(file_obj, offset, min(size, 20_000))
 
 
+class Terse(asyncssh.SFTPServer):
+    """Says "no such file" where a folder's mode forbids the way, or the listing."""
+
+    def require(self, path: bytes, mode: int) -> None:
+        folder = Path(self.map_path(path).decode())
+        if folder.is_dir() and not folder.stat().st_mode & mode:
+            raise asyncssh.SFTPNoSuchFile("No such file")
+
+    def stat(self, path: bytes) -> Any:
+        parts = path.split(b"/")
+        for count in range(1, len(parts)):
+            self.require(b"/".join(parts[:count]), S_IXUSR)
+        return super().stat(path)
+
+    def scandir(self, path: bytes) -> Any:
+        self.require(path, S_IRUSR)
+        return super().scandir(path)
+
+
+class Secretive(Terse):
+    """Tells nothing of a folder that cannot be entered, though it lists its name."""
+
+    def stat(self, path: bytes) -> Any:
+        return super().stat(path + b"/" if Path(self.map_path(path).decode()).is_dir() else path)
+
+    def lstat(self, path: bytes) -> Any:
+        self.require(path, S_IXUSR)
+        return super().lstat(path)
+
+    async def scandir(self, path: bytes) -> Any:
+        self.require(path, S_IRUSR)
+        for entry in Path(self.map_path(path).decode()).iterdir():
+            yield asyncssh.SFTPName(entry.name.encode())
+
+
 @contextmanager
-def password_server(root: Path, home: Path, prompts: bool) -> Iterator[Site]:
+def password_server(root: Path, home: Path, quirk: str) -> Iterator[Site]:
     """Asks for the password either plainly or by keyboard-interactive prompts."""
+    prompts = quirk == "prompts"
+    files = {"terse": Terse, "secretive": Secretive}.get(quirk, ShortReads)
     root.mkdir()
     (home / ".ssh").mkdir(parents=True)
     (home / ".ssh/known_hosts").write_text(f"[127.0.0.1]:* {new_key(home / 'host')}\n")
@@ -83,7 +122,7 @@ def password_server(root: Path, home: Path, prompts: bool) -> Iterator[Site]:
             server_host_keys=[home / "host"],
             password_auth=not prompts,
             kbdint_auth=prompts,
-            sftp_factory=lambda channel: ShortReads(channel, chroot=bytes(root)),
+            sftp_factory=lambda channel: files(channel, chroot=bytes(root)),
         )
 
     loop = asyncio.new_event_loop()

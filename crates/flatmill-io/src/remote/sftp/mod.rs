@@ -7,6 +7,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::iter;
 use std::time::Duration;
 
+use flatmill_core::problem::show::Quoted;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use russh::client::Handle;
 use russh_sftp::client::RawSftpSession;
@@ -16,7 +17,7 @@ use russh_sftp::protocol::{FileAttributes, OpenFlags, Packet, StatusCode, Versio
 use tokio::runtime::{Builder, Runtime};
 
 use super::server::Login;
-use super::session::{Found, Session, refusal};
+use super::session::{Found, Session, is_refusal, refusal, split};
 use host_key::KnownHost;
 
 /// The most that every server must take in one request.
@@ -46,6 +47,66 @@ impl Sftp {
         within(&self.runtime, self.timeout, request)?.map_err(failure)
     }
 
+    fn stat(&self, path: &str) -> io::Result<Option<Found>> {
+        let found = self.wait(async { unless(StatusCode::NoSuchFile, self.sftp.stat(or_home(path)).await) })?;
+        Ok(found.map(|found| match found.attrs.permissions.unwrap_or(0) & 0o170_000 {
+            0o040_000 => Found::Folder,
+            0o100_000 | 0 => Found::File(found.attrs.size),
+            _ => Found::Other,
+        }))
+    }
+
+    fn names(&self, folder: &str) -> io::Result<Vec<String>> {
+        let mut names = Vec::new();
+        let handle = self.wait(self.sftp.opendir(or_home(folder)))?.handle;
+        while let Some(more) = self.wait(async { unless(StatusCode::Eof, self.sftp.readdir(&handle).await) })? {
+            if more.files.is_empty() {
+                break;
+            }
+            names.extend(more.files.into_iter().map(|file| file.filename));
+            if names.len() > MAX_NAMES {
+                return Err(io::Error::other("the folder has more than 1,000,000 names"));
+            }
+        }
+        self.wait(self.sftp.close(handle)).map(|_| names)
+    }
+
+    /// Fails if this folder or one above it is there but cannot be entered, which some servers call "no such file".
+    fn check_way(&self, folder: &str) -> io::Result<()> {
+        let folder = folder.trim_end_matches('/');
+        if folder.is_empty() {
+            return Ok(());
+        }
+        let is_closed = match if_allowed(self.stat(folder))? {
+            Some(Some(Found::Folder)) => !self.is_open(folder)?,
+            Some(None) => {
+                self.check_way(split(folder).0)?;
+                self.is_only_listed(folder)?
+            }
+            _ => false,
+        };
+        match is_closed {
+            true => Err(io::Error::other(format!("the folder {} cannot be entered", Quoted(folder)))),
+            false => Ok(()),
+        }
+    }
+
+    /// Either sign is enough: a drop box cannot be opened, and a server with no real folders may not know `.`.
+    fn is_open(&self, folder: &str) -> io::Result<bool> {
+        if if_allowed(self.stat(&format!("{folder}/.")))?.flatten().is_some() {
+            return Ok(true);
+        }
+        let Some(opened) = if_allowed(self.wait(self.sftp.opendir(folder)))? else { return Ok(false) };
+        self.wait(self.sftp.close(opened.handle)).map(|_| true)
+    }
+
+    /// Whether the folder above lists a name of which the server tells nothing, not even that it is a broken link.
+    fn is_only_listed(&self, path: &str) -> io::Result<bool> {
+        let (parent, name) = split(path);
+        let names = if_allowed(self.names(parent))?.unwrap_or_default();
+        Ok(names.iter().any(|listed| listed == name) && if_allowed(self.wait(self.sftp.lstat(path)))?.is_none())
+    }
+
     /// A whole chunk, unless the file ends in it. A server may give less than is asked for.
     async fn chunk(&self, handle: &str, offset: u64) -> io::Result<Vec<u8>> {
         let mut chunk = Vec::new();
@@ -66,30 +127,22 @@ impl Session for Sftp {
     }
 
     fn find(&mut self, path: &str) -> io::Result<Option<Found>> {
-        let found = self.wait(async { unless(StatusCode::NoSuchFile, self.sftp.stat(or_home(path)).await) })?;
-        Ok(found.map(|found| match found.attrs.permissions.unwrap_or(0) & 0o170_000 {
-            0o040_000 => Found::Folder,
-            0o100_000 | 0 => Found::File(found.attrs.size),
-            _ => Found::Other,
-        }))
+        let found = self.stat(path)?;
+        if found.is_none() {
+            self.check_way(split(path).0)?;
+        }
+        Ok(found)
     }
 
     fn list(&mut self, folder: &str) -> io::Result<Vec<String>> {
-        let mut names = Vec::new();
-        if self.find(folder)? != Some(Found::Folder) {
-            return Ok(names);
+        match self.stat(folder)? {
+            Some(Found::Folder) => self.names(folder).map_err(|error| match is_refusal(&error) {
+                true => io::Error::other(format!("the folder {} cannot be entered or listed: {error}", Quoted(folder))),
+                false => error,
+            }),
+            Some(_) => Ok(Vec::new()),
+            None => self.check_way(folder).map(|()| Vec::new()),
         }
-        let handle = self.wait(self.sftp.opendir(or_home(folder)))?.handle;
-        while let Some(more) = self.wait(async { unless(StatusCode::Eof, self.sftp.readdir(&handle).await) })? {
-            if more.files.is_empty() {
-                break;
-            }
-            names.extend(more.files.into_iter().map(|file| file.filename));
-            if names.len() > MAX_NAMES {
-                return Err(io::Error::other("the folder has more than 1,000,000 names"));
-            }
-        }
-        self.wait(self.sftp.close(handle)).map(|_| names)
     }
 
     fn download(&mut self, path: &str, into: &mut dyn Write) -> io::Result<()> {
@@ -150,6 +203,11 @@ fn within<T>(runtime: &Runtime, limit: Duration, step: impl Future<Output = T>) 
 
 fn or_home(path: &str) -> &str {
     if path.is_empty() { "." } else { path }
+}
+
+/// None where the server refused.
+fn if_allowed<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    outcome.map(Some).or_else(|error| if is_refusal(&error) { Ok(None) } else { Err(error) })
 }
 
 /// None where the server answered with `code`.
