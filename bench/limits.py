@@ -229,6 +229,27 @@ def hostile(bench: Bench) -> None:
     flat("two million lines of a letter, all rejected", 1, tiny, bench.write(repeated(b"x\n", 4 * MB)))
 
 
+def outputs(bench: Bench) -> None:
+    """Memory stays flat however many files are open at once."""
+    fields = 'fields = [{ name = "text", start = 4, width = 1996 }]'
+    types = [f"{number:03}" for number in range(500)]
+    job = "".join(f'[[record]]\nname = "r{n}"\nwhen = {{ start = 1, equals = "{n}" }}\n{fields}\n' for n in types)
+
+    def lines(text: str, count: int) -> bytes:
+        return "".join(f"{n}{text}\n" for n in types[:count]).encode()
+
+    def flat(name: str, extension: str, pieces: Iterable[bytes]) -> None:
+        measure = bench.run(job, bench.write(pieces), f"{RUN} -o {{record}}.{extension}")
+        bench.row(f"{name} to .{extension}", measure, measure.exit == 0 and measure.megabytes < FLAT_MB)
+
+    heading("500 record types, a file for each", "exit", "CPU s", "peak MB")
+    for extension in ["csv", "csv.gz", "csv.zst", "jsonl", "parquet", "arrow"]:
+        flat("3 KB", extension, [lines("ab", 500)])
+    # Every file fills its buffer, and then fifty of them grow large.
+    every, some = (lines("x" * 1996, count) for count in (500, 50))
+    flat("450 MB", "csv", chain(repeated(every, 50 * MB), repeated(some, 400 * MB)))
+
+
 def growth(bench: Bench) -> None:
     """At ten times the size, time is ten times and memory the same."""
 
@@ -251,7 +272,7 @@ def growth(bench: Bench) -> None:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in [refusals, hostile, growth]}
+    parts = {part.__name__: part for part in [refusals, hostile, outputs, growth]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("parts", nargs="*", help=f"by default all of: {', '.join(parts)}")

@@ -9,6 +9,8 @@ use super::paths::has_extension;
 
 /// Level 1 has only fixed Huffman codes, which do poorly on digits; 2 is the fastest that fits them to the data.
 const GZIP_LEVEL: u32 = 2;
+/// An encoder takes up to megabytes, and a run may have hundreds of files open. So none starts before this many bytes.
+const HELD: usize = 32 << 10;
 
 /// How a whole file is compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +34,18 @@ impl Compression {
 }
 
 /// A compressing writer. The same writes give the same bytes: no name or time is stored.
-pub struct Compressor<W: Write>(Encoder<W>);
+pub struct Compressor<W: Write>(Stage<W>);
+
+enum Stage<W: Write> {
+    Holding {
+        out: W,
+        compression: Compression,
+        held: Vec<u8>,
+    },
+    Started(Encoder<W>),
+    /// The encoder could not start.
+    Failed,
+}
 
 enum Encoder<W: Write> {
     None(W),
@@ -43,6 +56,48 @@ enum Encoder<W: Write> {
 impl<W: Write> Compressor<W> {
     pub fn new(out: W, compression: Compression) -> io::Result<Self> {
         Ok(Compressor(match compression {
+            Compression::None => Stage::Started(Encoder::None(out)),
+            _ => Stage::Holding { out, compression, held: Vec::new() },
+        }))
+    }
+
+    /// Ends the compressed stream and gives the writer back.
+    pub fn finish(self) -> io::Result<W> {
+        self.0.start()?.finish()
+    }
+
+    fn writer(&mut self) -> io::Result<&mut dyn Write> {
+        if let Stage::Holding { .. } = self.0 {
+            self.0 = Stage::Started(std::mem::replace(&mut self.0, Stage::Failed).start()?);
+        }
+        match &mut self.0 {
+            Stage::Started(encoder) => Ok(encoder.writer()),
+            _ => Err(failed_before()),
+        }
+    }
+}
+
+impl<W: Write> Stage<W> {
+    fn start(self) -> io::Result<Encoder<W>> {
+        match self {
+            Stage::Holding { out, compression, held } => {
+                let mut encoder = Encoder::new(out, compression)?;
+                encoder.writer().write_all(&held)?;
+                Ok(encoder)
+            }
+            Stage::Started(encoder) => Ok(encoder),
+            Stage::Failed => Err(failed_before()),
+        }
+    }
+}
+
+fn failed_before() -> io::Error {
+    io::Error::other("an earlier write failed")
+}
+
+impl<W: Write> Encoder<W> {
+    fn new(out: W, compression: Compression) -> io::Result<Self> {
+        Ok(match compression {
             Compression::None => Encoder::None(out),
             Compression::Gzip => Encoder::Gzip(Box::new(GzEncoder::new(out, flate2::Compression::new(GZIP_LEVEL)))),
             Compression::Zstd => {
@@ -50,12 +105,11 @@ impl<W: Write> Compressor<W> {
                 encoder.include_checksum(true)?;
                 Encoder::Zstd(encoder)
             }
-        }))
+        })
     }
 
-    /// Ends the compressed stream and gives the writer back.
-    pub fn finish(self) -> io::Result<W> {
-        match self.0 {
+    fn finish(self) -> io::Result<W> {
+        match self {
             Encoder::None(out) => Ok(out),
             Encoder::Gzip(encoder) => encoder.finish(),
             Encoder::Zstd(encoder) => encoder.finish(),
@@ -63,7 +117,7 @@ impl<W: Write> Compressor<W> {
     }
 
     fn writer(&mut self) -> &mut dyn Write {
-        match &mut self.0 {
+        match self {
             Encoder::None(out) => out,
             Encoder::Gzip(encoder) => encoder,
             Encoder::Zstd(encoder) => encoder,
@@ -73,11 +127,14 @@ impl<W: Write> Compressor<W> {
 
 impl<W: Write> Write for Compressor<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer().write(bytes)
+        match &mut self.0 {
+            Stage::Holding { held, .. } if held.len() + bytes.len() <= HELD => held.write(bytes),
+            _ => self.writer()?.write(bytes),
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer().flush()
+        self.writer()?.flush()
     }
 }
 
@@ -90,6 +147,16 @@ mod tests {
         assert_eq!(Compression::of(Path::new("a.csv.GZ")), Compression::Gzip);
         assert_eq!(Compression::of(Path::new("a.zst")), Compression::Zstd);
         assert_eq!(Compression::of(Path::new("a.gz.csv")), Compression::None);
+    }
+
+    #[test]
+    fn held_bytes_come_first() {
+        for size in [0, 1, HELD, HELD + 1, 3 * HELD] {
+            let bytes: Vec<u8> = (0..size).map(|n| (n % 251) as u8).collect();
+            let mut out = Compressor::new(Vec::new(), Compression::Zstd).unwrap();
+            bytes.chunks(1000).for_each(|piece| out.write_all(piece).unwrap());
+            assert!(zstd::decode_all(&out.finish().unwrap()[..]).unwrap() == bytes);
+        }
     }
 
     #[test]

@@ -39,7 +39,7 @@ pub struct File<W: Write> {
 
 impl<W: Write> File<W> {
     pub fn new(out: W, schema: SchemaRef, codec: Codec) -> io::Result<Self> {
-        let mut out = BufWriter::with_capacity(256 << 10, out);
+        let mut out = BufWriter::with_capacity(16 << 10, out);
         out.write_all(MAGIC)?;
         let spool = SpooledTempFile::new(4 << 20);
         let (rows, groups, pages, unwritten, last) = Default::default();
