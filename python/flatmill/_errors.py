@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict
 class Report(TypedDict):
     """What `--report` writes. In a finished run, `read = clean + discarded + filtered`."""
 
-    status: Literal["clean", "rejected", "stopped"]
+    status: Literal["clean", "rejected", "stopped", "unconfirmed"]
     read: int
     clean: int
     discarded: int

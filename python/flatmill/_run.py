@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from . import _given, _native
-from ._errors import Report
+from ._errors import JobError, Report
 
 
 def run(
@@ -18,11 +18,19 @@ def run(
     report: _given.Path | None = None,
     repairs: _given.Path | None = None,
     threads: int | None = None,
+    resubmit: bool = False,
 ) -> Report:
     """Does what `flatmill run` does, and returns the report. `format` is the command's `--to`.
 
-    Rejected records raise nothing: the report's `status` is then "rejected". Ctrl-C delivers nothing.
+    Rejected records raise nothing: the report's `status` is then "rejected". Ctrl-C delivers nothing,
+    unless delivery has begun: that is finished first, and the `KeyboardInterrupt` says so.
     """
     settings = dict(output=output, format=format, rejects=rejects, report=report, repairs=repairs, threads=threads)
-    outcome: Report = json.loads(_native.run(_given.job(job, record), _given.sources(inputs), settings))
+    try:
+        loaded = _given.job(job, record)
+    except JobError:
+        if report is not None:
+            _native.report_refusal(report)
+        raise
+    outcome: Report = json.loads(_native.run(loaded, _given.sources(inputs), {**settings, "resubmit": resubmit}))
     return outcome

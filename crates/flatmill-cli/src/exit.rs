@@ -1,8 +1,6 @@
-//! Exit codes, and Ctrl-C.
+//! Exit codes.
 
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use flatmill::{Error, ErrorKind, Report};
 
@@ -14,9 +12,9 @@ pub const HELP: &str = "Exit codes:
   2  wrong call or invalid job; nothing was read
   3  stopped; no clean output was delivered
   4  delivery was not confirmed whole; the message says what to look at before a retry
-Ctrl-C delivers nothing, and exits with 130.";
+Ctrl-C delivers nothing and exits with 130, unless delivery has begun: that is finished.";
 
-const INTERRUPTED: u8 = 130;
+pub const INTERRUPTED: u8 = 130;
 
 pub fn verdict(report: &Report) -> ExitCode {
     ExitCode::from(u8::from(report.discarded + report.rejected > 0))
@@ -37,17 +35,4 @@ pub fn code(kind: ErrorKind) -> ExitCode {
         ErrorKind::Cancelled => INTERRUPTED,
         _ => 3,
     })
-}
-
-/// A flag that Ctrl-C or a request to terminate sets, so that the run can remove what it staged.
-pub fn interrupt() -> &'static AtomicBool {
-    static FLAG: AtomicBool = AtomicBool::new(false);
-    // Without a handler the signal still ends the process, only less tidily.
-    let _ = ctrlc::set_handler(|| {
-        FLAG.store(true, Ordering::Relaxed);
-        // A run that waits on a silent pipe never sees the flag.
-        std::thread::sleep(Duration::from_secs(2));
-        std::process::exit(INTERRUPTED.into());
-    });
-    &FLAG
 }

@@ -12,10 +12,12 @@ mod prep;
 mod progress;
 mod reading;
 mod run;
+mod signals;
 mod summary;
 mod ui;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -40,15 +42,22 @@ enum Command {
     Generate(generate::Args),
 }
 
+/// The value of `--report` in a call that cannot be parsed.
+fn report_named_in(arguments: &[OsString]) -> Option<&Path> {
+    let apart = arguments.windows(2).find(|pair| pair[0] == "--report").map(|pair| Path::new(&pair[1]));
+    apart.or_else(|| arguments.iter().find_map(|argument| argument.to_str()?.strip_prefix("--report=")).map(Path::new))
+}
+
 /// `arguments` begin with the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments: Vec<_> = arguments.into_iter().collect();
     log::hide_passwords(&arguments);
-    let call = match Call::try_parse_from(arguments) {
+    let call = match Call::try_parse_from(&arguments) {
         Ok(call) => call,
         Err(help) if !help.use_stderr() => help.exit(),
         Err(error) => {
             log::say(error.to_string().trim_end());
+            report_named_in(&arguments).into_iter().for_each(flatmill::report_refusal);
             return exit::code(flatmill::ErrorKind::Invalid);
         }
     };

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_import::Imported;
 use flatmill_io::file::{Staged, same_file};
+use flatmill_io::store::Staging;
 
 use crate::exit;
 use crate::log::say;

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use flatmill::{Error, Job, Run};
 
-use crate::exit;
+use crate::signals;
 
 const EXAMPLES: &str = "Examples:
   flatmill prep payments.toml payments.txt | head
@@ -29,6 +29,6 @@ pub struct Args {
 
 pub fn prep(args: Args) -> Result<ExitCode, Error> {
     let job = args.encoding.iter().try_fold(Job::load(&args.job)?, |job, name| job.with_encoding(name))?;
-    let run = args.input.iter().fold(job.run().cancel_on(exit::interrupt()), Run::input);
+    let run = args.input.iter().fold(signals::watch(job.run()), Run::input);
     args.output.iter().fold(run, Run::output).prep().map(|()| ExitCode::SUCCESS)
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use flatmill::{Error, Job, Run};
 
-use crate::exit;
 use crate::progress::Bar;
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct Reading {
@@ -30,7 +30,7 @@ pub struct Reading {
     /// Deliver only this record type; may be given more than once
     #[arg(long = "record", value_name = "NAME")]
     pub records: Vec<String>,
-    /// Read a corrected reject file: no pre-processing, totals or trailer checks, and no file is replaced or moved
+    /// Read a corrected reject file, once: nothing is delivered twice, and no file is replaced or moved
     #[arg(long)]
     resubmit: bool,
     /// Threads to use [default: one for each core]
@@ -43,6 +43,10 @@ pub struct Reading {
 
 impl Reading {
     pub fn job(&self) -> Result<Job, Error> {
+        self.load().inspect_err(|_| self.report.iter().for_each(|path| flatmill::report_refusal(path)))
+    }
+
+    fn load(&self) -> Result<Job, Error> {
         let mut job = Job::load(&self.job)?;
         if let Some(name) = &self.encoding {
             job = job.with_encoding(name)?;
@@ -53,11 +57,12 @@ impl Reading {
         if !self.records.is_empty() {
             job = job.with_records(&self.records)?;
         }
-        if self.resubmit { job.for_resubmit() } else { Ok(job) }
+        Ok(job)
     }
 
     pub fn start<'a>(&self, job: &'a Job, bar: &'a Bar) -> Run<'a> {
-        let run = job.run().cancel_on(exit::interrupt()).on_progress(|progress| bar.show(progress));
+        let run = signals::watch(job.run()).on_progress(|progress| bar.show(progress));
+        let run = if self.resubmit { run.resubmit() } else { run };
         let run = self.inputs.iter().fold(run, Run::input);
         let run = self.report.iter().fold(run, Run::report);
         let run = self.repairs.iter().fold(run, Run::repairs);

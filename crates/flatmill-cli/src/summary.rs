@@ -1,6 +1,6 @@
 //! The few lines that close a run.
 
-use flatmill::{Error, ErrorKind, Report};
+use flatmill::{Error, ErrorKind, Report, Status};
 use indicatif::HumanCount;
 
 use crate::log::say;
@@ -23,7 +23,10 @@ pub fn print(outcome: &Result<Report, Error>, rejected: &str) {
     if !report.filtered_files.is_empty() {
         say(format_args!("skipped by `filter` in [input]: {}", listed(&report.filtered_files)));
     }
-    let mut counts = format!("{} read, {} clean", HumanCount(report.read), HumanCount(report.clean));
+    let mut counts = match report.status {
+        Status::Stopped => format!("stopped after {} read, none delivered", HumanCount(report.read)),
+        _ => format!("{} read, {} clean", HumanCount(report.read), HumanCount(report.clean)),
+    };
     for (count, what) in
         [(report.discarded, "discarded"), (report.filtered, "filtered"), (report.repaired, "values repaired")]
     {

@@ -11,6 +11,7 @@ pub mod plan;
 pub mod pool;
 pub mod preprocess;
 pub mod problem;
+pub mod resubmit;
 pub mod run;
 pub mod sink;
 pub mod url;

@@ -57,7 +57,7 @@ fn read(plan: &Arc<Plan>, input: &[u8], dice: &mut Dice) -> Outcome {
             outcome.stopped = true;
             break;
         };
-        files.iter_mut().for_each(|file| file.write(&settled, || Ok(Vec::new())).unwrap());
+        files.iter_mut().for_each(|file| _ = file.write(&settled, || Ok(Vec::new())).unwrap());
         for (rows, batch) in outcome.rows.iter_mut().zip(&settled.batches) {
             let row = |row| batch.columns().iter().map(|column| value_at(column, row).to_string()).collect();
             rows.extend((0..batch.num_rows()).map(row));

@@ -4,6 +4,8 @@ pub mod arrow;
 
 pub mod file;
 
+pub mod ledger;
+
 mod panics;
 
 pub mod parquet;
@@ -20,5 +22,7 @@ mod samples;
 mod sql;
 
 pub mod sqlite;
+
+pub mod store;
 
 pub mod xlsx;

@@ -6,8 +6,7 @@ use std::fmt::Display;
 use flatmill_core::sink::OutputTable;
 use flatmill_core::value::Type;
 
-/// The table in which `once` keeps the inputs that were loaded.
-pub const LEDGER: &str = "_flatmill_files";
+use crate::ledger::{FILES, RECEIPTS};
 
 pub fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
@@ -69,7 +68,7 @@ impl Dialect {
         }
         for table in tables {
             let (name, count) = (&*table.name, table.schema.fields().len());
-            if fold(name) == LEDGER || fold(name).starts_with(reserved_prefix) {
+            if [FILES, RECEIPTS].contains(&&*fold(name)) || fold(name).starts_with(reserved_prefix) {
                 return Err(format!("the table name {name:?} is reserved; choose another with `table` in [output]"));
             }
             column_names(table).chain([name]).try_for_each(|name| self.check_name(name))?;

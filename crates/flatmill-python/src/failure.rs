@@ -27,6 +27,10 @@ impl Failure {
         Failure { kind: ErrorKind::Stopped, ..Failure::invalid(message) }
     }
 
+    pub fn is_unconfirmed(&self) -> bool {
+        self.kind == ErrorKind::Unconfirmed
+    }
+
     /// A thread ended without a result.
     pub fn panic() -> Failure {
         Failure::stopped("flatmill failed inside; standard error has the details")

@@ -12,7 +12,7 @@ use arrow_schema::{Schema, SchemaRef};
 use flatmill::{ErrorKind, Run};
 use flatmill_core::error::Error;
 use flatmill_core::problem::show::{Quoted, suggestion};
-use flatmill_core::sink::{Reshape, Settled};
+use flatmill_core::sink::Reshape;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use tempfile::SpooledTempFile;
@@ -95,8 +95,8 @@ impl Reader {
             let mut survey = Survey::new(reader.schema.clone());
             if survey.needs_rows() {
                 let run = source::start(&reader.job, &reader.sources, cancel)?;
-                run.stream(reader.reshape(Arc::default()), |settled: &mut Settled| {
-                    settled.batches.iter().for_each(|batch| survey.see(batch));
+                run.stream(reader.reshape(Arc::default()), |taken| {
+                    taken.batches.iter().for_each(|batch| survey.see(batch));
                     Ok(())
                 })?;
             }
@@ -161,18 +161,18 @@ impl Reader {
         };
         let mut problems = BufWriter::new(SpooledTempFile::new(PROBLEMS_HELD));
         let lost_digits = Arc::new(AtomicBool::new(false));
-        let outcome = run.stream(self.reshape(lost_digits.clone()), |settled: &mut Settled| {
+        let outcome = run.stream(self.reshape(lost_digits.clone()), |taken| {
             if lost_digits.load(Ordering::SeqCst) {
                 let advice = "it now has a number with more digits than a float keeps, so call `read_fwf` again";
                 return Err(Error::stopped(format!("the file has changed since its types were inferred: {advice}")));
             }
-            for problem in &settled.problems {
+            for problem in taken.problems {
                 let written = serde_json::to_writer(&mut problems, problem).map_err(io::Error::from);
                 written.and_then(|()| problems.write_all(b"\n")).map_err(Error::spooling)?;
             }
-            let count = settled.counts.discarded;
-            let discards = (count > 0).then(|| Step::Discarded(count, settled.problems.first().map(|p| p.to_string())));
-            let batches = settled.batches.drain(..).filter(|batch| batch.num_rows() > 0).map(Step::Batch);
+            let count = taken.discarded;
+            let discards = (count > 0).then(|| Step::Discarded(count, taken.problems.first().map(|p| p.to_string())));
+            let batches = taken.batches.into_iter().filter(|batch| batch.num_rows() > 0).map(Step::Batch);
             let gone = |_| Error::new(ErrorKind::Cancelled, "the stream was given up");
             discards.into_iter().chain(batches).try_for_each(|step| steps.send(step).map_err(gone))
         });

@@ -30,6 +30,15 @@ pub fn interruptible<T: Send + 'static>(
     py: Python<'_>,
     work: impl FnOnce(&AtomicBool) -> Result<T, Failure> + Send + 'static,
 ) -> PyResult<T> {
+    wait_for(py, Arc::default(), work)
+}
+
+/// The same, but work that has set `delivering` is waited for to its end, and the exception then says so.
+fn wait_for<T: Send + 'static>(
+    py: Python<'_>,
+    delivering: Arc<AtomicBool>,
+    work: impl FnOnce(&AtomicBool) -> Result<T, Failure> + Send + 'static,
+) -> PyResult<T> {
     let (cancel, (sender, receiver)) = (Arc::new(AtomicBool::new(false)), channel());
     let flag = cancel.clone();
     spawn(move || drop(sender.send(work(&flag))))?;
@@ -38,9 +47,17 @@ pub fn interruptible<T: Send + 'static>(
             match receiver.recv_timeout(TICK) {
                 Ok(outcome) => return Ok(outcome?),
                 Err(RecvTimeoutError::Disconnected) => return Err(Failure::panic().into()),
-                Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals()).inspect_err(|_| {
-                    cancel.store(true, Ordering::Relaxed);
-                    let _ = receiver.recv_timeout(GRACE);
+                Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals()).inspect_err(|interrupt| {
+                    cancel.store(true, Ordering::SeqCst);
+                    let is_delivering = || delivering.load(Ordering::SeqCst);
+                    let end =
+                        receiver.recv_timeout(GRACE).ok().or_else(|| is_delivering().then(|| receiver.recv().ok())?);
+                    if let Some(end) =
+                        end.filter(|end| is_delivering() && end.as_ref().err().is_none_or(Failure::is_unconfirmed))
+                    {
+                        let note = end.map_or_else(|failure| failure.message, |_| "the run was delivered".into());
+                        Python::attach(|py| _ = interrupt.value(py).setattr("args", (note,)));
+                    }
                 })?,
             }
         }
@@ -56,14 +73,23 @@ pub struct Settings {
     report: Option<PathBuf>,
     repairs: Option<PathBuf>,
     threads: Option<NonZeroUsize>,
+    resubmit: bool,
+}
+
+/// Replaces an older report, for a run whose job cannot be loaded.
+#[pyfunction]
+pub fn report_refusal(py: Python<'_>, path: PathBuf) {
+    py.detach(|| flatmill::report_refusal(&path));
 }
 
 /// Gives the report as JSON.
 #[pyfunction]
 pub fn run(py: Python<'_>, job: &Job, sources: Vec<Source>, settings: Settings) -> PyResult<String> {
     let job = job.0.clone();
-    interruptible(py, move |cancel| {
-        let run = source::start(&job, &sources, cancel)?;
+    let delivering = Arc::<AtomicBool>::default();
+    wait_for(py, delivering.clone(), move |cancel| {
+        let run = source::start(&job, &sources, cancel)?.announce_delivery(&delivering);
+        let run = if settings.resubmit { run.resubmit() } else { run };
         let run = settings.output.iter().fold(run, Run::output);
         let run = settings.format.iter().fold(run, |run, name| run.format(name));
         let run = settings.rejects.iter().fold(run, Run::rejects);

@@ -45,7 +45,7 @@ pub(crate) fn only_schema(plan: &Plan, picker: &str) -> Result<SchemaRef> {
 
 impl<'a, R: Read> Batches<'a, R> {
     pub(crate) fn new(job: &Job, input: R) -> Result<Self> {
-        let plan = job.plan_for(OutputFormat::Arrow, None)?;
+        let plan = job.in_mode(&job.plan_for(OutputFormat::Arrow, None)?, job.mode)?;
         let schema = only_schema(&plan, "`with_records`")?;
         let mut report = Report::default();
         report.open(NAME);

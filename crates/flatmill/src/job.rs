@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use flatmill_core::error::Error as Inner;
 use flatmill_core::job::{self, Compression, JOB_SIZE_LIMIT, OutputFormat, Source};
-use flatmill_core::plan::{self, MaxRejects, Plan};
+use flatmill_core::plan::{self, MaxRejects, Mode, Plan};
 use flatmill_core::problem::show::suggestion;
 
 use crate::{Batches, Error, Run, layouts};
@@ -22,6 +22,8 @@ pub struct Job {
     /// The file that it came from.
     pub(crate) file: Option<PathBuf>,
     pub(crate) plan: Arc<Plan>,
+    /// The mode in which its runs start.
+    pub(crate) mode: Mode,
 }
 
 impl Job {
@@ -60,7 +62,13 @@ impl Job {
 
     fn of(source: Source) -> Result<Job, Error> {
         let plan = source.parse().and_then(|job| Plan::new(&source, job)).map_err(Error::new)?;
-        Ok(Job { source: Arc::new(source), folder: PathBuf::new(), file: None, plan: Arc::new(plan) })
+        Ok(Job {
+            source: Arc::new(source),
+            folder: PathBuf::new(),
+            file: None,
+            plan: Arc::new(plan),
+            mode: Mode::First,
+        })
     }
 
     /// The same job with another `encoding`.
@@ -80,9 +88,19 @@ impl Job {
         self.changed(|job| job.cleanse.max_rejects = Some(job::Literal(limit.into())))
     }
 
-    /// The same job, for reading a corrected reject file: its runs replace no file, and move no input.
+    /// The same job, whose runs and batches all read corrected reject files. See [`Run::resubmit`].
     pub fn for_resubmit(&self) -> Result<Job, Error> {
-        self.changed(|job| job.resubmit = true)
+        self.in_mode(&self.plan, Mode::Resubmit).map_err(Error::new)?;
+        Ok(Job { mode: Mode::Resubmit, ..self.clone() })
+    }
+
+    /// One of its plans, for the kind of input that `mode` says.
+    pub(crate) fn in_mode(&self, plan: &Arc<Plan>, mode: Mode) -> Result<Arc<Plan>, Inner> {
+        if mode == plan.mode {
+            Ok(plan.clone())
+        } else {
+            Plan::in_mode(&self.source, plan.job.clone(), mode).map(Arc::new)
+        }
     }
 
     pub(crate) fn changed(&self, change: impl FnOnce(&mut job::Job)) -> Result<Job, Error> {

@@ -38,8 +38,10 @@ mod job;
 mod layouts;
 mod output;
 mod place;
+mod receipts;
 mod rejects;
 mod repairs;
+mod resubmit;
 mod run;
 
 pub use batches::Batches;
@@ -49,5 +51,7 @@ pub use flatmill_core::problem::{Kind as ProblemKind, Problem};
 pub use flatmill_core::sink::{FileReport, Headers, Report, Status};
 pub use job::Job;
 pub use layouts::layouts;
+#[doc(hidden)]
+pub use run::report_refusal;
 pub use run::{Progress, Run};
 pub use {arrow_array, arrow_schema};

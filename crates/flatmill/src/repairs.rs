@@ -4,7 +4,8 @@ use std::io::Write;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::Repair;
-use flatmill_io::file::{Compression, Compressor};
+use flatmill_io::file::{Access, Compression, Compressor};
+use flatmill_io::store::Context;
 
 use crate::place::{Place, Target};
 
@@ -15,8 +16,10 @@ pub struct Repairs {
 }
 
 impl Repairs {
-    pub fn create(place: Place) -> Result<Repairs> {
-        let file = place.create().and_then(|target| Compressor::new(target, Compression::of(place.path())));
+    pub fn create(place: Place, access: Access) -> Result<Repairs> {
+        let file = place
+            .create()
+            .and_then(|target| Compressor::new(target.restricted(access)?, Compression::of(place.path())));
         Ok(Repairs { file: Some(file.map_err(|error| failure(&place, error))?), place })
     }
 
@@ -32,8 +35,11 @@ impl Repairs {
         })
     }
 
-    pub fn publish(&mut self) -> Result<()> {
-        self.file.take().map_or(Ok(()), |file| file.finish()?.publish()).map_err(|error| failure(&self.place, error))
+    pub fn publish(&mut self, context: &Context<'_>) -> Result<()> {
+        self.file
+            .take()
+            .map_or(Ok(()), |file| file.finish()?.deliver(context))
+            .map_err(|error| failure(&self.place, error))
     }
 }
 

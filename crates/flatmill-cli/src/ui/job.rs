@@ -54,7 +54,7 @@ pub fn plan(text: &str, change: impl FnOnce(&mut Job) -> bool) -> Result<Plan, J
 }
 
 fn build(source: &Source, job: Job) -> Result<Plan, JobError> {
-    plan::build(job).map_err(|refusal| placed(&source.text, source.blame(refusal)))
+    plan::build(job, plan::Mode::First).map_err(|refusal| placed(&source.text, source.blame(refusal)))
 }
 
 fn placed(text: &str, Blame { at, span: bytes, message }: Blame) -> JobError {

@@ -8,6 +8,7 @@ use axum::http::StatusCode;
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{JOB_SIZE_LIMIT, Source};
 use flatmill_io::file::Staged;
+use flatmill_io::store::Staging;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ use super::scope::Scope;
 use super::stray::Open;
 use super::total::Sums;
 use super::verdict::Finding;
-use super::{Cleanser, Source, Stated};
+use super::{Cleanser, Setting, Source, Stated};
 use crate::format::Record;
 use crate::value::column::value_at;
 
@@ -38,7 +38,7 @@ impl Cleanser {
         &self,
         frame: &Frame<'_>,
         sums: &[Sums],
-        header_lines: &[u64],
+        setting: &Setting,
         ledger: &mut Ledger,
         findings: &mut Vec<Finding>,
     ) {
@@ -50,12 +50,20 @@ impl Cleanser {
             ledger.running = vec![0; sums.len()];
             let stated = self.totals.iter().enumerate().filter_map(|(index, total)| match total.stated {
                 Stated::Header(field) => {
-                    Some((index, value_at(&frame.headers[field], 0).into_owned(), header_lines[field]))
+                    Some((index, value_at(&frame.headers[field], 0).into_owned(), setting.header_lines[field]))
                 }
                 Stated::Field(..) => None,
             });
             let (before, stated) = (ledger.running.clone(), stated.collect());
-            ledger.open.push(Scope { table: None, depth: 0, index: 0, line: 1, before, stated });
+            ledger.open.push(Scope {
+                table: None,
+                depth: 0,
+                index: 0,
+                line: 1,
+                is_whole: !setting.is_part,
+                before,
+                stated,
+            });
         }
         let Ledger { running, open, .. } = ledger;
         let upto = |end: usize| -> Vec<i128> {
@@ -88,6 +96,7 @@ impl Cleanser {
                     depth: depth + 1,
                     index: block.index(index as u32),
                     line,
+                    is_whole: record.standing.is_whole(),
                     before,
                     stated: Vec::new(),
                 });

@@ -26,6 +26,7 @@ pub use field::{Field, Typist};
 pub use header::{Picked, Picker, Picks};
 pub use ledger::Ledger;
 pub use policy::{Policies, Policy};
+pub use reasons::write_reason;
 pub use restrict::{Notes, Restrictions};
 pub use settle::{Baton, Setting};
 pub use source::{Bound, Source};
@@ -91,13 +92,17 @@ impl Cleanser {
         self.reckons() && self.policies.of(Kind::ControlTotal).action == Action::Discard
     }
 
-    /// Whether an input can be discarded whole, so that its verdict must be found before it is read.
-    pub fn judges_files(&self) -> bool {
+    /// Whether a file as a whole has totals or a trailer.
+    pub fn reckons_files(&self) -> bool {
         let file_trailer =
             self.wants_trailers && self.tree.types.iter().any(|node| node.trailer && node.parents.is_empty());
-        let reckoned = file_trailer || self.totals.iter().any(|total| total.scopes.is_empty());
+        file_trailer || self.totals.iter().any(|total| total.scopes.is_empty())
+    }
+
+    /// Whether an input can be discarded whole, so that its verdict must be found before it is read.
+    pub fn judges_files(&self) -> bool {
         let by_envelope = self.policies.of(Kind::Envelope).action == Action::Discard;
-        by_envelope || self.document == Document::File || (reckoned && self.discards_by_total())
+        by_envelope || self.document == Document::File || (self.reckons_files() && self.discards_by_total())
     }
 }
 
@@ -145,6 +150,8 @@ pub struct Output {
     pub columns: Vec<Source>,
     /// Whether a row says where its record stood, so that the record read from another file is another row.
     pub tells_place: bool,
+    /// Whether the rows of a type under it say that too, and so refer to its row by its place.
+    pub lends_place: bool,
     /// See [`crate::sink::OutputTable::longest`].
     pub longest: Vec<Option<u32>>,
 }

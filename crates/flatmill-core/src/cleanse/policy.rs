@@ -14,6 +14,16 @@ pub struct Policy {
 pub struct Policies(pub Errors);
 
 impl Policies {
+    /// The kinds of error whose records are delivered, and copied to the reject file too.
+    pub fn kept_and_rejected(&self) -> impl Iterator<Item = Kind> {
+        use Kind::{
+            ControlTotal, Envelope, ExtraData, InvalidDate, LongLine, ProcessingError, ShortLine, UnparsableField,
+        };
+        let kinds =
+            [ShortLine, ExtraData, LongLine, UnparsableField, InvalidDate, ProcessingError, ControlTotal, Envelope];
+        kinds.into_iter().filter(|&kind| self.of(kind).reject && self.of(kind).action < Action::Discard)
+    }
+
     pub fn of(&self, kind: Kind) -> Policy {
         let (OnError { action, reject, log }, usual) = match kind {
             Kind::ShortLine => (self.0.short_line, Action::Discard),
@@ -25,7 +35,9 @@ impl Policies {
             Kind::UnknownRecord => (self.0.unknown_record, Action::Discard),
             Kind::ControlTotal => (self.0.control_total, Action::Stop),
             Kind::Envelope => (self.0.envelope, Action::Stop),
-            Kind::Required | Kind::TooShort | Kind::TooLong | Kind::NotAllowed => (OnError::default(), Action::Discard),
+            Kind::Required | Kind::TooShort | Kind::TooLong | Kind::NotAllowed | Kind::UnreadableFile => {
+                (OnError::default(), Action::Discard)
+            }
         };
         let action = action.unwrap_or(usual);
         Policy { action, reject: reject.unwrap_or(action >= Action::Discard), log: log.unwrap_or(true) }

@@ -1,10 +1,9 @@
 //! The rejected path: a block's rejects behind their context, and the reason for each document.
 
-use serde::Serialize;
-
 use super::verdict::Verdicts;
-use super::{Cleanser, Setting};
-use crate::format::{Block, Choice, Copies, Extract, Record};
+use super::{Cleanser, Document, Setting};
+use crate::format::edi::{BODY, MESSAGE};
+use crate::format::{Block, Choice, Copies, Entry, Extract, Standing};
 use crate::problem::Problem;
 
 impl Cleanser {
@@ -25,70 +24,86 @@ impl Cleanser {
         chosen
     }
 
-    pub(super) fn rejects(&self, block: &Block, verdicts: &Verdicts, setting: &Setting) -> Extract {
+    /// `clean` says which records give a row now.
+    pub(super) fn rejects(&self, block: &Block, verdicts: &Verdicts, clean: &[bool], setting: &Setting) -> Extract {
+        let keeps_rejected = self.keeps_rejected();
+        let entry = |index: u32| {
+            let record = &block.records[index as usize];
+            let node = self.tree.node(record)?;
+            // Any other record is in a reject file only because it was left out.
+            let may_have_row = keeps_rejected || node.has_children || node.merge || self.tree.standard.is_some();
+            may_have_row.then(|| Entry {
+                table: record.table,
+                standing: self.standing(block, index as usize, verdicts, clean),
+                fingerprint: Some(block.fingerprint(index)),
+            })
+        };
         let choice = Choice {
             copies: Copies::Rejects { context: self.context },
             chosen: &self.in_rejects(block, verdicts),
             again: &verdicts.again,
             values: &|_| Vec::new(),
             bare: &|piece| self.bare_fate(block, piece, verdicts, setting).1,
+            entry: &entry,
         };
         block.origin.cutter.copy(block, &choice).expect("only a repair can fail to be written")
     }
 
-    /// The lines of the reasons file. `context` lists the ancestors that `--resubmit` must not deliver again.
-    pub(super) fn reasons(&self, block: &Block, verdicts: &Verdicts, clean: &[bool]) -> Vec<u8> {
-        #[derive(Serialize)]
-        struct Reason<'a> {
-            #[serde(flatten)]
-            problem: &'a Problem,
-            context: Vec<Ancestor>,
+    fn standing(&self, block: &Block, index: usize, verdicts: &Verdicts, clean: &[bool]) -> Standing {
+        let (record, fate) = (&block.records[index], verdicts.fates[index]);
+        let output = self.tables[usize::from(record.table)].output.as_ref();
+        // Rows that refer to this record by its place need a row for its new place too.
+        let comes_again = !fate.rejected && output.is_some_and(|output| output.lends_place);
+        let has_row = record.standing.has_row() || (clean[index] && !comes_again);
+        match (has_row, fate.rejected) {
+            (true, false) if record.standing != Standing::Kept => Standing::Delivered,
+            (true, _) => Standing::Kept,
+            (false, true) if fate.discarded && record.standing.is_whole() => Standing::Rejected,
+            (false, _) => Standing::Context,
         }
-        #[derive(Serialize)]
-        struct Ancestor {
-            line: u64,
-            text: String,
-            /// The line in front of which it is written once more.
-            #[serde(skip_serializing_if = "Option::is_none")]
-            before: Option<u64>,
-        }
-        let is_same_row = |record: &Record| {
-            let table = self.tables.get(usize::from(record.table));
-            table.and_then(|table| table.output.as_ref()).is_some_and(|output| !output.tells_place)
+    }
+
+    /// Whether a record can be both delivered and rejected.
+    pub fn keeps_rejected(&self) -> bool {
+        self.policies.kept_and_rejected().next().is_some()
+    }
+
+    /// Whether a record of this type can stand in a reject file only for the sake of others.
+    pub fn may_be_context(&self, table: u16) -> bool {
+        let node = &self.tree.types[usize::from(table)];
+        let is_edi = self.tree.standard.is_some();
+        let is_in = |document: u16| table == document || self.tree.is_under(table, document);
+        let is_in_document = match self.document {
+            Document::File => true,
+            Document::Top => !is_edi || node.level >= MESSAGE,
+            Document::Type(document) => is_in(document),
+            Document::Keyed => (0..).zip(&self.tree.types).any(|(keyed, node)| !node.key.is_empty() && is_in(keyed)),
+            Document::Record => false,
         };
-        let ancestor = |above: u32, before: Option<u32>| {
-            let (record, before) = (&block.records[above as usize], before.map(|at| block.records[at as usize].line));
-            let went = clean[above as usize] || record.delivered;
-            (went && is_same_row(record)).then(|| Ancestor { line: record.line, text: block.identity(above), before })
-        };
-        let (mut lines, mut listed, mut again) = (Vec::new(), 0, verdicts.again.iter().peekable());
-        // Without a reason of its own, an odd line could pass for whole when it is resubmitted.
-        let mut odd_lines = verdicts.odd_lines.iter().peekable();
-        for (&(problem, first), number) in verdicts.reasons.iter().zip(1..) {
-            while let Some((_, odd)) = odd_lines.next_if(|(record, _)| *record < first) {
-                write_line(&mut lines, odd);
-            }
-            // A message that is rejected for its trailer may have no records.
-            let above = block.records.get(first as usize).into_iter().flat_map(|_| block.ancestors(first));
-            let above = above.take_while(|&above| self.context && above >= listed);
-            let mut context: Vec<_> = above.filter_map(|above| ancestor(above, None)).collect();
-            let is_last = number == verdicts.reasons.len();
-            while let Some(&(above, before)) = again.next_if(|&&(_, before)| before <= first || is_last) {
-                context.extend(ancestor(above, Some(before)));
-            }
-            let problem = &verdicts.problems[problem];
-            listed = listed.max(first);
-            match context.is_empty() {
-                true => write_line(&mut lines, problem),
-                false => write_line(&mut lines, &Reason { problem, context }),
-            }
-        }
-        odd_lines.for_each(|(_, odd)| write_line(&mut lines, odd));
-        lines
+        let is_copied = self.context || self.tree.outlined || is_edi;
+        let encloses = node.has_children || (is_edi && node.level < BODY);
+        encloses && is_copied && (!is_in_document || self.keeps_rejected())
     }
 }
 
-fn write_line(lines: &mut Vec<u8>, reason: &impl Serialize) {
+/// The lines of the reasons file.
+pub(super) fn reasons(verdicts: &Verdicts) -> Vec<u8> {
+    let mut lines = Vec::new();
+    // Without a reason of its own, an odd line could pass for whole when it is resubmitted.
+    let mut odd_lines = verdicts.odd_lines.iter().peekable();
+    for &(problem, first) in &verdicts.reasons {
+        while let Some((_, odd)) = odd_lines.next_if(|(record, _)| *record < first) {
+            write_reason(&mut lines, odd);
+        }
+        write_reason(&mut lines, &verdicts.problems[problem]);
+    }
+    odd_lines.for_each(|(_, odd)| write_reason(&mut lines, odd));
+    lines
+}
+
+/// Every line names the format, so that a file that has lost its last line is not taken for one of format 1.
+pub fn write_reason(lines: &mut Vec<u8>, reason: &Problem) {
     serde_json::to_writer(&mut *lines, reason).expect("a reason is plain data");
-    lines.push(b'\n');
+    lines.pop();
+    lines.extend_from_slice(b",\"format\":2}\n");
 }

@@ -8,6 +8,7 @@ use arrow_select::filter::filter_record_batch;
 
 use super::field::Mend;
 use super::frame::Frame;
+use super::reasons::reasons;
 use super::settle::types;
 use super::verdict::Verdicts;
 use super::{Cleanser, Ledger, Setting};
@@ -39,7 +40,7 @@ impl Cleanser {
         let (block, read) = (frame.block, verdicts.read.clone());
         let mut settled = Settled::new(block.origin.clone());
         settled.warnings.clone_from(&block.warnings);
-        let clean = self.clean(frame, &verdicts, wanted);
+        let clean = self.clean(frame, &verdicts, wanted, setting);
         let fates = &verdicts.fates[read.clone()];
         let counts = &mut settled.counts;
         counts.read = read.len() as u64;
@@ -52,8 +53,9 @@ impl Cleanser {
         counts.padded = block.padded.iter().filter(|&&record| read.contains(&(record as usize))).count() as u64;
 
         if counts.rejected > 0 || !block.pieces.is_empty() {
-            (settled.rejects, settled.reasons) =
-                (self.rejects(block, &verdicts, setting), self.reasons(block, &verdicts, &clean));
+            settled.rejects = self.rejects(block, &verdicts, &clean, setting);
+            settled.reasons = reasons(&verdicts);
+            settled.rejects_all = setting.condemned.is_some() && !setting.is_part;
         }
         if setting.detailed {
             settled.detail.types = types(block, setting);
@@ -99,6 +101,7 @@ impl Cleanser {
         wanted: &[Option<BooleanBuffer>],
         verdicts: &mut Verdicts,
         ledger: &mut Ledger,
+        setting: &Setting,
     ) {
         let block = frame.block;
         if self.context && verdicts.fates.iter().any(|fate| fate.rejected) {
@@ -106,23 +109,29 @@ impl Cleanser {
             verdicts.again = self.repeats(block, self.strays(block, &kept, &mut ledger.in_rejects));
         }
         if self.copies_source && verdicts.stop.is_none() {
-            let kept = block.with_ancestors(within(self.clean(frame, verdicts, wanted), &verdicts.read));
+            let kept = block.with_ancestors(within(self.clean(frame, verdicts, wanted, setting), &verdicts.read));
             verdicts.stray = self.strays(block, &kept, &mut ledger.in_source).first().map(|stray| stray.record);
         }
     }
 
     /// Whether each record is neither discarded nor filtered.
-    fn clean(&self, frame: &Frame<'_>, verdicts: &Verdicts, wanted: &[Option<BooleanBuffer>]) -> Vec<bool> {
+    fn clean(
+        &self,
+        frame: &Frame<'_>,
+        verdicts: &Verdicts,
+        wanted: &[Option<BooleanBuffer>],
+        setting: &Setting,
+    ) -> Vec<bool> {
         let records = &frame.block.records;
         let mut clean = vec![false; records.len()];
         for (index, wanted) in wanted.iter().enumerate() {
             let rows = frame.records(index, true);
             let mut keep = |row: usize| {
                 let record = rows[row] as usize;
-                clean[record] = !verdicts.fates[record].discarded && !records[record].delivered;
+                clean[record] = !verdicts.fates[record].discarded && !records[record].standing.has_row();
             };
             match wanted {
-                _ if self.tables[index].output.is_none() => {}
+                _ if self.tables[index].output.is_none() || setting.loaded.contains(&self.tables[index].name) => {}
                 Some(wanted) => wanted.set_indices().for_each(&mut keep),
                 None => (0..rows.len()).for_each(&mut keep),
             }
@@ -195,7 +204,8 @@ impl Cleanser {
             let last = own.chunk_by(|a, b| a.field == b.field).filter_map(|mends| mends.last());
             last.map(|mend| (mend.field as usize, &*mend.new)).collect()
         };
-        let choice = Choice { copies: Copies::Source, chosen: delivered, again: &[], values: &values, bare };
+        let choice =
+            Choice { copies: Copies::Source, chosen: delivered, again: &[], values: &values, bare, entry: &|_| None };
         block.origin.cutter.copy(block, &choice).map_err(|(line, why)| {
             let name = Escaped(&block.origin.name);
             Error::stopped(format!("{name}, line {line}: a repaired value cannot be written as source: {why}"))

@@ -15,6 +15,8 @@ pub struct Scope {
     pub depth: usize,
     pub index: u64,
     pub line: u64,
+    /// False for one of which a reject file holds only a part.
+    pub is_whole: bool,
     /// The running totals before it.
     pub before: Vec<i128>,
     /// What has been stated: the total, the value and its line.
@@ -39,6 +41,9 @@ impl Cleanser {
         (end, by_trailer): (usize, bool),
         findings: &mut Vec<Finding>,
     ) {
+        if !scope.is_whole {
+            return;
+        }
         let (at, policy) =
             (end.saturating_sub(1).max(block.context.len()) as u32, self.policies.of(Kind::ControlTotal));
         let target = match (policy.action, scope.table) {

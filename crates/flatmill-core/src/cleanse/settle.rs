@@ -39,6 +39,10 @@ pub struct Setting {
     pub max_rejects: Option<u64>,
     /// The problem for which an earlier reading discarded the whole input.
     pub condemned: Option<Problem>,
+    /// Whether the input is a reject file that lacks some of its original's records, and so cannot meet its totals.
+    pub is_part: bool,
+    /// The record types whose rows the output has already.
+    pub loaded: Vec<Arc<str>>,
 }
 
 /// Brings a block the ledger from the one before, and takes it on to the next.
@@ -58,7 +62,7 @@ impl Cleanser {
         let mut found = Found { faults: std::mem::take(&mut block.faults), ..Found::default() };
         let cut = self.cut(&mut block, &mut found.faults);
         let mut frame = self.read(&mut block, cut, &setting.headers, &mut found);
-        self.check(&frame, &mut found.faults);
+        self.check(&frame, setting, &mut found.faults);
         if frame.block.role != Role::Records {
             let mut settled = self.edge(&frame, found.faults);
             settled.detail.types = types(frame.block, setting);
@@ -103,13 +107,13 @@ impl Cleanser {
         // A block that an earlier one's failure leaves without a ledger is never delivered.
         let mut ledger = baton.as_ref().and_then(|baton| baton.from.recv().ok()).unwrap_or_default();
         if baton.is_some() {
-            self.reckon(&frame, &sums, &setting.header_lines, &mut ledger, &mut findings);
+            self.reckon(&frame, &sums, setting, &mut ledger, &mut findings);
         }
         findings.extend(self.envelopes(frame.block));
         findings.sort_by_key(|finding| finding.at);
         let mut verdicts = self.judge(frame.block, findings, &joined, setting, &mut ledger);
         if self.has_strays() {
-            self.follow_copies(&frame, &wanted, &mut verdicts, &mut ledger);
+            self.follow_copies(&frame, &wanted, &mut verdicts, &mut ledger, setting);
         }
         if let Some(baton) = baton {
             // Nobody waits behind the last block.
@@ -138,7 +142,7 @@ impl Cleanser {
     }
 
     /// Runs each type's `checks`, and finds the merged records that are one too many.
-    fn check(&self, frame: &Frame<'_>, faults: &mut Vec<Fault>) {
+    fn check(&self, frame: &Frame<'_>, setting: &Setting, faults: &mut Vec<Fault>) {
         for (index, (table, node)) in self.tables.iter().zip(&self.tree.types).enumerate() {
             let fault = |record, cause| Fault { record, field: None, value: None, cause };
             if node.merge && frame.block.role == Role::Records {
@@ -153,9 +157,18 @@ impl Cleanser {
                     }
                 }
             }
+            // A trailer's checks speak for its parent or its file, which a reject file may hold only in part.
+            let closes_whole = |record: u32| match frame.block.ancestors(record).next() {
+                Some(parent) => frame.block.records[parent as usize].standing.is_whole(),
+                None => !setting.is_part,
+            };
             for (test, cause) in &table.checks {
-                let passed = frame.evaluate(On::table(index, test.per_row), test, faults);
-                let (passed, records) = (passed.as_boolean(), frame.records(index, test.per_row));
+                let records = frame.records(index, test.per_row);
+                let active = (node.trailer && setting.is_part)
+                    .then(|| BooleanBuffer::collect_bool(records.len(), |row| closes_whole(records[row])));
+                let passed =
+                    frame.evaluate(On { active: active.as_ref(), ..On::table(index, test.per_row) }, test, faults);
+                let passed = passed.as_boolean();
                 let failed = !passed.values();
                 let failed = failed.set_indices().filter(|&row| passed.is_valid(row));
                 faults.extend(failed.map(|row| fault(records[row], cause.clone())));

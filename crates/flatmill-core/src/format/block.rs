@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::edi::Piece;
-use super::{Cutter, Misfit, Nest};
+use super::{Cutter, Misfit, Nest, Standing};
 use crate::encoding::Encoding;
 use crate::problem::Cause;
 
@@ -50,8 +50,8 @@ pub struct Record {
     pub long: bool,
     /// Its separator was not in the input.
     pub unended: bool,
-    /// It stands in a reject file only as an ancestor, and the run that rejected its children delivered it.
-    pub delivered: bool,
+    /// In a reject file: what the run that wrote that did with it.
+    pub standing: Standing,
     /// In XML, JSON and EDI: how many repetitions it has of its group with `rows = true`.
     pub repetitions: u16,
     pub misfit: Option<Misfit>,
@@ -62,8 +62,8 @@ pub struct Record {
 
 impl Default for Record {
     fn default() -> Record {
-        let (start, end, next, table, long, unended, delivered, repetitions, misfit, line) = Default::default();
-        Record { start, end, next, table, long, unended, delivered, repetitions, misfit, parent: Record::TOP, line }
+        let (start, end, next, table, long, unended, standing, repetitions, misfit, line) = Default::default();
+        Record { start, end, next, table, long, unended, standing, repetitions, misfit, parent: Record::TOP, line }
     }
 }
 
@@ -246,7 +246,7 @@ impl Block {
         self.bytes.len() + size_of_val(&self.records[..]) + self.nest.size() + size_of_val(&self.pieces[..])
     }
 
-    /// What tells a record from others, and is the same in a reject file, where it may have lost children.
+    /// The text by which reasons of format 1 know a parent.
     pub fn identity(&self, index: u32) -> String {
         let record = &self.records[index as usize];
         if self.nest.first_spots.is_empty() {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::sync::Arc;
 
-use super::{Block, Copies, Enclosure, Record, edi};
+use super::{Block, Copies, Enclosure, Entry, Record, edi};
 
 /// What to copy out of a block.
 pub struct Choice<'a> {
@@ -17,12 +17,19 @@ pub struct Choice<'a> {
     pub values: &'a dyn Fn(u32) -> Vec<(usize, &'a str)>,
     /// Whether a piece of EDI input that has no records is chosen.
     pub bare: &'a dyn Fn(&edi::Piece) -> bool,
+    /// What the reasons say of a record that is copied, if anything.
+    pub entry: &'a dyn Fn(u32) -> Option<Entry>,
 }
 
 impl Choice<'_> {
     /// Whether each record is chosen, or above one that is.
     pub fn kept(&self, block: &Block) -> Vec<bool> {
         block.with_ancestors(self.chosen.to_vec())
+    }
+
+    /// The entries of the records that are `kept`.
+    pub fn entries(&self, kept: &[bool]) -> Vec<Entry> {
+        (0..).zip(kept).filter(|(_, kept)| **kept).filter_map(|(record, _)| (self.entry)(record)).collect()
     }
 }
 
@@ -49,16 +56,26 @@ pub struct Piece {
     pub within: Option<Arc<Enclosure>>,
 }
 
+/// An ancestor's line, and how many of an extract's bytes and entries end with it.
+#[derive(Clone, Copy, Default)]
+struct Lent {
+    line: u64,
+    bytes: usize,
+    entries: usize,
+}
+
 #[derive(Default)]
 pub struct Extract {
     pub bytes: Vec<u8>,
     pieces: Vec<Piece>,
+    /// Those of its records, in order. In EDI input each parcel has its own.
+    pub entries: Vec<Entry>,
     /// From EDI input: the chosen messages, among all envelopes.
     pub parcels: Vec<edi::Parcel>,
     /// The ends of long lines, and where in `bytes` each belongs.
     overflows: Vec<(usize, Arc<File>)>,
-    /// The line and the end of each leading ancestor that an earlier block's extract may have held already.
-    lent: Vec<(u64, usize)>,
+    /// The leading ancestors that an earlier block's extract may have held already.
+    lent: Vec<Lent>,
     /// The line of its last record, or 0.
     pub last_line: u64,
     /// How many bytes at its end are a separator that the input lacked.
@@ -83,14 +100,17 @@ impl Extract {
                 }
                 while let Some(&(above, _)) = again.next_if(|&&(_, before)| before == index) {
                     extract.push(block, &block.records[above as usize]);
+                    extract.entries.extend((choice.entry)(above));
                 }
                 let values = (choice.values)(index);
                 let content = (!values.is_empty()).then(|| block.origin.cutter.respell(block, record, &values));
                 extract.push_as(block, record, content.transpose().map_err(|why| (record.line, why))?.as_deref());
                 extract.last_line = record.line;
-                extract
-                    .lent
-                    .extend(((index as usize) < block.context.len()).then_some((record.line, extract.bytes.len())));
+                extract.entries.extend((choice.entry)(index));
+                if (index as usize) < block.context.len() {
+                    let (bytes, entries) = (extract.bytes.len(), extract.entries.len());
+                    extract.lent.push(Lent { line: record.line, bytes, entries });
+                }
             }
             next = index + 1;
         }
@@ -133,9 +153,19 @@ impl Extract {
         &self.bytes[self.bytes.len() - self.added..]
     }
 
+    /// What a file holds already that has the records of the same input up to the line `after`.
+    fn held(&self, after: u64) -> Lent {
+        self.lent.iter().take_while(|lent| lent.line <= after).last().copied().unwrap_or_default()
+    }
+
+    /// The entries of the records that [`Extract::write_to`] writes.
+    pub fn entries_after(&self, after: u64) -> &[Entry] {
+        &self.entries[self.held(after).entries..]
+    }
+
     /// Writes it behind the records of the same input up to the line `after`.
     pub fn write_to(&self, out: &mut impl Write, after: u64) -> io::Result<()> {
-        let start = self.lent.iter().take_while(|(line, _)| *line <= after).last().map_or(0, |(_, end)| *end);
+        let start = self.held(after).bytes;
         let mut done = start;
         for (at, file) in self.overflows.iter().filter(|(at, _)| *at >= start) {
             out.write_all(&self.bytes[done..*at])?;

@@ -4,7 +4,7 @@ use std::io::{self, Seek, Write};
 
 use tempfile::SpooledTempFile;
 
-use super::{Extract, Role};
+use super::{Entry, Extract, Role};
 
 /// Header and footer lines wait in memory up to this size, and then on disk.
 const IN_MEMORY: usize = 1 << 20;
@@ -37,6 +37,11 @@ pub trait Joiner: Send {
         Ok(())
     }
 
+    /// The entries of the records that were just written for `extract`.
+    fn entries(&mut self, extract: &Extract) -> Vec<Entry> {
+        extract.entries.clone()
+    }
+
     /// Completes the file, also after a stop in the middle of an input. What is written next starts a new one.
     fn close(&mut self, out: &mut dyn Write) -> io::Result<()>;
 }
@@ -49,6 +54,7 @@ pub struct LineJoiner {
     /// The separator that the last line written still lacks.
     owed: Vec<u8>,
     last_line: u64,
+    entries: Vec<Entry>,
     /// Whether the file has records, and whether it has some of the input now being read.
     started: bool,
     has_own: bool,
@@ -87,7 +93,16 @@ fn append(extract: &Extract, after: u64, mut out: &mut dyn Write, owed: &mut Vec
 impl LineJoiner {
     pub fn new(copies: Copies) -> LineJoiner {
         let (header, footer) = (Spool::new(), Spool::new());
-        LineJoiner { copies, header, footer, owed: Vec::new(), last_line: 0, started: false, has_own: false }
+        LineJoiner {
+            copies,
+            header,
+            footer,
+            owed: Vec::new(),
+            last_line: 0,
+            entries: Vec::new(),
+            started: false,
+            has_own: false,
+        }
     }
 
     fn start(&mut self, out: &mut dyn Write) -> io::Result<()> {
@@ -116,8 +131,13 @@ impl Joiner for LineJoiner {
     fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<()> {
         self.start(out)?;
         append(extract, self.last_line, out, &mut self.owed)?;
+        self.entries.extend(extract.entries_after(self.last_line));
         (self.has_own, self.last_line) = (true, self.last_line.max(extract.last_line));
         Ok(())
+    }
+
+    fn entries(&mut self, _extract: &Extract) -> Vec<Entry> {
+        std::mem::take(&mut self.entries)
     }
 
     fn close(&mut self, out: &mut dyn Write) -> io::Result<()> {

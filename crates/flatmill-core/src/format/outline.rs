@@ -1,19 +1,15 @@
 //! Gives each record its type and parent, and regroups blocks so that none ends inside a document.
 
-use std::collections::HashMap;
 use std::io::Read;
 use std::sync::Arc;
 
 use super::choice::{choose, unknown};
 use super::edi::{BODY, Loops, Piece};
 use super::lines::HELD_LIMIT;
-use super::{Block, Fault, Framer, Record, Role, Tree};
+use super::{Block, Fault, Framer, Record, Role, Standing, Standings, Tree};
 use crate::error::{Error, Result};
 use crate::problem::show::{Escaped, first_chars};
 use crate::problem::{Cause, Kind};
-
-/// The texts of records that an earlier run delivered, and how many of each.
-pub type Delivered = HashMap<String, u64>;
 
 /// What helps if a document passes [`HELD_LIMIT`].
 pub const SMALLER_DOCUMENT: &str = "choose a smaller `document`, or \"file\"";
@@ -25,7 +21,10 @@ pub struct Outliner {
     flat: bool,
     /// Whether an ending block must be told from the others.
     marks_last: bool,
-    delivered: Delivered,
+    /// In a reject file: the records that are not plain rejects.
+    pub standings: Standings,
+    /// Whether records may follow the file's trailer, as they do in a reject file with parts of several inputs.
+    pub open_ended: bool,
     count: u64,
     /// The records whose document may go on.
     held: Option<Block>,
@@ -41,7 +40,7 @@ pub struct Outliner {
 }
 
 impl Outliner {
-    pub fn new(framer: Box<dyn Framer>, tree: Arc<Tree>, marks_last: bool, delivered: Delivered) -> Outliner {
+    pub fn new(framer: Box<dyn Framer>, tree: Arc<Tree>, marks_last: bool) -> Outliner {
         let flat = matches!(&tree.types[..], [only] if !tree.outlined && !only.has_when && !only.trailer && only.key.is_empty());
         Outliner {
             taken: vec![false; tree.types.len()],
@@ -49,7 +48,8 @@ impl Outliner {
             tree,
             flat,
             marks_last,
-            delivered,
+            standings: Standings::default(),
+            open_ended: false,
             count: 0,
             held: None,
             after: None,
@@ -162,12 +162,7 @@ impl Outliner {
                     if !tree.types[table].trailer {
                         self.open.push(from as u32 + index);
                     } else if self.open.pop().is_none() {
-                        self.past_trailer = !tree.open_ended;
-                    }
-                    if !self.delivered.is_empty()
-                        && let Some(count @ 1..) = self.delivered.get_mut(&block.text(&record))
-                    {
-                        (*count, record.delivered) = (*count - 1, true);
+                        self.past_trailer = !self.open_ended;
                     }
                 }
                 Err(nearest) => {
@@ -212,13 +207,11 @@ impl Framer for Outliner {
         if let Some(block) = block.as_mut().filter(|_| self.tree.outlined) {
             (block.first_index, self.count) = (self.count + 1, self.count + block.records.len() as u64);
             block.nest.len = block.bytes.len();
-            let known = if self.delivered.is_empty() { 0 } else { block.records.len() };
-            for index in 0..known {
-                if self.tree.node(&block.records[index]).is_some_and(|node| node.has_children)
-                    && let Some(count @ 1..) = self.delivered.get_mut(&block.identity(index as u32))
-                {
-                    (*count, block.records[index].delivered) = (*count - 1, true);
-                }
+        }
+        if let Some(block) = block.as_mut().filter(|block| block.role == Role::Records && !self.standings.is_empty()) {
+            for record in 0..block.records.len() {
+                let found = self.standings.binary_search_by_key(&block.index(record as u32), |&(index, _)| index);
+                block.records[record].standing = found.map_or(Standing::default(), |at| self.standings[at].1);
             }
         }
         Ok(block)

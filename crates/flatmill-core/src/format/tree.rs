@@ -12,8 +12,6 @@ pub struct Tree {
     pub outlined: bool,
     /// Set if records are segments, which stand in envelopes and need not have a type.
     pub standard: Option<Standard>,
-    /// Whether records may follow the file's trailer, as they do in a reject file.
-    pub open_ended: bool,
     /// Whether ignored lines are kept, for an output of the source itself.
     pub keeps_skipped: bool,
 }

@@ -58,9 +58,6 @@ pub struct Job {
     pub rejects: Rejects,
     /// Where clean records go, and in what format.
     pub output: Output,
-    /// No key: set by `run --resubmit`, which skips pre-processing, totals and trailer checks.
-    #[serde(skip)]
-    pub resubmit: bool,
     /// No key: set where the input is one part of a file.
     #[serde(skip)]
     pub whole: Option<Whole>,

@@ -6,6 +6,7 @@ use crate::problem::show::{Escaped, suggestion};
 pub enum Piece<T> {
     Text(T),
     Input,
+    Folder,
     Record,
     Timestamp,
 }
@@ -19,11 +20,12 @@ pub fn pieces(mut rest: &str) -> Result<Vec<Piece<&str>>, String> {
         let (piece, after) = match (after.strip_prefix('{'), word) {
             (Some(after), _) => (Piece::Text("{"), after),
             (_, Some(("input", after))) => (Piece::Input, after),
+            (_, Some(("folder", after))) => (Piece::Folder, after),
             (_, Some(("record", after))) => (Piece::Record, after),
             (_, Some(("timestamp", after))) => (Piece::Timestamp, after),
             (_, Some((word, _))) => {
-                let nearest = suggestion(word, ["input", "record", "timestamp"]);
-                let known = "a path may hold {input}, {record} and {timestamp}, and {{ for a brace";
+                let nearest = suggestion(word, ["input", "folder", "record", "timestamp"]);
+                let known = "a path may hold {input}, {folder}, {record} and {timestamp}, and {{ for a brace";
                 return Err(format!("unknown {{{}}}: {known}{nearest}", Escaped(word)));
             }
             (_, None) => {

@@ -34,7 +34,7 @@ pub fn check(job: &Job) -> Checked<()> {
     }
 }
 
-/// Sets `to_run`, unless the input is a reject file.
+/// Also sets `to_run`.
 pub fn format(job: &Job, lines: Lines, shapes: &[Shape<'_>], to_run: &mut Option<Query>) -> Checked<Box<dyn Format>> {
     let mut query = Query { sql: job.input.query.clone().unwrap_or_default(), wanted: Vec::new() };
     let (mut layouts, mut taken) = (Vec::new(), HashSet::new());
@@ -55,7 +55,7 @@ pub fn format(job: &Job, lines: Lines, shapes: &[Shape<'_>], to_run: &mut Option
         layouts.push(Layout { fields: json::fields(shape), keys, when: when.collect::<Checked<_>>()? });
     }
     let keys = query.wanted.iter().map(|(_, key)| key.clone().into_bytes()).zip(0..).collect();
-    *to_run = (!job.resubmit).then_some(query);
+    *to_run = Some(query);
     Ok(Box::new(Arc::new(Rows { lines, keys, layouts })))
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Mode;
 use super::fixed;
 use super::shape::{Flat, Level, Shape};
 use crate::format::edi::{BODY, Edi, Layout, MESSAGE, Place, Read, Standard, Tag, Test};
@@ -24,7 +25,7 @@ pub fn standard(job: &Job) -> Option<Standard> {
 }
 
 /// Marks the types of `tree` that are envelopes.
-pub fn format(job: &Job, lines: &Lines, tree: &mut Tree, shapes: &[Shape<'_>]) -> Checked<Box<dyn Format>> {
+pub fn format(job: &Job, mode: Mode, lines: &Lines, tree: &mut Tree, shapes: &[Shape<'_>]) -> Checked<Box<dyn Format>> {
     let (standard, at) = (standard(job).expect("the format is EDI"), |index| At::table("record").item(index));
     let messages = job.input.message.as_ref().map(|messages| messages.to_vec());
     if messages.as_ref().is_some_and(|all| all.is_empty() || all.iter().any(|one| one.trim().is_empty())) {
@@ -93,7 +94,7 @@ pub fn format(job: &Job, lines: &Lines, tree: &mut Tree, shapes: &[Shape<'_>]) -
         tags,
         needed,
         of_messages: (0..own.len()).filter(|&index| is_message(index) && has_output(index)).collect(),
-        resubmit: job.resubmit,
+        resubmit: mode == Mode::Resubmit,
         layouts,
     })))
 }

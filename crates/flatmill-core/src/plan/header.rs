@@ -7,7 +7,7 @@ use super::bind::{Binder, Site};
 use super::input::FOOTER_LIMIT;
 use super::names::HeaderField;
 use super::shape::{Around, Shape};
-use super::{fixed, table, tree};
+use super::{Mode, fixed, table, tree};
 use crate::cleanse::{Cleanser, Picker, Picks, Source, Step, Table};
 use crate::format::fixed::Fixed;
 use crate::format::lines::Lines;
@@ -16,15 +16,15 @@ use crate::job::{Action, At, Checked, Job};
 use crate::problem::show::Quoted;
 use crate::value::Type;
 
-/// Whether this is a resubmission, whose input lacks the line.
+/// Whether a reject file lacks the line.
 fn is_lost(job: &Job, line: i64) -> bool {
     let carried =
         if line > 0 { job.input.header_lines.unwrap_or(0) } else { job.input.footer_lines.unwrap_or(0).into() };
-    job.resubmit && !job.record.is_empty() && (line.unsigned_abs() > carried || job.rejects.context == Some(false))
+    !job.record.is_empty() && (line.unsigned_abs() > carried || job.rejects.context == Some(false))
 }
 
 /// `None` for a job with nothing to pick.
-pub fn picker(job: &Job, lines: &Lines) -> Checked<Option<(Picker, Vec<HeaderField>)>> {
+pub fn picker(job: &Job, mode: Mode, lines: &Lines) -> Checked<Option<(Picker, Vec<HeaderField>)>> {
     if job.header.is_empty() && job.input.filter.is_none() {
         return Ok(None);
     }
@@ -47,13 +47,7 @@ pub fn picker(job: &Job, lines: &Lines) -> Checked<Option<(Picker, Vec<HeaderFie
             .key("line")
             .refuse(format!("a `line` counts back at most {FOOTER_LIMIT} lines, which is the limit"));
     }
-    let tree = Arc::new(Tree {
-        types: vec![Node::default()],
-        outlined: false,
-        standard: None,
-        open_ended: false,
-        keeps_skipped: false,
-    });
+    let tree = Arc::new(Tree { types: vec![Node::default()], outlined: false, standard: None, keeps_skipped: false });
     let shapes = [shape];
     let (flats, mut binder) = (&shapes[0].flats, Binder::new(job, &tree, &shapes, None)?);
     let filter = job
@@ -61,9 +55,10 @@ pub fn picker(job: &Job, lines: &Lines) -> Checked<Option<(Picker, Vec<HeaderFie
         .filter
         .as_ref()
         .map(|text| binder.test(Site { table: 0, levels: &[], at: &At::table("input") }, "filter", text));
-    let filter = filter.transpose()?.filter(|_| !job.resubmit);
+    let filter = filter.transpose()?.filter(|_| mode == Mode::First);
 
-    let mut lost: Vec<_> = flats.iter().map(|flat| flat.line.is_some_and(|line| is_lost(job, line))).collect();
+    let mut lost: Vec<_> =
+        flats.iter().map(|flat| flat.line.is_some_and(|line| mode == Mode::Resubmit && is_lost(job, line))).collect();
     for step in &binder.steps {
         let &Step::Field(_, index) = step else { continue };
         let field = binder.field(0, index);

@@ -30,10 +30,9 @@ fn bounded(key: &'static str, value: u32, least: u32, most: u32) -> Checked<u32>
     }
 }
 
-/// A reject file has none.
 pub fn margins(job: &Job) -> Checked<Margins> {
     let footer = bounded("footer_bytes", job.input.footer_bytes.unwrap_or(0), 0, LINE_LIMIT)? as usize;
-    Ok(if job.resubmit { Margins::default() } else { Margins { header: job.input.header_bytes.unwrap_or(0), footer } })
+    Ok(Margins { header: job.input.header_bytes.unwrap_or(0), footer })
 }
 
 fn descriptor(job: &Job, at: &At) -> Checked<Descriptor> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Mode;
 use super::paths::paths;
 use super::shape::{Flat, Shape};
 use crate::encoding::Encoding;
@@ -10,11 +11,23 @@ use crate::format::{Format, Paths, Tree};
 use crate::job::{Checked, Job};
 use crate::value::{Syntax, Type};
 
-pub fn format(job: &Job, encoding: Encoding, tree: &Tree, shapes: &[Shape<'_>]) -> Checked<Box<dyn Format>> {
+pub fn format(
+    job: &Job,
+    mode: Mode,
+    encoding: Encoding,
+    tree: &Tree,
+    shapes: &[Shape<'_>],
+) -> Checked<Box<dyn Format>> {
     let paths = paths(job, tree, shapes, |key, _| Ok(key.into()))?;
     let mut fields: Vec<_> = shapes.iter().map(fields).collect();
     find_ways(&paths, 0, &mut Vec::new(), &mut fields);
-    Ok(Box::new(Arc::new(Json { encoding, paths, fields, keeps_all: job.output.is_source(), resubmit: job.resubmit })))
+    Ok(Box::new(Arc::new(Json {
+        encoding,
+        paths,
+        fields,
+        keeps_all: job.output.is_source(),
+        resubmit: mode == Mode::Resubmit,
+    })))
 }
 
 /// A record type's fields, as yet without their ways.

@@ -41,14 +41,25 @@ use crate::error::Result;
 use crate::format::Format;
 use crate::format::lines::Lines;
 use crate::job::{At, Checked, Job, Source};
-use crate::preprocess::Rules;
+use crate::preprocess::{Margins, Rules};
 use crate::problem::show::Quoted;
 use crate::sink::{OutputTable, Report};
 use crate::value::{Pattern, Reach};
 
+/// What kind of input a run reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// An input as its sender wrote it.
+    #[default]
+    First,
+    /// A corrected reject file, whose records have been pre-processed already.
+    Resubmit,
+}
+
 /// The checked, immutable job.
 pub struct Plan {
     pub job: Job,
+    pub mode: Mode,
     pub preprocess: Rules,
     pub picker: Option<Picker>,
     /// The header fields that records use.
@@ -69,7 +80,12 @@ pub struct Plan {
 impl Plan {
     /// `job` is what `source` says, less any changes that the caller made.
     pub fn new(source: &Source, job: Job) -> Result<Plan> {
-        build(job).map_err(|refusal| source.refuse(refusal))
+        Plan::in_mode(source, job, Mode::First)
+    }
+
+    /// For any other mode than the first, `job` must be one that `new` accepts.
+    pub fn in_mode(source: &Source, job: Job, mode: Mode) -> Result<Plan> {
+        build(job, mode).map_err(|refusal| source.refuse(refusal))
     }
 
     /// The verdict that only a run which has read all its inputs can have.
@@ -78,7 +94,7 @@ impl Plan {
     }
 }
 
-pub fn build(job: Job) -> Checked<Plan> {
+pub fn build(job: Job, mode: Mode) -> Checked<Plan> {
     if let Some(version) = job.version.filter(|&version| version != 1) {
         return At::table("version").refuse(format!("this flatmill reads jobs of `version` 1, not {version}"));
     }
@@ -90,16 +106,17 @@ pub fn build(job: Job) -> Checked<Plan> {
     let mut lines = input::lines(&job)?;
     let mut preprocess = preprocess::rules(&job, &lines)?;
     lines.ends = preprocess.ends_after(lines.ends);
-    if job.resubmit {
-        preprocess = preprocess.first(0);
+    if mode == Mode::Resubmit {
+        preprocess = Rules { margins: Margins::default(), ..preprocess.first(0) };
+        lines.first_offset = 0;
     }
     reader::check_defaults(&job.defaults)?;
     output::check(&job)?;
     let max_rejects = job.cleanse.max_rejects.as_ref().map(|text| text.parse()).transpose();
     let max_rejects = max_rejects.map_err(|why: String| At::table("cleanse").key("max_rejects").refusal(why))?;
-    let (picker, headers) = header::picker(&job, &lines)?.unzip();
+    let (picker, headers) = header::picker(&job, mode, &lines)?.unzip();
     let records::Records { format, query, cleanser, used_headers } =
-        records::build(&job, lines.clone(), picker.as_ref(), &headers.unwrap_or_default())?;
+        records::build(&job, mode, lines.clone(), picker.as_ref(), &headers.unwrap_or_default())?;
     let split = (lines.can_split() && split::is_by_line(&job, &preprocess, &cleanser)).then_some(lines);
 
     let tables = picker.iter().map(|picker| &picker.cleanser).chain([&cleanser]).flat_map(|cleanser| &cleanser.tables);
@@ -112,7 +129,20 @@ pub fn build(job: Job) -> Checked<Plan> {
         return At::table("record").item(0).key("fields").refuse("the job has no `fields` to output");
     }
     let holds_back = max_rejects.is_some() || cleanser.stops_late() || cleanser.judges_files();
-    Ok(Plan { job, preprocess, picker, used_headers, format, query, cleanser, max_rejects, outputs, holds_back, split })
+    Ok(Plan {
+        job,
+        mode,
+        preprocess,
+        picker,
+        used_headers,
+        format,
+        query,
+        cleanser,
+        max_rejects,
+        outputs,
+        holds_back,
+        split,
+    })
 }
 
 /// The one character of a key's text.

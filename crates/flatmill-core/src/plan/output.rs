@@ -1,7 +1,7 @@
 //! Checks `[output]`, and the other keys that say where things go.
 
 use super::one_char;
-use crate::job::{At, Checked, Job, Output, OutputFormat, Piece, Record, pieces};
+use crate::job::{At, Checked, Job, Mode, Output, OutputFormat, Piece, Record, pieces};
 use crate::problem::show::{Quoted, suggestion};
 use crate::sink::text::{TextFormat, TextOptions};
 use crate::url::{self, Parts};
@@ -17,8 +17,16 @@ pub fn check(job: &Job) -> Checked<()> {
     words(&job.rejects.to, &At::table("rejects").key("to"))?;
     job.input.path.iter().try_for_each(|path| check_escapes(path, &At::table("input").key("path")))?;
     let move_to = At::table("input").key("move_to");
-    if words(&job.input.move_to, &move_to)?.iter().any(|piece| matches!(piece, Piece::Input | Piece::Record)) {
-        return move_to.refuse("`move_to` is one folder: it may hold {timestamp}, but not {input} or {record}");
+    if words(&job.input.move_to, &move_to)?
+        .iter()
+        .any(|piece| matches!(piece, Piece::Input | Piece::Folder | Piece::Record))
+    {
+        return move_to
+            .refuse("`move_to` is one folder: it may hold {timestamp}, but not {input}, {folder} or {record}");
+    }
+    if job.input.once && output.mode == Some(Mode::Replace) {
+        let why = "a run that skips its input would empty the table";
+        return at.key("mode").refuse(format!("`once` cannot be combined with `mode = \"replace\"`: {why}"));
     }
     if output.table.as_deref() == Some("") {
         return at.key("table").refuse("`table` is empty");
@@ -52,6 +60,7 @@ fn words(written: &Option<String>, at: &At) -> Checked<Vec<Piece<()>>> {
     let words = pieces(path).map_err(|why| at.refusal(why))?.into_iter().filter_map(|piece| match piece {
         Piece::Text(_) => None,
         Piece::Input => Some(Piece::Input),
+        Piece::Folder => Some(Piece::Folder),
         Piece::Record => Some(Piece::Record),
         Piece::Timestamp => Some(Piece::Timestamp),
     });

@@ -92,13 +92,7 @@ pub fn tree(job: &Job) -> Checked<Tree> {
         let below = |node: &Node| node.parents.iter().map(|&parent| depths[usize::from(parent)] + 1).max().unwrap_or(0);
         depths = types.iter().map(below).collect();
     }
-    let mut tree = Tree {
-        types,
-        outlined,
-        standard,
-        open_ended: job.resubmit,
-        keeps_skipped: job.output.is_source() && standard.is_none(),
-    };
+    let mut tree = Tree { types, outlined, standard, keeps_skipped: job.output.is_source() && standard.is_none() };
     if let Some(deep) = depths.iter().position(|&depth| depth > NESTING_LIMIT) {
         let looped = (0..depths.len()).find(|&table| tree.is_under(table as u16, table as u16));
         let why = if looped.is_some() { "is its own ancestor" } else { "nests deeper than 128, which is the limit" };

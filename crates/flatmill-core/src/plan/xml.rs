@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Mode;
 use super::paths::{paths, written};
 use super::shape::{Flat, Shape};
 use crate::format::lines::Lines;
@@ -10,7 +11,7 @@ use crate::format::{Format, Tree};
 use crate::job::{At, Checked, Field, Job};
 use crate::value::Type;
 
-pub fn format(job: &Job, lines: &Lines, tree: &Tree, shapes: &[Shape<'_>]) -> Checked<Box<dyn Format>> {
+pub fn format(job: &Job, mode: Mode, lines: &Lines, tree: &Tree, shapes: &[Shape<'_>]) -> Checked<Box<dyn Format>> {
     let paths = paths(job, tree, shapes, name)?;
     if let Some(table) = paths.branches[0].record {
         let at = At::table("record").item(table.into()).key("path");
@@ -21,9 +22,9 @@ pub fn format(job: &Job, lines: &Lines, tree: &Tree, shapes: &[Shape<'_>]) -> Ch
         paths,
         places,
         stated: job.input.encoding.as_ref().map(|_| lines.measure.encoding),
-        has_rules: !job.preprocess.rules.is_empty() && job.preprocess.enabled != Some(false) && !job.resubmit,
+        has_rules: !job.preprocess.rules.is_empty() && job.preprocess.enabled != Some(false) && mode == Mode::First,
         keeps_all: job.output.is_source(),
-        resubmit: job.resubmit,
+        resubmit: mode == Mode::Resubmit,
     })))
 }
 

@@ -46,6 +46,8 @@ pub enum Kind {
     TooLong,
     /// A value breaks `one_of`, `pattern`, `min` or `max`, or a record fails a check.
     NotAllowed,
+    /// Under `document = "file"`: the input cannot be divided into records.
+    UnreadableFile,
 }
 
 impl Kind {
@@ -70,6 +72,7 @@ impl Kind {
             Kind::TooShort => "too_short",
             Kind::TooLong => "too_long",
             Kind::NotAllowed => "not_allowed",
+            Kind::UnreadableFile => "unreadable_file",
         }
     }
 }
@@ -135,6 +138,23 @@ impl Excerpt {
 }
 
 impl Problem {
+    /// The problem of an input that has no records to speak of. `why` is the stop that reading it gave.
+    #[doc(hidden)]
+    pub fn unreadable(file: &str, why: &str) -> Problem {
+        Problem {
+            file: file.into(),
+            line: 1,
+            offset: None,
+            record: None,
+            field: None,
+            value: None,
+            cause: Cause::Said(Kind::UnreadableFile, why.into()),
+            usual_length: None,
+            logged: true,
+            excerpt: None,
+        }
+    }
+
     /// What kind of problem it is.
     pub fn kind(&self) -> Kind {
         self.cause.kind()
@@ -178,6 +198,9 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Cause::Said(Kind::UnreadableFile, why) = &self.cause {
+            return f.write_str(why);
+        }
         write!(f, "{}, line {}", show::Escaped(&self.file), self.line)?;
         if let Some(offset) = self.offset {
             write!(f, " at byte offset {offset}")?;

@@ -1,4 +1,4 @@
-//! Reads one input: its headers, then its verdict as a whole where that is needed, then its records.
+//! Reads one input: its headers, then what must be known of it as a whole, then its records.
 
 mod pass;
 mod pick;
@@ -11,20 +11,22 @@ use std::sync::Arc;
 use pass::Pass;
 use rewind::Rewind;
 
-use crate::cleanse::Setting;
-use crate::error::{Error, Result};
-use crate::format::fixed::OddLines;
-use crate::format::{BlockSize, Delivered};
-use crate::plan::{MaxRejects, Plan};
+use crate::cleanse::{Document, Setting};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::{BlockSize, Framer, Outliner, Standings};
+use crate::plan::{MaxRejects, Mode, Plan};
 use crate::pool::Pool;
 use crate::preprocess::Prepared;
 use crate::problem::show::Escaped;
+use crate::resubmit::{Earlier, Placing};
 use crate::sink::{Render, Reshape, Settled};
 
 /// Small enough that a block, its columns and its text stay in a core's own cache.
 const BLOCK_BYTES: usize = 256 << 10;
 /// A bound on a block of very short lines, whose columns and problems would dwarf its bytes.
 const BLOCK_RECORDS: usize = 8 << 10;
+/// A bound on a block of very narrow fields, whose columns and problems would dwarf its bytes.
+const BLOCK_CELLS: usize = 128 << 10;
 
 #[derive(Clone)]
 pub struct Options {
@@ -37,10 +39,10 @@ pub struct Options {
     pub repairs: bool,
     /// How many records the run has discarded before this input.
     pub discarded: u64,
-    /// For a reject file: the ancestors in it that were delivered already.
-    pub delivered: Delivered,
-    /// For a reject file: the lines in it that were rejected for their length.
-    pub odd_lines: OddLines,
+    /// For a reject file: what its reasons say.
+    pub earlier: Arc<Earlier>,
+    /// The record types whose rows from this input the output has already.
+    pub loaded: Vec<Arc<str>>,
     /// Whether results say where they came from, and each record's first problems carry its line.
     pub detailed: bool,
     /// Whether the input is only a file's start, and fails where that ends. Nothing then waits for the file's end.
@@ -51,7 +53,7 @@ pub struct Options {
 
 impl Options {
     pub fn new(pool: Pool) -> Options {
-        let (render, reshape, excerpts, repairs, discarded, delivered, detailed, partial) = Default::default();
+        let (render, reshape, excerpts, repairs, discarded, earlier, detailed, partial) = Default::default();
         Options {
             pool,
             render,
@@ -59,8 +61,8 @@ impl Options {
             excerpts,
             repairs,
             discarded,
-            delivered,
-            odd_lines: OddLines::new(),
+            earlier,
+            loaded: Vec::new(),
             detailed,
             partial,
             block_bytes: BLOCK_BYTES,
@@ -77,15 +79,19 @@ pub struct Reading<R> {
     name: Arc<str>,
     pub options: Options,
     setting: Setting,
+    standings: Standings,
     stage: Stage<R>,
 }
 
 enum Stage<R> {
     Headers(Rewind<R>),
     Picked(Rewind<R>),
+    Placed(Rewind<R>),
     /// A first pass, which delivers nothing and only finds whether the whole input is discarded.
     Judging(Box<Prepared<Rewind<R>>>, Box<Pass>),
     Reading(Box<Prepared<Rewind<R>>>, Box<Pass>),
+    /// It cannot be divided into records, and is to be rejected as it is.
+    Unreadable(Rewind<R>),
     Done,
 }
 
@@ -96,6 +102,7 @@ impl<R: Read> Reading<R> {
             name: name.into(),
             options,
             setting: Setting::default(),
+            standings: Standings::default(),
             stage: Stage::Headers(Rewind::new(input)),
         }
     }
@@ -108,23 +115,66 @@ impl<R: Read> Reading<R> {
         self
     }
 
+    /// After a failure under `document = "file"` that came before any record: the whole input once more.
+    pub fn into_unreadable(self) -> Option<impl Read> {
+        let Stage::Unreadable(mut input) = self.stage else { return None };
+        input.restart(false).ok()?;
+        Some(input)
+    }
+
+    /// Notes that `input` failed before any of its records was given.
+    fn fail_early(&mut self, input: Rewind<R>, failure: Error) -> Error {
+        let is_document = self.plan.cleanser.document == Document::File && self.plan.query.is_none();
+        if is_document && self.plan.mode == Mode::First && failure.kind == ErrorKind::Stopped {
+            self.stage = Stage::Unreadable(input);
+        }
+        failure
+    }
+
+    fn is_part(&self) -> bool {
+        self.plan.mode == Mode::Resubmit && !self.options.earlier.is_whole
+    }
+
+    fn outliner(&self) -> Outliner {
+        let cleanser = &self.plan.cleanser;
+        let columns = cleanser.tables.iter().map(|table| table.fields.len()).max().unwrap_or(0);
+        let records = (BLOCK_CELLS / columns.max(1)).max(32).min(self.options.block_records);
+        let mut framer =
+            self.plan.format.framer(self.name.clone(), BlockSize { bytes: self.options.block_bytes, records });
+        framer.recall(&self.options.earlier.odd_lines);
+        let mut outliner = Outliner::new(framer, cleanser.tree.clone(), cleanser.reckons());
+        outliner.standings = self.standings.clone();
+        outliner.open_ended = self.is_part();
+        outliner
+    }
+
+    /// Finds the records of a reject file that were delivered already. It may give a warning.
+    fn place(&mut self, input: &mut Rewind<R>) -> Result<Option<Settled>> {
+        let is_in_question = self.is_part();
+        let placing = Placing::new(&self.plan.cleanser, &self.options.earlier.records);
+        let Some(mut placing) = placing.filter(|_| is_in_question) else { return Ok(None) };
+        input.restart(true).map_err(Error::spooling)?;
+        let mut text = self.plan.preprocess.for_reading().apply(input);
+        let (mut outliner, mut origin) = (self.outliner(), None);
+        while let Some(block) = outliner.next(&mut text)? {
+            placing.add(&block);
+            origin = Some(block.origin);
+        }
+        let (standings, warning) = placing.finish(&self.name)?;
+        self.standings = standings;
+        Ok(origin.zip(warning).map(|(origin, warning)| Settled { warnings: vec![warning], ..Settled::new(origin) }))
+    }
+
     fn begin(&self, mut input: Rewind<R>, judging: bool) -> Result<Stage<R>> {
         input.restart(judging).map_err(Error::spooling)?;
-        let Options { excerpts, repairs, detailed, discarded, block_bytes, block_records, .. } = self.options;
+        let Options { excerpts, repairs, detailed, discarded, .. } = self.options;
         let max_rejects = match self.plan.max_rejects {
             Some(MaxRejects::Count(most)) if !judging => Some(most),
             _ => None,
         };
-        let setting = Setting { excerpts, repairs, detailed, max_rejects, ..self.setting.clone() };
-        let mut pass = Pass::new(
-            self.plan.clone(),
-            self.name.clone(),
-            BlockSize { bytes: block_bytes, records: block_records },
-            setting,
-            discarded,
-            self.options.delivered.clone(),
-            &self.options.odd_lines,
-        );
+        let (is_part, loaded) = (self.is_part(), self.options.loaded.clone());
+        let setting = Setting { excerpts, repairs, detailed, max_rejects, is_part, loaded, ..self.setting.clone() };
+        let mut pass = Pass::new(self.plan.clone(), setting, discarded, self.outliner());
         pass.reshape = self.options.reshape.clone().filter(|_| !judging);
         let (input, pass) = (Box::new(self.plan.preprocess.for_reading().apply(input)), Box::new(pass));
         Ok(if judging { Stage::Judging(input, pass) } else { Stage::Reading(input, pass) })
@@ -139,7 +189,11 @@ impl<R: Read> Reading<R> {
                     self.stage = Stage::Picked(input);
                     return Ok(None);
                 };
-                let mut picked = pick::pick(picker, &self.plan.preprocess, &self.name, &mut input, &self.options)?;
+                let mut picked = match pick::pick(picker, &self.plan.preprocess, &self.name, &mut input, &self.options)
+                {
+                    Ok(picked) => picked,
+                    Err(failure) => return Err(self.fail_early(input, failure)),
+                };
                 if picked.wanted {
                     (self.setting.headers, self.setting.header_lines, self.stage) =
                         (picked.columns, picked.lines, Stage::Picked(input));
@@ -148,22 +202,27 @@ impl<R: Read> Reading<R> {
                 picked.settled.render(render);
                 return Ok(Some(picked.settled));
             }
-            Stage::Picked(input) => self.stage = self.begin(input, self.plan.cleanser.judges_files())?,
-            Stage::Judging(mut input, mut pass) => match pass
-                .next(&mut input, pool, None)
-                .filter(|next| next.is_ok() || !self.options.partial)
-                .transpose()?
-            {
-                Some(settled) if settled.condemns.is_none() && settled.stop.is_none() => {
-                    self.stage = Stage::Judging(input, pass);
-                    // Lets the caller cancel.
-                    return Ok(Some(Settled::new(settled.origin)));
+            Stage::Picked(mut input) => {
+                let warning = self.place(&mut input)?;
+                self.stage = Stage::Placed(input);
+                return Ok(warning);
+            }
+            Stage::Placed(input) => self.stage = self.begin(input, self.plan.cleanser.judges_files())?,
+            Stage::Judging(mut input, mut pass) => {
+                match pass.next(&mut input, pool, None).filter(|next| next.is_ok() || !self.options.partial).transpose()
+                {
+                    Err(failure) => return Err(self.fail_early(input.into_inner(), failure)),
+                    Ok(Some(settled)) if settled.condemns.is_none() && settled.stop.is_none() => {
+                        self.stage = Stage::Judging(input, pass);
+                        // Lets the caller cancel.
+                        return Ok(Some(Settled::new(settled.origin)));
+                    }
+                    Ok(last) => {
+                        self.setting.condemned = last.and_then(|settled| settled.condemns);
+                        self.stage = self.begin(input.into_inner(), false)?;
+                    }
                 }
-                last => {
-                    self.setting.condemned = last.and_then(|settled| settled.condemns);
-                    self.stage = self.begin(input.into_inner(), false)?;
-                }
-            },
+            }
             Stage::Reading(mut input, mut pass) => {
                 let settled = pass.next(&mut input, pool, render).transpose()?;
                 if settled.as_ref().is_some_and(|settled| settled.condemns.is_some()) {
@@ -174,7 +233,7 @@ impl<R: Read> Reading<R> {
                 }
                 return Ok(settled);
             }
-            Stage::Done => {}
+            Stage::Unreadable(_) | Stage::Done => {}
         }
         Ok(None)
     }
@@ -184,7 +243,7 @@ impl<R: Read> Iterator for Reading<R> {
     type Item = Result<Settled>;
 
     fn next(&mut self) -> Option<Result<Settled>> {
-        while !matches!(self.stage, Stage::Done) {
+        while !matches!(self.stage, Stage::Done | Stage::Unreadable(_)) {
             if let Some(result) = self.step().transpose() {
                 return Some(result);
             }

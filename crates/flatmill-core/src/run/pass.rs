@@ -7,15 +7,12 @@ use std::sync::mpsc::{Receiver, channel};
 
 use crate::cleanse::{Baton, Ledger, Setting};
 use crate::error::{Error, Result};
-use crate::format::fixed::OddLines;
-use crate::format::{Block, BlockSize, Delivered, Framer, Origin, Outliner, Role};
+use crate::format::{Block, Framer, Origin, Outliner, Role};
 use crate::plan::Plan;
 use crate::pool::{Pool, Task};
 use crate::sink::{Render, Reshape, Settled};
 use crate::value::column::value_at;
 
-/// A bound on a block of very narrow fields, whose columns and problems would dwarf its bytes.
-const BLOCK_CELLS: usize = 128 << 10;
 /// No more blocks are started while this many input bytes are being settled.
 const BYTES_IN_FLIGHT: usize = 32 << 20;
 
@@ -35,27 +32,15 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn new(
-        plan: Arc<Plan>,
-        name: Arc<str>,
-        size: BlockSize,
-        setting: Setting,
-        discarded: u64,
-        delivered: Delivered,
-        odd_lines: &OddLines,
-    ) -> Pass {
+    pub fn new(plan: Arc<Plan>, setting: Setting, discarded: u64, outliner: Outliner) -> Pass {
         let cleanser = &plan.cleanser;
-        let columns = cleanser.tables.iter().map(|table| table.fields.len()).max().unwrap_or(0);
-        let records = (BLOCK_CELLS / columns.max(1)).max(32).min(size.records);
-        let mut framer = plan.format.framer(name, BlockSize { records, ..size });
-        framer.recall(odd_lines);
         let counts = setting.max_rejects.is_some() || setting.condemned.is_some();
         let ledger = (cleanser.reckons() || cleanser.has_strays() || counts).then(|| {
             let (first, receiver) = channel();
             first.send(Ledger::after(discarded)).expect("the receiver is here");
             receiver
         });
-        let framer = Some(Outliner::new(framer, cleanser.tree.clone(), cleanser.reckons(), delivered));
+        let framer = Some(outliner);
         let (failure, queue, origin, reshape) = Default::default();
         Pass { plan, setting: Arc::new(setting), framer, failure, queue, ledger, origin, reshape }
     }

@@ -18,11 +18,20 @@ pub struct Rewind<R> {
     /// Whether what is read now will be read again.
     looking: bool,
     ended: bool,
+    /// Why the input cannot be read past what the spool has. A decoder that has failed may seem to have ended.
+    failure: Option<String>,
 }
 
 impl<R: Read> Rewind<R> {
     pub fn new(input: R) -> Rewind<R> {
-        Rewind { input, twin: None, spool: SpooledTempFile::new(IN_MEMORY), looking: false, ended: false }
+        Rewind {
+            input,
+            twin: None,
+            spool: SpooledTempFile::new(IN_MEMORY),
+            looking: false,
+            ended: false,
+            failure: None,
+        }
     }
 
     /// Goes back to the first byte, to look or else to read for the last time.
@@ -30,6 +39,20 @@ impl<R: Read> Rewind<R> {
         self.looking = looking;
         self.twin.iter_mut().try_for_each(Seek::rewind)?;
         self.spool.rewind()
+    }
+
+    /// Reads what has not been looked at before.
+    fn read_on(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Some(failure) = &self.failure {
+            return Err(io::Error::other(failure.clone()));
+        }
+        let count = self.input.read(buffer)?;
+        self.ended = count == 0;
+        if self.looking {
+            let kept = self.spool.write_all(&buffer[..count]);
+            kept.map_err(|error| io::Error::other(format!("{:#}", Error::spooling(error))))?;
+        }
+        Ok(count)
     }
 }
 
@@ -39,15 +62,11 @@ impl<R: Read> Read for Rewind<R> {
             return twin.read(buffer);
         }
         match self.spool.read(buffer)? {
-            0 if !self.ended && !buffer.is_empty() => {
-                let count = self.input.read(buffer)?;
-                self.ended = count == 0;
-                if self.looking {
-                    let kept = self.spool.write_all(&buffer[..count]);
-                    kept.map_err(|error| io::Error::other(format!("{:#}", Error::spooling(error))))?;
+            0 if !self.ended && !buffer.is_empty() => self.read_on(buffer).inspect_err(|error| {
+                if error.kind() != io::ErrorKind::Interrupted {
+                    self.failure = Some(error.to_string());
                 }
-                Ok(count)
-            }
+            }),
             count => Ok(count),
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Settled;
 use crate::encoding::Encoding;
-use crate::format::{Copies, Joiner, Origin};
+use crate::format::{Copies, Entry, Joiner, Origin};
 
 /// A reject file or a `source` output, from one or more inputs.
 pub struct CopyFile<W> {
@@ -44,8 +44,8 @@ impl<W: Write> CopyFile<W> {
         self.written.as_ref().is_none_or(|written| written.dialect == origin.dialect)
     }
 
-    /// Takes its part of a block. `create` is called for the first of all.
-    pub fn write(&mut self, settled: &Settled, create: impl FnOnce() -> io::Result<W>) -> io::Result<()> {
+    /// Takes its part of a block, and gives the entries of what it wrote. `create` is called for the first part of all.
+    pub fn write(&mut self, settled: &Settled, create: impl FnOnce() -> io::Result<W>) -> io::Result<Vec<Entry>> {
         let joiner = self.joiner.get_or_insert_with(|| settled.origin.cutter.joiner(self.copies));
         if !self.reading.as_ref().is_some_and(|reading| Arc::ptr_eq(reading, &settled.origin)) {
             self.reading = Some(settled.origin.clone());
@@ -56,14 +56,17 @@ impl<W: Write> CopyFile<W> {
         }
         let extract = if self.copies == Copies::Source { &settled.source } else { &settled.rejects };
         if extract.is_empty() {
-            return match &mut self.out {
-                Some(out) => joiner.pass(extract, out),
-                None => joiner.pass(extract, &mut io::sink()),
-            };
+            match &mut self.out {
+                Some(out) => joiner.pass(extract, out)?,
+                None => joiner.pass(extract, &mut io::sink())?,
+            }
+            return Ok(joiner.entries(extract));
         }
         self.open(create)?;
         self.written = Some(settled.origin.clone());
-        self.joiner.as_mut().expect("just made").write(extract, self.out.as_mut().expect("just opened"))
+        let joiner = self.joiner.as_mut().expect("just made");
+        joiner.write(extract, self.out.as_mut().expect("just opened"))?;
+        Ok(joiner.entries(extract))
     }
 
     /// Starts the file, unless it is started, with the BOM of the input now being read.

@@ -43,11 +43,6 @@ pub trait Sink {
 
     fn write(&mut self, settled: &Settled) -> Result<()>;
 
-    /// For `once`: stores an input's SHA-256, in hex, with the rows. False if it is stored already.
-    fn claim(&mut self, _sha256: &str, _name: &str) -> Result<bool> {
-        Ok(true)
-    }
-
     /// Completes and syncs all that was written, without showing it to anyone.
     fn finish(&mut self) -> Result<()>;
 

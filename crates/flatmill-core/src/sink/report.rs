@@ -33,6 +33,16 @@ impl AddAssign<Counts> for Report {
         self.rejected += counts.rejected;
         self.repaired += counts.repaired;
         self.padded += counts.padded;
+        if let Some(file) = self.files.last_mut() {
+            file.read += counts.read;
+            file.clean += counts.clean;
+            file.discarded += counts.discarded;
+            file.filtered += counts.filtered;
+            file.rejected += counts.rejected;
+        }
+        if self.discarded + self.rejected > 0 {
+            self.status = Status::Rejected;
+        }
     }
 }
 
@@ -48,6 +58,8 @@ pub enum Status {
     Rejected,
     /// The run did not finish.
     Stopped,
+    /// Delivery began, and was not confirmed whole.
+    Unconfirmed,
 }
 
 /// What a run read, and what became of it. In a finished run, `read = clean + discarded + filtered`.
@@ -91,13 +103,23 @@ pub struct Report {
 }
 
 /// One input of a run.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct FileReport {
     /// Its path or name.
     pub path: String,
     /// The values picked from it, by header and field.
     pub headers: Headers,
+    /// Its records read.
+    pub read: u64,
+    /// Its records sent down the clean path.
+    pub clean: u64,
+    /// Its records left out because of a problem.
+    pub discarded: u64,
+    /// Its records left out because they were not wanted.
+    pub filtered: u64,
+    /// Its records copied to a reject file.
+    pub rejected: u64,
 }
 
 impl FileReport {
@@ -119,7 +141,7 @@ impl Report {
 
     #[doc(hidden)]
     pub fn open(&mut self, path: &str) {
-        self.files.push(FileReport { path: path.into(), headers: Headers::default() });
+        self.files.push(FileReport { path: path.into(), ..FileReport::default() });
     }
 
     #[doc(hidden)]
@@ -144,9 +166,6 @@ impl Report {
             let warn = |line| format!("{name}, line {line}: skipped by `{key}`, but it reads as a record");
             let room = WARNINGS.saturating_sub(self.warnings.len());
             self.warnings.extend(edge.lookalikes.iter().take(room).map(warn));
-        }
-        if self.discarded + self.rejected > 0 {
-            self.status = Status::Rejected;
         }
     }
 }

@@ -26,6 +26,8 @@ pub struct Settled {
     pub rejects: Extract,
     /// Lines for the reasons file.
     pub reasons: Vec<u8>,
+    /// Whether its input is discarded with all the records that it ever had.
+    pub rejects_all: bool,
     pub problems: Vec<Problem>,
     /// Those in clean records, where they are asked for.
     pub repairs: Vec<Repair>,
@@ -84,6 +86,7 @@ impl Settled {
             edge: None,
             rejects: Extract::default(),
             reasons: Vec::new(),
+            rejects_all: false,
             problems: Vec::new(),
             repairs: Vec::new(),
             counts: Counts::default(),

@@ -7,12 +7,13 @@ mod job;
 mod twin;
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use flatmill_core::format::Delivered;
+use flatmill_core::format::Entry;
 use flatmill_core::job::Source;
-use flatmill_core::plan::Plan;
+use flatmill_core::plan::{Mode, Plan};
+use flatmill_core::resubmit::{Earlier, Known};
 use flatmill_core::run::{Options, Reading};
 use flatmill_core::sink::{Copies, CopyFile, Report};
 use flatmill_core::value::column::value_at;
@@ -26,21 +27,25 @@ struct Run {
     /// `None` if it stopped.
     outcome: Option<Outcome>,
     problems: Vec<String>,
+    entries: Vec<Entry>,
     reasons: Vec<serde_json::Value>,
 }
 
-/// Reads with any number of threads. With `delivered`, it is a resubmission.
-fn engine(dice: &mut Dice, job: &Job, input: &str, block_bytes: usize, delivered: Option<Delivered>) -> Run {
+/// Reads with any number of threads. With the `entries` of a reject file, it is a resubmission.
+fn engine(dice: &mut Dice, job: &Job, input: &str, block_bytes: usize, entries: Option<Vec<Entry>>) -> Run {
     let source = Source::new("job".into(), job.toml().into()).unwrap();
-    let parsed = flatmill_core::job::Job { resubmit: delivered.is_some(), ..source.parse().unwrap() };
-    let plan = Arc::new(Plan::new(&source, parsed).unwrap_or_else(|error| panic!("{error}")));
+    let mode = if entries.is_some() { Mode::Resubmit } else { Mode::First };
+    let earlier = Earlier { records: Known::Places(entries.unwrap_or_default()), ..Earlier::default() };
+    let mut entries = Vec::new();
+    let plan =
+        Arc::new(Plan::in_mode(&source, source.parse().unwrap(), mode).unwrap_or_else(|error| panic!("{error}")));
     let usual = Options::new(POOLS[dice.below(3)].clone());
-    let options = Options { block_bytes, excerpts: true, delivered: delivered.unwrap_or_default(), ..usual };
+    let options = Options { block_bytes, excerpts: true, earlier: Arc::new(earlier), ..usual };
     let (mut rows, mut problems, mut reasons, mut stopped) = (Vec::new(), Vec::new(), Vec::new(), false);
     let (mut report, mut rejects) = (Report::default(), CopyFile::new(Copies::Rejects { context: true }));
     for settled in Reading::new(plan.clone(), "input", input.as_bytes(), options).map(Result::unwrap) {
         report.add(&settled);
-        rejects.write(&settled, || Ok(Vec::new())).unwrap();
+        entries.extend(rejects.write(&settled, || Ok(Vec::new())).unwrap());
         stopped |= settled.stop.is_some();
         problems.extend(settled.problems.iter().map(ToString::to_string));
         reasons.extend(serde_json::Deserializer::from_slice(&settled.reasons).into_iter().map(Result::unwrap));
@@ -58,16 +63,7 @@ fn engine(dice: &mut Dice, job: &Job, input: &str, block_bytes: usize, delivered
     }
     let counts = [report.read, report.clean, report.discarded, report.filtered, report.rejected, report.repaired];
     let rejects = String::from_utf8(rejects.close().unwrap().unwrap_or_default()).unwrap();
-    Run { outcome: (!stopped).then_some(Outcome { rows, counts, rejects }), problems, reasons }
-}
-
-/// The ancestors that the reasons say were delivered.
-fn delivered(reasons: &[serde_json::Value]) -> Delivered {
-    let listed = reasons.iter().filter_map(|reason| reason["context"].as_array()).flatten();
-    let by_line: BTreeMap<_, _> = listed.map(|one| (one["line"].as_u64(), one["text"].as_str().unwrap())).collect();
-    let mut delivered = Delivered::new();
-    by_line.into_values().for_each(|text| *delivered.entry(text.into()).or_default() += 1);
-    delivered
+    Run { outcome: (!stopped).then_some(Outcome { rows, counts, rejects }), problems, reasons, entries }
 }
 
 fn sorted(mut rows: Vec<Row>) -> Vec<Row> {
@@ -91,7 +87,7 @@ fn documents_are_judged_as_the_twin_judges_them() {
             if let Some(twin) = &twin {
                 prop_assert_eq!(run.reasons.is_empty(), twin.rejects.is_empty(), "{}", case);
                 prop_assert_eq!(&run.problems, &runs[0].1.problems, "{}", case);
-                prop_assert_eq!(delivered(&run.reasons), delivered(&runs[0].1.reasons), "{}", case);
+                prop_assert_eq!(&run.entries, &runs[0].1.entries, "{}", case);
             }
         }
         let document = if let Document::Type(_) = job.document { Document::Type(0) } else { job.document };
@@ -119,7 +115,7 @@ fn resubmitted_rejects_complete_the_output_with_nothing_lost_or_doubled() {
         if outline.is_malformed() || job.has_nested_parents() {
             return Ok(());
         }
-        let second = engine(dice, &forgiving, &before.rejects, bytes, Some(delivered(&first.reasons)));
+        let second = engine(dice, &forgiving, &before.rejects, bytes, Some(first.entries));
         let case = format!("{}{text}rejects:\n{}{:#?}", job.toml(), before.rejects, second.problems);
         let both = second.outcome.map(|after| sorted([before.rows, after.rows].concat()));
         prop_assert_eq!(both, Some(sorted(outline.rows(|_| true))), "{}", case);

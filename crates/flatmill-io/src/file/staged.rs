@@ -1,25 +1,33 @@
 //! An output file that appears whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::mem;
 use std::path::{self, Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
 
+use super::access::{self, Access};
 use super::disk::Disk;
 use super::paths::{is_descriptor, resolve};
 use super::unnamed;
+use crate::store::{Context, Staging};
 
 /// How the name of a file that is not yet published begins and ends.
 pub const HIDDEN_PREFIX: &str = ".flatmill-";
 pub const HIDDEN_SUFFIX: &str = ".tmp";
 
+pub fn is_temporary(name: &str) -> bool {
+    name.starts_with(HIDDEN_PREFIX) && name.ends_with(HIDDEN_SUFFIX)
+}
+
 /// A file that appears whole or not at all. Dropping it aborts.
 ///
-/// A replaced file keeps its permissions, and a link is followed. A device or FIFO is written straight through.
+/// A replaced file keeps its permissions and its owner, and a link is followed. A device or FIFO is written straight through.
 pub struct Staged {
-    out: Disk,
+    /// `None` once it is closed.
+    out: Option<Disk>,
+    is_synced: bool,
     place: Place,
     target: PathBuf,
 }
@@ -42,7 +50,7 @@ impl Staged {
         let target = resolve(path);
         let through = || {
             let out = Disk::new(File::options().append(true).open(path)?);
-            Ok(Staged { out, place: Place::Final, target: target.clone() })
+            Ok(Staged { out: Some(out), is_synced: false, place: Place::Final, target: target.clone() })
         };
         if is_descriptor(path) {
             return through();
@@ -68,50 +76,73 @@ impl Staged {
             }
         };
         if let Some(replaced) = existing {
-            file.set_permissions(replaced.permissions())?;
+            access::inherit(&file, &replaced)?;
         }
-        Ok(Staged { out: Disk::new(file), place, target })
+        Ok(Staged { out: Some(Disk::new(file)), is_synced: false, place, target })
+    }
+
+    /// Takes on the permissions and the owner of a file that it stands for.
+    pub(super) fn inherit(&mut self, old: &Metadata) -> io::Result<()> {
+        access::inherit(&self.out()?.file, old)
+    }
+
+    fn out(&mut self) -> io::Result<&mut Disk> {
+        self.out.as_mut().ok_or_else(|| io::Error::other("the file is closed already"))
     }
 
     /// Waits until all that was written is on the disk.
     pub fn sync(&mut self) -> io::Result<()> {
-        self.out.drain()?;
+        let Some(out) = self.out.as_mut().filter(|_| !self.is_synced) else { return Ok(()) };
+        out.drain()?;
+        if !matches!(self.place, Place::Final) {
+            out.file.sync_all()?;
+        }
+        self.is_synced = true;
+        Ok(())
+    }
+}
+
+impl Staging for Staged {
+    fn restrict(&mut self, access: Access) -> io::Result<()> {
         match self.place {
             Place::Final => Ok(()),
-            _ => self.out.file.sync_all(),
+            _ => access.apply(&self.out()?.file),
         }
     }
 
-    /// Syncs the file, and puts it in place of whatever is at its path in one step.
-    pub fn publish(mut self) -> io::Result<()> {
-        let target = self.target.clone();
-        if self.publish_as_new(&target)? {
+    fn finish(&mut self, _context: &Context<'_>) -> io::Result<()> {
+        self.sync()
+    }
+
+    /// It waits under a hidden name.
+    fn close(&mut self) -> io::Result<()> {
+        self.sync()?;
+        if let (Some(out), Place::Unnamed) = (self.out.take(), &self.place) {
+            let link = |name: &Path| unnamed::link(&out.file, name);
+            self.place = Place::Hidden(hidden().make_in(folder_of(&self.target), link)?.into_temp_path());
+        }
+        Ok(())
+    }
+
+    fn publish(&mut self) -> io::Result<()> {
+        if self.publish_as_new(&self.target.clone())? {
             return Ok(());
         }
         // A link cannot replace a file, so an unnamed one takes a hidden name for the instant before the rename.
-        self.close()?.publish(true)
+        self.close()?;
+        if let Place::Hidden(name) = mem::replace(&mut self.place, Place::Final) {
+            name.persist(&self.target)?;
+        }
+        sync_folder(folder_of(&self.target))
     }
 
-    /// Syncs the file and closes it under a hidden name.
-    pub fn close(mut self) -> io::Result<Closed> {
-        self.sync()?;
-        let link = |name: &Path| unnamed::link(&self.out.file, name);
-        let name = match self.place {
-            Place::Final => None,
-            Place::Hidden(name) => Some(name),
-            Place::Unnamed => Some(hidden().make_in(folder_of(&self.target), link)?.into_temp_path()),
-        };
-        Ok(Closed { name, target: self.target })
-    }
-
-    /// Syncs the file and gives it `path`, in the same folder, only if that is free. After `false`, try another.
-    pub fn publish_as_new(&mut self, path: &Path) -> io::Result<bool> {
+    fn publish_as_new(&mut self, path: &Path) -> io::Result<bool> {
         self.sync()?;
         let named = match mem::replace(&mut self.place, Place::Final) {
             Place::Final => return Ok(true),
             // Some file systems cannot refuse a taken name, so `publish` must not depend on their trying.
             place if path.symlink_metadata().is_ok() => Err((ErrorKind::AlreadyExists.into(), place)),
-            Place::Unnamed => unnamed::link(&self.out.file, path).map_err(|error| (error, Place::Unnamed)),
+            Place::Unnamed => unnamed::link(&self.out()?.file, path).map_err(|error| (error, Place::Unnamed)),
             Place::Hidden(name) => name.persist_noclobber(path).map_err(|lost| (lost.error, Place::Hidden(lost.path))),
         };
         match named {
@@ -124,31 +155,17 @@ impl Staged {
     }
 }
 
-/// A whole file that waits to be published, and holds no handle. Dropping it aborts.
-pub struct Closed {
-    name: Option<TempPath>,
-    target: PathBuf,
-}
-
-impl Closed {
-    /// Without `replace`, a file that is already at the path is an error.
-    pub fn publish(self, replace: bool) -> io::Result<()> {
-        let Some(name) = self.name else { return Ok(()) };
-        if replace { name.persist(&self.target) } else { name.persist_noclobber(&self.target) }?;
-        sync_folder(folder_of(&self.target))
-    }
-}
-
 impl Write for Staged {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.is_synced = false;
         match self.place {
-            Place::Final => self.out.file.write(bytes),
-            _ => self.out.write(bytes),
+            Place::Final => self.out()?.file.write(bytes),
+            _ => self.out()?.write(bytes),
         }
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+        Ok(())
     }
 }
 

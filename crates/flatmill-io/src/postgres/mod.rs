@@ -28,21 +28,22 @@ pub struct Options<'a> {
     pub schema: Option<&'a str>,
     /// Deletes the rows that the tables hold already.
     pub replace: bool,
-    /// Whether inputs will be claimed.
+    /// Whether the ledger of `once` will be used.
     pub once: bool,
 }
 
 #[cfg(not(feature = "postgres"))]
 mod absent {
     use flatmill_core::error::{Error, Result};
-    use flatmill_core::sink::{OutputTable, Sink};
+    use flatmill_core::sink::OutputTable;
 
     use super::{Options, Url};
+    use crate::ledger::Database;
     use crate::rows::{Keys, Take};
 
     const ABSENT: &str = "this flatmill was built without its `postgres` feature";
 
-    pub fn open(_: &Url, _: &[OutputTable], _: Options<'_>) -> Result<Box<dyn Sink>> {
+    pub fn open(_: &Url, _: &[OutputTable], _: Options<'_>) -> Result<Box<dyn Database>> {
         Err(Error::invalid(ABSENT))
     }
 

@@ -1,4 +1,4 @@
-//! The PostgreSQL output: every table, and the inputs that `once` has seen, in one transaction.
+//! The PostgreSQL output: every table, and the ledger, in one transaction.
 //!
 //! A connection has one COPY at a time. The first table's rows go straight to the server, and the others wait on disk
 //! until the end, so that parents are there before the children that refer to them.
@@ -14,11 +14,13 @@ use flatmill_core::sink::{OutputTable, Render, Settled, Sink};
 use futures_util::SinkExt;
 use tokio_postgres::CopyInSink;
 use tokio_postgres::error::Severity;
+use tokio_postgres::types::ToSql;
 
 use super::connection::{Connection, Fault};
 use super::encode::{Form, HEADER, TRAILER, encode};
 use super::{Options, Url, replace, table};
-use crate::sql::{Dialect, LEDGER, column_list, quote};
+use crate::ledger::{Database, RECEIPTS};
+use crate::sql::{Dialect, column_list, quote};
 
 const DIALECT: Dialect =
     Dialect { name: "PostgreSQL", fold: str::to_owned, reserved_prefix: "pg_", max_columns: 1600, max_name_bytes: 63 };
@@ -40,12 +42,13 @@ struct PostgresSink {
     url: Url,
     tables: Vec<Table>,
     forms: Arc<[Vec<Form>]>,
-    ledger: String,
+    schema: Option<String>,
+    deleted_rows: u64,
     transaction: i64,
 }
 
 /// Begins the transaction, and creates or checks the tables.
-pub fn open(url: &Url, tables: &[OutputTable], options: Options<'_>) -> Result<Box<dyn Sink>> {
+pub fn open(url: &Url, tables: &[OutputTable], options: Options<'_>) -> Result<Box<dyn Database>> {
     let checked = DIALECT.check(tables).and_then(|()| options.schema.map_or(Ok(()), |name| DIALECT.check_name(name)));
     checked.map_err(|why| Fault::Unfit(why).of("write", url))?;
     match PostgresSink::begin(Connection::open(url)?, url, tables, options) {
@@ -60,18 +63,12 @@ pub fn open(url: &Url, tables: &[OutputTable], options: Options<'_>) -> Result<B
 
 impl PostgresSink {
     fn begin(connection: Connection, url: &Url, outputs: &[OutputTable], options: Options<'_>) -> Result<Self, Fault> {
-        let qualify = |name: &str| options.schema.into_iter().chain([name]).map(quote).collect::<Vec<_>>().join(".");
-        let (names, ledger): (Vec<_>, _) =
-            (outputs.iter().map(|table| qualify(&table.name)).collect(), qualify(LEDGER));
+        let names: Vec<_> = outputs.iter().map(|table| qualified(options.schema, &table.name)).collect();
         // At a stricter level, a run that waited for its turn would not see what the last one did.
         connection.run("BEGIN ISOLATION LEVEL READ COMMITTED")?;
         let found = names.iter().map(|name| table::find(&connection, name)).collect::<Result<Vec<_>, _>>()?;
         if options.once || options.replace || found.contains(&None) {
             connection.run(&format!("SELECT pg_advisory_xact_lock({TURN})"))?;
-        }
-        if options.once && table::find(&connection, &ledger)?.is_none() {
-            let columns = "hash text PRIMARY KEY, name text NOT NULL, time timestamptz NOT NULL";
-            connection.run(&format!("CREATE TABLE IF NOT EXISTS {ledger} ({columns})"))?;
         }
         let (mut tables, mut forms) = (Vec::new(), Vec::new());
         for ((output, quoted), kind) in outputs.iter().zip(&names).zip(found) {
@@ -87,11 +84,18 @@ impl PostgresSink {
             forms.push(table::check(&connection, quoted, output)?);
             tables.push(Table { quoted: quoted.clone(), columns: column_list(output), rows: 0, spool: None });
         }
-        if options.replace {
-            replace::empty(&connection, &names)?;
-        }
+        let deleted_rows = if options.replace { replace::empty(&connection, &names)? } else { 0 };
         let transaction = connection.wait(connection.client.query_one("SELECT txid_current()", &[]))?.get(0);
-        Ok(PostgresSink { copy: None, connection, url: url.clone(), tables, forms: forms.into(), ledger, transaction })
+        Ok(PostgresSink {
+            copy: None,
+            connection,
+            url: url.clone(),
+            tables,
+            forms: forms.into(),
+            schema: options.schema.map(String::from),
+            deleted_rows,
+            transaction,
+        })
     }
 
     fn send(&mut self, table: usize, rows: Bytes) -> Result<(), Fault> {
@@ -127,6 +131,54 @@ impl PostgresSink {
     fn failed(&self) -> impl Fn(Fault) -> Error + use<> {
         let url = self.url.clone();
         move |fault| fault.of("write", &url)
+    }
+}
+
+fn qualified(schema: Option<&str>, table: &str) -> String {
+    schema.into_iter().chain([table]).map(quote).collect::<Vec<_>>().join(".")
+}
+
+impl Database for PostgresSink {
+    fn ask(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Option<String>>> {
+        self.end_copy(0).map_err(self.failed())?;
+        let values: Vec<_> = values.iter().map(|value| value as &(dyn ToSql + Sync)).collect();
+        let rows = self.connection.wait(self.connection.client.query(sql, &values));
+        let texts = rows.and_then(|rows| rows.iter().map(|row| row.try_get(0).map_err(Fault::Client)).collect());
+        texts.map_err(self.failed())
+    }
+
+    fn quoted(&self, table: &str) -> String {
+        qualified(self.schema.as_deref(), table)
+    }
+
+    fn columns(&mut self, table: &str) -> Result<Vec<String>> {
+        let sql = "SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass($1) AND NOT attisdropped";
+        Ok(self.ask(sql, &[&self.quoted(table)])?.into_iter().flatten().collect())
+    }
+
+    fn time_type(&self) -> &'static str {
+        "timestamptz"
+    }
+
+    fn fold(&self, table: &str) -> String {
+        (DIALECT.fold)(table)
+    }
+
+    fn take_turn(&mut self, name: &str) -> Result<()> {
+        self.ask("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))::text", &[name]).map(drop)
+    }
+
+    fn allows_receipts(&mut self) -> Result<bool> {
+        let sql = "SELECT coalesce(
+            has_table_privilege(to_regclass($1), 'SELECT') AND has_table_privilege(to_regclass($1), 'INSERT'),
+            has_schema_privilege(coalesce(nullif($2, ''), current_schema()), 'CREATE')
+        )::text";
+        let schema = self.schema.clone().unwrap_or_default();
+        Ok(self.ask(sql, &[&self.quoted(RECEIPTS), &schema])? == [Some("true".into())])
+    }
+
+    fn deleted_rows(&self) -> u64 {
+        self.deleted_rows
     }
 }
 
@@ -171,16 +223,6 @@ impl Sink for PostgresSink {
             }
         }
         Ok(())
-    }
-
-    fn claim(&mut self, sha256: &str, name: &str) -> Result<bool> {
-        self.end_copy(0).map_err(self.failed())?;
-        let sql = format!(
-            "INSERT INTO {} (hash, name, time) VALUES ($1, $2, now()) ON CONFLICT (hash) DO NOTHING",
-            self.ledger
-        );
-        let added = self.connection.wait(self.connection.client.execute(&sql, &[&sha256, &name]));
-        Ok(added.map_err(self.failed())? > 0)
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -4,9 +4,10 @@ use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpStream};
 use std::sync::Arc;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use flatmill_core::problem::show::Quoted;
+use jiff::tz::Offset;
 use rustls::{ClientConfig, RootCertStore};
 use suppaftp::types::FileType;
 use suppaftp::{DataStream, FtpError, FtpResult, Mode, RustlsFtpStream, Status, TlsStream};
@@ -251,6 +252,17 @@ impl Session for Ftp {
                 let Listing { names, flaw } = self.list_and_leave()?;
                 flaw.map_or(Ok(names), Err)
             }
+        }
+    }
+
+    fn modified(&mut self, path: &str) -> io::Result<Option<SystemTime>> {
+        match self.control.mdtm(path) {
+            Ok(time) => {
+                let seconds = Offset::UTC.to_timestamp(time).ok().and_then(|time| time.as_second().try_into().ok());
+                Ok(seconds.map(|seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)))
+            }
+            Err(FtpError::ConnectionError(error)) => Err(error),
+            Err(_) => Ok(None),
         }
     }
 

@@ -1,10 +1,9 @@
 //! One connection for each login, made when it is needed and made again when it was lost.
 
-use std::cell::RefCell;
 use std::io::{self, ErrorKind};
 use std::net::{TcpStream, ToSocketAddrs};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use flatmill_core::error::Error;
@@ -20,18 +19,6 @@ pub enum Scheme {
     Ftp,
     Ftps,
     Sftp,
-}
-
-impl Scheme {
-    /// An FTP path starts at the login's folder, and an SFTP path at the root unless it begins with `~`.
-    pub fn server_path(self, path: &str) -> String {
-        match (self, path.strip_prefix("~/")) {
-            (Scheme::Ftp | Scheme::Ftps, _) => path.into(),
-            (Scheme::Sftp, Some(in_home)) => in_home.into(),
-            (Scheme::Sftp, None) if path == "~" => String::new(),
-            (Scheme::Sftp, None) => format!("/{path}"),
-        }
-    }
 }
 
 /// All of a URL but its path. It has no `Debug`, since it holds secrets.
@@ -54,6 +41,17 @@ pub struct Login {
 }
 
 impl Login {
+    /// An FTP path starts at the login's folder, and an SFTP path at the root unless it begins with `~`.
+    pub(super) fn server_path(&self, path: &Path) -> String {
+        let path = path.to_string_lossy();
+        match (self.scheme, path.strip_prefix("~/")) {
+            (Scheme::Ftp | Scheme::Ftps, _) => path.into(),
+            (Scheme::Sftp, Some(in_home)) => in_home.into(),
+            (Scheme::Sftp, None) if path == "~" => String::new(),
+            (Scheme::Sftp, None) => format!("/{path}"),
+        }
+    }
+
     pub fn account(&self) -> String {
         let protocol = if self.scheme == Scheme::Sftp { "sftp" } else { "ftp" };
         format!("{protocol}://{}@{}:{}", self.user, self.host, self.port)
@@ -85,24 +83,15 @@ impl Login {
     }
 }
 
-pub struct Server {
+pub struct Connection {
     pub login: Login,
     /// The connection, and when it was last used.
     idle: Mutex<Option<(Box<dyn Session>, Instant)>>,
 }
 
-impl Server {
-    /// A run's URLs share a connection, since partners limit their number. Runs on other threads do not wait for it.
-    pub fn shared(login: Login) -> Arc<Server> {
-        thread_local!(static IN_USE: RefCell<Vec<Weak<Server>>> = const { RefCell::new(Vec::new()) });
-        IN_USE.with_borrow_mut(|servers| {
-            servers.retain(|server| server.strong_count() > 0);
-            servers.iter().filter_map(Weak::upgrade).find(|server| server.login == login).unwrap_or_else(|| {
-                let server = Arc::new(Server { login, idle: Mutex::new(None) });
-                servers.push(Arc::downgrade(&server));
-                server
-            })
-        })
+impl Connection {
+    pub fn new(login: Login) -> Connection {
+        Connection { login, idle: Mutex::new(None) }
     }
 
     /// Does `work` once, on a connection that has just answered. A failure closes the connection.

@@ -1,22 +1,19 @@
 //! What a protocol must do.
 
 use std::io::{self, ErrorKind, Read, Write};
+use std::time::SystemTime;
 
 use flatmill_core::problem::show::Escaped;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Found {
-    /// With its size, if the server tells it.
-    File(Option<u64>),
-    Folder,
-    Other,
-}
+pub use crate::store::Found;
 
 /// A connection that is logged in. A relative path starts at the login's folder, which is the empty path.
 pub trait Session: Send {
     fn ping(&mut self) -> io::Result<()>;
     /// What is at the path, with links followed.
     fn find(&mut self, path: &str) -> io::Result<Option<Found>>;
+    /// When a file was last changed, if the server tells it.
+    fn modified(&mut self, path: &str) -> io::Result<Option<SystemTime>>;
     /// The names in a folder, as the server gives them; none, if it is not there.
     fn list(&mut self, folder: &str) -> io::Result<Vec<String>>;
     /// Succeeds only once the server has confirmed the end of the file.

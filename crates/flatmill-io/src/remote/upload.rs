@@ -3,49 +3,60 @@
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Seek, Write};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use flatmill_core::error::{Error, ErrorKind};
 
-use super::cancel::Watched;
-use super::server::explained;
-use super::session::{Found, Session, is_refusal, make_folder};
-use super::{Remote, file_size};
+use super::server::{Connection, explained};
+use super::session::{Found, Session, is_refusal, make_folder, split};
+use super::store::file_size;
 use crate::file::{HIDDEN_PREFIX, HIDDEN_SUFFIX};
+use crate::store::{Context, Staging, Watched};
 
 /// Gathers its bytes locally, sends them under a temporary name, and renames that. Dropping it aborts.
 pub struct Upload {
-    target: Remote,
+    connection: Arc<Connection>,
+    target: String,
     /// The bytes, until they are on the server.
     spool: Option<BufWriter<File>>,
     /// What there may be to remove from the server.
-    temporary: Option<Remote>,
+    temporary: Option<String>,
 }
 
 impl Upload {
     /// Logs in at once, so that a wrong password does not wait for the end of the run.
-    pub fn create(target: &Remote) -> io::Result<Upload> {
-        let found = match target.name() {
+    pub fn create(connection: Arc<Connection>, target: String) -> io::Result<Upload> {
+        let found = match split(&target).1 {
             "" | "." | ".." => Some(Found::Folder),
-            _ => target.server.with(|session| session.find(&target.on_server()))?,
+            _ => connection.with(|session| session.find(&target))?,
         };
         if found.is_some() {
             file_size(found)?;
         }
-        Ok(Upload { target: target.clone(), spool: Some(BufWriter::new(tempfile::tempfile()?)), temporary: None })
+        Ok(Upload { connection, target, spool: Some(BufWriter::new(tempfile::tempfile()?)), temporary: None })
     }
 
-    /// Puts all that was written on the server, under the temporary name. Nothing can be written after it.
-    pub fn send(&mut self) -> io::Result<()> {
+    fn rename(&mut self, rename: impl FnOnce(&mut dyn Session, &str) -> io::Result<bool>) -> io::Result<bool> {
+        let sent = self.temporary.as_ref().filter(|_| self.spool.is_none());
+        let temporary = sent.ok_or_else(|| io::Error::other("the file is not on the server"))?;
+        let is_done = self.connection.with(|session| rename(session, temporary))?;
+        self.temporary.take_if(|_| is_done);
+        Ok(is_done)
+    }
+}
+
+impl Staging for Upload {
+    fn finish(&mut self, context: &Context<'_>) -> io::Result<()> {
         let Some(spool) = &mut self.spool else { return Ok(()) };
         let size = spool.stream_position()?;
         spool.rewind()?;
-        let temporary = temporary_beside(&self.target);
-        self.target.server.with(|session| {
-            make_folder(session, &temporary.folder().on_server())?;
-            let path = self.temporary.insert(temporary).on_server();
-            session.upload(&path, &mut Watched(spool.get_mut()))?;
-            match file_size(session.find(&path)?)? {
+        self.connection.with(|session| {
+            make_folder(session, split(&self.target).0)?;
+            let path = self.temporary.insert(temporary_beside(&self.target));
+            session.upload(path, &mut Watched(spool.get_mut(), context))?;
+            match file_size(session.find(path)?)? {
                 Some(stored) if stored != size => {
                     Err(io::Error::other(format!("{size} bytes were sent, but the server has {stored}")))
                 }
@@ -56,24 +67,14 @@ impl Upload {
         Ok(())
     }
 
-    /// Puts the file in place of whatever is at its path.
-    pub fn publish(mut self) -> io::Result<()> {
+    fn publish(&mut self) -> io::Result<()> {
         let target = self.target.clone();
         self.rename(|session, from| replace(session, from, &target).map(|()| true)).map(drop)
     }
 
-    /// Gives the file `path`, only if that is free. After `false`, try another.
-    pub fn publish_as_new(&mut self, path: &str) -> io::Result<bool> {
-        let to = self.target.at(path).on_server();
+    fn publish_as_new(&mut self, path: &Path) -> io::Result<bool> {
+        let to = self.connection.login.server_path(path);
         self.rename(|session, from| rename_as_new(session, from, &to))
-    }
-
-    fn rename(&mut self, rename: impl FnOnce(&mut dyn Session, &str) -> io::Result<bool>) -> io::Result<bool> {
-        self.send()?;
-        let Some(temporary) = &self.temporary else { return Ok(true) };
-        let is_done = self.target.server.with(|session| rename(session, &temporary.on_server()))?;
-        self.temporary.take_if(|_| is_done);
-        Ok(is_done)
     }
 }
 
@@ -85,20 +86,17 @@ pub fn rename_as_new(session: &mut dyn Session, from: &str, to: &str) -> io::Res
 }
 
 /// Where the server does not rename over a file, the old one steps aside until the new one is in place.
-fn replace(session: &mut dyn Session, from: &str, target: &Remote) -> io::Result<()> {
-    let to = target.on_server();
-    match session.rename(from, &to, true) {
-        Err(error) if is_refusal(&error) && matches!(session.find(&to)?, Some(Found::File(_))) => {}
+fn replace(session: &mut dyn Session, from: &str, to: &str) -> io::Result<()> {
+    match session.rename(from, to, true) {
+        Err(error) if is_refusal(&error) && matches!(session.find(to)?, Some(Found::File(_))) => {}
         renamed => return renamed.map_err(unless_refused),
     }
-    let aside = temporary_beside(target);
-    let lost = |error| unconfirmed(&format!("the old file may now be named {}; ", aside.name()), error);
-    session
-        .rename(&to, &aside.on_server(), false)
-        .map_err(|error| if is_refusal(&error) { error } else { lost(error) })?;
-    match session.rename(from, &to, false) {
-        Ok(()) => _ = session.remove(&aside.on_server()),
-        Err(error) if is_refusal(&error) && session.rename(&aside.on_server(), &to, false).is_ok() => {
+    let aside = temporary_beside(to);
+    let lost = |error| unconfirmed(&format!("the old file may now be named {}; ", split(&aside).1), error);
+    session.rename(to, &aside, false).map_err(|error| if is_refusal(&error) { error } else { lost(error) })?;
+    match session.rename(from, to, false) {
+        Ok(()) => _ = session.remove(&aside),
+        Err(error) if is_refusal(&error) && session.rename(&aside, to, false).is_ok() => {
             return Err(error);
         }
         Err(error) => return Err(lost(error)),
@@ -115,13 +113,10 @@ fn unconfirmed(note: &str, cause: io::Error) -> io::Error {
     io::Error::other(Error::new(ErrorKind::Unconfirmed, message).because(explained(cause)))
 }
 
-fn temporary_beside(target: &Remote) -> Remote {
+fn temporary_beside(target: &str) -> String {
     let random = RandomState::new().hash_one(SystemTime::now());
-    target.folder().join(&format!("{HIDDEN_PREFIX}{random:016x}{HIDDEN_SUFFIX}"))
-}
-
-pub fn is_temporary(name: &str) -> bool {
-    name.starts_with(HIDDEN_PREFIX) && name.ends_with(HIDDEN_SUFFIX)
+    let folder = &target[..target.len() - split(target).1.len()];
+    format!("{folder}{HIDDEN_PREFIX}{random:016x}{HIDDEN_SUFFIX}")
 }
 
 impl Write for Upload {
@@ -138,7 +133,7 @@ impl Drop for Upload {
     fn drop(&mut self) {
         if let Some(temporary) = &self.temporary {
             // The run is failing already, perhaps because the server is out of reach.
-            _ = temporary.server.with(|session| session.remove(&temporary.on_server()));
+            _ = self.connection.with(|session| session.remove(temporary));
         }
     }
 }

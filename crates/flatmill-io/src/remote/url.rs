@@ -8,8 +8,7 @@ use flatmill_core::problem::show::suggestion;
 use flatmill_core::url::{self, Parts, has_scheme, is_variable};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::Remote;
-use super::server::{Login, Scheme, Server};
+use super::server::{Login, Scheme};
 
 /// Gives the value of one `${NAME}`.
 pub type Expand<'e> = &'e dyn Fn(&str) -> Result<String>;
@@ -47,9 +46,9 @@ pub fn decode(mut rest: &str, expand: Expand<'_>) -> Result<String> {
     }
 }
 
-impl Remote {
+impl Login {
     /// The server of a URL, and its path, which is still to [`decode`]. Files that it names are relative to `folder`.
-    pub fn parse<'u>(url: &'u str, folder: &Path, expand: Expand<'_>) -> Result<(Remote, &'u str)> {
+    pub fn parse<'u>(url: &'u str, folder: &Path, expand: Expand<'_>) -> Result<(Login, &'u str)> {
         let known = scheme(url).zip(Parts::of(url));
         let ((name, scheme, port), parts) = known.ok_or_else(|| Error::invalid("not an FTP or SFTP URL"))?;
         let (is_built, feature) =
@@ -92,13 +91,13 @@ impl Remote {
         for (name, value) in parts.options() {
             set(&mut login, name, value.unwrap_or_default(), folder, expand)?;
         }
-        Ok((Remote { server: Server::shared(login), path: String::new() }, path))
+        Ok((login, path))
     }
 
     /// The URL for a later command. A password that was not a `${NAME}` becomes `${PASSWORD}`.
-    pub fn typed(&self) -> String {
-        let (start, query) = &self.server.login.typed;
-        format!("{start}/{}{query}", utf8_percent_encode(&self.path, IN_PATH))
+    pub(super) fn typed(&self, path: &str) -> String {
+        let (start, query) = &self.typed;
+        format!("{start}/{}{query}", utf8_percent_encode(path, IN_PATH))
     }
 }
 
@@ -147,32 +146,38 @@ fn set(login: &mut Login, name: &str, written: &str, folder: &Path, expand: Expa
 #[cfg(all(test, feature = "ftp", feature = "sftp"))]
 mod tests {
     use super::*;
+    use crate::store::{Context, Location};
 
     const SECRET: &str = "p@/%41#:?a=&";
 
-    fn parse(url: &str) -> Result<Remote> {
+    fn parse(url: &str) -> Result<(Login, String)> {
         let expand = |_: &str| Ok(SECRET.to_owned());
-        let (root, path) = Remote::parse(url, Path::new("jobs"), &expand)?;
-        Ok(root.at(decode(path, &expand)?))
+        let (login, path) = Login::parse(url, Path::new("jobs"), &expand)?;
+        Ok((login, decode(path, &expand)?))
+    }
+
+    fn location(url: &str) -> Location {
+        let (login, path) = parse(url).unwrap();
+        Location::new(Context::default().server(login), path)
     }
 
     #[test]
     fn secrets_are_taken_whole_and_never_shown() {
-        let remote = parse("SFTP://a%40b:${P}@[::1]:2/~/a?c%20%25#.txt?key=id&passphrase=${K}").unwrap();
-        let login = &remote.server.login;
+        let url = "SFTP://a%40b:${P}@[::1]:2/~/a?c%20%25#.txt?key=id&passphrase=${K}";
+        let ((login, _), remote) = (parse(url).unwrap(), location(url));
         assert_eq!((&*login.user, &*login.host, login.port), ("a@b", "::1", 2));
         assert_eq!((login.password.as_deref(), login.passphrase.as_deref()), (Some(SECRET), Some(SECRET)));
-        assert_eq!(remote.on_server(), "a?c %#.txt");
+        assert_eq!(login.server_path(remote.path()), "a?c %#.txt");
         assert_eq!(remote.to_string(), "sftp://a@b@[::1]:2/~/a?c %#.txt");
-        assert_eq!(remote.typed(), "sftp://a%40b:${P}@[::1]:2/~/a%3Fc %25#.txt?key=jobs/id&passphrase=${K}");
-        assert_eq!(parse("ftp://u:a@b${P}@localhost/x").unwrap().typed(), "ftp://u:${PASSWORD}@localhost/x");
+        assert_eq!(remote.typed().unwrap(), "sftp://a%40b:${P}@[::1]:2/~/a%3Fc %25#.txt?key=jobs/id&passphrase=${K}");
+        assert_eq!(location("ftp://u:a@b${P}@localhost/x").typed().unwrap(), "ftp://u:${PASSWORD}@localhost/x");
     }
 
     #[test]
     fn spellings_of_one_path_are_equal() {
-        let plain = parse("ftp://u@localhost/a/b").unwrap();
-        assert_eq!(plain, parse("ftps://u:p@LOCALHOST:21/a/./c/..//%62").unwrap());
-        assert_ne!(plain, parse("ftp://u@localhost//a/b").unwrap());
+        let plain = location("ftp://u@localhost/a/b").canonical();
+        assert_eq!(plain, location("ftps://u:p@LOCALHOST:21/a/./c/..//%62").canonical());
+        assert_ne!(plain, location("ftp://u@localhost//a/b").canonical());
     }
 
     #[test]
@@ -194,7 +199,7 @@ mod tests {
             ("ftp://localhost/x?timeot=1", "unknown option"),
             ("sftp://u@localhost/x?passphrase=hush", "environment"),
         ] {
-            let message = parse(url).unwrap_err().to_string();
+            let message = parse(url).err().unwrap().to_string();
             assert!(message.contains(why) && !message.contains("hush"), "{url}: {message}");
         }
     }

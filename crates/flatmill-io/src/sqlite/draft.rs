@@ -11,6 +11,7 @@ use rusqlite::Connection;
 use tempfile::{Builder, NamedTempFile};
 
 use crate::file::{HIDDEN_PREFIX, HIDDEN_SUFFIX, Staged, resolve};
+use crate::store::Staging;
 
 pub struct Draft {
     scratch: NamedTempFile,

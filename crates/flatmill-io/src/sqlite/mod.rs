@@ -1,4 +1,4 @@
-//! The SQLite output: every table, and the inputs that `once` has seen, in one transaction.
+//! The SQLite output: every table, and the ledger, in one transaction.
 
 mod draft;
 mod insert;
@@ -16,10 +16,11 @@ use std::time::Duration;
 use arrow_array::RecordBatch;
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::sink::{OutputTable, Settled, Sink};
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, params_from_iter};
 
 use crate::file::resolve;
-use crate::sql::{Dialect, LEDGER};
+use crate::ledger::Database;
+use crate::sql::{Dialect, quote};
 use draft::Draft;
 pub use query::query;
 use table::Table;
@@ -47,6 +48,7 @@ pub struct SqliteSink {
     draft: Option<Draft>,
     path: PathBuf,
     tables: Vec<Table>,
+    deleted_rows: u64,
 }
 
 /// Why a step failed, before the database's path is added.
@@ -100,13 +102,11 @@ impl SqliteSink {
             connection.execute_batch("BEGIN EXCLUSIVE")?;
             let tables = tables.iter().map(|table| Table::prepare(&connection, table));
             let tables = tables.collect::<Result<Vec<_>, _>>()?;
-            if options.replace {
-                replace::empty(&mut connection, &tables)?;
-            }
-            Ok((tables, connection))
+            let deleted_rows = if options.replace { replace::empty(&mut connection, &tables)? } else { 0 };
+            Ok((tables, connection, deleted_rows))
         };
-        let (tables, connection) = begin().map_err(|fault| fault.at(path))?;
-        Ok(SqliteSink { connection, draft, path: path.into(), tables })
+        let (tables, connection, deleted_rows) = begin().map_err(|fault| fault.at(path))?;
+        Ok(SqliteSink { connection, draft, path: path.into(), tables, deleted_rows })
     }
 
     fn insert(&self, batches: &[RecordBatch]) -> Result<()> {
@@ -139,33 +139,58 @@ impl Drop for SqliteSink {
     }
 }
 
+impl Database for SqliteSink {
+    fn ask(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Option<String>>> {
+        let rows = || self.connection.prepare(sql)?.query_map(params_from_iter(values), |row| row.get(0))?.collect();
+        let rows: rusqlite::Result<_> = rows();
+        rows.map_err(|error| Fault::from(error).at(&self.path))
+    }
+
+    fn quoted(&self, table: &str) -> String {
+        quote(table)
+    }
+
+    fn columns(&mut self, table: &str) -> Result<Vec<String>> {
+        Ok(self.ask("SELECT name FROM pragma_table_info($1)", &[table])?.into_iter().flatten().collect())
+    }
+
+    fn time_type(&self) -> &'static str {
+        "TEXT"
+    }
+
+    fn fold(&self, table: &str) -> String {
+        (DIALECT.fold)(table)
+    }
+
+    /// The whole database is locked already.
+    fn take_turn(&mut self, _name: &str) -> Result<()> {
+        Ok(())
+    }
+
+    fn allows_receipts(&mut self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn deleted_rows(&self) -> u64 {
+        self.deleted_rows
+    }
+}
+
 impl Sink for SqliteSink {
     fn write(&mut self, settled: &Settled) -> Result<()> {
         self.insert(&settled.batches)
     }
 
-    fn claim(&mut self, sha256: &str, name: &str) -> Result<bool> {
-        self.run(&format!(
-            "CREATE TABLE IF NOT EXISTS {LEDGER} (hash TEXT PRIMARY KEY, name TEXT NOT NULL, time TEXT NOT NULL)"
-        ))?;
-        let sql =
-            format!("INSERT INTO {LEDGER} (hash, name, time) VALUES (?, ?, datetime()) ON CONFLICT (hash) DO NOTHING");
-        let added = self.connection.execute(&sql, [sha256, name]).map_err(|error| Fault::from(error).at(&self.path))?;
-        Ok(added > 0)
-    }
-
     fn finish(&mut self) -> Result<()> {
-        if self.draft.is_some() {
-            self.run("COMMIT")?;
-        }
-        match &mut self.draft {
-            Some(draft) => draft.stage().map_err(|error| Error::writing(self.path.display(), error)),
-            None => self.connection.cache_flush().map_err(|error| Fault::from(error).at(&self.path)),
-        }
+        self.connection.cache_flush().map_err(|error| Fault::from(error).at(&self.path))
     }
 
     fn publish(mut self: Box<Self>) -> Result<()> {
+        if self.draft.is_some() {
+            self.run("COMMIT")?;
+        }
         let path = self.path.display();
+        self.draft.iter_mut().try_for_each(Draft::stage).map_err(|error| Error::writing(&path, error))?;
         let unconfirmed = |cause: String| {
             let message = format!("the commit to {path} was not confirmed; look for the rows there before a retry");
             Error::new(ErrorKind::Unconfirmed, message).because(cause)

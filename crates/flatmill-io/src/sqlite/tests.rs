@@ -176,11 +176,14 @@ fn replacing_allows_a_trigger_between_its_own_tables() {
 }
 
 #[test]
-fn a_claim_lasts_only_with_its_rows() {
+fn a_note_of_once_lasts_only_with_its_rows() {
     let database = Database::new("CREATE TABLE other (a)");
     for (publish, fresh) in [(false, true), (true, true), (true, false)] {
         let mut sink = Box::new(SqliteSink::open(&database.path, &[wide(1)], APPEND).unwrap());
-        assert_eq!([sink.claim("ab", "first").unwrap(), sink.claim("ab", "copy").unwrap()], [fresh, false]);
+        let ledger: &mut dyn crate::ledger::Database = &mut *sink;
+        ledger.prepare_once().unwrap();
+        assert_eq!(ledger.has_loaded("ab", &["T", "u"]).unwrap(), [!fresh, false]);
+        ledger.note_loaded("ab", "first", &["t"]).unwrap();
         sink.finish().unwrap();
         if publish {
             sink.publish().unwrap();

@@ -1,98 +1,150 @@
-//! Moves delivered inputs to the `move_to` folder.
+//! Moves delivered inputs to the `move_to` folder, in two steps.
+//!
+//! Just before delivery a run *takes* each input: it adds its own id to the file's name. Only one run can do that, the
+//! sender's next file cannot replace it, and after a kill the name says which run to ask about. After delivery the file
+//! goes on to the folder, under its own name.
 
-use std::fs::{self, File};
+use std::ffi::OsStr;
 use std::io;
-use std::path::Path;
 
 use flatmill_core::error::{Error, ErrorKind, Result};
-use flatmill_io::file::Staged;
-use flatmill_io::remote::Remote;
+use flatmill_io::store::{Context, Location};
 
-use super::Input;
-use crate::place::{Place, Used, listed, numbered};
+use super::version::Change;
+use super::{Input, InputFile};
+use crate::place::{Place, Template, Used, listed, with_ending};
+use crate::receipts::ID_DIGITS;
 
-pub struct MoveTo {
-    pub folder: Place,
-    /// The path as written, if it is a relative one. On a server it starts at each input's folder.
-    pub relative: Option<String>,
+const TAKEN: &str = ".flatmill-";
+
+/// A taken file's own name, and the id of the run that took it.
+pub fn split_taken(name: &OsStr) -> Option<(&str, &str)> {
+    let is_id = |id: &str| id.len() == ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    name.to_str()?.rsplit_once(TAKEN).filter(|(own, id)| !own.is_empty() && is_id(id))
 }
 
-impl MoveTo {
-    fn folder_of(&self, input: &Place) -> Place {
-        match (input, &self.relative) {
-            (Place::Remote(input), Some(path)) => Place::Remote(input.folder().join(path)),
-            _ => self.folder.clone(),
-        }
+impl InputFile {
+    /// Where it is now.
+    pub fn stored(&self) -> Location {
+        self.taken_by.as_ref().map_or_else(|| self.location.clone(), |run| self.taken_name(run))
     }
+
+    fn taken_name(&self, run: &str) -> Location {
+        with_ending(&self.location, &format!("{TAKEN}{run}"))
+    }
+}
+
+/// The inputs that were opened as files, and still have their names.
+fn opened<'i>(inputs: &'i mut [Input<'_>]) -> impl Iterator<Item = &'i mut InputFile> {
+    inputs.iter_mut().filter_map(Input::file_mut).filter(|file| file.version.is_some() && !file.is_replaced)
+}
+
+fn folder_for(input: &Location, move_to: &Template) -> Place {
+    move_to.beside(input).pattern()
 }
 
 /// Refuses a move that would cross from one machine or account to another.
-pub fn check_move(inputs: &[Input<'_>], to: &MoveTo) -> Result<()> {
-    let is_near = |input: &Place| match (input, &to.folder_of(input)) {
-        (Place::Remote(input), Place::Remote(folder)) => input.shares_account(folder),
-        (Place::Remote(_), _) | (_, Place::Remote(_)) => input.is_stream(),
-        _ => true,
+pub fn check_move(inputs: &[Input<'_>], move_to: &Template) -> Result<()> {
+    let is_near = |input: &&Location| {
+        input.is_stream() || matches!(folder_for(input, move_to), Place::File(folder) if folder.shares_account(input))
     };
-    let Some(input) = inputs.iter().filter_map(Input::place).find(|input| !is_near(input)) else { return Ok(()) };
+    let mut locations = inputs.iter().filter_map(Input::file).map(|file| &file.location);
+    let Some(input) = locations.find(|input| !is_near(input)) else { return Ok(()) };
     let rule = "`move_to` is a local folder for local inputs, and for remote ones a relative path, or a URL with the same server and user";
-    Err(Error::invalid(format!("{input} cannot be moved to {}: {rule}", to.folder)))
+    Err(Error::invalid(format!("{input} cannot be moved to {}: {rule}", move_to.pattern())))
 }
 
-/// Moves every input that it can. Streams stay, and a name that is taken gets a number.
-pub fn move_all(inputs: &[Input<'_>], to: &MoveTo, used: &Used) -> Result<()> {
-    let (mut left, mut cause) = (Vec::new(), None);
-    // An input that was named twice is gone the second time.
-    for place in inputs.iter().filter_map(Input::place).filter(|place| !place.is_stream() && place.may_exist()) {
-        if let Err(error) = move_one(&place, &to.folder_of(&place), used) {
-            left.push(place);
-            cause.get_or_insert(error);
-        }
-    }
-    let Some(cause) = cause else { return Ok(()) };
-    let folder = to.folder_of(&left[0]);
-    let (left, advice) = (listed(&left), "move by hand before a retry, or the records are delivered twice");
-    let message = format!("the output was delivered, but {left} cannot be moved to {folder} ({advice})");
-    Err(Error::new(ErrorKind::Unconfirmed, message).because(cause))
-}
-
-fn move_one(input: &Place, folder: &Place, used: &Used) -> io::Result<()> {
-    if let (Place::Remote(input), Place::Remote(folder)) = (input, folder) {
-        return move_on_server(input, folder, used);
-    }
-    let from = input.path();
-    let first = Place::File(folder.path().join(from.file_name().unwrap_or_default()));
-    fs::create_dir_all(folder.path())?;
-    if from.with_file_name(".").canonicalize()? == folder.path().canonicalize()? {
-        return Ok(());
-    }
-    let others = (2..).map(|number| first.renamed(|name| numbered(name, number)));
-    for to in [first.clone()].into_iter().chain(others).filter(|to| used.is_free(to)) {
-        if link_or_copy(from, to.path())? {
-            break;
-        }
-    }
-    fs::remove_file(from)
-}
-
-fn move_on_server(input: &Remote, folder: &Remote, used: &Used) -> io::Result<()> {
-    for to in (1..).map(|number| folder.join(&numbered(input.name(), number))) {
-        if to == *input || used.role(&Place::Remote(to.clone())).is_none() && input.move_to(&to)? {
-            break;
+/// Stops the run if its rows would be delivered again with a later version of their file, or by another run.
+pub fn check_unchanged(inputs: &mut [Input<'_>], moves: bool, context: &Context<'_>) -> Result<()> {
+    for file in opened(inputs) {
+        let (stored, version) = (file.stored(), file.version.as_ref().expect("it was opened"));
+        match version.change(&stored, context).map_err(|error| Error::reading(&stored, error))? {
+            Change::Grown => return Err(changed(file)),
+            Change::Gone if moves => return Err(gone(file)),
+            Change::Replaced => file.is_replaced = true,
+            Change::None | Change::Gone => {}
         }
     }
     Ok(())
 }
 
-/// False if `to` has just been taken, in which case a rename would replace it.
-fn link_or_copy(from: &Path, to: &Path) -> io::Result<bool> {
-    if !from.is_symlink() && fs::hard_link(from, to).is_ok() {
-        return Ok(true);
+fn changed(file: &InputFile) -> Error {
+    let advice = "it stays for the next run; have its sender give it its name only when it is whole";
+    Error::stopped(format!("{} changed during this run, so nothing was delivered: {advice}", file.location))
+}
+
+fn gone(file: &InputFile) -> Error {
+    Error::stopped(format!("{} was taken away during this run, so nothing was delivered; run again", file.location))
+}
+
+/// Takes each input that was read, for the run `id`.
+pub fn take_all(inputs: &mut [Input<'_>], id: &str) -> Result<()> {
+    for file in opened(inputs) {
+        let (stored, taken) = (file.stored(), file.taken_name(id));
+        // A name that is not UTF-8 could not be read back.
+        if split_taken(taken.name()).is_none() {
+            continue;
+        }
+        let failed = |error| Error::reading(&stored, error);
+        if !matches!(stored.move_to(&taken), Ok(true)) && !taken.exists().unwrap_or(false) {
+            // Its name may be too long, or its folder read-only. Whether it can be moved at all shows after delivery.
+            match stored.exists().map_err(failed)? {
+                true => continue,
+                false => return Err(gone(file)),
+            }
+        }
+        file.taken_by = Some(id.into());
+        if !file.version.as_ref().expect("it was opened").has_stamp(&taken).map_err(failed)? {
+            return Err(changed(file));
+        }
     }
-    let (mut original, mut copy) = (File::open(from)?, Staged::create(to)?);
-    io::copy(&mut original, &mut copy)?;
-    let is_new = copy.publish_as_new(to)?;
-    if is_new {
-        fs::set_permissions(to, original.metadata()?.permissions())?;
+    Ok(())
+}
+
+/// Gives the inputs that the run `id` took their own names back, where those are free.
+pub fn give_back(inputs: &mut [Input<'_>], id: &str) {
+    for file in opened(inputs).filter(|file| file.taken_by.as_deref() == Some(id)) {
+        // If this fails, the next run finds it under its taken name.
+        if file.stored().move_to(&file.location).unwrap_or(false) {
+            file.taken_by = None;
+        }
     }
-    Ok(is_new)
+}
+
+/// Moves every input that it can. Streams stay, and a name that is taken gets a number.
+pub fn archive_all(inputs: &mut [Input<'_>], move_to: &Template, used: &mut Used) -> Result<()> {
+    let (mut left, mut cause) = (Vec::new(), None);
+    for file in
+        inputs.iter_mut().filter_map(Input::file_mut).filter(|file| !file.is_replaced && !file.location.is_stream())
+    {
+        let Place::File(folder) = folder_for(&file.location, move_to) else { continue };
+        match archive(file, &folder, used) {
+            Ok(()) => file.taken_by = None,
+            Err(error) => {
+                left.push(file.stored());
+                cause.get_or_insert((folder, error));
+            }
+        }
+    }
+    let Some((folder, cause)) = cause else { return Ok(()) };
+    let (left, advice) = (listed(&left), "move by hand before a retry");
+    let message = format!("the output was delivered, but {left} cannot be moved to {folder} ({advice})");
+    Err(Error::new(ErrorKind::Unconfirmed, message).because(cause))
+}
+
+fn archive(file: &InputFile, folder: &Location, used: &mut Used) -> io::Result<()> {
+    let stored = file.stored();
+    if let Some(version) = &file.version
+        && !version.has_stamp(&stored)?
+    {
+        return Err(io::Error::other("it changed during delivery, and what is new in it has not been read"));
+    }
+    let first = folder.join(file.location.name());
+    if first.folder().canonical() == file.location.folder().canonical()
+        && (stored == file.location || stored.move_to(&first)?)
+    {
+        return Ok(());
+    }
+    while !stored.move_to(&used.next_free(&first, &[""])?.0)? {}
+    Ok(())
 }

@@ -9,17 +9,21 @@ use std::sync::atomic::AtomicU64;
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::Escaped;
 use flatmill_io::file::{Compression, unpack};
+use flatmill_io::store::{Context, Stamp};
 use sha2::{Digest, Sha256};
 
-use super::Input;
+use super::{Input, InputFile, Source, Version};
+use crate::receipts::hex;
 
 pub struct Opened<'i> {
-    name: String,
+    name: &'i str,
     bytes: Bytes<'i>,
     /// Its extension says how the bytes are packed. Empty for a reader.
     path: &'i Path,
     /// For a regular file that is not packed, a handle with a position of its own.
     second: Option<File>,
+    /// For a regular file: what was opened, and its stamp then, which on a server is that of the local copy.
+    version: Option<(&'i mut Version, Stamp)>,
 }
 
 enum Bytes<'i> {
@@ -27,43 +31,66 @@ enum Bytes<'i> {
     Stream(&'i mut dyn Read),
 }
 
+/// One text of an input.
+pub struct Text<'t> {
+    pub name: &'t str,
+    pub bytes: &'t mut dyn Read,
+    /// A second handle, if it is a plain file.
+    pub second: Option<File>,
+}
+
 impl Input<'_> {
     /// Whether it is a regular file that is not packed.
     pub fn is_plain(&self) -> bool {
-        !self.is_archive()
-            && self
-                .place()
-                .is_some_and(|place| !place.is_stream() && Compression::of(place.path()) == Compression::None)
+        self.file().is_some_and(|file| !file.location.is_stream()) && !self.is_packed()
     }
 
-    pub fn open(&mut self) -> Result<Opened<'_>> {
-        let (name, is_plain) = (self.name(), self.is_plain());
-        Ok(match self {
-            Input::Reader(_, reader) => {
-                Opened { name, bytes: Bytes::Stream(reader), path: Path::new(""), second: None }
-            }
-            Input::Postgres(url) => {
-                return Err(Error::invalid(format!(
-                    "{url} is a database: `run` it with `format = \"database\"` and a `query`"
-                )));
-            }
-            Input::File(path) | Input::Alias(_, path) => {
-                let open = || File::open(&path).map_err(|error| Error::reading(Escaped(&name), error));
-                let (bytes, second) = (Bytes::File(open()?), is_plain.then(open).transpose()?);
-                Opened { name, bytes, path, second }
-            }
-            Input::Remote(remote, _) => {
-                let copy = remote.download().map_err(|error| Error::reading(Escaped(&name), error))?;
-                Opened { name, bytes: Bytes::File(copy), path: Path::new(remote.path()), second: None }
-            }
-        })
+    pub fn is_packed(&self) -> bool {
+        self.is_archive() || self.file().is_some_and(|file| Compression::of(file.location.path()) != Compression::None)
     }
+
+    pub fn open(&mut self, context: &Context<'_>) -> Result<Opened<'_>> {
+        let (is_plain, name) = (self.is_plain(), &*self.name);
+        match &mut self.source {
+            Source::Reader(reader) => {
+                Ok(Opened { name, bytes: Bytes::Stream(reader), path: Path::new(""), second: None, version: None })
+            }
+            Source::Postgres(url) => {
+                Err(Error::invalid(format!("{url} is a database: `run` it with `format = \"database\"` and a `query`")))
+            }
+            Source::File(file) => {
+                open_file(name, file, is_plain, context).map_err(|error| Error::reading(Escaped(name), error))
+            }
+        }
+    }
+}
+
+fn open_file<'i>(
+    name: &'i str,
+    input: &'i mut InputFile,
+    is_plain: bool,
+    context: &Context<'_>,
+) -> io::Result<Opened<'i>> {
+    let stored = input.stored();
+    // A server is asked before the download, so that a change during it shows later.
+    let on_server = if stored.is_local() { None } else { stored.stamp()? };
+    let mut file = stored.open(context)?;
+    let found = file.metadata()?;
+    let own = Stamp::of(&found);
+    if found.is_file() && !stored.is_stream() {
+        input.version = Some(Version::of(&mut file, if stored.is_local() { Some(own) } else { on_server })?);
+    }
+    let second = (is_plain && stored.is_local()).then(|| stored.open(context)).transpose()?;
+    // The name may have gone to another file in between.
+    let second = second.filter(|second| second.metadata().is_ok_and(|found| Stamp::of(&found) == own));
+    let version = input.version.as_mut().map(|version| (version, own));
+    Ok(Opened { name, bytes: Bytes::File(file), path: input.location.path(), second, version })
 }
 
 impl Opened<'_> {
     /// The SHA-256 of the bytes as stored, in hex. A stream is copied to disk, to be read again from there.
-    pub fn sha256(&mut self, check_cancelled: impl Fn() -> Result<()>) -> Result<String> {
-        let fail = |error| Error::reading(Escaped(&self.name), error);
+    pub fn sha256(&mut self, context: &Context<'_>) -> Result<String> {
+        let fail = |error| Error::reading(Escaped(self.name), error);
         let (source, rewinds): (&mut dyn Read, _) = match &mut self.bytes {
             Bytes::File(file) => {
                 let is_regular = file.metadata().map_err(fail)?.is_file();
@@ -74,7 +101,7 @@ impl Opened<'_> {
         let mut spool = (!rewinds).then(tempfile::tempfile).transpose().map_err(Error::spooling)?;
         let (mut hash, mut buffer) = (Sha256::new(), vec![0; 256 << 10]);
         loop {
-            check_cancelled()?;
+            context.check_cancelled()?;
             let chunk = match source.read(&mut buffer) {
                 Ok(0) => break,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
@@ -89,26 +116,46 @@ impl Opened<'_> {
         if let Bytes::File(file) = &mut self.bytes {
             file.rewind().map_err(fail)?;
         }
-        Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+        Ok(hex(&hash.finalize()))
     }
 
-    /// Calls `read` with each text's name and bytes, and a second handle if it is a plain file.
-    /// Stored bytes are counted in `progress`.
-    pub fn each_text(
-        self,
-        progress: &Arc<AtomicU64>,
-        mut read: impl FnMut(&str, &mut dyn Read, Option<File>) -> Result<()>,
-    ) -> Result<()> {
-        let Opened { name, bytes, path, mut second } = self;
-        let file = match bytes {
-            Bytes::Stream(reader) => return read(&name, reader, None),
+    pub fn version(&self) -> Option<&Version> {
+        self.version.as_ref().map(|(version, _)| &**version)
+    }
+
+    /// Calls `read` with each text. Stored bytes are counted in `progress`.
+    pub fn each_text(&mut self, progress: &Arc<AtomicU64>, mut read: impl FnMut(Text<'_>) -> Result<()>) -> Result<()> {
+        let file = match &mut self.bytes {
+            Bytes::Stream(reader) => return read(Text { name: self.name, bytes: reader, second: None }),
             Bytes::File(file) => file,
         };
-        let fail = |error| Error::reading(Escaped(&name), error);
-        for entry in unpack(file, path, progress.clone()).map_err(fail)? {
+        let fail = |error| Error::reading(Escaped(self.name), error);
+        for entry in unpack(file.try_clone().map_err(fail)?, self.path, progress.clone()).map_err(fail)? {
             let mut entry = entry.map_err(fail)?;
-            let name = entry.name.map_or_else(|| name.clone(), |inner| format!("{name}/{inner}"));
-            read(&name, &mut entry.reader, second.take())?;
+            let name = entry.name.map_or_else(|| self.name.into(), |inner| format!("{}/{inner}", self.name));
+            read(Text { name: &name, bytes: &mut entry.reader, second: self.second.take() })?;
+        }
+        Ok(())
+    }
+
+    /// Whether all its texts can be unpacked to their ends.
+    pub fn can_unpack(&mut self) -> bool {
+        self.stored_bytes();
+        let drain = |text: Text<'_>| io::copy(text.bytes, &mut io::sink()).map(drop).map_err(Error::spooling);
+        self.each_text(&Arc::default(), drain).is_ok()
+    }
+
+    /// The bytes as they are stored, once more, if they can be read again.
+    pub fn stored_bytes(&mut self) -> Option<&mut File> {
+        let Bytes::File(file) = &mut self.bytes else { return None };
+        file.rewind().ok().map(|()| file)
+    }
+
+    /// Notes whether the file was written to while it was open.
+    pub fn close(self) -> Result<()> {
+        if let (Bytes::File(file), Some((version, stamp))) = (self.bytes, self.version) {
+            let now = file.metadata().map_err(|error| Error::reading(Escaped(self.name), error))?;
+            version.is_torn = Stamp::of(&now) != stamp;
         }
         Ok(())
     }

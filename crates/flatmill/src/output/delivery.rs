@@ -3,93 +3,178 @@
 use std::mem;
 
 use flatmill_core::error::{Error, ErrorKind, Result};
-use flatmill_core::job::Mode;
 use flatmill_core::pool::Pool;
-use flatmill_core::sink::{OutputTable, Render, Settled, Sink};
+use flatmill_core::sink::{Counts, OutputTable, Render, Settled, Sink};
+use flatmill_io::ledger::Database;
 use flatmill_io::postgres;
 use flatmill_io::sqlite::{self, SqliteSink};
+use flatmill_io::store::Context;
 
-use super::{Output, file};
-use crate::place::{Place, listed};
+use super::Output;
+use super::file::FileSink;
+use crate::place::{Naming, Place, listed};
 
 /// This many finished files stay open, and so nameless. The rest are closed, so that any number can wait.
 const KEPT_OPEN: usize = 32;
 
-type Part = (Place, Box<dyn Sink>);
-
-pub struct Delivery<'o> {
-    output: &'o Output,
+pub struct Delivery<'r> {
+    output: &'r Output,
+    naming: Naming,
     pool: Pool,
+    context: &'r Context<'r>,
     /// One for each group of tables.
-    open: Vec<Part>,
-    finished: Vec<Part>,
+    open: Vec<Part<'r>>,
+    /// What the inputs of the open parts have given.
+    tally: Tally,
+    finished: Vec<Part<'r>>,
 }
 
-impl<'o> Delivery<'o> {
-    pub fn new(output: &'o Output, pool: Pool) -> Delivery<'o> {
-        Delivery { output, pool, open: Vec::new(), finished: Vec::new() }
+struct Part<'r> {
+    place: Place,
+    taker: Taker<'r>,
+}
+
+enum Taker<'r> {
+    File(Box<FileSink<'r>>),
+    Database(Box<dyn Database>),
+}
+
+#[derive(Default)]
+struct Tally {
+    rows: u64,
+    discarded: u64,
+    has_empty_input: bool,
+}
+
+impl<'r> Part<'r> {
+    fn sink(&mut self) -> &mut dyn Sink {
+        match &mut self.taker {
+            Taker::File(file) => &mut **file,
+            Taker::Database(database) => &mut **database,
+        }
     }
 
-    /// Finishes what is open, and opens the places of `input`.
-    pub fn open(&mut self, input: &str) -> Result<()> {
+    fn replaces_something(&self) -> Result<bool> {
+        match &self.taker {
+            Taker::File(file) => file.replaces_something(),
+            Taker::Database(database) => Ok(database.deleted_rows() > 0),
+        }
+    }
+
+    fn publish(self) -> Result<()> {
+        match self.taker {
+            Taker::File(file) => file.publish(),
+            Taker::Database(database) => database.publish(),
+        }
+    }
+}
+
+impl<'r> Delivery<'r> {
+    /// With any other `naming` than the exact one, no file and no table's rows are replaced.
+    pub fn new(output: &'r Output, naming: Naming, pool: Pool, context: &'r Context<'r>) -> Delivery<'r> {
+        Delivery { output, naming, pool, context, open: Vec::new(), tally: Tally::default(), finished: Vec::new() }
+    }
+
+    /// Finishes what is open, and opens a place for each group of tables.
+    pub fn open(&mut self, places: Vec<Place>) -> Result<()> {
         self.finish()?;
-        for (place, tables) in self.output.places(input).zip(self.output.groups()) {
-            let sink = match self.output.format.is_database() {
-                true => self.database(&place, tables),
-                false => file::open(self.output, &place, tables, &self.pool, self.finished.len() >= KEPT_OPEN),
-            }?;
-            self.open.push((place, sink));
+        for (place, tables) in places.into_iter().zip(self.output.groups()) {
+            let taker = if self.output.format.is_database() {
+                Taker::Database(self.open_database(&place, tables)?)
+            } else {
+                let mut file = FileSink::open(self.output, &place, tables, self.naming, &self.pool, self.context)?;
+                file.closes = self.finished.len() >= KEPT_OPEN;
+                Taker::File(Box::new(file))
+            };
+            self.open.push(Part { place, taker });
         }
         Ok(())
     }
 
-    fn database(&self, place: &Place, tables: &[OutputTable]) -> Result<Box<dyn Sink>> {
-        let job = &self.output.plan.job;
-        let named = job.output.table.as_deref();
-        let qualified = named.filter(|_| matches!(place, Place::Postgres(_))).and_then(|name| name.split_once('.'));
-        let (schema, named) = qualified.map_or((None, named), |(schema, name)| (Some(schema), Some(name)));
-        let name = |table: &OutputTable| named.map_or_else(|| table.name.clone(), Into::into);
-        let tables: Vec<_> = tables.iter().map(|table| OutputTable { name: name(table), ..table.clone() }).collect();
-        let replace = job.output.mode == Some(Mode::Replace) && !job.resubmit;
+    fn open_database(&self, place: &Place, tables: &[OutputTable]) -> Result<Box<dyn Database>> {
+        let named = |table: &OutputTable| OutputTable { name: self.output.table_name(table).into(), ..table.clone() };
+        let tables: Vec<_> = tables.iter().map(named).collect();
+        let replace = !self.output.appends() && self.naming == Naming::Exact;
         if let Place::Postgres(url) = place {
-            return postgres::open(url, &tables, postgres::Options { schema, replace, once: job.input.once });
+            let (schema, once) = (self.output.schema(), self.output.plan.job.input.once);
+            return postgres::open(url, &tables, postgres::Options { schema, replace, once });
         }
         Ok(Box::new(SqliteSink::open(place.path(), &tables, sqlite::Options { replace })?))
     }
 
-    /// What an open sink wants its rows encoded with.
-    pub fn render(&self) -> Option<Render> {
-        self.open.first().and_then(|(_, sink)| sink.render())
+    /// The database that takes all of the run's rows, if there is one.
+    pub fn database(&mut self) -> Option<&mut dyn Database> {
+        let is_shared = !self.output.to.by_input() && !self.output.to.by_record();
+        match &mut self.open.iter_mut().chain(&mut self.finished).next().filter(|_| is_shared)?.taker {
+            Taker::Database(database) => Some(&mut **database),
+            Taker::File(_) => None,
+        }
     }
 
-    /// False if the database has this input already.
-    pub fn claim(&mut self, sha256: &str, name: &str) -> Result<bool> {
-        self.open.first_mut().map_or(Ok(true), |(_, sink)| sink.claim(sha256, name))
+    /// What an open sink wants its rows encoded with.
+    pub fn render(&mut self) -> Option<Render> {
+        self.open.first_mut().and_then(|part| part.sink().render())
+    }
+
+    pub fn count(&mut self, counts: Counts) {
+        self.tally.rows += counts.clean;
+        self.tally.discarded += counts.discarded;
+    }
+
+    pub fn note_empty_input(&mut self) {
+        self.tally.has_empty_input = true;
     }
 
     pub fn write(&mut self, settled: &mut Settled) -> Result<()> {
-        if let [(_, sink)] = &mut self.open[..] {
-            return sink.write(settled);
+        if let [part] = &mut self.open[..] {
+            return part.sink().write(settled);
         }
         let (mut batches, mut rendered) = (settled.batches.drain(..), settled.rendered.drain(..));
-        self.open.iter_mut().try_for_each(|(_, sink)| {
+        self.open.iter_mut().try_for_each(|part| {
             let mut share = Settled::new(settled.origin.clone());
             share.batches.extend(batches.next());
             share.rendered.extend(rendered.next());
-            sink.write(&share)
+            part.sink().write(&share)
         })
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.open.iter_mut().try_for_each(|(_, sink)| sink.finish())?;
+        self.refuse_to_empty()?;
+        self.open.iter_mut().try_for_each(|part| part.sink().finish())?;
         self.finished.append(&mut self.open);
         Ok(())
     }
 
+    /// An input that has failed to give any row says nothing of what the output should hold.
+    fn refuse_to_empty(&mut self) -> Result<()> {
+        let why = match mem::take(&mut self.tally) {
+            Tally { rows: 0, discarded: 1.., .. } => "every record was discarded",
+            Tally { rows: 0, has_empty_input: true, .. } => "the input is empty",
+            _ => return Ok(()),
+        };
+        for part in &self.open {
+            if part.replaces_something()? {
+                return Err(Error::stopped(format!("{why}, so what {} holds is not replaced", part.place)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves every place as it was.
+    pub fn abandon(&mut self) {
+        self.open.clear();
+        self.finished.clear();
+    }
+
+    /// Whether publishing changes a file or a database.
+    pub fn is_lasting(&self) -> bool {
+        self.finished.iter().any(|part| !part.place.is_stream())
+    }
+
     pub fn publish(&mut self) -> Result<()> {
-        let (places, sinks): (Vec<_>, Vec<_>) = mem::take(&mut self.finished).into_iter().unzip();
-        for (done, sink) in sinks.into_iter().enumerate() {
-            match sink.publish() {
+        let places: Vec<_> = self.finished.iter().map(|part| part.place.clone()).collect();
+        for (done, part) in mem::take(&mut self.finished).into_iter().enumerate() {
+            match part.publish() {
                 Ok(()) => {}
                 Err(error) if done == 0 => return Err(error),
                 Err(error) => {

@@ -10,11 +10,12 @@ use flatmill_core::sink::{OutputTable, Settled, Sink};
 use flatmill_io::arrow::{self, ArrowWriter};
 use flatmill_io::file::{Compression as Packing, Compressor};
 use flatmill_io::parquet::{self, ParquetWriter};
+use flatmill_io::store::{Context, Found, Staging};
 use flatmill_io::xlsx::XlsxWriter;
 
 use super::source::SourceWriter;
 use super::{Output, format};
-use crate::place::{Place, Ready, Target};
+use crate::place::{Naming, Place, Target, numbered};
 
 enum Writer {
     Text(Box<TextWriter<Compressor<Target>>>),
@@ -24,23 +25,63 @@ enum Writer {
     Xlsx(Box<XlsxWriter<Target>>),
 }
 
-struct FileSink {
+pub struct FileSink<'r> {
     place: Place,
-    replace: bool,
-    close: bool,
+    naming: Naming,
+    /// Whether it holds nothing open once it is finished.
+    pub closes: bool,
+    context: &'r Context<'r>,
     writer: Option<Writer>,
-    finished: Option<Ready>,
+    finished: Option<Target>,
 }
 
-/// With `close`, the sink holds nothing open once it is finished.
-pub fn open(output: &Output, place: &Place, tables: &[OutputTable], pool: &Pool, close: bool) -> Result<Box<dyn Sink>> {
-    let mut target = place.create().map_err(|error| Error::writing(place, error))?;
-    if output.plan.holds_back && place.is_stream() {
-        target = target.held_back().map_err(Error::spooling)?;
+impl<'r> FileSink<'r> {
+    pub fn open(
+        output: &Output,
+        place: &Place,
+        tables: &[OutputTable],
+        naming: Naming,
+        pool: &Pool,
+        context: &'r Context<'r>,
+    ) -> Result<FileSink<'r>> {
+        let mut target = place.create().map_err(|error| place.cannot_write(error))?;
+        if output.plan.holds_back && place.is_stream() {
+            target = target.held_back().map_err(Error::spooling)?;
+        }
+        let writer = start(output, place, target, tables, pool).map_err(|error| place.cannot_write(error))?;
+        Ok(FileSink { place: place.clone(), naming, closes: false, context, writer: Some(writer), finished: None })
     }
-    let writer = start(output, place, target, tables, pool).map_err(|error| Error::writing(place, error))?;
-    let replace = !output.plan.job.resubmit;
-    Ok(Box::new(FileSink { place: place.clone(), replace, close, writer: Some(writer), finished: None }))
+
+    /// Whether publishing it would replace a file that holds something.
+    pub fn replaces_something(&self) -> Result<bool> {
+        let Some(file) = self.place.file().filter(|_| self.naming == Naming::Exact) else { return Ok(false) };
+        let found = file.find().map_err(|error| self.place.cannot_write(error))?;
+        Ok(matches!(found, Some(Found::File(size)) if size != Some(0)))
+    }
+
+    fn complete(&self, writer: Writer) -> io::Result<Target> {
+        let mut target = writer.finish()?;
+        target.finish(self.context)?;
+        if self.closes {
+            target.close()?;
+        }
+        Ok(target)
+    }
+
+    fn publish_as_named(&self, mut target: Target) -> io::Result<()> {
+        if self.naming == Naming::Exact {
+            return target.publish();
+        }
+        // The name was free when it was chosen, but another run may have taken it since.
+        for number in 1.. {
+            match target.publish_as_new(self.place.renamed(|name| numbered(name, number)).path())? {
+                false if self.naming == Naming::New => return Err(io::ErrorKind::AlreadyExists.into()),
+                false => {}
+                true => break,
+            }
+        }
+        Ok(())
+    }
 }
 
 fn start(output: &Output, place: &Place, target: Target, tables: &[OutputTable], pool: &Pool) -> io::Result<Writer> {
@@ -96,34 +137,31 @@ impl Writer {
         }
     }
 
-    fn finish(self, close: bool) -> io::Result<Ready> {
-        let mut target = match self {
+    fn finish(self) -> io::Result<Target> {
+        match self {
             Writer::Text(writer) => writer.finish()?.finish(),
             Writer::Source(writer) => writer.finish()?.finish(),
             Writer::Parquet(writer) => writer.finish(),
             Writer::Arrow(writer) => writer.finish(),
             Writer::Xlsx(writer) => writer.finish(),
-        }?;
-        if close { target.close() } else { target.sync().map(|()| Ready::Open(target)) }
+        }
     }
 }
 
-impl Sink for FileSink {
+impl Sink for FileSink<'_> {
     fn write(&mut self, settled: &Settled) -> Result<()> {
-        self.writer
-            .iter_mut()
-            .try_for_each(|writer| writer.write(settled))
-            .map_err(|error| Error::writing(&self.place, error))
+        let written = self.writer.iter_mut().try_for_each(|writer| writer.write(settled));
+        written.map_err(|error| self.place.cannot_write(error))
     }
 
     fn finish(&mut self) -> Result<()> {
-        let finished = self.writer.take().map(|writer| writer.finish(self.close)).transpose();
-        self.finished = finished.map_err(|error| Error::writing(&self.place, error))?;
+        let finished = self.writer.take().map(|writer| self.complete(writer)).transpose();
+        self.finished = finished.map_err(|error| self.place.cannot_write(error))?;
         Ok(())
     }
 
-    fn publish(self: Box<Self>) -> Result<()> {
-        let Some(ready) = self.finished else { return Ok(()) };
-        ready.publish(&self.place, self.replace).map_err(|error| Error::writing(&self.place, error))
+    fn publish(mut self: Box<Self>) -> Result<()> {
+        let Some(target) = self.finished.take() else { return Ok(()) };
+        self.publish_as_named(target).map_err(|error| self.place.cannot_write(error))
     }
 }

@@ -12,15 +12,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::{Compression, OutputFormat};
+use flatmill_core::job::{Compression, Mode, OutputFormat};
 use flatmill_core::plan::{Plan, text_options};
 use flatmill_core::sink::text::{TextOptions, TextTable, interleave};
 use flatmill_core::sink::{OutputTable, Render};
+use flatmill_io::store::Context;
 use flatmill_io::xlsx;
 use jiff::Timestamp;
 
 use crate::Job;
-use crate::place::{Place, Template};
+use crate::place::{Place, Template, Words};
 pub use delivery::Delivery;
 
 pub struct Output {
@@ -36,10 +37,16 @@ pub fn table_names(tables: &[OutputTable]) -> String {
 
 impl Output {
     /// `to` and `format` are the caller's, which win over the job's.
-    pub fn new(job: &Job, to: Option<&Path>, format: Option<&str>, started: Timestamp) -> Result<Output> {
+    pub fn new(
+        job: &Job,
+        to: Option<&Path>,
+        format: Option<&str>,
+        started: Timestamp,
+        context: &Context<'_>,
+    ) -> Result<Output> {
         let (settings, by_flag) = (&job.plan.job.output, to.is_some());
-        let to = Template::choose(to, &job.folder, settings.to.as_deref(), started)?;
-        let to = to.map_or_else(|| Template::new(Path::new(""), Path::new("-"), started), Ok)?;
+        let to = Template::choose(to, &job.folder, settings.to.as_deref(), started, context)?;
+        let to = to.map_or_else(|| Template::new(Path::new(""), Path::new("-"), started, context), Ok)?;
         let format = format::format(settings, &to.pattern(), by_flag, format)?;
         if let Some(why) = format.unfit(&job.plan.job, to.by_record()) {
             return Err(Error::invalid(why));
@@ -58,7 +65,7 @@ impl Output {
                 self.format
             ));
         }
-        if self.format.is_database() && (place.is_stream() || matches!(place, Place::Remote(_))) {
+        if self.format.is_database() && (place.is_stream() || place.file().is_some_and(|file| !file.is_local())) {
             return Err(format!("a database cannot be written to {place}: name a local file with `-o`"));
         }
         if job.input.once && (!self.format.is_database() || self.to.by_input() || self.to.by_record()) {
@@ -101,13 +108,29 @@ impl Output {
     }
 
     /// The place of each group of tables, for one input.
-    pub fn places(&self, input: &str) -> impl Iterator<Item = Place> {
-        self.groups().map(move |tables| self.to.fill(input, &tables[0].name))
+    pub fn places(&self, words: &Words) -> impl Iterator<Item = Place> {
+        self.groups().map(move |tables| self.to.fill(words, &tables[0].name))
     }
 
-    /// Whether writing to `place` would replace what is there.
-    pub fn would_replace(&self, place: &Place) -> bool {
-        !self.format.is_database() && !place.is_stream() && place.exists()
+    /// The schema and the table that `table` in `[output]` names.
+    fn named_table(&self) -> (Option<&str>, Option<&str>) {
+        let named = self.plan.job.output.table.as_deref();
+        let qualified = named.filter(|_| self.format == OutputFormat::Postgres).and_then(|name| name.split_once('.'));
+        qualified.map_or((None, named), |(schema, name)| (Some(schema), Some(name)))
+    }
+
+    pub fn schema(&self) -> Option<&str> {
+        self.named_table().0
+    }
+
+    /// What a database calls one of the plan's tables.
+    pub fn table_name<'o>(&'o self, table: &'o OutputTable) -> &'o str {
+        self.named_table().1.unwrap_or(&table.name)
+    }
+
+    /// Whether its rows join those that are there.
+    pub fn appends(&self) -> bool {
+        self.format.is_database() && self.plan.job.output.mode != Some(Mode::Replace)
     }
 
     fn text_options(&self) -> TextOptions {

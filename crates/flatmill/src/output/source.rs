@@ -27,7 +27,7 @@ impl<W: Write> SourceWriter<W> {
         if settled.unwanted {
             return Ok(());
         }
-        self.file.write(settled, || Ok(self.out.take().expect("a file starts once")))
+        self.file.write(settled, || Ok(self.out.take().expect("a file starts once"))).map(drop)
     }
 
     /// An input with no clean record still leaves its header and footer lines.

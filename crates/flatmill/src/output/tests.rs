@@ -9,6 +9,7 @@ use flatmill_core::pool::Pool;
 use flatmill_core::run::{Options, Reading};
 
 use super::*;
+use crate::place::Naming;
 
 fn job(change: impl FnOnce(&mut Plan)) -> Job {
     let fields = "record = { name = 'a', fields = [{ name = 'n', width = 1, type = 'integer' }] }";
@@ -25,10 +26,11 @@ fn deliver_two_tables(to: &Path) -> Result<()> {
     settled.batches = vec![settled.batches[0].slice(0, 2), settled.batches[0].slice(2, 1)];
     settled.order = vec![0, 1, 0];
     let job = job(|plan| plan.outputs.push(OutputTable { name: "b".into(), ..plan.outputs[0].clone() }));
-    let output = Output::new(&job, Some(to), None, Timestamp::now())?;
+    let context = Context::default();
+    let output = Output::new(&job, Some(to), None, Timestamp::now(), &context)?;
     settled.rendered = output.render().unwrap()(&settled);
-    let mut delivery = Delivery::new(&output, pool);
-    delivery.open("")?;
+    let mut delivery = Delivery::new(&output, Naming::Exact, pool, &context);
+    delivery.open(output.places(&Words::default()).collect())?;
     delivery.write(&mut settled)?;
     delivery.finish()?;
     delivery.publish()

@@ -1,49 +1,51 @@
 //! Where an input or output is: a path as written, resolved.
 
+mod names;
 mod target;
 mod template;
 mod url;
 mod used;
 
-use std::fs::File;
+use std::fmt::{self, Display};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fmt, io};
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::problem::show::{Escaped, Quoted};
-use flatmill_io::file::{Staged, is_stream, same_file};
+use flatmill_core::problem::show::Quoted;
 use flatmill_io::postgres;
-use flatmill_io::remote::{Remote, Upload};
+use flatmill_io::store::{Context, Location};
 
-pub use target::{Ready, Target};
-pub use template::{InputNames, Template};
+pub use names::{Naming, Turns, Words, numbered, suffixed, with_ending};
+pub use target::Target;
+pub use template::Template;
 pub use used::Used;
 
 /// A message names this many places at most.
 const LISTED: usize = 10;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Place {
     /// Standard input or output.
     Standard,
-    File(PathBuf),
+    File(Location),
     Postgres(postgres::Url),
-    Remote(Remote),
 }
 
 impl Place {
     /// `written`, with its `${NAME}`s read from the environment, relative to `folder`.
-    pub fn new(folder: &Path, written: &Path) -> Result<Place> {
-        match url::split(folder, written)? {
-            Some((server, path)) => Ok(Place::Remote(server.at(url::decode(&path)?))),
-            None => Place::at(folder, &expand(written)?),
-        }
+    pub fn new(folder: &Path, written: &Path, context: &Context<'_>) -> Result<Place> {
+        let (base, path) = Place::split(folder, written, context)?;
+        Ok(base.join(&path))
     }
 
-    /// The place that an expanded path names, if it is not on a file server.
-    fn at(folder: &Path, path: &Path) -> Result<Place> {
+    /// The same as two parts: the folder, server or database at which it starts, and the path from there.
+    pub fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Result<(Place, PathBuf)> {
+        if let Some((server, path)) = url::split(folder, written, context)? {
+            return Ok((Place::File(server), url::decode(&path)?.into()));
+        }
+        let path = expand(written)?;
         if let Some(url) = postgres::Url::parse(&path.to_string_lossy()) {
-            return url.map(Place::Postgres);
+            return Ok((Place::Postgres(url?), PathBuf::new()));
         }
         match path.to_string_lossy().split_once("://") {
             // The rest may hold a password.
@@ -52,93 +54,85 @@ impl Place {
                     "{scheme}:// URLs are not supported: name a local file, or an ftp://, ftps:// or sftp:// URL"
                 )))
             }
-            _ => Ok(Place::local(folder, path)),
+            _ => Ok((Place::local(folder), path)),
         }
     }
 
-    fn local(folder: &Path, path: &Path) -> Place {
-        if path.as_os_str() == "-" { Place::Standard } else { Place::File(folder.join(path)) }
+    pub fn local(path: impl Into<PathBuf>) -> Place {
+        Place::File(Location::local(path))
     }
 
-    /// False too if its server cannot be asked.
+    /// What `path` names, if this is where it starts.
+    pub fn join(&self, path: &Path) -> Place {
+        match self {
+            Place::File(folder) if folder.is_local() && path.as_os_str() == "-" => Place::Standard,
+            Place::File(folder) => Place::File(folder.join(path)),
+            whole => whole.clone(),
+        }
+    }
+
+    /// Its location, if it is a file that stays, beside which others may stand.
+    pub fn file(&self) -> Option<&Location> {
+        match self {
+            Place::File(location) if !location.is_stream() => Some(location),
+            _ => None,
+        }
+    }
+
+    /// False too if its server cannot be asked, which the next step finds out.
     pub fn exists(&self) -> bool {
-        self.presence() == Some(true)
-    }
-
-    /// True too if its server cannot be asked, so that the next step fails with the cause.
-    pub fn may_exist(&self) -> bool {
-        self.presence() != Some(false)
-    }
-
-    fn presence(&self) -> Option<bool> {
-        match self {
-            Place::File(path) => Some(path.symlink_metadata().is_ok()),
-            Place::Remote(remote) => remote.exists().ok(),
-            _ => Some(false),
-        }
-    }
-
-    pub fn open(&self) -> io::Result<File> {
-        match self {
-            Place::Remote(remote) => remote.download(),
-            local => File::open(local.path()),
-        }
+        self.file().is_some_and(|file| file.exists().unwrap_or(false))
     }
 
     /// What its extension is read from.
     pub fn path(&self) -> &Path {
         match self {
             Place::Standard => Path::new("-"),
-            Place::File(path) => path,
+            Place::File(location) => location.path(),
             Place::Postgres(_) => Path::new("postgres://"),
-            Place::Remote(remote) => Path::new(remote.path()),
         }
     }
 
-    pub fn is(&self, other: &Place) -> bool {
-        match (self, other) {
-            (Place::File(one), Place::File(other)) => same_file(one, other),
-            _ => self == other,
-        }
-    }
-
-    /// Whether it is a pipe or device, beside which no file belongs.
+    /// Whether it is a pipe or device.
     pub fn is_stream(&self) -> bool {
         match self {
             Place::Standard => true,
-            Place::Postgres(_) | Place::Remote(_) => false,
-            Place::File(path) => is_stream(path),
+            Place::File(location) => location.is_stream(),
+            Place::Postgres(_) => false,
         }
     }
 
     /// The place beside it whose name is `rename` of this one's.
     pub fn renamed(&self, rename: impl FnOnce(&str) -> String) -> Place {
-        match self {
-            Place::Standard | Place::Postgres(_) => self.clone(),
-            Place::File(path) => {
-                Place::File(path.with_file_name(rename(&path.file_name().unwrap_or_default().to_string_lossy())))
-            }
-            Place::Remote(remote) => Place::Remote(remote.folder().join(&rename(remote.name()))),
-        }
+        self.file().map_or_else(|| self.clone(), |file| Place::File(file.renamed(rename)))
     }
 
     pub fn create(&self) -> io::Result<Target> {
-        Ok(match self {
-            Place::Standard => Target::Standard(io::stdout()),
-            Place::File(path) => Target::File(Staged::create(path)?),
-            Place::Postgres(_) => return Err(io::Error::other("a database holds no files")),
-            Place::Remote(remote) => Target::Remote(Upload::create(remote)?),
-        })
+        match self {
+            Place::Standard => Ok(Target::Standard(io::stdout())),
+            Place::File(location) => location.stage().map(Target::Stored),
+            Place::Postgres(_) => Err(io::Error::other("a database holds no files")),
+        }
+    }
+
+    /// A failure to write here. Only the reader of standard output may leave early, as `head` does.
+    pub fn cannot_write(&self, cause: io::Error) -> Error {
+        let is_standard = ["-", "/dev/stdout", "/dev/fd/1"].map(Path::new).contains(&self.path());
+        match cause.kind() {
+            io::ErrorKind::BrokenPipe if !is_standard => {
+                Error::stopped(format!("cannot write {self}: its reader has gone"))
+            }
+            _ => Error::writing(self, cause),
+        }
     }
 }
 
-impl fmt::Display for Place {
+impl Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Place::Standard => f.write_str("standard output"),
-            Place::File(path) => Escaped(&path.to_string_lossy()).fmt(f),
+            Place::File(location) => location.fmt(f),
             Place::Postgres(url) => url.fmt(f),
-            Place::Remote(remote) => Escaped(&remote.to_string()).fmt(f),
         }
     }
 }
@@ -162,20 +156,10 @@ pub fn expand(written: &Path) -> Result<PathBuf> {
     Ok(path.into())
 }
 
-/// `rejected.txt` as `rejected-2.txt`. The first has no number.
-pub fn numbered(name: &str, number: u64) -> String {
-    if number == 1 { name.into() } else { suffixed(name, &number.to_string()) }
-}
-
-pub fn suffixed(name: &str, suffix: &str) -> String {
-    let (stem, extensions) = name.split_at(name.find('.').filter(|&dot| dot > 0).unwrap_or(name.len()));
-    format!("{stem}-{suffix}{extensions}")
-}
-
 /// Places for a message: all of a few, or the first and the last of many.
-pub fn listed(places: &[Place]) -> String {
+pub fn listed(places: &[impl Display]) -> String {
     match places {
         [first, between @ .., last] if places.len() > LISTED => format!("{first}, {} more, {last}", between.len()),
-        few => few.iter().map(Place::to_string).collect::<Vec<_>>().join(", "),
+        few => few.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
     }
 }

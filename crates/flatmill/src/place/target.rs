@@ -2,25 +2,17 @@
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
+use std::path::Path;
 
-use flatmill_io::file::{Closed, Staged};
-use flatmill_io::remote::Upload;
-
-use super::Place;
+use flatmill_io::file::Access;
+use flatmill_io::store::{Context, Staging};
 
 /// Dropping it leaves the place as it was, unless that is a stream that is not held back.
 pub enum Target {
     Standard(io::Stdout),
-    File(Staged),
-    Remote(Upload),
+    Stored(Box<dyn Staging>),
     /// A stream that gets nothing before it is published, and the file in which its bytes wait.
     Held(Box<Target>, File),
-}
-
-/// A whole output that waits to be published.
-pub enum Ready {
-    Open(Target),
-    Closed(Closed),
 }
 
 impl Target {
@@ -28,54 +20,54 @@ impl Target {
         Ok(Target::Held(Box::new(self), tempfile::tempfile()?))
     }
 
-    pub fn sync(&mut self) -> io::Result<()> {
-        match self {
-            Target::File(staged) => staged.sync(),
-            Target::Remote(upload) => upload.send(),
-            stream => stream.flush(),
-        }
+    /// The same target, which nobody may read whom `access` keeps out.
+    pub fn restricted(mut self, access: Access) -> io::Result<Target> {
+        self.restrict(access)?;
+        Ok(self)
     }
 
-    /// Gives up what it holds open, as far as it can.
-    pub fn close(mut self) -> io::Result<Ready> {
-        match self {
-            Target::File(staged) => staged.close().map(Ready::Closed),
-            _ => self.sync().map(|()| Ready::Open(self)),
-        }
-    }
-
-    pub fn publish(mut self) -> io::Result<()> {
-        match self {
-            Target::File(staged) => staged.publish(),
-            Target::Remote(upload) => upload.publish(),
-            _ => self.release(),
-        }
-    }
-
-    /// Publishes under the name of `place`, unless that is taken.
-    pub fn publish_as_new(&mut self, place: &Place) -> io::Result<bool> {
-        match self {
-            Target::File(staged) => staged.publish_as_new(place.path()),
-            Target::Remote(upload) => upload.publish_as_new(&place.path().to_string_lossy()),
-            stream => stream.release().map(|()| true),
-        }
-    }
-
-    /// Sends a stream all that it has not had yet.
-    fn release(&mut self) -> io::Result<()> {
-        let Target::Held(stream, spool) = self else { return self.flush() };
-        spool.rewind()?;
-        io::copy(&mut io::BufReader::with_capacity(256 << 10, spool), stream)?;
-        stream.flush()
+    /// Finishes it and publishes it, for a file that waits for nothing else.
+    pub fn deliver(mut self, context: &Context<'_>) -> io::Result<()> {
+        self.finish(context)?;
+        self.publish()
     }
 
     fn out(&mut self) -> &mut dyn Write {
         match self {
             Target::Standard(out) => out,
-            Target::File(staged) => staged,
-            Target::Remote(upload) => upload,
+            Target::Stored(staging) => staging,
             Target::Held(_, spool) => spool,
         }
+    }
+}
+
+impl Staging for Target {
+    fn restrict(&mut self, access: Access) -> io::Result<()> {
+        if let Target::Stored(staging) = self { staging.restrict(access) } else { Ok(()) }
+    }
+
+    fn finish(&mut self, context: &Context<'_>) -> io::Result<()> {
+        if let Target::Stored(staging) = self { staging.finish(context) } else { self.flush() }
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        if let Target::Stored(staging) = self { staging.close() } else { Ok(()) }
+    }
+
+    fn publish(&mut self) -> io::Result<()> {
+        match self {
+            Target::Standard(out) => out.flush(),
+            Target::Stored(staging) => staging.publish(),
+            Target::Held(stream, spool) => {
+                spool.rewind()?;
+                io::copy(&mut io::BufReader::with_capacity(256 << 10, spool), stream)?;
+                stream.flush()
+            }
+        }
+    }
+
+    fn publish_as_new(&mut self, path: &Path) -> io::Result<bool> {
+        if let Target::Stored(staging) = self { staging.publish_as_new(path) } else { self.publish().map(|()| true) }
     }
 }
 
@@ -86,18 +78,5 @@ impl Write for Target {
 
     fn flush(&mut self) -> io::Result<()> {
         self.out().flush()
-    }
-}
-
-impl Ready {
-    /// Without `replace`, a file that is already at `place` is an error.
-    pub fn publish(self, place: &Place, replace: bool) -> io::Result<()> {
-        match self {
-            Ready::Closed(closed) => closed.publish(replace),
-            Ready::Open(target) if replace => target.publish(),
-            Ready::Open(mut target) => {
-                target.publish_as_new(place)?.then_some(()).ok_or_else(|| io::ErrorKind::AlreadyExists.into())
-            }
-        }
     }
 }

@@ -1,14 +1,15 @@
 //! A path with `{word}`s, which stands for one place or many.
 
-use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{Piece, pieces};
+use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
 
-use super::{Place, expand, numbered, url};
+use super::names::seems_encrypted;
+use super::{Place, Words, expand, url};
 
 /// What the environment and the job's folder bring in is plain text, braces and all.
 #[derive(Clone)]
@@ -21,66 +22,96 @@ pub struct Template {
 
 impl Template {
     /// `written`, relative to `folder`, in a run that began at `started`.
-    pub fn new(folder: &Path, written: &Path, started: Timestamp) -> Result<Template> {
+    pub fn new(folder: &Path, written: &Path, started: Timestamp, context: &Context<'_>) -> Result<Template> {
         // A URL is dealt with first, since a brace may be part of its password.
-        if let Some((server, path)) = url::split(folder, written)? {
+        if let Some((server, path)) = url::split(folder, written, context)? {
             let pieces = resolve(&path, |text| url::decode(text).map(OsString::from))?;
-            return Ok(Template { base: Place::Remote(server), pieces, started });
+            return Ok(Template { base: Place::File(server), pieces, started });
         }
-        if let database @ Place::Postgres(_) = Place::new(folder, written)? {
-            return Ok(Template { base: database, pieces: Vec::new(), started });
-        }
+        let (base, _) = Place::split(folder, written, context)?;
         let pieces = match written.to_str() {
+            _ if matches!(base, Place::Postgres(_)) => Vec::new(),
             Some(text) => resolve(text, |text| expand(Path::new(text)).map(OsString::from))?,
             None => vec![Piece::Text(written.into())],
         };
-        Ok(Template { base: Place::File(folder.into()), pieces, started })
+        Ok(Template { base, pieces, started })
     }
 
     /// The flag's path or else the job's.
-    pub fn choose(flag: Option<&Path>, folder: &Path, key: Option<&str>, started: Timestamp) -> Result<Option<Self>> {
+    pub fn choose(
+        flag: Option<&Path>,
+        folder: &Path,
+        key: Option<&str>,
+        started: Timestamp,
+        context: &Context<'_>,
+    ) -> Result<Option<Template>> {
         let written = flag.map(|path| (Path::new(""), path)).or(key.map(|text| (folder, Path::new(text))));
-        written.map(|(folder, path)| Template::new(folder, path, started)).transpose()
+        written.map(|(folder, path)| Template::new(folder, path, started, context)).transpose()
     }
 
+    pub fn has(&self, word: Piece<OsString>) -> bool {
+        self.pieces.contains(&word)
+    }
+
+    /// Whether its place depends on the input.
     pub fn by_input(&self) -> bool {
-        self.pieces.contains(&Piece::Input)
+        self.has(Piece::Input) || self.has(Piece::Folder)
     }
 
     pub fn by_record(&self) -> bool {
-        self.pieces.contains(&Piece::Record)
+        self.has(Piece::Record)
     }
 
-    /// `input` is a name from [`InputNames`].
-    pub fn fill(&self, input: &str, record: &str) -> Place {
-        self.place(input, record, OsStr::to_owned)
+    /// The same path from each input's folder on its server, if it is a relative local one.
+    pub fn beside(&self, input: &Location) -> Template {
+        let is_relative = matches!(&self.pieces[..], [Piece::Text(first), ..] if Path::new(first).is_relative())
+            || self.pieces.first() == Some(&Piece::Timestamp);
+        match &self.base {
+            Place::File(base) if base.is_local() && is_relative && !input.is_local() => {
+                Template { base: Place::File(input.folder()), ..self.clone() }
+            }
+            _ => self.clone(),
+        }
     }
 
-    /// The place with `{input}` and `{record}` left standing.
+    pub fn fill(&self, words: &Words, record: &str) -> Place {
+        self.fill_all(words, record, &self.started.strftime("%Y%m%dT%H%M%S%3fZ").to_string())
+    }
+
+    pub fn fill_all(&self, words: &Words, record: &str, timestamp: &str) -> Place {
+        let spell = |piece: &Piece<OsString>| match piece {
+            Piece::Text(written) => written.clone(),
+            Piece::Input => (&words.input).into(),
+            Piece::Folder => (&words.folder).into(),
+            Piece::Record => record.into(),
+            Piece::Timestamp => timestamp.into(),
+        };
+        let mut path: OsString = self.pieces.iter().map(spell).collect();
+        // A plain input may be named `.asc`, but what is written from it must not seem to be encrypted.
+        if self.pieces.last() == Some(&Piece::Input) && seems_encrypted(Path::new(&path)) {
+            path.push(".txt");
+        }
+        self.base.join(Path::new(&path))
+    }
+
+    /// The place with `{input}`, `{folder}` and `{record}` left standing.
     pub fn pattern(&self) -> Place {
-        self.fill("{input}", "{record}")
+        self.fill(&Words { input: "{input}".into(), folder: "{folder}".into() }, "{record}")
     }
 
     /// What names the same places in a flag of a later run.
     pub fn as_flag(&self) -> Place {
         let escape =
             |text: &OsStr| text.to_str().map_or_else(|| text.to_owned(), |text| text.replace('{', "{{").into());
-        self.place("{input}", "{record}", escape)
-    }
-
-    fn place(&self, input: &str, record: &str, text: impl Fn(&OsStr) -> OsString) -> Place {
-        let spell = |piece: &Piece<OsString>| match piece {
-            Piece::Text(written) => text(written),
-            Piece::Input => input.into(),
-            Piece::Record => record.into(),
-            Piece::Timestamp => self.started.strftime("%Y%m%dT%H%M%S%3fZ").to_string().into(),
-        };
-        let path: OsString = self.pieces.iter().map(spell).collect();
-        match &self.base {
-            Place::File(folder) => Place::local(Path::new(&text(folder.as_os_str())), Path::new(&path)),
-            Place::Remote(server) => Place::Remote(server.at(path.to_string_lossy())),
+        let base = match &self.base {
+            Place::File(folder) => Place::File(folder.at(escape(folder.path().as_os_str()))),
             whole => whole.clone(),
-        }
+        };
+        let pieces = self.pieces.iter().map(|piece| match piece {
+            Piece::Text(text) => Piece::Text(escape(text)),
+            word => word.clone(),
+        });
+        Template { base, pieces: pieces.collect(), started: self.started }.pattern()
     }
 }
 
@@ -90,32 +121,10 @@ fn resolve(written: &str, plain: impl Fn(&str) -> Result<OsString>) -> Result<Ve
         Ok(match piece {
             Piece::Text(text) => Piece::Text(plain(text)?),
             Piece::Input => Piece::Input,
+            Piece::Folder => Piece::Folder,
             Piece::Record => Piece::Record,
             Piece::Timestamp => Piece::Timestamp,
         })
     };
     pieces(written).map_err(Error::invalid)?.into_iter().map(resolve).collect()
-}
-
-/// What `{input}` stands for: for each input of a run, a file name that no other has, even in another letter case.
-#[derive(Default)]
-pub struct InputNames(HashMap<String, u64>);
-
-impl InputNames {
-    /// `path` may come from an archive, so only its last part is used, and that cannot lead out of a folder.
-    pub fn next(&mut self, path: &str) -> String {
-        let name = match path.rsplit(['/', '\\']).next().unwrap_or_default() {
-            "-" => "stdin".to_owned(),
-            dots if dots.trim_matches(['.', ' ']).is_empty() => "_".to_owned(),
-            name => name.replace(|c: char| c.is_control() || c == ':', "_").replace("${", "_{"),
-        };
-        let key = name.to_lowercase();
-        let mut number = self.0.get(&key).copied().unwrap_or(1);
-        while self.0.contains_key(&numbered(&key, number)) {
-            number += 1;
-        }
-        self.0.insert(numbered(&key, number), 1);
-        self.0.insert(key, number);
-        numbered(&name, number)
-    }
 }

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_io::remote::{self, Remote};
+use flatmill_io::remote::{self, Login};
+use flatmill_io::store::{Context, Location};
 
 use super::expand;
 
 /// The server that `written` names, if any, and the path on it, which is still to [`decode`].
 /// A URL is taken apart before its `${NAME}`s are read, so that a value may hold any character.
-pub fn split(folder: &Path, written: &Path) -> Result<Option<(Remote, String)>> {
+pub fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Result<Option<(Location, String)>> {
     let Some(written) = written.to_str() else { return Ok(None) };
     // Only a variable at the very start may hold a URL.
     let end = written.find('}').filter(|_| written.starts_with("${"));
@@ -17,8 +18,8 @@ pub fn split(folder: &Path, written: &Path) -> Result<Option<(Remote, String)>> 
         Some((variable, rest)) => format!("{}{rest}", expand(Path::new(variable))?.display()),
         None => written.into(),
     };
-    let parsed = remote::is_url(&url).then(|| Remote::parse(&url, folder, &value)).transpose()?;
-    Ok(parsed.map(|(server, path)| (server, path.into())))
+    let parsed = remote::is_url(&url).then(|| Login::parse(&url, folder, &value)).transpose()?;
+    Ok(parsed.map(|(login, path)| (Location::new(context.server(login), ""), path.into())))
 }
 
 pub fn decode(text: &str) -> Result<String> {

@@ -1,24 +1,26 @@
-//! What the Python package needs of a run. None of it is promised.
+//! What the command and the Python package need of a run. None of it is promised.
 
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
+use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use flatmill_core::error::{Error as Inner, Result};
 use flatmill_core::format::lines::Part;
 use flatmill_core::job::{Output, OutputFormat};
 use flatmill_core::problem::show::Escaped;
-use flatmill_core::sink::{Reshape, Settled};
-use flatmill_io::remote::cancel_on;
+use flatmill_core::sink::Reshape;
+use flatmill_io::store::Location;
 
 use super::Run;
-use super::execute::find_inputs;
+use super::intake::find_inputs;
 use crate::batches::only_schema;
 use crate::inputs::{Given, Input};
-use crate::{Error, Job, Report};
+use crate::{Error, Job, Problem, Report};
 
 /// Stands in for a run's output.
 pub struct Taker<'a> {
@@ -26,7 +28,14 @@ pub struct Taker<'a> {
     pub take: Take<'a>,
 }
 
-type Take<'a> = Box<dyn FnMut(&mut Settled) -> Result<()> + 'a>;
+type Take<'a> = Box<dyn FnMut(Taken<'_>) -> Result<()> + 'a>;
+
+/// What became of some of an input's records.
+pub struct Taken<'t> {
+    pub batches: Vec<RecordBatch>,
+    pub problems: &'t [Problem],
+    pub discarded: u64,
+}
 
 #[doc(hidden)]
 impl Job {
@@ -47,7 +56,7 @@ impl Job {
 
     /// Whether a file of this name can be read in parts.
     pub fn splits(&self, path: &Path) -> bool {
-        self.plan.split.is_some() && Input::File(path.into()).is_plain()
+        self.plan.split.is_some() && Input::of_file(Location::local(path), None).is_plain()
     }
 
     /// The part of a file whose lines start in `wanted`, with its name for messages and the job that reads it.
@@ -73,15 +82,21 @@ impl<'a> Run<'a> {
         self
     }
 
+    /// Sets `flag` when delivery may begin. A caller that has cancelled the run and then sees it set must wait.
+    pub fn announce_delivery(self, flag: &'a AtomicBool) -> Self {
+        Run { announcement: Some(flag), ..self }
+    }
+
     /// Executes the run with `take` as its output. There is a reject file only if one is named.
-    pub fn stream(self, reshape: Reshape, take: impl FnMut(&mut Settled) -> Result<()> + 'a) -> Result<Report, Error> {
+    pub fn stream(self, reshape: Reshape, take: impl FnMut(Taken<'_>) -> Result<()> + 'a) -> Result<Report, Error> {
         Run { taker: Some(Taker { reshape, take: Box::new(take) }), ..self }.execute()
     }
 
     /// Calls `read` with the name and unpacked bytes of each text in the inputs, and its file if that is plain.
     pub fn texts(mut self, mut read: impl FnMut(&str, &mut dyn Read, Option<File>) -> Result<()>) -> Result<()> {
-        cancel_on(self.cancel, || {
-            find_inputs(&mut self)?.iter_mut().try_for_each(|input| input.open()?.each_text(&Arc::default(), &mut read))
+        let context = self.context();
+        find_inputs(&mut self, false, &context)?.iter_mut().try_for_each(|input| {
+            input.open(&context)?.each_text(&Arc::default(), |text| read(text.name, text.bytes, text.second))
         })
     }
 }

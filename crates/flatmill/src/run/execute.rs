@@ -1,93 +1,186 @@
-//! Carries out a run: resolves its places, has the work done, moves the inputs, and writes the report.
+//! Carries out a run: resolves its places, has the work done and delivered, and writes the report.
 
-use std::io::Write;
 use std::path::Path;
 
 use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::plan::Mode;
+use flatmill_core::pool::Pool;
+use flatmill_core::run::Options;
 use flatmill_core::sink::{Report, Status};
+use flatmill_io::store::Context;
 
-use super::routes::Routes;
+use super::Run;
+use super::intake::Intake;
+use super::paths::Paths;
+use super::reporting::{report_refusal, write_report};
+use super::routes::{Beginning, Routes};
 use super::work::Work;
-use super::{Run, earlier, resubmit};
-use crate::inputs::{self, Given, Input};
-use crate::place::{Place, Target, Used};
+use crate::inputs::{Input, check_unchanged, shared_access};
+use crate::place::{Place, Target, Used, listed};
+use crate::rejects::reasons_of;
 use crate::repairs::Repairs;
+use crate::resubmit::command;
 
-pub fn execute(mut run: Run<'_>, delivers: bool) -> Result<Report, crate::Error> {
-    if run.job.plan.outputs.is_empty() {
-        return Err(crate::Error::new(Error::invalid(
-            "the job has no [[record]] to deliver, so it serves only `prep`",
-        )));
+pub fn execute(run: Run<'_>, delivers: bool) -> Result<Report, crate::Error> {
+    let (context, report_path) = (run.context(), run.report.clone());
+    let outcome = carry_out(run, delivers, &context);
+    if let (Err(error), Some(path)) = (&outcome, report_path)
+        && error.report().is_none()
+    {
+        report_refusal(&path);
     }
-    let routes = delivers.then(|| Routes::new(&run)).transpose().map_err(crate::Error::new)?;
-    // An input that cannot be found is a stop to report, unlike a wrong call.
-    let inputs = match find_inputs(&mut run) {
-        Err(error) if error.kind == ErrorKind::Invalid => return Err(crate::Error::new(error)),
-        found => found,
-    };
-    let found = inputs.as_deref().unwrap_or_default();
-    let Reserved { used, report_file, repairs } = reserve(&run, routes.as_ref(), found).map_err(crate::Error::new)?;
-
-    let mut work = Work::new(run, routes.as_ref(), used, repairs);
-    let delivered = match inputs {
-        Ok(mut inputs) => work.deliver(&mut inputs).map(|()| inputs),
-        Err(stop) => work.publish(Err(stop)).map(|()| Vec::new()),
-    };
-    let (mut report, rejects, used) = work.end();
-    report.reject_files = rejects.iter().map(Place::to_string).collect();
-    if delivered.is_err() {
-        report.status = Status::Stopped;
-    }
-    let outcome = delivered.and_then(|inputs| {
-        let Some(routes) = &routes else { return Ok(()) };
-        report.resubmit = resubmit::arguments(routes, &rejects);
-        routes.move_to.iter().try_for_each(|folder| inputs::move_all(&inputs, folder, &used))
-    });
-    let reported = report_file.map_or(Ok(()), |file| write_report(file, &report, delivers));
-    match outcome.and(reported) {
-        Ok(()) => Ok(report),
-        Err(error) => Err(crate::Error::after(error, report)),
-    }
+    outcome
 }
 
-pub fn find_inputs<'a>(run: &mut Run<'a>) -> Result<Vec<Input<'a>>> {
-    let settings = &run.job.plan.job.input;
-    let (folder, given) = match std::mem::take(&mut run.inputs) {
-        none if none.is_empty() => (&*run.job.folder, settings.path.iter().map(|p| Given::Path(p.into())).collect()),
-        given => (Path::new(""), given),
+fn carry_out<'a: 'r, 'r>(mut run: Run<'a>, delivers: bool, context: &'r Context<'r>) -> Result<Report, crate::Error> {
+    let refused = crate::Error::new;
+    if run.job.plan.outputs.is_empty() {
+        return Err(refused(Error::invalid("the job has no [[record]] to deliver, so it serves only `prep`")));
+    }
+    let routes = delivers.then(|| Routes::new(&run, context)).transpose().map_err(refused)?;
+    let first_plan = routes.as_ref().map_or(&run.job.plan, |routes| &routes.output.plan).clone();
+    let plan = run.job.in_mode(&first_plan, run.mode).map_err(refused)?;
+    // An input that cannot be found is a stop to report, unlike a wrong call.
+    let (mut intake, found) = match Intake::new(&mut run, delivers, context) {
+        Ok(intake) => (intake, Ok(())),
+        Err(error) if error.kind == ErrorKind::Invalid => return Err(refused(error)),
+        Err(stop) => (Intake::default(), Err(stop)),
     };
-    inputs::find(folder, given, settings.if_none)
+    let Reserved { used, shared, report_file, repairs } =
+        reserve(&run, routes.as_ref(), &intake.inputs, context).map_err(refused)?;
+
+    let mut options = Options::new(Pool::new(run.threads));
+    options.excerpts = routes.is_none();
+    options.repairs = repairs.is_some();
+    options.render = routes.as_ref().and_then(|routes| routes.output.render());
+    options.reshape = run.taker.as_ref().map(|taker| taker.reshape.clone());
+    let access = shared_access(&intake.inputs);
+    let paths = routes.as_ref().map(|routes| Paths::new(routes, &plan, options.pool.clone(), used, access));
+    let total_bytes = intake.inputs.iter().map(Input::size).sum();
+    let (report, bytes) = Default::default();
+    let mut work = Work { run, context, first_plan, plan, options, repairs, report, paths, bytes, total_bytes };
+
+    let read = found.and_then(|()| work.begin_run(shared, &intake)).and_then(|()| work.read_all(&mut intake));
+    let outcome = work.conclude(read, &mut intake);
+    let rejects = work.paths.take().map(|paths| paths.rejects.published()).unwrap_or_default();
+    let mut report = work.report;
+    report.reject_files = rejects.iter().map(Place::to_string).collect();
+    if !intake.left_to_others.is_empty() {
+        report.warnings.push(format!("left to another run: {}", listed(&intake.left_to_others)));
+    }
+    match &outcome {
+        Ok(()) => report.resubmit = routes.as_ref().and_then(|routes| command::arguments(routes, &rejects)),
+        Err(error) if error.kind == ErrorKind::Unconfirmed => report.status = Status::Unconfirmed,
+        Err(_) => report.status = Status::Stopped,
+    }
+    let reported = report_file.map_or(Ok(()), |file| write_report(file, &report)).map_err(|error| match delivers {
+        true => Error::new(ErrorKind::Unconfirmed, "the output was delivered, but the report cannot be written")
+            .because(error),
+        false => Error::writing("the report", error),
+    });
+    match (outcome, reported) {
+        (Ok(()), Ok(())) => Ok(report),
+        (Err(error), _) => Err(crate::Error::after(error, report)),
+        (_, Err(error)) => {
+            report.status = if delivers { Status::Unconfirmed } else { Status::Stopped };
+            Err(crate::Error::after(error, report))
+        }
+    }
 }
 
 struct Reserved {
     used: Used,
+    /// The places that all inputs share.
+    shared: Beginning,
     report_file: Option<Target>,
     repairs: Option<Repairs>,
 }
 
 /// Makes sure that no file has two roles, and begins those of the report and the repairs.
-fn reserve(run: &Run<'_>, routes: Option<&Routes<'_>>, inputs: &[Input<'_>]) -> Result<Reserved> {
+fn reserve(
+    run: &Run<'_>,
+    routes: Option<&Routes<'_>>,
+    inputs: &[Input<'_>],
+    context: &Context<'_>,
+) -> Result<Reserved> {
     let mut used = Used::default();
-    inputs.iter().filter_map(Input::place).for_each(|place| used.note("an input", &place));
-    run.job.file.iter().for_each(|file| used.note("the job", &Place::File(file.clone())));
-    if run.job.plan.job.resubmit {
-        inputs.iter().filter_map(earlier::reasons).for_each(|place| used.note("an input's reasons file", &place));
+    for place in inputs.iter().filter_map(Input::place) {
+        used.note("an input", &place);
+        if let Some(file) = place.file().filter(|_| run.mode == Mode::Resubmit) {
+            used.note("an input's reasons file", &Place::File(reasons_of(file)));
+        }
     }
+    run.job.file.iter().for_each(|file| used.note("the job", &Place::local(file)));
     let mut claim = |role, path: Option<&Path>| -> Result<_> {
-        let place = path.map(|path| Place::new(Path::new(""), path)).transpose()?;
+        let place = path.map(|path| Place::new(Path::new(""), path, context)).transpose()?;
         place.iter().try_for_each(|place| used.claim(role, place)).map(|()| place)
     };
     let report = claim("the report", run.report.as_deref())?;
     let repairs = claim("the repairs file", run.repairs.as_deref())?;
-    routes.iter().try_for_each(|routes| routes.check(inputs, &mut used))?;
+    let shared = routes.map(|routes| routes.check(inputs, &mut used)).transpose()?.unwrap_or_default();
     let report_file = report.map(|place| place.create().map_err(|error| Error::writing(place, error))).transpose()?;
-    Ok(Reserved { used, report_file, repairs: repairs.map(Repairs::create).transpose()? })
+    let repairs = repairs.map(|place| Repairs::create(place, shared_access(inputs))).transpose()?;
+    Ok(Reserved { used, shared, report_file, repairs })
 }
 
-fn write_report(mut file: Target, report: &Report, delivered: bool) -> Result<()> {
-    file.write_all(report.to_json().as_bytes()).and_then(|()| file.publish()).map_err(|error| match delivered {
-        true => Error::new(ErrorKind::Unconfirmed, "the output was delivered, but the report cannot be written")
-            .because(error),
-        false => Error::writing("the report", error),
-    })
+impl Work<'_, '_> {
+    /// Opens the places that all inputs share, and asks the database what it must know before any is read.
+    fn begin_run(&mut self, mut shared: Beginning, intake: &Intake<'_>) -> Result<()> {
+        let once = self.is_once();
+        let Some(paths) = &mut self.paths else { return Ok(()) };
+        // With no input, the last delivery is not replaced by an empty one.
+        shared.outputs.take_if(|_| intake.inputs.is_empty() && !paths.routes.output.to.pattern().is_stream());
+        paths.open(shared, None)?;
+        self.options.render = paths.clean.render().or(self.options.render.take());
+        if once || paths.routes.move_to.is_some() || !intake.resubmitted.is_empty() {
+            paths.keep_receipts()?;
+        }
+        if let Some(database) = paths.clean.database().filter(|_| once) {
+            database.prepare_once()?;
+        }
+        intake.resubmitted.iter().try_for_each(|file| file.confirm(&mut paths.receipts()))
+    }
+
+    /// Reads every input, and completes the clean output.
+    fn read_all(&mut self, intake: &mut Intake<'_>) -> Result<()> {
+        for (index, input) in intake.inputs.iter_mut().enumerate() {
+            self.take(input, intake.resubmitted.get(index))?;
+        }
+        self.plan.judge(&self.report)?;
+        let once = self.is_once();
+        let Some(paths) = &mut self.paths else { return Ok(()) };
+        // Inputs that were delivered before are no reason to replace anything.
+        if self.report.files.is_empty() && !self.report.skipped.is_empty() && !paths.routes.output.appends() {
+            paths.clean.abandon();
+        }
+        paths.clean.finish()?;
+        paths.rejects.finish()?;
+        let moves = paths.routes.move_to.is_some();
+        if once || moves { check_unchanged(&mut intake.inputs, moves, self.context) } else { Ok(()) }
+    }
+
+    /// Publishes the rejects and the repairs whatever the outcome, and then the clean output if all is well.
+    fn conclude(&mut self, mut outcome: Result<()>, intake: &mut Intake<'_>) -> Result<()> {
+        let finished = self.paths.iter_mut().try_for_each(|paths| paths.rejects.finish());
+        // An interrupted pipe looks like the end of its input, and an interrupted transfer like a failure.
+        self.context.begin_delivery()?;
+        match &mut outcome {
+            Err(error) if error.kind == ErrorKind::Invalid && self.report.read == 0 => return outcome,
+            Err(error) if error.kind == ErrorKind::Invalid => error.kind = ErrorKind::Stopped,
+            _ => {}
+        }
+        let delivers = outcome.is_ok() && finished.is_ok();
+        let rejects =
+            self.paths.iter_mut().try_for_each(|paths| paths.publish_rejects(delivers, intake, &mut self.report));
+        let repairs = self.repairs.iter_mut().try_for_each(|repairs| repairs.publish(self.context));
+        let outcome = match (outcome, finished.and(rejects).and(repairs)) {
+            (Err(stop), Err(lost)) => Err(Error::stopped(format!("{stop:#}; also, {lost:#}"))),
+            (Err(error), _) | (_, Err(error)) => Err(error),
+            _ => Ok(()),
+        };
+        match &mut self.paths {
+            Some(paths) => paths.deliver(outcome, intake, &self.report),
+            None => outcome,
+        }
+    }
 }

@@ -1,10 +1,12 @@
 //! Describes a whole run.
 
 mod binding;
-mod earlier;
+mod conclude;
 mod execute;
+mod intake;
+mod paths;
 mod prep;
-mod resubmit;
+mod reporting;
 mod routes;
 mod work;
 
@@ -13,10 +15,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use flatmill_io::remote::cancel_on;
+use flatmill_core::plan::Mode;
+use flatmill_io::store::Context;
 
 use crate::inputs::Given;
 use crate::{Error, Job, Problem, Report};
+pub use reporting::report_refusal;
+pub use routes::Routes;
 
 /// A run about to start. What is set here wins over the job. See [`Job::run`].
 ///
@@ -24,6 +29,7 @@ use crate::{Error, Job, Problem, Report};
 #[must_use = "nothing happens before `execute` or `check`"]
 pub struct Run<'a> {
     job: &'a Job,
+    mode: Mode,
     inputs: Vec<Given<'a>>,
     output: Option<PathBuf>,
     format: Option<String>,
@@ -32,6 +38,7 @@ pub struct Run<'a> {
     repairs: Option<PathBuf>,
     threads: Option<NonZeroUsize>,
     cancel: Option<&'a AtomicBool>,
+    announcement: Option<&'a AtomicBool>,
     on_problem: Box<dyn FnMut(&Problem) + 'a>,
     on_progress: Box<dyn FnMut(Progress) + 'a>,
     taker: Option<binding::Taker<'a>>,
@@ -53,6 +60,7 @@ impl<'a> Run<'a> {
     pub(crate) fn new(job: &'a Job) -> Run<'a> {
         Run {
             job,
+            mode: job.mode,
             inputs: Vec::new(),
             output: None,
             format: None,
@@ -61,6 +69,7 @@ impl<'a> Run<'a> {
             repairs: None,
             threads: None,
             cancel: None,
+            announcement: None,
             on_problem: Box::new(|_| {}),
             on_progress: Box::new(|_| {}),
             taker: None,
@@ -81,7 +90,7 @@ impl<'a> Run<'a> {
 
     /// Where clean records go. With none here or in the job, they go to standard output.
     ///
-    /// The path may hold `{input}`, `{record}` and `{timestamp}`, as may that of the rejects.
+    /// The path may hold `{input}`, `{folder}`, `{record}` and `{timestamp}`, as may that of the rejects.
     pub fn output(self, to: impl AsRef<Path>) -> Self {
         Run { output: Some(to.as_ref().into()), ..self }
     }
@@ -111,7 +120,12 @@ impl<'a> Run<'a> {
         Run { threads: Some(threads), ..self }
     }
 
-    /// Ends the run, delivering nothing, soon after `flag` becomes true.
+    /// Reads the inputs as corrected reject files. Each goes in once, no file is replaced, and no input is moved.
+    pub fn resubmit(self) -> Self {
+        Run { mode: Mode::Resubmit, ..self }
+    }
+
+    /// Ends the run, delivering nothing, soon after `flag` becomes true. A delivery that has begun is finished.
     pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
         Run { cancel: Some(flag), ..self }
     }
@@ -128,11 +142,15 @@ impl<'a> Run<'a> {
 
     /// Reads the inputs, completes the rejected path, and then delivers the clean output whole.
     pub fn execute(self) -> Result<Report, Error> {
-        cancel_on(self.cancel, || execute::execute(self, true))
+        execute::execute(self, true)
     }
 
     /// The same reading and verdict, writing no output and no reject file.
     pub fn check(self) -> Result<Report, Error> {
-        cancel_on(self.cancel, || execute::execute(self, false))
+        execute::execute(self, false)
+    }
+
+    fn context(&self) -> Context<'a> {
+        Context::new(self.cancel, self.announcement)
     }
 }

@@ -3,115 +3,183 @@
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::OutputFormat;
+use flatmill_core::job::{OutputFormat, Piece};
+use flatmill_core::plan::Mode;
+use flatmill_io::store::Context;
 use jiff::Timestamp;
 
 use super::Run;
 use crate::Job;
-use crate::inputs::{Input, MoveTo, check_move};
+use crate::inputs::{Input, check_move};
 use crate::output::Output;
-use crate::place::{InputNames, Place, Template, Used};
+use crate::place::{Naming, Place, Template, Turns, Used, Words};
 use crate::rejects::reasons_of;
 
+pub const DEFAULT_REJECTS: &str = "rejected.txt";
+
 /// The routes of a run that delivers. A check has none.
-pub struct Routes<'a> {
-    pub job: &'a Job,
+pub struct Routes<'r> {
+    pub job: &'r Job,
+    pub context: &'r Context<'r>,
     pub output: Output,
-    /// Whether the caller takes the clean records, so that there is no output, and no reject file unless it is named.
-    taken: bool,
+    pub output_naming: Naming,
+    /// Whether the caller takes the clean records, so that there is no output.
+    is_taken: bool,
+    /// `None` if the caller takes the clean records, and names no reject file.
     rejects: Option<Template>,
+    pub rejects_naming: Naming,
     /// The reject path, if it is the caller's own.
     pub rejects_flag: Option<Place>,
-    pub move_to: Option<MoveTo>,
+    pub move_to: Option<Template>,
     pub started: Timestamp,
 }
 
-impl<'a> Routes<'a> {
-    pub fn new(run: &Run<'a>) -> Result<Routes<'a>> {
+/// Which inputs have had a turn in the output's path, and in that of the rejects.
+#[derive(Clone, Default)]
+pub struct Progress {
+    output: Turns,
+    rejects: Turns,
+}
+
+/// The places that begin with one input, or with the run.
+#[derive(Default)]
+pub struct Beginning {
+    /// One for each group of tables.
+    pub outputs: Option<Vec<Place>>,
+    pub rejects: Option<Place>,
+}
+
+impl<'r> Routes<'r> {
+    pub fn new<'a: 'r>(run: &Run<'a>, context: &'r Context<'r>) -> Result<Routes<'r>> {
         let (job, settings, started) = (run.job, &run.job.plan.job, Timestamp::now());
-        if settings.resubmit && run.inputs.is_empty() {
+        let (resubmits, is_taken) = (run.mode == Mode::Resubmit, run.taker.is_some());
+        if resubmits && run.inputs.is_empty() {
             return Err(Error::invalid("name the corrected reject file to resubmit"));
         }
-        let taken = run.taker.is_some();
-        let output = if taken {
-            let to = Template::new(Path::new(""), Path::new("-"), started)?;
-            Output { plan: job.plan.clone(), to, format: OutputFormat::Arrow }
-        } else {
-            Output::new(job, run.output.as_deref(), run.format.as_deref(), started)?
+        let local = |path: &str| Template::new(Path::new(""), Path::new(path), started, context);
+        let output = match is_taken {
+            true => Output { plan: job.plan.clone(), to: local("-")?, format: OutputFormat::Arrow },
+            false => Output::new(job, run.output.as_deref(), run.format.as_deref(), started, context)?,
         };
-        let rejects = Template::choose(run.rejects.as_deref(), &job.folder, settings.rejects.to.as_deref(), started)?;
-        if rejects.as_ref().is_some_and(Template::by_record) && job.plan.outputs.len() > 1 {
+        let named =
+            Template::choose(run.rejects.as_deref(), &job.folder, settings.rejects.to.as_deref(), started, context)?;
+        if named.as_ref().is_some_and(Template::by_record) && job.plan.outputs.len() > 1 {
             let why = "the rejects of several record types share a file, so that the job can read it again";
             return Err(Error::invalid(format!("take {{record}} out of the reject path: {why}")));
         }
-        let move_to = settings.input.move_to.as_deref().filter(|_| !settings.resubmit);
-        let relative = match Template::choose(None, Path::new(""), move_to, started)?.map(|folder| folder.pattern()) {
-            Some(Place::File(path)) if path.is_relative() => path.to_str().map(String::from),
-            _ => None,
+        let move_to = settings.input.move_to.as_deref().filter(|_| !resubmits);
+        let move_to = Template::choose(None, &job.folder, move_to, started, context)?;
+        check_holders(named.as_ref(), move_to.as_ref())?;
+
+        // Where inputs are moved away, one of the same name is a new one.
+        let is_new_each_time = |path: &Template| settings.input.move_to.is_some() && path.by_input();
+        let output_naming = match resubmits {
+            _ if is_new_each_time(&output.to) && !output.appends() => Naming::NextFree,
+            true => Naming::New,
+            false => Naming::Exact,
         };
-        let move_to = Template::choose(None, &job.folder, move_to, started)?.map(|folder| folder.pattern());
-        let is_file = |place: &Place| matches!(place, Place::File(path) if path.is_file());
-        if let Some(folder) = move_to.as_ref().filter(|folder| **folder == Place::Standard || is_file(folder)) {
-            return Err(Error::invalid(format!("`move_to` names a folder, which {folder} is not")));
-        }
-        let mut files = rejects.iter().map(Template::pattern).chain(move_to.clone());
-        if let Some(database) = files.find(|place| matches!(place, Place::Postgres(_))) {
-            return Err(Error::invalid(format!(
-                "{database} holds no files: name a path for the rejects and `move_to`"
-            )));
-        }
-        let rejects_flag = rejects.as_ref().filter(|_| run.rejects.is_some()).map(Template::as_flag);
-        let move_to = move_to.map(|folder| MoveTo { folder, relative });
-        Ok(Routes { job, output, taken, rejects, rejects_flag, move_to, started })
+        let is_exact = named.as_ref().is_some_and(|path| !resubmits && !is_new_each_time(path));
+        let rejects_naming = if is_exact { Naming::Exact } else { Naming::NextFree };
+        let rejects_flag = named.as_ref().filter(|_| run.rejects.is_some()).map(Template::as_flag);
+        let rejects = if named.is_some() || is_taken { named } else { Some(local(DEFAULT_REJECTS)?) };
+        Ok(Routes {
+            job,
+            context,
+            output,
+            output_naming,
+            is_taken,
+            rejects,
+            rejects_naming,
+            rejects_flag,
+            move_to,
+            started,
+        })
     }
 
     pub fn keeps_rejects(&self) -> bool {
-        !self.taken || self.rejects.is_some()
+        self.rejects.is_some()
     }
 
-    /// Whether any place depends on the input.
-    pub fn by_input(&self) -> bool {
-        self.output.to.by_input() || self.rejects.as_ref().is_some_and(Template::by_input)
+    /// Whether no two inputs share a reject file.
+    pub fn has_rejects_for_each(&self) -> bool {
+        self.rejects.as_ref().is_some_and(|path| path.has(Piece::Input))
+    }
+
+    /// Whether what the run delivers stays beside what earlier runs did, so that to read an input again doubles it.
+    pub fn accumulates(&self) -> bool {
+        self.output.appends() || self.output_naming != Naming::Exact || self.output.to.has(Piece::Timestamp)
     }
 
     /// Claims the places of the whole run, and tries those of each input whose name is known already.
-    pub fn check(&self, inputs: &[Input<'_>], used: &mut Used) -> Result<()> {
+    pub fn check(&self, inputs: &[Input<'_>], used: &mut Used) -> Result<Beginning> {
         self.move_to.iter().try_for_each(|folder| check_move(inputs, folder))?;
-        self.claim(None, used)?;
-        let (mut trial, mut names) = (used.clone(), InputNames::default());
-        let mut known = inputs.iter().filter(|input| self.by_input() && !input.is_archive());
-        known.try_for_each(|input| self.claim(Some(&names.next(&input.name())), &mut trial))
-    }
-
-    /// Claims the places of one input or, with none, those that all inputs share.
-    pub fn claim(&self, input: Option<&str>, used: &mut Used) -> Result<()> {
-        for place in self.output_of(input).into_iter().flat_map(|input| self.output.places(input)) {
-            used.claim("the output", &place)?;
-            if self.job.plan.job.resubmit && self.output.would_replace(&place) {
-                let advice = "name a new output with `-o`";
-                return Err(Error::invalid(format!("{place} exists, and `--resubmit` does not replace it: {advice}")));
+        let shared = self.begin(None, &mut Progress::default(), used)?;
+        if self.output.to.by_input() || self.rejects.as_ref().is_some_and(Template::by_input) {
+            let (mut trial, mut progress) = (used.clone(), Progress::default());
+            for input in inputs.iter().filter(|input| !input.is_archive()) {
+                self.begin(Some(&input.name), &mut progress, &mut trial)?;
             }
         }
-        if let Some((place, true)) = self.rejects_of(input) {
-            used.claim("the reject file", &place)?;
-            reasons_of(&place).iter().try_for_each(|reasons| used.claim("the reasons file", reasons))?;
-        }
-        Ok(())
+        Ok(shared)
     }
 
-    /// The name that the output is filled with, if it begins with this input or, with none, with the run.
-    pub fn output_of<'n>(&self, input: Option<&'n str>) -> Option<&'n str> {
-        (!self.taken && self.output.to.by_input() == input.is_some()).then(|| input.unwrap_or_default())
-    }
-
-    /// Likewise the reject file, and whether it takes exactly that name, in place of the next free one.
-    pub fn rejects_of(&self, input: Option<&str>) -> Option<(Place, bool)> {
-        let Some(rejects) = &self.rejects else {
-            return input.is_none().then(|| (Place::File("rejected.txt".into()), false));
+    /// Claims the places that begin with the input `name` or, with none, those that all inputs share.
+    pub fn begin(&self, name: Option<&str>, progress: &mut Progress, used: &mut Used) -> Result<Beginning> {
+        let starts = |path: &Template, naming, turns: &mut Turns| match name {
+            Some(name) if path.by_input() => turns.starts(path, naming, name),
+            _ => Ok(name.is_none() && !path.by_input()),
         };
-        let record = self.job.plan.outputs.first().map_or("record", |table| &table.name);
-        let place = rejects.fill(input.unwrap_or_default(), record);
-        let exact = !self.job.plan.job.resubmit || place.is_stream();
-        (rejects.by_input() == input.is_some()).then_some((place, exact))
+        let (words, mut beginning) = (name.map(Words::of).unwrap_or_default(), Beginning::default());
+        if !self.is_taken && starts(&self.output.to, self.output_naming, &mut progress.output)? {
+            let places = self.output.places(&words).map(|place| self.claim_output(place, used));
+            beginning.outputs = Some(places.collect::<Result<_>>()?);
+        }
+        if let Some(rejects) = &self.rejects
+            && starts(rejects, self.rejects_naming, &mut progress.rejects)?
+        {
+            let place = rejects.fill(&words, self.job.plan.outputs.first().map_or("record", |table| &table.name));
+            self.claim_rejects(&place, used)?;
+            beginning.rejects = Some(place);
+        }
+        Ok(beginning)
+    }
+
+    fn claim_output(&self, place: Place, used: &mut Used) -> Result<Place> {
+        let place = match place.file() {
+            // To number a file that is named as its input would leave it where inputs are sought.
+            Some(first) if self.output_naming == Naming::NextFree && used.role(&place) != Some("an input") => {
+                Place::File(used.next_free(first, &[""]).map_err(|error| place.cannot_write(error))?.0)
+            }
+            _ => place,
+        };
+        used.claim("the output", &place)?;
+        if self.output_naming == Naming::New && !self.output.format.is_database() && place.exists() {
+            let advice = "name a new output with `-o`";
+            return Err(Error::invalid(format!("{place} exists, and `--resubmit` does not replace it: {advice}")));
+        }
+        Ok(place)
+    }
+
+    fn claim_rejects(&self, place: &Place, used: &mut Used) -> Result<()> {
+        if self.rejects_naming == Naming::NextFree && !place.is_stream() {
+            return Used::default().check("the reject file", place);
+        }
+        used.claim("the reject file", place)?;
+        place.file().map_or(Ok(()), |file| used.claim("the reasons file", &Place::File(reasons_of(file))))
+    }
+}
+
+/// Refuses a reject path or a `move_to` that can hold no files.
+fn check_holders(rejects: Option<&Template>, move_to: Option<&Template>) -> Result<()> {
+    let is_file = |place: &Place| matches!(place, Place::File(file) if file.is_local() && file.path().is_file());
+    if let Some(folder) = move_to.map(Template::pattern).filter(|folder| *folder == Place::Standard || is_file(folder))
+    {
+        return Err(Error::invalid(format!("`move_to` names a folder, which {folder} is not")));
+    }
+    match rejects.into_iter().chain(move_to).map(Template::pattern).find(|place| matches!(place, Place::Postgres(_))) {
+        Some(database) => {
+            Err(Error::invalid(format!("{database} holds no files: name a path for the rejects and `move_to`")))
+        }
+        None => Ok(()),
     }
 }

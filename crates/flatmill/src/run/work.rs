@@ -1,192 +1,243 @@
-//! Reads every input, and delivers in order: the rejects first, then the clean output.
+//! Reads every input, and sends its records down their paths.
 
-use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use flatmill_core::cleanse::{Document, too_many};
 use flatmill_core::error::{Error, ErrorKind, Result};
-use flatmill_core::job::InputFormat;
-use flatmill_core::plan::Plan;
-use flatmill_core::pool::Pool;
+use flatmill_core::plan::{MaxRejects, Plan};
+use flatmill_core::problem::Problem;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::run::{Options, Reading};
-use flatmill_core::sink::Report;
+use flatmill_core::sink::{Counts, Report, Settled};
+use flatmill_io::file::Access;
+use flatmill_io::store::Context;
 
-use super::earlier::{self, Earlier};
-use super::routes::Routes;
+use super::binding::Taken;
+use super::paths::Paths;
 use super::{Progress, Run};
-use crate::inputs::Input;
-use crate::output::Delivery;
-use crate::place::{InputNames, Place, Used};
-use crate::rejects::Rejects;
+use crate::inputs::{Input, Opened, Text, Version};
+use crate::receipts::{digest, random_id};
+use crate::rejects::About;
 use crate::repairs::Repairs;
+use crate::resubmit::Resubmitted;
 
 pub struct Work<'a, 'r> {
-    run: Run<'a>,
+    pub run: Run<'a>,
+    pub context: &'r Context<'r>,
+    /// For inputs as their senders wrote them, and for the run's own kind of input.
+    pub first_plan: Arc<Plan>,
+    pub plan: Arc<Plan>,
+    pub options: Options,
+    pub repairs: Option<Repairs>,
+    pub report: Report,
+    /// None for a check.
+    pub paths: Option<Paths<'r>>,
+    pub bytes: Arc<AtomicU64>,
+    pub total_bytes: Option<u64>,
+}
+
+/// How the texts of one input are read.
+struct Manner {
     plan: Arc<Plan>,
     options: Options,
-    repairs: Option<Repairs>,
-    report: Report,
-    /// None for a check.
-    paths: Option<Paths<'r>>,
-    used: Used,
-    bytes: Arc<AtomicU64>,
-    total_bytes: Option<u64>,
+    about: About,
+    access: Access,
 }
 
-/// The clean and the rejected path.
-struct Paths<'r> {
-    routes: &'r Routes<'r>,
-    clean: Delivery<'r>,
-    rejects: Rejects,
-    names: InputNames,
-}
-
-impl Paths<'_> {
-    /// Opens the places of one input or, with none, those that all inputs share.
-    fn open(&mut self, input: Option<&str>, used: &mut Used) -> Result<()> {
-        if let Some((place, exact)) = self.routes.rejects_of(input) {
-            self.rejects.turn_to(place, exact, used)?;
-        }
-        self.routes.output_of(input).map_or(Ok(()), |input| self.clean.open(input))
+impl Work<'_, '_> {
+    /// Whether inputs that the database has are skipped. A reject file is known by its identity instead.
+    pub fn is_once(&self) -> bool {
+        self.plan.job.input.once && self.paths.is_some() && Arc::ptr_eq(&self.plan, &self.first_plan)
     }
 
-    fn begin_text(&mut self, name: &str, used: &mut Used) -> Result<()> {
-        let name = self.names.next(name);
-        self.routes.claim(Some(&name), used).and_then(|()| self.open(Some(&name), used))
-    }
-}
-
-impl<'a, 'r> Work<'a, 'r> {
-    pub fn new(run: Run<'a>, routes: Option<&'r Routes<'r>>, used: Used, repairs: Option<Repairs>) -> Self {
-        let plan = routes.map_or(&run.job.plan, |routes| &routes.output.plan).clone();
-        let mut options = Options::new(Pool::new(run.threads));
-        options.excerpts = routes.is_none();
-        options.repairs = repairs.is_some();
-        options.render = routes.and_then(|routes| routes.output.render());
-        options.reshape = run.taker.as_ref().map(|taker| taker.reshape.clone());
-        let paths = routes.map(|routes| Paths {
-            routes,
-            clean: Delivery::new(&routes.output, options.pool.clone()),
-            rejects: Rejects::new(run.job.plan.job.rejects.context.unwrap_or(true)),
-            names: InputNames::default(),
-        });
-        let (report, bytes, total_bytes) = Default::default();
-        Work { run, plan, options, repairs, report, paths, used, bytes, total_bytes }
-    }
-
-    pub fn deliver(&mut self, inputs: &mut [Input<'_>]) -> Result<()> {
-        self.total_bytes = inputs.iter().map(Input::size).sum();
-        // With no input, the last delivery is not replaced by an empty one.
-        if let Some(paths) = &mut self.paths
-            && (!inputs.is_empty() || paths.routes.output.to.pattern().is_stream())
+    pub fn take(&mut self, input: &mut Input<'_>, resubmitted: Option<&Resubmitted>) -> Result<()> {
+        let once = self.is_once();
+        if let (Some(paths), Some(file)) = (&mut self.paths, input.file())
+            && paths.was_delivered(file, once)?
         {
-            paths.open(None, &mut self.used)?;
-            self.options.render = paths.clean.render().or(self.options.render.take());
+            self.skip(&input.name, input.size());
+            return Ok(());
         }
-        let mut outcome = inputs.iter_mut().try_for_each(|input| self.take(input));
-        outcome = outcome.and_then(|()| self.plan.judge(&self.report));
-        outcome = outcome.and_then(|()| self.paths.as_mut().map_or(Ok(()), |paths| paths.clean.finish()));
-        if let Err(error) = &mut outcome
-            && error.kind == ErrorKind::Invalid
-            && self.report.read > 0
-        {
-            error.kind = ErrorKind::Stopped;
+        let mut manner = self.manner(input, resubmitted);
+        if let Some(query) = &manner.plan.clone().query {
+            manner.about.source = self.source(&input.name, None);
+            return input
+                .query(query, &mut |bytes| self.read(Text { name: &input.name, bytes, second: None }, &manner));
         }
-        // An interrupted pipe looks like the end of its input.
-        self.check_cancelled()?;
-        self.publish(outcome)
+        let (name, size, is_packed) = (input.name.clone(), input.size(), input.is_packed());
+        let mut opened = input.open(self.context)?;
+        manner.about.source = self.source(&name, opened.version());
+        let Some(paths) = self.paths.as_mut().filter(|_| once) else {
+            self.read_texts(&mut opened, is_packed, &manner)?;
+            return opened.close();
+        };
+        let hash = opened.sha256(self.context)?;
+        let (loaded, lacking) = paths.loaded(&hash)?;
+        if lacking.is_empty() {
+            self.skip(&name, size);
+            return opened.close();
+        }
+        manner.about.loaded = loaded.iter().map(ToString::to_string).collect();
+        manner.options.loaded = loaded;
+        let is_wanted = self.read_texts(&mut opened, is_packed, &manner)?;
+        if let Some(database) = self.paths.as_mut().and_then(|paths| paths.clean.database()).filter(|_| is_wanted) {
+            database.note_loaded(&hash, &name, &lacking)?;
+        }
+        opened.close()
     }
 
-    /// Publishes the rejects and the repairs whatever the outcome, and then the clean output if all is well.
-    pub fn publish(&mut self, outcome: Result<()>) -> Result<()> {
-        let rejects = self.paths.iter_mut().try_for_each(|paths| paths.rejects.publish(&mut self.used));
-        let repairs = self.repairs.iter_mut().try_for_each(Repairs::publish);
-        // These may have been slow uploads.
-        self.check_cancelled()?;
-        match (outcome, rejects.and(repairs)) {
-            (Err(stop), Err(lost)) => Err(Error::stopped(format!("{stop:#}; also, {lost:#}"))),
-            (Err(error), _) | (_, Err(error)) => Err(error),
-            _ => self.paths.iter_mut().try_for_each(|paths| paths.clean.publish()),
-        }
+    fn skip(&mut self, name: &str, size: Option<u64>) {
+        self.bytes.fetch_add(size.unwrap_or(0), Ordering::Relaxed);
+        self.report.skipped.push(Escaped(name).to_string());
     }
 
-    /// Drops whatever was not published. Gives the report, the reject files, and all the run's places.
-    pub fn end(self) -> (Report, Vec<Place>, Used) {
-        (self.report, self.paths.map(|paths| paths.rejects.published).unwrap_or_default(), self.used)
+    fn manner(&mut self, input: &Input<'_>, resubmitted: Option<&Resubmitted>) -> Manner {
+        let about = About { name: input.name.clone(), ..About::default() };
+        let mut manner =
+            Manner { plan: self.plan.clone(), options: self.options.clone(), about, access: input.access() };
+        let Some(resubmitted) = resubmitted else { return manner };
+        if !resubmitted.has_reasons() {
+            let effect = "nothing says whether it went in before, or how long its lines were";
+            self.report.warnings.push(format!("{} has no reasons file beside it, so {effect}", Escaped(&input.name)));
+        }
+        if resubmitted.is_unread() {
+            manner.plan = self.first_plan.clone();
+        }
+        manner.about.loaded = resubmitted.loaded();
+        manner.options.loaded = manner.about.loaded.iter().map(|name| name.as_str().into()).collect();
+        manner.options.earlier = resubmitted.earlier.clone();
+        manner
     }
 
-    fn take(&mut self, input: &mut Input<'_>) -> Result<()> {
-        let (name, size, bytes) = (input.name(), input.size(), self.bytes.clone());
-        let Earlier { delivered, odd_lines } = self.earlier(input)?;
-        (self.options.delivered, self.options.odd_lines) = (delivered, odd_lines);
-        if let Some(query) = &self.plan.clone().query {
-            return input.query(query, &mut |rows| self.read(&name, rows, None));
-        }
-        let mut opened = input.open()?;
-        if self.plan.job.input.once && self.paths.is_some() {
-            let sha256 = opened.sha256(|| self.check_cancelled())?;
-            if !self.paths.as_mut().map_or(Ok(true), |paths| paths.clean.claim(&sha256, &name))? {
-                bytes.fetch_add(size.unwrap_or(0), Ordering::Relaxed);
-                self.report.skipped.push(Escaped(&name).to_string());
-                return Ok(());
+    /// See [`About::source`]. Where deliveries add up, equal bytes that were written at another time are another input.
+    fn source(&self, name: &str, version: Option<&Version>) -> String {
+        let accumulates = self.paths.as_ref().is_some_and(|paths| paths.routes.accumulates());
+        let sample = version.map_or("", |version| &version.sample);
+        let written = match version.and_then(|version| version.stamp?.modified) {
+            _ if !accumulates => String::new(),
+            Some(time) => format!("{time:?}"),
+            None => random_id(),
+        };
+        digest(&[name, sample, &written])
+    }
+
+    /// Reads each text of an input, and says whether `filter` wanted any.
+    fn read_texts(&mut self, opened: &mut Opened<'_>, is_packed: bool, manner: &Manner) -> Result<bool> {
+        let (read, texts, unwanted) = (self.report.read, self.report.files.len(), self.report.filtered_files.len());
+        let outcome = opened.each_text(&self.bytes.clone(), |text| self.read(text, manner));
+        if let Err(failure) = outcome {
+            // Damaged packing leaves no text to reject, so the file goes as it is stored.
+            let is_document =
+                manner.plan.cleanser.document == Document::File && manner.plan.mode == self.first_plan.mode;
+            let has_no_record = self.report.read == read && failure.kind == ErrorKind::Stopped;
+            let is_damaged = is_packed && is_document && has_no_record && !opened.can_unpack();
+            let Some(stored) = opened.stored_bytes().filter(|_| is_damaged) else { return Err(failure) };
+            if self.report.files.len() == texts {
+                self.begin(&manner.about.name, manner)?;
             }
+            self.reject_whole(&manner.about.name, stored, true, &failure)?;
         }
-        opened.each_text(&bytes, |name, text, second| self.read(name, text, second))
+        let (texts, unwanted) = (self.report.files.len() - texts, self.report.filtered_files.len() - unwanted);
+        Ok(texts == 0 || unwanted < texts)
     }
 
-    /// What the reasons of a resubmitted input say, where its job has a use for that.
-    fn earlier(&mut self, input: &Input<'_>) -> Result<Earlier> {
-        let (job, has_parents) = (&self.plan.job, self.plan.cleanser.tree.has_parents());
-        if !job.resubmit || !(has_parents || job.input.format == InputFormat::Fixed) {
-            return Ok(Earlier::default());
-        }
-        let reasons = earlier::reasons(input);
-        if reasons.is_none() {
-            let effect = match has_parents {
-                true => "its parent records are delivered again",
-                false => "its lines' lengths are compared only with each other",
-            };
-            let warning = format!("{} has no reasons file beside it, so {effect}", Escaped(&input.name()));
-            self.report.warnings.push(warning);
-        }
-        reasons.map_or_else(|| Ok(Earlier::default()), |reasons| earlier::recall(&reasons))
-    }
-
-    fn read(&mut self, name: &str, text: &mut dyn Read, second: Option<File>) -> Result<()> {
-        if let Some(paths) = self.paths.as_mut().filter(|paths| paths.routes.by_input()) {
-            paths.begin_text(name, &mut self.used)?;
+    fn begin(&mut self, name: &str, manner: &Manner) -> Result<()> {
+        if let Some(paths) = &mut self.paths {
+            paths.begin_text(name, manner.access)?;
+            paths.rejects.begin_text(manner.about.clone());
         }
         self.report.open(name);
-        let options = Options { discarded: self.report.discarded, ..self.options.clone() };
-        for settled in Reading::new(self.plan.clone(), name, text, options).with_twin(second) {
-            self.check_cancelled()?;
-            let mut settled = settled?;
-            self.report.add(&settled);
-            settled.problems.iter().for_each(&mut self.run.on_problem);
-            let mut written = Ok(());
-            if let Some(paths) = &mut self.paths {
-                if paths.routes.keeps_rejects() {
-                    paths.rejects.write(&settled, &mut self.used)?;
+        Ok(())
+    }
+
+    fn read(&mut self, Text { name, bytes, second }: Text<'_>, manner: &Manner) -> Result<()> {
+        self.begin(name, manner)?;
+        let options = Options { discarded: self.report.discarded, ..manner.options.clone() };
+        let mut watched = Emptiness { bytes, is_empty: true };
+        let mut reading = Reading::new(manner.plan.clone(), name, &mut watched, options).with_twin(second);
+        while let Some(settled) = reading.next() {
+            self.context.check_cancelled()?;
+            match settled {
+                Ok(settled) => self.route(settled)?,
+                Err(failure) => {
+                    let Some(mut whole) = reading.into_unreadable() else { return Err(failure) };
+                    // If it cannot even be copied, the fault is not in its text.
+                    let mut copy = tempfile::tempfile().map_err(Error::spooling)?;
+                    if io::copy(&mut whole, &mut copy).and_then(|_| io::Seek::rewind(&mut copy)).is_err() {
+                        return Err(failure);
+                    }
+                    return self.reject_whole(name, &mut copy, false, &failure);
                 }
-                written = match &mut self.run.taker {
-                    Some(taker) => (taker.take)(&mut settled),
-                    None => paths.clean.write(&mut settled),
-                };
             }
-            self.repairs.iter_mut().try_for_each(|repairs| repairs.write(&settled.repairs))?;
-            settled.stop.take().map_or(written, Err)?;
-            let bytes = self.bytes.load(Ordering::Relaxed);
-            (self.run.on_progress)(Progress { bytes, total_bytes: self.total_bytes, records: self.report.read });
+        }
+        drop(reading);
+        if let Some(paths) = self.paths.as_mut().filter(|_| watched.is_empty && manner.plan.query.is_none()) {
+            paths.clean.note_empty_input();
         }
         Ok(())
     }
 
-    fn check_cancelled(&self) -> Result<()> {
-        match self.run.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
-            true => Err(Error::new(ErrorKind::Cancelled, "interrupted; nothing was delivered")),
-            false => Ok(()),
+    fn route(&mut self, mut settled: Settled) -> Result<()> {
+        self.report.add(&settled);
+        settled.problems.iter().for_each(&mut self.run.on_problem);
+        let mut written = Ok(());
+        if let Some(paths) = &mut self.paths {
+            if paths.routes.keeps_rejects() {
+                paths.rejects.write(&settled)?;
+            }
+            paths.clean.count(settled.counts);
+            written = match &mut self.run.taker {
+                Some(taker) => (taker.take)(Taken {
+                    batches: settled.batches,
+                    problems: &settled.problems,
+                    discarded: settled.counts.discarded,
+                }),
+                None => paths.clean.write(&mut settled),
+            };
         }
+        self.repairs.iter_mut().try_for_each(|repairs| repairs.write(&settled.repairs))?;
+        settled.stop.take().map_or(written, Err)?;
+        let bytes = self.bytes.load(Ordering::Relaxed);
+        (self.run.on_progress)(Progress { bytes, total_bytes: self.total_bytes, records: self.report.read });
+        Ok(())
+    }
+
+    /// Rejects an input that cannot be read at all. It counts as one record.
+    fn reject_whole(&mut self, name: &str, bytes: &mut dyn Read, is_packed: bool, failure: &Error) -> Result<()> {
+        let problem = Problem::unreadable(name, &format!("{failure:#}"));
+        let counts = Counts { read: 1, discarded: 1, rejected: 1, ..Counts::default() };
+        self.report += counts;
+        *self.report.errors.entry(problem.kind()).or_default() += 1;
+        (self.run.on_problem)(&problem);
+        if let Some(paths) = &mut self.paths {
+            paths.clean.count(counts);
+            if paths.routes.keeps_rejects() {
+                paths.rejects.write_whole(bytes, is_packed, &problem)?;
+            }
+        }
+        if let Some(taker) = &mut self.run.taker {
+            (taker.take)(Taken { batches: Vec::new(), problems: &[problem], discarded: 1 })?;
+        }
+        match self.plan.max_rejects {
+            Some(MaxRejects::Count(most)) if self.report.discarded > most => Err(too_many(self.report.discarded, most)),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Notes whether an input has anything but white space, a BOM and a Ctrl-Z.
+struct Emptiness<'b> {
+    bytes: &'b mut dyn Read,
+    is_empty: bool,
+}
+
+impl Read for Emptiness<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        let is_filler = |byte: &u8| byte.is_ascii_whitespace() || b"\0\x1a\xef\xbb\xbf\xfe\xff".contains(byte);
+        self.is_empty = self.is_empty && buffer[..count].iter().all(is_filler);
+        Ok(count)
     }
 }

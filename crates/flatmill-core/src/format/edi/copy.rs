@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::envelope::{Due, MESSAGE};
 use super::syntax::Syntax;
 use super::{Part, Piece, Standard};
-use crate::format::{Block, Choice, Copies, Extract, Unwritable};
+use crate::format::{Block, Choice, Copies, Entry, Extract, Unwritable};
 
 /// A piece on its way to a file.
 #[derive(Clone)]
@@ -18,6 +18,8 @@ pub struct Parcel {
     pub syntax: Arc<Syntax>,
     /// Whether it is written for its own sake. The others are written only around those.
     pub wanted: bool,
+    /// Those of the records in its bytes.
+    pub entries: Vec<Entry>,
 }
 
 /// The chosen messages, and all envelopes.
@@ -39,12 +41,21 @@ pub fn extract(standard: Standard, block: &Block, choice: &Choice<'_>) -> Result
         if piece.is_message() && !wanted {
             continue;
         }
-        let mut changes = Vec::new();
+        let (mut changes, mut entries) = (Vec::new(), Vec::new());
         for index in records {
             let (record, stays) = (&block.records[index], kept[index] || !piece.is_message());
             let values = Some((choice.values)(index as u32)).filter(|values| stays && !values.is_empty());
             let content = values.map(|values| block.origin.cutter.respell(block, record, &values)).transpose();
             changes.push((record.start as usize, stays, content.map_err(|why| (record.line, why))?));
+            // A piece keeps its first and last segment, and the count in a trailer may be made right.
+            let is_last = record.next as usize >= piece.bytes.end;
+            let is_trailer = is_last && !matches!(piece.part, Part::Header(_));
+            if stays || is_last || record.start as usize <= piece.first {
+                let entry = (choice.entry)(index as u32);
+                entries.extend(
+                    entry.map(|entry| Entry { fingerprint: entry.fingerprint.filter(|_| !is_trailer), ..entry }),
+                );
+            }
         }
         let stands =
             changes.iter().all(|(_, kept, new)| *kept && new.is_none()) && !(is_source && piece.fault.is_some());
@@ -53,7 +64,7 @@ pub fn extract(standard: Standard, block: &Block, choice: &Choice<'_>) -> Result
             false => rebuilt(standard, &block.bytes[..piece.bytes.end], piece, changes),
         };
         let (first, syntax) = (piece.first - piece.bytes.start, piece.syntax.clone());
-        extract.parcels.push(Parcel { part: piece.part, bytes, first, syntax, wanted });
+        extract.parcels.push(Parcel { part: piece.part, bytes, first, syntax, wanted, entries });
     }
     Ok(extract)
 }

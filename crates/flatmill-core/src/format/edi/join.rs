@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::envelope::Due;
 use super::syntax::Segment;
 use super::{Parcel, Part, Standard};
-use crate::format::{Extract, Joiner};
+use crate::format::{Entry, Extract, Joiner};
 
 pub struct EnvelopeJoiner {
     standard: Standard,
@@ -13,6 +13,8 @@ pub struct EnvelopeJoiner {
     open: Vec<Open>,
     /// The terminator that the last segment written still lacks.
     owed: Vec<u8>,
+    /// Those of the records written since they were last asked for.
+    entries: Vec<Entry>,
 }
 
 struct Open {
@@ -29,7 +31,7 @@ impl Parcel {
 
 impl EnvelopeJoiner {
     pub fn new(standard: Standard) -> EnvelopeJoiner {
-        EnvelopeJoiner { standard, open: Vec::new(), owed: Vec::new() }
+        EnvelopeJoiner { standard, open: Vec::new(), owed: Vec::new(), entries: Vec::new() }
     }
 
     /// Writes the headers that have waited for something to enclose.
@@ -38,6 +40,7 @@ impl EnvelopeJoiner {
             if !std::mem::replace(&mut self.open[depth].written, true) {
                 out.write_all(&std::mem::take(&mut self.owed))?;
                 out.write_all(&self.open[depth].header.bytes)?;
+                self.entries.extend(&self.open[depth].header.entries);
                 self.open[..depth].iter_mut().for_each(|outer| outer.due.count += 1);
             }
         }
@@ -47,6 +50,7 @@ impl EnvelopeJoiner {
     /// Closes the innermost envelope, with the input's own trailer if that was reached.
     fn end(&mut self, trailer: Option<&Parcel>, out: &mut dyn Write) -> io::Result<()> {
         let Some(Open { header, due, written: true }) = self.open.pop() else { return Ok(()) };
+        self.entries.extend(trailer.iter().flat_map(|trailer| &trailer.entries));
         let (model, syntax) = (trailer.unwrap_or(&header), &header.syntax);
         let (segment, encode) = (model.segment(), |text: String| syntax.encode(&text).map_err(io::Error::other));
         let (indent, content) = match trailer {
@@ -80,6 +84,7 @@ impl Joiner for EnvelopeJoiner {
                 Part::Message | Part::Other => {
                     self.open.last_mut().into_iter().for_each(|open| open.due.count += 1);
                     out.write_all(&parcel.bytes)?;
+                    self.entries.extend(&parcel.entries);
                 }
             }
         }
@@ -88,6 +93,10 @@ impl Joiner for EnvelopeJoiner {
 
     fn pass(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<()> {
         self.write(extract, out)
+    }
+
+    fn entries(&mut self, _extract: &Extract) -> Vec<Entry> {
+        std::mem::take(&mut self.entries)
     }
 
     fn close(&mut self, out: &mut dyn Write) -> io::Result<()> {

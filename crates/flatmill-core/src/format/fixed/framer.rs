@@ -7,7 +7,7 @@ use super::Fixed;
 use super::habit::{Habit, OddLines, Sample};
 use crate::error::Result;
 use crate::format::lines::{HEAD_BYTES, LineFramer, Lines};
-use crate::format::{Block, BlockSize, Delivered, Feed, Format, Framer, Outliner, Role, Tree};
+use crate::format::{Block, BlockSize, Feed, Format, Framer, Outliner, Role, Tree};
 
 /// The start is looked at in blocks of this size, on which the habit does not depend.
 const SAMPLE_BLOCKS: BlockSize = BlockSize { bytes: 64 << 10, records: 8 << 10 };
@@ -82,7 +82,7 @@ impl FixedFramer {
         let footer_lines = if is_whole_file { fixed.lines.footer_lines } else { 0 };
         let lines = Lines { footer_lines, whole: None, keep_long: false, ..fixed.lines.clone() };
         let framer = LineFramer::new(self.name.clone(), lines, SAMPLE_BLOCKS, fixed.clone());
-        let mut outliner = Outliner::new(Box::new(framer), tree.clone(), false, Delivered::new());
+        let mut outliner = Outliner::new(Box::new(framer), tree.clone(), false);
 
         let mut samples = vec![Vec::new(); fixed.layouts.len()];
         let mut count = 0;

@@ -10,6 +10,7 @@ use crate::format::{Block, Choice, Copies, Extract, Record, Unwritable};
 pub fn copy(job: &Json, block: &Block, choice: &Choice<'_>) -> Result<Extract, Unwritable> {
     let (mut extract, mut done, kept) = (Extract::default(), 0, choice.kept(block));
     let (text, is_source) = (&block.bytes[..block.nest.len], choice.copies == Copies::Source);
+    extract.entries = choice.entries(&kept);
     let has_crlf = !is_source && memchr::memchr(b'\n', text).is_some_and(|at| text[..at].ends_with(b"\r"));
     for (place, top) in block.nest.tops.iter().enumerate() {
         let gap = &text[std::mem::replace(&mut done, top.end as usize)..top.start as usize];

@@ -16,6 +16,7 @@ const REJECT: u8 = 4;
 pub fn copy(job: &Xml, block: &Block, choice: &Choice<'_>) -> Result<Extract, Unwritable> {
     let (kept, is_source, nest) = (choice.kept(block), choice.copies == Copies::Source, &block.nest);
     let (mut extract, mut edits) = (Extract::default(), Vec::new());
+    extract.entries = choice.entries(&kept);
     for (place, top) in nest.tops.iter().enumerate().filter(|(_, top)| is_source || kept[top.record as usize]) {
         let (records, whole) = (nest.records(place, kept.len()), top.start as usize..top.end as usize);
         let mut mender = None;

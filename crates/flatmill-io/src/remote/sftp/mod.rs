@@ -5,7 +5,7 @@ mod login;
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::iter;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use flatmill_core::problem::show::Quoted;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -143,6 +143,11 @@ impl Session for Sftp {
             Some(_) => Ok(Vec::new()),
             None => self.check_way(folder).map(|()| Vec::new()),
         }
+    }
+
+    fn modified(&mut self, path: &str) -> io::Result<Option<SystemTime>> {
+        let seconds = self.wait(self.sftp.stat(path))?.attrs.mtime;
+        Ok(seconds.map(|seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.into())))
     }
 
     fn download(&mut self, path: &str, into: &mut dyn Write) -> io::Result<()> {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::routes::Routes;
 use crate::output::Output;
-use crate::place::{InputNames, Place, numbered, suffixed};
+use crate::place::{Place, Words, numbered, suffixed};
+use crate::run::Routes;
 
 /// What follows the job in that command. None if the rejects cannot be read again, or a path cannot be typed.
 pub fn arguments(routes: &Routes<'_>, rejects: &[Place]) -> Option<Vec<String>> {
@@ -19,18 +19,20 @@ pub fn arguments(routes: &Routes<'_>, rejects: &[Place]) -> Option<Vec<String>> 
     }
     if let Place::Postgres(url) = output.to.pattern() {
         // The job's own URL is not repeated, so that it keeps its password.
-        let own = Output::new(job, None, None, routes.started).is_ok_and(|own| own.to.pattern() == output.to.pattern());
+        let own = Output::new(job, None, None, routes.started, routes.context)
+            .is_ok_and(|own| own.to.pattern() == output.to.pattern());
         arguments.extend((!own).then(|| ["-o".into(), url.without_password()]).into_iter().flatten());
         return Some(arguments);
     }
-    let output_at =
-        |to: &Place, format: Option<&str>| Output::new(job, Some(Path::new(&typed(to)?)), format, routes.started).ok();
+    let output_at = |to: &Place, format: Option<&str>| {
+        Output::new(job, Some(Path::new(&typed(to)?)), format, routes.started, routes.context).ok()
+    };
     let (mut to, format) = (output.to.as_flag(), output.format.to_string());
     if !output.format.is_database() && !to.is_stream() {
         let is_free = |to: &Place| {
-            let (Some(later), mut names) = (output_at(to, Some(&format)), InputNames::default()) else { return true };
-            let mut names = rejects.iter().map(|place| names.next(&place.path().to_string_lossy()));
-            names.all(|name| later.places(&name).all(|place| !place.exists()))
+            let Some(later) = output_at(to, Some(&format)) else { return true };
+            let mut words = rejects.iter().filter_map(Place::file).map(|file| Words::of(&file.shown()));
+            words.all(|words| later.places(&words).all(|place| !place.exists()))
         };
         let renamed = |number| to.renamed(|name| suffixed(name, &numbered("resubmitted", number)));
         to = (1..).map(renamed).find(is_free)?;
@@ -46,9 +48,8 @@ pub fn arguments(routes: &Routes<'_>, rejects: &[Place]) -> Option<Vec<String>> 
 
 /// The place as an argument that cannot be taken for a flag, and has no password.
 fn typed(place: &Place) -> Option<String> {
-    if let Place::Remote(remote) = place {
-        return Some(remote.typed());
+    match place {
+        Place::File(location) => location.typed(),
+        other => other.path().to_str().map(String::from),
     }
-    let path = place.path().to_str()?;
-    Some(if path.starts_with('-') && *place != Place::Standard { format!("./{path}") } else { path.into() })
 }

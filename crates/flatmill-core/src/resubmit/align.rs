@@ -1,0 +1,92 @@
+//! Matches the records of one type in a corrected reject file with the entries that were written for them.
+
+use std::collections::HashMap;
+
+use crate::format::{Entry, Standing};
+
+/// The standing of each of the `found` fingerprints, if no record was added, removed or moved.
+pub fn by_place(listed: &[Entry], found: &[u64]) -> Option<Vec<Standing>> {
+    if listed.len() != found.len() {
+        return None;
+    }
+    let is_changed = |(entry, found): &(&Entry, &u64)| entry.fingerprint.is_some_and(|own| own != **found);
+    let changed: Vec<_> = listed.iter().zip(found).filter(is_changed).collect();
+    let displaced: Vec<Entry> = changed.iter().map(|(entry, _)| **entry).collect();
+    let displaced = standings_by_fingerprint(&displaced);
+    // A rejected record is there to be corrected. But one that reads as another no longer does has been moved.
+    let is_correction = |(entry, found): &(&Entry, &u64)| {
+        let is_moved = displaced.get(found).is_some_and(|&other| other != Some(entry.standing));
+        entry.standing != Standing::Delivered && !is_moved
+    };
+    changed.iter().all(is_correction).then(|| listed.iter().map(|entry| entry.standing).collect())
+}
+
+/// The same by their fingerprints alone. `None` if that could lose a record, or deliver one twice.
+pub fn by_fingerprint(listed: &[Entry], found: &[u64]) -> Option<Vec<Standing>> {
+    let standings = standings_by_fingerprint(listed);
+    let mut left = HashMap::<u64, usize>::new();
+    for fingerprint in listed.iter().filter_map(|entry| entry.fingerprint) {
+        *left.entry(fingerprint).or_default() += 1;
+    }
+    let mut rows_missing = listed.iter().filter(|entry| entry.standing.has_row()).count();
+    let mut has_unknown = false;
+    let mut matched = Vec::with_capacity(found.len());
+    for fingerprint in found {
+        let Some(&standing) = standings.get(fingerprint) else {
+            has_unknown = true;
+            matched.push(Standing::Rejected);
+            continue;
+        };
+        // Records that look alike and fared differently can be told apart only by their places.
+        let standing = standing?;
+        if standing.has_row() {
+            let count = left.get_mut(fingerprint)?;
+            *count = count.checked_sub(1)?;
+            rows_missing -= 1;
+        }
+        matched.push(standing);
+    }
+    // An unknown record may be a delivered one that was changed.
+    (rows_missing == 0 || !has_unknown).then_some(matched)
+}
+
+/// The standing that all entries with a fingerprint have, or `None` where they differ.
+fn standings_by_fingerprint(listed: &[Entry]) -> HashMap<u64, Option<Standing>> {
+    let mut standings = HashMap::new();
+    for entry in listed {
+        let Some(fingerprint) = entry.fingerprint else { continue };
+        let standing = standings.entry(fingerprint).or_insert(Some(entry.standing));
+        *standing = standing.filter(|&known| known == entry.standing);
+    }
+    standings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Standing::{Delivered, Kept, Rejected};
+    use super::*;
+
+    fn listed(entries: &[(Standing, u64)]) -> Vec<Entry> {
+        entries.iter().map(|&(standing, hash)| Entry { table: 0, standing, fingerprint: Some(hash) }).collect()
+    }
+
+    #[test]
+    fn places_tell_lookalikes_apart_unless_records_were_moved_or_a_parent_changed() {
+        assert_eq!(by_place(&listed(&[(Rejected, 1), (Delivered, 1)]), &[1, 1]), Some(vec![Rejected, Delivered]));
+        assert_eq!(by_place(&listed(&[(Rejected, 1), (Delivered, 2)]), &[2, 2]), Some(vec![Rejected, Delivered]));
+        assert_eq!(by_place(&listed(&[(Kept, 1), (Rejected, 2)]), &[8, 9]), Some(vec![Kept, Rejected]));
+        assert_eq!(by_place(&listed(&[(Kept, 1), (Rejected, 2)]), &[9, 1]), None);
+        assert_eq!(by_place(&listed(&[(Delivered, 1)]), &[9]), None);
+        assert_eq!(by_place(&listed(&[(Delivered, 1)]), &[1, 2]), None);
+    }
+
+    #[test]
+    fn fingerprints_serve_where_no_record_is_in_doubt() {
+        let entries = listed(&[(Delivered, 1), (Delivered, 2), (Rejected, 3)]);
+        assert_eq!(by_fingerprint(&entries, &[2, 3]), Some(vec![Delivered, Rejected]));
+        assert_eq!(by_fingerprint(&entries, &[9, 2, 1, 8]), Some(vec![Rejected, Delivered, Delivered, Rejected]));
+        assert_eq!(by_fingerprint(&entries, &[2, 9]), None);
+        assert_eq!(by_fingerprint(&entries, &[1, 1, 2]), None);
+        assert_eq!(by_fingerprint(&listed(&[(Rejected, 1), (Delivered, 1)]), &[1]), None);
+    }
+}

@@ -1,0 +1,113 @@
+//! A server as a store. A path is what follows the first slash of its URL, decoded.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, ErrorKind, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::server::{Connection, Login};
+use super::session::{make_folder, split};
+use super::upload::{Upload, rename_as_new};
+use crate::store::{Context, Found, Staging, Stamp, Store, Watched};
+
+pub struct Server(Arc<Connection>);
+
+impl Server {
+    pub fn new(login: Login) -> Server {
+        Server(Arc::new(Connection::new(login)))
+    }
+
+    pub fn login(&self) -> &Login {
+        &self.0.login
+    }
+}
+
+impl Store for Server {
+    fn find(&self, path: &Path) -> io::Result<Option<Found>> {
+        self.0.with(|session| session.find(&self.login().server_path(path)))
+    }
+
+    fn stamp(&self, path: &Path) -> io::Result<Option<Stamp>> {
+        let path = self.login().server_path(path);
+        self.0.with(|session| match session.find(&path)? {
+            Some(Found::File(size)) => Ok(Some(Stamp { size, modified: session.modified(&path)?, node: None })),
+            _ => Ok(None),
+        })
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        let names = self.0.with(|session| session.list(&self.login().server_path(folder)))?;
+        Ok(names.into_iter().filter(|name| !matches!(&**name, "" | "." | "..")).map(OsString::from).collect())
+    }
+
+    fn open(&self, path: &Path, context: &Context<'_>) -> io::Result<File> {
+        let (path, mut spool) = (self.login().server_path(path), tempfile::tempfile()?);
+        self.0.with(|session| {
+            let size = file_size(session.find(&path)?)?;
+            session.download(&path, &mut Watched(&mut spool, context))?;
+            match (size, spool.stream_position()?) {
+                (Some(size), got) if size != got => Err(io::Error::other(format!(
+                    "the server gave its size as {size} bytes, but {got} arrived: the transfer was cut, or the file changed"
+                ))),
+                _ => spool.rewind(),
+            }
+        })?;
+        Ok(spool)
+    }
+
+    fn stage(&self, path: &Path) -> io::Result<Box<dyn Staging>> {
+        Ok(Box::new(Upload::create(self.0.clone(), self.login().server_path(path))?))
+    }
+
+    fn move_to(&self, from: &Path, to: &Path) -> io::Result<bool> {
+        let (from, to) = (self.login().server_path(from), self.login().server_path(to));
+        self.0.with(|session| {
+            if split(&from).0 != split(&to).0 {
+                make_folder(session, split(&to).0)?;
+            }
+            rename_as_new(session, &from, &to)
+        })
+    }
+
+    fn account(&self) -> Option<String> {
+        Some(self.login().account())
+    }
+
+    /// As far as can be told without asking the server.
+    fn canonical(&self, path: &Path) -> String {
+        let (path, mut parts) = (self.login().server_path(path), Vec::new());
+        for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+            if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
+                parts.push(part);
+            }
+        }
+        let start = format!("{}/{}", self.login().account(), if path.starts_with('/') { "root" } else { "home" });
+        parts.into_iter().fold(start, |path, part| path + "/" + part)
+    }
+
+    fn shown(&self, path: &Path) -> String {
+        format!("{}/{}", self.login().shown, path.display())
+    }
+
+    fn typed(&self, path: &Path) -> Option<String> {
+        Some(self.login().typed(&path.to_string_lossy()))
+    }
+
+    /// Always with a slash, whatever this machine's own paths have.
+    fn join(&self, folder: &Path, name: &Path) -> PathBuf {
+        let (folder, name) = (folder.to_string_lossy(), name.to_string_lossy());
+        let slash = if folder.is_empty() || folder.ends_with('/') { "" } else { "/" };
+        format!("{folder}{slash}{name}").into()
+    }
+}
+
+/// The size, if the server tells it, of what must be a file.
+pub(super) fn file_size(found: Option<Found>) -> io::Result<Option<u64>> {
+    match found {
+        Some(Found::File(size)) => Ok(size),
+        Some(Found::Folder) => Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder, not a file")),
+        Some(Found::Other) => Err(io::Error::other("it is not a regular file")),
+        None => Err(io::Error::new(ErrorKind::NotFound, "the server has no such file")),
+    }
+}

@@ -1,0 +1,80 @@
+//! Tells whether a file is still the one that was read.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::time::{Duration, SystemTime};
+
+use flatmill_io::store::{Context, Location, Stamp};
+use sha2::{Digest, Sha256};
+
+use crate::receipts::hex;
+
+/// A file is recognised by this many bytes from its start, and as many from its end.
+const SAMPLE_BYTES: u64 = 4 << 10;
+/// A server gives times in seconds, so a file that was written this recently may change under the same stamp.
+const UNSETTLED: Duration = Duration::from_secs(3);
+
+/// A file as it was when it was opened.
+#[derive(Clone)]
+pub struct Version {
+    pub stamp: Option<Stamp>,
+    size: u64,
+    pub sample: String,
+    is_settled: bool,
+    /// Whether it was written to while it was read.
+    pub is_torn: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    None,
+    /// It still starts with what was read, so a later run would read that again.
+    Grown,
+    /// Another file has its name.
+    Replaced,
+    Gone,
+}
+
+impl Version {
+    /// `file` holds the bytes that `stamp` speaks of. It is left at its start.
+    pub fn of(file: &mut File, stamp: Option<Stamp>) -> io::Result<Version> {
+        let size = file.metadata()?.len();
+        let age = stamp.and_then(|stamp| SystemTime::now().duration_since(stamp.modified?).ok());
+        let sample = sample(file, size)?;
+        file.rewind()?;
+        Ok(Version { stamp, size, sample, is_settled: age.is_some_and(|age| age > UNSETTLED), is_torn: false })
+    }
+
+    /// How the file at `location` differs from it.
+    pub fn change(&self, location: &Location, context: &Context<'_>) -> io::Result<Change> {
+        let Some(stamp) = location.stamp()? else { return Ok(Change::Gone) };
+        let has_same_stamp = self.stamp == Some(stamp);
+        if self.is_torn {
+            return Ok(Change::Grown);
+        } else if has_same_stamp && self.is_settled {
+            return Ok(Change::None);
+        }
+        let mut file = location.open(context)?;
+        let size = file.metadata()?.len();
+        Ok(match size >= self.size && sample(&mut file, self.size)? == self.sample {
+            true if has_same_stamp && size == self.size => Change::None,
+            true => Change::Grown,
+            false => Change::Replaced,
+        })
+    }
+
+    /// Whether the file at `location` has the same stamp, which a rename does not change.
+    pub fn has_stamp(&self, location: &Location) -> io::Result<bool> {
+        Ok(location.stamp()? == self.stamp)
+    }
+}
+
+/// A digest of both ends of a file's first `size` bytes.
+fn sample(file: &mut File, size: u64) -> io::Result<String> {
+    let mut bytes = size.to_le_bytes().to_vec();
+    for start in [0, size.saturating_sub(SAMPLE_BYTES)] {
+        file.seek(SeekFrom::Start(start))?;
+        file.take(SAMPLE_BYTES.min(size)).read_to_end(&mut bytes)?;
+    }
+    Ok(hex(&Sha256::digest(bytes)))
+}

@@ -1,0 +1,56 @@
+//! Lets a later run find out whether this one delivered, if it was cut off before it could tidy up.
+//!
+//! A run marks the files that depend on its delivery with its id. Into a database it also writes a receipt with that
+//! id, in the same transaction as its rows.
+
+use flatmill_core::error::Result;
+use flatmill_io::ledger::Database;
+use sha2::{Digest, Sha256};
+
+/// How many hex digits the id of a run has. The last of them say where its receipt is.
+pub const ID_DIGITS: usize = 24;
+/// Those last digits, for a run that writes no receipt.
+const NOWHERE: &str = "00000000";
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Sixteen hex digits that stand for some texts.
+pub fn digest(texts: &[&str]) -> String {
+    hex(&Sha256::digest(texts.join("\0"))[..8])
+}
+
+pub fn random_id() -> String {
+    format!("{:016x}", getrandom::u64().expect("the system has random numbers"))
+}
+
+/// A run's id, and the database that can answer for it and for runs like it.
+pub struct Receipts<'d> {
+    pub id: &'d str,
+    pub database: Option<&'d mut dyn Database>,
+}
+
+/// The id of a run. `home` names the database in which it keeps receipts, if any.
+pub fn run_id(home: Option<&str>) -> String {
+    random_id() + &home.map_or(NOWHERE.into(), |home| digest(&[home]))[..NOWHERE.len()]
+}
+
+impl Receipts<'_> {
+    /// Whether the run `other` delivered. `None` if it kept no receipt here.
+    pub fn was_delivered(&mut self, other: &str) -> Result<Option<bool>> {
+        let home = &self.id[ID_DIGITS - NOWHERE.len()..];
+        match &mut self.database {
+            Some(database) if other.ends_with(home) => Ok(Some(database.receipt(other)?.is_some())),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn find(&mut self, id: &str) -> Result<Option<String>> {
+        self.database.as_mut().map_or(Ok(None), |database| database.receipt(id))
+    }
+
+    pub fn add(&mut self, id: &str, note: &str) -> Result<()> {
+        self.database.as_mut().map_or(Ok(()), |database| database.add_receipt(id, note))
+    }
+}

@@ -1,0 +1,157 @@
+//! The format of a reasons file: a line of JSON for each reason, with what is known of the whole file in the last.
+//!
+//! Format 1 has no `format` and no `run`. Its lines list delivered parents by their text, as `context`.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+
+use flatmill_core::format::Standing;
+use flatmill_io::store::Location;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::place::with_ending;
+
+/// What the name of a reject file's reasons ends in.
+pub const REASONS: &str = ".jsonl";
+/// The key `resubmitted` is sought in this many bytes at the end of a file.
+const TAIL_BYTES: u64 = 64 << 10;
+
+pub fn reasons_of(rejects: &Location) -> Location {
+    with_ending(rejects, REASONS)
+}
+
+/// A line as it is read. Its other keys are for people.
+#[derive(Deserialize)]
+pub struct Line {
+    pub file: Option<String>,
+    pub record: Option<String>,
+    pub field: Option<String>,
+    pub error: Option<String>,
+    pub value: Option<String>,
+    pub message: Option<String>,
+    pub usual_length: Option<u32>,
+    pub format: Option<u32>,
+    #[serde(default)]
+    pub context: Vec<Ancestor>,
+    /// The names of the record types, which `records` refers to by number.
+    #[serde(default)]
+    pub types: Vec<String>,
+    #[serde(default)]
+    pub records: Vec<Listed>,
+    pub run: Option<RunNote>,
+    pub resubmitted: Option<Mark>,
+}
+
+/// A delivered parent in format 1.
+#[derive(Deserialize)]
+pub struct Ancestor {
+    pub line: u64,
+    pub text: String,
+    pub before: Option<u64>,
+}
+
+/// A record's type, standing and fingerprint.
+#[derive(Deserialize)]
+pub struct Listed(
+    pub u16,
+    #[serde(deserialize_with = "standing")] pub Standing,
+    #[serde(deserialize_with = "fingerprint")] pub Option<u64>,
+);
+
+fn standing<'de, D: Deserializer<'de>>(json: D) -> Result<Standing, D::Error> {
+    let name = String::deserialize(json)?;
+    let known = Standing::ALL.into_iter().find(|standing| standing.name() == name);
+    known.ok_or_else(|| D::Error::custom("a record has an unknown standing"))
+}
+
+fn fingerprint<'de, D: Deserializer<'de>>(json: D) -> Result<Option<u64>, D::Error> {
+    let digits = Option::<String>::deserialize(json)?;
+    digits.map(|digits| u64::from_str_radix(&digits, 16).map_err(D::Error::custom)).transpose()
+}
+
+/// How far a run had come when it last wrote to a reasons file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    /// It was about to deliver. If it has ended since, it was cut off.
+    Delivering,
+    #[default]
+    Delivered,
+    /// It delivered nothing.
+    Stopped,
+}
+
+/// The key `run`: what the run that wrote a reject file says of it.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunNote {
+    pub state: State,
+    /// The run's id, while it is delivering.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// The reject file's identity. One from a run to files has none, so that the same input gives the same bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// A digest of the inputs that its records came from.
+    pub source: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holds: Option<Holds>,
+    /// The tables that had those inputs already, and so get none of their records.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub loaded: Vec<String>,
+}
+
+/// What a reject file holds, if that is all of one input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Holds {
+    /// Its records, pre-processed.
+    AllRecords,
+    /// The input itself, which could not be read.
+    Input,
+}
+
+/// The key `resubmitted`: what the last run that read a reject file says of it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Mark {
+    pub state: State,
+    /// That run's id, and the reject file's identity.
+    pub by: String,
+    pub id: String,
+    /// The reject files that hold what was still wrong.
+    pub newer: String,
+    /// If no row was delivered: the name of the file beside it that holds the same records, under the same identity.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub twin: Option<String>,
+}
+
+/// The lines of a reasons file. An editor may have given it a BOM.
+pub fn lines(file: impl Read) -> io::Result<impl Iterator<Item = io::Result<Line>>> {
+    let mut file = BufReader::new(file);
+    if file.fill_buf()?.starts_with("\u{FEFF}".as_bytes()) {
+        file.consume(3);
+    }
+    Ok(serde_json::Deserializer::from_reader(file).into_iter().map(|line| Ok(line?)))
+}
+
+/// Copies a reasons file, with `mark` in place of any that it has.
+pub fn copy_with_mark(mut file: File, mark: &Mark, out: &mut impl Write) -> io::Result<()> {
+    let body = file.metadata()?.len().saturating_sub(TAIL_BYTES);
+    io::copy(&mut (&mut file).take(body), out)?;
+    let mut tail = Vec::new();
+    file.seek(SeekFrom::Start(body))?;
+    file.read_to_end(&mut tail)?;
+    // Inside a text its quotes would be escaped.
+    let key = b"\"resubmitted\":";
+    let line_start = tail.trim_ascii_end().iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
+    let old_mark = tail[line_start..].windows(key.len()).rposition(|bytes| bytes == key).map(|at| line_start + at);
+    let end = old_mark.or_else(|| tail.iter().rposition(|&byte| byte == b'}'));
+    let open = end.map_or(&b"{"[..], |end| tail[..end].trim_ascii_end());
+    let open = open.strip_suffix(b",").unwrap_or(open);
+    out.write_all(open)?;
+    out.write_all(if open.ends_with(b"{") { b"" } else { b"," })?;
+    out.write_all(key)?;
+    serde_json::to_writer(&mut *out, mark)?;
+    out.write_all(b"}\n")
+}

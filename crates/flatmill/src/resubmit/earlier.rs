@@ -1,0 +1,116 @@
+//! Reads what earlier runs have left in a reject file's reasons.
+
+use std::collections::HashSet;
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use flatmill_core::cleanse::{Cleanser, Document};
+use flatmill_core::format::{Entry, fingerprint};
+use flatmill_core::problem::Kind;
+use flatmill_core::resubmit::{Earlier, Known};
+
+use crate::rejects::reasons::{self, Ancestor, Holds, Line, Listed, Mark, RunNote};
+
+/// Files that were joined with `cat` have several notes and marks.
+#[derive(Default)]
+pub struct Recalled {
+    pub earlier: Earlier,
+    pub notes: Vec<RunNote>,
+    pub marks: Vec<Mark>,
+}
+
+/// What lines of format 1 say.
+#[derive(Default)]
+struct FirstFormat {
+    lines: u64,
+    texts: Vec<u64>,
+    seen: HashSet<(Option<String>, u64, Option<u64>)>,
+    /// Whether a reason speaks of a whole file's total or trailer.
+    blames_file: bool,
+}
+
+impl Recalled {
+    /// For a reject file with no reasons. Where a file is one document, none of it can have been delivered.
+    pub fn nothing(cleanser: &Cleanser) -> Recalled {
+        let is_whole = cleanser.document == Document::File && !cleanser.keeps_rejected();
+        Recalled { earlier: Earlier { is_whole, ..Earlier::default() }, ..Recalled::default() }
+    }
+
+    pub fn read(file: impl Read, cleanser: &Cleanser) -> io::Result<Recalled> {
+        let (mut recalled, mut entries, mut first_format) = (Recalled::default(), Vec::new(), FirstFormat::default());
+        let mut lacks_end = false;
+        for line in reasons::lines(file)? {
+            let mut line = line?;
+            match line.format {
+                None => first_format.add(&mut line, cleanser)?,
+                Some(2) => lacks_end = line.run.is_none(),
+                Some(format) => {
+                    return Err(io::Error::other(format!("it is of format {format}, from a later flatmill")));
+                }
+            }
+            entries.extend(self::entries(&line, cleanser)?);
+            if let (Some(record), Some(usual)) = (line.record, line.usual_length) {
+                let odd_text = line.value.filter(|_| line.field.is_none());
+                Arc::make_mut(recalled.earlier.odd_lines.entry(record).or_default()).add(usual, odd_text.as_deref());
+            }
+            recalled.notes.extend(line.run);
+            recalled.marks.extend(line.resubmitted);
+        }
+        if lacks_end || first_format.lines > 0 && !recalled.notes.is_empty() {
+            return Err(io::Error::other("its last line is missing, or lines of another file have been added"));
+        }
+        (recalled.earlier.records, recalled.earlier.is_whole) = match &recalled.notes[..] {
+            [] => {
+                let is_document = cleanser.document == Document::File || first_format.blames_file;
+                let is_whole = first_format.lines == 1 && is_document && !cleanser.keeps_rejected();
+                (Known::Texts(first_format.texts), is_whole)
+            }
+            [note] => (Known::Places(entries), note.holds == Some(Holds::AllRecords)),
+            _ => (Known::Places(entries), false),
+        };
+        Ok(recalled)
+    }
+}
+
+/// The records that a line lists, with the job's own numbers for their types.
+fn entries(line: &Line, cleanser: &Cleanser) -> io::Result<Vec<Entry>> {
+    let number_of = |name: &String| cleanser.tables.iter().position(|table| *table.name == **name);
+    let numbers: Vec<_> = line.types.iter().map(number_of).collect();
+    let mut entries = Vec::new();
+    for &Listed(listed, standing, fingerprint) in &line.records {
+        match (numbers.get(usize::from(listed)).copied().flatten(), line.types.get(usize::from(listed))) {
+            (Some(table), _) => entries.push(Entry { table: table as u16, standing, fingerprint }),
+            (None, Some(_)) if !standing.has_row() => {}
+            (None, name) => {
+                let name = name.map_or("", String::as_str).escape_debug();
+                return Err(io::Error::other(format!(
+                    "it lists delivered records of the type `{name}`, which the job lacks"
+                )));
+            }
+        }
+    }
+    Ok(entries)
+}
+
+impl FirstFormat {
+    fn add(&mut self, line: &mut Line, cleanser: &Cleanser) -> io::Result<()> {
+        let Some(error) = &line.error else { return Ok(()) };
+        if cleanser.policies.kept_and_rejected().any(|kind| kind.name() == error) {
+            return Err(io::Error::other(
+                "it is from a flatmill that did not note which rejects were also kept; take the records that the \
+                 output has out of the reject file, and empty this one",
+            ));
+        }
+        self.lines += 1;
+        let says = |words: &str| line.message.as_ref().is_some_and(|message| message.contains(words));
+        self.blames_file |=
+            error == Kind::ControlTotal.name() && (says(" in the file is ") || says(": the file ends "));
+        for Ancestor { line: number, text, before } in std::mem::take(&mut line.context) {
+            // A line is listed again for each block under it. In XML and JSON, several parents may share a line.
+            if cleanser.tree.outlined || self.seen.insert((line.file.clone(), number, before)) {
+                self.texts.push(fingerprint(&text));
+            }
+        }
+        Ok(())
+    }
+}

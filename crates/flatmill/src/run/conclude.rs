@@ -1,0 +1,92 @@
+//! Delivers what a run has read, in an order that a kill may cut anywhere.
+//!
+//! 1. The rejects are published, with reasons that say the run is delivering. So do those of resubmitted files.
+//! 2. The inputs are taken.
+//! 3. The clean output is published or committed, in a database together with the receipts.
+//! 4. The reasons are told how that went.
+//! 5. The inputs are moved.
+
+use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::sink::Report;
+
+use super::intake::Intake;
+use super::paths::Paths;
+use crate::inputs::{archive_all, give_back, take_all};
+use crate::receipts::random_id;
+use crate::rejects::Publishing;
+use crate::rejects::reasons::State;
+use crate::resubmit::Outcome;
+
+impl Paths<'_> {
+    /// Step 1, for a run that is to deliver or for one that has stopped.
+    pub fn publish_rejects(&mut self, delivers: bool, intake: &Intake<'_>, report: &mut Report) -> Result<()> {
+        let state = match delivers {
+            true if self.clean.is_lasting() => State::Delivering,
+            true => State::Delivered,
+            false => State::Stopped,
+        };
+        let inherited = self.twin_identity(intake, report).filter(|_| delivers);
+        let is_database = self.routes.output.format.is_database();
+        let identity = || inherited.clone().or_else(|| is_database.then(random_id));
+        if !intake.left_to_others.is_empty() {
+            self.rejects.spare_older();
+        }
+        let how = Publishing { state, run_id: &self.run_id, identity: &identity, moves: self.routes.move_to.is_some() };
+        self.rejects.publish(&how, &mut self.used, &mut report.warnings)
+    }
+
+    /// The identity of the one resubmitted file, if nothing has become of it but one new reject file.
+    fn twin_identity(&self, intake: &Intake<'_>, report: &Report) -> Option<String> {
+        let [only] = &intake.resubmitted[..] else { return None };
+        only.identity().filter(|_| report.clean == 0 && self.rejects.count() == 1).cloned()
+    }
+
+    /// Steps 2 to 5. `outcome` is that of all before.
+    pub fn deliver(&mut self, outcome: Result<()>, intake: &mut Intake<'_>, report: &Report) -> Result<()> {
+        let (run_id, newer) = (self.run_id.clone(), self.rejects.published());
+        let told = Outcome { run_id: &run_id, newer: &newer, has_twin: self.twin_identity(intake, report).is_some() };
+        // A resubmission that gives neither a row nor a reject has not used its inputs up.
+        let uses_up = outcome.is_ok() && (report.clean > 0 || !newer.is_empty());
+        let outcome = outcome.and_then(|()| self.commit(intake, uses_up.then_some(&told)));
+        let state = match &outcome {
+            Ok(()) => State::Delivered,
+            Err(error) if error.kind == ErrorKind::Unconfirmed => return outcome,
+            Err(_) => State::Stopped,
+        };
+        let mut resubmitted = intake.resubmitted.iter().filter(|_| uses_up);
+        let marked = resubmitted.try_for_each(|file| file.mark(state, &told, self.routes.context));
+        let noted = self.rejects.conclude(state).and(marked.or_else(|error| self.unless_receipts(error)));
+        if outcome.is_err() {
+            self.clean.abandon();
+            give_back(&mut intake.inputs, &run_id);
+            return outcome;
+        }
+        let moved =
+            self.routes.move_to.iter().try_for_each(|folder| archive_all(&mut intake.inputs, folder, &mut self.used));
+        let unnoted = |error| {
+            Error::new(ErrorKind::Unconfirmed, "the output was delivered, but the reasons do not say so").because(error)
+        };
+        moved.and(noted.map_err(unnoted))
+    }
+
+    fn commit(&mut self, intake: &mut Intake<'_>, told: Option<&Outcome<'_>>) -> Result<()> {
+        for (file, told) in intake.resubmitted.iter().filter_map(|file| Some((file, told?))) {
+            file.mark(State::Delivering, told, self.routes.context).or_else(|error| self.unless_receipts(error))?;
+            file.add_receipts(told, &mut self.receipts())?;
+        }
+        let moves = self.routes.move_to.is_some();
+        if moves {
+            take_all(&mut intake.inputs, &self.run_id)?;
+        }
+        if moves || told.is_some() || self.rejects.count() > 0 {
+            let run_id = self.run_id.clone();
+            self.receipts().add(&run_id, "delivered")?;
+        }
+        self.clean.publish()
+    }
+
+    /// A mark that cannot be written is no loss where a receipt says the same.
+    fn unless_receipts(&self, error: Error) -> Result<()> {
+        if self.keeps_receipts { Ok(()) } else { Err(error) }
+    }
+}

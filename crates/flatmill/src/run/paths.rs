@@ -1,0 +1,100 @@
+//! The clean and the rejected path of a run that delivers, and what its database remembers.
+
+use std::sync::Arc;
+
+use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::plan::Plan;
+use flatmill_core::pool::Pool;
+use flatmill_io::file::Access;
+
+use super::routes::{Beginning, Progress, Routes};
+use crate::inputs::InputFile;
+use crate::output::Delivery;
+use crate::place::{Place, Used};
+use crate::receipts::{Receipts, run_id};
+use crate::rejects::{Rejects, Route};
+
+pub struct Paths<'r> {
+    pub routes: &'r Routes<'r>,
+    pub clean: Delivery<'r>,
+    pub rejects: Rejects<'r>,
+    pub used: Used,
+    progress: Progress,
+    /// Who may read all of the run's inputs.
+    access: Access,
+    pub run_id: String,
+    pub keeps_receipts: bool,
+}
+
+impl<'r> Paths<'r> {
+    pub fn new(routes: &'r Routes<'r>, plan: &Plan, pool: Pool, used: Used, access: Access) -> Paths<'r> {
+        let clean = Delivery::new(&routes.output, routes.output_naming, pool, routes.context);
+        let rejects = Rejects::new(plan, routes.context);
+        let (progress, run_id) = (Progress::default(), run_id(None));
+        Paths { routes, clean, rejects, used, progress, access, run_id, keeps_receipts: false }
+    }
+
+    /// `access` is that of the inputs whose rejects begin here, if not of all.
+    pub fn open(&mut self, beginning: Beginning, access: Option<Access>) -> Result<()> {
+        if let Some(place) = beginning.rejects {
+            let access = access.unwrap_or(self.access);
+            self.rejects.turn_to(Route { place, naming: self.routes.rejects_naming, access })?;
+        }
+        beginning.outputs.map_or(Ok(()), |places| self.clean.open(places))
+    }
+
+    /// Opens the places that begin with one text of an input.
+    pub fn begin_text(&mut self, name: &str, access: Access) -> Result<()> {
+        let beginning = self.routes.begin(Some(name), &mut self.progress, &mut self.used)?;
+        self.open(beginning, self.routes.has_rejects_for_each().then_some(access))
+    }
+
+    /// Makes the database ready to tell a later run whether this one delivered.
+    pub fn keep_receipts(&mut self) -> Result<()> {
+        let Some(database) = self.clean.database() else { return Ok(()) };
+        if database.allows_receipts()? {
+            let output = &self.routes.output;
+            let home = output.to.pattern();
+            let home = home.file().map_or_else(|| Place::to_string(&home), |file| file.canonical());
+            self.run_id = run_id(Some(&format!("{home} {}", output.schema().unwrap_or_default())));
+            // A run that asks for this one's receipt waits until it is known.
+            database.take_turn(&self.run_id)?;
+            self.keeps_receipts = true;
+        }
+        Ok(())
+    }
+
+    pub fn receipts(&mut self) -> Receipts<'_> {
+        Receipts { id: &self.run_id, database: self.clean.database().filter(|_| self.keeps_receipts) }
+    }
+
+    /// Whether a file that an earlier run left under a taken name was delivered by it.
+    pub fn was_delivered(&mut self, file: &InputFile, once: bool) -> Result<bool> {
+        let Some(other) = &file.taken_by else { return Ok(false) };
+        match self.receipts().was_delivered(other)? {
+            Some(was_delivered) => Ok(was_delivered),
+            None if once || !self.routes.accumulates() => Ok(false),
+            None => Err(Error::new(
+                ErrorKind::Unconfirmed,
+                format!(
+                    "an earlier run was cut off while it delivered {}, and this one has delivered nothing: if the \
+                     output has that file's rows, move it to the archive, and if not, give it back its name, {}",
+                    file.stored(),
+                    file.location
+                ),
+            )),
+        }
+    }
+
+    /// For `once`: the record types whose tables have the input with this hash, and the names of the other tables.
+    pub fn loaded(&mut self, hash: &str) -> Result<(Vec<Arc<str>>, Vec<&'r str>)> {
+        let output = &self.routes.output;
+        let tables: Vec<_> = output.plan.outputs.iter().map(|table| output.table_name(table)).collect();
+        let database = self.clean.database().expect("`once` has one database");
+        let (mut loaded, mut lacking) = (Vec::new(), Vec::new());
+        for ((table, name), has) in output.plan.outputs.iter().zip(&tables).zip(database.has_loaded(hash, &tables)?) {
+            if has { loaded.push(table.name.clone()) } else { lacking.push(*name) }
+        }
+        Ok((loaded, lacking))
+    }
+}
