@@ -52,7 +52,7 @@ struct OwnPath {
 /// The pattern of the canonical paths that `template` can give, and the path with its words marked.
 fn pattern_of(template: &Template, records: &[&str]) -> Option<(Regex, String)> {
     let words = Words { input: INPUT.into(), folder: FOLDER.into() };
-    let marked = template.fill_all(&words, RECORD, TIMESTAMP).file()?.canonical();
+    let marked = template.fill_all(&words, RECORD, TIMESTAMP).location()?.canonical();
     let records: Vec<_> = records.iter().map(|name| regex::escape(name)).collect();
     let pattern = regex::escape(&marked)
         .replace(INPUT, "([^/]+)")
@@ -115,7 +115,7 @@ impl OwnFiles {
         let folder = file.folder().canonical();
         match archive.has(Piece::Timestamp) {
             true => pattern_of(&archive, &[]).is_some_and(|(pattern, _)| pattern.is_match(&folder)),
-            false => archive.pattern().file().is_some_and(|archive| archive.canonical() == folder),
+            false => archive.pattern().location().is_some_and(|archive| archive.canonical() == folder),
         }
     }
 
@@ -184,7 +184,7 @@ impl OwnFiles {
         let archive = self.archive.as_ref().map(|archive| archive.beside(near).pattern());
         let mut folders = [near.folder()]
             .into_iter()
-            .chain(archive.and_then(|place| place.file().cloned()))
+            .chain(archive.and_then(|place| place.location().cloned()))
             .chain(glob.folders.iter().cloned());
         folders.any(|folder| folder.join(name).exists().unwrap_or(false))
     }

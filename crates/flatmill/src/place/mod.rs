@@ -71,12 +71,13 @@ impl Place {
         }
     }
 
+    pub fn location(&self) -> Option<&Location> {
+        if let Place::File(location) = self { Some(location) } else { None }
+    }
+
     /// Its location, if it is a file that stays, beside which others may stand.
     pub fn file(&self) -> Option<&Location> {
-        match self {
-            Place::File(location) if !location.is_stream() => Some(location),
-            _ => None,
-        }
+        self.location().filter(|location| !location.is_stream())
     }
 
     /// False too if its server cannot be asked, which the next step finds out.
