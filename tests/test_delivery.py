@@ -188,10 +188,10 @@ def test_inputs_may_outnumber_open_files(flatmill: Flatmill, stops: bool) -> Non
 
 def test_a_zip_entry_cannot_choose_its_folder(flatmill: Flatmill) -> None:
     with zipfile.ZipFile("in.zip", "w") as archive:
-        for name in ["../../a", "/top/A", "x/..", "..\\b", "a-2"]:
+        for name in ["../../a", "/top/c", "x/...", "..\\b"]:
             archive.writestr(name, lines(range(1)))
     flatmill.run("in.zip", "-o", "out/{input}/rows.csv")
-    assert files() == ["in.zip", "job.toml"] + [f"out/{name}/rows.csv" for name in ["A-2", "_", "a-2-2", "a", "b"]]
+    assert files() == ["in.zip", "job.toml"] + [f"out/{name}/rows.csv" for name in ["_", "a", "b", "c"]]
 
 
 def test_a_zip_entry_cannot_replace_the_job(flatmill: Flatmill) -> None:

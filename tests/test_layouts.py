@@ -229,7 +229,7 @@ def test_a_resubmit_loses_and_doubles_nothing(flatmill: Flatmill) -> None:
     Path("rejected.txt.jsonl").write_text("{")
     assert b"rejected.txt.jsonl" in flatmill.run("rejected.txt", "--resubmit", exit_code=3).stderr
     Path("rejected.txt.jsonl").unlink()
-    assert b"no reasons file" in flatmill.run("rejected.txt", "--resubmit", exit_code=1).stderr
+    assert b"no reasons file" in flatmill.run("rejected.txt", "--resubmit", exit_code=3).stderr
 
 
 @pytest.mark.parametrize(

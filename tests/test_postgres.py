@@ -182,7 +182,8 @@ def test_a_nul_stops_the_run(flatmill: Flatmill, pg: Server) -> None:
 
 
 def test_replace_keeps_the_old_rows_until_it_commits(flatmill: Flatmill, pg: Server) -> None:
-    load(flatmill, pg.url(), "in.txt", "in.txt")
+    load(flatmill, pg.url())
+    load(flatmill, pg.url())
     flatmill.job(JOB + '[output]\nmode = "replace"\n[cleanse]\nmax_rejects = 0')
     Path("bad.txt").write_bytes(lines(MANY) + BAD)
     load(flatmill, pg.url(), "bad.txt", exit_code=3)
@@ -312,7 +313,8 @@ def test_record_types_fill_their_tables_parents_first(flatmill: Flatmill, pg: Se
     pg.run('CREATE TABLE "order" (id bigint PRIMARY KEY); CREATE TABLE item (of bigint REFERENCES "order")')
     for name, numbers in [("a", MANY[:9]), ("b", MANY[9:])]:
         Path(name).write_text("".join(f"O{n:8}\nI{n:8}\n" for n in numbers))
-    assert "already loaded: a" in load(flatmill, pg.url(), "a", "b", "a")
+    Path("copy").write_bytes(Path("a").read_bytes())
+    assert "already loaded: copy" in load(flatmill, pg.url(), "a", "b", "copy")
     assert pg.rows('TABLE "order"') == pg.rows("TABLE item") == [(n,) for n in MANY]
 
 

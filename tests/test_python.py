@@ -215,9 +215,9 @@ def test_sources_are_those_of_the_command() -> None:
     with zipfile.ZipFile("c.txt.zip", "w") as archive:
         archive.writestr("inner", GOOD * 4)
     reading = fm.read(STOCK, ["*.txt*", Path("a.txt"), bytearray(GOOD), memoryview(GOOD), io.BytesIO(GOOD)])
-    assert reading.to_arrow().num_rows == 11
+    assert reading.to_arrow().num_rows == 10
     paths = [file["path"] for file in reading.report["files"]]
-    assert paths == ["a.txt", "b.txt.gz", "c.txt.zip/inner", "a.txt", "<bytes>", "<bytes>", "<file>"]
+    assert paths == ["a.txt", "b.txt.gz", "c.txt.zip/inner", "<bytes>", "<bytes>", "<file>"]
 
 
 def test_reading_leaves_the_jobs_own_deliveries_alone() -> None:

@@ -69,9 +69,10 @@ def test_a_nightly_job_twice(flatmill: Flatmill, site: Site) -> None:
         site.put(path, data)
     said = says(flatmill, "--report", "report.json", exit_code=1)
     files = site.files()
-    assert json.loads(files.pop("bad/a.txt.jsonl"))["file"] == site.url("in/a.txt").replace(":${SECRET}", "")
+    assert json.loads(files.pop("bad/a.txt.jsonl"))["file"] == site.url("in/a.txt").replace(f"{site.credentials}@", "")
     moved = {"done/old/a-2.txt": b"1\r\nx\r\n", "done/old/-é %41.txt": b"2\n", "bad/a.txt": b"x\r\n"}
-    assert files == {**before, **moved, "out/a.txt.csv": b"n\n1\n", "out/-é %41.txt.csv": b"n\n2\n"}
+    outputs = {"out/a.txt.csv": b"old", "out/a-2.txt.csv": b"n\n1\n", "out/-é %41.txt.csv": b"n\n2\n"}
+    assert files == {**before, **moved, **outputs}
     assert "s3cr" not in Path("report.json").read_text()
     files = site.files()
     flatmill.run()

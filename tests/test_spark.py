@@ -299,7 +299,7 @@ class TestInOneProcess:
     def test_a_built_in_layout_with_a_record_columns_and_several_paths(self, spark: SparkSession) -> None:
         path = str(ROOT / "examples/banks/payroll.ach")
         frame = spark.read.format("flatmill").options(job="nacha", record="entry", columns="amount", split_size=100)
-        expected = fm.read("nacha", [path, path], record="entry", columns=["amount"]).to_arrow().to_pylist()
+        expected = fm.read("nacha", path, record="entry", columns=["amount"]).to_arrow().to_pylist()
         assert [row.asDict() for row in frame.load([path, path]).collect()] == expected
 
     def test_a_stop_fails_the_query(self, spark: SparkSession) -> None:

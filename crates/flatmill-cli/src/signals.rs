@@ -7,7 +7,6 @@ use std::time::Duration;
 use flatmill::Run;
 
 use crate::exit::INTERRUPTED;
-use crate::log::say;
 
 /// How long a run has to remove what it staged. One that waits on a silent pipe never sees that it is cancelled.
 const GRACE: Duration = Duration::from_secs(2);
@@ -23,13 +22,12 @@ pub fn watch(run: Run<'_>) -> Run<'_> {
 }
 
 fn on_signal() {
-    if CANCELLED.swap(true, Ordering::SeqCst) {
-        say("error: interrupted twice during delivery: look which of the outputs have their rows before a retry");
-        process::exit(4);
-    }
-    std::thread::sleep(GRACE);
-    if !DELIVERING.load(Ordering::SeqCst) {
-        process::exit(INTERRUPTED.into());
+    CANCELLED.store(true, Ordering::SeqCst);
+    loop {
+        std::thread::sleep(GRACE);
+        if !DELIVERING.load(Ordering::SeqCst) {
+            process::exit(INTERRUPTED.into());
+        }
     }
 }
 

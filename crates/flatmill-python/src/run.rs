@@ -50,8 +50,12 @@ fn wait_for<T: Send + 'static>(
                 Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals()).inspect_err(|interrupt| {
                     cancel.store(true, Ordering::SeqCst);
                     let is_delivering = || delivering.load(Ordering::SeqCst);
-                    let end =
-                        receiver.recv_timeout(GRACE).ok().or_else(|| is_delivering().then(|| receiver.recv().ok())?);
+                    let end = loop {
+                        match receiver.recv_timeout(GRACE) {
+                            Err(RecvTimeoutError::Timeout) if is_delivering() => {}
+                            end => break end.ok(),
+                        }
+                    };
                     if let Some(end) =
                         end.filter(|end| is_delivering() && end.as_ref().err().is_none_or(Failure::is_unconfirmed))
                     {

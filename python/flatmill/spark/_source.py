@@ -73,7 +73,9 @@ class _Reader(DataSourceReader):
     def partitions(self) -> list[Part]:
         job: _native.Job = self.task.job()
         parts: list[Part] = []
-        for file in (file for path in self.paths for file in _files.find(path)):
+        # A file that several paths name is read once.
+        files = {file.name: file for path in self.paths for file in _files.find(path)}
+        for file in files.values():
             count = -(-file.size // self.split_size) if job.splits(file.path) else 1
             if len(parts) + count > MOST_PARTITIONS:
                 raise JobError(f"the input has more than {MOST_PARTITIONS:,} partitions: raise `split_size`")

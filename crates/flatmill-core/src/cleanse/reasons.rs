@@ -84,26 +84,34 @@ impl Cleanser {
         let encloses = node.has_children || (is_edi && node.level < BODY);
         encloses && is_copied && (!is_in_document || self.keeps_rejected())
     }
-}
 
-/// The lines of the reasons file.
-pub(super) fn reasons(verdicts: &Verdicts) -> Vec<u8> {
-    let mut lines = Vec::new();
-    // Without a reason of its own, an odd line could pass for whole when it is resubmitted.
-    let mut odd_lines = verdicts.odd_lines.iter().peekable();
-    for &(problem, first) in &verdicts.reasons {
-        while let Some((_, odd)) = odd_lines.next_if(|(record, _)| *record < first) {
-            write_reason(&mut lines, odd);
-        }
-        write_reason(&mut lines, &verdicts.problems[problem]);
+    /// Whether reasons list the records of their reject file, or could not be read rightly without their last line.
+    pub fn lists_records(&self) -> bool {
+        self.keeps_rejected() || self.tree.has_parents() || self.tree.standard.is_some() || self.reckons_files()
     }
-    odd_lines.for_each(|(_, odd)| write_reason(&mut lines, odd));
-    lines
+
+    /// The lines of the reasons file.
+    pub(super) fn reasons(&self, verdicts: &Verdicts) -> Vec<u8> {
+        let (mut lines, names_format) = (Vec::new(), self.lists_records());
+        // Without a reason of its own, an odd line could pass for whole when it is resubmitted.
+        let mut odd_lines = verdicts.odd_lines.iter().peekable();
+        for &(problem, first) in &verdicts.reasons {
+            while let Some((_, odd)) = odd_lines.next_if(|(record, _)| *record < first) {
+                write_reason(&mut lines, odd, names_format);
+            }
+            write_reason(&mut lines, &verdicts.problems[problem], names_format);
+        }
+        odd_lines.for_each(|(_, odd)| write_reason(&mut lines, odd, names_format));
+        lines
+    }
 }
 
-/// Every line names the format, so that a file that has lost its last line is not taken for one of format 1.
-pub fn write_reason(lines: &mut Vec<u8>, reason: &Problem) {
+/// A line that names its format shows that the file must not end with it, unless it has the key `run`.
+pub fn write_reason(lines: &mut Vec<u8>, reason: &Problem, names_format: bool) {
     serde_json::to_writer(&mut *lines, reason).expect("a reason is plain data");
-    lines.pop();
-    lines.extend_from_slice(b",\"format\":2}\n");
+    if names_format {
+        lines.pop();
+        lines.extend_from_slice(b",\"format\":2}");
+    }
+    lines.push(b'\n');
 }

@@ -8,7 +8,6 @@ use arrow_select::filter::filter_record_batch;
 
 use super::field::Mend;
 use super::frame::Frame;
-use super::reasons::reasons;
 use super::settle::types;
 use super::verdict::Verdicts;
 use super::{Cleanser, Ledger, Setting};
@@ -54,7 +53,7 @@ impl Cleanser {
 
         if counts.rejected > 0 || !block.pieces.is_empty() {
             settled.rejects = self.rejects(block, &verdicts, &clean, setting);
-            settled.reasons = reasons(&verdicts);
+            settled.reasons = self.reasons(&verdicts);
             settled.rejects_all = setting.condemned.is_some() && !setting.is_part;
         }
         if setting.detailed {

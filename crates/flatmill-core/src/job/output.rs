@@ -12,7 +12,7 @@ use super::{Job, List};
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Output {
-    /// A path or URL, which may hold `{input}`, `{record}` and `{timestamp}`; standard output by default.
+    /// A path or URL, which may hold `{input}`, `{folder}`, `{record}` and `{timestamp}`; standard output by default.
     pub to: Option<String>,
     /// The format, in place of the one that the extension names.
     pub format: Option<OutputFormat>,

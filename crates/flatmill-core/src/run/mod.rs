@@ -124,11 +124,14 @@ impl<R: Read> Reading<R> {
 
     /// Notes that `input` failed before any of its records was given.
     fn fail_early(&mut self, input: Rewind<R>, failure: Error) -> Error {
-        let is_document = self.plan.cleanser.document == Document::File && self.plan.query.is_none();
-        if is_document && self.plan.mode == Mode::First && failure.kind == ErrorKind::Stopped {
+        if self.may_be_unreadable() && failure.kind == ErrorKind::Stopped {
             self.stage = Stage::Unreadable(input);
         }
         failure
+    }
+
+    fn may_be_unreadable(&self) -> bool {
+        self.plan.cleanser.document == Document::File && self.plan.query.is_none() && self.plan.mode == Mode::First
     }
 
     fn is_part(&self) -> bool {
@@ -209,19 +212,25 @@ impl<R: Read> Reading<R> {
             }
             Stage::Placed(input) => self.stage = self.begin(input, self.plan.cleanser.judges_files())?,
             Stage::Judging(mut input, mut pass) => {
-                match pass.next(&mut input, pool, None).filter(|next| next.is_ok() || !self.options.partial).transpose()
-                {
-                    Err(failure) => return Err(self.fail_early(input.into_inner(), failure)),
-                    Ok(Some(settled)) if settled.condemns.is_none() && settled.stop.is_none() => {
-                        self.stage = Stage::Judging(input, pass);
-                        // Lets the caller cancel.
-                        return Ok(Some(Settled::new(settled.origin)));
+                let settled = match pass.next(&mut input, pool, None) {
+                    Some(Err(failure)) if !self.options.partial => {
+                        return Err(self.fail_early(input.into_inner(), failure));
                     }
-                    Ok(last) => {
-                        self.setting.condemned = last.and_then(|settled| settled.condemns);
-                        self.stage = self.begin(input.into_inner(), false)?;
-                    }
-                }
+                    next => next.and_then(Result::ok),
+                };
+                let Some(mut settled) = settled else {
+                    self.stage = self.begin(input.into_inner(), false)?;
+                    return Ok(None);
+                };
+                self.setting.condemned = self.setting.condemned.take().or(settled.condemns.take());
+                // Where a file is one document, it must be known too whether all of it can be read.
+                let is_settled = self.setting.condemned.is_some() && !self.may_be_unreadable();
+                self.stage = match is_settled || settled.stop.is_some() {
+                    true => self.begin(input.into_inner(), false)?,
+                    false => Stage::Judging(input, pass),
+                };
+                // Lets the caller cancel.
+                return Ok(Some(Settled::new(settled.origin)));
             }
             Stage::Reading(mut input, mut pass) => {
                 let settled = pass.next(&mut input, pool, render).transpose()?;

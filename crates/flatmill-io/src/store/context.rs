@@ -60,6 +60,14 @@ impl<'a> Context<'a> {
         self.is_delivering.store(true, Ordering::Relaxed);
         Ok(())
     }
+
+    /// Does a step of delivery that the caller need not wait for, since a pipe's reader may hold it up for ever.
+    pub fn unannounced<T>(&self, step: impl FnOnce() -> T) -> T {
+        self.announcement.iter().for_each(|flag| flag.store(false, Ordering::SeqCst));
+        let outcome = step();
+        self.announcement.iter().for_each(|flag| flag.store(true, Ordering::SeqCst));
+        outcome
+    }
 }
 
 /// The local end of a transfer, which fails once the run is cancelled.

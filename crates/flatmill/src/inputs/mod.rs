@@ -17,7 +17,7 @@ use flatmill_io::store::Location;
 
 use crate::place::Place;
 pub use find::{Search, find};
-pub use moving::{archive_all, check_move, check_unchanged, give_back, take_all};
+pub use moving::{archive_all, check_move, check_unchanged, give_back, give_back_unchanged, take_all};
 pub use open::{Opened, Text};
 pub use own::OwnFiles;
 pub use sharing::Share;

@@ -32,6 +32,18 @@ impl InputFile {
     fn taken_name(&self, run: &str) -> Location {
         with_ending(&self.location, &format!("{TAKEN}{run}"))
     }
+
+    /// True too for a file that this run has not opened.
+    fn is_unchanged(&self) -> io::Result<bool> {
+        self.version.as_ref().map_or(Ok(true), |version| version.is_at(&self.stored()))
+    }
+
+    fn give_back(&mut self, id: &str) {
+        // If this fails, the next run finds it under its taken name.
+        if self.taken_by.as_deref() == Some(id) && self.stored().move_to(&self.location).unwrap_or(false) {
+            self.taken_by = None;
+        }
+    }
 }
 
 /// The inputs that were opened as files, and still have their names.
@@ -94,7 +106,7 @@ pub fn take_all(inputs: &mut [Input<'_>], id: &str) -> Result<()> {
             }
         }
         file.taken_by = Some(id.into());
-        if !file.version.as_ref().expect("it was opened").has_stamp(&taken).map_err(failed)? {
+        if !file.is_unchanged().map_err(failed)? {
             return Err(changed(file));
         }
     }
@@ -103,12 +115,12 @@ pub fn take_all(inputs: &mut [Input<'_>], id: &str) -> Result<()> {
 
 /// Gives the inputs that the run `id` took their own names back, where those are free.
 pub fn give_back(inputs: &mut [Input<'_>], id: &str) {
-    for file in opened(inputs).filter(|file| file.taken_by.as_deref() == Some(id)) {
-        // If this fails, the next run finds it under its taken name.
-        if file.stored().move_to(&file.location).unwrap_or(false) {
-            file.taken_by = None;
-        }
-    }
+    opened(inputs).for_each(|file| file.give_back(id));
+}
+
+/// The same after delivery, when a file that has grown must not be read again.
+pub fn give_back_unchanged(inputs: &mut [Input<'_>], id: &str) {
+    opened(inputs).filter(|file| file.is_unchanged().unwrap_or(false)).for_each(|file| file.give_back(id));
 }
 
 /// Moves every input that it can. Streams stay, and a name that is taken gets a number.
@@ -121,22 +133,20 @@ pub fn archive_all(inputs: &mut [Input<'_>], move_to: &Template, used: &mut Used
         match archive(file, &folder, used) {
             Ok(()) => file.taken_by = None,
             Err(error) => {
-                left.push(file.stored());
+                left.push(file.location.clone());
                 cause.get_or_insert((folder, error));
             }
         }
     }
     let Some((folder, cause)) = cause else { return Ok(()) };
-    let (left, advice) = (listed(&left), "move by hand before a retry");
+    let (left, advice) = (listed(&left), "move by hand before a retry; a name may now end in `.flatmill-` and digits");
     let message = format!("the output was delivered, but {left} cannot be moved to {folder} ({advice})");
     Err(Error::new(ErrorKind::Unconfirmed, message).because(cause))
 }
 
 fn archive(file: &InputFile, folder: &Location, used: &mut Used) -> io::Result<()> {
     let stored = file.stored();
-    if let Some(version) = &file.version
-        && !version.has_stamp(&stored)?
-    {
+    if !file.is_unchanged()? {
         return Err(io::Error::other("it changed during delivery, and what is new in it has not been read"));
     }
     let first = folder.join(file.location.name());

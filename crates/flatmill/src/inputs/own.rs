@@ -140,7 +140,9 @@ impl OwnFiles {
         let depth = glob.start.canonical().split('/').count();
         let has_own_folder =
             path.folders.iter().skip(depth).any(|part| !part.contains(INPUT) && !part.contains(FOLDER));
-        if has_own_folder || path.role == Role::Rejects && self.is_paired(file, main.is_some()) {
+        if has_own_folder && path.template.by_input()
+            || path.role == Role::Rejects && self.is_paired(file, main.is_some())
+        {
             return Ok(true);
         }
         if !path.template.by_input() {

@@ -63,9 +63,10 @@ impl Version {
         })
     }
 
-    /// Whether the file at `location` has the same stamp, which a rename does not change.
-    pub fn has_stamp(&self, location: &Location) -> io::Result<bool> {
-        Ok(location.stamp()? == self.stamp)
+    /// Whether it is still the file at `location`, to which it may have been moved. A server may give it a new time then.
+    pub fn is_at(&self, location: &Location) -> io::Result<bool> {
+        let (found, size) = (location.stamp()?, |stamp: Option<Stamp>| stamp.map(|stamp| stamp.size));
+        Ok(if location.is_local() { found == self.stamp } else { size(found) == size(self.stamp) })
     }
 }
 

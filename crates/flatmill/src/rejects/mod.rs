@@ -16,7 +16,7 @@ use flatmill_core::problem::Problem;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::sink::{Copies, CopyFile, Settled};
 use flatmill_io::file::{Access, Compression, Compressor};
-use flatmill_io::store::{Context, Staging};
+use flatmill_io::store::{Context, Staging, Stamp};
 
 use crate::place::{Naming, Place, Target};
 use crate::receipts::digest;
@@ -28,7 +28,7 @@ pub use reasons::{REASONS, reasons_of};
 use spool::{Part, Spool};
 
 /// This many finished files stay open, and so nameless. The rest are closed, so that any number can wait.
-const KEPT_OPEN: usize = 32;
+const KEPT_OPEN: usize = 16;
 
 /// Where some inputs' rejects go.
 #[derive(Clone)]
@@ -43,8 +43,8 @@ pub struct Route {
 #[derive(Clone, Default)]
 pub struct About {
     pub name: String,
-    /// A digest that is the same only if the same input is read again.
-    pub source: String,
+    /// Where deliveries add up: a digest that tells the input from one with equal bytes from another night.
+    pub source: Option<String>,
     /// The tables that have it already.
     pub loaded: Vec<String>,
 }
@@ -73,6 +73,8 @@ struct Finished {
     note: RunNote,
     reasons: Part,
     published: Option<Place>,
+    /// That of its reasons as they were published.
+    stamp: Option<Stamp>,
 }
 
 impl<'r> Rejects<'r> {
@@ -85,7 +87,7 @@ impl<'r> Rejects<'r> {
             about: About::default(),
             note: None,
             has_own: false,
-            spool: Spool::new(plan.cleanser.tables.iter().map(|table| &*table.name).collect()),
+            spool: Spool::new(&plan.cleanser),
             finished: Vec::new(),
             named: Vec::new(),
         }
@@ -126,7 +128,7 @@ impl<'r> Rejects<'r> {
         self.finish()?;
         let compression = if is_packed { Compression::None } else { Compression::of(self.route.place.path()) };
         let mut reason = Vec::new();
-        write_reason(&mut reason, problem);
+        write_reason(&mut reason, problem, true);
         let copied = create(&self.route, compression).and_then(|mut file| io::copy(input, &mut file).map(|_| file));
         let file = copied.map_err(|error| failure(&self.route.place, error))?;
         self.add_source(Some(Holds::Input));
@@ -138,7 +140,8 @@ impl<'r> Rejects<'r> {
     fn add_source(&mut self, holds: Option<Holds>) {
         let loaded = &self.about.loaded;
         let note = self.note.get_or_insert_with(|| RunNote { holds, loaded: loaded.clone(), ..RunNote::default() });
-        note.source = digest(&[&note.source, &self.about.source]);
+        let so_far = note.source.take().unwrap_or_default();
+        note.source = self.about.source.as_ref().map(|source| digest(&[&so_far, source]));
     }
 
     fn append(&mut self, settled: &Settled) -> io::Result<()> {
@@ -173,7 +176,15 @@ impl<'r> Rejects<'r> {
         if self.finished.len() >= KEPT_OPEN {
             target.close()?;
         }
-        self.finished.push(Finished { route: self.route.clone(), target, sha256, note, reasons, published: None });
+        self.finished.push(Finished {
+            route: self.route.clone(),
+            target,
+            sha256,
+            note,
+            reasons,
+            published: None,
+            stamp: None,
+        });
         // Only one file can have the very name.
         self.route.naming = Naming::NextFree;
         Ok(())

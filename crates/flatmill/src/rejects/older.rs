@@ -6,18 +6,24 @@ use std::time::SystemTime;
 use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
 
+use super::Finished;
 use super::hashing::sha256_of;
-use super::reasons::{self, RunNote, reasons_of};
+use super::reasons::{self, State, reasons_of};
+use super::spool::Spool;
 use crate::place::{Used, suffixed};
 
-/// What its run said of the file at `location`, if that has these bytes and came from the same inputs.
-pub fn same_as(location: &Location, sha256: &str, source: &str, context: &Context<'_>) -> Option<RunNote> {
+/// How far its run came, if the file at `location` is the same thing as `new`: the same rejects of the same inputs.
+pub fn same_as(location: &Location, new: &Finished, spool: &mut Spool, context: &Context<'_>) -> Option<State> {
     let reasons = reasons_of(location);
     if !location.exists().ok()? || !reasons.exists().ok()? {
         return None;
     }
-    let note = reasons::lines(reasons.open(context).ok()?).ok()?.map_while(Result::ok).last()?.run?;
-    (note.source == source && sha256_of(location.open(context).ok()?).ok()? == sha256).then_some(note)
+    let last = reasons::lines(reasons.open(context).ok()?).ok()?.map_while(Result::ok).last()?;
+    let note = last.run.unwrap_or_default();
+    let is_same = note.source == new.note.source
+        && sha256_of(location.open(context).ok()?).ok()? == new.sha256
+        && spool.is_in(&new.reasons, reasons.open(context).ok()?).ok()?;
+    is_same.then_some(note.state)
 }
 
 /// Moves a reject file and its reasons to a name with its time, and gives that. `None` if neither is there.

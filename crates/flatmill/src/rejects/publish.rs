@@ -27,8 +27,8 @@ impl Rejects<'_> {
         let mut kept = HashSet::new();
         for file in self.finished.iter().filter(|file| file.route.naming == Naming::Exact) {
             let Some(location) = file.route.place.file() else { continue };
-            let older = older::same_as(location, &file.sha256, &file.note.source, self.context);
-            if older.is_some_and(|older| !how.moves || older.state == State::Stopped) {
+            let older = older::same_as(location, file, &mut self.spool, self.context);
+            if older.is_some_and(|older| !how.moves || older == State::Stopped) {
                 kept.insert(location.shown());
             }
         }
@@ -52,8 +52,7 @@ impl Rejects<'_> {
         for file in self.finished.iter_mut().filter(|file| file.note.state != state) {
             let Some(location) = file.published.as_ref().and_then(Place::file).cloned() else { continue };
             file.set_state(state, "");
-            let written =
-                file.reasons(&location, &mut self.spool, self.context).and_then(|mut reasons| reasons.publish());
+            let written = file.renew_reasons(&location, &mut self.spool, self.context);
             written.map_err(|error| failure(&Place::File(reasons_of(&location)), error))?;
         }
         Ok(())
@@ -80,7 +79,7 @@ impl Finished {
         Ok(target)
     }
 
-    /// The reasons come first, so that no reject file is ever there without them.
+    /// With `replaces`, the same file is at its path already, and only gets new reasons.
     fn publish(
         &mut self,
         replaces: bool,
@@ -93,34 +92,46 @@ impl Finished {
             self.published = Some(self.route.place.clone());
             return self.target.publish();
         };
-        if self.route.naming == Naming::Exact {
-            self.reasons(&first, spool, context)?.publish()?;
-            if !replaces {
-                self.target.publish()?;
+        let mut same = replaces.then(|| first.clone());
+        // Another run may have taken even a name that was cleared for this one.
+        let mut wanted = (self.route.naming == Naming::Exact).then(|| first.clone());
+        let location = loop {
+            if let Some(same) = same {
+                self.reasons(&same, spool, context)?.publish()?;
+                break same;
             }
-            self.published = Some(self.route.place.clone());
-            return Ok(());
-        }
-        loop {
-            let (location, number) = used.next_free(&first, &["", REASONS])?;
+            if let Some(location) = wanted.take()
+                && self.publish_as_new(&location, spool, context)?
+            {
+                break location;
+            }
+            let (free, number) = used.next_free(&first, &["", REASONS])?;
             // An input that stops every run would leave one more copy of its rejects each time.
             let last = (moves && number > 1).then(|| first.renamed(|name| numbered(name, number - 1)));
-            let is_repeat = |last: &Location| {
-                let older = older::same_as(last, &self.sha256, &self.note.source, context);
-                used.role(&Place::File(last.clone())).is_none()
-                    && older.is_some_and(|older| older.state == State::Stopped)
-            };
-            let location = match last.filter(is_repeat) {
-                Some(last) => self.reasons(&last, spool, context)?.publish().map(|()| last)?,
-                None if !self.reasons(&location, spool, context)?.publish_as_new(reasons_of(&location).path())? => {
-                    continue;
-                }
-                None if self.target.publish_as_new(location.path())? => location,
-                None => return Err(io::Error::other(format!("{location} was just taken by another program"))),
-            };
-            used.note("a reject file", &Place::File(location.clone()));
-            self.published = Some(Place::File(location));
-            return Ok(());
+            let last = last.filter(|last| used.role(&Place::File(last.clone())).is_none());
+            same = last.filter(|last| older::same_as(last, self, spool, context) == Some(State::Stopped));
+            wanted = Some(free);
+        };
+        used.note("a reject file", &Place::File(location.clone()));
+        self.published = Some(Place::File(location.clone()));
+        self.stamp = reasons_of(&location).stamp()?;
+        Ok(())
+    }
+
+    /// The reasons come first, so that no reject file is ever there without them.
+    fn publish_as_new(&mut self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<bool> {
+        if !self.reasons(location, spool, context)?.publish_as_new(reasons_of(location).path())? {
+            return Ok(false);
         }
+        match self.target.publish_as_new(location.path())? {
+            true => Ok(true),
+            false => Err(io::Error::other(format!("{location} was just taken by another program"))),
+        }
+    }
+
+    /// Writes its reasons again, unless another run has set them aside or marked them since.
+    fn renew_reasons(&self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<()> {
+        let mut renewed = self.reasons(location, spool, context)?;
+        if reasons_of(location).stamp()? == self.stamp { renewed.publish() } else { Ok(()) }
     }
 }

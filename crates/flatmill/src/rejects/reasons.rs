@@ -1,6 +1,7 @@
 //! The format of a reasons file: a line of JSON for each reason, with what is known of the whole file in the last.
 //!
-//! Format 1 has no `format` and no `run`. Its lines list delivered parents by their text, as `context`.
+//! Format 1 has no `run`, and its lines list delivered parents by their text, as `context`. A file with nothing to
+//! say beyond its reasons is the same in both formats.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -93,8 +94,9 @@ pub struct RunNote {
     /// The reject file's identity. One from a run to files has none, so that the same input gives the same bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
-    /// A digest of the inputs that its records came from.
-    pub source: String,
+    /// Where deliveries add up: a digest of the inputs that its records came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub holds: Option<Holds>,
     /// The tables that had those inputs already, and so get none of their records.

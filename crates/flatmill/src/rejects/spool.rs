@@ -3,9 +3,11 @@
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
+use flatmill_core::cleanse::Cleanser;
 use flatmill_core::format::Entry;
 use tempfile::SpooledTempFile;
 
+use super::hashing::sha256_of;
 use super::reasons::RunNote;
 
 /// Reasons wait in memory up to this size, and then on disk.
@@ -17,6 +19,8 @@ pub struct Spool {
     records: Bytes,
     /// The names of the job's record types, as JSON.
     types: String,
+    /// Whether every file ends with a note, even one that says only that its run delivered.
+    needs_note: bool,
 }
 
 struct Bytes {
@@ -53,8 +57,9 @@ impl Bytes {
 }
 
 impl Spool {
-    pub fn new(types: Vec<&str>) -> Spool {
-        Spool { lines: Bytes::new(), records: Bytes::new(), types: serde_json::Value::from(types).to_string() }
+    pub fn new(cleanser: &Cleanser) -> Spool {
+        let types = serde_json::Value::from_iter(cleanser.tables.iter().map(|table| &*table.name)).to_string();
+        Spool { lines: Bytes::new(), records: Bytes::new(), types, needs_note: cleanser.lists_records() }
     }
 
     /// Nothing can be added once a part has been written out.
@@ -75,11 +80,18 @@ impl Spool {
         Part { lines: self.lines.end_part(), records: self.records.end_part() }
     }
 
+    /// Whether an older reasons file gives the same reasons, whatever it says of its run.
+    pub fn is_in(&mut self, part: &Part, older: impl Read) -> io::Result<bool> {
+        let length = (part.lines.end - part.lines.start).saturating_sub("}\n".len() as u64);
+        self.lines.file.seek(SeekFrom::Start(part.lines.start))?;
+        Ok(sha256_of((&mut self.lines.file).take(length))? == sha256_of(older.take(length))?)
+    }
+
     /// Writes a reasons file, whose last line also gets the list of records and `note`.
     pub fn write(&mut self, part: &Part, note: &RunNote, out: impl Write) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
         match part.lines.is_empty() {
-            true => out.write_all(b"{\"format\":2")?,
+            true => out.write_all(b"{\"file\":null")?,
             false => self.lines.copy(part.lines.start..part.lines.end - "}\n".len() as u64, &mut out)?,
         }
         if !part.records.is_empty() {
@@ -87,8 +99,10 @@ impl Spool {
             self.records.copy(part.records.start + ",".len() as u64..part.records.end, &mut out)?;
             out.write_all(b"]")?;
         }
-        out.write_all(b",\"run\":")?;
-        serde_json::to_writer(&mut out, note)?;
+        if self.needs_note || *note != RunNote::default() {
+            out.write_all(b",\"run\":")?;
+            serde_json::to_writer(&mut out, note)?;
+        }
         out.write_all(b"}\n")?;
         out.flush()
     }

@@ -56,7 +56,7 @@ impl Recalled {
             recalled.notes.extend(line.run);
             recalled.marks.extend(line.resubmitted);
         }
-        if lacks_end || first_format.lines > 0 && !recalled.notes.is_empty() {
+        if lacks_end || !first_format.texts.is_empty() && !recalled.notes.is_empty() {
             return Err(io::Error::other("its last line is missing, or lines of another file have been added"));
         }
         (recalled.earlier.records, recalled.earlier.is_whole) = match &recalled.notes[..] {

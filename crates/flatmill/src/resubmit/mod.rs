@@ -13,7 +13,7 @@ use flatmill_core::cleanse::Cleanser;
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::resubmit::Earlier;
-use flatmill_io::store::{Context, Location};
+use flatmill_io::store::{Context, Location, Stamp};
 
 use crate::inputs::Input;
 use crate::place::{Place, listed};
@@ -29,6 +29,8 @@ pub struct Resubmitted {
     notes: Vec<RunNote>,
     /// Its reasons and then those of its twins, each with its last mark. None if it has no reasons.
     reasons: Vec<(Location, Option<Mark>)>,
+    /// That of the last of those files, which is the one to mark.
+    stamp: Option<Stamp>,
     /// More than one for files that were joined. None for a stream.
     identities: Vec<String>,
 }
@@ -59,13 +61,15 @@ impl Resubmitted {
         }
         let Recalled { earlier, notes, marks } = recalled;
         let name = Escaped(&input.name).to_string();
-        let mut resubmitted = Resubmitted { name, earlier: Arc::new(earlier), notes, reasons: Vec::new(), identities };
+        let mut resubmitted =
+            Resubmitted { name, earlier: Arc::new(earlier), notes, reasons: Vec::new(), stamp: None, identities };
         if resubmitted.notes.iter().any(|note| note.state == State::Stopped) {
             return Err(resubmitted.of_stopped_run());
         }
         let mut next = reasons.map(|reasons| (reasons, marks));
         while let Some((reasons, mut marks)) = next {
             next = resubmitted.twin(&reasons, &marks, cleanser, context)?;
+            resubmitted.stamp = reasons.stamp().map_err(|error| Error::reading(&reasons, error))?;
             resubmitted.reasons.push((reasons, marks.pop()));
         }
         Ok(resubmitted)
@@ -173,19 +177,24 @@ impl Resubmitted {
     }
 
     /// Says how far the run has come in its reasons or, if it has twins, in those of the last, to which all lead.
-    pub fn mark(&self, state: State, outcome: &Outcome<'_>, context: &Context<'_>) -> Result<()> {
+    pub fn mark(&mut self, state: State, outcome: &Outcome<'_>, context: &Context<'_>) -> Result<()> {
         let (Some(identity), Some((reasons, _))) = (self.identities.first(), self.reasons.last()) else {
             return Ok(());
         };
         let (by, newer, twin) = (outcome.run_id.into(), newer_names(outcome.newer), self.twin_in(outcome));
         let new = Mark { state, by, id: identity.clone(), newer, twin };
-        let write = || -> io::Result<()> {
+        let write = || -> io::Result<Option<Stamp>> {
+            if reasons.stamp()? != self.stamp {
+                return Err(io::Error::other("another program has just changed it"));
+            }
             let mut target = Place::File(reasons.clone()).create()?;
             copy_with_mark(reasons.open(context)?, &new, &mut target)?;
-            target.deliver(context)
+            target.deliver(context)?;
+            reasons.stamp()
         };
-        write()
-            .map_err(|error| Error::stopped(format!("cannot note in {reasons} that it is resubmitted")).because(error))
+        let failed = |error| Error::stopped(format!("cannot note in {reasons} that it is resubmitted")).because(error);
+        self.stamp = write().map_err(failed)?;
+        Ok(())
     }
 }
 

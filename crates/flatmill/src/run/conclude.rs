@@ -11,7 +11,7 @@ use flatmill_core::sink::Report;
 
 use super::intake::Intake;
 use super::paths::Paths;
-use crate::inputs::{archive_all, give_back, take_all};
+use crate::inputs::{archive_all, give_back, give_back_unchanged, take_all};
 use crate::receipts::random_id;
 use crate::rejects::Publishing;
 use crate::rejects::reasons::State;
@@ -53,7 +53,7 @@ impl Paths<'_> {
             Err(error) if error.kind == ErrorKind::Unconfirmed => return outcome,
             Err(_) => State::Stopped,
         };
-        let mut resubmitted = intake.resubmitted.iter().filter(|_| uses_up);
+        let mut resubmitted = intake.resubmitted.iter_mut().filter(|_| uses_up);
         let marked = resubmitted.try_for_each(|file| file.mark(state, &told, self.routes.context));
         let noted = self.rejects.conclude(state).and(marked.or_else(|error| self.unless_receipts(error)));
         if outcome.is_err() {
@@ -61,8 +61,13 @@ impl Paths<'_> {
             give_back(&mut intake.inputs, &run_id);
             return outcome;
         }
+        let once = self.routes.job.plan.job.input.once;
         let moved =
             self.routes.move_to.iter().try_for_each(|folder| archive_all(&mut intake.inputs, folder, &mut self.used));
+        if moved.is_err() && (once || !self.routes.accumulates()) {
+            // To read such a file again doubles nothing.
+            give_back_unchanged(&mut intake.inputs, &run_id);
+        }
         let unnoted = |error| {
             Error::new(ErrorKind::Unconfirmed, "the output was delivered, but the reasons do not say so").because(error)
         };
@@ -70,7 +75,7 @@ impl Paths<'_> {
     }
 
     fn commit(&mut self, intake: &mut Intake<'_>, told: Option<&Outcome<'_>>) -> Result<()> {
-        for (file, told) in intake.resubmitted.iter().filter_map(|file| Some((file, told?))) {
+        for (file, told) in intake.resubmitted.iter_mut().filter_map(|file| Some((file, told?))) {
             file.mark(State::Delivering, told, self.routes.context).or_else(|error| self.unless_receipts(error))?;
             file.add_receipts(told, &mut self.receipts())?;
         }
@@ -82,7 +87,8 @@ impl Paths<'_> {
             let run_id = self.run_id.clone();
             self.receipts().add(&run_id, "delivered")?;
         }
-        self.clean.publish()
+        let context = self.routes.context;
+        if self.clean.is_lasting() { self.clean.publish() } else { context.unannounced(|| self.clean.publish()) }
     }
 
     /// A mark that cannot be written is no loss where a receipt says the same.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use flatmill_core::cleanse::{Document, too_many};
 use flatmill_core::error::{Error, ErrorKind, Result};
-use flatmill_core::plan::{MaxRejects, Plan};
+use flatmill_core::plan::{MaxRejects, Mode, Plan};
 use flatmill_core::problem::Problem;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::run::{Options, Reading};
@@ -49,7 +49,7 @@ struct Manner {
 impl Work<'_, '_> {
     /// Whether inputs that the database has are skipped. A reject file is known by its identity instead.
     pub fn is_once(&self) -> bool {
-        self.plan.job.input.once && self.paths.is_some() && Arc::ptr_eq(&self.plan, &self.first_plan)
+        self.plan.job.input.once && self.paths.is_some() && self.run.mode == Mode::First
     }
 
     pub fn take(&mut self, input: &mut Input<'_>, resubmitted: Option<&Resubmitted>) -> Result<()> {
@@ -60,7 +60,7 @@ impl Work<'_, '_> {
             self.skip(&input.name, input.size());
             return Ok(());
         }
-        let mut manner = self.manner(input, resubmitted);
+        let mut manner = self.manner(input, resubmitted)?;
         if let Some(query) = &manner.plan.clone().query {
             manner.about.source = self.source(&input.name, None);
             return input
@@ -93,11 +93,11 @@ impl Work<'_, '_> {
         self.report.skipped.push(Escaped(name).to_string());
     }
 
-    fn manner(&mut self, input: &Input<'_>, resubmitted: Option<&Resubmitted>) -> Manner {
+    fn manner(&mut self, input: &Input<'_>, resubmitted: Option<&Resubmitted>) -> Result<Manner> {
         let about = About { name: input.name.clone(), ..About::default() };
         let mut manner =
             Manner { plan: self.plan.clone(), options: self.options.clone(), about, access: input.access() };
-        let Some(resubmitted) = resubmitted else { return manner };
+        let Some(resubmitted) = resubmitted else { return Ok(manner) };
         if !resubmitted.has_reasons() {
             let effect = "nothing says whether it went in before, or how long its lines were";
             self.report.warnings.push(format!("{} has no reasons file beside it, so {effect}", Escaped(&input.name)));
@@ -108,19 +108,21 @@ impl Work<'_, '_> {
         manner.about.loaded = resubmitted.loaded();
         manner.options.loaded = manner.about.loaded.iter().map(|name| name.as_str().into()).collect();
         manner.options.earlier = resubmitted.earlier.clone();
-        manner
+        if resubmitted.earlier.is_whole && self.plan.cleanser.totals.len() < self.first_plan.cleanser.totals.len() {
+            return Err(Error::invalid(format!(
+                "{} was rejected whole, and lacks a header line that its totals need: correct the input itself, and \
+                 run that again",
+                Escaped(&input.name)
+            )));
+        }
+        Ok(manner)
     }
 
-    /// See [`About::source`]. Where deliveries add up, equal bytes that were written at another time are another input.
-    fn source(&self, name: &str, version: Option<&Version>) -> String {
-        let accumulates = self.paths.as_ref().is_some_and(|paths| paths.routes.accumulates());
-        let sample = version.map_or("", |version| &version.sample);
-        let written = match version.and_then(|version| version.stamp?.modified) {
-            _ if !accumulates => String::new(),
-            Some(time) => format!("{time:?}"),
-            None => random_id(),
-        };
-        digest(&[name, sample, &written])
+    /// See [`About::source`].
+    fn source(&self, name: &str, version: Option<&Version>) -> Option<String> {
+        self.paths.as_ref().filter(|paths| paths.routes.accumulates())?;
+        let known = version.and_then(|version| Some((&version.sample, version.stamp?.modified?)));
+        Some(known.map_or_else(random_id, |(sample, time)| digest(&[name, sample, &format!("{time:?}")])))
     }
 
     /// Reads each text of an input, and says whether `filter` wanted any.
@@ -129,8 +131,7 @@ impl Work<'_, '_> {
         let outcome = opened.each_text(&self.bytes.clone(), |text| self.read(text, manner));
         if let Err(failure) = outcome {
             // Damaged packing leaves no text to reject, so the file goes as it is stored.
-            let is_document =
-                manner.plan.cleanser.document == Document::File && manner.plan.mode == self.first_plan.mode;
+            let is_document = manner.plan.cleanser.document == Document::File && manner.plan.mode == Mode::First;
             let has_no_record = self.report.read == read && failure.kind == ErrorKind::Stopped;
             let is_damaged = is_packed && is_document && has_no_record && !opened.can_unpack();
             let Some(stored) = opened.stored_bytes().filter(|_| is_damaged) else { return Err(failure) };
