@@ -24,6 +24,8 @@ pub enum Known {
     Places(Vec<Entry>),
     /// By the fingerprints of their [`identity`](crate::format::Block::identity), as in reasons of format 1.
     Texts(Vec<u64>),
+    /// None was, as an empty reasons file says.
+    Undelivered,
     /// Not at all, since the reasons are missing.
     #[default]
     Nothing,

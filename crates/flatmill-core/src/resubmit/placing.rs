@@ -29,7 +29,7 @@ impl<'a> Placing<'a> {
             Known::Places(entries) => {
                 entries.iter().filter(|entry| !entry.standing.is_whole()).map(|entry| entry.table).collect()
             }
-            Known::Texts(_) => (0..found.len() as u16).filter(|&table| cleanser.may_be_context(table)).collect(),
+            Known::Texts(_) | Known::Undelivered => (0..found.len() as u16).filter(|&table| cleanser.may_be_context(table)).collect(),
             Known::Nothing => (0..found.len() as u16)
                 .filter(|&table| cleanser.may_be_context(table) || cleanser.keeps_rejected())
                 .collect(),
@@ -58,6 +58,7 @@ impl<'a> Placing<'a> {
         let mut standings = match self.known {
             Known::Places(entries) => self.by_entries(entries),
             Known::Texts(texts) => self.by_texts(texts),
+            Known::Undelivered => Ok(self.all_as_context()),
             Known::Nothing => self.without_reasons(),
         }
         .map_err(|why| Error::stopped(format!("{} {why}", Escaped(name))))?;
@@ -115,19 +116,19 @@ impl<'a> Placing<'a> {
     }
 
     fn without_reasons(&self) -> Result<Vec<(u64, Standing)>, String> {
-        let mut standings = Vec::new();
-        for (table, found) in self.types().filter(|(_, found)| !found.indexes.is_empty()) {
-            let table = &self.cleanser.tables[usize::from(table)];
-            if table.output.is_some() {
-                return Err(format!(
-                    "has no reasons file beside it, so it is not known which of its `{}` records were delivered \
-                     already: put that back, under the same name with .jsonl added, or make an empty one if none was",
-                    table.name
-                ));
-            }
-            standings.extend(found.indexes.iter().map(|&index| (index, Standing::Context)));
-        }
-        Ok(standings)
+        let found = self.types().filter(|(_, found)| !found.indexes.is_empty());
+        let mut tables = found.map(|(table, _)| &self.cleanser.tables[usize::from(table)]);
+        let Some(table) = tables.find(|table| table.output.is_some()) else { return Ok(self.all_as_context()) };
+        Err(format!(
+            "has no reasons file beside it, so it is not known which of its `{}` records were delivered already: put \
+             that back, under the same name with .jsonl added, or make an empty one if none was",
+            table.name
+        ))
+    }
+
+    /// No record in question has a row, and none is known to be whole.
+    fn all_as_context(&self) -> Vec<(u64, Standing)> {
+        self.types().flat_map(|(_, found)| &found.indexes).map(|&index| (index, Standing::Context)).collect()
     }
 }
 

@@ -60,6 +60,7 @@ impl Recalled {
             return Err(io::Error::other("its last line is missing, or lines of another file have been added"));
         }
         (recalled.earlier.records, recalled.earlier.is_whole) = match &recalled.notes[..] {
+            [] if first_format.lines == 0 => (Known::Undelivered, Recalled::nothing(cleanser).earlier.is_whole),
             [] => {
                 let is_document = cleanser.document == Document::File || first_format.blames_file;
                 let is_whole = first_format.lines == 1 && is_document && !cleanser.keeps_rejected();
