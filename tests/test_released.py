@@ -67,6 +67,15 @@ def test_the_database_skips_its_file_and_takes_a_new_one(flatmill: Flatmill) -> 
     assert query("meters.db", "SELECT name FROM _flatmill_files ORDER BY name") == [("day-1.txt",), ("day-2.txt",)]
 
 
+def test_a_reject_file_is_resubmitted_once_and_without_its_parent(flatmill: Flatmill) -> None:
+    enter("orders")
+    rejects = Path("results/bad.txt")
+    rejects.write_bytes(rejects.read_bytes().replace(b"2.50900{", b"2.50010{"))
+    rows = json_lines(flatmill.run(rejects, "--resubmit", "-o", "-", "--to", "jsonl").stdout)
+    assert [(row["_record"], row["order_id"], row["sku"]) for row in rows] == [("item", "0012", "EF33")]
+    flatmill.run(rejects, "--resubmit", "-o", "-", "--to", "jsonl", exit_code=2)
+
+
 def used(schema: Any, node: Any, table: str, value: Any) -> Iterator[tuple[str, str]]:
     """The keys in `value`, each with the name of the schema's definition that has it."""
     if "$ref" in node:
