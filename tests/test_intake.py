@@ -1,12 +1,14 @@
 """Which files a run takes, what it moves, and what it does with files from earlier nights."""
 
 import gzip
+import io
 import json
 import os
 import signal
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -37,6 +39,14 @@ def texts(folder: str) -> dict[str, str]:
 def items(table: str = "stock") -> list[str]:
     with closing(sqlite3.connect("s.db")) as database:
         return sorted(item for (item,) in database.execute(f"SELECT item FROM {table}"))
+
+
+def zipped(*entries: bytes) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for number, entry in enumerate(entries):
+            archive.writestr(str(number), entry)
+    return packed.getvalue()
 
 
 def report() -> dict:
@@ -107,10 +117,11 @@ def test_an_input_that_a_killed_run_left_is_settled_by_its_receipt(flatmill: Fla
         ((delivered,),) = database.execute("SELECT id FROM _flatmill_receipts")
     Path("done/a.txt").rename(f"in/a.txt.flatmill-{delivered}")
     put(f"in/b.txt.flatmill-{'f' * 16}{delivered[16:]}", "bb2\n")
+    put("in/b.txt", "dd4\n")
     put("in/a.txt", "cc3\n")
     flatmill.run("-o", "s.db", "in/*.txt")
-    assert items() == ["aa", "bb", "cc"]
-    assert texts("done") == {"a.txt": "aa1\n", "a-2.txt": "cc3\n", "b.txt": "bb2\n"}
+    assert items() == ["aa", "bb", "cc", "dd"]
+    assert texts("done") == {"a.txt": "aa1\n", "a-2.txt": "cc3\n", "b.txt": "bb2\n", "b-2.txt": "dd4\n"}
 
 
 def test_without_a_receipt_it_is_read_again_only_where_that_doubles_nothing(flatmill: Flatmill) -> None:
@@ -141,6 +152,14 @@ def test_a_glob_passes_over_the_files_of_earlier_nights(flatmill: Flatmill, outp
         assert [file["path"] for file in report()["files"]] == ["day.txt"]
 
 
+def test_no_glob_reads_the_archive(flatmill: Flatmill) -> None:
+    flatmill.job(MOVES + STOCK)
+    put("done/a.txt", "aa1\n")
+    put("done/last year/b.txt", "bb2\n")
+    assert flatmill.run("**/*.txt").stdout == b"item,n\n"
+    assert b"the job's own" in flatmill.run("done/*", exit_code=3).stderr
+
+
 def test_a_senders_file_is_not_taken_for_an_output(flatmill: Flatmill) -> None:
     flatmill.job(STOCK)
     for name in ["in/day-2.csv", "in/day-20250131.csv", "in/b.csv"]:
@@ -151,6 +170,24 @@ def test_a_senders_file_is_not_taken_for_an_output(flatmill: Flatmill) -> None:
         assert report()["read"] == read
     Path("in/b.csv").unlink()
     assert b"in/b.csv.csv may be an input" in flatmill.run("in/*.csv", "-o", "in/{input}.csv", exit_code=3).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "name", "is_input"),
+    [
+        (["-o", "{record}.txt"], "stock-20250101T020000Z.txt", True),
+        (["-o", "{record}.txt"], "STOCK.txt", True),
+        (["--rejects", "a/{input}.txt"], "a/x.txt", True),
+        (["-o", "{folder}/all.txt"], "a/all.txt", False),
+        ([], "rejected-2.txt.jsonl", False),
+    ],
+)
+def test_a_name_that_fits_is_the_jobs_own_only_if_a_run_could_give_it(flatmill: Flatmill, flags, name, is_input):
+    flatmill.job(STOCK)
+    for path in ["a/in.txt", name]:
+        put(path, "aa1\n")
+    flatmill.run("**/*.txt*", *flags, "--report", "report.json")
+    assert report()["read"] == 1 + is_input
 
 
 def test_standard_output_is_no_input(flatmill: Flatmill) -> None:
@@ -181,7 +218,7 @@ def test_unreadable_inputs_are_rejected_as_they_came(flatmill: Flatmill) -> None
     bad = {
         "b.xml": good[:-3],
         "c.xml.gz": gzip.compress(good)[:-9],
-        "d.zip": b"PK\x03\x04",
+        "d.zip": zipped(good, b"<all/>").replace(b"<all/>", b"<any/>"),
         "e.xml": b"<all><one><n>x</n></one>",
     }
     for name, data in {"a.xml": good, **bad}.items():
@@ -220,13 +257,15 @@ def test_once_does_not_record_what_filter_skipped(flatmill: Flatmill) -> None:
         assert items() == loaded
 
 
-@pytest.mark.parametrize(("output", "files"), [("out.csv", 1), ("s.db", 2)])
+@pytest.mark.parametrize(("output", "files"), [("out.csv", 1), ("s.db", 2), ("-", 2), ("night-%d.csv", 2)])
 def test_equal_rejects_are_kept_only_if_they_are_another_delivery(flatmill: Flatmill, output: str, files: int) -> None:
     flatmill.job(STOCK)
     for night in [1, 2]:
         put("in.txt", "aa1\nbbx\n")
         os.utime("in.txt", (night, night))
-        flatmill.run("in.txt", "-o", output, "--rejects", "bad/r.txt", exit_code=1)
+        flatmill.run("in.txt", "-o", output.replace("%d", str(night)), "--rejects", "bad/r.txt", exit_code=1)
+    # The same input once more adds nothing.
+    flatmill.run("in.txt", "--rejects", "bad/r.txt", exit_code=1)
     assert list(texts("bad").values()) == ["bbx\n"] * files
     assert len(list(Path("bad").glob("r*.txt.jsonl"))) == files
 
@@ -247,6 +286,29 @@ def test_only_an_input_that_says_so_empties_an_output(flatmill: Flatmill, text: 
     put("out.csv", "old")
     flatmill.run("in.txt", "-o", "out.csv", exit_code=exit_code)
     assert Path("out.csv").read_text() == ("old" if exit_code else "item,n\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "exit_code"),
+    [("in.zip", zipped(), 3), ("in.txt", b"S\nbb2\n", 0), ("in.gz", gzip.compress(b"S\nbb2\n"), 0)],
+    ids=["no entry", "skipped", "skipped and packed"],
+)
+def test_an_input_with_no_text_to_read_empties_no_table(flatmill: Flatmill, name: str, data: bytes, exit_code: int):
+    header = '[[header]]\nname = "h"\nfields = [{ name = "site", line = 1, width = 1 }]\n'
+    settings = """input = { header_lines = 1, filter = "h.site = 'N'" }\noutput = { to = "s.db", mode = "replace" }\n"""
+    flatmill.job(settings + header + STOCK)
+    flatmill.run("-", input=b"N\naa1\n")
+    put(name, data)
+    flatmill.run(name, exit_code=exit_code)
+    assert items() == ["aa"]
+
+
+@pytest.mark.parametrize("extension", ["csv", "csv.gz", "json", "parquet"])
+def test_an_output_with_no_row_may_be_written_again(flatmill: Flatmill, extension: str) -> None:
+    flatmill.job(STOCK)
+    put("in.txt", "aax\n")
+    for _ in range(2):
+        assert b"0 clean" in flatmill.run("in.txt", "-o", f"out.{extension}", exit_code=1).stderr
 
 
 def test_what_is_written_of_an_input_is_no_more_readable(flatmill: Flatmill) -> None:

@@ -261,3 +261,83 @@ def test_reasons_of_the_first_format_know_parents_and_whole_batches(flatmill: Fl
     assert "control_total" in resubmit(flatmill, exit_code=1)
     resubmit(flatmill, exit_code=2)
     assert (rows("batch"), rows("entry")) == ([], [("a", 1)])
+
+
+def test_reasons_of_the_first_format_tell_parents_that_look_alike_apart(flatmill: Flatmill) -> None:
+    note = '[[record]]\nname = "note"\nwhen = { start = 1, equals = "N" }\nparent = "entry"\nfields = [{ name = "n", width = 1 }]'
+    flatmill.job(TO_DB + BATCHES + note)
+    Path("rejected.txt").write_text("Ba\nE5\nBb\nE5\nN\n")
+    delivered = [{"line": 4, "text": "E5"}, {"line": 3, "text": "Bb"}]
+    Path("rejected.txt.jsonl").write_text(
+        first_format(1, record="batch") + first_format(5, record="note", context=delivered)
+    )
+    resubmit(flatmill)
+    assert (rows("batch"), rows("entry"), rows("note")) == ([("a",)], [("a", 5)], [("N",)])
+
+
+def test_reasons_of_the_first_format_know_a_parent_that_is_corrected_to_look_delivered(flatmill: Flatmill) -> None:
+    flatmill.job(TO_DB + BATCHES)
+    Path("rejected.txt").write_text("Ba\nE1\nBa\nE2\n")
+    reasons = first_format(2, context=[{"line": 1, "text": "Ba"}]) + first_format(3, record="batch")
+    Path("rejected.txt.jsonl").write_text(reasons)
+    resubmit(flatmill)
+    assert rows("batch") == [("a",)]
+
+
+def test_a_corrected_parent_is_not_taken_for_one_that_was_removed(flatmill: Flatmill) -> None:
+    first_run(flatmill, TO_DB + BATCHES.replace("width = 1 }", 'width = 1, one_of = ["a"] }', 1), "Ba\nEx\nB?\nE2\n")
+    Path("rejected.txt").write_text("Ba\nE2\n")
+    assert "no longer fits" in resubmit(flatmill, exit_code=3)
+
+
+def test_no_type_is_left_out_of_a_file_that_goes_in_once(flatmill: Flatmill) -> None:
+    first_run(flatmill, TO_DB + BATCHES, "Ba\nEx\n")
+    edit("rejected.txt", "x", "1")
+    assert "`entry` records would be left out" in resubmit(flatmill, "--record", "batch", exit_code=2)
+    resubmit(flatmill, "--record", "entry")
+    assert rows("entry") == [("a", 1)]
+
+
+def test_only_the_rejects_of_the_last_load_join_a_replaced_table(flatmill: Flatmill) -> None:
+    for _ in range(2):
+        first_run(flatmill, 'output = { to = "s.db", mode = "replace" }\n' + STOCK, "a1\nbx\ncy\n")
+    for name in ["rejected.txt", "rejected-2.txt"]:
+        edit(name, "x", "2")
+    assert "a later run has replaced" in resubmit(flatmill, exit_code=2)
+    resubmit(flatmill, name="rejected-2.txt", exit_code=1)
+    assert rows("stock") == [("a", 1), ("b", 2)]
+    Path("in.txt").write_text("c3\n")
+    flatmill.run("in.txt")
+    resubmit(flatmill, name="rejected-3.txt", exit_code=2)
+
+
+def test_a_rerun_that_stops_leaves_the_first_runs_rejects_as_they_were(flatmill: Flatmill) -> None:
+    with closing(sqlite3.connect("s.db")) as database:
+        database.execute("CREATE TABLE stock (item TEXT UNIQUE, n INTEGER)")
+    first_run(flatmill, TO_DB + STOCK, "a1\nbx\n", "--rejects", "bad")
+    flatmill.run("in.txt", "--rejects", "bad", exit_code=3)
+    edit("bad", "x", "2")
+    resubmit(flatmill, name="bad")
+    assert b"resubmitted already" in flatmill.run("bad", exit_code=2).stderr
+    assert rows("stock") == [("a", 1), ("b", 2)]
+
+
+def test_a_successor_may_be_deleted_where_receipts_tell(flatmill: Flatmill) -> None:
+    first_run(flatmill, TO_DB + STOCK, "ax\n")
+    resubmit(flatmill, exit_code=1)
+    for path in Path().glob("rejected-2*"):
+        path.unlink()
+    edit("rejected.txt", "x", "1")
+    resubmit(flatmill, "-o", "-", exit_code=2)
+    resubmit(flatmill)
+    assert rows("stock") == [("a", 1)]
+
+
+def test_each_of_several_files_names_its_own_newer_one(flatmill: Flatmill) -> None:
+    flatmill.job(TO_DB + STOCK)
+    for name in "ab":
+        Path(name).write_text(f"{name}x\n")
+        Path(f"{name}.jsonl").touch()
+        os.utime(f"{name}.jsonl", (0, 0))
+    flatmill.run("a", "b", "--resubmit", "--rejects", "bad/{input}", exit_code=1)
+    assert resubmit(flatmill, name="b", exit_code=2).endswith("is in bad/b\n")

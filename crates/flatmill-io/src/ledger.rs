@@ -96,6 +96,15 @@ impl dyn Database + '_ {
         Ok(self.ask(&sql, &[id])?.pop().flatten())
     }
 
+    /// How many receipts have this note.
+    pub fn count_receipts(&mut self, note: &str) -> Result<u64> {
+        if self.columns(RECEIPTS)?.is_empty() {
+            return Ok(0);
+        }
+        let sql = format!("SELECT CAST(count(*) AS TEXT) FROM {} WHERE note = $1", self.quoted(RECEIPTS));
+        Ok(self.ask(&sql, &[note])?.pop().flatten().and_then(|count| count.parse().ok()).unwrap_or(0))
+    }
+
     pub fn add_receipt(&mut self, id: &str, note: &str) -> Result<()> {
         let (receipts, time) = (self.quoted(RECEIPTS), self.time_type());
         if self.columns(RECEIPTS)?.is_empty() {

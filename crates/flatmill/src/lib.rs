@@ -36,6 +36,7 @@ mod error;
 mod inputs;
 mod job;
 mod layouts;
+mod locks;
 mod output;
 mod place;
 mod receipts;

@@ -25,6 +25,11 @@ pub fn random_id() -> String {
     format!("{:016x}", getrandom::u64().expect("the system has random numbers"))
 }
 
+/// The note of a run that replaced the tables that `key` stands for.
+pub fn replaced(key: &str) -> String {
+    format!("replaced {key}")
+}
+
 /// A run's id, and the database that can answer for it and for runs like it.
 pub struct Receipts<'d> {
     pub id: &'d str,
@@ -48,6 +53,11 @@ impl Receipts<'_> {
 
     pub fn find(&mut self, id: &str) -> Result<Option<String>> {
         self.database.as_mut().map_or(Ok(None), |database| database.receipt(id))
+    }
+
+    /// How often the tables that `key` stands for have been replaced, since the first time that left a reject file.
+    pub fn replacements(&mut self, key: &str) -> Result<u64> {
+        self.database.as_mut().map_or(Ok(0), |database| database.count_receipts(&replaced(key)))
     }
 
     pub fn add(&mut self, id: &str, note: &str) -> Result<()> {

@@ -87,7 +87,7 @@ impl Cleanser {
 
     /// Whether reasons list the records of their reject file, or could not be read rightly without their last line.
     pub fn lists_records(&self) -> bool {
-        self.keeps_rejected() || self.tree.has_parents() || self.tree.standard.is_some() || self.reckons_files()
+        self.keeps_rejected() || self.tables.len() > 1 || self.tree.standard.is_some() || self.reckons_files()
     }
 
     /// The lines of the reasons file.

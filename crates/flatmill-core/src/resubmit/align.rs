@@ -1,6 +1,6 @@
 //! Matches the records of one type in a corrected reject file with the entries that were written for them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::format::{Entry, Standing};
 
@@ -29,11 +29,13 @@ pub fn by_fingerprint(listed: &[Entry], found: &[u64]) -> Option<Vec<Standing>> 
         *left.entry(fingerprint).or_default() += 1;
     }
     let mut rows_missing = listed.iter().filter(|entry| entry.standing.has_row()).count();
+    let mut rejects_missing = listed.iter().filter(|entry| entry.standing == Standing::Rejected).count();
     let mut has_unknown = false;
     let mut matched = Vec::with_capacity(found.len());
     for fingerprint in found {
         let Some(&standing) = standings.get(fingerprint) else {
             has_unknown = true;
+            rejects_missing = rejects_missing.saturating_sub(1);
             matched.push(Standing::Rejected);
             continue;
         };
@@ -43,11 +45,41 @@ pub fn by_fingerprint(listed: &[Entry], found: &[u64]) -> Option<Vec<Standing>> 
             let count = left.get_mut(fingerprint)?;
             *count = count.checked_sub(1)?;
             rows_missing -= 1;
+        } else if standing == Standing::Rejected {
+            rejects_missing = rejects_missing.saturating_sub(1);
         }
         matched.push(standing);
     }
     // An unknown record may be a delivered one that was changed.
-    (rows_missing == 0 || !has_unknown).then_some(matched)
+    let may_double = rows_missing > 0 && has_unknown;
+    // A record that looks delivered may be a rejected one that was corrected, in place of one that was removed.
+    let may_lose = rejects_missing > 0 && matched.iter().any(|standing| standing.has_row());
+    (!may_double && !may_lose).then_some(matched)
+}
+
+/// A record that may have others under it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Parent {
+    /// Its place among all the file's records.
+    pub index: u64,
+    pub fingerprint: u64,
+    /// That of its own parent.
+    pub above: Option<u64>,
+}
+
+/// The standing of each parent, if they stand as reasons of format 1 name them. Those name none under a rejected one.
+pub fn by_order(named: &[Option<u64>], found: impl Iterator<Item = Parent>) -> Option<Vec<Standing>> {
+    let (mut named, mut rejected, mut matched) = (named.iter(), HashSet::new(), Vec::new());
+    for parent in found {
+        let is_under_rejected = parent.above.is_some_and(|above| rejected.contains(&above));
+        let text = if is_under_rejected { None } else { *named.next()? };
+        if text.is_some_and(|text| text != parent.fingerprint) {
+            return None;
+        }
+        rejected.extend(text.is_none().then_some(parent.index));
+        matched.push(if text.is_some() { Standing::Delivered } else { Standing::Rejected });
+    }
+    named.next().is_none().then_some(matched)
 }
 
 /// The standing that all entries with a fingerprint have, or `None` where they differ.
@@ -86,6 +118,7 @@ mod tests {
         assert_eq!(by_fingerprint(&entries, &[2, 3]), Some(vec![Delivered, Rejected]));
         assert_eq!(by_fingerprint(&entries, &[9, 2, 1, 8]), Some(vec![Rejected, Delivered, Delivered, Rejected]));
         assert_eq!(by_fingerprint(&entries, &[2, 9]), None);
+        assert_eq!(by_fingerprint(&entries, &[2]), None);
         assert_eq!(by_fingerprint(&entries, &[1, 1, 2]), None);
         assert_eq!(by_fingerprint(&listed(&[(Rejected, 1), (Delivered, 1)]), &[1]), None);
     }

@@ -22,8 +22,9 @@ pub struct Earlier {
 pub enum Known {
     /// By their places: every record of the types that are listed at all, in order.
     Places(Vec<Entry>),
-    /// By the fingerprints of their [`identity`](crate::format::Block::identity), as in reasons of format 1.
-    Texts(Vec<u64>),
+    /// As in reasons of format 1. For each parent that they name, in order: the fingerprint of its
+    /// [`identity`](crate::format::Block::identity) if it was delivered, and `None` if it was rejected.
+    Texts(Vec<Option<u64>>),
     /// None was, as an empty reasons file says.
     Undelivered,
     /// Not at all, since the reasons are missing.

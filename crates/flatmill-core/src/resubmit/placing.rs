@@ -1,6 +1,7 @@
 //! Looks through a corrected reject file before it is read, and finds the standing of each record.
 
-use super::{Known, align};
+use super::Known;
+use super::align::{self, Parent};
 use crate::cleanse::Cleanser;
 use crate::error::{Error, Result};
 use crate::format::{Block, Entry, Role, Standing, Standings, fingerprint};
@@ -19,6 +20,15 @@ struct Found {
     /// Each record's place among all the file's records.
     indexes: Vec<u64>,
     fingerprints: Vec<u64>,
+    /// The place of each one's parent, where reasons of format 1 need that.
+    parents: Vec<Option<u64>>,
+}
+
+impl Found {
+    fn each(&self) -> impl Iterator<Item = Parent> {
+        let each = self.indexes.iter().zip(&self.fingerprints).zip(&self.parents);
+        each.map(|((&index, &fingerprint), &above)| Parent { index, fingerprint, above })
+    }
 }
 
 impl<'a> Placing<'a> {
@@ -29,7 +39,9 @@ impl<'a> Placing<'a> {
             Known::Places(entries) => {
                 entries.iter().filter(|entry| !entry.standing.is_whole()).map(|entry| entry.table).collect()
             }
-            Known::Texts(_) | Known::Undelivered => (0..found.len() as u16).filter(|&table| cleanser.may_be_context(table)).collect(),
+            Known::Texts(_) | Known::Undelivered => {
+                (0..found.len() as u16).filter(|&table| cleanser.may_be_context(table)).collect()
+            }
             Known::Nothing => (0..found.len() as u16)
                 .filter(|&table| cleanser.may_be_context(table) || cleanser.keeps_rejected())
                 .collect(),
@@ -47,7 +59,10 @@ impl<'a> Placing<'a> {
             let Some(Some(found)) = self.found.get_mut(table) else { continue };
             found.indexes.push(block.index(record));
             found.fingerprints.push(match self.known {
-                Known::Texts(_) => fingerprint(&block.identity(record)),
+                Known::Texts(_) => {
+                    found.parents.push(block.ancestors(record).next().map(|above| block.index(above)));
+                    fingerprint(&block.identity(record))
+                }
                 _ => block.fingerprint(record),
             });
         }
@@ -99,18 +114,22 @@ impl<'a> Placing<'a> {
         Ok(standings)
     }
 
-    /// Format 1 lists only delivered parents, and not their types.
-    fn by_texts(&self, texts: &[u64]) -> Result<Vec<(u64, Standing)>, String> {
-        let delivered = |&text: &u64| Entry { table: 0, standing: Standing::Delivered, fingerprint: Some(text) };
-        let listed: Vec<_> = texts.iter().map(delivered).collect();
-        let fingerprints: Vec<_> = self.types().flat_map(|(_, found)| found.fingerprints.iter().copied()).collect();
-        let matched = align::by_fingerprint(&listed, &fingerprints).ok_or_else(|| misfit("parent records"))?;
-        let records = self.types().flat_map(|(table, found)| found.indexes.iter().map(move |&index| (table, index)));
-        let standings = records.zip(matched).map(|((table, index), standing)| {
-            let table = &self.cleanser.tables[usize::from(table)];
-            let would_be_listed =
-                table.filter.is_none() && table.output.as_ref().is_some_and(|output| !output.tells_place);
-            (index, if standing.has_row() || would_be_listed { standing } else { Standing::Context })
+    /// Format 1 does not give the types of delivered parents, so all types are matched together.
+    fn by_texts(&self, texts: &[Option<u64>]) -> Result<Vec<(u64, Standing)>, String> {
+        let mut parents: Vec<_> =
+            self.types().flat_map(|(table, found)| found.each().map(move |one| (one, table))).collect();
+        parents.sort_unstable();
+        let by_fingerprint = || {
+            let delivered = |&text: &u64| Entry { table: 0, standing: Standing::Delivered, fingerprint: Some(text) };
+            let listed: Vec<_> = texts.iter().flatten().map(delivered).collect();
+            let fingerprints: Vec<_> = parents.iter().map(|(parent, _)| parent.fingerprint).collect();
+            align::by_fingerprint(&listed, &fingerprints)
+        };
+        let matched = align::by_order(texts, parents.iter().map(|(parent, _)| *parent)).or_else(by_fingerprint);
+        let matched = matched.ok_or_else(|| misfit("parent records"))?;
+        let standings = parents.iter().zip(matched).map(|(&(parent, table), standing)| {
+            let is_known = standing.has_row() || is_listed_by_text(self.cleanser, table);
+            (parent.index, if is_known { standing } else { Standing::Context })
         });
         Ok(standings.collect())
     }
@@ -132,9 +151,16 @@ impl<'a> Placing<'a> {
     }
 }
 
+/// Whether reasons of format 1 list every delivered parent of this type.
+fn is_listed_by_text(cleanser: &Cleanser, table: u16) -> bool {
+    let table = cleanser.tables.get(usize::from(table)).filter(|table| table.filter.is_none());
+    table.and_then(|table| table.output.as_ref()).is_some_and(|output| !output.tells_place)
+}
+
 fn misfit(records: &str) -> String {
     format!(
         "no longer fits its reasons, so it is not known which of its {records} were delivered already: put them back \
-         as they stood, in their order and number, and change only the records that the reasons name"
+         as they stood, in their order and number. One that cannot be corrected may stay, and is rejected again; a new \
+         one goes in a file of its own, which is run without `--resubmit`"
     )
 }

@@ -28,13 +28,18 @@ pub fn identities(path: &Path) -> Vec<Identity> {
 }
 
 /// Those of the file behind standard output (1) or standard error (2), if it is redirected to one.
+#[cfg(unix)]
 pub fn standard_identities(descriptor: u8) -> Vec<Identity> {
-    #[cfg(unix)]
     if let Ok(found) = Path::new(&format!("/dev/fd/{descriptor}")).metadata()
         && found.is_file()
     {
         use std::os::unix::fs::MetadataExt;
         return vec![Identity::Node(found.dev(), found.ino())];
     }
+    Vec::new()
+}
+
+#[cfg(not(unix))]
+pub fn standard_identities(_descriptor: u8) -> Vec<Identity> {
     Vec::new()
 }

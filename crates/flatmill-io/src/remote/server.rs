@@ -36,6 +36,7 @@ pub struct Login {
     pub timeout: Duration,
     /// The URL's start, for messages.
     pub shown: String,
+    pub shown_without_user: String,
     /// What stands before and after a path in a later command, with `${NAME}` for each secret.
     pub typed: (String, String),
 }

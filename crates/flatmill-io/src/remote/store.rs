@@ -90,6 +90,10 @@ impl Store for Server {
         format!("{}/{}", self.login().shown, path.display())
     }
 
+    fn shown_without_login(&self, path: &Path) -> String {
+        format!("{}/{}", self.login().shown_without_user, path.display())
+    }
+
     fn typed(&self, path: &Path) -> Option<String> {
         Some(self.login().typed(&path.to_string_lossy()))
     }

@@ -76,6 +76,7 @@ impl Login {
         let typed_user = utf8_percent_encode(&user, IN_PATH).to_string().replace('/', "%2F");
         let mut login = Login {
             shown: format!("{name}://{user}{at}{address}"),
+            shown_without_user: format!("{name}://{address}"),
             typed: (format!("{name}://{typed_user}{colon}{secret}{at}{address}"), String::new()),
             scheme,
             host,

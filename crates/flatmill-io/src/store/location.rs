@@ -109,6 +109,10 @@ impl Location {
         self.store.shown(&self.path)
     }
 
+    pub fn shown_without_login(&self) -> String {
+        self.store.shown_without_login(&self.path)
+    }
+
     pub fn typed(&self) -> Option<String> {
         self.store.typed(&self.path)
     }

@@ -70,6 +70,11 @@ pub trait Store: Send + Sync {
     /// The path as messages and reports name it.
     fn shown(&self, path: &Path) -> String;
 
+    /// The same without the name that was logged in with, for what goes back to a partner.
+    fn shown_without_login(&self, path: &Path) -> String {
+        self.shown(path)
+    }
+
     /// The path as an argument of a later command, if it can be typed.
     fn typed(&self, path: &Path) -> Option<String>;
 

@@ -25,10 +25,13 @@ pub struct Search<'s> {
     pub context: &'s Context<'s>,
 }
 
+type Files = Vec<(Location, Option<u64>)>;
+
 /// A given input, with its path followed as far as the last part.
 enum Followed<'a> {
     Input(Input<'a>),
-    Glob(Place, Glob),
+    /// With the files that its wildcards match, and their sizes.
+    Glob(Place, Glob, Files),
 }
 
 /// The inputs that `given` names, each once.
@@ -37,14 +40,19 @@ pub fn find<'a>(given: Vec<Given<'a>>, search: &Search<'_>) -> Result<Vec<Input<
         return Err(Error::invalid("no input: name a file, give `-` for standard input, or set `path` in [input]"));
     }
     let followed = given.into_iter().map(|given| follow(given, search)).collect::<Result<Vec<_>>>()?;
-    let globs = followed.iter().filter_map(|one| if let Followed::Glob(_, glob) = one { Some(glob) } else { None });
-    let own = globs.clone().any(|glob| glob.literal.is_none()).then(|| (search.own)().among(globs));
-    let mut finder = Finder { search, own, taken_names: HashMap::new() };
+    let has_wildcard = followed.iter().any(|one| matches!(one, Followed::Glob(_, glob, _) if glob.literal.is_none()));
+    let mut own = has_wildcard.then(search.own);
+    for one in &followed {
+        if let (Some(own), Followed::Glob(_, glob, files)) = (&mut own, one) {
+            own.add_found(glob, files.iter().map(|(file, _)| file).chain(&glob.literal));
+        }
+    }
+    let mut finder = Finder { search, own, has_one_path: followed.len() == 1, taken_names: HashMap::new() };
     let mut inputs = Vec::new();
     for one in followed {
         match one {
             Followed::Input(input) => inputs.push(input),
-            Followed::Glob(place, glob) => inputs.extend(finder.inputs(&place, &glob)?),
+            Followed::Glob(place, glob, files) => inputs.extend(finder.inputs(&place, &glob, files)?),
         }
     }
     Ok(without_repeats(inputs))
@@ -62,9 +70,11 @@ fn follow<'a>(given: Given<'a>, search: &Search<'_>) -> Result<Followed<'a>> {
             match (base.join(&path), base) {
                 (Place::Postgres(url), _) => Input { name: url.to_string(), source: Source::Postgres(url) },
                 (place @ Place::File(_), Place::File(base)) => {
-                    let glob =
-                        Glob::new(&base, &path, search.context).map_err(|error| Error::reading(&place, error))?;
-                    return Ok(Followed::Glob(place, glob));
+                    let failed = |error| Error::reading(&place, error);
+                    let glob = Glob::new(&base, &path, search.context).map_err(failed)?;
+                    let files =
+                        if glob.literal.is_some() { Vec::new() } else { glob.files(search.context).map_err(failed)? };
+                    return Ok(Followed::Glob(place, glob, files));
                 }
                 _ => Input { name: "-".into(), source: Source::Reader(Box::new(io::stdin())) },
             }
@@ -76,13 +86,14 @@ fn follow<'a>(given: Given<'a>, search: &Search<'_>) -> Result<Followed<'a>> {
 struct Finder<'s> {
     search: &'s Search<'s>,
     own: Option<OwnFiles>,
+    has_one_path: bool,
     /// The taken names in each folder that has been listed for them.
     taken_names: HashMap<String, Vec<OsString>>,
 }
 
 impl Finder<'_> {
     /// `place` is the glob as messages show it.
-    fn inputs<'a>(&mut self, place: &Place, glob: &Glob) -> Result<Vec<Input<'a>>> {
+    fn inputs<'a>(&mut self, place: &Place, glob: &Glob, files: Files) -> Result<Vec<Input<'a>>> {
         let failed = |error| Error::reading(place, error);
         let mut inputs = if self.search.moves { self.left_behind(glob) } else { Vec::new() };
         // A file that is missing is found now, before any output is begun.
@@ -99,14 +110,17 @@ impl Finder<'_> {
             return Ok(inputs);
         }
         let mut passed_over = 0;
-        for (file, size) in glob.files(self.search.context).map_err(failed)? {
+        for (file, size) in files {
             match &self.own {
                 _ if split_taken(file.name()).is_some() => {}
                 Some(own) if own.has(&file, glob)? => passed_over += 1,
                 _ => inputs.push(Input::of_file(file, size)),
             }
         }
-        if inputs.is_empty() && self.search.if_none == IfNone::Stop {
+        // A run that looks nowhere but in the archive would find nothing, night after night.
+        let is_in_vain = |own: &OwnFiles| self.has_one_path && own.is_archived(&glob.start.join("_"), glob);
+        let is_in_vain = passed_over > 0 && self.own.as_ref().is_some_and(is_in_vain);
+        if inputs.is_empty() && (self.search.if_none == IfNone::Stop || is_in_vain) {
             let own = format!(", but for {} of the job's own, which no glob takes", counted(passed_over, "file"));
             return Err(Error::stopped(format!("no file matches {place}{}", if passed_over > 0 { &own } else { "" })));
         }

@@ -1,5 +1,6 @@
 //! A run's inputs: finding them, reading them, and moving those that were delivered.
 
+mod emptiness;
 mod find;
 mod moving;
 mod open;
@@ -16,6 +17,7 @@ use flatmill_io::postgres;
 use flatmill_io::store::Location;
 
 use crate::place::Place;
+pub use emptiness::Emptiness;
 pub use find::{Search, find};
 pub use moving::{archive_all, check_move, check_unchanged, give_back, give_back_unchanged, take_all};
 pub use open::{Opened, Text};
@@ -46,7 +48,7 @@ pub enum Source<'a> {
 pub struct InputFile {
     /// Where its sender put it.
     pub location: Location,
-    /// The id of the run that has taken it for delivery, and so added that to its name.
+    /// What the run that has taken it for delivery added to its name.
     pub taken_by: Option<String>,
     /// Its size as stored, if that is known.
     pub size: Option<u64>,
@@ -83,7 +85,12 @@ impl<'a> Input<'a> {
 
     /// Who may read it.
     pub fn access(&self) -> Access {
-        self.file().map(|file| file.stored().access()).unwrap_or_default()
+        match self.file() {
+            Some(file) => file.stored().access(),
+            // Standard input may be a file too.
+            None if self.name == "-" => Location::local("/dev/stdin").access(),
+            None => Access::default(),
+        }
     }
 
     /// Whether it holds texts with names of their own.

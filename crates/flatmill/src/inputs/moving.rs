@@ -4,6 +4,7 @@
 //! sender's next file cannot replace it, and after a kill the name says which run to ask about. After delivery the file
 //! goes on to the folder, under its own name.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io;
 
@@ -12,21 +13,29 @@ use flatmill_io::store::{Context, Location};
 
 use super::version::Change;
 use super::{Input, InputFile};
-use crate::place::{Place, Template, Used, listed, with_ending};
+use crate::place::{Place, Template, Used, listed, numbered, with_ending};
 use crate::receipts::ID_DIGITS;
 
 const TAKEN: &str = ".flatmill-";
 
-/// A taken file's own name, and the id of the run that took it.
+/// A taken file's own name, and the id of the run that took it. A number follows that if it took several of one name.
 pub fn split_taken(name: &OsStr) -> Option<(&str, &str)> {
-    let is_id = |id: &str| id.len() == ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-    name.to_str()?.rsplit_once(TAKEN).filter(|(own, id)| !own.is_empty() && is_id(id))
+    let is_mark = |mark: &str| {
+        let (id, number) = mark.split_once('-').unwrap_or((mark, "1"));
+        id.len() == ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit()) && number.parse::<u64>().is_ok()
+    };
+    name.to_str()?.rsplit_once(TAKEN).filter(|(own, mark)| !own.is_empty() && is_mark(mark))
 }
 
 impl InputFile {
     /// Where it is now.
     pub fn stored(&self) -> Location {
         self.taken_by.as_ref().map_or_else(|| self.location.clone(), |run| self.taken_name(run))
+    }
+
+    /// The id of the run that has taken it.
+    pub fn taker(&self) -> Option<&str> {
+        self.taken_by.as_ref().map(|mark| &mark[..ID_DIGITS])
     }
 
     fn taken_name(&self, run: &str) -> Location {
@@ -40,7 +49,7 @@ impl InputFile {
 
     fn give_back(&mut self, id: &str) {
         // If this fails, the next run finds it under its taken name.
-        if self.taken_by.as_deref() == Some(id) && self.stored().move_to(&self.location).unwrap_or(false) {
+        if self.taker() == Some(id) && self.stored().move_to(&self.location).unwrap_or(false) {
             self.taken_by = None;
         }
     }
@@ -91,21 +100,26 @@ fn gone(file: &InputFile) -> Error {
 
 /// Takes each input that was read, for the run `id`.
 pub fn take_all(inputs: &mut [Input<'_>], id: &str) -> Result<()> {
+    let mut counts = HashMap::<String, u64>::new();
     for file in opened(inputs) {
-        let (stored, taken) = (file.stored(), file.taken_name(id));
+        let count = counts.entry(file.location.shown()).or_default();
+        *count += 1;
+        let mark = numbered(id, *count);
+        let (stored, taken) = (file.stored(), file.taken_name(&mark));
         // A name that is not UTF-8 could not be read back.
         if split_taken(taken.name()).is_none() {
             continue;
         }
         let failed = |error| Error::reading(&stored, error);
-        if !matches!(stored.move_to(&taken), Ok(true)) && !taken.exists().unwrap_or(false) {
+        // A server may have done what it failed to confirm.
+        if !stored.move_to(&taken).unwrap_or_else(|_| taken.exists().unwrap_or(false)) {
             // Its name may be too long, or its folder read-only. Whether it can be moved at all shows after delivery.
             match stored.exists().map_err(failed)? {
                 true => continue,
                 false => return Err(gone(file)),
             }
         }
-        file.taken_by = Some(id.into());
+        file.taken_by = Some(mark);
         if !file.is_unchanged().map_err(failed)? {
             return Err(changed(file));
         }
@@ -132,6 +146,8 @@ pub fn archive_all(inputs: &mut [Input<'_>], move_to: &Template, used: &mut Used
         let Place::File(folder) = folder_for(&file.location, move_to) else { continue };
         match archive(file, &folder, used) {
             Ok(()) => file.taken_by = None,
+            // Another run has seen from the receipt that it was delivered, and moved it.
+            Err(_) if file.taken_by.is_some() && !file.stored().exists().unwrap_or(true) => file.taken_by = None,
             Err(error) => {
                 left.push(file.location.clone());
                 cause.get_or_insert((folder, error));

@@ -138,17 +138,22 @@ impl Opened<'_> {
         Ok(())
     }
 
-    /// Whether all its texts can be unpacked to their ends.
-    pub fn can_unpack(&mut self) -> bool {
-        self.stored_bytes();
-        let drain = |text: Text<'_>| io::copy(text.bytes, &mut io::sink()).map(drop).map_err(Error::spooling);
-        self.each_text(&Arc::default(), drain).is_ok()
-    }
-
-    /// The bytes as they are stored, once more, if they can be read again.
-    pub fn stored_bytes(&mut self) -> Option<&mut File> {
-        let Bytes::File(file) = &mut self.bytes else { return None };
-        file.rewind().ok().map(|()| file)
+    /// Unpacks a file to its end. If that fails, gives the failure and the bytes as they are stored.
+    pub fn damage(&mut self, context: &Context<'_>) -> Result<Option<(Error, &mut File)>> {
+        if self.version.is_none() {
+            return Ok(None);
+        }
+        let unpacked = self.each_text(&Arc::default(), |Text { name, bytes, .. }| {
+            let failed = |error| Error::reading(Escaped(name), error);
+            while io::copy(&mut bytes.take(1 << 20), &mut io::sink()).map_err(failed)? > 0 {
+                context.check_cancelled()?;
+            }
+            Ok(())
+        });
+        context.check_cancelled()?;
+        let Bytes::File(file) = &mut self.bytes else { return Ok(None) };
+        file.rewind().map_err(|error| Error::reading(Escaped(self.name), error))?;
+        Ok(unpacked.err().map(|failure| (failure, file)))
     }
 
     /// Notes whether the file was written to while it was open.

@@ -1,4 +1,7 @@
 //! Knows the files that a job writes, on any night, so that no glob takes one for an input.
+//!
+//! To pass over a sender's file would be worse than to take one of these, so a name that merely fits is not enough
+//! where the two may lie side by side.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -18,48 +21,98 @@ const FOLDER: &str = "\u{2}";
 const RECORD: &str = "\u{3}";
 const TIMESTAMP: &str = "\u{4}";
 
-/// A name with something that a run adds before its first dot: a number, a time or `resubmitted`.
+/// What SQLite adds to a database's name for the files beside it.
+const JOURNALS: [&str; 3] = ["-journal", "-wal", "-shm"];
+
+/// A path with something that a run adds before the first dot of a name: a number, a time or `resubmitted`.
 static SUFFIXED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(.*/[^/.]+)-(\d+|\d{8}T\d{6}Z|resubmitted)((?:\.[^/]*)?)$").expect("the pattern is valid")
+    Regex::new(r"^(.*/[^/.]+)-(\d+|\d{8}[Tt]\d{6}[Zz]|resubmitted)((?:\.[^/]*)?)$").expect("the pattern is valid")
 });
 
 #[derive(Default)]
 pub struct OwnFiles {
     /// The job, the report, the repairs, and what standard output and standard error lead to.
     files: HashSet<Identity>,
-    paths: Vec<OwnPath>,
+    outputs: Vec<OwnPath>,
+    rejects: Vec<OwnPath>,
     archive: Option<Template>,
-    /// Whether the run is there to read reject files, so that only their reasons are passed over.
+    /// Whether the run is there to read reject files.
     pub resubmits: bool,
     /// The last part of each input's path, which says what an input may be called.
     input_names: Vec<Wildcard>,
+    /// The names of the files that those paths match, and of their folders.
+    found_names: HashSet<String>,
+    found_folders: HashSet<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Output,
-    Rejects,
-}
-
+/// The canonical paths that a template can give.
 struct OwnPath {
     template: Template,
-    role: Role,
-    /// The parts of its canonical path, but for the last.
+    /// The parts of the path before its name, with the words marked.
     folders: Vec<String>,
+    /// It captures what `{input}` stands for or, in a path without that, `{folder}`.
     pattern: Regex,
 }
 
-/// The pattern of the canonical paths that `template` can give, and the path with its words marked.
-fn pattern_of(template: &Template, records: &[&str]) -> Option<(Regex, String)> {
-    let words = Words { input: INPUT.into(), folder: FOLDER.into() };
-    let marked = template.fill_all(&words, RECORD, TIMESTAMP).location()?.canonical();
-    let records: Vec<_> = records.iter().map(|name| regex::escape(name)).collect();
-    let pattern = regex::escape(&marked)
-        .replace(INPUT, "([^/]+)")
-        .replace(FOLDER, "[^/]+")
-        .replace(RECORD, &format!("(?i:{})", records.join("|")))
-        .replace(TIMESTAMP, r"(?i:\d{8}T\d{9}Z)");
-    Some((Regex::new(&format!("^{pattern}$")).ok()?, marked))
+/// A path that a file may have had before a run added to its name.
+struct Plain {
+    path: String,
+    /// Whether what was added last is a bare number, as a sender may add too.
+    is_numbered: bool,
+}
+
+impl OwnPath {
+    /// `records` are what `{record}` may stand for.
+    fn new(template: Template, records: &[&str]) -> Option<OwnPath> {
+        let words = Words { input: INPUT.into(), folder: FOLDER.into() };
+        let marked = template.fill_all(&words, RECORD, TIMESTAMP).location()?.canonical();
+        let records: Vec<_> = records.iter().map(|name| regex::escape(name)).collect();
+        let pattern = regex::escape(&marked)
+            .replace(INPUT, "([^/]+)")
+            .replace(FOLDER, if template.has(Piece::Input) { "[^/]+" } else { "([^/]+)" })
+            .replace(RECORD, &format!("(?:{})", records.join("|")))
+            .replace(TIMESTAMP, r"\d{8}T\d{9}Z");
+        // There, canonical paths are in lower case.
+        let flags = if cfg!(any(windows, target_os = "macos")) { "(?i)" } else { "" };
+        let mut folders: Vec<_> = marked.split('/').map(String::from).collect();
+        folders.pop();
+        Some(OwnPath { template, folders, pattern: Regex::new(&format!("{flags}^{pattern}$")).ok()? })
+    }
+
+    fn fits(&self, plain: &Plain) -> bool {
+        self.pattern.is_match(&plain.path)
+    }
+
+    /// Whether it leads to a folder of its own under the one where `glob` starts.
+    fn has_own_folder(&self, glob: &Glob) -> bool {
+        let depth = glob.start.canonical().split('/').count();
+        self.folders.iter().skip(depth).any(|part| !part.contains(INPUT) && !part.contains(FOLDER))
+    }
+
+    /// What its word may have stood for, if that is not the name of the file itself.
+    fn sources<'p>(&self, names: &'p [Plain]) -> Vec<&'p str> {
+        let is_own_name = |word: &&str| names.iter().any(|plain| plain.path.rsplit('/').next() == Some(word));
+        let words = names.iter().filter_map(|plain| Some(self.pattern.captures(&plain.path)?.get(1)?.as_str()));
+        // The command for a resubmission adds this behind the word.
+        let words =
+            words.filter(|word| !is_own_name(word)).map(|word| word.split("-resubmitted").next().unwrap_or(word));
+        words.collect()
+    }
+}
+
+/// `path`, and what it is less each suffix in turn. Only rejects are set aside under a time.
+fn plain_names(path: &str, may_have_time: bool) -> Vec<Plain> {
+    let shorter = |plain: &Plain| {
+        let parts = SUFFIXED.captures(&plain.path)?;
+        let is_numbered = parts[2].bytes().all(|byte| byte.is_ascii_digit());
+        let is_time = !is_numbered && &parts[2] != "resubmitted";
+        (may_have_time || !is_time).then(|| Plain { path: format!("{}{}", &parts[1], &parts[3]), is_numbered })
+    };
+    std::iter::successors(Some(Plain { path: path.into(), is_numbered: false }), shorter).collect()
+}
+
+fn exists(file: &Location) -> bool {
+    file.exists().unwrap_or(false)
 }
 
 impl OwnFiles {
@@ -71,123 +124,102 @@ impl OwnFiles {
         self.files.extend(place.file().into_iter().flat_map(Location::identities));
     }
 
-    /// `records` are what `{record}` may stand for.
     pub fn add_output(&mut self, template: Template, records: &[&str]) {
-        self.add_path(template, Role::Output, records);
+        self.outputs.extend(OwnPath::new(template, records));
     }
 
     pub fn add_rejects(&mut self, template: Template, records: &[&str]) {
-        self.add_path(template, Role::Rejects, records);
+        self.rejects.extend(OwnPath::new(template, records));
     }
 
-    fn add_path(&mut self, template: Template, role: Role, records: &[&str]) {
-        let Some((pattern, marked)) = pattern_of(&template, records) else { return };
-        let mut folders: Vec<_> = marked.split('/').map(String::from).collect();
-        folders.pop();
-        self.paths.push(OwnPath { template, role, folders, pattern });
-    }
-
-    pub(super) fn among<'g>(self, globs: impl Iterator<Item = &'g Glob>) -> OwnFiles {
-        OwnFiles { input_names: globs.map(|glob| glob.last.clone()).collect(), ..self }
+    /// Takes note of one of the run's paths, and of the files that it matches.
+    pub(super) fn add_found<'f>(&mut self, glob: &Glob, files: impl Iterator<Item = &'f Location>) {
+        self.input_names.push(glob.last.clone());
+        for Words { input, folder } in files.map(|file| Words::of(&file.shown())) {
+            self.found_names.insert(input);
+            self.found_folders.insert(folder);
+        }
     }
 
     /// Whether a file that `glob` matches is one of them. It is an error if that cannot be told.
     pub(super) fn has(&self, file: &Location, glob: &Glob) -> Result<bool> {
-        if file.identities().iter().any(|identity| self.files.contains(identity)) || self.is_archived(file) {
+        if file.identities().iter().any(|identity| self.files.contains(identity)) || self.is_archived(file, glob) {
             return Ok(true);
         }
-        if self.resubmits {
-            return Ok(file.name().to_string_lossy().ends_with(REASONS)
-                && !reasons_of(file).exists().unwrap_or(false)
-                && self.is_paired(file, true));
-        }
         let canonical = file.canonical();
-        for path in &self.paths {
-            if self.wrote(path, file, &canonical, glob)? {
+        if let Some(rejects) = canonical.strip_suffix(REASONS) {
+            let beside = file.renamed(|name| name.strip_suffix(REASONS).unwrap_or(name).into());
+            let is_paired = exists(&beside);
+            let names = plain_names(rejects, true);
+            let is_reasons = |path: &OwnPath| {
+                names.iter().any(|plain| path.fits(plain))
+                    && (is_paired || !path.template.by_input() || path.has_own_folder(glob))
+            };
+            if self.resubmits && is_paired || self.rejects.iter().any(is_reasons) {
+                return Ok(true);
+            }
+        }
+        let has_reasons = || exists(&reasons_of(file));
+        if self.resubmits && has_reasons() {
+            return Ok(false);
+        }
+        let names = plain_names(&canonical, true);
+        for path in self.rejects.iter().filter(|path| !self.resubmits && names.iter().any(|plain| path.fits(plain))) {
+            if has_reasons() || self.was_written(path, &names, file, glob)? {
+                return Ok(true);
+            }
+        }
+        let database = JOURNALS.iter().find_map(|ending| canonical.strip_suffix(ending));
+        let names = plain_names(database.unwrap_or(&canonical), false);
+        for path in self.outputs.iter().filter(|path| names.iter().any(|plain| path.fits(plain))) {
+            let is_for_outputs = path.template.by_input() && path.has_own_folder(glob);
+            if is_for_outputs || self.was_written(path, &names, file, glob)? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn is_archived(&self, file: &Location) -> bool {
-        let Some(archive) = self.archive.as_ref().map(|archive| archive.beside(file)) else { return false };
-        let folder = file.folder().canonical();
-        match archive.has(Piece::Timestamp) {
-            true => pattern_of(&archive, &[]).is_some_and(|(pattern, _)| pattern.is_match(&folder)),
-            false => archive.pattern().location().is_some_and(|archive| archive.canonical() == folder),
+    /// Whether a file, one of whose `names` fits `path`, came from there.
+    fn was_written(&self, path: &OwnPath, names: &[Plain], file: &Location, glob: &Glob) -> Result<bool> {
+        if !path.template.by_input() {
+            return Ok(names.iter().any(|plain| path.fits(plain) && !plain.is_numbered));
         }
-    }
-
-    fn wrote(&self, path: &OwnPath, file: &Location, canonical: &str, glob: &Glob) -> Result<bool> {
-        let companions: &[&str] = if path.role == Role::Rejects { &[REASONS] } else { &["-journal", "-wal", "-shm"] };
-        let main = companions.iter().find_map(|ending| canonical.strip_suffix(ending));
-        // Each name that the file may have had before a run added to it, and whether only a number was added.
-        let mut names: Vec<_> = main.into_iter().chain([canonical]).map(|name| (name.to_owned(), false)).collect();
-        let mut next = 0;
-        while let Some((name, _)) = names.get(next) {
-            let shorter = SUFFIXED
-                .captures(name)
-                .map(|parts| (format!("{}{}", &parts[1], &parts[3]), parts[2].parse::<u64>().is_ok()));
-            names.extend(shorter);
-            next += 1;
+        let (sources, has_own_folder) = (path.sources(names), path.has_own_folder(glob));
+        if !path.template.has(Piece::Input) {
+            return Ok(has_own_folder || sources.iter().any(|folder| self.found_folders.contains(*folder)));
         }
-        let matches: Vec<_> =
-            names.iter().filter_map(|(name, is_numbered)| Some((path.pattern.captures(name)?, *is_numbered))).collect();
-        if matches.is_empty() {
-            return Ok(false);
-        }
-        let depth = glob.start.canonical().split('/').count();
-        let has_own_folder =
-            path.folders.iter().skip(depth).any(|part| !part.contains(INPUT) && !part.contains(FOLDER));
-        if has_own_folder && path.template.by_input()
-            || path.role == Role::Rejects && self.is_paired(file, main.is_some())
-        {
+        let may_be_input = |name: &&&str| self.input_names.iter().any(|wildcard| wildcard.matches(name.as_ref()));
+        let inputs: Vec<_> = sources.iter().filter(may_be_input).collect();
+        if inputs.is_empty() {
+            return Ok(has_own_folder && sources.is_empty());
+        } else if has_own_folder || inputs.iter().any(|name| self.has_input(name, file)) {
             return Ok(true);
         }
-        if !path.template.by_input() {
-            // A sender may number its files too.
-            return Ok(matches.iter().any(|(_, is_numbered)| !is_numbered));
-        }
-        let unclear = || {
-            let (path, advice) = (path.template.pattern(), "write to a folder of its own, or narrow the glob");
-            Err(Error::stopped(format!("{file} may be an input, or what an earlier run wrote to {path}: {advice}")))
-        };
-        if !path.template.has(Piece::Input) {
-            let from = |folder: &Location| path.template.fill(&Words::of(&folder.join("_").shown()), "");
-            let mut places = glob.folders.iter().map(from);
-            let is_known = places
-                .any(|place| place.file().is_some_and(|own| names.iter().any(|(name, _)| *name == own.canonical())));
-            return if is_known || !path.template.by_record() && !path.template.has(Piece::Timestamp) {
-                Ok(is_known)
-            } else {
-                unclear()
-            };
-        }
-        let sources = matches.iter().filter_map(|(parts, _)| parts.get(1)).map(|source| source.as_str());
-        let is_renamed = |source: &&str| !names.iter().any(|(name, _)| name.ends_with(&format!("/{source}")));
-        let may_be_input = |source: &&str| self.input_names.iter().any(|name| name.matches(source.as_ref()));
-        let sources: Vec<_> = sources.filter(is_renamed).filter(may_be_input).collect();
-        if sources.is_empty() || sources.iter().any(|source| self.has_input(source, file, glob)) {
-            return Ok(!sources.is_empty());
-        }
-        unclear()
+        let (path, advice) = (path.template.pattern(), "write to a folder of its own, or narrow the glob");
+        Err(Error::stopped(format!("{file} may be an input, or what an earlier run wrote to {path}: {advice}")))
     }
 
-    /// Whether a file is a reject file with its reasons, or the reasons of one.
-    fn is_paired(&self, file: &Location, is_reasons: bool) -> bool {
-        let rejects = file.renamed(|name| name.strip_suffix(REASONS).unwrap_or(name).into());
-        let exists = |file: Location| file.exists().unwrap_or(false);
-        exists(reasons_of(file)) || is_reasons && exists(rejects)
-    }
-
-    /// Whether an input of this name lies where the glob looks, or in the archive.
-    fn has_input(&self, name: &str, near: &Location, glob: &Glob) -> bool {
+    /// Whether an input of this name is among those found, or in the archive.
+    fn has_input(&self, name: &str, near: &Location) -> bool {
         let archive = self.archive.as_ref().map(|archive| archive.beside(near).pattern());
-        let mut folders = [near.folder()]
-            .into_iter()
-            .chain(archive.and_then(|place| place.location().cloned()))
-            .chain(glob.folders.iter().cloned());
-        folders.any(|folder| folder.join(name).exists().unwrap_or(false))
+        self.found_names.contains(name)
+            || archive.as_ref().and_then(Place::location).is_some_and(|folder| exists(&folder.join(name)))
     }
+
+    /// Whether a file is in the archive or in a folder under it, other than those that `glob` starts in.
+    pub(super) fn is_archived(&self, file: &Location, glob: &Glob) -> bool {
+        let Some(archive) = &self.archive else { return false };
+        let marked = archive.beside(file).fill_all(&Words::default(), "", TIMESTAMP);
+        let Some(archive) = marked.location().map(Location::canonical) else { return false };
+        let is_archive = |folder: &str| with_times_marked(folder) == archive || folder == archive;
+        let (folder, start) = (file.folder().canonical(), glob.start.canonical() + "/");
+        let above = folder.rmatch_indices('/').map(|(at, _)| &folder[..at]);
+        is_archive(&folder) || above.take_while(|above| !start.starts_with(&format!("{above}/"))).any(is_archive)
+    }
+}
+
+fn with_times_marked(path: &str) -> String {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d{8}[Tt]\d{9}[Zz]").expect("the pattern is valid"));
+    TIME.replace_all(path, TIMESTAMP).into_owned()
 }

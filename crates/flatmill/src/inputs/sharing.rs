@@ -4,17 +4,14 @@
 //! This only spares work: of runs that do not see each other's lists, the first to take a file delivers it.
 
 use std::collections::HashSet;
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use tempfile::NamedTempFile;
 
 use super::Input;
+use crate::locks::{private_folder, take_turn};
 use crate::receipts::digest;
-
-/// The file whose lock a run holds while it reads the other lists and writes its own.
-const TURN: &str = "turn";
 
 /// This run's files are its own until this is dropped.
 pub struct Share {
@@ -43,15 +40,11 @@ impl Share {
 
     /// Lists those of `keys` that no other run has, and gives the keys that others have.
     fn register<'k>(keys: impl Iterator<Item = &'k String>) -> io::Result<(Share, HashSet<String>)> {
-        let folder = private_folder()?;
-        let turn = File::create(folder.join(TURN))?;
-        turn.lock()?;
+        let (folder, _turn) = (private_folder()?.join("lists"), take_turn("lists.lock")?);
+        fs::create_dir_all(&folder)?;
         let mut held = HashSet::new();
         for entry in fs::read_dir(&folder)? {
             let path = entry?.path();
-            if path.ends_with(TURN) {
-                continue;
-            }
             // Its run may have just ended.
             let Ok(other) = File::open(&path) else { continue };
             match other.try_lock() {
@@ -66,21 +59,4 @@ impl Share {
         list.as_file().lock_shared()?;
         Ok((Share { _list: list }, held))
     }
-}
-
-/// The folder of the lists, in which no other user can write.
-#[cfg(unix)]
-fn private_folder() -> io::Result<PathBuf> {
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-    let user = tempfile::tempfile()?.metadata()?.uid();
-    let folder = std::env::temp_dir().join(format!("flatmill-runs-{user}"));
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-    let found = folder.symlink_metadata()?;
-    if found.is_dir() && found.uid() == user { Ok(folder) } else { Err(io::ErrorKind::PermissionDenied.into()) }
-}
-
-#[cfg(not(unix))]
-fn private_folder() -> io::Result<PathBuf> {
-    let folder = std::env::temp_dir().join("flatmill-runs");
-    DirBuilder::new().recursive(true).create(&folder).map(|()| folder)
 }

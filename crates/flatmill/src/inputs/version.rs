@@ -19,7 +19,9 @@ const UNSETTLED: Duration = Duration::from_secs(3);
 pub struct Version {
     pub stamp: Option<Stamp>,
     size: u64,
-    pub sample: String,
+    sample: String,
+    /// A time by which it had come to be as it is, if that is known.
+    pub arrived: Option<SystemTime>,
     is_settled: bool,
     /// Whether it was written to while it was read.
     pub is_torn: bool,
@@ -42,7 +44,12 @@ impl Version {
         let age = stamp.and_then(|stamp| SystemTime::now().duration_since(stamp.modified?).ok());
         let sample = sample(file, size)?;
         file.rewind()?;
-        Ok(Version { stamp, size, sample, is_settled: age.is_some_and(|age| age > UNSETTLED), is_torn: false })
+        // A file that is moved in keeps the time of its last write, but not that of its last change of state.
+        let arrived = match stamp.filter(|stamp| stamp.node.is_some()) {
+            Some(_) => state_changed(file),
+            None => stamp.and_then(|stamp| Some(stamp.modified? + UNSETTLED)),
+        };
+        Ok(Version { arrived, stamp, size, sample, is_settled: age.is_some_and(|age| age > UNSETTLED), is_torn: false })
     }
 
     /// How the file at `location` differs from it.
@@ -68,6 +75,18 @@ impl Version {
         let (found, size) = (location.stamp()?, |stamp: Option<Stamp>| stamp.map(|stamp| stamp.size));
         Ok(if location.is_local() { found == self.stamp } else { size(found) == size(self.stamp) })
     }
+}
+
+#[cfg(unix)]
+fn state_changed(file: &File) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let found = file.metadata().ok()?;
+    Some(SystemTime::UNIX_EPOCH + Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?))
+}
+
+#[cfg(not(unix))]
+fn state_changed(_file: &File) -> Option<SystemTime> {
+    None
 }
 
 /// A digest of both ends of a file's first `size` bytes.

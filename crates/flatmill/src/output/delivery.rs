@@ -43,7 +43,19 @@ enum Taker<'r> {
 struct Tally {
     rows: u64,
     discarded: u64,
-    has_empty_input: bool,
+    /// Whether they have had a text of each kind.
+    has_empty: bool,
+    has_unwanted: bool,
+    has_wanted: bool,
+}
+
+/// What one text of an input held.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Something,
+    Nothing,
+    /// `filter` in `[input]` skipped it.
+    Unwanted,
 }
 
 impl<'r> Part<'r> {
@@ -121,8 +133,10 @@ impl<'r> Delivery<'r> {
         self.tally.discarded += counts.discarded;
     }
 
-    pub fn note_empty_input(&mut self) {
-        self.tally.has_empty_input = true;
+    pub fn note_text(&mut self, content: Content) {
+        self.tally.has_empty |= content == Content::Nothing;
+        self.tally.has_unwanted |= content == Content::Unwanted;
+        self.tally.has_wanted |= content != Content::Unwanted;
     }
 
     pub fn write(&mut self, settled: &mut Settled) -> Result<()> {
@@ -139,25 +153,38 @@ impl<'r> Delivery<'r> {
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.refuse_to_empty()?;
+        self.protect_older()?;
         self.open.iter_mut().try_for_each(|part| part.sink().finish())?;
         self.finished.append(&mut self.open);
         Ok(())
     }
 
-    /// An input that has failed to give any row says nothing of what the output should hold.
-    fn refuse_to_empty(&mut self) -> Result<()> {
+    /// An input that is skipped, or has failed to give any row, says nothing of what the output should hold.
+    fn protect_older(&mut self) -> Result<()> {
         let why = match mem::take(&mut self.tally) {
-            Tally { rows: 0, discarded: 1.., .. } => "every record was discarded",
-            Tally { rows: 0, has_empty_input: true, .. } => "the input is empty",
+            Tally { rows: 0, discarded: 1.., .. } => Some("every record was discarded"),
+            Tally { rows: 0, has_empty: true, .. } => Some("the input is empty"),
+            Tally { rows: 0, has_unwanted: true, has_wanted: false, .. } => None,
             _ => return Ok(()),
         };
-        for part in &self.open {
-            if part.replaces_something()? {
-                return Err(Error::stopped(format!("{why}, so what {} holds is not replaced", part.place)));
+        for (part, tables) in self.open.iter().zip(self.output.groups()) {
+            let has_no_row =
+                matches!(&part.taker, Taker::File(file) if file.older_has_no_row(self.output, tables, &self.pool));
+            if has_no_row || !part.replaces_something()? {
+                continue;
             }
+            let Some(why) = why else {
+                self.open.clear();
+                break;
+            };
+            return Err(Error::stopped(format!("{why}, so what {} holds is not replaced", part.place)));
         }
         Ok(())
+    }
+
+    /// Whether publishing replaces what an earlier run delivered.
+    pub fn replaces_something(&self) -> bool {
+        self.finished.iter().any(|part| part.replaces_something().unwrap_or(false))
     }
 
     /// Leaves every place as it was.

@@ -1,6 +1,7 @@
 //! The sink for outputs that are files or pipes.
 
-use std::io;
+use std::fs;
+use std::io::{self, Read};
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{Compression, OutputFormat};
@@ -10,7 +11,7 @@ use flatmill_core::sink::{OutputTable, Settled, Sink};
 use flatmill_io::arrow::{self, ArrowWriter};
 use flatmill_io::file::{Compression as Packing, Compressor};
 use flatmill_io::parquet::{self, ParquetWriter};
-use flatmill_io::store::{Context, Found, Staging};
+use flatmill_io::store::{Context, Found, Location, Staging};
 use flatmill_io::xlsx::XlsxWriter;
 
 use super::source::SourceWriter;
@@ -57,6 +58,23 @@ impl<'r> FileSink<'r> {
         let Some(file) = self.place.file().filter(|_| self.naming == Naming::Exact) else { return Ok(false) };
         let found = file.find().map_err(|error| self.place.cannot_write(error))?;
         Ok(matches!(found, Some(Found::File(size)) if size != Some(0)))
+    }
+
+    /// Whether the file that it would replace is just what a run with no row writes.
+    pub fn older_has_no_row(&self, output: &Output, tables: &[OutputTable], pool: &Pool) -> bool {
+        let compare = |older: &Location| -> io::Result<bool> {
+            let folder = tempfile::tempdir()?;
+            let empty = folder.path().join("empty");
+            start(output, &self.place, Place::local(&empty).create()?, tables, pool)?
+                .finish()?
+                .deliver(self.context)?;
+            let (empty, mut found) = (fs::read(empty)?, Vec::new());
+            if older.find()? != Some(Found::File(Some(empty.len() as u64))) {
+                return Ok(false);
+            }
+            older.open(self.context)?.read_to_end(&mut found).map(|_| found == empty)
+        };
+        self.place.exists() && self.place.file().is_some_and(|older| compare(older).unwrap_or(false))
     }
 
     fn complete(&self, writer: Writer) -> io::Result<Target> {

@@ -22,7 +22,7 @@ use jiff::Timestamp;
 
 use crate::Job;
 use crate::place::{Place, Template, Words};
-pub use delivery::Delivery;
+pub use delivery::{Content, Delivery};
 
 pub struct Output {
     /// The plan that gives what the format takes.
@@ -117,6 +117,13 @@ impl Output {
         let named = self.plan.job.output.table.as_deref();
         let qualified = named.filter(|_| self.format == OutputFormat::Postgres).and_then(|name| name.split_once('.'));
         qualified.map_or((None, named), |(schema, name)| (Some(schema), Some(name)))
+    }
+
+    /// What tells its database, and the schema in that, from others.
+    pub fn home(&self) -> String {
+        let place = self.to.pattern();
+        let database = place.file().map_or_else(|| place.to_string(), |file| file.canonical());
+        format!("{database} {}", self.schema().unwrap_or_default())
     }
 
     pub fn schema(&self) -> Option<&str> {

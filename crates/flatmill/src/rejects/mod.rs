@@ -7,7 +7,9 @@ pub mod reasons;
 mod spool;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::{self, Read};
+use std::time::SystemTime;
 
 use flatmill_core::cleanse::write_reason;
 use flatmill_core::error::{Error, Result};
@@ -16,10 +18,9 @@ use flatmill_core::problem::Problem;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::sink::{Copies, CopyFile, Settled};
 use flatmill_io::file::{Access, Compression, Compressor};
-use flatmill_io::store::{Context, Staging, Stamp};
+use flatmill_io::store::{Context, Location, Staging, Stamp};
 
 use crate::place::{Naming, Place, Target};
-use crate::receipts::digest;
 use hashing::Hashing;
 pub use hashing::sha256_of;
 pub use publish::Publishing;
@@ -43,10 +44,13 @@ pub struct Route {
 #[derive(Clone, Default)]
 pub struct About {
     pub name: String,
-    /// Where deliveries add up: a digest that tells the input from one with equal bytes from another night.
-    pub source: Option<String>,
-    /// The tables that have it already.
-    pub loaded: Vec<String>,
+    /// Its name in the reasons, if that is another.
+    pub name_without_login: Option<String>,
+    /// A time by which it had come to be as it is, if that is known.
+    pub arrived: Option<SystemTime>,
+    /// See [`RunNote::tables`].
+    pub tables: Vec<String>,
+    pub left_out: Vec<String>,
 }
 
 pub struct Rejects<'r> {
@@ -59,11 +63,15 @@ pub struct Rejects<'r> {
     /// That of the file that is open, and whether that has records of the input that is being read.
     note: Option<RunNote>,
     has_own: bool,
+    sources: Vec<Source>,
     spool: Spool,
     finished: Vec<Finished>,
     /// The paths that hold this run's rejects or nothing.
     named: Vec<Place>,
 }
+
+/// The name of an input, and its [`About::arrived`].
+type Source = (String, Option<SystemTime>);
 
 /// A whole reject file.
 struct Finished {
@@ -72,6 +80,9 @@ struct Finished {
     sha256: String,
     note: RunNote,
     reasons: Part,
+    sources: Vec<Source>,
+    /// Whether an earlier run delivered the very same, whose files stay until this one has too.
+    is_waiting: bool,
     published: Option<Place>,
     /// That of its reasons as they were published.
     stamp: Option<Stamp>,
@@ -87,6 +98,7 @@ impl<'r> Rejects<'r> {
             about: About::default(),
             note: None,
             has_own: false,
+            sources: Vec::new(),
             spool: Spool::new(&plan.cleanser),
             finished: Vec::new(),
             named: Vec::new(),
@@ -108,7 +120,7 @@ impl<'r> Rejects<'r> {
     pub fn write(&mut self, settled: &Settled) -> Result<()> {
         if !settled.rejects.is_empty() && !std::mem::replace(&mut self.has_own, true) {
             let holds = (settled.rejects_all && self.separates_whole).then_some(Holds::AllRecords);
-            let can_share = |note: &RunNote| note.holds.or(holds).is_none() && note.loaded == self.about.loaded;
+            let can_share = |note: &RunNote| note.holds.or(holds).is_none() && note.left_out == self.about.left_out;
             if !self.route.place.is_stream() && !self.note.as_ref().is_none_or(can_share)
                 || !self.file.suits(&settled.origin)
             {
@@ -138,10 +150,9 @@ impl<'r> Rejects<'r> {
 
     /// Notes that the open file, or a new one, has records of the input that is being read.
     fn add_source(&mut self, holds: Option<Holds>) {
-        let loaded = &self.about.loaded;
-        let note = self.note.get_or_insert_with(|| RunNote { holds, loaded: loaded.clone(), ..RunNote::default() });
-        let so_far = note.source.take().unwrap_or_default();
-        note.source = self.about.source.as_ref().map(|source| digest(&[&so_far, source]));
+        let About { tables, left_out, .. } = self.about.clone();
+        self.note.get_or_insert(RunNote { holds, tables, left_out, ..RunNote::default() });
+        self.sources.push((self.about.name.clone(), self.about.arrived));
     }
 
     fn append(&mut self, settled: &Settled) -> io::Result<()> {
@@ -152,15 +163,12 @@ impl<'r> Rejects<'r> {
         self.spool.add(&self.without_login(&settled.reasons), &entries)
     }
 
+    /// Reasons may go back to a partner, who has no need of the name that was logged in with.
     fn without_login<'l>(&self, lines: &'l [u8]) -> Cow<'l, [u8]> {
-        let name = &self.about.name;
-        let bare = without_login(name);
-        if bare == *name {
-            return lines.into();
-        }
+        let About { name, name_without_login: Some(bare), .. } = &self.about else { return lines.into() };
         let json = |text: &str| serde_json::Value::from(text).to_string().trim_matches('"').to_owned();
-        let lines = String::from_utf8_lossy(lines).replace(&json(name), &json(&bare));
-        lines.replace(&json(&Escaped(name).to_string()), &json(&bare)).into_bytes().into()
+        let lines = String::from_utf8_lossy(lines).replace(&json(name), &json(bare));
+        lines.replace(&json(&Escaped(name).to_string()), &json(bare)).into_bytes().into()
     }
 
     /// Completes the file that is open, if any.
@@ -182,6 +190,8 @@ impl<'r> Rejects<'r> {
             sha256,
             note,
             reasons,
+            sources: std::mem::take(&mut self.sources),
+            is_waiting: false,
             published: None,
             stamp: None,
         });
@@ -194,16 +204,23 @@ impl<'r> Rejects<'r> {
         self.finished.len()
     }
 
+    /// For each input's name, the published files that hold its rejects, as a partner may see them.
+    pub fn published_by_input(&self) -> HashMap<String, Vec<String>> {
+        let mut by_input = HashMap::<_, Vec<_>>::new();
+        for file in &self.finished {
+            let Some(place) = &file.published else { continue };
+            let name = place.location().map_or_else(|| place.to_string(), Location::shown_without_login);
+            for (input, _) in &file.sources {
+                let names = by_input.entry(input.clone()).or_default();
+                names.extend((names.last() != Some(&name)).then(|| name.clone()));
+            }
+        }
+        by_input
+    }
+
     pub fn published(&self) -> Vec<Place> {
         self.finished.iter().filter_map(|file| file.published.clone()).collect()
     }
-}
-
-/// A file's name for reasons. They may go back to a partner, who has no need of the name that was logged in with.
-pub fn without_login(name: &str) -> String {
-    let Some((scheme, rest)) = name.split_once("://") else { return name.into() };
-    let server = rest.split('/').next().unwrap_or_default();
-    format!("{scheme}://{}", &rest[server.rfind('@').map_or(0, |at| at + 1)..])
 }
 
 fn create(route: &Route, compression: Compression) -> io::Result<Compressor<Hashing<Target>>> {

@@ -6,29 +6,35 @@ use std::time::SystemTime;
 use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
 
-use super::Finished;
 use super::hashing::sha256_of;
 use super::reasons::{self, State, reasons_of};
 use super::spool::Spool;
+use super::{Finished, Source};
+use crate::locks::turn_at;
 use crate::place::{Used, suffixed};
 
-/// How far its run came, if the file at `location` is the same thing as `new`: the same rejects of the same inputs.
-pub fn same_as(location: &Location, new: &Finished, spool: &mut Spool, context: &Context<'_>) -> Option<State> {
+/// An older reject file with the same bytes and the same reasons as a new one.
+pub struct Equal {
+    pub state: State,
+    /// Whether the new one's inputs were there, as they are, when it was written.
+    pub has_same_inputs: bool,
+}
+
+pub fn equal_at(location: &Location, new: &Finished, spool: &mut Spool, context: &Context<'_>) -> Option<Equal> {
     let reasons = reasons_of(location);
-    if !location.exists().ok()? || !reasons.exists().ok()? {
-        return None;
-    }
-    let last = reasons::lines(reasons.open(context).ok()?).ok()?.map_while(Result::ok).last()?;
-    let note = last.run.unwrap_or_default();
-    let is_same = note.source == new.note.source
+    let written = location.stamp().ok()??.modified;
+    let is_equal = reasons.exists().ok()?
         && sha256_of(location.open(context).ok()?).ok()? == new.sha256
         && spool.is_in(&new.reasons, reasons.open(context).ok()?).ok()?;
-    is_same.then_some(note.state)
+    let last = is_equal.then(|| reasons::lines(reasons.open(context).ok()?).ok()?.map_while(Result::ok).last())??;
+    let was_there = |(_, arrived): &Source| arrived.zip(written).is_some_and(|(arrived, written)| arrived < written);
+    Some(Equal { state: last.run.unwrap_or_default().state, has_same_inputs: new.sources.iter().all(was_there) })
 }
 
 /// Moves a reject file and its reasons to a name with its time, and gives that. `None` if neither is there.
 pub fn set_aside(location: &Location, used: &mut Used) -> io::Result<Option<Location>> {
     let reasons = reasons_of(location);
+    let _turn = turn_at(&reasons);
     let (own_stamp, reasons_stamp) = (location.stamp()?, reasons.stamp()?);
     let Some(stamp) = own_stamp.or(reasons_stamp) else { return Ok(None) };
     let time = Timestamp::try_from(stamp.modified.unwrap_or_else(SystemTime::now)).unwrap_or_else(|_| Timestamp::now());

@@ -1,14 +1,16 @@
 //! Gives finished reject files their names, and tells their reasons what became of the run.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 
 use flatmill_core::error::Result;
 use flatmill_io::store::{Context, Location, Staging};
 
+use super::older::{self, Equal};
 use super::reasons::{REASONS, State, reasons_of};
 use super::spool::Spool;
-use super::{Finished, Rejects, failure, older};
+use super::{Finished, Rejects, failure};
+use crate::locks::turn_at;
 use crate::place::{Naming, Place, Target, Used, numbered};
 
 /// What holds for all of a run's reject files.
@@ -17,31 +19,42 @@ pub struct Publishing<'p> {
     pub run_id: &'p str,
     /// Gives a file its identity, if it needs one.
     pub identity: &'p dyn Fn() -> Option<String>,
+    /// See [`RunNote::load`](super::reasons::RunNote::load).
+    pub load: Option<(String, u64)>,
     /// Whether inputs are moved, so that none that was delivered is read again.
     pub moves: bool,
+    /// Whether the run's output takes the place of an earlier one's.
+    pub supersedes: bool,
+}
+
+impl Publishing<'_> {
+    /// Whether equal rejects are the same records, and not those of another night that look alike.
+    fn is_same(&self, older: &Equal) -> bool {
+        older.state == State::Stopped || !self.moves && (self.supersedes || older.has_same_inputs)
+    }
 }
 
 impl Rejects<'_> {
     /// Publishes every finished file, sets aside what is in their way, and says in `warnings` where that went.
     pub fn publish(&mut self, how: &Publishing<'_>, used: &mut Used, warnings: &mut Vec<String>) -> Result<()> {
-        let mut kept = HashSet::new();
+        let mut same = HashMap::new();
         for file in self.finished.iter().filter(|file| file.route.naming == Naming::Exact) {
             let Some(location) = file.route.place.file() else { continue };
-            let older = older::same_as(location, file, &mut self.spool, self.context);
-            if older.is_some_and(|older| !how.moves || older == State::Stopped) {
-                kept.insert(location.shown());
-            }
+            let older = older::equal_at(location, file, &mut self.spool, self.context);
+            same.extend(older.filter(|older| how.is_same(older)).map(|older| (location.shown(), older.state)));
         }
         for place in &self.named {
-            let Some(location) = place.file().filter(|location| !kept.contains(&location.shown())) else { continue };
+            let Some(location) = place.file().filter(|location| !same.contains_key(&location.shown())) else {
+                continue;
+            };
             let aside = older::set_aside(location, used).map_err(|error| failure(place, error))?;
             warnings.extend(aside.map(|aside| format!("the older {location} is now {aside}")));
         }
         for file in &mut self.finished {
-            file.note.id = (how.identity)();
+            (file.note.id, file.note.load) = ((how.identity)(), how.load.clone());
             file.set_state(how.state, how.run_id);
-            let replaces = file.route.place.file().is_some_and(|location| kept.remove(&location.shown()));
-            let published = file.publish(replaces, how.moves, &mut self.spool, used, self.context);
+            let older = file.route.place.file().and_then(|location| same.remove(&location.shown()));
+            let published = file.publish(older, how.moves, &mut self.spool, used, self.context);
             published.map_err(|error| failure(&file.route.place, error))?;
         }
         Ok(())
@@ -49,10 +62,13 @@ impl Rejects<'_> {
 
     /// Writes the reasons of the published files again, where they say something else of the run.
     pub fn conclude(&mut self, state: State) -> Result<()> {
-        for file in self.finished.iter_mut().filter(|file| file.note.state != state) {
-            let Some(location) = file.published.as_ref().and_then(Place::file).cloned() else { continue };
+        for file in &mut self.finished {
+            let is_due = if file.is_waiting { state == State::Delivered } else { file.note.state != state };
+            let Some(location) = file.published.as_ref().and_then(Place::file).filter(|_| is_due).cloned() else {
+                continue;
+            };
             file.set_state(state, "");
-            let written = file.renew_reasons(&location, &mut self.spool, self.context);
+            let written = file.renew(&location, &mut self.spool, self.context);
             written.map_err(|error| failure(&Place::File(reasons_of(&location)), error))?;
         }
         Ok(())
@@ -79,10 +95,10 @@ impl Finished {
         Ok(target)
     }
 
-    /// With `replaces`, the same file is at its path already, and only gets new reasons.
+    /// `older` is the state of the same file, if that is at its path already.
     fn publish(
         &mut self,
-        replaces: bool,
+        older: Option<State>,
         moves: bool,
         spool: &mut Spool,
         used: &mut Used,
@@ -92,30 +108,44 @@ impl Finished {
             self.published = Some(self.route.place.clone());
             return self.target.publish();
         };
-        let mut same = replaces.then(|| first.clone());
-        // Another run may have taken even a name that was cleared for this one.
-        let mut wanted = (self.route.naming == Naming::Exact).then(|| first.clone());
-        let location = loop {
-            if let Some(same) = same {
-                self.reasons(&same, spool, context)?.publish()?;
-                break same;
+        self.is_waiting = older == Some(State::Delivered);
+        let location = match older {
+            Some(State::Stopped | State::Delivering) => {
+                self.reasons(&first, spool, context)?.publish()?;
+                self.target.publish().map(|()| first)?
             }
-            if let Some(location) = wanted.take()
-                && self.publish_as_new(&location, spool, context)?
-            {
-                break location;
-            }
-            let (free, number) = used.next_free(&first, &["", REASONS])?;
-            // An input that stops every run would leave one more copy of its rejects each time.
-            let last = (moves && number > 1).then(|| first.renamed(|name| numbered(name, number - 1)));
-            let last = last.filter(|last| used.role(&Place::File(last.clone())).is_none());
-            same = last.filter(|last| older::same_as(last, self, spool, context) == Some(State::Stopped));
-            wanted = Some(free);
+            Some(State::Delivered) => first,
+            // Another run may have taken even a name that was cleared for this one.
+            None if self.route.naming == Naming::Exact && self.publish_as_new(&first, spool, context)? => first,
+            None => self.publish_numbered(&first, moves, spool, used, context)?,
         };
         used.note("a reject file", &Place::File(location.clone()));
         self.published = Some(Place::File(location.clone()));
         self.stamp = reasons_of(&location).stamp()?;
         Ok(())
+    }
+
+    fn publish_numbered(
+        &mut self,
+        first: &Location,
+        moves: bool,
+        spool: &mut Spool,
+        used: &mut Used,
+        context: &Context<'_>,
+    ) -> io::Result<Location> {
+        loop {
+            let (free, number) = used.next_free(first, &["", REASONS])?;
+            // An input that stops every run would leave one more copy of its rejects each time.
+            let last = (moves && number > 1).then(|| first.renamed(|name| numbered(name, number - 1)));
+            if let Some(last) = last.filter(|last| used.role(&Place::File(last.clone())).is_none())
+                && older::equal_at(&last, self, spool, context).is_some_and(|older| older.state == State::Stopped)
+            {
+                return self.reasons(&last, spool, context)?.publish().map(|()| last);
+            }
+            if self.publish_as_new(&free, spool, context)? {
+                return Ok(free);
+            }
+        }
     }
 
     /// The reasons come first, so that no reject file is ever there without them.
@@ -130,8 +160,13 @@ impl Finished {
     }
 
     /// Writes its reasons again, unless another run has set them aside or marked them since.
-    fn renew_reasons(&self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<()> {
+    fn renew(&mut self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<()> {
         let mut renewed = self.reasons(location, spool, context)?;
-        if reasons_of(location).stamp()? == self.stamp { renewed.publish() } else { Ok(()) }
+        let _turn = turn_at(&reasons_of(location));
+        if reasons_of(location).stamp()? != self.stamp {
+            return Ok(());
+        }
+        renewed.publish()?;
+        if self.is_waiting { self.target.publish() } else { Ok(()) }
     }
 }

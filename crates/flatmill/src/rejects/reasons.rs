@@ -17,6 +17,7 @@ use crate::place::with_ending;
 pub const REASONS: &str = ".jsonl";
 /// The key `resubmitted` is sought in this many bytes at the end of a file.
 const TAIL_BYTES: u64 = 64 << 10;
+const MARK_KEY: &[u8] = b"\"resubmitted\":";
 
 pub fn reasons_of(rejects: &Location) -> Location {
     with_ending(rejects, REASONS)
@@ -94,14 +95,16 @@ pub struct RunNote {
     /// The reject file's identity. One from a run to files has none, so that the same input gives the same bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
-    /// Where deliveries add up: a digest of the inputs that its records came from.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub holds: Option<Holds>,
-    /// The tables that had those inputs already, and so get none of their records.
+    /// In a job with several record types: those that it delivered, and those that it left to another run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub loaded: Vec<String>,
+    pub tables: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
+    /// If its rows belong to a load that replaced some tables: what stands for those, and which replacement it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load: Option<(String, u64)>,
 }
 
 /// What a reject file holds, if that is all of one input.
@@ -125,7 +128,7 @@ pub struct Mark {
     pub newer: String,
     /// If no row was delivered: the name of the file beside it that holds the same records, under the same identity.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub twin: Option<String>,
+    pub successor: Option<String>,
 }
 
 /// The lines of a reasons file. An editor may have given it a BOM.
@@ -137,23 +140,37 @@ pub fn lines(file: impl Read) -> io::Result<impl Iterator<Item = io::Result<Line
     Ok(serde_json::Deserializer::from_reader(file).into_iter().map(|line| Ok(line?)))
 }
 
+/// The start and the bytes of the end of a file, which holds any mark.
+fn tail(file: &mut File) -> io::Result<(u64, Vec<u8>)> {
+    let (start, mut tail) = (file.metadata()?.len().saturating_sub(TAIL_BYTES), Vec::new());
+    file.seek(SeekFrom::Start(start))?;
+    file.read_to_end(&mut tail)?;
+    Ok((start, tail))
+}
+
+/// Where the mark starts in a file's last line. Inside a text, the quotes of its key would be escaped.
+fn mark_in(tail: &[u8]) -> Option<usize> {
+    let line = tail.trim_ascii_end().iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
+    tail[line..].windows(MARK_KEY.len()).rposition(|bytes| bytes == MARK_KEY).map(|at| line + at)
+}
+
+/// The mark that a file ends with, if it is a reasons file with one.
+pub fn last_mark(mut file: File) -> Option<Mark> {
+    let (_, tail) = tail(&mut file).ok()?;
+    serde_json::Deserializer::from_slice(&tail[mark_in(&tail)? + MARK_KEY.len()..]).into_iter().next()?.ok()
+}
+
 /// Copies a reasons file, with `mark` in place of any that it has.
 pub fn copy_with_mark(mut file: File, mark: &Mark, out: &mut impl Write) -> io::Result<()> {
-    let body = file.metadata()?.len().saturating_sub(TAIL_BYTES);
-    io::copy(&mut (&mut file).take(body), out)?;
-    let mut tail = Vec::new();
-    file.seek(SeekFrom::Start(body))?;
-    file.read_to_end(&mut tail)?;
-    // Inside a text its quotes would be escaped.
-    let key = b"\"resubmitted\":";
-    let line_start = tail.trim_ascii_end().iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
-    let old_mark = tail[line_start..].windows(key.len()).rposition(|bytes| bytes == key).map(|at| line_start + at);
-    let end = old_mark.or_else(|| tail.iter().rposition(|&byte| byte == b'}'));
+    let (body, tail) = tail(&mut file)?;
+    file.rewind()?;
+    io::copy(&mut file.take(body), out)?;
+    let end = mark_in(&tail).or_else(|| tail.iter().rposition(|&byte| byte == b'}'));
     let open = end.map_or(&b"{"[..], |end| tail[..end].trim_ascii_end());
     let open = open.strip_suffix(b",").unwrap_or(open);
     out.write_all(open)?;
     out.write_all(if open.ends_with(b"{") { b"" } else { b"," })?;
-    out.write_all(key)?;
+    out.write_all(MARK_KEY)?;
     serde_json::to_writer(&mut *out, mark)?;
     out.write_all(b"}\n")
 }

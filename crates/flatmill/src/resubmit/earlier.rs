@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use flatmill_core::cleanse::{Cleanser, Document};
 use flatmill_core::format::{Entry, fingerprint};
+use flatmill_core::plan::Plan;
 use flatmill_core::problem::Kind;
 use flatmill_core::resubmit::{Earlier, Known};
 
@@ -17,13 +18,15 @@ pub struct Recalled {
     pub earlier: Earlier,
     pub notes: Vec<RunNote>,
     pub marks: Vec<Mark>,
+    /// The record types that its reasons name. A line of no type gives `None`.
+    blamed: HashSet<Option<String>>,
 }
 
 /// What lines of format 1 say.
 #[derive(Default)]
 struct FirstFormat {
     lines: u64,
-    texts: Vec<u64>,
+    texts: Vec<Option<u64>>,
     seen: HashSet<(Option<String>, u64, Option<u64>)>,
     /// Whether a reason speaks of a whole file's total or trailer.
     blames_file: bool,
@@ -34,6 +37,27 @@ impl Recalled {
     pub fn nothing(cleanser: &Cleanser) -> Recalled {
         let is_whole = cleanser.document == Document::File && !cleanser.keeps_rejected();
         Recalled { earlier: Earlier { is_whole, ..Earlier::default() }, ..Recalled::default() }
+    }
+
+    /// A record type that the first run delivered and `plan` leaves out, of which the file may hold rejects.
+    pub fn rejected_but_not_asked_for<'p>(&self, plan: &'p Plan) -> Option<&'p str> {
+        let (cleanser, asked) = (&plan.cleanser, &plan.job.output.record);
+        let is_blamed = |table: u16| self.blamed.contains(&Some(cleanser.tables[usize::from(table)].name.to_string()));
+        let takes_others_along =
+            cleanser.document != Document::Record || cleanser.reckons() || self.blamed.contains(&None);
+        let mut tables = 0..cleanser.tables.len() as u16;
+        let all = tables.clone();
+        let is_lost = |&table: &u16| {
+            let name = cleanser.tables[usize::from(table)].name.to_string();
+            let is_left_out = !asked.is_empty() && !asked.contains(&name);
+            let is_rejected = || {
+                all.clone().any(|other| is_blamed(other) && (other == table || cleanser.tree.is_under(table, other)))
+            };
+            is_left_out
+                && self.notes.iter().any(|note| note.tables.contains(&name))
+                && (takes_others_along || is_rejected())
+        };
+        tables.find(is_lost).map(|table| &*cleanser.tables[usize::from(table)].name)
     }
 
     pub fn read(file: impl Read, cleanser: &Cleanser) -> io::Result<Recalled> {
@@ -49,6 +73,7 @@ impl Recalled {
                 }
             }
             entries.extend(self::entries(&line, cleanser)?);
+            recalled.blamed.extend(line.error.is_some().then(|| line.record.clone()));
             if let (Some(record), Some(usual)) = (line.record, line.usual_length) {
                 let odd_text = line.value.filter(|_| line.field.is_none());
                 Arc::make_mut(recalled.earlier.odd_lines.entry(record).or_default()).add(usual, odd_text.as_deref());
@@ -56,7 +81,7 @@ impl Recalled {
             recalled.notes.extend(line.run);
             recalled.marks.extend(line.resubmitted);
         }
-        if lacks_end || !first_format.texts.is_empty() && !recalled.notes.is_empty() {
+        if lacks_end || first_format.texts.iter().any(Option::is_some) && !recalled.notes.is_empty() {
             return Err(io::Error::other("its last line is missing, or lines of another file have been added"));
         }
         (recalled.earlier.records, recalled.earlier.is_whole) = match &recalled.notes[..] {
@@ -106,11 +131,18 @@ impl FirstFormat {
         let says = |words: &str| line.message.as_ref().is_some_and(|message| message.contains(words));
         self.blames_file |=
             error == Kind::ControlTotal.name() && (says(" in the file is ") || says(": the file ends "));
-        for Ancestor { line: number, text, before } in std::mem::take(&mut line.context) {
+        let mut context = std::mem::take(&mut line.context);
+        // They are listed innermost first.
+        context.reverse();
+        for Ancestor { line: number, text, before } in context {
             // A line is listed again for each block under it. In XML and JSON, several parents may share a line.
             if cleanser.tree.outlined || self.seen.insert((line.file.clone(), number, before)) {
-                self.texts.push(fingerprint(&text));
+                self.texts.push(Some(fingerprint(&text)));
             }
+        }
+        let table = cleanser.tables.iter().position(|table| Some(&*table.name) == line.record.as_deref());
+        if table.is_some_and(|table| cleanser.may_be_context(table as u16)) {
+            self.texts.push(None);
         }
         Ok(())
     }

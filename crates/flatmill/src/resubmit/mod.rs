@@ -2,24 +2,30 @@
 //!
 //! A run that delivers one says so in its reasons, which stay with the file. Into a database it also writes a receipt
 //! for the file's identity, which holds for copies of the file too.
+//!
+//! If the run delivers no row, the new reject file is the old one's *successor*: it has the same identity, and either
+//! may still go in. The mark is then made in the last successor, to which all the others lead.
 
 pub mod command;
 mod earlier;
+mod refusals;
 
+use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
-use flatmill_core::cleanse::Cleanser;
 use flatmill_core::error::{Error, Result};
+use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::resubmit::Earlier;
 use flatmill_io::store::{Context, Location, Stamp};
 
 use crate::inputs::Input;
+use crate::locks::turn_at;
 use crate::place::{Place, listed};
 use crate::receipts::{Receipts, digest, random_id};
-use crate::rejects::reasons::{Holds, Mark, RunNote, State, copy_with_mark};
-use crate::rejects::{reasons_of, sha256_of, without_login};
+use crate::rejects::reasons::{Holds, Mark, RunNote, State, copy_with_mark, last_mark};
+use crate::rejects::{reasons_of, sha256_of};
 use earlier::Recalled;
 
 /// A reject file that is being resubmitted.
@@ -27,124 +33,165 @@ pub struct Resubmitted {
     name: String,
     pub earlier: Arc<Earlier>,
     notes: Vec<RunNote>,
-    /// Its reasons and then those of its twins, each with its last mark. None if it has no reasons.
-    reasons: Vec<(Location, Option<Mark>)>,
-    /// That of the last of those files, which is the one to mark.
-    stamp: Option<Stamp>,
+    /// Its reasons, there or not, and then those of its successors. A stream has none.
+    chain: Vec<Reasons>,
     /// More than one for files that were joined. None for a stream.
     identities: Vec<String>,
+}
+
+/// A reasons file as it was found.
+struct Reasons {
+    location: Location,
+    /// `None` if it is missing.
+    stamp: Option<Stamp>,
+    marks: Vec<Mark>,
 }
 
 /// What a resubmission did, for the marks and receipts of its inputs.
 pub struct Outcome<'o> {
     pub run_id: &'o str,
-    pub newer: &'o [Place],
-    /// Whether it delivered no row of its one input, so that the one newer file has the same identity.
-    pub has_twin: bool,
+    /// The new reject files of each input, by its name.
+    pub newer: &'o HashMap<String, Vec<String>>,
+    /// The one new reject file, if no row of the one input was delivered.
+    pub successor: Option<&'o Place>,
+}
+
+impl Reasons {
+    fn read(location: Location, plan: &Plan, context: &Context<'_>) -> Result<(Reasons, Recalled)> {
+        let _turn = turn_at(&location);
+        let read = || -> io::Result<_> {
+            let stamp = location.stamp()?;
+            let recalled = stamp.map(|_| Recalled::read(location.open(context)?, &plan.cleanser)).transpose()?;
+            Ok((stamp, recalled.unwrap_or_else(|| Recalled::nothing(&plan.cleanser))))
+        };
+        let advice =
+            "which says what was delivered and what was rejected; restore it, and correct only the reject file";
+        let (stamp, mut recalled) =
+            read().map_err(|error| Error::reading(format_args!("{location}, {advice}"), error))?;
+        Ok((Reasons { location, stamp, marks: std::mem::take(&mut recalled.marks) }, recalled))
+    }
+
+    fn delivered(&self) -> Option<&Mark> {
+        self.marks.iter().find(|mark| mark.state == State::Delivered)
+    }
+}
+
+/// Refuses, as an ordinary input, a local reject file that has gone in.
+pub fn refuse_if_resubmitted(input: &Input<'_>, context: &Context<'_>) -> Result<()> {
+    let file = input.file().map(|file| &file.location).filter(|file| file.is_local());
+    let reasons = file.map(reasons_of).filter(|reasons| reasons.stamp().is_ok_and(|stamp| stamp.is_some()));
+    match reasons.and_then(|reasons| last_mark(reasons.open(context).ok()?)) {
+        Some(mark) if mark.state == State::Delivered && mark.successor.is_none() => {
+            Err(refusals::repeated(&input.name, &mark.newer))
+        }
+        _ => Ok(()),
+    }
 }
 
 impl Resubmitted {
     /// Reads an input's reasons, and refuses it if they say that it must not go in.
-    pub fn admit(input: &Input<'_>, cleanser: &Cleanser, context: &Context<'_>) -> Result<Resubmitted> {
-        let file = input.file().map(|file| &file.location).filter(|file| !file.is_stream());
-        let reasons = file.map(reasons_of).filter(|reasons| reasons.exists().unwrap_or(true));
-        let recalled = match &reasons {
-            Some(reasons) => recall(reasons, cleanser, context)?,
-            None => Recalled::nothing(cleanser),
+    pub fn admit(input: &Input<'_>, plan: &Plan, context: &Context<'_>) -> Result<Resubmitted> {
+        let name = input.name.clone();
+        let Some(file) = input.file().map(|file| &file.location).filter(|file| !file.is_stream()) else {
+            let earlier = Arc::new(Recalled::nothing(&plan.cleanser).earlier);
+            return Ok(Resubmitted { name, earlier, notes: Vec::new(), chain: Vec::new(), identities: Vec::new() });
         };
+        let (reasons, recalled) = Reasons::read(reasons_of(file), plan, context)?;
+        if recalled.notes.iter().any(|note| note.state == State::Stopped) {
+            return Err(refusals::of_stopped_run(&name));
+        }
+        if let Some(table) = recalled.rejected_but_not_asked_for(plan) {
+            return Err(refusals::with_records_left_out(&name, table));
+        }
         let mut identities: Vec<_> = recalled.notes.iter().filter_map(|note| note.id.clone()).collect();
-        identities.extend(recalled.marks.iter().map(|mark| mark.id.clone()));
+        identities.extend(reasons.marks.iter().map(|mark| mark.id.clone()));
         identities.sort();
         identities.dedup();
-        if let Some(known_by) = reasons.as_ref().or(file).filter(|_| identities.is_empty()) {
+        if identities.is_empty() {
+            let has_text = reasons.stamp.is_some_and(|stamp| stamp.size != Some(0));
+            let known_by = if has_text { &reasons.location } else { file };
             identities.push(identity_of(known_by, context).map_err(|error| Error::reading(known_by, error))?);
         }
-        let Recalled { earlier, notes, marks } = recalled;
-        let name = Escaped(&input.name).to_string();
-        let mut resubmitted =
-            Resubmitted { name, earlier: Arc::new(earlier), notes, reasons: Vec::new(), stamp: None, identities };
-        if resubmitted.notes.iter().any(|note| note.state == State::Stopped) {
-            return Err(resubmitted.of_stopped_run());
-        }
-        let mut next = reasons.map(|reasons| (reasons, marks));
-        while let Some((reasons, mut marks)) = next {
-            next = resubmitted.twin(&reasons, &marks, cleanser, context)?;
-            resubmitted.stamp = reasons.stamp().map_err(|error| Error::reading(&reasons, error))?;
-            resubmitted.reasons.push((reasons, marks.pop()));
-        }
+        let Recalled { earlier, notes, .. } = recalled;
+        let mut resubmitted = Resubmitted { name, earlier: Arc::new(earlier), notes, chain: vec![reasons], identities };
+        resubmitted.follow_successors(plan, context)?;
         Ok(resubmitted)
     }
 
-    /// The reasons and the marks of the file that took over from these with no row delivered, if there is one.
-    fn twin(
-        &self,
-        reasons: &Location,
-        marks: &[Mark],
-        cleanser: &Cleanser,
-        context: &Context<'_>,
-    ) -> Result<Option<(Location, Vec<Mark>)>> {
-        let Some(mark) = marks.iter().find(|mark| mark.state == State::Delivered) else { return Ok(None) };
-        let twin = mark.twin.as_ref().map(|name| reasons_of(&reasons.folder().join(name)));
-        let is_new = |twin: &Location| twin != reasons && self.reasons.iter().all(|(known, _)| known != twin);
-        let found = twin.filter(is_new).and_then(|twin| Some((recall(&twin, cleanser, context).ok()?, twin)));
-        match found.filter(|(recalled, _)| recalled.notes.iter().any(|note| note.id.as_ref() == Some(&mark.id))) {
-            Some((recalled, twin)) => Ok(Some((twin, recalled.marks))),
-            None => Err(self.repeated(&mark.newer)),
+    /// Adds to the chain until it ends in a file that has not gone in, or whose successor is gone.
+    fn follow_successors(&mut self, plan: &Plan, context: &Context<'_>) -> Result<()> {
+        while let Some(last) = self.chain.last()
+            && let Some(mark) = last.delivered()
+        {
+            let Some(name) = &mark.successor else { return Err(refusals::repeated(&self.name, &mark.newer)) };
+            let location = reasons_of(&last.location.folder().join(name));
+            let is_new = self.chain.iter().all(|known| known.location != location);
+            let (next, recalled) = Reasons::read(location, plan, context)?;
+            if !is_new || recalled.notes.iter().all(|note| note.id.as_ref() != Some(&mark.id)) {
+                break;
+            }
+            self.chain.push(next);
         }
+        Ok(())
     }
 
-    /// Refuses it if the database has it already, or if a run that was cut off leaves that in doubt.
+    /// Refuses it if the database has it already, or if what became of an earlier run leaves that in doubt.
     pub fn confirm(&self, receipts: &mut Receipts<'_>) -> Result<()> {
+        let name = &self.name;
         for identity in &self.identities {
             if let Some(newer) = receipts.find(&receipt_id(identity))? {
-                return Err(self.repeated(&newer));
+                return Err(refusals::repeated(name, &newer));
             }
+        }
+        // A successor that is gone may have been delivered first.
+        if let Some(mark) = self.chain.last().and_then(Reasons::delivered).filter(|_| receipts.database.is_none()) {
+            return Err(refusals::repeated(name, &mark.newer));
         }
         for note in self.notes.iter().filter(|note| note.state == State::Delivering) {
             match receipts.was_delivered(note.by.as_deref().unwrap_or_default())? {
                 Some(true) => {}
-                Some(false) => return Err(self.of_stopped_run()),
-                None => return Err(self.in_doubt("wrote", "if it has, change \"delivering\" to \"delivered\" at the end of the reasons; if not, delete the reject file and run its input again")),
+                Some(false) => return Err(refusals::of_stopped_run(name)),
+                None => return Err(refusals::of_cut_run(name)),
             }
         }
-        for mark in
-            self.reasons.iter().filter_map(|(_, mark)| mark.as_ref()).filter(|mark| mark.state == State::Delivering)
+        for (key, number) in self.notes.iter().filter_map(|note| note.load.as_ref()) {
+            if receipts.replacements(key)? > *number {
+                return Err(refusals::of_replaced_load(name));
+            }
+        }
+        for mark in self.chain.iter().flat_map(|reasons| &reasons.marks).filter(|mark| mark.state == State::Delivering)
         {
             match receipts.was_delivered(&mark.by)? {
                 Some(false) => {}
-                Some(true) => return Err(self.repeated(&mark.newer)),
-                None => {
-                    return Err(self.in_doubt(
-                        "resubmitted",
-                        "if not, change \"delivering\" to \"stopped\" at the end of the reasons",
-                    ));
-                }
+                Some(true) => return Err(refusals::repeated(name, &mark.newer)),
+                None => return Err(refusals::after_cut_resubmission(name)),
             }
         }
         Ok(())
     }
 
-    fn repeated(&self, newer: &str) -> Error {
-        let rest = if newer.is_empty() {
-            "nothing of it is left".into()
-        } else {
-            format!("what is still wrong is in {}", Escaped(newer))
-        };
-        Error::invalid(format!("{} was resubmitted already, and {rest}", self.name))
+    /// Refuses a whole file that `plan`, unlike the plan for first inputs, cannot check.
+    pub fn check_totals(&self, plan: &Plan, first_plan: &Plan) -> Result<()> {
+        match self.earlier.is_whole && plan.cleanser.totals.len() < first_plan.cleanser.totals.len() {
+            true => Err(refusals::without_its_totals(&self.name)),
+            false => Ok(()),
+        }
     }
 
-    fn of_stopped_run(&self) -> Error {
-        let advice = "run its input again, corrected if need be, and delete this file";
-        Error::invalid(format!("{} is from a run that stopped and delivered nothing: {advice}", self.name))
-    }
-
-    fn in_doubt(&self, verb: &str, advice: &str) -> Error {
-        let what = format!("the run that {verb} {} was cut off while it delivered", self.name);
-        Error::invalid(format!("{what}: look whether the output has that run's rows; {advice}"))
+    /// Once the file is open: makes sure that no other run has put new rejects in its place.
+    pub fn check_unchanged(&self) -> Result<()> {
+        let Some(Reasons { location, stamp, .. }) = self.chain.first() else { return Ok(()) };
+        match location.stamp().map_err(|error| Error::reading(location, error))? == *stamp {
+            true => Ok(()),
+            false => Err(Error::stopped(format!(
+                "{} has just been set aside or changed by another run",
+                Escaped(&self.name)
+            ))),
+        }
     }
 
     pub fn has_reasons(&self) -> bool {
-        !self.reasons.is_empty()
+        self.chain.first().is_some_and(|reasons| reasons.stamp.is_some())
     }
 
     /// Whether it is an input that could not be read, and so has not been pre-processed.
@@ -152,56 +199,56 @@ impl Resubmitted {
         self.notes.iter().any(|note| note.holds == Some(Holds::Input))
     }
 
-    /// The tables that had its input before that was read.
-    pub fn loaded(&self) -> Vec<String> {
-        self.notes.first().map(|note| note.loaded.clone()).unwrap_or_default()
+    /// The record types that the run which wrote it left to another.
+    pub fn left_out(&self) -> &[String] {
+        self.notes.first().map_or(&[], |note| &note.left_out)
     }
 
-    /// The identity that a twin of it gets.
+    /// See [`RunNote::load`].
+    pub fn load(&self) -> Option<(String, u64)> {
+        self.notes.iter().find_map(|note| note.load.clone())
+    }
+
+    /// The identity that a successor gets.
     pub fn identity(&self) -> Option<&String> {
         if let [only] = &self.identities[..] { Some(only) } else { None }
     }
 
-    /// The name of the one newer file, if that stands beside this one and has all its records.
-    fn twin_in(&self, outcome: &Outcome<'_>) -> Option<String> {
-        let ([newer], Some((own, _))) = (outcome.newer, self.reasons.first()) else { return None };
-        let newer =
-            newer.file().filter(|newer| outcome.has_twin && newer.folder().canonical() == own.folder().canonical())?;
-        newer.name().to_str().map(String::from)
+    fn newer(&self, outcome: &Outcome<'_>) -> String {
+        outcome.newer.get(&self.name).map(|names| listed(names)).unwrap_or_default()
     }
 
-    /// Writes the receipts for it, unless nothing of it was delivered and the newer file has its identity.
+    /// Writes the receipts for it, unless it has a successor.
     pub fn add_receipts(&self, outcome: &Outcome<'_>, receipts: &mut Receipts<'_>) -> Result<()> {
-        let mut identities = self.identities.iter().filter(|_| !outcome.has_twin);
-        identities.try_for_each(|identity| receipts.add(&receipt_id(identity), &newer_names(outcome.newer)))
+        let mut identities = self.identities.iter().filter(|_| outcome.successor.is_none());
+        identities.try_for_each(|identity| receipts.add(&receipt_id(identity), &self.newer(outcome)))
     }
 
-    /// Says how far the run has come in its reasons or, if it has twins, in those of the last, to which all lead.
+    /// Says in the reasons how far the run has come.
     pub fn mark(&mut self, state: State, outcome: &Outcome<'_>, context: &Context<'_>) -> Result<()> {
-        let (Some(identity), Some((reasons, _))) = (self.identities.first(), self.reasons.last()) else {
+        let newer = self.newer(outcome);
+        let Some(Reasons { location, stamp, .. }) = self.chain.last_mut().filter(|last| last.stamp.is_some()) else {
             return Ok(());
         };
-        let (by, newer, twin) = (outcome.run_id.into(), newer_names(outcome.newer), self.twin_in(outcome));
-        let new = Mark { state, by, id: identity.clone(), newer, twin };
+        let is_beside = |file: &&Location| file.folder().canonical() == location.folder().canonical();
+        let successor = outcome.successor.and_then(Place::file).filter(is_beside);
+        let successor = successor.and_then(|file| file.name().to_str()).map(String::from);
+        let mark = Mark { state, by: outcome.run_id.into(), id: self.identities[0].clone(), newer, successor };
         let write = || -> io::Result<Option<Stamp>> {
-            if reasons.stamp()? != self.stamp {
+            let _turn = turn_at(location);
+            if location.stamp()? != *stamp {
                 return Err(io::Error::other("another program has just changed it"));
             }
-            let mut target = Place::File(reasons.clone()).create()?;
-            copy_with_mark(reasons.open(context)?, &new, &mut target)?;
+            let mut target = Place::File(location.clone()).create()?;
+            copy_with_mark(location.open(context)?, &mark, &mut target)?;
             target.deliver(context)?;
-            reasons.stamp()
+            location.stamp()
         };
-        let failed = |error| Error::stopped(format!("cannot note in {reasons} that it is resubmitted")).because(error);
-        self.stamp = write().map_err(failed)?;
+        let failed =
+            format!("cannot note in {location} that it is resubmitted (the two files must be where the run may write)");
+        *stamp = write().map_err(|error| Error::stopped(failed).because(error))?;
         Ok(())
     }
-}
-
-fn recall(reasons: &Location, cleanser: &Cleanser, context: &Context<'_>) -> Result<Recalled> {
-    let advice = "which says what was delivered and what was rejected; restore it, and correct only the reject file";
-    let recalled = reasons.open(context).and_then(|file| Recalled::read(file, cleanser));
-    recalled.map_err(|error| Error::reading(format_args!("{reasons}, {advice}"), error))
 }
 
 /// The identity of a file that names none. Its time tells it from one with equal bytes from another night.
@@ -213,10 +260,4 @@ fn identity_of(file: &Location, context: &Context<'_>) -> io::Result<String> {
 
 fn receipt_id(identity: &str) -> String {
     format!("rejects-{identity}")
-}
-
-/// The newer reject files for a later message. They are stored, so they name no login.
-fn newer_names(newer: &[Place]) -> String {
-    let names: Vec<_> = newer.iter().map(|place| without_login(&place.to_string())).collect();
-    listed(&names)
 }

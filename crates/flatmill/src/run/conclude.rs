@@ -12,10 +12,10 @@ use flatmill_core::sink::Report;
 use super::intake::Intake;
 use super::paths::Paths;
 use crate::inputs::{archive_all, give_back, give_back_unchanged, take_all};
-use crate::receipts::random_id;
+use crate::receipts::{random_id, replaced};
 use crate::rejects::Publishing;
 use crate::rejects::reasons::State;
-use crate::resubmit::Outcome;
+use crate::resubmit::{Outcome, Resubmitted};
 
 impl Paths<'_> {
     /// Step 1, for a run that is to deliver or for one that has stopped.
@@ -25,18 +25,22 @@ impl Paths<'_> {
             true => State::Delivered,
             false => State::Stopped,
         };
-        let inherited = self.twin_identity(intake, report).filter(|_| delivers);
+        let inherited = self.succeeded_identity(intake, report).filter(|_| delivers);
         let is_database = self.routes.output.format.is_database();
         let identity = || inherited.clone().or_else(|| is_database.then(random_id));
         if !intake.left_to_others.is_empty() {
             self.rejects.spare_older();
         }
-        let how = Publishing { state, run_id: &self.run_id, identity: &identity, moves: self.routes.move_to.is_some() };
+        let replacement = if delivers { self.replacement()? } else { None };
+        let load = replacement.or_else(|| intake.resubmitted.iter().find_map(Resubmitted::load));
+        let supersedes = self.routes.is_taken || self.rejects.count() > 0 && self.clean.replaces_something();
+        let moves = self.routes.move_to.is_some();
+        let how = Publishing { state, run_id: &self.run_id, identity: &identity, load, moves, supersedes };
         self.rejects.publish(&how, &mut self.used, &mut report.warnings)
     }
 
     /// The identity of the one resubmitted file, if nothing has become of it but one new reject file.
-    fn twin_identity(&self, intake: &Intake<'_>, report: &Report) -> Option<String> {
+    fn succeeded_identity(&self, intake: &Intake<'_>, report: &Report) -> Option<String> {
         let [only] = &intake.resubmitted[..] else { return None };
         only.identity().filter(|_| report.clean == 0 && self.rejects.count() == 1).cloned()
     }
@@ -44,7 +48,9 @@ impl Paths<'_> {
     /// Steps 2 to 5. `outcome` is that of all before.
     pub fn deliver(&mut self, outcome: Result<()>, intake: &mut Intake<'_>, report: &Report) -> Result<()> {
         let (run_id, newer) = (self.run_id.clone(), self.rejects.published());
-        let told = Outcome { run_id: &run_id, newer: &newer, has_twin: self.twin_identity(intake, report).is_some() };
+        let by_input = self.rejects.published_by_input();
+        let successor = self.succeeded_identity(intake, report).and(newer.first());
+        let told = Outcome { run_id: &run_id, newer: &by_input, successor };
         // A resubmission that gives neither a row nor a reject has not used its inputs up.
         let uses_up = outcome.is_ok() && (report.clean > 0 || !newer.is_empty());
         let outcome = outcome.and_then(|()| self.commit(intake, uses_up.then_some(&told)));
@@ -83,9 +89,13 @@ impl Paths<'_> {
         if moves {
             take_all(&mut intake.inputs, &self.run_id)?;
         }
-        if moves || told.is_some() || self.rejects.count() > 0 {
-            let run_id = self.run_id.clone();
-            self.receipts().add(&run_id, "delivered")?;
+        let replacement = self.replacement()?;
+        // Once a load has left rejects, each later one is counted, so that those can be refused.
+        let is_counted = replacement.as_ref().is_some_and(|(_, number)| *number > 1);
+        if moves || told.is_some() || self.rejects.count() > 0 || is_counted {
+            let (run_id, note) =
+                (self.run_id.clone(), replacement.map_or("delivered".into(), |(key, _)| replaced(&key)));
+            self.receipts().add(&run_id, &note)?;
         }
         let context = self.routes.context;
         if self.clean.is_lasting() { self.clean.publish() } else { context.unannounced(|| self.clean.publish()) }

@@ -132,7 +132,7 @@ impl Work<'_, '_> {
         shared.outputs.take_if(|_| intake.inputs.is_empty() && !paths.routes.output.to.pattern().is_stream());
         paths.open(shared, None)?;
         self.options.render = paths.clean.render().or(self.options.render.take());
-        if once || paths.routes.move_to.is_some() || !intake.resubmitted.is_empty() {
+        if once || paths.routes.move_to.is_some() || paths.routes.replaces_tables() || !intake.resubmitted.is_empty() {
             paths.keep_receipts()?;
         }
         if let Some(database) = paths.clean.database().filter(|_| once) {

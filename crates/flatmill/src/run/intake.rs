@@ -12,7 +12,7 @@ use super::Run;
 use super::routes::DEFAULT_REJECTS;
 use crate::inputs::{self, Given, Input, OwnFiles, Search, Share};
 use crate::place::{Place, Template, listed};
-use crate::resubmit::Resubmitted;
+use crate::resubmit::{Resubmitted, refuse_if_resubmitted};
 
 #[derive(Default)]
 pub struct Intake<'a> {
@@ -35,8 +35,8 @@ impl<'a> Intake<'a> {
         if needs_them && !left_to_others.is_empty() {
             return Err(Error::stopped(format!("another run is reading {}", listed(&left_to_others))));
         }
-        let admitted =
-            inputs.iter().filter(|_| resubmits).map(|input| Resubmitted::admit(input, &plan.cleanser, context));
+        inputs.iter().filter(|_| delivers && !resubmits).try_for_each(|input| refuse_if_resubmitted(input, context))?;
+        let admitted = inputs.iter().filter(|_| resubmits).map(|input| Resubmitted::admit(input, plan, context));
         let resubmitted = admitted.collect::<Result<_>>()?;
         Ok(Intake { inputs, resubmitted, left_to_others, _share: share })
     }

@@ -4,6 +4,7 @@ mod binding;
 mod conclude;
 mod execute;
 mod intake;
+mod manner;
 mod paths;
 mod prep;
 mod reporting;

@@ -7,11 +7,11 @@ use flatmill_core::plan::Plan;
 use flatmill_core::pool::Pool;
 use flatmill_io::file::Access;
 
-use super::routes::{Beginning, Progress, Routes};
+use super::routes::{Beginning, Routes, Visits};
 use crate::inputs::InputFile;
 use crate::output::Delivery;
-use crate::place::{Place, Used};
-use crate::receipts::{Receipts, run_id};
+use crate::place::Used;
+use crate::receipts::{Receipts, digest, run_id};
 use crate::rejects::{Rejects, Route};
 
 pub struct Paths<'r> {
@@ -19,7 +19,7 @@ pub struct Paths<'r> {
     pub clean: Delivery<'r>,
     pub rejects: Rejects<'r>,
     pub used: Used,
-    progress: Progress,
+    visits: Visits,
     /// Who may read all of the run's inputs.
     access: Access,
     pub run_id: String,
@@ -30,8 +30,8 @@ impl<'r> Paths<'r> {
     pub fn new(routes: &'r Routes<'r>, plan: &Plan, pool: Pool, used: Used, access: Access) -> Paths<'r> {
         let clean = Delivery::new(&routes.output, routes.output_naming, pool, routes.context);
         let rejects = Rejects::new(plan, routes.context);
-        let (progress, run_id) = (Progress::default(), run_id(None));
-        Paths { routes, clean, rejects, used, progress, access, run_id, keeps_receipts: false }
+        let (visits, run_id) = (Visits::default(), run_id(None));
+        Paths { routes, clean, rejects, used, visits, access, run_id, keeps_receipts: false }
     }
 
     /// `access` is that of the inputs whose rejects begin here, if not of all.
@@ -45,7 +45,7 @@ impl<'r> Paths<'r> {
 
     /// Opens the places that begin with one text of an input.
     pub fn begin_text(&mut self, name: &str, access: Access) -> Result<()> {
-        let beginning = self.routes.begin(Some(name), &mut self.progress, &mut self.used)?;
+        let beginning = self.routes.begin(Some(name), &mut self.visits, &mut self.used)?;
         self.open(beginning, self.routes.has_rejects_for_each().then_some(access))
     }
 
@@ -53,15 +53,25 @@ impl<'r> Paths<'r> {
     pub fn keep_receipts(&mut self) -> Result<()> {
         let Some(database) = self.clean.database() else { return Ok(()) };
         if database.allows_receipts()? {
-            let output = &self.routes.output;
-            let home = output.to.pattern();
-            let home = home.file().map_or_else(|| Place::to_string(&home), |file| file.canonical());
-            self.run_id = run_id(Some(&format!("{home} {}", output.schema().unwrap_or_default())));
+            self.run_id = run_id(Some(&self.routes.output.home()));
             // A run that asks for this one's receipt waits until it is known.
             database.take_turn(&self.run_id)?;
             self.keeps_receipts = true;
         }
         Ok(())
+    }
+
+    /// For a run that replaces a database's tables: what stands for those, and which replacement of them this is.
+    pub fn replacement(&mut self) -> Result<Option<(String, u64)>> {
+        let output = &self.routes.output;
+        if !self.routes.replaces_tables() {
+            return Ok(None);
+        }
+        let mut names: Vec<_> = output.plan.outputs.iter().map(|table| output.table_name(table)).collect();
+        names.sort_unstable();
+        let key = digest(&[&output.home(), &digest(&names)]);
+        let number = self.receipts().replacements(&key)? + 1;
+        Ok(self.keeps_receipts.then_some((key, number)))
     }
 
     pub fn receipts(&mut self) -> Receipts<'_> {
@@ -70,7 +80,7 @@ impl<'r> Paths<'r> {
 
     /// Whether a file that an earlier run left under a taken name was delivered by it.
     pub fn was_delivered(&mut self, file: &InputFile, once: bool) -> Result<bool> {
-        let Some(other) = &file.taken_by else { return Ok(false) };
+        let Some(other) = file.taker() else { return Ok(false) };
         match self.receipts().was_delivered(other)? {
             Some(was_delivered) => Ok(was_delivered),
             None if once || !self.routes.accumulates() => Ok(false),

@@ -24,7 +24,7 @@ pub struct Routes<'r> {
     pub output: Output,
     pub output_naming: Naming,
     /// Whether the caller takes the clean records, so that there is no output.
-    is_taken: bool,
+    pub is_taken: bool,
     /// `None` if the caller takes the clean records, and names no reject file.
     rejects: Option<Template>,
     pub rejects_naming: Naming,
@@ -36,7 +36,7 @@ pub struct Routes<'r> {
 
 /// Which inputs have had a turn in the output's path, and in that of the rejects.
 #[derive(Clone, Default)]
-pub struct Progress {
+pub struct Visits {
     output: Turns,
     rejects: Turns,
 }
@@ -100,6 +100,10 @@ impl<'r> Routes<'r> {
         self.rejects.is_some()
     }
 
+    pub fn replaces_tables(&self) -> bool {
+        self.output.format.is_database() && !self.output.appends() && self.output_naming == Naming::Exact
+    }
+
     /// Whether no two inputs share a reject file.
     pub fn has_rejects_for_each(&self) -> bool {
         self.rejects.as_ref().is_some_and(|path| path.has(Piece::Input))
@@ -113,29 +117,29 @@ impl<'r> Routes<'r> {
     /// Claims the places of the whole run, and tries those of each input whose name is known already.
     pub fn check(&self, inputs: &[Input<'_>], used: &mut Used) -> Result<Beginning> {
         self.move_to.iter().try_for_each(|folder| check_move(inputs, folder))?;
-        let shared = self.begin(None, &mut Progress::default(), used)?;
+        let shared = self.begin(None, &mut Visits::default(), used)?;
         if self.output.to.by_input() || self.rejects.as_ref().is_some_and(Template::by_input) {
-            let (mut trial, mut progress) = (used.clone(), Progress::default());
+            let (mut trial, mut visits) = (used.clone(), Visits::default());
             for input in inputs.iter().filter(|input| !input.is_archive()) {
-                self.begin(Some(&input.name), &mut progress, &mut trial)?;
+                self.begin(Some(&input.name), &mut visits, &mut trial)?;
             }
         }
         Ok(shared)
     }
 
     /// Claims the places that begin with the input `name` or, with none, those that all inputs share.
-    pub fn begin(&self, name: Option<&str>, progress: &mut Progress, used: &mut Used) -> Result<Beginning> {
+    pub fn begin(&self, name: Option<&str>, visits: &mut Visits, used: &mut Used) -> Result<Beginning> {
         let starts = |path: &Template, naming, turns: &mut Turns| match name {
             Some(name) if path.by_input() => turns.starts(path, naming, name),
             _ => Ok(name.is_none() && !path.by_input()),
         };
         let (words, mut beginning) = (name.map(Words::of).unwrap_or_default(), Beginning::default());
-        if !self.is_taken && starts(&self.output.to, self.output_naming, &mut progress.output)? {
+        if !self.is_taken && starts(&self.output.to, self.output_naming, &mut visits.output)? {
             let places = self.output.places(&words).map(|place| self.claim_output(place, used));
             beginning.outputs = Some(places.collect::<Result<_>>()?);
         }
         if let Some(rejects) = &self.rejects
-            && starts(rejects, self.rejects_naming, &mut progress.rejects)?
+            && starts(rejects, self.rejects_naming, &mut visits.rejects)?
         {
             let place = rejects.fill(&words, self.job.plan.outputs.first().map_or("record", |table| &table.name));
             self.claim_rejects(&place, used)?;

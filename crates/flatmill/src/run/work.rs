@@ -1,25 +1,24 @@
 //! Reads every input, and sends its records down their paths.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use flatmill_core::cleanse::{Document, too_many};
-use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::error::{Error, Result};
 use flatmill_core::plan::{MaxRejects, Mode, Plan};
 use flatmill_core::problem::Problem;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::run::{Options, Reading};
 use flatmill_core::sink::{Counts, Report, Settled};
-use flatmill_io::file::Access;
 use flatmill_io::store::Context;
 
 use super::binding::Taken;
+use super::manner::Manner;
 use super::paths::Paths;
 use super::{Progress, Run};
-use crate::inputs::{Input, Opened, Text, Version};
-use crate::receipts::{digest, random_id};
-use crate::rejects::About;
+use crate::inputs::{Emptiness, Input, Opened, Text};
+use crate::output::Content;
 use crate::repairs::Repairs;
 use crate::resubmit::Resubmitted;
 
@@ -38,14 +37,6 @@ pub struct Work<'a, 'r> {
     pub total_bytes: Option<u64>,
 }
 
-/// How the texts of one input are read.
-struct Manner {
-    plan: Arc<Plan>,
-    options: Options,
-    about: About,
-    access: Access,
-}
-
 impl Work<'_, '_> {
     /// Whether inputs that the database has are skipped. A reject file is known by its identity instead.
     pub fn is_once(&self) -> bool {
@@ -61,14 +52,14 @@ impl Work<'_, '_> {
             return Ok(());
         }
         let mut manner = self.manner(input, resubmitted)?;
-        if let Some(query) = &manner.plan.clone().query {
-            manner.about.source = self.source(&input.name, None);
+        if let Some(query) = &manner.plan.query {
             return input
                 .query(query, &mut |bytes| self.read(Text { name: &input.name, bytes, second: None }, &manner));
         }
-        let (name, size, is_packed) = (input.name.clone(), input.size(), input.is_packed());
+        let (size, is_packed) = (input.size(), input.is_packed());
         let mut opened = input.open(self.context)?;
-        manner.about.source = self.source(&name, opened.version());
+        resubmitted.iter().try_for_each(|file| file.check_unchanged())?;
+        manner.about.arrived = opened.version().and_then(|version| version.arrived);
         let Some(paths) = self.paths.as_mut().filter(|_| once) else {
             self.read_texts(&mut opened, is_packed, &manner)?;
             return opened.close();
@@ -76,14 +67,13 @@ impl Work<'_, '_> {
         let hash = opened.sha256(self.context)?;
         let (loaded, lacking) = paths.loaded(&hash)?;
         if lacking.is_empty() {
-            self.skip(&name, size);
+            self.skip(&manner.about.name, size);
             return opened.close();
         }
-        manner.about.loaded = loaded.iter().map(ToString::to_string).collect();
-        manner.options.loaded = loaded;
+        manner.leave_out(loaded);
         let is_wanted = self.read_texts(&mut opened, is_packed, &manner)?;
         if let Some(database) = self.paths.as_mut().and_then(|paths| paths.clean.database()).filter(|_| is_wanted) {
-            database.note_loaded(&hash, &name, &lacking)?;
+            database.note_loaded(&hash, &manner.about.name, &lacking)?;
         }
         opened.close()
     }
@@ -94,10 +84,9 @@ impl Work<'_, '_> {
     }
 
     fn manner(&mut self, input: &Input<'_>, resubmitted: Option<&Resubmitted>) -> Result<Manner> {
-        let about = About { name: input.name.clone(), ..About::default() };
-        let mut manner =
-            Manner { plan: self.plan.clone(), options: self.options.clone(), about, access: input.access() };
+        let mut manner = Manner::new(input, self.plan.clone(), self.options.clone());
         let Some(resubmitted) = resubmitted else { return Ok(manner) };
+        resubmitted.check_totals(&self.plan, &self.first_plan)?;
         if !resubmitted.has_reasons() {
             let effect = "nothing says whether it went in before, or how long its lines were";
             self.report.warnings.push(format!("{} has no reasons file beside it, so {effect}", Escaped(&input.name)));
@@ -105,42 +94,28 @@ impl Work<'_, '_> {
         if resubmitted.is_unread() {
             manner.plan = self.first_plan.clone();
         }
-        manner.about.loaded = resubmitted.loaded();
-        manner.options.loaded = manner.about.loaded.iter().map(|name| name.as_str().into()).collect();
+        manner.leave_out(resubmitted.left_out().iter().map(|name| name.as_str().into()).collect());
         manner.options.earlier = resubmitted.earlier.clone();
-        if resubmitted.earlier.is_whole && self.plan.cleanser.totals.len() < self.first_plan.cleanser.totals.len() {
-            return Err(Error::invalid(format!(
-                "{} was rejected whole, and lacks a header line that its totals need: correct the input itself, and \
-                 run that again",
-                Escaped(&input.name)
-            )));
-        }
         Ok(manner)
-    }
-
-    /// See [`About::source`].
-    fn source(&self, name: &str, version: Option<&Version>) -> Option<String> {
-        self.paths.as_ref().filter(|paths| paths.routes.accumulates())?;
-        let known = version.and_then(|version| Some((&version.sample, version.stamp?.modified?)));
-        Some(known.map_or_else(random_id, |(sample, time)| digest(&[name, sample, &format!("{time:?}")])))
     }
 
     /// Reads each text of an input, and says whether `filter` wanted any.
     fn read_texts(&mut self, opened: &mut Opened<'_>, is_packed: bool, manner: &Manner) -> Result<bool> {
-        let (read, texts, unwanted) = (self.report.read, self.report.files.len(), self.report.filtered_files.len());
-        let outcome = opened.each_text(&self.bytes.clone(), |text| self.read(text, manner));
-        if let Err(failure) = outcome {
-            // Damaged packing leaves no text to reject, so the file goes as it is stored.
-            let is_document = manner.plan.cleanser.document == Document::File && manner.plan.mode == Mode::First;
-            let has_no_record = self.report.read == read && failure.kind == ErrorKind::Stopped;
-            let is_damaged = is_packed && is_document && has_no_record && !opened.can_unpack();
-            let Some(stored) = opened.stored_bytes().filter(|_| is_damaged) else { return Err(failure) };
-            if self.report.files.len() == texts {
-                self.begin(&manner.about.name, manner)?;
-            }
-            self.reject_whole(&manner.about.name, stored, true, &failure)?;
+        // Damaged packing leaves no text to reject, so the file goes as it is stored.
+        let is_document = manner.plan.cleanser.document == Document::File && manner.plan.mode == Mode::First;
+        if is_packed
+            && is_document
+            && let Some((damage, stored)) = opened.damage(self.context)?
+        {
+            self.begin(&manner.about.name, manner)?;
+            return self.reject_whole(&manner.about.name, stored, true, &damage).map(|()| true);
         }
+        let (texts, unwanted) = (self.report.files.len(), self.report.filtered_files.len());
+        opened.each_text(&self.bytes.clone(), |text| self.read(text, manner))?;
         let (texts, unwanted) = (self.report.files.len() - texts, self.report.filtered_files.len() - unwanted);
+        if let Some(paths) = self.paths.as_mut().filter(|paths| texts == 0 && !paths.routes.output.to.by_input()) {
+            paths.clean.note_text(Content::Nothing);
+        }
         Ok(texts == 0 || unwanted < texts)
     }
 
@@ -156,7 +131,7 @@ impl Work<'_, '_> {
     fn read(&mut self, Text { name, bytes, second }: Text<'_>, manner: &Manner) -> Result<()> {
         self.begin(name, manner)?;
         let options = Options { discarded: self.report.discarded, ..manner.options.clone() };
-        let mut watched = Emptiness { bytes, is_empty: true };
+        let (mut watched, unwanted) = (Emptiness::of(bytes), self.report.filtered_files.len());
         let mut reading = Reading::new(manner.plan.clone(), name, &mut watched, options).with_twin(second);
         while let Some(settled) = reading.next() {
             self.context.check_cancelled()?;
@@ -166,7 +141,7 @@ impl Work<'_, '_> {
                     let Some(mut whole) = reading.into_unreadable() else { return Err(failure) };
                     // If it cannot even be copied, the fault is not in its text.
                     let mut copy = tempfile::tempfile().map_err(Error::spooling)?;
-                    if io::copy(&mut whole, &mut copy).and_then(|_| io::Seek::rewind(&mut copy)).is_err() {
+                    if io::copy(&mut whole, &mut copy).and_then(|_| copy.rewind()).is_err() {
                         return Err(failure);
                     }
                     return self.reject_whole(name, &mut copy, false, &failure);
@@ -174,9 +149,12 @@ impl Work<'_, '_> {
             }
         }
         drop(reading);
-        if let Some(paths) = self.paths.as_mut().filter(|_| watched.is_empty && manner.plan.query.is_none()) {
-            paths.clean.note_empty_input();
-        }
+        let content = match self.report.filtered_files.len() > unwanted {
+            true => Content::Unwanted,
+            false if watched.is_empty && manner.plan.query.is_none() => Content::Nothing,
+            false => Content::Something,
+        };
+        self.paths.iter_mut().for_each(|paths| paths.clean.note_text(content));
         Ok(())
     }
 
@@ -225,20 +203,5 @@ impl Work<'_, '_> {
             Some(MaxRejects::Count(most)) if self.report.discarded > most => Err(too_many(self.report.discarded, most)),
             _ => Ok(()),
         }
-    }
-}
-
-/// Notes whether an input has anything but white space, a BOM and a Ctrl-Z.
-struct Emptiness<'b> {
-    bytes: &'b mut dyn Read,
-    is_empty: bool,
-}
-
-impl Read for Emptiness<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.bytes.read(buffer)?;
-        let is_filler = |byte: &u8| byte.is_ascii_whitespace() || b"\0\x1a\xef\xbb\xbf\xfe\xff".contains(byte);
-        self.is_empty = self.is_empty && buffer[..count].iter().all(is_filler);
-        Ok(count)
     }
 }
