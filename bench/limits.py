@@ -3,6 +3,7 @@
 import argparse
 import gzip
 import resource
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -142,7 +143,7 @@ class Bench:
         (self.folder / "job.toml").write_text(job)
         best = min((once() for _ in range(runs)), key=lambda measure: measure.seconds)
         for path in self.folder.iterdir():
-            path.unlink()
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
         return best
 
     def row(self, name: str, measure: Measure, holds: bool, cells: str = "") -> None:
@@ -250,6 +251,24 @@ def outputs(bench: Bench) -> None:
     flat("450 MB", "csv", chain(repeated(every, 50 * MB), repeated(some, 400 * MB)))
 
 
+def names(bench: Bench) -> None:
+    """Ten times as many inputs of one name take ten times as long to find free names for."""
+    places = 'input.move_to = "done"\noutput.to = "out/{input}.csv"\nrejects.to = "bad/{input}"\n'
+    job = places + '[[record]]\nfields = [{ name = "n", width = 1, type = "integer" }]'
+
+    def measure(count: int) -> Measure:
+        for number in range(count):
+            (bench.folder / f"in/{number}").mkdir(parents=True)
+            bench.write([b"1\nx\n"], f"in/{number}/day.txt")
+        return bench.run(job, "in/*/day.txt")
+
+    heading("inputs of one name", "CPU s, 2,000", "20,000", "ratio", "peak MB, 2,000", "20,000")
+    few, many = measure(2_000), measure(20_000)
+    ratio = many.seconds / few.seconds
+    cells = f"{few.seconds:.2f} | {many.seconds:.2f} | {ratio:.1f} | {few.megabytes:.0f} | {many.megabytes:.0f}"
+    bench.row("each with an output, rejects and a move", many, few.exit == many.exit == 1 and ratio < 13, cells)
+
+
 def growth(bench: Bench) -> None:
     """At ten times the size, time is ten times and memory the same."""
 
@@ -272,7 +291,7 @@ def growth(bench: Bench) -> None:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in [refusals, hostile, outputs, growth]}
+    parts = {part.__name__: part for part in [refusals, hostile, outputs, names, growth]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("parts", nargs="*", help=f"by default all of: {', '.join(parts)}")

@@ -257,7 +257,7 @@ def test_once_does_not_record_what_filter_skipped(flatmill: Flatmill) -> None:
         assert items() == loaded
 
 
-@pytest.mark.parametrize(("output", "files"), [("out.csv", 1), ("s.db", 2), ("-", 2), ("night-%d.csv", 2)])
+@pytest.mark.parametrize(("output", "files"), [("out.csv", 1), ("s.db", 2), ("-", 1), ("night-%d.csv", 2)])
 def test_equal_rejects_are_kept_only_if_they_are_another_delivery(flatmill: Flatmill, output: str, files: int) -> None:
     flatmill.job(STOCK)
     for night in [1, 2]:

@@ -23,7 +23,7 @@ pub struct Publishing<'p> {
     pub load: Option<(String, u64)>,
     /// Whether inputs are moved, so that none that was delivered is read again.
     pub moves: bool,
-    /// Whether the run's output takes the place of an earlier one's.
+    /// Whether the run's output takes the place of an earlier one's, as a stream's is taken to.
     pub supersedes: bool,
 }
 

@@ -24,7 +24,7 @@ pub struct Routes<'r> {
     pub output: Output,
     pub output_naming: Naming,
     /// Whether the caller takes the clean records, so that there is no output.
-    pub is_taken: bool,
+    is_taken: bool,
     /// `None` if the caller takes the clean records, and names no reject file.
     rejects: Option<Template>,
     pub rejects_naming: Naming,
