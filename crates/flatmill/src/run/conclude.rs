@@ -33,7 +33,8 @@ impl Paths<'_> {
         }
         let replacement = if delivers { self.replacement()? } else { None };
         let load = replacement.or_else(|| intake.resubmitted.iter().find_map(Resubmitted::load));
-        let supersedes = self.routes.output.to.pattern().is_stream() || self.rejects.count() > 0 && self.clean.replaces_something();
+        let supersedes =
+            self.routes.output.to.pattern().is_stream() || self.rejects.count() > 0 && self.clean.replaces_something();
         let moves = self.routes.move_to.is_some();
         let how = Publishing { state, run_id: &self.run_id, identity: &identity, load, moves, supersedes };
         self.rejects.publish(&how, &mut self.used, &mut report.warnings)
