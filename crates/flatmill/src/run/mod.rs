@@ -9,6 +9,7 @@ mod paths;
 mod prep;
 mod reporting;
 mod routes;
+mod stages;
 mod work;
 
 use std::io::Read;

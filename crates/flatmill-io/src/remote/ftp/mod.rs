@@ -1,12 +1,12 @@
 //! FTP, plain or with explicit TLS.
 
+mod folders;
+
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpStream};
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
-use flatmill_core::problem::show::Quoted;
 use jiff::tz::Offset;
 use rustls::{ClientConfig, RootCertStore};
 use suppaftp::types::FileType;
@@ -14,25 +14,16 @@ use suppaftp::{DataStream, FtpError, FtpResult, Mode, RustlsFtpStream, Status, T
 
 use super::server::{Login, Scheme};
 use super::session::{Found, Session, is_refusal, refusal, split};
+use folders::{Listing, closed_folder, means_nothing_there};
 
 const BUFFER: usize = 256 << 10;
-const MAX_LISTING: u64 = 64 << 20;
 const OPENING: &[Status] = &[Status::AboutToSend, Status::AlreadyOpen];
-/// What servers say of a listing that lacks names, in a reply whose code says that all went well.
-const INCOMPLETE: [&str; 6] = ["truncated", "failed to open", "can't open", "out of memory", "denied", "too many"];
 
 pub struct Ftp {
     control: RustlsFtpStream,
     /// The login's folder, which is the working folder between calls.
     home: String,
     timeout: Duration,
-}
-
-#[derive(Default)]
-struct Listing {
-    names: Vec<String>,
-    /// Why names are missing, if the server said that some are.
-    flaw: Option<io::Error>,
 }
 
 impl Ftp {
@@ -70,120 +61,6 @@ impl Ftp {
         Ok(Ftp { control, home, timeout })
     }
 
-    /// The names in the working folder. Servers would read an argument of `NLST` as a glob or as options.
-    fn names_here(&mut self) -> io::Result<Listing> {
-        let mut bytes = Vec::new();
-        let reply = match self.receive_listing(&mut bytes) {
-            Err(error) if bytes.is_empty() && means_nothing_there(&error) => return Ok(Listing::default()),
-            reply => reply?,
-        };
-        let text = String::from_utf8_lossy(&bytes);
-        let names = text.lines().map(|name| name.strip_prefix("./").unwrap_or(name).into()).collect();
-        let flaw = means_incomplete(&reply)
-            .then(|| io::Error::other(format!("the folder's listing is not whole: {}", refusal(&reply))));
-        Ok(Listing { names, flaw })
-    }
-
-    /// Gives all lines of the completion reply.
-    fn receive_listing(&mut self, into: &mut Vec<u8>) -> io::Result<String> {
-        let (_, mut data) = self.control.custom_data_command("NLST", OPENING).map_err(failure)?;
-        if let Err(error) = receive(&mut data, MAX_LISTING, into) {
-            return self.conclude(Err(error), || data.finish()).map(|()| String::new());
-        }
-        // A server may hold back its reply until the data connection is closed.
-        if let DataStream::Ssl(tls) = data.get_mut() {
-            tls.mut_ref().conn.send_close_notify();
-            _ = tls.mut_ref().flush();
-        }
-        _ = data.get_ref().get_ref().shutdown(Shutdown::Write);
-        let reply = self.completion_reply();
-        if reply.as_ref().is_err_and(|error| !is_refusal(error)) {
-            // Finishing the transfer would wait for a reply.
-            _ = self.control.get_ref().shutdown(Shutdown::Both);
-        }
-        match data.finish() {
-            // This is the answer to the last `NOOP`.
-            Ok(()) | Err(FtpError::UnexpectedResponse(_)) => reply,
-            Err(error) => reply.and(Err(failure(error))),
-        }
-    }
-
-    /// The library keeps the words of a completion reply to itself, but gives whatever reply comes after a command.
-    /// So this sends a `NOOP`, and leaves the answer to that for the transfer to read in the other's place.
-    fn completion_reply(&mut self) -> io::Result<String> {
-        let expected = [Status::ClosingDataConnection, Status::RequestedFileActionOk, Status::CommandOk];
-        let start = Instant::now();
-        while start.elapsed() < self.timeout {
-            let reply = self.control.custom_command("NOOP", &expected).map_err(failure)?;
-            if reply.status != Status::CommandOk {
-                return Ok(String::from_utf8_lossy(&reply.body).into());
-            }
-            // The server answered the `NOOP` first.
-            thread::sleep(Duration::from_millis(20));
-        }
-        Err(ErrorKind::TimedOut.into())
-    }
-
-    /// The listing of a folder that has just been entered, which is then left.
-    fn list_and_leave(&mut self) -> io::Result<Listing> {
-        let listing = self.names_here();
-        if listing.as_ref().err().is_none_or(is_refusal) {
-            self.leave()?;
-        }
-        listing
-    }
-
-    /// Makes `folder` the working folder, or gives the server's refusal.
-    fn try_enter(&mut self, folder: &str) -> io::Result<Option<io::Error>> {
-        match if folder.is_empty() { Ok(()) } else { self.control.cwd(folder).map_err(failure) } {
-            Err(error) if is_refusal(&error) => Ok(Some(error)),
-            entered => entered.map(|()| None),
-        }
-    }
-
-    /// Makes `folder` the working folder, or gives the refusal of one that is not there.
-    /// It is an error if this folder or one above it is there but cannot be entered.
-    fn enter(&mut self, folder: &str) -> io::Result<Option<io::Error>> {
-        let Some(refused) = self.try_enter(folder)? else { return Ok(None) };
-        if self.is_file(folder, &refused) || !self.seems_there(folder, &refused)? {
-            return Ok(Some(refused));
-        }
-        // Another program may have made it just now.
-        match self.try_enter(folder)? {
-            Some(refused) => Err(closed_folder(folder, &refused)),
-            None => Ok(None),
-        }
-    }
-
-    fn is_file(&mut self, path: &str, refused: &io::Error) -> bool {
-        if refused.to_string().to_lowercase().contains("not a directory") {
-            return true;
-        }
-        match self.control.size(path) {
-            Err(FtpError::UnexpectedResponse(reply)) if lacks_command(reply.status) => self.control.mdtm(path).is_ok(),
-            size => size.is_ok(),
-        }
-    }
-
-    /// Many servers refuse a missing folder and a forbidden one alike. The listing above tells them apart, and where
-    /// that cannot, the words of the refusal must.
-    fn seems_there(&mut self, folder: &str, refused: &io::Error) -> io::Result<bool> {
-        let (parent, name) = split(folder.trim_end_matches('/'));
-        if name.is_empty() {
-            return Ok(true);
-        }
-        if self.enter(parent)?.is_some() {
-            return Ok(false);
-        }
-        let is_forbidden = !means_nothing_there(refused);
-        match self.list_and_leave() {
-            Ok(listing) if listing.has(name) => Ok(true),
-            Ok(listing) => Ok(is_forbidden && (listing.flaw.is_some() || name.starts_with('.'))),
-            Err(error) if is_refusal(&error) => Ok(is_forbidden),
-            Err(error) => Err(error),
-        }
-    }
-
     /// Reads a transfer's last reply, which says more than a broken data connection does.
     fn conclude(&self, copied: io::Result<()>, finish: impl FnOnce() -> FtpResult<()>) -> io::Result<()> {
         match copied.as_ref().map_err(io::Error::kind) {
@@ -198,12 +75,6 @@ impl Ftp {
 
     fn leave(&mut self) -> io::Result<()> {
         self.control.cwd(&self.home).map_err(failure)
-    }
-}
-
-impl Listing {
-    fn has(&self, name: &str) -> bool {
-        self.names.iter().any(|listed| listed == name)
     }
 }
 
@@ -354,22 +225,4 @@ fn answered(outcome: io::Result<()>) -> io::Result<bool> {
 
 fn lacks_command(status: Status) -> bool {
     matches!(status, Status::BadCommand | Status::NotImplemented)
-}
-
-fn closed_folder(folder: &str, refused: &io::Error) -> io::Error {
-    io::Error::other(format!("the folder {} cannot be entered: {refused}", Quoted(folder)))
-}
-
-/// Some servers repeat the folder's name in quotes, and that may hold any word.
-fn means_incomplete(reply: &str) -> bool {
-    let mut unquoted = reply.lines().flat_map(|line| line.split('"').step_by(2)).map(str::to_lowercase);
-    unquoted.any(|words| INCOMPLETE.iter().any(|word| words.contains(word)))
-}
-
-/// One code serves for a folder that is missing, empty or forbidden. Only the words tell the last apart.
-fn means_nothing_there(error: &io::Error) -> bool {
-    let words = error.to_string().to_lowercase();
-    is_refusal(error)
-        && (words.contains(": 550") || words.contains(": 450 no files"))
-        && !["denied", "permi", "privilege", "can't check"].iter().any(|word| words.contains(word))
 }

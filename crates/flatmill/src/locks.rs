@@ -1,0 +1,53 @@
+//! Locks among runs, most of them only among those that one user has going on one machine. A kill releases them.
+
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use flatmill_io::store::{Location, Stamp};
+
+use crate::receipts::digest;
+
+/// Waits for the lock of this name, which is held until the file is dropped.
+pub fn take_turn(name: &str) -> io::Result<File> {
+    let file = File::create(private_folder()?.join(name))?;
+    file.lock().map(|()| file)
+}
+
+/// The turn to look at a reasons file and then change or move it. Where no lock can be had, only the look protects it.
+pub fn turn_at(reasons: &Location) -> [Option<File>; 2] {
+    // All files share sixteen of these locks, so that they do not pile up.
+    let among_own = take_turn(&format!("reasons-{}.lock", &digest(&[&reasons.canonical()])[..1])).ok();
+    // On Windows a locked file cannot be read.
+    let among_all = (cfg!(unix) && reasons.is_local()).then(|| lock_in_place(reasons.path()).ok());
+    [among_own, among_all.flatten()]
+}
+
+/// Locks the file that has a name. Whoever held the lock before may have given the name to another.
+fn lock_in_place(path: &Path) -> io::Result<File> {
+    while path.is_file() {
+        let file = File::open(path)?;
+        file.lock()?;
+        if Stamp::of(&file.metadata()?).node == Stamp::of(&path.metadata()?).node {
+            return Ok(file);
+        }
+    }
+    Err(io::ErrorKind::NotFound.into())
+}
+
+/// The folder of the locks, in which no other user can write.
+#[cfg(unix)]
+pub fn private_folder() -> io::Result<PathBuf> {
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+    let user = tempfile::tempfile()?.metadata()?.uid();
+    let folder = std::env::temp_dir().join(format!("flatmill-runs-{user}"));
+    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    let found = folder.symlink_metadata()?;
+    if found.is_dir() && found.uid() == user { Ok(folder) } else { Err(io::ErrorKind::PermissionDenied.into()) }
+}
+
+#[cfg(not(unix))]
+pub fn private_folder() -> io::Result<PathBuf> {
+    let folder = std::env::temp_dir().join("flatmill-runs");
+    DirBuilder::new().recursive(true).create(&folder).map(|()| folder)
+}
