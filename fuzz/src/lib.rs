@@ -5,9 +5,10 @@ mod sample;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use flatmill_core::job::{InputFormat, Job, OutputFormat, Source};
+use flatmill_core::job::{InputFormat, OutputFormat, Source};
 use flatmill_core::plan::{self, Plan};
 use flatmill_core::pool::Pool;
+use flatmill_core::resubmit::{Earlier, Known};
 use flatmill_core::run::{Options, Reading};
 use flatmill_core::sink::text::TextTable;
 use flatmill_core::sink::{Copies, CopyFile, Report};
@@ -65,8 +66,9 @@ pub fn read(plan: &Arc<Plan>, input: &[u8]) -> Result<Outcome, Ending> {
         && plan.job.rejects.context != Some(false)
     {
         for copy in [rejects, source].into_iter().filter(|copy| !copy.is_empty()) {
-            let again = plan::build(Job { resubmit: true, ..plan.job.clone() }).expect("the job loaded before");
-            if let Err(Ending::Unreadable(why)) = run(&Arc::new(again), copy, usual.clone()) {
+            let again = plan::build(plan.job.clone(), plan::Mode::Resubmit).expect("the job loaded before");
+            let earlier = Arc::new(Earlier { records: Known::Undelivered, ..Earlier::default() });
+            if let Err(Ending::Unreadable(why)) = run(&Arc::new(again), copy, Options { earlier, ..usual.clone() }) {
                 panic!("a copy is unreadable: {why}\n{}", copy.escape_ascii());
             }
         }

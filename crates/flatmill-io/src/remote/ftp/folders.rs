@@ -1,12 +1,12 @@
 //! Enters and lists folders, and tells a missing or empty one from one that is forbidden or was listed only in part.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::net::Shutdown;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use flatmill_core::problem::show::Quoted;
-use suppaftp::{DataStream, FtpError, Status};
+use suppaftp::{DataStream, FtpError, Status, TlsStream};
 
 use super::{Ftp, OPENING, failure, lacks_command, receive};
 use crate::remote::session::{is_refusal, refusal, split};
