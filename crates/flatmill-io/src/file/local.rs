@@ -70,6 +70,10 @@ impl Store for Local {
         }
     }
 
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        fs::remove_file(path)
+    }
+
     fn account(&self) -> Option<String> {
         None
     }

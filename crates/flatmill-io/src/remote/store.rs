@@ -70,6 +70,10 @@ impl Store for Server {
         })
     }
 
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        self.0.with(|session| session.remove(&self.login().server_path(path)))
+    }
+
     fn account(&self) -> Option<String> {
         Some(self.login().account())
     }

@@ -96,6 +96,10 @@ impl Location {
         self.store.move_to(&self.path, &to.path)
     }
 
+    pub fn remove(&self) -> io::Result<()> {
+        self.store.remove(&self.path)
+    }
+
     pub fn canonical(&self) -> String {
         self.store.canonical(&self.path)
     }

@@ -56,6 +56,8 @@ pub trait Store: Send + Sync {
     /// Moves a file, making the folders that `to` lacks. False if `to` is taken, which is never replaced.
     fn move_to(&self, from: &Path, to: &Path) -> io::Result<bool>;
 
+    fn remove(&self, path: &Path) -> io::Result<()>;
+
     /// Who is logged in where. Files move only within one account. A disk has none.
     fn account(&self) -> Option<String>;
 

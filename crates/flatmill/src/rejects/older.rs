@@ -32,17 +32,31 @@ pub fn equal_at(location: &Location, new: &Finished, spool: &mut Spool, context:
 }
 
 /// Moves a reject file and its reasons to a name with its time, and gives that. `None` if neither is there.
-pub fn set_aside(location: &Location, used: &mut Used) -> io::Result<Option<Location>> {
+pub fn set_aside(location: &Location, used: &mut Used, context: &Context<'_>) -> io::Result<Option<Location>> {
     let reasons = reasons_of(location);
     let _turn = turn_at(&reasons);
     let (own_stamp, reasons_stamp) = (location.stamp()?, reasons.stamp()?);
     let Some(stamp) = own_stamp.or(reasons_stamp) else { return Ok(None) };
     let time = Timestamp::try_from(stamp.modified.unwrap_or_else(SystemTime::now)).unwrap_or_else(|_| Timestamp::now());
     let first = location.renamed(|name| suffixed(name, &time.strftime("%Y%m%dT%H%M%SZ").to_string()));
-    // The reasons go first. If a kill comes between the two, the next run puts the file beside them.
-    let endings: &[&str] = if reasons_stamp.is_some() { &["", reasons::REASONS] } else { &[""] };
-    let (aside, _) = used.next_free(&first, endings)?;
-    let is_moved = (reasons_stamp.is_none() || reasons.move_to(&reasons_of(&aside))?)
-        && (own_stamp.is_none() || location.move_to(&aside)?);
+    let (aside, _) = used.next_free(&first, &["", reasons::REASONS])?;
+    let is_moved = match (own_stamp, reasons_stamp) {
+        // The reasons are copied, so that wherever a kill leaves the file, it has them.
+        (Some(_), Some(_)) => {
+            copy_as_new(&reasons, &reasons_of(&aside), context)?
+                && location.move_to(&aside)?
+                && reasons.remove().map(|()| true)?
+        }
+        (Some(_), None) => location.move_to(&aside)?,
+        (None, _) => reasons.move_to(&reasons_of(&aside))?,
+    };
     if is_moved { Ok(Some(aside)) } else { Err(io::Error::other(format!("{aside} was just taken by another program"))) }
+}
+
+fn copy_as_new(from: &Location, to: &Location, context: &Context<'_>) -> io::Result<bool> {
+    let mut copy = to.stage()?;
+    copy.restrict(from.access())?;
+    io::copy(&mut from.open(context)?, &mut copy)?;
+    copy.finish(context)?;
+    copy.publish_as_new(to.path())
 }

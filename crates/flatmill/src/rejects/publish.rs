@@ -47,7 +47,7 @@ impl Rejects<'_> {
             let Some(location) = place.file().filter(|location| !same.contains_key(&location.shown())) else {
                 continue;
             };
-            let aside = older::set_aside(location, used).map_err(|error| failure(place, error))?;
+            let aside = older::set_aside(location, used, self.context).map_err(|error| failure(place, error))?;
             warnings.extend(aside.map(|aside| format!("the older {location} is now {aside}")));
         }
         for file in &mut self.finished {
