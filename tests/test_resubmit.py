@@ -8,10 +8,9 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+import flatmill as fm
 import pytest
 from conftest import Flatmill
-
-import flatmill as fm
 
 TO_DB = 'output.to = "s.db"\n'
 STOCK = (
@@ -264,7 +263,8 @@ def test_reasons_of_the_first_format_know_parents_and_whole_batches(flatmill: Fl
 
 
 def test_reasons_of_the_first_format_tell_parents_that_look_alike_apart(flatmill: Flatmill) -> None:
-    note = '[[record]]\nname = "note"\nwhen = { start = 1, equals = "N" }\nparent = "entry"\nfields = [{ name = "n", width = 1 }]'
+    note = """[[record]]\nname = "note"\nwhen = { start = 1, equals = "N" }
+        parent = "entry"\nfields = [{ name = "n", width = 1 }]"""
     flatmill.job(TO_DB + BATCHES + note)
     Path("rejected.txt").write_text("Ba\nE5\nBb\nE5\nN\n")
     delivered = [{"line": 4, "text": "E5"}, {"line": 3, "text": "Bb"}]

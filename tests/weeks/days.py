@@ -19,11 +19,6 @@ def is_refusal(ending: Ending) -> bool:
     return ending.code == 2 and (REPEAT in ending.said or OF_STOPPED_RUN in ending.said)
 
 
-def pairs() -> list[Path]:
-    """A kill can part a reject file from its reasons until the next run."""
-    return [path for path in reject_files() if reasons_of(path).exists()]
-
-
 def written_by(run: Callable[[], object]) -> list[Path]:
     """The new reject files, even if one has the name of an older one."""
     before = {path.stat().st_ino for path in reject_files()}
@@ -37,7 +32,7 @@ class Days:
         self.nights = nights
 
     def any_file(self, random: Random) -> Path:
-        return random.choice(pairs()) if pairs() else self.fresh_file(random)
+        return random.choice(reject_files()) if reject_files() else self.fresh_file(random)
 
     def fresh_file(self, random: Random) -> Path:
         """One that a run has just written, with a fault that can be corrected."""
@@ -121,7 +116,7 @@ class Days:
 
     def with_any_hopeless_records_deleted(self, random: Random) -> None:
         """If the file then no longer fits its reasons, the records are put back, as the message asks."""
-        candidates = [path for path in pairs() if HOPELESS in text_of(path)]
+        candidates = [path for path in reject_files() if HOPELESS in text_of(path)]
         for path in random.sample(candidates, min(len(candidates), 3)):
             whole = path.read_bytes()
             deleted = self.office.deleted.copy()

@@ -150,7 +150,10 @@ impl Finished {
 
     /// The reasons come first, so that no reject file is ever there without them.
     fn publish_as_new(&mut self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<bool> {
-        if !self.reasons(location, spool, context)?.publish_as_new(reasons_of(location).path())? {
+        let mut reasons = self.reasons(location, spool, context)?;
+        // Reasons that stand alone at a named path would be set aside.
+        let _turn = (self.route.naming == Naming::Exact).then(|| turn_at(&reasons_of(location)));
+        if !reasons.publish_as_new(reasons_of(location).path())? {
             return Ok(false);
         }
         match self.target.publish_as_new(location.path())? {
