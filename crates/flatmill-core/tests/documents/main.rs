@@ -109,8 +109,8 @@ fn resubmitted_rejects_complete_the_output_with_nothing_lost_or_doubled() {
         let (text, bytes) = (input.text(&job, input.lines.iter()), dice.pick(&[1, 50, 1 << 18]));
         let first = engine(dice, &job, &text, bytes, None);
         let Some(before) = first.outcome.filter(|outcome| !outcome.rejects.is_empty()) else { return Ok(()) };
-        // A job that forgives bad values stands for their correction. Lines that are out of place need a person.
-        let forgiving = Job { repairs_code: true, on_amount: "null", ..job.clone() };
+        // A job that forgives bad values and totals stands for their correction. Lines out of place need a person.
+        let forgiving = Job { repairs_code: true, on_amount: "null", on_total: "read_possible", ..job.clone() };
         let outline = Outline::new(&forgiving, &input.lines);
         if outline.is_malformed() || job.has_nested_parents() {
             return Ok(());
