@@ -17,10 +17,9 @@ pub struct Repairs {
 
 impl Repairs {
     pub fn create(place: Place, access: Access) -> Result<Repairs> {
-        let file = place
-            .create()
-            .and_then(|target| Compressor::new(target.restricted(access)?, Compression::of(place.path())));
-        Ok(Repairs { file: Some(file.map_err(|error| failure(&place, error))?), place })
+        let target = place.create().and_then(|target| target.restricted(access));
+        let target = target.map_err(|error| failure(&place, error))?;
+        Ok(Repairs { file: Some(Compressor::new(target, Compression::of(place.path()))), place })
     }
 
     pub fn write(&mut self, repairs: &[Repair]) -> Result<()> {

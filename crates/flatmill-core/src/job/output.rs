@@ -37,6 +37,11 @@ pub struct Output {
 }
 
 impl Output {
+    /// Whether `record` names some record types, but not this one.
+    pub fn leaves_out(&self, record: &str) -> bool {
+        !self.record.is_empty() && !self.record.iter().any(|asked| asked == record)
+    }
+
     pub fn is_source(&self) -> bool {
         self.format == Some(OutputFormat::Source)
     }

@@ -32,7 +32,7 @@ pub fn table(binder: &mut Binder<'_>, mode: Mode, index: usize, outputs: &mut u1
         let why = if record.merge { "is merged into its parent" } else { "has no fields to output" };
         return At::table("output").key("record").refuse(format!("the record type `{name}` {why}, so it is no table"));
     }
-    let output = (!columns.is_empty() && (named || job.output.record.is_empty())).then(|| {
+    let output = (!columns.is_empty() && !job.output.leaves_out(name)).then(|| {
         *outputs += 1;
         let tells_place = places_told(binder, index, columns.iter().map(|(_, source, _)| source)).contains(&index);
         let longest = columns.iter().map(|(_, source, kind)| longest(binder.shapes, index, source, *kind)).collect();

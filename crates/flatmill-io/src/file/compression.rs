@@ -54,11 +54,11 @@ enum Encoder<W: Write> {
 }
 
 impl<W: Write> Compressor<W> {
-    pub fn new(out: W, compression: Compression) -> io::Result<Self> {
-        Ok(Compressor(match compression {
+    pub fn new(out: W, compression: Compression) -> Self {
+        Compressor(match compression {
             Compression::None => Stage::Started(Encoder::None(out)),
             _ => Stage::Holding { out, compression, held: Vec::new() },
-        }))
+        })
     }
 
     /// Ends the compressed stream and gives the writer back.
@@ -153,7 +153,7 @@ mod tests {
     fn held_bytes_come_first() {
         for size in [0, 1, HELD, HELD + 1, 3 * HELD] {
             let bytes: Vec<u8> = (0..size).map(|n| (n % 251) as u8).collect();
-            let mut out = Compressor::new(Vec::new(), Compression::Zstd).unwrap();
+            let mut out = Compressor::new(Vec::new(), Compression::Zstd);
             bytes.chunks(1000).for_each(|piece| out.write_all(piece).unwrap());
             assert!(zstd::decode_all(&out.finish().unwrap()[..]).unwrap() == bytes);
         }
@@ -161,7 +161,7 @@ mod tests {
 
     #[test]
     fn gzip_stores_no_name_or_time() {
-        let bytes = Compressor::new(Vec::new(), Compression::Gzip).unwrap().finish().unwrap();
+        let bytes = Compressor::new(Vec::new(), Compression::Gzip).finish().unwrap();
         assert_eq!(bytes[..8], [0x1f, 0x8b, 8, 0, 0, 0, 0, 0]);
     }
 }

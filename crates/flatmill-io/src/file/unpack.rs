@@ -98,7 +98,7 @@ mod tests {
     }
 
     fn compressed(name: &str, text: &str) -> Vec<u8> {
-        let mut out = Compressor::new(Vec::new(), Compression::of(Path::new(name))).unwrap();
+        let mut out = Compressor::new(Vec::new(), Compression::of(Path::new(name)));
         out.write_all(text.as_bytes()).unwrap();
         out.finish().unwrap()
     }

@@ -132,7 +132,7 @@ fn start(output: &Output, place: &Place, target: Target, tables: &[OutputTable],
                 Some(Compression::Zstd) => Packing::Zstd,
                 _ => Packing::None,
             };
-            let out = Compressor::new(target, packing)?;
+            let out = Compressor::new(target, packing);
             if output.format == OutputFormat::Source {
                 return Ok(Writer::Source(Box::new(SourceWriter::new(out))));
             }

@@ -135,6 +135,11 @@ impl Output {
         self.named_table().1.unwrap_or(&table.name)
     }
 
+    /// What a database calls each of the plan's tables, in their order.
+    pub fn table_names(&self) -> Vec<&str> {
+        self.plan.outputs.iter().map(|table| self.table_name(table)).collect()
+    }
+
     /// Whether its rows join those that are there.
     pub fn appends(&self) -> bool {
         self.format.is_database() && self.plan.job.output.mode != Some(Mode::Replace)

@@ -224,7 +224,8 @@ impl<'r> Rejects<'r> {
 }
 
 fn create(route: &Route, compression: Compression) -> io::Result<Compressor<Hashing<Target>>> {
-    Compressor::new(Hashing::new(route.place.create()?.restricted(route.access)?), compression)
+    let target = route.place.create()?.restricted(route.access)?;
+    Ok(Compressor::new(Hashing::new(target), compression))
 }
 
 /// Even a closed pipe stops the run here, since rejects would be lost.

@@ -41,7 +41,7 @@ impl Recalled {
 
     /// A record type that the first run delivered and `plan` leaves out, of which the file may hold rejects.
     pub fn rejected_but_not_asked_for<'p>(&self, plan: &'p Plan) -> Option<&'p str> {
-        let (cleanser, asked) = (&plan.cleanser, &plan.job.output.record);
+        let cleanser = &plan.cleanser;
         let is_blamed = |table: u16| self.blamed.contains(&Some(cleanser.tables[usize::from(table)].name.to_string()));
         let takes_others_along =
             cleanser.document != Document::Record || cleanser.reckons() || self.blamed.contains(&None);
@@ -49,11 +49,10 @@ impl Recalled {
         let all = tables.clone();
         let is_lost = |&table: &u16| {
             let name = cleanser.tables[usize::from(table)].name.to_string();
-            let is_left_out = !asked.is_empty() && !asked.contains(&name);
             let is_rejected = || {
                 all.clone().any(|other| is_blamed(other) && (other == table || cleanser.tree.is_under(table, other)))
             };
-            is_left_out
+            plan.job.output.leaves_out(&name)
                 && self.notes.iter().any(|note| note.tables.contains(&name))
                 && (takes_others_along || is_rejected())
         };

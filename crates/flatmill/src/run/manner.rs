@@ -21,11 +21,11 @@ impl Manner {
         let on_server = input.file().map(|file| &file.location).filter(|file| !file.is_local());
         let name_without_login = on_server.map(|file| file.shown_without_login());
         let mut about = About { name: input.name.clone(), name_without_login, ..About::default() };
-        let (types, asked) = (&plan.cleanser.tables, &plan.job.output.record);
+        let types = &plan.cleanser.tables;
         if types.len() > 1 {
             about.tables = plan.outputs.iter().map(|table| table.name.to_string()).collect();
             let names = types.iter().map(|table| table.name.to_string());
-            about.left_out = names.filter(|name| !asked.is_empty() && !asked.contains(name)).collect();
+            about.left_out = names.filter(|name| plan.job.output.leaves_out(name)).collect();
         }
         Manner { plan, options, about, access: input.access() }
     }

@@ -67,7 +67,7 @@ impl<'r> Paths<'r> {
         if !self.routes.replaces_tables() {
             return Ok(None);
         }
-        let mut names: Vec<_> = output.plan.outputs.iter().map(|table| output.table_name(table)).collect();
+        let mut names = output.table_names();
         names.sort_unstable();
         let key = digest(&[&output.home(), &digest(&names)]);
         let number = self.receipts().replacements(&key)? + 1;
@@ -99,7 +99,7 @@ impl<'r> Paths<'r> {
     /// For `once`: the record types whose tables have the input with this hash, and the names of the other tables.
     pub fn loaded(&mut self, hash: &str) -> Result<(Vec<Arc<str>>, Vec<&'r str>)> {
         let output = &self.routes.output;
-        let tables: Vec<_> = output.plan.outputs.iter().map(|table| output.table_name(table)).collect();
+        let tables = output.table_names();
         let database = self.clean.database().expect("`once` has one database");
         let (mut loaded, mut lacking) = (Vec::new(), Vec::new());
         for ((table, name), has) in output.plan.outputs.iter().zip(&tables).zip(database.has_loaded(hash, &tables)?) {

@@ -37,7 +37,7 @@ fn prep(mut run: Run<'_>) -> Result<()> {
     used.check("the output", &place)?;
     let failed = |error| place.cannot_write(error);
     let packing = Compression::of(place.path());
-    let mut out = place.create().and_then(|target| Compressor::new(target, packing)).map_err(failed)?;
+    let mut out = Compressor::new(place.create().map_err(failed)?, packing);
     let (mut buffer, mut is_first) = (Vec::new(), true);
     input.open(&context)?.each_text(&Arc::default(), |Text { name, bytes, .. }| {
         if !std::mem::take(&mut is_first) {
