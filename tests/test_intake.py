@@ -257,17 +257,13 @@ def test_once_does_not_record_what_filter_skipped(flatmill: Flatmill) -> None:
         assert items() == loaded
 
 
-@pytest.mark.parametrize(("output", "files"), [("out.csv", 1), ("s.db", 2), ("-", 1), ("night-%d.csv", 2)])
-def test_equal_rejects_are_kept_only_if_they_are_another_delivery(flatmill: Flatmill, output: str, files: int) -> None:
-    flatmill.job(STOCK)
-    for night in [1, 2]:
-        put("in.txt", "aa1\nbbx\n")
-        os.utime("in.txt", (night, night))
-        flatmill.run("in.txt", "-o", output.replace("%d", str(night)), "--rejects", "bad/r.txt", exit_code=1)
-    # The same input once more adds nothing.
-    flatmill.run("in.txt", "--rejects", "bad/r.txt", exit_code=1)
-    assert list(texts("bad").values()) == ["bbx\n"] * files
-    assert len(list(Path("bad").glob("r*.txt.jsonl"))) == files
+def test_once_records_only_the_entries_of_a_zip_that_filter_wanted(flatmill: Flatmill) -> None:
+    put("in.zip", zipped(b"N\naa1\n", b"S\nbb2\n", b"N\naa1\n"))
+    header = '[[header]]\nname = "h"\nfields = [{ name = "site", line = 1, width = 1 }]\n'
+    for wanted, south in [("= 'N'", []), ("= 'N'", []), ("= 'S'", ["bb"]), ("<> ''", ["bb"]), ("<> ''", ["bb"])]:
+        flatmill.job(f'input = {{ once = true, header_lines = 1, filter = "h.site {wanted}" }}\n{header}{STOCK}')
+        flatmill.run("in.zip", "-o", "s.db")
+        assert items() == ["aa", "aa", *south]
 
 
 def test_an_input_that_stops_every_night_leaves_one_reject_file(flatmill: Flatmill) -> None:

@@ -183,7 +183,8 @@ def test_an_older_reject_file_is_set_aside_with_its_reasons(flatmill: Flatmill, 
     aside = texts(site, "bad")
     values = {text: json.loads(site.files()[f"bad/{name}.jsonl"])["value"] for name, text in aside.items()}
     assert values == {"mon     x\n": "x", "tue     y\n": "y"}
-    assert len(list(site.root.glob("bad/stock-????????T??????Z*.txt"))) == len(aside) == 2
+    assert sorted(aside.values()) == [text for text, _ in nights[:3]]
+    assert len(list(site.root.glob("bad/stock-????????T??????Z*.txt"))) == 3
 
 
 def test_the_folder_tells_inputs_of_one_name_apart(flatmill: Flatmill, site: Site) -> None:

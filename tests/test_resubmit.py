@@ -341,3 +341,72 @@ def test_each_of_several_files_names_its_own_newer_one(flatmill: Flatmill) -> No
         os.utime(f"{name}.jsonl", (0, 0))
     flatmill.run("a", "b", "--resubmit", "--rejects", "bad/{input}", exit_code=1)
     assert resubmit(flatmill, name="b", exit_code=2).endswith("is in bad/b\n")
+
+
+def test_several_files_that_gave_no_row_can_go_in_once_the_job_is_mended(flatmill: Flatmill) -> None:
+    Path("other").write_text("bx\n")
+    first_run(flatmill, TO_DB + 'rejects.to = "bad/{input}"\n' + STOCK, "ax\n", "other")
+    flatmill.run("bad/in.txt", "bad/other", "--resubmit", exit_code=1)
+    edit("job.toml", '"integer"', '"integer", null = ["x"]')
+    flatmill.run("bad/in.txt", "bad/other-2", "--resubmit")
+    for name in ["bad/in-2.txt", "bad/other"]:
+        resubmit(flatmill, name=name, exit_code=2)
+    assert rows("stock") == [("a", None), ("b", None)]
+
+
+def test_a_load_is_over_once_any_of_its_tables_is_replaced(flatmill: Flatmill) -> None:
+    first_run(flatmill, 'output = { to = "s.db", mode = "replace" }\n' + BATCHES, "Ba\nE1\nEx\n")
+    for name in ["in.txt", "rejected.txt"]:
+        edit(name, "x", "2")
+    flatmill.run("in.txt", "--record", "entry")
+    assert "a later run has replaced" in resubmit(flatmill, exit_code=2)
+    assert rows("entry") == [("a", 1), ("a", 2)]
+
+
+def test_a_file_with_delivered_parents_is_no_first_input_for_a_database(flatmill: Flatmill) -> None:
+    first_run(flatmill, TO_DB + BATCHES, "Ba\nEx\n")
+    edit("rejected.txt", "x", "1")
+    assert b"add `--resubmit`" in flatmill.run("rejected.txt", exit_code=2).stderr
+    assert flatmill.run("rejected.txt", "-o", "-", "--record", "batch").stdout == b"id\na\n"
+    resubmit(flatmill)
+    assert (rows("batch"), rows("entry")) == ([("a",)], [("a", 1)])
+
+
+def nested(format: str, parent: str, child: str) -> str:
+    return f"""input.format = "{format}"\ncleanse.document = "record"
+        [[record]]\nname = "batch"\npath = "{parent}"\nfields = [{{ name = "id" }}]
+        [[record]]\nname = "entry"\nparent = "batch"\npath = "{child}"\nfields = [{{ name = "n", type = "integer" }}]"""
+
+
+ROWS = """input = { format = "delimited", header = false }
+    [[record]]\nname = "batch"\nwhen = { column = 1, equals = "B" }\nfields = [{ name = "id", column = 2 }]
+    [[record]]\nname = "entry"\nparent = "batch"\nfields = [{ name = "n", column = 2, type = "integer" }]"""
+# A job, an input, the same parent as a program may save it, and parents with another value.
+PARENTS = {
+    "fixed": (BATCHES.replace("width = 1 }", "width = 4 }", 1), "Ba 1 \nEx\n", "Ba 1\r\nEx", ["a1 ", "a  1", "a,1"]),
+    "delimited": (ROWS, "B,a 1\nE,x\n", '"B","a 1"\r\n"E","x"', ["a1", "a  1", '"a,1"']),
+    "json": (
+        nested("json", "/", "e"),
+        '[{"id":"a 1","e":[{"n":"x"}]}]',
+        '[{ "id": "\\u0061 1", "e": [{"n": "x"}] }]',
+        ["a1", "a  1", "a,1"],
+    ),
+    "xml": (
+        nested("xml", "/b", "e"),
+        '<b k="1"><id>a 1</id><e><n>x</n></e></b>',
+        "<b\n k = '1'>\n <id>a 1</id>\n <e><n>x</n></e>\n</b>",
+        ["a1", "a  1", "a,1"],
+    ),
+}
+
+
+@pytest.mark.parametrize("format", PARENTS)
+def test_a_delivered_parent_may_be_saved_anew_but_keeps_its_values(flatmill: Flatmill, format: str) -> None:
+    job, text, saved, values = PARENTS[format]
+    first_run(flatmill, TO_DB + job, text)
+    for value in values:
+        Path("rejected.txt").write_text(text.replace("a 1", value).replace("x", "2"))
+        assert "no longer fits" in resubmit(flatmill, exit_code=3)
+    Path("rejected.txt").write_bytes(saved.replace("x", "2").encode())
+    resubmit(flatmill)
+    assert (rows("batch"), [row[-1] for row in rows("entry")]) == ([("a 1",)], [2])

@@ -96,13 +96,13 @@ impl dyn Database + '_ {
         Ok(self.ask(&sql, &[id])?.pop().flatten())
     }
 
-    /// How many receipts have this note.
-    pub fn count_receipts(&mut self, note: &str) -> Result<u64> {
+    /// The notes of all receipts that start with these words, which hold no wildcard.
+    pub fn notes_starting(&mut self, words: &str) -> Result<Vec<String>> {
         if self.columns(RECEIPTS)?.is_empty() {
-            return Ok(0);
+            return Ok(Vec::new());
         }
-        let sql = format!("SELECT CAST(count(*) AS TEXT) FROM {} WHERE note = $1", self.quoted(RECEIPTS));
-        Ok(self.ask(&sql, &[note])?.pop().flatten().and_then(|count| count.parse().ok()).unwrap_or(0))
+        let sql = format!("SELECT note FROM {} WHERE note LIKE $1", self.quoted(RECEIPTS));
+        Ok(self.ask(&sql, &[&format!("{words}%")])?.into_iter().flatten().collect())
     }
 
     pub fn add_receipt(&mut self, id: &str, note: &str) -> Result<()> {

@@ -1,12 +1,16 @@
 //! Locks among runs, most of them only among those that one user has going on one machine. A kill releases them.
 
-use std::fs::{DirBuilder, File};
+use std::fs::{DirBuilder, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use flatmill_io::store::{Location, Stamp};
 
 use crate::receipts::digest;
+
+/// A run holds the lock on a reasons file only for a moment, so whoever holds it longer is some other program.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Waits for the lock of this name, which is held until the file is dropped.
 pub fn take_turn(name: &str) -> io::Result<File> {
@@ -25,11 +29,14 @@ pub fn turn_at(reasons: &Location) -> [Option<File>; 2] {
 
 /// Locks the file that has a name. Whoever held the lock before may have given the name to another.
 fn lock_in_place(path: &Path) -> io::Result<File> {
-    while path.is_file() {
+    let deadline = Instant::now() + PATIENCE;
+    while path.is_file() && Instant::now() < deadline {
         let file = File::open(path)?;
-        file.lock()?;
-        if Stamp::of(&file.metadata()?).node == Stamp::of(&path.metadata()?).node {
-            return Ok(file);
+        match file.try_lock() {
+            Ok(()) if Stamp::of(&file.metadata()?).node == Stamp::of(&path.metadata()?).node => return Ok(file),
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+            Err(TryLockError::Error(error)) => return Err(error),
         }
     }
     Err(io::ErrorKind::NotFound.into())

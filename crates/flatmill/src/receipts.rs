@@ -3,6 +3,8 @@
 //! A run marks the files that depend on its delivery with its id. Into a database it also writes a receipt with that
 //! id, in the same transaction as its rows.
 
+use std::collections::BTreeMap;
+
 use flatmill_core::error::Result;
 use flatmill_io::ledger::Database;
 use sha2::{Digest, Sha256};
@@ -25,9 +27,18 @@ pub fn random_id() -> String {
     format!("{:016x}", getrandom::u64().expect("the system has random numbers"))
 }
 
-/// The note of a run that replaced the tables that `key` stands for.
-pub fn replaced(key: &str) -> String {
-    format!("replaced {key}")
+/// For each table that a run replaced: a digest that stands for it, and which of its replacements that was.
+pub type Load = BTreeMap<String, u64>;
+
+/// How the note of a run that replaced some tables begins. Their digests follow.
+const REPLACED: &str = "replaced ";
+
+/// The note of the receipt for a run that has delivered.
+pub fn note_of(load: &Load) -> String {
+    match load.is_empty() {
+        true => "delivered".into(),
+        false => format!("{REPLACED}{}", load.keys().map(String::as_str).collect::<Vec<_>>().join(" ")),
+    }
 }
 
 /// A run's id, and the database that can answer for it and for runs like it.
@@ -55,9 +66,14 @@ impl Receipts<'_> {
         self.database.as_mut().map_or(Ok(None), |database| database.receipt(id))
     }
 
-    /// How often the tables that `key` stands for have been replaced, since the first time that left a reject file.
-    pub fn replacements(&mut self, key: &str) -> Result<u64> {
-        self.database.as_mut().map_or(Ok(0), |database| database.count_receipts(&replaced(key)))
+    /// How often each table has been replaced, since the first time that left a reject file.
+    pub fn replacements(&mut self) -> Result<Load> {
+        let notes = self.database.as_mut().map_or(Ok(Vec::new()), |database| database.notes_starting(REPLACED))?;
+        let mut counts = Load::new();
+        for table in notes.iter().flat_map(|note| note.split(' ').skip(1)) {
+            *counts.entry(table.into()).or_default() += 1;
+        }
+        Ok(counts)
     }
 
     pub fn add(&mut self, id: &str, note: &str) -> Result<()> {

@@ -54,13 +54,27 @@ pub struct Entry {
     pub fingerprint: Option<u64>,
 }
 
-/// A hash of a text, less what an editor, a spreadsheet or the removal of a JSON child adds or takes away.
-///
+/// What parts the values in the essence of a record. See [`Cutter::essence`](super::Cutter::essence).
+pub(super) const BETWEEN: &str = "\u{1f}";
+
 /// Reasons files store it, so it must never change. It is 64-bit FNV-1a over code points.
-pub fn fingerprint(text: &str) -> u64 {
-    let counts = |c: &char| !c.is_whitespace() && !matches!(c, '\0' | '\u{FEFF}' | '"' | ',' | ';');
-    let characters = text.split("null").flat_map(str::chars).filter(counts);
-    characters.fold(0xcbf2_9ce4_8422_2325, |hash, c| (hash ^ u64::from(c)).wrapping_mul(0x0100_0000_01b3))
+fn hash(text: &str) -> u64 {
+    text.chars().fold(0xcbf2_9ce4_8422_2325, |hash, c| (hash ^ u64::from(c)).wrapping_mul(0x0100_0000_01b3))
+}
+
+/// A hash of the text by which reasons of format 1 know a parent.
+///
+/// They do not say what kind of text that is, so spaces, quotes and separators count only as a gap inside a value.
+pub fn identity_fingerprint(text: &str) -> u64 {
+    let is_gap = |c: char| c.is_whitespace() || matches!(c, '\0' | '\u{FEFF}' | '"' | ',' | ';');
+    let mut essence = String::new();
+    for word in text.split("null").flat_map(|part| part.split(is_gap)) {
+        if essence.ends_with(char::is_alphanumeric) && word.starts_with(char::is_alphanumeric) {
+            essence.push_str(BETWEEN);
+        }
+        essence.push_str(word);
+    }
+    hash(&essence)
 }
 
 impl Block {
@@ -80,6 +94,6 @@ impl Block {
             done = done.max(child.end);
         }
         own.extend_from_slice(&self.bytes[done..record.end as usize]);
-        fingerprint(&self.origin.encoding.decode_lossy(&own))
+        hash(&self.origin.cutter.essence(&self.origin.encoding.decode_lossy(&own)))
     }
 }

@@ -28,7 +28,7 @@ use std::sync::Arc;
 
 pub use block::{Block, BlockSize, Fault, Origin, Record, Role};
 pub(crate) use choice::choose;
-pub use entry::{Entry, Standing, Standings, fingerprint};
+pub use entry::{Entry, Standing, Standings, identity_fingerprint};
 pub use extract::{Choice, Extract, Piece, Unwritable};
 pub use feed::Feed;
 pub use grid::{Cell, Grid, Slot};
@@ -94,6 +94,13 @@ pub trait Cutter: Send + Sync {
     /// The bytes of a [`Spot`] of this kind, less those of any record inside it.
     fn own_bytes(&self, bytes: &[u8], cell: Range<usize>, _kind: u8) -> Vec<u8> {
         bytes[cell].into()
+    }
+
+    /// A record's own text, less what an editor may change without changing a value.
+    ///
+    /// Reasons files store a hash of it, so it must never change.
+    fn essence(&self, text: &str) -> String {
+        text.trim_end_matches(|c: char| c.is_whitespace() || c == '\0').into()
     }
 
     /// Where a record starts in its file, if a line number is not enough to find it.

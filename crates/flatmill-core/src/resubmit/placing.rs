@@ -4,7 +4,7 @@ use super::Known;
 use super::align::{self, Parent};
 use crate::cleanse::Cleanser;
 use crate::error::{Error, Result};
-use crate::format::{Block, Entry, Role, Standing, Standings, fingerprint};
+use crate::format::{Block, Entry, Role, Standing, Standings, identity_fingerprint};
 use crate::problem::show::{Escaped, counted};
 
 /// Gathers the records whose standing is in question.
@@ -61,7 +61,7 @@ impl<'a> Placing<'a> {
             found.fingerprints.push(match self.known {
                 Known::Texts(_) => {
                     found.parents.push(block.ancestors(record).next().map(|above| block.index(above)));
-                    fingerprint(&block.identity(record))
+                    identity_fingerprint(&block.identity(record))
                 }
                 _ => block.fingerprint(record),
             });

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{MAIN_SEPARATOR, Path};
+use std::time::SystemTime;
 
 use super::paths::{folded, is_stream, resolve};
 use super::{Access, Identity, Staged, identities};
@@ -27,6 +28,19 @@ impl Stamp {
         let node = None;
         Stamp { size: Some(file.len()), modified: file.modified().ok(), node }
     }
+}
+
+/// When a file was last written, named or given other rights, where the system says.
+#[cfg(unix)]
+pub fn state_changed(file: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let since = std::time::Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+    Some(SystemTime::UNIX_EPOCH + since)
+}
+
+#[cfg(not(unix))]
+pub fn state_changed(_file: &Metadata) -> Option<SystemTime> {
+    None
 }
 
 impl Store for Local {
@@ -72,6 +86,15 @@ impl Store for Local {
 
     fn remove(&self, path: &Path) -> io::Result<()> {
         fs::remove_file(path)
+    }
+
+    fn link(&self, from: &Path, to: &Path) -> bool {
+        fs::hard_link(from, to).is_ok()
+    }
+
+    fn published(&self, path: &Path) -> Option<SystemTime> {
+        let found = path.metadata().ok()?;
+        state_changed(&found).or_else(|| found.modified().ok())
     }
 
     fn account(&self) -> Option<String> {

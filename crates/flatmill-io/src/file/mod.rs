@@ -15,6 +15,7 @@ pub use access::Access;
 pub use compression::{Compression, Compressor};
 pub use identity::{Identity, identities, standard_identities};
 pub(crate) use local::Local;
+pub use local::state_changed;
 pub(crate) use paths::resolve;
 pub use paths::same_file;
 pub use staged::Staged;

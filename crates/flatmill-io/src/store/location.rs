@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 use std::{fmt, io};
 
 use flatmill_core::problem::show::Escaped;
@@ -98,6 +99,15 @@ impl Location {
 
     pub fn remove(&self) -> io::Result<()> {
         self.store.remove(&self.path)
+    }
+
+    /// `to` must be of the same account.
+    pub fn link(&self, to: &Location) -> bool {
+        self.store.link(&self.path, &to.path)
+    }
+
+    pub fn published(&self) -> Option<SystemTime> {
+        self.store.published(&self.path)
     }
 
     pub fn canonical(&self) -> String {

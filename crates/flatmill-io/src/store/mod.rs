@@ -58,6 +58,16 @@ pub trait Store: Send + Sync {
 
     fn remove(&self, path: &Path) -> io::Result<()>;
 
+    /// Gives a file a second name, which must be free. False if that is not possible here.
+    fn link(&self, _from: &Path, _to: &Path) -> bool {
+        false
+    }
+
+    /// The earliest time at which the file can have come to be as it is, under this name.
+    fn published(&self, path: &Path) -> Option<SystemTime> {
+        self.stamp(path).ok()??.modified
+    }
+
     /// Who is logged in where. Files move only within one account. A disk has none.
     fn account(&self) -> Option<String>;
 

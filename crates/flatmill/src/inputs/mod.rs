@@ -20,7 +20,7 @@ use crate::place::Place;
 pub use emptiness::Emptiness;
 pub use find::{Search, find};
 pub use moving::{archive_all, check_move, check_unchanged, give_back, give_back_unchanged, take_all};
-pub use open::{Opened, Text};
+pub use open::{Opened, Packing, Text};
 pub use own::OwnFiles;
 pub use sharing::Share;
 pub use version::Version;

@@ -121,7 +121,7 @@ pub fn take_all(inputs: &mut [Input<'_>], id: &str) -> Result<()> {
         }
         file.taken_by = Some(mark);
         if !file.is_unchanged().map_err(failed)? {
-            return Err(changed(file));
+            return Err(if taken.exists().map_err(failed)? { changed(file) } else { gone(file) });
         }
     }
     Ok(())

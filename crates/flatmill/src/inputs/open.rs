@@ -39,14 +39,27 @@ pub struct Text<'t> {
     pub second: Option<File>,
 }
 
+/// How an input's texts are stored in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Packing {
+    None,
+    Compressed,
+    /// A zip, which may hold several.
+    Archive,
+}
+
 impl Input<'_> {
     /// Whether it is a regular file that is not packed.
     pub fn is_plain(&self) -> bool {
-        self.file().is_some_and(|file| !file.location.is_stream()) && !self.is_packed()
+        self.file().is_some_and(|file| !file.location.is_stream()) && self.packing() == Packing::None
     }
 
-    pub fn is_packed(&self) -> bool {
-        self.is_archive() || self.file().is_some_and(|file| Compression::of(file.location.path()) != Compression::None)
+    pub fn packing(&self) -> Packing {
+        match self.file().map(|file| Compression::of(file.location.path())) {
+            _ if self.is_archive() => Packing::Archive,
+            None | Some(Compression::None) => Packing::None,
+            Some(_) => Packing::Compressed,
+        }
     }
 
     pub fn open(&mut self, context: &Context<'_>) -> Result<Opened<'_>> {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::time::{Duration, SystemTime};
 
+use flatmill_io::file::state_changed;
 use flatmill_io::store::{Context, Location, Stamp};
 use sha2::{Digest, Sha256};
 
@@ -46,7 +47,7 @@ impl Version {
         file.rewind()?;
         // A file that is moved in keeps the time of its last write, but not that of its last change of state.
         let arrived = match stamp.filter(|stamp| stamp.node.is_some()) {
-            Some(_) => state_changed(file),
+            Some(_) => state_changed(&file.metadata()?),
             None => stamp.and_then(|stamp| Some(stamp.modified? + UNSETTLED)),
         };
         Ok(Version { arrived, stamp, size, sample, is_settled: age.is_some_and(|age| age > UNSETTLED), is_torn: false })
@@ -75,18 +76,6 @@ impl Version {
         let (found, size) = (location.stamp()?, |stamp: Option<Stamp>| stamp.map(|stamp| stamp.size));
         Ok(if location.is_local() { found == self.stamp } else { size(found) == size(self.stamp) })
     }
-}
-
-#[cfg(unix)]
-fn state_changed(file: &File) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let found = file.metadata().ok()?;
-    Some(SystemTime::UNIX_EPOCH + Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?))
-}
-
-#[cfg(not(unix))]
-fn state_changed(_file: &File) -> Option<SystemTime> {
-    None
 }
 
 /// A digest of both ends of a file's first `size` bytes.

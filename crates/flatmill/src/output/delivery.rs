@@ -1,6 +1,7 @@
 //! All the files and databases of a run's clean path: staged one after another, and published at the end.
 
 use std::mem;
+use std::time::SystemTime;
 
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::pool::Pool;
@@ -8,7 +9,7 @@ use flatmill_core::sink::{Counts, OutputTable, Render, Settled, Sink};
 use flatmill_io::ledger::Database;
 use flatmill_io::postgres;
 use flatmill_io::sqlite::{self, SqliteSink};
-use flatmill_io::store::Context;
+use flatmill_io::store::{Context, Location};
 
 use super::Output;
 use super::file::FileSink;
@@ -182,9 +183,10 @@ impl<'r> Delivery<'r> {
         Ok(())
     }
 
-    /// Whether publishing replaces what an earlier run delivered.
-    pub fn replaces_something(&self) -> bool {
-        self.finished.iter().any(|part| part.replaces_something().unwrap_or(false))
+    /// When the newest of the files that publishing replaces was published.
+    pub fn newest_replaced(&self) -> Option<SystemTime> {
+        let files = self.finished.iter().filter(|_| self.naming == Naming::Exact).filter_map(|part| part.place.file());
+        files.filter_map(Location::published).max()
     }
 
     /// Leaves every place as it was.

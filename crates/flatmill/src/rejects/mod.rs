@@ -23,6 +23,7 @@ use flatmill_io::store::{Context, Location, Staging, Stamp};
 use crate::place::{Naming, Place, Target};
 use hashing::Hashing;
 pub use hashing::sha256_of;
+pub use older::Destination;
 pub use publish::Publishing;
 use reasons::{Holds, RunNote};
 pub use reasons::{REASONS, reasons_of};
@@ -202,6 +203,19 @@ impl<'r> Rejects<'r> {
 
     pub fn count(&self) -> usize {
         self.finished.len()
+    }
+
+    /// The inputs whose rejects fill one file and stand in no other, each with the place of that file once it has one.
+    pub fn own_files(&self) -> HashMap<String, Option<Place>> {
+        let mut counts = HashMap::<&str, usize>::new();
+        for (input, _) in self.finished.iter().flat_map(|file| &file.sources) {
+            *counts.entry(input).or_default() += 1;
+        }
+        let own = |file: &Finished| match &file.sources[..] {
+            [(input, _)] if counts[input.as_str()] == 1 => Some((input.clone(), file.published.clone())),
+            _ => None,
+        };
+        self.finished.iter().filter_map(own).collect()
     }
 
     /// For each input's name, the published files that hold its rejects, as a partner may see them.

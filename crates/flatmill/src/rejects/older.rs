@@ -7,17 +7,57 @@ use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
 
 use super::hashing::sha256_of;
-use super::reasons::{self, State, reasons_of};
+use super::reasons::{self, RunNote, State, reasons_of};
 use super::spool::Spool;
-use super::{Finished, Source};
+use super::{Finished, Publishing, Source};
 use crate::locks::turn_at;
 use crate::place::{Used, suffixed};
 
 /// An older reject file with the same bytes and the same reasons as a new one.
 pub struct Equal {
-    pub state: State,
-    /// Whether the new one's inputs were there, as they are, when it was written.
-    pub has_same_inputs: bool,
+    pub note: RunNote,
+    written: Option<SystemTime>,
+}
+
+/// Where a run sends its clean output.
+pub enum Destination {
+    /// `origin` is as in [`RunNote::origin`].
+    Database {
+        origin: String,
+        replaces: bool,
+    },
+    /// With the time at which the newest file that it replaces was published, if it replaces any.
+    Files {
+        replaced: Option<SystemTime>,
+    },
+    Stream,
+}
+
+impl Equal {
+    /// Whether it holds the very records that `new` does, and not those of another night or output that look alike.
+    pub fn is_same(&self, new: &Finished, how: &Publishing<'_>) -> bool {
+        let older = &self.note;
+        if older.state == State::Stopped {
+            return true;
+        }
+        if how.moves || (&older.tables, &older.left_out) != (&new.note.tables, &new.note.left_out) {
+            return false;
+        }
+        let was_there = |(_, arrived): &Source| arrived.zip(self.written).is_some_and(|(came, written)| came < written);
+        let has_same_inputs = new.sources.iter().all(was_there);
+        match &how.destination {
+            // A run that stops leaves a delivered file as it is, but would write over the reasons of any other.
+            _ if how.state == State::Stopped => older.state == State::Delivered && has_same_inputs,
+            Destination::Database { origin, replaces } => {
+                older.origin.as_ref() == Some(origin) && (*replaces || has_same_inputs)
+            }
+            _ if older.origin.is_some() => false,
+            _ if older.state == State::Delivering => has_same_inputs,
+            // An output gets its name after the rejects are written, so an earlier one is another run's.
+            Destination::Files { replaced } => replaced.zip(self.written).is_some_and(|(output, own)| output >= own),
+            Destination::Stream => has_same_inputs,
+        }
+    }
 }
 
 pub fn equal_at(location: &Location, new: &Finished, spool: &mut Spool, context: &Context<'_>) -> Option<Equal> {
@@ -27,36 +67,29 @@ pub fn equal_at(location: &Location, new: &Finished, spool: &mut Spool, context:
         && sha256_of(location.open(context).ok()?).ok()? == new.sha256
         && spool.is_in(&new.reasons, reasons.open(context).ok()?).ok()?;
     let last = is_equal.then(|| reasons::lines(reasons.open(context).ok()?).ok()?.map_while(Result::ok).last())??;
-    let was_there = |(_, arrived): &Source| arrived.zip(written).is_some_and(|(arrived, written)| arrived < written);
-    Some(Equal { state: last.run.unwrap_or_default().state, has_same_inputs: new.sources.iter().all(was_there) })
+    Some(Equal { note: last.run.unwrap_or_default(), written })
 }
 
 /// Moves a reject file and its reasons to a name with its time, and gives that. `None` if neither is there.
-pub fn set_aside(location: &Location, used: &mut Used, context: &Context<'_>) -> io::Result<Option<Location>> {
+///
+/// Neither is copied, since the time of the reasons may be the file's identity.
+pub fn set_aside(location: &Location, used: &mut Used) -> io::Result<Option<Location>> {
     let reasons = reasons_of(location);
     let _turn = turn_at(&reasons);
     let (own_stamp, reasons_stamp) = (location.stamp()?, reasons.stamp()?);
     let Some(stamp) = own_stamp.or(reasons_stamp) else { return Ok(None) };
     let time = Timestamp::try_from(stamp.modified.unwrap_or_else(SystemTime::now)).unwrap_or_else(|_| Timestamp::now());
     let first = location.renamed(|name| suffixed(name, &time.strftime("%Y%m%dT%H%M%SZ").to_string()));
-    let (aside, _) = used.next_free(&first, &["", reasons::REASONS])?;
+    let (aside, _) = used.next_free(&first, if reasons_stamp.is_some() { &["", reasons::REASONS] } else { &[""] })?;
     let is_moved = match (own_stamp, reasons_stamp) {
-        // The reasons are copied, so that wherever a kill leaves the file, it has them.
-        (Some(_), Some(_)) => {
-            copy_as_new(&reasons, &reasons_of(&aside), context)?
-                && location.move_to(&aside)?
-                && reasons.remove().map(|()| true)?
+        // With a second name for the reasons, the file has them wherever a kill leaves it.
+        (Some(_), Some(_)) if reasons.link(&reasons_of(&aside)) => {
+            location.move_to(&aside)? && reasons.remove().map(|()| true)?
         }
+        // If this is cut off halfway, the next run gives the file the same name, beside its reasons.
+        (Some(_), Some(_)) => reasons.move_to(&reasons_of(&aside))? && location.move_to(&aside)?,
         (Some(_), None) => location.move_to(&aside)?,
         (None, _) => reasons.move_to(&reasons_of(&aside))?,
     };
     if is_moved { Ok(Some(aside)) } else { Err(io::Error::other(format!("{aside} was just taken by another program"))) }
-}
-
-fn copy_as_new(from: &Location, to: &Location, context: &Context<'_>) -> io::Result<bool> {
-    let mut copy = to.stage()?;
-    copy.restrict(from.access())?;
-    io::copy(&mut from.open(context)?, &mut copy)?;
-    copy.finish(context)?;
-    copy.publish_as_new(to.path())
 }

@@ -4,34 +4,27 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 
 use flatmill_core::error::Result;
-use flatmill_io::store::{Context, Location, Staging};
+use flatmill_io::store::{Context, Found, Location, Staging};
 
-use super::older::{self, Equal};
+use super::older::{self, Destination};
 use super::reasons::{REASONS, State, reasons_of};
 use super::spool::Spool;
 use super::{Finished, Rejects, failure};
 use crate::locks::turn_at;
 use crate::place::{Naming, Place, Target, Used, numbered};
+use crate::receipts::{Load, random_id};
 
 /// What holds for all of a run's reject files.
 pub struct Publishing<'p> {
     pub state: State,
     pub run_id: &'p str,
-    /// Gives a file its identity, if it needs one.
-    pub identity: &'p dyn Fn() -> Option<String>,
+    /// By the name of a resubmitted file: the identity that its successor takes over.
+    pub inherited: HashMap<String, String>,
     /// See [`RunNote::load`](super::reasons::RunNote::load).
-    pub load: Option<(String, u64)>,
+    pub load: Load,
     /// Whether inputs are moved, so that none that was delivered is read again.
     pub moves: bool,
-    /// Whether the run's output takes the place of an earlier one's, as a stream's is taken to.
-    pub supersedes: bool,
-}
-
-impl Publishing<'_> {
-    /// Whether equal rejects are the same records, and not those of another night that look alike.
-    fn is_same(&self, older: &Equal) -> bool {
-        older.state == State::Stopped || !self.moves && (self.supersedes || older.has_same_inputs)
-    }
+    pub destination: Destination,
 }
 
 impl Rejects<'_> {
@@ -41,17 +34,25 @@ impl Rejects<'_> {
         for file in self.finished.iter().filter(|file| file.route.naming == Naming::Exact) {
             let Some(location) = file.route.place.file() else { continue };
             let older = older::equal_at(location, file, &mut self.spool, self.context);
-            same.extend(older.filter(|older| how.is_same(older)).map(|older| (location.shown(), older.state)));
+            same.extend(
+                older.filter(|older| older.is_same(file, how)).map(|older| (location.shown(), older.note.state)),
+            );
         }
         for place in &self.named {
             let Some(location) = place.file().filter(|location| !same.contains_key(&location.shown())) else {
                 continue;
             };
-            let aside = older::set_aside(location, used, self.context).map_err(|error| failure(place, error))?;
+            let aside = older::set_aside(location, used).map_err(|error| failure(place, error))?;
             warnings.extend(aside.map(|aside| format!("the older {location} is now {aside}")));
         }
         for file in &mut self.finished {
-            (file.note.id, file.note.load) = ((how.identity)(), how.load.clone());
+            if let Destination::Database { origin, .. } = &how.destination {
+                (file.note.id, file.note.origin) = (Some(random_id()), Some(origin.clone()));
+            }
+            if let Some(identity) = file.sources.first().and_then(|(name, _)| how.inherited.get(name)) {
+                file.note.id = Some(identity.clone());
+            }
+            file.note.load = how.load.clone();
             file.set_state(how.state, how.run_id);
             let older = file.route.place.file().and_then(|location| same.remove(&location.shown()));
             let published = file.publish(older, how.moves, &mut self.spool, used, self.context);
@@ -109,20 +110,30 @@ impl Finished {
             return self.target.publish();
         };
         self.is_waiting = older == Some(State::Delivered);
+        let is_exact = self.route.naming == Naming::Exact;
         let location = match older {
-            Some(State::Stopped | State::Delivering) => {
-                self.reasons(&first, spool, context)?.publish()?;
-                self.target.publish().map(|()| first)?
-            }
             Some(State::Delivered) => first,
+            Some(State::Stopped | State::Delivering) => self.publish_in_place(first, spool, context)?,
+            // A link that leads nowhere yet is followed.
+            None if is_exact && first.find()? == Some(Found::Other) => self.publish_in_place(first, spool, context)?,
             // Another run may have taken even a name that was cleared for this one.
-            None if self.route.naming == Naming::Exact && self.publish_as_new(&first, spool, context)? => first,
+            None if is_exact && self.publish_as_new(&first, spool, context)? => first,
             None => self.publish_numbered(&first, moves, spool, used, context)?,
         };
         used.note("a reject file", &Place::File(location.clone()));
         self.published = Some(Place::File(location.clone()));
         self.stamp = reasons_of(&location).stamp()?;
         Ok(())
+    }
+
+    fn publish_in_place(
+        &mut self,
+        location: Location,
+        spool: &mut Spool,
+        context: &Context<'_>,
+    ) -> io::Result<Location> {
+        self.reasons(&location, spool, context)?.publish()?;
+        self.target.publish().map(|()| location)
     }
 
     fn publish_numbered(
@@ -138,7 +149,7 @@ impl Finished {
             // An input that stops every run would leave one more copy of its rejects each time.
             let last = (moves && number > 1).then(|| first.renamed(|name| numbered(name, number - 1)));
             if let Some(last) = last.filter(|last| used.role(&Place::File(last.clone())).is_none())
-                && older::equal_at(&last, self, spool, context).is_some_and(|older| older.state == State::Stopped)
+                && older::equal_at(&last, self, spool, context).is_some_and(|older| older.note.state == State::Stopped)
             {
                 return self.reasons(&last, spool, context)?.publish().map(|()| last);
             }

@@ -12,6 +12,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::place::with_ending;
+use crate::receipts::Load;
 
 /// What the name of a reject file's reasons ends in.
 pub const REASONS: &str = ".jsonl";
@@ -102,9 +103,12 @@ pub struct RunNote {
     pub tables: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
-    /// If its rows belong to a load that replaced some tables: what stands for those, and which replacement it was.
+    /// After a run to a database: a digest of the tables that it wrote and, if it appended, of its inputs' paths.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub load: Option<(String, u64)>,
+    pub origin: Option<String>,
+    /// The load that its rows belong to, if that replaced some tables.
+    #[serde(skip_serializing_if = "Load::is_empty")]
+    pub load: Load,
 }
 
 /// What a reject file holds, if that is all of one input.

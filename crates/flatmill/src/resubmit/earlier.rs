@@ -5,12 +5,12 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use flatmill_core::cleanse::{Cleanser, Document};
-use flatmill_core::format::{Entry, fingerprint};
+use flatmill_core::format::{Entry, identity_fingerprint};
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::Kind;
 use flatmill_core::resubmit::{Earlier, Known};
 
-use crate::rejects::reasons::{self, Ancestor, Holds, Line, Listed, Mark, RunNote};
+use crate::rejects::reasons::{self, Ancestor, Holds, Line, Listed, Mark, RunNote, State};
 
 /// Files that were joined with `cat` have several notes and marks.
 #[derive(Default)]
@@ -37,6 +37,16 @@ impl Recalled {
     pub fn nothing(cleanser: &Cleanser) -> Recalled {
         let is_whole = cleanser.document == Document::File && !cleanser.keeps_rejected();
         Recalled { earlier: Earlier { is_whole, ..Earlier::default() }, ..Recalled::default() }
+    }
+
+    /// Whether the file holds a record that gave a row.
+    pub fn lists_delivered(&self) -> bool {
+        let has_row = match &self.earlier.records {
+            Known::Places(entries) => entries.iter().any(|entry| entry.standing.has_row()),
+            Known::Texts(texts) => texts.iter().any(Option::is_some),
+            Known::Undelivered | Known::Nothing => false,
+        };
+        has_row && self.notes.iter().all(|note| note.state != State::Stopped)
     }
 
     /// A record type that the first run delivered and `plan` leaves out, of which the file may hold rejects.
@@ -136,7 +146,7 @@ impl FirstFormat {
         for Ancestor { line: number, text, before } in context {
             // A line is listed again for each block under it. In XML and JSON, several parents may share a line.
             if cleanser.tree.outlined || self.seen.insert((line.file.clone(), number, before)) {
-                self.texts.push(Some(fingerprint(&text)));
+                self.texts.push(Some(identity_fingerprint(&text)));
             }
         }
         let table = cleanser.tables.iter().position(|table| Some(&*table.name) == line.record.as_deref());

@@ -23,7 +23,7 @@ use flatmill_io::store::{Context, Location, Stamp};
 use crate::inputs::Input;
 use crate::locks::turn_at;
 use crate::place::{Place, listed};
-use crate::receipts::{Receipts, digest, random_id};
+use crate::receipts::{Load, Receipts, digest, random_id};
 use crate::rejects::reasons::{Holds, Mark, RunNote, State, copy_with_mark, last_mark};
 use crate::rejects::{reasons_of, sha256_of};
 use earlier::Recalled;
@@ -52,8 +52,8 @@ pub struct Outcome<'o> {
     pub run_id: &'o str,
     /// The new reject files of each input, by its name.
     pub newer: &'o HashMap<String, Vec<String>>,
-    /// The one new reject file, if no row of the one input was delivered.
-    pub successor: Option<&'o Place>,
+    /// The successor of each input that has one, by its name.
+    pub successors: &'o HashMap<String, Place>,
 }
 
 impl Reasons {
@@ -76,15 +76,22 @@ impl Reasons {
     }
 }
 
-/// Refuses, as an ordinary input, a local reject file that has gone in.
-pub fn refuse_if_resubmitted(input: &Input<'_>, context: &Context<'_>) -> Result<()> {
+/// Refuses, as an ordinary input, a local reject file that has gone in. If the run `appends` to a database, it also
+/// refuses one that holds delivered records.
+pub fn refuse_as_first_input(input: &Input<'_>, plan: &Plan, appends: bool, context: &Context<'_>) -> Result<()> {
     let file = input.file().map(|file| &file.location).filter(|file| file.is_local());
     let reasons = file.map(reasons_of).filter(|reasons| reasons.stamp().is_ok_and(|stamp| stamp.is_some()));
-    match reasons.and_then(|reasons| last_mark(reasons.open(context).ok()?)) {
-        Some(mark) if mark.state == State::Delivered && mark.successor.is_none() => {
-            Err(refusals::repeated(&input.name, &mark.newer))
-        }
-        _ => Ok(()),
+    let open = || reasons.as_ref()?.open(context).ok();
+    if let Some(mark) = open().and_then(last_mark)
+        && mark.state == State::Delivered
+        && mark.successor.is_none()
+    {
+        return Err(refusals::repeated(&input.name, &mark.newer));
+    }
+    let recalled = open().filter(|_| appends).and_then(|file| Recalled::read(file, &plan.cleanser).ok());
+    match recalled.is_some_and(|recalled| recalled.lists_delivered()) {
+        true => Err(refusals::as_first_input(&input.name)),
+        false => Ok(()),
     }
 }
 
@@ -154,8 +161,10 @@ impl Resubmitted {
                 None => return Err(refusals::of_cut_run(name)),
             }
         }
-        for (key, number) in self.notes.iter().filter_map(|note| note.load.as_ref()) {
-            if receipts.replacements(key)? > *number {
+        if self.load().is_some() {
+            let counts = receipts.replacements()?;
+            let mut tables = self.notes.iter().flat_map(|note| &note.load);
+            if tables.any(|(table, number)| counts.get(table).is_some_and(|count| count > number)) {
                 return Err(refusals::of_replaced_load(name));
             }
         }
@@ -205,13 +214,13 @@ impl Resubmitted {
     }
 
     /// See [`RunNote::load`].
-    pub fn load(&self) -> Option<(String, u64)> {
-        self.notes.iter().find_map(|note| note.load.clone())
+    pub fn load(&self) -> Option<&Load> {
+        self.notes.iter().map(|note| &note.load).find(|load| !load.is_empty())
     }
 
-    /// The identity that a successor gets.
-    pub fn identity(&self) -> Option<&String> {
-        if let [only] = &self.identities[..] { Some(only) } else { None }
+    /// Its name, and the identity that a successor gets.
+    pub fn inheritance(&self) -> Option<(String, String)> {
+        if let [only] = &self.identities[..] { Some((self.name.clone(), only.clone())) } else { None }
     }
 
     fn newer(&self, outcome: &Outcome<'_>) -> String {
@@ -220,7 +229,7 @@ impl Resubmitted {
 
     /// Writes the receipts for it, unless it has a successor.
     pub fn add_receipts(&self, outcome: &Outcome<'_>, receipts: &mut Receipts<'_>) -> Result<()> {
-        let mut identities = self.identities.iter().filter(|_| outcome.successor.is_none());
+        let mut identities = self.identities.iter().filter(|_| !outcome.successors.contains_key(&self.name));
         identities.try_for_each(|identity| receipts.add(&receipt_id(identity), &self.newer(outcome)))
     }
 
@@ -231,7 +240,7 @@ impl Resubmitted {
             return Ok(());
         };
         let is_beside = |file: &&Location| file.folder().canonical() == location.folder().canonical();
-        let successor = outcome.successor.and_then(Place::file).filter(is_beside);
+        let successor = outcome.successors.get(&self.name).and_then(Place::file).filter(is_beside);
         let successor = successor.and_then(|file| file.name().to_str()).map(String::from);
         let mark = Mark { state, by: outcome.run_id.into(), id: self.identities[0].clone(), newer, successor };
         let write = || -> io::Result<Option<Stamp>> {

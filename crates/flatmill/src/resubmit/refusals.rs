@@ -15,6 +15,10 @@ pub fn repeated(name: &str, newer: &str) -> Error {
     }
 }
 
+pub fn as_first_input(name: &str) -> Error {
+    refuse(name, "is a reject file, and some of its records were delivered already: add `--resubmit`")
+}
+
 pub fn of_stopped_run(name: &str) -> Error {
     refuse(name, "is from a run that stopped and delivered nothing: run its input again, corrected if need be")
 }

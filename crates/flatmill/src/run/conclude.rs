@@ -1,4 +1,4 @@
-//! Delivers what a run has read, in an order that a kill may cut anywhere.
+//! Destination what a run has read, in an order that a kill may cut anywhere.
 //!
 //! 1. The rejects are published, with reasons that say the run is delivering. So do those of resubmitted files.
 //! 2. The inputs are taken.
@@ -6,15 +6,17 @@
 //! 4. The reasons are told how that went.
 //! 5. The inputs are moved.
 
+use std::collections::HashMap;
+
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::sink::Report;
 
 use super::intake::Intake;
 use super::paths::Paths;
-use crate::inputs::{archive_all, give_back, give_back_unchanged, take_all};
-use crate::receipts::{random_id, replaced};
-use crate::rejects::Publishing;
+use crate::inputs::{Input, archive_all, give_back, give_back_unchanged, take_all};
+use crate::receipts::{Load, digest, note_of};
 use crate::rejects::reasons::State;
+use crate::rejects::{Destination, Publishing};
 use crate::resubmit::{Outcome, Resubmitted};
 
 impl Paths<'_> {
@@ -25,33 +27,46 @@ impl Paths<'_> {
             true => State::Delivered,
             false => State::Stopped,
         };
-        let inherited = self.succeeded_identity(intake, report).filter(|_| delivers);
-        let is_database = self.routes.output.format.is_database();
-        let identity = || inherited.clone().or_else(|| is_database.then(random_id));
+        let inherited = if delivers { self.inherited(intake, report) } else { HashMap::new() };
         if !intake.left_to_others.is_empty() {
             self.rejects.spare_older();
         }
-        let replacement = if delivers { self.replacement()? } else { None };
-        let load = replacement.or_else(|| intake.resubmitted.iter().find_map(Resubmitted::load));
-        let supersedes =
-            self.routes.output.to.pattern().is_stream() || self.rejects.count() > 0 && self.clean.replaces_something();
-        let moves = self.routes.move_to.is_some();
-        let how = Publishing { state, run_id: &self.run_id, identity: &identity, load, moves, supersedes };
+        let replacement = if delivers { self.replacement()? } else { Load::new() };
+        let load = intake.resubmitted.iter().find_map(Resubmitted::load).cloned().unwrap_or(replacement);
+        let (moves, destination) = (self.routes.move_to.is_some(), self.destination(intake));
+        let how = Publishing { state, run_id: &self.run_id, inherited, load, moves, destination };
         self.rejects.publish(&how, &mut self.used, &mut report.warnings)
     }
 
-    /// The identity of the one resubmitted file, if nothing has become of it but one new reject file.
-    fn succeeded_identity(&self, intake: &Intake<'_>, report: &Report) -> Option<String> {
-        let [only] = &intake.resubmitted[..] else { return None };
-        only.identity().filter(|_| report.clean == 0 && self.rejects.count() == 1).cloned()
+    fn destination(&self, intake: &Intake<'_>) -> Destination {
+        let (output, replaces) = (&self.routes.output, self.routes.replaces_tables());
+        if output.to.pattern().is_stream() {
+            Destination::Stream
+        } else if output.format.is_database() {
+            let files = intake.inputs.iter().filter_map(Input::file).filter(|_| !replaces);
+            let inputs: Vec<_> = files.map(|file| file.location.canonical()).collect();
+            let origin = digest(&[&output.home(), &digest(&output.table_names()), &inputs.join("\0")]);
+            Destination::Database { origin, replaces }
+        } else {
+            Destination::Files { replaced: self.clean.newest_replaced() }
+        }
+    }
+
+    /// The names and identities of the resubmitted files of which nothing has become but one new reject file each.
+    fn inherited(&self, intake: &Intake<'_>, report: &Report) -> HashMap<String, String> {
+        let own_files = self.rejects.own_files();
+        let all = intake.resubmitted.iter().filter(|_| report.clean == 0).filter_map(Resubmitted::inheritance);
+        all.filter(|(name, _)| own_files.contains_key(name)).collect()
     }
 
     /// Steps 2 to 5. `outcome` is that of all before.
     pub fn deliver(&mut self, outcome: Result<()>, intake: &mut Intake<'_>, report: &Report) -> Result<()> {
         let (run_id, newer) = (self.run_id.clone(), self.rejects.published());
         let by_input = self.rejects.published_by_input();
-        let successor = self.succeeded_identity(intake, report).and(newer.first());
-        let told = Outcome { run_id: &run_id, newer: &by_input, successor };
+        let (inherited, own_files) = (self.inherited(intake, report), self.rejects.own_files().into_iter());
+        let succeeded = own_files.filter(|(name, _)| inherited.contains_key(name));
+        let successors = succeeded.filter_map(|(name, file)| Some((name, file?))).collect();
+        let told = Outcome { run_id: &run_id, newer: &by_input, successors: &successors };
         // A resubmission that gives neither a row nor a reject has not used its inputs up.
         let uses_up = outcome.is_ok() && (report.clean > 0 || !newer.is_empty());
         let outcome = outcome.and_then(|()| self.commit(intake, uses_up.then_some(&told)));
@@ -92,11 +107,10 @@ impl Paths<'_> {
         }
         let replacement = self.replacement()?;
         // Once a load has left rejects, each later one is counted, so that those can be refused.
-        let is_counted = replacement.as_ref().is_some_and(|(_, number)| *number > 1);
+        let is_counted = replacement.values().any(|&number| number > 1);
         if moves || told.is_some() || self.rejects.count() > 0 || is_counted {
-            let (run_id, note) =
-                (self.run_id.clone(), replacement.map_or("delivered".into(), |(key, _)| replaced(&key)));
-            self.receipts().add(&run_id, &note)?;
+            let run_id = self.run_id.clone();
+            self.receipts().add(&run_id, &note_of(&replacement))?;
         }
         let context = self.routes.context;
         if self.clean.is_lasting() { self.clean.publish() } else { context.unannounced(|| self.clean.publish()) }

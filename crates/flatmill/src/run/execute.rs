@@ -41,7 +41,7 @@ fn carry_out<'a: 'r, 'r>(mut run: Run<'a>, delivers: bool, context: &'r Context<
     let first_plan = routes.as_ref().map_or(&run.job.plan, |routes| &routes.output.plan).clone();
     let plan = run.job.in_mode(&first_plan, run.mode).map_err(refused)?;
     // An input that cannot be found is a stop to report, unlike a wrong call.
-    let (mut intake, found) = match Intake::new(&mut run, delivers, context) {
+    let (mut intake, found) = match Intake::new(&mut run, routes.as_ref(), context) {
         Ok(intake) => (intake, Ok(())),
         Err(error) if error.kind == ErrorKind::Invalid => return Err(refused(error)),
         Err(stop) => (Intake::default(), Err(stop)),

@@ -9,10 +9,10 @@ use flatmill_io::store::Context;
 use jiff::Timestamp;
 
 use super::Run;
-use super::routes::DEFAULT_REJECTS;
+use super::routes::{DEFAULT_REJECTS, Routes};
 use crate::inputs::{self, Given, Input, OwnFiles, Search, Share};
 use crate::place::{Place, Template, listed};
-use crate::resubmit::{Resubmitted, refuse_if_resubmitted};
+use crate::resubmit::{Resubmitted, refuse_as_first_input};
 
 #[derive(Default)]
 pub struct Intake<'a> {
@@ -25,7 +25,9 @@ pub struct Intake<'a> {
 }
 
 impl<'a> Intake<'a> {
-    pub fn new(run: &mut Run<'a>, delivers: bool, context: &Context<'_>) -> Result<Intake<'a>> {
+    /// A check has no `routes`.
+    pub fn new(run: &mut Run<'a>, routes: Option<&Routes<'_>>, context: &Context<'_>) -> Result<Intake<'a>> {
+        let delivers = routes.is_some();
         let (plan, resubmits) = (&run.job.plan, run.mode == Mode::Resubmit);
         let moves = delivers && !resubmits && plan.job.input.move_to.is_some();
         let mut inputs = find_inputs(run, moves, context)?;
@@ -35,7 +37,10 @@ impl<'a> Intake<'a> {
         if needs_them && !left_to_others.is_empty() {
             return Err(Error::stopped(format!("another run is reading {}", listed(&left_to_others))));
         }
-        inputs.iter().filter(|_| delivers && !resubmits).try_for_each(|input| refuse_if_resubmitted(input, context))?;
+        if let Some(routes) = routes.filter(|_| !resubmits) {
+            let appends = routes.output.appends();
+            inputs.iter().try_for_each(|input| refuse_as_first_input(input, plan, appends, context))?;
+        }
         let admitted = inputs.iter().filter(|_| resubmits).map(|input| Resubmitted::admit(input, plan, context));
         let resubmitted = admitted.collect::<Result<_>>()?;
         Ok(Intake { inputs, resubmitted, left_to_others, _share: share })

@@ -9,6 +9,7 @@ use flatmill_io::file::Access;
 use crate::inputs::Input;
 use crate::rejects::About;
 
+#[derive(Clone)]
 pub struct Manner {
     pub plan: Arc<Plan>,
     pub options: Options,
@@ -34,6 +35,6 @@ impl Manner {
     pub fn leave_out(&mut self, types: Vec<Arc<str>>) {
         let About { tables, left_out, .. } = &mut self.about;
         left_out.extend(tables.extract_if(.., |table| types.iter().any(|name| **name == **table)));
-        self.options.loaded = types;
+        self.options.loaded.extend(types);
     }
 }

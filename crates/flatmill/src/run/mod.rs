@@ -5,6 +5,7 @@ mod conclude;
 mod execute;
 mod intake;
 mod manner;
+mod once;
 mod paths;
 mod prep;
 mod reporting;

@@ -1,7 +1,5 @@
 //! The clean and the rejected path of a run that delivers, and what its database remembers.
 
-use std::sync::Arc;
-
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::plan::Plan;
 use flatmill_core::pool::Pool;
@@ -11,7 +9,7 @@ use super::routes::{Beginning, Routes, Visits};
 use crate::inputs::InputFile;
 use crate::output::Delivery;
 use crate::place::Used;
-use crate::receipts::{Receipts, digest, run_id};
+use crate::receipts::{Load, Receipts, digest, run_id};
 use crate::rejects::{Rejects, Route};
 
 pub struct Paths<'r> {
@@ -61,17 +59,16 @@ impl<'r> Paths<'r> {
         Ok(())
     }
 
-    /// For a run that replaces a database's tables: what stands for those, and which replacement of them this is.
-    pub fn replacement(&mut self) -> Result<Option<(String, u64)>> {
-        let output = &self.routes.output;
-        if !self.routes.replaces_tables() {
-            return Ok(None);
+    /// The load that this run is, if it replaces a database's tables and keeps receipts. Otherwise it is empty.
+    pub fn replacement(&mut self) -> Result<Load> {
+        if !self.routes.replaces_tables() || !self.keeps_receipts {
+            return Ok(Load::new());
         }
-        let mut names = output.table_names();
-        names.sort_unstable();
-        let key = digest(&[&output.home(), &digest(&names)]);
-        let number = self.receipts().replacements(&key)? + 1;
-        Ok(self.keeps_receipts.then_some((key, number)))
+        let (output, before) = (&self.routes.output, self.receipts().replacements()?);
+        let Some(database) = self.clean.database() else { return Ok(Load::new()) };
+        let home = output.home();
+        let keys = output.table_names().into_iter().map(|table| digest(&[&home, &database.fold(table)]));
+        Ok(keys.map(|key| (key.clone(), before.get(&key).unwrap_or(&0) + 1)).collect())
     }
 
     pub fn receipts(&mut self) -> Receipts<'_> {
@@ -94,17 +91,5 @@ impl<'r> Paths<'r> {
                 ),
             )),
         }
-    }
-
-    /// For `once`: the record types whose tables have the input with this hash, and the names of the other tables.
-    pub fn loaded(&mut self, hash: &str) -> Result<(Vec<Arc<str>>, Vec<&'r str>)> {
-        let output = &self.routes.output;
-        let tables = output.table_names();
-        let database = self.clean.database().expect("`once` has one database");
-        let (mut loaded, mut lacking) = (Vec::new(), Vec::new());
-        for ((table, name), has) in output.plan.outputs.iter().zip(&tables).zip(database.has_loaded(hash, &tables)?) {
-            if has { loaded.push(table.name.clone()) } else { lacking.push(*name) }
-        }
-        Ok((loaded, lacking))
     }
 }

@@ -17,7 +17,7 @@ use super::binding::Taken;
 use super::manner::Manner;
 use super::paths::Paths;
 use super::{Progress, Run};
-use crate::inputs::{Emptiness, Input, Opened, Text};
+use crate::inputs::{Emptiness, Input, Opened, Packing, Text};
 use crate::output::Content;
 use crate::repairs::Repairs;
 use crate::resubmit::Resubmitted;
@@ -56,29 +56,18 @@ impl Work<'_, '_> {
             return input
                 .query(query, &mut |bytes| self.read(Text { name: &input.name, bytes, second: None }, &manner));
         }
-        let (size, is_packed) = (input.size(), input.is_packed());
+        let (size, packing) = (input.size(), input.packing());
         let mut opened = input.open(self.context)?;
         resubmitted.iter().try_for_each(|file| file.check_unchanged())?;
         manner.about.arrived = opened.version().and_then(|version| version.arrived);
-        let Some(paths) = self.paths.as_mut().filter(|_| once) else {
-            self.read_texts(&mut opened, is_packed, &manner)?;
-            return opened.close();
-        };
-        let hash = opened.sha256(self.context)?;
-        let (loaded, lacking) = paths.loaded(&hash)?;
-        if lacking.is_empty() {
-            self.skip(&manner.about.name, size);
-            return opened.close();
-        }
-        manner.leave_out(loaded);
-        let is_wanted = self.read_texts(&mut opened, is_packed, &manner)?;
-        if let Some(database) = self.paths.as_mut().and_then(|paths| paths.clean.database()).filter(|_| is_wanted) {
-            database.note_loaded(&hash, &manner.about.name, &lacking)?;
+        match once {
+            true => self.read_once(&mut opened, packing, size, manner)?,
+            false => self.read_texts(&mut opened, packing, &manner, |work, text| work.read(text, &manner))?,
         }
         opened.close()
     }
 
-    fn skip(&mut self, name: &str, size: Option<u64>) {
+    pub fn skip(&mut self, name: &str, size: Option<u64>) {
         self.bytes.fetch_add(size.unwrap_or(0), Ordering::Relaxed);
         self.report.skipped.push(Escaped(name).to_string());
     }
@@ -99,24 +88,30 @@ impl Work<'_, '_> {
         Ok(manner)
     }
 
-    /// Reads each text of an input, and says whether `filter` wanted any.
-    fn read_texts(&mut self, opened: &mut Opened<'_>, is_packed: bool, manner: &Manner) -> Result<bool> {
+    /// Gives each text of an input to `read`, unless the input is rejected whole.
+    pub fn read_texts(
+        &mut self,
+        opened: &mut Opened<'_>,
+        packing: Packing,
+        manner: &Manner,
+        mut read: impl FnMut(&mut Self, Text<'_>) -> Result<()>,
+    ) -> Result<()> {
         // Damaged packing leaves no text to reject, so the file goes as it is stored.
         let is_document = manner.plan.cleanser.document == Document::File && manner.plan.mode == Mode::First;
-        if is_packed
+        if packing != Packing::None
             && is_document
             && let Some((damage, stored)) = opened.damage(self.context)?
         {
             self.begin(&manner.about.name, manner)?;
-            return self.reject_whole(&manner.about.name, stored, true, &damage).map(|()| true);
+            return self.reject_whole(&manner.about.name, stored, true, &damage);
         }
-        let (texts, unwanted) = (self.report.files.len(), self.report.filtered_files.len());
-        opened.each_text(&self.bytes.clone(), |text| self.read(text, manner))?;
-        let (texts, unwanted) = (self.report.files.len() - texts, self.report.filtered_files.len() - unwanted);
-        if let Some(paths) = self.paths.as_mut().filter(|paths| texts == 0 && !paths.routes.output.to.by_input()) {
+        let texts_before = self.report.files.len();
+        opened.each_text(&self.bytes.clone(), |text| read(self, text))?;
+        let has_none = self.report.files.len() == texts_before;
+        if let Some(paths) = self.paths.as_mut().filter(|paths| has_none && !paths.routes.output.to.by_input()) {
             paths.clean.note_text(Content::Nothing);
         }
-        Ok(texts == 0 || unwanted < texts)
+        Ok(())
     }
 
     fn begin(&mut self, name: &str, manner: &Manner) -> Result<()> {
@@ -128,7 +123,7 @@ impl Work<'_, '_> {
         Ok(())
     }
 
-    fn read(&mut self, Text { name, bytes, second }: Text<'_>, manner: &Manner) -> Result<()> {
+    pub fn read(&mut self, Text { name, bytes, second }: Text<'_>, manner: &Manner) -> Result<()> {
         self.begin(name, manner)?;
         let options = Options { discarded: self.report.discarded, ..manner.options.clone() };
         let (mut watched, unwanted) = (Emptiness::of(bytes), self.report.filtered_files.len());

@@ -16,6 +16,7 @@ use std::sync::Arc;
 pub use heading::folded;
 pub use marks::Marks;
 
+use super::entry::BETWEEN;
 use super::fixed::Wanted;
 use super::lines::Lines;
 use super::{Block, BlockSize, Cutter, Fault, Format, Framer, Grid, Measure, Record, Tester};
@@ -105,6 +106,17 @@ impl Cutter for Columns {
 
     fn respell(&self, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
         respell::respell(self, block, record, values)
+    }
+
+    /// A spreadsheet may change the delimiter and the quotes, and add empty cells.
+    fn essence(&self, text: &str) -> String {
+        let value = |span: marks::Span| {
+            let mut value = Vec::new();
+            self.marks.unquote(&text.as_bytes()[span.start..span.end], &mut value);
+            String::from_utf8_lossy(&value).trim().replace('\r', "")
+        };
+        let values: Vec<_> = self.marks.spans(text.as_bytes()).map(value).collect();
+        values.join(BETWEEN).trim_end_matches(BETWEEN).into()
     }
 
     fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {

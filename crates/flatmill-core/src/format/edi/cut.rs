@@ -71,6 +71,11 @@ impl Cutter for Segments {
         })
     }
 
+    /// A line may be broken anywhere.
+    fn essence(&self, text: &str) -> String {
+        text.trim().replace(['\r', '\n'], "")
+    }
+
     fn respell(&self, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
         let (syntax, layout) = self.of(block, record).expect("a repaired record is in a piece");
         let (split, mut content) = (self.split(layout), block.bytes[record.content()].to_vec());

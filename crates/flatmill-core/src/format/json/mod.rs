@@ -2,6 +2,7 @@
 
 mod copy;
 mod cut;
+mod essence;
 mod framer;
 mod join;
 mod keys;
@@ -78,6 +79,10 @@ fn mark(block: &Block, record: &Record, spot: Option<Spot>) -> Range<usize> {
 }
 
 impl Cutter for Json {
+    fn essence(&self, text: &str) -> String {
+        essence::of(text)
+    }
+
     fn copy(&self, block: &Block, choice: &Choice<'_>) -> Result<Extract, Unwritable> {
         copy::copy(self, block, choice)
     }

@@ -71,6 +71,10 @@ impl Cutter for Rows {
         })
     }
 
+    fn essence(&self, text: &str) -> String {
+        super::essence::of(text)
+    }
+
     fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
         let Layout { fields, keys, .. } = &self.layouts[table];
         let mut spots = Vec::with_capacity(rows.len() * keys.len());

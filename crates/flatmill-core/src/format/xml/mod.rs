@@ -4,6 +4,7 @@ mod copy;
 mod cut;
 mod declaration;
 mod doctype;
+mod essence;
 mod framer;
 mod key;
 mod mend;
@@ -94,6 +95,10 @@ fn found(block: &Block, record: u32, field: Option<u32>) -> Option<Range<usize>>
 impl Cutter for Xml {
     fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
         cut::cut(self, block, table, rows, faults)
+    }
+
+    fn essence(&self, text: &str) -> String {
+        essence::of(text)
     }
 
     fn own_bytes(&self, bytes: &[u8], cell: Range<usize>, kind: u8) -> Vec<u8> {
