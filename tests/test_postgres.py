@@ -3,6 +3,7 @@
 import hashlib
 import shlex
 import socket
+import time
 from decimal import Decimal
 from pathlib import Path
 from urllib.parse import quote
@@ -338,6 +339,9 @@ def test_a_retry_after_a_cut_loads_each_row_once(
     Path("in.txt").write_bytes(lines(MANY))
     with cutting(pg, mark, deliver) as url:
         said = load(flatmill, url, exit_code=exit_code)
+    # The server may still be committing after the run has ended.
+    while exit_code == 4 and pg.rows(said.split("`")[1]) == [("in progress",)]:
+        time.sleep(0.05)
     assert bool(tables(pg)) == deliver
     load(flatmill, pg.url())
     assert ids(pg) == list(MANY)

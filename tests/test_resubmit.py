@@ -372,6 +372,31 @@ def test_a_file_with_delivered_parents_is_no_first_input_for_a_database(flatmill
     assert (rows("batch"), rows("entry")) == ([("a",)], [("a", 1)])
 
 
+@pytest.mark.parametrize("mode", ["append", "replace"])
+def test_the_rejects_of_a_database_are_no_first_input_for_it(flatmill: Flatmill, mode: str) -> None:
+    first_run(flatmill, f'{TO_DB}output.mode = "{mode}"\n{STOCK}', "a1\nbx\n")
+    edit("rejected.txt", "x", "2")
+    assert b"add `--resubmit`" in flatmill.run("rejected.txt", exit_code=2).stderr
+    assert rows("stock") == [("a", 1)]
+
+
+def test_a_file_and_its_successor_do_not_go_in_together(flatmill: Flatmill) -> None:
+    first_run(flatmill, TO_DB + STOCK, "ax\n")
+    resubmit(flatmill, exit_code=1)
+    assert "only one of the two" in resubmit(flatmill, "rejected-2.txt", exit_code=2)
+
+
+def test_nulls_beside_children_leave_a_parent_as_it_is_but_those_among_its_values_count(flatmill: Flatmill) -> None:
+    sale = '{"id":"a","tags":[null,"t"],"e":[null,{"n":1},null,{"n":"x"},null]}'
+    first_run(flatmill, TO_DB + nested("json", "/", "e"), f"[{sale}]")
+    edit("rejected.txt", '"x"', "2")
+    edit("rejected.txt", '[null,"t"]', '["t",null]')
+    assert "no longer fits" in resubmit(flatmill, exit_code=3)
+    edit("rejected.txt", '["t",null]', '[null,"t"]')
+    resubmit(flatmill)
+    assert (rows("batch"), rows("entry").count((2,))) == ([("a",)], 1)
+
+
 def nested(format: str, parent: str, child: str) -> str:
     return f"""input.format = "{format}"\ncleanse.document = "record"
         [[record]]\nname = "batch"\npath = "{parent}"\nfields = [{{ name = "id" }}]

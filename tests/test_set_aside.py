@@ -55,13 +55,32 @@ def test_equal_rejects_stay_if_they_are_another_delivery(flatmill: Flatmill, out
     assert [path.read_text() for path in reject_files()] == ["bx\n"] * files
 
 
-def test_equal_rejects_of_another_file_of_the_same_name_stay(flatmill: Flatmill) -> None:
+def test_equal_rejects_of_another_file_at_the_same_path_stay(flatmill: Flatmill) -> None:
     flatmill.job(TO_DB + STOCK)
     for day in "mt":
         arrive(f"{day}/in.txt", f"{day}1\nbx\n")
     for day in "mt":
-        flatmill.call("run", "../job.toml", "in.txt", "--rejects", "../bad/r", cwd=day, exit_code=1)
+        os.rename(day, "today")
+        flatmill.run("today/in.txt", "--rejects", "bad/r", exit_code=1)
+        os.rename("today", day)
     assert len(reject_files()) == 2
+
+
+def test_equal_rejects_stay_if_another_program_made_the_output(flatmill: Flatmill) -> None:
+    flatmill.job(STOCK)
+    for day in "mt":
+        arrive("in.txt", f"{day}1\nbx\n")
+        arrive(f"{day}.csv", "reserved")
+        run(flatmill, "-o", f"{day}.csv")
+    assert len(reject_files()) == 2
+
+
+def test_equal_rejects_go_with_the_rows_that_a_run_replaces(flatmill: Flatmill) -> None:
+    arrive("in.txt", "a1\nbx\n")
+    for mode in ["append", "replace"]:
+        flatmill.job(f'{TO_DB}output.mode = "{mode}"\n{STOCK}')
+        run(flatmill)
+    assert len(reject_files()) == 1
 
 
 def test_equal_rejects_for_another_table_stay(flatmill: Flatmill) -> None:

@@ -100,7 +100,7 @@ pub trait Cutter: Send + Sync {
     ///
     /// Reasons files store a hash of it, so it must never change.
     fn essence(&self, text: &str) -> String {
-        text.trim_end_matches(|c: char| c.is_whitespace() || c == '\0').into()
+        text.into()
     }
 
     /// Where a record starts in its file, if a line number is not enough to find it.

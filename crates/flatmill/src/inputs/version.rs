@@ -20,7 +20,8 @@ const UNSETTLED: Duration = Duration::from_secs(3);
 pub struct Version {
     pub stamp: Option<Stamp>,
     size: u64,
-    sample: String,
+    /// A digest of its size, its start and its end.
+    pub sample: String,
     /// A time by which it had come to be as it is, if that is known.
     pub arrived: Option<SystemTime>,
     is_settled: bool,

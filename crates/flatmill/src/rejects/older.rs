@@ -7,7 +7,7 @@ use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
 
 use super::hashing::sha256_of;
-use super::reasons::{self, RunNote, State, reasons_of};
+use super::reasons::{self, Origin, RunNote, State, reasons_of};
 use super::spool::Spool;
 use super::{Finished, Publishing, Source};
 use crate::locks::turn_at;
@@ -17,13 +17,14 @@ use crate::place::{Used, suffixed};
 pub struct Equal {
     pub note: RunNote,
     written: Option<SystemTime>,
+    /// When its run last wrote its reasons, unless a resubmission has since.
+    concluded: Option<SystemTime>,
 }
 
 /// Where a run sends its clean output.
 pub enum Destination {
-    /// `origin` is as in [`RunNote::origin`].
     Database {
-        origin: String,
+        origin: Origin,
         replaces: bool,
     },
     /// With the time at which the newest file that it replaces was published, if it replaces any.
@@ -48,15 +49,19 @@ impl Equal {
         match &how.destination {
             // A run that stops leaves a delivered file as it is, but would write over the reasons of any other.
             _ if how.state == State::Stopped => older.state == State::Delivered && has_same_inputs,
-            Destination::Database { origin, replaces } => {
-                older.origin.as_ref() == Some(origin) && (*replaces || has_same_inputs)
-            }
+            Destination::Database { origin, replaces } => older.origin.as_ref().is_some_and(|older| {
+                older.tables == origin.tables && (*replaces || older.inputs == origin.inputs && has_same_inputs)
+            }),
             _ if older.origin.is_some() => false,
             _ if older.state == State::Delivering => has_same_inputs,
-            // An output gets its name after the rejects are written, so an earlier one is another run's.
-            Destination::Files { replaced } => replaced.zip(self.written).is_some_and(|(output, own)| output >= own),
+            Destination::Files { replaced } => replaced.is_some_and(|output| self.was_delivering_at(output)),
             Destination::Stream => has_same_inputs,
         }
+    }
+
+    /// A run writes its rejects, gives its outputs their names, and then says so in the reasons.
+    fn was_delivering_at(&self, time: SystemTime) -> bool {
+        self.written.zip(self.concluded).is_some_and(|(written, concluded)| (written..=concluded).contains(&time))
     }
 }
 
@@ -67,7 +72,8 @@ pub fn equal_at(location: &Location, new: &Finished, spool: &mut Spool, context:
         && sha256_of(location.open(context).ok()?).ok()? == new.sha256
         && spool.is_in(&new.reasons, reasons.open(context).ok()?).ok()?;
     let last = is_equal.then(|| reasons::lines(reasons.open(context).ok()?).ok()?.map_while(Result::ok).last())??;
-    Some(Equal { note: last.run.unwrap_or_default(), written })
+    let concluded = reasons.stamp().ok()??.modified.filter(|_| last.resubmitted.is_none());
+    Some(Equal { note: last.run.unwrap_or_default(), written, concluded })
 }
 
 /// Moves a reject file and its reasons to a name with its time, and gives that. `None` if neither is there.

@@ -103,12 +103,19 @@ pub struct RunNote {
     pub tables: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
-    /// After a run to a database: a digest of the tables that it wrote and, if it appended, of its inputs' paths.
+    /// Only after a run to a database.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub origin: Option<String>,
+    pub origin: Option<Origin>,
     /// The load that its rows belong to, if that replaced some tables.
     #[serde(skip_serializing_if = "Load::is_empty")]
     pub load: Load,
+}
+
+/// Digests of the tables that a run wrote, and of the inputs that it read.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub tables: String,
+    pub inputs: String,
 }
 
 /// What a reject file holds, if that is all of one input.

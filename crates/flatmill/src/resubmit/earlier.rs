@@ -39,14 +39,15 @@ impl Recalled {
         Recalled { earlier: Earlier { is_whole, ..Earlier::default() }, ..Recalled::default() }
     }
 
-    /// Whether the file holds a record that gave a row.
-    pub fn lists_delivered(&self) -> bool {
+    /// Whether the file is from a run that delivered to a database, or holds a record that gave a row.
+    pub fn needs_resubmit(&self) -> bool {
         let has_row = match &self.earlier.records {
             Known::Places(entries) => entries.iter().any(|entry| entry.standing.has_row()),
             Known::Texts(texts) => texts.iter().any(Option::is_some),
             Known::Undelivered | Known::Nothing => false,
         };
-        has_row && self.notes.iter().all(|note| note.state != State::Stopped)
+        let is_of_database = self.notes.iter().any(|note| note.origin.is_some());
+        (has_row || is_of_database) && self.notes.iter().all(|note| note.state != State::Stopped)
     }
 
     /// A record type that the first run delivered and `plan` leaves out, of which the file may hold rejects.

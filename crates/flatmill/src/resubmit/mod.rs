@@ -76,9 +76,8 @@ impl Reasons {
     }
 }
 
-/// Refuses, as an ordinary input, a local reject file that has gone in. If the run `appends` to a database, it also
-/// refuses one that holds delivered records.
-pub fn refuse_as_first_input(input: &Input<'_>, plan: &Plan, appends: bool, context: &Context<'_>) -> Result<()> {
+/// Refuses, as an ordinary input, a local reject file that has gone in, or whose other records a database has.
+pub fn refuse_as_first_input(input: &Input<'_>, plan: &Plan, to_database: bool, context: &Context<'_>) -> Result<()> {
     let file = input.file().map(|file| &file.location).filter(|file| file.is_local());
     let reasons = file.map(reasons_of).filter(|reasons| reasons.stamp().is_ok_and(|stamp| stamp.is_some()));
     let open = || reasons.as_ref()?.open(context).ok();
@@ -88,11 +87,22 @@ pub fn refuse_as_first_input(input: &Input<'_>, plan: &Plan, appends: bool, cont
     {
         return Err(refusals::repeated(&input.name, &mark.newer));
     }
-    let recalled = open().filter(|_| appends).and_then(|file| Recalled::read(file, &plan.cleanser).ok());
-    match recalled.is_some_and(|recalled| recalled.lists_delivered()) {
+    let recalled = open().filter(|_| to_database).and_then(|file| Recalled::read(file, &plan.cleanser).ok());
+    match recalled.is_some_and(|recalled| recalled.needs_resubmit()) {
         true => Err(refusals::as_first_input(&input.name)),
         false => Ok(()),
     }
+}
+
+/// Refuses two files of one identity, such as a file and its copy or its successor.
+pub fn refuse_twins(files: &[Resubmitted]) -> Result<()> {
+    let mut names = HashMap::new();
+    for file in files {
+        if let Some(other) = file.identities.iter().find_map(|identity| names.insert(identity, &file.name)) {
+            return Err(refusals::with_its_twin(&file.name, other));
+        }
+    }
+    Ok(())
 }
 
 impl Resubmitted {

@@ -16,7 +16,11 @@ pub fn repeated(name: &str, newer: &str) -> Error {
 }
 
 pub fn as_first_input(name: &str) -> Error {
-    refuse(name, "is a reject file, and some of its records were delivered already: add `--resubmit`")
+    refuse(name, "is a reject file: add `--resubmit`, so that no delivered row is doubled or replaced")
+}
+
+pub fn with_its_twin(name: &str, other: &str) -> Error {
+    refuse(name, &format!("holds the same rejects as {}: resubmit only one of the two", Escaped(other)))
 }
 
 pub fn of_stopped_run(name: &str) -> Error {

@@ -1,4 +1,4 @@
-//! Destination what a run has read, in an order that a kill may cut anywhere.
+//! Delivers what a run has read, in an order that a kill may cut anywhere.
 //!
 //! 1. The rejects are published, with reasons that say the run is delivering. So do those of resubmitted files.
 //! 2. The inputs are taken.
@@ -13,9 +13,9 @@ use flatmill_core::sink::Report;
 
 use super::intake::Intake;
 use super::paths::Paths;
-use crate::inputs::{Input, archive_all, give_back, give_back_unchanged, take_all};
+use crate::inputs::{archive_all, give_back, give_back_unchanged, take_all};
 use crate::receipts::{Load, digest, note_of};
-use crate::rejects::reasons::State;
+use crate::rejects::reasons::{Origin, State};
 use crate::rejects::{Destination, Publishing};
 use crate::resubmit::{Outcome, Resubmitted};
 
@@ -43,10 +43,10 @@ impl Paths<'_> {
         if output.to.pattern().is_stream() {
             Destination::Stream
         } else if output.format.is_database() {
-            let files = intake.inputs.iter().filter_map(Input::file).filter(|_| !replaces);
-            let inputs: Vec<_> = files.map(|file| file.location.canonical()).collect();
-            let origin = digest(&[&output.home(), &digest(&output.table_names()), &inputs.join("\0")]);
-            Destination::Database { origin, replaces }
+            let versions = intake.inputs.iter().filter_map(|input| input.file()?.version.as_ref());
+            let inputs: Vec<_> = versions.map(|version| version.sample.as_str()).collect();
+            let tables = digest(&[&output.home(), &digest(&output.table_names())]);
+            Destination::Database { origin: Origin { tables, inputs: digest(&inputs) }, replaces }
         } else {
             Destination::Files { replaced: self.clean.newest_replaced() }
         }

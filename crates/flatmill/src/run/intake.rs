@@ -12,7 +12,7 @@ use super::Run;
 use super::routes::{DEFAULT_REJECTS, Routes};
 use crate::inputs::{self, Given, Input, OwnFiles, Search, Share};
 use crate::place::{Place, Template, listed};
-use crate::resubmit::{Resubmitted, refuse_as_first_input};
+use crate::resubmit::{Resubmitted, refuse_as_first_input, refuse_twins};
 
 #[derive(Default)]
 pub struct Intake<'a> {
@@ -38,11 +38,12 @@ impl<'a> Intake<'a> {
             return Err(Error::stopped(format!("another run is reading {}", listed(&left_to_others))));
         }
         if let Some(routes) = routes.filter(|_| !resubmits) {
-            let appends = routes.output.appends();
-            inputs.iter().try_for_each(|input| refuse_as_first_input(input, plan, appends, context))?;
+            let to_database = routes.output.format.is_database();
+            inputs.iter().try_for_each(|input| refuse_as_first_input(input, plan, to_database, context))?;
         }
         let admitted = inputs.iter().filter(|_| resubmits).map(|input| Resubmitted::admit(input, plan, context));
-        let resubmitted = admitted.collect::<Result<_>>()?;
+        let resubmitted: Vec<_> = admitted.collect::<Result<_>>()?;
+        refuse_twins(&resubmitted)?;
         Ok(Intake { inputs, resubmitted, left_to_others, _share: share })
     }
 }

@@ -96,6 +96,11 @@ impl Cutter for Fixed {
         respell::respell(self, block, record, values)
     }
 
+    /// A binary number at the end may look like padding.
+    fn essence(&self, text: &str) -> String {
+        text.trim_end_matches(|c: char| !self.lines.binary && (c.is_whitespace() || c == '\0')).into()
+    }
+
     fn offset(&self, block: &Block, record: &Record) -> Option<u64> {
         match self.lines.ends {
             Ends::Length(length) if self.lines.binary => {

@@ -10,9 +10,10 @@ use crate::format::entry::BETWEEN;
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|[\[\]{}:]|[^\s",\[\]{}:]+"#).expect("it is a pattern"));
 
-/// Its tokens, with strings unescaped. A child that is left out may leave a `null`, so that does not count.
+/// Its tokens, with strings unescaped. A child that is left out leaves a `null` after its key, so that does not count.
 pub fn of(text: &str) -> String {
-    let tokens = TOKEN.find_iter(text).map(|token| token.as_str()).filter(|&token| token != "null");
+    let mut tokens: Vec<_> = TOKEN.find_iter(text).map(|token| token.as_str()).collect();
+    tokens.dedup_by(|token, before| (*before, *token) == (":", "null"));
     let unescaped = |token: &str| serde_json::from_str::<String>(token).unwrap_or_else(|_| token.into());
-    tokens.map(unescaped).collect::<Vec<_>>().join(BETWEEN)
+    tokens.into_iter().map(unescaped).collect::<Vec<_>>().join(BETWEEN)
 }
