@@ -99,9 +99,7 @@ pub trait Cutter: Send + Sync {
     /// A record's own text, less what an editor may change without changing a value.
     ///
     /// Reasons files store a hash of it, so it must never change.
-    fn essence(&self, text: &str) -> String {
-        text.into()
-    }
+    fn essence(&self, text: &str) -> String;
 
     /// Where a record starts in its file, if a line number is not enough to find it.
     fn offset(&self, _block: &Block, _record: &Record) -> Option<u64> {

@@ -82,6 +82,8 @@ struct Finished {
     note: RunNote,
     reasons: Part,
     sources: Vec<Source>,
+    /// The name of the resubmitted file whose identity it has.
+    succeeds: Option<String>,
     /// Whether an earlier run delivered the very same, whose files stay until this one has too.
     is_waiting: bool,
     published: Option<Place>,
@@ -192,6 +194,7 @@ impl<'r> Rejects<'r> {
             note,
             reasons,
             sources: std::mem::take(&mut self.sources),
+            succeeds: None,
             is_waiting: false,
             published: None,
             stamp: None,
@@ -205,17 +208,10 @@ impl<'r> Rejects<'r> {
         self.finished.len()
     }
 
-    /// The inputs whose rejects fill one file and stand in no other, each with the place of that file once it has one.
-    pub fn own_files(&self) -> HashMap<String, Option<Place>> {
-        let mut counts = HashMap::<&str, usize>::new();
-        for (input, _) in self.finished.iter().flat_map(|file| &file.sources) {
-            *counts.entry(input).or_default() += 1;
-        }
-        let own = |file: &Finished| match &file.sources[..] {
-            [(input, _)] if counts[input.as_str()] == 1 => Some((input.clone(), file.published.clone())),
-            _ => None,
-        };
-        self.finished.iter().filter_map(own).collect()
+    /// For each input's name, the published file that has taken over its identity.
+    pub fn successors(&self) -> HashMap<String, Place> {
+        let named = |file: &Finished| Some((file.succeeds.clone()?, file.published.clone()?));
+        self.finished.iter().filter_map(named).collect()
     }
 
     /// For each input's name, the published files that hold its rejects, as a partner may see them.

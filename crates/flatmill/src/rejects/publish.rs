@@ -18,8 +18,8 @@ use crate::receipts::{Load, random_id};
 pub struct Publishing<'p> {
     pub state: State,
     pub run_id: &'p str,
-    /// By the name of a resubmitted file: the identity that its successor takes over.
-    pub inherited: HashMap<String, String>,
+    /// By the name of a resubmitted file: the identity that a successor would take over.
+    pub heritable: HashMap<String, String>,
     /// See [`RunNote::load`](super::reasons::RunNote::load).
     pub load: Load,
     /// Whether inputs are moved, so that none that was delivered is read again.
@@ -45,13 +45,8 @@ impl Rejects<'_> {
             let aside = older::set_aside(location, used).map_err(|error| failure(place, error))?;
             warnings.extend(aside.map(|aside| format!("the older {location} is now {aside}")));
         }
+        self.give_identities(how);
         for file in &mut self.finished {
-            if let Destination::Database { origin, .. } = &how.destination {
-                (file.note.id, file.note.origin) = (Some(random_id()), Some(origin.clone()));
-            }
-            if let Some(identity) = file.sources.first().and_then(|(name, _)| how.inherited.get(name)) {
-                file.note.id = Some(identity.clone());
-            }
             file.note.load = how.load.clone();
             file.set_state(how.state, how.run_id);
             let older = file.route.place.file().and_then(|location| same.remove(&location.shown()));
@@ -59,6 +54,24 @@ impl Rejects<'_> {
             published.map_err(|error| failure(&file.route.place, error))?;
         }
         Ok(())
+    }
+
+    /// A file that holds all the rejects of one input, and no others, is its successor if that input allows one.
+    fn give_identities(&mut self, how: &Publishing<'_>) {
+        let mut counts = HashMap::<String, usize>::new();
+        for (input, _) in self.finished.iter().flat_map(|file| &file.sources) {
+            *counts.entry(input.clone()).or_default() += 1;
+        }
+        for file in &mut self.finished {
+            if let Destination::Database { origin, .. } = &how.destination {
+                (file.note.id, file.note.origin) = (Some(random_id()), Some(origin.clone()));
+            }
+            if let [(input, _)] = &file.sources[..]
+                && let Some(identity) = how.heritable.get(input).filter(|_| counts[input] == 1)
+            {
+                (file.note.id, file.succeeds) = (Some(identity.clone()), Some(input.clone()));
+            }
+        }
     }
 
     /// Writes the reasons of the published files again, where they say something else of the run.

@@ -6,15 +6,13 @@
 //! 4. The reasons are told how that went.
 //! 5. The inputs are moved.
 
-use std::collections::HashMap;
-
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::sink::Report;
 
 use super::intake::Intake;
 use super::paths::Paths;
 use crate::inputs::{archive_all, give_back, give_back_unchanged, take_all};
-use crate::receipts::{Load, digest, note_of};
+use crate::receipts::{digest, note_of};
 use crate::rejects::reasons::{Origin, State};
 use crate::rejects::{Destination, Publishing};
 use crate::resubmit::{Outcome, Resubmitted};
@@ -27,14 +25,17 @@ impl Paths<'_> {
             true => State::Delivered,
             false => State::Stopped,
         };
-        let inherited = if delivers { self.inherited(intake, report) } else { HashMap::new() };
+        let gave_no_row = intake.resubmitted.iter().filter(|_| delivers && report.clean == 0);
+        let heritable = gave_no_row.filter_map(Resubmitted::inheritance).collect();
         if !intake.left_to_others.is_empty() {
             self.rejects.spare_older();
         }
-        let replacement = if delivers { self.replacement()? } else { Load::new() };
-        let load = intake.resubmitted.iter().find_map(Resubmitted::load).cloned().unwrap_or(replacement);
+        if delivers {
+            self.load = self.replacement()?;
+        }
+        let load = intake.resubmitted.iter().find_map(Resubmitted::load).unwrap_or(&self.load).clone();
         let (moves, destination) = (self.routes.move_to.is_some(), self.destination(intake));
-        let how = Publishing { state, run_id: &self.run_id, inherited, load, moves, destination };
+        let how = Publishing { state, run_id: &self.run_id, heritable, load, moves, destination };
         self.rejects.publish(&how, &mut self.used, &mut report.warnings)
     }
 
@@ -48,24 +49,16 @@ impl Paths<'_> {
             let tables = digest(&[&output.home(), &digest(&output.table_names())]);
             Destination::Database { origin: Origin { tables, inputs: digest(&inputs) }, replaces }
         } else {
-            Destination::Files { replaced: self.clean.newest_replaced() }
+            // On a server each file takes a question, which only rejects make worth asking.
+            Destination::Files { replaced: (self.rejects.count() > 0).then(|| self.clean.newest_replaced()).flatten() }
         }
-    }
-
-    /// The names and identities of the resubmitted files of which nothing has become but one new reject file each.
-    fn inherited(&self, intake: &Intake<'_>, report: &Report) -> HashMap<String, String> {
-        let own_files = self.rejects.own_files();
-        let all = intake.resubmitted.iter().filter(|_| report.clean == 0).filter_map(Resubmitted::inheritance);
-        all.filter(|(name, _)| own_files.contains_key(name)).collect()
     }
 
     /// Steps 2 to 5. `outcome` is that of all before.
     pub fn deliver(&mut self, outcome: Result<()>, intake: &mut Intake<'_>, report: &Report) -> Result<()> {
         let (run_id, newer) = (self.run_id.clone(), self.rejects.published());
         let by_input = self.rejects.published_by_input();
-        let (inherited, own_files) = (self.inherited(intake, report), self.rejects.own_files().into_iter());
-        let succeeded = own_files.filter(|(name, _)| inherited.contains_key(name));
-        let successors = succeeded.filter_map(|(name, file)| Some((name, file?))).collect();
+        let successors = self.rejects.successors();
         let told = Outcome { run_id: &run_id, newer: &by_input, successors: &successors };
         // A resubmission that gives neither a row nor a reject has not used its inputs up.
         let uses_up = outcome.is_ok() && (report.clean > 0 || !newer.is_empty());
@@ -105,12 +98,11 @@ impl Paths<'_> {
         if moves {
             take_all(&mut intake.inputs, &self.run_id)?;
         }
-        let replacement = self.replacement()?;
         // Once a load has left rejects, each later one is counted, so that those can be refused.
-        let is_counted = replacement.values().any(|&number| number > 1);
+        let is_counted = self.load.values().any(|&number| number > 1);
         if moves || told.is_some() || self.rejects.count() > 0 || is_counted {
-            let run_id = self.run_id.clone();
-            self.receipts().add(&run_id, &note_of(&replacement))?;
+            let (run_id, note) = (self.run_id.clone(), note_of(&self.load));
+            self.receipts().add(&run_id, &note)?;
         }
         let context = self.routes.context;
         if self.clean.is_lasting() { self.clean.publish() } else { context.unannounced(|| self.clean.publish()) }

@@ -22,6 +22,8 @@ pub struct Paths<'r> {
     access: Access,
     pub run_id: String,
     pub keeps_receipts: bool,
+    /// Its [`Paths::replacement`], once it is about to deliver.
+    pub load: Load,
 }
 
 impl<'r> Paths<'r> {
@@ -29,7 +31,7 @@ impl<'r> Paths<'r> {
         let clean = Delivery::new(&routes.output, routes.output_naming, pool, routes.context);
         let rejects = Rejects::new(plan, routes.context);
         let (visits, run_id) = (Visits::default(), run_id(None));
-        Paths { routes, clean, rejects, used, visits, access, run_id, keeps_receipts: false }
+        Paths { routes, clean, rejects, used, visits, access, run_id, keeps_receipts: false, load: Load::new() }
     }
 
     /// `access` is that of the inputs whose rejects begin here, if not of all.

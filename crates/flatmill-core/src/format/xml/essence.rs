@@ -1,56 +1,48 @@
 //! What stays the same in an XML record when it is laid out anew.
 
-use std::sync::LazyLock;
+use std::ops::Range;
 
-use regex::{Captures, Regex};
-
-use super::token;
+use super::text::{Part, parts, resolve};
+use super::token::Attribute;
 use crate::format::entry::BETWEEN;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("it is a pattern")
-}
-
-/// A comment, an instruction, a CDATA section, a tag, or a run of text.
-static PART: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?sx) <!--.*?--> | <\?.*?\?> | <!\[CDATA\[(?<cdata>.*?)\]\]>
-        | <(?<name>/?[^\s/>]+)(?<rest>(?:"[^"]*"|'[^']*'|[^"'>])*)> | (?<text>[^<]+)"#,
-    )
-});
-static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)')"#));
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"&#?\w+;"));
 
 /// Its elements, their attributes in the order of their names, and its texts without the space around them.
 pub fn of(record: &str) -> String {
-    let (mut pieces, mut text) = (Vec::new(), String::new());
-    for part in PART.captures_iter(record) {
-        text.extend(part.name("cdata").map(|cdata| cdata.as_str()));
-        text.extend(part.name("text").map(|run| resolved(run.as_str())));
-        let Some(name) = part.name("name").map(|name| name.as_str()) else { continue };
-        pieces.push(std::mem::take(&mut text).trim().to_owned());
+    let (mut pieces, mut text_start) = (Vec::new(), 0);
+    for (part, tag) in parts(record.as_bytes(), 0..record.len()) {
+        if !matches!(part, Part::Start(..) | Part::End) {
+            continue;
+        }
+        pieces.push(value(record, text_start..tag.start).trim().to_owned());
+        text_start = tag.end;
+        let Part::Start(name, attributes, is_empty) = part else {
+            pieces.push(record[tag.start..tag.end - ">".len()].trim_ascii_end().into());
+            continue;
+        };
+        let name = &record[name.start..name.end];
         pieces.push(format!("<{name}"));
-        pieces.extend(attributes(&part["rest"]));
-        if part["rest"].ends_with('/') {
+        pieces.extend(sorted(record, attributes));
+        if is_empty {
             pieces.extend([String::new(), format!("</{name}")]);
         }
     }
     pieces.join(BETWEEN).replace('\r', "")
 }
 
-fn attributes(tag: &str) -> Vec<String> {
-    let each = ATTRIBUTE.captures_iter(tag).map(|attribute| attribute.extract().1);
-    let mut attributes: Vec<_> = each.map(|[name, value]| format!("{name}={}", resolved(value))).collect();
+fn sorted(record: &str, attributes: Vec<Attribute>) -> Vec<String> {
+    let spelled =
+        |Attribute { name, value: range }| format!("{}={}", &record[name.start..name.end], value(record, range));
+    let mut attributes: Vec<_> = attributes.into_iter().map(spelled).collect();
     attributes.sort();
     attributes
 }
 
-/// A text with characters in place of their references.
-fn resolved(text: &str) -> String {
-    let character = |found: &Captures<'_>| {
-        token::reference(found[0].as_bytes(), 0).map_or_else(|_| found[0].to_owned(), |(c, _)| c.into())
-    };
-    REFERENCE.replace_all(text, character).into()
+/// What a stretch with no tag in it stands for.
+fn value(record: &str, stretch: Range<usize>) -> String {
+    let mut value = String::new();
+    let plain = |value: &mut String, bytes: &[u8]| value.push_str(&String::from_utf8_lossy(bytes));
+    resolve(record.as_bytes(), stretch, 0, &mut value, plain, String::push);
+    value
 }
 
 #[cfg(test)]
