@@ -1,10 +1,11 @@
-"""Runs the examples of the README and the manual. tests/README.md gives the convention."""
+"""Runs the examples of the README and the manual, and follows their links. tests/README.md gives the convention."""
 
 import os
 import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,12 +13,44 @@ from conftest import BINARY
 from frames import ENVIRONMENT
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").rglob("*.md"))]
+FENCED_BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.M | re.S)
+
+
+def name_of(page: Path) -> str:
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page: Path) -> list[tuple[str, str]]:
     """The info string and text of each fenced block."""
-    return re.findall(r"^```([^\n]*)\n(.*?)^```$", page.read_text(encoding="utf-8"), re.M | re.S)
+    return FENCED_BLOCK.findall(page.read_text(encoding="utf-8"))
+
+
+def prose(page: Path) -> str:
+    return FENCED_BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def links(page: Path) -> list[tuple[Path, str]]:
+    """The file and the anchor of each relative link and image. The anchor may be empty."""
+    without_code = re.sub(r"`[^`\n]*`", "", prose(page))
+    found = []
+    for target in re.findall(r"\]\(([^)\s]+)\)", without_code):
+        if "://" not in target:
+            path, _, anchor = target.partition("#")
+            found.append(((page.parent / path).resolve() if path else page, anchor))
+    return found
+
+
+def anchors(page: Path) -> set[str]:
+    """The anchors that GitHub gives to the headings. A heading that is repeated gets `-1`, `-2` and so on."""
+    found = set()
+    seen: Counter[str] = Counter()
+    for heading in re.findall(r"^#+ (.*)$", prose(page), re.M):
+        anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        found.add(f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor)
+        seen[anchor] += 1
+    return found
 
 
 def calls(console: str) -> list[tuple[str, str]]:
@@ -51,7 +84,7 @@ def shell(command: str, folder: Path, programs: Path) -> str:
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(info == "console" for info, _ in blocks(page))], ids=lambda page: page.name
+    "page", [page for page in PAGES if any(info == "console" for info, _ in blocks(page))], ids=name_of
 )
 def test_commands_print_what_the_page_shows(page: Path, tmp_path: Path) -> None:
     folder, programs = tmp_path / "page", tmp_path / "bin"
@@ -80,7 +113,28 @@ def test_only_a_line_of_dots_stands_for_other_lines() -> None:
 def test_rust_examples_are_the_doc_tests_of_the_crate() -> None:
     source = (ROOT / "crates/flatmill/src/lib.rs").read_text(encoding="utf-8")
     tested = re.sub(r"^//! ?", "", source, flags=re.M)
-    examples = [text for info, text in blocks(ROOT / "docs/rust.md") if info == "rust"]
+    examples = [text for info, text in blocks(ROOT / "docs/guides/rust.md") if info == "rust"]
     assert examples
     for example in examples:
         assert example in tested
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
+def test_links_lead_to_a_file_and_a_heading(page: Path) -> None:
+    broken = []
+    for file, anchor in links(page):
+        if not file.exists():
+            broken.append(f"there is no {file}")
+        elif anchor and anchor not in anchors(file):
+            broken.append(f"{file} has no heading #{anchor}")
+    assert not broken
+
+
+def test_every_page_can_be_reached_from_the_readme() -> None:
+    unreached = set(PAGES) - {README}
+    to_follow = [README]
+    while to_follow:
+        linked = {file for file, _ in links(to_follow.pop())}
+        to_follow.extend(linked & unreached)
+        unreached -= linked
+    assert not unreached
