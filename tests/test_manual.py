@@ -98,7 +98,8 @@ def test_commands_print_what_the_page_shows(page: Path, tmp_path: Path) -> None:
             file.write_text(text, encoding="utf-8")
         elif info == "console":
             for command, shown in calls(text):
-                printed = shell(command, folder, programs)
+                # The README runs the command before it is installed. Here it is built already.
+                printed = shell(command.replace("cargo run -- ", "flatmill "), folder, programs)
                 assert agrees(shown, printed), f"$ {command}\nprinted:\n{printed}\nbut {page.name} shows:\n{shown}"
 
 
