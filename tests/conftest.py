@@ -6,10 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from seeds import SEED
 
 pytest_plugins = ["servers.postgres_fixtures"]
 
 BINARY = Path(os.environ.get("FLATMILL", Path(__file__).parents[1] / "target/debug/flatmill")).resolve()
+
+os.environ["SPARK_CONF_DIR"] = str(Path(__file__).resolve().parent / "servers/spark")
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    if terminalreporter.stats.get("failed"):
+        terminalreporter.write_line(f"FLATMILL_SEED={SEED} repeats this run's random cases.")
 
 
 class Flatmill:

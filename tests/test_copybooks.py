@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import Flatmill
+from seeds import seeded
 
 NUMBER_USAGES = ["", "DISPLAY", "COMP", "BINARY", "COMP-3", "PACKED-DECIMAL", "COMP-4"]
 SIGNS = ["SIGN LEADING", "SIGN TRAILING", "SIGN LEADING SEPARATE", "SIGN IS TRAILING SEPARATE CHARACTER"]
@@ -58,7 +59,7 @@ def elementary(dice: random.Random) -> tuple[str, Decimal | str]:
 
 @pytest.mark.parametrize("seed", range(3))
 def test_sizes_and_values(flatmill: Flatmill, seed: int) -> None:
-    dice, entries, moves = random.Random(seed), ["01 REC."], []
+    dice, entries, moves = seeded(seed), ["01 REC."], []
     expected: Values = {}
     for number in range(150):
         clauses, value = elementary(dice)

@@ -12,6 +12,7 @@ from typing import Any
 import duckdb
 import pytest
 from conftest import Flatmill
+from seeds import seeded
 
 WIDTH = 42
 
@@ -97,7 +98,7 @@ def compute(flatmill: Flatmill, fields: dict[str, str], rows: list[list[str | No
 
 @pytest.mark.parametrize("seed", range(4))
 def test_random_expressions_agree_with_duckdb(flatmill: Flatmill, seed: int) -> None:
-    rng = random.Random(seed)
+    rng = seeded(seed)
     names = [kind + number for kind in TYPES for number in "12"]
     rows = [[cell(rng, name[0]) for name in names] for _ in range(100)]
     values = [expression(rng, rng.choice("imfsbbd"), rng.randint(1, 3)) for _ in range(300)]
@@ -116,7 +117,7 @@ def test_random_expressions_agree_with_duckdb(flatmill: Flatmill, seed: int) -> 
 @pytest.mark.parametrize(("a_scale", "b_scale"), [(0, 0), (2, 4), (0, 37), (37, 0), (30, 30)])
 def test_a_quotient_is_the_exact_one_rounded(flatmill: Flatmill, a_scale: int, b_scale: int) -> None:
     """DuckDB divides as floats, so fractions are the reference."""
-    rng = random.Random(a_scale + b_scale)
+    rng = seeded(a_scale + b_scale)
 
     def number(scale: int) -> str:
         return f"{Decimal(f'{rng.choice([-1, 1]) * rng.randrange(1, 10 ** rng.randint(1, 38))}e-{scale}'):f}"

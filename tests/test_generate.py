@@ -25,7 +25,7 @@ def schema() -> Any:
     return json.loads(printed("generate", "schema"))
 
 
-def faults(schema: Any, job: str) -> list[str]:
+def violations(schema: Any, job: str) -> list[str]:
     # Editors give a TOML date to a schema as text.
     data = json.loads(json.dumps(tomllib.loads(job), default=str))
     return [error.message for error in Draft7Validator(schema).iter_errors(data)]
@@ -44,7 +44,7 @@ def test_every_valid_job_fits_the_schema(schema: Any) -> None:
     Draft7Validator.check_schema(schema)
     jobs = list(valid_jobs())
     assert len(jobs) > 100
-    assert [(name, found) for name, job in jobs if (found := faults(schema, job))] == []
+    assert [(name, found) for name, job in jobs if (found := violations(schema, job))] == []
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,8 @@ def test_every_valid_job_fits_the_schema(schema: Any) -> None:
     ],
 )
 def test_a_misspelt_key_or_value_fails(schema: Any, job: str, right: str, wrong: str) -> None:
-    assert not faults(schema, job % right)
-    assert faults(schema, job % wrong)
+    assert not violations(schema, job % right)
+    assert violations(schema, job % wrong)
 
 
 def keys(node: Any) -> Iterator[tuple[str, Any]]:
@@ -79,6 +79,17 @@ def test_each_key_has_one_line_of_description(schema: Any) -> None:
     assert {"width", "where", "key"} <= dict(found).keys()
     lacking = [name for name, key in found if not re.fullmatch(r".+\.", key.get("description", ""))]
     assert not lacking, "give each a one-line doc comment in flatmill-core's job module"
+
+
+def test_the_schema_has_the_declared_defaults(schema: Any) -> None:
+    tables = schema["definitions"]
+    assert tables["Input"]["properties"]["max_line_length"]["default"] == 65536
+    assert tables["Field"]["properties"]["type"]["default"] == "string"
+    assert tables["Errors"]["properties"]["long_line"]["default"] == {"action": "stop"}
+    for table in tables.values():
+        for name, key in table.get("properties", {}).items():
+            if "default" in key:
+                assert Draft7Validator({**key, "definitions": tables}).is_valid(key["default"]), name
 
 
 def test_the_schema_offers_no_null(schema: Any) -> None:

@@ -1,11 +1,11 @@
 """A record keeps its parent in a reject file or a `source` output, though the one that closed another is left out."""
 
 import json
-import random
 from pathlib import Path
 
 import pytest
 from conftest import Flatmill
+from seeds import seeded
 
 JOB = """
 [[record]]
@@ -44,7 +44,7 @@ UNMERGED = JOB.replace("merge = true\n", "")
 
 @pytest.mark.parametrize("job", [JOB, UNMERGED], ids=["merged", "unmerged"])
 def test_corrected_rejects_complete_the_output(flatmill: Flatmill, job: str) -> None:
-    chance, lines = random.Random(1), []
+    chance, lines = seeded(1), []
     for number in range(150_000):
         if number == 0 or chance.random() < 0.001:
             lines += [f"B{number:06}\n", f"M{number:06}\n"]

@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import pickle
-import random
 import re
 import subprocess
 import sys
@@ -25,6 +24,7 @@ import pyarrow.parquet as pq
 import pytest
 from conftest import Flatmill
 from frames import BAD, COUNT, ENVIRONMENT, GOOD, ITEM, ROOT, STOCK, STRICT, job
+from seeds import seeded
 
 pytestmark = [pytest.mark.usefixtures("flatmill"), pytest.mark.filterwarnings("error::UserWarning")]
 
@@ -155,7 +155,7 @@ def test_arithmetic_in_pandas_is_right(width: int) -> None:
 
 
 def test_each_decimal_becomes_its_nearest_float() -> None:
-    chance = random.Random(3)
+    chance = seeded(3)
     for scale in (1, 2, 7, 15, 23, 30):
         texts = [f"{Decimal(chance.randrange(1 - 10**15, 10**15)).scaleb(-scale):f}" for _ in range(500)]
         assert decimals(texts, scale).to_pandas()["x"].tolist() == [float(text) for text in texts]
@@ -198,7 +198,7 @@ def test_a_zone_gives_utc() -> None:
 
 
 def test_views_hold_texts_of_every_length() -> None:
-    chance = random.Random(1)
+    chance = seeded(1)
     for longest in (1, 12, 13, 40):
         texts = [
             "".join(chance.choices("abé€"[: longest // 3 or 1], k=chance.randint(0, longest))) for _ in range(20_000)

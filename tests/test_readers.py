@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import Flatmill
+from seeds import seeded
 
 Row = tuple[object, ...]
 
@@ -56,7 +57,7 @@ ROWS = [
     ("a", -(2**63), *[Decimal(0)] * 3, 5e-324, False, date(1, 1, 1), time.min, datetime(1, 1, 1)),
     ("z", 2**63 - 1, *[Decimal(-1)] * 3, 1.7976931348623157e308, True, date.max, time.max, datetime.max),
     (None,) * len(FIELDS),
-    *(random_row(random.Random(seed)) for seed in range(6000)),
+    *(random_row(seeded(seed)) for seed in range(6000)),
 ]
 
 

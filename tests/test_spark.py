@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import os
 import pickle
 import random
 import re
 import sys
 import warnings
+import zipfile
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
@@ -18,11 +20,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import Flatmill
-from flatmill.spark import register
+from flatmill.spark import _files, register
 from flatmill.spark._source import FlatmillSource
 from frames import BAD, COUNT, ENVIRONMENT, GOOD, ITEM, ROOT, STOCK, STRICT, job
 from pyarrow import fs
 from pyspark.sql import SparkSession
+from seeds import seeded
 
 pytestmark = [pytest.mark.usefixtures("flatmill"), pytest.mark.filterwarnings("ignore::flatmill.DiscardWarning")]
 
@@ -85,7 +88,7 @@ DIALECTS = {
 @pytest.mark.parametrize("header_lines", [0, 2])
 def test_parts_give_the_commands_rows_and_rejects(flatmill: Flatmill, dialect: str, header_lines: int) -> None:
     keys, encoding, bom, ends = DIALECTS[dialect]
-    chance = random.Random(f"{dialect}{header_lines}")
+    chance = seeded(f"{dialect}{header_lines}")
     write_job(job(ITEM, COUNT, FILE, input={**keys, "header_lines": header_lines}))
     for trial in range(4):
         texts = lines(chance, 30, ["\ufeffbolts  1", "end\x1a", "\x1a", "a\rb"])
@@ -226,7 +229,7 @@ def session(master: str, folder: str | Path) -> SparkSession:
 
 
 def check_against_the_command(spark: SparkSession, flatmill: Flatmill, seed: int) -> None:
-    chance, path, bad = random.Random(seed), Path("in.txt").resolve(), Path(f"bad{seed}").resolve()
+    chance, path, bad = seeded(seed), Path("in.txt").resolve(), Path(f"bad{seed}").resolve()
     path.write_bytes("".join(f"{line}\r\n" for line in ["TITLE", *lines(chance, 3000)]).encode())
     options = {"job": write_job(job(ITEM, COUNT, FILE, input={"header_lines": 1})), "rejects": str(bad)}
     frame = spark.read.format("flatmill").options(split_size=chance.randint(5000, 20_000), **options).load(str(path))
@@ -321,3 +324,63 @@ def test_every_part_judges_its_lines_by_the_start_of_the_file(flatmill: Flatmill
     wanted, _ = by_command(flatmill, "in.txt")
     assert len(wanted) == 300
     assert rows(reader("in.txt", split_size=500)) == wanted
+
+
+@pytest.fixture(params=["local", "other"])
+def any_file_system(flatmill: Flatmill, request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> None:
+    """The working folder, as the engine's own store sees it and as one that only `pyarrow.fs` opens."""
+    if request.param == "other":
+        system = fs.SubTreeFileSystem(str(Path.cwd().parent), fs.LocalFileSystem())
+        monkeypatch.setattr(_files, "_open", lambda written: (system, os.path.relpath(written, Path.cwd().parent)))
+
+
+@pytest.mark.usefixtures("any_file_system")
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("in", ["a.txt", "c.dat"]),
+        ("in/", ["a.txt", "c.dat"]),
+        ("in/*", ["a.txt", "b/x.txt", "c.dat", "d[1]/y.txt"]),
+        ("in/**", ["a.txt", "b/x.txt", "c.dat", "d[1]/y.txt"]),
+        ("in/*/*.txt", ["b/x.txt", "d[1]/y.txt"]),
+        ("in/*/x.txt", ["b/x.txt"]),
+        ("in/?/deep", ["b/deep/z.txt"]),
+        ("in/d[1]", ["d[1]/y.txt"]),
+        ("in/d[1]/*.txt", ["d[1]/y.txt"]),
+        ("in/_temporary", ["_temporary/x.txt"]),
+        ("in/_S*", ["_SUCCESS"]),
+        ("in/.*", [".a.txt.crc"]),
+    ],
+)
+def test_what_a_path_or_glob_names(pattern: str, expected: list[str]) -> None:
+    hidden = ["_SUCCESS", ".a.txt.crc", "_temporary/x.txt", "b/_SUCCESS"]
+    for name in ["a.txt", "b/x.txt", "b/deep/z.txt", "c.dat", "d[1]/y.txt", *hidden]:
+        Path("in", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("in", name).write_text(name)
+    found = [(file.path.rpartition("/in/")[2], file.size) for file in _files.find(pattern)]
+    assert found == [(name, len(name)) for name in expected]
+    for missing in ["in/none", "none/*", "in/a.txt/*"]:
+        with pytest.raises(fm.StoppedError, match="no file matches"):
+            _files.find(missing)
+
+
+@pytest.mark.usefixtures("any_file_system")
+def test_rejects_are_published_whole_and_replace_an_earlier_attempts() -> None:
+    write_job(STOCK)
+    Path("in.txt").write_bytes(GOOD + BAD)
+    for _ in range(2):
+        assert len(rows(reader("in.txt", rejects="new/bad"))) == 1
+        rejects, reasons = sorted(Path("new/bad").iterdir())
+        assert (rejects.read_bytes(), reasons.name) == (BAD, f"{rejects.name}.jsonl")
+        rejects.write_bytes(b"older")
+
+
+def test_a_partition_publishes_each_of_its_reject_files() -> None:
+    write_job(STOCK)
+    texts = [BAD, BAD.decode().encode("utf-16")]
+    with zipfile.ZipFile("in.zip", "w") as archive:
+        for number, text in enumerate(texts):
+            archive.writestr(f"{number}.txt", text)
+    assert rows(reader("in.zip", rejects="bad")) == []
+    assert sorted(path.read_bytes() for path in Path("bad").glob("*.txt")) == sorted(texts)
+    assert len(list(Path("bad").glob("*.jsonl"))) == 2

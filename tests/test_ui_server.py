@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import socket
 import zipfile
@@ -103,7 +104,7 @@ def test_a_taken_port_is_a_clear_error(flatmill: Flatmill) -> None:
 
 
 def test_the_page_is_served_under_a_strict_policy(ui: PageServer) -> None:
-    folder = Path(__file__).parents[1] / "crates/flatmill-cli/page"
+    folder = Path(__file__).parents[1] / "crates/flatmill-page/page"
     for path, kind in [("/", "text/html"), ("/page.js", "text/javascript"), ("/page.css", "text/css")]:
         reply = ui.send("GET", path)
         assert reply.body == (folder / (path[1:] or "index.html")).read_bytes()
@@ -513,3 +514,37 @@ def test_a_test_can_be_cancelled_or_replaced(ui: PageServer) -> None:
     ui.ask("GET", f"tests/{first}", status=404)
     test = ui.ask("DELETE", f"tests/{second}")
     assert (test["state"], test["result"]) == ("cancelled", None) and test["done"] < test["size"]
+
+
+def test_a_test_rejects_a_damaged_document_whole_as_the_command_does(flatmill: Flatmill, ui: PageServer) -> None:
+    job, data = f'cleanse.document = "file"\n{JOB}', gzip.compress(MANY)[:-20]
+    flatmill.job(job)
+    Path("in.txt.gz").write_bytes(data)
+    flatmill.run("in.txt.gz", "--report", "report.json", exit_code=1)
+    test = ui.test(job, ui.upload(data, "in.txt.gz"))
+    assert test["result"]["report"] == {**json.loads(Path("report.json").read_text()), "reject_files": []}
+    assert (test["result"]["stop"], len(test["result"]["rejects"])) == (None, 1)
+    assert ui.download(f"tests/{test['id']}/rejects") == Path("rejected.txt").read_bytes() == data
+
+
+def test_an_archive_whose_files_need_a_reject_file_each_gives_them_all(flatmill: Flatmill, ui: PageServer) -> None:
+    flatmill.job(JOB)
+    with zipfile.ZipFile("in.zip", "w") as archive:
+        archive.writestr("a.txt", DATA)
+        archive.writestr("b.txt", DATA.decode().encode("utf-16"))
+    flatmill.run("in.zip", exit_code=1)
+    test = ui.test(JOB, ui.upload(Path("in.zip").read_bytes(), "in.zip"))
+    rejects = zipfile.ZipFile(io.BytesIO(ui.download(f"tests/{test['id']}/rejects")))
+    assert rejects.namelist() == ["rejected.txt", "rejected-2.txt"]
+    assert all(rejects.read(name) == Path(name).read_bytes() for name in rejects.namelist())
+
+
+def test_a_brace_in_the_temporary_folders_name_is_plain_text(flatmill: Flatmill, tmp_path: Path) -> None:
+    (tmp_path / "{input}").mkdir()
+    ui = PageServer(BINARY, env={**os.environ, "TMPDIR": str(tmp_path / "{input}")})
+    try:
+        path = f"tests/{ui.test(JOB, ui.upload(DATA))['id']}"
+        assert ui.download(f"{path}/rejects") == "ébcd1x5\n".encode()
+        assert ui.download(f"{path}/clean", format="csv").startswith(b"code,count\n")
+    finally:
+        ui.close()

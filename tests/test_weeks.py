@@ -7,13 +7,13 @@ import os
 import sys
 from collections import Counter
 from pathlib import Path
-from random import Random
 
 import pytest
 
 if sys.platform != "linux":
     pytest.skip("only Linux can halt a run at a change to a folder", allow_module_level=True)
 
+from seeds import seeded
 from weeks.databases import Postgres, Sqlite
 from weeks.days import Days
 from weeks.formats import FORMATS
@@ -57,7 +57,7 @@ EVENTS = {
 }
 
 
-def play(office: Office, seed: str) -> None:
+def play(office: Office, label: str) -> None:
     nights = Nights(office, Sender(office))
     days = Days(office, nights)
     steps = [
@@ -90,11 +90,11 @@ def play(office: Office, seed: str) -> None:
         days.two_at_once,
         days.during_the_nightly_run,
     ]
-    Random(seed).shuffle(steps)
+    seeded(label).shuffle(steps)
     for number, step in enumerate([*steps, days.clear_up]):
         office.diary.append(step.__qualname__)
         # Each step has choices of its own, so that a race in one does not change those of the next.
-        step(Random(f"{seed}, step {number}"))
+        step(seeded(f"{label}, step {number}"))
     office.check_at_end()
 
 

@@ -1,13 +1,13 @@
 """XML input beside expat, resubmitted, and on published files, which are kept outside the repository."""
 
 import json
-import random
 import subprocess
 from pathlib import Path
 from xml.parsers import expat
 
 import pytest
 from conftest import BINARY, Flatmill
+from seeds import seeded
 
 ORDERS = Path(__file__).resolve().parents[2] / "shared/data/xml-orders"
 XML = '[input]\nformat = "xml"\n'
@@ -46,7 +46,7 @@ def by_expat(text: str) -> list[dict[str, str | None]] | None:
 
 def test_damaged_input_is_judged_as_expat_judges_it(flatmill: Flatmill) -> None:
     flatmill.job(XML + '[[record]]\npath = "/l/i"\nfields = [{ name = "k", path = "@k" }, { name = "v", path = "." }]')
-    dice, well_formed = random.Random(1), 0
+    dice, well_formed = seeded(1), 0
     for _ in range(600):
         at = dice.randrange(len(SAMPLE))
         text = SAMPLE[:at] + dice.choice(["", dice.choice(DAMAGE)]) + SAMPLE[at + dice.randrange(3) :]

@@ -3,7 +3,7 @@ import { defineConfig } from "vite";
 // The binary embeds these three files by name, so they carry no hash.
 export default defineConfig({
   build: {
-    outDir: "../crates/flatmill-cli/page",
+    outDir: "../crates/flatmill-page/page",
     emptyOutDir: true,
     modulePreload: false,
     rolldownOptions: { output: { entryFileNames: "page.js", assetFileNames: "page[extname]" } },

@@ -5,13 +5,13 @@ mod sample;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use flatmill_core::job::{InputFormat, OutputFormat, Source};
+use flatmill_core::job::{Feature, InputFormat, OutputFormat, Source};
 use flatmill_core::plan::{self, Plan};
 use flatmill_core::pool::Pool;
-use flatmill_core::resubmit::{Earlier, Known};
+use flatmill_core::resubmit::{EarlierRun, KnownRecords};
 use flatmill_core::run::{Options, Reading};
 use flatmill_core::sink::text::TextTable;
-use flatmill_core::sink::{Copies, CopyFile, Report};
+use flatmill_core::sink::{CopyKind, Report};
 pub use flatmill_import::draft::quoted;
 pub use sample::{mutate, parts};
 
@@ -62,12 +62,12 @@ pub fn read(plan: &Arc<Plan>, input: &[u8]) -> Result<Outcome, Ending> {
     let in_blocks = run(plan, input, Options { block_bytes, ..usual.clone() });
     assert_eq!(outcome.clone().map(comparable), in_blocks.map(comparable), "in blocks of {block_bytes}");
     if let Ok(Outcome { rejects, source, .. }) = &outcome
-        && plan.job.input.format.is_enclosed()
+        && plan.job.input.format.has(Feature::Enclosed)
         && plan.job.rejects.context != Some(false)
     {
         for copy in [rejects, source].into_iter().filter(|copy| !copy.is_empty()) {
             let again = plan::build(plan.job.clone(), plan::Mode::Resubmit).expect("the job loaded before");
-            let earlier = Arc::new(Earlier { records: Known::Undelivered, ..Earlier::default() });
+            let earlier = Arc::new(EarlierRun { records: KnownRecords::Undelivered, ..EarlierRun::default() });
             if let Err(Ending::Unreadable(why)) = run(&Arc::new(again), copy, Options { earlier, ..usual.clone() }) {
                 panic!("a copy is unreadable: {why}\n{}", copy.escape_ascii());
             }
@@ -91,9 +91,9 @@ fn run(plan: &Arc<Plan>, input: &[u8], options: Options) -> Result<Outcome, Endi
     let style = plan::text_options(&plan.job.output, OutputFormat::Jsonl).expect("the job is checked");
     let tables: Vec<_> = plan.outputs.iter().map(|table| TextTable::new(&table.schema, &style, None)).collect();
     let (mut rows, mut problems) = (vec![String::new(); tables.len()], Vec::new());
-    let context = plan.job.rejects.context.unwrap_or(true);
+    let context = plan.job.rejects.context();
     let (mut report, mut copies) =
-        (Report::default(), [Copies::Rejects { context }, Copies::Source].map(CopyFile::new));
+        (Report::default(), [CopyKind::Rejects { context }, CopyKind::Source].map(|kind| plan.copy_file(kind)));
     report.open("input");
     for settled in Reading::new(plan.clone(), "input", input, options) {
         let settled = settled.map_err(|error| Ending::Unreadable(format!("{error:#}")))?;

@@ -52,7 +52,7 @@ class InputWarning(UserWarning):
 
 
 def warn(warning: Warning) -> None:
-    """Warns at the line that called the package. `warnings.warn` would hide a later reading's same words."""
+    """Warns at the line that called the package. `warnings.warn` would not repeat a warning for a later reading."""
     frame = sys._getframe()
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         frame = frame.f_back
@@ -61,7 +61,7 @@ def warn(warning: Warning) -> None:
 
 
 def tell(discarded: int, is_all: bool, first_problem: str | None, doubts: list[str]) -> None:
-    """What a stream calls when it has news."""
+    """Gives a stream's warnings. The native module calls it, with `is_all` once the count of discards is final."""
     if discarded:
         count = "1 record was" if discarded == 1 else f"{discarded:,} records were"
         message = f"{count} discarded" + ("" if is_all else " so far")

@@ -35,11 +35,11 @@ def read_fwf(
     spans = _spans(colspecs, widths)
     if isinstance(names, str):
         raise JobError("`names` is a list of texts")
-    layout = None
+    columns = None
     if spans is not None or names is not None or header != "infer" or skiprows:
         if header == "infer":
             header = 0 if names is None else None
-        layout = {
+        columns = {
             "spans": spans,
             "names": None if names is None else [str(name) for name in names],
             "header": None if header is None else _count(header, "header"),
@@ -47,7 +47,7 @@ def read_fwf(
         }
     if isinstance(source, io.TextIOBase):
         source, encoding = _Encoded(source), None
-    text, doubts, held = _native.infer(_given.source(source), layout, encoding)
+    text, doubts, held = _native.infer(_given.source(source), columns, encoding)
     for doubt in doubts:
         warn(InputWarning(doubt))
     job = _native.Job.parse(text)
@@ -58,7 +58,9 @@ class _Encoded:
     """A text file object as UTF-8."""
 
     def __init__(self, file: io.TextIOBase) -> None:
-        self.file, self.name, self.rest = file, _given.name(file), b""
+        self.file = file
+        self.name = _given.name(file)
+        self.rest = b""
 
     def read(self, size: int) -> bytes:
         data = self.rest or self.file.read(size).encode()

@@ -1,8 +1,8 @@
 """The engine, built from crates/flatmill-python. It may change in any release."""
 
 import os
-from collections.abc import Mapping
-from typing import TypeAlias, final
+from collections.abc import Mapping, Sequence
+from typing import Protocol, TypeAlias, final, type_check_only
 
 _Path: TypeAlias = str | os.PathLike[str]
 
@@ -64,8 +64,29 @@ class Reader:
     def report(self) -> str | None: ...
     def problems(self) -> bytes | None: ...
 
+@type_check_only
+class FileSystem(Protocol):
+    """What the engine needs to use a file system as a store. Where a function takes None, that is the local disk."""
+
+    def file_size(self, path: str) -> int | None: ...
+    def is_folder(self, path: str) -> bool: ...
+    def names(self, folder: str) -> list[str]:
+        """All that a folder holds; nothing, if it is no folder."""
+
+    def upload_beside(self, local: str, path: str) -> str:
+        """Copies a local file to a new hidden name in the folder of `path`, and gives the copy's path."""
+
+    def replace(self, hidden: str, path: str) -> None: ...
+    def remove(self, path: str) -> None: ...
+
+def find_files(system: FileSystem | None, path: str) -> list[tuple[str, int]]:
+    """The path and size of each file that a path, a folder or a glob names, sorted."""
+
+def publish_files(files: Sequence[_Path], system: FileSystem | None, folder: str) -> None:
+    """Copies local files into a folder. Each appears whole, in their order, and replaces the file of its name."""
+
 def command(arguments: list[str]) -> int: ...
 def report_refusal(path: _Path) -> None: ...
 def run(job: Job, sources: list[Source], settings: Mapping[str, object]) -> str: ...
-def infer(source: Source, layout: Mapping[str, object] | None, encoding: str | None) -> tuple[str, list[str], Source]:
+def infer(source: Source, columns: Mapping[str, object] | None, encoding: str | None) -> tuple[str, list[str], Source]:
     """A job, its warnings, and a source that gives the same text again."""

@@ -21,13 +21,13 @@ _TYPES = {
 
 def with_integers(table: pa.Table) -> pa.Table:
     """Makes integers of each column of whole decimals that fit 64 bits."""
-    for place, field in enumerate(table.schema):
+    for index, field in enumerate(table.schema):
         if pa.types.is_decimal(field.type) and field.type.scale == 0:
             try:
-                integers = table.column(place).cast(pa.int64())
+                integers = table.column(index).cast(pa.int64())
             except pa.ArrowInvalid:
                 continue
-            table = table.set_column(place, field.name, integers)
+            table = table.set_column(index, field.name, integers)
     return table
 
 

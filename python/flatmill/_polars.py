@@ -44,7 +44,7 @@ def scan_polars(
         tested = [] if test is None else test.meta.root_names()
         # A frame with no columns would lose its height.
         stream = reader.select(list(dict.fromkeys(wanted + tested)) or schema.names()[:1]).stream()
-        # Polars gives a limit that comes before the test.
+        # Polars passes a limit down only if it applies before the filter.
         while most != 0 and (batches := stream.take(min(most or _ROWS, _ROWS))):
             frame = pl.DataFrame(batches)
             if most is not None:

@@ -116,20 +116,20 @@ export class Desk {
 /** A script error, a breach of the Content-Security-Policy, a dialog or a request to another host fails any test. */
 export const test = base.extend<{ desk: Desk }>({
   desk: async ({ page }, use) => {
-    const faults: string[] = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => /Content.Security/.test(message.text()) && faults.push(message.text()));
+    const failures: string[] = [];
+    page.on("pageerror", (error) => failures.push(error.message));
+    page.on("console", (message) => /Content.Security/.test(message.text()) && failures.push(message.text()));
     page.on(
       "request",
-      (request) => /^(data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()),
+      (request) => /^(data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || failures.push(request.url()),
     );
     page.on("dialog", (dialog) => {
-      if (dialog.type() !== "beforeunload") faults.push(dialog.message());
+      if (dialog.type() !== "beforeunload") failures.push(dialog.message());
       return dialog.accept();
     });
     const desk = new Desk(page);
     await use(desk);
     await desk.close();
-    expect(faults).toEqual([]);
+    expect(failures).toEqual([]);
   },
 });

@@ -13,7 +13,7 @@ fields = [{ name = "title", line = 1, start = 1, width = 7 }]
 `;
 
 for (const colorScheme of ["light", "dark"] as const) {
-  test(`axe finds no serious fault in the ${colorScheme} scheme`, async ({ desk, page }) => {
+  test(`axe finds no serious violation in the ${colorScheme} scheme`, async ({ desk, page }) => {
     await page.emulateMedia({ colorScheme });
     await desk.open({ ...payments, ...orders, "job.toml": JOB });
     await page.evaluate(axe.source);

@@ -6,8 +6,7 @@ use std::process::ExitCode;
 use flatmill::{Error, FileReport, Problem, ProblemKind};
 
 use crate::log::say;
-use crate::progress::Bar;
-use crate::reading::Reading;
+use crate::reading::ReadingArgs;
 use crate::{exit, summary};
 
 /// This many problems are shown with their lines.
@@ -18,13 +17,15 @@ const SHOWN: u64 = 20;
 #[command(after_help = exit::HELP)]
 pub struct Args {
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingArgs,
 }
 
 pub fn check(args: Args) -> Result<ExitCode, Error> {
-    let (job, quiet) = (args.reading.job()?, args.reading.quiet);
-    let bar = Bar::new(!quiet);
-    let (mut seen, mut by_field) = (0, BTreeMap::<(String, ProblemKind), u64>::new());
+    let job = args.reading.job()?;
+    let quiet = args.reading.quiet;
+    let bar = args.reading.progress_display();
+    let mut seen = 0;
+    let mut by_field = BTreeMap::<(String, ProblemKind), u64>::new();
     let show = |problem: &Problem| {
         seen += 1;
         let record = problem.record().unwrap_or("the file");

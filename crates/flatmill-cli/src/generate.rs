@@ -3,12 +3,11 @@
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Command, CommandFactory, ValueEnum};
+use clap::{Command, ValueEnum};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::Roff;
 
-use crate::Call;
 use crate::log::print;
 
 const EXAMPLES: &str = "Examples:
@@ -34,26 +33,27 @@ enum What {
     Schema,
 }
 
-pub fn generate(args: Args) -> ExitCode {
+/// `command` describes all of flatmill's arguments.
+pub fn generate(args: Args, command: Command) -> ExitCode {
     print(&match args.what {
-        What::Bash => completions(Shell::Bash),
-        What::Zsh => completions(Shell::Zsh),
-        What::Fish => completions(Shell::Fish),
-        What::Powershell => completions(Shell::PowerShell),
-        What::Man => man_page().expect("writing to memory cannot fail"),
+        What::Bash => completions(Shell::Bash, command),
+        What::Zsh => completions(Shell::Zsh, command),
+        What::Fish => completions(Shell::Fish, command),
+        What::Powershell => completions(Shell::PowerShell, command),
+        What::Man => man_page(command).expect("writing to memory cannot fail"),
         What::Schema => format!("{:#}\n", flatmill_core::job::json_schema()).into(),
     })
 }
 
-fn completions(shell: Shell) -> Vec<u8> {
+fn completions(shell: Shell, mut command: Command) -> Vec<u8> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Call::command(), "flatmill", &mut script);
+    clap_complete::generate(shell, &mut command, "flatmill", &mut script);
     script
 }
 
 /// One page, in which each command has a section.
-fn man_page() -> io::Result<Vec<u8>> {
-    let mut top = Call::command().disable_help_subcommand(true);
+fn man_page(command: Command) -> io::Result<Vec<u8>> {
+    let mut top = command.disable_help_subcommand(true);
     top.build();
     let (man, mut page) = (Man::new(top.clone()), Vec::new());
     for section in [Man::render_title, Man::render_name_section, Man::render_synopsis_section] {

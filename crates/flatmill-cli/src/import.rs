@@ -10,7 +10,7 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::job::JOB_SIZE_LIMIT;
 use flatmill_import::{Imported, Kind};
 
-use crate::made;
+use crate::written_job;
 
 const EXAMPLES: &str = "Examples:
   flatmill import layout.csv -o job.toml
@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub fn import(args: Args) -> ExitCode {
-    made::deliver(&args.file, args.output.as_deref(), || translate(&args))
+    written_job::deliver(&args.file, args.output.as_deref(), || translate(&args))
 }
 
 fn translate(args: &Args) -> Result<Imported> {

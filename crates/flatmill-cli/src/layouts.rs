@@ -19,13 +19,8 @@ pub struct Args {
     name: Option<String>,
 }
 
-/// A layout starts with a comment that says what it reads.
-pub fn title(job: &str) -> &str {
-    job.lines().next().unwrap_or_default().trim_start_matches("# ")
-}
-
 pub fn layouts(args: Args) -> ExitCode {
-    let listed = |(name, job): (&str, &str)| format!("{name:<12}{}\n", title(job));
+    let listed = |(name, job): (&str, &str)| format!("{name:<12}{}\n", flatmill::layout_title(job));
     let text: String = match flatmill::layouts().find(|(name, _)| Some(*name) == args.name.as_deref()) {
         Some((_, job)) => job.into(),
         None => flatmill::layouts().map(listed).collect(),

@@ -7,7 +7,6 @@ mod import;
 mod infer;
 mod layouts;
 mod log;
-mod made;
 mod prep;
 mod progress;
 mod reading;
@@ -15,12 +14,13 @@ mod run;
 mod signals;
 mod summary;
 mod ui;
+mod written_job;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Reads fixed-width and other flat files into typed records: clean ones go on, rejected ones go back with the reason.
 #[derive(Parser)]
@@ -69,7 +69,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Import(args) => Ok(import::import(args)),
         Command::Layouts(args) => Ok(layouts::layouts(args)),
         Command::Ui(args) => Ok(ui::ui(args)),
-        Command::Generate(args) => Ok(generate::generate(args)),
+        Command::Generate(args) => Ok(generate::generate(args, Call::command())),
     };
     outcome.unwrap_or_else(|error| exit::failure(&error))
 }

@@ -11,12 +11,14 @@ use flatmill_core::url::passwords;
 /// Each part of an argument that holds a password, and what is shown in its place.
 static HIDDEN: OnceLock<Vec<(String, String)>> = OnceLock::new();
 
-/// A URL in the wrong place is quoted like any other wrong value, by code that cannot know it for one.
+/// Notes the passwords in the arguments, so that [`say`] hides them. A URL that is given as the wrong argument would
+/// otherwise be quoted in the error, like any other wrong value.
 pub fn hide_passwords(arguments: &[OsString]) {
     let mut hidden = Vec::new();
     for argument in arguments.iter().map(|argument| argument.to_string_lossy()) {
         for password in passwords(&argument) {
-            // With the word and the marks around it, a short password is not mistaken for other text.
+            // The user's name before it and the `@` after it are matched too, so that a short password hides no other
+            // text.
             let start = argument[..password.start - 1].trim_end_matches(char::is_alphanumeric).len();
             let before = &argument[start..password.start];
             let after = if password.end < argument.len() { "@" } else { "" };

@@ -10,16 +10,20 @@ use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::log::say;
 
-pub struct Bar {
+pub struct ProgressDisplay {
     /// When to appear, if ever.
     due: Option<Instant>,
     bar: OnceCell<ProgressBar>,
 }
 
-impl Bar {
-    pub fn new(wanted: bool) -> Bar {
-        let due = (wanted && io::stderr().is_terminal()).then(|| Instant::now() + Duration::from_millis(200));
-        Bar { due, bar: OnceCell::new() }
+impl ProgressDisplay {
+    pub fn hidden() -> ProgressDisplay {
+        ProgressDisplay { due: None, bar: OnceCell::new() }
+    }
+
+    pub fn on_terminal() -> ProgressDisplay {
+        let due = io::stderr().is_terminal().then(|| Instant::now() + Duration::from_millis(200));
+        ProgressDisplay { due, bar: OnceCell::new() }
     }
 
     pub fn show(&self, progress: Progress) {

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use flatmill::{Error, Job, Run};
 
-use crate::progress::Bar;
+use crate::progress::ProgressDisplay;
 use crate::signals;
 
 #[derive(clap::Args)]
-pub struct Reading {
+pub struct ReadingArgs {
     /// The job file, or the name of a built-in layout
     pub job: PathBuf,
     /// Files or globs, read in order; `-` is standard input [default: the job's `path`]
@@ -41,7 +41,7 @@ pub struct Reading {
     pub quiet: bool,
 }
 
-impl Reading {
+impl ReadingArgs {
     pub fn job(&self) -> Result<Job, Error> {
         self.load().inspect_err(|_| self.report.iter().for_each(|path| flatmill::report_refusal(path)))
     }
@@ -60,7 +60,11 @@ impl Reading {
         Ok(job)
     }
 
-    pub fn start<'a>(&self, job: &'a Job, bar: &'a Bar) -> Run<'a> {
+    pub fn progress_display(&self) -> ProgressDisplay {
+        if self.quiet { ProgressDisplay::hidden() } else { ProgressDisplay::on_terminal() }
+    }
+
+    pub fn start<'a>(&self, job: &'a Job, bar: &'a ProgressDisplay) -> Run<'a> {
         let run = signals::watch(job.run()).on_progress(|progress| bar.show(progress));
         let run = if self.resubmit { run.resubmit() } else { run };
         let run = self.inputs.iter().fold(run, Run::input);

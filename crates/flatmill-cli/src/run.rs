@@ -7,8 +7,7 @@ use std::process::ExitCode;
 use flatmill::{Error, Problem, Report, Run};
 
 use crate::log::say;
-use crate::progress::Bar;
-use crate::reading::Reading;
+use crate::reading::ReadingArgs;
 use crate::{exit, summary};
 
 /// The log shows this many problems of each kind.
@@ -34,12 +33,13 @@ pub struct Args {
     #[arg(long, value_name = "DEST")]
     rejects: Option<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Error> {
-    let (job, quiet) = (args.reading.job()?, args.reading.quiet);
-    let bar = Bar::new(!quiet);
+    let job = args.reading.job()?;
+    let quiet = args.reading.quiet;
+    let bar = args.reading.progress_display();
     let mut logged = BTreeMap::new();
     let log = |problem: &Problem| {
         if problem.is_logged() && !quiet {

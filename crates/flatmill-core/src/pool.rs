@@ -33,12 +33,12 @@ impl Pool {
 
     pub fn spawn<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Task<T> {
         let (sender, receiver) = sync_channel(1);
-        // Nobody waits for the result of a cancelled run.
+        // Sending fails if the run was cancelled, since nobody waits for the result then.
         let work = move || drop(sender.send(catch_unwind(AssertUnwindSafe(work))));
         if self.threads == 1 {
             work();
         } else if let Err(unsent) = self.queue.get_or_init(|| start(self.threads)).send(Box::new(work)) {
-            // The system gave us no thread.
+            // No thread could be started, so the work runs on the caller's.
             unsent.0();
         }
         Task(receiver)

@@ -1,8 +1,9 @@
 //! URLs as people write them: their parts, and where their passwords are.
 //!
 //! They are looser than the standard allows. A password may hold raw marks, a path may hold a glob's `?`, a `#` or a
-//! `..` that only the server can resolve, and any part may be a `${NAME}`. So the `url` crate reads a stand-in with a
-//! letter over every byte that divides nothing, and the parts that it finds are cut from the text as it was written.
+//! `..` that only the server can resolve, and any part may be a `${NAME}`. So the `url` crate is not given the URL
+//! itself, but a stand-in of the same length in which every byte except the separators is an `x`. The parts that it
+//! finds there are then cut from the text as it was written.
 
 use std::ops::Range;
 
@@ -27,7 +28,8 @@ impl<'t> Parts<'t> {
     /// None if `text` is no URL. The query begins at the first `?word=`, and the host after the last `@` before that.
     pub fn of(text: &'t str) -> Option<Parts<'t>> {
         let (_, rest) = text.split_once("://")?;
-        // A file server's option that is misspelt with a hyphen must not pass for a glob.
+        // For a file server, a word with a hyphen starts the query too. Otherwise a misspelt option such as
+        // `?known-hosts=` would be taken for a glob in the path.
         let has_hyphens = !is_postgres(text);
         let is_in_word = |c: char| c.is_ascii_alphabetic() || c == '_' || c == '-' && has_hyphens;
         let begins_query = |at: &usize| {
@@ -41,12 +43,12 @@ impl<'t> Parts<'t> {
     /// Takes apart what follows a scheme, given where its query begins.
     fn cut(rest: &'t str, question: usize) -> Option<Parts<'t>> {
         let (front, query) = rest.split_at(question);
-        let (login, place) = front.split_at(front.rfind('@').map_or(0, |at| at + 1));
+        let (login, address_and_path) = front.split_at(front.rfind('@').map_or(0, |at| at + 1));
         // The standard wants a host after a login, so the stand-in's has one letter more.
-        let stand_in = format!("any://{}x{}", only_marks(login, b":@"), only_marks(place, b"/"));
+        let stand_in = format!("any://{}x{}", only_marks(login, b":@"), only_marks(address_and_path, b"/"));
         let url = Url::parse(&stand_in).ok()?;
         let length = |part: &str| percent_decode_str(part).count();
-        let (address, path) = place.split_at(place.len() - url.path().len());
+        let (address, path) = address_and_path.split_at(address_and_path.len() - url.path().len());
         Some(Parts {
             user: &login[..length(url.username())],
             password: url.password().map(|password| &login[login.len() - 1 - length(password)..login.len() - 1]),
@@ -63,6 +65,7 @@ impl<'t> Parts<'t> {
     }
 }
 
+/// Replaces every byte that is not one of `marks` with an `x`.
 fn only_marks(text: &str, marks: &[u8]) -> String {
     text.bytes().map(|byte| if marks.contains(&byte) { byte.into() } else { 'x' }).collect()
 }
@@ -99,7 +102,8 @@ pub fn host_and_port(address: &str) -> Option<(String, Option<u16>)> {
     Some((host, url.port()))
 }
 
-/// Where `text`, which may hold several URLs, has passwords other than a `${NAME}`. The places are in order and apart.
+/// Where `text`, which may hold several URLs, has passwords other than a `${NAME}`. The ranges are in order
+/// and do not overlap.
 ///
 /// A URL may be malformed, and its end is not known. So a login reaches to the last `@`, even in a query, and a secret
 /// option to the end of the text.
@@ -123,7 +127,7 @@ pub fn passwords(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// Stars over the passwords in `text`, keeping every offset.
+/// Replaces each byte of the passwords in `text` with a star, so that every offset stays the same.
 pub fn without_passwords(text: &str) -> String {
     let mut hidden = text.to_owned();
     for password in passwords(text) {
@@ -139,7 +143,7 @@ fn after_schemes(text: &str) -> Vec<Range<usize>> {
         let before = text[..colon].trim_end_matches(|c: char| c.is_ascii_alphanumeric());
         let is_scheme = text[colon..].starts_with("://") && before.ends_with(['"', '\'', '`', ' ']);
         match urls.last_mut() {
-            // These marks are inside a URL, perhaps in its password.
+            // This `:/` is inside a URL, perhaps in its password.
             Some(_) if !is_scheme => continue,
             Some(last) => last.end = before.len(),
             None => {}
@@ -149,7 +153,7 @@ fn after_schemes(text: &str) -> Vec<Range<usize>> {
     urls
 }
 
-/// Where the value of the first secret option begins, of those that are written out.
+/// Where the value of the first secret option begins. Options whose value is a `${NAME}` are passed over.
 fn secret_option(text: &str) -> Option<usize> {
     let mut start = [text.find(":/"), text.find(['?', '&'])].into_iter().flatten().min()?;
     for option in text[start..].to_ascii_lowercase().split('&') {
@@ -217,6 +221,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(flatmill_testing::config(ProptestConfig::default().cases))]
+
         #[test]
         fn a_password_of_any_marks_is_hidden(password in "(Z|é|[:/@?#&=%.$]|\\[|\\]|password=){1,12}") {
             let hidden = without_passwords(&format!("to = 'postgres://me:{password}@h:1/x'"));

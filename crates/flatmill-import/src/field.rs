@@ -23,12 +23,16 @@ pub fn typed(kind: &str) -> Table {
 }
 
 pub fn integer(width: u32) -> Table {
-    if width > INTEGER_DIGITS { decimal(0, false) } else { typed("integer") }
+    if width > INTEGER_DIGITS { decimal(0) } else { typed("integer") }
 }
 
-pub fn decimal(scale: u32, implied: bool) -> Table {
-    let keys = typed("decimal").with("scale", scale);
-    if implied { keys.with("implied", true) } else { keys }
+pub fn decimal(scale: u32) -> Table {
+    typed("decimal").with("scale", scale)
+}
+
+/// A decimal whose last `scale` digits are its decimals if it is written with no point.
+pub fn implied_decimal(scale: u32) -> Table {
+    decimal(scale).with("implied", true)
 }
 
 /// A number whose decimals the layout does not give, as a type that loses none of its digits. `width` is `None` where
@@ -36,7 +40,7 @@ pub fn decimal(scale: u32, implied: bool) -> Table {
 pub fn any_number(name: &str, width: Option<u32>, spelling: Table, line: usize, draft: &mut Draft) -> Table {
     match width {
         Some(..=FLOAT_DIGITS) => typed("float").and(spelling),
-        Some(width) if spelling != Table::default() => decimal(spare_decimals(width), false).and(spelling),
+        Some(width) if spelling != Table::default() => decimal(spare_decimals(width)).and(spelling),
         _ => {
             let why = format!(
                 "it may have more than a float's {FLOAT_DIGITS} digits, and its decimals are not given; if it is a \
@@ -76,19 +80,20 @@ fn one_or_list(texts: &[String]) -> Value {
     if let [text] = texts { text.as_str().into() } else { texts.to_vec().into() }
 }
 
-/// No keys, and a note of why.
+/// The keys of a field that stays text, which are none. The user is told why.
 pub fn kept_as_text(name: &str, why: &str, line: usize, draft: &mut Draft) -> Table {
     draft.note(line, format!("{} is kept as text: {why}", Quoted(name)));
     Table::default()
 }
 
-/// A path as a job writes it, unless only the other tool or its machine could follow it.
+/// A path as a job writes it. Gives `None` for one with a drive, a server, a variable or a wildcard, which only the
+/// other tool or its machine could follow.
 pub fn portable(path: &str) -> Option<String> {
     let is_foreign = path.contains([':', '$', '{', '}', '%', '&', '`', '?', '*', '[', '<', '~']);
     (!is_foreign && !path.starts_with(r"\\") && !path.trim().is_empty()).then(|| path.trim().replace('\\', "/"))
 }
 
-/// The data file that a layout names.
+/// Makes the data file that a layout names the job's input, if its path is portable.
 pub fn set_path(path: &str, line: usize, draft: &mut Draft) {
     match portable(path) {
         Some(path) => _ = draft.input().set("path", path),
@@ -96,7 +101,7 @@ pub fn set_path(path: &str, line: usize, draft: &mut Draft) {
     }
 }
 
-/// In lower case, with one `_` for whatever is between its letters and digits.
+/// The text in lower case, with one `_` for whatever is between its runs of letters and digits.
 pub fn snake(text: &str) -> String {
     let words = pattern!(r"[\pL\pN][\pL\pN\pM]*").find_iter(text).map(|word| word.as_str());
     words.collect::<Vec<_>>().join("_").to_lowercase()
@@ -110,7 +115,7 @@ pub struct UniqueNames {
 }
 
 impl UniqueNames {
-    /// `name`, with a number if it is taken.
+    /// Takes and gives `name`, with a number added if it is taken already.
     pub fn free(&mut self, name: &str) -> String {
         let number = self.last_number.entry(name.to_lowercase()).or_insert(1);
         let mut free = name.to_owned();
@@ -121,7 +126,7 @@ impl UniqueNames {
         free
     }
 
-    /// The same, with a note if it had to change.
+    /// Like [`UniqueNames::free`], but tells the user if the name had to change.
     pub fn noted(&mut self, name: &str, line: usize, draft: &mut Draft) -> String {
         let free = self.free(name);
         if free != name {
@@ -130,28 +135,36 @@ impl UniqueNames {
         free
     }
 
-    /// A free name of the letters that a record may have.
+    /// Takes and gives a name for a record type, made of only the characters that such a name may have.
     pub fn of_record(&mut self, name: &str) -> String {
         let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty()).collect();
         self.free(&if words.is_empty() { "record".into() } else { words.join("_") })
     }
 }
 
-/// A `when` test that the cell at `start` holds `value`, with any spaces, or what else pads each side, around it.
-pub fn cell_is(start: u32, width: u32, value: &str, (before, after): (Option<&str>, Option<&str>)) -> Table {
+/// The characters, besides spaces, that may pad a value on each side.
+#[derive(Clone, Copy, Default)]
+pub struct Padding<'a> {
+    pub before: Option<&'a str>,
+    pub after: Option<&'a str>,
+}
+
+/// A `when` test that the cell at `start` holds `value`, wherever in the cell its padding puts it.
+pub fn cell_is(start: u32, width: u32, value: &str, padding: Padding<'_>) -> Table {
     let test = Table::default().with("start", start);
     let spare = (width as usize).saturating_sub(value.chars().count()).min(64);
     if spare == 0 {
         return test.with("equals", value);
     }
     let value = regex::escape(value);
-    let [before, after] = [before, after].map(|pad| pad.map_or(" ".into(), |pad| format!("[ {}]", regex::escape(pad))));
-    let places = (0..=spare).map(|lead| {
+    let [before, after] =
+        [padding.before, padding.after].map(|pad| pad.map_or(" ".into(), |pad| format!("[ {}]", regex::escape(pad))));
+    let alternatives = (0..=spare).map(|lead| {
         let start = if lead == 0 { String::new() } else { format!("{before}{{{lead}}}") };
         let end = if lead == spare { String::new() } else { format!("({after}{{{}}}| *$)", spare - lead) };
         format!("{start}{value}{end}")
     });
-    test.with("matches", places.collect::<Vec<_>>().join("|"))
+    test.with("matches", alternatives.collect::<Vec<_>>().join("|"))
 }
 
 pub fn note_short_year(name: &str, line: usize, draft: &mut Draft) {

@@ -9,7 +9,7 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::job::JOB_SIZE_LIMIT;
 use flatmill_core::problem::show::Escaped;
 
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 
 /// Layouts come from systems on which names have no letter case, so names match in any.
 pub struct Folders<'a> {
@@ -23,7 +23,8 @@ impl<'a> Folders<'a> {
         Folders { folders, listings: HashMap::new() }
     }
 
-    /// The file in the first folder that has `name` with one of the endings. An error says why none can be chosen.
+    /// Finds the first file that is called `name` with one of the endings, trying each folder in turn.
+    /// It is an error if two files differ only in letter case.
     pub fn find(&mut self, name: &str, endings: &[&str]) -> Result<Option<PathBuf>, String> {
         for folder in self.folders {
             for ending in endings {
@@ -84,11 +85,11 @@ fn list(folder: &Path) -> HashMap<String, Vec<PathBuf>> {
     listing
 }
 
-pub fn read(path: &Path) -> Result<Layout> {
+pub fn read(path: &Path) -> Result<LayoutText> {
     let name = path.display().to_string();
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(JOB_SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::invalid(format!("cannot read {}", Escaped(&name))).because(cause))?;
-    Layout::new(&name, &bytes)
+    LayoutText::new(&name, &bytes)
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use flatmill_core::error::Result;
 use flatmill_core::problem::show::Quoted;
 
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 use crate::sheet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,7 @@ impl Kind {
         }
     }
 
-    pub(crate) fn of(layout: &Layout) -> Result<Kind> {
+    pub(crate) fn of(layout: &LayoutText) -> Result<Kind> {
         let text = layout.text.trim_start();
         let is_xml = text.starts_with('<');
         let entry = pattern!(

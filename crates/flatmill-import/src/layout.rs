@@ -8,38 +8,44 @@ use flatmill_core::job::JOB_SIZE_LIMIT;
 use flatmill_core::problem::show::{self, Escaped};
 use regex::bytes::Regex;
 
-/// A layout, followed by the files that it names. Their lines are numbered on from its own.
-pub struct Layout {
-    pub files: Files,
+/// The text of a layout, followed by that of each file that it names. Lines are numbered through the whole text.
+pub struct LayoutText {
+    pub files: FileNames,
     /// Without a BOM, and with every line ended by LF.
     pub text: String,
     line_starts: Vec<usize>,
 }
 
 /// The bytes of a layout's text that came from one file.
-pub type Part = Range<usize>;
+pub type FileRange = Range<usize>;
 
 /// What messages call a layout and the files that it names.
 #[derive(Clone)]
-pub struct Files {
+pub struct FileNames {
     name: String,
-    /// Each further file, with the number of lines before it.
-    further: Vec<(usize, String)>,
+    further: Vec<FurtherFile>,
 }
 
-impl Files {
-    pub fn one(name: &str) -> Files {
-        Files { name: name.into(), further: Vec::new() }
+#[derive(Clone)]
+struct FurtherFile {
+    name: String,
+    /// How many lines of the whole text come before its first.
+    lines_before: usize,
+}
+
+impl FileNames {
+    pub fn one(name: &str) -> FileNames {
+        FileNames { name: name.into(), further: Vec::new() }
     }
 
     /// The file that holds a line, unless it is the layout's own, and the line's number there.
     pub fn locate(&self, line: usize) -> (Option<&str>, usize) {
-        let earlier = &self.further[..self.further.partition_point(|(before, _)| *before < line)];
-        earlier.last().map_or((None, line), |(before, name)| (Some(name), line - before))
+        let earlier = &self.further[..self.further.partition_point(|file| file.lines_before < line)];
+        earlier.last().map_or((None, line), |file| (Some(&file.name), line - file.lines_before))
     }
 
-    /// A message behind the file and the line that it is about.
-    pub fn placed(&self, line: Option<usize>, message: &str) -> String {
+    /// Puts the file and the line that a message is about in front of it.
+    pub fn message_at(&self, line: Option<usize>, message: &str) -> String {
         match line.map(|line| self.locate(line)) {
             Some((name, line)) => format!("{}, line {line}: {}", Escaped(name.unwrap_or(&self.name)), Escaped(message)),
             None => format!("{}: {}", Escaped(&self.name), Escaped(message)),
@@ -47,10 +53,10 @@ impl Files {
     }
 }
 
-impl Layout {
-    pub fn new(name: &str, bytes: &[u8]) -> Result<Layout> {
-        let files = Files::one(name);
-        let refusal = |message| Error::invalid(files.placed(None, message));
+impl LayoutText {
+    pub fn new(name: &str, bytes: &[u8]) -> Result<LayoutText> {
+        let files = FileNames::one(name);
+        let refusal = |message| Error::invalid(files.message_at(None, message));
         if bytes.len() > JOB_SIZE_LIMIT {
             return Err(refusal("it is larger than 8 MiB, the limit for a layout"));
         }
@@ -62,18 +68,18 @@ impl Layout {
             return Err(refusal("it is empty"));
         }
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Ok(Layout { files, text, line_starts })
+        Ok(LayoutText { files, text, line_starts })
     }
 
-    pub fn whole(&self) -> Part {
+    pub fn whole(&self) -> FileRange {
         0..self.text.len()
     }
 
     /// Adds a file that the layout names.
-    pub fn append(&mut self, other: Layout) -> Part {
+    pub fn append(&mut self, other: LayoutText) -> FileRange {
         self.text.push('\n');
         let start = self.text.len();
-        self.files.further.push((self.line_starts.len(), other.files.name));
+        self.files.further.push(FurtherFile { name: other.files.name, lines_before: self.line_starts.len() });
         self.line_starts.extend(other.line_starts.iter().map(|offset| start + offset));
         self.text.push_str(&other.text);
         start..self.text.len()
@@ -84,10 +90,10 @@ impl Layout {
         self.line_starts.partition_point(|&start| start <= offset)
     }
 
-    /// Why the layout is refused, above the line that is at fault.
+    /// The error that refuses the layout. It quotes the line, if there is one.
     pub fn refusal(&self, line: impl Into<Option<usize>>, message: impl AsRef<str>) -> Error {
         let line = line.into();
-        let error = Error::invalid(self.files.placed(line, message.as_ref()));
+        let error = Error::invalid(self.files.message_at(line, message.as_ref()));
         let Some((line, &start)) = line.and_then(|line| Some((line, self.line_starts.get(line.checked_sub(1)?)?)))
         else {
             return error;
@@ -101,7 +107,8 @@ impl Layout {
     }
 }
 
-/// By its BOM, else as UTF-8 if it is that, else by its XML declaration, else as Windows saves text.
+/// Decodes a layout by the first of these that applies: its BOM, UTF-8 if it is valid as that, its XML declaration,
+/// and Windows-1252.
 fn decode(bytes: &[u8]) -> String {
     let (unicode, bom) = Encoding::UTF_8.with_bom(bytes);
     if bom > 0 || str::from_utf8(bytes).is_ok() {

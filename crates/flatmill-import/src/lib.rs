@@ -19,6 +19,7 @@ mod infer;
 mod kind;
 pub mod layout;
 mod missing;
+mod program_record;
 mod sas;
 mod sheet;
 mod stata;
@@ -29,20 +30,13 @@ mod xml;
 use std::path::PathBuf;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::plan;
 
 use draft::Draft;
+pub use draft::Imported;
 use folders::Folders;
 pub use infer::{Known, infer, infer_file};
 pub use kind::Kind;
-use layout::Layout;
-
-/// A job that loads, and what its user should know about it. The warnings are comments in the job too.
-#[derive(Clone, Debug)]
-pub struct Imported {
-    pub job: String,
-    pub warnings: Vec<String>,
-}
+use layout::LayoutText;
 
 /// Translates the layout in `bytes`, which messages call `name`. `encoding` is that of the data, not of the layout.
 /// No file is opened, so a layout that needs another, as with COPY, is refused.
@@ -50,7 +44,7 @@ pub fn import(name: &str, bytes: &[u8], kind: Option<Kind>, encoding: Option<&st
     import_with_folders(name, bytes, kind, encoding, &[])
 }
 
-/// The same, but the files that the layout names are sought in `folders`, in order.
+/// Like [`import`], but the files that the layout names are sought in `folders`, in order.
 pub fn import_with_folders(
     name: &str,
     bytes: &[u8],
@@ -58,8 +52,8 @@ pub fn import_with_folders(
     encoding: Option<&str>,
     folders: &[PathBuf],
 ) -> Result<Imported> {
-    encoding.map(plan::encoding).transpose().map_err(Error::invalid)?;
-    let mut layout = Layout::new(name, bytes)?;
+    encoding.map(flatmill_core::layout::encoding).transpose().map_err(Error::invalid)?;
+    let mut layout = LayoutText::new(name, bytes)?;
     let kind = kind.map_or_else(|| Kind::of(&layout), Ok)?;
     let mut draft = translate(&mut layout, kind, encoding, Folders::new(folders))?;
     draft.title(format!("Imported from {name}, {}.", kind.described()));
@@ -69,7 +63,7 @@ pub fn import_with_folders(
     draft.finish(&layout.files)
 }
 
-fn translate(layout: &mut Layout, kind: Kind, encoding: Option<&str>, folders: Folders<'_>) -> Result<Draft> {
+fn translate(layout: &mut LayoutText, kind: Kind, encoding: Option<&str>, folders: Folders<'_>) -> Result<Draft> {
     match kind {
         Kind::Ataccama => ataccama::draft(layout, encoding),
         Kind::Boomi => boomi::draft(layout),

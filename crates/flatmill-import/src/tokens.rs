@@ -4,7 +4,7 @@ use flatmill_core::error::Result;
 use flatmill_core::problem::show::{Quoted, counted};
 
 use crate::draft::Draft;
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
@@ -45,7 +45,7 @@ pub fn written(tokens: &[Token<'_>]) -> String {
     words.map(|word| word.iter().map(|token| token.text).collect::<String>()).collect::<Vec<_>>().join(" ")
 }
 
-/// Splits before the first of some words that is in no bracket.
+/// Splits the tokens before the first one that is among the space-separated `words` and is not inside brackets.
 pub fn split_at_word<'t, 'a>(tokens: &'t [Token<'a>], words: &str) -> (&'t [Token<'a>], &'t [Token<'a>]) {
     let mut depth = 0;
     let is_it = |token: &Token<'_>| {
@@ -59,14 +59,14 @@ pub fn split_at_word<'t, 'a>(tokens: &'t [Token<'a>], words: &str) -> (&'t [Toke
 /// Reads a statement from left to right.
 #[derive(Clone)]
 pub struct Cursor<'a> {
-    pub layout: &'a Layout,
+    pub layout: &'a LayoutText,
     pub rest: &'a [Token<'a>],
     /// The line of the token that was taken last.
     pub line: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(layout: &'a Layout, tokens: &'a [Token<'a>]) -> Cursor<'a> {
+    pub fn new(layout: &'a LayoutText, tokens: &'a [Token<'a>]) -> Cursor<'a> {
         Cursor { layout, rest: tokens, line: tokens.first().map_or(1, |token| token.line) }
     }
 
@@ -74,10 +74,12 @@ impl<'a> Cursor<'a> {
     pub fn take<T>(&mut self, read: impl FnOnce(Token<'a>) -> Option<T>) -> Option<T> {
         let (&token, rest) = self.rest.split_first()?;
         let found = read(token)?;
-        (self.rest, self.line) = (rest, token.line);
+        self.rest = rest;
+        self.line = token.line;
         Some(found)
     }
 
+    /// Takes the next token if it is one of the space-separated `words`, and says whether it did.
     pub fn eat(&mut self, words: &str) -> bool {
         self.take(|token| token.is(words).then_some(())).is_some()
     }

@@ -5,19 +5,19 @@ use flatmill_core::problem::show::Quoted;
 use roxmltree::{Document, Node};
 
 use crate::draft::Draft;
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 
 const NESTING_LIMIT: usize = 128;
 
 pub struct Xml<'a> {
-    layout: &'a Layout,
+    layout: &'a LayoutText,
     document: Document<'a>,
     /// The white space before the document, which pasting leaves and XML forbids.
     indent: usize,
 }
 
 impl<'a> Xml<'a> {
-    pub fn parse(layout: &'a Layout) -> Result<Xml<'a>> {
+    pub fn parse(layout: &'a LayoutText) -> Result<Xml<'a>> {
         check_nesting(layout)?;
         let text = layout.text.trim_start();
         let indent = layout.text.len() - text.len();
@@ -42,8 +42,9 @@ impl<'a> Xml<'a> {
     }
 }
 
-/// Refuses an element that is never closed at its own line: a parser notices it only further down.
-fn check_nesting(layout: &Layout) -> Result<()> {
+/// Refuses elements that nest too deep or are never closed. The parser would blame an unclosed element on a later
+/// line, where this names the line that opens it.
+fn check_nesting(layout: &LayoutText) -> Result<()> {
     let markup = pattern!(
         r#"(?s)<!--.*?(?:-->|\z)|<!\[CDATA\[.*?(?:\]\]>|\z)|<(/?)([^\s<>/?!]+)(?:[^<>"']|"[^"<]*"|'[^'<]*')*>"#
     );
@@ -135,6 +136,7 @@ impl<'a> Element<'a> {
         self.word(name).map(parse).transpose()
     }
 
+    /// Whether a setting is given, and is true.
     pub fn is(self, name: &str) -> Result<bool> {
         Ok(self.flag(name)? == Some(true))
     }

@@ -42,7 +42,7 @@ impl<W: Write> ArrowWriter<W> {
     }
 }
 
-/// Callers tell a closed pipe from a full disk by the error's kind.
+/// Unwraps an I/O error, since callers tell a closed pipe from a full disk by its kind.
 fn io_error(error: ArrowError) -> io::Error {
     match error {
         ArrowError::IoError(_, error) => error,

@@ -1,28 +1,16 @@
 //! Files and binary outputs for flatmill. This crate is internal and may change in any release: depend on `flatmill`.
 
 pub mod arrow;
-
+mod context;
+pub mod database;
 pub mod file;
-
-pub mod ledger;
-
-mod panics;
-
 pub mod parquet;
-
 pub mod postgres;
-
 pub mod remote;
-
 pub mod rows;
-
 #[cfg(test)]
 mod samples;
-
 mod sql;
-
 pub mod sqlite;
-
 pub mod store;
-
 pub mod xlsx;

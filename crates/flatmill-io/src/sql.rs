@@ -6,7 +6,7 @@ use std::fmt::Display;
 use flatmill_core::sink::OutputTable;
 use flatmill_core::value::Type;
 
-use crate::ledger::{FILES, RECEIPTS};
+use crate::database::{LOADED_FILES_TABLE, RECEIPTS_TABLE};
 
 pub fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
@@ -25,9 +25,10 @@ pub fn column_list(table: &OutputTable) -> String {
     column_names(table).map(quote).collect::<Vec<_>>().join(", ")
 }
 
-/// Likewise, each with its type.
+/// The quoted name and the declared type of each column, with commas between.
 pub fn definitions<T: Display>(table: &OutputTable, declared: fn(Type) -> T) -> String {
-    fields(table).map(|(name, kind)| format!("{} {}", quote(name), declared(kind))).collect::<Vec<_>>().join(", ")
+    let definitions = fields(table).map(|(name, kind)| format!("{} {}", quote(name), declared(kind)));
+    definitions.collect::<Vec<_>>().join(", ")
 }
 
 /// The first two names that `fold` makes the same.
@@ -67,8 +68,9 @@ impl Dialect {
             return Err(format!("the tables {a:?} and {b:?} are one name to {database}; rename a record type"));
         }
         for table in tables {
-            let (name, count) = (&*table.name, table.schema.fields().len());
-            if [FILES, RECEIPTS].contains(&&*fold(name)) || fold(name).starts_with(reserved_prefix) {
+            let name = &*table.name;
+            let count = table.schema.fields().len();
+            if [LOADED_FILES_TABLE, RECEIPTS_TABLE].contains(&&*fold(name)) || fold(name).starts_with(reserved_prefix) {
                 return Err(format!("the table name {name:?} is reserved; choose another with `table` in [output]"));
             }
             column_names(table).chain([name]).try_for_each(|name| self.check_name(name))?;

@@ -11,11 +11,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use crate::failure::Failure;
-use crate::floats::{self, Survey};
+use crate::floats::{self, FloatSurvey};
 
 /// With the note that keeps `pandas.DataFrame.from_arrow` from making floats of integers.
 fn noted(schema: &Schema) -> Schema {
-    let note = pandas::note(schema, |place| schema.field(place).data_type() == &DataType::Int64);
+    let note = pandas::note(schema, |index| schema.field(index).data_type() == &DataType::Int64);
     let metadata: HashMap<_, _> = note.into_iter().map(|note| (pandas::KEY.to_owned(), note)).collect();
     schema.clone().with_metadata(metadata)
 }
@@ -36,7 +36,10 @@ pub fn stream<'py>(
 
 /// Batches that are read already, so that whoever takes them neither waits nor meets an error.
 #[pyclass(frozen, module = "flatmill._native")]
-pub struct Batches(pub SchemaRef, pub Vec<RecordBatch>);
+pub struct Batches {
+    pub schema: SchemaRef,
+    pub batches: Vec<RecordBatch>,
+}
 
 #[pymethods]
 impl Batches {
@@ -48,14 +51,14 @@ impl Batches {
     ) -> PyResult<Bound<'py, PyCapsule>> {
         // The interface lets a producer keep to its own schema.
         let _ = requested_schema;
-        stream(py, self.0.clone(), self.1.clone().into_iter().map(Ok))
+        stream(py, self.schema.clone(), self.batches.clone().into_iter().map(Ok))
     }
 
     /// The same rows, with floats for each decimal column that loses no digit by it.
     fn with_floats(&self, py: Python<'_>) -> Batches {
         py.detach(|| {
-            let mut survey = Survey::new(self.0.clone());
-            self.1.iter().for_each(|batch| survey.see(batch));
+            let mut survey = FloatSurvey::new(self.schema.clone());
+            self.batches.iter().for_each(|batch| survey.see(batch));
             let schema = survey.finish();
             let convert = |batch: &RecordBatch| {
                 let columns = batch.columns().iter().zip(schema.fields());
@@ -65,12 +68,12 @@ impl Batches {
                 RecordBatch::try_new_with_options(schema.clone(), columns, &options)
                     .expect("the schema is the columns'")
             };
-            let batches = self.1.iter().map(convert).collect();
-            Batches(schema, batches)
+            let batches = self.batches.iter().map(convert).collect();
+            Batches { schema, batches }
         })
     }
 
     fn __bool__(&self) -> bool {
-        !self.1.is_empty()
+        !self.batches.is_empty()
     }
 }

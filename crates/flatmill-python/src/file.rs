@@ -11,7 +11,8 @@ use pyo3::pybacked::PyBackedBytes;
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 
-/// Lets calls of file objects end before Python does, which would kill their threads in a way that aborts the process.
+/// Waits at exit for the calls of file objects that are under way. Python would kill their threads as it shuts down,
+/// in a way that aborts the process.
 #[pyfunction]
 pub fn at_exit(py: Python<'_>) {
     IS_EXITING.store(true, Ordering::SeqCst);

@@ -17,25 +17,26 @@ const EXACT_POWER: u32 = 22;
 const LARGEST: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// The columns of a table that can be floats, as far as its rows have been seen.
-pub struct Survey {
+pub struct FloatSurvey {
     schema: SchemaRef,
-    /// The places of the columns that are too narrow to hold a number that a float does not.
+    /// The indexes of the columns that have so few digits that a float keeps any of their numbers.
     safe: Vec<usize>,
-    /// Those of the wider columns that have held no such number so far.
+    /// The indexes of the wider columns in which no number so far would lose a digit.
     doubtful: Vec<usize>,
 }
 
-impl Survey {
-    pub fn new(schema: SchemaRef) -> Survey {
-        let (mut safe, mut doubtful) = (Vec::new(), Vec::new());
-        for (place, field) in schema.fields().iter().enumerate() {
+impl FloatSurvey {
+    pub fn new(schema: SchemaRef) -> FloatSurvey {
+        let mut safe = Vec::new();
+        let mut doubtful = Vec::new();
+        for (index, field) in schema.fields().iter().enumerate() {
             match field.data_type() {
-                DataType::Decimal128(..=SAFE_DIGITS, 1..) => safe.push(place),
-                DataType::Decimal128(_, 1..) => doubtful.push(place),
+                DataType::Decimal128(..=SAFE_DIGITS, 1..) => safe.push(index),
+                DataType::Decimal128(_, 1..) => doubtful.push(index),
                 _ => {}
             }
         }
-        Survey { schema, safe, doubtful }
+        FloatSurvey { schema, safe, doubtful }
     }
 
     pub fn needs_rows(&self) -> bool {
@@ -43,14 +44,14 @@ impl Survey {
     }
 
     pub fn see(&mut self, batch: &RecordBatch) {
-        self.doubtful.retain(|&place| floats(batch.column(place)).is_some());
+        self.doubtful.retain(|&index| floats(batch.column(index)).is_some());
     }
 
     /// The table's schema, with floats for those columns.
     pub fn finish(self) -> SchemaRef {
         let mut fields: Vec<_> = self.schema.fields().iter().map(|field| field.as_ref().clone()).collect();
-        for place in self.safe.into_iter().chain(self.doubtful) {
-            fields[place].set_data_type(DataType::Float64);
+        for index in self.safe.into_iter().chain(self.doubtful) {
+            fields[index].set_data_type(DataType::Float64);
         }
         Schema::new(fields).into()
     }

@@ -1,5 +1,6 @@
 //! A job inferred from a source.
 
+use std::fs::File;
 use std::io;
 
 use flatmill_core::error::Error;
@@ -8,31 +9,44 @@ use flatmill_import::Known;
 use pyo3::prelude::*;
 use tempfile::NamedTempFile;
 
-use crate::run::interruptible;
 use crate::source::{self, Source};
+use crate::threads::interruptible;
 
-/// Finding a run's inputs takes a job, but nothing of it.
+/// A run is needed to find and unpack the source, and a run needs a job. Nothing in this one is used.
 const ANY_JOB: &str = "record = { fields = [{ name = 'line', width = 'rest' }] }";
 
+/// What the caller of `read_fwf` has said of the file's columns.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Layout {
+pub struct KnownColumns {
     spans: Option<Vec<(usize, Option<usize>)>>,
     names: Option<Vec<String>>,
     skip: usize,
     header: Option<usize>,
 }
 
+/// The one text of a source.
+struct UnpackedText {
+    name: String,
+    file: File,
+    /// A source that gives the same text again.
+    again: Source,
+}
+
+/// Gives the job, its warnings, and a source from which the job can read the text.
 #[pyfunction]
 pub fn infer(
     py: Python<'_>,
     source: Source,
-    layout: Option<Layout>,
+    columns: Option<KnownColumns>,
     encoding: Option<String>,
 ) -> PyResult<(String, Vec<String>, Source)> {
-    let known = layout.map(|Layout { spans, names, skip, header }| Known { spans, names, skip, heading: header });
+    let known =
+        columns.map(|KnownColumns { spans, names, skip, header }| Known { spans, names, skip, heading: header });
     interruptible(py, move |cancel| {
-        let (job, sources, mut found) = (flatmill::Job::parse(ANY_JOB)?, [source], None);
+        let job = flatmill::Job::parse(ANY_JOB)?;
+        let sources = [source];
+        let mut found = None;
         source::start(&job, &sources, cancel)?.texts(|name, text, plain| {
             if found.is_some() {
                 let advice = "infer from one, and give its `job` to `read` for all";
@@ -46,10 +60,10 @@ pub fn infer(
                     (file, Source::copy(name, path))
                 }
             };
-            found = Some((name.to_owned(), file, again));
+            found = Some(UnpackedText { name: name.to_owned(), file, again });
             Ok(())
         })?;
-        let (name, file, again) = found.ok_or_else(|| Error::stopped("the archive holds no file"))?;
+        let UnpackedText { name, file, again } = found.ok_or_else(|| Error::stopped("the archive holds no file"))?;
         let inferred = flatmill_import::infer_file(&name, &file, encoding.as_deref(), known.as_ref())?;
         Ok((inferred.job, inferred.warnings, again))
     })

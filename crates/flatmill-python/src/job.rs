@@ -34,9 +34,9 @@ impl Job {
 
     fn part(&self, name: &str, file: Bound<'_, PyAny>, size: u64, start: u64, end: u64) -> PyResult<(Job, Source)> {
         let mut reader = FileReader { file: file.as_unbound(), cancel: &AtomicBool::new(false) };
-        let (job, name, part) = self.0.part(name, &mut reader, size, start..end).map_err(Failure::from)?;
+        let part = self.0.part(name, &mut reader, size, start..end).map_err(Failure::from)?;
         file.call_method1("seek", (part.range.start,))?;
-        Ok((Job(job), Source::opened(name, file.unbind(), Some(part))))
+        Ok((Job(part.job.clone()), Source::opened(part.name.clone(), file.unbind(), Some(Box::new(part)))))
     }
 
     #[getter]

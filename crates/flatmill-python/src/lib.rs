@@ -7,9 +7,13 @@ mod floats;
 mod infer;
 mod job;
 mod pass;
+mod producer;
 mod reader;
 mod run;
 mod source;
+mod spark;
+mod store;
+mod threads;
 mod views;
 
 use std::ffi::OsString;
@@ -41,6 +45,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<source::Source>()?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(infer::infer, module)?)?;
+    module.add_function(wrap_pyfunction!(spark::find_files, module)?)?;
+    module.add_function(wrap_pyfunction!(spark::publish_files, module)?)?;
     module.add_function(wrap_pyfunction!(run::report_refusal, module)?)?;
     module.add_function(wrap_pyfunction!(run::run, module)?)
 }

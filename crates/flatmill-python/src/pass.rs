@@ -3,9 +3,9 @@
 
 use std::collections::VecDeque;
 use std::fmt::Display;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::Instant;
 
@@ -14,25 +14,28 @@ use arrow_schema::ArrowError;
 use pyo3::prelude::*;
 
 use crate::failure::Failure;
-use crate::reader::{Account, Reader};
-use crate::run::{TICK, spawn};
+use crate::producer::{Account, Message, ReadSettings};
 use crate::source::Source;
+use crate::threads::{TICK, spawn};
 
-/// How many steps the run may be ahead of its consumer.
+/// How many messages the run may be ahead of its consumer.
 const AHEAD: usize = 8;
 /// How many batches are taken for one release of the GIL, which a busy program is slow to give back.
 const AT_ONCE: usize = 32;
 
-pub enum Step {
-    Batch(RecordBatch),
-    /// How many records a block lost, and its first problem.
-    Discarded(u64, Option<String>),
-    /// With the report's warnings.
-    End(Option<Account>, Result<Vec<String>, Failure>),
+/// The account of a reader's last pass that came to its end. The reader and all its passes share it.
+#[derive(Clone, Default)]
+pub struct LastAccount(Arc<Mutex<Option<Account>>>);
+
+impl LastAccount {
+    pub fn lock(&self) -> MutexGuard<'_, Option<Account>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
-enum State {
-    /// DuckDB asks for streams that it never reads, and those must not spend a file object.
+enum PassState {
+    /// The run starts only at the first read. DuckDB asks for streams that it never reads, and a file object can be
+    /// read only once.
     Unread,
     Running(Running),
     /// A failure stays, so that no later call looks like a clean end.
@@ -41,7 +44,7 @@ enum State {
 
 /// Dropping it ends the run.
 struct Running {
-    steps: Receiver<Step>,
+    messages: Receiver<Message>,
     cancel: Arc<AtomicBool>,
 }
 
@@ -52,10 +55,11 @@ impl Drop for Running {
 }
 
 pub struct Pass {
-    reader: Reader,
+    settings: ReadSettings,
+    last_account: LastAccount,
     /// The Python thread that asked for it.
     home: ThreadId,
-    state: State,
+    state: PassState,
     ready: VecDeque<RecordBatch>,
     discarded: u64,
     first_problem: Option<String>,
@@ -65,23 +69,24 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn new(reader: Reader) -> Pass {
-        let (ready, discarded, first_problem, told, warnings) = Default::default();
+    pub fn new(settings: ReadSettings, last_account: LastAccount) -> Pass {
         Pass {
-            reader,
+            settings,
+            last_account,
             home: thread::current().id(),
-            state: State::Unread,
-            ready,
-            discarded,
-            first_problem,
-            told,
-            warnings,
+            state: PassState::Unread,
+            ready: VecDeque::new(),
+            discarded: 0,
+            first_problem: None,
+            told: 0,
+            warnings: Vec::new(),
         }
     }
 
     /// Batches of `rows` rows or more, unless the input ends first.
     pub fn gather(&mut self, py: Python<'_>, rows: usize) -> PyResult<Vec<RecordBatch>> {
-        let (mut batches, mut count) = (Vec::new(), 0);
+        let mut batches = Vec::new();
+        let mut count = 0;
         while count < rows && !self.has_ended()? {
             py.detach(|| self.wait());
             py.check_signals().inspect_err(|error| self.give_up(error))?;
@@ -95,55 +100,57 @@ impl Pass {
 
     fn has_ended(&self) -> Result<bool, Failure> {
         match &self.state {
-            State::Ended(outcome) => outcome.clone().map(|()| true),
+            PassState::Ended(outcome) => outcome.clone().map(|()| true),
             _ => Ok(false),
         }
     }
 
     pub fn give_up(&mut self, why: impl Display) {
-        self.state = State::Ended(Err(Failure::stopped(why)));
+        self.state = PassState::Ended(Err(Failure::stopped(why)));
     }
 
-    fn start(&self) -> State {
-        let (reader, cancel, (sender, steps)) = (self.reader.clone(), Arc::default(), sync_channel(AHEAD));
-        let running = Running { steps, cancel: Arc::clone(&cancel) };
-        match spawn(move || drop(sender.send(reader.read(&sender, &cancel)))) {
-            Ok(()) => State::Running(running),
-            Err(failure) => State::Ended(Err(failure)),
+    fn start(&self) -> PassState {
+        let settings = self.settings.clone();
+        let cancel = Arc::default();
+        let (sender, messages) = sync_channel(AHEAD);
+        let running = Running { messages, cancel: Arc::clone(&cancel) };
+        match spawn(move || drop(sender.send(settings.produce(&sender, &cancel)))) {
+            Ok(()) => PassState::Running(running),
+            Err(failure) => PassState::Ended(Err(failure)),
         }
     }
 
     /// Takes what the run sends in one tick, at most.
     fn wait(&mut self) {
-        if matches!(self.state, State::Unread) {
+        if matches!(self.state, PassState::Unread) {
             self.state = self.start();
         }
         let until = Instant::now() + TICK;
         while self.ready.len() < AT_ONCE
-            && let State::Running(running) = &self.state
+            && let PassState::Running(running) = &self.state
             && let Some(left) = until.checked_duration_since(Instant::now())
         {
-            match running.steps.recv_timeout(left) {
-                Ok(Step::Batch(batch)) => self.ready.push_back(batch),
-                Ok(Step::Discarded(count, problem)) => {
+            match running.messages.recv_timeout(left) {
+                Ok(Message::Batch(batch)) => self.ready.push_back(batch),
+                Ok(Message::Discarded { count, first_problem }) => {
                     self.discarded += count;
-                    self.first_problem = self.first_problem.take().or(problem);
+                    self.first_problem = self.first_problem.take().or(first_problem);
                 }
-                Ok(Step::End(account, outcome)) => {
+                Ok(Message::End { account, warnings }) => {
                     if account.is_some() {
-                        *self.reader.account() = account;
+                        *self.last_account.lock() = account;
                     }
-                    self.state = State::Ended(outcome.map(|warnings| self.warnings = warnings));
+                    self.state = PassState::Ended(warnings.map(|warnings| self.warnings = warnings));
                 }
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => self.state = State::Ended(Err(Failure::panic())),
+                Err(RecvTimeoutError::Disconnected) => self.state = PassState::Ended(Err(Failure::panic())),
             }
         }
     }
 
     /// The first discards are told at once, and the whole count at the end.
     fn owes_discards(&self) -> bool {
-        self.discarded > self.told && (self.told == 0 || matches!(self.state, State::Ended(Ok(()))))
+        self.discarded > self.told && (self.told == 0 || matches!(self.state, PassState::Ended(Ok(()))))
     }
 
     fn has_news(&self) -> bool {
@@ -157,11 +164,14 @@ impl Pass {
         }
         let discarded = if self.owes_discards() { self.discarded } else { 0 };
         self.told = self.told.max(discarded);
-        let news = (discarded, self.has_ended()?, self.first_problem.clone(), std::mem::take(&mut self.warnings));
-        py.import("flatmill._errors")?.call_method1("tell", news).map(drop)
+        let is_all = self.has_ended()?;
+        let warnings = std::mem::take(&mut self.warnings);
+        py.import("flatmill._errors")?
+            .call_method1("tell", (discarded, is_all, &self.first_problem, warnings))
+            .map(drop)
     }
 
-    /// Does something that needs the GIL for a consumer that takes no Python exception.
+    /// Does `action` with the GIL. A reader of an Arrow stream cannot take a Python exception, so one ends the pass.
     fn attached(&mut self, action: impl FnOnce(&mut Pass, Python<'_>) -> PyResult<()>) {
         match Python::try_attach(|py| action(self, py).map_err(|error| error.to_string())) {
             Some(Ok(())) => {}
@@ -171,8 +181,9 @@ impl Pass {
     }
 
     fn pull(&mut self) -> Result<Option<RecordBatch>, Failure> {
-        // A consumer may hold the GIL, which a file object's reader needs. Other libraries' threads are spared it.
-        let yields_gil = thread::current().id() == self.home || self.reader.sources.iter().any(Source::needs_gil);
+        // The consumer may hold the GIL, and the run needs it to read a file object, so it is released during the wait.
+        // On another library's thread, and with no file object to read, the GIL is not touched at all.
+        let yields_gil = thread::current().id() == self.home || self.settings.sources.iter().any(Source::needs_gil);
         while !self.has_ended()? && self.ready.is_empty() {
             match yields_gil {
                 true => self.attached(|pass, py| {

@@ -11,7 +11,8 @@ const INLINE: usize = 12;
 
 /// For each length up to [`INLINE`], the bits of that many bytes.
 const MASKS: [u128; INLINE + 1] = {
-    let (mut masks, mut len) = ([0; INLINE + 1], 1);
+    let mut masks = [0; INLINE + 1];
+    let mut len = 1;
     while len <= INLINE {
         masks[len] = (1 << (8 * len)) - 1;
         len += 1;
@@ -33,13 +34,16 @@ pub fn column(column: &ArrayRef) -> ArrayRef {
 /// Long texts stay where they are. Unlike Arrow's conversion, this has no branch on a text's length, and lets go of
 /// the bytes where all are short.
 fn views(texts: &StringArray) -> StringViewArray {
-    let (bytes, offsets, mut longest) = (texts.value_data(), texts.value_offsets(), 0);
+    let bytes = texts.value_data();
+    let offsets = texts.value_offsets();
+    let mut longest = 0;
     let mut view = |(&start, &end): (&i32, &i32)| {
-        let (rest, len) = (&bytes[start as usize..], (end - start) as usize);
+        let rest = &bytes[start as usize..];
+        let len = (end - start) as usize;
         let window = u128::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
         longest = longest.max(len);
-        let (kept, place) = std::hint::select_unpredictable(len <= INLINE, (len, 0), (4, start as u32));
-        len as u128 | (window & MASKS[kept]) << 32 | u128::from(place) << 96
+        let (kept, offset) = std::hint::select_unpredictable(len <= INLINE, (len, 0), (4, start as u32));
+        len as u128 | (window & MASKS[kept]) << 32 | u128::from(offset) << 96
     };
     let views: Vec<u128> = match texts.nulls().filter(|nulls| 2 * nulls.null_count() > nulls.len()) {
         Some(sparse) => {

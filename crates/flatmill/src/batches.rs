@@ -10,10 +10,13 @@ use flatmill_core::error::{Error as Inner, Result};
 use flatmill_core::job::OutputFormat;
 use flatmill_core::plan::Plan;
 use flatmill_core::pool::Pool;
-use flatmill_core::run::{Options, Reading};
+use flatmill_core::problem::Problem;
+use flatmill_core::run::{ByteInput, Options, Reading};
+use flatmill_core::sink::{Report, Status};
 
+use crate::error::Error;
+use crate::job::Job;
 use crate::output::table_names;
-use crate::{Error, Job, Problem, Report, Status};
 
 const NAME: &str = "input";
 
@@ -22,16 +25,17 @@ const NAME: &str = "input";
 /// Discarded records are in no batch: look at [`report`](Batches::report) afterwards, or take each problem with
 /// [`on_problem`](Batches::on_problem). After an error, the batches so far are not the whole input.
 pub struct Batches<'a, R> {
-    reading: Reading<R>,
-    /// The plan, until the input has had its last verdict.
+    reading: Reading<ByteInput<R>>,
+    /// The plan, until it has checked `max_rejects` at the end of the input.
     unjudged: Option<Arc<Plan>>,
     schema: SchemaRef,
     report: Report,
     on_problem: Box<dyn FnMut(&Problem) + Send + 'a>,
+    /// What ends the reading. It waits here while the batch before it is given.
     stop: Option<Inner>,
 }
 
-/// The schema of a plan's one table. `picker` is what the caller picks a record type with.
+/// The schema of a plan's one table. `picker` names, for the message, the argument that picks a record type.
 pub(crate) fn only_schema(plan: &Plan, picker: &str) -> Result<SchemaRef> {
     match &plan.outputs[..] {
         [only] => Ok(only.schema.clone()),
@@ -43,8 +47,17 @@ pub(crate) fn only_schema(plan: &Plan, picker: &str) -> Result<SchemaRef> {
     }
 }
 
+impl Job {
+    /// The clean records of `input` as Arrow batches. Nothing is written, so no reject file either.
+    ///
+    /// Batches are of one table, so a job with several record types needs [`with_records`](Job::with_records) first.
+    pub fn batches<'a, R: Read>(&self, input: R) -> Result<Batches<'a, R>, Error> {
+        Batches::new(self, input).map_err(Error::new)
+    }
+}
+
 impl<'a, R: Read> Batches<'a, R> {
-    pub(crate) fn new(job: &Job, input: R) -> Result<Self> {
+    fn new(job: &Job, input: R) -> Result<Self> {
         let plan = job.in_mode(&job.plan_for(OutputFormat::Arrow, None)?, job.mode)?;
         let schema = only_schema(&plan, "`with_records`")?;
         let mut report = Report::default();
@@ -87,7 +100,8 @@ impl<R: Read> Iterator for Batches<'_, R> {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             if let Some(stop) = self.stop.take() {
-                (self.report.status, self.unjudged) = (Status::Stopped, None);
+                self.report.status = Status::Stopped;
+                self.unjudged = None;
                 return Some(Err(Error::after(stop, self.report.clone())));
             }
             match self.reading.next() {

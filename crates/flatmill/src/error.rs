@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use flatmill_core::error::Error as Inner;
-
-use crate::{ErrorKind, Report};
+use flatmill_core::error::{Error as Inner, ErrorKind};
+use flatmill_core::sink::Report;
 
 /// Why a job was refused or a run ended early. `{:#}` shows it with its causes.
 #[derive(Debug)]

@@ -8,10 +8,12 @@ use std::sync::Arc;
 
 use flatmill_core::error::Error as Inner;
 use flatmill_core::job::{self, Compression, JOB_SIZE_LIMIT, OutputFormat, Source};
-use flatmill_core::plan::{self, MaxRejects, Mode, Plan};
+use flatmill_core::layout;
+use flatmill_core::plan::{MaxRejects, Mode, Plan};
 use flatmill_core::problem::show::suggestion;
 
-use crate::{Batches, Error, Run, layouts};
+use crate::error::Error;
+use crate::layouts::layouts;
 
 /// A job, checked whole. It is cheap to clone, and may be run any number of times.
 #[derive(Clone)]
@@ -73,7 +75,7 @@ impl Job {
 
     /// The same job with another `encoding`.
     pub fn with_encoding(&self, name: &str) -> Result<Job, Error> {
-        plan::encoding(name).map_err(|why| Error::new(Inner::invalid(why)))?;
+        layout::encoding(name).map_err(|why| Error::new(Inner::invalid(why)))?;
         self.changed(|job| job.input.encoding = Some(name.into()))
     }
 
@@ -88,13 +90,14 @@ impl Job {
         self.changed(|job| job.cleanse.max_rejects = Some(job::Literal(limit.into())))
     }
 
-    /// The same job, whose runs and batches all read corrected reject files. See [`Run::resubmit`].
+    /// The same job, whose runs and batches all read corrected reject files. See
+    /// [`Run::resubmit`](crate::Run::resubmit).
     pub fn for_resubmit(&self) -> Result<Job, Error> {
         self.in_mode(&self.plan, Mode::Resubmit).map_err(Error::new)?;
         Ok(Job { mode: Mode::Resubmit, ..self.clone() })
     }
 
-    /// One of its plans, for the kind of input that `mode` says.
+    /// `plan`, which is one of this job's, as it is for the kind of input that `mode` names.
     pub(crate) fn in_mode(&self, plan: &Arc<Plan>, mode: Mode) -> Result<Arc<Plan>, Inner> {
         if mode == plan.mode {
             Ok(plan.clone())
@@ -113,7 +116,7 @@ impl Job {
         Plan::new(&self.source, job).map(Arc::new)
     }
 
-    /// A plan gives either columns or source text. This is the one that `format` needs.
+    /// The plan for an output in `format`. A plan gives either columns or `source` text, so the job's own may not do.
     pub(crate) fn plan_for(&self, format: OutputFormat, compression: Option<Compression>) -> Result<Arc<Plan>, Inner> {
         if self.plan.job.output.is_source() == (format == OutputFormat::Source) {
             return Ok(self.plan.clone());
@@ -123,18 +126,6 @@ impl Job {
             let record = job.output.record.clone();
             job.output = job::Output { format: Some(format), compression, record, ..Default::default() };
         })
-    }
-
-    /// Starts to describe a whole run: inputs, clean output, rejects and report.
-    pub fn run(&self) -> Run<'_> {
-        Run::new(self)
-    }
-
-    /// The clean records of `input` as Arrow batches. Nothing is written, so no reject file either.
-    ///
-    /// Batches are of one table, so a job with several record types needs [`with_records`](Job::with_records) first.
-    pub fn batches<'a, R: Read>(&self, input: R) -> Result<Batches<'a, R>, Error> {
-        Batches::new(self, input).map_err(Error::new)
     }
 }
 

@@ -10,3 +10,9 @@ pub fn layouts() -> impl Iterator<Item = (&'static str, &'static str)> {
     ]
     .into_iter()
 }
+
+/// What a built-in job reads, as the comment in its first line says.
+#[doc(hidden)]
+pub fn layout_title(job: &str) -> &str {
+    job.lines().next().unwrap_or_default().trim_start_matches("# ")
+}

@@ -32,13 +32,14 @@
 #![warn(missing_docs)]
 
 mod batches;
+mod endpoint;
 mod error;
+mod hashing;
 mod inputs;
 mod job;
 mod layouts;
 mod locks;
 mod output;
-mod place;
 mod receipts;
 mod rejects;
 mod repairs;
@@ -51,8 +52,8 @@ pub use flatmill_core::error::ErrorKind;
 pub use flatmill_core::problem::{Kind as ProblemKind, Problem};
 pub use flatmill_core::sink::{FileReport, Headers, Report, Status};
 pub use job::Job;
-pub use layouts::layouts;
+pub use layouts::{layout_title, layouts};
 #[doc(hidden)]
-pub use run::report_refusal;
+pub use run::{FilePart, JudgedRecords, report_refusal};
 pub use run::{Progress, Run};
 pub use {arrow_array, arrow_schema};

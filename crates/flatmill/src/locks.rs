@@ -1,4 +1,4 @@
-//! Locks among runs, most of them only among those that one user has going on one machine. A kill releases them.
+//! Locks that keep runs apart. Most hold only among the runs of one user on one machine. A kill releases them.
 
 use std::fs::{DirBuilder, File, TryLockError};
 use std::io;
@@ -7,27 +7,34 @@ use std::time::{Duration, Instant};
 
 use flatmill_io::store::{Location, Stamp};
 
-use crate::receipts::digest;
+use crate::hashing::digest;
 
 /// A run holds the lock on a reasons file only for a moment, so whoever holds it longer is some other program.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Waits for the lock of this name, which is held until the file is dropped.
-pub fn take_turn(name: &str) -> io::Result<File> {
+pub fn wait_for_lock(name: &str) -> io::Result<File> {
     let file = File::create(private_folder()?.join(name))?;
     file.lock().map(|()| file)
 }
 
-/// The turn to look at a reasons file and then change or move it. Where no lock can be had, only the look protects it.
-pub fn turn_at(reasons: &Location) -> [Option<File>; 2] {
-    // All files share sixteen of these locks, so that they do not pile up.
-    let among_own = take_turn(&format!("reasons-{}.lock", &digest(&[&reasons.canonical()])[..1])).ok();
-    // On Windows a locked file cannot be read.
-    let among_all = (cfg!(unix) && reasons.is_local()).then(|| lock_in_place(reasons.path()).ok());
-    [among_own, among_all.flatten()]
+/// Held while a run checks a reasons file and then changes or moves it. Dropping it releases the locks.
+pub struct ReasonsLock {
+    _among_own_runs: Option<File>,
+    _among_all_users: Option<File>,
 }
 
-/// Locks the file that has a name. Whoever held the lock before may have given the name to another.
+/// Takes those locks that can be had. Without any, the file is protected only by the caller's check that it is
+/// unchanged.
+pub fn lock_reasons(reasons: &Location) -> ReasonsLock {
+    // All files share sixteen of these locks, so that they do not pile up.
+    let among_own = wait_for_lock(&format!("reasons-{}.lock", &digest(&[&reasons.canonical()])[..1])).ok();
+    // On Windows a locked file cannot be read.
+    let among_all = (cfg!(unix) && reasons.is_local()).then(|| lock_in_place(reasons.path()).ok());
+    ReasonsLock { _among_own_runs: among_own, _among_all_users: among_all.flatten() }
+}
+
+/// Locks the file at `path`. It starts over if the last holder of the lock has put another file there meanwhile.
 fn lock_in_place(path: &Path) -> io::Result<File> {
     let deadline = Instant::now() + PATIENCE;
     while path.is_file() && Instant::now() < deadline {

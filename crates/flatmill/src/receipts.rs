@@ -6,22 +6,14 @@
 use std::collections::BTreeMap;
 
 use flatmill_core::error::Result;
-use flatmill_io::ledger::Database;
-use sha2::{Digest, Sha256};
+use flatmill_io::database::Database;
+
+use crate::hashing::digest;
 
 /// How many hex digits the id of a run has. The last of them say where its receipt is.
 pub const ID_DIGITS: usize = 24;
 /// Those last digits, for a run that writes no receipt.
 const NOWHERE: &str = "00000000";
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Sixteen hex digits that stand for some texts.
-pub fn digest(texts: &[&str]) -> String {
-    hex(&Sha256::digest(texts.join("\0"))[..8])
-}
 
 pub fn random_id() -> String {
     format!("{:016x}", getrandom::u64().expect("the system has random numbers"))

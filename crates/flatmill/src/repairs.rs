@@ -7,19 +7,19 @@ use flatmill_core::problem::Repair;
 use flatmill_io::file::{Access, Compression, Compressor};
 use flatmill_io::store::Context;
 
-use crate::place::{Place, Target};
+use crate::endpoint::{Endpoint, EndpointWriter};
 
 pub struct Repairs {
-    place: Place,
-    /// Gone once it is published, or has a hole in it.
-    file: Option<Compressor<Target>>,
+    endpoint: Endpoint,
+    /// `None` once it is published, or once a write to it has failed.
+    file: Option<Compressor<EndpointWriter>>,
 }
 
 impl Repairs {
-    pub fn create(place: Place, access: Access) -> Result<Repairs> {
-        let target = place.create().and_then(|target| target.restricted(access));
-        let target = target.map_err(|error| failure(&place, error))?;
-        Ok(Repairs { file: Some(Compressor::new(target, Compression::of(place.path()))), place })
+    pub fn create(endpoint: Endpoint, access: Access) -> Result<Repairs> {
+        let target = endpoint.create().and_then(|target| target.restricted(access));
+        let target = target.map_err(|error| failure(&endpoint, error))?;
+        Ok(Repairs { file: Some(Compressor::new(target, Compression::of(endpoint.path()))), endpoint })
     }
 
     pub fn write(&mut self, repairs: &[Repair]) -> Result<()> {
@@ -30,7 +30,7 @@ impl Repairs {
         }
         self.file.iter_mut().try_for_each(|file| file.write_all(&lines)).map_err(|error| {
             self.file = None;
-            failure(&self.place, error)
+            failure(&self.endpoint, error)
         })
     }
 
@@ -38,11 +38,11 @@ impl Repairs {
         self.file
             .take()
             .map_or(Ok(()), |file| file.finish()?.deliver(context))
-            .map_err(|error| failure(&self.place, error))
+            .map_err(|error| failure(&self.endpoint, error))
     }
 }
 
 /// Even a closed pipe stops the run, since values would change with no record of it.
-fn failure(place: &Place, cause: std::io::Error) -> Error {
-    Error::stopped(format!("cannot write the repairs to {place}")).because(cause)
+fn failure(endpoint: &Endpoint, cause: std::io::Error) -> Error {
+    Error::stopped(format!("cannot write the repairs to {endpoint}")).because(cause)
 }

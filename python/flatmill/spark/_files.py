@@ -1,18 +1,16 @@
-"""Files, wherever `pyarrow.fs` finds them."""
+"""The inputs and the reject folder, on any file system that `pyarrow.fs` opens."""
 
-import fnmatch
 import os
 import posixpath
 import re
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
 from pyarrow import fs
 
+from .. import _native
 from .._errors import StoppedError
-
-WILD = re.compile(r"[*?\[]")
+from ._store import Store, store_for
 
 
 @dataclass
@@ -24,7 +22,7 @@ class File:
     size: int
 
     def local(self, folder: Path) -> str:
-        """Its own path or that of a copy in `folder`, since an archive or a late verdict needs more than a stream."""
+        """Its own path or that of a copy in `folder`. A zip, or a job that reads a file twice, needs a local file."""
         if isinstance(self.system, fs.LocalFileSystem):
             return self.path
         copy = str(folder / f"input{posixpath.splitext(self.path)[1]}")
@@ -33,7 +31,7 @@ class File:
 
 
 def absolute(written: str) -> str:
-    """An executor has another working folder."""
+    """Makes a local path absolute, since an executor has another working folder."""
     return written if re.match(r"\w{2,}:/", written) else Path(os.path.abspath(written)).as_posix()
 
 
@@ -56,42 +54,23 @@ def find(written: str) -> list[File]:
         # A bucket is part of the path, and a server is not.
         return f"{server[1]}{server[2] if path.startswith('/') else ''}{path}"
 
-    found = []
-    for info in _matches(system, pattern):
-        found += [info] if info.is_file else [each for each in _inside(system, info.path) if each.is_file]
+    found = _native.find_files(store_for(system), pattern)
     if not found:
         raise StoppedError(f"no file matches {name(pattern)}")
-    return [File(system, info.path, name(info.path), info.size) for info in found]
-
-
-def _matches(system: fs.FileSystem, pattern: str) -> list[fs.FileInfo]:
-    info = system.get_file_info(pattern)
-    if info.type != fs.FileType.NotFound:
-        return [info]
-    if not WILD.search(pattern):
-        return []
-    above, last = posixpath.split(pattern.rstrip("/"))
-    folders = [folder.path for folder in _matches(system, above) if not folder.is_file]
-    inside = (each for folder in folders for each in _inside(system, folder, hidden=last.startswith((".", "_"))))
-    return [each for each in inside if fnmatch.fnmatchcase(each.base_name, last)]
-
-
-def _inside(system: fs.FileSystem, folder: str, hidden: bool = False) -> list[fs.FileInfo]:
-    infos = system.get_file_info(fs.FileSelector(folder))
-    return sorted((each for each in infos if hidden or not each.base_name.startswith((".", "_"))), key=lambda i: i.path)
+    paths = [(path.replace(os.sep, "/"), size) for path, size in found]
+    return [File(system, path, name(path), size) for path, size in paths]
 
 
 def names(written: str) -> list[str]:
     """What a folder holds, if there is one."""
     system, folder = _open(written)
-    return sorted(each.base_name for each in system.get_file_info(fs.FileSelector(folder, allow_not_found=True)))
+    return sorted(Store(system).names(folder))
 
 
 def publish(local: Path, written: str) -> None:
-    """Copies each file in `local` to a folder, where it appears whole and replaces an earlier attempt's."""
+    """Copies the reject files and reasons in `local` to a folder, where they replace an earlier attempt's."""
     system, folder = _open(written)
-    for file in sorted(each for each in local.iterdir() if not each.name.startswith(".")):
-        system.create_dir(folder)
-        staged = posixpath.join(folder, f".{uuid.uuid4().hex}")
-        fs.copy_files(str(file), staged, source_filesystem=fs.LocalFileSystem(), destination_filesystem=system)
-        system.move(staged, posixpath.join(folder, file.name))
+    files = [file for file in local.iterdir() if not file.name.startswith(".")]
+    # The reasons go first, so that no reject file is ever there without them.
+    files.sort(key=lambda file: (file.suffix != ".jsonl", file.name))
+    _native.publish_files(files, store_for(system), folder)

@@ -13,7 +13,7 @@ from pyspark.sql.types import StructType
 from .. import _given, _native
 from .._errors import JobError
 from . import _files, _types
-from ._part import Part, Task, check_rejects
+from ._partition import Partition, Task, check_rejects
 
 OPTIONS = ["job", "record", "columns", "split_size", "rejects", "path", "paths"]
 SPLIT_SIZE = 128 << 20
@@ -70,24 +70,26 @@ class _Reader(DataSourceReader):
     paths: list[str]
     split_size: int
 
-    def partitions(self) -> list[Part]:
+    def partitions(self) -> list[Partition]:
         job: _native.Job = self.task.job()
-        parts: list[Part] = []
+        partitions: list[Partition] = []
         # A file that several paths name is read once.
         files = {file.name: file for path in self.paths for file in _files.find(path)}
         for file in files.values():
             count = -(-file.size // self.split_size) if job.splits(file.path) else 1
-            if len(parts) + count > MOST_PARTITIONS:
+            if len(partitions) + count > MOST_PARTITIONS:
                 raise JobError(f"the input has more than {MOST_PARTITIONS:,} partitions: raise `split_size`")
             if count <= 1:
-                parts.append(Part(file, None))
+                partitions.append(Partition(file, None))
             else:
                 # Of equal sizes, so that no task is left to finish alone.
-                parts += [Part(file, (file.size * n // count, file.size * (n + 1) // count)) for n in range(count)]
+                partitions += [
+                    Partition(file, (file.size * n // count, file.size * (n + 1) // count)) for n in range(count)
+                ]
         if self.task.rejects is not None:
-            check_rejects(self.task.rejects, parts)
-        return parts
+            check_rejects(self.task.rejects, partitions)
+        return partitions
 
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
-        assert isinstance(partition, Part)
+        assert isinstance(partition, Partition)
         return self.task.read(partition)

@@ -78,15 +78,6 @@ export interface Catalogue {
   /** The kinds of layout that can be imported. */
   imports: string[];
   encodings: string[];
-  rules: { name: string; keys: RuleKey[] }[];
-}
-
-export interface RuleKey {
-  name: string;
-  type: "text" | "number" | "choice";
-  required: boolean;
-  /** Empty but for a choice. */
-  choices: string[];
 }
 
 export interface Made {
@@ -130,11 +121,11 @@ export interface Edited {
 
 export interface JobError {
   message: string;
-  /** Null where nothing written is at fault, as in a job with no record. */
+  /** Null where nothing written is wrong, as in a job with no record. */
   line: number | null;
-  /** The characters of that line which are at fault. */
+  /** The characters of that line which are wrong. */
   mark: Span | null;
-  /** The key at fault, written or missing; empty if there is none. */
+  /** The refused key, written or missing; empty if there is none. */
   path: KeyPath;
 }
 
@@ -207,10 +198,10 @@ export interface Layout {
   name: string;
   path: KeyPath;
   /** One for each field as written at the top of `fields`: a repeat or a group is one. */
-  fields: Place[];
+  fields: FieldPosition[];
 }
 
-export interface Place {
+export interface FieldPosition {
   name: string;
   path: KeyPath;
   /** Null for a field with no fixed position: computed, of another format, or not yet placed. */

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import type { Json } from "../api/types";
-import { equal, isTable } from "../job/tree";
+import { asList, equal, isTable } from "../job/tree";
 import type { Choice, Key } from "./key";
-import { SPELLINGS } from "./spellings";
+import { SPELLINGS, type Spelling } from "./spellings";
 
 interface Props {
   of: Key;
@@ -17,7 +17,7 @@ export function Control(props: Props) {
   const { of, value, onChange, attributes } = props;
   if (of.choices) return <Select {...props} choices={of.choices} />;
   if (of.kind !== "flag") return <TextBox {...props} />;
-  const unset = of.unset === true;
+  const unset = of.default === true;
   return (
     <input
       {...attributes}
@@ -37,7 +37,7 @@ export function chosen(choices: Choice[], value: Json | undefined): Choice | und
 }
 
 function Select({ of, choices, value, onChange, attributes }: Props & { choices: Choice[] }) {
-  const current = chosen(choices, value === of.unset ? undefined : value);
+  const current = chosen(choices, value === of.default ? undefined : value);
   const all = current ? choices : [...choices, { value, label: SPELLINGS.text.show(value ?? "") }];
   return (
     <select
@@ -54,17 +54,32 @@ function Select({ of, choices, value, onChange, attributes }: Props & { choices:
   );
 }
 
+function spellingOf({ kind }: Key, value: Json | undefined): Spelling {
+  if (Array.isArray(value)) return "list";
+  return kind === "flag" || kind === "choice" || kind === "table" ? "text" : kind;
+}
+
+/** What an empty box means. */
+function placeholderOf(key: Key): string | undefined {
+  if (key.unset) return key.unset;
+  if (key.default === " ") return "A space";
+  if (key.default !== undefined) return asList(key.default).join(", ");
+  if (key.kind === "number" && key.words && key.section === "main")
+    return `A number, or ${key.words.map(([word]) => word).join(", ")}`;
+  return key.kind === "list" ? "One a line" : undefined;
+}
+
 function TextBox({ of, value, onChange, attributes }: Props) {
   // What was typed stays as typed ("007", a last empty line) for as long as it means the job's value.
   const [draft, setDraft] = useState<{ text: string; value: Json | undefined } | null>(null);
-  const kind = Array.isArray(value) ? "list" : of.kind === "flag" ? "text" : (of.kind ?? "text");
+  const kind = spellingOf(of, value);
   const { show, read } = SPELLINGS[kind];
   const text = draft && equal(draft.value, value) ? draft.text : show(value ?? "");
   const shared = {
     ...attributes,
     class: kind,
     value: text,
-    placeholder: typeof of.unset === "string" ? of.unset : undefined,
+    placeholder: placeholderOf(of),
     spellcheck: kind === "prose",
     autocomplete: "off",
     onBlur: () => setDraft(null),

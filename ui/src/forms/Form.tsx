@@ -4,75 +4,92 @@ import { equal, startsWith, tableAt, valueAt } from "../job/tree";
 import { Message } from "../parts/Message";
 import { edit, editor } from "../state/editor";
 import { useStore } from "../state/store";
+import { change, isShown, offeredChoices } from "./applying";
 import { Control, chosen } from "./Control";
-import { applies, change, type Key } from "./key";
+import type { Key } from "./key";
 
 interface Props {
   /** The table that holds the keys. */
   path: KeyPath;
-  /** Every key of that table which a change must keep in step, where the form shows only some. */
-  family?: Key[];
+  keys: Key[];
 }
 
 /** Those of `keys` that apply, or that the job has anyway. */
-export function Form({ path, keys, family = keys }: Props & { keys: Key[] }) {
+export function Form({ path, keys }: Props) {
   const { job } = useStore(editor);
-  const table = tableAt(job, path);
   return (
     <div class="form">
       {keys
-        .filter((key) => key.name in table || applies(key, table, job))
+        .filter((key) => isShown(key, job, path))
         .map((key) => (
-          <Entry key={key.name} of={key} path={path} family={family} />
+          <Entry key={key.name} of={key} path={path} />
         ))}
     </div>
   );
 }
 
-/** A form that is folded away. It names the keys that the job has, and opens where one is at fault. */
-export function MoreSettings(props: Props & { keys: Key[] }) {
+/** A form that is folded away. It names the keys that the job has, and opens where one is refused. */
+export function MoreSettings({ path, keys, title = "More settings" }: Props & { title?: string }) {
   const { job, error } = useStore(editor);
-  const { path, keys } = props;
   const ref = useRef<HTMLDetailsElement>(null);
-  const isFaulty = keys.some(({ name }) => error && startsWith(error.path, [...path, name]));
+  const isRefused = keys.some(({ name }) => error && startsWith(error.path, [...path, name]));
   useLayoutEffect(() => {
-    if (isFaulty && ref.current) ref.current.open = true;
-  }, [isFaulty]);
+    if (isRefused && ref.current) ref.current.open = true;
+  }, [isRefused]);
+  if (!keys.length) return null;
   const set = keys.filter(({ name }) => name in tableAt(job, path));
   return (
     <details ref={ref}>
       <summary>
-        More settings <small>{set.map(({ label }) => label).join(" · ")}</small>
+        {title} <small>{set.map(({ label }) => label).join(" · ")}</small>
       </summary>
-      <Form {...props} />
+      <Form path={path} keys={wideLast(keys)} />
     </details>
   );
 }
 
+/** The narrow boxes fill their rows, and the wide ones follow, with the ticks last. */
+export function wideLast(keys: Key[]): Key[] {
+  const rank = ({ wide, kind }: Key) => (wide ? (kind === "flag" ? 2 : 1) : 0);
+  return keys.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** A table's whole form: its usual keys, and the rarer ones folded away. */
+export function Settings({ path, keys }: Props) {
+  return (
+    <>
+      <Form path={path} keys={keys.filter(({ section }) => section === "main" || section === "position")} />
+      <MoreSettings path={path} keys={keys.filter(({ section }) => section === "more")} />
+    </>
+  );
+}
+
 /** One key, with its label and its error; or, in a table's cell, alone and named by `cell`. */
-export function Entry({ of, path, family = [], cell }: Props & { of: Key; cell?: string }) {
+export function Entry({ of, path, cell }: { of: Key; path: KeyPath; cell?: string }) {
   const id = useId();
   const { job, error } = useStore(editor);
   const own = [...path, of.name];
   const value = valueAt(job, own);
-  const fault = error && equal(error.path, own) ? error.message : undefined;
-  const note = cell ? undefined : (fault ?? of.hint);
+  const refusal = error && equal(error.path, own) ? error.message : undefined;
+  const note = cell ? undefined : (refusal ?? of.hint);
   const detail = of.choices && chosen(of.choices, value)?.detail;
   const control = (
     <Control
-      of={of}
+      of={{ ...of, choices: offeredChoices(of, job, path) }}
       value={value}
-      attributes={{ id, "aria-label": cell, "aria-invalid": !!fault, "aria-describedby": note && `${id}-note` }}
-      onChange={(next, typing) => edit(change(editor.now.job, path, family, of, next), typing ? own.join() : undefined)}
+      attributes={{ id, "aria-label": cell, "aria-invalid": !!refusal, "aria-describedby": note && `${id}-note` }}
+      onChange={(next, typing) => edit(change(editor.now.job, path, of, next), typing ? own.join() : undefined)}
     />
   );
   if (cell) return control;
   return (
     <div class={`entry ${of.kind === "flag" ? "flag" : ""} ${of.wide ? "wide" : ""}`}>
-      <label for={id}>{of.label}</label>
+      <label for={id} title={of.help}>
+        {of.label}
+      </label>
       {control}
       {note && (
-        <small id={`${id}-note`} class={fault ? "fault" : undefined}>
+        <small id={`${id}-note`} class={refusal ? "error-text" : undefined}>
           <Message text={note} />
         </small>
       )}

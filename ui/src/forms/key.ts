@@ -1,7 +1,6 @@
-/** A job key as a form shows it. Forms are lists of these. */
-import type { Json, JsonTable, KeyPath, Operation } from "../api/types";
-import { put, tableAt } from "../job/tree";
-import type { Spelling } from "./spellings";
+/** A job key as a form shows it. Forms are lists of these, made from the engine's declarations. */
+import type { Json, JsonTable } from "../api/types";
+import { DECLARED, type Declaration, declaration, type Section, type TableName } from "./declared";
 
 export interface Choice {
   /** Undefined leaves the key out. */
@@ -11,49 +10,61 @@ export interface Choice {
   detail?: Key[];
 }
 
-export interface Key {
-  name: string;
-  label: string;
-  /** Text, unless it says otherwise or there are `choices`. */
-  kind?: Spelling | "flag";
+export interface Key extends Declaration {
+  /** The table that declares it. */
+  owner: TableName;
+  /** What its list offers. A key with none has a text box or a tick. */
   choices?: Choice[];
-  /** What the key means when it is left out: a flag's state, or a text's placeholder. */
-  unset?: string | boolean;
-  /** Written as "" when empty, not left out. */
-  needed?: boolean;
-  hint?: string;
-  suggestions?: string[];
-  /** Takes a whole row of the form. */
-  wide?: boolean;
-  /** Whether it applies. A key that a change makes inapplicable is removed with that change. */
-  when?: (table: JsonTable, job: JsonTable) => boolean;
-  /** Written when a change makes the key applicable. */
-  seed?: Json;
-  /** Keys that it replaces. */
-  replaces?: string[];
 }
 
-/** Choices from labels by value. The empty value leaves the key out. */
-export const choices = (labels: Record<string, string>): Choice[] =>
-  Object.entries(labels).map(([value, label]) => ({ value: value || undefined, label }));
+/** The choice that leaves a key out. */
+export const unsetChoice = (key: Declaration): Choice => ({ value: undefined, label: key.unset ?? "Not set" });
 
-export const applies = (key: Key, table: JsonTable, job: JsonTable): boolean => key.when?.(table, job) ?? true;
-
-/** The operations that set one of a table's keys and keep the others in step. */
-export function change(job: JsonTable, path: KeyPath, family: Key[], key: Key, value: Json | undefined): Operation[] {
-  const before = tableAt(job, path);
-  const { [key.name]: _, ...after } = before;
-  if (value !== undefined) after[key.name] = value;
-  const operations = [put([...path, key.name], value)];
-  for (const other of family.filter(({ name }) => name !== key.name)) {
-    const [was, is] = [applies(other, before, job), applies(other, after, job)];
-    const replaced = value !== undefined && key.replaces?.includes(other.name);
-    if (other.name in after && (replaced || (was && !is))) {
-      operations.push(put([...path, other.name], undefined));
-      delete after[other.name];
-    } else if (!was && is && other.seed !== undefined && !(other.name in after)) {
-      operations.push(put([...path, other.name], other.seed));
-    }
+function choicesOf(key: Declaration): Choice[] | undefined {
+  const { kind, table, presets, words = [] } = key;
+  if (table && presets) {
+    const choices = presets.map(({ label, value, asks }) => ({
+      label,
+      value,
+      detail: asks.map((name) => keyOf(table, name)),
+    }));
+    return [unsetChoice(key), ...choices];
   }
-  return operations;
+  if (table && key.section !== "apart") return [unsetChoice(key), { value: {}, label: "Set", detail: keysOf(table) }];
+  if (kind === "flag" && key.unset) {
+    return [unsetChoice(key), { value: true, label: "Always" }, { value: false, label: "Never" }];
+  }
+  if (kind !== "choice") return undefined;
+  const choices = words.map(([word, label]) => ({ value: word === key.default ? undefined : word, label }));
+  return key.needed || key.default !== undefined ? choices : [unsetChoice(key), ...choices];
+}
+
+function formKey(owner: TableName, key: Declaration): Key {
+  const suggestions = key.suggestions ?? key.words?.map(([word]) => word);
+  return { ...key, owner, choices: choicesOf(key), suggestions };
+}
+
+export const keyOf = (table: TableName, name: string): Key => formKey(table, declaration(table, name));
+
+/** A table's keys in these sections; with none named, all its keys. */
+export const keysOf = (table: TableName, ...sections: Section[]): Key[] =>
+  DECLARED.tables[table]
+    .filter(({ section }) => !sections.length || sections.includes(section))
+    .map((key) => formKey(table, key));
+
+/** The same keys, with the named ones in front. */
+export const leading = (keys: Key[], ...names: string[]): Key[] => [
+  ...names.flatMap((name) => keys.filter((key) => key.name === name)),
+  ...keys.filter((key) => !names.includes(key.name)),
+];
+
+/** The same keys, with some members of the named ones changed. */
+export const adjusted = (keys: Key[], changes: Record<string, Partial<Key>>): Key[] =>
+  keys.map((key) => ({ ...key, ...changes[key.name] }));
+
+/** A new table, with those of `keys` that it cannot do without. */
+export function blankOf(keys: Key[]): JsonTable {
+  const blank = (key: Key): Json => key.seed ?? key.choices?.[0]?.value ?? (key.kind === "list" ? [] : "");
+  const wanted = keys.filter((key) => key.needed || key.seed !== undefined);
+  return Object.fromEntries(wanted.map((key) => [key.name, blank(key)]));
 }

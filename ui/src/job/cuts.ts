@@ -1,9 +1,10 @@
 /** Cutting a fixed-width record into fields. Offsets count from 0, so a cut at 8 lies after the eighth character. */
-import type { JsonTable, KeyPath, Operation, Place } from "../api/types";
+import type { FieldPosition, JsonTable, KeyPath, Operation } from "../api/types";
 import { equal, freeName, put } from "./tree";
 
-export interface Piece {
-  /** Its place in `fields`; a new piece has none. */
+/** The columns that one field takes. */
+export interface FieldSpan {
+  /** Its index in `fields`; a new span has none. */
   index?: number;
   from: number;
   to: number;
@@ -11,8 +12,8 @@ export interface Piece {
   solid?: boolean;
 }
 
-export function piecesOf(fields: JsonTable[], places: Place[], lineLength: number): Piece[] {
-  return places.flatMap(({ start, width }, index) => {
+export function spansOf(fields: JsonTable[], positions: FieldPosition[], lineLength: number): FieldSpan[] {
+  return positions.flatMap(({ start, width }, index) => {
     const field = fields[index];
     if (start === null || !field) return [];
     const from = start - 1;
@@ -21,80 +22,81 @@ export function piecesOf(fields: JsonTable[], places: Place[], lineLength: numbe
   });
 }
 
-export const isCut = (pieces: Piece[], at: number): boolean => pieces.some(({ from, to }) => from === at || to === at);
+export const isCut = (spans: FieldSpan[], at: number): boolean =>
+  spans.some(({ from, to }) => from === at || to === at);
 
-/** Makes one piece of a span. The first piece that starts in it lives on in it. */
-export function carve(pieces: Piece[], from: number, to: number): Piece[] {
-  const touched = pieces.filter((piece) => piece.from < to && piece.to > from);
-  if (touched.some((piece) => piece.solid)) return pieces;
-  const heir = touched.find((piece) => piece.from >= from);
-  const kept = pieces.flatMap((piece) => {
-    if (!touched.includes(piece)) return [piece];
-    const left = piece.from < from ? [{ ...piece, to: from }] : [];
-    const index = piece === heir || left.length ? undefined : piece.index;
-    return piece.to > to ? [...left, { index, from: to, to: piece.to }] : left;
+/** Makes one span of the given columns. The first field that starts among them takes them all. */
+export function carve(spans: FieldSpan[], from: number, to: number): FieldSpan[] {
+  const touched = spans.filter((span) => span.from < to && span.to > from);
+  if (touched.some((span) => span.solid)) return spans;
+  const taker = touched.find((span) => span.from >= from);
+  const kept = spans.flatMap((span) => {
+    if (!touched.includes(span)) return [span];
+    const left = span.from < from ? [{ ...span, to: from }] : [];
+    const index = span === taker || left.length ? undefined : span.index;
+    return span.to > to ? [...left, { index, from: to, to: span.to }] : left;
   });
-  const next = kept.findIndex((piece) => piece.from >= to);
-  return kept.toSpliced(next < 0 ? kept.length : next, 0, { index: heir?.index, from, to });
+  const next = kept.findIndex((span) => span.from >= to);
+  return kept.toSpliced(next < 0 ? kept.length : next, 0, { index: taker?.index, from, to });
 }
 
-/** Makes a cut, or joins the pieces that meet there. The first cut gives both sides of the line a field. */
-export function toggle(pieces: Piece[], at: number, lineLength: number): Piece[] {
-  if (at === 0) return pieces;
-  if (!pieces.length) return carve(at < lineLength ? [{ from: 0, to: lineLength }] : [], 0, at);
-  const around = pieces.find(({ from, to }) => from < at && at < to);
-  const left = pieces.find(({ to }) => to === at);
-  const right = pieces.find(({ from }) => from === at);
-  if (left && right) return carve(pieces, left.from, right.to);
-  if (around) return carve(pieces, around.from, at);
-  if (left) return pieces;
-  return carve(pieces, Math.max(0, ...pieces.map(({ to }) => (to < at ? to : 0))), at);
+/** Makes a cut, or joins the spans that meet there. The first cut gives both sides of the line a field. */
+export function toggle(spans: FieldSpan[], at: number, lineLength: number): FieldSpan[] {
+  if (at === 0) return spans;
+  if (!spans.length) return carve(at < lineLength ? [{ from: 0, to: lineLength }] : [], 0, at);
+  const enclosing = spans.find(({ from, to }) => from < at && at < to);
+  const left = spans.find(({ to }) => to === at);
+  const right = spans.find(({ from }) => from === at);
+  if (left && right) return carve(spans, left.from, right.to);
+  if (enclosing) return carve(spans, enclosing.from, at);
+  if (left) return spans;
+  return carve(spans, Math.max(0, ...spans.map(({ to }) => (to < at ? to : 0))), at);
 }
 
-/** Moves a cut, unless that would leave a piece with nothing. */
-export function shift(pieces: Piece[], at: number, target: number): Piece[] {
+/** Moves a cut, unless that would leave a span with nothing. */
+export function shift(spans: FieldSpan[], at: number, target: number): FieldSpan[] {
   const move = (edge: number) => (edge === at ? target : edge);
-  const moved = pieces.map((piece) => ({ ...piece, from: move(piece.from), to: move(piece.to) }));
-  return moved.every((piece, i) => piece.from < piece.to && (!piece.solid || equal(piece, pieces[i]))) ? moved : pieces;
+  const moved = spans.map((span) => ({ ...span, from: move(span.from), to: move(span.to) }));
+  return moved.every((span, i) => span.from < span.to && (!span.solid || equal(span, spans[i]))) ? moved : spans;
 }
 
-/** The position keys that put a field on `piece`, in the style that it is written in. */
-function position(field: JsonTable, piece: Piece, previousEnd: number): Record<string, number | undefined> {
-  const skip = piece.from - previousEnd;
-  const begin = "start" in field || skip < 0 ? { start: piece.from + 1, skip: undefined } : { skip: skip || undefined };
-  if (piece.solid) return begin;
-  return "end" in field ? { ...begin, end: piece.to } : { ...begin, width: piece.to - piece.from };
+/** The position keys that put a field on `span`, in the style that it is written in. */
+function position(field: JsonTable, span: FieldSpan, previousEnd: number): Record<string, number | undefined> {
+  const skip = span.from - previousEnd;
+  const begin = "start" in field || skip < 0 ? { start: span.from + 1, skip: undefined } : { skip: skip || undefined };
+  if (span.solid) return begin;
+  return "end" in field ? { ...begin, end: span.to } : { ...begin, width: span.to - span.from };
 }
 
-/** The operations that turn the fields at `list` from one set of pieces into another, leaving the rest as it is. */
-export function recut(list: KeyPath, fields: JsonTable[], before: Piece[], after: Piece[]): Operation[] {
+/** The operations that turn the fields at `list` from one set of spans into another, leaving the rest as it is. */
+export function recut(list: KeyPath, fields: JsonTable[], before: FieldSpan[], after: FieldSpan[]): Operation[] {
   const operations: Operation[] = [];
   const order: (number | undefined)[] = fields.map((_, index) => index);
   const named = [...fields];
-  for (const { index } of before.filter((old) => !after.some((piece) => piece.index === old.index))) {
+  for (const { index } of before.filter((old) => !after.some((span) => span.index === old.index))) {
     operations.push({ op: "remove", path: [...list, order.indexOf(index)] });
     order.splice(order.indexOf(index), 1);
   }
-  let place = -1;
+  let listIndex = -1;
   let previousEnd = 0;
-  for (const piece of after) {
-    const field = piece.index === undefined ? undefined : fields[piece.index];
+  for (const span of after) {
+    const field = span.index === undefined ? undefined : fields[span.index];
     if (field) {
-      place = order.indexOf(piece.index);
-      const keepsRest =
-        field.width === "rest" && before.some((old) => old.index === piece.index && old.to === piece.to);
-      for (const [key, value] of Object.entries(position(field, piece, previousEnd))) {
-        if (field[key] !== value && !(keepsRest && key === "width")) operations.push(put([...list, place, key], value));
+      listIndex = order.indexOf(span.index);
+      const keepsRest = field.width === "rest" && before.some((old) => old.index === span.index && old.to === span.to);
+      for (const [key, value] of Object.entries(position(field, span, previousEnd))) {
+        if (field[key] !== value && !(keepsRest && key === "width"))
+          operations.push(put([...list, listIndex, key], value));
       }
     } else {
-      order.splice(++place, 0, undefined);
-      const keys = position(fields.some((other) => "start" in other) ? { start: 1 } : {}, piece, previousEnd);
-      const value: JsonTable = { name: freeName(`field_${place + 1}`, named) };
+      order.splice(++listIndex, 0, undefined);
+      const keys = position(fields.some((other) => "start" in other) ? { start: 1 } : {}, span, previousEnd);
+      const value: JsonTable = { name: freeName(`field_${listIndex + 1}`, named) };
       for (const [key, number] of Object.entries(keys)) if (number !== undefined) value[key] = number;
       named.push(value);
-      operations.push({ op: "insert", path: [...list, place], value });
+      operations.push({ op: "insert", path: [...list, listIndex], value });
     }
-    previousEnd = piece.to;
+    previousEnd = span.to;
   }
   return operations;
 }

@@ -1,6 +1,6 @@
 /** How a field's restrictions end: in a reject, in a repair, or some in each. */
 import type { JsonTable } from "../api/types";
-import { valueAt } from "./tree";
+import { typeOf, valueAt } from "./tree";
 
 export const MARKS = {
   free: "No restrictions",
@@ -10,9 +10,9 @@ export const MARKS = {
 } as const;
 export type Mark = keyof typeof MARKS;
 
-export const isTyped = (field: JsonTable): boolean => (field.type ?? "string") !== "string";
-export const isTemporal = (field: JsonTable): boolean => ["date", "time", "datetime"].includes(String(field.type));
-export const isLimited = (field: JsonTable): boolean => ["one_of", "pattern", "min", "max"].some((key) => key in field);
+const isTyped = (field: JsonTable): boolean => typeOf(field) !== "string";
+const isTemporal = (field: JsonTable): boolean => ["date", "time", "datetime"].includes(String(field.type));
+const isLimited = (field: JsonTable): boolean => ["one_of", "pattern", "min", "max"].some((key) => key in field);
 
 export function markOf(field: JsonTable, job: JsonTable): Mark {
   const action = valueAt(job, ["errors", isTemporal(field) ? "invalid_date" : "unparsable_field", "action"]);

@@ -1,5 +1,6 @@
 /** Reading the job as written, which may hold anything anywhere. */
 import type { Json, JsonTable, KeyPath, Operation } from "../api/types";
+import { declaration } from "../forms/declared";
 
 export const isTable = (value: Json | undefined): value is JsonTable =>
   typeof value === "object" && !Array.isArray(value);
@@ -18,8 +19,13 @@ export const tablesAt = (root: Json, path: KeyPath): JsonTable[] => asList(value
 export const equal = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 export const startsWith = (path: KeyPath, start: KeyPath): boolean => start.every((step, i) => path[i] === step);
 
-export const formatOf = (job: JsonTable): string => String(valueAt(job, ["input", "format"]) ?? "fixed");
-export const recordName = (record: JsonTable): string => String(record.name ?? "record");
+const USUAL_FORMAT = declaration("Input", "format").default;
+const USUAL_TYPE = declaration("Field", "type").default;
+const USUAL_RECORD_NAME = declaration("Record", "name").default;
+
+export const formatOf = (job: JsonTable): string => String(valueAt(job, ["input", "format"]) ?? USUAL_FORMAT);
+export const typeOf = (field: JsonTable): string => String(field.type ?? USUAL_TYPE);
+export const recordName = (record: JsonTable): string => String(record.name ?? USUAL_RECORD_NAME);
 export const fieldName = (field: JsonTable): string => String(field.name || "(no name)");
 
 /** `wish`, or the first of `wish_2`, `wish_3`… that none of `tables` is named. */

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { Problem, Repair, Table } from "../api/types";
-import { TYPES } from "../keys/field";
+import { labelOf } from "../forms/declared";
 import { spelt } from "../text/glyphs";
 import { Message } from "./Message";
 import { inView, px, reveal, useViewport } from "./viewport";
@@ -11,7 +11,7 @@ const HEAD = 44;
 const GUTTER = 52;
 const NUMBERS = /^(integer|decimal|float)/;
 
-const typeName = (type: string): string => TYPES[type === "string" ? "" : type] ?? type;
+const typeName = (type: string): string => labelOf("Field", "type", type);
 
 interface Props {
   table: Table;
@@ -90,8 +90,8 @@ export function Grid({ table, problems, repairs, chosen, onChoose }: Props) {
             </tr>
           </thead>
           <tbody>
-            {rows.slice(first, last).map((row, place) => (
-              <tr key={first + place} class={"cells" in row ? undefined : "problem"}>
+            {rows.slice(first, last).map((row, offset) => (
+              <tr key={first + offset} class={"cells" in row ? undefined : "problem"}>
                 <td class="gutter">{row.line}</td>
                 {"cells" in row ? (
                   shown.map(({ name, index, look }) => {

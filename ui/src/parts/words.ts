@@ -11,3 +11,6 @@ export function size(bytes: number): string {
 /** A problem's message without the file, line and field at its start, which the page shows beside it. */
 export const reason = ({ message }: Problem): string =>
   message.replace(/^.*?\bline \d+(?:[^:"]|"(?:[^"\\]|\\.)*")*: /, "");
+
+/** A name such as `short_line` as the start of a sentence. */
+export const sentence = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");

@@ -6,7 +6,7 @@ import { editor } from "../state/editor";
 import { previews } from "../state/preview";
 import { useStore } from "../state/store";
 import { type Station, view } from "../state/view";
-import { placeOf } from "./faults";
+import { editedAt } from "./editedAt";
 
 interface Stop {
   station: Station;
@@ -37,7 +37,7 @@ export function Flow() {
   const { preview } = useStore(previews);
   const { station: chosen } = useStore(view);
   const stops = stopsOf(job, preview?.counts, preview?.error ? undefined : preview?.counts);
-  const faulty = error?.line != null && placeOf(error.path)?.station;
+  const stationOfError = error?.line != null && editedAt(error.path)?.station;
   const button = ({ station, title, figure }: Stop) => (
     <button
       key={station}
@@ -48,7 +48,7 @@ export function Flow() {
     >
       <b>
         {title}
-        {station === faulty && <Icon name="alert" />}
+        {station === stationOfError && <Icon name="alert" />}
       </b>{" "}
       <span>{figure ?? "–"}</span>
     </button>

@@ -7,7 +7,7 @@ import { notices } from "../state/notices";
 import { previews } from "../state/preview";
 import { useStore } from "../state/store";
 import { view } from "../state/view";
-import { placeOf } from "./faults";
+import { editedAt } from "./editedAt";
 
 export function Notice() {
   const { notice } = useStore(notices);
@@ -33,20 +33,20 @@ export function Status({ working }: { working: boolean }) {
   const { job, error: jobError } = useStore(editor);
   const { preview } = useStore(previews);
   const error = jobError ?? preview?.error;
-  const line = (tone: string, text: string, place?: Partial<typeof view.now>, label = "Show me") => (
+  const line = (tone: string, text: string, target?: Partial<typeof view.now>, label = "Show me") => (
     <footer class={`status ${tone}`}>
       {tone && <Icon name={tone === "good" ? "check" : "alert"} />}
       <p role="status">
         <Message text={text} />
       </p>
-      {place && <Button onClick={() => view.set(place)}>{label}</Button>}
+      {target && <Button onClick={() => view.set(target)}>{label}</Button>}
     </footer>
   );
   if (busy || !working) return line("", busy ?? "Everything stays on this computer.");
   if (error?.line === null && !tablesAt(job, ["record"]).length) {
     return line("", "The job has no fields yet.", { station: "records" }, "Make fields");
   }
-  if (error) return line("bad", error.message, placeOf(error.path) ?? { showToml: true });
+  if (error) return line("bad", error.message, editedAt(error.path) ?? { showToml: true });
   if (preview?.stop) return line("bad", preview.stop);
   if (!preview) return line("good", "The job is valid.");
   return line(

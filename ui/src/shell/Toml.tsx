@@ -32,11 +32,11 @@ export function Toml() {
   const { ref, left, top, height } = useViewport<HTMLTextAreaElement>();
   const [first, last] = inView(top, height, LINE);
   const [isWide, setWide] = useState(false);
-  const faulty = error?.line ?? null;
+  const errorLine = error?.line ?? null;
   useLayoutEffect(() => {
-    if (faulty && document.activeElement !== ref.current)
-      reveal(ref.current, "scrollTop", (faulty - 1) * LINE, (faulty + 6) * LINE);
-  }, [faulty]);
+    if (errorLine && document.activeElement !== ref.current)
+      reveal(ref.current, "scrollTop", (errorLine - 1) * LINE, (errorLine + 6) * LINE);
+  }, [errorLine]);
   return (
     <aside class={`panel toml ${isWide ? "wide" : ""}`} aria-label="TOML">
       <header>
@@ -56,10 +56,10 @@ export function Toml() {
             .map((line, index) => {
               const number = first + index + 1;
               return (
-                <div key={number} class={number === faulty ? "faulty" : undefined}>
+                <div key={number} class={number === errorLine ? "faulty" : undefined}>
                   <i>{number}</i>
                   <code style={{ marginLeft: px(-left) }}>
-                    {number === faulty && error?.mark && typed === toml ? marked(line, error.mark) : coloured(line)}
+                    {number === errorLine && error?.mark && typed === toml ? marked(line, error.mark) : coloured(line)}
                   </code>
                 </div>
               );
@@ -68,15 +68,15 @@ export function Toml() {
         <textarea
           ref={ref}
           aria-label="The job as TOML"
-          aria-invalid={faulty !== null}
-          aria-describedby={faulty ? "toml-fault" : undefined}
+          aria-invalid={errorLine !== null}
+          aria-describedby={errorLine ? "toml-error" : undefined}
           wrap="off"
           spellcheck={false}
           value={typed}
           onInput={({ currentTarget }) => write(currentTarget.value, "toml")}
         />
-        {faulty && (
-          <p id="toml-fault" class="bubble" style={{ top: px(faulty * LINE - top + 12) }}>
+        {errorLine && (
+          <p id="toml-error" class="bubble" style={{ top: px(errorLine * LINE - top + 12) }}>
             <Message text={error?.message ?? ""} />
           </p>
         )}

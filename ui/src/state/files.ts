@@ -9,7 +9,7 @@ import { NOTHING_CHOSEN, type Station, view } from "./view";
 
 export const files = new Store({
   ready: false,
-  catalogue: { layouts: [], imports: [], encodings: [], rules: [] } as Catalogue,
+  catalogue: { layouts: [], imports: [], encodings: [] } as Catalogue,
   file: null as InputFile | null,
   /** The encoding that a new job starts with; unset is UTF-8. */
   encoding: undefined as string | undefined,

@@ -1,6 +1,6 @@
 import { Form } from "../forms/Form";
+import { keyOf } from "../forms/key";
 import { recordName, tablesAt } from "../job/tree";
-import { filterKey } from "../keys/record";
 import { Panel } from "../parts/Panel";
 import { editor } from "../state/editor";
 import { useStore } from "../state/store";
@@ -15,12 +15,10 @@ export function Filter() {
           <Form
             key={index}
             path={["record", index]}
-            keys={[filterKey(`Keep each ${recordName(record)} where`, "Always")]}
+            keys={[{ ...keyOf("Record", "filter"), label: `Keep each ${recordName(record)} where` }]}
           />
         ))}
-        {"header" in job && (
-          <Form path={["input"]} keys={[filterKey("Read a file only if its headers say", "Always")]} />
-        )}
+        {"header" in job && <Form path={["input"]} keys={[keyOf("Input", "filter")]} />}
         <p class="hint">
           Write a condition as in SQL: <code>amount &gt; 100</code>, <code>country IN ('GB', 'IE')</code>,{" "}
           <code>due &gt;= DATE '2025-01-01' AND payee IS NOT NULL</code>.

@@ -1,12 +1,14 @@
-import { Form, MoreSettings } from "../forms/Form";
+import { hasFeature } from "../forms/declared";
+import { Settings } from "../forms/Form";
+import { adjusted, keyOf, keysOf } from "../forms/key";
 import { tableAt } from "../job/tree";
-import { inputKeys, RARE_INPUT_KEYS } from "../keys/input";
 import { Panel } from "../parts/Panel";
 import { Previewed } from "../parts/Previewed";
 import { editor } from "../state/editor";
 import { files } from "../state/files";
 import { useStore } from "../state/store";
 import { TextView } from "../text/TextView";
+import { encodingKey } from "./encoding";
 
 const LEGEND = (
   <span class="legend">
@@ -22,20 +24,26 @@ const LEGEND = (
   </span>
 );
 
+/** The page reads only files. */
+const FILE_FORMATS = keyOf("Input", "format").choices?.filter(
+  ({ value }) => !value || hasFeature(String(value), "file"),
+);
+
 export function Input() {
-  const keys = inputKeys(useStore(files).catalogue.encodings);
+  const keys = adjusted(keysOf("Input"), {
+    format: { choices: FILE_FORMATS },
+    encoding: encodingKey(useStore(files).catalogue.encodings),
+  });
   const input = tableAt(useStore(editor).job, ["input"]);
   const hidden = new Intl.ListFormat("en-GB").format([
     ...(input.header_bytes ? ["header bytes"] : []),
     ...(input.record_length === "rdw" ? ["descriptors"] : []),
     ...(input.footer_bytes ? ["footer bytes"] : []),
   ]);
-  const family = [...keys, ...RARE_INPUT_KEYS];
   return (
     <>
       <Panel title="Input" note="How the file is written." class="padded fit">
-        <Form path={["input"]} keys={keys} family={family} />
-        <MoreSettings path={["input"]} keys={RARE_INPUT_KEYS} family={family} />
+        <Settings path={["input"]} keys={keys} />
       </Panel>
       <Panel title="The file as it is" note={hidden && `Without its ${hidden}.`} tools={LEGEND}>
         <Previewed>

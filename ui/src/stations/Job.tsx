@@ -1,14 +1,15 @@
-import { Form } from "../forms/Form";
-import { Items } from "../forms/Items";
-import { NOTE_KEYS } from "../keys/output";
+import { MoreSettings, Settings } from "../forms/Form";
+import { keysOf } from "../forms/key";
+import { TableList } from "../forms/TableList";
 import { Panel } from "../parts/Panel";
 
 export function Job() {
   return (
     <Panel title="Name and notes" note="For whoever runs this job next." class="padded">
-      <Form path={[]} keys={[{ name: "name", label: "Job name", unset: "Untitled job", wide: true }]} />
+      <Settings path={[]} keys={keysOf("Job")} />
+      <MoreSettings title="Defaults for all fields" path={["defaults"]} keys={keysOf("Defaults")} />
       <h3>Notes</h3>
-      <Items path={["notes"]} noun="note" keys={NOTE_KEYS} blank={{ title: "", text: "" }} />
+      <TableList path={["notes"]} noun="note" table="Note" />
     </Panel>
   );
 }

@@ -1,10 +1,10 @@
 /** The two ends of the flow. */
-import { Form } from "../forms/Form";
-import { OUTPUT_KEYS, REJECTS_KEYS } from "../keys/output";
+import { Settings } from "../forms/Form";
+import { keysOf } from "../forms/key";
 import { CleanRows } from "../parts/CleanRows";
-import { Problems } from "../parts/Findings";
 import { Panel } from "../parts/Panel";
 import { Previewed } from "../parts/Previewed";
+import { Problems } from "../parts/Problems";
 
 export function CleanPreview() {
   return (
@@ -22,7 +22,7 @@ export function Clean() {
         note="Written when the saved job runs. To download the data now, use Test."
         class="padded fit"
       >
-        <Form path={["output"]} keys={OUTPUT_KEYS} />
+        <Settings path={["output"]} keys={keysOf("Output")} />
       </Panel>
       <CleanPreview />
     </>
@@ -37,7 +37,7 @@ export function Rejected() {
         note="Records are copied as they stood, to be corrected and read again."
         class="padded fit"
       >
-        <Form path={["rejects"]} keys={REJECTS_KEYS} />
+        <Settings path={["rejects"]} keys={keysOf("Rejects")} />
       </Panel>
       <Panel title="Problems">
         <Previewed results>

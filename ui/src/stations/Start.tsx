@@ -1,18 +1,17 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Control } from "../forms/Control";
-import { encodingKey } from "../keys/input";
-import { sentence } from "../keys/rules";
 import { Button, FileButton } from "../parts/Button";
 import { Icon } from "../parts/Icon";
 import { Panel } from "../parts/Panel";
 import { Previewed } from "../parts/Previewed";
-import { size } from "../parts/words";
+import { sentence, size } from "../parts/words";
 import { beginBlank, beginBuiltIn, beginGuessed, beginImported, chooseFile, files } from "../state/files";
 import { useStore } from "../state/store";
 import { TextView } from "../text/TextView";
+import { encodingKey } from "./encoding";
 
-function Way({ title, text, children }: { title: string; text: string; children: ComponentChildren }) {
+function WayToBegin({ title, text, children }: { title: string; text: string; children: ComponentChildren }) {
   return (
     <section class="way">
       <h2>{title}</h2>
@@ -54,15 +53,15 @@ export function Start() {
         </section>
       )}
       <div class="ways">
-        <Way title="From the file" text="flatmill finds the columns and their types, and you check them.">
+        <WayToBegin title="From the file" text="flatmill finds the columns and their types, and you check them.">
           <Button class={file ? "primary" : undefined} disabled={!file} onClick={() => file && beginGuessed(file)}>
             Guess the layout
           </Button>
-        </Way>
-        <Way title="By hand" text="Tidy the file if it needs it, then cut its columns on a ruler.">
+        </WayToBegin>
+        <WayToBegin title="By hand" text="Tidy the file if it needs it, then cut its columns on a ruler.">
           <Button onClick={beginBlank}>Start a blank job</Button>
-        </Way>
-        <Way title="From another tool" text="Translate a copybook, a layout sheet or another tool's definition.">
+        </WayToBegin>
+        <WayToBegin title="From another tool" text="Translate a copybook, a layout sheet or another tool's definition.">
           <select
             aria-label="Kind of layout"
             value={from}
@@ -76,14 +75,14 @@ export function Start() {
             ))}
           </select>
           <FileButton onFile={(layout) => beginImported(layout, from || undefined)}>Import a layout</FileButton>
-        </Way>
-        <Way title="Built in" text="Standard formats, ready to run.">
+        </WayToBegin>
+        <WayToBegin title="Built in" text="Standard formats, ready to run.">
           {catalogue.layouts.map(({ name, title }) => (
             <Button key={name} title={title} onClick={() => beginBuiltIn(name)}>
               {name}
             </Button>
           ))}
-        </Way>
+        </WayToBegin>
       </div>
     </>
   );

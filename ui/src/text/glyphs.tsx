@@ -17,7 +17,7 @@ export const spelt = (text: string): string => text.replace(UNSEEN, (character) 
 export const endName = (end: string): string =>
   [...end].map((character) => NAMED[character]?.[1] ?? spelt(character)).join("");
 
-interface Part {
+interface LineStretch {
   line: Line;
   columns: string[];
   from: number;
@@ -27,12 +27,12 @@ interface Part {
 }
 
 /** Part of a line, each column one cell wide. Where its bytes are known, those that are no text are shown in hex. */
-export function cells({ line, columns, from, to, isStored }: Part): ComponentChildren[] {
+export function cells({ line, columns, from, to, isStored }: LineStretch): ComponentChildren[] {
   const parts: ComponentChildren[] = [];
   const bytes = line.hex?.replaceAll(" ", "");
   let plain = "";
-  columns.slice(from, to).forEach((character, place) => {
-    const column = from + place;
+  columns.slice(from, to).forEach((character, offset) => {
+    const column = from + offset;
     const byte = bytes?.slice(2 * column, 2 * column + 2);
     const stored = byte && isStored(column);
     if (!stored && character >= " " && character <= "~") {

@@ -1,71 +1,73 @@
-//! What a wrong trailer does to its EDI message or input, and what becomes of the pieces that have no records.
+//! What a wrong envelope does to its section or its input, and what becomes of the sections that have no records.
 
-use super::verdict::{Finding, Target, Verdicts};
-use super::{Cleanser, Setting};
-use crate::format::Block;
-use crate::format::edi::{MESSAGE, Piece};
+use super::cleanser::Cleanser;
+use super::describe::{PendingProblem, Subject, last_record_before};
+use super::settings::Settings;
+use super::verdict::{Fate, Verdicts};
+use crate::blocks::{Block, Section};
 use crate::job::Action;
 use crate::problem::{Cause, Kind, Problem};
 use crate::sink::Counts;
 
 impl Cleanser {
-    /// A group or interchange may have been settled in part, so it can be discarded only with its whole input.
-    pub(super) fn envelopes(&self, block: &Block) -> impl Iterator<Item = Finding> {
-        block.pieces.iter().filter_map(move |piece| {
-            let ((line, words), records) = (piece.fault.clone()?, block.records_in(piece));
-            let problem = Problem {
-                file: block.origin.name.clone(),
-                line,
-                record: None,
-                field: None,
-                value: None,
-                cause: Cause::Said(Kind::Envelope, words),
-                logged: self.policies.of(Kind::Envelope).log,
-                excerpt: None,
-                offset: None,
-                usual_length: None,
-            };
-            let target = if piece.is_message() {
-                Target::Message(records.start as u32, records.end as u32)
-            } else {
-                Target::File
-            };
-            Some(Finding { at: records.end.saturating_sub(1).max(block.context.len()) as u32, target, problem })
+    pub(super) fn envelope_problems(&self, block: &Block) -> impl Iterator<Item = PendingProblem> {
+        let policy = self.policies.of(Kind::Envelope);
+        block.sections_with_problems().into_iter().filter_map(move |section| {
+            let wrong = section.problem?;
+            let cause = Cause::Said(Kind::Envelope, wrong.words);
+            let problem = Problem { logged: policy.log, ..Problem::new(block.origin.name.clone(), wrong.line, cause) };
+            let at = last_record_before(block, section.records.end);
+            // What encloses documents may have been settled in part already, so it can be discarded only with its input.
+            let subject = if section.is_document { Subject::Section(section.records) } else { Subject::File };
+            Some(PendingProblem { at, subject, policy, problem })
         })
     }
 
-    /// A message without records counts as one if its trailer is wrong, or the run that left it out would seem clean.
-    pub(super) fn count_bare(&self, block: &Block, read_end: usize, counts: &mut Counts) {
+    /// Counts a document that has no records as one record if its envelope is wrong. Otherwise the run would seem clean.
+    pub(super) fn count_empty_sections(&self, block: &Block, verdicts: &Verdicts, counts: &mut Counts) {
         let policy = self.policies.of(Kind::Envelope);
-        let faulty = block.pieces.iter().filter(|piece| piece.fault.is_some() && piece.is_message());
-        let bare = faulty.map(|piece| block.records_in(piece)).filter(|own| own.is_empty() && own.start <= read_end);
-        let count = bare.count() as u64;
+        let is_counted = |section: &Section| {
+            section.is_document && section.records.is_empty() && section.records.start <= verdicts.read.end
+        };
+        let count = block.sections_with_problems().into_iter().filter(is_counted).count() as u64;
         counts.read += count;
-        *(if policy.action >= Action::Discard { &mut counts.discarded } else { &mut counts.filtered }) += count;
-        counts.rejected += if policy.reject { count } else { 0 };
+        if policy.action >= Action::Discard {
+            counts.discarded += count;
+        } else {
+            counts.filtered += count;
+        }
+        if policy.reject {
+            counts.rejected += count;
+        }
     }
 
-    /// Whether a piece without records is discarded, and whether it is rejected.
-    pub(super) fn bare_fate(
+    /// A section that has no records shares the fate of what encloses it, unless its own envelope is wrong.
+    pub(super) fn fate_of_empty_section(
         &self,
         block: &Block,
-        piece: &Piece,
+        section: &Section,
         verdicts: &Verdicts,
-        setting: &Setting,
-    ) -> (bool, bool) {
-        let before = block.records_in(piece).start;
-        if before > verdicts.read.end {
-            return (true, false);
-        } else if let Some(problem) = &setting.condemned {
-            return (true, self.policies.of(problem.kind()).reject);
+        settings: &Settings,
+    ) -> Fate {
+        let records_before = section.records.start;
+        if records_before > verdicts.read.end {
+            return Fate::LEFT_OUT;
         }
-        let last = (before as u32).checked_sub(1);
-        let is_outer =
-            |&record: &u32| self.tree.types[usize::from(block.records[record as usize].table)].level < MESSAGE;
-        let around = last.into_iter().flat_map(|last| block.ancestors(last).chain([last])).filter(is_outer);
-        let own = piece.fault.as_ref().map(|_| self.policies.of(Kind::Envelope));
-        let own = own.map_or((false, false), |policy| (policy.action >= Action::Discard, policy.reject));
-        let lost = around.map(|record| verdicts.fates[record as usize]).filter(|fate| fate.discarded);
-        lost.fold(own, |(_, rejected), fate| (true, rejected || fate.rejected))
+        if let Some(problem) = &settings.file_problem {
+            return Fate { rejected: self.policies.of(problem.kind()).reject, ..Fate::LEFT_OUT };
+        }
+        let mut fate = match section.problem {
+            Some(_) => Fate::under(self.policies.of(Kind::Envelope)),
+            None => Fate::default(),
+        };
+        let Some(last) = (records_before as u32).checked_sub(1) else { return fate };
+        for open in block.ancestors(last).chain([last]) {
+            let encloses = self.tree.type_of(block.record(open)).is_some_and(|own| own.encloses_documents);
+            let outer = verdicts.fates[open as usize];
+            if encloses && outer.discarded {
+                fate = fate.with(outer);
+            }
+        }
+        fate
     }
 }

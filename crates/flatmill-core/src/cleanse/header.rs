@@ -2,158 +2,225 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::ArrayRef;
 
-use super::field::Found;
-use super::frame::On;
-use super::{Cleanser, Source};
+use super::cleanser::Cleanser;
+use super::columns::{BlockColumns, Rows};
+use super::log::{BlockLog, BlockRepair, count_repaired_values};
+use super::output_rows::output_batch;
+use super::read::pad_for_kernels;
+use super::rejects::write_reason;
+use super::rules::RecordRules;
+use super::settings::Settings;
+use super::unfit::unfit_problem;
+use crate::blocks::{Block, BlockProblem, Cell, CutRecords, Grid, Selection};
 use crate::error::Error;
-use crate::format::fixed::Fixed;
-use crate::format::{Block, Cell, Cutter, Fault, Grid, Slot};
-use crate::problem::{Cause, Excerpt, Repair};
+use crate::layout::Slot;
+use crate::problem::{Problem, Repair};
 use crate::sink::{Headers, Settled};
 use crate::value::column::value_at;
 
-/// All of a job's headers, as the fields of one table with one row.
-pub struct Picker {
+/// Reads all of a job's headers as the fields of one record, which stands for the input as a whole.
+pub struct HeaderPicker {
     pub cleanser: Cleanser,
-    /// The lines that are needed. The layout of each has the fields on it.
+    /// The numbers of the lines that are needed, in rising order. A negative one counts from the end.
     pub lines: Vec<i64>,
-    pub fixed: Arc<Fixed>,
-    pub picks: Vec<Picks>,
+    pub fields: Vec<PickedField>,
     /// Whether the last lines need their true numbers even if they read well, as one that states a total does.
-    pub numbers_lines: bool,
+    pub numbers_last_lines: bool,
 }
 
-/// Where a header's field is.
-pub struct Picks {
+pub struct PickedField {
+    /// The name of its header.
     pub header: Arc<str>,
     pub hidden: bool,
     /// Under `--resubmit`: whether it needs a line that a reject file lacks, and so is not checked.
-    pub lost: bool,
-    /// Its line among the picker's, and its slot in that line's layout. `None` for a computed field.
-    pub cell: Option<(usize, usize)>,
+    pub is_lost: bool,
+    /// `None` for a computed field.
+    pub cell: Option<LineSlot>,
 }
 
-pub struct Picked {
-    /// One row for each field.
+#[derive(Clone, Copy)]
+pub struct LineSlot {
+    /// An index among the picker's lines.
+    pub line: usize,
+    /// An index among the fields on that line.
+    pub slot: usize,
+}
+
+pub struct PickedHeaders {
+    /// A column of one row for each field.
     pub columns: Vec<ArrayRef>,
-    /// The line of each.
+    /// The line of each field.
     pub lines: Vec<u64>,
     /// The values for the report and, in a job with no records, the file's row.
     pub settled: Settled,
     /// Whether the input's records are to be read.
-    pub wanted: bool,
+    pub is_wanted: bool,
 }
 
-impl Picker {
-    /// Each record of `block` is a picked line, whose `table` is its place among the picker's lines. The first record
-    /// stands for the input as a whole.
-    pub fn read(&self, mut block: Block, excerpts: bool) -> Picked {
-        let (table, mut found) = (&self.cleanser.tables[0], Found::default());
+/// The picked lines of one input.
+struct PickedLines<'a> {
+    block: &'a Block,
+    /// For each of the picker's lines, the index of its record in the block, if the input has that line.
+    records: Vec<Option<u32>>,
+}
+
+impl HeaderPicker {
+    /// The first record of `block` stands for the input as a whole. Each other one is a picked line, whose
+    /// `record_type` is its index among the picker's lines.
+    pub fn read(&self, mut block: Block, settings: &Settings) -> PickedHeaders {
         let mut records = vec![None; self.lines.len()];
         for (record, index) in block.records.iter().zip(0..).skip(1) {
-            records[usize::from(record.table)] = Some(index);
+            records[usize::from(record.record_type)] = Some(index);
         }
-        let grid = self.cut(&mut block, &records);
-        let frame = self.cleanser.read(&mut block, vec![(vec![0], grid)], &[], &mut found);
-        let passes =
-            frame.passing(On::table(0, false), &table.filter, &mut found.faults).is_none_or(|rows| rows.value(0));
-        let columns: Vec<_> =
-            (0..self.picks.len()).map(|field| frame.column(0, &Source::Field(field), false)).collect();
-        let block = frame.block;
-        let line_of = |picks: &Picks| match picks.cell.map(|(line, _)| (records[line], self.lines[line])) {
-            Some((Some(record), _)) => block.records[record as usize].line,
-            Some((None, number)) => number.max(1) as u64,
-            None => 1,
-        };
-        let lines = self.picks.iter().map(line_of).collect();
-        let settled = Settled { headers: Some(self.headers(&columns)), ..Settled::new(block.origin.clone()) };
-        let mut picked = Picked { columns, lines, settled, wanted: false };
-        let is_read = |field: u32| !self.picks[field as usize].lost;
-        if let Some(fault) = found.faults.into_iter().find(|fault| fault.field.is_none_or(is_read)) {
-            self.fail(block, &records, fault, excerpts, &mut picked);
+        let cut = [self.cut(&mut block, &records)];
+        let lines = PickedLines { block: &block, records };
+        let mut log = BlockLog::default();
+        let columns = self.cleanser.read(&block, &cut, &[], &mut log);
+        let passing = columns.passing(Rows::of_records(0), &self.rules().filter, &mut log.problems);
+        let passes_filter = passing.is_none_or(|rows| rows.value(0));
+
+        let mut picked = self.values(&columns, &lines);
+        let is_checked = |field: u32| !self.fields[field as usize].is_lost;
+        if let Some(problem) = log.problems.into_iter().find(|problem| problem.field.is_none_or(is_checked)) {
+            self.fail(&lines, problem, settings, &mut picked);
             return picked;
         }
-        if let Some(output) = &table.output {
-            let counts = &mut picked.settled.counts;
-            (counts.read, counts.clean, counts.filtered) = (1, passes.into(), (!passes).into());
-            let row = output.columns.iter().map(|source| frame.column(0, source, false)).collect();
-            let row = RecordBatch::try_new(output.schema.clone(), row).expect("columns have their fields' types");
-            picked.settled.batches.push(row.slice(0, passes.into()));
+        if let Err(problem) = self.give_row(&columns, passes_filter, settings, &mut picked.settled) {
+            self.fail(&lines, problem, settings, &mut picked);
+            if settings.renderer.as_ref().is_some_and(|renderer| renderer.stops_for_unfit_values()) {
+                let problem = picked.settled.problems.last_mut().expect("a failure has its problem");
+                problem.logged = false;
+                picked.settled.stop = Some(Error::stopped(format!("stopped by {}: {problem}", problem.kind())));
+            }
+            return picked;
         }
-        found.mends.retain(|mend| passes && is_read(mend.field));
-        picked.settled.counts.repaired = found.mends.chunk_by(|a, b| a.field == b.field).count() as u64;
-        picked.settled.repairs.extend(found.mends.into_iter().map(|mend| Repair {
-            file: block.origin.name.clone(),
-            line: picked.lines[mend.field as usize],
-            record: self.picks[mend.field as usize].header.clone(),
-            field: table.fields[mend.field as usize].label.clone(),
-            error: mend.kind,
-            value: mend.old,
-            repaired: mend.new,
-        }));
-        picked.settled.unwanted = !passes;
-        Picked { wanted: passes && table.output.is_none(), ..picked }
+        log.repairs.retain(|repair| passes_filter && is_checked(repair.field));
+        picked.settled.counts.repaired = count_repaired_values(&log.repairs);
+        picked.settled.repairs =
+            log.repairs.into_iter().map(|it| self.describe_repair(&block, it, &picked.lines)).collect();
+        picked.settled.unwanted = !passes_filter;
+        PickedHeaders { is_wanted: passes_filter && self.rules().output.is_none(), ..picked }
     }
 
-    /// One row with a cell for each field. `records` has the record of each line that the input has.
-    fn cut(&self, block: &mut Block, records: &[Option<u32>]) -> Grid {
-        let cut =
-            |(line, record): (usize, &Option<u32>)| Some(self.fixed.cut(block, line, &[(*record)?], &mut Vec::new()));
-        let lines: Vec<_> = records.iter().enumerate().map(cut).collect();
-        let mut grid = Grid::new(vec![Slot::EMPTY; self.picks.len()].into(), 1);
-        let mut one = Vec::new();
-        grid.push_cells(self.picks.iter().map(|picks| {
-            let Some((Some(line), slot)) = picks.cell.map(|(line, slot)| (&lines[line], slot)) else {
-                return Cell::default();
-            };
-            line.column(slot, &mut one);
-            // What a short line lacks is empty, and no error's doing.
-            if one[0] == Cell::VOID { Cell::default() } else { one[0] }
-        }));
-        grid
+    fn rules(&self) -> &RecordRules {
+        &self.cleanser.rules[0]
+    }
+
+    /// Cuts each line, and makes one row of the cells of all fields.
+    fn cut(&self, block: &mut Block, records: &[Option<u32>]) -> CutRecords {
+        let cut_line = |(line, record): (usize, &Option<u32>)| Some(block.cut(line, &[(*record)?], &mut Vec::new()));
+        let lines: Vec<Option<Grid>> = records.iter().enumerate().map(cut_line).collect();
+        let mut cells = Vec::new();
+        let mut cell_of = |field: &PickedField| {
+            let LineSlot { line, slot } = field.cell?;
+            lines[line].as_ref()?.column(slot, &mut cells);
+            // A cell that a short header line lacks is simply empty.
+            Some(cells[0]).filter(|&cell| cell != Cell::VOID)
+        };
+        let mut grid = Grid::new(vec![Slot::EMPTY; self.fields.len()].into(), 1);
+        grid.push_cells(self.fields.iter().map(|field| cell_of(field).unwrap_or_default()));
+        pad_for_kernels(&mut block.bytes);
+        CutRecords { record_type: 0, records: vec![0], grid }
+    }
+
+    /// Each field's value and line.
+    fn values(&self, columns: &BlockColumns<'_>, lines: &PickedLines<'_>) -> PickedHeaders {
+        let line_of = |field: &PickedField| match field.cell {
+            Some(LineSlot { line, .. }) => match lines.records[line] {
+                Some(record) => lines.block.record(record).line,
+                None => self.lines[line].max(1) as u64,
+            },
+            None => 1,
+        };
+        let values: Vec<_> = (0..self.fields.len()).map(|field| columns.field(0, field)).collect();
+        let settled = Settled { headers: Some(self.for_report(&values)), ..Settled::new(lines.block.origin.clone()) };
+        PickedHeaders { columns: values, lines: self.fields.iter().map(line_of).collect(), settled, is_wanted: false }
+    }
+
+    fn for_report(&self, values: &[ArrayRef]) -> Headers {
+        let mut headers = Headers::default();
+        for ((picked, field), column) in self.fields.iter().zip(&self.rules().fields).zip(values) {
+            if headers.0.last().is_none_or(|(name, _)| **name != *picked.header) {
+                headers.0.push((picked.header.to_string(), Vec::new()));
+            }
+            let (_, values) = headers.0.last_mut().expect("the field's header was added");
+            values.extend((!picked.hidden).then(|| (field.label.name.clone(), value_at(column, 0).into_owned())));
+        }
+        headers
+    }
+
+    /// In a job that has no records, each input gives one row of its header values, unless the output cannot hold one.
+    fn give_row(
+        &self,
+        columns: &BlockColumns<'_>,
+        passes_filter: bool,
+        settings: &Settings,
+        settled: &mut Settled,
+    ) -> Result<(), BlockProblem> {
+        let Some(output) = &self.rules().output else { return Ok(()) };
+        let row = output_batch(columns, Rows::of_records(0), output).slice(0, passes_filter.into());
+        if let Some(unfit) = settings.renderer.iter().flat_map(|renderer| renderer.unfit_values(0, &row)).next() {
+            return Err(unfit_problem(0, output, unfit));
+        }
+        settled.counts.read = 1;
+        settled.counts.clean = passes_filter.into();
+        settled.counts.filtered = (!passes_filter).into();
+        settled.batches.push(row);
+        Ok(())
     }
 
     /// Stops a job that has records, and discards the file's row in one that has none.
-    fn fail(&self, block: &Block, records: &[Option<u32>], fault: Fault, excerpts: bool, picked: &mut Picked) {
-        let (field, settled) = (fault.field.map(|field| field as usize), &mut picked.settled);
-        let cell = field.and_then(|field| self.picks[field].cell).and_then(|(line, slot)| Some((records[line]?, slot)));
-        let mut problem = self.cleanser.finding(block, fault, false).problem;
-        problem.line = field.map_or(1, |field| picked.lines[field]);
-        problem.offset = cell.and_then(|(record, _)| self.fixed.offset(block, &block.records[record as usize]));
-        problem.record = field.map(|field| self.picks[field].header.clone());
-        problem.excerpt = cell.filter(|_| excerpts).map(|(record, slot)| {
-            let fault = Fault { record, field: Some(slot as u32), value: None, cause: Cause::Required };
-            Box::new(Excerpt {
-                text: block.text(&block.records[record as usize]),
-                mark: self.fixed.mark(block, &fault),
-            })
-        });
-        if self.cleanser.tables[0].output.is_none() {
+    fn fail(&self, lines: &PickedLines<'_>, found: BlockProblem, settings: &Settings, picked: &mut PickedHeaders) {
+        let block = lines.block;
+        let on_line = self.on_its_line(lines, &found);
+        let field = found.field.map(|field| field as usize);
+        let mut problem = Problem {
+            line: field.map_or(1, |field| picked.lines[field]),
+            offset: on_line.as_ref().and_then(|it| block.explainer().byte_offset(block, block.record(it.record))),
+            record: field.map(|field| self.fields[field].header.clone()),
+            excerpt: on_line
+                .as_ref()
+                .filter(|_| settings.excerpts)
+                .map(|it| block.explainer().excerpt(block, it).into()),
+            ..self.cleanser.describe(block, found).problem
+        };
+        let settled = &mut picked.settled;
+        if self.rules().output.is_none() {
             let header = problem.record().map_or("the headers".into(), |name| format!("the header `{name}`"));
-            (problem.logged, settled.stop) = (false, Some(Error::stopped(format!("stopped by {header}: {problem}"))));
+            problem.logged = false;
+            settled.stop = Some(Error::stopped(format!("stopped by {header}: {problem}")));
         } else {
-            (settled.counts.read, settled.counts.discarded) = (1, 1);
-            if let Some((record, _)) = cell {
-                settled.rejects.push(block, &block.records[record as usize]);
-                settled.reasons = serde_json::to_vec(&problem).expect("a reason is plain data");
-                settled.reasons.push(b'\n');
+            settled.counts.read = 1;
+            settled.counts.discarded = 1;
+            if let Some(BlockProblem { record, .. }) = on_line {
+                let chosen: Vec<bool> = (0..block.records.len() as u32).map(|index| index == record).collect();
+                let copy = block.copier().copy(block, &Selection::only(&chosen));
+                settled.rejects = copy.expect("only a repair can fail to be written");
+                write_reason(&mut settled.reasons, &problem, false);
                 settled.counts.rejected = 1;
             }
         }
         settled.problems.push(problem);
     }
 
-    fn headers(&self, columns: &[ArrayRef]) -> Headers {
-        let mut headers = Headers::default();
-        for ((picks, field), column) in self.picks.iter().zip(&self.cleanser.tables[0].fields).zip(columns) {
-            if headers.0.last().is_none_or(|(name, _)| **name != *picks.header) {
-                headers.0.push((picks.header.to_string(), Vec::new()));
-            }
-            let (_, values) = headers.0.last_mut().expect("just pushed");
-            values.extend((!picks.hidden).then(|| (field.label.name.clone(), value_at(column, 0).into_owned())));
+    /// The same problem as one of the line on which its field stands, if there is such a line.
+    fn on_its_line(&self, lines: &PickedLines<'_>, problem: &BlockProblem) -> Option<BlockProblem> {
+        let LineSlot { line, slot } = self.fields[problem.field? as usize].cell?;
+        Some(BlockProblem::of_field(lines.records[line]?, slot as u32, problem.cause.clone()))
+    }
+
+    fn describe_repair(&self, block: &Block, repair: BlockRepair, lines: &[u64]) -> Repair {
+        let field = repair.field as usize;
+        Repair {
+            file: block.origin.name.clone(),
+            line: lines[field],
+            record: self.fields[field].header.clone(),
+            field: self.rules().fields[field].label.clone(),
+            error: repair.kind,
+            value: repair.old,
+            repaired: repair.new,
         }
-        headers
     }
 }

@@ -1,6 +1,6 @@
 //! What each kind of error does to its record.
 
-use crate::job::{Action, Errors, OnError};
+use crate::job::{Action, Errors};
 use crate::problem::Kind;
 
 #[derive(Clone, Copy, Debug)]
@@ -25,21 +25,23 @@ impl Policies {
     }
 
     pub fn of(&self, kind: Kind) -> Policy {
-        let (OnError { action, reject, log }, usual) = match kind {
-            Kind::ShortLine => (self.0.short_line, Action::Discard),
-            Kind::ExtraData => (self.0.extra_data, Action::Discard),
-            Kind::LongLine => (self.0.long_line, Action::Stop),
-            Kind::UnparsableField => (self.0.unparsable_field, Action::Discard),
-            Kind::InvalidDate => (self.0.invalid_date, Action::Discard),
-            Kind::ProcessingError => (self.0.processing_error, Action::Discard),
-            Kind::UnknownRecord => (self.0.unknown_record, Action::Discard),
-            Kind::ControlTotal => (self.0.control_total, Action::Stop),
-            Kind::Envelope => (self.0.envelope, Action::Stop),
+        let errors = &self.0;
+        let (stated, handling) = match kind {
+            Kind::ShortLine => (errors.short_line, errors.short_line()),
+            Kind::ExtraData => (errors.extra_data, errors.extra_data()),
+            Kind::LongLine => (errors.long_line, errors.long_line()),
+            Kind::UnparsableField => (errors.unparsable_field, errors.unparsable_field()),
+            Kind::InvalidDate => (errors.invalid_date, errors.invalid_date()),
+            Kind::ProcessingError => (errors.processing_error, errors.processing_error()),
+            Kind::UnknownRecord => (errors.unknown_record, errors.unknown_record()),
+            Kind::ControlTotal => (errors.control_total, errors.control_total()),
+            Kind::Envelope => (errors.envelope, errors.envelope()),
+            // `[errors]` has no say in these.
             Kind::Required | Kind::TooShort | Kind::TooLong | Kind::NotAllowed | Kind::UnreadableFile => {
-                (OnError::default(), Action::Discard)
+                return Policy { action: Action::Discard, reject: true, log: true };
             }
         };
-        let action = action.unwrap_or(usual);
-        Policy { action, reject: reject.unwrap_or(action >= Action::Discard), log: log.unwrap_or(true) }
+        let action = handling.action;
+        Policy { action, reject: stated.reject.unwrap_or(action >= Action::Discard), log: stated.log() }
     }
 }

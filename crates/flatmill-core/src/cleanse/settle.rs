@@ -1,244 +1,150 @@
-//! A worker's whole task: one block to its columns and faults, and on to its verdicts.
+//! A worker's whole task: from one block to its clean rows, rejects and problems.
 
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender};
+use super::carryover::{Carryover, CarryoverLink};
+use super::cleanser::Cleanser;
+use super::columns::BlockColumns;
+use super::describe::PendingProblem;
+use super::document::{Document, Documents};
+use super::log::BlockLog;
+use super::output_rows::{OutputRows, delivered_records};
+use super::route::{JudgedBlock, Strays};
+use super::settings::Settings;
+use super::total::BlockSums;
+use super::verdict::Verdicts;
+use crate::blocks::{Block, CutRecords, Role, continues_document};
+use crate::sink::{LineType, Settled};
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef};
-use arrow_buffer::BooleanBuffer;
-
-use super::field::Found;
-use super::frame::{Frame, On};
-use super::verdict::{Finding, Target};
-use super::{Cleanser, Document, Ledger};
-use crate::format::{Block, Extract, Fault, Grid, Role};
-use crate::job::Action;
-use crate::problem::{Cause, Excerpt, Kind, Label, Problem};
-use crate::sink::{Edge, Settled};
-use crate::value::Type;
-
-/// A check shows this many problems with their lines.
-const EXCERPTS: usize = 20;
-/// In detail, this many of each record have theirs.
-const RECORD_EXCERPTS: usize = 8;
-
-/// What holds for all blocks in one reading of an input.
-#[derive(Clone, Default)]
-pub struct Setting {
-    /// One row for each header field.
-    pub headers: Vec<ArrayRef>,
-    /// The line of each.
-    pub header_lines: Vec<u64>,
-    /// Whether the first problems carry their lines.
-    pub excerpts: bool,
-    /// Whether repairs are listed, and not only counted.
-    pub repairs: bool,
-    /// Whether results have their [`crate::sink::Detail`].
-    pub detailed: bool,
-    /// More discarded records than this stop the run.
-    pub max_rejects: Option<u64>,
-    /// The problem for which an earlier reading discarded the whole input.
-    pub condemned: Option<Problem>,
-    /// Whether the input is a reject file that lacks some of its original's records, and so cannot meet its totals.
-    pub is_part: bool,
-    /// The record types whose rows the output has already.
-    pub loaded: Vec<Arc<str>>,
-}
-
-/// Brings a block the ledger from the one before, and takes it on to the next.
-pub struct Baton {
-    pub from: Receiver<Ledger>,
-    pub to: Sender<Ledger>,
-}
-
-/// In detail: the line and the type of each of a block's own records.
-pub(super) fn types(block: &Block, setting: &Setting) -> Vec<(u64, u16)> {
-    let own = if setting.detailed { &block.records[block.context.len()..] } else { &[] };
-    own.iter().map(|record| (record.line, record.table)).collect()
+/// What a worker finds in a block before it needs to know anything of the blocks before.
+struct Evidence {
+    /// In input order.
+    problems: Vec<PendingProblem>,
+    /// The problems of the values that the output cannot hold. They count only in records that are otherwise clean.
+    unfit_values: Vec<PendingProblem>,
+    /// The block's share of each total.
+    sums: Vec<BlockSums>,
 }
 
 impl Cleanser {
-    pub fn settle(&self, mut block: Block, setting: &Setting, baton: Option<Baton>) -> Settled {
-        let mut found = Found { faults: std::mem::take(&mut block.faults), ..Found::default() };
-        let cut = self.cut(&mut block, &mut found.faults);
-        let mut frame = self.read(&mut block, cut, &setting.headers, &mut found);
-        self.check(&frame, setting, &mut found.faults);
-        if frame.block.role != Role::Records {
-            let mut settled = self.edge(&frame, found.faults);
-            settled.detail.types = types(frame.block, setting);
-            return settled;
-        }
-        let wanted: Vec<_> =
-            (0..self.tables.len()).map(|table| self.wanted(&frame, table, &mut found.faults)).collect();
-        let sums: Vec<_> = self.totals.iter().map(|total| total.sums(&frame, &mut found.faults)).collect();
-        // Faults come field by field, and a record's own before its fields', so a stable sort gives input order.
-        found.faults.sort_by_key(|fault| fault.record);
-        let may_discard = !found.faults.is_empty() || self.discards_by_total();
-        let joined = if self.document == Document::Keyed && may_discard {
-            // Keys are cut anew, which needs the block to itself.
-            let Frame { file, typed, row_of, ancestors, oversize, .. } = frame;
-            let joined = self.tree.joined(&mut block, 0);
-            frame = Frame {
-                tables: &self.tables,
-                block: &block,
-                file,
-                headers: &setting.headers,
-                typed,
-                row_of,
-                ancestors,
-                oversize,
-            };
-            joined
-        } else {
-            Vec::new()
+    /// `link` must be given if the job has totals, strays or a count in `max_rejects`, or if the input is discarded whole.
+    pub fn settle(&self, mut block: Block, settings: &Settings, link: Option<CarryoverLink>) -> Settled {
+        let mut log = BlockLog { problems: std::mem::take(&mut block.problems), repairs: Vec::new() };
+        let cut = self.cut(&mut block, &mut log.problems);
+        let columns = self.read(&block, &cut, &settings.headers, &mut log);
+        self.check_records(&columns, settings, &mut log.problems);
+        let mut settled = match block.role {
+            Role::Records => self.settle_records(&columns, &cut, log, settings, link),
+            Role::Header | Role::Footer => self.settle_edge(&columns, &log.problems),
         };
-        let own = frame.block.context.len() as u32;
-        let mut excerpts = if setting.excerpts { 0..EXCERPTS } else { 0..0 };
-        let mut last = None;
-        let findings = found.faults.into_iter().map(|fault| {
-            if setting.detailed && last.replace(fault.record) != Some(fault.record) {
-                excerpts = 0..RECORD_EXCERPTS;
-            }
-            let excerpt = fault.record >= own && excerpts.next().is_some();
-            self.finding(frame.block, fault, excerpt)
-        });
-        let mut findings: Vec<_> = findings.collect();
-
-        // A block that an earlier one's failure leaves without a ledger is never delivered.
-        let mut ledger = baton.as_ref().and_then(|baton| baton.from.recv().ok()).unwrap_or_default();
-        if baton.is_some() {
-            self.reckon(&frame, &sums, setting, &mut ledger, &mut findings);
+        if settings.detailed {
+            let own = block.records[block.own_records()].iter();
+            settled.detail.types =
+                own.map(|record| LineType { line: record.line, record_type: record.record_type }).collect();
         }
-        findings.extend(self.envelopes(frame.block));
-        findings.sort_by_key(|finding| finding.at);
-        let mut verdicts = self.judge(frame.block, findings, &joined, setting, &mut ledger);
-        if self.has_strays() {
-            self.follow_copies(&frame, &wanted, &mut verdicts, &mut ledger, setting);
-        }
-        if let Some(baton) = baton {
-            // Nobody waits behind the last block.
-            _ = baton.to.send(ledger);
-        }
-        self.route(&frame, verdicts, &wanted, found.mends, setting)
+        settled
     }
 
-    /// Each type's records, and their cells.
-    fn cut(&self, block: &mut Block, faults: &mut Vec<Fault>) -> Vec<(Vec<u32>, Grid)> {
-        let mut rows = vec![Vec::new(); self.tables.len()];
-        let mut first = 0;
-        for run in block.records.chunk_by(|a, b| a.table == b.table) {
-            let indices = first..first + run.len() as u32;
-            first = indices.end;
-            if let Some(rows) = rows.get_mut(usize::from(run[0].table)) {
-                rows.extend(indices);
-            }
+    fn settle_records(
+        &self,
+        columns: &BlockColumns<'_>,
+        cut: &[CutRecords],
+        mut log: BlockLog,
+        settings: &Settings,
+        link: Option<CarryoverLink>,
+    ) -> Settled {
+        let block = columns.block;
+        let outputs = self.output_rows(columns, &mut log.problems);
+        let evidence = self.gather_evidence(columns, &outputs, &mut log, settings);
+        let continues = self.continuing_records(block, cut, &evidence);
+        let documents = Documents { document: self.document, tree: &self.tree, block, continues: &continues };
+
+        // If an earlier block has failed, no carryover comes. This block is then never delivered, so any will do.
+        let mut carryover = link.as_ref().and_then(|link| link.from_previous.recv().ok()).unwrap_or_default();
+        let verdicts = self.reach_verdicts(columns, &documents, &outputs, evidence, settings, &mut carryover);
+        let strays = self.find_strays(block, &outputs, &verdicts, settings, &mut carryover);
+        if let Some(link) = link {
+            // Sending fails behind the last block, where nobody waits.
+            _ = link.to_next.send(carryover);
         }
-        let cutter = block.origin.cutter.clone();
-        let cut = rows.into_iter().enumerate().map(|(table, rows)| {
-            let grid = cutter.cut(block, table, &rows, faults);
-            (rows, grid)
-        });
-        cut.collect()
+
+        let padded_records = cut.iter().flat_map(|cut| &cut.grid.padded_records).copied().collect();
+        self.route(JudgedBlock { columns, outputs, verdicts, repairs: log.repairs, padded_records, strays }, settings)
     }
 
-    /// Runs each type's `checks`, and finds the merged records that are one too many.
-    fn check(&self, frame: &Frame<'_>, setting: &Setting, faults: &mut Vec<Fault>) {
-        for (index, (table, node)) in self.tables.iter().zip(&self.tree.types).enumerate() {
-            let fault = |record, cause| Fault { record, field: None, value: None, cause };
-            if node.merge && frame.block.role == Role::Records {
-                let mut taken = vec![false; frame.block.records.len()];
-                for &record in frame.records(index, false) {
-                    if std::mem::replace(&mut taken[frame.block.records[record as usize].parent as usize], true) {
-                        let words = format!(
-                            "this is a second `{}` record, and only one can be merged into its parent",
-                            table.name
-                        );
-                        faults.push(fault(record, Cause::Said(Kind::ExtraData, words.into())));
-                    }
-                }
-            }
-            // A trailer's checks speak for its parent or its file, which a reject file may hold only in part.
-            let closes_whole = |record: u32| match frame.block.ancestors(record).next() {
-                Some(parent) => frame.block.records[parent as usize].standing.is_whole(),
-                None => !setting.is_part,
-            };
-            for (test, cause) in &table.checks {
-                let records = frame.records(index, test.per_row);
-                let active = (node.trailer && setting.is_part)
-                    .then(|| BooleanBuffer::collect_bool(records.len(), |row| closes_whole(records[row])));
-                let passed =
-                    frame.evaluate(On { active: active.as_ref(), ..On::table(index, test.per_row) }, test, faults);
-                let passed = passed.as_boolean();
-                let failed = !passed.values();
-                let failed = failed.set_indices().filter(|&row| passed.is_valid(row));
-                faults.extend(failed.map(|row| fault(records[row], cause.clone())));
-            }
-        }
-    }
-
-    /// The output rows of a type that pass its `filter`, if it has one.
-    fn wanted(&self, frame: &Frame<'_>, table: usize, faults: &mut Vec<Fault>) -> Option<BooleanBuffer> {
-        frame.passing(On::table(table, true), &self.tables[table].filter, faults)
-    }
-
-    pub(super) fn finding(&self, block: &Block, fault: Fault, excerpt: bool) -> Finding {
-        let record = &block.records[fault.record as usize];
-        let table = self.tables.get(usize::from(record.table));
-        let excerpt =
-            excerpt.then(|| Excerpt { text: block.text(record), mark: block.origin.cutter.mark(block, &fault) });
-        let excerpt = excerpt.map(|excerpt| if self.tree.outlined { excerpt.marked_line() } else { excerpt });
-        let policy = self.policies.of(fault.cause.kind());
-        // A trailer that fails a check speaks for its parent.
-        let target = match fault.cause.kind() {
-            Kind::ControlTotal if policy.action == Action::Discard => {
-                block.ancestors(fault.record).next().map_or(Target::File, Target::Record)
-            }
-            _ => Target::Record(fault.record),
+    fn gather_evidence(
+        &self,
+        columns: &BlockColumns<'_>,
+        outputs: &[OutputRows<'_>],
+        log: &mut BlockLog,
+        settings: &Settings,
+    ) -> Evidence {
+        let sums = self.totals.iter().map(|total| total.sums(columns, &mut log.problems)).collect();
+        let mut found = std::mem::take(&mut log.problems);
+        // Problems were found field by field, with a record's own first. So a stable sort puts them in input order.
+        found.sort_by_key(|problem| problem.record);
+        let unfit_values = match &settings.renderer {
+            Some(renderer) => self.unfit_values(columns.block, outputs, &**renderer),
+            None => Vec::new(),
         };
-        let label = table.zip(fault.field).map(|(table, field)| {
-            let label = &table.fields[field as usize].label;
-            let moved = block.origin.cutter.moved(block, record, field as usize);
-            moved.map_or(label.clone(), |slot| Arc::new(Label { place: slot.to_string(), ..Label::clone(label) }))
-        });
-        let usual_length = match &fault.cause {
-            Cause::OddLine(odd) => Some(odd.usual),
-            _ => block.origin.cutter.padded_length(block, record),
-        };
-        let problem = Problem {
-            file: block.origin.name.clone(),
-            line: block.origin.cutter.line(block, fault.record, fault.field),
-            record: table.map(|table| table.name.clone()),
-            offset: block.origin.cutter.offset(block, record),
-            field: label,
-            value: fault.value,
-            logged: policy.log,
-            cause: fault.cause,
-            usual_length,
-            excerpt: excerpt.map(Box::new),
-        };
-        Finding { at: fault.record, target, problem }
+        Evidence { problems: self.describe_all(columns.block, found, settings), unfit_values, sums }
     }
 
-    /// Header or footer lines, and which of them would have read as clean records with a typed value.
-    fn edge(&self, frame: &Frame<'_>, mut faults: Vec<Fault>) -> Settled {
-        faults.sort_by_key(|fault| fault.record);
-        let (block, mut lookalikes) = (frame.block, Vec::new());
-        for (table, typed) in self.tables.iter().zip(&frame.typed) {
-            let read = table
-                .fields
-                .iter()
-                .zip(&typed.columns)
-                .filter(|(field, _)| field.value.is_none() && field.kind != Type::Text);
-            for (row, &record) in typed.records.iter().enumerate() {
-                let clean = faults.binary_search_by_key(&record, |fault| fault.record).is_err();
-                if clean && read.clone().any(|(_, column)| column.as_ref().is_some_and(|column| column.is_valid(row))) {
-                    lookalikes.push(block.records[record as usize].line);
-                }
-            }
+    /// For each record, whether it has the key of the one before. Keys are compared only if a document may be discarded.
+    fn continuing_records(&self, block: &Block, cut: &[CutRecords], evidence: &Evidence) -> Vec<bool> {
+        let may_discard =
+            !evidence.problems.is_empty() || !evidence.unfit_values.is_empty() || self.discards_by_total();
+        match self.document == Document::Keyed && may_discard {
+            true => continues_document(&self.tree, block, 0, cut),
+            false => Vec::new(),
         }
-        let mut lines = Extract::default();
-        block.records.iter().for_each(|record| lines.push(block, record));
-        let edge = Some(Edge { role: block.role, lines, lookalikes });
-        Settled { edge, warnings: block.warnings.clone(), ..Settled::new(block.origin.clone()) }
+    }
+
+    fn reach_verdicts(
+        &self,
+        columns: &BlockColumns<'_>,
+        documents: &Documents<'_>,
+        outputs: &[OutputRows<'_>],
+        evidence: Evidence,
+        settings: &Settings,
+        carryover: &mut Carryover,
+    ) -> Verdicts {
+        let Evidence { mut problems, unfit_values, sums } = evidence;
+        if self.has_totals() {
+            self.reckon(columns, &sums, settings, carryover, &mut problems);
+        }
+        problems.extend(self.envelope_problems(columns.block));
+        problems.sort_by_key(|problem| problem.at);
+        if !unfit_values.is_empty() {
+            // A trial without them shows which records would be delivered.
+            let trial = self.judge(documents, problems.clone(), settings, &mut Carryover::after(carryover.discarded));
+            let delivered = delivered_records(self.clean_records(columns.block, outputs, &trial, settings), &trial);
+            problems.extend(unfit_values.into_iter().filter(|unfit| delivered[unfit.at as usize]));
+            problems.sort_by_key(|problem| problem.at);
+        }
+        self.judge(documents, problems, settings, carryover)
+    }
+
+    fn find_strays(
+        &self,
+        block: &Block,
+        outputs: &[OutputRows<'_>],
+        verdicts: &Verdicts,
+        settings: &Settings,
+        carryover: &mut Carryover,
+    ) -> Strays {
+        let mut found = Strays::default();
+        if !self.may_have_strays() {
+            return found;
+        }
+        if self.context && verdicts.fates.iter().any(|fate| fate.rejected) {
+            let copied = block.with_ancestors(self.chosen_for_rejects(block, verdicts));
+            found.repetitions =
+                self.repetitions_for(block, self.strays(block, &copied, &mut carryover.open_in_rejects));
+        }
+        if self.copies_source && verdicts.stop.is_none() {
+            let delivered = delivered_records(self.clean_records(block, outputs, verdicts, settings), verdicts);
+            let strays = self.strays(block, &block.with_ancestors(delivered), &mut carryover.open_in_source);
+            found.in_source = strays.first().map(|stray| stray.record);
+        }
+        found
     }
 }

@@ -1,75 +1,81 @@
-//! Finds the lines that would join the wrong parent in a copy, which lacks the record that closed that one.
+//! Finds the records that would join the wrong parent in a copy.
+//!
+//! A copy lacks some records, and one of those may have been what closed an earlier parent. When the copy is read
+//! again that parent is still open, and may take a record that was never its child. Such a record is a stray.
 
-use super::Cleanser;
-use crate::format::{Block, Record, choose};
+use std::collections::HashMap;
 
-/// The line and the type of each record that is open at the end of a copy, outermost first.
-pub type Open = Vec<(u64, u16)>;
+use super::carryover::OpenRecord;
+use super::cleanser::Cleanser;
+use crate::blocks::{Block, ChosenType, Repetition, choose_type};
 
-pub struct Stray {
+pub(super) struct Stray {
     pub record: u32,
-    /// The ancestors that put it right if they are written again in front of it, outermost first. None may.
-    pub again: Vec<u32>,
+    /// The ancestors that give it its own parent back if they are written again in front of it, outermost first.
+    /// It is empty if none would.
+    pub ancestors: Vec<u32>,
 }
 
 impl Cleanser {
-    /// Whether copies tell a record's parent only by the order of their lines.
-    pub fn has_strays(&self) -> bool {
-        !self.tree.outlined && self.tree.standard.is_none() && self.tree.has_parents()
-    }
-
-    /// Follows a copy of the `kept` records as the job would read it again.
-    pub(super) fn strays(&self, block: &Block, kept: &[bool], open: &mut Open) -> Vec<Stray> {
-        let (mut holds, mut strays) = (block.origin.cutter.tester(block), Vec::new());
+    /// Follows a copy of the records flagged in `copied` as the job would read it again.
+    ///
+    /// `open` has the records that are open at the end of the copy so far, and is brought up to date.
+    pub(super) fn strays(&self, block: &Block, copied: &[bool], open: &mut Vec<OpenRecord>) -> Vec<Stray> {
+        let mut passes_when = block.when_tester();
+        let mut strays = Vec::new();
         let depth_of = |index: u32| block.ancestors(index).count();
-        for index in (0..kept.len()).filter(|&index| kept[index]) {
-            let Record { line, table, .. } = block.records[index];
-            let Some(node) = self.tree.node(&block.records[index]).filter(|node| !node.ignore) else { continue };
+        for index in (0..copied.len()).filter(|&index| copied[index]) {
+            let record = &block.records[index];
+            let Some(own_type) = self.tree.type_of(record).filter(|own| !own.ignore) else { continue };
             let depth = depth_of(index as u32);
-            if open.get(depth) == Some(&(line, table)) {
+            let this = OpenRecord { line: record.line, record_type: record.record_type };
+            // An earlier block has copied this ancestor already.
+            if open.get(depth) == Some(&this) {
                 continue;
             }
-            let mut reads_rightly = |index: u32| {
-                let depth = |table: usize| self.tree.types[table].depth_among(open.iter().map(|&(_, table)| table));
-                let record = &block.records[index as usize];
-                choose(&self.tree, depth, |table| holds(record, table)) == Ok((record.table.into(), depth_of(index)))
+            let mut is_read_rightly = |index: u32| {
+                let record = block.record(index);
+                let depth = |own: usize| self.tree.types[own].depth_among(open.iter().map(|open| open.record_type));
+                let right = ChosenType { record_type: record.record_type.into(), depth: depth_of(index) };
+                choose_type(&self.tree, depth, |own| passes_when(record, own)) == Ok(right)
             };
-            let follows_gap = index <= block.context.len() || !kept[index - 1];
-            if follows_gap && open.len() > depth && !reads_rightly(index as u32) {
-                let mut again: Vec<_> = block.ancestors(index as u32).collect();
-                again.truncate(again.iter().position(|&above| reads_rightly(above)).map_or(0, |at| at + 1));
-                again.reverse();
-                strays.push(Stray { record: index as u32, again });
+            let follows_gap = index <= block.own_records().start || !copied[index - 1];
+            if follows_gap && open.len() > depth && !is_read_rightly(index as u32) {
+                let mut ancestors: Vec<_> = block.ancestors(index as u32).collect();
+                let needed = ancestors.iter().position(|&ancestor| is_read_rightly(ancestor)).map_or(0, |at| at + 1);
+                ancestors.truncate(needed);
+                ancestors.reverse();
+                strays.push(Stray { record: index as u32, ancestors });
             }
             open.truncate(depth);
-            if node.trailer {
+            if own_type.trailer {
                 open.pop();
             } else {
-                open.push((line, table));
+                open.push(this);
             }
         }
         strays
     }
 
-    /// Each record to write again, with those merged into it so far, and the record in front of which it goes.
-    pub(super) fn repeats(&self, block: &Block, strays: Vec<Stray>) -> Vec<(u32, u32)> {
-        let is_merged = |record: &Record| self.tree.node(record).is_some_and(|node| node.merge);
-        let mut merged = std::collections::HashMap::<u32, Vec<u32>>::new();
-        for (record, index) in block.records.iter().zip(0..).filter(|(record, _)| is_merged(record)) {
-            merged.entry(record.parent).or_default().push(index);
+    /// What to write again in front of each stray: its ancestors, and the records merged into those so far.
+    pub(super) fn repetitions_for(&self, block: &Block, strays: Vec<Stray>) -> Vec<Repetition> {
+        let mut merged_into = HashMap::<u32, Vec<u32>>::new();
+        for (record, index) in block.records.iter().zip(0..).filter(|(record, _)| self.tree.is_merged(record)) {
+            merged_into.entry(record.parent).or_default().push(index);
         }
-        let mut repeats = Vec::new();
-        for Stray { record, mut again } in strays {
+        let mut repetitions = Vec::new();
+        for Stray { record, ancestors: mut again } in strays {
+            // The list grows while it is gone through, since a merged record may have merged records of its own.
             let mut next = 0;
             while let Some(above) = again.get(next) {
-                let own = merged.get(above).into_iter().flatten();
-                let own: Vec<_> = own.filter(|&&index| index < record && !again.contains(&index)).collect();
-                again.extend(own);
+                let merged = merged_into.get(above).into_iter().flatten();
+                let merged: Vec<_> = merged.filter(|&&index| index < record && !again.contains(&index)).collect();
+                again.extend(merged);
                 next += 1;
             }
             again.sort_unstable();
-            repeats.extend(again.into_iter().map(|again| (again, record)));
+            repetitions.extend(again.into_iter().map(|ancestor| Repetition { ancestor, before: record }));
         }
-        repeats
+        repetitions
     }
 }

@@ -8,72 +8,111 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Int64Type};
 use arrow_buffer::BooleanBuffer;
 
-use super::Bound;
-use super::frame::{Frame, On};
-use crate::format::Fault;
+use super::binding::BoundExpr;
+use super::columns::{BlockColumns, Rows};
+use crate::blocks::BlockProblem;
 use crate::problem::Label;
 use crate::value::number::TENS;
 use crate::value::{Type, Value};
 
 pub struct Total {
     pub stated: Stated,
+    /// The label of the field that states it.
     pub label: Arc<Label>,
-    /// The types of the records under which it is taken. With none, it is the file's.
+    /// The types of the records under which it is taken. With none, it is taken over the file.
     pub scopes: Vec<u16>,
-    /// For each type that it is of: the type, its `sum` and its `where`.
-    pub terms: Vec<(usize, Option<Bound>, Option<Bound>)>,
-    /// That of each term's values, and so of the sum.
+    /// One for each record type that it adds up.
+    pub terms: Vec<Term>,
+    /// The scale of every term's values, and so of the sum.
     pub scale: u8,
     pub modulo: Option<u64>,
-    /// Such as "`batch_control.debits`", and "the sum of `amount` over `entry`".
+    /// How messages name it, such as "`batch_control.debits`".
     pub name: String,
+    /// How messages say what it is, such as "the sum of `amount` over the `entry` records".
     pub what: String,
 }
 
+/// The field that states a total.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stated {
-    Field(u16, usize),
+    Field {
+        record_type: u16,
+        field: usize,
+    },
+    /// The header field with this index.
     Header(usize),
 }
 
-/// What a block's own records add to a total. For each term: the record of each row, and the sum before each row.
-pub struct Sums(Vec<(Vec<u32>, Vec<i128>)>);
+impl Stated {
+    pub fn record_type(self) -> Option<u16> {
+        match self {
+            Stated::Field { record_type, .. } => Some(record_type),
+            Stated::Header(_) => None,
+        }
+    }
+}
 
-impl Sums {
-    /// Sums wrap, and their differences are right.
+/// What the records of one type add to a total.
+pub struct Term {
+    pub record_type: usize,
+    /// The job's `sum`. Without one, each record adds 1.
+    pub sum: Option<BoundExpr>,
+    /// The job's `where`.
+    pub condition: Option<BoundExpr>,
+}
+
+/// What a block's own records add to one total, term by term.
+pub(super) struct BlockSums(Vec<TermSums>);
+
+struct TermSums {
+    /// The index in the block of each row's record.
+    records: Vec<u32>,
+    /// The sum before each row, and after the last.
+    sums: Vec<i128>,
+}
+
+impl BlockSums {
+    /// The sum over the records before the index `end`. It may wrap, and the difference of two sums is right even so.
     pub fn before(&self, end: usize) -> i128 {
-        let term = |(records, sums): &(Vec<u32>, Vec<i128>)| sums[records.partition_point(|&at| (at as usize) < end)];
-        self.0.iter().map(term).fold(0, i128::wrapping_add)
+        let of_term = |term: &TermSums| term.sums[term.records.partition_point(|&record| (record as usize) < end)];
+        self.0.iter().map(of_term).fold(0, i128::wrapping_add)
+    }
+}
+
+impl Term {
+    fn sums(&self, columns: &BlockColumns<'_>, problems: &mut Vec<BlockProblem>) -> TermSums {
+        let per_row = self.sum.iter().chain(&self.condition).any(|bound| bound.per_row);
+        let rows = Rows { per_row, ..Rows::of_records(self.record_type) };
+        let records = columns.records(rows);
+        let first_own = columns.block.own_records().start;
+        let own = records.partition_point(|&record| (record as usize) < first_own)..records.len();
+        let passed = columns.passing(rows, &self.condition, problems);
+        let sums = match &self.sum {
+            None => running_sums(own.clone(), passed.as_ref(), |_| 1),
+            Some(sum) => {
+                let values = columns.evaluate(Rows { active: passed.as_ref(), ..rows }, sum, problems);
+                let valid = values.nulls().map(|nulls| nulls.inner());
+                if Type::of(values.data_type()) == Type::Integer {
+                    let values = values.as_primitive::<Int64Type>().values();
+                    running_sums(own.clone(), valid, |row| values[row].into())
+                } else {
+                    let values = values.as_primitive::<Decimal128Type>().values();
+                    running_sums(own.clone(), valid, |row| values[row])
+                }
+            }
+        };
+        TermSums { records: records[own].to_vec(), sums }
     }
 }
 
 impl Total {
-    pub(super) fn sums(&self, frame: &Frame<'_>, faults: &mut Vec<Fault>) -> Sums {
-        let term = |(table, sum, only): &(usize, Option<Bound>, Option<Bound>)| {
-            let on = On::table(*table, sum.iter().chain(only).any(|bound| bound.per_row));
-            let (active, records) = (frame.passing(on, only, faults), frame.records(*table, on.per_row));
-            let values = sum.as_ref().map(|sum| frame.evaluate(On { active: active.as_ref(), ..on }, sum, faults));
-            let valid = values.as_ref().map_or(active.as_ref(), |values| values.nulls().map(|nulls| nulls.inner()));
-            let own = records.partition_point(|&at| (at as usize) < frame.block.context.len())..records.len();
-            let sums = match values.as_ref().map(|values| (values, Type::of(values.data_type()))) {
-                None => running(own.clone(), valid, |_| 1),
-                Some((values, Type::Integer)) => {
-                    let values = values.as_primitive::<Int64Type>().values();
-                    running(own.clone(), valid, |row| values[row].into())
-                }
-                Some((values, _)) => {
-                    let values = values.as_primitive::<Decimal128Type>().values();
-                    running(own.clone(), valid, |row| values[row])
-                }
-            };
-            (records[own].to_vec(), sums)
-        };
-        Sums(self.terms.iter().map(term).collect())
+    pub(super) fn sums(&self, columns: &BlockColumns<'_>, problems: &mut Vec<BlockProblem>) -> BlockSums {
+        BlockSums(self.terms.iter().map(|term| term.sums(columns, problems)).collect())
     }
 
-    /// `None` stands for the file.
-    pub(super) fn is_taken_under(&self, table: Option<u16>) -> bool {
-        table.map_or(self.scopes.is_empty(), |table| self.scopes.contains(&table))
+    /// Whether it is taken under each record of this type. `None` stands for the file.
+    pub(super) fn is_taken_under(&self, record_type: Option<u16>) -> bool {
+        record_type.map_or(self.scopes.is_empty(), |record_type| self.scopes.contains(&record_type))
     }
 
     /// The figure that a file should state for a sum.
@@ -98,11 +137,14 @@ impl Total {
 }
 
 /// The sum of the valid values before each row, and after the last.
-fn running(rows: Range<usize>, valid: Option<&BooleanBuffer>, value: impl Fn(usize) -> i128) -> Vec<i128> {
-    let (mut sums, mut sum) = (Vec::with_capacity(rows.len() + 1), 0i128);
+fn running_sums(rows: Range<usize>, valid: Option<&BooleanBuffer>, value: impl Fn(usize) -> i128) -> Vec<i128> {
+    let mut sums = Vec::with_capacity(rows.len() + 1);
+    let mut sum = 0i128;
     sums.push(0);
     sums.extend(rows.map(|row| {
-        sum = sum.wrapping_add(value(row) & -i128::from(valid.is_none_or(|valid| valid.value(row))));
+        // The mask is all ones for a valid row and zero for any other, so that the loop has no branch.
+        let mask = -i128::from(valid.is_none_or(|valid| valid.value(row)));
+        sum = sum.wrapping_add(value(row) & mask);
         sum
     }));
     sums

@@ -2,65 +2,37 @@
 
 use std::ops::Range;
 
-use super::{Cleanser, Document, Ledger, Setting};
+use super::carryover::Carryover;
+use super::cleanser::Cleanser;
+use super::describe::{PendingProblem, Subject};
+use super::document::{Document, Documents};
+use super::policy::Policy;
+use super::settings::Settings;
 use crate::error::Error;
-use crate::format::{Block, Record};
 use crate::job::Action;
 use crate::problem::show::counted;
 use crate::problem::{Cause, Problem};
 
-/// A problem, where in the block it comes to light, and whose it is.
-pub struct Finding {
-    pub at: u32,
-    pub target: Target,
-    pub problem: Problem,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
-    Record(u32),
-    /// The records of an EDI message, from one place up to another.
-    Message(u32, u32),
-    File,
-    Nothing,
-}
-
+/// What becomes of a record. A clean one has none of these.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Fate {
+pub(super) struct Fate {
+    /// It gives no row.
     pub discarded: bool,
+    /// It is copied to the reject file.
     pub rejected: bool,
-    /// A restriction has rejected its document, which has no more messages.
-    violated: bool,
-}
-
-#[derive(Default)]
-pub struct Verdicts {
-    pub fates: Vec<Fate>,
-    /// The records that count as read: none of the context, and none past a stop.
-    pub read: Range<usize>,
-    pub problems: Vec<Problem>,
-    /// For each rejected document: its first problem, and its first record.
-    pub reasons: Vec<(usize, u32)>,
-    /// The lines of an odd length that are not their document's reason, each with its record.
-    pub odd_lines: Vec<(u32, Problem)>,
-    /// The ancestors that the reject file has once more, each with the record in front of which it stands.
-    pub again: Vec<(u32, u32)>,
-    /// The first record that would join the wrong parent in a `source` output.
-    pub stray: Option<u32>,
-    /// Whether an input without records is discarded. It counts as one, or the run would seem clean.
-    pub voided: bool,
-    pub stop: Option<Error>,
-    pub condemns: Option<Problem>,
-}
-
-/// The stop of a run that has discarded more than `most` records.
-pub fn too_many(discarded: u64, most: u64) -> Error {
-    let found = counted(discarded, "record");
-    Error::stopped(format!("stopped by `max_rejects`: {found} discarded, and the limit is {most}"))
+    /// A restriction has rejected its document, whose further problems are not told.
+    pub violated: bool,
 }
 
 impl Fate {
-    fn with(self, more: Fate) -> Fate {
+    /// The fate of what goes down neither path.
+    pub const LEFT_OUT: Fate = Fate { discarded: true, rejected: false, violated: false };
+
+    pub fn under(policy: Policy) -> Fate {
+        Fate { discarded: policy.action >= Action::Discard, rejected: policy.reject, violated: false }
+    }
+
+    pub fn with(self, more: Fate) -> Fate {
         Fate {
             discarded: self.discarded | more.discarded,
             rejected: self.rejected | more.rejected,
@@ -69,134 +41,188 @@ impl Fate {
     }
 }
 
-impl Verdicts {
-    /// Adds to the fate of some records, and says how many that have been read were not discarded before.
-    fn doom(&mut self, records: Range<usize>, fate: Fate) -> u64 {
-        let mut newly = 0;
-        for index in records {
-            newly += u64::from(fate.discarded && !self.fates[index].discarded && self.read.contains(&index));
-            self.fates[index] = self.fates[index].with(fate);
-        }
-        newly
-    }
+#[derive(Default)]
+pub(super) struct Verdicts {
+    /// One for each record of the block.
+    pub fates: Vec<Fate>,
+    /// The records that count as read. Copies of ancestors do not, nor do the records past a stop.
+    pub read: Range<usize>,
+    /// The problems to tell, in order.
+    pub problems: Vec<Problem>,
+    /// One for each rejected document.
+    pub reasons: Vec<Reason>,
+    /// The problems of lines of an odd length that are not their document's reason, each with the index of its record.
+    pub odd_lines: Vec<(u32, Problem)>,
+    /// Whether an input that has no records is discarded. It counts as one record, or the run would seem clean.
+    pub discards_empty_input: bool,
+    pub stop: Option<Error>,
+    /// The first problem for which the whole input must be discarded.
+    pub file_problem: Option<Problem>,
+}
+
+/// Why a document is rejected.
+#[derive(Clone, Copy)]
+pub(super) struct Reason {
+    /// The index of its first problem among [`Verdicts::problems`].
+    pub problem: usize,
+    pub first_record: u32,
+}
+
+/// The stop of a run that has discarded more than `most` records.
+pub fn too_many(discarded: u64, most: u64) -> Error {
+    let found = counted(discarded, "record");
+    Error::stopped(format!("stopped by `max_rejects`: {found} discarded, and the limit is {most}"))
 }
 
 impl Cleanser {
-    /// `findings` are in input order. `joined` says which records continue a keyed document.
+    /// `problems` must be in input order.
     pub(super) fn judge(
         &self,
-        block: &Block,
-        findings: Vec<Finding>,
-        joined: &[bool],
-        setting: &Setting,
-        ledger: &mut Ledger,
+        documents: &Documents<'_>,
+        problems: Vec<PendingProblem>,
+        settings: &Settings,
+        carryover: &mut Carryover,
     ) -> Verdicts {
-        let (own, len) = (block.context.len(), block.records.len());
-        let mut verdicts = Verdicts { fates: vec![Fate::default(); len], read: own..len, ..Verdicts::default() };
-        let over = |ledger: &Ledger| {
-            setting.max_rejects.filter(|&most| ledger.discarded > most).map(|most| too_many(ledger.discarded, most))
-        };
-        if let Some(problem) = &setting.condemned {
-            let rejected = self.policies.of(problem.kind()).reject;
-            ledger.discarded += verdicts.doom(0..len, Fate { discarded: true, rejected, violated: true });
-            // The reason stands beside the first record.
-            if (len > 0 || block.last) && !std::mem::replace(&mut ledger.told, true) {
-                verdicts.reasons.extend((rejected && len > 0).then_some((0, 0)));
-                verdicts.problems.push(problem.clone());
-                verdicts.voided = len == 0;
-                ledger.discarded += u64::from(verdicts.voided);
-            }
-            verdicts.stop = over(ledger);
+        let block = documents.block;
+        let fates = vec![Fate::default(); block.records.len()];
+        let verdicts = Verdicts { fates, read: block.own_records(), ..Verdicts::default() };
+        let mut judge = Judge { documents, settings, carryover, verdicts };
+        if let Some(problem) = &settings.file_problem {
+            judge.discard_all(problem, self.policies.of(problem.kind()));
         }
-        for Finding { at, target, mut problem } in findings {
-            if verdicts.stop.is_some() && at as usize >= verdicts.read.end {
+        for problem in problems {
+            let is_past_stop = judge.verdicts.stop.is_some() && problem.at as usize >= judge.verdicts.read.end;
+            if is_past_stop {
                 break;
             }
-            let (kind, policy) = (problem.kind(), self.policies.of(problem.kind()));
-            let before = match target {
-                Target::Record(record) => verdicts.fates[record as usize],
-                Target::Message(start, end) if start < end && setting.condemned.is_none() => {
-                    Fate { violated: false, ..verdicts.fates[start as usize] }
-                }
-                _ => Fate { violated: setting.condemned.is_some(), ..Fate::default() },
-            };
-            let may_follow = kind.is_violation() || matches!(problem.cause, Cause::Failed(..));
-            let stops = policy.action == Action::Stop;
-            if before.rejected && at as usize >= own && matches!(problem.cause, Cause::OddLine(_)) {
-                verdicts.odd_lines.push((at, problem.clone()));
-            }
-            if (before.violated && !stops) || (before.discarded && may_follow) {
-                continue;
-            }
-            let fate = Fate {
-                discarded: policy.action >= Action::Discard,
-                rejected: policy.reject,
-                violated: kind.is_violation(),
-            };
-            // An ancestor's problem was told in its own block. Here it only takes the records under it along.
-            let is_news = at as usize >= own || len == 0;
-            if stops && is_news && verdicts.stop.is_none() {
-                // The error says it already.
-                problem.logged = false;
-                verdicts.stop = Some(Error::stopped(format!("stopped by {kind}: {problem}")));
-                verdicts.read.end = len.min(at as usize + 1);
-            }
-            let records = match (target, policy.action) {
-                (Target::File, Action::Discard) => None,
-                (Target::Record(_) | Target::Message(..), Action::Discard) if self.document == Document::File => None,
-                (Target::Record(record), Action::Discard) if before.with(fate) != before => {
-                    Some(self.document_of(block, record, joined))
-                }
-                (Target::Record(record), _) => Some(record as usize..record as usize + 1),
-                (Target::Message(start, end), Action::Discard) if start < end => {
-                    Some(self.document_of(block, start, joined).start..self.document_of(block, end - 1, joined).end)
-                }
-                (Target::Message(start, end), _) => Some(start as usize..end as usize),
-                _ => Some(0..0),
-            };
-            let records = records.unwrap_or_else(|| {
-                verdicts.condemns.get_or_insert_with(|| problem.clone());
-                0..0
-            });
-            if is_news {
-                let is_reason =
-                    fate.rejected && !before.rejected && (!records.is_empty() || matches!(target, Target::Message(..)));
-                verdicts.reasons.extend(is_reason.then_some((verdicts.problems.len(), records.start as u32)));
-                verdicts.problems.push(problem);
-            }
-            ledger.discarded += verdicts.doom(records.clone(), fate);
-            if let Some(stop) = over(ledger).filter(|_| verdicts.stop.is_none()) {
-                (verdicts.stop, verdicts.read.end) = (Some(stop), records.end.max(own));
+            judge.take(problem);
+        }
+        judge.verdicts
+    }
+}
+
+struct Judge<'a> {
+    documents: &'a Documents<'a>,
+    settings: &'a Settings,
+    carryover: &'a mut Carryover,
+    verdicts: Verdicts,
+}
+
+impl Judge<'_> {
+    /// Discards every record, because an earlier pass found this problem of the whole input.
+    fn discard_all(&mut self, problem: &Problem, policy: Policy) {
+        let count = self.verdicts.fates.len();
+        self.give_fate(0..count, Fate { discarded: true, rejected: policy.reject, violated: true });
+        // The problem is told once: beside the input's first record or, if it has none, at its end.
+        let is_time_to_tell = count > 0 || self.documents.block.sequence.is_last;
+        if is_time_to_tell && !std::mem::replace(&mut self.carryover.has_told_file_problem, true) {
+            self.verdicts.problems.push(problem.clone());
+            if count == 0 {
+                self.verdicts.discards_empty_input = true;
+                self.carryover.discarded += 1;
+            } else if policy.reject {
+                self.verdicts.reasons.push(Reason { problem: 0, first_record: 0 });
             }
         }
-        verdicts
+        self.verdicts.stop = self.stop_for_max_rejects();
     }
 
-    /// The records that are discarded together with this one.
-    fn document_of(&self, block: &Block, record: u32, joined: &[bool]) -> Range<usize> {
-        if self.document == Document::Top {
-            if self.tree.outlined {
-                return block.nest.records(block.nest.top_of(record), block.records.len());
-            } else if let Some(message) = block.piece_of(record as usize).filter(|piece| piece.is_message()) {
-                return block.records_in(message);
+    fn take(&mut self, pending: PendingProblem) {
+        let PendingProblem { at, subject, policy, mut problem } = pending;
+        let before = self.fate_so_far(&subject);
+        let is_own = at as usize >= self.verdicts.read.start;
+        if before.rejected && is_own && matches!(problem.cause, Cause::OddLine(_)) {
+            self.verdicts.odd_lines.push((at, problem.clone()));
+        }
+        if adds_nothing(&problem, policy, before) {
+            return;
+        }
+        // An ancestor's problem was told in the ancestor's own block. Here it only takes the records under it along.
+        let is_told = is_own || self.verdicts.fates.is_empty();
+        if policy.action == Action::Stop && is_told && self.verdicts.stop.is_none() {
+            self.stop_at(at, &mut problem);
+        }
+        let fate = Fate { violated: problem.kind().is_violation(), ..Fate::under(policy) };
+        let records =
+            self.records_affected(&subject, policy.action, before.with(fate) != before).unwrap_or_else(|| {
+                self.verdicts.file_problem.get_or_insert_with(|| problem.clone());
+                0..0
+            });
+        if is_told {
+            let rejects_something = !records.is_empty() || matches!(subject, Subject::Section(_));
+            if fate.rejected && !before.rejected && rejects_something {
+                let reason = Reason { problem: self.verdicts.problems.len(), first_record: records.start as u32 };
+                self.verdicts.reasons.push(reason);
             }
+            self.verdicts.problems.push(problem);
         }
-        let chain = || std::iter::once(record).chain(block.ancestors(record));
-        let is = |index: u32, test: &dyn Fn(&Record) -> bool| test(&block.records[index as usize]);
-        let whole = chain().find(|&index| !is(index, &|record| self.tree.node(record).is_some_and(|node| node.merge)));
-        let top = match self.document {
-            Document::Type(table) => chain().find(|&index| is(index, &|record| record.table == table)),
-            _ => None,
-        };
-        // Of two ancestors, the outer one comes first.
-        let mut start = whole.into_iter().chain(top).min().unwrap_or(record) as usize;
-        while joined.get(start) == Some(&true) {
-            start -= 1;
+        self.give_fate(records.clone(), fate);
+        if self.verdicts.stop.is_none()
+            && let Some(stop) = self.stop_for_max_rejects()
+        {
+            self.verdicts.stop = Some(stop);
+            self.verdicts.read.end = records.end.max(self.verdicts.read.start);
         }
-        let belongs = |&index: &usize| {
-            let parent = block.records[index].parent;
-            joined.get(index) == Some(&true) || (parent != Record::TOP && parent as usize >= start)
-        };
-        start..start + 1 + (start + 1..block.records.len()).take_while(belongs).count()
     }
+
+    fn fate_so_far(&self, subject: &Subject) -> Fate {
+        let is_file_discarded = self.settings.file_problem.is_some();
+        match subject {
+            &Subject::Record(record) => self.verdicts.fates[record as usize],
+            // A wrong envelope is told even if a restriction has rejected its section.
+            Subject::Section(records) if !records.is_empty() && !is_file_discarded => {
+                Fate { violated: false, ..self.verdicts.fates[records.start] }
+            }
+            _ => Fate { violated: is_file_discarded, ..Fate::default() },
+        }
+    }
+
+    fn stop_at(&mut self, record: u32, problem: &mut Problem) {
+        // The run's error says it, so it is not printed as a problem too.
+        problem.logged = false;
+        self.verdicts.stop = Some(Error::stopped(format!("stopped by {}: {problem}", problem.kind())));
+        self.verdicts.read.end = self.verdicts.fates.len().min(record as usize + 1);
+    }
+
+    /// The records to which an action applies, or `None` if it discards the whole input.
+    ///
+    /// Where the action does not change the subject's fate, its document has that fate already and is not looked for.
+    fn records_affected(&self, subject: &Subject, action: Action, changes_fate: bool) -> Option<Range<usize>> {
+        let discards = action == Action::Discard;
+        let documents = self.documents;
+        Some(match subject {
+            Subject::Nothing => 0..0,
+            Subject::File if !discards => 0..0,
+            Subject::File => return None,
+            _ if discards && documents.document == Document::File => return None,
+            &Subject::Record(record) if discards && changes_fate => documents.around(record),
+            &Subject::Record(record) => record as usize..record as usize + 1,
+            Subject::Section(records) if discards && !records.is_empty() => {
+                documents.around(records.start as u32).start..documents.around(records.end as u32 - 1).end
+            }
+            Subject::Section(records) => records.clone(),
+        })
+    }
+
+    /// Adds to the fate of some records, and counts those that it discards for the first time.
+    fn give_fate(&mut self, records: Range<usize>, fate: Fate) {
+        for index in records {
+            let before = self.verdicts.fates[index];
+            let is_newly_discarded = fate.discarded && !before.discarded && self.verdicts.read.contains(&index);
+            self.carryover.discarded += u64::from(is_newly_discarded);
+            self.verdicts.fates[index] = before.with(fate);
+        }
+    }
+
+    fn stop_for_max_rejects(&self) -> Option<Error> {
+        let discarded = self.carryover.discarded;
+        self.settings.max_rejects.filter(|&most| discarded > most).map(|most| too_many(discarded, most))
+    }
+}
+
+/// Whether a problem is passed over, given the fate that its subject has from the problems before it.
+fn adds_nothing(problem: &Problem, policy: Policy, before: Fate) -> bool {
+    // A restriction or an expression may fail only because an earlier error has left a value null.
+    let may_be_a_consequence = problem.kind().is_violation() || matches!(problem.cause, Cause::Failed(..));
+    (before.violated && policy.action != Action::Stop) || (before.discarded && may_be_a_consequence)
 }

@@ -1,6 +1,6 @@
 //! The EBCDIC pages: bytes 0x40 to 0xFF, 64 to a row, with U+FFFD where undefined.
 //!
-//! They are as `iconv -f IBMnnn` reads them, but for the tests' `DEPARTURES`, which are as Java reads them.
+//! Each is as `iconv -f IBMnnn` reads it, except for the bytes listed in the tests' `DEPARTURES`, which follow Java.
 
 /// Bytes 0x00 to 0x3F, which all the pages share.
 pub const CONTROLS: &str = "\

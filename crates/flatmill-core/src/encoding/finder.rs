@@ -2,8 +2,8 @@
 
 use memchr::memmem;
 
-use super::Encoding;
-use super::catalog::Kind;
+use super::catalog::EncodingKind;
+use super::charset::Encoding;
 
 /// No multi-byte set has a byte below this inside a character.
 const LOWEST_TRAIL: u8 = b'0';
@@ -44,9 +44,9 @@ impl Finder {
     #[inline]
     fn next_boundary(&self, haystack: &[u8], known: usize, hit: usize) -> usize {
         match self.encoding.kind() {
-            Kind::Utf8 | Kind::Single(_) => hit,
-            Kind::Utf16 { .. } => hit.next_multiple_of(2),
-            Kind::Multi(_) => {
+            EncodingKind::Utf8 | EncodingKind::Single(_) => hit,
+            EncodingKind::Utf16 { .. } => hit.next_multiple_of(2),
+            EncodingKind::Multi(_) => {
                 let starts_a_character = |at: &usize| haystack.get(*at).is_none_or(|&byte| byte < LOWEST_TRAIL);
                 let mut at = (known..=hit).rev().find(starts_a_character).unwrap_or(known);
                 while at < hit {

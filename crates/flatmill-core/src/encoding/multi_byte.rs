@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use super::{Step, web_char};
+use super::decoded::Decoded;
+use super::web::web_char;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Set {
+pub enum MultiByteSet {
     /// JIS X 0208 and half-width katakana. windows-31j adds the NEC, IBM and user-defined rows to it, and reads six
     /// symbols differently (see `jis_symbol`). In both, as in Java, 0x5C and 0x7E are ASCII, not yen and overline.
     ShiftJis,
@@ -20,32 +21,32 @@ pub enum Set {
     Windows949,
 }
 
-impl Set {
+impl MultiByteSet {
     fn web(self) -> &'static encoding_rs::Encoding {
         match self {
-            Set::ShiftJis | Set::Windows31j => encoding_rs::SHIFT_JIS,
-            Set::EucJp => encoding_rs::EUC_JP,
-            Set::Gb2312 | Set::Gbk => encoding_rs::GBK,
-            Set::Gb18030 => encoding_rs::GB18030,
-            Set::Big5 => encoding_rs::BIG5,
-            Set::EucKr | Set::Windows949 => encoding_rs::EUC_KR,
+            MultiByteSet::ShiftJis | MultiByteSet::Windows31j => encoding_rs::SHIFT_JIS,
+            MultiByteSet::EucJp => encoding_rs::EUC_JP,
+            MultiByteSet::Gb2312 | MultiByteSet::Gbk => encoding_rs::GBK,
+            MultiByteSet::Gb18030 => encoding_rs::GB18030,
+            MultiByteSet::Big5 => encoding_rs::BIG5,
+            MultiByteSet::EucKr | MultiByteSet::Windows949 => encoding_rs::EUC_KR,
         }
     }
 
     /// The character that is exactly `bytes`, which start outside ASCII.
     fn char(self, bytes: &[u8]) -> Option<char> {
         let in_set = match self {
-            Set::ShiftJis => matches!(bytes, [0xA1..=0xDF] | [0x81..=0x84 | 0x88..=0x9F | 0xE0..=0xEA, _]),
-            Set::EucJp => matches!(bytes, [0x8E | 0xA1..=0xA8 | 0xB0..=0xF4, _] | [0x8F, _, _]),
-            Set::Gb2312 | Set::EucKr => matches!(bytes, [0xA1..=0xFE, 0xA1..=0xFE]),
-            Set::Big5 => matches!(bytes, [0xA1..=0xF9, _]),
-            Set::Gbk => true,
-            Set::Windows31j | Set::Gb18030 | Set::Windows949 => bytes != [0x80],
+            MultiByteSet::ShiftJis => matches!(bytes, [0xA1..=0xDF] | [0x81..=0x84 | 0x88..=0x9F | 0xE0..=0xEA, _]),
+            MultiByteSet::EucJp => matches!(bytes, [0x8E | 0xA1..=0xA8 | 0xB0..=0xF4, _] | [0x8F, _, _]),
+            MultiByteSet::Gb2312 | MultiByteSet::EucKr => matches!(bytes, [0xA1..=0xFE, 0xA1..=0xFE]),
+            MultiByteSet::Big5 => matches!(bytes, [0xA1..=0xF9, _]),
+            MultiByteSet::Gbk => true,
+            MultiByteSet::Windows31j | MultiByteSet::Gb18030 | MultiByteSet::Windows949 => bytes != [0x80],
         };
         let c = in_set.then(|| web_char(self.web(), bytes))??;
         match self {
-            Set::ShiftJis | Set::EucJp if bytes.len() == 2 => Some(jis_symbol(c)),
-            Set::Gb2312 if ('\u{E000}'..='\u{F8FF}').contains(&c) => None,
+            MultiByteSet::ShiftJis | MultiByteSet::EucJp if bytes.len() == 2 => Some(jis_symbol(c)),
+            MultiByteSet::Gb2312 if ('\u{E000}'..='\u{F8FF}').contains(&c) => None,
             _ => Some(c),
         }
     }
@@ -65,44 +66,49 @@ fn jis_symbol(c: char) -> char {
 }
 
 pub struct MultiByte {
-    set: Set,
+    set: MultiByteSet,
     /// One for each first byte from 0x80 up.
-    rows: Vec<Row>,
-    /// The bytes of each character of up to three, built when first needed.
+    leads: Vec<LeadByte>,
+    /// The bytes of each character that has at most three. The map is built when first needed.
     sequences: OnceLock<HashMap<char, Vec<u8>>>,
 }
 
-struct Row {
+/// The characters that start with one byte.
+struct LeadByte {
+    /// The character that the byte is by itself.
     alone: Option<char>,
+    /// The character that it makes with each second byte.
     pairs: [Option<char>; 256],
 }
 
 impl MultiByte {
-    pub fn new(set: Set) -> Self {
-        let row =
-            |lead| Row { alone: set.char(&[lead]), pairs: std::array::from_fn(|trail| set.char(&[lead, trail as u8])) };
-        Self { set, rows: (0x80..=0xFF).map(row).collect(), sequences: OnceLock::new() }
+    pub fn new(set: MultiByteSet) -> Self {
+        let lead_byte = |lead| LeadByte {
+            alone: set.char(&[lead]),
+            pairs: std::array::from_fn(|trail| set.char(&[lead, trail as u8])),
+        };
+        Self { set, leads: (0x80..=0xFF).map(lead_byte).collect(), sequences: OnceLock::new() }
     }
 
     #[inline]
-    pub fn step(&self, bytes: &[u8]) -> Step {
-        let Some(row) = bytes[0].checked_sub(0x80) else { return Step::Char(bytes[0].into(), 1) };
-        let row = &self.rows[usize::from(row)];
-        if let Some(c) = row.alone {
-            return Step::Char(c, 1);
+    pub fn decode_first(&self, bytes: &[u8]) -> Decoded {
+        let Some(lead) = bytes[0].checked_sub(0x80) else { return Decoded::Char(bytes[0].into(), 1) };
+        let lead = &self.leads[usize::from(lead)];
+        if let Some(c) = lead.alone {
+            return Decoded::Char(c, 1);
         }
-        if let Some(c) = bytes.get(1).and_then(|&trail| row.pairs[usize::from(trail)]) {
-            return Step::Char(c, 2);
+        if let Some(c) = bytes.get(1).and_then(|&trail| lead.pairs[usize::from(trail)]) {
+            return Decoded::Char(c, 2);
         }
         let len = match (self.set, bytes) {
-            (Set::EucJp, [0x8F] | [0x8F, 0xA1..=0xFE, ..]) => 3,
-            (Set::Gb18030, [0x81..=0xFE, b'0'..=b'9'] | [0x81..=0xFE, b'0'..=b'9', 0x81..=0xFE, ..]) => 4,
-            (_, [_]) if row.pairs.iter().any(Option::is_some) => return Step::Cut,
-            _ => return Step::Forbidden,
+            (MultiByteSet::EucJp, [0x8F] | [0x8F, 0xA1..=0xFE, ..]) => 3,
+            (MultiByteSet::Gb18030, [0x81..=0xFE, b'0'..=b'9'] | [0x81..=0xFE, b'0'..=b'9', 0x81..=0xFE, ..]) => 4,
+            (_, [_]) if lead.pairs.iter().any(Option::is_some) => return Decoded::Cut,
+            _ => return Decoded::Forbidden,
         };
         match bytes.get(..len) {
-            Some(long) => self.set.char(long).map_or(Step::Forbidden, |c| Step::Char(c, len)),
-            None => Step::Cut,
+            Some(long) => self.set.char(long).map_or(Decoded::Forbidden, |c| Decoded::Char(c, len)),
+            None => Decoded::Cut,
         }
     }
 
@@ -120,16 +126,17 @@ impl MultiByte {
         Ok(out)
     }
 
-    /// The web encoder's bytes for `c`, if they read back as `c`: it also writes look-alikes.
+    /// The web encoder's bytes for `c`, if they read back as `c`. For some characters that the set lacks, that encoder
+    /// writes a similar one.
     fn web_bytes(&self, c: char) -> Option<Vec<u8>> {
         let bytes = self.set.web().encode(c.encode_utf8(&mut [0; 4])).0.into_owned();
-        matches!(self.step(&bytes), Step::Char(read, _) if read == c).then_some(bytes)
+        matches!(self.decode_first(&bytes), Decoded::Char(read, _) if read == c).then_some(bytes)
     }
 
     fn list_sequences(&self) -> HashMap<char, Vec<u8>> {
         let mut sequences = HashMap::new();
         let mut add = |bytes: &[u8]| {
-            let Step::Char(c, len) = self.step(bytes) else { return };
+            let Decoded::Char(c, len) = self.decode_first(bytes) else { return };
             if len == bytes.len() {
                 // Where a character has two spellings, the web encoder knows the usual one.
                 let prefer = |first: &mut Vec<u8>| *first = self.web_bytes(c).unwrap_or_else(|| first.clone());

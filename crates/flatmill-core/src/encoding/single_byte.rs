@@ -1,10 +1,12 @@
 //! Encodings of one byte to a character, as tables.
 
-use super::{ebcdic, web_char};
+use super::ebcdic;
+use super::web::web_char;
 
-/// Where a page's characters come from. `encoding_rs` has the web's encodings, which stretch several IANA ones.
+/// Where a page's characters come from. `encoding_rs` has the web's encodings, several of which define more
+/// bytes than the IANA encodings of the same name.
 #[derive(Clone, Copy)]
-pub enum Page {
+pub enum CodePage {
     Ascii,
     /// C1 controls at 0x80 to 0x9F, and the web encoding's characters above them.
     Iso(&'static encoding_rs::Encoding),
@@ -17,22 +19,22 @@ pub enum Page {
     Ebcdic(&'static str),
 }
 
-impl Page {
+impl CodePage {
     fn char(self, byte: u8) -> Option<char> {
         let printable = |c: &char| !c.is_control();
         match (self, byte) {
-            (Page::Ebcdic(upper), _) => {
+            (CodePage::Ebcdic(upper), _) => {
                 let mut chars = ebcdic::CONTROLS.chars().chain(upper.chars());
                 chars.nth(byte.into()).filter(|&c| c != char::REPLACEMENT_CHARACTER)
             }
-            (_, 0..0x80) | (Page::Iso(_), 0x80..0xA0) => Some(byte.into()),
-            (Page::Ascii, _) => None,
-            (Page::Windows(web), 0xCA) if web == encoding_rs::WINDOWS_1255 => None,
-            (Page::Windows(web), _) => web_char(web, &[byte]).filter(printable),
-            (Page::Iso(web) | Page::Web(web), _) => web_char(web, &[byte]),
-            (Page::Koi8U, 0xAE | 0xBE) => web_char(encoding_rs::KOI8_R, &[byte]),
-            (Page::Koi8U, _) => web_char(encoding_rs::KOI8_U, &[byte]),
-            (Page::Dos(number), _) => {
+            (_, 0..0x80) | (CodePage::Iso(_), 0x80..0xA0) => Some(byte.into()),
+            (CodePage::Ascii, _) => None,
+            (CodePage::Windows(web), 0xCA) if web == encoding_rs::WINDOWS_1255 => None,
+            (CodePage::Windows(web), _) => web_char(web, &[byte]).filter(printable),
+            (CodePage::Iso(web) | CodePage::Web(web), _) => web_char(web, &[byte]),
+            (CodePage::Koi8U, 0xAE | 0xBE) => web_char(encoding_rs::KOI8_R, &[byte]),
+            (CodePage::Koi8U, _) => web_char(encoding_rs::KOI8_U, &[byte]),
+            (CodePage::Dos(number), _) => {
                 let table = oem_cp::code_table::DECODING_TABLE_CP_MAP.get(&number)?;
                 table.decode_string_checked(&[byte])?.chars().next().filter(printable)
             }
@@ -49,7 +51,7 @@ pub struct SingleByte {
 }
 
 impl SingleByte {
-    pub fn new(page: Page) -> Self {
+    pub fn new(page: CodePage) -> Self {
         let chars: [_; 256] = std::array::from_fn(|byte| page.char(byte as u8));
         let mut bytes = Vec::new();
         for (byte, c) in (0..=u8::MAX).zip(chars) {

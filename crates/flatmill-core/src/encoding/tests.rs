@@ -1,7 +1,6 @@
 //! Checks the tables against GNU `iconv`, and decoding, counting and searching against each other.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::{Encoding, Finder};
 
@@ -10,7 +9,8 @@ fn named(name: &str) -> Encoding {
 }
 
 fn decode(encoding: Encoding, bytes: &[u8]) -> (String, Vec<usize>) {
-    let (mut out, mut bad) = (Vec::new(), Vec::new());
+    let mut out = Vec::new();
+    let mut bad = Vec::new();
     encoding.decode(bytes, &mut out, &mut bad);
     (String::from_utf8(out).unwrap(), bad)
 }
@@ -179,7 +179,7 @@ fn boundaries(encoding: Encoding, bytes: &[u8]) -> Vec<usize> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(flatmill_testing::config(3000))]
 
     #[test]
     fn decoding_agrees_with_counting((encoding, bytes) in inputs(), cut: prop::sample::Index) {

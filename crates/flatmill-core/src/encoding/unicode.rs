@@ -1,12 +1,12 @@
 //! Reads UTF-8 and UTF-16 a character at a time.
 
-use super::Step;
+use super::decoded::Decoded;
 
 #[inline]
-pub fn utf8_step(bytes: &[u8]) -> Step {
+pub fn decode_first_utf8(bytes: &[u8]) -> Decoded {
     // The second byte's range is what excludes overlong forms, surrogates and values past U+10FFFF.
     let (len, mut allowed) = match bytes[0] {
-        byte @ 0..=0x7F => return Step::Char(byte.into(), 1),
+        byte @ 0..=0x7F => return Decoded::Char(byte.into(), 1),
         0xC2..=0xDF => (2, 0x80..=0xBF),
         0xE0 => (3, 0xA0..=0xBF),
         0xED => (3, 0x80..=0x9F),
@@ -14,33 +14,33 @@ pub fn utf8_step(bytes: &[u8]) -> Step {
         0xF0 => (4, 0x90..=0xBF),
         0xF1..=0xF3 => (4, 0x80..=0xBF),
         0xF4 => (4, 0x80..=0x8F),
-        _ => return Step::Forbidden,
+        _ => return Decoded::Forbidden,
     };
     let mut code = u32::from(bytes[0]) & (0x7F >> len);
     for index in 1..len {
         match bytes.get(index) {
             Some(byte) if allowed.contains(byte) => code = code << 6 | u32::from(byte & 0x3F),
-            Some(_) => return Step::Forbidden,
-            None => return Step::Cut,
+            Some(_) => return Decoded::Forbidden,
+            None => return Decoded::Cut,
         }
         allowed = 0x80..=0xBF;
     }
-    char::from_u32(code).map_or(Step::Forbidden, |c| Step::Char(c, len))
+    char::from_u32(code).map_or(Decoded::Forbidden, |c| Decoded::Char(c, len))
 }
 
 #[inline]
-pub fn utf16_step(bytes: &[u8], big_endian: bool) -> Step {
+pub fn decode_first_utf16(bytes: &[u8], big_endian: bool) -> Decoded {
     let mut units = bytes.as_chunks().0.iter().map(|&pair| unit(pair, big_endian));
-    let Some(first) = units.next() else { return Step::Cut };
+    let Some(first) = units.next() else { return Decoded::Cut };
     if let Some(c) = char::from_u32(first.into()) {
-        return Step::Char(c, 2);
+        return Decoded::Char(c, 2);
     }
     match units.next() {
-        None if first < 0xDC00 => Step::Cut,
-        None => Step::Forbidden,
+        None if first < 0xDC00 => Decoded::Cut,
+        None => Decoded::Forbidden,
         Some(second) => match char::decode_utf16([first, second]).next() {
-            Some(Ok(c)) => Step::Char(c, 4),
-            _ => Step::Forbidden,
+            Some(Ok(c)) => Decoded::Char(c, 4),
+            _ => Decoded::Forbidden,
         },
     }
 }

@@ -1,61 +1,62 @@
-//! Parsed items to one typed node.
+//! Turns a parsed expression into one typed node.
 
 use sqlparser::ast::{BinaryOperator, UnaryOperator, Value as Literal};
 
 use super::arithmetic::{self, Operator};
-use super::compare::{self, Comparison, compare};
-use super::node::{Node, Typed};
-use super::syntax::Item;
+use super::compare::{Comparison, compare};
+use super::name::Resolve;
+use super::node::{Node, NodeResult};
+use super::syntax::{Operation, Term};
 use super::tokens::shown;
-use super::{Resolve, cast, function, like, logic, text};
+use super::{cast, function, in_list, like, logic, text};
 use crate::value::number::NumberSyntax;
 use crate::value::{Type, Value};
 
-pub fn bind(items: Vec<(Item, usize)>, resolve: &mut Resolve<'_>) -> Typed {
+pub fn bind(terms: Vec<Term>, resolve: &mut Resolve<'_>) -> NodeResult {
     let mut stack = Vec::new();
-    for (item, count) in items {
-        let operands = stack.split_off(stack.len() - count);
-        stack.push(node(item, operands, resolve)?);
+    for Term { operation, operand_count } in terms {
+        let operands = stack.split_off(stack.len() - operand_count);
+        stack.push(node(operation, operands, resolve)?);
     }
-    Ok(stack.pop().expect("the last item is the whole expression"))
+    Ok(stack.pop().expect("the last term is the whole expression"))
 }
 
-fn node(item: Item, operands: Vec<Node>, resolve: &mut Resolve<'_>) -> Typed {
+fn node(operation: Operation, operands: Vec<Node>, resolve: &mut Resolve<'_>) -> NodeResult {
     let mut rest = operands.into_iter();
-    let mut next = || rest.next().expect("an item has its operands");
-    match item {
-        Item::Name(name) => resolve(&name).map(|(slot, kind)| Node::input(slot, kind)),
-        Item::Literal(Literal::Null) => Ok(Node::null()),
-        Item::Literal(Literal::Boolean(truth)) => Ok(Node::constant(Type::Boolean, Value::Boolean(truth))),
-        Item::Literal(Literal::SingleQuotedString(text)) => Ok(Node::text(&text)),
-        Item::Literal(Literal::Number(text, _)) => {
+    let mut next = || rest.next().expect("an operation has its operands");
+    match operation {
+        Operation::Name(name) => resolve(&name).map(|(slot, kind)| Node::input(slot, kind)),
+        Operation::Literal(Literal::Null) => Ok(Node::null()),
+        Operation::Literal(Literal::Boolean(truth)) => Ok(Node::constant(Type::Boolean, Value::Boolean(truth))),
+        Operation::Literal(Literal::SingleQuotedString(text)) => Ok(Node::text(&text)),
+        Operation::Literal(Literal::Number(text, _)) => {
             number(&text).ok_or_else(|| format!("{} is not a number that fits 38 digits or a float", shown(&text)))
         }
-        Item::Literal(other) => Err(format!("{} is not supported", shown(&other))),
-        Item::Typed(kind) => cast::literal(next(), kind),
-        Item::Cast(kind) => cast::cast(next(), kind),
-        Item::Call(name) => function::call(&name, rest.collect()),
-        Item::Unary(UnaryOperator::Not) => logic::not(next()),
-        Item::Unary(UnaryOperator::Minus) => arithmetic::negate(next()),
-        Item::Unary(UnaryOperator::Plus) => next().number("the value after `+`"),
-        Item::Unary(other) => Err(format!("{} is not supported", shown(&other))),
-        Item::Binary(operator) => binary(&operator, next(), next()),
-        Item::IsNull => Ok(logic::is_null(next())),
-        Item::Is(truth) => logic::is(next(), truth),
-        Item::Distinct => compare(Comparison::Distinct, next(), next()),
-        Item::In => compare::among(next(), rest.collect()),
-        Item::Between => next().shared(|subject| {
+        Operation::Literal(other) => Err(format!("{} is not supported", shown(&other))),
+        Operation::TypedLiteral(kind) => cast::literal(next(), kind),
+        Operation::Cast(kind) => cast::cast(next(), kind),
+        Operation::Call(name) => function::call(&name, rest.collect()),
+        Operation::Unary(UnaryOperator::Not) => logic::not(next()),
+        Operation::Unary(UnaryOperator::Minus) => arithmetic::negate(next()),
+        Operation::Unary(UnaryOperator::Plus) => next().number("the value after `+`"),
+        Operation::Unary(other) => Err(format!("{} is not supported", shown(&other))),
+        Operation::Binary(operator) => binary(&operator, next(), next()),
+        Operation::IsNull => Ok(logic::is_null(next())),
+        Operation::Is(truth) => logic::is(next(), truth),
+        Operation::Distinct => compare(Comparison::Distinct, next(), next()),
+        Operation::In => in_list::is_in(next(), rest.collect()),
+        Operation::Between => next().shared(|subject| {
             let above = compare(Comparison::AtLeast, subject.clone(), next())?;
             logic::and(above, compare(Comparison::AtMost, subject, next())?)
         }),
-        Item::Like { any_case } => like::like(next(), next(), rest.next(), any_case),
-        Item::Case { subject: false } => logic::case(rest.collect(), Ok),
-        Item::Case { subject: true } => next()
+        Operation::Like { any_case } => like::like(next(), next(), rest.next(), any_case),
+        Operation::Case { has_subject: false } => logic::case(rest.collect(), Ok),
+        Operation::Case { has_subject: true } => next()
             .shared(|subject| logic::case(rest.collect(), |when| compare(Comparison::Equal, subject.clone(), when))),
     }
 }
 
-fn binary(operator: &BinaryOperator, a: Node, b: Node) -> Typed {
+fn binary(operator: &BinaryOperator, a: Node, b: Node) -> NodeResult {
     match operator {
         BinaryOperator::Plus => arithmetic::binary(Operator::Add, a, b),
         BinaryOperator::Minus => arithmetic::binary(Operator::Subtract, a, b),

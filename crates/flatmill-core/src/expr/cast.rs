@@ -2,13 +2,12 @@
 
 use std::fmt::Write;
 
-use super::Failure;
-use super::arithmetic::each;
-use super::columns::{Texts, stride};
-use super::compare::{Comparison, compare};
+use arrow_buffer::BooleanBuffer;
+
+use super::columns::{Native, NumberColumn, TextColumn, booleans, row_mask};
 use super::decimal::{rounded, times, to_float, within};
-use super::failure::a;
-use super::node::{Node, Typed, decimal};
+use super::failure::{ExprFailure, with_article};
+use super::node::{Node, NodeResult, decimal, map_numbers};
 use crate::problem::Invalid;
 use crate::value::civil::MICROS_PER_DAY;
 use crate::value::column::{Column, value_at};
@@ -18,59 +17,73 @@ use crate::value::{Reader, Syntax, Trim, Type, Value};
 
 const ROUNDING: NumberSyntax = NumberSyntax { round: true, ..NumberSyntax::PLAIN };
 
-pub fn cast(node: Node, to: Type) -> Typed {
+pub fn cast(node: Node, to: Type) -> NodeResult {
     use Type::*;
     let Some(from) = node.kind else { return Ok(node.or_type(to)) };
     Ok(match (from, to) {
         _ if from == to => node,
         (_, Text) => spell(node),
         (Text, _) => read(node, to),
-        (Integer, Float) => each(to, node, |n: i64| Some(n as f64)),
+        (Integer, Float) => map_numbers(to, node, |n: i64| Some(n as f64)),
         (Integer, Decimal { precision, scale }) => {
             let factor = TENS[usize::from(scale)];
-            each(to, node, move |n: i64| within(times(n.into(), factor)?, precision))
+            map_numbers(to, node, move |n: i64| within(times(n.into(), factor)?, precision))
         }
         (Decimal { scale, .. }, Integer) => {
             let unit = TENS[usize::from(scale)];
-            each(to, node, move |digits: i128| i64::try_from(rounded(digits, unit)?).ok())
+            map_numbers(to, node, move |digits: i128| i64::try_from(rounded(digits, unit)?).ok())
         }
-        (Decimal { scale, .. }, Float) => each(to, node, move |digits: i128| to_float(digits, scale)),
+        (Decimal { scale, .. }, Float) => map_numbers(to, node, move |digits: i128| to_float(digits, scale)),
         (Decimal { scale: old, .. }, Decimal { precision, scale }) => match TENS[usize::from(old.abs_diff(scale))] {
-            factor if scale >= old => each(to, node, move |digits: i128| within(times(digits, factor)?, precision)),
-            unit => each(to, node, move |digits: i128| within(rounded(digits, unit)?, precision)),
+            factor if scale >= old => {
+                map_numbers(to, node, move |digits: i128| within(times(digits, factor)?, precision))
+            }
+            unit => map_numbers(to, node, move |digits: i128| within(rounded(digits, unit)?, precision)),
         },
-        (Float, Integer) => each(to, node, |x: f64| i64::try_from(x.round() as i128).ok()),
+        (Float, Integer) => map_numbers(to, node, |x: f64| i64::try_from(x.round() as i128).ok()),
         // A float is rounded as it is spelled, so that 2.675 gives 2.68.
         (Float, Decimal { precision, scale }) => {
-            each(to, node, move |x: f64| ROUNDING.decimal(&x.to_string(), precision, scale).ok())
+            map_numbers(to, node, move |x: f64| ROUNDING.decimal(&x.to_string(), precision, scale).ok())
         }
-        (Boolean, _) if to.is_number() => {
-            let bits = Node::apply(Integer, [node], |machine, bits| {
-                let truths = machine.rows_that_are(&bits[0], true);
-                machine.map(Integer, bits, |row| Some(i64::from(truths.value(row))), |_| Failure::OutOfRange)
-            });
-            cast(bits, to)?
-        }
-        (_, Boolean) if from.is_number() => compare(Comparison::Unequal, node, Node::integer(0))?,
-        (Date, DateTime) => each(to, node, |days: i32| i64::from(days).checked_mul(MICROS_PER_DAY)),
-        (DateTime, Date) => each(to, node, |micros: i64| Some(micros.div_euclid(MICROS_PER_DAY) as i32)),
-        (DateTime, Time) => each(to, node, |micros: i64| Some(micros.rem_euclid(MICROS_PER_DAY))),
-        _ => return Err(format!("{} cannot be cast to {}", a(from), a(to))),
+        (Boolean, _) if to.is_number() => cast(one_or_zero(node), to)?,
+        (Integer, Boolean) => is_not_zero::<i64>(node),
+        (Decimal { .. }, Boolean) => is_not_zero::<i128>(node),
+        (Float, Boolean) => is_not_zero::<f64>(node),
+        (Date, DateTime) => map_numbers(to, node, |days: i32| i64::from(days).checked_mul(MICROS_PER_DAY)),
+        (DateTime, Date) => map_numbers(to, node, |micros: i64| Some(micros.div_euclid(MICROS_PER_DAY) as i32)),
+        (DateTime, Time) => map_numbers(to, node, |micros: i64| Some(micros.rem_euclid(MICROS_PER_DAY))),
+        _ => return Err(format!("{} cannot be cast to {}", with_article(from), with_article(to))),
     })
 }
 
-/// An integer or a decimal, as a decimal.
-pub fn exact(node: Node) -> Typed {
+/// Turns true into 1 and false into 0.
+fn one_or_zero(boolean: Node) -> Node {
+    Node::apply(Type::Integer, [boolean], |machine, operands @ [column]| {
+        let truths = machine.rows_that_are(column, true);
+        machine.map(Type::Integer, operands, |row| Some(i64::from(truths.value(row))), |_| ExprFailure::OutOfRange)
+    })
+}
+
+fn is_not_zero<T: Native>(number: Node) -> Node {
+    Node::apply(Type::Boolean, [number], |machine, operands @ [column]| {
+        let numbers = NumberColumn::<T>::of(column);
+        let truths = BooleanBuffer::collect_bool(machine.rows, |row| numbers.at(row) != T::default());
+        booleans(truths, machine.live(operands))
+    })
+}
+
+/// Turns an integer into a decimal that is just wide enough for it. A decimal stays as it is.
+pub fn exact(node: Node) -> NodeResult {
     let (whole, scale) = node.digits();
     cast(node, decimal(whole, scale))
 }
 
 /// Reads a constant text as a date or time, if `kind` is one. Any other node stays as it is.
-pub fn literal(node: Node, kind: Type) -> Typed {
+pub fn literal(node: Node, kind: Type) -> NodeResult {
     match node.value() {
         Some(Value::Text(text)) if kind.is_temporal() => match reader(kind)(&text) {
             Ok(value) => Ok(Node::constant(kind, value)),
-            Err(_) => Err(Failure::unreadable(&text, kind).to_string()),
+            Err(_) => Err(ExprFailure::unreadable(&text, kind).to_string()),
         },
         _ => Ok(node),
     }
@@ -87,7 +100,11 @@ pub fn common(nodes: &[Node], what: &str) -> Result<Option<Type>, String> {
         (Type::Date, Type::DateTime) | (Type::DateTime, Type::Date) => Ok(Type::DateTime),
         (Type::Float, other) | (other, Type::Float) if other.is_number() => Ok(Type::Float),
         _ if so_far.is_number() && kind.is_number() => Ok(decimal(38, 0)),
-        _ => Err(format!("{what} cannot mix {} with {}; use CAST, or give the field a `type`", a(so_far), a(kind))),
+        _ => Err(format!(
+            "{what} cannot mix {} with {}; use CAST, or give the field a `type`",
+            with_article(so_far),
+            with_article(kind)
+        )),
     })?;
     let Type::Decimal { .. } = kind else { return Ok(Some(kind)) };
     let digits = nodes.iter().filter(|node| node.kind.is_some()).map(Node::digits);
@@ -103,19 +120,20 @@ pub fn unify(nodes: Vec<Node>, what: &str) -> Result<(Option<Type>, Vec<Node>), 
 
 fn spell(node: Node) -> Node {
     Node::apply(Type::Text, [node], |machine, column| {
-        let stride = stride(&column[0]);
+        let row_mask = row_mask(&column[0]);
         machine.texts(&machine.live(column), |row, out| {
-            write!(out, "{}", value_at(&column[0], row & stride)).map_err(|_| Failure::LongText)
+            write!(out, "{}", value_at(&column[0], row & row_mask)).map_err(|_| ExprFailure::LongText)
         })
     })
 }
 
-/// Reads the spelling of outputs. A decimal is rounded to an integer, and a date alone is a datetime too.
+/// Makes a function that reads a text as outputs spell it. If that fails, an integer may also be spelled with decimals,
+/// which are rounded, and a datetime as a date alone.
 fn reader(kind: Type) -> impl Fn(&str) -> Result<Value<'static>, Invalid> {
-    let (own, other) =
-        (cell_reader(kind), cell_reader(if kind == Type::Integer { decimal(38, 0) } else { Type::Date }));
+    let own = cell_reader(kind);
+    let fallback = cell_reader(if kind == Type::Integer { decimal(38, 0) } else { Type::Date });
     move |text| {
-        own.value(text).map(Value::into_owned).or_else(|invalid| match (kind, other.value(text)) {
+        own.value(text).map(Value::into_owned).or_else(|invalid| match (kind, fallback.value(text)) {
             (Type::Integer, Ok(Value::Decimal(n, _))) => n.try_into().map(Value::Integer).or(Err(Invalid::Overflow)),
             (Type::DateTime, Ok(Value::Date(days))) => Ok(Value::DateTime(i64::from(days) * MICROS_PER_DAY)),
             _ => Err(invalid),
@@ -126,8 +144,9 @@ fn reader(kind: Type) -> impl Fn(&str) -> Result<Value<'static>, Invalid> {
 fn cell_reader(kind: Type) -> Reader {
     let syntax = match kind {
         Type::Boolean => {
-            let words = [["true", "t", "yes", "y", "1"], ["false", "f", "no", "n", "0"]].into_iter().zip([true, false]);
-            Syntax::Boolean(words.flat_map(|(words, truth)| words.map(|word| (word.into(), truth))).collect())
+            let truths = ["true", "t", "yes", "y", "1"].map(|word| (word.into(), true));
+            let falsehoods = ["false", "f", "no", "n", "0"].map(|word| (word.into(), false));
+            Syntax::Boolean([truths, falsehoods].concat())
         }
         _ if kind.is_number() => Syntax::Number(ROUNDING),
         _ => {
@@ -141,13 +160,15 @@ fn cell_reader(kind: Type) -> Reader {
 fn read(node: Node, to: Type) -> Node {
     let reader = reader(to);
     Node::apply(to, [node], move |machine, column| {
-        let (texts, live, mut result) = (Texts::of(&column[0]), machine.live(column), Column::nulls(to, machine.rows));
+        let texts = TextColumn::of(&column[0]);
+        let live = machine.live(column);
+        let mut result = Column::nulls(to, machine.rows);
         result.patch(live.set_indices().filter_map(|row| {
             let text = texts.at(row);
             match reader(text) {
                 Ok(value) => return Some((row, value)),
-                Err(Invalid::Overflow) => machine.fail(row, Failure::OutOfRange),
-                Err(_) => machine.fail(row, Failure::unreadable(text, to)),
+                Err(Invalid::Overflow) => machine.fail(row, ExprFailure::OutOfRange),
+                Err(_) => machine.fail(row, ExprFailure::unreadable(text, to)),
             }
             None
         }));

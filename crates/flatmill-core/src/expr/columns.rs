@@ -17,8 +17,8 @@ pub fn booleans(values: BooleanBuffer, valid: BooleanBuffer) -> ArrayRef {
     Arc::new(BooleanArray::new(values, Some(NullBuffer::new(valid)).filter(|nulls| nulls.null_count() > 0)))
 }
 
-/// A mask that turns a row's number into its place in the column.
-pub fn stride(column: &ArrayRef) -> usize {
+/// `row & row_mask(column)` is the index of a row's value: the row itself, or 0 in a column of one row.
+pub fn row_mask(column: &ArrayRef) -> usize {
     if column.len() == 1 { 0 } else { usize::MAX }
 }
 
@@ -38,38 +38,40 @@ macro_rules! native {
 }
 native!(i32 => Days, i64 => Whole, i128 => Decimal, f64 => Float);
 
-pub struct Numbers<T: Native> {
+/// Reads a column of numbers, dates or times by row.
+pub struct NumberColumn<T: Native> {
     values: ScalarBuffer<T>,
-    stride: usize,
+    row_mask: usize,
 }
 
-impl<T: Native> Numbers<T> {
-    pub fn of(column: &ArrayRef) -> Numbers<T> {
+impl<T: Native> NumberColumn<T> {
+    pub fn of(column: &ArrayRef) -> NumberColumn<T> {
         let data = column.to_data();
-        Numbers {
+        NumberColumn {
             values: ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len()),
-            stride: stride(column),
+            row_mask: row_mask(column),
         }
     }
 
     #[inline(always)]
     pub fn at(&self, row: usize) -> T {
-        self.values[row & self.stride]
+        self.values[row & self.row_mask]
     }
 }
 
-pub struct Texts<'a> {
+/// Reads a column of texts by row.
+pub struct TextColumn<'a> {
     pub array: &'a StringArray,
-    stride: usize,
+    row_mask: usize,
 }
 
-impl<'a> Texts<'a> {
-    pub fn of(column: &'a ArrayRef) -> Texts<'a> {
-        Texts { array: column.as_string(), stride: stride(column) }
+impl<'a> TextColumn<'a> {
+    pub fn of(column: &'a ArrayRef) -> TextColumn<'a> {
+        TextColumn { array: column.as_string(), row_mask: row_mask(column) }
     }
 
     #[inline(always)]
     pub fn at(&self, row: usize) -> &'a str {
-        self.array.value(row & self.stride)
+        self.array.value(row & self.row_mask)
     }
 }

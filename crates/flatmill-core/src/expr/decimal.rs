@@ -1,4 +1,4 @@
-//! Exact arithmetic on the digits of decimals. Small values take a short way, and the rest go through 256 bits.
+//! Exact arithmetic on the digits of decimals. What overflows 128 bits on the way is computed in 256.
 
 use arrow_buffer::i256;
 
@@ -7,6 +7,7 @@ use crate::value::number::TENS;
 /// The scale of a quotient.
 pub const QUOTIENT_SCALE: u8 = 18;
 
+/// The digits, if there are no more of them than `precision`.
 #[inline(always)]
 pub fn within(digits: i128, precision: u8) -> Option<i128> {
     (digits.unsigned_abs() < TENS[usize::from(precision)] as u128).then_some(digits)
@@ -39,19 +40,22 @@ pub fn remainder(a: i128, a_factor: i128, b: i128, b_factor: i128) -> Option<i12
 /// `a * 10^shift / b`, rounded half away from zero.
 #[inline(always)]
 pub fn quotient(a: i128, b: i128, shift: i32) -> Option<i128> {
-    let (up, down) = (shift.max(0) as usize, (-shift).max(0) as usize);
+    let up = shift.max(0) as usize;
+    let down = (-shift).max(0) as usize;
     match (TENS.get(up).and_then(|&factor| times(a, factor)), times(b, TENS[down])) {
         (Some(a), Some(b)) => rounded(a, b),
         _ => wide_quotient(a, up, wide(b, TENS[down])),
     }
 }
 
-/// A dividend past 256 bits has a quotient past 38 digits, as no divisor has more than 38.
+/// `a * 10^up / b`. If the dividend overflows even 256 bits, the quotient would have more than 38 digits, since no
+/// divisor has more than 38. So `None` is right then too.
 #[cold]
 fn wide_quotient(a: i128, up: usize, b: i256) -> Option<i128> {
     let a = wide(a, TENS[up / 2]).checked_mul(i256::from_i128(TENS[up - up / 2]))?;
     let (whole, rest) = a.checked_div_rem(b)?;
-    let (rest, size) = (rest.wrapping_abs(), b.wrapping_abs());
+    let rest = rest.wrapping_abs();
+    let size = b.wrapping_abs();
     let away = if rest >= size - rest { a.signum() * b.signum() } else { i256::ZERO };
     whole.checked_add(away)?.to_i128()
 }
@@ -59,7 +63,8 @@ fn wide_quotient(a: i128, up: usize, b: i256) -> Option<i128> {
 /// `a / b`, rounded half away from zero.
 #[inline(always)]
 pub fn rounded(a: i128, b: i128) -> Option<i128> {
-    let (size, divisor) = (a.unsigned_abs(), b.unsigned_abs());
+    let size = a.unsigned_abs();
+    let divisor = b.unsigned_abs();
     let whole = i128::try_from((size + divisor / 2).checked_div(divisor)?).ok()?;
     Some(if (a < 0) == (b < 0) { whole } else { -whole })
 }

@@ -2,12 +2,16 @@
 
 use std::fmt;
 
-use super::machine::{LONGEST_COLUMN, LONGEST_TEXT};
 use crate::problem::show::{Quoted, first_chars};
 use crate::value::Type;
 
+/// The most bytes that one text may grow to.
+pub const LONGEST_TEXT: usize = 1 << 20;
+/// The most bytes that the texts of one column may take together.
+pub const LONGEST_COLUMN: usize = 256 << 20;
+
 #[derive(Clone, Debug, PartialEq)]
-pub enum Failure {
+pub enum ExprFailure {
     DivisionByZero,
     OutOfRange,
     /// The start of a text that does not spell a value of the type.
@@ -17,36 +21,36 @@ pub enum Failure {
     LoneEscape,
 }
 
-impl Failure {
-    pub(super) fn unreadable(text: &str, kind: Type) -> Failure {
-        Failure::Unreadable(first_chars(text, 100).into(), kind)
+impl ExprFailure {
+    pub(super) fn unreadable(text: &str, kind: Type) -> ExprFailure {
+        ExprFailure::Unreadable(first_chars(text, 100).into(), kind)
     }
 }
 
-impl fmt::Display for Failure {
+impl fmt::Display for ExprFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Failure::DivisionByZero => f.write_str("division by zero"),
-            Failure::OutOfRange => f.write_str("the result is out of range"),
-            Failure::Unreadable(text, kind) => {
+            ExprFailure::DivisionByZero => f.write_str("division by zero"),
+            ExprFailure::OutOfRange => f.write_str("the result is out of range"),
+            ExprFailure::Unreadable(text, kind) => {
                 let form = match kind {
                     Type::Date => " (yyyy-MM-dd)",
                     Type::Time => " (HH:mm:ss)",
                     Type::DateTime => " (yyyy-MM-dd HH:mm:ss)",
                     _ => "",
                 };
-                write!(f, "{} is not {}{form}", Quoted(text), a(*kind))
+                write!(f, "{} is not {}{form}", Quoted(text), with_article(*kind))
             }
-            Failure::LongText => write!(f, "the text would be longer than {} MiB", LONGEST_TEXT >> 20),
-            Failure::LongColumn => {
+            ExprFailure::LongText => write!(f, "the text would be longer than {} MiB", LONGEST_TEXT >> 20),
+            ExprFailure::LongColumn => {
                 write!(f, "the texts of this and nearby records would take over {} MiB", LONGEST_COLUMN >> 20)
             }
-            Failure::LoneEscape => f.write_str("the LIKE pattern ends with its escape character"),
+            ExprFailure::LoneEscape => f.write_str("the LIKE pattern ends with its escape character"),
         }
     }
 }
 
-/// "an integer", "a date".
-pub(super) fn a(kind: Type) -> String {
+/// A type's name for a message, such as "an integer" or "a date".
+pub(super) fn with_article(kind: Type) -> String {
     format!("{} {}", if kind == Type::Integer { "an" } else { "a" }, kind.name())
 }

@@ -1,4 +1,5 @@
-//! Three-valued logic and choices. What follows is computed only for the rows that are still undecided.
+//! Three-valued logic and choices. A later operand is computed only for the rows that the earlier ones left
+//! undecided, so it cannot fail for the others.
 
 use std::sync::Arc;
 
@@ -7,11 +8,11 @@ use arrow_buffer::BooleanBuffer;
 
 use super::cast::unify;
 use super::columns::booleans;
-use super::machine::{Choice, Machine, Step};
-use super::node::{Node, Typed};
+use super::machine::{Choice, Instruction, Machine};
+use super::node::{Node, NodeResult};
 use crate::value::Type;
 
-pub fn not(a: Node) -> Typed {
+pub fn not(a: Node) -> NodeResult {
     Ok(Node::apply(Type::Boolean, [a.expect(Type::Boolean, "the value after NOT")?], |machine, [a]| {
         booleans(machine.rows_that_are(a, false), machine.valid(a))
     }))
@@ -21,25 +22,33 @@ pub fn is_null(a: Node) -> Node {
     Node::apply(Type::Boolean, [a], |machine, [a]| booleans(!&machine.valid(a), machine.active.clone()))
 }
 
-pub fn is(a: Node, truth: bool) -> Typed {
+pub fn is(a: Node, truth: bool) -> NodeResult {
     let a = a.expect(Type::Boolean, "the value before IS TRUE or IS FALSE")?;
     Ok(Node::apply(Type::Boolean, [a], move |machine, [a]| {
         booleans(machine.rows_that_are(a, truth), machine.active.clone())
     }))
 }
 
-pub fn and(a: Node, b: Node) -> Typed {
-    connect(a, b, false, "each side of AND")
+pub fn and(a: Node, b: Node) -> NodeResult {
+    connect(a, b, Connective { decisive: false, what: "each side of AND" })
 }
 
-pub fn or(a: Node, b: Node) -> Typed {
-    connect(a, b, true, "each side of OR")
+pub fn or(a: Node, b: Node) -> NodeResult {
+    connect(a, b, Connective { decisive: true, what: "each side of OR" })
 }
 
-/// A side that is `decisive` makes the result so.
-fn connect(a: Node, b: Node, decisive: bool, what: &str) -> Typed {
-    let (mut a, b) = (a.expect(Type::Boolean, what)?, b.expect(Type::Boolean, what)?);
-    a.steps.push(Arc::new(move |machine| {
+/// `AND` or `OR`.
+struct Connective {
+    /// If either side has this value, so has the result, even if the other side is null.
+    decisive: bool,
+    /// What a message calls the sides.
+    what: &'static str,
+}
+
+fn connect(a: Node, b: Node, Connective { decisive, what }: Connective) -> NodeResult {
+    let mut a = a.expect(Type::Boolean, what)?;
+    let b = b.expect(Type::Boolean, what)?;
+    a.instructions.push(Arc::new(move |machine| {
         let a = machine.pop();
         machine.narrow(&!&machine.rows_that_are(&a, decisive));
         machine.stack.push(a);
@@ -52,46 +61,50 @@ fn connect(a: Node, b: Node, decisive: bool, what: &str) -> Typed {
     }))
 }
 
-/// `parts` holds each branch's `WHEN` and `THEN`, and last the `ELSE`. `test` makes a condition of a `WHEN`.
-pub fn case(parts: Vec<Node>, test: impl Fn(Node) -> Typed) -> Typed {
-    let (mut tests, mut results, last) = (Vec::new(), Vec::new(), parts.len() - 1);
-    for (place, part) in parts.into_iter().enumerate() {
-        if place % 2 == 0 && place < last {
-            tests.push(test(part)?.expect(Type::Boolean, "the condition after WHEN")?);
+/// `operands` holds each branch's `WHEN` and `THEN`, and last the `ELSE`. `test` turns a `WHEN` into a condition.
+pub fn case(operands: Vec<Node>, test: impl Fn(Node) -> NodeResult) -> NodeResult {
+    let mut tests = Vec::new();
+    let mut results = Vec::new();
+    let last = operands.len() - 1;
+    for (index, operand) in operands.into_iter().enumerate() {
+        if index % 2 == 0 && index < last {
+            tests.push(test(operand)?.expect(Type::Boolean, "the condition after WHEN")?);
         } else {
-            results.push(part);
+            results.push(operand);
         }
     }
     let (kind, results) = unify(results, "the results of CASE")?;
-    let (mut steps, mut tests) = (Vec::<Step>::new(), tests.into_iter());
+    let mut instructions = Vec::<Instruction>::new();
+    let mut tests = tests.into_iter();
     for result in results {
         match tests.next() {
             Some(test) => {
-                steps.extend(test.steps);
-                steps.push(Arc::new(|machine| {
+                instructions.extend(test.instructions);
+                instructions.push(Arc::new(|machine| {
                     let test = machine.pop();
                     machine.narrow(&machine.rows_that_are(&test, true));
                 }));
             }
-            None => steps.push(Arc::new(|machine| machine.narrow(&machine.active.clone()))),
+            None => instructions.push(Arc::new(|machine| machine.narrow(&machine.active.clone()))),
         }
-        steps.extend(result.steps);
-        steps.push(Arc::new(|machine| {
-            let (result, rows) = (machine.pop(), machine.widen());
+        instructions.extend(result.instructions);
+        instructions.push(Arc::new(|machine| {
+            let result = machine.pop();
+            let rows = machine.widen();
             decide(machine, result, &rows);
         }));
     }
-    Ok(choice(kind, steps))
+    Ok(choice(kind, instructions))
 }
 
-pub fn coalesce(nodes: Vec<Node>) -> Typed {
+pub fn coalesce(nodes: Vec<Node>) -> NodeResult {
     let (kind, nodes) = unify(nodes, "`coalesce`")?;
-    let take: Step = Arc::new(|machine| {
+    let take: Instruction = Arc::new(|machine| {
         let column = machine.pop();
         let rows = &machine.active & &machine.valid(&column);
         decide(machine, column, &rows);
     });
-    Ok(choice(kind, nodes.into_iter().flat_map(|node| node.steps.into_iter().chain([take.clone()])).collect()))
+    Ok(choice(kind, nodes.into_iter().flat_map(|node| node.instructions.into_iter().chain([take.clone()])).collect()))
 }
 
 /// Gives `rows` their values from `column`, and leaves them out of the rest of the choice.
@@ -105,14 +118,14 @@ fn decide(machine: &mut Machine<'_>, column: ArrayRef, rows: &BooleanBuffer) {
 }
 
 /// A node whose `branches` call [`decide`]. Rows that none decides are null.
-fn choice(kind: Option<Type>, branches: Vec<Step>) -> Node {
+fn choice(kind: Option<Type>, branches: Vec<Instruction>) -> Node {
     let Some(kind) = kind else { return Node::null() };
     let null = new_null_array(&kind.arrow(), 1);
-    let open: Step = Arc::new(move |machine| {
+    let open: Instruction = Arc::new(move |machine| {
         machine.narrow(&machine.active.clone());
         machine.choices.push(Choice { columns: vec![null.clone()], picks: vec![0; machine.rows] });
     });
-    let close: Step = Arc::new(|machine| {
+    let close: Instruction = Arc::new(|machine| {
         machine.widen();
         let choice = machine.choices.pop().expect("a choice is open");
         let column = machine.gather(&choice);

@@ -1,4 +1,4 @@
-//! Runs an expression's steps over a block, and holds the loops that kernels share.
+//! Runs an expression's instructions over a block, and holds the loops that kernels share.
 
 use std::sync::Arc;
 
@@ -6,17 +6,15 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, new_null_array};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 
-use super::Failure;
-use super::columns::{Native, Texts, column, stride};
+use super::columns::{Native, TextColumn, column, row_mask};
+use super::failure::{ExprFailure, LONGEST_COLUMN};
 use crate::value::Type;
 use crate::value::column::Values;
 
-/// The most bytes that one text may grow to, and that the texts of one column may take.
-pub const LONGEST_TEXT: usize = 1 << 20;
-pub const LONGEST_COLUMN: usize = 256 << 20;
+/// One instruction of a compiled expression. Most take columns from the stack and leave their result there.
+pub type Instruction = Arc<dyn Fn(&mut Machine<'_>) + Send + Sync>;
 
-pub type Step = Arc<dyn Fn(&mut Machine<'_>) + Send + Sync>;
-
+/// The state of one evaluation. It works on whole columns, each with a row for every record of the block.
 pub struct Machine<'a> {
     pub inputs: &'a [ArrayRef],
     pub rows: usize,
@@ -27,13 +25,15 @@ pub struct Machine<'a> {
     pub choices: Vec<Choice>,
     /// The rows whose values are wanted. Others never fail, and their values mean nothing.
     pub active: BooleanBuffer,
+    /// What `active` was before each [`Machine::narrow`] that has not been undone.
     outer: Vec<BooleanBuffer>,
-    failures: Vec<(usize, Failure)>,
+    failures: Vec<(usize, ExprFailure)>,
 }
 
-/// For each row, the column that its value comes from.
+/// The results of the branches of a `CASE` or its like, and which branch each row takes.
 pub struct Choice {
     pub columns: Vec<ArrayRef>,
+    /// For each row, the index of the column that its value comes from.
     pub picks: Vec<usize>,
 }
 
@@ -43,20 +43,21 @@ impl<'a> Machine<'a> {
         Machine { inputs, rows, stack: vec![], held: vec![], choices: vec![], active, outer: vec![], failures: vec![] }
     }
 
-    pub fn run(mut self, steps: &[Step]) -> (ArrayRef, Vec<(usize, Failure)>) {
-        steps.iter().for_each(|step| step(&mut self));
+    /// Returns the result, and the first failure of each row that fails.
+    pub fn run(mut self, instructions: &[Instruction]) -> (ArrayRef, Vec<(usize, ExprFailure)>) {
+        instructions.iter().for_each(|instruction| instruction(&mut self));
         let mut result = self.pop();
         if result.len() != self.rows {
             result = self.gather(&Choice { columns: vec![result], picks: vec![0; self.rows] });
         }
-        let result = self.only(result, &self.without_failures(&self.active, 0));
+        let result = self.keep_only(result, &self.without_failures(&self.active, 0));
         self.failures.sort_by_key(|&(row, _)| row);
         self.failures.dedup_by_key(|&mut (row, _)| row);
         (result, self.failures)
     }
 
-    /// A column with nulls in all other rows. The writers rely on a null text having no bytes.
-    fn only(&mut self, column: ArrayRef, rows: &BooleanBuffer) -> ArrayRef {
+    /// Makes every row of `column` null except `rows`. The writers rely on a null text having no bytes.
+    fn keep_only(&mut self, column: ArrayRef, rows: &BooleanBuffer) -> ArrayRef {
         let kept = rows & &self.valid(&column);
         if kept.count_set_bits() == self.rows - column.null_count() {
             return column;
@@ -65,7 +66,7 @@ impl<'a> Machine<'a> {
             let dropped = BooleanArray::new(!&kept, None);
             return arrow_select::nullif::nullif(&column, &dropped).expect("both have a value for each row");
         }
-        let texts = Texts::of(&column);
+        let texts = TextColumn::of(&column);
         self.texts(&kept, |row, out| {
             out.push_str(texts.at(row));
             Ok(())
@@ -73,7 +74,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn pop(&mut self) -> ArrayRef {
-        self.stack.pop().expect("a step follows its operands")
+        self.stack.pop().expect("an instruction follows its operands")
     }
 
     /// Makes only `rows` active, until the matching [`Machine::widen`].
@@ -87,17 +88,20 @@ impl<'a> Machine<'a> {
         std::mem::replace(&mut self.active, self.outer.pop().expect("the rows were narrowed"))
     }
 
-    fn every(&self, bit: bool) -> BooleanBuffer {
-        if bit { BooleanBuffer::new_set(self.rows) } else { BooleanBuffer::new_unset(self.rows) }
-    }
-
+    /// Gives the bits of a constant column, which has one row, to every row.
     fn spread(&self, bits: &BooleanBuffer) -> BooleanBuffer {
-        if bits.len() == self.rows { bits.clone() } else { self.every(bits.value(0)) }
+        if bits.len() == self.rows {
+            bits.clone()
+        } else if bits.value(0) {
+            BooleanBuffer::new_set(self.rows)
+        } else {
+            BooleanBuffer::new_unset(self.rows)
+        }
     }
 
     /// The rows that are not null.
     pub fn valid(&self, column: &ArrayRef) -> BooleanBuffer {
-        column.nulls().map_or_else(|| self.every(true), |nulls| self.spread(nulls.inner()))
+        column.nulls().map_or_else(|| BooleanBuffer::new_set(self.rows), |nulls| self.spread(nulls.inner()))
     }
 
     /// The rows where a boolean column is `truth`, and not null.
@@ -112,10 +116,11 @@ impl<'a> Machine<'a> {
         with_nulls.fold(self.active.clone(), |live, operand| &live & &self.valid(operand))
     }
 
-    pub fn fail(&mut self, row: usize, failure: Failure) {
+    pub fn fail(&mut self, row: usize, failure: ExprFailure) {
         self.failures.push((row, failure));
     }
 
+    /// `rows`, less those among the failures from index `since` on.
     fn without_failures(&self, rows: &BooleanBuffer, since: usize) -> BooleanBuffer {
         let mut kept = BooleanBufferBuilder::new(self.rows);
         kept.append_buffer(rows);
@@ -123,17 +128,18 @@ impl<'a> Machine<'a> {
         kept.finish()
     }
 
-    /// A column of `value(row)`, which is cheap, and so is called on any row, even a null one. A live row without a
-    /// value fails with `why(row)`.
+    /// Makes a column of `value(row)`. To spare a branch, `value` is called on every row, even a null one, so it must
+    /// be cheap. A live row for which it returns `None` fails with `why(row)`.
     #[inline(always)]
     pub fn map<T: Native>(
         &mut self,
         kind: Type,
         operands: &[ArrayRef],
         value: impl Fn(usize) -> Option<T>,
-        why: impl Fn(usize) -> Failure,
+        why: impl Fn(usize) -> ExprFailure,
     ) -> ArrayRef {
-        let (live, since) = (self.live(operands), self.failures.len());
+        let live = self.live(operands);
+        let since = self.failures.len();
         let mut values = vec![T::default(); self.rows];
         for (row, slot) in values.iter_mut().enumerate() {
             match value(row) {
@@ -149,13 +155,15 @@ impl<'a> Machine<'a> {
     pub fn texts(
         &mut self,
         live: &BooleanBuffer,
-        mut write: impl FnMut(usize, &mut String) -> Result<(), Failure>,
+        mut write: impl FnMut(usize, &mut String) -> Result<(), ExprFailure>,
     ) -> ArrayRef {
-        let (mut all, mut offsets, since) = (String::new(), Vec::with_capacity(self.rows + 1), self.failures.len());
+        let mut all = String::new();
+        let mut offsets = Vec::with_capacity(self.rows + 1);
+        let since = self.failures.len();
         for row in live.set_indices() {
             let start = all.len();
             offsets.resize(row + 1, start as i32);
-            let written = if start < LONGEST_COLUMN { write(row, &mut all) } else { Err(Failure::LongColumn) };
+            let written = if start < LONGEST_COLUMN { write(row, &mut all) } else { Err(ExprFailure::LongColumn) };
             if let Err(failure) = written {
                 all.truncate(start);
                 self.fail(row, failure);
@@ -165,6 +173,7 @@ impl<'a> Machine<'a> {
         column(Type::Text, Values::Text { offsets, bytes: all.into_bytes() }, &self.without_failures(live, since))
     }
 
+    /// Makes one column in which each row has the value of the column that it picks.
     pub fn gather(&mut self, Choice { columns, picks }: &Choice) -> ArrayRef {
         // Most often all rows take the same branch.
         if let Some(&first) = picks.first()
@@ -176,15 +185,15 @@ impl<'a> Machine<'a> {
                 _ => {}
             }
         }
-        let strides: Vec<_> = columns.iter().map(stride).collect();
-        let places = picks.iter().enumerate().map(|(row, &pick)| (pick, row & strides[pick]));
+        let row_masks: Vec<_> = columns.iter().map(row_mask).collect();
+        let sources = picks.iter().enumerate().map(|(row, &pick)| (pick, row & row_masks[pick]));
         if Type::of(columns[0].data_type()) != Type::Text {
             let arrays: Vec<&dyn Array> = columns.iter().map(AsRef::as_ref).collect();
-            return arrow_select::interleave::interleave(&arrays, &places.collect::<Vec<_>>())
+            return arrow_select::interleave::interleave(&arrays, &sources.collect::<Vec<_>>())
                 .expect("the columns have one type");
         }
-        let texts: Vec<Texts> = columns.iter().map(Texts::of).collect();
-        let valid: BooleanBuffer = places.map(|(pick, row)| texts[pick].array.is_valid(row)).collect();
+        let texts: Vec<TextColumn> = columns.iter().map(TextColumn::of).collect();
+        let valid: BooleanBuffer = sources.map(|(pick, row)| texts[pick].array.is_valid(row)).collect();
         self.texts(&(&valid & &self.active), |row, out| {
             out.push_str(texts[picks[row]].at(row));
             Ok(())

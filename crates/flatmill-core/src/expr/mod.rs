@@ -9,9 +9,11 @@ mod compare;
 mod decimal;
 mod failure;
 mod function;
+mod in_list;
 mod like;
 mod logic;
 mod machine;
+mod name;
 mod node;
 mod round;
 mod syntax;
@@ -24,19 +26,11 @@ use arrow_array::ArrayRef;
 use arrow_buffer::BooleanBuffer;
 
 use crate::value::Type;
-pub use failure::Failure;
+pub use failure::ExprFailure;
 use machine::Machine;
+pub use name::Name;
+use name::Resolve;
 use node::Node;
-
-/// `company` or `batch.company`, without quotes and in the case that was typed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Name {
-    pub qualifier: Option<String>,
-    pub name: String,
-}
-
-/// Gives a name's place among the inputs and its type, or a message for the job's author.
-type Resolve<'a> = dyn FnMut(&Name) -> Result<(usize, Type), String> + 'a;
 
 #[derive(Clone)]
 pub struct Expr(Node);
@@ -51,7 +45,7 @@ impl Expr {
         self.0.kind.unwrap_or(Type::Text)
     }
 
-    /// As `CAST` does.
+    /// Converts the result as `CAST` does.
     pub fn cast(self, to: Type) -> Result<Expr, String> {
         cast::cast(self.0, to).map(Expr)
     }
@@ -68,7 +62,7 @@ impl Expr {
         inputs: &[ArrayRef],
         rows: usize,
         active: Option<&BooleanBuffer>,
-    ) -> (ArrayRef, Vec<(usize, Failure)>) {
-        Machine::new(inputs, active.cloned().unwrap_or_else(|| BooleanBuffer::new_set(rows))).run(&self.0.steps)
+    ) -> (ArrayRef, Vec<(usize, ExprFailure)>) {
+        Machine::new(inputs, active.cloned().unwrap_or_else(|| BooleanBuffer::new_set(rows))).run(&self.0.instructions)
     }
 }

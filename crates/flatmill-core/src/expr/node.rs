@@ -1,31 +1,32 @@
-//! A typed part of an expression, and the steps that compute it.
+//! A typed subexpression, and the instructions that compute it.
 
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_buffer::BooleanBuffer;
 
-use super::failure::a;
-use super::machine::{Machine, Step};
+use super::columns::{Native, NumberColumn};
+use super::failure::{ExprFailure, with_article};
+use super::machine::{Instruction, Machine};
 use crate::value::column::{Column, value_at};
 use crate::value::{Type, Value};
 
 /// A node, or a message for the job's author.
-pub type Typed = Result<Node, String>;
+pub type NodeResult = Result<Node, String>;
 
 #[derive(Clone)]
 pub struct Node {
     /// `None` for a `NULL` that has no type yet.
     pub kind: Option<Type>,
     /// Together they leave one more column on the machine's stack.
-    pub steps: Vec<Step>,
+    pub instructions: Vec<Instruction>,
     /// The one value of a node that names no field and does not fail.
     constant: Option<ArrayRef>,
 }
 
 impl Node {
-    pub fn new(kind: Type, steps: Vec<Step>) -> Node {
-        Node { kind: Some(kind), steps, constant: None }
+    pub fn new(kind: Type, instructions: Vec<Instruction>) -> Node {
+        Node { kind: Some(kind), instructions, constant: None }
     }
 
     pub fn input(slot: usize, kind: Type) -> Node {
@@ -35,7 +36,7 @@ impl Node {
     pub fn constant(kind: Type, value: Value<'_>) -> Node {
         let mut column = Column::nulls(kind, 1);
         column.patch([(0, value)].into_iter());
-        Node::fixed(column.finish())
+        Node::of_constant_column(column.finish())
     }
 
     pub fn null() -> Node {
@@ -50,8 +51,9 @@ impl Node {
         Node::constant(Type::Integer, Value::Integer(n))
     }
 
-    fn fixed(array: ArrayRef) -> Node {
-        let (kind, constant) = (Type::of(array.data_type()), Some(array.clone()));
+    fn of_constant_column(array: ArrayRef) -> Node {
+        let kind = Type::of(array.data_type());
+        let constant = Some(array.clone());
         Node { constant, ..Node::new(kind, vec![Arc::new(move |machine| machine.stack.push(array.clone()))]) }
     }
 
@@ -62,34 +64,35 @@ impl Node {
         kernel: impl Fn(&mut Machine<'_>, &[ArrayRef; N]) -> ArrayRef + Send + Sync + 'static,
     ) -> Node {
         let is_constant = operands.iter().all(|operand| operand.constant.is_some());
-        let steps = operands.into_iter().map(|operand| operand.steps).reduce(|mut steps, more| {
-            steps.extend(more);
-            steps
+        let instructions = operands.into_iter().map(|operand| operand.instructions).reduce(|mut instructions, more| {
+            instructions.extend(more);
+            instructions
         });
-        let mut node = Node::new(kind, steps.unwrap_or_default());
-        node.steps.push(Arc::new(move |machine| {
+        let mut node = Node::new(kind, instructions.unwrap_or_default());
+        node.instructions.push(Arc::new(move |machine| {
             let mut columns = std::array::from_fn(|_| machine.pop());
             columns.reverse();
             let result = kernel(machine, &columns);
             machine.stack.push(result);
         }));
-        match is_constant.then(|| Machine::new(&[], BooleanBuffer::new_set(1)).run(&node.steps)) {
-            Some((value, failures)) if failures.is_empty() => Node::fixed(value),
+        match is_constant.then(|| Machine::new(&[], BooleanBuffer::new_set(1)).run(&node.instructions)) {
+            Some((value, failures)) if failures.is_empty() => Node::of_constant_column(value),
             _ => node,
         }
     }
 
     /// Lets `body` use this node many times, though it is computed once.
-    pub fn shared(mut self, body: impl FnOnce(Node) -> Typed) -> Typed {
+    pub fn shared(mut self, body: impl FnOnce(Node) -> NodeResult) -> NodeResult {
         let (Some(kind), None) = (self.kind, &self.constant) else { return body(self) };
-        let recall: Step = Arc::new(|machine| machine.stack.extend(machine.held.last().cloned()));
+        let recall: Instruction = Arc::new(|machine| machine.stack.extend(machine.held.last().cloned()));
         let body = body(Node::new(kind, vec![recall]))?;
-        self.steps.push(Arc::new(|machine| machine.held.extend(machine.stack.pop())));
-        self.steps.extend(body.steps);
-        self.steps.push(Arc::new(|machine| drop(machine.held.pop())));
+        self.instructions.push(Arc::new(|machine| machine.held.extend(machine.stack.pop())));
+        self.instructions.extend(body.instructions);
+        self.instructions.push(Arc::new(|machine| drop(machine.held.pop())));
         Ok(Node { kind: body.kind, ..self })
     }
 
+    /// The value of a constant, or `None` for any other node.
     pub fn value(&self) -> Option<Value<'_>> {
         self.constant.as_ref().map(|array| value_at(array, 0))
     }
@@ -99,18 +102,23 @@ impl Node {
         if self.kind.is_some() { self } else { Node::constant(kind, Value::Null) }
     }
 
-    pub fn expect(self, kind: Type, what: &str) -> Typed {
+    /// Refuses a node of another type. `what` names it in the message.
+    pub fn expect(self, kind: Type, what: &str) -> NodeResult {
         match self.kind {
-            Some(found) if found != kind => Err(format!("{what} must be {}, but is {}", a(kind), a(found))),
+            Some(found) if found != kind => {
+                Err(format!("{what} must be {}, but is {}", with_article(kind), with_article(found)))
+            }
             _ => Ok(self.or_type(kind)),
         }
     }
 
-    pub fn number(self, what: &str) -> Typed {
+    /// Refuses a node that is not a number. `what` names it in the message.
+    pub fn number(self, what: &str) -> NodeResult {
         match self.kind {
-            Some(found) if !found.is_number() => {
-                Err(format!("{what} must be a number, but is {}; give the field a `type`, or use CAST", a(found)))
-            }
+            Some(found) if !found.is_number() => Err(format!(
+                "{what} must be a number, but is {}; give the field a `type`, or use CAST",
+                with_article(found)
+            )),
             _ => Ok(self.or_type(Type::Integer)),
         }
     }
@@ -126,7 +134,19 @@ impl Node {
     }
 }
 
-/// The decimal with so many digits before and after its separator, as far as 38 allow.
+/// Applies `value` to each number of one operand. A row for which it returns `None` fails as out of range.
+pub fn map_numbers<A: Native, T: Native>(
+    kind: Type,
+    operand: Node,
+    value: impl Fn(A) -> Option<T> + Send + Sync + 'static,
+) -> Node {
+    Node::apply(kind, [operand], move |machine, operands @ [column]| {
+        let numbers = NumberColumn::of(column);
+        machine.map(kind, operands, |row| value(numbers.at(row)), |_| ExprFailure::OutOfRange)
+    })
+}
+
+/// The decimal type with `whole` digits before its separator and `scale` after it, or with 38 in all if that is fewer.
 pub fn decimal(whole: u8, scale: u8) -> Type {
     Type::Decimal { precision: (whole + scale).clamp(1, 38), scale }
 }

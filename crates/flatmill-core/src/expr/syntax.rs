@@ -1,4 +1,5 @@
-//! An expression's text to a flat list in which each item follows its operands, so that nothing later recurses.
+//! Parses an expression into a flat list in which each operation follows its operands. The code that reads the list
+//! then needs no recursion, so a deep expression cannot overflow the stack.
 
 use sqlparser::ast::{
     BinaryOperator, DataType, Expr as Tree, Function, FunctionArg, FunctionArgExpr, FunctionArguments, InTarget,
@@ -7,8 +8,8 @@ use sqlparser::ast::{
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
-use super::Name;
-use super::tokens::{QUOTE_HINT, Sql, shown, tokens};
+use super::name::Name;
+use super::tokens::{QUOTE_HINT, SqlDialect, shown, tokens};
 use crate::problem::show::{Escaped, first_chars};
 use crate::value::Type;
 
@@ -17,11 +18,17 @@ const DEEPEST: usize = 128;
 const PARSER_DEPTH: usize = DEEPEST * 8;
 const PARSER_STACK: usize = 128 << 20;
 
-pub enum Item {
+/// An operation, which applies to the results of the last `operand_count` subexpressions before it.
+pub struct Term {
+    pub operation: Operation,
+    pub operand_count: usize,
+}
+
+pub enum Operation {
     Name(Name),
     Literal(Value),
     /// `DATE '…'` and its like.
-    Typed(Type),
+    TypedLiteral(Type),
     Cast(Type),
     Call(String),
     Unary(UnaryOperator),
@@ -35,12 +42,11 @@ pub enum Item {
         any_case: bool,
     },
     Case {
-        subject: bool,
+        has_subject: bool,
     },
 }
 
-/// Each item, with the number of its operands.
-pub fn parse(text: &str) -> Result<Vec<(Item, usize)>, String> {
+pub fn parse(text: &str) -> Result<Vec<Term>, String> {
     let tokens = tokens(text)?;
     let parser = std::thread::Builder::new().stack_size(PARSER_STACK).spawn(|| flatten(tree(tokens)?));
     let parser = parser.map_err(|error| format!("cannot start a thread to read the expression: {error}"))?;
@@ -52,7 +58,7 @@ fn too_deep() -> String {
 }
 
 fn tree(tokens: Vec<Token>) -> Result<Tree, String> {
-    let mut parser = Parser::new(&Sql).with_recursion_limit(PARSER_DEPTH).with_tokens(tokens);
+    let mut parser = Parser::new(&SqlDialect).with_recursion_limit(PARSER_DEPTH).with_tokens(tokens);
     let tree = parser.parse_expr().map_err(|error| match error {
         ParserError::RecursionLimitExceeded => too_deep(),
         ParserError::ParserError(message) | ParserError::TokenizerError(message) => {
@@ -66,8 +72,9 @@ fn tree(tokens: Vec<Token>) -> Result<Tree, String> {
     }
 }
 
-fn flatten(tree: Tree) -> Result<Vec<(Item, usize)>, String> {
-    let (mut items, mut waiting) = (Vec::new(), vec![(tree, 0)]);
+fn flatten(tree: Tree) -> Result<Vec<Term>, String> {
+    let mut terms = Vec::new();
+    let mut waiting = vec![(tree, 0)];
     while let Some((tree, depth)) = waiting.pop() {
         if depth > DEEPEST {
             return Err(too_deep());
@@ -77,15 +84,18 @@ fn flatten(tree: Tree) -> Result<Vec<(Item, usize)>, String> {
             continue;
         }
         if is_negated(&tree) {
-            items.push((Item::Unary(UnaryOperator::Not), 1));
+            terms.push(Term { operation: Operation::Unary(UnaryOperator::Not), operand_count: 1 });
         }
-        let (item, operands) = split(tree)?;
-        let nests = matches!(item, Item::Cast(_) | Item::Call(_) | Item::Unary(_) | Item::In | Item::Case { .. });
-        items.push((item, operands.len()));
+        let (operation, operands) = split(tree)?;
+        let nests = matches!(
+            operation,
+            Operation::Cast(_) | Operation::Call(_) | Operation::Unary(_) | Operation::In | Operation::Case { .. }
+        );
+        terms.push(Term { operation, operand_count: operands.len() });
         waiting.extend(operands.into_iter().map(|operand| (operand, depth + usize::from(nests))));
     }
-    items.reverse();
-    Ok(items)
+    terms.reverse();
+    Ok(terms)
 }
 
 fn is_negated(tree: &Tree) -> bool {
@@ -96,36 +106,40 @@ fn is_negated(tree: &Tree) -> bool {
     }
 }
 
-/// The top of a tree, less any negation, and its operands.
-fn split(tree: Tree) -> Result<(Item, Vec<Tree>), String> {
+/// Splits a tree into its outermost operation and the operands of that. A negation, as in `NOT IN`, is left out.
+fn split(tree: Tree) -> Result<(Operation, Vec<Tree>), String> {
     let any_case = matches!(tree, Tree::ILike { .. });
     Ok(match tree {
-        Tree::Identifier(name) => (Item::Name(Name { qualifier: None, name: name.value }), vec![]),
+        Tree::Identifier(name) => (Operation::Name(Name { qualifier: None, name: name.value }), vec![]),
         Tree::CompoundIdentifier(parts) => match <[_; 2]>::try_from(parts) {
-            Ok([qualifier, name]) => (Item::Name(Name { qualifier: Some(qualifier.value), name: name.value }), vec![]),
+            Ok([qualifier, name]) => {
+                (Operation::Name(Name { qualifier: Some(qualifier.value), name: name.value }), vec![])
+            }
             Err(parts) => return Err(format!("{} has more than two parts", shown(&Tree::CompoundIdentifier(parts)))),
         },
-        Tree::Value(value) => (Item::Literal(value.value), vec![]),
-        Tree::TypedString(typed) => (Item::Typed(kind(&typed.data_type)?), vec![Tree::Value(typed.value)]),
-        Tree::Cast { expr, data_type, format: None, .. } => (Item::Cast(kind(&data_type)?), vec![*expr]),
+        Tree::Value(value) => (Operation::Literal(value.value), vec![]),
+        Tree::TypedString(typed) => (Operation::TypedLiteral(kind(&typed.data_type)?), vec![Tree::Value(typed.value)]),
+        Tree::Cast { expr, data_type, format: None, .. } => (Operation::Cast(kind(&data_type)?), vec![*expr]),
         Tree::Function(function) => call(function)?,
-        Tree::UnaryOp { op, expr } => (Item::Unary(op), vec![*expr]),
-        Tree::BinaryOp { left, op, right } => (Item::Binary(op), vec![*left, *right]),
-        Tree::IsNull(expr) | Tree::IsNotNull(expr) => (Item::IsNull, vec![*expr]),
-        Tree::IsTrue(expr) | Tree::IsNotTrue(expr) => (Item::Is(true), vec![*expr]),
-        Tree::IsFalse(expr) | Tree::IsNotFalse(expr) => (Item::Is(false), vec![*expr]),
-        Tree::IsDistinctFrom(a, b) | Tree::IsNotDistinctFrom(a, b) => (Item::Distinct, vec![*a, *b]),
-        Tree::In { expr, target: InTarget::List(list), .. } => (Item::In, [*expr].into_iter().chain(list).collect()),
-        Tree::Between { expr, low, high, .. } => (Item::Between, vec![*expr, *low, *high]),
+        Tree::UnaryOp { op, expr } => (Operation::Unary(op), vec![*expr]),
+        Tree::BinaryOp { left, op, right } => (Operation::Binary(op), vec![*left, *right]),
+        Tree::IsNull(expr) | Tree::IsNotNull(expr) => (Operation::IsNull, vec![*expr]),
+        Tree::IsTrue(expr) | Tree::IsNotTrue(expr) => (Operation::Is(true), vec![*expr]),
+        Tree::IsFalse(expr) | Tree::IsNotFalse(expr) => (Operation::Is(false), vec![*expr]),
+        Tree::IsDistinctFrom(a, b) | Tree::IsNotDistinctFrom(a, b) => (Operation::Distinct, vec![*a, *b]),
+        Tree::In { expr, target: InTarget::List(list), .. } => {
+            (Operation::In, [*expr].into_iter().chain(list).collect())
+        }
+        Tree::Between { expr, low, high, .. } => (Operation::Between, vec![*expr, *low, *high]),
         Tree::Like { expr, pattern, escape_char, any: false, .. }
         | Tree::ILike { expr, pattern, escape_char, any: false, .. } => {
-            (Item::Like { any_case }, [*expr, *pattern].into_iter().chain(escape_char.map(|tree| *tree)).collect())
+            (Operation::Like { any_case }, [*expr, *pattern].into_iter().chain(escape_char.map(|tree| *tree)).collect())
         }
         Tree::Case { operand, conditions, else_result, .. } => {
-            let item = Item::Case { subject: operand.is_some() };
+            let operation = Operation::Case { has_subject: operand.is_some() };
             let branches = conditions.into_iter().flat_map(|when| [when.condition, when.result]);
             let otherwise = else_result.map_or(Tree::value(Value::Null), |tree| *tree);
-            (item, operand.map(|tree| *tree).into_iter().chain(branches).chain([otherwise]).collect())
+            (operation, operand.map(|tree| *tree).into_iter().chain(branches).chain([otherwise]).collect())
         }
         Tree::Tuple(_) => return Err("a list in brackets is supported only after IN".into()),
         Tree::In { .. } => return Err("IN needs a list in brackets".into()),
@@ -134,7 +148,7 @@ fn split(tree: Tree) -> Result<(Item, Vec<Tree>), String> {
     })
 }
 
-fn call(function: Function) -> Result<(Item, Vec<Tree>), String> {
+fn call(function: Function) -> Result<(Operation, Vec<Tree>), String> {
     let refusal = || format!("{} takes only a plain list of arguments", shown(&function.name));
     let (FunctionArguments::None, FunctionArguments::List(list)) = (function.parameters, function.args) else {
         return Err(refusal());
@@ -146,7 +160,7 @@ fn call(function: Function) -> Result<(Item, Vec<Tree>), String> {
         FunctionArg::Unnamed(FunctionArgExpr::Expr(tree)) => Ok(tree),
         _ => Err(refusal()),
     });
-    Ok((Item::Call(function.name.to_string().to_lowercase()), arguments.collect::<Result<_, _>>()?))
+    Ok((Operation::Call(function.name.to_string().to_lowercase()), arguments.collect::<Result<_, _>>()?))
 }
 
 fn kind(written: &DataType) -> Result<Type, String> {

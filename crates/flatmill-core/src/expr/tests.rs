@@ -38,7 +38,7 @@ fn results(expr: &Expr, active: Option<&BooleanBuffer>) -> Vec<String> {
     assert_eq!((array.data_type(), array.len()), (&expr.kind().arrow(), 4));
     assert!(failures.is_sorted_by(|a, b| a.0 < b.0) && failures.iter().all(|&(row, _)| array.is_null(row)));
     let result = |row| match (failures.iter().find(|failure| failure.0 == row), value_at(&array, row)) {
-        (Some((_, Failure::OutOfRange)), _) => "range".into(),
+        (Some((_, ExprFailure::OutOfRange)), _) => "range".into(),
         (Some((_, failure)), _) => failure.to_string(),
         (None, Value::Null) => "-".into(),
         (None, value) => value.to_string(),

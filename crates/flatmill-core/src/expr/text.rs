@@ -1,56 +1,64 @@
-//! Functions on text. Places and lengths count characters.
+//! Functions on text. Positions and lengths count characters.
+
+use std::ops::Range;
 
 use arrow_buffer::BooleanBuffer;
 
-use super::Failure;
 use super::cast::cast;
-use super::columns::{Numbers, Texts, booleans};
-use super::machine::LONGEST_TEXT;
-use super::node::{Node, Typed};
+use super::columns::{NumberColumn, TextColumn, booleans};
+use super::failure::{ExprFailure, LONGEST_TEXT};
+use super::node::{Node, NodeResult};
 use crate::problem::show::first_chars;
 use crate::value::Type;
-
-type Written = Result<(), Failure>;
 
 /// A text made from `N` texts.
 fn from_texts<const N: usize>(
     operands: [Node; N],
-    write: impl Fn([&str; N], &mut String) -> Written + Send + Sync + 'static,
+    write: impl Fn([&str; N], &mut String) -> Result<(), ExprFailure> + Send + Sync + 'static,
 ) -> Node {
     Node::apply(Type::Text, operands, move |machine, operands| {
-        let texts = operands.each_ref().map(Texts::of);
+        let texts = operands.each_ref().map(TextColumn::of);
         machine.texts(&machine.live(operands), |row, out| write(texts.each_ref().map(|texts| texts.at(row)), out))
     })
 }
 
-fn put(out: &mut String, text: &str) -> Written {
+fn put(out: &mut String, text: &str) -> Result<(), ExprFailure> {
     out.push_str(text);
     Ok(())
 }
 
-fn room(bytes: usize) -> Written {
-    if bytes > LONGEST_TEXT { Err(Failure::LongText) } else { Ok(()) }
+fn check_length(bytes: usize) -> Result<(), ExprFailure> {
+    if bytes > LONGEST_TEXT { Err(ExprFailure::LongText) } else { Ok(()) }
 }
 
 /// `||`, which spells a side that is not text.
-pub fn join(a: Node, b: Node) -> Typed {
+pub fn join(a: Node, b: Node) -> NodeResult {
     Ok(from_texts([cast(a, Type::Text)?, cast(b, Type::Text)?], |[a, b], out| {
-        room(a.len() + b.len()).map(|()| out.extend([a, b]))
+        check_length(a.len() + b.len()).map(|()| out.extend([a, b]))
     }))
 }
 
-pub fn recase(text: Node, upper: bool) -> Node {
+pub fn upper(text: Node) -> Node {
+    change_case(text, str::to_uppercase, str::make_ascii_uppercase)
+}
+
+pub fn lower(text: Node) -> Node {
+    change_case(text, str::to_lowercase, str::make_ascii_lowercase)
+}
+
+/// ASCII is changed where it is written, which spares an allocation.
+fn change_case(
+    text: Node,
+    change: impl Fn(&str) -> String + Send + Sync + 'static,
+    change_ascii: impl Fn(&mut str) + Send + Sync + 'static,
+) -> Node {
     from_texts([text], move |[text], out| {
         if !text.is_ascii() {
-            return put(out, &if upper { text.to_uppercase() } else { text.to_lowercase() });
+            return put(out, &change(text));
         }
         let start = out.len();
         out.push_str(text);
-        if upper {
-            out[start..].make_ascii_uppercase()
-        } else {
-            out[start..].make_ascii_lowercase()
-        }
+        change_ascii(&mut out[start..]);
         Ok(())
     })
 }
@@ -60,11 +68,17 @@ pub fn folded(c: char) -> char {
     if c == 'ς' { 'σ' } else { c.to_lowercase().next().unwrap_or(c) }
 }
 
-pub fn trim(text: Node, chars: Node, start: bool, end: bool) -> Node {
-    from_texts([text, chars], move |[text, chars], out| {
-        let text = if start { text.trim_start_matches(|c| chars.contains(c)) } else { text };
-        put(out, if end { text.trim_end_matches(|c| chars.contains(c)) } else { text })
-    })
+/// The operands are the text, and the characters to take from both its ends.
+pub fn trim(operands: [Node; 2]) -> Node {
+    from_texts(operands, |[text, chars], out| put(out, text.trim_matches(|c| chars.contains(c))))
+}
+
+pub fn trim_start(operands: [Node; 2]) -> Node {
+    from_texts(operands, |[text, chars], out| put(out, text.trim_start_matches(|c| chars.contains(c))))
+}
+
+pub fn trim_end(operands: [Node; 2]) -> Node {
+    from_texts(operands, |[text, chars], out| put(out, text.trim_end_matches(|c| chars.contains(c))))
 }
 
 pub fn replace(operands: [Node; 3]) -> Node {
@@ -73,61 +87,84 @@ pub fn replace(operands: [Node; 3]) -> Node {
             return put(out, text);
         }
         if new.len() > old.len() {
-            room(text.matches(old).count().saturating_mul(new.len() - old.len()).saturating_add(text.len()))?;
+            check_length(text.matches(old).count().saturating_mul(new.len() - old.len()).saturating_add(text.len()))?;
         }
         text.split(old).enumerate().for_each(|(index, part)| out.extend([if index == 0 { "" } else { new }, part]));
         Ok(())
     })
 }
 
-/// The characters in a range, counted from 0, that `range` works out from the text's length and two integers.
-pub fn cut(operands: [Node; 3], range: fn(i64, i64, i64) -> (i64, i64)) -> Node {
+/// Keeps a range of each text's characters, counted from 0. The operands are the text and two integers, and `range`
+/// gets the text's length and those integers.
+fn cut(operands: [Node; 3], range: fn(i64, i64, i64) -> Range<i64>) -> Node {
     Node::apply(Type::Text, operands, move |machine, operands @ [texts, a, b]| {
-        let (texts, a, b) = (Texts::of(texts), Numbers::of(a), Numbers::of(b));
+        let texts = TextColumn::of(texts);
+        let a = NumberColumn::of(a);
+        let b = NumberColumn::of(b);
         machine.texts(&machine.live(operands), |row, out| {
             let text = texts.at(row);
             let length = text.chars().count() as i64;
-            let (from, to) = range(length, a.at(row), b.at(row));
-            let byte = |place: i64| match place.clamp(0, length) as usize {
-                place if length as usize == text.len() => place,
-                place => first_chars(text, place).len(),
+            let kept = range(length, a.at(row), b.at(row));
+            let byte = |index: i64| match index.clamp(0, length) as usize {
+                index if length as usize == text.len() => index,
+                index => first_chars(text, index).len(),
             };
-            put(out, &text[byte(from)..byte(to)])
+            put(out, &text[byte(kept.start)..byte(kept.end)])
         })
     })
 }
 
 /// A negative start counts from the end, and a negative count goes backwards.
-pub fn substr(length: i64, start: i64, count: i64) -> (i64, i64) {
-    let from = if start < 0 { length + start } else { start - 1 };
-    let to = from.saturating_add(count);
-    (from.min(to), from.max(to))
+pub fn substr(text: Node, start: Node, count: Node) -> Node {
+    cut([text, start, count], |length, start, count| {
+        let from = if start < 0 { length + start } else { start - 1 };
+        let to = from.saturating_add(count);
+        from.min(to)..from.max(to)
+    })
 }
 
-/// A negative count leaves out so many at the other end.
-pub fn left(length: i64, count: i64, _: i64) -> (i64, i64) {
-    (0, if count < 0 { length + count } else { count })
+/// A negative count keeps all but that many characters at the end.
+pub fn left(text: Node, count: Node) -> Node {
+    cut([text, count, Node::integer(0)], |length, count, _| 0..if count < 0 { length + count } else { count })
 }
 
-pub fn right(length: i64, count: i64, _: i64) -> (i64, i64) {
-    (if count < 0 { count.saturating_neg() } else { length - count }, length)
+/// A negative count keeps all but that many characters at the start.
+pub fn right(text: Node, count: Node) -> Node {
+    cut([text, count, Node::integer(0)], |length, count, _| {
+        let from = if count < 0 { count.saturating_neg() } else { length - count };
+        from..length
+    })
+}
+
+/// Where `part` first occurs in `text`, counted from 1, or 0 if it does not.
+pub fn position([text, part]: [&str; 2]) -> usize {
+    text.find(part).map_or(0, |at| text[..at].chars().count() + 1)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum PadAt {
+    Start,
+    End,
 }
 
 /// Fills a text to a width, or cuts it there.
-pub fn pad(operands: [Node; 3], at_start: bool) -> Node {
+pub fn pad(operands: [Node; 3], at: PadAt) -> Node {
     Node::apply(Type::Text, operands, move |machine, operands @ [texts, widths, fills]| {
-        let (texts, widths, fills) = (Texts::of(texts), Numbers::<i64>::of(widths), Texts::of(fills));
+        let texts = TextColumn::of(texts);
+        let widths = NumberColumn::<i64>::of(widths);
+        let fills = TextColumn::of(fills);
         machine.texts(&machine.live(operands), |row, out| {
-            let (width, start) = (usize::try_from(widths.at(row)).unwrap_or(0), out.len());
-            room(width)?;
+            let width = usize::try_from(widths.at(row)).unwrap_or(0);
+            let start = out.len();
+            check_length(width)?;
             let text = first_chars(texts.at(row), width);
             let fill = fills.at(row).chars().cycle().take(width - text.chars().count());
-            if at_start {
+            if at == PadAt::Start {
                 out.extend(fill.chain(text.chars()))
             } else {
                 out.extend(text.chars().chain(fill))
             }
-            room(out.len() - start)
+            check_length(out.len() - start)
         })
     })
 }
@@ -135,15 +172,15 @@ pub fn pad(operands: [Node; 3], at_start: bool) -> Node {
 /// An integer that `measure` finds in `N` texts.
 pub fn measure<const N: usize>(operands: [Node; N], measure: fn([&str; N]) -> usize) -> Node {
     Node::apply(Type::Integer, operands, move |machine, operands| {
-        let texts = operands.each_ref().map(Texts::of);
+        let texts = operands.each_ref().map(TextColumn::of);
         let value = |row| i64::try_from(measure(texts.each_ref().map(|texts| texts.at(row)))).ok();
-        machine.map(Type::Integer, operands, value, |_| Failure::OutOfRange)
+        machine.map(Type::Integer, operands, value, |_| ExprFailure::OutOfRange)
     })
 }
 
 pub fn test(operands: [Node; 2], holds: fn(&str, &str) -> bool) -> Node {
     Node::apply(Type::Boolean, operands, move |machine, operands| {
-        let [a, b] = operands.each_ref().map(Texts::of);
+        let [a, b] = operands.each_ref().map(TextColumn::of);
         booleans(BooleanBuffer::collect_bool(machine.rows, |row| holds(a.at(row), b.at(row))), machine.live(operands))
     })
 }

@@ -12,9 +12,9 @@ const MOST_TOKENS: usize = 100_000;
 pub const QUOTE_HINT: &str = "a field whose name is a keyword, or holds other signs, needs double quotes";
 
 #[derive(Debug)]
-pub struct Sql;
+pub struct SqlDialect;
 
-impl Dialect for Sql {
+impl Dialect for SqlDialect {
     fn is_identifier_start(&self, c: char) -> bool {
         c.is_alphabetic() || c == '_'
     }
@@ -27,7 +27,7 @@ impl Dialect for Sql {
         c == '"'
     }
 
-    /// Names are no longer keywords when the parser meets them, so it need not try a keyword as one.
+    /// [`tokens`] has turned every keyword that is used as a name into a plain word, so all that are left are reserved.
     fn is_reserved_for_identifier(&self, keyword: Keyword) -> bool {
         keyword != Keyword::NoKeyword
     }
@@ -39,11 +39,11 @@ impl Dialect for Sql {
 }
 
 pub fn tokens(text: &str) -> Result<Vec<Token>, String> {
-    use Keyword::*;
-    let mut tokens = Tokenizer::new(&Sql, text).tokenize().map_err(|error| Escaped(&error.message).to_string())?;
+    let mut tokens =
+        Tokenizer::new(&SqlDialect, text).tokenize().map_err(|error| Escaped(&error.message).to_string())?;
     tokens
         .retain(|token| !matches!(token, Token::Whitespace(Whitespace::Space | Whitespace::Tab | Whitespace::Newline)));
-    tokens.dedup_by(|next, token| (keyword(token), keyword(next)) == (DOUBLE, PRECISION));
+    tokens.dedup_by(|next, token| (keyword(token), keyword(next)) == (Keyword::DOUBLE, Keyword::PRECISION));
     if tokens.is_empty() {
         return Err("the expression is empty".into());
     }
@@ -54,40 +54,59 @@ pub fn tokens(text: &str) -> Result<Vec<Token>, String> {
     let mut after_value = false;
     for at in 0..tokens.len() {
         let (before, rest) = tokens.split_at_mut(at);
-        let (token, rest) = rest.split_first_mut().expect("`at` is a token's place");
-        let (last, next) = (before.last().unwrap_or(&Token::EOF), rest.first().unwrap_or(&Token::EOF));
-        after_value = match (&mut *token, after_value) {
-            (Token::Word(word), false) => match word.keyword {
-                _ if *last == Token::Period || *next == Token::Period => name(&mut word.keyword),
-                NULL | TRUE | FALSE => true,
-                NOT | CASE if starts_value(next) => false,
-                WHEN if keyword(last) == CASE => false,
-                CAST if *next == Token::LParen => false,
-                DATE | TIME | TIMESTAMP if matches!(next, Token::SingleQuotedString(_)) => false,
-                DISTINCT if keyword(next) == FROM => true,
-                _ => name(&mut word.keyword),
-            },
-            (Token::Word(word), true) => match word.keyword {
-                AND | OR | IS | IN | BETWEEN | LIKE | ILIKE | ESCAPE | WHEN | THEN | ELSE | AS => false,
-                FROM if keyword(last) == DISTINCT => false,
-                NOT | END => true,
-                _ => return Err(misplaced(token, last)),
-            },
-            (Token::Number(_, false) | Token::SingleQuotedString(_), false) | (Token::RParen, _) => true,
-            (Token::LParen | Token::Plus | Token::Minus, _) => false,
-            (Token::Mul | Token::Div | Token::Mod | Token::StringConcat | Token::DoubleColon, true) => false,
-            (Token::Eq | Token::DoubleEq | Token::Neq | Token::Lt | Token::LtEq | Token::Gt | Token::GtEq, true) => {
-                false
-            }
-            (Token::Comma | Token::Period, true) => false,
-            (Token::Whitespace(_), _) => return Err("comments (`--` and `/*`) are not supported".into()),
-            _ => return Err(misplaced(token, last)),
-        };
+        let (token, rest) = rest.split_first_mut().expect("`at` is the index of a token");
+        let last = before.last().unwrap_or(&Token::EOF);
+        let next = rest.first().unwrap_or(&Token::EOF);
+        if let Token::Whitespace(_) = token {
+            return Err("comments (`--` and `/*`) are not supported".into());
+        }
+        let ends_value = if after_value { vet_after_value(token, last) } else { vet_start_of_value(token, last, next) };
+        after_value = ends_value.ok_or_else(|| misplaced(token, last))?;
     }
     Ok(tokens)
 }
 
-/// Makes a word a plain name, which is a value.
+/// Checks a token that stands where a value must start. A keyword that has no meaning there becomes a name.
+///
+/// Returns whether the token ends a value, or `None` if it cannot stand there.
+fn vet_start_of_value(token: &mut Token, last: &Token, next: &Token) -> Option<bool> {
+    use Keyword::*;
+    match token {
+        Token::Word(word) => Some(match word.keyword {
+            _ if *last == Token::Period || *next == Token::Period => name(&mut word.keyword),
+            NULL | TRUE | FALSE => true,
+            NOT | CASE if starts_value(next) => false,
+            WHEN if keyword(last) == CASE => false,
+            CAST if *next == Token::LParen => false,
+            DATE | TIME | TIMESTAMP if matches!(next, Token::SingleQuotedString(_)) => false,
+            DISTINCT if keyword(next) == FROM => true,
+            _ => name(&mut word.keyword),
+        }),
+        Token::Number(_, false) | Token::SingleQuotedString(_) | Token::RParen => Some(true),
+        Token::LParen | Token::Plus | Token::Minus => Some(false),
+        _ => None,
+    }
+}
+
+/// Checks a token that follows a value. It returns what [`vet_start_of_value`] does.
+fn vet_after_value(token: &Token, last: &Token) -> Option<bool> {
+    use Keyword::*;
+    match token {
+        Token::Word(word) => match word.keyword {
+            AND | OR | IS | IN | BETWEEN | LIKE | ILIKE | ESCAPE | WHEN | THEN | ELSE | AS => Some(false),
+            FROM if keyword(last) == DISTINCT => Some(false),
+            NOT | END => Some(true),
+            _ => None,
+        },
+        Token::RParen => Some(true),
+        Token::LParen | Token::Comma | Token::Period | Token::DoubleColon | Token::StringConcat => Some(false),
+        Token::Plus | Token::Minus | Token::Mul | Token::Div | Token::Mod => Some(false),
+        Token::Eq | Token::DoubleEq | Token::Neq | Token::Lt | Token::LtEq | Token::Gt | Token::GtEq => Some(false),
+        _ => None,
+    }
+}
+
+/// Makes a word a plain name. Returns true, since a name ends a value.
 fn name(keyword: &mut Keyword) -> bool {
     *keyword = Keyword::NoKeyword;
     true
@@ -108,7 +127,7 @@ fn misplaced(token: &Token, last: &Token) -> String {
     format!("{} is not supported {place}{hint}", shown(token))
 }
 
-/// A piece of an expression, for a message.
-pub fn shown(piece: &impl ToString) -> String {
-    format!("`{}`", Escaped(first_chars(&piece.to_string(), 80)))
+/// Quotes some of an expression for a message.
+pub fn shown(text: &impl ToString) -> String {
+    format!("`{}`", Escaped(first_chars(&text.to_string(), 80)))
 }

@@ -12,31 +12,24 @@ const LITERAL: u8 = 11;
 const PROTECTED: u8 = 18;
 const AUTHENTICATED: u8 = 20;
 
+/// Stands for the length of a packet whose header does not give it, so that its body is all that follows.
+const UNSTATED_LENGTH: usize = usize::MAX;
+
 struct Packet<'a> {
     tag: u8,
-    /// As much as is at hand.
+    /// As much of its body as lies in the file's first bytes.
     body: &'a [u8],
-    /// What follows the packet, if its end is stated and at hand.
+    /// What follows the packet, if its length is stated and it ends within the file's first bytes.
     rest: &'a [u8],
 }
 
 impl Packet<'_> {
     fn at(bytes: &[u8]) -> Option<Packet<'_>> {
         let (&first, bytes) = bytes.split_first()?;
-        let number = |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| number << 8 | usize::from(byte));
-        let (tag, length, bytes) = match (first, bytes) {
-            (..0x80, _) => return None,
-            // In the old form, the two low bits say how many bytes the length has, or that there is none.
-            (0x80..0xC0, _) if first & 3 == 3 => ((first >> 2) & 0xF, usize::MAX, bytes),
-            (0x80..0xC0, _) => {
-                let (length, bytes) = bytes.split_at_checked(1 << (first & 3))?;
-                ((first >> 2) & 0xF, number(length), bytes)
-            }
-            (_, [length @ ..192, bytes @ ..]) => (first & 0x3F, usize::from(*length), bytes),
-            (_, [high @ 192..224, low, bytes @ ..]) => (first & 0x3F, number(&[high - 192, *low]) + 192, bytes),
-            (_, [224..=254, bytes @ ..]) => (first & 0x3F, usize::MAX, bytes),
-            (_, [255, a, b, c, d, bytes @ ..]) => (first & 0x3F, number(&[*a, *b, *c, *d]), bytes),
-            _ => return None,
+        let (tag, (length, bytes)) = match first {
+            ..0x80 => return None,
+            0x80..0xC0 => ((first >> 2) & 0xF, old_form_length(first, bytes)?),
+            0xC0.. => (first & 0x3F, new_form_length(bytes)?),
         };
         let (body, rest) = bytes.split_at(length.min(bytes.len()));
         Some(Packet { tag, body, rest })
@@ -86,6 +79,31 @@ impl Packet<'_> {
         let unpacked = Decompress::new(has_zlib_header).decompress_vec(packed, &mut start, FlushDecompress::None);
         unpacked.is_ok() && Packet::at(&start).is_some_and(|inner| inner.is_signature() || inner.is_file())
     }
+}
+
+/// Reads the length of a packet in the old form, and returns it with the bytes after it. The two low bits of the
+/// packet's `first` byte say how many bytes the length has, or that there is none.
+fn old_form_length(first: u8, bytes: &[u8]) -> Option<(usize, &[u8])> {
+    if first & 3 == 3 {
+        return Some((UNSTATED_LENGTH, bytes));
+    }
+    let (length, rest) = bytes.split_at_checked(1 << (first & 3))?;
+    Some((big_endian(length), rest))
+}
+
+/// Reads the length of a packet in the new form, and returns it with the bytes after it.
+fn new_form_length(bytes: &[u8]) -> Option<(usize, &[u8])> {
+    match bytes {
+        [length @ ..192, rest @ ..] => Some((usize::from(*length), rest)),
+        [high @ 192..224, low, rest @ ..] => Some((big_endian(&[high - 192, *low]) + 192, rest)),
+        [224..=254, rest @ ..] => Some((UNSTATED_LENGTH, rest)),
+        [255, a, b, c, d, rest @ ..] => Some((big_endian(&[*a, *b, *c, *d]), rest)),
+        _ => None,
+    }
+}
+
+fn big_endian(bytes: &[u8]) -> usize {
+    bytes.iter().fold(0, |number, &byte| number << 8 | usize::from(byte))
 }
 
 pub fn is_message(head: &[u8]) -> bool {

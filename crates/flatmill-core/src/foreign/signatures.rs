@@ -2,8 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{Foreign, pgp};
+use super::kind::Foreign;
+use super::pgp;
 use crate::encoding::Encoding;
+
+/// How many bytes are enough to tell. The first packet of a PGP message is the longest header.
+pub const HEAD_BYTES: usize = 4096;
 
 const ZSTD: &[u8] = b"\x28\xB5\x2F\xFD";
 
@@ -21,7 +25,14 @@ const MARKS: [(&[u8], Foreign); 9] = [
     (b"Rar!\x1A\x07\x01\0", Foreign::Rar),
 ];
 
-pub fn identify(head: &[u8]) -> Option<Foreign> {
+impl Foreign {
+    /// `head` is a file's first [`HEAD_BYTES`], or all of a shorter one.
+    pub fn of(head: &[u8]) -> Option<Foreign> {
+        identify(head)
+    }
+}
+
+fn identify(head: &[u8]) -> Option<Foreign> {
     if let Some(&(_, kind)) = MARKS.iter().find(|(mark, _)| head.starts_with(mark)) {
         return Some(kind);
     }
@@ -47,7 +58,8 @@ pub fn identify(head: &[u8]) -> Option<Foreign> {
     }
 }
 
-/// Tells a Unicode text by its BOM, where `named` would read the BOM as data and the rest as other characters.
+/// Recognises a text that has a Unicode BOM, though the job has `named` an encoding that is not Unicode. That encoding
+/// would read the BOM as data, and the rest as the wrong characters.
 pub fn other_encoding(head: &[u8], named: Encoding) -> Option<Foreign> {
     let (marked, bom) = Encoding::UTF_8.with_bom(head);
     if named.is_unicode() || bom == 0 {
@@ -69,7 +81,7 @@ fn is_utf32(text: &[u8], number: fn([u8; 4]) -> u32) -> bool {
     units.len() >= 4 && units.iter().all(|&unit| char::from_u32(number(unit)).is_some_and(is_printed))
 }
 
-/// The `N` bytes at some place.
+/// The `N` bytes at an offset.
 fn bytes_at<const N: usize>(bytes: &[u8], at: usize) -> Option<[u8; N]> {
     bytes.get(at..)?.first_chunk().copied()
 }
@@ -101,8 +113,10 @@ fn is_bzip2_block(bytes: &[u8]) -> bool {
     bytes.starts_with(b"1AY&SY") || bytes.starts_with(b"\x17\x72\x45\x38\x50\x90")
 }
 
-/// Whether these are the first codes of `compress`, which have nine bits each. A code names a byte or an entry that an
-/// earlier code has made, and no two follow each other twice, since the first time made an entry for the pair.
+/// Whether these are the first codes of `compress`, which have nine bits each.
+///
+/// Each code must name a byte, or a dictionary entry that an earlier code has made. No pair of codes may occur twice,
+/// since its first occurrence made an entry that would have been used instead.
 fn is_lzw(bytes: &[u8]) -> bool {
     const FEWEST: usize = 8;
     const CLEAR: usize = 256;
@@ -122,9 +136,9 @@ fn is_arrow_schema(message: &[u8]) -> bool {
     let field = |number: usize| {
         let table = usize::from(u16::try_from(u32::from_le_bytes(bytes_at(message, 0)?)).ok()?);
         let back = i32::from_le_bytes(bytes_at(message, table)?);
-        let places = usize::try_from(table as i64 - i64::from(back)).ok()?;
-        let place = u16::from_le_bytes(bytes_at(message, places + 4 + 2 * number)?);
-        message.get(table + usize::from(place)).copied()
+        let vtable = usize::try_from(table as i64 - i64::from(back)).ok()?;
+        let offset = u16::from_le_bytes(bytes_at(message, vtable + 4 + 2 * number)?);
+        message.get(table + usize::from(offset)).copied()
     };
     matches!((field(0), field(1)), (Some(3 | 4), Some(1)))
 }

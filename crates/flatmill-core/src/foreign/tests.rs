@@ -1,3 +1,5 @@
+use std::io::{self, Read};
+
 use super::*;
 
 fn from_hex(text: &str) -> Vec<u8> {
@@ -85,7 +87,8 @@ fn a_failure_comes_after_the_bytes_before_it() {
         }
     }
     for length in [0, 5, HEAD_BYTES, HEAD_BYTES + 5] {
-        let (text, mut found) = (vec![b'a'; length], Vec::new());
+        let text = vec![b'a'; length];
+        let mut found = Vec::new();
         let failure = Screened::new(text.chain(Broken), None).read_to_end(&mut found).unwrap_err();
         assert_eq!((found, failure.to_string()), (text, "broken".into()));
     }

@@ -1,256 +1,402 @@
 //! A field, and the `[defaults]` that it may override.
 
+use std::ptr;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{List, Literal, Pad, Shorten, UseDefault};
+use super::choice::choices;
+use super::cleanse::{Pad, Shorten, UseDefault};
+use super::field_type::FieldType;
+use super::key::Control::{Code, Escaped};
+use super::key::Section::{Apart, More, Position, Restriction};
+use super::key::{Key, KeyTable, KeyValue, Preset, ValueType, table};
+use super::list::List;
+use super::literal::Literal;
+use super::needs::*;
+use super::requirement::Requirement;
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "a field such as { name = \"id\", width = 4 }")]
-pub struct Field {
-    /// The name of the field and of its column.
-    pub name: Option<String>,
+const USE_DEFAULT: &[Preset] = &[Preset { label: "Use a default", value: r#"{ "default": "" }"#, asks: &["default"] }];
 
-    /// How many positions the field takes, or "rest" for all to the end of the line.
-    pub width: Option<Width>,
-    /// Positions to pass over after the field before.
-    pub skip: Option<u32>,
-    /// The field's first position, from 1.
-    pub start: Option<u32>,
-    /// The field's last position.
-    pub end: Option<u32>,
-    /// The side that a number is written at, which says whether a short line can have cut it.
-    pub align: Option<Align>,
-    /// In delimited or database input, the column's heading or its number from 1.
-    pub column: Option<Column>,
-    /// In XML or JSON, the way from the record to the value; the field's name by default.
-    pub path: Option<String>,
-    /// In EDI, the number of the segment's element, from 1.
-    pub element: Option<u32>,
-    /// In EDI, the number of the element's component, from 1.
-    pub component: Option<u32>,
-    /// In a header, the field's line: from 1, or back from -1.
-    pub line: Option<i64>,
-    /// Passes over the field without reading it.
-    pub ignore: bool,
-    /// Reads and checks the field, but leaves it out of the output.
-    pub hidden: bool,
-    /// An SQL expression that computes the field.
-    pub value: Option<Literal>,
-    /// Reads the field only where this SQL expression is true; elsewhere it is null.
-    pub only_if: Option<String>,
+table! {
+    // A key that `Defaults` has too takes its default from there.
+    #[derive(Default)]
+    #[serde(default, expecting = "a field such as { name = \"id\", width = 4 }")]
+    pub struct Field {
+        /// The name of the field and of its column.
+        name: Option<String> => { label: "Name", needed: true },
 
-    /// How many times the field or group occurs.
-    pub repeat: Option<u32>,
-    /// An earlier field that says how many repetitions are present.
-    pub repeat_from: Option<String>,
-    /// Absent repetitions take up their room all the same.
-    pub keep_room: bool,
-    /// Gives a row for each repetition, in place of numbered columns.
-    pub rows: bool,
-    /// The fields of a group.
-    pub fields: Option<Vec<Field>>,
+        /// How many positions the field takes, or "rest" for all to the end of the line.
+        width: Option<Width> => { label: "Width", needs: &[&POSITIONED, &NOT_COMPUTED], section: Position },
+        /// Positions to pass over after the field before.
+        skip: Option<u32> = 0 => {
+            label: "Skip before",
+            needs: &[&POSITIONED, &NOT_COMPUTED, &NO_START],
+            section: More,
+        },
+        /// The field's first position, from 1.
+        start: Option<u32> => { label: "Start", needs: &[&POSITIONED, &NOT_COMPUTED], section: Position },
+        /// The field's last position.
+        end: Option<u32> => {
+            label: "End",
+            needs: &[&POSITIONED, &NOT_COMPUTED, &NO_WIDTH, &START],
+            section: Position,
+        },
+        /// The side that a number is written at, which says whether a short line can have cut it.
+        align: Option<Align> => {
+            label: "Aligned",
+            needs: &[&POSITIONED, &NOT_COMPUTED, &NOT_GROUP, &CHARACTERS],
+            unset: Some("As usual"),
+            section: More,
+        },
+        /// In delimited or database input, the column's heading or its number from 1.
+        column: Option<Column> => {
+            label: "Column",
+            needs: &[&IN_RECORD, &COLUMNS, &NOT_COMPUTED, &NOT_GROUP],
+            unset: Some("By its name"),
+            section: Position,
+            wide: true,
+        },
+        /// In XML or JSON, the way from the record to the value.
+        path: Option<String> => {
+            label: "Path",
+            needs: &[&IN_RECORD, &PATHS, &NOT_COMPUTED],
+            unset: Some("Its name"),
+            section: Position,
+            control: Some(Code),
+            wide: true,
+        },
+        /// In EDI, the number of the segment's element, from 1.
+        element: Option<u32> => {
+            label: "Element",
+            needs: &[&IN_RECORD, &SEGMENTS, &NOT_COMPUTED],
+            section: Position,
+        },
+        /// In EDI, the number of the element's component, from 1.
+        component: Option<u32> = 1 => {
+            label: "Component",
+            needs: &[&IN_RECORD, &SEGMENTS, &NOT_COMPUTED],
+            section: Position,
+        },
+        /// In a header, the field's line: from 1, or back from -1.
+        line: Option<i64> => { label: "Line", needs: &[&IN_HEADER, &NOT_COMPUTED], section: Position },
+        /// Passes over the field without reading it.
+        ignore: bool => { label: "Ignore it", needs: &[&NOT_COMPUTED], section: More, wide: true },
+        /// Reads and checks the field, but leaves it out of the output.
+        hidden: bool => { label: "Check it, but do not output it", section: More, wide: true },
+        /// An SQL expression that computes the field.
+        value: Option<Literal> => {
+            label: "Computed as",
+            needed: true,
+            section: Apart,
+            control: Some(Code),
+            wide: true,
+            hint: Some("A SQL expression, such as net + tax."),
+        },
+        /// Reads the field only where this SQL expression is true; elsewhere it is null.
+        only_if: Option<String> => { label: "Read only if", section: More, control: Some(Code), wide: true },
 
-    /// Characters to remove from both ends.
-    pub trim: Option<String>,
-    /// Characters to remove from the start.
-    pub trim_start: Option<String>,
-    /// Characters to remove from the end.
-    pub trim_end: Option<String>,
-    /// Leaves the spaces on.
-    pub keep_spaces: Option<bool>,
-    /// Texts that mean null.
-    pub null: Option<List<String>>,
+        /// How many times the field or group occurs.
+        repeat: Option<u32> => { label: "Repeats", needs: &[&NOT_COMPUTED], unset: Some("Once"), section: More },
+        /// An earlier field that says how many repetitions are present.
+        repeat_from: Option<String> => { label: "Counted by", needs: &[&REPEAT], section: More, control: Some(Code) },
+        /// Absent repetitions take up their room all the same.
+        keep_room: bool => { label: "Absent repeats take room", needs: &[&REPEAT_FROM], section: More, wide: true },
+        /// Gives a row for each repetition, in place of numbered columns.
+        rows: bool => {
+            label: "A row for each repeat",
+            needs: &[&OUTERMOST_REPEATED_GROUP],
+            section: More,
+            wide: true,
+        },
+        /// The fields of a group.
+        fields: Option<Vec<Field>> => { label: "Fields", needs: &[&NOT_COMPUTED], section: Apart },
 
-    /// The type of the value; a string by default.
-    #[serde(rename = "type")]
-    pub kind: Option<FieldType>,
-    /// How a number is stored; as text by default.
-    pub storage: Option<Storage>,
-    /// A decimal's number of decimals.
-    pub scale: Option<u32>,
-    /// Where no separator is written, the last `scale` digits are the decimals.
-    pub implied: Option<bool>,
-    /// Rounds surplus decimals half away from zero, where they would be an error.
-    pub round: Option<bool>,
-    /// What stands before the decimals; a point by default.
-    pub decimal_separator: Option<String>,
-    /// What may stand between groups of digits; nothing by default.
-    pub thousands_separator: Option<String>,
-    /// Marks before or after a number that make it negative, such as "CR".
-    pub negative: Option<List<String>>,
-    /// Marks before or after a number that leave it positive, such as "DR".
-    pub positive: Option<List<String>>,
-    /// Texts that mean true.
-    pub true_values: Option<List<String>>,
-    /// Texts that mean false.
-    pub false_values: Option<List<String>>,
-    /// The pattern of a date or time, such as "yyyyMMdd", or several to try in order.
-    pub format: Option<List<String>>,
-    /// The language of month and day names.
-    pub locale: Option<String>,
-    /// The first of the hundred years that a two-digit year may mean.
-    pub first_year: Option<i32>,
+        /// Characters to remove from both ends.
+        trim: Option<String> => {
+            label: "Trim",
+            needs: &[&NOT_GROUP, &TEXT_TO_READ, &CHARACTERS],
+            section: More,
+            control: Some(Escaped),
+        },
+        /// Characters to remove from the start.
+        trim_start: Option<String> => {
+            label: "Trim start",
+            needs: &[&NOT_GROUP, &TEXT_TO_READ, &CHARACTERS],
+            section: More,
+            control: Some(Escaped),
+        },
+        /// Characters to remove from the end.
+        trim_end: Option<String> => {
+            label: "Trim end",
+            needs: &[&NOT_GROUP, &TEXT_TO_READ, &CHARACTERS],
+            section: More,
+            control: Some(Escaped),
+        },
+        /// Leaves the spaces on.
+        keep_spaces: Option<bool> => {
+            label: "Keep spaces",
+            needs: &[&NOT_GROUP, &TEXT_TO_READ, &CHARACTERS],
+            section: More,
+            wide: true,
+        },
+        /// Texts that mean null.
+        null: Option<List<String>> => { label: "Means empty", needs: &[&NOT_GROUP, &TEXT_TO_READ], section: More },
 
-    /// The value may not be empty.
-    pub required: bool,
-    /// The repair for an empty value.
-    pub if_empty: Option<UseDefault>,
-    /// The fewest characters allowed.
-    pub min_length: Option<u32>,
-    /// The repair for a value shorter than `min_length`.
-    pub if_short: Option<Pad>,
-    /// The most characters allowed.
-    pub max_length: Option<u32>,
-    /// The repair for a value longer than `max_length`.
-    pub if_long: Option<Shorten>,
-    /// The repair for a value that is not of its type.
-    pub if_invalid: Option<UseDefault>,
-    /// The values allowed.
-    pub one_of: Option<Vec<Literal>>,
-    /// A regular expression that the whole value must match.
-    pub pattern: Option<String>,
-    /// The least value allowed.
-    pub min: Option<Literal>,
-    /// The greatest value allowed.
-    pub max: Option<Literal>,
-    /// The repair for a value that fails `one_of`, `pattern`, `min` or `max`.
-    pub if_not_allowed: Option<UseDefault>,
+        /// The type of the value.
+        kind as "type": Option<FieldType> = FieldType::default() => {
+            label: "Type",
+            needs: &[&NOT_GROUP],
+            replaces: &["format", "if_invalid"],
+        },
+        /// How a number is stored.
+        storage: Option<Storage> = Storage::default() => {
+            label: "Stored as",
+            needs: &[
+                &NOT_COMPUTED,
+                &NOT_GROUP,
+                &FLOAT_IF_STORED_SO,
+                &EXACT_IF_STORED_SO,
+                &POSITIONS_IF_IN_BYTES,
+                &RECORD_LENGTH_IF_IN_BYTES,
+            ],
+            section: More,
+        },
+        /// A decimal's number of decimals.
+        scale: Option<u32> => { label: "Decimals", needs: &[&NOT_GROUP, &DECIMAL, &TYPE_IF_COMPUTED], seed: Some(2) },
+        /// Where no separator is written, the last `scale` digits are the decimals.
+        implied: Option<bool> = false => {
+            label: "Implied point",
+            needs: &[&NOT_GROUP, &DECIMAL, &TEXT_TO_READ, &SEPARATORS_UNLESS_IMPLIED],
+        },
+        /// Rounds surplus decimals half away from zero, where they would be an error.
+        round: Option<bool> = false => {
+            label: "Round extra decimals",
+            needs: &[&NOT_GROUP, &DECIMAL, &TYPE_IF_COMPUTED, &SEPARATORS],
+            section: More,
+            wide: true,
+        },
+        /// What stands before the decimals.
+        decimal_separator: Option<String> => {
+            label: "Decimal mark",
+            needs: &[&NOT_GROUP, &NUMBER, &TEXT_TO_READ, &SEPARATORS],
+            section: More,
+        },
+        /// What may stand between groups of digits.
+        thousands_separator: Option<String> => {
+            label: "Thousands mark",
+            needs: &[&NOT_GROUP, &NUMBER, &TEXT_TO_READ, &SEPARATORS],
+            section: More,
+        },
+        /// Marks before or after a number that make it negative, such as "CR".
+        negative: Option<List<String>> => {
+            label: "Means minus",
+            needs: &[&NOT_GROUP, &NUMBER, &TEXT_TO_READ, &NO_STORED_SIGN],
+            section: More,
+        },
+        /// Marks before or after a number that leave it positive, such as "DR".
+        positive: Option<List<String>> => {
+            label: "Means plus",
+            needs: &[&NOT_GROUP, &NUMBER, &TEXT_TO_READ, &NO_STORED_SIGN],
+            section: More,
+        },
+        /// Texts that mean true.
+        true_values: Option<List<String>> => {
+            label: "Means yes",
+            needs: &[&NOT_GROUP, &BOOLEAN, &TEXT_TO_READ],
+            section: More,
+        },
+        /// Texts that mean false.
+        false_values: Option<List<String>> => {
+            label: "Means no",
+            needs: &[&NOT_GROUP, &BOOLEAN, &TEXT_TO_READ],
+            section: More,
+        },
+        /// The pattern of a date or time, such as "yyyyMMdd", or several to try in order.
+        format: Option<List<String>> => {
+            label: "Format",
+            needs: &[&NOT_GROUP, &TEMPORAL, &TEXT_TO_READ],
+            unset: Some("ISO 8601"),
+            control: Some(Code),
+            wide: true,
+        },
+        /// The language of month and day names.
+        locale: Option<String> => {
+            label: "Month names",
+            needs: &[&NOT_GROUP, &TEMPORAL, &TEXT_TO_READ],
+            section: More,
+        },
+        /// The first of the hundred years that a two-digit year may mean.
+        first_year: Option<i32> => {
+            label: "Century starts",
+            needs: &[&NOT_GROUP, &HAS_YEAR, &TEXT_TO_READ],
+            section: More,
+        },
+
+        /// The value may not be empty.
+        required: bool => { label: "Required", needs: &[&NOT_GROUP], section: Restriction("Presence") },
+        /// The repair for an empty value.
+        if_empty: Option<UseDefault> => {
+            label: "If empty",
+            needs: &[&NOT_GROUP],
+            unset: Some("No repair"),
+            section: Restriction("Presence"),
+            presets: USE_DEFAULT,
+        },
+        /// The fewest characters allowed.
+        min_length: Option<u32> => {
+            label: "Minimum length",
+            needs: &[&NOT_GROUP, &CHARACTERS],
+            section: Restriction("Too short"),
+        },
+        /// The repair for a value shorter than `min_length`.
+        if_short: Option<Pad> => {
+            label: "If too short",
+            needs: &[&NOT_GROUP, &MIN_LENGTH],
+            unset: Some("Reject"),
+            section: Restriction("Too short"),
+            presets: &[
+                Preset { label: "Pad the start", value: r#"{ "prepend": "0" }"#, asks: &["prepend"] },
+                Preset { label: "Pad the end", value: r#"{ "append": "0" }"#, asks: &["append"] },
+            ],
+        },
+        /// The most characters allowed.
+        max_length: Option<u32> => {
+            label: "Maximum length",
+            needs: &[&NOT_GROUP, &CHARACTERS],
+            section: Restriction("Too long"),
+        },
+        /// The repair for a value longer than `max_length`.
+        if_long: Option<Shorten> => {
+            label: "If too long",
+            needs: &[&NOT_GROUP, &MAX_LENGTH],
+            unset: Some("Reject"),
+            section: Restriction("Too long"),
+            presets: &[
+                Preset { label: "Trim the start", value: r#"{ "trim": "start" }"#, asks: &[] },
+                Preset { label: "Trim the end", value: r#"{ "trim": "end" }"#, asks: &[] },
+            ],
+        },
+        /// The repair for a value that is not of its type.
+        if_invalid: Option<UseDefault> => {
+            label: "If invalid",
+            needs: &[&NOT_GROUP, &NOT_STRING, &TEXT_TO_READ],
+            unset: Some("As the job's errors say"),
+            section: Restriction("Type"),
+            presets: USE_DEFAULT,
+        },
+        /// The values allowed.
+        one_of: Option<Vec<Literal>> => { label: "One of", needs: &[&NOT_GROUP], section: Restriction("Values") },
+        /// A regular expression that the whole value must match.
+        pattern: Option<String> => {
+            label: "Pattern",
+            needs: &[&NOT_GROUP],
+            section: Restriction("Values"),
+            control: Some(Code),
+        },
+        /// The least value allowed.
+        min: Option<Literal> => {
+            label: "At least",
+            needs: &[&NOT_GROUP, &NOT_BOOLEAN],
+            section: Restriction("Values"),
+        },
+        /// The greatest value allowed.
+        max: Option<Literal> => {
+            label: "At most",
+            needs: &[&NOT_GROUP, &NOT_BOOLEAN],
+            section: Restriction("Values"),
+        },
+        /// The repair for a value that fails `one_of`, `pattern`, `min` or `max`.
+        if_not_allowed: Option<UseDefault> => {
+            label: "If not allowed",
+            needs: &[&NOT_GROUP, &LIMITED_VALUES],
+            unset: Some("Reject"),
+            section: Restriction("Values"),
+            presets: USE_DEFAULT,
+        },
+    }
 }
-
-/// Some keys by name, and whether each is set.
-pub type Keys<const N: usize> = [(&'static str, bool); N];
 
 impl Field {
     /// Whether it is a stored number, or a group with one.
     pub fn is_binary(&self) -> bool {
-        !matches!(self.storage, None | Some(Storage::Text | Storage::Overpunch | Storage::OverpunchLeading))
+        !matches!(self.storage(), Storage::Text | Storage::Overpunch | Storage::OverpunchLeading)
             || self.fields.iter().flatten().any(Field::is_binary)
     }
 
-    pub fn position_keys(&self) -> Keys<5> {
-        [
-            ("width", self.width.is_some()),
-            ("skip", self.skip.is_some()),
-            ("start", self.start.is_some()),
-            ("end", self.end.is_some()),
-            ("align", self.align.is_some()),
-        ]
+    /// Whether it has a key that says how text is read.
+    pub fn reads_text(&self) -> bool {
+        self.set_keys().into_iter().any(|key| needs(key, &TEXT_TO_READ))
     }
 
-    /// The keys that find a cell where there are no positions.
-    pub fn address_keys(&self) -> Keys<4> {
-        [
-            ("column", self.column.is_some()),
-            ("path", self.path.is_some()),
-            ("element", self.element.is_some()),
-            ("component", self.component.is_some()),
-        ]
-    }
-
-    pub fn type_keys(&self) -> Keys<3> {
-        [("type", self.kind.is_some()), ("scale", self.scale.is_some()), ("round", self.round.is_some())]
-    }
-
-    /// The keys that say how text is read.
-    pub fn spelling_keys(&self) -> Keys<16> {
-        [
-            ("storage", self.storage.is_some()),
-            ("trim", self.trim.is_some()),
-            ("trim_start", self.trim_start.is_some()),
-            ("trim_end", self.trim_end.is_some()),
-            ("keep_spaces", self.keep_spaces.is_some()),
-            ("null", self.null.is_some()),
-            ("implied", self.implied.is_some()),
-            ("decimal_separator", self.decimal_separator.is_some()),
-            ("thousands_separator", self.thousands_separator.is_some()),
-            ("negative", self.negative.is_some()),
-            ("positive", self.positive.is_some()),
-            ("true_values", self.true_values.is_some()),
-            ("false_values", self.false_values.is_some()),
-            ("format", self.format.is_some()),
-            ("locale", self.locale.is_some()),
-            ("first_year", self.first_year.is_some()),
-        ]
-    }
-
-    pub fn restriction_keys(&self) -> Keys<12> {
-        [
-            ("required", self.required),
-            ("if_empty", self.if_empty.is_some()),
-            ("min_length", self.min_length.is_some()),
-            ("if_short", self.if_short.is_some()),
-            ("max_length", self.max_length.is_some()),
-            ("if_long", self.if_long.is_some()),
-            ("if_invalid", self.if_invalid.is_some()),
-            ("one_of", self.one_of.is_some()),
-            ("pattern", self.pattern.is_some()),
-            ("min", self.min.is_some()),
-            ("max", self.max.is_some()),
-            ("if_not_allowed", self.if_not_allowed.is_some()),
-        ]
+    /// Whether it has a restriction or a repair.
+    pub fn is_restricted(&self) -> bool {
+        self.set_keys().into_iter().any(|key| matches!(key.section, Restriction(_)))
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "a table")]
-pub struct Defaults {
-    /// Characters to remove from both ends of every field.
-    pub trim: Option<String>,
-    /// Leaves the spaces on every field.
-    pub keep_spaces: Option<bool>,
-    /// Texts that mean null in any field.
-    pub null: Option<List<String>>,
-    /// The language of month and day names.
-    pub locale: Option<String>,
-    /// The first of the hundred years that a two-digit year may mean.
-    pub first_year: Option<i32>,
-    /// The `format` of date fields.
-    pub date_format: Option<List<String>>,
-    /// The `format` of time fields.
-    pub time_format: Option<List<String>>,
-    /// The `format` of datetime fields.
-    pub datetime_format: Option<List<String>>,
-    /// What stands before the decimals of any number.
-    pub decimal_separator: Option<String>,
-    /// What may stand between groups of digits in any number.
-    pub thousands_separator: Option<String>,
-    /// Marks that make any number negative.
-    pub negative: Option<List<String>>,
-    /// Marks that leave any number positive.
-    pub positive: Option<List<String>>,
-    /// Texts that mean true in any boolean field.
-    pub true_values: Option<List<String>>,
-    /// Texts that mean false in any boolean field.
-    pub false_values: Option<List<String>>,
+fn needs(key: &Key, requirement: &Requirement) -> bool {
+    key.needs.iter().any(|&need| ptr::eq(need, requirement))
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub enum FieldType {
-    #[default]
-    String,
-    Integer,
-    Decimal,
-    Float,
-    Boolean,
-    Date,
-    Time,
-    DateTime,
+table! {
+    #[derive(Default)]
+    #[serde(default, expecting = "a table")]
+    pub struct Defaults {
+        /// Characters to remove from both ends of every field.
+        trim: Option<String> => { label: "Trim", control: Some(Escaped) },
+        /// Leaves the spaces on every field.
+        keep_spaces: Option<bool> = false => { label: "Keep spaces" },
+        /// Texts that mean null in any field.
+        null: Option<List<String>> => { label: "Means empty" },
+        /// The language of month and day names.
+        locale: Option<String> = "en_US" => { label: "Month names" },
+        /// The first of the hundred years that a two-digit year may mean.
+        first_year: Option<i32> = 1969 => { label: "Century starts" },
+        /// The `format` of date fields.
+        date_format: Option<List<String>> => { label: "Date format", unset: Some("ISO 8601"), control: Some(Code) },
+        /// The `format` of time fields.
+        time_format: Option<List<String>> => { label: "Time format", unset: Some("ISO 8601"), control: Some(Code) },
+        /// The `format` of datetime fields.
+        datetime_format: Option<List<String>> => {
+            label: "Date and time format",
+            unset: Some("ISO 8601"),
+            control: Some(Code),
+        },
+        /// What stands before the decimals of any number.
+        decimal_separator: Option<String> = "." => { label: "Decimal mark" },
+        /// What may stand between groups of digits in any number.
+        thousands_separator: Option<String> => { label: "Thousands mark" },
+        /// Marks that make any number negative.
+        negative: Option<List<String>> => { label: "Means minus" },
+        /// Marks that leave any number positive.
+        positive: Option<List<String>> => { label: "Means plus" },
+        /// Texts that mean true in any boolean field.
+        true_values: Option<List<String>> = vec!["true", "t", "yes", "y", "1"] => { label: "Means yes" },
+        /// Texts that mean false in any boolean field.
+        false_values: Option<List<String>> = vec!["false", "f", "no", "n", "0"] => { label: "Means no" },
+    }
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Eq)]
-#[serde(rename_all = "snake_case")]
-pub enum Storage {
-    #[default]
-    Text,
-    Overpunch,
-    OverpunchLeading,
-    Packed,
-    Binary,
-    UnsignedBinary,
-    Ieee,
-    IbmFloat,
+/// The key of `[defaults]` that stands in for a field's key where the field leaves it out.
+#[cfg(test)]
+pub(super) fn inherited_default(table: &str, key: &Key) -> Option<&'static Key> {
+    Defaults::KEYS.iter().find(|shared| table == "Field" && shared.name == key.name)
+}
+
+choices! {
+    #[derive(Default)]
+    pub enum Storage {
+        #[default]
+        Text = "text" as "Text",
+        Overpunch = "overpunch" as "Overpunch",
+        OverpunchLeading = "overpunch_leading" as "Leading overpunch",
+        Packed = "packed" as "Packed",
+        Binary = "binary" as "Binary",
+        UnsignedBinary = "unsigned_binary" as "Unsigned binary",
+        Ieee = "ieee" as "IEEE float",
+        IbmFloat = "ibm_float" as "IBM float",
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
@@ -260,17 +406,23 @@ pub enum Width {
     Rest(Rest),
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub enum Rest {
-    Rest,
+impl KeyValue for Width {
+    fn value_type() -> ValueType {
+        ValueType::Either(vec![ValueType::Number, Rest::value_type()])
+    }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub enum Align {
-    Left,
-    Right,
+choices! {
+    pub enum Rest {
+        Rest = "rest" as "To the end of the line",
+    }
+}
+
+choices! {
+    pub enum Align {
+        Left = "left" as "Left: may end early",
+        Right = "right" as "Right",
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
@@ -278,4 +430,10 @@ pub enum Align {
 pub enum Column {
     Number(u32),
     Heading(String),
+}
+
+impl KeyValue for Column {
+    fn value_type() -> ValueType {
+        ValueType::Either(vec![ValueType::Number, ValueType::Text])
+    }
 }

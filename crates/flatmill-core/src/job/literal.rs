@@ -1,7 +1,9 @@
 //! A value that may be written with or without quotes.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{Deserialize, Deserializer, Error};
 use toml::Value;
 
@@ -31,5 +33,15 @@ impl<'de> Deserialize<'de> for Literal {
             Value::Datetime(date) => date.to_string(),
             Value::Array(_) | Value::Table(_) => return Err(D::Error::custom("expected one text or number")),
         }))
+    }
+}
+
+impl JsonSchema for Literal {
+    fn schema_name() -> Cow<'static, str> {
+        "Literal".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": ["string", "number", "boolean"] })
     }
 }

@@ -1,39 +1,75 @@
 //! The `[output]` and `[rejects]` tables.
 
-use std::fmt;
-use std::str::FromStr;
+use super::choice::choices;
+use super::key::Section::More;
+use super::key::{Control, table};
+use super::list::List;
+use super::needs::*;
+use super::output_format::{Compression, OutputFormat};
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde::de::value::{Error, StrDeserializer};
-
-use super::{Job, List};
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "a table")]
-pub struct Output {
-    /// A path or URL, which may hold `{input}`, `{folder}`, `{record}` and `{timestamp}`; standard output by default.
-    pub to: Option<String>,
-    /// The format, in place of the one that the extension names.
-    pub format: Option<OutputFormat>,
-    /// The character between the cells of CSV or TSV.
-    pub delimiter: Option<String>,
-    /// Whether CSV, TSV or xlsx has a heading row; true by default.
-    pub header: Option<bool>,
-    /// A pattern to write dates in, in place of ISO 8601.
-    pub date_format: Option<String>,
-    /// A pattern to write datetimes in, in place of ISO 8601.
-    pub datetime_format: Option<String>,
-    /// How the output is packed.
-    pub compression: Option<Compression>,
-    /// Puts an apostrophe before text that a spreadsheet would run as a formula.
-    pub escape_formulas: Option<bool>,
-    /// The record types to deliver; with none, all.
-    pub record: List<String>,
-    /// The database table, in place of the record type's name.
-    pub table: Option<String>,
-    /// Whether the table's rows are kept, which is the default, or deleted first.
-    pub mode: Option<Mode>,
+table! {
+    #[derive(Default)]
+    #[serde(default, expecting = "a table")]
+    pub struct Output {
+        /// A path or URL, which may hold `{input}`, `{folder}`, `{record}` and `{timestamp}`.
+        to: Option<String> => {
+            label: "Write clean records to",
+            unset: Some("Standard output"),
+            hint: Some("A file or a database address."),
+            suggestions: &["clean.csv", "clean.xlsx", "clean.parquet", "clean.db", "{record}.csv"],
+        },
+        /// The format, in place of the one that the extension names.
+        format: Option<OutputFormat> => { label: "Format", unset: Some("From the file's name") },
+        /// The character between the cells of CSV or TSV.
+        delimiter: Option<String> => {
+            label: "Delimiter",
+            needs: &[&DELIMITED_OUTPUT],
+            unset: Some("A comma, or a tab in TSV"),
+            section: More,
+            control: Some(Control::Escaped),
+        },
+        /// Whether CSV, TSV or xlsx has a heading row.
+        header: Option<bool> = true => { label: "With a heading row", needs: &[&HEADING_ROW_OUTPUT], section: More },
+        /// A pattern to write dates in, in place of ISO 8601.
+        date_format: Option<String> => {
+            label: "Date format",
+            needs: &[&TEXT_OUTPUT],
+            unset: Some("yyyy-MM-dd"),
+            control: Some(Control::Code),
+        },
+        /// A pattern to write datetimes in, in place of ISO 8601.
+        datetime_format: Option<String> => {
+            label: "Date and time format",
+            needs: &[&TEXT_OUTPUT],
+            unset: Some("ISO 8601"),
+            section: More,
+            control: Some(Control::Code),
+        },
+        /// How the output is packed.
+        compression: Option<Compression> => {
+            label: "Compression",
+            needs: &[&PACKED_OUTPUT, &COMPRESSION_OF_THE_OUTPUT],
+            unset: Some("By the name and format"),
+            section: More,
+        },
+        /// Puts an apostrophe before text that a spreadsheet would run as a formula.
+        escape_formulas: Option<bool> = false => { label: "Keep formulas as text", needs: &[&DELIMITED_OUTPUT] },
+        /// The record types to deliver.
+        record: List<String> => { label: "Only these record types", unset: Some("All"), section: More },
+        /// The database table.
+        table: Option<String> => {
+            label: "Table",
+            needs: &[&DATABASE_OUTPUT],
+            unset: Some("The record type's name"),
+            section: More,
+        },
+        /// Whether the table's rows are kept, or deleted first.
+        mode: Option<Mode> = Mode::Append => {
+            label: "Rows already there",
+            needs: &[&NOT_ONCE_TO_REPLACE, &DATABASE_OUTPUT],
+            section: More,
+        },
+    }
 }
 
 impl Output {
@@ -52,131 +88,24 @@ impl Output {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    Append,
-    Replace,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "a table")]
-pub struct Rejects {
-    /// The reject file; by default rejected.txt, or the next free name.
-    pub to: Option<String>,
-    /// Whether header lines, footer lines and ancestors go with the rejects; true by default.
-    pub context: Option<bool>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub enum OutputFormat {
-    Csv,
-    Tsv,
-    Json,
-    Jsonl,
-    Parquet,
-    Arrow,
-    Xlsx,
-    Sqlite,
-    Postgres,
-    Source,
-}
-
-impl OutputFormat {
-    /// The format that a destination's scheme or extension names, behind any `.gz` or `.zst`.
-    pub fn of(destination: &str) -> Option<OutputFormat> {
-        if crate::url::is_postgres(destination) {
-            return Some(OutputFormat::Postgres);
-        }
-        match OutputFormat::extension(destination)?.as_str() {
-            "tab" => Some(OutputFormat::Tsv),
-            "ndjson" => Some(OutputFormat::Jsonl),
-            "pq" => Some(OutputFormat::Parquet),
-            "feather" | "ipc" => Some(OutputFormat::Arrow),
-            "db" | "sqlite3" => Some(OutputFormat::Sqlite),
-            other => other.parse().ok(),
-        }
-    }
-
-    /// The extension in lower case, behind any `.gz` or `.zst`.
-    pub fn extension(destination: &str) -> Option<String> {
-        let name = destination.rsplit(['/', '\\']).next()?.to_lowercase();
-        let name = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
-        Some(name.rsplit_once('.')?.1.to_owned())
-    }
-
-    pub fn is_text(self) -> bool {
-        matches!(self, OutputFormat::Csv | OutputFormat::Tsv | OutputFormat::Json | OutputFormat::Jsonl)
-    }
-
-    /// Whether it is one stream of text, which may be packed as a whole and shown on a terminal.
-    pub fn is_plain(self) -> bool {
-        self.is_text() || self == OutputFormat::Source
-    }
-
-    /// Why it cannot be the output of `job`, if it cannot. `by_record` says that the path holds `{record}`.
-    pub fn unfit(self, job: &Job, by_record: bool) -> Option<&'static str> {
-        match self {
-            OutputFormat::Source if job.record.is_empty() => {
-                Some("a `source` output copies records, and the job has no [[record]]: choose another format")
-            }
-            OutputFormat::Source if by_record => {
-                Some("a `source` output keeps all record types in one file: take {record} out of its path")
-            }
-            _ => None,
-        }
-    }
-
-    pub fn is_database(self) -> bool {
-        matches!(self, OutputFormat::Sqlite | OutputFormat::Postgres)
-    }
-
-    pub fn holds_several_tables(self) -> bool {
-        use OutputFormat::*;
-        self.is_database() || matches!(self, Json | Jsonl | Xlsx | Source)
-    }
-
-    pub fn compressions(self) -> &'static [Compression] {
-        use Compression::*;
-        match self {
-            OutputFormat::Parquet => &[None, Snappy, Gzip, Zstd],
-            OutputFormat::Arrow => &[None, Lz4, Zstd],
-            OutputFormat::Xlsx | OutputFormat::Sqlite | OutputFormat::Postgres => &[],
-            _ => &[None, Gzip, Zstd],
-        }
+choices! {
+    pub enum Mode {
+        Append = "append" as "Keep them",
+        Replace = "replace" as "Delete them first",
     }
 }
 
-impl FromStr for OutputFormat {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        OutputFormat::deserialize(StrDeserializer::<Error>::new(&name.to_lowercase()))
-            .map_err(|error| super::source::plain_words(&error.to_string()))
-    }
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-#[schemars(transform = super::schema::also("uncompressed"))]
-pub enum Compression {
-    #[serde(alias = "uncompressed")]
-    None,
-    Snappy,
-    Gzip,
-    Zstd,
-    Lz4,
-}
-
-impl fmt::Display for OutputFormat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl fmt::Display for Compression {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+table! {
+    #[derive(Default)]
+    #[serde(default, expecting = "a table")]
+    pub struct Rejects {
+        /// The reject file; by default rejected.txt, or the next free name.
+        to: Option<String> => {
+            label: "Write rejected records to",
+            unset: Some("rejected.txt"),
+            hint: Some("{input} is the input's name."),
+        },
+        /// Whether header lines, footer lines and ancestors go with the rejects.
+        context: Option<bool> = true => { label: "With headers and parents", needs: &[&CONTEXT_IF_ENCLOSED] },
     }
 }

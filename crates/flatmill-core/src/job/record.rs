@@ -1,93 +1,132 @@
 //! `[[record]]`, `[[header]]` and `[[total]]`.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
+use super::field::{Column, Field};
+use super::key::Control::Code;
+use super::key::Section::{Apart, Position};
+use super::key::table;
+use super::list::List;
+use super::literal::Literal;
+use super::needs::*;
 
-use super::{Column, Field, List, Literal};
+table! {
+    #[derive(Default)]
+    #[serde(default, expecting = "a table")]
+    pub struct Record {
+        /// The record type's name: letters, digits and underscores.
+        name: Option<String> = "record" => { label: "Record name" },
+        /// Where the layout ends, if past its furthest field.
+        length: Option<u32> => {
+            label: "Line length",
+            needs: &[&LINES, &NO_HEADING_ROW],
+            unset: Some("To the last field"),
+            wide: true,
+        },
+        /// In XML or JSON, the way to the records; a child's starts at its parent.
+        path: Option<String> => { label: "Path", needs: &[&PATHS], control: Some(Code), wide: true },
+        /// In EDI, the tag of the segment.
+        segment: Option<String> => { label: "Segment", needs: &[&SEGMENTS] },
+        /// The fields, in the order of their columns.
+        fields: Vec<Field> => { label: "Fields", section: Apart },
+        /// Keeps only the records for which this SQL expression is true.
+        filter: Option<String> => {
+            label: "Keep each record where",
+            needs: &[&NOT_IGNORED, &NOT_MERGED],
+            unset: Some("Always"),
+            section: Apart,
+            control: Some(Code),
+            wide: true,
+        },
+        /// Tests that each record must pass.
+        checks: List<Check> => { label: "Checks", needs: &[&NOT_IGNORED], section: Apart },
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "a table")]
-pub struct Record {
-    /// The record type's name: letters, digits and underscores; "record" by default.
-    pub name: Option<String>,
-    /// Where the layout ends, if past its furthest field.
-    pub length: Option<u32>,
-    /// In XML or JSON, the way to the records; a child's starts at its parent.
-    pub path: Option<String>,
-    /// In EDI, the tag of the segment.
-    pub segment: Option<String>,
-    /// The fields, in the order of their columns.
-    pub fields: Vec<Field>,
-    /// Keeps only the records for which this SQL expression is true.
-    pub filter: Option<String>,
-    /// Tests that each record must pass.
-    pub checks: List<Check>,
-
-    /// The tests that mark a record as one of this type; all must hold.
-    pub when: Option<List<When>>,
-    /// The record type that this one stands under, or a list of them.
-    pub parent: List<String>,
-    /// Closes its parent or, with no `parent`, the file.
-    pub trailer: bool,
-    /// Its fields become columns of its parent's row.
-    pub merge: bool,
-    /// Skips such records without counting them.
-    pub ignore: bool,
-}
-
-impl Record {
-    pub fn name(&self) -> &str {
-        self.name.as_deref().unwrap_or("record")
+        /// The tests that mark a record as one of this type; all must hold.
+        when: Option<List<When>> => {
+            label: "Takes",
+            needs: &[&ORDERED],
+            unset: Some("All that no other type takes"),
+            wide: true,
+        },
+        /// The record type that this one stands under, or a list of them.
+        parent: List<String> => { label: "Belongs to", needs: &[&NOT_IGNORED], unset: Some("Nothing") },
+        /// Closes its parent or, with no `parent`, the file.
+        trailer: bool => {
+            label: "A trailer: it closes what it belongs to",
+            needs: &[&ORDERED, &NOT_IGNORED],
+            wide: true,
+        },
+        /// Its fields become columns of its parent's row.
+        merge: bool => { label: "Its fields join its parent's row", needs: &[&PARENT], wide: true },
+        /// Skips such records without counting them.
+        ignore: bool => { label: "Skip these records", needs: &[&ORDERED], wide: true },
     }
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a check such as { test = \"net <= gross\", message = \"…\" }")]
-pub struct Check {
-    /// An SQL expression that a good record makes true.
-    pub test: String,
-    /// The reason given for a record that fails.
-    pub message: Option<String>,
+table! {
+    #[serde(expecting = "a check such as { test = \"net <= gross\", message = \"…\" }")]
+    pub struct Check {
+        /// An SQL expression that a good record makes true.
+        test: String => {
+            label: "Must be true",
+            needed: true,
+            control: Some(Code),
+            hint: Some("Such as net <= gross."),
+        },
+        /// The reason given for a record that fails.
+        message: Option<String> => { label: "Message" },
+    }
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "a test such as { start = 1, equals = \"5\" }")]
-pub struct When {
-    /// In fixed-width input, the position to look at, from 1.
-    pub start: Option<u32>,
-    /// In delimited input, the heading or number of the column to look at.
-    pub column: Option<Column>,
-    /// In EDI, the element to look at, from 1.
-    pub element: Option<u32>,
-    /// In EDI, the component to look at, from 1.
-    pub component: Option<u32>,
-    /// The text that must stand there, or a list of such texts.
-    pub equals: Option<List<String>>,
-    /// A regular expression that must match there.
-    pub matches: Option<String>,
+table! {
+    #[derive(Default)]
+    #[serde(default, expecting = "a test such as { start = 1, equals = \"5\" }")]
+    pub struct When {
+        /// In fixed-width input, the position to look at, from 1.
+        start: Option<u32> => { label: "Code starts at", needs: &[&POSITIONS], section: Position },
+        /// In delimited or database input, the heading or number of the column to look at.
+        column: Option<Column> => { label: "Code in column", needs: &[&COLUMNS], section: Position },
+        /// In EDI, the element to look at, from 1.
+        element: Option<u32> => { label: "Code in element", needs: &[&SEGMENTS], section: Position },
+        /// In EDI, the component to look at, from 1.
+        component: Option<u32> = 1 => { label: "Component", needs: &[&SEGMENTS], section: Position },
+        /// The text that must stand there, or a list of such texts.
+        equals: Option<List<String>> => { label: "Code is", replaces: &["matches"] },
+        /// A regular expression that must match there.
+        matches: Option<String> => {
+            label: "Or matches the pattern",
+            control: Some(Code),
+            wide: true,
+            replaces: &["equals"],
+        },
+    }
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a table")]
-pub struct Header {
-    /// The header's name: letters, digits and underscores.
-    pub name: String,
-    /// The values to pick, each with its `line`.
-    pub fields: Vec<Field>,
+table! {
+    #[serde(expecting = "a table")]
+    pub struct Header {
+        /// The header's name: letters, digits and underscores.
+        name: String => { label: "Header name", needed: true },
+        /// The values to pick, each with its `line`.
+        fields: Vec<Field> => { label: "Fields", needed: true, section: Apart },
+    }
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a table")]
-pub struct Total {
-    /// The field, of a record or a header, that states the total.
-    pub stated: String,
-    /// The record types to add up.
-    pub of: List<String>,
-    /// The SQL expression to add up; without it, records are counted.
-    pub sum: Option<Literal>,
-    /// Takes only the records for which this SQL expression is true.
-    #[serde(rename = "where")]
-    pub only: Option<String>,
-    /// Keeps only the remainder, for hash totals.
-    pub modulo: Option<u64>,
+table! {
+    #[serde(expecting = "a table")]
+    pub struct Total {
+        /// The field, of a record or a header, that states the total.
+        stated: String => {
+            label: "Stated in",
+            needed: true,
+            control: Some(Code),
+            hint: Some("Such as trailer.total."),
+        },
+        /// The record types to add up.
+        of: List<String> => { label: "Over record types", needed: true },
+        /// The SQL expression to add up; without it, records are counted.
+        sum: Option<Literal> => { label: "Sum of", unset: Some("A count"), control: Some(Code) },
+        /// Takes only the records for which this SQL expression is true.
+        only as "where": Option<String> => { label: "Only where", control: Some(Code) },
+        /// Keeps only the remainder, for hash totals.
+        modulo: Option<u64> => { label: "Modulo" },
+    }
 }

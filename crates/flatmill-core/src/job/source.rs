@@ -2,72 +2,23 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
 use toml::de::{DeTable, DeValue};
 
-use super::Job;
+use super::at::{At, KeyOrIndex, Refusal};
+use super::top_level::Job;
+use super::wording::plain_words;
 use crate::error::{Error, Result};
 use crate::problem::show::{self, Escaped};
 use crate::url::without_passwords;
 
 pub const JOB_SIZE_LIMIT: usize = 8 << 20;
 
-/// The way from a job's top to one of its keys.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct At(Vec<Step>);
-
-#[derive(Clone, Copy, Debug, Serialize)]
-#[serde(untagged)]
-enum Step {
-    Key(&'static str),
-    Item(usize),
-}
-
-/// Why a job is refused, and where.
-#[derive(Debug)]
-pub struct Refusal {
-    at: At,
-    message: String,
-}
-
-/// A refusal, found in the job's text.
+/// A refusal, with the bytes of the job's text that it points to.
 pub struct Blame {
     /// `None` where the text could not be read as a job.
     pub at: Option<At>,
     pub span: Option<Range<usize>>,
     pub message: String,
-}
-
-pub type Checked<T> = Result<T, Refusal>;
-
-impl At {
-    pub fn table(key: &'static str) -> At {
-        At(vec![Step::Key(key)])
-    }
-
-    pub fn key(&self, key: &'static str) -> At {
-        At([&self.0[..], &[Step::Key(key)]].concat())
-    }
-
-    pub fn item(&self, index: usize) -> At {
-        At([&self.0[..], &[Step::Item(index)]].concat())
-    }
-
-    pub fn refusal(&self, message: impl Into<String>) -> Refusal {
-        Refusal { at: self.clone(), message: message.into() }
-    }
-
-    pub fn refuse<T>(&self, message: impl Into<String>) -> Checked<T> {
-        Err(self.refusal(message))
-    }
-
-    /// Refuses the first of `keys` that is set, as one that does not apply to `what`.
-    pub fn forbid(&self, keys: &[(&'static str, bool)], what: &str) -> Checked<()> {
-        match keys.iter().find(|(_, set)| *set) {
-            Some((key, _)) => self.key(key).refuse(format!("`{key}` does not apply to {what}")),
-            None => Ok(()),
-        }
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -108,52 +59,49 @@ impl Source {
         Blame { span: self.span(&at), at: Some(at), message }
     }
 
-    /// The place of the key, or of the nearest thing around it that was written.
-    fn span(&self, at: &At) -> Option<Range<usize>> {
-        let top = DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
-        let (mut value, mut span) = (&top, None);
-        for step in &at.0 {
-            let inner = match *step {
-                Step::Key(key) => value.get(key),
-                Step::Item(0) if !value.is_array() => continue,
-                Step::Item(index) => value.get(index),
-            };
-            let Some(inner) = inner else { break };
-            (value, span) = (inner.get_ref(), Some(inner.span()));
-        }
-        span
+    /// The number of the line that a refusal points to, from 1. `None` where it points to nothing that was written.
+    pub fn line_of(&self, blame: &Blame) -> Option<u64> {
+        blame.span.as_ref().map(|span| line_after(self.text_before(span)))
     }
 
-    fn error(&self, Blame { span, message, .. }: Blame) -> Error {
+    /// The error that shows a refusal with its line.
+    pub fn error(&self, Blame { span, message, .. }: Blame) -> Error {
         let Some(span) = span else {
             return Error::invalid(format!("{}: {}", self.name, Escaped(&message)));
         };
-        let before = &self.text[..self.text.floor_char_boundary(span.start)];
+        let before = self.text_before(&span);
         let start = before.rfind('\n').map_or(0, |at| at + 1);
-        let number = before.matches('\n').count() as u64 + 1;
+        let number = line_after(before);
         let line = without_passwords(self.text[start..].lines().next().unwrap_or_default());
         let excerpt = show::marked(number, &line, before.len() - start..span.end - start);
         Error::invalid(format!("{}, line {number}: {}\n{excerpt}", self.name, Escaped(&without_passwords(&message))))
     }
+
+    fn text_before(&self, span: &Range<usize>) -> &str {
+        &self.text[..self.text.floor_char_boundary(span.start)]
+    }
+
+    /// The bytes of the key's value or, if the key is left out, of the nearest table or list around it.
+    fn span(&self, at: &At) -> Option<Range<usize>> {
+        let top_level = DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
+        let mut value = &top_level;
+        let mut span = None;
+        for key_or_index in at.path() {
+            let inner = match *key_or_index {
+                KeyOrIndex::Key(key) => value.get(key),
+                // A single value may stand for a list of one.
+                KeyOrIndex::Index(0) if !value.is_array() => continue,
+                KeyOrIndex::Index(index) => value.get(index),
+            };
+            let Some(inner) = inner else { break };
+            value = inner.get_ref();
+            span = Some(inner.span());
+        }
+        span
+    }
 }
 
-/// Serde's message in the words of a job, with the nearest right word for a misspelt one.
-pub(super) fn plain_words(message: &str) -> String {
-    for (prefix, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
-        if let Some((word, known)) = message.strip_prefix(prefix).and_then(|rest| rest.rsplit_once("`, expected ")) {
-            let advice = show::suggestion(word, known.split('`').skip(1).step_by(2));
-            let advice = if advice.is_empty() { format!("; expected {known}") } else { advice };
-            return format!("unknown {noun} `{}`{advice}", show::first_chars(word, 80));
-        }
-    }
-    let words = [
-        ("expected u32", "expected a whole number from 0 to 4294967295"),
-        ("expected u64", "expected a whole number, 0 or more"),
-        ("expected i32", "expected a whole number"),
-        ("expected a string", "expected a text in quotes"),
-        ("expected a sequence", "expected a list"),
-        ("missing field", "missing key"),
-        ("cannot recurse further; max recursion depth met", "tables and lists nest deeper than 80, which is the limit"),
-    ];
-    words.iter().fold(message.to_owned(), |message, (theirs, ours)| message.replace(theirs, ours))
+/// The number of the line on which the text after `before` starts.
+fn line_after(before: &str) -> u64 {
+    before.matches('\n').count() as u64 + 1
 }

@@ -1,141 +1,236 @@
-//! Binds expressions, and puts each field after those that it uses.
+//! Binds expressions to what they name, and puts each field after those that it uses.
+//!
+//! An expression may name a later field, whose type is not known yet. That field is then built first, so building a
+//! field, binding an expression and typing a name call each other.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::field;
-use super::names::HeaderField;
-use super::repeats::found;
-use super::shape::{Level, Shape};
-use crate::cleanse::{Bound, Field, Repetitions, Step};
-use crate::expr::Expr;
-use crate::format::Tree;
-use crate::job::{At, Checked, Job, Refusal};
+use super::field::{change_expr, field_rules};
+use super::names::{Names, Site};
+use crate::cleanse::{BoundExpr, ColumnSource, Computation, FieldRules, RowGroup};
+use crate::expr::{Expr, Name};
+use crate::job::{At, Checked, Feature, Job};
+use crate::layout::{Group, Presence};
+use crate::value::Type;
 
 /// How many fields may wait, each for a later one.
 const WAITING_LIMIT: usize = 16;
 
-pub struct Binder<'a> {
+pub(super) struct Binder<'a> {
     pub job: &'a Job,
-    pub tree: &'a Tree,
-    pub shapes: &'a [Shape<'a>],
-    /// `None` while the headers themselves are bound.
-    pub headers: Option<&'a [HeaderField]>,
+    pub names: Names<'a>,
+    /// The indexes of the header fields that expressions use.
     pub used_headers: Vec<usize>,
     /// Whether `_line` or `_index` is used.
     pub numbers_records: bool,
-    pub fields: Vec<Vec<Option<Field>>>,
-    pub rows: Vec<Option<Repetitions>>,
-    pub steps: Vec<Step>,
-    waiting: Vec<Step>,
+    /// For each record type, the rules of each field that has been built.
+    pub fields: Vec<Vec<Option<FieldRules>>>,
+    /// For each record type, its group with `rows = true` once that has been built.
+    pub row_groups: Vec<Option<RowGroup>>,
+    /// What has been built, in an order in which nothing comes before what it uses.
+    pub computations: Vec<Computation>,
+    /// What is being built. Each waits for the one after it.
+    waiting: Vec<Computation>,
 }
 
-/// Where an expression is written.
 #[derive(Clone, Copy)]
-pub struct Site<'s, 'a> {
-    pub table: usize,
-    pub levels: &'s [Rc<Level<'a>>],
-    /// The table that holds its key.
-    pub at: &'s At,
+pub(super) struct ColumnType {
+    pub kind: Type,
+    /// Whether it has a value for each repetition of a group with `rows = true`, and not one for each record.
+    pub per_row: bool,
 }
 
 impl<'a> Binder<'a> {
     /// Builds every field.
-    pub fn new(
-        job: &'a Job,
-        tree: &'a Tree,
-        shapes: &'a [Shape<'a>],
-        headers: Option<&'a [HeaderField]>,
-    ) -> Checked<Self> {
-        let fields = shapes.iter().map(|shape| shape.flats.iter().map(|_| None).collect()).collect();
-        let (rows, steps, waiting, used_headers) =
-            (shapes.iter().map(|_| None).collect(), Vec::new(), Vec::new(), Vec::new());
-        let mut binder =
-            Binder { job, tree, shapes, headers, used_headers, numbers_records: false, fields, rows, steps, waiting };
-        for (table, shape) in shapes.iter().enumerate() {
-            for (field, flat) in shape.flats.iter().enumerate() {
-                binder.need(Step::Field(table, field), &flat.at)?;
+    pub fn new(job: &'a Job, names: Names<'a>) -> Checked<Binder<'a>> {
+        let mut binder = Binder {
+            job,
+            names,
+            used_headers: Vec::new(),
+            numbers_records: false,
+            fields: names.layouts.iter().map(|layout| layout.fields.iter().map(|_| None).collect()).collect(),
+            row_groups: names.layouts.iter().map(|_| None).collect(),
+            computations: Vec::new(),
+            waiting: Vec::new(),
+        };
+        for (record_type, layout) in names.layouts.iter().enumerate() {
+            for (index, field) in layout.fields.iter().enumerate() {
+                binder.need(Computation::Field { record_type, field: index }, &field.at)?;
             }
-            if let Some(level) = shape.repetitions.first() {
-                binder.need(Step::Rows(table), &level.at)?;
+            if let Some(group) = layout.row_groups.first() {
+                binder.need(Computation::Rows { record_type }, &group.at)?;
             }
         }
         Ok(binder)
     }
 
-    pub fn field(&self, table: usize, field: usize) -> &Field {
-        self.fields[table][field].as_ref().expect("it was needed before")
+    /// The rules of a field that has been built.
+    pub fn field(&self, record_type: usize, field: usize) -> &FieldRules {
+        self.fields[record_type][field].as_ref().expect("the field was needed before")
     }
 
-    pub fn need(&mut self, step: Step, at: &At) -> Checked<()> {
-        match step {
-            Step::Field(table, field) if self.fields[table][field].is_some() => return Ok(()),
-            Step::Rows(table) if self.rows[table].is_some() => return Ok(()),
-            _ if self.waiting.contains(&step) => return at.refuse("this field depends on itself"),
-            _ if self.waiting.len() == WAITING_LIMIT => {
-                return at.refuse("too many fields each use a later one; put a field after those that it uses");
-            }
-            _ => self.waiting.push(step),
+    /// Builds a computation, unless it is built already. `at` is what needs it.
+    fn need(&mut self, computation: Computation, at: &At) -> Checked<()> {
+        let is_built = match computation {
+            Computation::Field { record_type, field } => self.fields[record_type][field].is_some(),
+            Computation::Rows { record_type } => self.row_groups[record_type].is_some(),
+        };
+        if is_built {
+            return Ok(());
         }
-        let shapes = self.shapes;
-        match step {
-            Step::Field(table, index) => {
-                self.fields[table][index] = Some(field::build(self, table, &shapes[table].flats[index])?)
-            }
-            Step::Rows(table) => {
-                let Shape { repetitions, members, .. } = &shapes[table];
-                members.iter().flatten().try_for_each(|&field| self.need(Step::Field(table, field), at))?;
-                let present = repetitions.iter().map(|level| self.conditions(table, std::slice::from_ref(level)));
-                self.rows[table] =
-                    Some(Repetitions { present: present.collect::<Checked<_>>()?, members: members.clone() });
-            }
+        if self.waiting.contains(&computation) {
+            return at.refuse("this field depends on itself");
         }
-        self.steps.extend(self.waiting.pop());
+        if self.waiting.len() == WAITING_LIMIT {
+            return at.refuse("too many fields each use a later one; put a field after those that it uses");
+        }
+        self.waiting.push(computation);
+        match computation {
+            Computation::Field { record_type, field } => {
+                self.fields[record_type][field] = Some(self.build_field(record_type, field)?);
+            }
+            Computation::Rows { record_type } => self.row_groups[record_type] = Some(self.build_rows(record_type, at)?),
+        }
+        self.computations.extend(self.waiting.pop());
         Ok(())
     }
 
+    fn build_field(&mut self, record_type: usize, index: usize) -> Checked<FieldRules> {
+        let field = &self.names.layouts[record_type].fields[index];
+        let site = Site { record_type, groups: &field.groups, at: &field.at };
+        let mut only_if = self.conditions(record_type, &field.groups)?;
+        if let Some(presence) = field.presence {
+            only_if.push(self.presence_test(record_type, presence, &field.at)?);
+        }
+        if let Some(text) = &field.keys.only_if {
+            only_if.push(self.bind_test(site, "only_if", text)?);
+        }
+        let value = field.keys.value.as_ref().map(|text| self.bind(site, "value", text)).transpose()?;
+        field_rules(field, value, only_if, &self.job.defaults)
+    }
+
+    fn build_rows(&mut self, record_type: usize, at: &At) -> Checked<RowGroup> {
+        let layout = &self.names.layouts[record_type];
+        for &field in layout.row_columns.iter().flatten() {
+            self.need(Computation::Field { record_type, field }, at)?;
+        }
+        let presence = layout.row_groups.iter().map(|group| self.conditions(record_type, std::slice::from_ref(group)));
+        Ok(RowGroup { presence: presence.collect::<Checked<_>>()?, columns: layout.row_columns.clone() })
+    }
+
     /// The tests that must hold for the innermost of these groups to be there.
-    pub fn conditions(&mut self, table: usize, levels: &[Rc<Level<'a>>]) -> Checked<Vec<Bound>> {
+    fn conditions(&mut self, record_type: usize, groups: &[Rc<Group<'a>>]) -> Checked<Vec<BoundExpr>> {
+        // Where records are enclosed, an absent repetition is simply left out, and framing counts those that are there.
+        let counts_repetitions = self.job.input.format.has(Feature::Enclosed);
         let mut tests = Vec::new();
-        for (depth, level) in levels.iter().enumerate() {
-            tests.extend(level.presence.map(|presence| self.presence(table, presence, &level.at)).transpose()?);
-            let is_sparse = self.job.input.format.is_enclosed() && level.group.is_some_and(|group| group.rows);
-            tests.extend(level.number.filter(|_| is_sparse && level.presence.is_none()).map(found));
-            if let Some(text) = level.group.and_then(|group| group.only_if.as_ref()) {
-                tests.push(self.test(Site { table, levels: &levels[..=depth], at: &level.at }, "only_if", text)?);
+        for (depth, group) in groups.iter().enumerate() {
+            let gives_rows = group.keys.is_some_and(|keys| keys.rows);
+            match (group.presence, group.number) {
+                (Some(presence), _) => tests.push(self.presence_test(record_type, presence, &group.at)?),
+                (None, Some(number)) if gives_rows && counts_repetitions => tests.push(found_test(number)),
+                _ => {}
+            }
+            if let Some(text) = group.keys.and_then(|keys| keys.only_if.as_ref()) {
+                let site = Site { record_type, groups: &groups[..=depth], at: &group.at };
+                tests.push(self.bind_test(site, "only_if", text)?);
             }
         }
         Ok(tests)
     }
 
-    pub fn test(&mut self, site: Site<'_, 'a>, key: &'static str, text: &str) -> Checked<Bound> {
-        self.bind(site, key, text)?.with(site.at, Expr::into_test)
+    /// The test that the field which a `repeat_from` names counts as far as this repetition.
+    fn presence_test(&mut self, record_type: usize, presence: Presence, at: &At) -> Checked<BoundExpr> {
+        let count = ColumnSource::Field(presence.count_field);
+        let ColumnType { kind, per_row } = self.type_of(record_type, &count, at)?;
+        let expr = reaches(presence.number, kind).map_err(|why| at.key("repeat_from").refusal(why))?;
+        Ok(BoundExpr { expr, inputs: vec![count], per_row, key: "repeat_from" })
     }
 
-    pub fn bind(&mut self, site: Site<'_, 'a>, key: &'static str, text: &str) -> Checked<Bound> {
+    /// Binds an expression that must be true or false.
+    pub fn bind_test(&mut self, site: Site<'_, 'a>, key: &'static str, text: &str) -> Checked<BoundExpr> {
+        change_expr(self.bind(site, key, text)?, site.at, Expr::into_test)
+    }
+
+    pub fn bind(&mut self, site: Site<'_, 'a>, key: &'static str, text: &str) -> Checked<BoundExpr> {
         let at = site.at.key(key);
-        let (mut inputs, mut slots, mut per_row, mut refusal) = (Vec::new(), HashMap::new(), false, None::<Refusal>);
-        let expr = Expr::compile(text, &mut |name| match self.meaning(Site { at: &at, ..site }, name) {
-            Ok(meaning) => {
-                per_row |= meaning.per_row;
-                let slot = *slots.entry(meaning.source.clone()).or_insert(inputs.len());
-                inputs.extend((slot == inputs.len()).then_some(meaning.source));
-                Ok((slot, meaning.kind))
+        let mut inputs = Vec::new();
+        let mut index_of_input = HashMap::new();
+        let mut per_row = false;
+        // The compiler passes on only words, so a refusal, which also has its place in the job, is kept here.
+        let mut refusal = None;
+        let expr = Expr::compile(text, &mut |name| match self.input(Site { at: &at, ..site }, name) {
+            Ok((source, column)) => {
+                per_row |= column.per_row;
+                let index = *index_of_input.entry(source.clone()).or_insert(inputs.len());
+                inputs.extend((index == inputs.len()).then_some(source));
+                Ok((index, column.kind))
             }
             Err(why) => Err(format!("{:?}", refusal.get_or_insert(why))),
         });
         match (refusal, expr) {
             (Some(refusal), _) => Err(refusal),
-            (_, Err(why)) => at.refuse(format!("in `{key}`: {why}")),
-            (_, Ok(expr)) => Ok(Bound { expr, inputs, per_row, key }),
+            (None, Err(why)) => at.refuse(format!("in `{key}`: {why}")),
+            (None, Ok(expr)) => Ok(BoundExpr { expr, inputs, per_row, key }),
         }
+    }
+
+    /// What a name in an expression stands for, and its type.
+    fn input(&mut self, site: Site<'_, 'a>, name: &Name) -> Checked<(ColumnSource, ColumnType)> {
+        let source = self.names.resolve(site, name)?;
+        let column = self.type_of(site.record_type, &source, site.at)?;
+        let is_of_other_record = matches!(source, ColumnSource::Ancestor(..) | ColumnSource::Merged(..));
+        if let Some(qualifier) = name.qualifier.as_ref().filter(|_| is_of_other_record && column.per_row) {
+            let name = &name.name;
+            return site
+                .at
+                .refuse(format!("`{qualifier}.{name}` has a value for each row, and not one for the record"));
+        }
+        Ok((source, column))
+    }
+
+    /// The type of a source. Whatever the source needs is built first, and noted as used.
+    pub fn type_of(&mut self, record_type: usize, source: &ColumnSource, at: &At) -> Checked<ColumnType> {
+        let of_record = |kind| ColumnType { kind, per_row: false };
+        Ok(match source {
+            &ColumnSource::Field(field) => {
+                self.need(Computation::Field { record_type, field }, at)?;
+                let rules = self.field(record_type, field);
+                ColumnType { kind: rules.kind, per_row: rules.per_row }
+            }
+            &ColumnSource::RowColumn(column) => {
+                self.need(Computation::Rows { record_type }, at)?;
+                let first_field = self.names.layouts[record_type].row_columns[column][0];
+                ColumnType { kind: self.field(record_type, first_field).kind, per_row: true }
+            }
+            ColumnSource::RowNumber => {
+                self.need(Computation::Rows { record_type }, at)?;
+                ColumnType { kind: Type::Integer, per_row: true }
+            }
+            ColumnSource::Ancestor(other, source) | ColumnSource::Merged(other, source) => {
+                self.type_of(usize::from(*other), source, at)?
+            }
+            &ColumnSource::Header(field) => {
+                self.used_headers.push(field);
+                of_record(self.names.header_fields()[field].kind)
+            }
+            ColumnSource::Line | ColumnSource::Index => {
+                self.numbers_records = true;
+                of_record(Type::Integer)
+            }
+            ColumnSource::File => of_record(Type::Text),
+            ColumnSource::Constant(_) | ColumnSource::RepetitionsFound => of_record(Type::Integer),
+        })
     }
 }
 
-impl Bound {
-    /// The same inputs to a changed expression. `at` is the table that holds its key.
-    pub(super) fn with(self, at: &At, change: impl FnOnce(Expr) -> Result<Expr, String>) -> Checked<Bound> {
-        let expr = change(self.expr).map_err(|why| at.key(self.key).refusal(format!("in `{}`: {why}", self.key)))?;
-        Ok(Bound { expr, ..self })
-    }
+/// The test that framing found this repetition of the group with `rows = true`.
+fn found_test(number: u32) -> BoundExpr {
+    let expr = reaches(number, Type::Integer).expect("integers compare");
+    BoundExpr { expr, inputs: vec![ColumnSource::RepetitionsFound], per_row: false, key: "rows" }
+}
+
+/// The test that its one input, a count of this type, is at least `number`.
+fn reaches(number: u32, count: Type) -> Result<Expr, String> {
+    Expr::compile(&format!("n >= {number}"), &mut |_| Ok((0, count))).and_then(Expr::into_test)
 }

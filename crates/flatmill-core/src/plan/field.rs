@@ -1,61 +1,83 @@
-//! Builds one field: read or computed, with its conditions and restrictions.
+//! Builds the rules of one field, once its expressions are bound.
 
 use std::sync::Arc;
 
-use super::bind::{Binder, Site};
-use super::reader::{plain_reader, reader};
-use super::repeats::check_count;
-use super::restrictions::restrictions;
-use super::shape::Flat;
-use crate::cleanse::{Bound, Field, Typist};
-use crate::job::{Checked, Defaults};
+use crate::cleanse::{BoundExpr, ColumnReader, FieldRules};
+use crate::expr::Expr;
+use crate::job::{At, Checked, Defaults, KeyCheck, Stage};
+use crate::layout::{LayoutField, plain_reader, reader};
 use crate::problem::Label;
+use crate::problem::show::Quoted;
+use crate::restrictions::restrictions_of;
 use crate::value::{Reader, Type};
 
-pub fn build<'a>(binder: &mut Binder<'a>, table: usize, flat: &Flat<'a>) -> Checked<Field> {
-    let (field, at) = (flat.field, &flat.at);
-    let site = Site { table, levels: &flat.levels, at };
-    let mut only_if = binder.conditions(table, &flat.levels)?;
-    only_if.extend(flat.presence.map(|presence| binder.presence(table, presence, at)).transpose()?);
-    only_if.extend(field.only_if.as_ref().map(|text| binder.test(site, "only_if", text)).transpose()?);
-    let (value, reader) = match &field.value {
-        Some(text) => computed(binder.bind(site, "value", text)?, flat, &binder.job.defaults)
-            .map(|(value, reader)| (Some(value), reader))?,
-        None => (None, flat.reader.clone()),
+pub(super) fn field_rules(
+    field: &LayoutField<'_>,
+    value: Option<BoundExpr>,
+    only_if: Vec<BoundExpr>,
+    defaults: &Defaults,
+) -> Checked<FieldRules> {
+    let (value, reader) = match value {
+        Some(value) => computed(value, field, defaults).map(|(value, reader)| (Some(value), reader))?,
+        None => (None, field.reader.clone()),
     };
     let per_row = value.iter().chain(&only_if).any(|bound| bound.per_row);
     if per_row && value.is_none() {
-        return at
-            .key("only_if")
-            .refuse("the field is read once for its record, so `only_if` cannot use a row's values");
+        let why = "the field is read once for its record, so `only_if` cannot use a row's values";
+        return field.at.key("only_if").refuse(why);
     }
-    let kind = reader
-        .as_ref()
-        .map(|reader| reader.kind)
-        .or(value.as_ref().map(|value| value.expr.kind()))
-        .unwrap_or(Type::Text);
-    check_count(flat, kind)?;
-    let expected = reader.as_ref().map(Reader::expected).unwrap_or_default();
-    let width = flat.slot.and_then(|slot| slot.width);
-    let typist = reader.map(|reader| restrictions(flat, &reader).map(|checked| Typist::new(reader, checked, width)));
-    let label = Arc::new(Label { name: flat.name.clone(), place: flat.place.clone(), expected });
-    Ok(Field { label, kind, value, only_if, per_row, typist: typist.transpose()? })
+    let kind = match (&reader, &value) {
+        (Some(reader), _) => reader.kind,
+        (None, Some(value)) => value.expr.kind(),
+        (None, None) => unreachable!("a field is read or computed"),
+    };
+    check_count(field, kind)?;
+    let label = Arc::new(Label {
+        name: field.name.clone(),
+        position: field.address.as_ref().map(ToString::to_string).unwrap_or_default(),
+        expected: reader.as_ref().map(Reader::expected).unwrap_or_default(),
+    });
+    let reader = match reader {
+        Some(reader) => {
+            let restrictions = restrictions_of(field, &reader)?;
+            Some(ColumnReader::new(reader, restrictions, field.width()))
+        }
+        None => None,
+    };
+    Ok(FieldRules { label, kind, value, only_if, per_row, reader })
 }
 
-/// A computed field's expression, and the reader of its result where that is to be read as a cell would be.
-fn computed(value: Bound, flat: &Flat<'_>, defaults: &Defaults) -> Checked<(Bound, Option<Reader>)> {
-    let (field, at) = (flat.field, &flat.at);
-    let is_set = |keys: &[(&str, bool)]| keys.iter().any(|(_, set)| *set);
-    if value.expr.kind() == Type::Text && (is_set(&field.spelling_keys()) || field.if_invalid.is_some()) {
-        return Ok((value, Some(reader(field, defaults, None, at)?)));
+/// A computed field's expression, and the reader of its result if that must be read as a cell would be.
+fn computed(value: BoundExpr, field: &LayoutField<'_>, defaults: &Defaults) -> Checked<(BoundExpr, Option<Reader>)> {
+    let LayoutField { keys, at, .. } = field;
+    if value.expr.kind() == Type::Text && keys.reads_text() {
+        return Ok((value, Some(reader(keys, defaults, None, at)?)));
     }
-    let what = format!("a computed field whose `value` is of type {}", value.expr.kind().name());
-    at.forbid(&[&field.spelling_keys()[..], &[("if_invalid", field.if_invalid.is_some())]].concat(), &what)?;
-    if field.kind.is_none() {
-        at.forbid(&field.type_keys(), "a computed field with no `type`")?;
+    KeyCheck::of_type(value.expr.kind().name()).table(*keys, Stage::Computed, at)?;
+    let kind = match keys.kind {
+        Some(_) => reader(keys, &Defaults::default(), None, at)?.kind,
+        None => value.expr.kind(),
+    };
+    let value = change_expr(value, at, |expr| expr.cast(kind))?;
+    let is_restricted = keys.is_restricted() || field.greatest_count.is_some();
+    Ok((value, is_restricted.then(|| plain_reader(kind))))
+}
+
+/// Refuses a field that counts repetitions, but is no whole number.
+fn check_count(field: &LayoutField<'_>, kind: Type) -> Checked<()> {
+    if field.greatest_count.is_none() || matches!(kind, Type::Integer | Type::Decimal { scale: 0, .. }) {
+        return Ok(());
     }
-    let kind =
-        if field.kind.is_some() { reader(field, &Defaults::default(), None, at)?.kind } else { value.expr.kind() };
-    let value = value.with(at, |expr| expr.cast(kind))?;
-    Ok((value, (is_set(&field.restriction_keys()) || flat.most.is_some()).then(|| plain_reader(kind))))
+    field.at.refuse(format!("a `repeat_from` names {}, so it needs `type = \"integer\"`", Quoted(&field.name)))
+}
+
+/// Gives the same inputs to a changed expression. `at` is the table that holds its key.
+pub(super) fn change_expr(
+    bound: BoundExpr,
+    at: &At,
+    change: impl FnOnce(Expr) -> Result<Expr, String>,
+) -> Checked<BoundExpr> {
+    let key = bound.key;
+    let expr = change(bound.expr).map_err(|why| at.key(key).refusal(format!("in `{key}`: {why}")))?;
+    Ok(BoundExpr { expr, ..bound })
 }

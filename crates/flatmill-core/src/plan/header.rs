@@ -1,104 +1,63 @@
-//! Checks `[[header]]` and `[input] filter`.
+//! Checks `[[header]]`, and `filter` in `[input]`.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::bind::{Binder, Site};
-use super::input::FOOTER_LIMIT;
-use super::names::HeaderField;
-use super::shape::{Around, Shape};
-use super::{Mode, fixed, table, tree};
-use crate::cleanse::{Cleanser, Picker, Picks, Source, Step, Table};
+use super::bind::Binder;
+use super::mode::Mode;
+use super::names::{HeaderField, Names, Site};
+use super::rules::{OutputColumn, add_fields, new_output};
+use super::tree::check_name;
+use crate::blocks::{Nesting, RecordTree, RecordType};
+use crate::cleanse::{Cleanser, ColumnSource, Computation, HeaderPicker, LineSlot, Output, PickedField, RecordRules};
 use crate::format::fixed::Fixed;
-use crate::format::lines::Lines;
-use crate::format::{Node, Tree};
+use crate::format::lines::{FOOTER_LIMIT, Lines};
 use crate::job::{Action, At, Checked, Job};
+use crate::layout::{Addressing, Conventions, Layout, LayoutField, LineLayout, lay_out_headers};
 use crate::problem::show::Quoted;
 use crate::value::Type;
 
-/// Whether a reject file lacks the line.
-fn is_lost(job: &Job, line: i64) -> bool {
-    let carried =
-        if line > 0 { job.input.header_lines.unwrap_or(0) } else { job.input.footer_lines.unwrap_or(0).into() };
-    !job.record.is_empty() && (line.unsigned_abs() > carried || job.rejects.context == Some(false))
+pub struct HeaderPlan {
+    pub picker: HeaderPicker,
+    /// Frames and cuts the lines that the picker needs. It has a layout for each of them.
+    pub lines: Arc<Fixed>,
+    pub(super) fields: Vec<HeaderField>,
 }
 
-/// `None` for a job with nothing to pick.
-pub fn picker(job: &Job, mode: Mode, lines: &Lines) -> Checked<Option<(Picker, Vec<HeaderField>)>> {
+/// `None` for a job that has nothing to pick.
+pub(super) fn plan_headers(job: &Job, mode: Mode, lines: &Lines) -> Checked<Option<HeaderPlan>> {
     if job.header.is_empty() && job.input.filter.is_none() {
         return Ok(None);
     }
-    let (mut shape, mut owners) = (Shape::default(), Vec::<Arc<str>>::new());
-    for (index, header) in job.header.iter().enumerate() {
-        let at = At::table("header").item(index);
-        tree::check_name(&header.name, "header", &at)?;
-        if job.header[..index].iter().any(|other| other.name == header.name) {
-            return at.key("name").refuse(format!("duplicate header name {}", Quoted(&header.name)));
-        }
-        shape.add(&header.fields, &Around::header(job, &header.name, &at), &at)?;
-        if shape.flats.len() == owners.len() {
-            return at.key("fields").refuse(format!("the header {} has no `fields`", Quoted(&header.name)));
-        }
-        owners.resize(shape.flats.len(), header.name.as_str().into());
-    }
-    if let Some(far) = shape.flats.iter().find(|flat| flat.line.is_some_and(|line| line < -i64::from(FOOTER_LIMIT))) {
-        return far
-            .at
-            .key("line")
-            .refuse(format!("a `line` counts back at most {FOOTER_LIMIT} lines, which is the limit"));
-    }
-    let tree = Arc::new(Tree { types: vec![Node::default()], outlined: false, standard: None, keeps_skipped: false });
-    let shapes = [shape];
-    let (flats, mut binder) = (&shapes[0].flats, Binder::new(job, &tree, &shapes, None)?);
-    let filter = job
-        .input
-        .filter
-        .as_ref()
-        .map(|text| binder.test(Site { table: 0, levels: &[], at: &At::table("input") }, "filter", text));
+    let layouts = [lay_out(job)?];
+    let tree =
+        Arc::new(RecordTree { types: vec![RecordType::default()], nesting: Nesting::ByOrder, keeps_skipped: false });
+    let mut binder = Binder::new(job, Names { tree: &tree, layouts: &layouts, headers: None })?;
+    let input = At::table("input");
+    let filter = job.input.filter.as_ref().map(|text| binder.bind_test(Site::of_record(0, &input), "filter", text));
+    // A reject file is not filtered, since its input passed the filter once.
     let filter = filter.transpose()?.filter(|_| mode == Mode::First);
+    let fields = header_fields(&binder, mode);
+    let output = job.record.is_empty().then(|| output(&layouts[0], &fields)).transpose()?;
+    let mut rules = vec![RecordRules {
+        name: "headers".into(),
+        fields: Vec::new(),
+        row_group: None,
+        checks: Vec::new(),
+        filter,
+        output,
+    }];
+    add_fields(&mut binder, &mut rules);
 
-    let mut lost: Vec<_> =
-        flats.iter().map(|flat| flat.line.is_some_and(|line| mode == Mode::Resubmit && is_lost(job, line))).collect();
-    for step in &binder.steps {
-        let &Step::Field(_, index) = step else { continue };
-        let field = binder.field(0, index);
-        let mut inputs = field.value.iter().chain(&field.only_if).flat_map(|bound| &bound.inputs);
-        lost[index] |= inputs.any(|input| matches!(input, &Source::Field(other) if lost[other]));
-    }
-    let fields: Vec<_> = (0..flats.len())
-        .map(|index| HeaderField {
-            header: owners[index].to_string(),
-            name: flats[index].name.clone(),
-            kind: binder.field(0, index).kind,
-            line: flats[index].line,
-            lost: lost[index],
-        })
-        .collect();
-    let output = job
-        .record
-        .is_empty()
-        .then(|| columns(&shapes[0], &fields))
-        .transpose()?
-        .map(|columns| table::output(0, columns));
-    let mut tables =
-        vec![Table { name: "headers".into(), fields: Vec::new(), rows: None, checks: Vec::new(), filter, output }];
-    table::complete(&mut binder, &mut tables);
-
-    let line_of = |index: usize| flats[index].line.filter(|_| !lost[index]);
-    let mut numbers: Vec<_> = (0..flats.len()).filter_map(line_of).collect();
-    numbers.sort_unstable();
-    numbers.dedup();
-    let mut on_line = vec![Vec::new(); numbers.len()];
-    let picks = (0..flats.len()).map(|index| {
-        let cell = line_of(index).and_then(|line| numbers.binary_search(&line).ok()).map(|line| {
-            on_line[line].push(&flats[index]);
-            (line, on_line[line].len() - 1)
-        });
-        Picks { header: owners[index].clone(), hidden: flats[index].hidden, lost: lost[index], cell }
-    });
-    let picks = picks.collect();
-    let layouts = on_line.iter().map(|flats| fixed::layout(flats.iter().copied())).collect();
-    // Lines that are passed over need not be kept, or even be short.
+    let ByLine { numbers, line_layouts, picked_fields } = sort_by_line(&layouts[0], &fields);
+    let states_total = |header: &str| job.total.iter().any(|it| it.stated.trim_start_matches('"').starts_with(header));
+    let picker = HeaderPicker {
+        cleanser: Cleanser::new(tree.clone(), rules, binder.computations),
+        lines: numbers,
+        fields: picked_fields,
+        numbers_last_lines: fields.iter().any(|field| field.line < Some(0) && states_total(&field.header)),
+    };
+    // The lines that are passed over need not be kept, and may have any length.
     let lines = Lines {
         keep_blank: false,
         keep_skipped: false,
@@ -106,22 +65,92 @@ pub fn picker(job: &Job, mode: Mode, lines: &Lines) -> Checked<Option<(Picker, V
         on_long: Action::ReadPossible,
         ..lines.clone()
     };
-    let fixed = Arc::new(Fixed::new(lines, layouts, Some(Action::ReadPossible)));
-    let cleanser = Cleanser::new(tree.clone(), tables, binder.steps);
-    let states = |header: &str| job.total.iter().any(|total| total.stated.trim_start_matches('"').starts_with(header));
-    let numbers_lines = fields.iter().any(|field| field.line < Some(0) && states(&field.header));
-    Ok(Some((Picker { cleanser, lines: numbers, fixed, picks, numbers_lines }, fields)))
+    Ok(Some(HeaderPlan { picker, lines: Arc::new(Fixed::of_header_lines(lines, line_layouts)), fields }))
 }
 
-/// The columns of a job with no records.
-fn columns(shape: &Shape<'_>, fields: &[HeaderField]) -> Checked<Vec<(String, Source, Type)>> {
-    let (mut columns, mut names) = (vec![("file".to_owned(), Source::File, Type::Text)], HashSet::new());
-    for (index, (flat, field)) in shape.flats.iter().zip(fields).enumerate().filter(|(_, (flat, _))| !flat.hidden) {
-        let name = format!("{}_{}", field.header, field.name);
-        if !names.insert(name.clone()) {
-            return flat.at.key("name").refuse(format!("duplicate column name {}", Quoted(&name)));
+fn lay_out(job: &Job) -> Checked<Layout<'_>> {
+    for (index, header) in job.header.iter().enumerate() {
+        let at = At::table("header").item(index);
+        check_name(&header.name, "header", &at)?;
+        if job.header[..index].iter().any(|other| other.name == header.name) {
+            return at.key("name").refuse(format!("duplicate header name {}", Quoted(&header.name)));
         }
-        columns.push((name, Source::Field(index), field.kind));
     }
-    Ok(columns)
+    let layout = lay_out_headers(&job.header, Conventions::of(job, Addressing::Positions)?)?;
+    let is_too_far_back = |field: &&LayoutField<'_>| field.line.is_some_and(|line| line < -i64::from(FOOTER_LIMIT));
+    if let Some(field) = layout.fields.iter().find(is_too_far_back) {
+        let why = format!("a `line` counts back at most {FOOTER_LIMIT} lines, which is the limit");
+        return field.at.key("line").refuse(why);
+    }
+    Ok(layout)
+}
+
+fn header_fields(binder: &Binder<'_>, mode: Mode) -> Vec<HeaderField> {
+    let layout = &binder.names.layouts[0];
+    let is_on_lost_line =
+        |field: &LayoutField<'_>| mode == Mode::Resubmit && field.line.is_some_and(|line| is_lost(binder.job, line));
+    let mut lost: Vec<bool> = layout.fields.iter().map(is_on_lost_line).collect();
+    // A field that uses a lost one is lost too.
+    for computation in &binder.computations {
+        let &Computation::Field { field: index, .. } = computation else { continue };
+        let rules = binder.field(0, index);
+        let mut inputs = rules.value.iter().chain(&rules.only_if).flat_map(|bound| &bound.inputs);
+        lost[index] |= inputs.any(|input| matches!(input, &ColumnSource::Field(other) if lost[other]));
+    }
+    let fields = layout.fields.iter().enumerate().map(|(index, field)| HeaderField {
+        header: field.groups[0].header_name().into(),
+        label: binder.field(0, index).label.clone(),
+        kind: binder.field(0, index).kind,
+        line: field.line,
+        is_lost: lost[index],
+    });
+    fields.collect()
+}
+
+/// Whether a reject file lacks the line with this number.
+fn is_lost(job: &Job, line: i64) -> bool {
+    let carried = if line > 0 { job.input.header_lines() } else { job.input.footer_lines().into() };
+    !job.record.is_empty() && (line.unsigned_abs() > carried || !job.rejects.context())
+}
+
+/// The table of a job that has no records: a row for each input.
+fn output(layout: &Layout<'_>, fields: &[HeaderField]) -> Checked<Output> {
+    let mut columns = vec![OutputColumn { name: "file".into(), source: ColumnSource::File, kind: Type::Text }];
+    let mut names = HashSet::new();
+    for (index, field) in layout.fields.iter().enumerate().filter(|(_, field)| !field.hidden) {
+        let name = format!("{}_{}", fields[index].header, field.name);
+        if !names.insert(name.clone()) {
+            return field.at.key("name").refuse(format!("duplicate column name {}", Quoted(&name)));
+        }
+        columns.push(OutputColumn { name, source: ColumnSource::Field(index), kind: fields[index].kind });
+    }
+    Ok(new_output(0, columns))
+}
+
+struct ByLine {
+    /// The numbers of the lines that have fields, in rising order.
+    numbers: Vec<i64>,
+    /// One for each of those lines.
+    line_layouts: Vec<LineLayout>,
+    /// One for each field.
+    picked_fields: Vec<PickedField>,
+}
+
+fn sort_by_line(layout: &Layout<'_>, fields: &[HeaderField]) -> ByLine {
+    let line_of = |field: &HeaderField| field.line.filter(|_| !field.is_lost);
+    let mut numbers: Vec<_> = fields.iter().filter_map(line_of).collect();
+    numbers.sort_unstable();
+    numbers.dedup();
+    let mut on_line = vec![Vec::new(); numbers.len()];
+    let mut picked_fields = Vec::new();
+    for (field, laid_out) in fields.iter().zip(&layout.fields) {
+        let cell = line_of(field).and_then(|number| numbers.binary_search(&number).ok()).map(|line| {
+            on_line[line].push(laid_out);
+            LineSlot { line, slot: on_line[line].len() - 1 }
+        });
+        let header = field.header.as_str().into();
+        picked_fields.push(PickedField { header, hidden: laid_out.hidden, is_lost: field.is_lost, cell });
+    }
+    let line_layouts = on_line.iter().map(|fields| LineLayout::of_fields(fields.iter().copied())).collect();
+    ByLine { numbers, line_layouts, picked_fields }
 }

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use crate::cleanse::too_many;
 use crate::error::{Error, Result};
+use crate::job::{At, Checked, Job};
 use crate::problem::show::{Quoted, counted};
 use crate::sink::Report;
 use crate::value::number::NumberSyntax;
@@ -32,6 +33,11 @@ impl FromStr for MaxRejects {
 }
 
 impl MaxRejects {
+    pub(super) fn of(job: &Job) -> Checked<Option<MaxRejects>> {
+        let limit = job.cleanse.max_rejects.as_ref().map(|text| text.parse()).transpose();
+        limit.map_err(|why: String| At::table("cleanse").key("max_rejects").refusal(why))
+    }
+
     /// Stops a run that has read all its inputs, if it discarded too many.
     pub fn judge(&self, report: &Report) -> Result<()> {
         match self {
@@ -43,7 +49,7 @@ impl MaxRejects {
                     "stopped by `max_rejects`: {discarded} of {read} discarded, and the limit is {text}"
                 )))
             }
-            // Rows of headers are counted nowhere else.
+            // Workers count discarded records as they go, but not the discarded rows of a job that has only headers.
             &MaxRejects::Count(most) if report.discarded > most => Err(too_many(report.discarded, most)),
             _ => Ok(()),
         }

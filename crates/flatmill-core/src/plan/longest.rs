@@ -1,35 +1,40 @@
 //! How long a column's values can be, for an output whose columns have sizes.
 
-use super::shape::Shape;
-use crate::cleanse::Source;
+use crate::cleanse::ColumnSource;
 use crate::job::Literal;
+use crate::layout::{Layout, LayoutField};
 use crate::value::stored::Stored;
 use crate::value::{Reader, Type};
 
 /// The most characters of a text, or whole digits of a number, where the job sets a bound.
-pub fn longest(shapes: &[Shape<'_>], table: usize, source: &Source, kind: Type) -> Option<u32> {
-    let shape = &shapes[table];
-    let flat = match source {
-        &Source::Field(field) => &shape.flats[field],
-        &Source::Member(member) => {
-            let each = shape.members[member].iter().map(|&field| longest(shapes, table, &Source::Field(field), kind));
-            return each.collect::<Option<Vec<_>>>()?.into_iter().max();
+pub(super) fn longest(layouts: &[Layout<'_>], record_type: usize, source: &ColumnSource, kind: Type) -> Option<u32> {
+    let layout = &layouts[record_type];
+    match source {
+        &ColumnSource::Field(field) => of_field(&layout.fields[field], kind),
+        &ColumnSource::RowColumn(column) => {
+            let each = layout.row_columns[column].iter().map(|&field| of_field(&layout.fields[field], kind));
+            each.collect::<Option<Vec<_>>>()?.into_iter().max()
         }
-        Source::Merged(other, source) | Source::Ancestor(other, source) => {
-            return longest(shapes, (*other).into(), source, kind);
+        ColumnSource::Merged(other, source) | ColumnSource::Ancestor(other, source) => {
+            longest(layouts, usize::from(*other), source, kind)
         }
-        _ => return None,
+        _ => None,
+    }
+}
+
+fn of_field(field: &LayoutField<'_>, kind: Type) -> Option<u32> {
+    let keys = field.keys;
+    let width = field.reader.as_ref().and_then(Reader::stored).map_or(field.width(), Stored::digits);
+    // A repair may pad a value past its field's width.
+    let by_width = width.map(|width| width.max(keys.min_length.unwrap_or(0)));
+    let by_restrictions = match kind {
+        Type::Text => keys.max_length,
+        _ => whole_digits(&keys.min).zip(whole_digits(&keys.max)).map(|(min, max)| min.max(max)),
     };
-    let (field, width) = (flat.field, flat.slot.and_then(|slot| slot.width));
-    let width = flat.reader.as_ref().and_then(Reader::stored).map_or(width, Stored::digits);
-    let digits = |bound: &Option<Literal>| {
-        let whole = bound.as_deref()?.split('.').next()?.parse::<i128>().ok()?;
-        Some(whole.unsigned_abs().checked_ilog10().map_or(0, |log| log + 1))
-    };
-    let stated = match kind {
-        Type::Text => field.max_length,
-        _ => digits(&field.min).zip(digits(&field.max)).map(|(min, max)| min.max(max)),
-    };
-    let padded = width.map(|width| width.max(field.min_length.unwrap_or(0)));
-    padded.into_iter().chain(stated).min()
+    by_width.into_iter().chain(by_restrictions).min()
+}
+
+fn whole_digits(bound: &Option<Literal>) -> Option<u32> {
+    let whole = bound.as_deref()?.split('.').next()?.parse::<i128>().ok()?;
+    Some(whole.unsigned_abs().checked_ilog10().map_or(0, |log| log + 1))
 }

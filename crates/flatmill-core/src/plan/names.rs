@@ -1,152 +1,175 @@
 //! Finds what the names in an expression stand for.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::bind::{Binder, Site};
-use super::shape::Level;
-use crate::cleanse::{Source, Step};
+use crate::blocks::RecordTree;
+use crate::cleanse::ColumnSource;
 use crate::expr::Name;
-use crate::format::Tree;
 use crate::job::{At, Checked, Refusal};
+use crate::layout::{Group, Layout, Named};
+use crate::problem::Label;
 use crate::problem::show::{Escaped, suggestion};
 use crate::value::Type;
 
 /// A header's field, as a record sees it.
 pub struct HeaderField {
     pub header: String,
-    pub name: String,
+    pub label: Arc<Label>,
     pub kind: Type,
     pub line: Option<i64>,
-    /// Under `--resubmit`: whether its line is not in a reject file.
-    pub lost: bool,
+    /// Under `--resubmit`: whether it needs a line that a reject file lacks.
+    pub is_lost: bool,
 }
 
-/// What a name stands for.
-#[derive(Clone)]
-pub struct Meaning {
-    pub source: Source,
-    pub kind: Type,
-    pub per_row: bool,
+/// Where an expression is written.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'s, 'a> {
+    pub record_type: usize,
+    /// The groups around it, outermost first.
+    pub groups: &'s [Rc<Group<'a>>],
+    /// The table that holds its key.
+    pub at: &'s At,
 }
 
-impl<'a> Binder<'a> {
-    pub fn meaning(&mut self, site: Site<'_, 'a>, Name { qualifier, name }: &Name) -> Checked<Meaning> {
-        let (table, at) = (site.table, site.at);
-        let Some(qualifier) = qualifier else { return self.own(site, name)?.ok_or_else(|| self.unknown(site, name)) };
-        let Some(headers) = self.headers else {
-            let level =
-                Level { key: format!("{qualifier}\0"), group: None, number: None, presence: None, at: at.clone() };
-            let site = Site { levels: &[Rc::new(level)], ..site };
-            return self.own(site, name)?.ok_or_else(|| self.unknown(site, name));
-        };
-        if let Some(other) = self.tree.types.iter().position(|node| *node.name == **qualifier) {
-            let site = Site { table: other, levels: &[], at };
-            let wrap = match (table as u16, other as u16) {
-                _ if other == table => None,
-                (own, other) if self.tree.is_under(own, other) => Some(Source::Ancestor as fn(_, _) -> _),
-                _ if self.merged(table).any(|child| child == other) => Some(Source::Merged as fn(_, _) -> _),
-                _ => {
-                    return at.refuse(format!("`{qualifier}` is not an ancestor of `{}`", self.tree.types[table].name));
-                }
-            };
-            let meaning = self.own(site, name)?.ok_or_else(|| self.unknown(site, name))?;
-            return match wrap {
-                None => Ok(meaning),
-                Some(_) if meaning.per_row => {
-                    at.refuse(format!("`{qualifier}.{name}` has a value for each row, and not one for the record"))
-                }
-                Some(wrap) => Ok(Meaning { source: wrap(other as u16, Box::new(meaning.source)), ..meaning }),
-            };
+impl<'s> Site<'s, '_> {
+    /// A key of a record type that is in no group.
+    pub fn of_record(record_type: usize, at: &'s At) -> Self {
+        Site { record_type, groups: &[], at }
+    }
+}
+
+/// All that an expression can name.
+#[derive(Clone, Copy)]
+pub(super) struct Names<'a> {
+    pub tree: &'a RecordTree,
+    /// One for each record type.
+    pub layouts: &'a [Layout<'a>],
+    /// `None` for the expressions of the headers themselves, whose one layout is then in `layouts`.
+    pub headers: Option<&'a [HeaderField]>,
+}
+
+pub(super) fn source_of(named: Named) -> ColumnSource {
+    match named {
+        Named::Field(field) => ColumnSource::Field(field),
+        Named::RowColumn(column) => ColumnSource::RowColumn(column),
+        Named::RowNumber => ColumnSource::RowNumber,
+    }
+}
+
+impl<'a> Names<'a> {
+    pub fn resolve(&self, site: Site<'_, 'a>, Name { qualifier, name }: &Name) -> Checked<ColumnSource> {
+        let Some(qualifier) = qualifier else { return self.bare_name(site, name) };
+        if self.headers.is_none() {
+            let groups = [Rc::new(Group::of_header(qualifier, site.at))];
+            return self.bare_name(Site { groups: &groups, ..site }, name);
         }
-        let index = header_field(headers, qualifier, name, self.tree, at)?;
-        if headers[index].line.is_some_and(|line| line < 0) {
-            return at.refuse(format!(
-                "`{qualifier}.{name}` has a negative `line`, so records come before it and cannot use it"
-            ));
+        match self.tree.types.iter().position(|own| *own.name == **qualifier) {
+            Some(other) => self.field_of_type(site, other, name),
+            None => self.usable_header_field(qualifier, name, site.at).map(ColumnSource::Header),
         }
-        if headers[index].lost {
-            return at.refuse(format!("`{qualifier}.{name}` is not on one of the `header_lines` that a reject file carries, so `--resubmit` cannot read it"));
-        }
-        self.used_headers.push(index);
-        Ok(Meaning { source: Source::Header(index), kind: headers[index].kind, per_row: false })
     }
 
-    /// A bare name: in the groups around it, in its record, among those merged into that, or built in.
-    pub fn own(&mut self, site: Site<'_, 'a>, name: &str) -> Checked<Option<Meaning>> {
-        let (table, names) = (site.table, &self.shapes[site.table].names);
-        let within = site.levels.iter().rev().find_map(|level| {
-            let number = level.number.filter(|_| level.group.is_some_and(|group| group.name.as_deref() == Some(name)));
-            names.get(&format!("{}{name}", level.key)).cloned().or(number.map(Source::Constant))
-        });
-        let built_in = match name {
-            "_file" => Some(Source::File),
-            "_line" if self.headers.is_some() => Some(Source::Line),
-            "_index" if self.headers.is_some() => Some(Source::Index),
+    fn bare_name(&self, site: Site<'_, 'a>, name: &str) -> Checked<ColumnSource> {
+        self.look_up(site, name).ok_or_else(|| self.unknown(site, name))
+    }
+
+    /// Looks in the groups around the site, in its record, among the built-in names, and in the merged records.
+    fn look_up(&self, site: Site<'_, 'a>, name: &str) -> Option<ColumnSource> {
+        let names = &self.layouts[site.record_type].names;
+        let in_group = |group: &Rc<Group<'_>>| {
+            let is_named = group.keys.is_some_and(|keys| keys.name.as_deref() == Some(name));
+            let own_number = group.number.filter(|_| is_named).map(ColumnSource::Constant);
+            names.get(&format!("{}{name}", group.scope)).copied().map(source_of).or(own_number)
+        };
+        let built_in = || match name {
+            "_file" => Some(ColumnSource::File),
+            "_line" if self.headers.is_some() => Some(ColumnSource::Line),
+            "_index" if self.headers.is_some() => Some(ColumnSource::Index),
             _ => None,
         };
-        if let Some(source) = within.or_else(|| names.get(name).cloned()).or(built_in) {
-            return self.typed(table, source, site.at).map(Some);
-        }
-        for child in self.merged(table).collect::<Vec<_>>() {
-            if let Some(meaning) = self.own(Site { table: child, levels: &[], at: site.at }, name)? {
-                return Ok(Some(Meaning { source: Source::Merged(child as u16, Box::new(meaning.source)), ..meaning }));
-            }
-        }
-        Ok(None)
+        let in_merged = |child: usize| {
+            let source = self.look_up(Site::of_record(child, site.at), name)?;
+            Some(ColumnSource::Merged(child as u16, Box::new(source)))
+        };
+        (site.groups.iter().rev().find_map(in_group))
+            .or_else(|| names.get(name).copied().map(source_of))
+            .or_else(built_in)
+            .or_else(|| self.merged_into(site.record_type).find_map(in_merged))
     }
 
-    pub fn typed(&mut self, table: usize, source: Source, at: &At) -> Checked<Meaning> {
-        self.numbers_records |= matches!(source, Source::Line | Source::Index);
-        let (kind, per_row) = match source {
-            Source::Field(field) => {
-                self.need(Step::Field(table, field), at)?;
-                (self.field(table, field).kind, self.field(table, field).per_row)
-            }
-            Source::Member(member) => {
-                self.need(Step::Rows(table), at)?;
-                (self.field(table, self.shapes[table].members[member][0]).kind, true)
-            }
-            Source::Number => self.need(Step::Rows(table), at).map(|()| (Type::Integer, true))?,
-            Source::File => (Type::Text, false),
-            _ => (Type::Integer, false),
-        };
-        Ok(Meaning { source, kind, per_row })
+    /// A field of the site's own record type, of an ancestor or of a merged child.
+    fn field_of_type(&self, site: Site<'_, 'a>, other: usize, name: &str) -> Checked<ColumnSource> {
+        let own = site.record_type;
+        let source = || self.bare_name(Site::of_record(other, site.at), name);
+        if other == own {
+            source()
+        } else if self.tree.is_under(own as u16, other as u16) {
+            Ok(ColumnSource::Ancestor(other as u16, Box::new(source()?)))
+        } else if self.merged_into(own).any(|child| child == other) {
+            Ok(ColumnSource::Merged(other as u16, Box::new(source()?)))
+        } else {
+            let (other, own) = (&self.tree.types[other].name, &self.tree.types[own].name);
+            site.at.refuse(format!("`{other}` is not an ancestor of `{own}`"))
+        }
+    }
+
+    /// The index of a header's field that is known before the records are read.
+    fn usable_header_field(&self, header: &str, name: &str, at: &At) -> Checked<usize> {
+        let index = self.header_field(header, name, at)?;
+        let field = &self.header_fields()[index];
+        if field.line.is_some_and(|line| line < 0) {
+            return at.refuse(format!(
+                "`{header}.{name}` has a negative `line`, so records come before it and cannot use it"
+            ));
+        }
+        if field.is_lost {
+            return at.refuse(format!(
+                "`{header}.{name}` is not on one of the `header_lines` that a reject file carries, so `--resubmit` \
+                 cannot read it"
+            ));
+        }
+        Ok(index)
+    }
+
+    pub fn header_fields(&self) -> &'a [HeaderField] {
+        self.headers.unwrap_or_default()
+    }
+
+    /// The index of a header's field.
+    pub fn header_field(&self, header: &str, name: &str, at: &At) -> Checked<usize> {
+        let all = self.header_fields();
+        if let Some(index) = all.iter().position(|field| field.header == header && field.label.name == name) {
+            return Ok(index);
+        }
+        let fields = all.iter().filter(|field| field.header == header).map(|field| field.label.name.as_str());
+        if fields.clone().next().is_some() {
+            return at.refuse(format!("the header `{header}` has no field `{name}`{}", suggestion(name, fields)));
+        }
+        let owners = all.iter().map(|field| field.header.as_str()).chain(self.tree.types.iter().map(|own| &*own.name));
+        at.refuse(format!("no header or record type is named `{header}`{}", suggestion(header, owners)))
     }
 
     /// The types that are merged into this one.
-    pub fn merged(&self, table: usize) -> impl Iterator<Item = usize> + use<'a> {
+    pub fn merged_into(&self, record_type: usize) -> impl Iterator<Item = usize> + use<'a> {
         let types = self.tree.types.iter().enumerate();
-        types.filter(move |(_, node)| node.merge && node.parents.contains(&(table as u16))).map(|(child, _)| child)
+        types.filter(move |(_, own)| own.merge && own.parents.contains(&(record_type as u16))).map(|(child, _)| child)
     }
 
+    /// The refusal of a name that stands for nothing, with the nearest one that does.
     fn unknown(&self, site: Site<'_, 'a>, name: &str) -> Refusal {
-        let key = site.levels.last().map_or("", |level| &level.key);
-        let own = self.shapes[site.table].names.keys().map(|known| known.strip_prefix(key).unwrap_or(known));
-        let mut known: Vec<_> =
-            own.filter(|known| !known.starts_with('\0')).map(|known| known.replace('\0', ".")).collect();
-        known.extend(self.headers.into_iter().flatten().map(|field| format!("{}.{}", field.header, field.name)));
+        let scope = site.groups.last().map_or("", |group| &group.scope);
+        let own = self.layouts[site.record_type].names.keys().map(|known| known.strip_prefix(scope).unwrap_or(known));
+        // A NUL starts the names that no expression here can spell, and ends the name of a header.
+        let mut known: Vec<_> = own.filter(|known| !known.starts_with('\0')).map(|it| it.replace('\0', ".")).collect();
+        known.extend(self.header_fields().iter().map(|field| format!("{}.{}", field.header, field.label.name)));
         known.sort();
         let qualified = known.iter().find(|known| known.split_once('.').is_some_and(|(_, field)| field == name));
         let advice = match qualified {
             Some(known) => format!("; did you mean `{known}`?"),
             None => suggestion(name, known.iter().map(String::as_str).chain(["_file", "_line", "_index"])),
         };
-        site.at.refusal(format!(
-            "no field is named `{}{}`{advice}",
-            key.strip_suffix('\0').map_or(String::new(), |header| format!("{header}.")),
-            Escaped(name)
-        ))
+        let header = scope.strip_suffix('\0').map_or(String::new(), |header| format!("{header}."));
+        site.at.refusal(format!("no field is named `{header}{}`{advice}", Escaped(name)))
     }
-}
-
-/// The place of a header's field.
-pub fn header_field(headers: &[HeaderField], header: &str, name: &str, tree: &Tree, at: &At) -> Checked<usize> {
-    headers.iter().position(|field| field.header == header && field.name == name).ok_or_else(|| {
-        let fields = headers.iter().filter(|field| field.header == header).map(|field| field.name.as_str());
-        let names = headers.iter().map(|field| field.header.as_str()).chain(tree.types.iter().map(|node| &*node.name));
-        at.refusal(match fields.clone().next() {
-            Some(_) => format!("the header `{header}` has no field `{name}`{}", suggestion(name, fields)),
-            None => format!("no header or record type is named `{header}`{}", suggestion(header, names)),
-        })
-    })
 }

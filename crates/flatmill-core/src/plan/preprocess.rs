@@ -1,16 +1,15 @@
 //! Checks `[preprocess]`.
 
-use super::input::margins;
-use super::{compile, one_char};
 use crate::encoding::Encoding;
-use crate::format::lines::Lines;
-use crate::job::{self, At, Checked, Job, LineEnding, RuleName};
-use crate::preprocess::{Effect, Rule, Rules};
+use crate::format::lines::{Lines, bounded};
+use crate::job::{self, At, Checked, Choice, Job, KeyTable, LineEnding, RuleName};
+use crate::layout::{LINE_LIMIT, compile_pattern, one_char};
+use crate::preprocess::{Effect, Margins, Rule, Rules};
 use crate::value::{Pattern, Reach};
 
-/// Each rule has buffers of its own.
+/// The most rules in a job. Each has buffers of its own, so their number bounds the memory.
 const RULE_LIMIT: usize = 1000;
-/// A whole buffer of tabs is expanded at once.
+/// The widest tab stop. A buffer full of tabs is expanded at once, so this too bounds the memory.
 const TAB_LIMIT: u64 = 255;
 
 /// Rules that are switched off are checked all the same.
@@ -29,15 +28,20 @@ pub fn rules(job: &Job, lines: &Lines) -> Checked<Rules> {
         shows_cut_row: false,
     };
     for (index, written) in job.preprocess.rules.iter().enumerate() {
-        let name = written.rule.spelling().0;
-        let keys = Keys { at: at.item(index), name, encoding: lines.measure.encoding };
+        let name = written.rule.name();
+        let keys = RuleKeys { at: at.item(index), name, encoding: lines.measure.encoding };
         keys.refuse_surplus(written)?;
         rules.list.push(Rule { name, effect: effect(written, &keys, &rules)? });
     }
-    Ok(if job.preprocess.enabled == Some(false) { rules.first(0) } else { rules })
+    Ok(if job.preprocess.enabled() { rules } else { rules.first(0) })
 }
 
-fn effect(rule: &job::Rule, keys: &Keys, rules: &Rules) -> Checked<Effect> {
+fn margins(job: &Job) -> Checked<Margins> {
+    let footer = bounded("footer_bytes", job.input.footer_bytes(), 0, LINE_LIMIT)? as usize;
+    Ok(Margins { header: job.input.header_bytes(), footer })
+}
+
+fn effect(rule: &job::Rule, keys: &RuleKeys, rules: &Rules) -> Checked<Effect> {
     let length = || keys.number("length", rule.length);
     let part_of_line = || match keys.sought("text", &rule.text)? {
         text if rules.separator.is_none() && text.contains(['\r', '\n']) => {
@@ -50,7 +54,7 @@ fn effect(rule: &job::Rule, keys: &Keys, rules: &Rules) -> Checked<Effect> {
             "`length` is more than `max_line_length`, which is {}; raise that in [input]",
             rules.max_line_length
         )),
-        length => Ok((length, keys.char("char", &rule.char)?)),
+        length => Ok((length, keys.char("char", rule.char())?)),
     };
     Ok(match rule.rule {
         RuleName::Replace => Effect::Replace { old: keys.sought("old", &rule.old)?, new: keys.text("new", &rule.new)? },
@@ -58,7 +62,8 @@ fn effect(rule: &job::Rule, keys: &Keys, rules: &Rules) -> Checked<Effect> {
         RuleName::RemoveFirst => Effect::Remove(0..keys.needed("count", rule.count)?),
         RuleName::RemoveLast => Effect::RemoveLast(keys.number("count", rule.count)?),
         RuleName::RemoveBetween => {
-            let (from, to) = (keys.needed("from_offset", rule.from_offset)?, keys.needed("to_offset", rule.to_offset)?);
+            let from = keys.needed("from_offset", rule.from_offset)?;
+            let to = keys.needed("to_offset", rule.to_offset)?;
             if to < from {
                 return keys.at.key("to_offset").refuse(format!("`to_offset` {to} is before `from_offset` {from}"));
             }
@@ -78,7 +83,7 @@ fn effect(rule: &job::Rule, keys: &Keys, rules: &Rules) -> Checked<Effect> {
         RuleName::PadLineEnd => padding().map(|(length, with)| Effect::PadLineEnd { length, with })?,
         RuleName::TruncateLineStart => Effect::TruncateLineStart(length()?),
         RuleName::TruncateLineEnd => Effect::TruncateLineEnd(length()?),
-        RuleName::ExpandTabs => match rule.width.unwrap_or(8) {
+        RuleName::ExpandTabs => match rule.width() {
             width @ 1..=TAB_LIMIT => Effect::ExpandTabs(width as usize),
             width => return keys.at.key("width").refuse(format!("`width` is from 1 to {TAB_LIMIT}, not {width}")),
         },
@@ -90,40 +95,28 @@ fn effect(rule: &job::Rule, keys: &Keys, rules: &Rules) -> Checked<Effect> {
         }),
         RuleName::AllowOnly => Effect::AllowOnly {
             chars: keys.sought("chars", &rule.chars)?.chars().collect(),
-            replacement: keys.char("replacement", &rule.replacement)?,
+            replacement: keys.char("replacement", rule.replacement())?,
         },
     })
 }
 
 /// Checks the keys of one rule.
-struct Keys {
+struct RuleKeys {
     at: At,
     name: &'static str,
     encoding: Encoding,
 }
 
-impl Keys {
+impl RuleKeys {
+    /// Refuses a key that is for other rules.
     fn refuse_surplus(&self, rule: &job::Rule) -> Checked<()> {
-        let given = [
-            ("old", rule.old.is_some()),
-            ("new", rule.new.is_some()),
-            ("count", rule.count.is_some()),
-            ("from_offset", rule.from_offset.is_some()),
-            ("to_offset", rule.to_offset.is_some()),
-            ("offset", rule.offset.is_some()),
-            ("text", rule.text.is_some()),
-            ("length", rule.length.is_some()),
-            ("char", rule.char.is_some()),
-            ("pattern", rule.pattern.is_some()),
-            ("width", rule.width.is_some()),
-            ("to", rule.to.is_some()),
-            ("chars", rule.chars.is_some()),
-            ("replacement", rule.replacement.is_some()),
-        ];
-        let taken = rule.rule.spelling().1;
+        let taken = rule.rule.keys();
+        let is_surplus = |key: &&str| *key != "rule" && !taken.contains(key);
+        let Some(surplus) = rule.set_keys().into_iter().map(|key| key.name).find(is_surplus) else {
+            return Ok(());
+        };
         let advice = if taken.is_empty() { "no keys".into() } else { format!("`{}`", taken.join("` and `")) };
-        let surplus = given.map(|(key, set)| (key, set && !taken.contains(&key)));
-        self.at.forbid(&surplus, &format!("`{}`, which takes {advice}", self.name))
+        Err(self.at.inapplicable(surplus, &format!("`{}`, which takes {advice}", self.name)))
     }
 
     fn needed<T>(&self, key: &str, value: Option<T>) -> Checked<T> {
@@ -136,14 +129,20 @@ impl Keys {
 
     fn text(&self, key: &'static str, value: &Option<String>) -> Checked<String> {
         let text = self.needed(key, value.clone())?;
-        match self.encoding.encode(&text) {
-            Ok(_) => Ok(text),
+        self.check_encodable(key, &text)?;
+        Ok(text)
+    }
+
+    fn check_encodable(&self, key: &'static str, text: &str) -> Checked<()> {
+        match self.encoding.encode(text) {
+            Ok(_) => Ok(()),
             Err(c) => {
                 self.at.key(key).refuse(format!("`{key}` holds {c:?}, which {} does not have", self.encoding.name()))
             }
         }
     }
 
+    /// A text to look for, which cannot be empty.
     fn sought(&self, key: &'static str, value: &Option<String>) -> Checked<String> {
         match self.text(key, value)? {
             text if text.is_empty() => self.at.key(key).refuse(format!("`{key}` is empty; give the text to look for")),
@@ -151,12 +150,12 @@ impl Keys {
         }
     }
 
-    /// A space by default.
-    fn char(&self, key: &'static str, value: &Option<String>) -> Checked<char> {
-        if value.is_none() { Ok(' ') } else { one_char(&self.text(key, value)?, key, &self.at) }
+    fn char(&self, key: &'static str, text: &str) -> Checked<char> {
+        self.check_encodable(key, text)?;
+        one_char(text, key, &self.at)
     }
 
     fn whole_line(&self, pattern: Option<&str>) -> Checked<Pattern> {
-        compile(self.needed("pattern", pattern)?, Reach::Whole, "pattern", &self.at)
+        compile_pattern(self.needed("pattern", pattern)?, Reach::Whole, "pattern", &self.at)
     }
 }

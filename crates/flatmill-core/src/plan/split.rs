@@ -1,17 +1,19 @@
 //! Whether an input can be read in parts, each with no knowledge of the others.
 
 use crate::cleanse::{Cleanser, Document};
-use crate::job::{InputFormat, Job};
+use crate::format::Format;
+use crate::format::lines::Lines;
+use crate::job::Job;
 use crate::preprocess::Rules;
 
-/// Whether a line's fate and values depend on nothing but the line.
-pub fn is_by_line(job: &Job, preprocess: &Rules, cleanser: &Cleanser) -> bool {
-    job.input.format == InputFormat::Fixed
-        && preprocess.is_empty()
+/// How the input falls into lines, if a line can be found from any byte, and its fate and values depend on it alone.
+pub(super) fn lines_to_split(job: &Job, format: &dyn Format, preprocess: &Rules, cleanser: &Cleanser) -> Option<Lines> {
+    let is_by_line = preprocess.is_empty()
         && job.header.is_empty()
         && job.total.is_empty()
         && job.cleanse.max_rejects.is_none()
         && job.record.iter().all(|record| record.parent.is_empty() && !record.trailer)
         && cleanser.document == Document::Record
-        && !cleanser.numbers_records
+        && !cleanser.numbers_records;
+    format.independent_lines().filter(|lines| is_by_line && lines.can_split()).cloned()
 }

@@ -1,7 +1,7 @@
 //! Drops the BOMs that joining files leaves at the starts of lines, before any rule can count them.
 
-use super::Applied;
 use super::split::{LineRule, copy};
+use super::transform::RuleResult;
 
 pub struct DropBoms {
     bom: Vec<u8>,
@@ -15,7 +15,7 @@ impl DropBoms {
 }
 
 impl LineRule for DropBoms {
-    fn part(&mut self, mut text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> Applied {
+    fn feed_fragment(&mut self, mut text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
         while self.at_line_start
             && let Some(rest) = text.strip_prefix(&self.bom[..])
         {

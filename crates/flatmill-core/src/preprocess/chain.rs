@@ -1,37 +1,42 @@
-//! Moves bytes through the steps, a buffer at a time.
+//! Moves bytes through the transforms, a buffer at a time.
 
 use std::io::{self, Read};
 
-use super::margins::Within;
-use super::{Applied, Rules, Step, chars, is_plenty, steps};
+use super::margins::WithoutMargins;
+use super::rules::Rules;
+use super::transform::{RuleResult, Transform, is_plenty};
+use super::{assemble, chars};
 use crate::encoding::Encoding;
 use crate::foreign::Screened;
 
 const LONGEST_BOM: u64 = 3;
+/// Small enough that a chain's buffers stay in the processor's cache.
+const BUFFER_BYTES: usize = 64 << 10;
+
+impl Rules {
+    /// `input` after the rules. Nothing is read from it before the first `read`.
+    pub fn apply<R: Read>(&self, input: R) -> Prepared<R> {
+        self.apply_in_buffers(input, BUFFER_BYTES)
+    }
+
+    /// The same with buffers of another size, on which the result never depends.
+    pub fn apply_in_buffers<R: Read>(&self, input: R, bytes: usize) -> Prepared<R> {
+        Prepared::new(self, input, bytes.max(1))
+    }
+}
 
 /// An input after its rules. A rule that cannot apply is an error that names it, and so is a foreign file.
 pub struct Prepared<R> {
-    input: Within<Screened<R>>,
+    input: WithoutMargins<Screened<R>>,
     chain: Option<Box<Chain>>,
 }
 
 impl<R> Prepared<R> {
-    pub(super) fn new(rules: &Rules, input: R, size: usize) -> Prepared<R> {
-        let chain = (!rules.list.is_empty()).then(|| {
-            let buffer = || Buffer { bytes: Vec::new(), at: 0, ended: false, wanted: size };
-            Box::new(Chain {
-                rules: rules.clone(),
-                encoding: rules.measure.encoding,
-                steps: Vec::new(),
-                buffers: std::iter::repeat_with(buffer)
-                    .take(rules.list.len() + usize::from(rules.drops_later_boms) + 1)
-                    .collect(),
-                failure: None,
-            })
-        });
+    fn new(rules: &Rules, input: R, buffer_bytes: usize) -> Prepared<R> {
+        let chain = (!rules.list.is_empty()).then(|| Box::new(Chain::new(rules, buffer_bytes)));
         // A BOM among the `header_bytes` is not read.
         let encoding = (rules.margins.header == 0).then_some(rules.measure.encoding);
-        Prepared { input: Within::new(Screened::new(input, encoding), rules.margins), chain }
+        Prepared { input: WithoutMargins::new(Screened::new(input, encoding), rules.margins), chain }
     }
 
     pub fn into_inner(self) -> R {
@@ -42,7 +47,7 @@ impl<R> Prepared<R> {
 impl<R: Read> Read for Prepared<R> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let Some(chain) = &mut self.chain else { return self.input.read(into) };
-        if chain.steps.is_empty() {
+        if chain.transforms.is_empty() {
             chain.start(&mut self.input)?;
         }
         if chain.result().pending().is_empty() && !chain.result().ended {
@@ -56,16 +61,17 @@ impl<R: Read> Read for Prepared<R> {
     }
 }
 
-struct Buffer {
+struct ChainBuffer {
     bytes: Vec<u8>,
-    /// How many have been used.
+    /// How many of the bytes have been used.
     at: usize,
+    /// Whether no more bytes will be added.
     ended: bool,
-    /// How many its step is offered at once.
+    /// How many bytes are offered at once to the transform that reads this buffer.
     wanted: usize,
 }
 
-impl Buffer {
+impl ChainBuffer {
     fn pending(&self) -> &[u8] {
         &self.bytes[self.at..]
     }
@@ -84,31 +90,45 @@ struct Chain {
     rules: Rules,
     encoding: Encoding,
     /// Made once the BOM has decided the encoding.
-    steps: Vec<Box<dyn Step>>,
-    /// Step `n` reads buffer `n` and writes the next.
-    buffers: Vec<Buffer>,
+    transforms: Vec<Box<dyn Transform>>,
+    /// Transform `n` reads buffer `n` and writes the next.
+    buffers: Vec<ChainBuffer>,
     failure: Option<String>,
 }
 
 impl Chain {
-    fn result(&mut self) -> &mut Buffer {
-        self.buffers.last_mut().expect("there is a step")
+    fn new(rules: &Rules, buffer_bytes: usize) -> Chain {
+        let transform_count = rules.list.len() + usize::from(rules.drops_later_boms);
+        let empty_buffer = || ChainBuffer { bytes: Vec::new(), at: 0, ended: false, wanted: buffer_bytes };
+        Chain {
+            rules: rules.clone(),
+            encoding: rules.measure.encoding,
+            transforms: Vec::new(),
+            buffers: std::iter::repeat_with(empty_buffer).take(transform_count + 1).collect(),
+            failure: None,
+        }
     }
 
+    fn result(&mut self) -> &mut ChainBuffer {
+        self.buffers.last_mut().expect("there is a buffer")
+    }
+
+    /// Reads the BOM, which goes straight to the result, and makes the transforms for the encoding that it names.
     fn start(&mut self, input: &mut dyn Read) -> io::Result<()> {
         let head = &mut self.buffers[0];
         head.read(input, LONGEST_BOM)?;
         (self.encoding, head.at) = self.encoding.with_bom(&head.bytes);
         let bom = head.bytes[..head.at].to_vec();
         self.result().bytes = bom;
-        self.steps = steps::build(&self.rules, self.encoding);
+        self.transforms = assemble::transforms(&self.rules, self.encoding);
         Ok(())
     }
 
-    /// Works until the last step has written something or finished.
+    /// Works until the last transform has written something or finished. It goes back to an earlier transform whenever
+    /// one lacks input, and on to the next whenever one has written something.
     fn fill(&mut self, input: &mut dyn Read) -> io::Result<()> {
-        let mut index = self.steps.len() - 1;
-        while index < self.steps.len() {
+        let mut index = self.transforms.len() - 1;
+        while index < self.transforms.len() {
             if let Some(failure) = &self.failure {
                 return Err(io::Error::new(io::ErrorKind::InvalidData, failure.as_str()));
             }
@@ -124,8 +144,8 @@ impl Chain {
             match self.feed(index) {
                 Ok(moved) => index += usize::from(moved),
                 Err(why) => {
-                    // Only the steps of rules can fail, and they come last.
-                    let rule = index + self.rules.list.len() - self.steps.len();
+                    // The transform that drops BOMs may come before those of the rules, but it cannot fail.
+                    let rule = index + self.rules.list.len() - self.transforms.len();
                     let name = self.rules.list[rule].name;
                     self.failure = Some(format!("pre-processing rule {} (`{name}`) cannot apply: {why}", rule + 1));
                 }
@@ -134,17 +154,18 @@ impl Chain {
         Ok(())
     }
 
-    /// Feeds a step once, and says whether it wrote something or finished.
-    fn feed(&mut self, index: usize) -> Applied<bool> {
-        let [from, to, ..] = &mut self.buffers[index..] else { unreachable!("each step has two buffers") };
+    /// Feeds a transform once, and says whether it wrote something or finished.
+    fn feed(&mut self, index: usize) -> RuleResult<bool> {
+        let [from, to, ..] = &mut self.buffers[index..] else { unreachable!("each transform has two buffers") };
         let pending = from.pending();
         let last = from.ended && pending.len() <= from.wanted;
         let text = if last { pending } else { chars::whole(self.encoding, &pending[..from.wanted]) };
         let before = to.bytes.len();
-        let used = self.steps[index].feed(text, last, &mut to.bytes)?;
+        let used = self.transforms[index].feed(text, last, &mut to.bytes)?;
         let written = to.bytes.len() - before;
         to.ended = last && used == text.len();
-        // The step looks far ahead. Offering it more keeps the time linear.
+        // A transform that used under half of its text needs to look further ahead. Offering it the same text again and
+        // again would take quadratic time, so it gets twice as much.
         if !last && 2 * used < from.wanted && !is_plenty(written, text) {
             from.wanted *= 2;
         }

@@ -24,15 +24,15 @@ pub fn plain_run(encoding: Encoding, text: &[u8]) -> usize {
 pub fn whole(encoding: Encoding, bytes: &[u8]) -> &[u8] {
     let from = match encoding {
         _ if encoding.is_single_byte() => return bytes,
-        // Inside a Unicode character, each later unit reads as a forbidden one and so is passed.
+        // Starting inside a Unicode character does no harm: the rest of it is passed as forbidden units.
         _ if encoding.is_unicode() => bytes.len().saturating_sub(4).next_multiple_of(encoding.unit()),
-        // No multi-byte set has a byte below the digits inside a character.
+        // In every multi-byte set, a byte below `0` is a character of its own, so counting can start there.
         _ => bytes.iter().rposition(|&byte| byte < b'0').unwrap_or(0),
     };
     &bytes[..from + encoding.advance(&bytes[from..], usize::MAX, false).1]
 }
 
-/// The last `length` characters of a text that comes in parts.
+/// The last `length` characters of a text that comes in fragments.
 pub struct Tail {
     encoding: Encoding,
     length: usize,
@@ -45,12 +45,13 @@ impl Tail {
         Tail { encoding, length, bytes: Vec::new(), chars: 0 }
     }
 
-    /// Adds a part, and gives `shed` what is no longer among the last. Before the `last` part, that may come late.
+    /// Adds a fragment, and passes the characters that are no longer among the last `length` to `shed`. They may be
+    /// kept until a later call, unless this fragment is the `last`.
     pub fn push(&mut self, text: &[u8], last: bool, shed: impl FnOnce(&[u8])) {
         self.bytes.extend_from_slice(text);
         self.chars += count(self.encoding, text);
         let surplus = self.chars.saturating_sub(self.length);
-        // Shedding moves all that stays, so it waits until that is worth it.
+        // Removing from the front moves all the bytes that stay, so it is put off until there is much to remove.
         if last || surplus > self.length / 4 {
             let (_, bytes) = self.encoding.advance(&self.bytes, surplus, true);
             shed(&self.bytes[..bytes]);
@@ -59,7 +60,7 @@ impl Tail {
         }
     }
 
-    /// The characters that it has to hold.
+    /// How many characters it holds, not counting those that wait to be shed.
     pub fn held(&self) -> usize {
         self.chars.min(self.length)
     }

@@ -1,23 +1,24 @@
 //! The rules that change the length of a line.
 
-use super::Applied;
 use super::chars::{Tail, count, plain_run, spell};
 use super::split::{LineRule, check_held, copy};
+use super::transform::RuleResult;
 use crate::encoding::{Encoding, Finder};
 
-/// How far a line has come towards a length.
-pub struct Ruler {
+/// Counts the characters of a line, up to a length.
+pub struct LengthCounter {
     encoding: Encoding,
     length: usize,
+    /// How many more characters fit on the current line.
     left: usize,
 }
 
-impl Ruler {
-    pub fn new(encoding: Encoding, length: usize) -> Ruler {
-        Ruler { encoding, length, left: length }
+impl LengthCounter {
+    pub fn new(encoding: Encoding, length: usize) -> LengthCounter {
+        LengthCounter { encoding, length, left: length }
     }
 
-    /// The bytes of `text` that still fit.
+    /// Counts as much of `text` as still fits, and returns how many bytes that is.
     #[inline]
     fn fit(&mut self, text: &[u8]) -> usize {
         let (chars, bytes) = self.encoding.advance(text, self.left, true);
@@ -38,74 +39,108 @@ fn repeat(char: &[u8], times: usize, out: &mut Vec<u8>) {
     }
 }
 
+/// Cuts each line into rows of one length.
 pub struct Slice {
-    pub ruler: Ruler,
+    pub counter: LengthCounter,
     pub crlf: Vec<u8>,
-    /// What is dropped from the start of a row, where files were joined.
+    /// The BOM to drop from the start of a row, where files were joined.
     pub bom: Option<Vec<u8>>,
     pub shows_cut_row: bool,
 }
 
-impl LineRule for Slice {
-    fn part(&mut self, mut text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> Applied {
-        let (ruler, mut plain) = (&mut self.ruler, 0);
-        // No character is less than a byte, so a whole line of so few bytes fits.
-        if end.is_some_and(|end| !end.is_empty()) && text.len() <= ruler.left {
-            out.extend_from_slice(std::mem::take(&mut text));
+impl Slice {
+    #[inline]
+    fn end_row(&mut self, out: &mut Vec<u8>) {
+        self.crlf.iter().for_each(|&byte| out.push(byte));
+        self.counter.restart();
+    }
+
+    /// The text after its BOM, if it starts with one and no row is half written.
+    #[inline]
+    fn after_bom<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
+        let is_between_rows = self.counter.left == 0 || self.counter.left == self.counter.length;
+        text.strip_prefix(self.bom.as_deref().filter(|_| is_between_rows)?)
+    }
+
+    /// Writes whole rows of `plain`, in which each byte is a character, and returns how many bytes they took.
+    /// At least one byte is left, since a row is ended only once more text follows it.
+    #[inline]
+    fn write_whole_rows(&self, plain: &[u8], out: &mut Vec<u8>) -> usize {
+        let length = self.counter.length;
+        let &[cr, lf] = &self.crlf[..] else { return 0 };
+        if self.counter.left != length || plain.len() <= length {
+            return 0;
         }
+        let rows = &plain[..(plain.len() - 1) / length * length];
+        for row in rows.chunks_exact(length) {
+            out.extend_from_slice(row);
+            out.extend_from_slice(&[cr, lf]);
+        }
+        rows.len()
+    }
+
+    /// Writes `text`, and ends a row wherever one is full and more text follows.
+    #[inline]
+    fn write_rows(&mut self, mut text: &[u8], out: &mut Vec<u8>) {
+        // How many bytes at the start of `text` are known to be a character each.
+        let mut plain = 0;
         while !text.is_empty() {
-            let is_between_rows = ruler.left == 0 || ruler.left == ruler.length;
-            if let Some(bom) = self.bom.as_deref().filter(|_| plain == 0 && is_between_rows)
-                && let Some(rest) = text.strip_prefix(bom)
+            if plain == 0
+                && let Some(rest) = self.after_bom(text)
             {
                 text = rest;
                 continue;
             }
-            // A full row waits for more text, since a line end that follows it ends no second row.
-            if ruler.left == 0 {
-                self.crlf.iter().for_each(|&byte| out.push(byte));
-                ruler.restart();
+            // A full row is ended only now. Had a line end followed it, ending it earlier would have made an empty row.
+            if self.counter.left == 0 {
+                self.end_row(out);
             }
             if plain == 0 {
-                plain = plain_run(ruler.encoding, text);
+                plain = plain_run(self.counter.encoding, text);
             }
-            if let (&[cr, lf], true) = (&self.crlf[..], ruler.left == ruler.length && plain > ruler.length) {
-                let rows = text.split_off(..(plain - 1) / ruler.length * ruler.length).expect("so much is plain");
-                for row in rows.chunks_exact(ruler.length) {
-                    out.extend_from_slice(row);
-                    out.extend_from_slice(&[cr, lf]);
-                }
-                plain -= rows.len();
-            }
-            let known = plain.min(ruler.left);
-            ruler.left -= known;
+            let written = self.write_whole_rows(&text[..plain], out);
+            text = &text[written..];
+            plain -= written;
+
+            let known = plain.min(self.counter.left);
+            self.counter.left -= known;
             plain -= known;
-            let bytes = if ruler.left == 0 { known } else { known + ruler.fit(&text[known..]) };
+            let bytes = if self.counter.left == 0 { known } else { known + self.counter.fit(&text[known..]) };
             out.extend_from_slice(&text[..bytes]);
             text = &text[bytes..];
         }
-        let stays_unended = self.shows_cut_row && ruler.left > 0 && end.is_some_and(<[u8]>::is_empty);
+    }
+}
+
+impl LineRule for Slice {
+    fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
+        // No character is less than a byte, so the rest of a line fits if it has no more bytes than there is room for.
+        if end.is_some_and(|end| !end.is_empty()) && text.len() <= self.counter.left {
+            out.extend_from_slice(text);
+        } else {
+            self.write_rows(text, out);
+        }
+        let stays_unended = self.shows_cut_row && self.counter.left > 0 && end.is_some_and(<[u8]>::is_empty);
         if end.is_some() && !stays_unended {
-            self.crlf.iter().for_each(|&byte| out.push(byte));
-            ruler.restart();
+            self.end_row(out);
         }
         Ok(())
     }
 }
 
 pub struct PadStart {
-    pub ruler: Ruler,
+    pub counter: LengthCounter,
     pub with: Vec<u8>,
     /// The line so far, while it is short.
     pub held: Vec<u8>,
 }
 
 impl LineRule for PadStart {
-    fn part(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> Applied {
-        self.ruler.fit(text);
+    fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
+        self.counter.fit(text);
         match end {
-            Some(_) => repeat(&self.with, self.ruler.restart(), out),
-            None if self.ruler.left > 0 => {
+            Some(_) => repeat(&self.with, self.counter.restart(), out),
+            None if self.counter.left > 0 => {
                 self.held.extend_from_slice(text);
                 return Ok(());
             }
@@ -118,16 +153,16 @@ impl LineRule for PadStart {
 }
 
 pub struct PadEnd {
-    pub ruler: Ruler,
+    pub counter: LengthCounter,
     pub with: Vec<u8>,
 }
 
 impl LineRule for PadEnd {
-    fn part(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> Applied {
-        self.ruler.fit(text);
+    fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
+        self.counter.fit(text);
         out.extend_from_slice(text);
         if let Some(end) = end {
-            repeat(&self.with, self.ruler.restart(), out);
+            repeat(&self.with, self.counter.restart(), out);
             out.extend_from_slice(end);
         }
         Ok(())
@@ -140,7 +175,7 @@ pub struct TruncateStart {
 }
 
 impl LineRule for TruncateStart {
-    fn part(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> Applied {
+    fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
         self.tail.push(text, end.is_some(), |_| {});
         check_held(self.tail.held(), self.limit)?;
         if let Some(end) = end {
@@ -151,10 +186,10 @@ impl LineRule for TruncateStart {
     }
 }
 
-pub struct TruncateEnd(pub Ruler);
+pub struct TruncateEnd(pub LengthCounter);
 
 impl LineRule for TruncateEnd {
-    fn part(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> Applied {
+    fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
         copy(&text[..self.0.fit(text)], end, out);
         if end.is_some() {
             self.0.restart();
@@ -180,7 +215,7 @@ impl ExpandTabs {
 }
 
 impl LineRule for ExpandTabs {
-    fn part(&mut self, mut text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> Applied {
+    fn feed_fragment(&mut self, mut text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
         while let Some(at) = self.tab.find(text) {
             let column = std::mem::take(&mut self.column) + count(self.encoding, &text[..at]);
             out.extend_from_slice(&text[..at]);

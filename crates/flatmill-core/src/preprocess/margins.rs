@@ -9,21 +9,22 @@ pub struct Margins {
     pub footer: usize,
 }
 
-pub struct Within<R> {
+/// Reads an input without its margins.
+pub struct WithoutMargins<R> {
     pub input: R,
-    /// The header counts down to nothing.
+    /// `header` becomes 0 once the header has been skipped.
     margins: Margins,
     /// What has been read, and may yet be the footer.
     held: VecDeque<u8>,
 }
 
-impl<R> Within<R> {
-    pub fn new(input: R, margins: Margins) -> Within<R> {
-        Within { input, margins, held: VecDeque::new() }
+impl<R> WithoutMargins<R> {
+    pub fn new(input: R, margins: Margins) -> WithoutMargins<R> {
+        WithoutMargins { input, margins, held: VecDeque::new() }
     }
 }
 
-impl<R: Read> Read for Within<R> {
+impl<R: Read> Read for WithoutMargins<R> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let Margins { header, footer } = &mut self.margins;
         if *header > 0 {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::chars::Tail;
-use super::{Applied, Step};
+use super::transform::{RuleResult, Transform};
 use crate::encoding::Encoding;
 use crate::problem::show::counted;
 
@@ -14,8 +14,9 @@ const TAIL_LIMIT: usize = 10_000_000;
 pub struct Splice {
     pub encoding: Encoding,
     pub range: Range<u64>,
-    /// Until it is written.
+    /// The text to insert, until it has been written.
     pub insert: Option<Vec<u8>>,
+    /// How many characters of the input have been counted.
     pub passed: u64,
 }
 
@@ -29,8 +30,8 @@ impl Splice {
     }
 }
 
-impl Step for Splice {
-    fn feed(&mut self, text: &[u8], last: bool, out: &mut Vec<u8>) -> Applied<usize> {
+impl Transform for Splice {
+    fn feed(&mut self, text: &[u8], last: bool, out: &mut Vec<u8>) -> RuleResult<usize> {
         let (before, rest) = text.split_at(self.pass(text, self.range.start));
         out.extend_from_slice(before);
         if self.passed >= self.range.start {
@@ -47,8 +48,8 @@ impl Step for Splice {
 
 pub struct RemoveLast(pub Tail);
 
-impl Step for RemoveLast {
-    fn feed(&mut self, text: &[u8], last: bool, out: &mut Vec<u8>) -> Applied<usize> {
+impl Transform for RemoveLast {
+    fn feed(&mut self, text: &[u8], last: bool, out: &mut Vec<u8>) -> RuleResult<usize> {
         self.0.push(text, last, |kept| out.extend_from_slice(kept));
         if self.0.held() > TAIL_LIMIT {
             return Err(format!("it would hold more than the limit of {TAIL_LIMIT} characters; lower its `count`"));

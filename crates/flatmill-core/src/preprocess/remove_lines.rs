@@ -1,25 +1,25 @@
 //! The rules that drop lines.
 
-use super::Applied;
 use super::chars::count;
 use super::split::{LineRule, check_held, copy};
+use super::transform::RuleResult;
 use crate::encoding::Encoding;
 
 /// Drops the lines with a prefix, holding no more of a line than that.
-pub struct ByStart {
+pub struct RemoveByPrefix {
     prefix: Vec<u8>,
     /// How much of the prefix the line has matched, or `None` once it differs.
     matched: Option<usize>,
 }
 
-impl ByStart {
-    pub fn new(prefix: Vec<u8>) -> ByStart {
-        ByStart { prefix, matched: Some(0) }
+impl RemoveByPrefix {
+    pub fn new(prefix: Vec<u8>) -> RemoveByPrefix {
+        RemoveByPrefix { prefix, matched: Some(0) }
     }
 }
 
-impl LineRule for ByStart {
-    fn part(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> Applied {
+impl LineRule for RemoveByPrefix {
+    fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
         if let Some(matched) = self.matched {
             let (seen, rest) = self.prefix.split_at(matched);
             let may_match = text.starts_with(rest) || end.is_none() && rest.starts_with(text);
@@ -39,7 +39,7 @@ impl LineRule for ByStart {
 }
 
 /// Drops the lines that pass a test of the whole line.
-pub struct ByTest<F> {
+pub struct RemoveByTest<F> {
     encoding: Encoding,
     limit: usize,
     test: F,
@@ -47,14 +47,14 @@ pub struct ByTest<F> {
     chars: usize,
 }
 
-impl<F> ByTest<F> {
-    pub fn new(encoding: Encoding, limit: usize, test: F) -> ByTest<F> {
-        ByTest { encoding, limit, test, held: Vec::new(), chars: 0 }
+impl<F> RemoveByTest<F> {
+    pub fn new(encoding: Encoding, limit: usize, test: F) -> RemoveByTest<F> {
+        RemoveByTest { encoding, limit, test, held: Vec::new(), chars: 0 }
     }
 }
 
-impl<F: FnMut(&[u8]) -> bool + Send> LineRule for ByTest<F> {
-    fn part(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> Applied {
+impl<F: FnMut(&[u8]) -> bool + Send> LineRule for RemoveByTest<F> {
+    fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
         let mut line = text;
         if end.is_none() || !self.held.is_empty() || text.len() > self.limit {
             self.chars += count(self.encoding, text);

@@ -1,6 +1,8 @@
 //! Problems are data: each is a row that is routed, counted, shown and exported.
 
 mod cause;
+mod kind;
+mod label;
 mod odd_line;
 mod repair;
 pub mod show;
@@ -12,92 +14,11 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 pub use cause::{Cause, Hint, Invalid};
+pub use kind::Kind;
+pub use label::Label;
 pub use odd_line::{OddLine, Oddity};
 pub use repair::Repair;
 use show::Quoted;
-
-/// What kind of problem a record has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Kind {
-    /// The line ends before its layout does.
-    ShortLine,
-    /// Something lies past the layout.
-    ExtraData,
-    /// The line is longer than `max_line_length`.
-    LongLine,
-    /// Not a valid number or boolean.
-    UnparsableField,
-    /// Not a valid date or time.
-    InvalidDate,
-    /// Bytes that the encoding forbids, or an expression that fails.
-    ProcessingError,
-    /// No record type fits, its parent is not open, or the file's trailer has passed.
-    UnknownRecord,
-    /// A total is wrong, or a trailer is missing or fails a check.
-    ControlTotal,
-    /// An EDI envelope's count or control number is wrong.
-    Envelope,
-    /// A `required` field is null.
-    Required,
-    /// A value is shorter than `min_length`.
-    TooShort,
-    /// A value is longer than `max_length`.
-    TooLong,
-    /// A value breaks `one_of`, `pattern`, `min` or `max`, or a record fails a check.
-    NotAllowed,
-    /// Under `document = "file"`: the input cannot be divided into records.
-    UnreadableFile,
-}
-
-impl Kind {
-    /// Whether it is a restriction's, which `[errors]` has no say in.
-    pub(crate) fn is_violation(self) -> bool {
-        matches!(self, Kind::Required | Kind::TooShort | Kind::TooLong | Kind::NotAllowed)
-    }
-
-    /// Its name in jobs, reports and reasons, such as `short_line`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Kind::ShortLine => "short_line",
-            Kind::ExtraData => "extra_data",
-            Kind::LongLine => "long_line",
-            Kind::UnparsableField => "unparsable_field",
-            Kind::InvalidDate => "invalid_date",
-            Kind::ProcessingError => "processing_error",
-            Kind::UnknownRecord => "unknown_record",
-            Kind::ControlTotal => "control_total",
-            Kind::Envelope => "envelope",
-            Kind::Required => "required",
-            Kind::TooShort => "too_short",
-            Kind::TooLong => "too_long",
-            Kind::NotAllowed => "not_allowed",
-            Kind::UnreadableFile => "unreadable_file",
-        }
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl Serialize for Kind {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
-/// How messages name a field.
-#[derive(Clone, Debug)]
-pub struct Label {
-    pub name: String,
-    /// Such as "columns 3-5"; empty for a field that has no place.
-    pub place: String,
-    /// Such as "an integer".
-    pub expected: String,
-}
 
 /// One thing that is wrong with one record. Its [`Display`](fmt::Display) is the whole message.
 #[derive(Clone, Debug)]
@@ -127,32 +48,29 @@ impl Excerpt {
     pub fn of(problem: &Problem) -> Option<&Excerpt> {
         problem.excerpt.as_deref()
     }
-
-    /// Only the line on which the mark starts.
-    pub(crate) fn marked_line(self) -> Excerpt {
-        let at = self.text.floor_char_boundary(self.mark.start);
-        let start = self.text[..at].rfind(['\r', '\n']).map_or(0, |end| end + 1);
-        let end = self.text[at..].find(['\r', '\n']).map_or(self.text.len(), |len| at + len);
-        Excerpt { text: self.text[start..end].into(), mark: at - start..self.mark.end.clamp(at, end) - start }
-    }
 }
 
 impl Problem {
-    /// The problem of an input that has no records to speak of. `why` is the stop that reading it gave.
-    #[doc(hidden)]
-    pub fn unreadable(file: &str, why: &str) -> Problem {
+    /// A problem at a line, of no record or field in particular.
+    pub(crate) fn new(file: Arc<str>, line: u64, cause: Cause) -> Problem {
         Problem {
-            file: file.into(),
-            line: 1,
+            file,
+            line,
             offset: None,
             record: None,
             field: None,
             value: None,
-            cause: Cause::Said(Kind::UnreadableFile, why.into()),
+            cause,
             usual_length: None,
             logged: true,
             excerpt: None,
         }
+    }
+
+    /// The problem of an input that cannot be divided into records. `why` is the stop that reading it gave.
+    #[doc(hidden)]
+    pub fn unreadable(file: &str, why: &str) -> Problem {
+        Problem::new(file.into(), 1, Cause::Said(Kind::UnreadableFile, why.into()))
     }
 
     /// What kind of problem it is.
@@ -206,8 +124,8 @@ impl fmt::Display for Problem {
             write!(f, " at byte offset {offset}")?;
         }
         if let Some(label) = &self.field {
-            if !label.place.is_empty() {
-                write!(f, ", {}", label.place)?;
+            if !label.position.is_empty() {
+                write!(f, ", {}", label.position)?;
             }
             write!(f, ", field {}", Quoted(&label.name))?;
         }

@@ -1,4 +1,4 @@
-//! A violation that the job mended.
+//! A value that broke a restriction, and that the job put right.
 
 use std::sync::Arc;
 

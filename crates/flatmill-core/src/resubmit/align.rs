@@ -2,19 +2,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::format::{Entry, Standing};
+use crate::blocks::{ListedRecord, Standing};
 
 /// The standing of each of the `found` fingerprints, if no record was added, removed or moved.
-pub fn by_place(listed: &[Entry], found: &[u64]) -> Option<Vec<Standing>> {
+pub fn by_place(listed: &[ListedRecord], found: &[u64]) -> Option<Vec<Standing>> {
     if listed.len() != found.len() {
         return None;
     }
-    let is_changed = |(entry, found): &(&Entry, &u64)| entry.fingerprint.is_some_and(|own| own != **found);
+    let is_changed = |(entry, found): &(&ListedRecord, &u64)| entry.fingerprint.is_some_and(|own| own != **found);
     let changed: Vec<_> = listed.iter().zip(found).filter(is_changed).collect();
-    let displaced: Vec<Entry> = changed.iter().map(|(entry, _)| **entry).collect();
+    let displaced: Vec<ListedRecord> = changed.iter().map(|(entry, _)| **entry).collect();
     let displaced = standings_by_fingerprint(&displaced);
-    // A rejected record is there to be corrected. But one that reads as another no longer does has been moved.
-    let is_correction = |(entry, found): &(&Entry, &u64)| {
+    // A rejected record may have been corrected. But if it now has the text that another changed record had, and the two
+    // fared differently, then the records were moved.
+    let is_correction = |(entry, found): &(&ListedRecord, &u64)| {
         let is_moved = displaced.get(found).is_some_and(|&other| other != Some(entry.standing));
         entry.standing != Standing::Delivered && !is_moved
     };
@@ -22,7 +23,7 @@ pub fn by_place(listed: &[Entry], found: &[u64]) -> Option<Vec<Standing>> {
 }
 
 /// The same by their fingerprints alone. `None` if that could lose a record, or deliver one twice.
-pub fn by_fingerprint(listed: &[Entry], found: &[u64]) -> Option<Vec<Standing>> {
+pub fn by_fingerprint(listed: &[ListedRecord], found: &[u64]) -> Option<Vec<Standing>> {
     let standings = standings_by_fingerprint(listed);
     let mut left = HashMap::<u64, usize>::new();
     for fingerprint in listed.iter().filter_map(|entry| entry.fingerprint) {
@@ -59,7 +60,7 @@ pub fn by_fingerprint(listed: &[Entry], found: &[u64]) -> Option<Vec<Standing>> 
 
 /// A record that may have others under it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Parent {
+pub struct FoundParent {
     /// Its place among all the file's records.
     pub index: u64,
     pub fingerprint: u64,
@@ -68,7 +69,7 @@ pub struct Parent {
 }
 
 /// The standing of each parent, if they stand as reasons of format 1 name them. Those name none under a rejected one.
-pub fn by_order(named: &[Option<u64>], found: impl Iterator<Item = Parent>) -> Option<Vec<Standing>> {
+pub fn by_order(named: &[Option<u64>], found: impl Iterator<Item = FoundParent>) -> Option<Vec<Standing>> {
     let (mut named, mut rejected, mut matched) = (named.iter(), HashSet::new(), Vec::new());
     for parent in found {
         let is_under_rejected = parent.above.is_some_and(|above| rejected.contains(&above));
@@ -83,7 +84,7 @@ pub fn by_order(named: &[Option<u64>], found: impl Iterator<Item = Parent>) -> O
 }
 
 /// The standing that all entries with a fingerprint have, or `None` where they differ.
-fn standings_by_fingerprint(listed: &[Entry]) -> HashMap<u64, Option<Standing>> {
+fn standings_by_fingerprint(listed: &[ListedRecord]) -> HashMap<u64, Option<Standing>> {
     let mut standings = HashMap::new();
     for entry in listed {
         let Some(fingerprint) = entry.fingerprint else { continue };
@@ -98,8 +99,11 @@ mod tests {
     use super::Standing::{Delivered, Kept, Rejected};
     use super::*;
 
-    fn listed(entries: &[(Standing, u64)]) -> Vec<Entry> {
-        entries.iter().map(|&(standing, hash)| Entry { table: 0, standing, fingerprint: Some(hash) }).collect()
+    fn listed(entries: &[(Standing, u64)]) -> Vec<ListedRecord> {
+        entries
+            .iter()
+            .map(|&(standing, hash)| ListedRecord { record_type: 0, standing, fingerprint: Some(hash) })
+            .collect()
     }
 
     #[test]

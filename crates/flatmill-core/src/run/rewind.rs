@@ -34,7 +34,7 @@ impl<R: Read> Rewind<R> {
         }
     }
 
-    /// Goes back to the first byte, to look or else to read for the last time.
+    /// Goes back to the first byte. `looking` says that the input will be read once more after this.
     pub fn restart(&mut self, looking: bool) -> io::Result<()> {
         self.looking = looking;
         self.twin.iter_mut().try_for_each(Seek::rewind)?;

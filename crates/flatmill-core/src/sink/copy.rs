@@ -3,40 +3,44 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::Settled;
+use super::settled::Settled;
+use crate::blocks::{CopyKind, Joiner, ListedRecord, Origin, Role};
 use crate::encoding::Encoding;
-use crate::format::{Copies, Entry, Joiner, Origin};
 
-/// A reject file or a `source` output, from one or more inputs.
+/// A reject file or a `source` output, from one or more inputs. [`Plan::copy_file`](crate::plan::Plan::copy_file) makes one.
 pub struct CopyFile<W> {
-    copies: Copies,
-    out: Option<Recoded<W>>,
-    /// The format's, once a block is seen.
-    joiner: Option<Box<dyn Joiner>>,
-    /// The input now being read, and the last one that had something to write.
+    kind: CopyKind,
+    joiner: Box<dyn Joiner>,
+    /// `None` until there is something to write.
+    out: Option<Recoding<W>>,
+    /// The input that is being read.
     reading: Option<Arc<Origin>>,
+    /// The last input that had something to write.
     written: Option<Arc<Origin>>,
 }
 
-/// Writes text in the encoding that its input had, where that is not the one that its blocks have.
-struct Recoded<W>(W, Option<Encoding>);
+/// Turns text back into its input's encoding, if framing has turned it into UTF-8.
+struct Recoding<W> {
+    file: W,
+    encoding: Option<Encoding>,
+}
 
-impl<W: Write> Write for Recoded<W> {
+impl<W: Write> Write for Recoding<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let Some(encoding) = self.1 else { return self.0.write(bytes) };
+        let Some(encoding) = self.encoding else { return self.file.write(bytes) };
         let encoded = encoding.encode(str::from_utf8(bytes).map_err(io::Error::other)?);
         let encoded = encoded.map_err(|c| io::Error::other(format!("{} does not have {c:?}", encoding.name())))?;
-        self.0.write_all(&encoded).map(|()| bytes.len())
+        self.file.write_all(&encoded).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.file.flush()
     }
 }
 
 impl<W: Write> CopyFile<W> {
-    pub fn new(copies: Copies) -> CopyFile<W> {
-        CopyFile { copies, out: None, joiner: None, reading: None, written: None }
+    pub(crate) fn new(kind: CopyKind, joiner: Box<dyn Joiner>) -> CopyFile<W> {
+        CopyFile { kind, joiner, out: None, reading: None, written: None }
     }
 
     /// Whether the records of `origin` would read rightly behind those already here.
@@ -44,46 +48,57 @@ impl<W: Write> CopyFile<W> {
         self.written.as_ref().is_none_or(|written| written.dialect == origin.dialect)
     }
 
-    /// Takes its part of a block, and gives the entries of what it wrote. `create` is called for the first part of all.
-    pub fn write(&mut self, settled: &Settled, create: impl FnOnce() -> io::Result<W>) -> io::Result<Vec<Entry>> {
-        let joiner = self.joiner.get_or_insert_with(|| settled.origin.cutter.joiner(self.copies));
+    /// Takes its share of a block, and lists the records that it wrote. `create` is called when the file must exist.
+    pub fn write(
+        &mut self,
+        settled: &Settled,
+        create: impl FnOnce() -> io::Result<W>,
+    ) -> io::Result<Vec<ListedRecord>> {
         if !self.reading.as_ref().is_some_and(|reading| Arc::ptr_eq(reading, &settled.origin)) {
             self.reading = Some(settled.origin.clone());
-            joiner.next_input();
+            self.joiner.next_input();
         }
-        if let Some(edge) = &settled.edge {
-            joiner.edge(edge.role, &edge.lines)?;
+        match &settled.edge {
+            Some(edge) if edge.role == Role::Header => self.joiner.header_lines(&edge.lines)?,
+            Some(edge) => self.joiner.footer_lines(&edge.lines)?,
+            None => {}
         }
-        let extract = if self.copies == Copies::Source { &settled.source } else { &settled.rejects };
+        let extract = if self.kind == CopyKind::Source { &settled.source } else { &settled.rejects };
         if extract.is_empty() {
-            match &mut self.out {
-                Some(out) => joiner.pass(extract, out)?,
-                None => joiner.pass(extract, &mut io::sink())?,
-            }
-            return Ok(joiner.entries(extract));
+            return match &mut self.out {
+                Some(out) => self.joiner.pass(extract, out),
+                None => self.joiner.pass(extract, &mut io::sink()),
+            };
         }
         self.open(create)?;
         self.written = Some(settled.origin.clone());
-        let joiner = self.joiner.as_mut().expect("just made");
-        joiner.write(extract, self.out.as_mut().expect("just opened"))?;
-        Ok(joiner.entries(extract))
+        self.joiner.write(extract, self.out.as_mut().expect("the file was just opened"))
     }
 
-    /// Starts the file, unless it is started, with the BOM of the input now being read.
+    /// Starts the file with the BOM of the input that is being read, unless the file is started already.
     pub fn open(&mut self, create: impl FnOnce() -> io::Result<W>) -> io::Result<()> {
         if self.out.is_none() {
             let origin = self.reading.as_ref();
-            let out = self.out.insert(Recoded(create()?, origin.and_then(|origin| origin.recoded_from)));
-            out.0.write_all(origin.map_or(&[], |origin| &origin.bom))?;
+            let encoding = origin.and_then(|origin| origin.recoded_from);
+            let out = self.out.insert(Recoding { file: create()?, encoding });
+            out.file.write_all(origin.map_or(&[], |origin| &origin.bom))?;
         }
         Ok(())
+    }
+
+    /// Drops the file unfinished, after a failure to write it.
+    pub fn abandon(&mut self) {
+        self.out = None;
+        self.written = None;
+        // This only makes the joiner forget what was open.
+        _ = self.joiner.close(&mut io::sink());
     }
 
     /// Completes the file, if it was started. The next record starts a new one.
     pub fn close(&mut self) -> io::Result<Option<W>> {
         let Some(mut out) = self.out.take() else { return Ok(None) };
         self.written = None;
-        self.joiner.as_mut().map_or(Ok(()), |joiner| joiner.close(&mut out))?;
-        Ok(Some(out.0))
+        self.joiner.close(&mut out)?;
+        Ok(Some(out.file))
     }
 }

@@ -1,23 +1,26 @@
 //! Where settled records go: the clean path's [`Sink`], the reject file and the report.
 
 mod copy;
+mod counts;
 mod headers;
+mod render;
 mod report;
 mod settled;
 pub mod text;
 
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
 pub use copy::CopyFile;
+pub use counts::Counts;
 pub use headers::Headers;
-pub use report::{Counts, FileReport, Report, Status};
-pub use settled::{Detail, Edge, Settled};
+pub use render::{Rendered, Renderer, Reshape, UnfitValue};
+pub use report::{FileReport, Report, Status};
+pub use settled::{Detail, Edge, LineType, Settled};
 
+pub use crate::blocks::CopyKind;
 use crate::error::Result;
-pub use crate::format::Copies;
 
 /// One table of the clean path: a record type's output columns.
 #[derive(Clone, Debug)]
@@ -28,16 +31,10 @@ pub struct OutputTable {
     pub longest: Vec<Option<u32>>,
 }
 
-/// Encodes a block's clean records on the worker that settled it, into [`Settled::rendered`].
-pub type Render = Arc<dyn Fn(&Settled) -> Vec<Vec<u8>> + Send + Sync>;
-
-/// Gives a batch the form that its reader wants, on the worker that settled it.
-pub type Reshape = Arc<dyn Fn(&RecordBatch) -> RecordBatch + Send + Sync>;
-
 /// The clean path. It takes blocks in order, finishes, and only then publishes. Dropping it aborts.
 pub trait Sink {
     /// What the workers encode its rows with, if that is known only once it is open.
-    fn render(&self) -> Option<Render> {
+    fn renderer(&self) -> Option<Arc<dyn Renderer>> {
         None
     }
 

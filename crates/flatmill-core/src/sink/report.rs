@@ -5,24 +5,13 @@ use std::ops::AddAssign;
 
 use serde::Serialize;
 
-use super::{Headers, Settled};
-use crate::format::Role;
+use super::{Counts, Headers, Settled};
+use crate::blocks::Role;
 use crate::problem::Kind;
 use crate::problem::show::Escaped;
 
 /// A report holds at most this many warnings.
 const WARNINGS: usize = 20;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Counts {
-    pub read: u64,
-    pub clean: u64,
-    pub discarded: u64,
-    pub filtered: u64,
-    pub rejected: u64,
-    pub repaired: u64,
-    pub padded: u64,
-}
 
 impl AddAssign<Counts> for Report {
     fn add_assign(&mut self, counts: Counts) {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 
-use super::{Counts, Headers, Render, Reshape};
+use super::{Counts, Headers, Rendered, Renderer, Reshape};
+use crate::blocks::{Extract, Origin, Role};
 use crate::error::Error;
-use crate::format::{Extract, Origin, Role};
 use crate::problem::{Problem, Repair};
 
 pub struct Settled {
@@ -15,10 +15,11 @@ pub struct Settled {
     pub batches: Vec<RecordBatch>,
     /// Where there are several tables: which one each clean row is in, in input order.
     pub order: Vec<u16>,
-    pub rendered: Vec<Vec<u8>>,
+    /// The clean rows as the output's [`Renderer`] has encoded them. They then take the place of `batches`.
+    pub rendered: Vec<Rendered>,
     /// For a `source` output: the clean records, repaired.
     pub source: Extract,
-    /// On the first of an input that has any.
+    /// The input's header values. They come with its first result.
     pub headers: Option<Headers>,
     /// Whether `filter` in `[input]` leaves out the whole input.
     pub unwanted: bool,
@@ -29,13 +30,13 @@ pub struct Settled {
     /// Whether its input is discarded with all the records that it ever had.
     pub rejects_all: bool,
     pub problems: Vec<Problem>,
-    /// Those in clean records, where they are asked for.
+    /// The repairs in clean records, if they are asked for.
     pub repairs: Vec<Repair>,
     pub counts: Counts,
     pub detail: Detail,
     pub warnings: Vec<String>,
     /// The problem that discards the whole input, if this block has it.
-    pub(crate) condemns: Option<Problem>,
+    pub(crate) file_problem: Option<Problem>,
     /// Ends the run after this block, which holds nothing from past the stop.
     pub stop: Option<Error>,
 }
@@ -44,26 +45,32 @@ pub struct Settled {
 #[derive(Default)]
 pub struct Detail {
     /// The line and the type of each record, or of each header or footer line.
-    pub types: Vec<(u64, u16)>,
+    pub types: Vec<LineType>,
     /// For each batch, the line of each row.
     pub lines: Vec<Vec<u64>>,
-    /// For each rejected document, the place of its first problem.
+    /// For each rejected document, the index of its first problem.
     pub reasons: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub struct LineType {
+    pub line: u64,
+    pub record_type: u16,
 }
 
 /// Header or footer lines.
 pub struct Edge {
     pub role: Role,
     pub lines: Extract,
-    /// Those that may be records.
+    /// The numbers of the lines that read as records.
     pub lookalikes: Vec<u64>,
 }
 
 impl Settled {
-    /// Encodes the clean rows, if the output is text, and lets go of their columns.
-    pub fn render(&mut self, render: Option<&Render>) {
-        if let Some(render) = render {
-            self.rendered = render(self);
+    /// Encodes the clean rows, if the output has a renderer, and lets go of their columns.
+    pub fn render(&mut self, renderer: Option<&dyn Renderer>) {
+        if let Some(renderer) = renderer {
+            self.rendered = renderer.render(&self.batches, &self.order);
             self.batches.clear();
         }
     }
@@ -92,7 +99,7 @@ impl Settled {
             counts: Counts::default(),
             detail: Detail::default(),
             warnings: Vec::new(),
-            condemns: None,
+            file_problem: None,
             stop: None,
         }
     }

@@ -11,21 +11,29 @@ const MARCH_ZERO: u32 = 719_468;
 /// The day's number, or `None` for a day that does not exist.
 #[inline]
 pub fn days(year: u32, month: u32, day: u32) -> Option<i32> {
-    let (days, sure) = usual_days(year, month, day);
-    (sure || (month == 2 && day == 29 && year > 0 && year <= 9999 && year.is_multiple_of(400))).then_some(days)
+    let (days, exists) = usual_days(year, month, day);
+    (exists || (month == 2 && day == 29 && year > 0 && year <= 9999 && year.is_multiple_of(400))).then_some(days)
 }
 
-/// The same with no branch and no table: the number, and whether it is sure. The leap day of a century is not.
+/// Computes a day's number with no branch and no table, so that many can be computed at once.
+///
+/// Returns the number, and whether the day is known to exist. That is false for 29 February in a year such as 2000,
+/// though the number is right; [`days`] settles that case.
 #[inline(always)]
 pub fn usual_days(year: u32, month: u32, day: u32) -> (i32, bool) {
     /// Two bits for each month, from 1: its days past 28 in a common year.
     const SURPLUS: u32 = 0b11_10_11_10_11_11_10_11_10_11_00_11_00;
     let known = (year.wrapping_sub(1) < 9999) & (month.wrapping_sub(1) < 12);
-    let (year, month) = (year % (1 << 14), month % 16);
+    // Values that are out of range are cut down, so that nothing below overflows.
+    let year = year % (1 << 14);
+    let month = month % 16;
+    // `(year * 5243) >> 19` is `year / 100`.
     let leap = (month == 2) & year.is_multiple_of(4) & (((year * 5243) >> 19) * 100 != year);
     let length = 28 + (SURPLUS >> (2 * month) & 3) + u32::from(leap);
+    // Years are counted from March, so that the leap day comes last.
     let early = month <= 2;
-    let (year, since_march) = (year.saturating_sub(early.into()), if early { month + 9 } else { month - 3 });
+    let year = year.saturating_sub(early.into());
+    let since_march = if early { month + 9 } else { month - 3 };
     let century = (year * 5243) >> 19;
     let before = year * 1461 / 4 - century + century / 4 + (979 * since_march + 15) / 32;
     (before.wrapping_add(day).wrapping_sub(MARCH_ZERO + 1) as i32, known & (day.wrapping_sub(1) < length))
@@ -41,8 +49,10 @@ pub fn weekday(days: i32) -> u32 {
 #[inline(always)]
 pub fn date(days: i32) -> (u32, u32, u32) {
     let quarters = 4 * days.wrapping_add(MARCH_ZERO as i32) as u32 + 3;
-    let (century, quarters) = (quarters / 146_097, (quarters % 146_097) | 3);
-    let (year, day_of_year) = (100 * century + quarters / 1461, quarters % 1461 / 4);
+    let century = quarters / 146_097;
+    let quarters = (quarters % 146_097) | 3;
+    let year = 100 * century + quarters / 1461;
+    let day_of_year = quarters % 1461 / 4;
     let month = (5 * day_of_year + 2) / 153;
     let day = day_of_year - (153 * month + 2) / 5 + 1;
     let early = u32::from(month >= 10);

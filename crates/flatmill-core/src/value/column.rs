@@ -9,7 +9,7 @@ use arrow_array::types::{
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, StringArray};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
 
-use super::{Type, Value};
+use super::types::{Type, Value};
 use crate::vector::tuned;
 
 pub enum Values {
@@ -99,8 +99,8 @@ impl Column {
     }
 }
 
-/// The array of some texts, if they are valid. Arrow's own check visits each offset in turn; this one takes many at a
-/// time, and has no boundary to look at in ASCII.
+/// Makes an array of texts, if they are valid. This check is quicker than Arrow's own: it compares many offsets at a
+/// time, and skips the test for character boundaries if all the bytes are ASCII.
 fn string_array(offsets: Vec<i32>, bytes: Vec<u8>, nulls: Option<NullBuffer>) -> Option<StringArray> {
     let (&first, ends) = offsets.split_first()?;
     let &last = offsets.last()?;
@@ -132,7 +132,8 @@ fn string_array(offsets: Vec<i32>, bytes: Vec<u8>, nulls: Option<NullBuffer>) ->
 fn splice<'a>(offsets: &mut [i32], bytes: &mut Vec<u8>, patches: impl Iterator<Item = (usize, Value<'a>)>) {
     let mut spliced = Vec::new();
     // The rows before `done` are in `spliced`, and row `done` starts at `from` in the old bytes.
-    let (mut done, mut from) = (0, 0);
+    let mut done = 0;
+    let mut from = 0;
     let copy = |offsets: &mut [i32], spliced: &mut Vec<u8>, from: usize, done: usize, row: usize| {
         let to = if row == done { from } else { offsets[row] as usize };
         let shift = spliced.len() as i32 - from as i32;
@@ -145,7 +146,8 @@ fn splice<'a>(offsets: &mut [i32], bytes: &mut Vec<u8>, patches: impl Iterator<I
         if let Value::Text(text) = value {
             spliced.extend_from_slice(text.as_bytes());
         }
-        (done, from) = (row + 1, offsets[row + 1] as usize);
+        done = row + 1;
+        from = offsets[row + 1] as usize;
         offsets[done] = i32::try_from(spliced.len()).expect("a block's column is under 2 GiB");
     }
     if done > 0 {

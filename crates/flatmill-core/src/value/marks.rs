@@ -6,7 +6,7 @@ use crate::problem::Invalid;
 const USUAL: [&str; 5] = ["cr", "dr", "db", "credit", "debit"];
 /// The length of a currency code. Some hold a mark, as IDR and CRC do.
 const CODE_LENGTH: usize = 3;
-/// The symbols in which a C is no mark.
+/// Symbols of units and currencies whose C does not stand for credit.
 const C_SYMBOLS: [&str; 2] = ["C$", "°C"];
 
 /// A field's `negative` and `positive` marks.
@@ -18,31 +18,31 @@ pub struct Marks {
 
 /// One end of a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum End {
+enum TextEnd {
     First,
     Last,
 }
 
-impl End {
+impl TextEnd {
     /// The `length` bytes at this end of a text, and the rest of it.
     fn split(self, text: &str, length: usize) -> Option<(&str, &str)> {
         match self {
-            End::First => text.split_at_checked(length),
-            End::Last => text.split_at_checked(text.len().checked_sub(length)?).map(|(rest, edge)| (edge, rest)),
+            TextEnd::First => text.split_at_checked(length),
+            TextEnd::Last => text.split_at_checked(text.len().checked_sub(length)?).map(|(rest, edge)| (edge, rest)),
         }
     }
 
     fn char_of(self, text: &str) -> Option<char> {
-        if self == End::First { text.chars().next() } else { text.chars().next_back() }
+        if self == TextEnd::First { text.chars().next() } else { text.chars().next_back() }
     }
 
     /// The text without the characters at this end that pass `test`.
     fn trim(self, text: &str, test: impl Fn(char) -> bool) -> &str {
-        if self == End::First { text.trim_start_matches(test) } else { text.trim_end_matches(test) }
+        if self == TextEnd::First { text.trim_start_matches(test) } else { text.trim_end_matches(test) }
     }
 
     /// What stands at this end of a number, up to its digits.
-    fn around_digits(self, number: &str) -> &str {
+    fn beside_digits(self, number: &str) -> &str {
         let length = number.len() - self.trim(number, |c| !c.is_ascii_digit()).len();
         self.split(number, length).map_or("", |(edge, _)| edge)
     }
@@ -65,27 +65,28 @@ impl Marks {
 
     /// Whether a number's listed mark is negative, and the number without it. `None` if it has no such mark.
     pub fn split<'a>(&self, text: &'a str) -> Option<(bool, &'a str)> {
-        self.split_at(End::Last, text).or_else(|| self.split_at(End::First, text))
+        self.split_at(TextEnd::Last, text).or_else(|| self.split_at(TextEnd::First, text))
     }
 
-    fn split_at<'a>(&self, end: End, text: &'a str) -> Option<(bool, &'a str)> {
+    fn split_at<'a>(&self, end: TextEnd, text: &'a str) -> Option<(bool, &'a str)> {
         self.listed.iter().find_map(|(mark, negative)| {
             let (edge, rest) = end.split(text, mark.len())?;
             let is_mark = edge.chars().flat_map(char::to_lowercase).eq(mark.chars());
-            // The DR of IDR is no mark.
+            // Letters that only end or start a longer word, as DR does in IDR, are not a mark.
             let is_in_word = mark.contains(char::is_alphabetic) && end.char_of(rest).is_some_and(char::is_alphabetic);
             (is_mark && !is_in_word).then_some((*negative, rest))
         })
     }
 
-    /// Takes some characters from a number's start and some from its end, up to anything that may be its sign.
+    /// Trims the characters in `start` from a number's start, and those in `end` from its end. Trimming stops at
+    /// anything that may be the number's sign.
     pub fn trim<'a>(&self, number: &'a str, start: &[char], end: &[char]) -> &'a str {
         let is_in_braces = number.starts_with('{') && number.ends_with('}');
-        let number = self.trim_at(End::First, number, start, is_in_braces);
-        self.trim_at(End::Last, number, end, is_in_braces)
+        let number = self.trim_at(TextEnd::First, number, start, is_in_braces);
+        self.trim_at(TextEnd::Last, number, end, is_in_braces)
     }
 
-    fn trim_at<'a>(&self, end: End, number: &'a str, set: &[char], is_in_braces: bool) -> &'a str {
+    fn trim_at<'a>(&self, end: TextEnd, number: &'a str, set: &[char], is_in_braces: bool) -> &'a str {
         let takes_overpunches = !is_in_braces && (set.contains(&'{') || set.contains(&'}'));
         let mut text = number;
         while let Some((token, rest)) = end.token(text) {
@@ -122,7 +123,7 @@ impl Marks {
         marks.any(|mark| word.ends_with(mark) || word.strip_prefix(mark).is_some_and(|rest| rest.len() <= CODE_LENGTH))
     }
 
-    /// How many signs and marks a text holds, a plus aside.
+    /// How many signs and marks a text holds. A plus is not counted.
     pub fn count(&self, text: &str) -> usize {
         let is_marked = |word: &&str| {
             let word = word.to_lowercase();
@@ -133,7 +134,7 @@ impl Marks {
         words + signs + usize::from(self.split(text).is_some())
     }
 
-    /// Why a text with no listed mark is not a number, given what its syntax found.
+    /// Makes `invalid` more exact if the text seems to be a number with a mark that the job does not list.
     pub fn explain(&self, text: &str, invalid: Invalid) -> Invalid {
         let without_signs = text.replace(['-', '(', ')'], " ");
         let has_mark = text.contains(|c: char| c.is_ascii_digit()) && self.count(&without_signs) > 0;
@@ -142,21 +143,23 @@ impl Marks {
 }
 
 /// Whether a word at one end of a number is a unit or a currency, though it has the letters of a mark.
-fn is_unit(word: &str, end: End, number: &str, set: &[char]) -> bool {
+fn is_unit(word: &str, end: TextEnd, number: &str, set: &[char]) -> bool {
     if word == "C" {
-        let around = end.around_digits(number);
-        return around.matches('C').count() == 1 && C_SYMBOLS.iter().any(|symbol| around.contains(symbol));
+        let beside = end.beside_digits(number);
+        return beside.matches('C').count() == 1 && C_SYMBOLS.iter().any(|symbol| beside.contains(symbol));
     }
     let ends_in_mark = |word: &str| USUAL.iter().any(|mark| word.to_lowercase().trim_end_matches('s').ends_with(mark));
-    // No mark is written in the letter case of decibels.
+    // Written in this letter case, dB is decibels and not a debit.
     if let Some(reference) = word.strip_prefix("dB") {
         return !ends_in_mark(reference);
     }
+    // The trim must list the word's letters in their order.
     let is_spelled = set.windows(word.chars().count()).any(|letters| letters.iter().copied().eq(word.chars()));
     let is_code = word.len() == CODE_LENGTH && word.is_ascii();
-    // As in 5 drums. A mark with a currency behind it stands before its number, or is in capitals.
+    // A long word in lower case after the number is a noun, as in "5 drums". A mark that is joined to a currency, as in
+    // "DRUSD", stands before its number or is in capitals.
     let is_noun =
-        end == End::Last && word.len() > CODE_LENGTH && word.chars().all(char::is_lowercase) && !ends_in_mark(word);
+        end == TextEnd::Last && word.len() > CODE_LENGTH && word.chars().all(char::is_lowercase) && !ends_in_mark(word);
     is_spelled && (is_code || is_noun)
 }
 

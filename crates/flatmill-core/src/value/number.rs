@@ -1,4 +1,4 @@
-//! Every spelling of a number. The column kernels take the common ones first.
+//! Reads every spelling of a number. The column kernels read the common spellings faster, and leave the rest to this.
 
 use crate::problem::Invalid;
 
@@ -17,12 +17,12 @@ pub const TENS: [i128; 39] = {
 pub struct NumberSyntax {
     pub point: char,
     pub thousands: Option<char>,
-    /// A decimal without a separator has its last `scale` digits behind one.
+    /// Whether a decimal that is written without a separator has `scale` decimals, so that 1250 is 12.50.
     pub implied: bool,
     pub round: bool,
 }
 
-/// A number's digits on both sides of its separator. `whole` may hold thousands separators, in their places.
+/// A number's digits on both sides of its separator. `whole` may still hold its thousands separators.
 struct Digits<'a> {
     whole: &'a str,
     fraction: Option<&'a str>,
@@ -33,19 +33,19 @@ impl NumberSyntax {
     pub const PLAIN: NumberSyntax = NumberSyntax { point: '.', thousands: None, implied: false, round: false };
 
     pub fn integer(&self, text: &str) -> Result<i64, Invalid> {
-        let (negative, text) = unsigned(text);
+        let (negative, text) = split_sign(text);
         let digits = self.digits(text)?;
         if digits.fraction.is_some() {
             return Err(Invalid::Spelling);
         }
-        let size = append(0, digits.whole)?;
-        i64::try_from(if negative { -size } else { size }).map_err(|_| Invalid::Overflow)
+        let magnitude = append(0, digits.whole)?;
+        i64::try_from(if negative { -magnitude } else { magnitude }).map_err(|_| Invalid::Overflow)
     }
 
     pub fn decimal(&self, text: &str, precision: u8, scale: u8) -> Result<i128, Invalid> {
-        let (negative, text) = unsigned(text);
+        let (negative, text) = split_sign(text);
         let digits = self.digits(text)?;
-        let mut size = append(0, digits.whole)?;
+        let mut magnitude = append(0, digits.whole)?;
         if digits.fraction.is_some() || !self.implied {
             let fraction = digits.fraction.unwrap_or_default();
             let (kept, surplus) = fraction.split_at(fraction.len().min(scale.into()));
@@ -53,28 +53,28 @@ impl NumberSyntax {
                 return Err(Invalid::Decimals);
             }
             let rounds_up = surplus.bytes().next().is_some_and(|digit| digit >= b'5');
-            size = append(size, kept)?
+            magnitude = append(magnitude, kept)?
                 .checked_mul(TENS[usize::from(scale) - kept.len()])
-                .and_then(|size| size.checked_add(rounds_up.into()))
+                .and_then(|magnitude| magnitude.checked_add(rounds_up.into()))
                 .ok_or(Invalid::Overflow)?;
         }
-        if size >= TENS[usize::from(precision)] {
+        if magnitude >= TENS[usize::from(precision)] {
             return Err(Invalid::Overflow);
         }
-        Ok(if negative { -size } else { size })
+        Ok(if negative { -magnitude } else { magnitude })
     }
 
     pub fn float(&self, text: &str) -> Result<f64, Invalid> {
-        let (negative, text) = unsigned(text);
+        let (negative, text) = split_sign(text);
         let (mantissa, exponent) = text.split_once(['e', 'E', 'd', 'D']).unwrap_or((text, "0"));
         let digits = self.digits(mantissa)?;
         let mut plain: String = digits.whole.chars().filter(char::is_ascii_digit).collect();
         plain.extend([".", digits.fraction.unwrap_or_default(), "e", exponent]);
-        let size: f64 = plain.parse().map_err(|_| Invalid::Spelling)?;
-        if size.is_infinite() || (size == 0.0 && mantissa.bytes().any(|digit| matches!(digit, b'1'..=b'9'))) {
+        let magnitude: f64 = plain.parse().map_err(|_| Invalid::Spelling)?;
+        if magnitude.is_infinite() || (magnitude == 0.0 && mantissa.bytes().any(|digit| matches!(digit, b'1'..=b'9'))) {
             return Err(Invalid::Overflow);
         }
-        Ok(if negative { -size } else { size })
+        Ok(if negative { -magnitude } else { magnitude })
     }
 
     fn digits<'a>(&self, text: &'a str) -> Result<Digits<'a>, Invalid> {
@@ -98,7 +98,7 @@ impl NumberSyntax {
 }
 
 /// Whether the number is negative, and the rest of it.
-fn unsigned(text: &str) -> (bool, &str) {
+fn split_sign(text: &str) -> (bool, &str) {
     if let Some(inner) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
         (true, inner.trim_matches(' '))
     } else if let Some(rest) = text.strip_prefix(['-', '+']) {
@@ -108,10 +108,13 @@ fn unsigned(text: &str) -> (bool, &str) {
     }
 }
 
-/// `size` followed by the digits in `text`.
-fn append(size: i128, text: &str) -> Result<i128, Invalid> {
-    text.bytes().filter(u8::is_ascii_digit).try_fold(size, |size, digit| {
-        size.checked_mul(10).and_then(|size| size.checked_add((digit - b'0').into())).ok_or(Invalid::Overflow)
+/// Appends the digits in `text` to those of `magnitude`.
+fn append(magnitude: i128, text: &str) -> Result<i128, Invalid> {
+    text.bytes().filter(u8::is_ascii_digit).try_fold(magnitude, |magnitude, digit| {
+        magnitude
+            .checked_mul(10)
+            .and_then(|magnitude| magnitude.checked_add((digit - b'0').into()))
+            .ok_or(Invalid::Overflow)
     })
 }
 

@@ -15,7 +15,7 @@ impl Overpunch {
         Overpunch { leading, zeros: if encoding.is_ebcdic() { [0xC0, 0xD0].map(letter) } else { ['{', '}'] } }
     }
 
-    /// Whether a character stands for a minus, and its digit.
+    /// Reads the character that carries the sign. Returns whether the number is negative, and the digit.
     pub fn punch(self, c: char) -> Option<(bool, u8)> {
         match c {
             '0'..='9' => Some((false, c as u8 - b'0')),
@@ -25,11 +25,12 @@ impl Overpunch {
         }
     }
 
-    /// The same number with its sign before it.
+    /// Spells the number with a plain sign before it: `12J` becomes `-121`.
     pub fn plain(self, text: &str) -> Option<String> {
         let mut rest = text.chars();
         let (negative, digit) = self.punch(if self.leading { rest.next() } else { rest.next_back() }?)?;
-        let (sign, rest) = (if negative { '-' } else { '+' }, rest.as_str());
+        let sign = if negative { '-' } else { '+' };
+        let rest = rest.as_str();
         let plain = if self.leading { format!("{sign}{digit}{rest}") } else { format!("{sign}{rest}{digit}") };
         rest.bytes().all(|byte| byte.is_ascii_digit()).then_some(plain)
     }

@@ -1,13 +1,13 @@
-//! One cell's text to one value: trimming, the null list, then the type's syntax.
+//! Reads one cell's text as one value: it is trimmed, looked up in the null list, and read by the type's syntax.
 
 use std::borrow::Cow;
 
-use super::date::{DateFault, DateReader};
+use super::date::{DateReader, InvalidDate};
 use super::marks::Marks;
 use super::number::NumberSyntax;
 use super::overpunch::Overpunch;
 use super::stored::Stored;
-use super::{Type, Value};
+use super::types::{Type, Value};
 use crate::problem::Invalid;
 use crate::problem::show::hex;
 
@@ -17,7 +17,7 @@ pub struct Trim {
     /// The characters taken from each end.
     pub start: Vec<char>,
     pub end: Vec<char>,
-    /// For a number: the marks of its sign, which stay on.
+    /// For a number, the marks that may give it a sign. They are never trimmed.
     pub marks: Option<Marks>,
 }
 
@@ -40,7 +40,7 @@ pub enum Syntax {
     Text,
     Number(NumberSyntax),
     Overpunch(Overpunch),
-    /// Its texts, nulls among them, are in upper-case hex.
+    /// A cell's text is its bytes in upper-case hex, and so are the entries of the null list.
     Stored(Stored),
     /// Each word in lower case, and its value.
     Boolean(Vec<(String, bool)>),
@@ -82,30 +82,15 @@ impl Reader {
             (Syntax::Number(syntax), _) => {
                 self.number(syntax, bare).or_else(|invalid| self.marked_number(syntax, bare, invalid))
             }
-            (Syntax::Overpunch(overpunch), kind) => {
-                let plain = overpunch.plain(bare).ok_or(Invalid::Spelling)?;
-                let syntax = NumberSyntax { implied: true, ..NumberSyntax::PLAIN };
-                let Type::Decimal { precision, scale } = kind else {
-                    return syntax.integer(&plain).map(Value::Integer);
-                };
-                syntax.decimal(&plain, precision, scale).map(|digits| Value::Decimal(digits, scale))
-            }
+            (Syntax::Overpunch(overpunch), _) => self.overpunched_number(*overpunch, bare),
             (Syntax::Stored(stored), kind) => stored.read(&stored.bytes(text).ok_or(Invalid::Spelling)?, kind),
-            (Syntax::Boolean(words), _) => {
-                let is =
-                    |word: &str| word.eq_ignore_ascii_case(bare) || (!bare.is_ascii() && word == bare.to_lowercase());
-                words
-                    .iter()
-                    .find(|(word, _)| is(word))
-                    .map(|&(_, value)| Value::Boolean(value))
-                    .ok_or(Invalid::Spelling)
-            }
+            (Syntax::Boolean(words), _) => boolean(words, bare),
             (Syntax::Temporal(reader), _) => match reader.read(bare) {
                 Ok(number) => Ok(self.temporal(number)),
-                Err(DateFault::Mismatch) => Err(Invalid::DateSpelling),
-                Err(DateFault::Impossible) => Err(Invalid::NoSuchDate),
-                Err(DateFault::Ambiguous) => Err(Invalid::AmbiguousDate),
-                Err(DateFault::TooPrecise) => Err(Invalid::Fraction),
+                Err(InvalidDate::Mismatch) => Err(Invalid::DateSpelling),
+                Err(InvalidDate::Impossible) => Err(Invalid::NoSuchDate),
+                Err(InvalidDate::Ambiguous) => Err(Invalid::AmbiguousDate),
+                Err(InvalidDate::TooPrecise) => Err(Invalid::Fraction),
             },
         }
     }
@@ -118,6 +103,15 @@ impl Reader {
             }
             _ => syntax.float(text).map(Value::Float),
         }
+    }
+
+    fn overpunched_number(&self, overpunch: Overpunch, text: &str) -> Result<Value<'static>, Invalid> {
+        let plain = overpunch.plain(text).ok_or(Invalid::Spelling)?;
+        let syntax = NumberSyntax { implied: true, ..NumberSyntax::PLAIN };
+        let Type::Decimal { precision, scale } = self.kind else {
+            return syntax.integer(&plain).map(Value::Integer);
+        };
+        syntax.decimal(&plain, precision, scale).map(|digits| Value::Decimal(digits, scale))
     }
 
     /// The value of a text that is `invalid` as it stands, but may have a mark for its sign.
@@ -177,4 +171,11 @@ impl Reader {
             (Syntax::Temporal(reader), _) => reader.expected(),
         }
     }
+}
+
+/// Looks a text up among `words`, in any letter case.
+fn boolean(words: &[(String, bool)], text: &str) -> Result<Value<'static>, Invalid> {
+    let is_text = |word: &str| word.eq_ignore_ascii_case(text) || (!text.is_ascii() && word == text.to_lowercase());
+    let &(_, value) = words.iter().find(|(word, _)| is_text(word)).ok_or(Invalid::Spelling)?;
+    Ok(Value::Boolean(value))
 }

@@ -2,24 +2,25 @@
 
 use std::fmt;
 
-use super::Value;
 use super::civil::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
+use super::types::Value;
 
-/// How far past the end of its text a [`Pen`] may scribble.
+/// How many bytes past the end of its text a [`SpellingCursor`] may overwrite.
 const OVERRUN: usize = 8;
 /// The most bytes in the spelling of a number, date or time.
 const WIDEST: usize = 42;
 
+/// OR-ing this into a word of digits from 0 to 9 turns them into ASCII.
 pub(crate) const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
 const E8: u64 = 100_000_000;
 
-/// A place in a buffer that has room for what will be written, and [`OVERRUN`] more.
-struct Pen<'a> {
+/// Writes spellings into a buffer from `at` on. The buffer has room for them, and for [`OVERRUN`] bytes more.
+struct SpellingCursor<'a> {
     pub buffer: &'a mut [u8],
     pub at: usize,
 }
 
-impl Pen<'_> {
+impl SpellingCursor<'_> {
     /// Writes all of `bytes` and keeps the first `keep`: a copy of fixed size needs no branch.
     #[inline(always)]
     pub fn put<const N: usize>(&mut self, bytes: [u8; N], keep: usize) {
@@ -47,13 +48,16 @@ impl Pen<'_> {
     #[inline(always)]
     pub fn decimal(&mut self, n: i128, scale: u8) {
         self.put(*b"-", usize::from(n < 0));
-        let (n, scale) = (n.unsigned_abs(), usize::from(scale));
+        let n = n.unsigned_abs();
+        let scale = usize::from(scale);
         if n >= u128::from(E8 * E8) || scale > 8 {
             self.at += long_decimal(n, scale, &mut self.buffer[self.at..]);
             return;
         }
-        let (high, low) = (eight_digits(n as u64 / E8), eight_digits(n as u64 % E8));
-        // The marked digit is the units, which is written even if it is zero.
+        let high = eight_digits(n as u64 / E8);
+        let low = eight_digits(n as u64 % E8);
+        // Leading zeros are counted as the trailing zero bytes of a word. A bit in the units digit stops the count
+        // there, so that this digit is written even if it is zero.
         let units = 1u128 << (8 * (15 - scale));
         let high_padding = (high | units as u64).trailing_zeros() / 8;
         self.put((high | ZEROS).wrapping_shr(8 * high_padding).to_le_bytes(), 8 - high_padding as usize);
@@ -79,19 +83,23 @@ impl Pen<'_> {
     #[inline(always)]
     pub fn date(&mut self, days: i32) {
         let (year, month, day) = civil::date(days);
-        let head = pair(year / 100) | pair(year % 100) << 16 | pair(month) << 40;
+        let head = two_digits(year / 100) | two_digits(year % 100) << 16 | two_digits(month) << 40;
         self.put((head | u64::from_le_bytes(*b"0000-00-")).to_le_bytes(), 8);
-        self.put(((pair(day) | ZEROS) as u16).to_le_bytes(), 2);
+        self.put(((two_digits(day) | ZEROS) as u16).to_le_bytes(), 2);
     }
 
     #[inline(always)]
     pub fn time(&mut self, micros: i64) {
-        let (seconds, fraction) = ((micros / MICROS_PER_SECOND) as u32, (micros % MICROS_PER_SECOND) as u64);
-        let clock = pair(seconds / 3600) | pair(seconds / 60 % 60) << 24 | pair(seconds % 60) << 48;
+        let seconds = (micros / MICROS_PER_SECOND) as u32;
+        let fraction = (micros % MICROS_PER_SECOND) as u64;
+        let clock = two_digits(seconds / 3600) | two_digits(seconds / 60 % 60) << 24 | two_digits(seconds % 60) << 48;
         self.put((clock | u64::from_le_bytes(*b"00:00:00")).to_le_bytes(), 8);
         if fraction != 0 {
             self.put(*b".", 1);
-            self.put(((eight_digits(fraction) | ZEROS) >> 16).to_le_bytes(), if fraction % 1000 == 0 { 3 } else { 6 });
+            self.put(
+                ((eight_digits(fraction) | ZEROS) >> 16).to_le_bytes(),
+                if fraction.is_multiple_of(1000) { 3 } else { 6 },
+            );
         }
     }
 
@@ -103,11 +111,12 @@ impl Pen<'_> {
     }
 }
 
-/// The two digits of a number below 100, a byte each, the first lowest.
+/// The two digits of a number below 100, one in each byte, with the first digit in the lowest byte.
 #[inline(always)]
-fn pair(n: u32) -> u64 {
+fn two_digits(n: u32) -> u64 {
     const PAIRS: [u16; 128] = {
-        let (mut pairs, mut n) = ([0; 128], 0);
+        let mut pairs = [0; 128];
+        let mut n = 0;
         while n < 100 {
             pairs[n as usize] = (n / 10) | (n % 10) << 8;
             n += 1;
@@ -117,7 +126,10 @@ fn pair(n: u32) -> u64 {
     PAIRS[n as usize % 128].into()
 }
 
-/// The eight digits of a number below 10^8, a byte each, the first lowest. Each step halves every lane at once.
+/// The eight digits of a number below 10^8, one in each byte, with the first digit in the lowest byte.
+///
+/// The number is split into two groups of four digits, then four of two, then eight of one. Each split divides all the
+/// groups with one multiplication.
 #[inline(always)]
 pub(crate) fn eight_digits(n: u64) -> u64 {
     let high = (u64::from(n as u32) * 3_518_437_209) >> 45;
@@ -139,11 +151,11 @@ fn long_decimal(mut n: u128, scale: usize, buffer: &mut [u8]) -> usize {
         n = rest;
     }
     let (whole, fraction) = digits[digits.len() - count..].split_at(count - scale);
-    let mut pen = Pen { buffer, at: 0 };
-    pen.bytes(whole);
-    pen.put(*b".", usize::from(scale > 0));
-    pen.bytes(fraction);
-    pen.at
+    let mut cursor = SpellingCursor { buffer, at: 0 };
+    cursor.bytes(whole);
+    cursor.put(*b".", usize::from(scale > 0));
+    cursor.bytes(fraction);
+    cursor.at
 }
 
 /// The spelling of text outputs. Null is empty.
@@ -159,19 +171,19 @@ impl Value<'_> {
     /// Appends the spelling of text outputs.
     #[inline]
     pub fn spell(&self, out: &mut Vec<u8>) {
-        let mut pen = Pen { buffer: &mut [0; WIDEST + OVERRUN], at: 0 };
+        let mut cursor = SpellingCursor { buffer: &mut [0; WIDEST + OVERRUN], at: 0 };
         match *self {
             Value::Null => {}
             Value::Text(ref text) => out.extend_from_slice(text.as_bytes()),
-            Value::Integer(n) => pen.integer(n),
-            Value::Decimal(n, scale) => pen.decimal(n, scale),
-            Value::Float(x) => pen.float(x),
-            Value::Boolean(b) => pen.boolean(b),
-            Value::Date(days) => pen.date(days),
-            Value::Time(micros) => pen.time(micros),
-            Value::DateTime(micros) => pen.datetime(micros),
+            Value::Integer(n) => cursor.integer(n),
+            Value::Decimal(n, scale) => cursor.decimal(n, scale),
+            Value::Float(x) => cursor.float(x),
+            Value::Boolean(b) => cursor.boolean(b),
+            Value::Date(days) => cursor.date(days),
+            Value::Time(micros) => cursor.time(micros),
+            Value::DateTime(micros) => cursor.datetime(micros),
         }
-        out.extend_from_slice(&pen.buffer[..pen.at]);
+        out.extend_from_slice(&cursor.buffer[..cursor.at]);
     }
 
     /// The spelling of JSON outputs.

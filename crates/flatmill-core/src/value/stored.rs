@@ -1,7 +1,8 @@
-//! Numbers that are stored as bytes, and not as text. Wherever one must be text, it is its bytes in hex.
+//! Numbers that are stored as bytes, and not as text. Where such a number must be shown or matched as text, its
+//! bytes are written in hex.
 
 use super::number::TENS;
-use super::{Type, Value};
+use super::types::{Type, Value};
 use crate::problem::Invalid;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,16 +33,17 @@ impl Stored {
         }
     }
 
-    /// Its bytes, from their hex.
+    /// The bytes that `hex` spells, if they are as many as the number is wide.
     pub fn bytes(self, hex: &str) -> Option<Vec<u8>> {
         unhex(hex).filter(|bytes| bytes.len() == self.width as usize)
     }
 
     pub fn read(self, bytes: &[u8], kind: Type) -> Result<Value<'static>, Invalid> {
-        let (word, spare) = (bytes.iter().fold(0, |word, &byte| word << 8 | u128::from(byte)), || 128 - 8 * self.width);
+        let word = bytes.iter().fold(0, |word, &byte| word << 8 | u128::from(byte));
+        let unused_bits = || 128 - 8 * self.width;
         let number = match self.form {
             Form::Packed => unpack(bytes)?,
-            Form::Binary => (word << spare()) as i128 >> spare(),
+            Form::Binary => (word << unused_bits()) as i128 >> unused_bits(),
             Form::Unsigned => i128::try_from(word).map_err(|_| Invalid::Overflow)?,
             Form::Ieee | Form::Ibm => return self.float(word as u64).map(Value::Float).ok_or(Invalid::NotFinite),
         };
@@ -53,7 +55,8 @@ impl Stored {
         }
     }
 
-    /// A float of four bytes becomes the number with the fewest digits that would be stored as it is.
+    /// Reads a float. One of four bytes becomes the shortest decimal number that is stored as those same bytes, so that
+    /// 0.1 does not come out as 0.10000000149.
     #[inline(always)]
     pub fn float(self, word: u64) -> Option<f64> {
         let value = match (self.form, self.width) {
@@ -78,7 +81,8 @@ impl Stored {
             (Form::Ieee, &Value::Float(x)) => last(x.to_bits().into()),
             (Form::Ibm, &Value::Float(x)) => last(to_ibm(x, 8 * self.width - 8)?.into()),
             (Form::Packed, _) => {
-                let (number, digits) = (value.digits()?.0, 2 * width - 1);
+                let number = value.digits()?.0;
+                let digits = 2 * width - 1;
                 self.bytes(&format!("{:0digits$}{}", number.unsigned_abs(), if number < 0 { 'D' } else { 'C' }))?
             }
             _ => last(value.digits()?.0 as u128),
@@ -112,7 +116,7 @@ fn unpack(bytes: &[u8]) -> Result<i128, Invalid> {
     size.map(|size| if negative { -size } else { size }).ok_or(Invalid::Overflow)
 }
 
-/// A sign, a power of 16 in excess of 64, and a fraction of so many bits.
+/// Reads an IBM float: a sign bit, seven bits for the power of 16 plus 64, and a fraction of `bits` bits.
 #[inline(always)]
 fn from_ibm(word: u64, bits: u32) -> f64 {
     let power = 4 * ((word >> bits & 0x7F) as i32 - 64) - bits as i32;
@@ -120,7 +124,7 @@ fn from_ibm(word: u64, bits: u32) -> f64 {
     if word >> (bits + 7) == 1 { -size } else { size }
 }
 
-/// The nearest such word, if the number is in its range.
+/// The nearest IBM float with a fraction of `bits` bits, if the number is in its range.
 fn to_ibm(number: f64, bits: u32) -> Option<u64> {
     let sign = u64::from(number.is_sign_negative()) << (bits + 7);
     if number == 0.0 {
@@ -149,7 +153,8 @@ mod tests {
 
     #[test]
     fn a_decimal_holds_38_digits_and_no_more() {
-        let (widest, nines) = (Type::Decimal { precision: 38, scale: 0 }, "9".repeat(38));
+        let widest = Type::Decimal { precision: 38, scale: 0 };
+        let nines = "9".repeat(38);
         assert_eq!(read(Form::Packed, &format!("0{nines}B"), widest), Ok(format!("-{nines}")));
         assert_eq!(read(Form::Packed, &format!("1{nines}C"), widest), Err(Invalid::Overflow));
         assert_eq!(read(Form::Packed, &format!("9{nines}C"), widest), Err(Invalid::Overflow));

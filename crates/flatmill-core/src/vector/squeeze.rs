@@ -1,8 +1,10 @@
-//! Closes the gaps in a text. Writing values to fixed places and then closing up is quicker than placing each in turn.
+//! Closes the gaps in a text. A writer puts each value into a slot of fixed width, fills the rest with [`GAP`], and
+//! then drops the gaps. That is quicker than appending values of varying length one by one.
 
 use std::mem::MaybeUninit;
 
-use super::{LEVEL, Level, matching};
+use super::bitmaps::matching;
+use super::level::{LEVEL, Level};
 
 /// A byte that UTF-8 never has.
 pub const GAP: u8 = 0xFF;
@@ -12,7 +14,7 @@ pub fn squeeze(bytes: &[u8], out: &mut Vec<u8>) {
     squeeze_at(*LEVEL, bytes, out);
 }
 
-/// A `level` that the processor lacks gives way to the one that it has.
+/// If the processor lacks `level`, its own level is used.
 fn squeeze_at(level: Level, bytes: &[u8], out: &mut Vec<u8>) {
     out.reserve(bytes.len() + 72);
     let room = out.spare_capacity_mut();
@@ -27,7 +29,8 @@ fn squeeze_at(level: Level, bytes: &[u8], out: &mut Vec<u8>) {
         #[cfg(target_arch = "x86_64")]
         Level::Avx512 => unsafe { x86::with_avx512(bytes, room) },
     };
-    // SAFETY: every store starts at or before the end of the last, and reaches at least as far as what it keeps.
+    // SAFETY: the first `kept` bytes of the room are written, since each store starts where the bytes kept so far end
+    // and covers all the bytes that it adds to them.
     unsafe { out.set_len(out.len() + kept) };
 }
 
@@ -47,27 +50,29 @@ fn vectors<const N: usize>(bytes: &[u8], mut each: impl FnMut(&[u8; N])) {
 
 #[inline(always)]
 fn by_shuffles(bytes: &[u8], room: &mut [MaybeUninit<u8>], shuffle: impl Fn([u8; 16], [u8; 16]) -> [u8; 16]) -> usize {
-    /// For each half of a vector, and each set of its gaps: the places of the other bytes.
-    static PLACES: [[u64; 256]; 2] = {
-        let (mut places, mut set) = ([[0; 256]; 2], 1usize);
+    /// For each half of a vector, and each set of its gaps: the indexes of the other bytes.
+    static INDEXES: [[u64; 256]; 2] = {
+        let mut indexes = [[0; 256]; 2];
+        let mut set = 1usize;
         while set < 256 {
-            places[0][255 - set] = places[0][255 - (set & (set - 1))] << 8 | set.trailing_zeros() as u64;
-            places[1][255 - set] = places[0][255 - set] + 0x0808_0808_0808_0808;
+            indexes[0][255 - set] = indexes[0][255 - (set & (set - 1))] << 8 | set.trailing_zeros() as u64;
+            indexes[1][255 - set] = indexes[0][255 - set] + 0x0808_0808_0808_0808;
             set += 1;
         }
-        places
+        indexes
     };
     let mut kept = 0;
     vectors::<64>(
         bytes,
         #[inline(always)]
         |vectors| {
-            // One test of the room serves eight stores.
-            let (room, mut at) = (&mut room[kept..kept + 72], 0);
+            // Slicing here spares a bounds check for each of the eight stores below.
+            let room = &mut room[kept..kept + 72];
+            let mut at = 0;
             for vector in vectors.as_chunks::<16>().0 {
                 let gaps = matching(vector, [GAP]) as usize;
                 let gaps = [gaps & 0xFF, gaps >> 8 & 0xFF];
-                let order = wide::u64x2::from([PLACES[0][gaps[0]], PLACES[1][gaps[1]]]);
+                let order = wide::u64x2::from([INDEXES[0][gaps[0]], INDEXES[1][gaps[1]]]);
                 let halves = shuffle(*vector, wide::bytemuck::cast(order));
                 for (half, gaps) in halves.as_chunks::<8>().0.iter().zip(gaps) {
                     room[at % 64..][..8].write_copy_of_slice(half);

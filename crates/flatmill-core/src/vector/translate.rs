@@ -1,12 +1,12 @@
 //! Looks up every byte of a text in a table.
 
-use super::{LEVEL, Level};
+use super::level::{LEVEL, Level};
 
 pub fn translate(bytes: &mut [u8], table: &[u8; 256]) {
     translate_at(*LEVEL, bytes, table);
 }
 
-/// A `level` that the processor lacks gives way to the one that it has.
+/// If the processor lacks `level`, its own level is used.
 fn translate_at(level: Level, bytes: &mut [u8], table: &[u8; 256]) {
     let rest = match level.min(*LEVEL) {
         Level::Baseline => bytes,
@@ -20,7 +20,7 @@ fn translate_at(level: Level, bytes: &mut [u8], table: &[u8; 256]) {
     rest.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]);
 }
 
-/// Each gives back the bytes that fill no vector.
+/// Each function translates whole vectors, and returns the bytes that are left over.
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
@@ -32,11 +32,13 @@ mod x86 {
         let rows = cast::<_, [__m128i; 16]>(*table).map(|row| _mm256_broadcastsi128_si256(row));
         let (whole, rest) = bytes.as_chunks_mut::<32>();
         for vector in whole {
-            let (mut places, mut found) = (cast(*vector), _mm256_setzero_si256());
+            let mut indexes = cast(*vector);
+            let mut found = _mm256_setzero_si256();
             for row in rows {
-                // A place outside this row gets its high bit set, and so finds zero.
-                let own = _mm256_shuffle_epi8(row, _mm256_adds_epu8(places, _mm256_set1_epi8(0x70)));
-                (places, found) = (_mm256_sub_epi8(places, _mm256_set1_epi8(16)), _mm256_or_si256(found, own));
+                // An index outside this row of the table gets its high bit set, for which the shuffle gives zero.
+                let own = _mm256_shuffle_epi8(row, _mm256_adds_epu8(indexes, _mm256_set1_epi8(0x70)));
+                indexes = _mm256_sub_epi8(indexes, _mm256_set1_epi8(16));
+                found = _mm256_or_si256(found, own);
             }
             *vector = cast(found);
         }
@@ -48,9 +50,10 @@ mod x86 {
         let [a, b, c, d] = cast::<_, [__m512i; 4]>(*table);
         let (whole, rest) = bytes.as_chunks_mut::<64>();
         for vector in whole {
-            let places = cast(*vector);
-            let (low, high) = (_mm512_permutex2var_epi8(a, places, b), _mm512_permutex2var_epi8(c, places, d));
-            *vector = cast(_mm512_mask_blend_epi8(_mm512_movepi8_mask(places), low, high));
+            let indexes = cast(*vector);
+            let low = _mm512_permutex2var_epi8(a, indexes, b);
+            let high = _mm512_permutex2var_epi8(c, indexes, d);
+            *vector = cast(_mm512_mask_blend_epi8(_mm512_movepi8_mask(indexes), low, high));
         }
         rest
     }

@@ -27,9 +27,10 @@ public class Dates {
     };
     static final PrintStream OUT =
         new PrintStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)), false, StandardCharsets.UTF_8);
-    static final Random RANDOM = new Random(1);
+    static final Random RANDOM = new Random();
 
     public static void main(String[] args) {
+        RANDOM.setSeed(Long.parseLong(args[0]));
         for (String pattern : DATES) instants("date", pattern);
         for (String pattern : TIMES) instants("time", pattern);
         for (String pattern : DATETIMES) instants("datetime", pattern);

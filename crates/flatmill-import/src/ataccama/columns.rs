@@ -23,7 +23,9 @@ const TYPES: [(&str, Type); 7] = [
 
 /// The fields, and the length of the layout.
 pub fn fields(step: Element<'_>, draft: &mut Draft) -> Result<(Vec<Table>, u32)> {
-    let (mut fields, mut length, mut names) = (Vec::new(), 0u32, UniqueNames::default());
+    let mut fields = Vec::new();
+    let mut length = 0u32;
+    let mut names = UniqueNames::default();
     let mut types = HashMap::new();
     let formats = Formats::of(step, draft);
     for column in step.child("columns").iter().flat_map(|columns| columns.children()) {
@@ -56,18 +58,29 @@ pub fn fields(step: Element<'_>, draft: &mut Draft) -> Result<(Vec<Table>, u32)>
         return step.wrong("columns", "at least one <fixedWidthColumn>");
     }
     for column in step.child("shadowColumns").iter().flat_map(|columns| columns.children()) {
-        column.note_others("name type defaultExpression", draft);
-        let (name, kind) = name_and_type(column, &mut names, draft)?;
-        let expression = column.word("defaultExpression").unwrap_or("null");
-        let value = sql(expression, kind, &types).unwrap_or_else(|| {
-            let (expression, name) = (Quoted(expression), Quoted(&name));
-            let advice = "write it in SQL as the field's `value`";
-            draft.note(column.line(), format!("{expression} is not translated, so {name} is null; {advice}"));
-            "NULL".into()
-        });
-        fields.push(Table::named(name).at(column.line()).with("value", value).and(field::typed(kind.name())));
+        fields.push(shadow_field(column, &types, &mut names, draft)?);
     }
     Ok((fields, length))
+}
+
+/// A shadow column is not in the file, so it becomes a computed field. `types` are those of the other columns.
+fn shadow_field(
+    column: Element<'_>,
+    types: &HashMap<String, Type>,
+    names: &mut UniqueNames,
+    draft: &mut Draft,
+) -> Result<Table> {
+    column.note_others("name type defaultExpression", draft);
+    let (name, kind) = name_and_type(column, names, draft)?;
+    let expression = column.word("defaultExpression").unwrap_or("null");
+    let value = sql(expression, kind, types).unwrap_or_else(|| {
+        let expression = Quoted(expression);
+        let name = Quoted(&name);
+        let advice = "write it in SQL as the field's `value`";
+        draft.note(column.line(), format!("{expression} is not translated, so {name} is null; {advice}"));
+        "NULL".into()
+    });
+    Ok(Table::named(name).at(column.line()).with("value", value).and(field::typed(kind.name())))
 }
 
 fn name_and_type(column: Element<'_>, names: &mut UniqueNames, draft: &mut Draft) -> Result<(String, Type)> {
@@ -75,7 +88,8 @@ fn name_and_type(column: Element<'_>, names: &mut UniqueNames, draft: &mut Draft
     Ok((names.noted(name, column.line(), draft), column.choice("type", &TYPES)?.unwrap_or(Type::Text)))
 }
 
-/// A constant or a column of this type. Operators and functions differ from SQL's in their nulls and their rounding.
+/// Translates an expression that is only a constant or a column of this type. Nothing else is translated, since
+/// Ataccama's operators and functions differ from SQL's in their nulls and their rounding.
 fn sql(expression: &str, kind: Type, columns: &HashMap<String, Type>) -> Option<String> {
     if columns.get(expression) == Some(&kind) {
         return Some(format!("\"{}\"", expression.replace('"', "\"\"")));

@@ -1,4 +1,4 @@
-//! `dataFormatParameters`: a column's own, with the step's behind them.
+//! `dataFormatParameters`: a column's own, and the step's for whatever the column does not set.
 
 use flatmill_core::problem::show::Quoted;
 use flatmill_core::value::Type;
@@ -24,7 +24,8 @@ impl<'a> Formats<'a> {
 
     /// The keys that give a column its type.
     pub fn keys(&self, column: Element<'a>, name: &str, kind: Type, width: u32, draft: &mut Draft) -> Table {
-        let (line, own) = (column.line(), parameters(column, draft));
+        let line = column.line();
+        let own = parameters(column, draft);
         let both = || own.iter().chain(&self.of_step);
         let setting = |name| both().find_map(|parameters| parameters.word(name));
         let mut keys = field::typed(kind.name());

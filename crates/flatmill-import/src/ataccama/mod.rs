@@ -6,20 +6,20 @@ mod formats;
 
 use flatmill_core::encoding::Encoding;
 use flatmill_core::error::Result;
-use flatmill_core::format::lines::LINE_LIMIT;
+use flatmill_core::layout::LINE_LIMIT;
 use flatmill_core::problem::show::Quoted;
 use regex::{Captures, Regex};
 
 use crate::draft::{Draft, Table};
 use crate::field;
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 use crate::xml::{Element, Setting, Xml};
 
 const SETTINGS: &str = "fileName encoding lineSeparator lineMaxReadLength numberOfLinesInHeader numberOfLinesInFooter \
     ignoredRowRegEx columns dataFormatParameters shadowColumns errorHandlingStrategy";
 
 /// `encoding` is the one that the user gave in place of the step's.
-pub fn draft(layout: &Layout, encoding: Option<&str>) -> Result<Draft> {
+pub fn draft(layout: &LayoutText, encoding: Option<&str>) -> Result<Draft> {
     let xml = Xml::parse(layout)?;
     let mut steps: Vec<_> = xml.root().all("step").collect();
     let is_reader = |step: &Element<'_>| step.word("className").is_some_and(|c| c.ends_with("FixedWidthFileReader"));
@@ -33,7 +33,7 @@ pub fn draft(layout: &Layout, encoding: Option<&str>) -> Result<Draft> {
         draft.note(step.line(), format!("the step {id} is not translated{advice}"));
     }
     if let Some(id) = reader.word("id") {
-        draft.top.set("name", id);
+        draft.root.set("name", id);
     }
     let Some(step) = reader.child("properties") else { return reader.wrong("properties", "the step's settings") };
     step.note_others(SETTINGS, &mut draft);
@@ -89,7 +89,8 @@ fn unescaped(text: &str) -> String {
     pattern!(r"\\(u[0-9a-fA-F]{4}|.)").replace_all(text, meaning).into()
 }
 
-/// A record type, not a rule: a rule could remove a header line, and so make a record count as one.
+/// Adds a record type that ignores the matching rows. A pre-processing rule would not do: it could remove a header
+/// line, and the first record would then be skipped in its place.
 fn ignored_rows(Setting { text, line }: Setting<'_>, draft: &mut Draft) {
     if Regex::new(text).is_err() {
         let why = "flatmill's regular expressions cannot say it, so such rows are read as records";

@@ -1,4 +1,4 @@
-//! One element of a Boomi record: its place, type and restrictions.
+//! One element of a Boomi record: its position, type and restrictions.
 
 use flatmill_core::error::Result;
 use flatmill_core::problem::show::Quoted;
@@ -21,10 +21,10 @@ pub fn is_right(element: Element<'_>) -> Result<Option<bool>> {
     element.choice("justification", &[("left", false), ("right", true)])
 }
 
-/// `place` is the start and width of a positioned element.
+/// `position` is the start and width of a positioned element.
 pub fn field(
     element: Element<'_>,
-    place: Option<(u32, u32)>,
+    position: Option<(u32, u32)>,
     pad: Option<&str>,
     names: &mut UniqueNames,
     draft: &mut Draft,
@@ -34,18 +34,18 @@ pub fn field(
     let Some(name) = element.word("name") else { return element.wrong("name", "the element's name") };
     let name = names.noted(name, element.line(), draft);
     let mut field = Table::named(&name).at(element.line());
-    if let Some((start, width)) = place {
+    if let Some((start, width)) = position {
         field.set("start", start).set("width", width);
     }
     let kinds = [("character", Character), ("number", Number), ("datetime", DateTime)];
     let kind = element.choice("dataType", &kinds)?.unwrap_or(Character);
     field = field.and(match kind {
         Character => Table::default(),
-        Number => number(element, &name, place.map(|(_, width)| width), draft)?,
+        Number => number(element, &name, position.map(|(_, width)| width), draft)?,
         DateTime => date(element, &name, draft),
     });
     let is_right = is_right(element)?;
-    if place.is_some() && is_right == Some(kind == Character) && field.get("storage").is_none() {
+    if position.is_some() && is_right == Some(kind == Character) && field.get("storage").is_none() {
         field.set("align", if kind == Character { "right" } else { "left" });
     }
     if let Some(pad) = pad {
@@ -55,6 +55,15 @@ pub fn field(
             draft.note(element.line(), format!("digits that pad {} on the right {ours}", Quoted(&name)));
         }
     }
+    restrict(element, &mut field)?;
+    if let Some(comments) = element.word("comments") {
+        field.remark(comments);
+    }
+    Ok(field)
+}
+
+/// Sets the keys for an element that is mandatory, or whose length is validated.
+fn restrict(element: Element<'_>, field: &mut Table) -> Result<()> {
     if element.is("mandatory")? {
         field.set("required", true);
     }
@@ -65,10 +74,7 @@ pub fn field(
             field.set(ours, length);
         }
     }
-    if let Some(comments) = element.word("comments") {
-        field.remark(comments);
-    }
-    Ok(field)
+    Ok(())
 }
 
 fn number(element: Element<'_>, name: &str, width: Option<u32>, draft: &mut Draft) -> Result<Table> {
@@ -76,7 +82,8 @@ fn number(element: Element<'_>, name: &str, width: Option<u32>, draft: &mut Draf
         return Ok(field::any_number(name, width, Table::default(), element.line(), draft));
     };
     format.note_others("numberFormat impliedDecimal signedField", draft);
-    let (pattern, is_signed) = (format.word("numberFormat").unwrap_or_default(), format.is("signedField")?);
+    let pattern = format.word("numberFormat").unwrap_or_default();
+    let is_signed = format.is("signedField")?;
     let Some(parts) = pattern!(r"^[-+]?([$€£¥]?)([#0,]*)(?:\.([#0]*))?-?(?:;[-(#0,.$€£¥)]*)?$").captures(pattern)
     else {
         let why = format!("its `numberFormat` {} is not translated", Quoted(pattern));
@@ -84,13 +91,14 @@ fn number(element: Element<'_>, name: &str, width: Option<u32>, draft: &mut Draf
     };
     let decimals = parts.get(3).map_or(0, |decimals| decimals.len() as u32);
     let mut keys = match format.number("impliedDecimal")? {
-        Some(scale @ 1..) => field::decimal(scale, !is_signed),
+        Some(scale @ 1..) if is_signed => field::decimal(scale),
+        Some(scale @ 1..) => field::implied_decimal(scale),
         _ if is_signed && decimals > 0 => {
             let why = "it is signed, and its `numberFormat` has decimals, but `impliedDecimal` gives none";
             return Ok(field::kept_as_text(name, why, format.line(), draft));
         }
         _ if is_signed => field::integer(width.unwrap_or(0)),
-        _ if decimals > 0 => field::decimal(decimals, false),
+        _ if decimals > 0 => field::decimal(decimals),
         _ if pattern.is_empty() => field::any_number(name, width, Table::default(), element.line(), draft),
         _ => field::integer(width.unwrap_or(0)),
     };

@@ -6,8 +6,8 @@ use flatmill_core::error::Result;
 use flatmill_core::problem::show::Quoted;
 
 use crate::draft::{Draft, Table};
-use crate::field::{self, UniqueNames};
-use crate::layout::Layout;
+use crate::field::{self, Padding, UniqueNames};
+use crate::layout::LayoutText;
 use crate::xml::{Element, Xml};
 
 const DELIMITERS: [(&str, Option<&str>); 6] = [
@@ -21,28 +21,29 @@ const DELIMITERS: [(&str, Option<&str>); 6] = [
 const QUOTES: [(&str, &str); 3] = [("na", ""), ("doublequote", "\""), ("singlequote", "'")];
 
 /// What the profile says of all its records.
-struct Profile<'a> {
+struct ProfileSettings<'a> {
     is_delimited: bool,
     pad: Option<&'a str>,
+    /// Whether there is more than one record type.
     has_types: bool,
 }
 
-pub fn draft(layout: &Layout) -> Result<Draft> {
+pub fn draft(layout: &LayoutText) -> Result<Draft> {
     let xml = Xml::parse(layout)?;
     let mut profiles = xml.root().all("FlatFileProfile");
-    let Some(top) = profiles.next() else {
+    let Some(profile_element) = profiles.next() else {
         return layout.refuse(xml.root().line(), "there is no <FlatFileProfile>; only flat file profiles are imported");
     };
     let mut draft = Draft::default();
     profiles.for_each(|other| draft.note(other.line(), "only the first profile is translated"));
     if let Some(name) = xml.root().word("name") {
-        draft.top.set("name", name);
+        draft.root.set("name", name);
     }
-    let records: Vec<_> = top.all("FlatFileRecord").collect();
+    let records: Vec<_> = profile_element.all("FlatFileRecord").collect();
     if records.is_empty() {
-        return top.wrong("FlatFileRecord", "a record and its elements");
+        return profile_element.wrong("FlatFileRecord", "a record and its elements");
     }
-    let profile = input(top, records.len() > 1, &mut draft)?;
+    let profile = input(profile_element, records.len() > 1, &mut draft)?;
     let mut names = UniqueNames::default();
     for element in records {
         let name = names.of_record(element.word("name").unwrap_or_default());
@@ -54,18 +55,21 @@ pub fn draft(layout: &Layout) -> Result<Draft> {
     Ok(draft)
 }
 
-fn input<'a>(top: Element<'a>, has_types: bool, draft: &mut Draft) -> Result<Profile<'a>> {
-    let part = |name, known, draft: &mut Draft| top.all(name).next().inspect(|part| part.note_others(known, draft));
-    let Some(general) = part("GeneralInfo", "fileType useColumnHeaders", draft) else {
-        return top.wrong("GeneralInfo", "the `fileType`");
+fn input<'a>(profile_element: Element<'a>, has_types: bool, draft: &mut Draft) -> Result<ProfileSettings<'a>> {
+    let section = |name, known, draft: &mut Draft| {
+        profile_element.all(name).next().inspect(|found| found.note_others(known, draft))
+    };
+    let Some(general) = section("GeneralInfo", "fileType useColumnHeaders", draft) else {
+        return profile_element.wrong("GeneralInfo", "the `fileType`");
     };
     let Some(is_delimited) = general.choice("fileType", &[("delimited", true), ("datapositioned", false)])? else {
         return general.wrong("fileType", "delimited or datapositioned");
     };
-    let pad = part("DataOptions", "padcharacter", draft).and_then(|options| options.word("padcharacter"));
+    let pad = section("DataOptions", "padcharacter", draft).and_then(|options| options.word("padcharacter"));
     if is_delimited {
-        let Some(options) = part("DelimitedOptions", "fileDelimiter fileDelimiterSpecial textQualifier", draft) else {
-            return top.wrong("DelimitedOptions", "the `fileDelimiter`");
+        let Some(options) = section("DelimitedOptions", "fileDelimiter fileDelimiterSpecial textQualifier", draft)
+        else {
+            return profile_element.wrong("DelimitedOptions", "the `fileDelimiter`");
         };
         let delimiter = match (options.choice("fileDelimiter", &DELIMITERS)?, options.setting("fileDelimiterSpecial")) {
             (Some(Some(delimiter)), _) => delimiter,
@@ -80,26 +84,28 @@ fn input<'a>(top: Element<'a>, has_types: bool, draft: &mut Draft) -> Result<Pro
     if general.is("useColumnHeaders")? {
         draft.input().set("header_lines", 1);
     }
-    Ok(Profile { is_delimited, pad: pad.filter(|_| !is_delimited), has_types })
+    Ok(ProfileSettings { is_delimited, pad: pad.filter(|_| !is_delimited), has_types })
 }
 
-fn record(record: Element<'_>, name: &str, profile: &Profile<'_>, draft: &mut Draft) -> Result<Table> {
+fn record(record: Element<'_>, name: &str, profile: &ProfileSettings<'_>, draft: &mut Draft) -> Result<Table> {
     record.note_others("name detectFormat FlatFileElements FlatFileElement isNode key", draft);
-    let (mut fields, mut tests, mut names) = (Vec::new(), Vec::new(), UniqueNames::default());
+    let mut fields = Vec::new();
+    let mut tests = Vec::new();
+    let mut names = UniqueNames::default();
     for (index, element) in record.all("FlatFileElement").enumerate() {
-        let place = match (profile.is_delimited, element.number("startColumn")?, element.number("length")?) {
+        let position = match (profile.is_delimited, element.number("startColumn")?, element.number("length")?) {
             (true, ..) => None,
             (_, Some(offset), Some(width @ 1..)) => Some((offset.saturating_add(1), width)),
             (_, None, _) => return element.wrong("startColumn", "its place, from 0"),
             _ => return element.wrong("length", "1 or more"),
         };
-        fields.push(element::field(element, place, profile.pad, &mut names, draft)?);
+        fields.push(element::field(element, position, profile.pad, &mut names, draft)?);
         if let Some(value) = element.word("identityValue")
             && element.is("useToIdentifyFormat")?
         {
             let is_right = element::is_right(element)? == Some(true);
-            let pads = (profile.pad.filter(|_| is_right), profile.pad.filter(|_| !is_right));
-            tests.push(match place {
+            let pads = Padding { before: profile.pad.filter(|_| is_right), after: profile.pad.filter(|_| !is_right) };
+            tests.push(match position {
                 Some((start, width)) => field::cell_is(start, width, value, pads),
                 None => Table::default().with("column", index + 1).with("equals", value),
             });

@@ -6,7 +6,7 @@ use flatmill_core::problem::show::{Quoted, suggestion};
 use super::picture::Picture;
 use super::sentence::Word;
 use crate::draft::Draft;
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
@@ -77,8 +77,10 @@ fn is_clause(word: &str) -> bool {
 }
 
 /// The entries that describe records, with each level 88 inside its item. All else is noted.
-pub fn entries(layout: &Layout, sentences: &[Vec<Word>], draft: &mut Draft) -> Result<Vec<Entry>> {
-    let (mut entries, mut is_apart, mut in_preamble) = (Vec::<Entry>::new(), false, false);
+pub fn entries(layout: &LayoutText, sentences: &[Vec<Word>], draft: &mut Draft) -> Result<Vec<Entry>> {
+    let mut entries = Vec::<Entry>::new();
+    let mut follows_level_77_or_78 = false;
+    let mut in_preamble = false;
     for sentence in sentences {
         let Word { text: first, line } = &sentence[0];
         let second = sentence.get(1).map_or("", |word| &word.text);
@@ -91,16 +93,16 @@ pub fn entries(layout: &Layout, sentences: &[Vec<Word>], draft: &mut Draft) -> R
             }
             ("77" | "78", _) => {
                 draft.note(*line, format!("{second} is at level {first}, so it is in no record and is left out"));
-                is_apart = true;
+                follows_level_77_or_78 = true;
             }
             _ => match (Parser { layout, words: sentence, line: *line }.entry()?, entries.last_mut()) {
-                (Entry { level: 88, .. }, _) if is_apart => {}
+                (Entry { level: 88, .. }, _) if follows_level_77_or_78 => {}
                 (entry @ Entry { level: 88, .. }, Some(item)) => item.conditions.push(entry),
                 (Entry { level: 66 | 88, .. }, None) => {
                     return layout.refuse(*line, format!("level {first} needs an item before it"));
                 }
                 (entry, _) => {
-                    is_apart = false;
+                    follows_level_77_or_78 = false;
                     entries.push(entry);
                 }
             },
@@ -114,9 +116,9 @@ pub fn entries(layout: &Layout, sentences: &[Vec<Word>], draft: &mut Draft) -> R
 }
 
 struct Parser<'a> {
-    layout: &'a Layout,
+    layout: &'a LayoutText,
     words: &'a [Word],
-    /// That of the word last taken.
+    /// The line of the word that was taken last.
     line: usize,
 }
 
@@ -125,7 +127,8 @@ impl<'a> Parser<'a> {
         let Some((word, rest)) = self.words.split_first() else {
             return self.layout.refuse(self.line, format!("the entry ends where {wanted} should follow"));
         };
-        (self.words, self.line) = (rest, word.line);
+        self.words = rest;
+        self.line = word.line;
         Ok(&word.text)
     }
 
@@ -169,17 +172,33 @@ impl<'a> Parser<'a> {
         Ok(entry)
     }
 
+    /// Reads what follows PICTURE.
+    fn picture(&mut self) -> Result<Picture> {
+        self.pass(&["IS"]);
+        let mut text = self.next("a picture")?.to_owned();
+        text.extend(self.next_if(|word| word.starts_with('(')));
+        Picture::parse(&text)
+            .map_err(|why| self.layout.refusal(self.line, format!("the picture {text} is invalid: {why}")))
+    }
+
+    /// Reads what follows OCCURS, and gives the most repetitions.
+    fn occurs(&mut self) -> Result<u64> {
+        let least = self.number()?;
+        let most = if self.pass(&["TO"]) { self.number()? } else { least };
+        if most < least.max(1) {
+            return self.layout.refuse(self.line, format!("OCCURS cannot have {most} as its most"));
+        }
+        self.pass(&["TIMES"]);
+        Ok(most)
+    }
+
     fn clause(&mut self, entry: &mut Entry) -> Result<()> {
         let word = self.next("a clause")?;
         let mut is_second = false;
         match word {
             "IS" | "USAGE" | "SIGN" | "EXTERNAL" | "GLOBAL" | "VOLATILE" => {}
             "PIC" | "PICTURE" => {
-                self.pass(&["IS"]);
-                let mut text = self.next("a picture")?.to_owned();
-                text.extend(self.next_if(|word| word.starts_with('(')));
-                let refusal = |why| self.layout.refusal(self.line, format!("the picture {text} is invalid: {why}"));
-                is_second = entry.picture.replace(Picture::parse(&text).map_err(refusal)?).is_some();
+                is_second = entry.picture.replace(self.picture()?).is_some();
             }
             "LEADING" | "TRAILING" => {
                 entry.sign = Some(Sign { leading: word == "LEADING", separate: self.pass(&["SEPARATE", "CHARACTER"]) });
@@ -194,13 +213,7 @@ impl<'a> Parser<'a> {
                 entry.blank_when_zero = true;
             }
             "OCCURS" => {
-                let least = self.number()?;
-                let most = if self.pass(&["TO"]) { self.number()? } else { least };
-                if most < least.max(1) {
-                    return self.layout.refuse(self.line, format!("OCCURS cannot have {most} as its most"));
-                }
-                self.pass(&["TIMES"]);
-                is_second = entry.occurs.replace(most).is_some();
+                is_second = entry.occurs.replace(self.occurs()?).is_some();
             }
             "DEPENDING" if entry.occurs.is_some() => {
                 self.pass(&["ON"]);

@@ -1,4 +1,4 @@
-//! Items as a record's fields. A group shows only if it repeats.
+//! Items as a record's fields. A group gets a field of its own only if it repeats.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
@@ -6,29 +6,29 @@ use std::rc::Rc;
 use flatmill_core::error::Result;
 
 use super::entry::Usage;
-use super::item::Item;
+use super::item::DataItem;
 use super::names;
 use super::picture::Class;
-use super::reading::{Reading, reading};
+use super::reading::{FieldReading, reading};
 use super::views::{self, Agreement};
 use crate::draft::{Draft, Table};
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 
-pub struct Writer<'a> {
-    layout: &'a Layout,
+pub struct FieldWriter<'a> {
+    layout: &'a LayoutText,
     draft: &'a mut Draft,
     mainframe: bool,
-    /// By their COBOL names, the integers so far that a table's count may come from, and their fields' names.
-    counts: HashMap<&'a str, Vec<(&'a Item, String)>>,
-    records: &'a [Item],
+    /// The integers so far from which a table's count may come, by their COBOL names. Each has its field's name too.
+    counts: HashMap<&'a str, Vec<(&'a DataItem, String)>>,
+    records: &'a [DataItem],
     /// The counts that decide where fields lie. They must be right, even in a view.
-    placing_counts: HashSet<*const Item>,
-    length: Length,
+    placing_counts: HashSet<*const DataItem>,
+    length: RecordLength,
 }
 
 /// Whether a record's length depends on a count.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Length {
+pub enum RecordLength {
     Fixed,
     /// Only a table at its end varies.
     VariesAtEnd,
@@ -41,15 +41,15 @@ pub enum Length {
 struct Scope {
     /// Within a view: what all the views of its bytes agree on.
     view: Option<Rc<Agreement>>,
-    /// Whether a field that is output lies behind it, in its view or else in its record.
+    /// Whether a field that is output comes after it: in its view if it is in one, and otherwise in its record.
     is_followed: bool,
     /// Where a record of varying length may end, since one of the views around the item does.
     ends: Rc<BTreeSet<u64>>,
 }
 
-/// An elementary item or a table, within the groups that do not show.
-struct Member<'a> {
-    item: &'a Item,
+/// An elementary item or a table, with the groups around it that get no field.
+struct FlatItem<'a> {
+    item: &'a DataItem,
     /// Its own name, then those groups', from the inside out.
     path: Vec<&'a str>,
     scope: Scope,
@@ -57,14 +57,21 @@ struct Member<'a> {
     comments: Vec<String>,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(layout: &'a Layout, draft: &'a mut Draft, mainframe: bool) -> Writer<'a> {
-        let (counts, placing_counts) = Default::default();
-        Writer { layout, draft, mainframe, counts, records: &[], placing_counts, length: Length::Fixed }
+impl<'a> FieldWriter<'a> {
+    pub fn new(layout: &'a LayoutText, draft: &'a mut Draft, mainframe: bool) -> FieldWriter<'a> {
+        FieldWriter {
+            layout,
+            draft,
+            mainframe,
+            counts: HashMap::new(),
+            records: &[],
+            placing_counts: HashSet::new(),
+            length: RecordLength::Fixed,
+        }
     }
 
     /// The fields of one record, of which each of `records` is a view.
-    pub fn record(mut self, records: &'a [Item]) -> Result<(Vec<Table>, Length)> {
+    pub fn record(mut self, records: &'a [DataItem]) -> Result<(Vec<Table>, RecordLength)> {
         self.records = records;
         if let [record] = records {
             self.find_placing_counts(record);
@@ -81,7 +88,7 @@ impl<'a> Writer<'a> {
         Ok((fields, self.length))
     }
 
-    fn find_placing_counts(&mut self, item: &Item) {
+    fn find_placing_counts(&mut self, item: &DataItem) {
         if let Some(reference) = &item.entry.depending_on {
             self.placing_counts.extend(self.records[0].find(reference).into_iter().map(std::ptr::from_ref));
         }
@@ -89,12 +96,14 @@ impl<'a> Writer<'a> {
     }
 
     /// The fields of a record, or of a table that starts at `base`.
-    fn fields(&mut self, items: &'a [Item], base: u64, scope: &Scope) -> Result<Vec<Table>> {
+    fn fields(&mut self, items: &'a [DataItem], base: u64, scope: &Scope) -> Result<Vec<Table>> {
         let mut members = Vec::new();
         gather(items, &[], scope, &mut members);
         let shown = members.iter().filter(|member| is_shown(member.item));
         let shown: Vec<_> = shown.map(|member| (member.item, member.path.clone())).collect();
-        let (mut names, mut fields, mut cursor) = (names::of_fields(&shown).into_iter(), Vec::new(), base);
+        let mut names = names::of_fields(&shown).into_iter();
+        let mut fields = Vec::new();
+        let mut cursor = base;
         for member in &members {
             let item = member.item;
             let name = if is_shown(item) { names.next() } else { None };
@@ -129,7 +138,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The fields of a group that repeats. Behind each repetition lies the next.
-    fn repetition(&mut self, Member { item, scope, .. }: &Member<'a>) -> Result<Vec<Table>> {
+    fn repetition(&mut self, FlatItem { item, scope, .. }: &FlatItem<'a>) -> Result<Vec<Table>> {
         // What the views agree on for one repetition says nothing of the others.
         let view = scope.view.clone().map(|agreement| if agreement.covers(item) { agreement } else { Rc::default() });
         let is_followed = scope.is_followed || item.entry.occurs > Some(1);
@@ -139,11 +148,13 @@ impl<'a> Writer<'a> {
         Ok(fields)
     }
 
-    fn elementary(&mut self, member: &Member<'a>, name: String, field: Table) -> Vec<Table> {
-        let (item, entry) = (member.item, &member.item.entry);
+    fn elementary(&mut self, member: &FlatItem<'a>, name: String, field: Table) -> Vec<Table> {
+        let item = member.item;
+        let entry = &member.item.entry;
         let may_not_apply = member.scope.view.as_ref().is_some_and(|agreement| !agreement.covers(item));
         let is_lenient = may_not_apply && !self.placing_counts.contains(&std::ptr::from_ref(item));
-        let Reading { field: mut read, computed, note } = reading(entry, field.clone(), self.mainframe, is_lenient);
+        let FieldReading { field: mut read, computed, note } =
+            reading(entry, field.clone(), self.mainframe, is_lenient);
         if let Some(note) = note {
             self.draft.note(entry.line, format!("{} {note}", item.title()));
         }
@@ -163,8 +174,8 @@ impl<'a> Writer<'a> {
             return fields;
         };
         if entry.occurs.is_some() {
-            let place = Table::named("").with("width", item.size);
-            let alone = reading(entry, place, self.mainframe, is_lenient);
+            let unnamed = Table::named("").with("width", item.size);
+            let alone = reading(entry, unnamed, self.mainframe, is_lenient);
             return vec![field.with("fields", computed.fields("value", alone.field))];
         }
         fields.extend(computed.fields(&name, read));
@@ -172,15 +183,17 @@ impl<'a> Writer<'a> {
     }
 
     /// Gives a table its repetitions. Returns the hidden field that counts them, if it needs one.
-    fn repeat(&mut self, member: &Member<'a>, name: &str, field: &mut Table) -> Result<Option<Table>> {
-        let (item, entry) = (member.item, &member.item.entry);
+    fn repeat(&mut self, member: &FlatItem<'a>, name: &str, field: &mut Table) -> Result<Option<Table>> {
+        let item = member.item;
+        let entry = &member.item.entry;
         let Some(most) = entry.occurs else { return Ok(None) };
         field.set("repeat", most);
         let Some(reference) = &entry.depending_on else { return Ok(None) };
         let earlier = self.counts.get(reference[0].as_str()).map_or(&[][..], Vec::as_slice);
         let meant: Vec<_> = self.records.iter().flat_map(|record| record.find(reference)).collect();
         let count = earlier.iter().rev().find(|(count, _)| meant.iter().any(|meant| std::ptr::eq(*meant, *count)));
-        let (table, counter) = (item.title(), &reference[0]);
+        let table = item.title();
+        let counter = &reference[0];
         let Scope { view, is_followed, .. } = &member.scope;
         let refusal = match count {
             None if !meant.is_empty() => {
@@ -208,7 +221,8 @@ impl<'a> Writer<'a> {
             }
             Some((_, count)) => {
                 field.set("repeat_from", count.as_str());
-                self.length = self.length.max(if *is_followed { Length::VariesInside } else { Length::VariesAtEnd });
+                self.length =
+                    self.length.max(if *is_followed { RecordLength::VariesInside } else { RecordLength::VariesAtEnd });
                 return Ok(None);
             }
         };
@@ -218,7 +232,7 @@ impl<'a> Writer<'a> {
 
 /// A record that ends with a shorter view may end inside this number, and is whole all the same. So the number is read
 /// only if a hidden field finds something past that view's end.
-fn unless_record_ends(Member { item, scope, .. }: &Member<'_>, name: &str, number: &mut Table) -> Option<Table> {
+fn unless_record_ends(FlatItem { item, scope, .. }: &FlatItem<'_>, name: &str, number: &mut Table) -> Option<Table> {
     let is_edited = item.entry.picture.as_ref().is_some_and(|picture| picture.class() == Class::Edited);
     number.get("type").filter(|_| !is_edited)?;
     let end = *scope.ends.range(item.offset + 1..item.end()).next_back()?;
@@ -233,28 +247,30 @@ fn unless_record_ends(Member { item, scope, .. }: &Member<'_>, name: &str, numbe
     Some(past.with("hidden", true))
 }
 
-fn gather<'a>(items: &'a [Item], groups: &[&'a str], outer: &Scope, members: &mut Vec<Member<'a>>) {
+/// Adds the elementary items and the tables among `items` to `members`, going down into the other groups.
+fn gather<'a>(items: &'a [DataItem], groups: &[&'a str], outer: &Scope, members: &mut Vec<FlatItem<'a>>) {
     let last_shown = items.iter().filter(|item| is_shown(item)).map(|item| item.offset).max();
     for set in views::sets(items) {
-        let is_followed = outer.is_followed || last_shown >= set.iter().map(Item::end).max();
+        let is_followed = outer.is_followed || last_shown >= set.iter().map(DataItem::end).max();
         let scope = if set.len() > 1 || set[0].is_view {
             // A level 66 is a set of one. The items that it renames are judged where they stand.
             let agreed = || Rc::new(if set.len() > 1 { Agreement::of(set) } else { Agreement::default() });
             let mut ends = outer.ends.clone();
             if !is_followed && set.len() > 1 {
-                Rc::make_mut(&mut ends).extend(set.iter().map(Item::end));
+                Rc::make_mut(&mut ends).extend(set.iter().map(DataItem::end));
             }
             Scope { view: Some(outer.view.clone().unwrap_or_else(agreed)), is_followed: false, ends }
         } else {
             Scope { is_followed, ..outer.clone() }
         };
         for item in set {
-            let (entry, first) = (&item.entry, members.len());
+            let entry = &item.entry;
+            let first = members.len();
             let is_member = item.items.is_empty() || entry.occurs.is_some();
             let own = entry.name.as_deref().or(is_member.then_some("FILLER"));
             let path: Vec<_> = own.into_iter().chain(groups.iter().copied()).collect();
             if is_member {
-                members.push(Member { item, path, scope: scope.clone(), comments: Vec::new() });
+                members.push(FlatItem { item, path, scope: scope.clone(), comments: Vec::new() });
             } else {
                 gather(&item.items, &path, &scope, members);
             }
@@ -269,6 +285,7 @@ fn gather<'a>(items: &'a [Item], groups: &[&'a str], outer: &Scope, members: &mu
     }
 }
 
-fn is_shown(item: &Item) -> bool {
+/// Whether the item, or any item below it, has a name and so is output.
+fn is_shown(item: &DataItem) -> bool {
     if item.items.is_empty() { item.entry.name.is_some() } else { item.items.iter().any(is_shown) }
 }

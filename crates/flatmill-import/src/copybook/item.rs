@@ -1,35 +1,36 @@
-//! Entries as trees of items, each with the place and size that IBM's compilers give it.
+//! Entries as trees of items, each with the offset and size that IBM's compilers give it.
 
 use std::iter::Peekable;
 use std::vec::IntoIter;
 
 use flatmill_core::error::Result;
-use flatmill_core::format::lines::LINE_LIMIT;
+use flatmill_core::layout::LINE_LIMIT;
 
 use super::entry::{Entry, Usage};
 use super::picture::{Class, MOST_DIGITS, Picture};
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 
 const MOST_ENTRIES: usize = 50_000;
 
 #[derive(Clone, Debug, Default)]
-pub struct Item {
+pub struct DataItem {
     pub entry: Entry,
-    pub items: Vec<Item>,
-    /// From the record's start, in the first repetition.
+    pub items: Vec<DataItem>,
+    /// Where its first repetition starts, from the record's start.
     pub offset: u64,
-    /// Of one repetition.
+    /// The size of one repetition.
     pub size: u64,
     /// Whether a sibling describes the same bytes.
     pub is_view: bool,
 }
 
 /// The level 01 items. Entries before the first of them make a record without a name.
-pub fn records(layout: &Layout, entries: Vec<Entry>) -> Result<Vec<Item>> {
+pub fn records(layout: &LayoutText, entries: Vec<Entry>) -> Result<Vec<DataItem>> {
     if let Some(entry) = entries.get(MOST_ENTRIES) {
         return layout.refuse(entry.line, "the copybook has more than 50,000 entries, which is the limit");
     }
-    let (mut entries, mut records) = (entries.into_iter().peekable(), Vec::new());
+    let mut entries = entries.into_iter().peekable();
+    let mut records = Vec::new();
     while let Some(&Entry { line, .. }) = entries.peek() {
         let root = entries.next_if(|entry| entry.level == 1).unwrap_or(Entry { line, level: 1, ..Entry::default() });
         let mut record = tree(layout, root, &mut entries)?;
@@ -52,9 +53,9 @@ pub fn records(layout: &Layout, entries: Vec<Entry>) -> Result<Vec<Item>> {
     Ok(records)
 }
 
-/// Levels rise with each step down and end at 49, which bounds the depth.
-fn tree(layout: &Layout, entry: Entry, entries: &mut Peekable<IntoIter<Entry>>) -> Result<Item> {
-    let mut item = Item { entry, ..Item::default() };
+/// An item with all those under it. Level numbers end at 49, which bounds the depth of the recursion.
+fn tree(layout: &LayoutText, entry: Entry, entries: &mut Peekable<IntoIter<Entry>>) -> Result<DataItem> {
+    let mut item = DataItem { entry, ..DataItem::default() };
     while let Some(mut entry) = entries.next_if(|next| (item.entry.level + 1..=49).contains(&next.level)) {
         if item.entry.picture.is_some() {
             return layout.refuse(entry.line, format!("{} has a picture, so no item can be under it", item.title()));
@@ -69,39 +70,50 @@ fn tree(layout: &Layout, entry: Entry, entries: &mut Peekable<IntoIter<Entry>>) 
 }
 
 /// Places an item at `offset`, and gives the largest boundary that anything in it keeps to.
-fn place(layout: &Layout, item: &mut Item, offset: u64) -> Result<u64> {
+fn place(layout: &LayoutText, item: &mut DataItem, offset: u64) -> Result<u64> {
     item.offset = offset;
-    let (mut end, mut boundary, mut first_view) = (offset, 1, 0);
-    if item.items.is_empty() {
+    let boundary = if item.items.is_empty() {
         item.size =
             size(&item.entry).or_else(|why| layout.refuse(item.entry.line, format!("{} {why}", item.title())))?;
-        boundary = item.boundary();
+        item.boundary()
     } else {
-        for index in 0..item.items.len() {
-            let (earlier, later) = item.items.split_at_mut(index);
-            let (views, inner) = (&mut earlier[first_view..], &mut later[0]);
-            let start = match &inner.entry.redefines {
-                None => {
-                    first_view = index;
-                    end.next_multiple_of(inner.boundary())
-                }
-                Some(name) if views.iter().any(|view| view.entry.name.as_ref() == Some(name)) => {
-                    (views[0].is_view, inner.is_view) = (true, true);
-                    views[0].offset
-                }
-                Some(name) => {
-                    let message = format!("REDEFINES names {name}, which is not the item before it at its level");
-                    return layout.refuse(inner.entry.line, message);
-                }
-            };
-            boundary = boundary.max(place(layout, inner, start)?);
-            end = end.max(inner.end());
-        }
-        item.size = (end - offset).next_multiple_of(if item.entry.occurs.is_some() { boundary } else { 1 });
-    }
+        place_group(layout, item)?
+    };
     if item.end() > LINE_LIMIT.into() {
         return layout.refuse(item.entry.line, format!("{} ends past 64 MiB, the limit for a record", item.title()));
     }
+    Ok(boundary)
+}
+
+/// Places the items of a group and sets its size. Gives the largest boundary among them.
+fn place_group(layout: &LayoutText, item: &mut DataItem) -> Result<u64> {
+    let mut end = item.offset;
+    let mut boundary = 1;
+    // The index of the item that a REDEFINES would share its bytes with.
+    let mut first_view = 0;
+    for index in 0..item.items.len() {
+        let (earlier, later) = item.items.split_at_mut(index);
+        let views = &mut earlier[first_view..];
+        let inner = &mut later[0];
+        let start = match &inner.entry.redefines {
+            None => {
+                first_view = index;
+                end.next_multiple_of(inner.boundary())
+            }
+            Some(name) if views.iter().any(|view| view.entry.name.as_ref() == Some(name)) => {
+                views[0].is_view = true;
+                inner.is_view = true;
+                views[0].offset
+            }
+            Some(name) => {
+                let message = format!("REDEFINES names {name}, which is not the item before it at its level");
+                return layout.refuse(inner.entry.line, message);
+            }
+        };
+        boundary = boundary.max(place(layout, inner, start)?);
+        end = end.max(inner.end());
+    }
+    item.size = (end - item.offset).next_multiple_of(if item.entry.occurs.is_some() { boundary } else { 1 });
     Ok(boundary)
 }
 
@@ -113,7 +125,8 @@ fn size(entry: &Entry) -> Result<u64, String> {
         (None, _) => return Err("has neither a picture nor items under it".into()),
         (Some(picture), _) => picture,
     };
-    let (class, digits) = (picture.class(), picture.count("9"));
+    let class = picture.class();
+    let digits = picture.count("9");
     let fewest_bytes = |sign_bits: u64| ((digits as f64 * 10f64.log2() + sign_bits as f64) / 8.0).ceil() as u64;
     let characters = picture.size() + u64::from(entry.sign.is_some_and(|sign| sign.separate));
     Ok(match (usage, class) {
@@ -140,17 +153,19 @@ fn size(entry: &Entry) -> Result<u64, String> {
 }
 
 /// A level 66 entry as one more view in its record.
-fn renaming(layout: &Layout, record: &Item, entry: Entry) -> Result<Item> {
+fn renaming(layout: &LayoutText, record: &DataItem, entry: Entry) -> Result<DataItem> {
     let find = |reference: &Vec<String>| match record.find(reference)[..] {
         [item] if item.entry.occurs.is_none() => Ok(item),
         _ => layout.refuse(entry.line, format!("RENAMES names {}, which is not one item of this record", reference[0])),
     };
     let ends: Vec<_> = entry.renames.iter().map(find).collect::<Result<_>>()?;
-    let (first, last) = (ends[0], ends[ends.len() - 1]);
+    let first = ends[0];
+    let last = ends[ends.len() - 1];
     if last.offset < first.offset || last.end() < first.end() {
         return layout.refuse(entry.line, format!("{} comes before {}", last.title(), first.title()));
     }
-    let (offset, size) = (first.offset, last.end() - first.offset);
+    let offset = first.offset;
+    let size = last.end() - first.offset;
     let entry = match &first.entry {
         like if ends.len() == 1 && first.items.is_empty() => {
             let Entry { usage, sign, blank_when_zero, .. } = *like;
@@ -158,10 +173,10 @@ fn renaming(layout: &Layout, record: &Item, entry: Entry) -> Result<Item> {
         }
         _ => Entry { picture: Picture::parse(&format!("X({size})")).ok(), ..entry },
     };
-    Ok(Item { entry, offset, size, is_view: true, items: Vec::new() })
+    Ok(DataItem { entry, offset, size, is_view: true, items: Vec::new() })
 }
 
-impl Item {
+impl DataItem {
     pub fn title(&self) -> &str {
         self.entry.name.as_deref().unwrap_or("FILLER")
     }
@@ -171,7 +186,7 @@ impl Item {
     }
 
     /// Whether it, or any item below it, passes the test.
-    pub fn has(&self, test: &impl Fn(&Item) -> bool) -> bool {
+    pub fn has(&self, test: &impl Fn(&DataItem) -> bool) -> bool {
         test(self) || self.items.iter().any(|item| item.has(test))
     }
 
@@ -187,7 +202,7 @@ impl Item {
     }
 
     /// The items, here or below, that a name and its qualifying groups may mean.
-    pub fn find(&self, reference: &[String]) -> Vec<&Item> {
+    pub fn find(&self, reference: &[String]) -> Vec<&DataItem> {
         let rest = match reference.split_last() {
             Some((outer, [])) if self.entry.name.as_ref() == Some(outer) => return vec![self],
             Some((outer, rest)) if self.entry.name.as_ref() == Some(outer) => rest,
@@ -199,7 +214,7 @@ impl Item {
     /// The offset and text of each item of text or plain digits that a VALUE, or a lone level 88, gives one value.
     pub fn constants(&self) -> Vec<(u64, String)> {
         let Entry { picture, usage, values, conditions, .. } = &self.entry;
-        let Some(picture) = picture else { return self.items.iter().flat_map(Item::constants).collect() };
+        let Some(picture) = picture else { return self.items.iter().flat_map(DataItem::constants).collect() };
         let values = if let [only] = &conditions[..] { &only.values } else { values };
         let ([value], None | Some(Usage::Display)) = (&values[..], usage) else { return Vec::new() };
         let size = self.size as usize;

@@ -1,15 +1,15 @@
-//! Puts each member's text in the place of the statement that names it.
+//! Replaces each statement that names a member by that member's text.
 
 use std::path::PathBuf;
 
 use flatmill_core::error::Result;
 use flatmill_core::job::JOB_SIZE_LIMIT;
 
-use super::replacing::{self, Replacer, Swap};
+use super::replacing::{self, Replacement, Replacer};
 use super::text::{self, Statement, TextWord};
 use crate::draft::Draft;
 use crate::folders::{self, Folders};
-use crate::layout::{Layout, Part};
+use crate::layout::{FileRange, LayoutText};
 
 const ENDINGS: [&str; 10] = ["", ".cpy", ".copy", ".cpb", ".cbl", ".cob", ".cobol", ".dcl", ".inc", ".txt"];
 const MOST_DEPTH: usize = 50;
@@ -22,19 +22,21 @@ struct Inclusion {
     line: usize,
     member: String,
     library: Option<String>,
-    swaps: Vec<Swap>,
+    replacements: Vec<Replacement>,
 }
 
 /// The copybook's text as a compiler sees it. The members' lines are added to `layout`, so that messages can name them.
-pub fn whole_text(layout: &mut Layout, folders: Folders<'_>, draft: &mut Draft) -> Result<Vec<TextWord>> {
+pub fn whole_text(layout: &mut LayoutText, folders: Folders<'_>, draft: &mut Draft) -> Result<Vec<TextWord>> {
     let own = layout.whole();
     let mut copier = Copier { layout, folders, draft, replacer: Replacer::default(), open: Vec::new(), copies: 0 };
-    let text = copier.expand(own, true)?;
+    // A copybook that does not show its form is taken to be in fixed form.
+    let outer_is_fixed = true;
+    let text = copier.expand(own, outer_is_fixed)?;
     copier.replacer.replace(copier.layout, &text)
 }
 
 struct Copier<'a, 'f> {
-    layout: &'a mut Layout,
+    layout: &'a mut LayoutText,
     folders: Folders<'f>,
     draft: &'a mut Draft,
     replacer: Replacer,
@@ -44,10 +46,11 @@ struct Copier<'a, 'f> {
 }
 
 impl Copier<'_, '_> {
-    /// A text that does not show whether its form is fixed has that of the text around it.
-    fn expand(&mut self, part: Part, outer_is_fixed: bool) -> Result<Vec<TextWord>> {
-        let is_fixed = text::is_fixed(&self.layout.text[part.clone()]).unwrap_or(outer_is_fixed);
-        let text = text::words(self.layout, part, is_fixed, self.draft)?;
+    /// The words of one file, with its members copied in. If the file does not show whether it is in fixed form,
+    /// `outer_is_fixed` decides.
+    fn expand(&mut self, range: FileRange, outer_is_fixed: bool) -> Result<Vec<TextWord>> {
+        let is_fixed = text::is_fixed(&self.layout.text[range.clone()]).unwrap_or(outer_is_fixed);
+        let text = text::words(self.layout, range, is_fixed, self.draft)?;
         let mut rest = &text[..];
         let mut out = Vec::new();
         while let Some(first) = rest.first() {
@@ -67,7 +70,7 @@ impl Copier<'_, '_> {
                 continue;
             }
             let copied = self.copy(&inclusion, is_fixed)?;
-            self.replacer.apply(self.layout, inclusion.swaps.iter(), &copied, &mut out)?;
+            self.replacer.apply(self.layout, inclusion.replacements.iter(), &copied, &mut out)?;
         }
         Ok(out)
     }
@@ -79,7 +82,7 @@ impl Copier<'_, '_> {
         if self.open.contains(&identity) {
             return self.layout.refuse(*line, format!("the member {member} is copied into itself"));
         }
-        let part = self.layout.append(folders::read(&path)?);
+        let range = self.layout.append(folders::read(&path)?);
         self.copies += 1;
         let passed = if self.open.len() == MOST_DEPTH {
             Some("a depth of 50 members")
@@ -92,7 +95,7 @@ impl Copier<'_, '_> {
             return self.layout.refuse(*line, format!("with {member}, the copybook passes the limit of {limit}"));
         }
         self.open.push(identity);
-        let text = self.expand(part, is_fixed)?;
+        let text = self.expand(range, is_fixed)?;
         self.open.pop();
         Ok(text)
     }
@@ -118,7 +121,7 @@ impl Copier<'_, '_> {
 /// Reads the statement that the text starts with, if it names a member.
 fn inclusion(statement: &mut Statement<'_>) -> Result<Option<Inclusion>> {
     let line = statement.line;
-    let plain = |member| Inclusion { line, member, library: None, swaps: Vec::new() };
+    let plain = |member| Inclusion { line, member, library: None, replacements: Vec::new() };
     if statement.rest[0].touches {
         return Ok(None);
     }
@@ -138,7 +141,7 @@ fn inclusion(statement: &mut Statement<'_>) -> Result<Option<Inclusion>> {
             statement.eat("PRINTING");
         }
         if statement.eat("REPLACING") {
-            inclusion.swaps = replacing::swaps(statement)?;
+            inclusion.replacements = replacing::replacements(statement)?;
         } else {
             statement.end()?;
         }

@@ -1,4 +1,7 @@
-//! COBOL copybooks: text with its members to sentences, those to entries, entries to placed items, and items to fields.
+//! COBOL copybooks.
+//!
+//! The text and its members are split into sentences. Each sentence is read as an entry, the entries are nested into
+//! items with offsets and sizes, and the items become fields.
 
 mod entry;
 mod fields;
@@ -14,14 +17,14 @@ mod views;
 
 use flatmill_core::encoding::Encoding;
 use flatmill_core::error::{Error, Result};
-use flatmill_core::plan;
+use flatmill_core::layout;
 
 use crate::draft::{Draft, Table};
 use crate::folders::Folders;
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 use entry::Usage;
-use fields::{Length, Writer};
-use item::Item;
+use fields::{FieldWriter, RecordLength};
+use item::DataItem;
 
 const USUAL_ENCODING: &str = "cp037";
 const USUAL_LINE_LENGTH: u64 = 65_536;
@@ -39,14 +42,35 @@ const ON_MOVING: [&str; 3] = [
     "If absent repetitions keep their room in this file, give the table `keep_room = true`.",
 ];
 
-pub fn draft(layout: &mut Layout, folders: Folders<'_>, encoding: Option<&str>) -> Result<Draft> {
+pub fn draft(layout: &mut LayoutText, folders: Folders<'_>, encoding: Option<&str>) -> Result<Draft> {
     let mut draft = Draft::default();
     let text = members::whole_text(layout, folders, &mut draft)?;
     let entries = entry::entries(layout, &sentence::sentences(&text, &mut draft), &mut draft)?;
     let records = item::records(layout, entries)?;
-    let length = records.iter().map(Item::end).max().unwrap_or(0);
+    let length = records.iter().map(DataItem::end).max().unwrap_or(0);
 
-    let charset = plan::encoding(encoding.unwrap_or(USUAL_ENCODING)).map_err(Error::invalid)?;
+    let charset = layout::encoding(encoding.unwrap_or(USUAL_ENCODING)).map_err(Error::invalid)?;
+    set_input(encoding, charset, length, &mut draft);
+
+    for (mut table, views) in record_types(&records, charset) {
+        let (fields, own_length) = FieldWriter::new(layout, &mut draft, charset.is_ebcdic()).record(views)?;
+        if views.len() > 1 || views[0].has(&|item| item.is_view) {
+            ON_VIEWS.into_iter().for_each(|line| _ = table.comment(line));
+            note_forbidden_bytes(views, charset, &mut draft);
+        }
+        // Where fields move, bytes that are left over show a wrong count, so they must not pass as padding.
+        if own_length == RecordLength::VariesInside {
+            ON_MOVING.into_iter().for_each(|line| _ = table.comment(line));
+        } else if own_length == RecordLength::VariesAtEnd || table.get("when").is_some() {
+            table.set("length", length);
+        }
+        draft.push("record", table.at(views[0].entry.line).with("fields", fields));
+    }
+    Ok(draft)
+}
+
+/// `encoding` is the one that the user gave, if any. `length` is that of the longest record.
+fn set_input(encoding: Option<&str>, charset: Encoding, length: u64, draft: &mut Draft) {
     let input = draft.input();
     match encoding {
         Some(name) => input.set("encoding", name),
@@ -62,38 +86,29 @@ pub fn draft(layout: &mut Layout, folders: Folders<'_>, encoding: Option<&str>) 
     if length > USUAL_LINE_LENGTH {
         input.set("max_line_length", length);
     }
+}
 
-    let tests = tests(&records).filter(|tests| tests.iter().all(|(_, text)| charset.encode(text).is_ok()));
+/// Each record type's name and test, and the level 01 items that describe it.
+///
+/// If constants tell the items apart, each is a type of its own. Otherwise all are views of one type.
+fn record_types(records: &[DataItem], charset: Encoding) -> Vec<(Table, &[DataItem])> {
+    let tests = tests(records).filter(|tests| tests.iter().all(|(_, text)| charset.encode(text).is_ok()));
     let mut types = Vec::new();
     if let Some(tests) = tests {
-        for ((record, (start, text)), name) in records.chunks(1).zip(tests).zip(names::of_records(&records)) {
+        for ((record, (start, text)), name) in records.chunks(1).zip(tests).zip(names::of_records(records)) {
             let when = Table::default().with("start", start + 1).with("equals", text);
             types.push((Table::named(name).with("when", when), record));
         }
     } else {
-        let name = if records.len() == 1 { names::of_records(&records).remove(0) } else { "record".into() };
-        types.push((Table::named(name), &records));
+        let name = if records.len() == 1 { names::of_records(records).remove(0) } else { "record".into() };
+        types.push((Table::named(name), records));
     }
-    for (mut table, views) in types {
-        let (fields, own_length) = Writer::new(layout, &mut draft, charset.is_ebcdic()).record(views)?;
-        if views.len() > 1 || views[0].has(&|item| item.is_view) {
-            ON_VIEWS.into_iter().for_each(|line| _ = table.comment(line));
-            note_forbidden_bytes(views, charset, &mut draft);
-        }
-        // Where fields move, bytes that are left over show a wrong count, so they must not pass as padding.
-        if own_length == Length::VariesInside {
-            ON_MOVING.into_iter().for_each(|line| _ = table.comment(line));
-        } else if own_length == Length::VariesAtEnd || table.get("when").is_some() {
-            table.set("length", length);
-        }
-        draft.push("record", table.at(views[0].entry.line).with("fields", fields));
-    }
-    Ok(draft)
+    types
 }
 
-/// Where several records each have a different constant in the same place: that place, and each one's constant.
-fn tests(records: &[Item]) -> Option<Vec<(u64, String)>> {
-    let constants: Vec<_> = records.iter().map(Item::constants).collect();
+/// If there is an offset at which each record has a different constant, gives that offset and constant for each.
+fn tests(records: &[DataItem]) -> Option<Vec<(u64, String)>> {
+    let constants: Vec<_> = records.iter().map(DataItem::constants).collect();
     constants.first().filter(|_| records.len() > 1)?.iter().find_map(|(start, _)| {
         let own = |found: &Vec<(u64, String)>| found.iter().find(|(other, _)| other == start).cloned();
         let tests: Vec<_> = constants.iter().map(own).collect::<Option<_>>()?;
@@ -104,9 +119,9 @@ fn tests(records: &[Item]) -> Option<Vec<(u64, String)>> {
 }
 
 /// A stored number may hold any byte, so a view of it as text needs an encoding that forbids none.
-fn note_forbidden_bytes(views: &[Item], charset: Encoding, draft: &mut Draft) {
-    let is_stored = |item: &Item| item.entry.usage.is_some_and(|usage| usage != Usage::Display);
-    let is_viewed = |item: &Item| (views.len() > 1 || item.is_view) && item.has(&is_stored);
+fn note_forbidden_bytes(views: &[DataItem], charset: Encoding, draft: &mut Draft) {
+    let is_stored = |item: &DataItem| item.entry.usage.is_some_and(|usage| usage != Usage::Display);
+    let is_viewed = |item: &DataItem| (views.len() > 1 || item.is_view) && item.has(&is_stored);
     let mut forbidden = Vec::new();
     charset.decode(&Vec::from_iter(0..=u8::MAX), &mut Vec::new(), &mut forbidden);
     if !forbidden.is_empty() && views.iter().any(|view| view.has(&is_viewed)) {

@@ -1,6 +1,6 @@
 //! What a PICTURE string says.
 
-use flatmill_core::format::lines::LINE_LIMIT;
+use flatmill_core::layout::LINE_LIMIT;
 
 pub const MOST_DIGITS: u64 = 38;
 
@@ -24,7 +24,8 @@ pub enum Class {
 
 impl Picture {
     pub fn parse(written: &str) -> Result<Picture, String> {
-        let (mut runs, mut rest) = (Vec::<(char, u64)>::new(), written);
+        let mut runs = Vec::<(char, u64)>::new();
+        let mut rest = written;
         while let Some(first) = rest.chars().next() {
             let is_credit = rest.starts_with("CR") || rest.starts_with("DB");
             if !is_credit && !"AXNG9SVPZ*+-.,B0/E$£€¥".contains(first) {
@@ -42,7 +43,8 @@ impl Picture {
             if let Some(inner) = rest.strip_prefix('(') {
                 let (number, after) = inner.split_once(')').ok_or("its `(` is not closed")?;
                 let number = number.parse().ok().filter(|count| (1..=u64::from(LINE_LIMIT)).contains(count));
-                (count, rest) = (number.ok_or(format!("a count in brackets is from 1 to {LINE_LIMIT}"))?, after);
+                count = number.ok_or(format!("a count in brackets is from 1 to {LINE_LIMIT}"))?;
+                rest = after;
             }
             match runs.last_mut() {
                 Some((last, length)) if *last == symbol => *length += count,
@@ -93,7 +95,7 @@ impl Picture {
         }
     }
 
-    /// In characters.
+    /// How many characters it takes.
     pub fn size(&self) -> u64 {
         self.count("AXNG9Z*+-.,B0/E$") + 2 * self.count("C")
     }
@@ -109,7 +111,7 @@ impl Picture {
         if self.has_decimal_comma || last.is_some_and(is_comma) { ',' } else { '.' }
     }
 
-    /// The places for digits from one run on. A sign at the end is none, unless it floats.
+    /// How many digits fit from the run at `from` on. A sign or currency symbol counts only if it is repeated.
     fn places(&self, from: usize) -> u64 {
         let floating: String = "+-$".chars().filter(|&symbol| self.count(&symbol.to_string()) > 1).collect();
         count(&self.runs[from..], &format!("9Z*P{floating}"))

@@ -9,10 +9,10 @@ use crate::field;
 const INTEGER_DIGITS: u64 = 18;
 
 #[derive(Default)]
-pub struct Reading {
+pub struct FieldReading {
     /// The field, with the keys that say how it is read.
     pub field: Table,
-    /// Where that is not yet the value.
+    /// Set if what the field reads is not yet the value.
     pub computed: Option<Computed>,
     /// What the user should check; it follows the item's name.
     pub note: Option<&'static str>,
@@ -22,7 +22,7 @@ pub struct Reading {
 pub struct Computed {
     /// An expression in which `@` is what was read.
     formula: String,
-    /// Where the formula gives a text: the keys that read it as a number.
+    /// The keys that read the result as a number, if the formula gives a text.
     keys: Table,
 }
 
@@ -35,19 +35,19 @@ impl Computed {
     }
 }
 
-impl Reading {
-    fn plain(field: Table) -> Reading {
-        Reading { field, ..Reading::default() }
+impl FieldReading {
+    fn plain(field: Table) -> FieldReading {
+        FieldReading { field, ..FieldReading::default() }
     }
 
-    fn noted(self, note: &'static str) -> Reading {
-        Reading { note: Some(note), ..self }
+    fn noted(self, note: &'static str) -> FieldReading {
+        FieldReading { note: Some(note), ..self }
     }
 }
 
 /// Adds to `field`, which has its name and position. `mainframe` says that the data's text is EBCDIC.
 /// `is_lenient` makes a number that cannot be read null.
-pub fn reading(entry: &Entry, field: Table, mainframe: bool, is_lenient: bool) -> Reading {
+pub fn reading(entry: &Entry, field: Table, mainframe: bool, is_lenient: bool) -> FieldReading {
     let mut reading = by_usage(entry, field, mainframe);
     let is_suppressed = |picture: &Picture| picture.class() == Class::Edited && picture.count("9*") == 0;
     let is_number = reading.field.get("type").is_some() || reading.computed.is_some();
@@ -66,8 +66,8 @@ pub fn reading(entry: &Entry, field: Table, mainframe: bool, is_lenient: bool) -
     reading
 }
 
-fn by_usage(entry: &Entry, field: Table, mainframe: bool) -> Reading {
-    let left_out = |field: Table, why| Reading::plain(field.with("ignore", true)).noted(why);
+fn by_usage(entry: &Entry, field: Table, mainframe: bool) -> FieldReading {
+    let left_out = |field: Table, why| FieldReading::plain(field.with("ignore", true)).noted(why);
     let usage = entry.usage.unwrap_or(Usage::Display);
     let (picture, class) = match (&entry.picture, usage) {
         (_, Usage::Float(_)) => {
@@ -75,20 +75,23 @@ fn by_usage(entry: &Entry, field: Table, mainframe: bool) -> Reading {
                 true => ("ibm_float", "is read as IBM's hexadecimal float; for IEEE 754, set storage = \"ieee\""),
                 false => ("ieee", "is read as a big-endian IEEE 754 float; for IBM's, set storage = \"ibm_float\""),
             };
-            return Reading::plain(field.with("type", "float").with("storage", storage)).noted(note);
+            return FieldReading::plain(field.with("type", "float").with("storage", storage)).noted(note);
         }
         (None, _) | (_, Usage::Address(_)) => return left_out(field, "is an address in memory, and is left out"),
         (Some(picture), _) => (picture, picture.class()),
     };
-    let (sign, signed) = (entry.sign.unwrap_or_default(), picture.count("S") > 0);
+    let sign = entry.sign.unwrap_or_default();
+    let signed = picture.count("S") > 0;
     let overpunch = if sign.leading { "overpunch_leading" } else { "overpunch" };
     let binary = if signed { "binary" } else { "unsigned_binary" };
     let digits = picture.count("9");
     match (usage, class) {
         (Usage::Wide, _) | (_, Class::Wide) => left_out(field, "has two bytes for each character, and is left out"),
         (Usage::Nibbles, _) => left_out(field, "is packed without a sign (COMP-6), and is left out"),
-        (Usage::Display, Class::Text) => Reading::plain(field),
-        _ if picture.count("9Z*P") > MOST_DIGITS => Reading::plain(field).noted("has more than 38 digits, and is text"),
+        (Usage::Display, Class::Text) => FieldReading::plain(field),
+        _ if picture.count("9Z*P") > MOST_DIGITS => {
+            FieldReading::plain(field).noted("has more than 38 digits, and is text")
+        }
         (Usage::Display, Class::Edited) => edited(picture, field, (signed && !sign.separate).then_some(overpunch)),
         (Usage::Display, _) => number(picture, digits, field, (signed && !sign.separate).then_some(overpunch)),
         (Usage::Packed, _) => number(picture, digits, field, Some("packed")),
@@ -106,7 +109,7 @@ fn by_usage(entry: &Entry, field: Table, mainframe: bool) -> Reading {
     }
 }
 
-fn number(picture: &Picture, digits: u64, mut field: Table, storage: Option<&str>) -> Reading {
+fn number(picture: &Picture, digits: u64, mut field: Table, storage: Option<&str>) -> FieldReading {
     let scale = picture.scale();
     if scale > 0 || digits + scale.unsigned_abs() > INTEGER_DIGITS {
         field.set("type", "decimal").set("scale", scale.max(0));
@@ -120,15 +123,15 @@ fn number(picture: &Picture, digits: u64, mut field: Table, storage: Option<&str
     };
     let formula = (scale < 0).then(|| format!("@ * 1{}", "0".repeat(scale.unsigned_abs() as usize)));
     let computed = formula.map(|formula| Computed { formula, keys: Table::default() });
-    Reading { field, computed, note: None }
+    FieldReading { field, computed, note: None }
 }
 
-fn edited(picture: &Picture, field: Table, overpunch: Option<&str>) -> Reading {
+fn edited(picture: &Picture, field: Table, overpunch: Option<&str>) -> FieldReading {
     let has = |symbols: &str| picture.count(symbols) > 0;
     if has("E") && has(".") && picture.written.contains("E+") {
-        return Reading::plain(field.with("type", "float"));
+        return FieldReading::plain(field.with("type", "float"));
     }
-    // No trim reaches a currency sign behind a sign.
+    // The order matters, since `trim` cannot remove a currency sign that stands after a plus or minus.
     let order: String = picture.symbols().filter(|symbol| "+-$*9Z".contains(*symbol)).collect();
     // Some tools take `S` in an edited picture for an overpunch, which `storage` reads only among bare digits.
     let is_punched = overpunch.is_some() && has(".,");
@@ -136,9 +139,11 @@ fn edited(picture: &Picture, field: Table, overpunch: Option<&str>) -> Reading {
     let needs_formula =
         is_punched || is_sign_apart || (order.starts_with(['+', '-']) && has("$*")) || (has("*") && !has("9"));
     if has("E") || !picture.is_one_number() || (needs_formula && has("VP")) {
-        return Reading::plain(field).noted("has a picture that is not read as a number, and stays text as written");
+        return FieldReading::plain(field)
+            .noted("has a picture that is not read as a number, and stays text as written");
     }
-    let (point, currency) = (picture.point(), picture.written.chars().find(|c| !c.is_ascii()).unwrap_or('$'));
+    let point = picture.point();
+    let currency = picture.written.chars().find(|c| !c.is_ascii()).unwrap_or('$');
     let thousands = if point == '.' { "," } else { "." };
     let fillers: String =
         [("$", currency), ("*", '*')].iter().filter(|(symbol, _)| has(symbol)).map(|&(_, c)| c).collect();
@@ -147,21 +152,11 @@ fn edited(picture: &Picture, field: Table, overpunch: Option<&str>) -> Reading {
         credit.set("negative", vec![if picture.written.contains("CR") { "CR" } else { "DB" }]);
     }
     if needs_formula {
-        let replace = |text: String, old: &str, new: &str| format!("replace({text}, '{old}', '{new}')");
-        // Stars alone stand for zero, so they become zeros.
-        let swaps = [("$", currency.to_string(), ""), (thousands, thousands.into(), ""), ("*", "*".into(), "0")];
-        let used = swaps.iter().filter(|(symbol, ..)| has(symbol));
-        let mut text = used.fold(replace("@".into(), " ", ""), |text, (_, old, new)| replace(text, old, new));
-        for (letter, place) in "{ABCDEFGHI}JKLMNOPQR".chars().zip(0..).filter(|_| is_punched) {
-            let (digit, sign) = (place % 10, if place < 10 { "" } else { "-" });
-            let plain =
-                if overpunch == Some("overpunch") { format!("{digit}{sign}") } else { format!("{sign}{digit}") };
-            text = replace(text, &letter.to_string(), &plain);
-        }
-        let keys = field::decimal(picture.scale() as u32, false).with("decimal_separator", point.to_string());
+        let text = cleaning_formula(picture, currency, thousands, overpunch.filter(|_| is_punched));
+        let keys = field::decimal(picture.scale() as u32).with("decimal_separator", point.to_string());
         let computed = Some(Computed { formula: text, keys: keys.and(credit) });
-        // The formula would close up or fill a space or a star among the digits, which is damage.
-        return Reading { field: field.with("pattern", "[^0-9]*[^ *]*[^0-9]*"), computed, note: None };
+        // A space or a star among the digits is damage. The formula would hide it, so a pattern rejects it first.
+        return FieldReading { field: field.with("pattern", "[^0-9]*[^ *]*[^0-9]*"), computed, note: None };
     }
     let mut reading = number(picture, picture.count("9Z*+-$"), field, overpunch);
     for (key, text, applies) in [
@@ -173,5 +168,29 @@ fn edited(picture: &Picture, field: Table, overpunch: Option<&str>) -> Reading {
             reading.field.set(key, text);
         }
     }
-    Reading { field: reading.field.and(credit), ..reading }
+    FieldReading { field: reading.field.and(credit), ..reading }
+}
+
+/// A formula that leaves only the digits, the point and the sign of an edited number.
+fn cleaning_formula(picture: &Picture, currency: char, thousands: &str, overpunch: Option<&str>) -> String {
+    let replace = |text: String, old: &str, new: &str| format!("replace({text}, '{old}', '{new}')");
+    let mut formula = replace("@".into(), " ", "");
+    if picture.count("$") > 0 {
+        formula = replace(formula, &currency.to_string(), "");
+    }
+    if picture.count(thousands) > 0 {
+        formula = replace(formula, thousands, "");
+    }
+    if picture.count("*") > 0 {
+        // Stars alone stand for zero, so they become zeros.
+        formula = replace(formula, "*", "0");
+    }
+    let Some(overpunch) = overpunch else { return formula };
+    for (letters, sign) in [("{ABCDEFGHI", ""), ("}JKLMNOPQR", "-")] {
+        for (digit, letter) in letters.chars().enumerate() {
+            let plain = if overpunch == "overpunch" { format!("{digit}{sign}") } else { format!("{sign}{digit}") };
+            formula = replace(formula, &letter.to_string(), &plain);
+        }
+    }
+    formula
 }

@@ -4,27 +4,27 @@ use flatmill_core::error::Result;
 use flatmill_core::job::JOB_SIZE_LIMIT;
 
 use super::text::{Statement, TextWord};
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 
 /// The most text words that are compared for one copybook, which bounds the time.
 const MOST_COMPARISONS: usize = 50_000_000;
 
-pub enum Swap {
+pub enum Replacement {
     Words { old: Vec<TextWord>, new: Vec<TextWord> },
     Leading { old: String, new: String },
     Trailing { old: String, new: String },
 }
 
 /// Reads `old BY new` pairs up to the statement's period.
-pub fn swaps(statement: &mut Statement<'_>) -> Result<Vec<Swap>> {
-    let mut swaps = vec![swap(statement)?];
+pub fn replacements(statement: &mut Statement<'_>) -> Result<Vec<Replacement>> {
+    let mut replacements = vec![replacement(statement)?];
     while !statement.eat(".") {
-        swaps.push(swap(statement)?);
+        replacements.push(replacement(statement)?);
     }
-    Ok(swaps)
+    Ok(replacements)
 }
 
-fn swap(statement: &mut Statement<'_>) -> Result<Swap> {
+fn replacement(statement: &mut Statement<'_>) -> Result<Replacement> {
     let is_leading = statement.eat("LEADING");
     let is_trailing = !is_leading && statement.eat("TRAILING");
     let old = operand(statement)?;
@@ -36,15 +36,16 @@ fn swap(statement: &mut Statement<'_>) -> Result<Swap> {
         return statement.refuse("the text to replace is empty");
     }
     if !is_leading && !is_trailing {
-        return Ok(Swap::Words { old, new });
+        return Ok(Replacement::Words { old, new });
     }
     let part = |words: &[TextWord]| match words {
         [] => Ok(String::new()),
         [word] => Ok(word.unquoted().to_owned()),
         _ => statement.refuse("LEADING and TRAILING replace a part of one word, which has no space, colon or bracket"),
     };
-    let (old, new) = (part(&old)?, part(&new)?);
-    Ok(if is_leading { Swap::Leading { old, new } } else { Swap::Trailing { old, new } })
+    let old = part(&old)?;
+    let new = part(&new)?;
+    Ok(if is_leading { Replacement::Leading { old, new } } else { Replacement::Trailing { old, new } })
 }
 
 /// Pseudo-text between `==` marks, a literal, or a word with any groups that qualify it.
@@ -65,23 +66,23 @@ fn operand(statement: &mut Statement<'_>) -> Result<Vec<TextWord>> {
     Ok(words)
 }
 
-impl Swap {
+impl Replacement {
     /// If the text starts with what this replaces: how many words that is, and what takes their place.
     fn at(&self, text: &[TextWord], compared: &mut usize) -> Option<(usize, Vec<TextWord>)> {
         let first = &text[0];
         *compared += 1;
         let changed = match self {
-            Swap::Words { old, new } => {
+            Replacement::Words { old, new } => {
                 let same = old.iter().zip(text).take_while(|(old, word)| old.matches(word)).count();
                 *compared += same;
                 return (same == old.len()).then(|| (same, new.clone()));
             }
             _ if first.is_literal() => return None,
-            Swap::Leading { old, new } => {
+            Replacement::Leading { old, new } => {
                 let (start, rest) = first.text.split_at_checked(old.len())?;
                 start.eq_ignore_ascii_case(old).then(|| format!("{new}{rest}"))?
             }
-            Swap::Trailing { old, new } => {
+            Replacement::Trailing { old, new } => {
                 let (rest, end) = first.text.split_at_checked(first.text.len().checked_sub(old.len())?)?;
                 end.eq_ignore_ascii_case(old).then(|| format!("{rest}{new}"))?
             }
@@ -99,18 +100,19 @@ pub struct Replacer {
 }
 
 impl Replacer {
-    /// Appends `text` to `out`. At each word the first swap that fits is made, and its result is not looked at again.
+    /// Appends `text` to `out`.
+    /// At each word the first replacement that fits is made, and its result is not looked at again.
     pub fn apply<'s>(
         &mut self,
-        layout: &Layout,
-        swaps: impl Iterator<Item = &'s Swap> + Clone,
+        layout: &LayoutText,
+        replacements: impl Iterator<Item = &'s Replacement> + Clone,
         mut text: &[TextWord],
         out: &mut Vec<TextWord>,
     ) -> Result<()> {
         let mut after_space = false;
         while let Some(first) = text.first() {
             let touches = first.touches && !after_space;
-            let swapped = swaps.clone().find_map(|swap| swap.at(text, &mut self.compared));
+            let swapped = replacements.clone().find_map(|replacement| replacement.at(text, &mut self.compared));
             self.written += swapped.iter().flat_map(|(_, new)| new).map(|word| word.text.len() + 1).sum::<usize>();
             if self.compared > MOST_COMPARISONS || self.written > JOB_SIZE_LIMIT {
                 return layout.refuse(first.line, "the replacements pass the limit of 8 MiB, or take too many steps");
@@ -128,9 +130,9 @@ impl Replacer {
     }
 
     /// Carries out the REPLACE statements in a text whose COPY statements have been followed.
-    pub fn replace<'a>(&mut self, layout: &'a Layout, mut text: &'a [TextWord]) -> Result<Vec<TextWord>> {
+    pub fn replace<'a>(&mut self, layout: &'a LayoutText, mut text: &'a [TextWord]) -> Result<Vec<TextWord>> {
         let mut out = Vec::new();
-        let mut active: Vec<Vec<Swap>> = Vec::new();
+        let mut active: Vec<Vec<Replacement>> = Vec::new();
         loop {
             let start = text.iter().position(|word| word.is("REPLACE") && !word.touches).unwrap_or(text.len());
             self.apply(layout, active.iter().rev().flatten(), &text[..start], &mut out)?;
@@ -144,7 +146,7 @@ impl Replacer {
                 if !statement.eat("ALSO") {
                     active.clear();
                 }
-                active.push(swaps(&mut statement)?);
+                active.push(replacements(&mut statement)?);
             }
             text = statement.rest;
         }

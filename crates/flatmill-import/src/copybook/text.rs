@@ -4,7 +4,7 @@ use flatmill_core::error::Result;
 use flatmill_core::problem::show::Quoted;
 
 use crate::draft::Draft;
-use crate::layout::{Layout, Part};
+use crate::layout::{FileRange, LayoutText};
 
 /// In fixed form, the indicator follows the sequence area, and code ends where the identification area starts.
 const INDICATOR: usize = 6;
@@ -41,7 +41,7 @@ impl TextWord {
 
 /// Reads a COPY or REPLACE statement from left to right.
 pub struct Statement<'a> {
-    pub layout: &'a Layout,
+    pub layout: &'a LayoutText,
     pub rest: &'a [TextWord],
     /// The line on which it starts.
     pub line: usize,
@@ -89,9 +89,9 @@ pub fn is_fixed(text: &str) -> Option<bool> {
     text.lines().find_map(starts_fixed)
 }
 
-pub fn words(layout: &Layout, part: Part, fixed: bool, draft: &mut Draft) -> Result<Vec<TextWord>> {
+pub fn words(layout: &LayoutText, range: FileRange, fixed: bool, draft: &mut Draft) -> Result<Vec<TextWord>> {
     let mut words = Vec::new();
-    for (line, code) in code_lines(layout, part, fixed, draft)? {
+    for (line, code) in code_lines(layout, range, fixed, draft)? {
         if split(&code, line, &mut words).is_none() {
             return layout.refuse(line, "a quote is not closed");
         }
@@ -100,9 +100,14 @@ pub fn words(layout: &Layout, part: Part, fixed: bool, draft: &mut Draft) -> Res
 }
 
 /// Each line's number and code, with continued lines joined.
-fn code_lines(layout: &Layout, part: Part, mut fixed: bool, draft: &mut Draft) -> Result<Vec<(usize, String)>> {
-    let first = layout.line_at(part.start);
-    let text = &layout.text[part];
+fn code_lines(
+    layout: &LayoutText,
+    range: FileRange,
+    mut fixed: bool,
+    draft: &mut Draft,
+) -> Result<Vec<(usize, String)>> {
+    let first = layout.line_at(range.start);
+    let text = &layout.text[range];
     let mut lines: Vec<(usize, String)> = Vec::new();
     for (number, line) in (first..).zip(text.lines()) {
         let (indicator, code) = if fixed { areas(line) } else { (' ', line.into()) };
@@ -164,7 +169,8 @@ fn areas(line: &str) -> (char, String) {
         return (' ', chars[if tab == INDICATOR { tab } else { 0 }..].iter().collect());
     }
     let (sequence, rest) = chars.split_at(chars.len().min(INDICATOR));
-    let (sequence, indicator) = (String::from_iter(sequence), rest.first().copied().unwrap_or(' '));
+    let sequence = String::from_iter(sequence);
+    let indicator = rest.first().copied().unwrap_or(' ');
     let is_indented_code = sequence.starts_with(' ') && starts_fixed(line) == Some(false) && indicator != '-';
     let is_statement = pattern!(r"(?i)^ {0,6}(COPY|REPLACE|EXEC|\+\+INCLUDE|-INC) +[^ ]").is_match(line);
     if is_statement || sequence.trim_start().starts_with('*') || !" *-/dD$".contains(indicator) || is_indented_code {
@@ -172,8 +178,9 @@ fn areas(line: &str) -> (char, String) {
     }
     let Some(code) = chars.get(INDICATOR + 1..) else { return (indicator, String::new()) };
     let (code, margin) = code.split_at(code.len().min(CODE_END - INDICATOR - 1));
-    let (code, margin) = (String::from_iter(code), String::from_iter(margin));
-    // Code that runs on past column 72 has not reached its period there.
+    let code = String::from_iter(code);
+    let margin = String::from_iter(margin);
+    // Text past column 72 is code, and no identification, only if the entry has not reached its period by then.
     let is_closed = code.ends_with(' ') && code.trim_end().ends_with('.');
     let runs_on = !is_closed && (margin.ends_with('.') || margin.contains(". ") || chars.len() > CARD);
     (indicator, if runs_on { code + &margin } else { code })

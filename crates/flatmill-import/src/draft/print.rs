@@ -2,9 +2,9 @@
 
 use flatmill_core::problem::show::Escaped;
 
-use super::table::Entry;
-use super::{Draft, Table, Value};
-use crate::layout::Files;
+use super::job::{Draft, Note};
+use super::table::{KeyValue, Table, Value};
+use crate::layout::FileNames;
 
 const ORDER: [&str; 10] =
     ["input", "preprocess", "defaults", "header", "record", "total", "cleanse", "errors", "rejects", "output"];
@@ -23,13 +23,13 @@ pub struct Printed {
     pub origins: Vec<Option<usize>>,
 }
 
-pub fn print(draft: &Draft, files: &Files) -> Printed {
+pub fn print(draft: &Draft, files: &FileNames) -> Printed {
     let mut out = Printed::default();
-    out.comments("", &draft.top.comments);
+    out.comments("", &draft.root.comments);
     if !draft.notes.is_empty() {
         out.comments("", &["".into(), "To check:".into()]);
     }
-    for (line, text) in &draft.notes {
+    for Note { line, text } in &draft.notes {
         let line = match line.map(|line| files.locate(line)) {
             Some((Some(file), line)) => format!("{file}, line {line}: "),
             Some((None, line)) => format!("line {line}: "),
@@ -37,7 +37,7 @@ pub fn print(draft: &Draft, files: &Files) -> Printed {
         };
         out.comments("", &[format!("- {line}{text}")]);
     }
-    out.entries(&draft.top);
+    out.entries(&draft.root);
     let mut tables: Vec<_> = draft.tables.iter().collect();
     tables.sort_by_key(|(heading, _)| ORDER.iter().position(|name| *name == heading.trim_matches(['[', ']'])));
     for (heading, table) in tables {
@@ -55,7 +55,7 @@ pub fn print(draft: &Draft, files: &Files) -> Printed {
 }
 
 impl Printed {
-    /// `remarks` start after `column`, or after `code` if that is longer.
+    /// Adds a line. `remarks` start after `column`, or after `code` if that is longer.
     fn line(&mut self, code: &str, remarks: &[String], column: usize, origin: Option<usize>) {
         self.text += &match remarks {
             [] => format!("{code}\n"),
@@ -71,10 +71,10 @@ impl Printed {
     }
 
     fn entries(&mut self, table: &Table) {
-        let remarked = table.entries.iter().filter(|entry| entry.remark.is_some() && rows(entry).is_none());
+        let remarked = table.entries.iter().filter(|entry| entry.remark.is_some() && tall_items(entry).is_none());
         let column = widest(remarked.map(pair), WIDEST_LINE);
         for entry in &table.entries {
-            let Some(rows) = rows(entry) else {
+            let Some(rows) = tall_items(entry) else {
                 let origin = if let Value::Table(inner) = &entry.value { inner.line } else { None };
                 self.line(&pair(entry), entry.remark.as_slice(), column, origin.or(table.line));
                 continue;
@@ -85,30 +85,25 @@ impl Printed {
         }
     }
 
+    /// Adds a list of tables, one to a line, with their first keys and their remarks aligned.
     fn rows(&mut self, items: &[Value], indent: &str) {
         let tables = items.iter().filter_map(|item| if let Value::Table(table) = item { Some(table) } else { None });
         let tables: Vec<_> = tables.collect();
-        let keys: Vec<Vec<String>> =
-            tables.iter().map(|table| table.entries.iter().filter(|e| rows(e).is_none()).map(pair).collect()).collect();
+        let keys: Vec<Vec<String>> = tables.iter().map(|table| inline_pairs(table)).collect();
         let widths: [usize; ALIGNED_KEYS] = std::array::from_fn(|index| {
-            widest(keys.iter().filter(|keys| index + 1 < keys.len()).map(|keys| &keys[index]), WIDEST_KEY) + 1
+            // A table's last key is not padded, so it does not count.
+            let padded = keys.iter().filter(|keys| index + 1 < keys.len()).map(|keys| &keys[index]);
+            widest(padded, WIDEST_KEY) + 1
         });
-        let code = |(table, keys): (&&Table, &Vec<String>)| {
-            let (last, others) = match table.entries.iter().find(|entry| rows(entry).is_some()) {
-                Some(inner) => (format!("{} = [", inner.key), &keys[..]),
-                None => (format!("{} }},", keys.last().map_or("", |key| key)), &keys[..keys.len().saturating_sub(1)]),
-            };
-            let padded = |(index, key)| format!("{:1$} ", format!("{key},"), widths.get(index).copied().unwrap_or(0));
-            format!("{indent}{{ {}{last}", others.iter().enumerate().map(padded).collect::<String>())
-        };
-        let codes: Vec<String> = tables.iter().zip(&keys).map(code).collect();
+        let codes: Vec<String> =
+            tables.iter().zip(&keys).map(|(table, keys)| row_code(table, keys, &widths, indent)).collect();
         let column = widest(&codes, WIDEST_LINE);
         for (table, code) in tables.iter().zip(&codes) {
             self.comments(indent, &table.comments);
             let of_keys = table.entries.iter().filter_map(|entry| entry.remark.as_ref());
             let remarks: Vec<_> = table.remarks.iter().chain(of_keys).cloned().collect();
             self.line(code, &remarks, column, table.line);
-            if let Some(inner) = table.entries.iter().find_map(rows) {
+            if let Some(inner) = table.entries.iter().find_map(tall_items) {
                 self.rows(inner, &format!("{indent}  "));
                 self.line(&format!("{indent}] }},"), &[], 0, table.line);
             }
@@ -116,18 +111,40 @@ impl Printed {
     }
 }
 
-fn rows(entry: &Entry) -> Option<&[Value]> {
+/// The `key = value` pairs that stand on a table's own line.
+fn inline_pairs(table: &Table) -> Vec<String> {
+    table.entries.iter().filter(|entry| tall_items(entry).is_none()).map(pair).collect()
+}
+
+/// A table's line in a list, without its remarks. If the table holds a list of tables, the line ends by opening that.
+fn row_code(table: &Table, keys: &[String], widths: &[usize], indent: &str) -> String {
+    let (last, others) = match (table.entries.iter().find(|entry| tall_items(entry).is_some()), keys.split_last()) {
+        (Some(inner), _) => (format!("{} = [", inner.key), keys),
+        (None, Some((last, others))) => (format!("{last} }},"), others),
+        (None, None) => (" },".into(), keys),
+    };
+    let mut code = format!("{indent}{{ ");
+    for (index, key) in others.iter().enumerate() {
+        let width = widths.get(index).copied().unwrap_or(0);
+        code += &format!("{:width$} ", format!("{key},"));
+    }
+    code + &last
+}
+
+/// The items of an entry that is printed with a table on each line.
+fn tall_items(entry: &KeyValue) -> Option<&[Value]> {
     match &entry.value {
         Value::List(items) if TALL.contains(&entry.key) => Some(items),
         _ => None,
     }
 }
 
+/// The width of the widest text that is not wider than `limit`.
 fn widest(texts: impl IntoIterator<Item = impl AsRef<str>>, limit: usize) -> usize {
     texts.into_iter().map(|text| text.as_ref().chars().count()).filter(|&width| width <= limit).max().unwrap_or(0)
 }
 
-fn pair(entry: &Entry) -> String {
+fn pair(entry: &KeyValue) -> String {
     format!("{} = {}", entry.key, inline(&entry.value))
 }
 

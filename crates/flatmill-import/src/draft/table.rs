@@ -12,14 +12,14 @@ pub enum Value {
 /// A `[table]`, a field, or another inline table. Keys keep the order in which they were first set.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
-    pub(super) entries: Vec<Entry>,
+    pub(super) entries: Vec<KeyValue>,
     pub(super) comments: Vec<String>,
     pub(super) remarks: Vec<String>,
     pub(super) line: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Entry {
+pub(super) struct KeyValue {
     pub key: &'static str,
     pub value: Value,
     pub remark: Option<String>,
@@ -56,15 +56,15 @@ impl Table {
 
     /// Sets or replaces a key.
     pub fn set(&mut self, key: &'static str, value: impl Into<Value>) -> &mut Table {
-        self.put(Entry { key, value: value.into(), remark: None })
+        self.put(KeyValue { key, value: value.into(), remark: None })
     }
 
     /// Sets or replaces a key, with a comment at the end of its line.
     pub fn set_because(&mut self, key: &'static str, value: impl Into<Value>, why: impl Into<String>) -> &mut Table {
-        self.put(Entry { key, value: value.into(), remark: Some(why.into()) })
+        self.put(KeyValue { key, value: value.into(), remark: Some(why.into()) })
     }
 
-    fn put(&mut self, entry: Entry) -> &mut Table {
+    fn put(&mut self, entry: KeyValue) -> &mut Table {
         match self.entries.iter_mut().find(|old| old.key == entry.key) {
             Some(old) => *old = entry,
             None => self.entries.push(entry),

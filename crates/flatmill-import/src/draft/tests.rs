@@ -1,7 +1,7 @@
 use flatmill_core::job::Source;
 
 use super::{Draft, Table};
-use crate::layout::Files;
+use crate::layout::FileNames;
 
 #[test]
 fn a_draft_is_printed_in_order_aligned_and_commented() {
@@ -16,7 +16,7 @@ fn a_draft_is_printed_in_order_aligned_and_commented() {
     draft.input().set_because("header_lines", 1, "assumed");
     draft.title("A title.");
     draft.note(7, "left out");
-    let imported = draft.finish(&Files::one("a.txt")).unwrap();
+    let imported = draft.finish(&FileNames::one("a.txt")).unwrap();
     let expected = r#"# A title.
 #
 # To check:
@@ -50,7 +50,8 @@ fn any_text_stays_text_in_values_and_comments() {
         let mut draft = Draft::default();
         draft.push("record", Table::default().with("fields", vec![field]));
         draft.note(1, text);
-        let job = Source { name: String::new(), text: draft.finish(&Files::one(text)).unwrap().job }.parse().unwrap();
+        let job =
+            Source { name: String::new(), text: draft.finish(&FileNames::one(text)).unwrap().job }.parse().unwrap();
         assert_eq!(job.record[0].fields[0].name.as_deref(), Some(text));
         assert!(job.output.to.is_none());
     }
@@ -60,6 +61,12 @@ fn any_text_stays_text_in_values_and_comments() {
 fn a_job_that_does_not_load_is_refused_at_the_layouts_line() {
     let mut draft = Draft::default();
     draft.push("record", Table::default().with("fields", vec![Table::named("a").with("width", 0).at(12)]));
-    let message = draft.finish(&Files::one("a.txt")).unwrap_err().to_string();
+    let message = draft.finish(&FileNames::one("a.txt")).unwrap_err().to_string();
     assert!(message.starts_with("a.txt, line 12: ") && message.contains("width"), "{message}");
+}
+
+#[test]
+fn a_refusal_with_no_line_in_the_layout_names_only_the_file() {
+    let message = Draft::default().finish(&FileNames::one("a.txt")).unwrap_err().to_string();
+    assert!(message.starts_with("a.txt: this gives no valid job: a job needs"), "{message}");
 }

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 
 use flatmill_core::error::Result;
-use flatmill_core::format::delimited::{Marks, folded};
+use flatmill_core::format::delimited::Marks;
+use flatmill_core::layout::folded;
 
 use super::edges::{Edges, MOST_HEADER_LINES, is_null, is_value, records};
 use super::footer::{self, Division};
-use super::input::{Input, LONGEST_LINE, Rejects};
-use super::profile::Profile;
+use super::input::{InputFile, LONGEST_LINE, Rejects};
+use super::profile::{ColumnProfile, Unit};
 use super::sample::{Sample, is_blank, is_rule};
 use super::tally::{self, Tally};
 use crate::draft::{Draft, Table};
@@ -17,29 +18,38 @@ use crate::field::{UniqueNames, snake};
 const DELIMITERS: [char; 8] = ['\t', '|', ';', ',', '\u{1}', '\u{1F}', '~', '^'];
 const MOST_TYPES: usize = 20;
 
-struct Row {
-    /// Its lines' places, from 0.
+struct SampleRow {
+    /// The numbers of its lines, from 0.
     lines: std::ops::Range<usize>,
     cells: Vec<String>,
 }
 
-impl Row {
+impl SampleRow {
     fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(String::as_str).filter(|cell| !is_blank(cell))
     }
 
+    /// Whether a job can find its columns by these headings: all differ, and none has odd quotes or escapes.
+    fn names_columns_plainly(&self, sample: &Sample) -> bool {
+        let distinct: HashSet<_> = self.cells.iter().map(|cell| folded(cell)).filter(|cell| !cell.is_empty()).collect();
+        let has_odd_marks = self.cells.iter().any(|cell| cell.contains(['"', '\\', '\r']));
+        let quotes = sample.head[self.lines.clone()].concat().matches('"').count();
+        distinct.len() == self.cells.len() && !has_odd_marks && quotes % 2 == 0
+    }
+
+    /// Whether a line of dashes or the like follows it.
     fn is_ruled(&self, sample: &Sample) -> bool {
         sample.head.get(self.lines.end).is_some_and(|line| is_rule(line))
     }
 }
 
 /// A record type: what its first cell holds, and its number of cells.
-type Shape = (Option<String>, usize);
+type DelimitedRecordType = (Option<String>, usize);
 
-pub struct Guess {
+pub struct DelimiterGuess {
     marks: Marks,
-    rows: Vec<Row>,
-    shapes: Vec<Shape>,
+    rows: Vec<SampleRow>,
+    shapes: Vec<DelimitedRecordType>,
     /// How many rows have their type's number of cells.
     fitting: usize,
 }
@@ -52,17 +62,17 @@ struct Trial {
     rejects: Rejects,
 }
 
-impl Guess {
+impl DelimiterGuess {
     /// The delimiter that gives most rows the same number of cells, if any does.
-    pub fn of(sample: &Sample) -> Option<Guess> {
-        let guesses = DELIMITERS.iter().rev().filter_map(|&delimiter| Guess::with(sample, delimiter));
+    pub fn of(sample: &Sample) -> Option<DelimiterGuess> {
+        let guesses = DELIMITERS.iter().rev().filter_map(|&delimiter| DelimiterGuess::with(sample, delimiter));
         // A comma in every row may be a decimal one, between other delimiters.
         guesses.max_by_key(|guess| {
             (guess.fitting * 10 / guess.rows.len(), guess.marks.delimiter != ",", guess.shapes[0].1)
         })
     }
 
-    fn with(sample: &Sample, delimiter: char) -> Option<Guess> {
+    fn with(sample: &Sample, delimiter: char) -> Option<DelimiterGuess> {
         let marks = Marks::new(delimiter, Some(b'"'), None);
         let rows = rows(&sample.head, &marks);
         let mut counts = BTreeMap::<usize, usize>::new();
@@ -77,25 +87,32 @@ impl Guess {
         let is_steady = (2 * fitting > rows.len() && (fitting > 1 || rows.len() == 1))
             || (parted == rows.len() && (width > 2 || 2 * fitting >= parted));
 
-        // In a fixed-width file, the mark is inside values, and spaces part them.
-        let is_padded = |row: &&Row| row.cells.iter().any(|cell| cell.trim().contains("  "));
+        let guess = DelimiterGuess { marks, rows, shapes, fitting };
+        (is_steady && !guess.looks_fixed_width(sample, delimiter, width)).then_some(guess)
+    }
+
+    /// Whether the delimiter seems to be only a character inside values, which spaces separate.
+    /// `width` is the number of cells that most rows have.
+    fn looks_fixed_width(&self, sample: &Sample, delimiter: char, width: usize) -> bool {
+        let DelimiterGuess { marks, rows, fitting, .. } = self;
+        let is_padded = |row: &&SampleRow| row.cells.iter().any(|cell| cell.trim().contains("  "));
         let is_spaced = 3 * rows.iter().filter(is_padded).count() > rows.len();
-        let runs = Profile::of(records(&sample.head), false).runs().len();
-        let is_headed = fitting == rows.len() && !rows[0].filled().any(|cell| cell.contains(' ') || is_value(cell));
+        let runs = ColumnProfile::of(records(&sample.head), Unit::Chars).runs().len();
+        let is_headed = *fitting == rows.len() && !rows[0].filled().any(|cell| cell.contains(' ') || is_value(cell));
         let lines_up = runs > width && rows.len() > 2 && !is_headed;
-        let is_quoted = quoted_cells(&sample.head, &marks).0 > rows.len();
+        let is_quoted = quoted_cells(&sample.head, marks).whole > rows.len();
         let is_fixed = ",;~^".contains(delimiter) && runs > 1 && !is_quoted && (is_spaced || lines_up);
         let is_unbroken = sample.is_unbroken && (is_spaced || !sample.is_whole || width > 1000);
-        (is_steady && !is_fixed && !is_unbroken).then_some(Guess { marks, rows, shapes, fitting })
+        is_fixed || is_unbroken
     }
 
     /// How many lines stand above the records, and the headings.
-    fn header(&self, sample: &Sample) -> (usize, Option<&Row>) {
+    fn header(&self, sample: &Sample) -> (usize, Option<&SampleRow>) {
         let [(None, width)] = self.shapes[..] else { return (0, None) };
-        let is_full = |row: &Row| row.cells.len() >= width || 2 * row.cells.len() > width + 1;
+        let is_full = |row: &SampleRow| row.cells.len() >= width || 2 * row.cells.len() > width + 1;
         let first = self.rows.iter().take(MOST_HEADER_LINES).position(is_full).unwrap_or(0);
         // A spreadsheet pads its titles with empty cells.
-        let is_title = |row: &&Row| 2 * row.filled().count() <= width && !row.filled().any(is_value);
+        let is_title = |row: &&SampleRow| 2 * row.filled().count() <= width && !row.filled().any(is_value);
         let padded = first + self.rows[first..].iter().take(MOST_HEADER_LINES).take_while(is_title).count();
         let is_named = |at: usize| match &self.rows[at..] {
             [row, below, ..] => {
@@ -115,7 +132,8 @@ impl Guess {
     }
 
     fn is_heading(&self, at: usize, sample: &Sample) -> bool {
-        let (row, below) = (&self.rows[at], &self.rows[at + 1..]);
+        let row = &self.rows[at];
+        let below = &self.rows[at + 1..];
         let recurs =
             |(at, cell): (usize, &String)| !cell.is_empty() && below.iter().any(|row| row.cells.get(at) == Some(cell));
         let next = below.first().map_or(&[][..], |row| &row.cells);
@@ -129,40 +147,35 @@ impl Guess {
         row.is_ruled(sample) || (is_unlike && !row.filled().any(is_value))
     }
 
-    pub fn job(&self, input: &Input<'_>, sample: &Sample, mut base: Draft) -> Result<Draft> {
+    pub fn job(&self, input: &InputFile<'_>, sample: &Sample, mut base: Draft) -> Result<Draft> {
         base.input().set("format", "delimited").set("delimiter", self.marks.delimiter.as_str());
         let (header_lines, heading) = self.header(sample);
-        let around = |footer_lines| Edges { header_lines, footer_lines, heading: None };
+        let edges_for = |footer_lines| Edges { header_lines, footer_lines, heading: None };
         let mut shapes = self.shapes.clone();
-        let mut edges = around(0);
+        let mut edges = edges_for(0);
         if let [(None, width)] = &mut shapes[..] {
-            // Where some rows have a cell for each heading, it is the others that are odd, however many they are.
-            let is_met =
-                |heading: &&Row| self.rows.iter().filter(|row| row.cells.len() == heading.cells.len()).count() > 1;
+            // If any row has a cell for each heading, that is the right number of cells, even if most rows differ.
+            let is_met = |heading: &&SampleRow| {
+                self.rows.iter().filter(|row| row.cells.len() == heading.cells.len()).count() > 1
+            };
             *width = heading.filter(is_met).map_or(*width, |heading| heading.cells.len());
             edges = footer::find(
                 input,
                 sample,
                 &mut base,
                 Division::Delimited { marks: &self.marks, width: *width },
-                around,
+                edges_for,
             );
         }
         let Trial { mut draft, tallies, .. } =
             self.best_quoting(sample, base, |draft| trial(input, sample, draft, &edges, &shapes))?;
 
         let headings = heading.map_or(&[][..], |row| &row.cells);
-        let distinct: HashSet<_> = headings.iter().map(|cell| folded(cell)).filter(|cell| !cell.is_empty()).collect();
-        let is_plain = |row: &&Row| {
-            let is_clear =
-                distinct.len() == headings.len() && !headings.iter().any(|cell| cell.contains(['"', '\\', '\r']));
-            is_clear
-                && sample.head[row.lines.clone()].concat().matches('"').count() % 2 == 0
-                && row.lines.end == edges.header_lines
-                && headings.len() == tallies[0].len()
-                && draft.input().get("quote").is_none()
-        };
-        let by_heading = heading.filter(is_plain);
+        let by_heading = heading.filter(|row| {
+            let ends_header = row.lines.end == edges.header_lines;
+            let has_usual_quotes = draft.input().get("quote").is_none();
+            row.names_columns_plainly(sample) && ends_header && headings.len() == tallies[0].len() && has_usual_quotes
+        });
         match by_heading {
             Some(row) => edges.header_lines = row.lines.start,
             None => _ = draft.input().set("header", false),
@@ -194,15 +207,9 @@ impl Guess {
     /// The trial with the usual quotes, unless another way to read them leaves fewer rows odd.
     fn best_quoting(&self, sample: &Sample, base: Draft, trial: impl Fn(Draft) -> Result<Trial>) -> Result<Trial> {
         let rejected = |outcome: &Result<Trial>| outcome.as_ref().map_or(u64::MAX, |trial| trial.rejects.count);
-        let (whole, broken) = quoted_cells(&sample.head, &self.marks);
-        let others = [
-            ("escape", "\\", "a quote in a cell follows a backslash", true),
-            // One broken cell among whole ones is damage, and must not leave the quotes on all the others.
-            ("quote", "", "quotes do not pair, so they are data", whole <= broken),
-        ];
         let mut best = trial(base.clone());
-        for (key, value, why, is_possible) in others {
-            if is_possible && rejected(&best) > 0 {
+        let mut try_with = |key, value: &str, why: &str| {
+            if rejected(&best) > 0 {
                 let mut draft = base.clone();
                 draft.input().set_because(key, value, why);
                 let other = trial(draft);
@@ -210,13 +217,25 @@ impl Guess {
                     best = other;
                 }
             }
+        };
+        try_with("escape", "\\", "a quote in a cell follows a backslash");
+        // One broken cell among whole ones is damage, and must not leave the quotes on all the others.
+        let QuotedCells { whole, broken } = quoted_cells(&sample.head, &self.marks);
+        if whole <= broken {
+            try_with("quote", "", "quotes do not pair, so they are data");
         }
         best
     }
 }
 
 /// Reads every row with all its cells as text.
-fn trial(input: &Input<'_>, sample: &Sample, mut draft: Draft, edges: &Edges, shapes: &[Shape]) -> Result<Trial> {
+fn trial(
+    input: &InputFile<'_>,
+    sample: &Sample,
+    mut draft: Draft,
+    edges: &Edges,
+    shapes: &[DelimitedRecordType],
+) -> Result<Trial> {
     loop {
         let mut job = draft.clone();
         edges.write(sample, &mut job);
@@ -243,9 +262,16 @@ fn record(key: &Option<String>) -> Table {
     Table::named(format!("type_{key}")).with("when", when)
 }
 
-/// Of the cells that open with a quote: how many end with its pair, and how many do not.
-fn quoted_cells(lines: &[String], marks: &Marks) -> (usize, usize) {
-    let (mut whole, mut broken) = (0, 0);
+/// The numbers of cells that open with a quote.
+struct QuotedCells {
+    /// Those that end with its pair.
+    whole: usize,
+    broken: usize,
+}
+
+fn quoted_cells(lines: &[String], marks: &Marks) -> QuotedCells {
+    let mut whole = 0;
+    let mut broken = 0;
     for row in rows(lines, marks) {
         let text = lines[row.lines].join("\n");
         let cells = marks.spans(text.as_bytes()).map(|span| text[span.start..span.end].trim_matches(' '));
@@ -254,21 +280,22 @@ fn quoted_cells(lines: &[String], marks: &Marks) -> (usize, usize) {
             *(if is_whole { &mut whole } else { &mut broken }) += 1;
         }
     }
-    (whole, broken)
+    QuotedCells { whole, broken }
 }
 
 /// The rows that are not blank or rules. A quote that stays open for many lines is taken for data.
-fn rows(lines: &[String], marks: &Marks) -> Vec<Row> {
+fn rows(lines: &[String], marks: &Marks) -> Vec<SampleRow> {
     let is_open = |text: &str| {
         let last = marks.spans(text.as_bytes()).last().map_or("", |span| &text[span.start..span.end]);
         last.trim_start_matches(' ').starts_with('"') && last.matches('"').count() % 2 == 1
     };
-    let (mut rows, mut at) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut at = 0;
     while at < lines.len() {
         let end =
             (at + 1..=lines.len().min(at + 20)).find(|&end| !is_open(&lines[at..end].join("\n"))).unwrap_or(at + 1);
         if !is_blank(&lines[at]) && !is_rule(&lines[at]) {
-            rows.push(Row { lines: at..end, cells: marks.texts(&lines[at..end].join("\n")) });
+            rows.push(SampleRow { lines: at..end, cells: marks.texts(&lines[at..end].join("\n")) });
         }
         at = end;
     }
@@ -276,10 +303,10 @@ fn rows(lines: &[String], marks: &Marks) -> Vec<Row> {
 }
 
 /// Record types, where a short code in the first cell says how many cells a row has.
-fn types<'a>(rows: impl Iterator<Item = &'a Row> + Clone) -> Option<Vec<Shape>> {
+fn types<'a>(rows: impl Iterator<Item = &'a SampleRow> + Clone) -> Option<Vec<DelimitedRecordType>> {
     let mut types = BTreeMap::new();
     let count = rows.clone().count();
-    for Row { cells, .. } in rows {
+    for SampleRow { cells, .. } in rows {
         let key = cells[0].trim();
         let is_code =
             (1..=8).contains(&key.len()) && key.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());

@@ -2,7 +2,7 @@
 
 use flatmill_core::problem::show::{Quoted, counted};
 
-use super::profile::{BLANK, DIGIT, INK, LETTER, Profile};
+use super::profile::{BLANK, ColumnProfile, DIGIT, INK, LETTER, Unit};
 use super::sample::{Sample, is_blank, is_rule};
 use crate::draft::Draft;
 use crate::field::snake;
@@ -20,20 +20,22 @@ pub struct Edges {
 }
 
 impl Edges {
-    pub fn of_fixed(sample: &Sample, by_bytes: bool, footer_lines: usize) -> Edges {
-        let profile = |lines: &[String]| Profile::of(records(lines), by_bytes);
+    pub fn of_fixed(sample: &Sample, unit: Unit, footer_lines: usize) -> Edges {
+        let profile = |lines: &[String]| ColumnProfile::of(records(lines), unit);
         let head = &sample.head[..sample.above_footer(footer_lines)];
         let mut edges = Edges { footer_lines, ..Edges::default() };
         for (at, line) in head.iter().enumerate().take(MOST_HEADER_LINES).filter(|(_, line)| is_record(line)) {
             let rule = head.get(at + 1).filter(|line| is_rule(line));
-            let (below, body) = (at + 1 + usize::from(rule.is_some()), profile(&head[at + 1..]));
+            let below = at + 1 + usize::from(rule.is_some());
+            let body = profile(&head[at + 1..]);
             let is_title = |line: &str| misfits(&body, line) || !line.contains(|c: char| c.is_ascii_digit());
             if body.lines == 0 || !records(&head[..at]).all(is_title) {
                 break;
             }
             let has_titles = records(&head[..at]).all(|line| misfits(&body, line));
             if is_heading(&body, line, rule.is_some(), has_titles) {
-                (edges.header_lines, edges.heading) = (below, Some((line.clone(), rule.cloned())));
+                edges.header_lines = below;
+                edges.heading = Some((line.clone(), rule.cloned()));
             } else if edges.heading.is_none() && has_titles && !is_record(&head[at + 1]) && misfits(&body, line) {
                 edges.header_lines = below;
             }
@@ -63,7 +65,7 @@ pub fn records(lines: &[String]) -> impl Iterator<Item = &str> + Clone {
 }
 
 /// Whether a line writes across a gap between fields, or lacks a field that is never empty.
-fn misfits(body: &Profile, line: &str) -> bool {
+fn misfits(body: &ColumnProfile, line: &str) -> bool {
     let own = body.like(line);
     let is_lacking = |run: &std::ops::Range<usize>| {
         run.clone().any(|column| body.at(column) & BLANK == 0) && !own.has(run.clone(), INK)
@@ -72,8 +74,9 @@ fn misfits(body: &Profile, line: &str) -> bool {
 }
 
 /// How many fields of numbers or dates have a word in or just beside them in this line.
-fn words_over_numbers(body: &Profile, line: &str) -> usize {
-    let (own, runs) = (body.like(line), body.runs());
+fn words_over_numbers(body: &ColumnProfile, line: &str) -> usize {
+    let own = body.like(line);
+    let runs = body.runs();
     let words = own.runs();
     let is_worded = |&at: &usize| {
         let run = &runs[at];
@@ -105,8 +108,9 @@ pub fn is_value(cell: &str) -> bool {
     cell.split_whitespace().next().is_some() && cell.split_whitespace().all(is_figure)
 }
 
-fn is_heading(body: &Profile, line: &str, is_ruled: bool, has_titles: bool) -> bool {
-    let (own, fields) = (body.like(line), super::spans::bare(body, &[]).len());
+fn is_heading(body: &ColumnProfile, line: &str, is_ruled: bool, has_titles: bool) -> bool {
+    let own = body.like(line);
+    let fields = super::spans::bare(body, &[]).len();
     let words = own.runs().len();
     let fits = 2 * body.gaps_filled_by(&own) < body.runs().len() && 2 * words >= fields && (words > 1 || fields == 1);
     if !fits || is_ruled {

@@ -7,9 +7,9 @@ use flatmill_core::error::Result;
 
 use super::edges::{Edges, records};
 use super::footer::{self, Division};
-use super::input::{Input, LONGEST_LINE, USUAL_LINE};
-use super::prefix::Prefixes;
-use super::profile::{INK, Profile};
+use super::input::{InputFile, LONGEST_LINE, USUAL_LINE};
+use super::prefix::{Prefixes, RecordTypes};
+use super::profile::{ColumnProfile, INK, Unit};
 use super::sample::Sample;
 use super::tally::{self, Tally};
 use super::{period, spans};
@@ -17,50 +17,45 @@ use crate::draft::{Draft, Table};
 use crate::field::{UniqueNames, snake};
 
 /// A record type.
-pub struct Shape {
+pub struct FixedRecordType {
     pub prefix: Option<String>,
-    pub profile: Profile,
+    pub profile: ColumnProfile,
     pub fields: Vec<(String, Range<usize>)>,
     /// Whether the user gave the boundaries, so that none is in doubt.
     pub is_stated: bool,
 }
 
-pub fn job(input: &Input<'_>, sample: &Sample, mut draft: Draft) -> Result<Draft> {
-    let [chars, bytes] = [false, true].map(|by_bytes| Profile::of(records(&sample.head), by_bytes));
-    let mut by_bytes =
-        sample.encoding.is_utf8() && bytes.shortest == bytes.longest() && chars.shortest < chars.longest();
-    let (mut edges, mut cut) = (Edges::default(), Vec::new());
-    if !sample.is_unbroken {
-        let around = |footer_lines| Edges::of_fixed(sample, by_bytes, footer_lines);
-        edges = footer::find(input, sample, &mut draft, Division::Fixed { by_bytes }, around);
-        edges.write(sample, &mut draft);
-    } else if let Some(length) = period::record_length(input, sample)? {
-        draft.input().set_because("record_length", length, "there are no line ends, and the text repeats its shape");
-        let start: Vec<_> = sample.head[0].chars().take(100 * length).collect();
-        cut = start.chunks_exact(length).map(String::from_iter).collect();
-    } else if sample.head[0].len() > USUAL_LINE {
-        return Err(
-            input.refusal("it has no line ends, and no record length shows in it; write a job with `record_length`")
-        );
+pub fn job(input: &InputFile<'_>, sample: &Sample, mut draft: Draft) -> Result<Draft> {
+    let mut unit = unit_of_sample(sample);
+    let mut edges = Edges::default();
+    let mut cut_records = Vec::new();
+    if sample.is_unbroken {
+        cut_records = cut_unbroken(input, sample, &mut draft)?;
     } else {
-        draft.note(None, "the file is one line; if that holds several records, set `record_length`");
+        let edges_for = |footer_lines| Edges::of_fixed(sample, unit, footer_lines);
+        edges = footer::find(input, sample, &mut draft, Division::Fixed { unit }, edges_for);
+        edges.write(sample, &mut draft);
     }
 
-    let (mut prefixes, is_even) = survey(input, &draft, edges.heading.is_none(), by_bytes)?;
+    // All the lines under a heading are of one type.
+    let types = if edges.heading.is_none() { RecordTypes::ByPrefix } else { RecordTypes::One };
+    let Survey { mut prefixes, is_even_in_bytes } = survey(input, &draft, types, unit)?;
     let whole = prefixes.whole();
-    if !by_bytes && is_even && sample.encoding.is_utf8() && cut.is_empty() && whole.shortest < whole.longest() {
-        by_bytes = true;
-        prefixes = survey(input, &draft, edges.heading.is_none(), by_bytes)?.0;
+    let counts_bytes = is_even_in_bytes && sample.encoding.is_utf8() && whole.shortest < whole.longest();
+    if unit == Unit::Chars && counts_bytes && cut_records.is_empty() {
+        unit = Unit::Bytes;
+        prefixes = survey(input, &draft, types, unit)?.prefixes;
     }
-    if by_bytes {
+    if unit == Unit::Bytes {
         draft.input().set_because("unit", "bytes", "the lines are of one length in bytes, but not in characters");
     }
     let longest = sample.head.iter().chain(&sample.tail).map(String::len).fold(prefixes.whole().longest(), usize::max);
     if longest > USUAL_LINE && !sample.is_unbroken {
         draft.input().set("max_line_length", longest);
     }
-    let lines: Vec<_> =
-        records(if cut.is_empty() { &sample.head[edges.header_lines..] } else { &cut }).take(50).collect();
+
+    let first_records = if cut_records.is_empty() { &sample.head[edges.header_lines..] } else { &cut_records };
+    let lines: Vec<_> = records(first_records).take(50).collect();
     let lines = &lines[..lines.len().saturating_sub(edges.footer_lines)];
     let shapes = shapes(&prefixes, &edges, lines);
     if edges.heading.is_none() {
@@ -69,8 +64,33 @@ pub fn job(input: &Input<'_>, sample: &Sample, mut draft: Draft) -> Result<Draft
     typed(input, &shapes, draft)
 }
 
+/// Columns are bytes if the sample's records are all of one length in bytes, but not in characters.
+fn unit_of_sample(sample: &Sample) -> Unit {
+    let is_even = |unit| {
+        let profile = ColumnProfile::of(records(&sample.head), unit);
+        profile.shortest == profile.longest()
+    };
+    if sample.encoding.is_utf8() && is_even(Unit::Bytes) && !is_even(Unit::Chars) { Unit::Bytes } else { Unit::Chars }
+}
+
+/// Sets the `record_length` of a file with no line ends, and gives its first records.
+/// It gives none if the file is taken for a single record.
+fn cut_unbroken(input: &InputFile<'_>, sample: &Sample, draft: &mut Draft) -> Result<Vec<String>> {
+    if let Some(length) = period::record_length(input, sample)? {
+        draft.input().set_because("record_length", length, "there are no line ends, and the text repeats its shape");
+        let start: Vec<_> = sample.head[0].chars().take(100 * length).collect();
+        return Ok(start.chunks_exact(length).map(String::from_iter).collect());
+    }
+    if sample.head[0].len() > USUAL_LINE {
+        let why = "it has no line ends, and no record length shows in it; write a job with `record_length`";
+        return Err(input.refusal(why));
+    }
+    draft.note(None, "the file is one line; if that holds several records, set `record_length`");
+    Ok(Vec::new())
+}
+
 /// Adds the record types, each field with the type that all its values have.
-pub fn typed(input: &Input<'_>, shapes: &[Shape], mut draft: Draft) -> Result<Draft> {
+pub fn typed(input: &InputFile<'_>, shapes: &[FixedRecordType], mut draft: Draft) -> Result<Draft> {
     let mut tallies: Vec<_> = shapes.iter().map(|shape| vec![Tally::default(); shape.fields.len()]).collect();
     let mut trial = draft.clone();
     shapes.iter().for_each(|shape| trial.push("record", shape.table(None)));
@@ -79,27 +99,36 @@ pub fn typed(input: &Input<'_>, shapes: &[Shape], mut draft: Draft) -> Result<Dr
     Ok(draft)
 }
 
-/// The profiles of all the records, and whether those are of one length in UTF-8.
-pub fn survey(input: &Input<'_>, draft: &Draft, may_differ: bool, by_bytes: bool) -> Result<(Prefixes, bool)> {
-    let (mut trial, mut prefixes) = (draft.clone(), Prefixes::new(may_differ, by_bytes));
-    let (mut least, mut most) = (usize::MAX, 0);
+pub struct Survey {
+    pub prefixes: Prefixes,
+    /// Whether all records are of one length in UTF-8.
+    is_even_in_bytes: bool,
+}
+
+/// Reads the whole file, and makes the profiles of its records.
+pub fn survey(input: &InputFile<'_>, draft: &Draft, types: RecordTypes, unit: Unit) -> Result<Survey> {
+    let mut trial = draft.clone();
+    let mut prefixes = Prefixes::new(types, unit);
+    let mut least = usize::MAX;
+    let mut most = 0;
     trial.input().set("max_line_length", LONGEST_LINE);
     let line = Table::named("line").with("width", "rest").with("keep_spaces", true);
     trial.push("record", Table::default().with("fields", vec![line]));
     input.scan(&trial, |_, batch| {
         for line in batch.column(0).as_string::<i32>().iter().map(Option::unwrap_or_default) {
             prefixes.add(line);
-            (least, most) = (least.min(line.len()), most.max(line.len()));
+            least = least.min(line.len());
+            most = most.max(line.len());
         }
     })?;
-    Ok((prefixes, least == most))
+    Ok(Survey { prefixes, is_even_in_bytes: least == most })
 }
 
-fn shapes(prefixes: &Prefixes, edges: &Edges, lines: &[&str]) -> Vec<Shape> {
+fn shapes(prefixes: &Prefixes, edges: &Edges, lines: &[&str]) -> Vec<FixedRecordType> {
     let types = prefixes.types().into_iter().map(|(prefix, profile)| (Some(prefix), profile));
     let mut types: Vec<_> = types.collect();
     types.extend(types.is_empty().then(|| (None, prefixes.whole())));
-    let shape = |(prefix, profile): (Option<String>, Profile)| {
+    let shape = |(prefix, profile): (Option<String>, ColumnProfile)| {
         let start = prefix.as_deref().unwrap_or_default();
         let mut spans = match &edges.heading {
             Some((heading, rule)) => spans::headed(&profile, heading, rule.as_deref()),
@@ -120,12 +149,17 @@ fn shapes(prefixes: &Prefixes, edges: &Edges, lines: &[&str]) -> Vec<Shape> {
             };
             (names.free(&if name.is_empty() { format!("field_{}", at + 1) } else { name }), span)
         };
-        Shape { fields: spans.into_iter().enumerate().map(field).collect(), prefix, profile, is_stated: false }
+        FixedRecordType {
+            fields: spans.into_iter().enumerate().map(field).collect(),
+            prefix,
+            profile,
+            is_stated: false,
+        }
     };
     types.into_iter().map(shape).collect()
 }
 
-impl Shape {
+impl FixedRecordType {
     /// Without tallies, every field is text.
     fn table(&self, tallies: Option<&[Tally]>) -> Table {
         let field = |(at, (name, span)): (usize, &(String, Range<usize>))| {

@@ -9,9 +9,9 @@ use flatmill_core::problem::show::Quoted;
 use flatmill_core::value::number::NumberSyntax;
 
 use super::edges::{Edges, is_figure, is_null, is_record, is_value, records};
-use super::input::{Input, LONGEST_LINE};
+use super::input::{InputFile, LONGEST_LINE};
 use super::label::{Label, is_labelled};
-use super::profile::{INK, Profile};
+use super::profile::{ColumnProfile, INK, Unit};
 use super::sample::{Sample, is_blank, is_rule};
 use super::spans;
 use crate::draft::{Draft, Table};
@@ -27,14 +27,14 @@ const SCALE: u8 = 12;
 /// How a line divides into cells.
 #[derive(Clone, Copy)]
 pub enum Division<'a> {
-    Fixed { by_bytes: bool },
+    Fixed { unit: Unit },
     Delimited { marks: &'a Marks, width: usize },
 }
 
 /// The edges with the longest footer that passes. `edges` gives those for a footer of some length, and `draft` has
 /// the settings that read the file.
 pub fn find(
-    input: &Input<'_>,
+    input: &InputFile<'_>,
     sample: &Sample,
     draft: &mut Draft,
     division: Division<'_>,
@@ -66,7 +66,8 @@ pub fn find(
 fn announce(lines: &[String], draft: &mut Draft) {
     let quoted: Vec<_> =
         lines.iter().filter(|line| !is_blank(line)).map(|line| Quoted(line.trim()).to_string()).collect();
-    let (text, lines) = (quoted.join(", "), if quoted.len() > 1 { "lines" } else { "line" });
+    let text = quoted.join(", ");
+    let lines = if quoted.len() > 1 { "lines" } else { "line" };
     draft.note(None, format!("the footer, which is not read, is the last {lines}: {text}"));
 }
 
@@ -74,7 +75,7 @@ fn announce(lines: &[String], draft: &mut Draft) {
 struct Body<'a> {
     division: Division<'a>,
     /// For fixed-width lines: what they hold, and where their fields are.
-    profile: Profile,
+    profile: ColumnProfile,
     spans: Vec<Range<usize>>,
     columns: Vec<Column>,
 }
@@ -106,8 +107,8 @@ enum Fit {
     Foreign,
 }
 
-/// A line that reads as a record, unless its figures show that it is none.
-struct Doubt<'a> {
+/// A line that reads as a record, and is a footer only if its figures are sums or a count.
+struct DoubtfulLine<'a> {
     line: &'a str,
     cells: Cells,
     /// Whether its form already suggests a total.
@@ -136,7 +137,8 @@ impl<'a> Body<'a> {
         let head = sample.head.get(edges.header_lines..sample.above_footer(edges.footer_lines)).unwrap_or_default();
         let last = if sample.is_whole { &[] } else { &above[above.len().saturating_sub(100)..] };
         let lines: Vec<_> = records(head).chain(records(last)).collect();
-        let profile = Profile::of(&lines, matches!(division, Division::Fixed { by_bytes: true }));
+        let unit = if let Division::Fixed { unit } = division { unit } else { Unit::Chars };
+        let profile = ColumnProfile::of(&lines, unit);
         let (spans, width) = match division {
             Division::Fixed { .. } => {
                 let spans = spans::bare(&profile, &lines[..lines.len().min(50)]);
@@ -160,7 +162,7 @@ impl<'a> Body<'a> {
             let texts = marks.texts(line).iter().map(|text| text.trim().into()).collect();
             return Cells { texts, ..Cells::default() };
         }
-        let mut places: Vec<Option<Range<usize>>> = vec![None; self.spans.len()];
+        let mut extents: Vec<Option<Range<usize>>> = vec![None; self.spans.len()];
         let mut crossed = Vec::new();
         let mut overruns = false;
         let mut before: Option<(usize, usize)> = None;
@@ -176,12 +178,12 @@ impl<'a> Body<'a> {
             let field = over.last().copied().or(continued).unwrap_or(first.min(self.spans.len().saturating_sub(1)));
             crossed.extend(over.iter().filter(|_| over.len() > 1));
             before = Some((field, word.end));
-            if let Some(place) = places.get_mut(field) {
-                *place = Some(place.as_ref().map_or(word.start, |place| place.start)..word.end);
+            if let Some(extent) = extents.get_mut(field) {
+                *extent = Some(extent.as_ref().map_or(word.start, |extent| extent.start)..word.end);
             }
         }
-        let text = |place: Option<Range<usize>>| place.map_or("", |place| self.profile.cut(line, place)).to_owned();
-        Cells { texts: places.into_iter().map(text).collect(), crossed, overruns }
+        let text = |extent: Option<Range<usize>>| extent.map_or("", |extent| self.profile.cut(line, extent)).to_owned();
+        Cells { texts: extents.into_iter().map(text).collect(), crossed, overruns }
     }
 
     /// Whether these last lines are all no records. `sums` reads the whole file, so it is called only if needed.
@@ -189,8 +191,10 @@ impl<'a> Body<'a> {
         let is_ruled = records(lines).next().is_some() && is_rule(&lines[0]);
         let mut doubtful = Vec::new();
         for line in records(lines) {
-            let (cells, label) = (self.cells(line), Label::of(line));
-            let (is_lacking, fit) = (self.is_lacking(&cells), self.fit(&cells));
+            let cells = self.cells(line);
+            let label = Label::of(line);
+            let is_lacking = self.is_lacking(&cells);
+            let fit = self.fit(&cells);
             let is_no_record = match fit {
                 Fit::Foreign => true,
                 Fit::Damaged => label == Label::Plain || (!is_record(&lines[0]) && is_lacking),
@@ -206,13 +210,13 @@ impl<'a> Body<'a> {
             let has_only_figures = !line.contains(char::is_alphabetic) && cells.texts[0].is_empty();
             let looks_like_total =
                 is_ruled || has_only_figures || label == Label::Plain || (label == Label::First && is_odd);
-            doubtful.push(Doubt { line, cells, looks_like_total, may_count: is_odd && label == Label::Plain });
+            doubtful.push(DoubtfulLine { line, cells, looks_like_total, may_count: is_odd && label == Label::Plain });
         }
         if doubtful.is_empty() {
             return true;
         }
         let sums = sums();
-        doubtful.iter().all(|doubt| sums.are(doubt) || sums.are_counted_by(doubt))
+        doubtful.iter().all(|doubt| sums.are_stated_by(doubt) || sums.are_counted_by(doubt))
     }
 
     /// Whether a field that is usually filled is empty here.
@@ -233,20 +237,20 @@ impl<'a> Body<'a> {
         let crossed = cells.crossed.iter().filter(|&&field| self.columns[field].has_figures).count();
         let surplus = cells.texts.iter().skip(width).filter(|text| !text.is_empty()).count();
         let bad = words + crossed + surplus;
-        let faults = bad + width.saturating_sub(cells.texts.len());
-        match faults {
+        let bad_or_missing = bad + width.saturating_sub(cells.texts.len());
+        match bad_or_missing {
             0 => Fit::Whole,
-            _ if filled > 1 && filled >= bad + faults => Fit::Damaged,
+            _ if filled > 1 && filled >= bad + bad_or_missing => Fit::Damaged,
             _ => Fit::Foreign,
         }
     }
 
-    fn sums(&self, input: &Input<'_>, sample: &Sample, draft: &Draft, edges: &Edges) -> Sums {
+    fn sums(&self, input: &InputFile<'_>, sample: &Sample, draft: &Draft, edges: &Edges) -> Sums {
         let mut trial = draft.clone();
         edges.write(sample, &mut trial);
         trial.input().set("max_line_length", LONGEST_LINE);
         match self.division {
-            Division::Fixed { by_bytes } => trial.input().set("unit", if by_bytes { "bytes" } else { "chars" }),
+            Division::Fixed { unit } => trial.input().set("unit", unit.name()),
             Division::Delimited { .. } => trial.input().set("header", false),
         };
         let field = |at: usize| match self.spans.get(at) {
@@ -262,14 +266,14 @@ impl<'a> Body<'a> {
                 column.as_string::<i32>().iter().flatten().for_each(|text| add(sums, text));
             }
         });
-        // What stops this trial is for the later ones to mend or to report.
+        // If this trial fails, a later one either avoids the cause or reports it.
         if scanned.is_ok() { sums } else { Sums::default() }
     }
 }
 
 impl Sums {
     /// Whether a line's figures are the sums. A mean may stand among them, but at least half must be.
-    fn are(&self, doubt: &Doubt<'_>) -> bool {
+    fn are_stated_by(&self, doubt: &DoubtfulLine<'_>) -> bool {
         let texts = &doubt.cells.texts;
         let figures = || texts.iter().enumerate().filter(|(_, text)| is_figure(text));
         let terms = |(at, text): (usize, &String)| {
@@ -284,7 +288,7 @@ impl Sums {
     }
 
     /// Whether a line states just the number of records.
-    fn are_counted_by(&self, doubt: &Doubt<'_>) -> bool {
+    fn are_counted_by(&self, doubt: &DoubtfulLine<'_>) -> bool {
         let count = self.records.to_string();
         doubt.may_count && snake(doubt.line).split('_').any(|word| word == count)
     }

@@ -15,13 +15,13 @@ use flatmill_core::problem::{Kind, Problem};
 use flatmill_core::run::{Options, Reading};
 
 use crate::draft::Draft;
-use crate::layout::Files;
+use crate::layout::FileNames;
 
 /// The longest line that is looked at, and the longest that a job reads without saying so.
 pub const LONGEST_LINE: usize = 1 << 20;
 pub const USUAL_LINE: usize = 65_536;
 
-pub struct Input<'a> {
+pub struct InputFile<'a> {
     pub name: &'a str,
     pub encoding: Encoding,
     file: &'a File,
@@ -39,9 +39,9 @@ pub struct Rejects {
     pub long_line: Option<u64>,
 }
 
-impl<'a> Input<'a> {
-    pub fn new(name: &'a str, file: &'a File, encoding: Encoding) -> Input<'a> {
-        Input { name, encoding, file, pool: Pool::new(None) }
+impl<'a> InputFile<'a> {
+    pub fn new(name: &'a str, file: &'a File, encoding: Encoding) -> InputFile<'a> {
+        InputFile { name, encoding, file, pool: Pool::new(None) }
     }
 
     fn failure(&self, cause: io::Error) -> Error {
@@ -53,7 +53,8 @@ impl<'a> Input<'a> {
     }
 
     pub fn bytes(&self, from: u64, most: usize) -> Result<Vec<u8>> {
-        let (mut file, mut bytes) = (self.file, Vec::new());
+        let mut file = self.file;
+        let mut bytes = Vec::new();
         let read = file.seek(SeekFrom::Start(from)).and_then(|_| file.take(most as u64).read_to_end(&mut bytes));
         read.map(|_| bytes).map_err(|cause| self.failure(cause))
     }
@@ -73,7 +74,7 @@ impl<'a> Input<'a> {
 
     /// Gives `take` each record type's clean rows under a trial job.
     pub fn scan(&self, job: &Draft, mut take: impl FnMut(usize, &RecordBatch)) -> Result<Rejects> {
-        let source = Source::new(self.name.into(), job.clone().finish(&Files::one(self.name))?.job.into_bytes())?;
+        let source = Source::new(self.name.into(), job.clone().finish(&FileNames::one(self.name))?.job.into_bytes())?;
         let plan = Arc::new(Plan::new(&source, source.parse()?)?);
         let mut file = self.file;
         file.rewind().map_err(|cause| self.failure(cause))?;

@@ -6,9 +6,10 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::counted;
 
 use super::edges::records;
-use super::fixed::{Shape, survey, typed};
-use super::input::{Input, USUAL_LINE};
-use super::profile::{INK, Profile};
+use super::fixed::{FixedRecordType, survey, typed};
+use super::input::{InputFile, USUAL_LINE};
+use super::prefix::RecordTypes;
+use super::profile::{ColumnProfile, INK, Unit};
 use super::sample::{Sample, is_blank};
 use super::spans;
 use crate::draft::Draft;
@@ -19,14 +20,14 @@ pub struct Known {
     /// Each field's first column, from 0, and the one after its last; without that, it takes the rest.
     pub spans: Option<Vec<(usize, Option<usize>)>>,
     pub names: Option<Vec<String>>,
-    /// The lines before all else.
+    /// How many lines to pass over at the file's start.
     pub skip: usize,
     /// Which of the lines that follow them and are not blank is the heading, from 0.
     pub heading: Option<usize>,
 }
 
 impl Known {
-    pub(super) fn job(&self, input: &Input<'_>, sample: &Sample, mut draft: Draft) -> Result<Draft> {
+    pub(super) fn job(&self, input: &InputFile<'_>, sample: &Sample, mut draft: Draft) -> Result<Draft> {
         let mut filled = sample.head.iter().enumerate().skip(self.skip).filter(|(_, line)| !is_blank(line));
         let missing = || input.refusal(&format!("the heading is not in its first {} lines", sample.head.len()));
         let heading = self.heading.map(|number| filled.nth(number).ok_or_else(missing)).transpose()?;
@@ -34,7 +35,7 @@ impl Known {
         if header_lines > 0 {
             draft.input().set("header_lines", header_lines);
         }
-        let profile = survey(input, &draft, false, false)?.0.whole();
+        let profile = survey(input, &draft, RecordTypes::One, Unit::Chars)?.prefixes.whole();
         if profile.longest() > USUAL_LINE {
             draft.input().set("max_line_length", profile.longest());
         }
@@ -53,12 +54,13 @@ impl Known {
         }
         let names = self.names(&spans, heading, &profile)?;
         let fields = names.into_iter().zip(spans).collect();
-        typed(input, &[Shape { prefix: None, profile, fields, is_stated: self.spans.is_some() }], draft)
+        typed(input, &[FixedRecordType { prefix: None, profile, fields, is_stated: self.spans.is_some() }], draft)
     }
 
-    fn names(&self, spans: &[Range<usize>], heading: Option<&str>, profile: &Profile) -> Result<Vec<String>> {
+    fn names(&self, spans: &[Range<usize>], heading: Option<&str>, profile: &ColumnProfile) -> Result<Vec<String>> {
         if let Some(names) = &self.names {
-            let (given, needed) = (counted(names.len() as u64, "name"), counted(spans.len() as u64, "column"));
+            let given = counted(names.len() as u64, "name");
+            let needed = counted(spans.len() as u64, "column");
             let unequal = || Error::invalid(format!("`names` has {given}, for {needed}"));
             return (names.len() == spans.len()).then(|| names.clone()).ok_or_else(unequal);
         }
@@ -71,7 +73,7 @@ impl Known {
     }
 }
 
-fn checked(stated: &[(usize, Option<usize>)], profile: &Profile) -> Result<Vec<Range<usize>>> {
+fn checked(stated: &[(usize, Option<usize>)], profile: &ColumnProfile) -> Result<Vec<Range<usize>>> {
     let span =
         |&(start, end): &(usize, Option<usize>)| match end.unwrap_or(profile.longest().max(start.saturating_add(1))) {
             end if end <= start => Err(Error::invalid(format!("the column ({start}, {end}) has no width"))),

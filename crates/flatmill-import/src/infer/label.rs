@@ -1,4 +1,4 @@
-//! The words that announce a footer, such as `Total`. Names start with them too.
+//! The words that announce a footer, such as `Total`. A name in a record may start with such a word too.
 
 use super::edges::is_figure;
 use crate::field::snake;

@@ -20,13 +20,12 @@ use std::io::{self, Read};
 
 use flatmill_core::encoding::Encoding;
 use flatmill_core::error::{Error, Result};
-use flatmill_core::plan;
+use flatmill_core::layout;
 use flatmill_core::problem::show::{Escaped, counted};
 
-use crate::Imported;
-use crate::draft::Draft;
-use crate::layout::Files;
-use input::{Input, Rejects};
+use crate::draft::{Draft, Imported};
+use crate::layout::FileNames;
+use input::{InputFile, Rejects};
 pub use known::Known;
 use sample::Sample;
 
@@ -39,9 +38,9 @@ pub fn infer(name: &str, mut input: impl Read, encoding: Option<&str>) -> Result
     infer_file(name, &file, encoding, None)
 }
 
-/// The same for a regular file, which is read in place.
+/// Like [`infer`], but for a regular file, which is read in place.
 pub fn infer_file(name: &str, file: &File, encoding: Option<&str>, known: Option<&Known>) -> Result<Imported> {
-    let input = Input::new(name, file, charset(encoding)?);
+    let input = InputFile::new(name, file, charset(encoding)?);
     let sample = Sample::of(&input)?;
     let mut draft = Draft::default();
     draft.title(format!("Inferred from {name}."));
@@ -50,7 +49,7 @@ pub fn infer_file(name: &str, file: &File, encoding: Option<&str>, known: Option
     }
     let mut draft = match known {
         Some(known) => known.job(&input, &sample, draft)?,
-        None => match delimited::Guess::of(&sample) {
+        None => match delimited::DelimiterGuess::of(&sample) {
             Some(guess) => guess.job(&input, &sample, draft)?,
             None => fixed::job(&input, &sample, draft)?,
         },
@@ -60,9 +59,9 @@ pub fn infer_file(name: &str, file: &File, encoding: Option<&str>, known: Option
         let all = counted(read, "record");
         draft.note(None, format!("the job rejects {count} of the file's {all}; the first: {first}"));
     }
-    draft.finish(&Files::one(name))
+    draft.finish(&FileNames::one(name))
 }
 
 fn charset(encoding: Option<&str>) -> Result<Encoding> {
-    encoding.map_or(Ok(Encoding::UTF_8), plan::encoding).map_err(Error::invalid)
+    encoding.map_or(Ok(Encoding::UTF_8), layout::encoding).map_err(Error::invalid)
 }

@@ -2,14 +2,14 @@
 
 use flatmill_core::error::Result;
 
-use super::input::{Input, LONGEST_LINE};
+use super::input::{InputFile, LONGEST_LINE};
 use super::sample::Sample;
 
 const LONGEST_RECORD: usize = 32_760;
 const COMPARED: usize = 128 << 10;
 const NACHA: usize = 94;
 
-pub fn record_length(input: &Input<'_>, sample: &Sample) -> Result<Option<usize>> {
+pub fn record_length(input: &InputFile<'_>, sample: &Sample) -> Result<Option<usize>> {
     let total = characters(input, sample)?;
     let text: Vec<char> = sample.head[0].chars().take(COMPARED).collect();
     let is_nacha = text.starts_with(&['1', '0', '1']) && text.iter().step_by(NACHA).all(|c| "156789".contains(*c));
@@ -44,13 +44,16 @@ fn class(c: char) -> u8 {
     }
 }
 
-/// Without the line end and Ctrl-Z that may close the file.
-fn characters(input: &Input<'_>, sample: &Sample) -> Result<usize> {
-    let (size, mut at, mut count) = (input.size()?, sample.bom as u64, 0);
+/// How many characters the file has, without the line end and Ctrl-Z that may close it.
+fn characters(input: &InputFile<'_>, sample: &Sample) -> Result<usize> {
+    let size = input.size()?;
+    let mut at = sample.bom as u64;
+    let mut count = 0;
     loop {
         let bytes = input.bytes(at, LONGEST_LINE)?;
         let (chars, passed) = sample.encoding.advance(&bytes, usize::MAX, bytes.len() < LONGEST_LINE);
-        (at, count) = (at + passed as u64, count + chars);
+        at += passed as u64;
+        count += chars;
         if bytes.len() < LONGEST_LINE {
             break;
         }

@@ -5,6 +5,7 @@ use std::ops::Range;
 pub const DIGIT: u8 = 1;
 pub const LETTER: u8 = 2;
 const MARK: u8 = 4;
+/// Any character that is not blank.
 pub const INK: u8 = DIGIT | LETTER | MARK;
 pub const BLANK: u8 = 8;
 /// A word starts here, or ends here, with no other word just one space away.
@@ -12,19 +13,38 @@ pub const OPENS: u8 = 16;
 pub const CLOSES: u8 = 32;
 pub const LOWER_CASE: u8 = 64;
 
+/// What a column of a line is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Chars,
+    Bytes,
+}
+
+impl Unit {
+    /// Its word in a job.
+    pub fn name(self) -> &'static str {
+        match self {
+            Unit::Chars => "chars",
+            Unit::Bytes => "bytes",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
-pub struct Profile {
+pub struct ColumnProfile {
     pub lines: u64,
     pub shortest: usize,
-    /// For each column, all that any line has there.
+    /// For each column, the flags of all that any line has there.
     columns: Vec<u8>,
-    by_bytes: bool,
+    unit: Unit,
+    /// Room for the flags of one line, kept so that each line needs no allocation.
     kinds: Vec<u8>,
 }
 
 #[inline]
 fn kind(byte: u8) -> u8 {
-    let (digit, blank) = (byte.is_ascii_digit(), (byte == b' ') | (byte == 0));
+    let digit = byte.is_ascii_digit();
+    let blank = (byte == b' ') | (byte == 0);
     let letter = byte.is_ascii_alphabetic() | !byte.is_ascii();
     (u8::from(digit) * DIGIT)
         | (u8::from(letter) * LETTER)
@@ -33,27 +53,27 @@ fn kind(byte: u8) -> u8 {
         | (u8::from(!(digit | letter | blank)) * MARK)
 }
 
-impl Profile {
-    pub fn new(by_bytes: bool) -> Profile {
-        Profile { lines: 0, shortest: usize::MAX, columns: Vec::new(), by_bytes, kinds: Vec::new() }
+impl ColumnProfile {
+    pub fn new(unit: Unit) -> ColumnProfile {
+        ColumnProfile { lines: 0, shortest: usize::MAX, columns: Vec::new(), unit, kinds: Vec::new() }
     }
 
-    pub fn of(lines: impl IntoIterator<Item = impl AsRef<str>>, by_bytes: bool) -> Profile {
-        let mut profile = Profile::new(by_bytes);
+    pub fn of(lines: impl IntoIterator<Item = impl AsRef<str>>, unit: Unit) -> ColumnProfile {
+        let mut profile = ColumnProfile::new(unit);
         lines.into_iter().for_each(|line| profile.add(line.as_ref()));
         profile
     }
 
-    /// That of one line, counted as this one counts.
-    pub fn like(&self, line: &str) -> Profile {
-        Profile::of([line], self.by_bytes)
+    /// The profile of one line, in the same unit as this one.
+    pub fn like(&self, line: &str) -> ColumnProfile {
+        ColumnProfile::of([line], self.unit)
     }
 
     pub fn add(&mut self, line: &str) {
         let kinds = &mut self.kinds;
         kinds.clear();
         kinds.extend([BLANK; 2]);
-        if self.by_bytes || line.is_ascii() {
+        if self.unit == Unit::Bytes || line.is_ascii() {
             kinds.extend(line.bytes().map(kind));
         } else {
             kinds.extend(line.bytes().filter(|byte| byte & 0xC0 != 0x80).map(kind));
@@ -64,17 +84,20 @@ impl Profile {
         let columns = &mut self.columns[..length];
         let [far_left, left, own, right, far_right] = std::array::from_fn(|shift| &kinds[shift..shift + length]);
         for at in 0..length {
-            let (ink, ends) = (!own[at] & BLANK, !own[at] & right[at] & BLANK);
+            let ink = !own[at] & BLANK;
+            let ends = !own[at] & right[at] & BLANK;
             let opens = ink & left[at] & far_left[at];
             columns[at] |= own[at] | (opens * (OPENS / BLANK)) | ((ends & far_right[at]) * (CLOSES / BLANK));
         }
-        (self.lines, self.shortest) = (self.lines + 1, self.shortest.min(length));
+        self.lines += 1;
+        self.shortest = self.shortest.min(length);
     }
 
-    pub fn merge(&mut self, other: &Profile) {
+    pub fn merge(&mut self, other: &ColumnProfile) {
         self.columns.resize(self.longest().max(other.longest()), 0);
         self.columns.iter_mut().zip(&other.columns).for_each(|(own, other)| *own |= other);
-        (self.lines, self.shortest) = (self.lines + other.lines, self.shortest.min(other.shortest));
+        self.lines += other.lines;
+        self.shortest = self.shortest.min(other.shortest);
     }
 
     pub fn longest(&self) -> usize {
@@ -92,7 +115,8 @@ impl Profile {
 
     /// The stretches of columns between those that are blank in every line.
     pub fn runs(&self) -> Vec<Range<usize>> {
-        let (mut runs, mut at) = (Vec::new(), 0);
+        let mut runs = Vec::new();
+        let mut at = 0;
         for stretch in self.columns.chunk_by(|a, b| (a & INK == 0) == (b & INK == 0)) {
             runs.extend((stretch[0] & INK != 0).then_some(at..at + stretch.len()));
             at += stretch.len();
@@ -101,7 +125,7 @@ impl Profile {
     }
 
     /// How many of the gaps between its runs `other` writes right across.
-    pub fn gaps_filled_by(&self, other: &Profile) -> usize {
+    pub fn gaps_filled_by(&self, other: &ColumnProfile) -> usize {
         let is_filled = |two: &&[Range<usize>]| (two[0].end..two[1].start).all(|column| other.at(column) & INK != 0);
         self.runs().windows(2).filter(is_filled).count()
     }
@@ -117,9 +141,9 @@ impl Profile {
 
     /// A line's text in some columns, trimmed.
     pub fn cut<'a>(&self, line: &'a str, columns: Range<usize>) -> &'a str {
-        let offset = |column: usize| match self.by_bytes {
-            true => line.ceil_char_boundary(column),
-            false => line.char_indices().nth(column).map_or(line.len(), |(at, _)| at),
+        let offset = |column: usize| match self.unit {
+            Unit::Bytes => line.ceil_char_boundary(column),
+            Unit::Chars => line.char_indices().nth(column).map_or(line.len(), |(at, _)| at),
         };
         line[offset(columns.start)..offset(columns.end)].trim_matches([' ', '\0'])
     }

@@ -8,7 +8,7 @@ use flatmill_core::foreign::Foreign;
 use flatmill_core::format::lines::SNIFF_BYTES;
 use regex::RegexSet;
 
-use super::input::{Input, LONGEST_LINE};
+use super::input::{InputFile, LONGEST_LINE};
 
 const HEAD_LINES: usize = 500;
 const TAIL_BYTES: u64 = 64 << 10;
@@ -32,33 +32,23 @@ pub struct Sample {
     pub is_whole: bool,
     /// Whether the file is one line, of which `head` may hold only the start.
     pub is_unbroken: bool,
-    /// As the BOM decides, and the BOM's length.
+    /// The encoding, which a BOM may have changed from the one that was given.
     pub encoding: Encoding,
+    /// The length of the BOM.
     pub bom: usize,
 }
 
 impl Sample {
-    pub fn of(input: &Input<'_>) -> Result<Sample> {
-        let (size, bytes) = (input.size()?, input.bytes(0, LONGEST_LINE)?);
+    pub fn of(input: &InputFile<'_>) -> Result<Sample> {
+        let size = input.size()?;
+        let bytes = input.bytes(0, LONGEST_LINE)?;
         if let Some(foreign) = Foreign::of(&bytes) {
             return Err(input.refusal(&foreign.to_string()));
         }
         let (encoding, bom) = input.encoding.with_bom(&bytes);
         let is_all = bytes.len() as u64 == size;
         let bytes = &bytes[bom..][..encoding.advance(&bytes[bom..], usize::MAX, is_all).1];
-        let (mut text, mut bad) = (Vec::new(), Vec::new());
-        encoding.decode(bytes, &mut text, &mut bad);
-        let text = String::from_utf8_lossy(&text);
-        if let Some((_, format, page)) = STARTS.matches(&text).iter().next().map(|index| OTHERS[index]) {
-            let why = format!("it is {format}, for which no job is inferred; docs/{page}.md shows how to write one");
-            return Err(input.refusal(&why));
-        }
-        // UTF-16 without a BOM is valid UTF-8, with a NUL beside each letter.
-        let nuls = |parity: usize| bytes.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
-        let is_wide = encoding.is_utf8() && nuls(0).abs_diff(nuls(1)) * 5 > bytes.len() * 2;
-        if let Some(at) = bad.first().copied().or(is_wide.then_some(0)) {
-            return Err(input.wrong_encoding(1 + text[..at].matches('\n').count() as u64));
-        }
+        let text = decode_flat_text(input, encoding, bytes)?;
 
         let newline: &[char] = if encoding.is_ebcdic() { &['\n', '\u{85}'] } else { &['\n'] };
         let sniffed = encoding.decode_lossy(&bytes[..bytes.len().min(SNIFF_BYTES)]);
@@ -71,11 +61,7 @@ impl Sample {
         let is_whole = is_all && head.len() <= HEAD_LINES;
         head.truncate(HEAD_LINES);
 
-        let from = size.saturating_sub(TAIL_BYTES) & !1;
-        let last = encoding.decode_lossy(&input.bytes(from.max(bom as u64), LONGEST_LINE)?);
-        let mut tail = lines(&last, ends);
-        tail.drain(..usize::from(from > 0).min(tail.len()));
-        tail.truncate(tail.iter().rposition(|line| !is_blank(line)).map_or(0, |last| last + 1));
+        let tail = last_lines(input, encoding, bom, ends)?;
         if is_whole && tail.is_empty() && head.iter().all(|line| is_blank(line)) {
             return Err(input.refusal("it is empty, so there is nothing to infer from"));
         }
@@ -89,6 +75,37 @@ impl Sample {
     }
 }
 
+/// Decodes the start of the file, and refuses one that is in another format or another encoding.
+fn decode_flat_text(input: &InputFile<'_>, encoding: Encoding, bytes: &[u8]) -> Result<String> {
+    let mut text = Vec::new();
+    let mut bad = Vec::new();
+    encoding.decode(bytes, &mut text, &mut bad);
+    let text = String::from_utf8_lossy(&text);
+    if let Some((_, format, page)) = STARTS.matches(&text).iter().next().map(|index| OTHERS[index]) {
+        let why =
+            format!("it is {format}, for which no job is inferred; docs/formats/{page}.md shows how to write one");
+        return Err(input.refusal(&why));
+    }
+    // UTF-16 without a BOM is valid UTF-8, with a NUL beside each letter.
+    let nuls = |parity: usize| bytes.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
+    let is_wide = encoding.is_utf8() && nuls(0).abs_diff(nuls(1)) * 5 > bytes.len() * 2;
+    if let Some(at) = bad.first().copied().or(is_wide.then_some(0)) {
+        return Err(input.wrong_encoding(1 + text[..at].matches('\n').count() as u64));
+    }
+    Ok(text.into_owned())
+}
+
+/// The whole lines in the file's last bytes, up to the last that is not blank.
+fn last_lines(input: &InputFile<'_>, encoding: Encoding, bom: usize, ends: &[char]) -> Result<Vec<String>> {
+    // An even offset keeps UTF-16 aligned.
+    let from = input.size()?.saturating_sub(TAIL_BYTES) & !1;
+    let last = encoding.decode_lossy(&input.bytes(from.max(bom as u64), LONGEST_LINE)?);
+    let mut tail = lines(&last, ends);
+    tail.drain(..usize::from(from > 0).min(tail.len()));
+    tail.truncate(tail.iter().rposition(|line| !is_blank(line)).map_or(0, |last| last + 1));
+    Ok(tail)
+}
+
 fn lines(text: &str, ends: &[char]) -> Vec<String> {
     let lines = text.trim_end_matches('\u{1A}').split_terminator(ends);
     lines.map(|line| line.strip_suffix('\r').unwrap_or(line).into()).collect()
@@ -98,7 +115,7 @@ pub fn is_blank(line: &str) -> bool {
     line.bytes().all(|byte| byte == b' ')
 }
 
-/// As under a heading or above a total.
+/// Whether a line is a row of dashes or the like, as under a heading or above a total.
 pub fn is_rule(line: &str) -> bool {
     let is_stroke = |c: char| "-=_─═━".contains(c);
     let strokes = line.chars().filter(|&c| is_stroke(c)).count();

@@ -52,7 +52,7 @@ impl Pattern {
 
 /// One way to read numbers, and what the values so far need under it.
 #[derive(Clone)]
-struct Numbers {
+struct NumberReading {
     syntax: NumberSyntax,
     whole: usize,
     scale: usize,
@@ -61,7 +61,7 @@ struct Numbers {
     overflows: bool,
 }
 
-impl Numbers {
+impl NumberReading {
     fn add(&mut self, text: &str) -> bool {
         let size = text.trim_matches(['-', '+', '(', ')', ' ']);
         let (whole, fraction) = size.split_once(self.syntax.point).map_or((size, None), |(a, b)| (a, Some(b)));
@@ -69,8 +69,9 @@ impl Numbers {
         // In +44, 65+, (1) and 1., the mark is likelier to be part of a code than of a number.
         let is_code = scale == 0 && (text.contains(['+', '(']) || text == "-0" || fraction.is_some());
         let digits = whole.bytes().filter(u8::is_ascii_digit).count();
-        (self.whole, self.scale, self.least_scale) =
-            (self.whole.max(digits), self.scale.max(scale), self.least_scale.min(scale));
+        self.whole = self.whole.max(digits);
+        self.scale = self.scale.max(scale);
+        self.least_scale = self.least_scale.min(scale);
         self.has_groups |= digits < whole.len();
         self.overflows |= digits > 18 && self.syntax.integer(text).is_err();
         !is_code
@@ -82,14 +83,17 @@ impl Numbers {
 #[derive(Clone)]
 pub struct Tally {
     pub is_filled: bool,
-    numbers: Vec<Numbers>,
+    /// The ways to read numbers that have fitted every value so far.
+    numbers: Vec<NumberReading>,
+    /// The date and time patterns that have fitted every value so far.
     patterns: Vec<&'static Pattern>,
     is_float: bool,
     has_exponent: bool,
     is_boolean: bool,
     is_sign: bool,
-    /// Whether all values are digits alone, and whether any has a zero before another digit.
+    /// Whether all values are digits alone.
     is_digits: bool,
+    /// Whether any value has a zero before another digit.
     has_zeros: bool,
     /// Whether a column of its record has decimal commas.
     is_among_commas: bool,
@@ -97,7 +101,7 @@ pub struct Tally {
 
 impl Default for Tally {
     fn default() -> Tally {
-        let numbers = SEPARATORS.map(|(point, thousands)| Numbers {
+        let numbers = SEPARATORS.map(|(point, thousands)| NumberReading {
             syntax: NumberSyntax { point, thousands, ..NumberSyntax::PLAIN },
             whole: 0,
             scale: 0,
@@ -105,18 +109,16 @@ impl Default for Tally {
             has_groups: false,
             overflows: false,
         });
-        let (is_filled, has_exponent, has_zeros) = Default::default();
-        let (numbers, patterns) = (numbers.into(), PATTERNS.iter().collect());
         Tally {
-            is_filled,
-            numbers,
-            patterns,
+            is_filled: false,
+            numbers: numbers.into(),
+            patterns: PATTERNS.iter().collect(),
             is_float: true,
-            has_exponent,
+            has_exponent: false,
             is_boolean: true,
             is_sign: true,
             is_digits: true,
-            has_zeros,
+            has_zeros: false,
             is_among_commas: false,
         }
     }
@@ -140,7 +142,8 @@ impl Tally {
     }
 
     fn extend<'a>(&mut self, texts: impl Iterator<Item = &'a str>) {
-        let (mut last, mut shapes) = ("", [0; 64]);
+        let mut last = "";
+        let mut shapes = [0; 64];
         for text in texts {
             if self.numbers.is_empty()
                 && self.patterns.is_empty()
@@ -153,7 +156,7 @@ impl Tally {
                 continue;
             }
             self.patterns.retain(|pattern| pattern.reads(text));
-            // All else is the same for values of one shape.
+            // The other tests give the same result for values of one shape, so recent shapes are remembered.
             let shape = shape(text);
             let known = shape.map(|shape| &mut shapes[(shape.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58) as usize]);
             if known.zip(shape).is_none_or(|(known, shape)| std::mem::replace(known, shape) != shape) {
@@ -189,7 +192,7 @@ impl Tally {
         self.is_filled && !self.patterns.is_empty()
     }
 
-    /// Gives the field its type, and says whether it has one. Text has a remark where it might have had.
+    /// Gives the field its type, and says whether it has one. A text field gets a remark if it nearly had a type.
     pub fn describe(&self, field: &mut Table) -> bool {
         let doubt: String = match (&self.patterns[..], &self.numbers[..]) {
             _ if !self.is_filled => "always empty".into(),
@@ -241,7 +244,7 @@ impl Tally {
     }
 }
 
-impl Numbers {
+impl NumberReading {
     fn describe(&self, field: &mut Table) {
         if self.scale == 0 {
             field.set("type", "integer");
@@ -265,7 +268,7 @@ fn order(pattern: &str) -> [bool; 2] {
     [pattern.find('y') < pattern.find('M'), pattern.find('M') < pattern.find('d')]
 }
 
-/// A short number's marks and digits, four bits for each. Only as its first digit is a zero told apart.
+/// The shape of a short number: four bits for each mark or digit. All digits are alike, except a leading zero.
 fn shape(text: &str) -> Option<u64> {
     let mut is_leading = true;
     text.bytes().take(17).try_fold(1u64, |shape, byte| {

@@ -1,20 +1,21 @@
 //! What an assignment does to a variable: it makes it missing, divides it, or gives it a value that is not followed.
 
-use super::{Codes, Constant, Language, Test, untranslated};
+use super::codes::{Language, MissingCodes, untranslated};
+use super::comparison::{Constant, Test};
 use crate::tokens::{Cursor, Token, split_at_word};
 
 const MOST_DEPTH: usize = 20;
 /// The functions that give their second argument if the first holds, and else their third.
 const CHOICES: &str = "ifn ifc cond";
 
-/// Works out under what a statement runs. It gives `None` if that has no translation.
-pub type Guard<'g> = &'g dyn Fn() -> Option<Test>;
+/// Works out the condition under which a statement runs. It gives `None` if that has no translation.
+pub type LazyGuard<'g> = &'g dyn Fn() -> Option<Test>;
 
-impl Codes<'_> {
+impl MissingCodes<'_> {
     /// Carries out `name = value`, and says whether that is translated. An error is why it must be refused.
-    pub fn assign(&mut self, name: &str, value: Cursor<'_>, guard: Guard<'_>) -> Result<bool, String> {
+    pub fn assign(&mut self, name: &str, value: Cursor<'_>, guard: LazyGuard<'_>) -> Result<bool, String> {
         match self.find(name) {
-            Some(place) if self.is_read[place] => self.give(place, value, guard, 0),
+            Some(index) if self.is_read[index] => self.give(index, value, guard, 0),
             // Reading it will overwrite the value.
             Some(_) => Ok(true),
             None if self.may_be_lost(name) => self.check_unknown(value).map(|()| false),
@@ -23,59 +24,62 @@ impl Codes<'_> {
     }
 
     /// Carries out an assignment to any one of some variables.
-    pub fn assign_any(&mut self, mut places: Vec<usize>, value: Cursor<'_>) -> Result<bool, String> {
-        places.retain(|&place| self.is_read[place]);
-        if !places.is_empty() || self.has_lost_names {
+    pub fn assign_any(&mut self, mut indices: Vec<usize>, value: Cursor<'_>) -> Result<bool, String> {
+        indices.retain(|&index| self.is_read[index]);
+        if !indices.is_empty() || self.has_lost_names {
             self.check_unknown(value)?;
         }
-        places.into_iter().for_each(|place| self.change(place));
+        indices.into_iter().for_each(|index| self.change(index));
         Ok(false)
     }
 
-    /// Refuses a value that would have to be translated, for a variable that is not known.
+    /// For an assignment to an unknown variable: refuses a value that divides it or may make it missing.
     fn check_unknown(&self, value: Cursor<'_>) -> Result<(), String> {
         match value.rest {
             [.., over, divisor] if over.is("/") && is_power_of_ten(*divisor) => Err(DOUBTFUL_DIVISION.into()),
-            _ if self.may_be_missing(&value, false) => Err(untranslated("a variable")),
+            _ if self.may_be_missing(&value, None) => Err(untranslated("a variable")),
             _ => Ok(()),
         }
     }
 
-    fn give(&mut self, place: usize, value: Cursor<'_>, guard: Guard<'_>, depth: usize) -> Result<bool, String> {
-        let is_same = |name: &Token<'_>| self.find(name.text) == Some(place);
+    /// Carries out an assignment to a variable that has been read.
+    fn give(&mut self, index: usize, value: Cursor<'_>, guard: LazyGuard<'_>, depth: usize) -> Result<bool, String> {
+        let is_same = |name: &Token<'_>| self.find(name.text) == Some(index);
         match value.rest {
             [same] if is_same(same) => return Ok(true),
             [same, over, divisor] if is_same(same) && over.is("/") && is_power_of_ten(*divisor) => {
                 let applies_always = guard().ok_or(DOUBTFUL_DIVISION)?.is_always();
                 let decimal_places = divisor.text.len() as u32 - 1;
-                if applies_always && self.divide(place, decimal_places) {
+                if applies_always && self.divide(index, decimal_places) {
                     return Ok(true);
                 }
             }
             _ => {}
         }
         if after_missing(value.clone()).is_some_and(<[_]>::is_empty) {
-            return self.make_missing(place, guard(), value.line).map(|()| true);
+            return self.make_missing(index, guard(), value.line).map(|()| true);
         }
         if let Some([condition, yes, no]) = choice(value.rest).filter(|_| depth < MOST_DEPTH) {
-            let part = |rest| Cursor { rest, ..value.clone() };
-            let test = self.condition(part(condition));
-            let first = self.give(place, part(yes), &|| Some(guard()?.and(test.clone()?)), depth + 1)?;
-            let second = self.give(place, part(no), &|| Some(guard()?.and(test.clone()?.negated())), depth + 1)?;
+            let argument = |rest| Cursor { rest, ..value.clone() };
+            let test = self.condition(argument(condition));
+            let first = self.give(index, argument(yes), &|| Some(guard()?.and(test.clone()?)), depth + 1)?;
+            let second = self.give(index, argument(no), &|| Some(guard()?.and(test.clone()?.negated())), depth + 1)?;
             return Ok(first && second);
         }
-        if self.may_be_missing(&value, self.variables[place].is_text()) {
-            return Err(self.refusal(place));
+        if self.may_be_missing(&value, Some(index)) {
+            return Err(self.refusal(index));
         }
-        if self.tests[place].iter().any(|test| test == "TRUE") {
+        if self.tests[index].iter().any(|test| test == "TRUE") {
             return Err(REFILLED.into());
         }
-        self.change(place);
+        self.change(index);
         Ok(false)
     }
 
-    /// Whether a value is a macro's or that of a variable that is not read, or has a missing value as a result.
-    fn may_be_missing(&self, value: &Cursor<'_>, is_text: bool) -> bool {
+    /// Whether a value may be missing: it comes from a macro or an unknown variable, or has a missing value as a
+    /// possible result. `target` is the variable that gets it, if that is known.
+    fn may_be_missing(&self, value: &Cursor<'_>, target: Option<usize>) -> bool {
+        let is_text = target.is_some_and(|index| self.variables[index].is_text());
         let tokens = value.rest;
         if let [only] = tokens
             && let Some(name) = only.name()

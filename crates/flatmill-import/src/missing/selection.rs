@@ -1,18 +1,20 @@
 //! The lines that a program keeps as it reads. The others may have another layout, and must not pass for records.
 
-use super::{Codes, LONGEST_TEST, Test, in_sql};
+use super::codes::{LONGEST_TEST, MissingCodes, in_sql};
+use super::comparison::Test;
 use crate::draft::Draft;
 
 /// Why a choice of lines that decides what is read is refused.
 pub const UNKNOWN_LINES: &str = "this decides which lines have the layout, but it is not translated, so others would \
     pass for records; remove it, and say it in the job with a record's `when` or `filter`";
 
-impl Codes<'_> {
+impl MissingCodes<'_> {
     /// Keeps only the lines for which a test holds, and says whether that is translated.
     pub fn keep_lines(&mut self, test: Option<Test>, line: usize) -> bool {
         match &test {
             Some(test) if test.is_always() => return true,
-            // A program drops a whole type of record once it has carried its values over to others, as a job does not.
+            // A program drops every record of a type after copying its values to other records. A job does not copy
+            // them, so it must keep that type.
             Some(Test::Not(test)) if test.is_always() => return false,
             _ => {}
         }
@@ -33,6 +35,6 @@ impl Codes<'_> {
             several => several.iter().map(|(_, sql)| format!("({sql})")).collect::<Vec<_>>().join(" AND "),
         };
         draft.note(self.selections[0].0, "the program leaves lines out here, and so does the record's `filter`");
-        Some(self.with_names(&sql, |place| in_sql(&hidden[place])))
+        Some(self.with_names(&sql, |index| in_sql(&hidden[index])))
     }
 }

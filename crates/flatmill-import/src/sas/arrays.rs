@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::declared::numbered;
-use crate::missing::Codes;
+use crate::missing::MissingCodes;
 use crate::tokens::{Cursor, Token, split_at_word};
 
 const MOST_TURNS: usize = 20_000;
@@ -19,22 +19,22 @@ pub struct Arrays<'a> {
 }
 
 impl<'a> Arrays<'a> {
-    pub fn new(codes: &Codes<'a>) -> Arrays<'a> {
+    pub fn new(codes: &MissingCodes<'a>) -> Arrays<'a> {
         Arrays {
             arrays: HashMap::new(),
             names: codes.variables.iter().map(|variable| variable.name.as_str()).collect(),
         }
     }
 
-    /// An array lasts for one step.
+    /// Forgets the arrays, which last for only one step.
     pub fn clear(&mut self) {
         self.arrays.clear();
     }
 
-    /// Takes in old and new names, before `codes` does.
-    pub fn rename(&mut self, pairs: &[(&str, &'a str)], codes: &Codes<'a>) {
+    /// Follows a renaming. Call it before `codes` is given the same pairs.
+    pub fn rename(&mut self, pairs: &[(&str, &'a str)], codes: &MissingCodes<'a>) {
         for (old, new) in pairs {
-            codes.find(old).into_iter().for_each(|place| self.names[place] = new);
+            codes.find(old).into_iter().for_each(|index| self.names[index] = new);
         }
     }
 
@@ -47,7 +47,7 @@ impl<'a> Arrays<'a> {
     }
 
     /// Reads what follows ARRAY, as in `q {*} $ 2 q1-q9`. Gives `None` if its variables are not known.
-    pub fn declare<'t>(&mut self, mut cursor: Cursor<'t>, codes: &Codes<'a>) -> Option<()> {
+    pub fn declare<'t>(&mut self, mut cursor: Cursor<'t>, codes: &MissingCodes<'a>) -> Option<()> {
         let name = cursor.take(Token::name)?;
         self.arrays.insert(name.to_lowercase(), None);
         let mut size = None;
@@ -69,26 +69,26 @@ impl<'a> Arrays<'a> {
     }
 
     /// A list such as `a, b`, `q1-q9`, `age--pay` or `_NUMERIC_`. A variable that is not read has an empty name.
-    pub fn variables(&self, mut cursor: Cursor<'_>, codes: &Codes<'a>) -> Option<Vec<&'a str>> {
+    pub fn variables(&self, mut cursor: Cursor<'_>, codes: &MissingCodes<'a>) -> Option<Vec<&'a str>> {
         // Another variable may have taken the name of one that was dropped.
-        let present = |place: usize| Some(self.names[place]).filter(|name| codes.find(name) == Some(place));
+        let present = |index: usize| Some(self.names[index]).filter(|name| codes.find(name) == Some(index));
         let mut names = Vec::new();
         while !cursor.rest.is_empty() {
             cursor.eat(", of");
             let word = cursor.take(|token| token.name().map(|_| token))?;
             if word.is("_all_ _numeric_ _character_ _char_") {
                 let is_text = !word.is("_numeric_");
-                let meant = |&place: &usize| word.is("_all_") || codes.variables[place].is_text() == is_text;
-                names.extend((0..self.names.len()).filter(meant).map(|place| present(place).unwrap_or_default()));
+                let meant = |&index: &usize| word.is("_all_") || codes.variables[index].is_text() == is_text;
+                names.extend((0..self.names.len()).filter(meant).map(|index| present(index).unwrap_or_default()));
             } else if !cursor.eat("-") {
                 names.push(self.known(word.text, codes));
             } else if cursor.eat("-") {
-                let places = codes.find(word.text)?..=codes.find(cursor.take(Token::name)?)?;
-                names.extend(places.filter_map(present));
+                let indices = codes.find(word.text)?..=codes.find(cursor.take(Token::name)?)?;
+                names.extend(indices.filter_map(present));
             } else {
-                let (stem, first, digits) = numbered(word.text)?;
-                let (_, last, _) = numbered(cursor.take(Token::name)?)?;
-                names.extend(self.series(stem, first, last, digits, codes)?);
+                let first = numbered(word.text)?;
+                let last = numbered(cursor.take(Token::name)?)?;
+                names.extend(self.series(first.stem, first.number, last.number, first.digits, codes)?);
             }
             (names.len() <= MOST_TURNS).then_some(())?;
         }
@@ -112,7 +112,7 @@ impl<'a> Arrays<'a> {
         (last <= MOST_TURNS).then(|| (first..=last).map(|turn| (counter, turn)).collect())
     }
 
-    /// A statement with the variable in the place of each array element that is known.
+    /// A statement with each known array element replaced by its variable.
     pub fn resolved(&self, mut statement: &[Token<'a>], counters: &[Counter<'a>]) -> Vec<Token<'a>> {
         if self.arrays.is_empty() || statement[0].is("array") {
             return statement.to_vec();
@@ -140,12 +140,19 @@ impl<'a> Arrays<'a> {
         Some((variables.get(turn.checked_sub(1)?)?, length))
     }
 
-    fn known(&self, name: &str, codes: &Codes<'a>) -> &'a str {
-        codes.find(name).map_or("", |place| self.names[place])
+    fn known(&self, name: &str, codes: &MissingCodes<'a>) -> &'a str {
+        codes.find(name).map_or("", |index| self.names[index])
     }
 
     /// The variables whose names are a stem and a number of at least `digits` digits.
-    fn series(&self, stem: &str, first: usize, last: usize, digits: usize, codes: &Codes<'a>) -> Option<Vec<&'a str>> {
+    fn series(
+        &self,
+        stem: &str,
+        first: usize,
+        last: usize,
+        digits: usize,
+        codes: &MissingCodes<'a>,
+    ) -> Option<Vec<&'a str>> {
         (last.checked_sub(first)? < MOST_TURNS).then_some(())?;
         Some((first..=last).map(|number| self.known(&format!("{stem}{number:0digits$}"), codes)).collect())
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use flatmill_core::error::Result;
 
-use super::recodes::{Reading, Recodes};
-use super::{is_assignment, is_boundary, step_end};
+use super::recodes::{Recodes, RecordReads};
+use super::syntax::{is_assignment, is_boundary, step_end};
 use crate::missing;
 use crate::tokens::{Token, split_at_word, written};
 
@@ -27,11 +27,12 @@ struct Descendants {
 }
 
 /// Runs the step that has the INPUT, and each later one that works on its data.
-pub fn follow(recodes: &mut Recodes<'_>, first: Range<usize>, reading: Reading) -> Result<()> {
+pub fn follow(recodes: &mut Recodes<'_>, first: Range<usize>, reading: RecordReads) -> Result<()> {
     let statements = recodes.statements;
     let mut descendants = Descendants::default();
     let mut end = first.end;
-    descendants.data_step(recodes, first, reading, true)?;
+    let is_sure = true;
+    descendants.data_step(recodes, first, reading, is_sure)?;
     recodes.reads_file = false;
     while let Some(start) = (end..statements.len()).find(|&at| is_boundary(&statements[at])) {
         end = step_end(statements, start);
@@ -65,7 +66,7 @@ impl Descendants {
         recodes.apply_options(ours.options);
         recodes.is_subset = statements[step.clone()].iter().flatten().any(|word| word.is("where"));
         self.outdate(recodes, before);
-        let reading = Reading { statements: vec![*at; recodes.codes.variables.len()], ..Reading::default() };
+        let reading = RecordReads { statements: vec![*at; recodes.codes.variables.len()], ..RecordReads::default() };
         self.data_step(recodes, step, reading, is_sure)
     }
 
@@ -73,7 +74,7 @@ impl Descendants {
         &mut self,
         recodes: &mut Recodes<'_>,
         step: Range<usize>,
-        reading: Reading,
+        reading: RecordReads,
         is_sure: bool,
     ) -> Result<()> {
         let statements = &recodes.statements[step.clone()];
@@ -126,7 +127,7 @@ impl Descendants {
         }
     }
 
-    /// A name with a macro variable or a range in it may be that of any data set.
+    /// Whether a data set may hold some of the data. A name with a macro variable or a range may mean any data set.
     fn may_hold(&self, name: &str) -> bool {
         let is_vague = |name: &str| name.contains(['&', '%', ':', '-', '"', '\'']);
         self.related.contains(member(name)) || is_vague(name) || self.related.iter().any(|name| is_vague(name))
@@ -147,7 +148,7 @@ fn gives_null(statement: &[Token<'_>]) -> bool {
     results.windows(2).any(|two| two[0].is("nullif") || (two[0].is("= then else ,") && is_null(&two[1])))
 }
 
-/// What follows the word, in a statement that reads data sets.
+/// The list of data sets that a SET, MERGE, UPDATE or MODIFY statement reads.
 fn source_list<'a>(statement: &'a [Token<'a>]) -> Option<&'a [Token<'a>]> {
     let starts_action = |at: usize| statement[..at].last().is_none_or(|before| before.is("then else"));
     let reads = |&at: &usize| statement[at].is("set merge update modify") && !is_assignment(&statement[at..]);

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use super::informat::Informat;
-use crate::layout::Layout;
+use super::syntax::is_assignment;
+use crate::layout::LayoutText;
 use crate::tokens::{Cursor, Token};
 
-/// All by lower-case name.
+/// The program's declarations. Every name here is in lower case.
 #[derive(Default)]
 pub struct Declared {
     pub labels: HashMap<String, String>,
@@ -26,14 +27,14 @@ pub struct Declared {
 }
 
 impl Declared {
-    pub fn of(layout: &Layout, statements: &[Vec<Token<'_>>]) -> Declared {
+    pub fn of(layout: &LayoutText, statements: &[Vec<Token<'_>>]) -> Declared {
         let mut declared = Declared::default();
         for statement in statements {
             let cursor = Cursor::new(layout, &statement[1..]);
             match statement[0].text.to_lowercase().as_str() {
                 "label" => declared.label(cursor),
                 "length" | "attrib" | "format" | "informat" => declared.attributes(cursor),
-                "missing" if !super::is_assignment(statement) => declared.missing(&statement[1..]),
+                "missing" if !is_assignment(statement) => declared.missing(&statement[1..]),
                 "infile" => declared.has_truncover |= statement.iter().any(|word| word.is("truncover")),
                 "invalue" => declared.informats.extend(informat(cursor)),
                 "filename" if statement.len() > 2 => {
@@ -51,11 +52,13 @@ impl Declared {
 
     pub fn is_text(&self, name: &str) -> bool {
         let name = name.to_lowercase();
-        let in_range = |(stem, number, _)| self.text_ranges.get(stem)?.iter().find(|range| range.contains(&number));
+        let in_range = |NumberedName { stem, number, .. }| {
+            self.text_ranges.get(stem)?.iter().find(|range| range.contains(&number))
+        };
         self.texts.contains(&name) || numbered(&name).and_then(in_range).is_some()
     }
 
-    /// Whether a text's length leaves no room for all that is read.
+    /// Whether a text's declared length is less than the width that is read into it.
     pub fn cuts(&self, name: &str, width: u32) -> bool {
         self.lengths.get(&name.to_lowercase()).is_some_and(|&length| length < width)
     }
@@ -78,7 +81,9 @@ impl Declared {
 
     /// Lists of names, each followed by a length, a format or `key = value` pairs.
     fn attributes(&mut self, mut cursor: Cursor<'_>) {
-        let (mut names, mut ranges, mut is_closed) = (Vec::new(), Vec::new(), false);
+        let mut names = Vec::new();
+        let mut ranges = Vec::new();
+        let mut is_closed = false;
         while let Some(token) = cursor.take(Some) {
             if cursor.eat("=") {
                 is_closed = true;
@@ -87,12 +92,13 @@ impl Declared {
                 }
             } else if let Some(name) = token.name() {
                 if std::mem::take(&mut is_closed) {
-                    (names, ranges) = Default::default();
+                    names.clear();
+                    ranges.clear();
                 }
                 names.push(name.to_lowercase());
                 if cursor.eat("-") {
                     let ends = numbered(name).zip(cursor.rest.first().and_then(|last| numbered(last.text)));
-                    ranges.extend(ends.map(|((stem, first, _), (_, last, _))| (stem.to_lowercase(), first..=last)));
+                    ranges.extend(ends.map(|(first, last)| (first.stem.to_lowercase(), first.number..=last.number)));
                 }
             } else if !token.is("-") {
                 is_closed = true;
@@ -108,15 +114,23 @@ impl Declared {
     }
 }
 
-/// A name's stem, the number at its end, and how many digits that has.
-pub fn numbered(name: &str) -> Option<(&str, usize, usize)> {
+/// A name that ends in a number, such as `q07`.
+pub struct NumberedName<'a> {
+    pub stem: &'a str,
+    pub number: usize,
+    /// How many digits the number is written with.
+    pub digits: usize,
+}
+
+pub fn numbered(name: &str) -> Option<NumberedName<'_>> {
     let [stem, digits] = pattern!(r"^(.*?)([0-9]{1,9})$").captures(name)?.extract().1;
-    Some((stem, digits.parse().ok()?, digits.len()))
+    Some(NumberedName { stem, number: digits.parse().ok()?, digits: digits.len() })
 }
 
 /// An INVALUE that only makes some texts missing, as in `'-9' = . OTHER = (|2.|)`.
 fn informat(mut cursor: Cursor<'_>) -> Option<(String, (Vec<String>, Informat))> {
-    let (name, mut nulls) = (cursor.take(Token::name)?, vec![".".to_owned()]);
+    let name = cursor.take(Token::name)?;
+    let mut nulls = vec![".".to_owned()];
     while !cursor.eat("other") {
         nulls.push(cursor.take(Token::string)?);
         if !cursor.eat(",") {

@@ -2,7 +2,7 @@
 
 use flatmill_core::encoding::Encoding;
 use flatmill_core::error::Result;
-use flatmill_core::format::lines::LINE_LIMIT;
+use flatmill_core::layout::LINE_LIMIT;
 use flatmill_core::problem::show::Quoted;
 
 use super::declared::Declared;
@@ -26,7 +26,8 @@ pub fn translate(mut cursor: Cursor<'_>, declared: &Declared, draft: &mut Draft)
     if let Some(path) = file.filter(|_| !is_macro) {
         field::set_path(&path, cursor.line, draft);
     }
-    let (mut lrecl, mut is_fixed) = (None, false);
+    let mut lrecl = None;
+    let mut is_fixed = false;
     while let Some(option) = cursor.take(Some) {
         let value = if cursor.eat("=") { cursor.take(Some) } else { None };
         let word = value.map(|value| value.string().unwrap_or(value.text.into()).to_lowercase()).unwrap_or_default();

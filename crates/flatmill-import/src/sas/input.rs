@@ -3,7 +3,7 @@
 use flatmill_core::error::Result;
 use flatmill_core::problem::show::Quoted;
 
-use super::declared::{Declared, numbered};
+use super::declared::{Declared, NumberedName, numbered};
 use super::informat::Informat;
 use crate::draft::Draft;
 use crate::tokens::{Cursor, Token};
@@ -11,39 +11,46 @@ use crate::variable::Variable;
 
 const VARIABLE_LIMIT: usize = 20_000;
 
-pub struct Read {
+/// What one INPUT statement reads.
+pub struct InputResult {
     pub variables: Vec<Variable>,
+    /// Where it leaves the pointer.
     pub column: u32,
     /// Whether a trailing `@` keeps the line for the next INPUT.
     pub holds_line: bool,
 }
 
+/// One thing that an INPUT statement does.
 #[derive(Clone)]
-enum Item {
-    At(u32),
-    By(i64),
+enum InputAction {
+    /// `@n` moves the pointer to a column.
+    MoveTo(u32),
+    /// `+n` moves it by some columns.
+    MoveBy(i64),
+    /// An informat reads a variable.
     Informat(Informat),
 }
 
-struct Input<'a> {
+struct InputParser<'a> {
     cursor: Cursor<'a>,
-    read: Read,
+    read: InputResult,
     declared: &'a Declared,
     draft: &'a mut Draft,
 }
 
-pub fn read<'a>(cursor: Cursor<'a>, column: u32, declared: &'a Declared, draft: &'a mut Draft) -> Result<Read> {
-    let mut input = Input { cursor, read: Read { variables: Vec::new(), column, holds_line: false }, declared, draft };
+pub fn read<'a>(cursor: Cursor<'a>, column: u32, declared: &'a Declared, draft: &'a mut Draft) -> Result<InputResult> {
+    let mut input =
+        InputParser { cursor, read: InputResult { variables: Vec::new(), column, holds_line: false }, declared, draft };
     while !input.cursor.rest.is_empty() {
         let rest = input.cursor.rest;
         match rest {
-            [at] if at.is("@") => return Ok(Read { holds_line: true, ..input.read }),
+            [at] if at.is("@") => return Ok(InputResult { holds_line: true, ..input.read }),
             [at, again] if at.is("@") && again.is("@") => {
                 return input.cursor.layout.refuse(at.line, "`@@`, for several records on a line, is not translated");
             }
             _ if input.cursor.eat("(") => input.lists()?,
             _ => match input.pointer()? {
-                Some(item) => input.apply(&item, "")?,
+                Some(action) => input.apply(&action, "")?,
                 None => input.variable()?,
             },
         }
@@ -51,8 +58,8 @@ pub fn read<'a>(cursor: Cursor<'a>, column: u32, declared: &'a Declared, draft: 
     Ok(input.read)
 }
 
-impl Input<'_> {
-    fn pointer(&mut self) -> Result<Option<Item>> {
+impl InputParser<'_> {
+    fn pointer(&mut self) -> Result<Option<InputAction>> {
         let cursor = &mut self.cursor;
         if cursor.eat("/") || cursor.eat("#") && cursor.number("a line's number")? != 1 {
             return cursor.refuse_several_lines();
@@ -64,7 +71,11 @@ impl Input<'_> {
         if in_parentheses {
             cursor.expect(")")?;
         }
-        Ok(Some(if mark == "@" { Item::At(number.max(1)) } else { Item::By(sign * i64::from(number)) }))
+        Ok(Some(if mark == "@" {
+            InputAction::MoveTo(number.max(1))
+        } else {
+            InputAction::MoveBy(sign * i64::from(number))
+        }))
     }
 
     fn variable(&mut self) -> Result<()> {
@@ -78,7 +89,8 @@ impl Input<'_> {
         }
         let is_text = self.cursor.eat("$");
         if let Some(informat) = self.cursor.take(Informat::of) {
-            return self.apply(&Item::Informat(Informat { is_text: is_text || informat.is_text, ..informat }), &name);
+            return self
+                .apply(&InputAction::Informat(Informat { is_text: is_text || informat.is_text, ..informat }), &name);
         }
         let Some(start) = self.cursor.take(Token::number) else {
             let why =
@@ -86,7 +98,8 @@ impl Input<'_> {
             return self.cursor.refuse(format!("{} {why}", Quoted(&name)));
         };
         // `1-5.2` has its decimals in the same token as its end.
-        let (mut end, mut decimals) = (start, 0);
+        let mut end = start;
+        let mut decimals = 0;
         if self.cursor.eat("-") {
             let joined = self.cursor.take(|token| Informat::of(token).filter(|informat| informat.name.is_empty()));
             (end, decimals) = match joined {
@@ -98,34 +111,34 @@ impl Input<'_> {
         let is_text = is_text || self.declared.is_text(&name);
         let informat = Informat { is_text, name: String::new(), width: Some(self.cursor.width(start, end)?), decimals };
         self.read.column = start;
-        self.apply(&Item::Informat(informat), &name)
+        self.apply(&InputAction::Informat(informat), &name)
     }
 
     /// `(names) (informats)`, in which the informats are used again until the names run out.
     fn lists(&mut self) -> Result<()> {
         let names = self.names()?;
         self.cursor.expect("(")?;
-        let mut items = Vec::new();
+        let mut actions = Vec::new();
         while !self.cursor.eat(")") {
             let count = self.cursor.take(Token::number).map(|count| self.cursor.expect("*").map(|()| count));
             let count = count.transpose()?.unwrap_or(1) as usize;
             let is_text = self.cursor.eat("$");
-            let item = match self.cursor.take(Informat::of) {
-                Some(informat) => Item::Informat(Informat { is_text: is_text || informat.is_text, ..informat }),
+            let action = match self.cursor.take(Informat::of) {
+                Some(informat) => InputAction::Informat(Informat { is_text: is_text || informat.is_text, ..informat }),
                 None => self.pointer()?.map_or_else(|| self.cursor.expected("an informat"), Ok)?,
             };
-            self.check_count(items.len() + count)?;
-            items.extend(std::iter::repeat_n(item, count));
+            self.check_count(actions.len() + count)?;
+            actions.extend(std::iter::repeat_n(action, count));
             self.cursor.eat(",");
         }
-        if !items.iter().any(|item| matches!(item, Item::Informat(_))) {
+        if !actions.iter().any(|action| matches!(action, InputAction::Informat(_))) {
             return self.cursor.refuse("the list has no informat");
         }
-        let mut items = items.iter().cycle();
+        let mut actions = actions.iter().cycle();
         for name in names {
-            for item in items.by_ref() {
-                self.apply(item, &name)?;
-                if matches!(item, Item::Informat(_)) {
+            for action in actions.by_ref() {
+                self.apply(action, &name)?;
+                if matches!(action, InputAction::Informat(_)) {
                     break;
                 }
             }
@@ -143,11 +156,10 @@ impl Input<'_> {
                 continue;
             }
             match numbered(name).zip(self.cursor.take(Token::name).and_then(numbered)) {
-                Some(((stem, first, digits), (other, last, _)))
-                    if stem.eq_ignore_ascii_case(other) && first <= last =>
-                {
-                    self.check_count(names.len() + last - first)?;
-                    names.extend((first..=last).map(|number| format!("{stem}{number:0digits$}")));
+                Some((first, last)) if first.stem.eq_ignore_ascii_case(last.stem) && first.number <= last.number => {
+                    self.check_count(names.len() + last.number - first.number)?;
+                    let NumberedName { stem, digits, .. } = first;
+                    names.extend((first.number..=last.number).map(|number| format!("{stem}{number:0digits$}")));
                 }
                 _ => return self.cursor.refuse("a range of variables is written like q1-q9"),
             }
@@ -162,12 +174,13 @@ impl Input<'_> {
         Ok(())
     }
 
-    fn apply(&mut self, item: &Item, name: &str) -> Result<()> {
-        let (start, line) = (self.read.column, self.cursor.line);
-        self.read.column = match item {
-            Item::At(column) => *column,
-            Item::By(step) => (i64::from(start) + step).clamp(1, u32::MAX.into()) as u32,
-            Item::Informat(informat) => {
+    fn apply(&mut self, action: &InputAction, name: &str) -> Result<()> {
+        let start = self.read.column;
+        let line = self.cursor.line;
+        self.read.column = match action {
+            InputAction::MoveTo(column) => *column,
+            InputAction::MoveBy(distance) => (i64::from(start) + distance).clamp(1, u32::MAX.into()) as u32,
+            InputAction::Informat(informat) => {
                 let Some(variable) = informat.translate(name, start, line, self.declared, self.draft) else {
                     return self
                         .cursor

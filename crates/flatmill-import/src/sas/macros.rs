@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use flatmill_core::error::Result;
 
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 use crate::tokens::{Token, split_at_word};
 
 const MOST_DEPTH: usize = 50;
@@ -23,18 +23,25 @@ struct Macro<'a> {
     body: Tokens<'a>,
 }
 
+/// When a macro that has an INPUT statement runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InputMacros {
+    RunWhenCalled,
+    /// For a program that only defines the macro, and leaves it for another to call.
+    RunWhereDefined,
+}
+
 struct Expansion<'a> {
-    layout: &'a Layout,
+    layout: &'a LayoutText,
     macros: HashMap<String, Macro<'a>>,
-    /// Whether a macro that has an INPUT runs where it is defined.
-    runs_inputs: bool,
+    input_macros: InputMacros,
     added: usize,
     written: Tokens<'a>,
 }
 
-/// The tokens without definitions, and with a macro's body in the place of each call.
-pub fn expanded<'a>(layout: &'a Layout, tokens: &[Token<'a>], runs_inputs: bool) -> Result<Tokens<'a>> {
-    let mut expansion = Expansion { layout, macros: HashMap::new(), runs_inputs, added: 0, written: Vec::new() };
+/// The tokens without definitions, and with each call replaced by the macro's body.
+pub fn expanded<'a>(layout: &'a LayoutText, tokens: &[Token<'a>], input_macros: InputMacros) -> Result<Tokens<'a>> {
+    let mut expansion = Expansion { layout, macros: HashMap::new(), input_macros, added: 0, written: Vec::new() };
     expansion.write(tokens, 0)?;
     Ok(expansion.written)
 }
@@ -62,7 +69,7 @@ impl<'a> Expansion<'a> {
         Ok(())
     }
 
-    /// Takes a definition up to its `%MEND`, and gives what runs in its place.
+    /// Takes a definition up to its `%MEND`, and gives what runs instead.
     fn define(&mut self, tokens: &mut &[Token<'a>]) -> Tokens<'a> {
         let mut open = 0;
         let closes = |&at: &usize| {
@@ -76,7 +83,7 @@ impl<'a> Expansion<'a> {
         let named = |item: &&[Token<'a>]| Some((item.first()?.text, item.get(2..).unwrap_or_default().to_vec()));
         let parameters = take_list(&mut rest).iter().filter_map(named).collect();
         let body = after_statement(rest).to_vec();
-        if self.runs_inputs && body.iter().any(|token| token.is("input")) {
+        if self.input_macros == InputMacros::RunWhereDefined && body.iter().any(|token| token.is("input")) {
             return body;
         }
         self.macros.insert(name.text.to_lowercase(), Macro { parameters, body });
@@ -88,10 +95,10 @@ impl<'a> Macro<'a> {
     /// Its body for one call. A parameter that is only part of a word stays as it is.
     fn with_arguments(&self, arguments: &[&[Token<'a>]]) -> Tokens<'a> {
         let mut values: HashMap<_, _> = self.parameters.iter().map(|(name, value)| (key(name), &value[..])).collect();
-        for (place, &argument) in arguments.iter().enumerate() {
+        for (index, &argument) in arguments.iter().enumerate() {
             match argument {
                 [name, equals, value @ ..] if equals.is("=") => _ = values.insert(key(name.text), value),
-                _ => values.extend(self.parameters.get(place).map(|(name, _)| (key(name), argument))),
+                _ => values.extend(self.parameters.get(index).map(|(name, _)| (key(name), argument))),
             }
         }
         // A parameter that the body sets has no one value.
@@ -99,7 +106,8 @@ impl<'a> Macro<'a> {
             self.body.get(at + 2).and_then(|name| values.remove(&key(name.text)));
         }
         let is_word = |token: &Token<'_>| token.text.starts_with(|c: char| c.is_alphanumeric() || "_.&".contains(c));
-        let (mut body, mut at) = (Vec::new(), 0);
+        let mut body = Vec::new();
+        let mut at = 0;
         while at < self.body.len() && body.len() <= MOST_TOKENS {
             let value = match self.body[at..] {
                 [mark, name, ref after @ ..] if mark.is("&") && mark.touches(name) => {
@@ -116,7 +124,7 @@ impl<'a> Macro<'a> {
     }
 }
 
-/// A point may end a parameter's name.
+/// A parameter's name in lower case, without the point that may end it.
 fn key(name: &str) -> String {
     name.trim_end_matches('.').to_lowercase()
 }
@@ -133,7 +141,7 @@ pub fn call<'a>(tokens: &[Token<'a>]) -> Option<&'a str> {
     name.name()
 }
 
-/// How many tokens the call has that these start with. It needs no `;` behind it.
+/// If the tokens start with a macro call, gives how many of them it takes. A call needs no `;` after it.
 pub fn call_length(tokens: &[Token<'_>]) -> Option<usize> {
     call(tokens)?;
     let mut rest = &tokens[2..];
@@ -148,7 +156,8 @@ fn take_list<'t, 'a>(tokens: &mut &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     while tokens.first().is_some_and(|mark| mark.is(marks)) {
         let (item, rest) = split_at_word(&tokens[1..], ", )");
         items.push(item);
-        (*tokens, marks) = (rest, ",");
+        *tokens = rest;
+        marks = ",";
     }
     if !items.is_empty() {
         *tokens = tokens.get(1..).unwrap_or_default();
@@ -162,7 +171,8 @@ fn after_statement<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
 
 /// For each statement, whether the macro language may leave it out or repeat it.
 pub fn in_doubt(statements: &[Tokens<'_>]) -> Vec<bool> {
-    let (mut open, mut has_jumped) = (0usize, false);
+    let mut open = 0usize;
+    let mut has_jumped = false;
     let is_in_doubt = |statement: &Tokens<'_>| {
         let count = |words| (0..statement.len()).filter(|&at| starts_with(&statement[at..], words)).count();
         open = (open + count("do")).saturating_sub(count("end"));

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::is_assignment;
 use super::recodes::Recodes;
+use super::syntax::is_assignment;
 use crate::tokens::{Cursor, Token, split_at_word};
 
-/// One of the three words, and its list.
+/// A word such as KEEP, DROP or RENAME, and the list that follows it.
 type Naming<'a> = (Token<'a>, &'a [Token<'a>]);
 
 impl<'a> Recodes<'a> {
@@ -25,7 +25,7 @@ impl<'a> Recodes<'a> {
         }
     }
 
-    /// Carries out those among the statements of a step, which count once it is over.
+    /// Carries out the KEEP, DROP and RENAME statements of a step, which take effect when it ends.
     pub fn apply_statements(&mut self, statements: &'a [Vec<Token<'a>>]) {
         let others = statements.iter().filter(|statement| !is_assignment(statement));
         self.apply_namings(&others.map(|statement| (statement[0], &statement[1..])).collect::<Vec<_>>());
@@ -40,8 +40,8 @@ impl<'a> Recodes<'a> {
             let list = lists(word);
             let names = self.arrays.variables(Cursor::new(self.layout, &list), &self.codes);
             if let Some(names) = names.filter(|names| !names.is_empty()) {
-                let places: HashSet<_> = names.iter().filter_map(|name| self.codes.find(name)).collect();
-                self.codes.drop_names(|place| places.contains(&place) != is_kept);
+                let indices: HashSet<_> = names.iter().filter_map(|name| self.codes.find(name)).collect();
+                self.codes.drop_names(|index| indices.contains(&index) != is_kept);
             }
         }
         self.rename(&lists("rename"));

@@ -6,21 +6,22 @@ use std::ops::Range;
 use flatmill_core::error::Result;
 
 use super::arrays::{Arrays, Counter};
-use super::{is_assignment, macros};
-use crate::layout::Layout;
-use crate::missing::{self, Codes, MOST_STEPS, Test};
+use super::macros;
+use super::syntax::is_assignment;
+use crate::layout::LayoutText;
+use crate::missing::{self, MOST_STATEMENTS, MissingCodes, Test};
 use crate::tokens::{Cursor, Token, split_at_word, written};
 
 const MOST_DEPTH: usize = 50;
-/// The statements behind which others may be skipped, or come too late for a record that is written.
+/// The statements after which later ones may be skipped, or may run only after the record has been written.
 const JUMPS: &str = "goto go link return leave continue output";
 
-/// Under what a statement runs. `None` if that has no translation.
+/// The condition under which a statement runs. `None` if that has no translation.
 type Guard = Option<Test>;
 
-/// How a step reads one type of record. Statements are known by their places.
+/// How a step reads one type of record. Statements are known by their indices.
 #[derive(Default)]
-pub struct Reading {
+pub struct RecordReads {
     /// For each variable, the statement that reads it.
     pub statements: Vec<usize>,
     /// The IF statements that test the record's type, and whether they hold.
@@ -28,16 +29,16 @@ pub struct Reading {
 }
 
 pub struct Recodes<'a> {
-    pub layout: &'a Layout,
+    pub layout: &'a LayoutText,
     pub statements: &'a [Vec<Token<'a>>],
-    pub codes: Codes<'a>,
-    /// The places of the statements that are translated.
+    pub codes: MissingCodes<'a>,
+    /// The indices of the statements that are translated.
     pub translated: HashSet<usize>,
     /// The line of each statement that makes a value missing and is not translated, and what to say of it.
     pub refusals: Vec<(usize, String)>,
     pub arrays: Arrays<'a>,
     counters: Vec<Counter<'a>>,
-    /// For each statement that opens a block, the place of its END.
+    /// For each statement that opens a block, the index of its END.
     ends: HashMap<usize, usize>,
     /// For each statement, whether the macro language decides if it runs.
     in_doubt: Vec<bool>,
@@ -46,17 +47,18 @@ pub struct Recodes<'a> {
     branches: HashMap<usize, bool>,
     /// Whether the rest of the step is sure to run on the data, before it is written.
     is_sure: bool,
-    /// Whether the step is the one that reads the file. The lines that a later one leaves out have its layout still.
+    /// Whether the step is the one that reads the file. Only there may the lines that are left out have another layout.
     pub reads_file: bool,
     /// Whether a later step has left out records, so that what it does next is not meant for all.
     pub is_subset: bool,
     /// How many OUTPUT statements the step has.
     outputs: usize,
-    steps: usize,
+    /// How many statements have run, with loops written out.
+    statements_run: usize,
 }
 
 impl<'a> Recodes<'a> {
-    pub fn new(layout: &'a Layout, statements: &'a [Vec<Token<'a>>], codes: Codes<'a>) -> Recodes<'a> {
+    pub fn new(layout: &'a LayoutText, statements: &'a [Vec<Token<'a>>], codes: MissingCodes<'a>) -> Recodes<'a> {
         Recodes {
             layout,
             statements,
@@ -73,18 +75,20 @@ impl<'a> Recodes<'a> {
             reads_file: true,
             is_subset: false,
             outputs: 0,
-            steps: 0,
+            statements_run: 0,
         }
     }
 
-    /// Runs the statements of one step. `is_sure` says that it works on the data as the steps before have left it.
-    pub fn step(&mut self, step: Range<usize>, reading: Reading, is_sure: bool) -> Result<()> {
+    /// Runs the statements of one step.
+    /// `is_sure` says that it works on the data as the steps before have left it.
+    pub fn step(&mut self, step: Range<usize>, reading: RecordReads, is_sure: bool) -> Result<()> {
         self.reads.clear();
-        for (place, at) in reading.statements.into_iter().enumerate() {
-            self.codes.is_read[place] = false;
-            self.reads.entry(at).or_default().push(place);
+        for (index, at) in reading.statements.into_iter().enumerate() {
+            self.codes.is_read[index] = false;
+            self.reads.entry(at).or_default().push(index);
         }
-        (self.branches, self.is_sure) = (reading.branches, is_sure);
+        self.branches = reading.branches;
+        self.is_sure = is_sure;
         self.outputs = self.statements[step.clone()].iter().flatten().filter(|word| word.is("output")).count();
         self.block(step.start, step.end, &Some(Test::ALWAYS), 0)?;
         self.apply_statements(&self.statements[step]);
@@ -93,11 +97,11 @@ impl<'a> Recodes<'a> {
     }
 
     fn block(&mut self, mut at: usize, end: usize, outer: &Guard, depth: usize) -> Result<()> {
-        let mut chain = Chain::default();
+        let mut chain = ElseChain::default();
         while at < end {
             let written = &self.statements[at];
-            self.steps += 1;
-            if self.steps > MOST_STEPS || depth > MOST_DEPTH {
+            self.statements_run += 1;
+            if self.statements_run > MOST_STATEMENTS || depth > MOST_DEPTH {
                 return self.layout.refuse(written[0].line, "the loops and blocks here pass the limit");
             }
             let statement = self.arrays.resolved(written, &self.counters);
@@ -113,7 +117,7 @@ impl<'a> Recodes<'a> {
                     action = split_at_word(action, "then").1.get(1..).unwrap_or_default();
                     chain.is_decided = true;
                 }
-                self.link(at, end, action, (outer, &mut chain), depth)?;
+                self.link(at, end, action, outer, &mut chain, depth)?;
             }
             at = self.ends.get(&at).unwrap_or(&at) + 1;
         }
@@ -121,23 +125,25 @@ impl<'a> Recodes<'a> {
         Ok(())
     }
 
-    /// Runs one statement, with the block that it opens, as a link of a chain.
+    /// Runs one statement, with the block that it opens, as one branch of an IF and its ELSE statements.
     fn link(
         &mut self,
         at: usize,
         end: usize,
         mut action: &[Token<'a>],
-        (outer, chain): (&Guard, &mut Chain),
+        outer: &Guard,
+        chain: &mut ElseChain,
         depth: usize,
     ) -> Result<()> {
-        for &place in self.reads.get(&at).into_iter().flatten() {
-            self.codes.is_read[place] = true;
+        for &index in self.reads.get(&at).into_iter().flatten() {
+            self.codes.is_read[index] = true;
         }
         if let [_, colon, rest @ ..] = action
             && colon.is(":")
         {
             // Any statement may jump to a label.
-            (self.is_sure, action) = (false, rest);
+            self.is_sure = false;
+            action = rest;
         }
         // An ELSE belongs to the last of several IFs.
         let is_nested = action.iter().filter(|word| word.is("then")).count() > 1;
@@ -211,16 +217,16 @@ impl<'a> Recodes<'a> {
     }
 
     /// Carries out what a statement does, and says whether that is translated. An error is why it must be refused.
-    fn act(&mut self, action: &[Token<'a>], guard: missing::Guard<'_>) -> Result<bool, String> {
+    fn act(&mut self, action: &[Token<'a>], guard: missing::LazyGuard<'_>) -> Result<bool, String> {
         if let (target @ [first, ..], [_, value @ ..]) = split_at_word(action, "=") {
             let value = Cursor { layout: self.layout, rest: value, line: first.line };
             let is_array = self.arrays.has(first.text);
             if is_array || is_made_by_macro(target) {
-                let places = match self.arrays.get(first.text) {
+                let indices = match self.arrays.get(first.text) {
                     Some(names) => names.iter().filter_map(|name| self.codes.find(name)).collect(),
                     None => (0..self.codes.variables.len()).collect(),
                 };
-                return self.codes.assign_any(places, value);
+                return self.codes.assign_any(indices, value);
             } else if target.len() == 1 {
                 return self.codes.assign(first.text, value, guard);
             }
@@ -245,8 +251,8 @@ impl<'a> Recodes<'a> {
             _ if macros::starts_with(action, "include inc") => self.codes.has_unseen_code = true,
             [_, _, arguments @ ..] if macros::call(action).is_some() => {
                 self.codes.has_unseen_code = true;
-                if let Some(place) = arguments.iter().find_map(|word| self.codes.find(word.text)) {
-                    return Err(self.codes.refusal(place));
+                if let Some(index) = arguments.iter().find_map(|word| self.codes.find(word.text)) {
+                    return Err(self.codes.refusal(index));
                 }
             }
             _ => {}
@@ -255,7 +261,7 @@ impl<'a> Recodes<'a> {
     }
 
     /// Carries out what a subsetting IF, a DELETE or a jump does to the lines that are kept.
-    fn select(&mut self, word: Token<'a>, rest: &[Token<'a>], guard: missing::Guard<'_>) -> Result<bool, String> {
+    fn select(&mut self, word: Token<'a>, rest: &[Token<'a>], guard: missing::LazyGuard<'_>) -> Result<bool, String> {
         if !self.reads_file {
             let picks = word.is("output") && !guard().is_some_and(|guard| guard.is_always());
             self.is_subset |= picks || word.is("if delete");
@@ -278,22 +284,22 @@ impl<'a> Recodes<'a> {
         if !is_translated && is_between_inputs { Err(missing::UNKNOWN_LINES.into()) } else { Ok(is_translated) }
     }
 
-    fn call_missing(&mut self, list: &[Token<'a>], guard: missing::Guard<'_>) -> Result<bool, String> {
+    fn call_missing(&mut self, list: &[Token<'a>], guard: missing::LazyGuard<'_>) -> Result<bool, String> {
         let names = self.arrays.variables(Cursor::new(self.layout, list), &self.codes);
         let is_known = |names: &Vec<&str>| !names.iter().any(|name| self.codes.may_be_lost(name));
         let names = names.filter(is_known).ok_or_else(|| missing::untranslated("a list of variables"))?;
-        let places: Vec<_> = names.iter().filter_map(|name| self.codes.find(name)).collect();
-        for &place in &places {
-            self.codes.make_missing(place, guard(), list[0].line)?;
+        let indices: Vec<_> = names.iter().filter_map(|name| self.codes.find(name)).collect();
+        for &index in &indices {
+            self.codes.make_missing(index, guard(), list[0].line)?;
         }
-        Ok(!places.is_empty())
+        Ok(!indices.is_empty())
     }
 
-    /// Takes in that the variables and arrays among these words may get other values.
+    /// Records that the variables and arrays among these words may get other values.
     fn change_named(&mut self, words: &[Token<'a>]) {
         for word in words {
             for name in self.arrays.get(word.text).unwrap_or(&[word.text]) {
-                self.codes.find(name).into_iter().for_each(|place| self.codes.change(place));
+                self.codes.find(name).into_iter().for_each(|index| self.codes.change(index));
             }
         }
     }
@@ -301,7 +307,7 @@ impl<'a> Recodes<'a> {
 
 /// A statement and the ELSE statements that have followed it.
 #[derive(Default)]
-struct Chain {
+struct ElseChain {
     conditions: Vec<Guard>,
     /// Whether one of them is sure to hold.
     is_decided: bool,
@@ -309,9 +315,9 @@ struct Chain {
     changes: Vec<usize>,
 }
 
-impl Chain {
-    fn close(&mut self, codes: &mut Codes<'_>) {
-        std::mem::take(self).changes.into_iter().for_each(|place| codes.change(place));
+impl ElseChain {
+    fn close(&mut self, codes: &mut MissingCodes<'_>) {
+        std::mem::take(self).changes.into_iter().for_each(|index| codes.change(index));
     }
 }
 

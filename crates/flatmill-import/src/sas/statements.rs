@@ -3,8 +3,9 @@
 use flatmill_core::error::Result;
 use regex::Regex;
 
-use super::{input_at, macros};
-use crate::layout::{Layout, Part};
+use super::macros::{self, InputMacros};
+use super::syntax::input_at;
+use crate::layout::{FileRange, LayoutText};
 use crate::tokens::Token;
 
 fn word() -> &'static Regex {
@@ -13,17 +14,18 @@ fn word() -> &'static Regex {
     )
 }
 
-pub struct Program<'a> {
+pub struct SasProgram<'a> {
     pub statements: Vec<Vec<Token<'a>>>,
     /// The statements in comments that may make values missing, and the arrays and blocks around them.
     pub commented: Vec<Vec<Token<'a>>>,
 }
 
-pub fn split(layout: &Layout) -> Result<Program<'_>> {
+pub fn split(layout: &LayoutText) -> Result<SasProgram<'_>> {
     let mut commented = Vec::new();
-    let (text, mut at) = (layout.text.as_str(), 0);
+    let text = layout.text.as_str();
+    let mut at = 0;
     let mut tokens = Vec::<Token<'_>>::new();
-    // Where among them the statement starts.
+    // Where in `tokens` the present statement starts.
     let mut start = 0;
     while let Some(found) = word().find_at(text, at) {
         let token = Token { text: found.as_str(), line: layout.line_at(found.start()) };
@@ -34,7 +36,7 @@ pub fn split(layout: &Layout) -> Result<Program<'_>> {
                 at = past("*/").ok_or_else(|| layout.refusal(token.line, "this comment is never closed"))?;
                 commented.extend(in_comment(layout, found.end()..at - "*/".len()));
             }
-            "*" | "%*" if is_between(&tokens[start..]) => {
+            "*" | "%*" if is_statement_start(&tokens[start..]) => {
                 at = past(";").unwrap_or(text.len());
                 commented.extend(in_comment(layout, found.end()..at));
             }
@@ -54,23 +56,23 @@ pub fn split(layout: &Layout) -> Result<Program<'_>> {
     if let Some(first) = tokens.get(start).filter(|first| first.is("input")) {
         return layout.refuse(first.line, "this INPUT has no closing `;`; is the file whole?");
     }
-    let mut statements = statements_of(&macros::expanded(layout, &tokens, false)?);
+    let mut statements = statements_of(&macros::expanded(layout, &tokens, InputMacros::RunWhenCalled)?);
     if !statements.iter().any(|statement| input_at(statement).is_some()) {
         // The macro that reads the data is for another program to call.
-        statements = statements_of(&macros::expanded(layout, &tokens, true)?);
+        statements = statements_of(&macros::expanded(layout, &tokens, InputMacros::RunWhereDefined)?);
     }
-    Ok(Program { statements, commented })
+    Ok(SasProgram { statements, commented })
 }
 
-/// Whether a statement starts behind these tokens, which follow a `;`.
-fn is_between(mut tokens: &[Token<'_>]) -> bool {
+/// Whether the next token starts a statement. `tokens` are those since the last `;`, and may only be macro calls.
+fn is_statement_start(mut tokens: &[Token<'_>]) -> bool {
     while let Some(length) = macros::call_length(tokens) {
         tokens = &tokens[length..];
     }
     tokens.is_empty()
 }
 
-/// The call of a macro that is defined elsewhere is a statement of its own.
+/// Splits tokens at each `;`. The call of a macro that is defined elsewhere is a statement of its own.
 fn statements_of<'a>(tokens: &[Token<'a>]) -> Vec<Vec<Token<'a>>> {
     let mut statements = Vec::new();
     for mut statement in tokens.split(|token| token.text == ";") {
@@ -84,19 +86,19 @@ fn statements_of<'a>(tokens: &[Token<'a>]) -> Vec<Vec<Token<'a>>> {
 }
 
 /// The statements among a comment's prose.
-fn in_comment(layout: &Layout, comment: Part) -> Vec<Vec<Token<'_>>> {
+fn in_comment(layout: &LayoutText, comment: FileRange) -> Vec<Vec<Token<'_>>> {
     // Prose may have an "if" of its own, so the statement starts at the last one.
     let statement = pattern!(
         r"(?isx) \A[\s*]*((?:else|array|do|missing)\s.*|end\s*)\z | \A.*\b(if\b.*\bthen\b.*)\z | \A\s*(\w+\s*=\s*\.\w?\s*)\z"
     );
     let mut statements = Vec::new();
     let mut start = comment.start;
-    for piece in layout.text[comment].split(';') {
-        if let Some(found) = statement.captures(piece).and_then(|groups| groups.iter().skip(1).flatten().next()) {
+    for candidate in layout.text[comment].split(';') {
+        if let Some(found) = statement.captures(candidate).and_then(|groups| groups.iter().skip(1).flatten().next()) {
             let line = layout.line_at(start + found.start());
             statements.push(word().find_iter(found.as_str()).map(|word| Token { text: word.as_str(), line }).collect());
         }
-        start += piece.len() + 1;
+        start += candidate.len() + 1;
     }
     statements
 }

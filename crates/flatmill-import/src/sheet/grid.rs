@@ -5,12 +5,12 @@ use flatmill_core::problem::show::Quoted;
 
 use super::heading::{Headings, Role};
 use crate::draft::Draft;
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// How many rows may stand above the headings.
 const TITLE_LIMIT: usize = 50;
-const PLACES: [Role; 4] = [Role::Start, Role::End, Role::Length, Role::Position];
+const POSITION_ROLES: [Role; 4] = [Role::Start, Role::End, Role::Length, Role::Position];
 
 pub struct Row {
     pub line: usize,
@@ -30,19 +30,26 @@ impl Row {
 }
 
 pub struct Sheet<'a> {
-    pub layout: &'a Layout,
+    pub layout: &'a LayoutText,
     pub headings: Headings,
     /// The line of the headings.
     pub line: usize,
     pub rows: Vec<Row>,
 }
 
-pub fn has_headings(layout: &Layout) -> bool {
+pub fn has_headings(layout: &LayoutText) -> bool {
     find_headings(layout).is_some()
 }
 
-/// The separator, and the place of the heading row among the rows.
-fn find_headings(layout: &Layout) -> Option<(u8, usize, Headings)> {
+struct HeadingRow {
+    separator: u8,
+    /// How many rows stand above it.
+    index: usize,
+    headings: Headings,
+}
+
+/// The earliest row that reads as headings under any separator.
+fn find_headings(layout: &LayoutText) -> Option<HeadingRow> {
     let under = |separator| {
         let rows: Vec<_> = rows(layout, separator).take(TITLE_LIMIT).collect();
         (0..rows.len()).find_map(|index| {
@@ -51,14 +58,14 @@ fn find_headings(layout: &Layout) -> Option<(u8, usize, Headings)> {
                 let (numbers, words): (Vec<_>, Vec<_>) = cells.partition(|cell| !cell.contains(char::is_alphabetic));
                 numbers.iter().filter(|cell| !cell.is_empty()).count() > words.len()
             };
-            Some((separator, index, Headings::of(&rows[index].cells, is_numbers)?))
+            Some(HeadingRow { separator, index, headings: Headings::of(&rows[index].cells, is_numbers)? })
         })
     };
-    SEPARATORS.into_iter().filter_map(under).min_by_key(|(_, index, _)| *index)
+    SEPARATORS.into_iter().filter_map(under).min_by_key(|row| row.index)
 }
 
 /// The rows that have a letter or a digit.
-fn rows(layout: &Layout, separator: u8) -> impl Iterator<Item = Row> {
+fn rows(layout: &LayoutText, separator: u8) -> impl Iterator<Item = Row> {
     let mut builder = csv::ReaderBuilder::new();
     let reader = builder.delimiter(separator).has_headers(false).flexible(true).from_reader(layout.text.as_bytes());
     let rows = reader.into_records().map_while(|record| record.ok()).map(|record| {
@@ -70,9 +77,10 @@ fn rows(layout: &Layout, separator: u8) -> impl Iterator<Item = Row> {
     rows.filter(|row| row.filled().any(|cell| cell.contains(char::is_alphanumeric)))
 }
 
-/// A quote that is never closed would swallow the rows below it.
-fn check_quotes(layout: &Layout, separator: u8) -> Result<()> {
-    let (bytes, mut at) = (layout.text.as_bytes(), 0);
+/// Refuses a quote that is never closed, which would swallow the rows below it.
+fn check_quotes(layout: &LayoutText, separator: u8) -> Result<()> {
+    let bytes = layout.text.as_bytes();
+    let mut at = 0;
     while let Some(quote) = layout.text[at..].find('"').map(|offset| at + offset) {
         at = quote + 1;
         if quote == 0 || [separator, b'\n'].contains(&bytes[quote - 1]) {
@@ -96,8 +104,8 @@ fn tidy(cell: &str) -> String {
 }
 
 impl<'a> Sheet<'a> {
-    pub fn read(layout: &'a Layout, draft: &mut Draft) -> Result<Sheet<'a>> {
-        let Some((separator, index, headings)) = find_headings(layout) else {
+    pub fn read(layout: &'a LayoutText, draft: &mut Draft) -> Result<Sheet<'a>> {
+        let Some(HeadingRow { separator, index, headings }) = find_headings(layout) else {
             let wanted = "a `name`, and a `start`, `end`, `length` or `position`";
             return layout
                 .refuse(None, format!("none of the first {TITLE_LIMIT} rows has the headings of a layout: {wanted}"));
@@ -105,11 +113,12 @@ impl<'a> Sheet<'a> {
         check_quotes(layout, separator)?;
         let mut rows = rows(layout, separator);
         for title in rows.by_ref().take(index).filter(|row| !row.get(0).starts_with("sep=")) {
-            draft.top.comment(title.filled().collect::<Vec<_>>().join(" "));
+            draft.root.comment(title.filled().collect::<Vec<_>>().join(" "));
         }
         let line = rows.next().map_or(1, |row| row.line);
         let mut sheet = Sheet { layout, headings, line, rows: Vec::new() };
-        let (mut follows_headings, mut unplaced) = (false, None);
+        let mut follows_headings = false;
+        let mut unplaced = None;
         for row in rows {
             if row.cells == sheet.headings.texts {
                 follows_headings = true;
@@ -141,11 +150,23 @@ impl<'a> Sheet<'a> {
         self.headings.column(role).map_or("", |column| row.get(column))
     }
 
+    /// Reads a cell's text as a whole number, which may be followed by a unit. An empty cell or a dash has none.
+    pub fn number(&self, row: &Row, text: &str) -> Result<Option<i64>> {
+        let digits = pattern!(r"(?i)^([0-9]{1,9})(?:[.,]00?)? ?(?:bytes?|chars?|characters?|digits?)?$").captures(text);
+        match digits {
+            Some(digits) => Ok(digits[1].parse().ok()),
+            None if matches!(text, "" | "-") => Ok(None),
+            None => {
+                self.layout.refuse(row.line, format!("{} is not a whole number, or a range such as 1-10", Quoted(text)))
+            }
+        }
+    }
+
     fn has_only_lengths(&self) -> bool {
         [Role::Start, Role::End, Role::Position].iter().all(|&role| self.headings.column(role).is_none())
     }
 
-    /// Titles, footnotes and totals are not.
+    /// Whether a row describes a field, and is not a title, a footnote or a total.
     fn is_field(&self, row: &Row) -> bool {
         let given = |role| !self.cell(row, role).is_empty();
         let is_total = pattern!(r"(?i)^((grand )?totals?|sum|(total|record|total record) (length|size))\W*$");
@@ -159,12 +180,12 @@ impl<'a> Sheet<'a> {
             }
         }
         match row.filled().count() {
-            1 => PLACES.iter().any(|&role| pattern!(r"^[0-9][-0-9 ]*$").is_match(self.cell(row, role))),
-            _ => PLACES.into_iter().any(given) || given(Role::Type) && given(Role::Name),
+            1 => POSITION_ROLES.iter().any(|&role| pattern!(r"^[0-9][-0-9 ]*$").is_match(self.cell(row, role))),
+            _ => POSITION_ROLES.into_iter().any(given) || given(Role::Type) && given(Role::Name),
         }
     }
 
-    /// A separator in a cell shifts those after it.
+    /// Refuses a row of a second record type, or one with too many cells, which an unquoted separator has shifted.
     fn check_cells(&self, row: &Row) -> Result<()> {
         let last = self.headings.texts.len() - 1;
         if row.cells.iter().skip(last + 1).any(|cell| !cell.is_empty())

@@ -39,7 +39,7 @@ const HEADINGS: [(Role, &str); 12] = [
     (Record, "record recordtype recordname"),
     (Number, "no nr num number seq sequence order id field item"),
 ];
-/// Words that a heading may add to its role's.
+/// Words that a heading may have besides the one that gives its role, as in "Field start position".
 const ASIDES: &str = "field data variable column col position pos byte bytes char chars character characters in of no";
 
 pub struct Headings {
@@ -49,7 +49,8 @@ pub struct Headings {
 }
 
 impl Headings {
-    /// The roles of a row's cells, if they include a name and a place. `is_numbers` tells of the cells under one.
+    /// The roles of a row's cells, if they include a name and a position.
+    /// `is_numbers` says whether the cells under the heading with a given index are mostly numbers.
     pub fn of(cells: &[String], is_numbers: impl Fn(usize) -> bool) -> Option<Headings> {
         let spellings: Vec<_> = cells.iter().map(|cell| plain(cell)).collect();
         let mut columns: Vec<(Role, usize)> = Vec::new();
@@ -64,8 +65,8 @@ impl Headings {
         }
         let is_csvkit = ["column", "start", "length"].iter().all(|word| cells.iter().any(|cell| cell == word));
         let headings = Headings { columns, texts: cells.to_vec(), is_csvkit };
-        let has_place = [Start, End, Length, Position].iter().any(|&role| headings.column(role).is_some());
-        (has_place && headings.column(Name).is_some()).then_some(headings)
+        let has_position = [Start, End, Length, Position].iter().any(|&role| headings.column(role).is_some());
+        (has_position && headings.column(Name).is_some()).then_some(headings)
     }
 
     pub fn column(&self, role: Role) -> Option<usize> {
@@ -82,7 +83,7 @@ impl Headings {
     }
 }
 
-/// A heading's letters without its unit: whole, and without the asides.
+/// Two spellings of a heading, both in lower case with no unit or spaces. The second also lacks the `ASIDES`.
 fn plain(heading: &str) -> [String; 2] {
     let spaced = pattern!(r"(\p{Ll})(\p{Lu})").replace_all(heading, "$1 $2").to_lowercase();
     let bare = pattern!(r"\(.*?\)|\[.*?\]|(0|1|zero|one).based").replace_all(&spaced, "");

@@ -11,43 +11,38 @@ use flatmill_core::problem::show::Quoted;
 
 use crate::draft::{Draft, Table};
 use crate::field::{self, UniqueNames};
-use crate::layout::Layout;
+use crate::layout::LayoutText;
 use grid::{Row, Sheet};
 use heading::Role;
+use positions::FieldPosition;
 
-pub fn is_sheet(layout: &Layout) -> bool {
+pub fn is_sheet(layout: &LayoutText) -> bool {
     grid::has_headings(layout)
 }
 
-pub fn draft(layout: &Layout) -> Result<Draft> {
+pub fn draft(layout: &LayoutText) -> Result<Draft> {
     let mut draft = Draft::default();
     let sheet = Sheet::read(layout, &mut draft)?;
-    let places = positions::places(&sheet, &mut draft)?;
-    let (mut fields, mut names, mut digits) = (Vec::new(), UniqueNames::default(), Vec::new());
-    for (row, place) in sheet.rows.iter().zip(places) {
-        let written = sheet.cell(row, Role::Name);
-        let is_filler = is_filler(written, row.line, &mut draft);
-        let name = match written {
-            _ if is_filler => names.free("filler"),
-            "" => {
-                let name = names.free(&format!("field_{}", place.start));
-                draft.note(row.line, format!("this field has no name, so it is {}", Quoted(&name)));
-                name
-            }
-            _ => names.noted(written, row.line, &mut draft),
-        };
-        let mut field = Table::named(&name).at(row.line).with("start", place.start);
-        match place.width {
+    let positions = positions::of_rows(&sheet, &mut draft)?;
+    let mut fields = Vec::new();
+    let mut names = UniqueNames::default();
+    let mut lines_with_digits = Vec::new();
+    for (row, position) in sheet.rows.iter().zip(positions) {
+        let is_filler = is_filler(sheet.cell(row, Role::Name), row.line, &mut draft);
+        let name =
+            if is_filler { names.free("filler") } else { field_name(&sheet, row, &position, &mut names, &mut draft) };
+        let mut field = Table::named(&name).at(row.line).with("start", position.start);
+        match position.width {
             Some(width) => field.set("width", width),
             None => field.set("width", "rest"),
         };
         if is_filler {
             field.set("ignore", true);
         } else {
-            let keys = types::keys(&sheet, row, &name, place.width, &mut draft)?;
+            let keys = types::keys(&sheet, row, &name, position.width, &mut draft)?;
             if keys.is_none() {
                 field.remark("digits");
-                digits.push(row.line);
+                lines_with_digits.push(row.line);
             }
             field = field.and(keys.unwrap_or_default());
             if field.get("ignore").is_none() && is_required(&sheet, row, &mut draft) {
@@ -60,7 +55,7 @@ pub fn draft(layout: &Layout) -> Result<Draft> {
         }
         fields.push(field);
     }
-    if let Some(&line) = digits.first() {
+    if let Some(&line) = lines_with_digits.first() {
         let advice = "give `type = \"integer\"` to those that are quantities";
         draft.note(
             line,
@@ -73,6 +68,23 @@ pub fn draft(layout: &Layout) -> Result<Draft> {
     }
     draft.push("record", record);
     Ok(draft)
+}
+
+/// The row's name, made unique. A row with none is named after its start.
+fn field_name(
+    sheet: &Sheet<'_>,
+    row: &Row,
+    position: &FieldPosition,
+    names: &mut UniqueNames,
+    draft: &mut Draft,
+) -> String {
+    let written = sheet.cell(row, Role::Name);
+    if !written.is_empty() {
+        return names.noted(written, row.line, draft);
+    }
+    let name = names.free(&format!("field_{}", position.start));
+    draft.note(row.line, format!("this field has no name, so it is {}", Quoted(&name)));
+    name
 }
 
 fn is_filler(name: &str, line: usize, draft: &mut Draft) -> bool {

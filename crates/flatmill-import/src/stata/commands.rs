@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::layout::{Layout, Part};
+use crate::layout::{FileRange, LayoutText};
 use crate::tokens::Token;
 
 fn word() -> &'static Regex {
@@ -12,18 +12,20 @@ fn word() -> &'static Regex {
     )
 }
 
-pub struct Program<'a> {
+pub struct DoFile<'a> {
     pub commands: Vec<Vec<Token<'a>>>,
     /// The commands in comments that may make values missing, and the loops around them.
     pub commented: Vec<Vec<Token<'a>>>,
 }
 
-pub fn split(layout: &Layout, part: Part) -> Program<'_> {
-    let (mut commands, mut command, mut end) = (Vec::new(), Vec::<Token<'_>>::new(), "\n");
+pub fn split(layout: &LayoutText, range: FileRange) -> DoFile<'_> {
+    let mut commands = Vec::new();
+    let mut command = Vec::<Token<'_>>::new();
+    let mut end = "\n";
     let mut comments = Vec::new();
     let mut star = None;
-    let start = part.start;
-    let text = &layout.text[part];
+    let start = range.start;
+    let text = &layout.text[range];
     for found in word().find_iter(text) {
         match found.as_str() {
             word if word == end => {
@@ -43,7 +45,7 @@ pub fn split(layout: &Layout, part: Part) -> Program<'_> {
     commands.retain(|command| !command.is_empty());
     commands.iter_mut().for_each(drop_prefixes);
     let commented = comments.into_iter().flat_map(|at| commented(layout, start + at.start..start + at.end));
-    Program { commands, commented: commented.collect() }
+    DoFile { commands, commented: commented.collect() }
 }
 
 /// The words of one command.
@@ -61,7 +63,7 @@ fn drop_prefixes(command: &mut Vec<Token<'_>>) {
     }
 }
 
-fn commented(layout: &Layout, comment: Part) -> impl Iterator<Item = Vec<Token<'_>>> {
+fn commented(layout: &LayoutText, comment: FileRange) -> impl Iterator<Item = Vec<Token<'_>>> {
     let command =
         pattern!(r"(?m)\b(replace\s+\S+\s*=|mvdecode\s.*\bmv\s*\(|recode\s.*=|for(each|v\w*)\s.*\{)[^;\n]*|^[\s*/]*\}");
     let text = layout.text[comment.clone()].trim_end_matches("*/");

@@ -2,34 +2,34 @@
 
 use regex::Regex;
 
-use crate::missing::{Codes, Constant};
+use crate::missing::{Constant, MissingCodes};
 use crate::tokens::{Cursor, Token, written};
 
-/// The places of the variables in a list such as `age q* a-z` or `_all`. A name that was not read is passed over.
-pub fn variables(tokens: &[Token<'_>], codes: &Codes<'_>) -> Option<Vec<usize>> {
+/// The indices of the variables in a list such as `age q* a-z` or `_all`. A name that was not read is passed over.
+pub fn variables(tokens: &[Token<'_>], codes: &MissingCodes<'_>) -> Option<Vec<usize>> {
     let text = written(tokens).replace(" -", "-").replace("- ", "-");
-    let mut places = Vec::new();
+    let mut indices = Vec::new();
     for word in text.split_whitespace() {
         if let Some((first, last)) = word.split_once('-') {
             let range = codes.find(first)?..=codes.find(last)?;
             (!codes.may_be_lost(word)).then_some(())?;
-            places.extend(codes.names().map(|(_, place)| place).filter(|place| range.contains(place)));
+            indices.extend(codes.names().map(|(_, index)| index).filter(|index| range.contains(index)));
         } else if codes.may_be_lost(word) {
             return None;
         } else if word == "_all" {
-            places.extend(codes.names().map(|(_, place)| place));
+            indices.extend(codes.names().map(|(_, index)| index));
         } else if pattern!(r"^\w+$").is_match(word) {
-            places.extend(codes.find(word));
+            indices.extend(codes.find(word));
         } else if pattern!(r"^[\w*?~]+$").is_match(word) {
             let names = Regex::new(&format!("^{}$", word.replace('?', ".").replace(['*', '~'], ".*"))).ok()?;
-            places.extend(codes.names().filter(|(name, _)| names.is_match(name)).map(|(_, place)| place));
+            indices.extend(codes.names().filter(|(name, _)| names.is_match(name)).map(|(_, index)| index));
         } else {
             return None;
         }
     }
-    places.sort_unstable();
-    places.dedup();
-    Some(places)
+    indices.sort_unstable();
+    indices.dedup();
+    Some(indices)
 }
 
 /// A list such as `8 9`, `97/99` or `1(2)9`, up to its end or to a `=` or `\`.

@@ -7,8 +7,8 @@ use regex::Captures;
 
 use super::commands;
 use super::lists;
-use crate::layout::Layout;
-use crate::missing::{Codes, Constant, MOST_STEPS};
+use crate::layout::LayoutText;
+use crate::missing::{Constant, MOST_STATEMENTS, MissingCodes};
 use crate::tokens::{Cursor, Token, written};
 
 const MOST_DEPTH: usize = 50;
@@ -19,15 +19,22 @@ const MOST_BYTES: usize = 64 << 20;
 #[derive(Default)]
 pub struct Macros {
     values: HashMap<String, String>,
-    steps: usize,
+    commands_run: usize,
     bytes: usize,
 }
 
+/// The blocks around a command.
+struct Nesting {
+    /// Whether they are sure to run.
+    is_sure: bool,
+    depth: usize,
+}
+
 /// Carries out one command. It is told whether the command is sure to run.
-pub type Act<'r, 'a> = dyn FnMut(&[Token<'_>], bool, &mut Codes<'a>) + 'r;
+pub type CommandHandler<'r, 'a> = dyn FnMut(&[Token<'_>], bool, &mut MissingCodes<'a>) + 'r;
 
 impl Macros {
-    /// A command's text, with the value in the place of each macro that has one.
+    /// A command's text, with each known macro replaced by its value.
     pub fn expanded(&self, command: &[Token<'_>]) -> String {
         let mut room = MOST_BYTES;
         let value = |found: &Captures<'_>| {
@@ -38,7 +45,7 @@ impl Macros {
         pattern!(r"`(\w+)'").replace_all(&written(command), value).into()
     }
 
-    /// Takes in `local name text`, and says whether the command is one.
+    /// Carries out `local name text`, and says whether the command was of that form.
     pub fn define(&mut self, command: &[Token<'_>]) -> bool {
         let [local, name, value @ ..] = command else { return false };
         if !local.is("local loc") {
@@ -57,19 +64,30 @@ impl Macros {
         true
     }
 
+    /// Calls `act` for each command, with its loops and macros written out.
     pub fn run<'a>(
         &mut self,
-        layout: &Layout,
+        layout: &LayoutText,
+        commands: &[Vec<Token<'_>>],
+        codes: &mut MissingCodes<'a>,
+        act: &mut CommandHandler<'_, 'a>,
+    ) -> Result<()> {
+        self.run_block(layout, commands, Nesting { is_sure: true, depth: 0 }, codes, act)
+    }
+
+    fn run_block<'a>(
+        &mut self,
+        layout: &LayoutText,
         mut commands: &[Vec<Token<'_>>],
-        (is_sure, depth): (bool, usize),
-        codes: &mut Codes<'a>,
-        act: &mut Act<'_, 'a>,
+        Nesting { is_sure, depth }: Nesting,
+        codes: &mut MissingCodes<'a>,
+        act: &mut CommandHandler<'_, 'a>,
     ) -> Result<()> {
         while let Some((first, rest)) = commands.split_first() {
             let text = self.expanded(first);
-            self.steps += 1;
+            self.commands_run += 1;
             self.bytes += text.len();
-            if self.steps > MOST_STEPS || self.bytes > MOST_BYTES || depth > MOST_DEPTH {
+            if self.commands_run > MOST_STATEMENTS || self.bytes > MOST_BYTES || depth > MOST_DEPTH {
                 return layout.refuse(first[0].line, "the loops and macros here pass the limit");
             }
             let command = commands::tokens(&text, first[0].line);
@@ -87,12 +105,13 @@ impl Macros {
             let opening = &command[..command.len().saturating_sub(1)];
             let Some((name, values)) = self.turns(layout, opening, codes) else {
                 // Only a block that a prefix such as `quietly` opens has no condition.
-                self.run(layout, body, (is_sure && opening.is_empty(), depth + 1), codes, act)?;
+                let inner = Nesting { is_sure: is_sure && opening.is_empty(), depth: depth + 1 };
+                self.run_block(layout, body, inner, codes, act)?;
                 continue;
             };
             for value in values {
                 self.values.insert(name.into(), value);
-                self.run(layout, body, (is_sure, depth + 1), codes, act)?;
+                self.run_block(layout, body, Nesting { is_sure, depth: depth + 1 }, codes, act)?;
             }
             self.values.remove(name);
         }
@@ -100,7 +119,12 @@ impl Macros {
     }
 
     /// The macro of a `foreach` or `forvalues`, and its values.
-    fn turns<'t>(&self, layout: &Layout, opening: &[Token<'t>], codes: &Codes<'_>) -> Option<(&'t str, Vec<String>)> {
+    fn turns<'t>(
+        &self,
+        layout: &LayoutText,
+        opening: &[Token<'t>],
+        codes: &MissingCodes<'_>,
+    ) -> Option<(&'t str, Vec<String>)> {
         let [word, name, kind, rest @ ..] = opening else { return None };
         word.is("foreach forvalues forval forv").then_some(())?;
         let words = |text: &str| text.split_whitespace().map(|word| word.trim_matches('"').to_owned()).collect();
@@ -114,9 +138,9 @@ impl Macros {
             [list, tokens @ ..] if list.is("numlist num") => numbers(tokens)?,
             [list, macro_name] if list.is("local loc") => words(self.values.get(macro_name.text)?),
             [list, tokens @ ..] if list.is("varlist var") => {
-                let names: HashMap<_, _> = codes.names().map(|(name, place)| (place, name)).collect();
-                let places = lists::variables(tokens, codes)?;
-                places.iter().filter_map(|place| names.get(place)).map(|&name| name.to_owned()).collect()
+                let names: HashMap<_, _> = codes.names().map(|(name, index)| (index, name)).collect();
+                let indices = lists::variables(tokens, codes)?;
+                indices.iter().filter_map(|index| names.get(index)).map(|&name| name.to_owned()).collect()
             }
             _ => return None,
         };

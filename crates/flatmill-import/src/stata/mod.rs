@@ -16,30 +16,32 @@ use flatmill_core::error::Result;
 use crate::draft::{Draft, Table};
 use crate::field;
 use crate::folders::{self, Folders};
-use crate::layout::{Layout, Part};
-use crate::missing::{Codes, Language, UNREAD_COMMENT};
+use crate::layout::{FileRange, LayoutText};
+use crate::missing::{Language, MissingCodes, UNREAD_COMMENT};
+use crate::program_record;
 use crate::tokens::{Cursor, Skipped, Token};
-use crate::variable::{self, Variable};
-use commands::Program;
+use crate::variable::Variable;
+use commands::DoFile;
 use macros::Macros;
-use session::Session;
+use session::DoFileRun;
 
 /// Commands that say nothing of the records.
 const IDLE: &str = "clear set log cd version save saveold compress describe desc format exit";
 
-pub fn draft(layout: &mut Layout, folders: Folders<'_>) -> Result<Draft> {
+pub fn draft(layout: &mut LayoutText, folders: Folders<'_>) -> Result<Draft> {
     let own = layout.whole();
     let named = named_dictionary(layout, folders)?;
     let layout = &*layout;
     let mut program = commands::split(layout, own);
-    let (mut draft, mut labels) = (Draft::default(), HashMap::new());
+    let mut draft = Draft::default();
+    let mut labels = HashMap::new();
     // A dictionary has no commands, and so no line that reads it.
     let mut reading_line = 0;
     let variables = if let Some(first) = program.commands.iter().position(|command| is_dictionary(command)) {
         dictionary(layout, &std::mem::take(&mut program.commands)[first..].concat(), &mut labels, &mut draft)?
-    } else if let Some((line, part)) = named {
+    } else if let Some((line, range)) = named {
         reading_line = line;
-        let commands = commands::split(layout, part).commands;
+        let commands = commands::split(layout, range).commands;
         let Some(first) = commands.iter().position(|command| is_dictionary(command)) else {
             return layout.refuse(line, "the file that this names is no dictionary");
         };
@@ -48,8 +50,8 @@ pub fn draft(layout: &mut Layout, folders: Folders<'_>) -> Result<Draft> {
         infix(layout, &program.commands, &mut reading_line, &mut draft)?
     };
     let (codes, commented) = do_file(layout, &program, reading_line, &variables, &mut labels, &mut draft)?;
-    variable::conventions("Stata", &mut draft);
-    let record = variable::record(Table::default(), &codes, &commented, &labels, None, &mut draft);
+    program_record::conventions("Stata", &mut draft);
+    let record = program_record::record(Table::default(), &codes, &commented, &labels, None, &mut draft);
     draft.push("record", record);
     Ok(draft)
 }
@@ -59,7 +61,7 @@ fn is_dictionary(command: &[Token<'_>]) -> bool {
 }
 
 /// Adds the dictionary that `infile using` or `infix using` names to the layout. Gives that command's line too.
-fn named_dictionary(layout: &mut Layout, mut folders: Folders<'_>) -> Result<Option<(usize, Part)>> {
+fn named_dictionary(layout: &mut LayoutText, mut folders: Folders<'_>) -> Result<Option<(usize, FileRange)>> {
     let mut macros = Macros::default();
     let program = commands::split(layout, layout.whole());
     let mut others = program.commands.iter().filter(|command| !macros.define(command));
@@ -79,7 +81,7 @@ fn named_dictionary(layout: &mut Layout, mut folders: Folders<'_>) -> Result<Opt
 }
 
 fn dictionary(
-    layout: &Layout,
+    layout: &LayoutText,
     tokens: &[Token<'_>],
     labels: &mut HashMap<String, String>,
     draft: &mut Draft,
@@ -115,7 +117,12 @@ fn data_file(tokens: &[Token<'_>], draft: &mut Draft) {
 }
 
 /// The variables of a do-file's first `infix` command, whose line is put in `line`.
-fn infix(layout: &Layout, commands: &[Vec<Token<'_>>], line: &mut usize, draft: &mut Draft) -> Result<Vec<Variable>> {
+fn infix(
+    layout: &LayoutText,
+    commands: &[Vec<Token<'_>>],
+    line: &mut usize,
+    draft: &mut Draft,
+) -> Result<Vec<Variable>> {
     let using =
         |command: &[Token<'_>]| command.iter().position(|token| token.is("using if in")).unwrap_or(command.len());
     let Some(command) = commands.iter().find(|command| command[0].is("infix") && using(command) > 1) else {
@@ -128,19 +135,19 @@ fn infix(layout: &Layout, commands: &[Vec<Token<'_>>], line: &mut usize, draft: 
 
 /// What a do-file does to the variables once they are read, and what its comments would do.
 fn do_file<'a>(
-    layout: &'a Layout,
-    program: &Program<'_>,
+    layout: &'a LayoutText,
+    program: &DoFile<'_>,
     reading_line: usize,
     variables: &'a [Variable],
     labels: &mut HashMap<String, String>,
     draft: &mut Draft,
-) -> Result<(Codes<'a>, Codes<'a>)> {
-    let mut codes = Codes::new(variables, Language::Stata);
+) -> Result<(MissingCodes<'a>, MissingCodes<'a>)> {
+    let mut codes = MissingCodes::new(variables, Language::Stata);
     let mut macros = Macros::default();
     let mut skipped = Skipped::default();
     let mut refusal = None;
-    let mut session = Session::new(layout, reading_line, &codes);
-    macros.run(layout, &program.commands, (true, 0), &mut codes, &mut |command, is_sure, codes| {
+    let mut session = DoFileRun::new(layout, reading_line, &codes);
+    macros.run(layout, &program.commands, &mut codes, &mut |command, is_sure, codes| {
         if let [label, variable, name, text] = *command
             && label.is("label lab la")
             && variable.is("variable var")
@@ -164,7 +171,7 @@ fn do_file<'a>(
     skipped.note(draft);
 
     let mut commented = codes.for_comments();
-    macros.run(layout, &program.commented, (true, 0), &mut commented, &mut |command, is_sure, codes| {
+    macros.run(layout, &program.commented, &mut commented, &mut |command, is_sure, codes| {
         if recodes::act(layout, command, is_sure, codes).is_err() {
             draft.note(command[0].line, UNREAD_COMMENT);
         }

@@ -2,10 +2,10 @@
 
 use super::lists;
 use super::prefixes::abbreviates;
-use crate::missing::Codes;
+use crate::missing::MissingCodes;
 use crate::tokens::{Token, split_at_word};
 
-pub fn act(command: &[Token<'_>], is_sure: bool, codes: &mut Codes<'_>) {
+pub fn act(command: &[Token<'_>], is_sure: bool, codes: &mut MissingCodes<'_>) {
     let (main, options) = split_at_word(command, ",");
     let [word, rest @ ..] = main else { return };
     if abbreviates(*word, "rename", 3) {
@@ -13,8 +13,8 @@ pub fn act(command: &[Token<'_>], is_sure: bool, codes: &mut Codes<'_>) {
     } else if word.is("renvars renpfix reshape") {
         codes.lose_names(|_| true);
     } else if word.is("drop keep") && is_sure && !rest.iter().any(|word| word.is("if in")) {
-        if let Some(places) = lists::variables(rest, codes) {
-            codes.drop_names(|place| places.binary_search(&place).is_ok() == word.is("drop"));
+        if let Some(indices) = lists::variables(rest, codes) {
+            codes.drop_names(|index| indices.binary_search(&index).is_ok() == word.is("drop"));
         }
     } else if abbreviates(*word, "generate", 1) || word.is("egen clonevar") {
         let (target, _) = split_at_word(rest, "= :");
@@ -26,36 +26,36 @@ pub fn act(command: &[Token<'_>], is_sure: bool, codes: &mut Codes<'_>) {
 }
 
 /// A command that may not run cannot take the name of a variable that was read.
-fn add(name: Token<'_>, is_sure: bool, codes: &mut Codes<'_>) {
+fn add(name: Token<'_>, is_sure: bool, codes: &mut MissingCodes<'_>) {
     let is_taken = codes.names().any(|(other, _)| other == name.text);
     if !is_taken {
         codes.add_name(name.text);
     } else if !is_sure {
-        codes.find(name.text).into_iter().for_each(|place| codes.change(place));
+        codes.find(name.text).into_iter().for_each(|index| codes.change(index));
     }
 }
 
 /// `rename a b`, `rename (a b) (c d)` or `rename a*, lower`. The new names of any other form are not known.
-fn rename(words: &[Token<'_>], options: &[Token<'_>], is_sure: bool, codes: &mut Codes<'_>) {
+fn rename(words: &[Token<'_>], options: &[Token<'_>], is_sure: bool, codes: &mut MissingCodes<'_>) {
     let lists: Vec<_> = words.iter().copied().filter(|word| !word.is("( )")).collect();
     let old = match words {
         _ if !options.is_empty() => &lists[..],
         [open, rest @ ..] if open.is("(") => split_at_word(rest, ")").0,
         _ => words.chunk_by(|token, next| token.touches(*next)).next().unwrap_or_default(),
     };
-    let places = lists::variables(old, codes);
+    let indices = lists::variables(old, codes);
     let is_plain = lists.len() == 2 * old.len() && lists.iter().all(|word| word.name().is_some());
-    match (options, &places) {
+    match (options, &indices) {
         ([], _) if is_sure && is_plain => {
             let pairs = old.iter().zip(&lists[old.len()..]).map(|(old, new)| (old.text, new.text));
             codes.rename(&pairs.collect::<Vec<_>>());
         }
-        ([_, case], Some(places)) if is_sure && case.is("lower upper") => {
+        ([_, case], Some(indices)) if is_sure && case.is("lower upper") => {
             let recased = |name: &str| if case.is("lower") { name.to_lowercase() } else { name.to_uppercase() };
-            let meant = codes.names().filter(|(_, place)| places.binary_search(place).is_ok());
+            let meant = codes.names().filter(|(_, index)| indices.binary_search(index).is_ok());
             let pairs: Vec<_> = meant.map(|(name, _)| (name.to_owned(), recased(name))).collect();
             codes.rename(&pairs.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect::<Vec<_>>());
         }
-        _ => codes.lose_names(|place| places.as_ref().is_none_or(|places| places.binary_search(&place).is_ok())),
+        _ => codes.lose_names(|index| indices.as_ref().is_none_or(|indices| indices.binary_search(&index).is_ok())),
     }
 }

@@ -10,7 +10,7 @@ pub fn abbreviates(word: Token<'_>, full: &str, least: usize) -> bool {
     word.text.len() >= least && full.starts_with(word.text)
 }
 
-/// A command without its prefixes, and whether these are sure to run it once on the data as it is.
+/// A command without its prefixes, and whether the prefixes leave it sure to run, once and on the data in memory.
 pub fn bare<'t, 'a>(mut command: &'t [Token<'a>]) -> (&'t [Token<'a>], bool) {
     let mut is_sure = true;
     while let [first, rest @ ..] = command {

@@ -1,13 +1,13 @@
 //! The commands of a do-file that make values missing: `replace`, `mvdecode` and `recode`.
 
 use super::{lists, prefixes};
-use crate::layout::Layout;
-use crate::missing::{self, Codes, Comparison, Constant, Test};
+use crate::layout::LayoutText;
+use crate::missing::{self, Comparison, Constant, MissingCodes, Test};
 use crate::tokens::{Cursor, Token, split_at_word};
 
 /// A command in its parts: `name main if condition, options`.
 struct Command<'a> {
-    layout: &'a Layout,
+    layout: &'a LayoutText,
     line: usize,
     main: &'a [Token<'a>],
     /// `None` if the condition has no translation, or the command is not sure to run.
@@ -16,7 +16,12 @@ struct Command<'a> {
 }
 
 /// Carries out a command, and says whether all of it is translated. An error is why it must be refused.
-pub fn act(layout: &Layout, tokens: &[Token<'_>], is_sure: bool, codes: &mut Codes<'_>) -> Result<bool, String> {
+pub fn act(
+    layout: &LayoutText,
+    tokens: &[Token<'_>],
+    is_sure: bool,
+    codes: &mut MissingCodes<'_>,
+) -> Result<bool, String> {
     let act = match tokens[0].text {
         "replace" => replace,
         "mvdecode" => mvdecode,
@@ -34,23 +39,24 @@ pub fn act(layout: &Layout, tokens: &[Token<'_>], is_sure: bool, codes: &mut Cod
     act(&Command { layout, line: tokens[0].line, main, guard: guard.filter(|_| is_sure), options }, codes)
 }
 
-/// `for` puts each of some words in the place of a letter in its commands, so they may work on any variable.
-fn each(layout: &Layout, tokens: &[Token<'_>], codes: &mut Codes<'_>) -> Result<bool, String> {
+/// `for` replaces a letter in its commands by each of some words in turn, so they may work on any variable.
+fn each(layout: &LayoutText, tokens: &[Token<'_>], codes: &mut MissingCodes<'_>) -> Result<bool, String> {
     let (_, commands) = split_at_word(tokens, ":");
     for command in commands.split(|token| token.is("\\")) {
         let (command, _) = prefixes::bare(command);
         if command.first().is_some_and(|word| word.is("replace mvdecode mvencode recode rename ren")) {
             codes.lose_names(|_| true);
-            act(layout, command, false, codes)?;
+            let is_sure = false;
+            act(layout, command, is_sure, codes)?;
         }
     }
     Ok(false)
 }
 
 impl Command<'_> {
-    fn set_missing(&self, place: usize, test: Option<Test>, codes: &mut Codes<'_>) -> Result<(), String> {
+    fn set_missing(&self, index: usize, test: Option<Test>, codes: &mut MissingCodes<'_>) -> Result<(), String> {
         let test = self.guard.clone().zip(test).map(|(guard, test)| guard.and(test));
-        codes.make_missing(place, test, self.line)
+        codes.make_missing(index, test, self.line)
     }
 }
 
@@ -58,7 +64,7 @@ fn unknown_variables() -> String {
     missing::untranslated("a list of variables")
 }
 
-fn replace(command: &Command<'_>, codes: &mut Codes<'_>) -> Result<bool, String> {
+fn replace(command: &Command<'_>, codes: &mut MissingCodes<'_>) -> Result<bool, String> {
     let (target, [_, value @ ..]) = split_at_word(command.main, "=") else { return Ok(false) };
     let value = Cursor { layout: command.layout, rest: value, line: command.line };
     match target {
@@ -67,20 +73,20 @@ fn replace(command: &Command<'_>, codes: &mut Codes<'_>) -> Result<bool, String>
     }
 }
 
-/// Takes in a command that gives other values to the variables that it starts by listing.
-fn change(command: &Command<'_>, codes: &mut Codes<'_>) -> Result<bool, String> {
-    let places = lists::variables(split_at_rules(command.main).0, codes);
-    places.unwrap_or_else(|| (0..codes.variables.len()).collect()).into_iter().for_each(|place| codes.change(place));
+/// Records that a command gives other values to the variables that it lists first.
+fn change(command: &Command<'_>, codes: &mut MissingCodes<'_>) -> Result<bool, String> {
+    let indices = lists::variables(split_at_rules(command.main).0, codes);
+    indices.unwrap_or_else(|| (0..codes.variables.len()).collect()).into_iter().for_each(|index| codes.change(index));
     Ok(false)
 }
 
 /// `mvdecode a b, mv(8 9)`, or `mv(8 = .a \ 9 = .b)`. It passes over text variables.
-fn mvdecode(command: &Command<'_>, codes: &mut Codes<'_>) -> Result<bool, String> {
-    let places = lists::variables(command.main, codes).ok_or_else(unknown_variables)?;
+fn mvdecode(command: &Command<'_>, codes: &mut MissingCodes<'_>) -> Result<bool, String> {
+    let indices = lists::variables(command.main, codes).ok_or_else(unknown_variables)?;
     let values = decoded(command);
-    for place in places.into_iter().filter(|&place| !codes.variables[place].is_text()) {
-        let test = values.as_ref().and_then(|values| codes.one_of(place, values));
-        command.set_missing(place, test, codes)?;
+    for index in indices.into_iter().filter(|&index| !codes.variables[index].is_text()) {
+        let test = values.as_ref().and_then(|values| codes.one_of(index, values));
+        command.set_missing(index, test, codes)?;
     }
     Ok(true)
 }
@@ -101,7 +107,7 @@ fn decoded(command: &Command<'_>) -> Option<Vec<Constant>> {
 }
 
 /// `recode a b (8 9 = .) (90/max = .a)`. Of its rules, the first that fits a value counts.
-fn recode(command: &Command<'_>, codes: &mut Codes<'_>) -> Result<bool, String> {
+fn recode(command: &Command<'_>, codes: &mut MissingCodes<'_>) -> Result<bool, String> {
     let makes_new_variables = command.options.iter().any(|word| word.is("generate gen g prefix pre"));
     let gives_missing = command.main.windows(2).any(|two| two[0].is("=") && two[1].is(". missing $ `"));
     if makes_new_variables {
@@ -115,11 +121,12 @@ fn recode(command: &Command<'_>, codes: &mut Codes<'_>) -> Result<bool, String> 
         return Err(unknown_variables());
     }
     let mut is_whole = true;
-    for place in lists::variables(names, codes).ok_or_else(unknown_variables)? {
+    for index in lists::variables(names, codes).ok_or_else(unknown_variables)? {
         let mut cursor = Cursor::new(command.layout, rules);
-        let (mut missing, mut changed) = (Vec::new(), Vec::new());
+        let mut missing = Vec::new();
+        let mut changed = Vec::new();
         while !cursor.rest.is_empty() {
-            let (test, is_missing) = rule(&mut cursor, place, codes).ok_or_else(|| codes.refusal(place))?;
+            let (test, is_missing) = rule(&mut cursor, index, codes).ok_or_else(|| codes.refusal(index))?;
             if !is_missing {
                 changed.push(test);
             } else if changed.is_empty() {
@@ -129,9 +136,9 @@ fn recode(command: &Command<'_>, codes: &mut Codes<'_>) -> Result<bool, String> 
             }
         }
         is_whole &= changed.is_empty();
-        command.set_missing(place, Some(Test::Any(missing)), codes)?;
+        command.set_missing(index, Some(Test::Any(missing)), codes)?;
         if !changed.is_empty() {
-            codes.change(place);
+            codes.change(index);
         }
     }
     Ok(is_whole)
@@ -147,19 +154,19 @@ fn split_at_rules<'a>(words: &'a [Token<'a>]) -> (&'a [Token<'a>], &'a [Token<'a
 }
 
 /// The values that a rule takes, and whether it makes them missing.
-fn rule(cursor: &mut Cursor<'_>, place: usize, codes: &Codes<'_>) -> Option<(Test, bool)> {
+fn rule(cursor: &mut Cursor<'_>, index: usize, codes: &MissingCodes<'_>) -> Option<(Test, bool)> {
     let in_brackets = cursor.eat("(");
     let mut tests = Vec::new();
     while !cursor.eat("=") {
         cursor.eat(",");
-        tests.push(rule_values(cursor, place, codes)?);
+        tests.push(rule_values(cursor, index, codes)?);
     }
     let is_missing = cursor.eat("missing") || (!cursor.eat("min max") && Constant::take(cursor)? == Constant::Missing);
     cursor.take(Token::string);
     (!in_brackets || cursor.eat(")")).then_some((Test::Any(tests), is_missing))
 }
 
-fn rule_values(cursor: &mut Cursor<'_>, place: usize, codes: &Codes<'_>) -> Option<Test> {
+fn rule_values(cursor: &mut Cursor<'_>, index: usize, codes: &MissingCodes<'_>) -> Option<Test> {
     if cursor.eat("else * nonmissing nonm") {
         return Some(Test::ALWAYS);
     }
@@ -168,16 +175,16 @@ fn rule_values(cursor: &mut Cursor<'_>, place: usize, codes: &Codes<'_>) -> Opti
     }
     if cursor.eat("min") {
         cursor.eat("/").then_some(())?;
-        return codes.compare(place, Comparison::AT_MOST, &Constant::take(cursor)?);
+        return codes.compare(index, Comparison::AT_MOST, &Constant::take(cursor)?);
     }
     let first = Constant::take(cursor)?;
     if !cursor.eat("/") {
-        return codes.compare(place, Comparison::EQUAL, &first);
+        return codes.compare(index, Comparison::EQUAL, &first);
     }
     if cursor.eat("max") {
-        return codes.compare(place, Comparison::AT_LEAST, &first);
+        return codes.compare(index, Comparison::AT_LEAST, &first);
     }
     let (Constant::Number(first), Constant::Number(last)) = (first, Constant::take(cursor)?) else { return None };
     let is_rising = first.parse::<f64>().ok()? <= last.parse().ok()?;
-    if is_rising { codes.between(place, &first, &last) } else { codes.between(place, &last, &first) }
+    if is_rising { codes.between(index, &first, &last) } else { codes.between(index, &last, &first) }
 }

@@ -25,11 +25,11 @@ fn storage(token: Token<'_>) -> Option<Storage> {
     }
 }
 
-fn keys(name: &str, storage: Option<Storage>, (width, decimals): (u32, u32), line: usize, draft: &mut Draft) -> Table {
+fn keys(name: &str, storage: Option<Storage>, width: u32, decimals: u32, line: usize, draft: &mut Draft) -> Table {
     match storage {
         Some(Storage::Text) => variable::exact_text(),
         Some(Storage::Whole) if decimals == 0 => field::integer(width),
-        _ => variable::number(name, (width, decimals), Table::default(), line, draft),
+        _ => variable::number(name, width, decimals, Table::default(), line, draft),
     }
 }
 
@@ -45,57 +45,72 @@ pub fn infile(
     labels: &mut HashMap<String, String>,
     draft: &mut Draft,
 ) -> Result<Vec<Variable>> {
-    let (mut variables, mut column) = (Vec::new(), 1u32);
+    let mut variables = Vec::new();
+    let mut column = 1u32;
     let directives = "_column _col _skip _lines _line _newline _lrecl _firstlineoffile _firstline _first";
     while !cursor.rest.is_empty() {
         if let Some(directive) = cursor.take(|token| token.is(directives).then_some(token.text)) {
-            let number = if cursor.eat("(") {
-                cursor.number("a number").and_then(|n| cursor.expect(")").map(|()| n))?
-            } else {
-                1
-            };
-            match directive {
-                "_column" | "_col" => column = number,
-                "_skip" => column = column.saturating_add(number),
-                "_lrecl" => _ = draft.input().set("record_length", number),
-                "_lines" | "_line" if number == 1 => {}
-                "_lines" | "_line" | "_newline" => return cursor.refuse_several_lines(),
-                _ => skip_lines(number, draft),
-            }
+            column = follow_directive(directive, &mut cursor, column, draft)?;
             continue;
         }
-        let mut storage = cursor.take(storage);
-        let Some(name) = cursor.take(Token::name) else { return cursor.expected("a variable's name") };
-        let line = cursor.line;
-        if cursor.eat(":") {
-            cursor.take(Token::name);
-        }
-        let format = cursor.take(|token| pattern!(r"^%([0-9]*)\.?([0-9]*)([fgesS])$").captures(token.text));
-        let [width, decimals, letter] = format.map_or([""; 3], |format| format.extract().1);
-        storage = storage.or(letter.eq_ignore_ascii_case("s").then_some(Storage::Text));
-        labels.extend(cursor.take(Token::string).map(|label| (name.to_lowercase(), label)));
-        // A label is not always well quoted.
-        if cursor.rest.first().is_some_and(|token| token.line == line && token.is("\"")) {
-            while cursor.take(|token| (token.line == line).then_some(())).is_some() {}
-        }
-        let width = match (width.parse(), cursor.rest) {
-            (Ok(width), _) => width,
-            (_, [next, _, start, ..]) if next.is("_column _col") && start.number() > Some(column) => {
-                draft.note(line, format!("{} has no width, so it is read up to the next variable", Quoted(name)));
-                start.number().unwrap_or(column) - column
-            }
-            _ => {
-                return cursor
-                    .layout
-                    .refuse(line, format!("{} has no width; give it a format such as %8f", Quoted(name)));
-            }
-        };
-        let keys = keys(name, storage, (width, decimals.parse().unwrap_or(0)), line, draft);
-        let is_number = storage != Some(Storage::Text);
-        variables.push(Variable { name: name.into(), line, start: column, width, is_number, is_altered: false, keys });
-        column = column.saturating_add(width);
+        let variable = infile_variable(&mut cursor, column, labels, draft)?;
+        column = variable.after();
+        variables.push(variable);
     }
     Ok(variables)
+}
+
+/// Carries out a directive, and gives the column at which the next variable starts.
+fn follow_directive(directive: &str, cursor: &mut Cursor<'_>, column: u32, draft: &mut Draft) -> Result<u32> {
+    let mut number = 1;
+    if cursor.eat("(") {
+        number = cursor.number("a number")?;
+        cursor.expect(")")?;
+    }
+    match directive {
+        "_column" | "_col" => return Ok(number),
+        "_skip" => return Ok(column.saturating_add(number)),
+        "_lrecl" => _ = draft.input().set("record_length", number),
+        "_lines" | "_line" if number == 1 => {}
+        "_lines" | "_line" | "_newline" => return cursor.refuse_several_lines(),
+        _ => skip_lines(number, draft),
+    }
+    Ok(column)
+}
+
+fn infile_variable(
+    cursor: &mut Cursor<'_>,
+    column: u32,
+    labels: &mut HashMap<String, String>,
+    draft: &mut Draft,
+) -> Result<Variable> {
+    let mut storage = cursor.take(storage);
+    let Some(name) = cursor.take(Token::name) else { return cursor.expected("a variable's name") };
+    let line = cursor.line;
+    if cursor.eat(":") {
+        cursor.take(Token::name);
+    }
+    let format = cursor.take(|token| pattern!(r"^%([0-9]*)\.?([0-9]*)([fgesS])$").captures(token.text));
+    let [width, decimals, letter] = format.map_or([""; 3], |format| format.extract().1);
+    storage = storage.or(letter.eq_ignore_ascii_case("s").then_some(Storage::Text));
+    labels.extend(cursor.take(Token::string).map(|label| (name.to_lowercase(), label)));
+    // A label is not always well quoted.
+    if cursor.rest.first().is_some_and(|token| token.line == line && token.is("\"")) {
+        while cursor.take(|token| (token.line == line).then_some(())).is_some() {}
+    }
+    let width = match (width.parse(), cursor.rest) {
+        (Ok(width), _) => width,
+        (_, [next, _, start, ..]) if next.is("_column _col") && start.number() > Some(column) => {
+            draft.note(line, format!("{} has no width, so it is read up to the next variable", Quoted(name)));
+            start.number().unwrap_or(column) - column
+        }
+        _ => {
+            return cursor.layout.refuse(line, format!("{} has no width; give it a format such as %8f", Quoted(name)));
+        }
+    };
+    let keys = keys(name, storage, width, decimals.parse().unwrap_or(0), line, draft);
+    let is_number = storage != Some(Storage::Text);
+    Ok(Variable { name: name.into(), line, start: column, width, is_number, is_altered: false, keys })
 }
 
 /// Directives such as `2 firstlineoffile`, and variables as `[type] name [line:]start[-end]`.
@@ -117,14 +132,15 @@ pub fn infix(mut cursor: Cursor<'_>, draft: &mut Draft) -> Result<Vec<Variable>>
 fn infix_variable(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<Variable> {
     let storage = cursor.take(storage);
     let Some(name) = cursor.take(Token::name) else { return cursor.expected("a variable's name") };
-    let (line, columns) = (cursor.line, format!("the columns of {}, such as 1-4", Quoted(name)));
+    let line = cursor.line;
+    let columns = format!("the columns of {}, such as 1-4", Quoted(name));
     let mut start = cursor.number(&columns)?;
     if cursor.eat(":") {
         start = if start == 1 { cursor.number(&columns)? } else { return cursor.refuse_several_lines() };
     }
     let end = if cursor.eat("-") { cursor.number("the last column")? } else { start };
     let width = cursor.width(start, end)?;
-    let keys = keys(name, storage, (width, 0), line, draft);
+    let keys = keys(name, storage, width, 0, line, draft);
     Ok(Variable {
         name: name.into(),
         line,

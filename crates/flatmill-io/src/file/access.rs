@@ -13,7 +13,7 @@ pub struct Access {
 }
 
 impl Access {
-    /// What both allow.
+    /// Allows only what both `self` and `other` allow.
     pub fn and(self, other: Access) -> Access {
         let denied = self.denied | other.denied;
         match (self.group, other.group) {
@@ -30,7 +30,7 @@ fn without_group(denied: u32) -> u32 {
 
 #[cfg(unix)]
 impl Access {
-    pub(super) fn of(file: &Metadata) -> Access {
+    pub(crate) fn of(file: &Metadata) -> Access {
         use std::os::unix::fs::MetadataExt;
         // Only reading matters, but who may not read a file has no business changing it.
         let hidden = !file.mode() & 0o044;
@@ -52,7 +52,7 @@ impl Access {
 
 #[cfg(not(unix))]
 impl Access {
-    pub(super) fn of(_file: &Metadata) -> Access {
+    pub(crate) fn of(_file: &Metadata) -> Access {
         Access::default()
     }
 
@@ -61,7 +61,7 @@ impl Access {
     }
 }
 
-/// Gives a new file the permissions of the one that it stands for, and its owner and group as far as this user may.
+/// Gives a new file the permissions of the one that it replaces, and its owner and group as far as this user may.
 pub(super) fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
     #[cfg(unix)]
     {

@@ -10,16 +10,16 @@ use flate2::bufread::DeflateDecoder;
 use flatmill_core::foreign::{Foreign, Screened};
 use zip::{CompressionMethod, ZipArchive};
 
-use super::unpack::{BUFFER, Counted, Entries, Entry};
+use super::entry::{BUFFER, CountingReader, Entries, Entry};
 
-pub(super) fn entries(file: Counted<File>) -> io::Result<Entries> {
-    let Counted { inner, progress } = file;
-    let mut file = Cursor { file: Arc::new(Mutex::new(inner)), position: 0 };
+pub(super) fn entries(file: CountingReader<File>) -> io::Result<Entries> {
+    let CountingReader { inner, progress } = file;
+    let mut file = SharedFile { file: Arc::new(Mutex::new(inner)), position: 0 };
     // A workbook would open as an archive, and its parts would be read as inputs.
     Screened::expecting(file.clone(), Foreign::Zip).take(1).read_to_end(&mut Vec::new())?;
     let mut archive =
         ZipArchive::new(file.clone()).map_err(|error| invalid(format!("not a whole zip archive: {error}")))?;
-    // The last index is the one that counts, and all before its archive would be passed over.
+    // The library reads only the last index in the file, so an archive in front of that one would be lost in silence.
     let mut first = [0; 4];
     if archive.offset() > 0 && file.read_exact(&mut first).map(|()| first == *b"PK\x03\x04")? {
         return Err(invalid("not one whole zip archive: it is cut short, or several are joined".into()));
@@ -29,12 +29,16 @@ pub(super) fn entries(file: Counted<File>) -> io::Result<Entries> {
         return Err(invalid("two entries of the zip archive have the same name".into()));
     }
     Ok(Box::new((0..archive.len()).filter_map(move |index| {
-        open(&mut archive, index, Counted { inner: file.clone(), progress: progress.clone() }).transpose()
+        open(&mut archive, index, CountingReader { inner: file.clone(), progress: progress.clone() }).transpose()
     })))
 }
 
 /// Gives `None` for an entry that is not data. The zip crate's own readers borrow the archive, so these are built here.
-fn open(archive: &mut ZipArchive<Cursor>, index: usize, mut file: Counted<Cursor>) -> io::Result<Option<Entry>> {
+fn open(
+    archive: &mut ZipArchive<SharedFile>,
+    index: usize,
+    mut file: CountingReader<SharedFile>,
+) -> io::Result<Option<Entry>> {
     let entry = archive.by_index_raw(index)?;
     let name = entry.name()?.into_owned();
     if !entry.is_file() || name.split('/').any(|part| matches!(part, "__MACOSX" | ".DS_Store")) {
@@ -54,7 +58,7 @@ fn open(archive: &mut ZipArchive<Cursor>, index: usize, mut file: Counted<Cursor
             return Err(invalid(format!("zip entry {name:?} has compression method {other}; {methods}")));
         }
     };
-    let reader = Checked { text: CrcReader::new(text), crc: entry.crc32(), size: entry.size(), seen: 0 };
+    let reader = VerifyingReader { text: CrcReader::new(text), crc: entry.crc32(), size: entry.size(), seen: 0 };
     Ok(Some(Entry { name: Some(name), reader: Box::new(reader) }))
 }
 
@@ -63,14 +67,14 @@ fn invalid(message: String) -> io::Error {
 }
 
 /// Fails unless the text has the size and checksum that the archive states.
-struct Checked {
+struct VerifyingReader {
     text: CrcReader<Box<dyn Read + Send>>,
     crc: u32,
     size: u64,
     seen: u64,
 }
 
-impl Read for Checked {
+impl Read for VerifyingReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.text.read(buffer)?;
         self.seen += count as u64;
@@ -84,12 +88,12 @@ impl Read for Checked {
 
 /// A position of its own in a shared file, so that entries can be read in any order.
 #[derive(Clone)]
-struct Cursor {
+struct SharedFile {
     file: Arc<Mutex<File>>,
     position: u64,
 }
 
-impl Cursor {
+impl SharedFile {
     fn with_file<T>(&mut self, action: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(self.position))?;
@@ -99,13 +103,13 @@ impl Cursor {
     }
 }
 
-impl Read for Cursor {
+impl Read for SharedFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.with_file(|file| file.read(buffer))
     }
 }
 
-impl Seek for Cursor {
+impl Seek for SharedFile {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.with_file(|file| file.seek(to))
     }

@@ -10,7 +10,7 @@ use super::paths::has_extension;
 /// Level 1 has only fixed Huffman codes, which do poorly on digits; 2 is the fastest that fits them to the data.
 const GZIP_LEVEL: u32 = 2;
 /// An encoder takes up to megabytes, and a run may have hundreds of files open. So none starts before this many bytes.
-const HELD: usize = 32 << 10;
+const MAX_HELD_BYTES: usize = 32 << 10;
 
 /// How a whole file is compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,9 +34,10 @@ impl Compression {
 }
 
 /// A compressing writer. The same writes give the same bytes: no name or time is stored.
-pub struct Compressor<W: Write>(Stage<W>);
+pub struct Compressor<W: Write>(CompressorState<W>);
 
-enum Stage<W: Write> {
+enum CompressorState<W: Write> {
+    /// The first bytes are kept as they are, and no encoder exists yet.
     Holding {
         out: W,
         compression: Compression,
@@ -56,8 +57,8 @@ enum Encoder<W: Write> {
 impl<W: Write> Compressor<W> {
     pub fn new(out: W, compression: Compression) -> Self {
         Compressor(match compression {
-            Compression::None => Stage::Started(Encoder::None(out)),
-            _ => Stage::Holding { out, compression, held: Vec::new() },
+            Compression::None => CompressorState::Started(Encoder::None(out)),
+            _ => CompressorState::Holding { out, compression, held: Vec::new() },
         })
     }
 
@@ -67,26 +68,26 @@ impl<W: Write> Compressor<W> {
     }
 
     fn writer(&mut self) -> io::Result<&mut dyn Write> {
-        if let Stage::Holding { .. } = self.0 {
-            self.0 = Stage::Started(std::mem::replace(&mut self.0, Stage::Failed).start()?);
+        if let CompressorState::Holding { .. } = self.0 {
+            self.0 = CompressorState::Started(std::mem::replace(&mut self.0, CompressorState::Failed).start()?);
         }
         match &mut self.0 {
-            Stage::Started(encoder) => Ok(encoder.writer()),
+            CompressorState::Started(encoder) => Ok(encoder.writer()),
             _ => Err(failed_before()),
         }
     }
 }
 
-impl<W: Write> Stage<W> {
+impl<W: Write> CompressorState<W> {
     fn start(self) -> io::Result<Encoder<W>> {
         match self {
-            Stage::Holding { out, compression, held } => {
+            CompressorState::Holding { out, compression, held } => {
                 let mut encoder = Encoder::new(out, compression)?;
                 encoder.writer().write_all(&held)?;
                 Ok(encoder)
             }
-            Stage::Started(encoder) => Ok(encoder),
-            Stage::Failed => Err(failed_before()),
+            CompressorState::Started(encoder) => Ok(encoder),
+            CompressorState::Failed => Err(failed_before()),
         }
     }
 }
@@ -128,7 +129,7 @@ impl<W: Write> Encoder<W> {
 impl<W: Write> Write for Compressor<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.0 {
-            Stage::Holding { held, .. } if held.len() + bytes.len() <= HELD => held.write(bytes),
+            CompressorState::Holding { held, .. } if held.len() + bytes.len() <= MAX_HELD_BYTES => held.write(bytes),
             _ => self.writer()?.write(bytes),
         }
     }
@@ -151,7 +152,7 @@ mod tests {
 
     #[test]
     fn held_bytes_come_first() {
-        for size in [0, 1, HELD, HELD + 1, 3 * HELD] {
+        for size in [0, 1, MAX_HELD_BYTES, MAX_HELD_BYTES + 1, 3 * MAX_HELD_BYTES] {
             let bytes: Vec<u8> = (0..size).map(|n| (n % 251) as u8).collect();
             let mut out = Compressor::new(Vec::new(), Compression::Zstd);
             bytes.chunks(1000).for_each(|piece| out.write_all(piece).unwrap());

@@ -11,7 +11,8 @@ pub enum Identity {
     Node(u64, u64),
 }
 
-/// Two paths that share one of these name one file, which need not exist yet. A device has none.
+/// The keys of the file at `path`, which need not exist yet. Two paths name the same file if they have a key in
+/// common. A device has no keys.
 pub fn identities(path: &Path) -> Vec<Identity> {
     let path = resolve(path);
     match path.metadata() {
@@ -27,7 +28,7 @@ pub fn identities(path: &Path) -> Vec<Identity> {
     }
 }
 
-/// Those of the file behind standard output (1) or standard error (2), if it is redirected to one.
+/// The keys of the file behind standard output (1) or standard error (2), if it is redirected to one.
 #[cfg(unix)]
 pub fn standard_identities(descriptor: u8) -> Vec<Identity> {
     if let Ok(found) = Path::new(&format!("/dev/fd/{descriptor}")).metadata()

@@ -1,23 +1,26 @@
-//! Local files: the disks as a store, unpacking inputs, and delivering outputs whole.
+//! Local files: telling them apart, unpacking inputs, and delivering outputs whole.
 
 mod access;
 mod archive;
+mod change_time;
 mod compression;
 mod disk;
+mod entry;
 mod identity;
-mod local;
 mod paths;
 mod staged;
+mod staging;
 mod unnamed;
 mod unpack;
 
 pub use access::Access;
+pub use change_time::state_changed;
 pub use compression::{Compression, Compressor};
+pub use entry::Entry;
 pub use identity::{Identity, identities, standard_identities};
-pub(crate) use local::Local;
-pub use local::state_changed;
-pub(crate) use paths::resolve;
 pub use paths::same_file;
+pub(crate) use paths::{folded, is_stream, resolve};
 pub use staged::Staged;
 pub(crate) use staged::{HIDDEN_PREFIX, HIDDEN_SUFFIX, is_temporary};
-pub use unpack::{Entry, unpack};
+pub use staging::Staging;
+pub use unpack::unpack;

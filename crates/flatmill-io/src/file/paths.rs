@@ -8,7 +8,8 @@ const MAX_LINKS: usize = 40;
 
 /// Whether two paths name one file, which need not exist yet. Devices such as `/dev/null` never clash.
 pub fn same_file(a: &Path, b: &Path) -> bool {
-    let (a, b) = (resolve(a), resolve(b));
+    let a = resolve(a);
+    let b = resolve(b);
     match (fs::metadata(&a), fs::metadata(&b)) {
         // Only regular files are opened to compare them: opening a FIFO would wait for its other end.
         (Ok(first), Ok(second)) => {
@@ -18,8 +19,9 @@ pub fn same_file(a: &Path, b: &Path) -> bool {
     }
 }
 
-/// What to compare a path by while it names no file, since the disks of Windows and macOS mostly ignore letter case.
-pub(super) fn folded(path: PathBuf) -> PathBuf {
+/// The form in which to compare the path of a file that does not exist yet.
+/// It is in lower case on Windows and macOS, whose disks mostly ignore letter case.
+pub(crate) fn folded(path: PathBuf) -> PathBuf {
     if cfg!(any(windows, target_os = "macos")) { path.to_string_lossy().to_lowercase().into() } else { path }
 }
 
@@ -30,7 +32,7 @@ pub fn is_stream(path: &Path) -> bool {
         || path.metadata().is_ok_and(|found| !found.is_file())
 }
 
-/// `NUL` or a named pipe, which have no metadata to ask for.
+/// Whether the path is `NUL` or a named pipe, which have no metadata to ask for.
 fn is_windows_device(path: &Path) -> bool {
     let Ok(path) = path::absolute(path) else { return false };
     let Some(Component::Prefix(prefix)) = path.components().next() else { return false };

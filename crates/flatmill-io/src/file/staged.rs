@@ -8,10 +8,11 @@ use std::path::{self, Path, PathBuf};
 use tempfile::{Builder, TempPath};
 
 use super::access::{self, Access};
-use super::disk::Disk;
+use super::disk::DiskWriter;
 use super::paths::{is_descriptor, resolve};
+use super::staging::Staging;
 use super::unnamed;
-use crate::store::{Context, Staging};
+use crate::context::Context;
 
 /// How the name of a file that is not yet published begins and ends.
 pub const HIDDEN_PREFIX: &str = ".flatmill-";
@@ -23,20 +24,23 @@ pub fn is_temporary(name: &str) -> bool {
 
 /// A file that appears whole or not at all. Dropping it aborts.
 ///
-/// A replaced file keeps its permissions and its owner, and a link is followed. A device or FIFO is written straight through.
+/// A replaced file keeps its permissions and its owner, and a link is followed.
+/// A device or FIFO is written straight through.
 pub struct Staged {
     /// `None` once it is closed.
-    out: Option<Disk>,
+    out: Option<DiskWriter>,
     is_synced: bool,
-    place: Place,
+    name_state: NameState,
     target: PathBuf,
 }
 
-/// Where the bytes are.
-enum Place {
+/// Which name the file has so far.
+enum NameState {
+    /// It has none, so not even a kill leaves it behind.
     Unnamed,
+    /// It has a temporary name beside its target.
     Hidden(TempPath),
-    /// Already where they belong: in a device, or published.
+    /// It has its final name: it is published, or it is a device that is written directly.
     Final,
 }
 
@@ -48,12 +52,12 @@ impl Staged {
 
     fn create_with(path: &Path, create_unnamed: fn(&Path) -> Option<File>) -> io::Result<Staged> {
         let target = resolve(path);
-        let through = || {
-            let out = Disk::new(File::options().append(true).open(path)?);
-            Ok(Staged { out: Some(out), is_synced: false, place: Place::Final, target: target.clone() })
+        let write_through = || {
+            let out = DiskWriter::new(File::options().append(true).open(path)?);
+            Ok(Staged { out: Some(out), is_synced: false, name_state: NameState::Final, target: target.clone() })
         };
         if is_descriptor(path) {
-            return through();
+            return write_through();
         }
         let existing = match fs::metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
@@ -64,29 +68,29 @@ impl Staged {
             return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder, not a file"));
         }
         if existing.as_ref().is_some_and(|found| !found.is_file()) {
-            return through();
+            return write_through();
         }
         let folder = folder_of(&target);
         fs::create_dir_all(folder)?;
-        let (file, place) = match create_unnamed(folder) {
-            Some(file) => (file, Place::Unnamed),
+        let (file, name_state) = match create_unnamed(folder) {
+            Some(file) => (file, NameState::Unnamed),
             None => {
-                let (file, name) = hidden().make_in(folder, |name| File::create_new(name))?.into_parts();
-                (file, Place::Hidden(name))
+                let (file, name) = hidden_name_builder().make_in(folder, |name| File::create_new(name))?.into_parts();
+                (file, NameState::Hidden(name))
             }
         };
         if let Some(replaced) = existing {
             access::inherit(&file, &replaced)?;
         }
-        Ok(Staged { out: Some(Disk::new(file)), is_synced: false, place, target })
+        Ok(Staged { out: Some(DiskWriter::new(file)), is_synced: false, name_state, target })
     }
 
-    /// Takes on the permissions and the owner of a file that it stands for.
-    pub(super) fn inherit(&mut self, old: &Metadata) -> io::Result<()> {
+    /// Takes on the permissions and the owner of the file that it is a copy of.
+    pub(crate) fn inherit(&mut self, old: &Metadata) -> io::Result<()> {
         access::inherit(&self.out()?.file, old)
     }
 
-    fn out(&mut self) -> io::Result<&mut Disk> {
+    fn out(&mut self) -> io::Result<&mut DiskWriter> {
         self.out.as_mut().ok_or_else(|| io::Error::other("the file is closed already"))
     }
 
@@ -94,7 +98,7 @@ impl Staged {
     pub fn sync(&mut self) -> io::Result<()> {
         let Some(out) = self.out.as_mut().filter(|_| !self.is_synced) else { return Ok(()) };
         out.drain()?;
-        if !matches!(self.place, Place::Final) {
+        if !matches!(self.name_state, NameState::Final) {
             out.file.sync_all()?;
         }
         self.is_synced = true;
@@ -104,8 +108,8 @@ impl Staged {
 
 impl Staging for Staged {
     fn restrict(&mut self, access: Access) -> io::Result<()> {
-        match self.place {
-            Place::Final => Ok(()),
+        match self.name_state {
+            NameState::Final => Ok(()),
             _ => access.apply(&self.out()?.file),
         }
     }
@@ -114,12 +118,13 @@ impl Staging for Staged {
         self.sync()
     }
 
-    /// It waits under a hidden name.
+    /// An unnamed file would vanish with its handle, so it gets a hidden name first.
     fn close(&mut self) -> io::Result<()> {
         self.sync()?;
-        if let (Some(out), Place::Unnamed) = (self.out.take(), &self.place) {
+        if let (Some(out), NameState::Unnamed) = (self.out.take(), &self.name_state) {
             let link = |name: &Path| unnamed::link(&out.file, name);
-            self.place = Place::Hidden(hidden().make_in(folder_of(&self.target), link)?.into_temp_path());
+            self.name_state =
+                NameState::Hidden(hidden_name_builder().make_in(folder_of(&self.target), link)?.into_temp_path());
         }
         Ok(())
     }
@@ -130,7 +135,7 @@ impl Staging for Staged {
         }
         // A link cannot replace a file, so an unnamed one takes a hidden name for the instant before the rename.
         self.close()?;
-        if let Place::Hidden(name) = mem::replace(&mut self.place, Place::Final) {
+        if let NameState::Hidden(name) = mem::replace(&mut self.name_state, NameState::Final) {
             name.persist(&self.target)?;
         }
         sync_folder(folder_of(&self.target))
@@ -138,17 +143,19 @@ impl Staging for Staged {
 
     fn publish_as_new(&mut self, path: &Path) -> io::Result<bool> {
         self.sync()?;
-        let named = match mem::replace(&mut self.place, Place::Final) {
-            Place::Final => return Ok(true),
-            // Some file systems cannot refuse a taken name, so `publish` must not depend on their trying.
-            place if path.symlink_metadata().is_ok() => Err((ErrorKind::AlreadyExists.into(), place)),
-            Place::Unnamed => unnamed::link(&self.out()?.file, path).map_err(|error| (error, Place::Unnamed)),
-            Place::Hidden(name) => name.persist_noclobber(path).map_err(|lost| (lost.error, Place::Hidden(lost.path))),
+        let named = match mem::replace(&mut self.name_state, NameState::Final) {
+            NameState::Final => return Ok(true),
+            // Some file systems cannot refuse a taken name, so look first whether it is taken.
+            name_state if path.symlink_metadata().is_ok() => Err((ErrorKind::AlreadyExists.into(), name_state)),
+            NameState::Unnamed => unnamed::link(&self.out()?.file, path).map_err(|error| (error, NameState::Unnamed)),
+            NameState::Hidden(name) => {
+                name.persist_noclobber(path).map_err(|lost| (lost.error, NameState::Hidden(lost.path)))
+            }
         };
         match named {
             Ok(()) => sync_folder(folder_of(&self.target)).map(|()| true),
-            Err((error, place)) => {
-                self.place = place;
+            Err((error, name_state)) => {
+                self.name_state = name_state;
                 if error.kind() == ErrorKind::AlreadyExists { Ok(false) } else { Err(error) }
             }
         }
@@ -158,8 +165,8 @@ impl Staging for Staged {
 impl Write for Staged {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.is_synced = false;
-        match self.place {
-            Place::Final => self.out()?.file.write(bytes),
+        match self.name_state {
+            NameState::Final => self.out()?.file.write(bytes),
             _ => self.out()?.write(bytes),
         }
     }
@@ -169,7 +176,7 @@ impl Write for Staged {
     }
 }
 
-fn hidden() -> Builder<'static, 'static> {
+fn hidden_name_builder() -> Builder<'static, 'static> {
     let mut builder = Builder::new();
     builder.prefix(HIDDEN_PREFIX).suffix(HIDDEN_SUFFIX);
     builder

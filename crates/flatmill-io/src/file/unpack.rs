@@ -5,33 +5,23 @@ use std::io::{self, BufReader, Read};
 use std::iter;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
 use flate2::bufread::MultiGzDecoder;
 use flatmill_core::foreign::{Foreign, Screened};
 
 use super::archive;
 use super::compression::Compression;
+use super::entry::{BUFFER, CountingReader, Entries, Entry};
 use super::paths::has_extension;
 
-/// How many compressed bytes are read at a time.
-pub(super) const BUFFER: usize = 128 << 10;
 /// A frame may ask for up to 128 MiB of history, which is what `zstd --long` writes.
 const ZSTD_WINDOW_LOG: u32 = 27;
-
-/// One text of an input file.
-pub struct Entry {
-    /// A zip entry's name.
-    pub name: Option<String>,
-    pub reader: Box<dyn Read + Send>,
-}
-
-pub(super) type Entries = Box<dyn Iterator<Item = io::Result<Entry>> + Send>;
 
 /// The texts in a file, in order, by its extension: all of a `.gz` or `.zst`, each file in a `.zip`, or else the file
 /// itself. A truncated or damaged archive is an error. Bytes read from the disk are added to `progress`.
 pub fn unpack(file: File, path: &Path, progress: Arc<AtomicU64>) -> io::Result<Entries> {
-    let file = Counted { inner: file, progress };
+    let file = CountingReader { inner: file, progress };
     if has_extension(path, "zip") {
         return archive::entries(file);
     }
@@ -39,36 +29,26 @@ pub fn unpack(file: File, path: &Path, progress: Arc<AtomicU64>) -> io::Result<E
         Compression::None => Box::new(file),
         Compression::Gzip => {
             let packed = BufReader::with_capacity(BUFFER, Screened::expecting(file, Foreign::Gzip));
-            Box::new(Unpacking("gzip", MultiGzDecoder::new(packed)))
+            Box::new(NamedDecoder { format: "gzip", decoder: MultiGzDecoder::new(packed) })
         }
         Compression::Zstd => {
             let mut decoder = zstd::Decoder::new(Screened::expecting(file, Foreign::Zstd))?;
             decoder.window_log_max(ZSTD_WINDOW_LOG)?;
-            Box::new(Unpacking("zstd", decoder))
+            Box::new(NamedDecoder { format: "zstd", decoder })
         }
     };
     Ok(Box::new(iter::once(Ok(Entry { name: None, reader }))))
 }
 
-pub(super) struct Counted<R> {
-    pub inner: R,
-    pub progress: Arc<AtomicU64>,
-}
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer)?;
-        self.progress.fetch_add(count as u64, Ordering::Relaxed);
-        Ok(count)
-    }
-}
-
 /// Names the format in a decoder's errors, which alone say no more than "incomplete frame".
-struct Unpacking<R>(&'static str, R);
+struct NamedDecoder<R> {
+    format: &'static str,
+    decoder: R,
+}
 
-impl<R: Read> Read for Unpacking<R> {
+impl<R: Read> Read for NamedDecoder<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Unpacking(format, decoder) = self;
+        let NamedDecoder { format, decoder } = self;
         decoder.read(buffer).map_err(|error| io::Error::new(error.kind(), format!("cannot unpack {format}: {error}")))
     }
 }
@@ -76,6 +56,7 @@ impl<R: Read> Read for Unpacking<R> {
 #[cfg(test)]
 mod tests {
     use std::io::{Seek, Write};
+    use std::sync::atomic::Ordering;
 
     use zip::write::SimpleFileOptions;
     use zip::{CompressionMethod, ZipWriter};
@@ -160,8 +141,8 @@ mod tests {
         // Without long matches, a deflate stream is also a deflate64 stream.
         let zip = zipped(CompressionMethod::Deflated, &[("a", "text")]);
         assert_eq!(texts("a.zip", &patched(zip.clone(), METHOD, 9)).unwrap().0, ["a=text"]);
-        let faults = [(FLAGS, 1, "encrypted"), (METHOD, 12, "method"), (CRC, 0, "damaged"), (SIZE, 3, "damaged")];
-        for (offset, value, word) in faults {
+        let patches = [(FLAGS, 1, "encrypted"), (METHOD, 12, "method"), (CRC, 0, "damaged"), (SIZE, 3, "damaged")];
+        for (offset, value, word) in patches {
             let message = texts("a.zip", &patched(zip.clone(), offset, value)).unwrap_err().to_string();
             assert!(message.contains(word), "{message}");
         }

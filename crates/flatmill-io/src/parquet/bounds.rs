@@ -15,7 +15,7 @@ pub struct Bound {
 pub struct Bounds {
     /// Floats are held by their [`rank`].
     numbers: Option<(i128, i128)>,
-    /// Cut one byte past the limit, which shows whether there was more.
+    /// The least and the greatest text. Each keeps one byte more than `TEXT_BYTES`, to show whether it was longer.
     texts: Option<(Vec<u8>, Vec<u8>)>,
 }
 
@@ -29,7 +29,8 @@ impl Bounds {
     pub fn add_numbers<N: Ord + Copy + Into<i128>>(&mut self, mut numbers: impl Iterator<Item = N>) {
         let Some(first) = numbers.next() else { return };
         let (min, max) = numbers.fold((first, first), |(min, max), n| (min.min(n), max.max(n)));
-        let (min, max) = (min.into(), max.into());
+        let min = min.into();
+        let max = max.into();
         self.numbers = Some(self.numbers.map_or((min, max), |(low, high)| (low.min(min), high.max(max))));
     }
 
@@ -59,7 +60,7 @@ impl Bounds {
     }
 }
 
-/// The format wants a float's zero signed so that the bounds take in both zeros.
+/// A float bound of zero is written as `zero`: the format wants -0.0 as the least and 0.0 as the greatest.
 fn number(n: i128, physical: Physical, zero: f64) -> Bound {
     let plain = match physical {
         Physical::Boolean => vec![n as u8],
@@ -83,7 +84,8 @@ fn text_below(text: Vec<u8>) -> Bound {
     Bound { plain: if exact { text } else { whole_characters(&text).into() }, exact }
 }
 
-/// A cut text is raised in its last character that has a successor.
+/// A bound that is not less than `text`. A long text is cut, and then its last character that has a successor is
+/// replaced by that successor.
 fn text_above(text: Vec<u8>) -> Option<Bound> {
     if text.len() <= TEXT_BYTES {
         return Some(Bound { plain: text, exact: true });

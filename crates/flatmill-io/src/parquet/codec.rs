@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::quick_snappy::{self, Layout};
+use super::ids::compression_codec;
+use super::quick_snappy::{self, PageContent};
 
 /// How the pages of a Parquet file are compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,10 +20,10 @@ pub enum Codec {
 impl Codec {
     pub(super) fn code(self) -> i32 {
         match self {
-            Codec::None => 0,
-            Codec::Snappy => 1,
-            Codec::Gzip => 2,
-            Codec::Zstd => 6,
+            Codec::None => compression_codec::UNCOMPRESSED,
+            Codec::Snappy => compression_codec::SNAPPY,
+            Codec::Gzip => compression_codec::GZIP,
+            Codec::Zstd => compression_codec::ZSTD,
         }
     }
 }
@@ -69,27 +70,28 @@ impl Compressor {
     }
 }
 
-/// How hard Snappy, which is chosen for its speed, works on a run of pages that are alike.
+/// Chooses between the quick and the thorough way of writing Snappy, for a run of pages that are alike.
+/// Other codecs have only one way.
 #[derive(Default)]
-pub struct Effort {
+pub struct SnappyChoice {
     is_quick: bool,
     pages: usize,
 }
 
-impl Effort {
+impl SnappyChoice {
     /// One page in this many is compressed in both ways, and decides for the others.
     const TRIAL_EVERY: usize = 16;
 
     pub fn compress<'a>(
         &mut self,
         page: &'a [u8],
-        layout: Layout,
+        content: PageContent,
         compressor: &'a mut Compressor,
     ) -> io::Result<&'a [u8]> {
         let is_trial = self.pages.is_multiple_of(Self::TRIAL_EVERY);
         self.pages += 1;
         if is_trial && let Compressor::Snappy(_, out) = compressor {
-            quick_snappy::compress(page, layout, out);
+            quick_snappy::compress(page, content, out);
             let quick_size = out.len();
             let thorough = compressor.compress(page)?;
             // The time saved is worth a sixth more bytes.
@@ -98,7 +100,7 @@ impl Effort {
         }
         match (self.is_quick, compressor) {
             (true, Compressor::Snappy(_, out)) => {
-                quick_snappy::compress(page, layout, out);
+                quick_snappy::compress(page, content, out);
                 Ok(out)
             }
             (_, compressor) => compressor.compress(page),

@@ -9,17 +9,15 @@ use arrow_buffer::BooleanBufferBuilder;
 use flatmill_core::value::Type;
 
 use super::bounds::Bound;
-use super::codec::{Compressor, Effort};
+use super::codec::{Compressor, SnappyChoice};
 use super::dictionary::Dictionary;
 use super::hybrid;
-use super::quick_snappy::Layout;
+use super::ids::encoding::{PLAIN, RLE};
+use super::ids::{data_page_header, dictionary_page_header, page_header, page_type};
+use super::quick_snappy::PageContent;
 use super::schema::Physical;
 use super::thrift::{self, Fields};
 use super::values::Values;
-
-pub const PLAIN: i32 = 0;
-pub const RLE: i32 = 3;
-pub const RLE_DICTIONARY: i32 = 8;
 
 const PAGE_BYTES: usize = 512 << 10;
 
@@ -30,7 +28,7 @@ pub struct Chunk {
     pub data_pages: Vec<Vec<u8>>,
     data_size: usize,
     pub encodings: BTreeSet<i32>,
-    effort: Effort,
+    snappy_choice: SnappyChoice,
     pub uncompressed_size: u64,
     pub rows: u64,
     pub nulls: u64,
@@ -38,9 +36,34 @@ pub struct Chunk {
 }
 
 #[derive(Clone, Copy)]
-enum Page {
-    Data { encoding: i32, layout: Layout },
+enum PageKind {
+    Data { encoding: i32, content: PageContent },
     Dictionary,
+}
+
+impl PageKind {
+    /// Fills the `PageHeader` of a page of `count` values.
+    fn describe(self, header: &mut Fields, count: usize, size: usize, compressed_size: usize) {
+        let type_code = match self {
+            PageKind::Data { .. } => page_type::DATA_PAGE,
+            PageKind::Dictionary => page_type::DICTIONARY_PAGE,
+        };
+        header.i32(page_header::TYPE, type_code);
+        header.i32(page_header::UNCOMPRESSED_PAGE_SIZE, size as i32);
+        header.i32(page_header::COMPRESSED_PAGE_SIZE, compressed_size as i32);
+        match self {
+            PageKind::Data { encoding, .. } => header.structure(page_header::DATA_PAGE_HEADER, |data| {
+                data.i32(data_page_header::NUM_VALUES, count as i32);
+                data.i32(data_page_header::ENCODING, encoding);
+                data.i32(data_page_header::DEFINITION_LEVEL_ENCODING, RLE);
+                data.i32(data_page_header::REPETITION_LEVEL_ENCODING, RLE);
+            }),
+            PageKind::Dictionary => header.structure(page_header::DICTIONARY_PAGE_HEADER, |dictionary| {
+                dictionary.i32(dictionary_page_header::NUM_VALUES, count as i32);
+                dictionary.i32(dictionary_page_header::ENCODING, PLAIN);
+            }),
+        }
+    }
 }
 
 impl Chunk {
@@ -48,42 +71,29 @@ impl Chunk {
         (self.dictionary_page.as_ref().map_or(0, Vec::len) + self.data_size) as u64
     }
 
-    fn add(&mut self, kind: Page, count: usize, body: &[u8], compressor: &mut Compressor) -> io::Result<()> {
+    fn add_page(&mut self, kind: PageKind, count: usize, body: &[u8], compressor: &mut Compressor) -> io::Result<()> {
         let compressed = match kind {
-            Page::Data { encoding, layout } => {
+            PageKind::Data { encoding, content } => {
                 if self.encodings.insert(encoding) {
-                    self.effort = Effort::default();
+                    self.snappy_choice = SnappyChoice::default();
                 }
-                self.effort.compress(body, layout, compressor)?
+                self.snappy_choice.compress(body, content, compressor)?
             }
-            Page::Dictionary => compressor.compress(body)?,
+            PageKind::Dictionary => compressor.compress(body)?,
         };
         if i32::try_from(body.len().max(compressed.len())).is_err() {
             return Err(io::Error::other("a Parquet page is over 2 GiB"));
         }
         let mut page = Vec::with_capacity(compressed.len() + 32);
-        thrift::structure(&mut page, |header| {
-            let (code, id, encodings): (_, _, &[i32]) = match kind {
-                // Those of the values, the definition levels and the repetition levels.
-                Page::Data { encoding, .. } => (0, 5, &[encoding, RLE, RLE]),
-                Page::Dictionary => (2, 7, &[PLAIN]),
-            };
-            header.i32(1, code);
-            header.i32(2, body.len() as i32);
-            header.i32(3, compressed.len() as i32);
-            header.structure(id, |details: &mut Fields| {
-                details.i32(1, count as i32);
-                (2..).zip(encodings).for_each(|(id, &encoding)| details.i32(id, encoding));
-            });
-        });
+        thrift::structure(&mut page, |header| kind.describe(header, count, body.len(), compressed.len()));
         self.uncompressed_size += (page.len() + body.len()) as u64;
         page.extend_from_slice(compressed);
         match kind {
-            Page::Data { .. } => {
+            PageKind::Data { .. } => {
                 self.data_size += page.len();
                 self.data_pages.push(page);
             }
-            Page::Dictionary => self.dictionary_page = Some(page),
+            PageKind::Dictionary => self.dictionary_page = Some(page),
         }
         Ok(())
     }
@@ -104,7 +114,7 @@ enum DictionaryUse {
 pub struct Column {
     dictionary_use: DictionaryUse,
     chunk: Chunk,
-    /// These three are the open page.
+    /// `values`, `validity` and `nulls` make up the open page.
     values: Values,
     validity: BooleanBufferBuilder,
     nulls: usize,
@@ -157,13 +167,15 @@ impl Column {
         Ok(Chunk { bounds: values.bounds.finish(Physical::of(values.ty)), ..chunk })
     }
 
-    /// A full dictionary of numbers has stopped paying. One of texts is sample enough for the column's choice.
+    /// Whether the dictionary is so large that the page must end. For numbers, a dictionary this large no longer
+    /// saves space. For texts, it is a large enough sample to decide whether the column keeps a dictionary.
     fn dictionary_is_full(&self) -> bool {
         let is_full = |dictionary: &Dictionary| dictionary.len() >= 60_000 || dictionary.plain().len() >= 4 << 20;
         self.dictionary_use == DictionaryUse::WhileItPays && self.values.dictionary.as_ref().is_some_and(is_full)
     }
 
-    /// Takes the open page as the sample of its chunk, or of the whole column if that holds text.
+    /// Decides from the open page whether a dictionary pays. The decision holds for the chunk, or for the whole
+    /// column if that holds text.
     fn judge_dictionary(&mut self) {
         let values = &mut self.values;
         let count = values.keys.len();
@@ -188,21 +200,21 @@ impl Column {
         hybrid::levels(&mut body, self.validity.as_slice(), rows, self.nulls);
         let values_start = body.len();
         let encoding = values.encode(&mut body);
-        let layout = match (encoding, Physical::of(values.ty)) {
-            (PLAIN, Physical::Bytes) => Layout::Texts(values_start),
-            (PLAIN, Physical::Int64 | Physical::Double) => Layout::Numbers(values_start),
-            _ => Layout::Other,
+        let content = match (encoding, Physical::of(values.ty)) {
+            (PLAIN, Physical::Bytes) => PageContent::Texts(values_start),
+            (PLAIN, Physical::Int64 | Physical::Double) => PageContent::Numbers(values_start),
+            _ => PageContent::Other,
         };
         self.chunk.rows += rows as u64;
         self.chunk.nulls += self.nulls as u64;
         self.validity.truncate(0);
         self.nulls = 0;
-        self.chunk.add(Page::Data { encoding, layout }, rows, &body, compressor)
+        self.chunk.add_page(PageKind::Data { encoding, content }, rows, &body, compressor)
     }
 
-    /// Any later pages of the chunk go without one.
+    /// Writes the dictionary page, if there is a dictionary. Any later pages of the chunk are plain.
     fn close_dictionary(&mut self, compressor: &mut Compressor) -> io::Result<()> {
         let Some(dictionary) = self.values.dictionary.take() else { return Ok(()) };
-        self.chunk.add(Page::Dictionary, dictionary.len(), dictionary.plain(), compressor)
+        self.chunk.add_page(PageKind::Dictionary, dictionary.len(), dictionary.plain(), compressor)
     }
 }

@@ -43,7 +43,8 @@ impl Dictionary {
 
     /// Appends the key of each number, whose entry is its first `WIDTH` bytes.
     pub fn numbers<const WIDTH: usize>(&mut self, numbers: &[i64], keys: &mut Vec<u32>) {
-        let (word, from) = (|&bits: &i64| u128::from(bits as u64), keys.len());
+        let word = |&bits: &i64| u128::from(bits as u64);
+        let from = keys.len();
         self.guess(numbers.iter().map(word), keys);
         for (key, bits) in keys[from..].iter_mut().zip(numbers).filter(|(key, _)| **key == EMPTY) {
             let found = self.find(word(bits), |_| true);
@@ -68,8 +69,8 @@ impl Dictionary {
         found.unwrap_or_else(|slot| self.add(slot, word, &(text.len() as u32).to_le_bytes(), text))
     }
 
-    /// Appends the key of each word that is in its first slot, and `EMPTY` for any other. With no branch to go wrong,
-    /// many reads of a large table are under way at once.
+    /// Appends the key of each word that is in its first slot, and `EMPTY` for any other. The loops have no branch to
+    /// mispredict, so the processor can have many reads of a large table under way at once.
     #[inline(always)]
     fn guess(&self, words: impl Iterator<Item = u128> + Clone, keys: &mut Vec<u32>) {
         let from = keys.len();
@@ -87,7 +88,7 @@ impl Dictionary {
         (hash >> (64 - self.slots.len().trailing_zeros())) as usize
     }
 
-    /// The key of a word, or the slot that it would take.
+    /// Gives the key of a word, or as the error the slot that it would take. `confirm` rules out a mere equal digest.
     #[inline(always)]
     fn find(&self, word: u128, confirm: impl Fn(u32) -> bool) -> Result<u32, usize> {
         let mut slot = self.first_slot(word);

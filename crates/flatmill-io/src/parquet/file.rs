@@ -1,6 +1,6 @@
 //! The file around the pages: row groups and the footer.
 //!
-//! The footer describes every chunk of every row group, so it grows with the file. It is spelled as each group is
+//! The footer describes every chunk of every row group, so it grows with the file. It is encoded as each group is
 //! written and spooled to disk once large; the `parquet` crate's writer would keep it all in memory.
 
 use std::collections::VecDeque;
@@ -11,48 +11,66 @@ use arrow_schema::{Field, SchemaRef};
 use tempfile::SpooledTempFile;
 
 use super::codec::Codec;
-use super::column::{Chunk, PLAIN, RLE};
-use super::pandas::{self, Seen};
+use super::column::Chunk;
+use super::ids::encoding::{PLAIN, RLE};
+use super::ids::{column_chunk, column_meta_data, column_order, file_meta_data, key_value, row_group, statistics};
+use super::pandas::{self, ColumnSummary};
 use super::schema::{self, Physical};
 use super::thrift::{self, BINARY, Fields, I32, STRUCT};
 
 const MAGIC: &[u8] = b"PAR1";
 const CREATED_BY: &str = concat!("flatmill version ", env!("CARGO_PKG_VERSION"));
 
-pub struct File<W: Write> {
+/// Writes row groups that are encoded already, and then the footer.
+pub struct FileWriter<W: Write> {
     out: BufWriter<W>,
     schema: SchemaRef,
     codec: Codec,
+    /// Where the next row group will start.
     position: u64,
     rows: u64,
     groups: usize,
     /// The `RowGroup` structs so far.
     spool: SpooledTempFile,
-    /// The last group's pages that are not written yet, and their size.
+    /// The last group's pages that are not written yet.
     pages: VecDeque<Vec<u8>>,
+    /// The size of `pages`.
     unwritten: u64,
-    /// That group's size and rows.
-    last: (u64, u64),
+    last_group_size: u64,
+    last_group_rows: u64,
     /// One for each column.
-    seen: Vec<Seen>,
+    summaries: Vec<ColumnSummary>,
 }
 
-impl<W: Write> File<W> {
+impl<W: Write> FileWriter<W> {
     pub fn new(out: W, schema: SchemaRef, codec: Codec) -> io::Result<Self> {
         let mut out = BufWriter::with_capacity(16 << 10, out);
         out.write_all(MAGIC)?;
-        let spool = SpooledTempFile::new(4 << 20);
-        let (rows, groups, pages, unwritten, last) = Default::default();
-        let seen = vec![Seen::default(); schema.fields().len()];
-        Ok(File { out, schema, codec, position: MAGIC.len() as u64, rows, groups, spool, pages, unwritten, last, seen })
+        Ok(FileWriter {
+            out,
+            summaries: vec![ColumnSummary::default(); schema.fields().len()],
+            schema,
+            codec,
+            position: MAGIC.len() as u64,
+            rows: 0,
+            groups: 0,
+            spool: SpooledTempFile::new(4 << 20),
+            pages: VecDeque::new(),
+            unwritten: 0,
+            last_group_size: 0,
+            last_group_rows: 0,
+        })
     }
 
-    /// Writes the last group in step with the next, which has `rows` so far. All at once, it would stall the encoders.
+    /// Writes a share of the last row group, in proportion to the `rows` that the next one has so far.
+    ///
+    /// Writing a group all at once would stall the encoders. It is all written when the next is two thirds as long.
     pub fn keep_pace(&mut self, rows: usize) -> io::Result<()> {
-        let (size, all) = self.last;
-        self.write_down_to(size.saturating_sub(size * rows as u64 * 3 / (2 * all.max(1))))
+        let due = self.last_group_size * rows as u64 * 3 / (2 * self.last_group_rows.max(1));
+        self.write_down_to(self.last_group_size.saturating_sub(due))
     }
 
+    /// Writes waiting pages until at most `left` bytes of them remain.
     fn write_down_to(&mut self, left: u64) -> io::Result<()> {
         while self.unwritten > left
             && let Some(page) = self.pages.pop_front()
@@ -63,59 +81,81 @@ impl<W: Write> File<W> {
         Ok(())
     }
 
-    /// Takes a chunk for each column, or nothing if there are none.
+    /// Takes a row group, which is a chunk for each column. An empty list adds nothing.
     pub fn add_group(&mut self, chunks: Vec<Chunk>) -> io::Result<()> {
         let Some(rows) = chunks.first().map(|chunk| chunk.rows) else { return Ok(()) };
-        for ((seen, field), chunk) in self.seen.iter_mut().zip(self.schema.fields()).zip(&chunks) {
-            seen.add(schema::type_of(field), chunk);
+        for ((summary, field), chunk) in self.summaries.iter_mut().zip(self.schema.fields()).zip(&chunks) {
+            summary.add(schema::type_of(field), chunk);
         }
-        let start = self.position;
         let mut description = Vec::new();
-        thrift::structure(&mut description, |group| {
-            let columns = group.list(1, STRUCT, chunks.len());
-            for (chunk, field) in chunks.iter().zip(self.schema.fields()) {
-                thrift::structure(columns, |column| {
-                    column.i64(2, 0); // file_offset: required, but no longer used
-                    column.structure(3, |meta| describe(meta, chunk, field, self.codec, self.position));
-                });
-                self.position += chunk.size();
-            }
-            group.i64(2, chunks.iter().map(|chunk| chunk.uncompressed_size).sum());
-            group.i64(3, rows);
-            group.i64(5, start);
-            group.i64(6, self.position - start);
-        });
-        self.rows += rows;
-        self.groups += 1;
+        thrift::structure(&mut description, |group| self.describe_group(group, &chunks, rows));
         self.spool.write_all(&description)?;
         self.write_down_to(0)?;
-        self.pages
-            .extend(chunks.into_iter().flat_map(|chunk| chunk.dictionary_page.into_iter().chain(chunk.data_pages)));
-        (self.unwritten, self.last) = (self.position - start, (self.position - start, rows));
+
+        let size = chunks.iter().map(Chunk::size).sum();
+        self.position += size;
+        self.rows += rows;
+        self.groups += 1;
+        self.unwritten = size;
+        self.last_group_size = size;
+        self.last_group_rows = rows;
+        for chunk in chunks {
+            self.pages.extend(chunk.dictionary_page);
+            self.pages.extend(chunk.data_pages);
+        }
         Ok(())
+    }
+
+    /// Fills the `RowGroup` of chunks that begin at `self.position`.
+    fn describe_group(&self, group: &mut Fields, chunks: &[Chunk], rows: u64) {
+        let mut position = self.position;
+        let columns = group.list(row_group::COLUMNS, STRUCT, chunks.len());
+        for (chunk, field) in chunks.iter().zip(self.schema.fields()) {
+            thrift::structure(columns, |column| {
+                // The format requires this field, but no longer uses it.
+                column.i64(column_chunk::FILE_OFFSET, 0);
+                column.structure(column_chunk::META_DATA, |meta| {
+                    describe_chunk(meta, chunk, field, self.codec, position)
+                });
+            });
+            position += chunk.size();
+        }
+        group.i64(row_group::TOTAL_BYTE_SIZE, chunks.iter().map(|chunk| chunk.uncompressed_size).sum());
+        group.i64(row_group::NUM_ROWS, rows);
+        group.i64(row_group::FILE_OFFSET, self.position);
+        group.i64(row_group::TOTAL_COMPRESSED_SIZE, position - self.position);
+    }
+
+    /// The bytes of the `FileMetaData` that come before the spooled row groups, and those that come after.
+    fn footer_around_groups(&self) -> (Vec<u8>, Vec<u8>) {
+        let columns = self.schema.fields().len();
+        let mut head = Vec::new();
+        let mut tail = Vec::new();
+        thrift::structure(&mut tail, |file| {
+            file.i32(file_meta_data::VERSION, 1);
+            schema::elements(file.list(file_meta_data::SCHEMA, STRUCT, columns + 1), &self.schema);
+            file.i64(file_meta_data::NUM_ROWS, self.rows);
+            // All that was written so far moves to `head`, since the items of this list are in the spool.
+            head = take(file.list(file_meta_data::ROW_GROUPS, STRUCT, self.groups));
+            if let Some(note) = pandas::note(&self.schema, |index| self.summaries[index].would_lose_digits()) {
+                thrift::structure(file.list(file_meta_data::KEY_VALUE_METADATA, STRUCT, 1), |pair| {
+                    pair.binary(key_value::KEY, pandas::KEY.as_bytes());
+                    pair.binary(key_value::VALUE, note.as_bytes());
+                });
+            }
+            file.binary(file_meta_data::CREATED_BY, CREATED_BY.as_bytes());
+            // Readers trust the statistics only of columns that declare their type's order.
+            let orders = file.list(file_meta_data::COLUMN_ORDERS, STRUCT, columns);
+            for _ in 0..columns {
+                thrift::structure(orders, |order| order.choice(column_order::TYPE_ORDER));
+            }
+        });
+        (head, tail)
     }
 
     pub fn finish(mut self) -> io::Result<W> {
         self.write_down_to(0)?;
-        let columns = self.schema.fields().len();
-        let (mut head, mut tail) = (Vec::new(), Vec::new());
-        thrift::structure(&mut tail, |file| {
-            file.i32(1, 1); // version
-            schema::elements(file.list(2, STRUCT, columns + 1), &self.schema);
-            file.i64(3, self.rows);
-            // The spooled row groups go here.
-            head = take(file.list(4, STRUCT, self.groups));
-            if let Some(note) = pandas::note(&self.schema, |place| self.seen[place].would_lose_digits()) {
-                thrift::structure(file.list(5, STRUCT, 1), |pair| {
-                    pair.binary(1, pandas::KEY.as_bytes());
-                    pair.binary(2, note.as_bytes());
-                });
-            }
-            file.binary(6, CREATED_BY.as_bytes());
-            // Readers trust the statistics only of columns that declare their type's order.
-            let orders = file.list(7, STRUCT, columns);
-            (0..columns).for_each(|_| thrift::structure(orders, |order| order.choice(1)));
-        });
+        let (head, tail) = self.footer_around_groups();
         let size = self.spool.stream_position()? + (head.len() + tail.len()) as u64;
         let size = i32::try_from(size).map_err(|_| io::Error::other("the Parquet footer is over 2 GiB"))?;
         self.spool.rewind()?;
@@ -128,30 +168,30 @@ impl<W: Write> File<W> {
 }
 
 /// Fills the `ColumnMetaData` of a chunk that begins at `start`.
-fn describe(meta: &mut Fields, chunk: &Chunk, field: &Field, codec: Codec, start: u64) {
+fn describe_chunk(meta: &mut Fields, chunk: &Chunk, field: &Field, codec: Codec, start: u64) {
     let dictionary = chunk.dictionary_page.as_ref();
     let mut encodings = chunk.encodings.clone();
     encodings.extend(dictionary.iter().map(|_| PLAIN).chain([RLE]));
     let encodings = &Vec::from_iter(encodings)[..];
-    meta.i32(1, Physical::of(schema::type_of(field)) as i32);
-    let list = meta.list(2, I32, encodings.len());
+    meta.i32(column_meta_data::TYPE, Physical::of(schema::type_of(field)) as i32);
+    let list = meta.list(column_meta_data::ENCODINGS, I32, encodings.len());
     encodings.iter().for_each(|&encoding| thrift::integer(list, encoding.into()));
-    thrift::binary(meta.list(3, BINARY, 1), field.name().as_bytes());
-    meta.i32(4, codec.code());
-    meta.i64(5, chunk.rows);
-    meta.i64(6, chunk.uncompressed_size);
-    meta.i64(7, chunk.size());
-    meta.i64(9, start + dictionary.map_or(0, Vec::len) as u64); // data_page_offset
+    thrift::binary(meta.list(column_meta_data::PATH_IN_SCHEMA, BINARY, 1), field.name().as_bytes());
+    meta.i32(column_meta_data::CODEC, codec.code());
+    meta.i64(column_meta_data::NUM_VALUES, chunk.rows);
+    meta.i64(column_meta_data::TOTAL_UNCOMPRESSED_SIZE, chunk.uncompressed_size);
+    meta.i64(column_meta_data::TOTAL_COMPRESSED_SIZE, chunk.size());
+    meta.i64(column_meta_data::DATA_PAGE_OFFSET, start + dictionary.map_or(0, Vec::len) as u64);
     if dictionary.is_some() {
-        meta.i64(11, start);
+        meta.i64(column_meta_data::DICTIONARY_PAGE_OFFSET, start);
     }
-    meta.structure(12, |statistics| {
-        statistics.i64(3, chunk.nulls);
+    meta.structure(column_meta_data::STATISTICS, |fields| {
+        fields.i64(statistics::NULL_COUNT, chunk.nulls);
         if let Some((min, max)) = &chunk.bounds {
-            statistics.binary(5, &max.plain);
-            statistics.binary(6, &min.plain);
-            statistics.bool(7, max.exact);
-            statistics.bool(8, min.exact);
+            fields.binary(statistics::MAX_VALUE, &max.plain);
+            fields.binary(statistics::MIN_VALUE, &min.plain);
+            fields.bool(statistics::IS_MAX_VALUE_EXACT, max.exact);
+            fields.bool(statistics::IS_MIN_VALUE_EXACT, min.exact);
         }
     });
 }

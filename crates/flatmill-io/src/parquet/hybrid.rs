@@ -2,7 +2,7 @@
 
 use super::thrift::varint;
 
-/// Keys are judged this many at a time. A block packs into whole 32-bit words.
+/// Runs of equal keys are sought in blocks of this many. A block packs into whole 32-bit words.
 const BLOCK: usize = 32;
 
 /// Appends the definition levels of a page, after their length. Packed, they are the validity bitmap itself.
@@ -23,7 +23,8 @@ pub fn levels(out: &mut Vec<u8>, validity: &[u8], rows: usize, nulls: usize) {
 pub fn keys(out: &mut Vec<u8>, keys: &[u32], entries: usize) {
     let width = (entries.max(2) - 1).ilog2() + 1;
     out.push(width as u8);
-    let (mut written, mut at) = (0, 0);
+    let mut written = 0;
+    let mut at = 0;
     while let Some(&key) = keys.get(at) {
         let same = |block: &&[u32]| block.iter().fold(0, |differs, other| differs | (other ^ key)) == 0;
         let run: usize = keys[at..].chunks(BLOCK).take_while(same).map(<[u32]>::len).sum();
@@ -71,7 +72,9 @@ fn pack_wide(out: &mut Vec<u8>, keys: &[u32], width: u32) {
     let size = (keys.len() * width as usize).div_ceil(8);
     out.resize(start + size + size_of::<u64>(), 0);
     let room = &mut out[start..];
-    let (mut at, mut word, mut bits) = (0, 0u64, 0);
+    let mut at = 0;
+    let mut word = 0u64;
+    let mut bits = 0;
     for &key in keys {
         word |= u64::from(key) << bits;
         bits += width;

@@ -3,7 +3,8 @@
 //! Pages are plain or hold keys into a dictionary. Some readers give wrong values for the format's other encodings.
 //!
 //! Batches gather into a round of a few megabytes. The pool feeds each round to the columns' encoders while the next
-//! one gathers, so a row group is only ever held encoded. Every cut depends on the batches alone, never on timing.
+//! one gathers, so a row group is only ever held encoded. Where a page or a row group ends depends on
+//! the batches alone, never on timing.
 
 mod bounds;
 mod codec;
@@ -11,6 +12,7 @@ mod column;
 mod dictionary;
 mod file;
 mod hybrid;
+mod ids;
 pub mod pandas;
 mod quick_snappy;
 mod schema;
@@ -31,9 +33,9 @@ use flatmill_core::pool::{Pool, Task};
 pub use codec::Codec;
 use codec::Compressor;
 use column::{Chunk, Column};
-use file::File;
+use file::FileWriter;
 
-/// Where the writer cuts.
+/// The sizes at which a page, a round and a row group end.
 #[derive(Clone, Copy)]
 struct Limits {
     page_rows: usize,
@@ -59,23 +61,31 @@ impl Limits {
 const ROUND_BATCHES: usize = 32;
 
 /// Neighbouring columns that one task encodes.
-struct Lot {
+struct ColumnSet {
+    /// The index of the first of them in the schema.
     first: usize,
     columns: Vec<Column>,
     /// Filled by the round that ends a row group.
     chunks: Vec<Chunk>,
 }
 
+#[derive(PartialEq, Eq)]
+enum Round {
+    Usual,
+    /// The last round ends its row group however small that is.
+    Last,
+}
+
 /// Writes batches as one Parquet file, which is whole only after [`ParquetWriter::finish`].
 pub struct ParquetWriter<W: Write + Send> {
-    file: File<W>,
+    file: FileWriter<W>,
     codec: Codec,
     pool: Pool,
     limits: Limits,
     round: Vec<RecordBatch>,
     round_bytes: usize,
     group_rows: usize,
-    lots: Vec<Task<io::Result<Lot>>>,
+    column_sets: Vec<Task<io::Result<ColumnSet>>>,
 }
 
 impl<W: Write + Send> ParquetWriter<W> {
@@ -88,14 +98,14 @@ impl<W: Write + Send> ParquetWriter<W> {
         if schema.fields().is_empty() {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "a Parquet file needs at least one column"));
         }
-        let lot_size = schema.fields().len().div_ceil(pool.threads() * 4);
-        let lots = schema.fields().chunks(lot_size).enumerate().map(|(index, fields)| {
+        let set_size = schema.fields().len().div_ceil(pool.threads() * 4);
+        let column_sets = schema.fields().chunks(set_size).enumerate().map(|(index, fields)| {
             let columns = fields.iter().map(|field| Column::new(schema::type_of(field))).collect();
-            pool.spawn(move || Ok(Lot { first: index * lot_size, columns, chunks: Vec::new() }))
+            pool.spawn(move || Ok(ColumnSet { first: index * set_size, columns, chunks: Vec::new() }))
         });
-        let lots = lots.collect();
-        let file = File::new(out, schema, codec)?;
-        Ok(ParquetWriter { file, codec, pool, limits, round: Vec::new(), round_bytes: 0, group_rows: 0, lots })
+        let column_sets = column_sets.collect();
+        let file = FileWriter::new(out, schema, codec)?;
+        Ok(ParquetWriter { file, codec, pool, limits, round: Vec::new(), round_bytes: 0, group_rows: 0, column_sets })
     }
 
     pub fn write(&mut self, batch: &RecordBatch) -> io::Result<()> {
@@ -103,10 +113,10 @@ impl<W: Write + Send> ParquetWriter<W> {
             return Ok(());
         }
         self.round.push(batch.clone());
-        self.round_bytes += batch.columns().iter().map(weight).sum::<usize>();
+        self.round_bytes += batch.columns().iter().map(approximate_bytes).sum::<usize>();
         self.group_rows += batch.num_rows();
         if self.round_bytes >= self.limits.round_bytes || self.round.len() == ROUND_BATCHES {
-            self.start_round(false)?;
+            self.start_round(Round::Usual)?;
         }
         self.file.keep_pace(self.group_rows)
     }
@@ -114,40 +124,48 @@ impl<W: Write + Send> ParquetWriter<W> {
     /// Writes the last row group and the footer, and flushes.
     pub fn finish(mut self) -> io::Result<W> {
         if self.group_rows > 0 {
-            self.start_round(true)?;
+            self.start_round(Round::Last)?;
         }
         let (_, chunks) = self.end_round()?;
         self.file.add_group(chunks)?;
         self.file.finish()
     }
 
-    fn start_round(&mut self, last: bool) -> io::Result<()> {
-        let (lots, chunks) = self.end_round()?;
-        let held: usize = lots.iter().flat_map(|lot| &lot.columns).map(Column::memory).sum();
-        let ends_group = last || self.group_rows >= self.limits.group_rows || held >= self.limits.group_bytes;
+    fn start_round(&mut self, round: Round) -> io::Result<()> {
+        let (column_sets, chunks) = self.end_round()?;
+        let held: usize = column_sets.iter().flat_map(|set| &set.columns).map(Column::memory).sum();
+        let ends_group =
+            round == Round::Last || self.group_rows >= self.limits.group_rows || held >= self.limits.group_bytes;
         if ends_group {
             self.group_rows = 0;
         }
         self.round_bytes = 0;
         let batches = Arc::new(take(&mut self.round));
-        let (codec, page_rows) = (self.codec, self.limits.page_rows);
-        for lot in lots {
+        let codec = self.codec;
+        let page_rows = self.limits.page_rows;
+        for set in column_sets {
             let batches = Arc::clone(&batches);
-            self.lots.push(self.pool.spawn(move || lot.encode(&batches, codec, page_rows, ends_group)));
+            self.column_sets.push(self.pool.spawn(move || set.encode(&batches, codec, page_rows, ends_group)));
         }
         self.file.add_group(chunks)
     }
 
     /// Waits for the encoders, and takes the row group that they ended, if any.
-    fn end_round(&mut self) -> io::Result<(Vec<Lot>, Vec<Chunk>)> {
-        let mut lots = self.lots.drain(..).map(Task::wait).collect::<io::Result<Vec<Lot>>>()?;
-        let chunks = lots.iter_mut().flat_map(|lot| take(&mut lot.chunks)).collect();
-        Ok((lots, chunks))
+    fn end_round(&mut self) -> io::Result<(Vec<ColumnSet>, Vec<Chunk>)> {
+        let mut column_sets = self.column_sets.drain(..).map(Task::wait).collect::<io::Result<Vec<ColumnSet>>>()?;
+        let chunks = column_sets.iter_mut().flat_map(|set| take(&mut set.chunks)).collect();
+        Ok((column_sets, chunks))
     }
 }
 
-impl Lot {
-    fn encode(mut self, batches: &[RecordBatch], codec: Codec, page_rows: usize, ends_group: bool) -> io::Result<Lot> {
+impl ColumnSet {
+    fn encode(
+        mut self,
+        batches: &[RecordBatch],
+        codec: Codec,
+        page_rows: usize,
+        ends_group: bool,
+    ) -> io::Result<ColumnSet> {
         let mut compressor = Compressor::new(codec)?;
         for (index, column) in (self.first..).zip(&mut self.columns) {
             for batch in batches {
@@ -162,7 +180,7 @@ impl Lot {
 }
 
 /// Roughly the memory of an array. Its buffers' capacity would be exact, but may differ from run to run.
-fn weight(array: &ArrayRef) -> usize {
+fn approximate_bytes(array: &ArrayRef) -> usize {
     const BOOKKEEPING: usize = 256;
     let text = array.as_string_opt::<i32>().map_or(0, |text| values::text_bytes(text).len());
     BOOKKEEPING + text + array.len() * array.data_type().primitive_width().unwrap_or(4)

@@ -8,18 +8,18 @@ use std::mem::replace;
 
 use super::thrift::varint;
 
-/// Where a page's values lie.
+/// What kind of values a page holds, and where they start.
 #[derive(Clone, Copy)]
-pub enum Layout {
-    /// Texts from this place on, each after its length.
+pub enum PageContent {
+    /// Texts from this offset on, each after its length.
     Texts(usize),
-    /// Numbers of eight bytes from this place on.
+    /// Numbers of eight bytes from this offset on.
     Numbers(usize),
     /// Anything else, which is stored as it is.
     Other,
 }
 
-/// How far a match may reach before its anchor, and from it.
+/// How many bytes a match may reach back from its anchor, and how many forward.
 const BEHIND: usize = 8;
 const AHEAD: usize = 16;
 const SHORTEST_MATCH: usize = 4;
@@ -27,19 +27,19 @@ const LONG_SLOTS: usize = 1 << 13;
 const SHORT_SLOTS: usize = 1 << 8;
 
 /// Replaces `out` with the compressed page, which is under 4 GiB.
-pub fn compress(page: &[u8], layout: Layout, out: &mut Vec<u8>) {
+pub fn compress(page: &[u8], content: PageContent, out: &mut Vec<u8>) {
     out.clear();
     out.reserve(page.len() + 64);
     varint(out, page.len() as u64);
-    let written = match layout {
-        Layout::Texts(start) => {
+    let written = match content {
+        PageContent::Texts(start) => {
             let next = |at: usize| at + 4 + word(page, at) as u32 as usize;
             // The length and the first four bytes.
             matches(page, start, next, |at| word(page, at), out)
         }
         // All but the two lowest bytes.
-        Layout::Numbers(start) => matches(page, start + 4, |at| at + 8, |at| word(page, at - 4) >> 16, out),
-        Layout::Other => 0,
+        PageContent::Numbers(start) => matches(page, start + 4, |at| at + 8, |at| word(page, at - 4) >> 16, out),
+        PageContent::Other => 0,
     };
     literal(&page[written..], page.len() - written, out);
 }
@@ -122,7 +122,8 @@ fn literal(onward: &[u8], length: usize, out: &mut Vec<u8>) {
     }
 }
 
-/// Appends the order to repeat `length` bytes from `distance` back. A short and near one takes two bytes, not three.
+/// Appends the instruction to repeat `length` bytes from `distance` back.
+/// A short and near one takes two bytes, not three.
 #[inline(always)]
 fn copy(distance: usize, length: usize, out: &mut Vec<u8>) {
     let is_small = (length <= 11) & (distance < 2048);
@@ -139,9 +140,9 @@ mod tests {
     use super::*;
 
     /// The size of the compressed page, which the `snap` crate must restore.
-    fn checked_size(page: &[u8], layout: Layout) -> usize {
+    fn checked_size(page: &[u8], content: PageContent) -> usize {
         let mut out = Vec::new();
-        compress(page, layout, &mut out);
+        compress(page, content, &mut out);
         assert!(snap::raw::Decoder::new().decompress_vec(&out).unwrap() == page);
         out.len()
     }
@@ -151,13 +152,13 @@ mod tests {
     }
 
     #[test]
-    fn any_bytes_come_back_under_any_layout() {
-        for seed in 0..400 {
+    fn any_bytes_come_back_as_any_content() {
+        for seed in flatmill_testing::seeds(400) {
             let kinds = [1, 2, 3, 256][seed as usize % 4];
-            let page: Vec<_> = (0..seed).map(|at| (scramble(seed << 32 | at) % kinds) as u8).collect();
+            let page: Vec<_> = (0..seed % 400).map(|at| (scramble(seed << 32 | at) % kinds) as u8).collect();
             let start = seed as usize % 13;
-            for layout in [Layout::Texts(start), Layout::Numbers(start), Layout::Other] {
-                checked_size(&page, layout);
+            for content in [PageContent::Texts(start), PageContent::Numbers(start), PageContent::Other] {
+                checked_size(&page, content);
             }
         }
     }
@@ -166,21 +167,21 @@ mod tests {
     fn texts_of_any_length_come_back_however_far_off_their_match_is() {
         let lengths = (0..80).chain([2030, 2050, 65_500, 65_540]);
         let text = |length: u64| (0..length).map(|at| char::from(b'a' + (scramble(length + at) % 26) as u8)).collect();
-        checked_size(&texts(lengths.flat_map(|length| ["same text".to_owned(), text(length)])), Layout::Texts(0));
+        checked_size(&texts(lengths.flat_map(|length| ["same text".to_owned(), text(length)])), PageContent::Texts(0));
     }
 
     #[test]
     fn everyday_values_come_out_about_as_small_as_snappy_makes_them() {
         let numbers = |number: fn(u64) -> u64| (0..20_000).flat_map(|row| number(row).to_le_bytes()).collect();
         let pages: [(Vec<u8>, _); 4] = [
-            (numbers(|row| row), Layout::Numbers(0)),
-            (numbers(|row| scramble(row) % 1_000_000), Layout::Numbers(0)),
-            (texts((0..20_000).map(|row| format!("{:012}", row * 7))), Layout::Texts(0)),
-            (texts((0..20_000).map(|row| format!("{} Road", scramble(row) % 99_999))), Layout::Texts(0)),
+            (numbers(|row| row), PageContent::Numbers(0)),
+            (numbers(|row| scramble(row) % 1_000_000), PageContent::Numbers(0)),
+            (texts((0..20_000).map(|row| format!("{:012}", row * 7))), PageContent::Texts(0)),
+            (texts((0..20_000).map(|row| format!("{} Road", scramble(row) % 99_999))), PageContent::Texts(0)),
         ];
-        for (page, layout) in pages {
+        for (page, content) in pages {
             let thorough = snap::raw::Encoder::new().compress_vec(&page).unwrap().len();
-            assert!(checked_size(&page, layout) * 4 <= thorough * 5);
+            assert!(checked_size(&page, content) * 4 <= thorough * 5);
         }
     }
 }

@@ -3,6 +3,9 @@
 use arrow_schema::{Field, Schema};
 use flatmill_core::value::Type;
 
+use super::ids::{
+    converted_type, decimal_type, field_repetition_type, logical_type, schema_element, time_type, time_unit,
+};
 use super::thrift::{self, Fields};
 
 /// Parquet's physical types, by their codes.
@@ -30,16 +33,6 @@ impl Physical {
     }
 }
 
-/// The codes of the annotations that came before logical types. The format requires both, and some readers know only these.
-#[derive(Clone, Copy)]
-enum Converted {
-    Utf8 = 0,
-    Decimal = 5,
-    Date = 6,
-    TimeMicros = 8,
-    TimestampMicros = 10,
-}
-
 pub fn type_of(field: &Field) -> Type {
     Type::of(field.data_type())
 }
@@ -47,8 +40,8 @@ pub fn type_of(field: &Field) -> Type {
 /// Appends the `SchemaElement`s: the root, then one for each column.
 pub fn elements(out: &mut Vec<u8>, schema: &Schema) {
     thrift::structure(out, |root| {
-        root.binary(4, b"schema");
-        root.i32(5, schema.fields().len() as i32); // num_children
+        root.binary(schema_element::NAME, b"schema");
+        root.i32(schema_element::NUM_CHILDREN, schema.fields().len() as i32);
     });
     for field in schema.fields() {
         thrift::structure(out, |element| declare(element, field));
@@ -56,47 +49,55 @@ pub fn elements(out: &mut Vec<u8>, schema: &Schema) {
 }
 
 fn declare(element: &mut Fields, field: &Field) {
-    const OPTIONAL: i32 = 1;
     let ty = type_of(field);
-    element.i32(1, Physical::of(ty) as i32);
+    element.i32(schema_element::TYPE, Physical::of(ty) as i32);
     if Physical::of(ty) == Physical::FixedBytes {
-        element.i32(2, size_of::<i128>() as i32);
+        element.i32(schema_element::TYPE_LENGTH, size_of::<i128>() as i32);
     }
-    element.i32(3, OPTIONAL);
-    element.binary(4, field.name().as_bytes());
-    // Field 10 is the logical type. Field 6 is its older form, which times need even though they are not in UTC.
+    element.i32(schema_element::REPETITION_TYPE, field_repetition_type::OPTIONAL);
+    element.binary(schema_element::NAME, field.name().as_bytes());
+    annotate(element, ty);
+}
+
+/// Says what the stored values mean, both as a logical type and as the older converted type.
+///
+/// The format requires both, even for times that are not in UTC, and some readers know only the older one.
+fn annotate(element: &mut Fields, ty: Type) {
     let local_micros = |time: &mut Fields| {
-        time.bool(1, false); // isAdjustedToUTC
-        time.structure(2, |unit| unit.choice(2));
+        time.bool(time_type::IS_ADJUSTED_TO_UTC, false);
+        time.structure(time_type::UNIT, |unit| unit.choice(time_unit::MICROS));
     };
     match ty {
         Type::Integer | Type::Float | Type::Boolean => {}
         Type::Text => {
-            element.i32(6, Converted::Utf8 as i32);
-            element.structure(10, |logical| logical.choice(1));
+            element.i32(schema_element::CONVERTED_TYPE, converted_type::UTF8);
+            element.structure(schema_element::LOGICAL_TYPE, |logical| logical.choice(logical_type::STRING));
         }
         Type::Decimal { precision, scale } => {
-            element.i32(6, Converted::Decimal as i32);
-            element.i32(7, scale.into());
-            element.i32(8, precision.into());
-            element.structure(10, |logical| {
-                logical.structure(5, |decimal| {
-                    decimal.i32(1, scale.into());
-                    decimal.i32(2, precision.into());
+            element.i32(schema_element::CONVERTED_TYPE, converted_type::DECIMAL);
+            element.i32(schema_element::SCALE, scale.into());
+            element.i32(schema_element::PRECISION, precision.into());
+            element.structure(schema_element::LOGICAL_TYPE, |logical| {
+                logical.structure(logical_type::DECIMAL, |decimal| {
+                    decimal.i32(decimal_type::SCALE, scale.into());
+                    decimal.i32(decimal_type::PRECISION, precision.into());
                 });
             });
         }
         Type::Date => {
-            element.i32(6, Converted::Date as i32);
-            element.structure(10, |logical| logical.choice(6));
+            element.i32(schema_element::CONVERTED_TYPE, converted_type::DATE);
+            element.structure(schema_element::LOGICAL_TYPE, |logical| logical.choice(logical_type::DATE));
         }
         Type::Time => {
-            element.i32(6, Converted::TimeMicros as i32);
-            element.structure(10, |logical| logical.structure(7, local_micros));
+            element.i32(schema_element::CONVERTED_TYPE, converted_type::TIME_MICROS);
+            element
+                .structure(schema_element::LOGICAL_TYPE, |logical| logical.structure(logical_type::TIME, local_micros));
         }
         Type::DateTime => {
-            element.i32(6, Converted::TimestampMicros as i32);
-            element.structure(10, |logical| logical.structure(8, local_micros));
+            element.i32(schema_element::CONVERTED_TYPE, converted_type::TIMESTAMP_MICROS);
+            element.structure(schema_element::LOGICAL_TYPE, |logical| {
+                logical.structure(logical_type::TIMESTAMP, local_micros)
+            });
         }
     }
 }

@@ -160,7 +160,7 @@ fn check(reader: &SerializedFileReader<Bytes>, expected: &[Cells]) {
 
 #[test]
 fn random_tables_read_back_and_are_the_same_for_any_thread_count() {
-    for seed in 0..48 {
+    for seed in flatmill_testing::seeds(48) {
         let mut state = seed << 32;
         let mut below = |limit: u64| {
             state += 1;

@@ -10,14 +10,14 @@ use flatmill_core::value::Type;
 use flatmill_core::vector::{tuned, window};
 
 use super::bounds::{Bounds, rank};
-use super::column::{PLAIN, RLE_DICTIONARY};
 use super::dictionary::{Dictionary, word};
 use super::hybrid;
+use super::ids::encoding::{PLAIN, RLE_DICTIONARY};
 use super::schema::Physical;
 
 pub struct Values {
     pub ty: Type,
-    /// While there is one, values go to `keys`.
+    /// While there is a dictionary, the page holds `keys` into it instead of `plain` values.
     pub dictionary: Option<Dictionary>,
     pub keys: Vec<u32>,
     /// The values as a plain page holds them, except that a boolean takes a whole byte.
@@ -60,7 +60,7 @@ impl Values {
         }
     }
 
-    /// The bytes that the open page takes, unless it has keys.
+    /// The size of the open page's plain values. It is zero while they go to the dictionary.
     pub fn size(&self) -> usize {
         self.plain.len()
     }
@@ -105,8 +105,8 @@ impl Values {
         } else {
             let start = self.plain.len();
             self.plain.resize(start + numbers.len() * WIDTH, 0);
-            for (place, number) in self.plain[start..].as_chunks_mut::<WIDTH>().0.iter_mut().zip(numbers) {
-                place.copy_from_slice(&number.to_le_bytes()[..WIDTH]);
+            for (slot, number) in self.plain[start..].as_chunks_mut::<WIDTH>().0.iter_mut().zip(numbers) {
+                slot.copy_from_slice(&number.to_le_bytes()[..WIDTH]);
             }
         }
         match self.ty {
@@ -170,6 +170,7 @@ impl Values {
     }
 }
 
+/// The values that are not null, converted.
 fn present<T: ArrowPrimitiveType, N>(array: &dyn Array, convert: impl Fn(T::Native) -> N) -> Vec<N> {
     let values: &[T::Native] = array.as_primitive::<T>().values();
     let Some(nulls) = array.nulls() else { return values.iter().map(|&value| convert(value)).collect() };
@@ -186,7 +187,8 @@ pub fn text_bytes(array: &StringArray) -> &[u8] {
 
 /// The texts, if each is one byte long. Nulls have no bytes.
 fn single_bytes(array: &StringArray) -> Option<&[u8]> {
-    let (bytes, offsets) = (text_bytes(array), array.value_offsets());
+    let bytes = text_bytes(array);
+    let offsets = array.value_offsets();
     let lengths = offsets[1..].iter().zip(offsets).map(|(end, start)| end - start);
     (bytes.len() == array.len() - array.null_count() && lengths.fold(0, |all, len| all | len) <= 1).then_some(bytes)
 }
@@ -194,7 +196,8 @@ fn single_bytes(array: &StringArray) -> Option<&[u8]> {
 /// Gives each text that is not null, and the buffer from its start onward.
 #[inline(always)]
 fn each_text<'a>(array: &'a StringArray, mut take: impl FnMut(&'a [u8], &[u8])) {
-    let (data, offsets) = (array.value_data(), array.value_offsets());
+    let data = array.value_data();
+    let offsets = array.value_offsets();
     let rows = array.nulls().map_or_else(|| BooleanBuffer::new_set(array.len()), |nulls| nulls.inner().clone());
     for row in rows.set_indices() {
         let onward = &data[offsets[row] as usize..];

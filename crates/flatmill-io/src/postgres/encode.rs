@@ -6,6 +6,7 @@ use arrow_array::types::{
 };
 use arrow_array::{Array, BooleanArray, RecordBatch, StringArray};
 use flatmill_core::problem::show::{Quoted, first_chars};
+use flatmill_core::sink::{Rendered, Renderer, UnfitValue};
 use flatmill_core::value::Type;
 use flatmill_core::value::civil::MICROS_PER_DAY;
 
@@ -60,61 +61,103 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// The value must fit its column.
     #[inline(always)]
-    fn write(&self, row: usize, out: &mut Vec<u8>) -> Result<(), String> {
+    fn write(&self, row: usize, out: &mut Vec<u8>) {
         match *self {
-            Values::Text(texts, most) => {
-                let text = texts.value(row);
-                // The server would cut off spaces in silence.
-                if text.len() > most && text.chars().count() > most {
-                    return Err(format!("{} is too long for varchar({most}); make the column text", shown(text)));
-                }
-                cell(text.as_bytes(), out);
-            }
+            Values::Text(texts, _) => cell(texts.value(row).as_bytes(), out),
             Values::Whole(all, shift) => cell(&(all[row] + shift).to_be_bytes(), out),
-            Values::Narrow(all, bytes) => match all[row] >> (8 * bytes - 1) {
-                0 | -1 => cell(&all[row].to_be_bytes()[8 - bytes..], out),
-                _ => return Err(format!("{} is too large for its column; make that bigint", all[row])),
-            },
+            Values::Narrow(all, bytes) => cell(&all[row].to_be_bytes()[8 - bytes..], out),
             Values::Numeric(all) => numeric(all[row].into(), 0, out),
             Values::Decimal(all, scale) => numeric(all[row], scale, out),
             Values::Float(all) => cell(&all[row].to_be_bytes(), out),
             Values::Boolean(all) => cell(&[all.value(row).into()], out),
             Values::Date(all) => cell(&(all[row] - EPOCH_DAYS).to_be_bytes(), out),
         }
-        Ok(())
+    }
+
+    /// Whether any value may not fit. It is quick, so that a usual column need not be gone through row by row.
+    fn may_not_fit(&self) -> bool {
+        match *self {
+            Values::Text(texts, most) => most < usize::MAX || texts.value_data().contains(&0),
+            Values::Narrow(..) => true,
+            _ => false,
+        }
+    }
+
+    /// Why the value of a row does not fit the column with this name, if it does not.
+    fn why_unfit(&self, row: usize, column: &str) -> Option<String> {
+        match *self {
+            Values::Text(texts, most) => match texts.value(row) {
+                text if text.contains('\0') => Some(format!(
+                    "{} has a NUL, which PostgreSQL cannot hold in {column:?}; `trim` or replace it, or reject it with a \
+                     `pattern`",
+                    shown(text)
+                )),
+                // The server would cut off spaces in silence.
+                text if text.len() > most && text.chars().count() > most => {
+                    Some(format!("{} is too long for varchar({most}) in {column:?}; make the column text", shown(text)))
+                }
+                _ => None,
+            },
+            // A number fits if all the bits that are left out repeat its sign.
+            Values::Narrow(all, bytes) if !matches!(all[row] >> (8 * bytes - 1), 0 | -1) => {
+                Some(format!("{} is too large for the integers in {column:?}; make the column bigint", all[row]))
+            }
+            _ => None,
+        }
     }
 }
 
-/// Appends the rows, or says which value the table cannot hold.
-pub fn encode(batch: &RecordBatch, forms: &[Form], out: &mut Vec<u8>) -> Result<(), String> {
-    let blame = |column: usize, why: String| format!("in {:?}, {why}", batch.schema_ref().field(column).name());
+/// Encodes the rows of a job's tables.
+pub struct CopyEncoder {
+    /// For each table, the form of each column.
+    pub forms: Vec<Vec<Form>>,
+}
+
+impl Renderer for CopyEncoder {
+    fn unfit_values(&self, table: usize, batch: &RecordBatch) -> Vec<UnfitValue> {
+        let mut unfit = Vec::new();
+        for (column, (array, &form)) in batch.columns().iter().zip(&self.forms[table]).enumerate() {
+            let values = Values::new(array.as_ref(), form);
+            if values.may_not_fit() {
+                let name = batch.schema_ref().field(column).name();
+                let rows = (0..array.len()).filter(|&row| array.is_valid(row));
+                unfit
+                    .extend(rows.filter_map(|row| Some(UnfitValue { row, column, why: values.why_unfit(row, name)? })));
+            }
+        }
+        unfit
+    }
+
+    fn stops_for_unfit_values(&self) -> bool {
+        true
+    }
+
+    fn render(&self, batches: &[RecordBatch], _: &[u16]) -> Vec<Rendered> {
+        let render = |(batch, forms): (&RecordBatch, &Vec<Form>)| Rendered {
+            bytes: encode(batch, forms),
+            rows: batch.num_rows(),
+        };
+        batches.iter().zip(&self.forms).map(render).collect()
+    }
+}
+
+fn encode(batch: &RecordBatch, forms: &[Form]) -> Vec<u8> {
     let columns =
         batch.columns().iter().zip(forms).map(|(array, &form)| (array.nulls(), Values::new(array.as_ref(), form)));
     let columns: Vec<_> = columns.collect();
-    for (column, (_, values)) in columns.iter().enumerate() {
-        if let Values::Text(texts, _) = values
-            && texts.value_data().contains(&0)
-            && let Some(text) = texts.iter().flatten().find(|text| text.contains('\0'))
-        {
-            let advice = "`trim` or replace it, or reject it with a `pattern`";
-            return Err(blame(
-                column,
-                format!("{} has a NUL, which PostgreSQL text cannot hold; {advice}", shown(text)),
-            ));
-        }
-    }
-    out.reserve(batch.get_array_memory_size() + batch.num_rows() * (2 + 4 * columns.len()));
+    let mut out = Vec::with_capacity(batch.get_array_memory_size() + batch.num_rows() * (2 + 4 * columns.len()));
     for row in 0..batch.num_rows() {
         out.extend_from_slice(&(columns.len() as i16).to_be_bytes());
-        for (column, (nulls, values)) in columns.iter().enumerate() {
+        for (nulls, values) in &columns {
             match nulls.is_some_and(|nulls| nulls.is_null(row)) {
                 true => out.extend_from_slice(&(-1i32).to_be_bytes()),
-                false => values.write(row, out).map_err(|why| blame(column, why))?,
+                false => values.write(row, &mut out),
             }
         }
     }
-    Ok(())
+    out
 }
 
 fn shown(text: &str) -> Quoted<'_> {

@@ -3,8 +3,9 @@
 use flatmill_core::sink::OutputTable;
 use flatmill_core::value::Type;
 
-use super::connection::{Connection, Fault};
+use super::connection::Connection;
 use super::encode::Form;
+use super::failure::PostgresFailure;
 use crate::sql::{definitions, fields};
 
 /// A table's columns, each domain followed down to the type beneath it.
@@ -22,7 +23,9 @@ const COLUMNS: &str = "
 /// A column of an existing table.
 struct Column {
     name: String,
+    /// Its type with no length or precision, such as `numeric`.
     base: String,
+    /// Its whole type, such as `numeric(9,2)`.
     declared: String,
     /// Its length, or its precision and scale, as the catalog packs them. -1 for none.
     modifier: i32,
@@ -30,26 +33,36 @@ struct Column {
     generated: bool,
 }
 
-/// Its kind, as the catalog's letter, if there is anything of that name.
-pub fn find(connection: &Connection, quoted: &str) -> Result<Option<String>, Fault> {
+/// The catalog's letter for the kind of thing that has this name (`relkind`), if anything does.
+pub fn find(connection: &Connection, quoted: &str) -> Result<Option<String>, PostgresFailure> {
     let sql = "SELECT relkind::text FROM pg_class WHERE oid = to_regclass($1)";
     Ok(connection.wait(connection.client.query_opt(sql, &[&quoted]))?.map(|row| row.get(0)))
 }
 
-pub fn create(connection: &Connection, quoted: &str, table: &OutputTable) -> Result<(), Fault> {
+pub fn create(connection: &Connection, quoted: &str, table: &OutputTable) -> Result<(), PostgresFailure> {
     connection.run(&format!("CREATE TABLE IF NOT EXISTS {quoted} ({})", definitions(table, declared)))
 }
 
-/// Gives the form of each of the job's columns.
-pub fn check(connection: &Connection, quoted: &str, table: &OutputTable) -> Result<Vec<Form>, Fault> {
-    let unfit =
-        |why: String| Fault::Unfit(format!("the table {quoted} {why}, or name another with `table` in [output]"));
+fn existing_columns(connection: &Connection, quoted: &str) -> Result<Vec<Column>, PostgresFailure> {
     let rows = connection.wait(connection.client.query(COLUMNS, &[&quoted]))?;
-    let columns = rows.iter().map(|row| {
-        let (name, base, declared) = (row.get(0), row.get(1), row.get(2));
-        Column { name, base, declared, modifier: row.get(3), needs_value: row.get(4), generated: row.get(5) }
+    let columns = rows.iter().map(|row| Column {
+        name: row.get(0),
+        base: row.get(1),
+        declared: row.get(2),
+        modifier: row.get(3),
+        needs_value: row.get(4),
+        generated: row.get(5),
     });
-    let (mut columns, mut forms) = (columns.collect::<Vec<_>>(), Vec::new());
+    Ok(columns.collect())
+}
+
+/// Checks that the table holds the job's values, and gives the form in which each of the job's columns is sent.
+pub fn check(connection: &Connection, quoted: &str, table: &OutputTable) -> Result<Vec<Form>, PostgresFailure> {
+    let unfit = |why: String| {
+        PostgresFailure::Invalid(format!("the table {quoted} {why}, or name another with `table` in [output]"))
+    };
+    let mut columns = existing_columns(connection, quoted)?;
+    let mut forms = Vec::new();
     for (index, (field, kind)) in fields(table).enumerate() {
         let Some(found) = columns.iter().position(|column| column.name == field) else {
             return Err(unfit(format!("has no column {field:?}; add it as {}", declared(kind))));
@@ -59,17 +72,8 @@ pub fn check(connection: &Connection, quoted: &str, table: &OutputTable) -> Resu
             return Err(unfit(format!("computes its column {field:?}; make that field `hidden`")));
         }
         let longest = table.longest.get(index).copied().flatten().unwrap_or(u32::MAX);
-        forms.push(column.form(kind, longest.into()).ok_or_else(|| {
-            let narrow = match kind {
-                _ if column.form(kind, 0).is_none() => "",
-                Type::Text => ", narrow the field with `max_length`",
-                _ => ", narrow the field with `min` and `max`",
-            };
-            let (has, wanted, kind) = (&column.declared, declared(kind), kind.name());
-            unfit(format!(
-                "has {field:?} as {has}, which cannot hold every {kind} of that field; make it {wanted}{narrow}"
-            ))
-        })?);
+        let form = column.form(kind, longest.into());
+        forms.push(form.ok_or_else(|| unfit(column.why_it_cannot_hold(kind)))?);
     }
     match columns.iter().find(|column| column.needs_value) {
         Some(Column { name, .. }) => Err(unfit(format!("needs a value for {name:?}; give the job such a field"))),
@@ -92,16 +96,34 @@ fn declared(kind: Type) -> String {
 }
 
 impl Column {
-    /// None unless it keeps every value of `kind` that has at most `longest` characters or whole digits.
+    /// The words for a column that does not keep every value of its field.
+    fn why_it_cannot_hold(&self, kind: Type) -> String {
+        let narrow = match kind {
+            _ if self.form(kind, 0).is_none() => "",
+            Type::Text => ", narrow the field with `max_length`",
+            _ => ", narrow the field with `min` and `max`",
+        };
+        let Column { name, declared: has, .. } = self;
+        let wanted = declared(kind);
+        format!(
+            "has {name:?} as {has}, which cannot hold every {} of that field; make it {wanted}{narrow}",
+            kind.name()
+        )
+    }
+
+    /// How to send values to this column. Gives `None` unless the column keeps every value of `kind` that has at
+    /// most `longest` characters or whole digits.
     fn form(&self, kind: Type, longest: i64) -> Option<Form> {
-        let (free, size) = (self.modifier < 0, i64::from(self.modifier) - 4);
+        let is_unlimited = self.modifier < 0;
+        // The catalog adds 4 to a length, and to a precision and scale.
+        let size = i64::from(self.modifier) - 4;
         // The scale is a signed number of 11 bits.
         let decimals = ((size & 0x7ff) ^ 0x400) - 0x400;
         let has_room = |whole: u8, scale: u8| {
-            free || decimals >= scale.into() && (size >> 16) - decimals >= longest.min(whole.into())
+            is_unlimited || decimals >= scale.into() && (size >> 16) - decimals >= longest.min(whole.into())
         };
         match (kind, self.base.as_str()) {
-            (Type::Text, "character varying") if free => Some(Form::Usual),
+            (Type::Text, "character varying") if is_unlimited => Some(Form::Usual),
             (Type::Text, "character varying") => (longest <= size).then_some(Form::Varchar(size as usize)),
             (Type::Integer, "smallint") => (longest <= 4).then_some(Form::Narrow(2)),
             (Type::Integer, "integer") => (longest <= 9).then_some(Form::Narrow(4)),
@@ -110,7 +132,7 @@ impl Column {
                 has_room(precision.saturating_sub(scale), scale).then_some(Form::Usual)
             }
             // Only a time has a modifier here: its digits after the second.
-            (_, base) => (base == declared(kind) && (free || self.modifier == 6)).then_some(Form::Usual),
+            (_, base) => (base == declared(kind) && (is_unlimited || self.modifier == 6)).then_some(Form::Usual),
         }
     }
 }

@@ -13,9 +13,10 @@ use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::Url;
+use super::url::Url;
 
 pub struct Tls {
+    /// How to connect at the first attempt.
     pub first: SslMode,
     /// What to try if the server refuses the first.
     pub second: Option<SslMode>,
@@ -34,27 +35,7 @@ impl Tls {
             "require" | "verify-ca" | "verify-full" => (SslMode::Require, None),
             _ => return Err("`sslmode` is disable, allow, prefer, require, verify-ca or verify-full".into()),
         };
-        let usual = || Some(settings_folder()?.join("root.crt")).filter(|file| file.exists());
-        let file = named.map(PathBuf::from).or_else(usual).filter(|_| !system);
-        let roots = match (mode.as_str(), file) {
-            ("verify-full", None) => Some(rustls_native_certs::load_native_certs().certs),
-            // Anyone can have a certificate from a public authority, so it proves nothing without the name.
-            _ if system => return Err("`sslrootcert=system` needs `sslmode=verify-full`".into()),
-            ("verify-ca", None) => return Err("`sslmode=verify-ca` needs a file as `sslrootcert`".into()),
-            ("disable", _) | (_, None) => None,
-            (_, Some(file)) => {
-                let read = CertificateDer::pem_file_iter(&file).and_then(Iterator::collect);
-                Some(read.map_err(|error| format!("cannot read the root certificate {file:?}: {error}"))?)
-            }
-        };
-        let roots = roots.map(|certificates: Vec<_>| {
-            let mut store = RootCertStore::empty();
-            store.add_parsable_certificates(certificates);
-            store
-        });
-        if roots.as_ref().is_some_and(RootCertStore::is_empty) {
-            return Err("no root certificate was found; name a PEM file as `sslrootcert`".into());
-        }
+        let roots = root_certificates(&mode, named)?;
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider is slow to build")]
         let provider = ring::default_provider();
         let algorithms = provider.signature_verification_algorithms;
@@ -62,23 +43,54 @@ impl Tls {
             .with_safe_default_protocol_versions()
             .expect("ring supports them")
             .dangerous()
-            .with_custom_certificate_verifier(Arc::new(Verifier { roots, by_name: mode == "verify-full", algorithms }))
+            .with_custom_certificate_verifier(Arc::new(CertificateVerifier {
+                roots,
+                checks_host_name: mode == "verify-full",
+                algorithms,
+            }))
             .with_no_client_auth();
         Ok(Tls { first, second, connector: MakeRustlsConnect::new(config) })
     }
 }
 
+/// The authorities that may sign the server's certificate. Gives `None` if any certificate is accepted.
+fn root_certificates(mode: &str, named: Option<String>) -> Result<Option<RootCertStore>, String> {
+    let system = named.as_deref() == Some("system");
+    let usual = || Some(settings_folder()?.join("root.crt")).filter(|file| file.exists());
+    let file = named.map(PathBuf::from).or_else(usual).filter(|_| !system);
+    let roots = match (mode, file) {
+        ("verify-full", None) => Some(rustls_native_certs::load_native_certs().certs),
+        // Anyone can have a certificate from a public authority, so it proves nothing without the name.
+        _ if system => return Err("`sslrootcert=system` needs `sslmode=verify-full`".into()),
+        ("verify-ca", None) => return Err("`sslmode=verify-ca` needs a file as `sslrootcert`".into()),
+        ("disable", _) | (_, None) => None,
+        (_, Some(file)) => {
+            let read = CertificateDer::pem_file_iter(&file).and_then(Iterator::collect);
+            Some(read.map_err(|error| format!("cannot read the root certificate {file:?}: {error}"))?)
+        }
+    };
+    let roots = roots.map(|certificates: Vec<_>| {
+        let mut store = RootCertStore::empty();
+        store.add_parsable_certificates(certificates);
+        store
+    });
+    if roots.as_ref().is_some_and(RootCertStore::is_empty) {
+        return Err("no root certificate was found; name a PEM file as `sslrootcert`".into());
+    }
+    Ok(roots)
+}
+
 /// Checks the chain only if there are roots, and the host's name only if asked.
 #[derive(Debug)]
-struct Verifier {
+struct CertificateVerifier {
     roots: Option<RootCertStore>,
-    by_name: bool,
+    checks_host_name: bool,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-type Signed = Result<HandshakeSignatureValid, rustls::Error>;
+type SignatureCheck = Result<HandshakeSignatureValid, rustls::Error>;
 
-impl ServerCertVerifier for Verifier {
+impl ServerCertVerifier for CertificateVerifier {
     fn verify_server_cert(
         &self,
         own: &CertificateDer<'_>,
@@ -90,18 +102,28 @@ impl ServerCertVerifier for Verifier {
         if let Some(roots) = &self.roots {
             let own = ParsedCertificate::try_from(own)?;
             verify_server_cert_signed_by_trust_anchor(&own, roots, chain, now, self.algorithms.all)?;
-            if self.by_name {
+            if self.checks_host_name {
                 verify_server_name(&own, name)?;
             }
         }
         Ok(ServerCertVerified::assertion())
     }
 
-    fn verify_tls12_signature(&self, text: &[u8], own: &CertificateDer<'_>, signed: &DigitallySignedStruct) -> Signed {
+    fn verify_tls12_signature(
+        &self,
+        text: &[u8],
+        own: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> SignatureCheck {
         verify_tls12_signature(text, own, signed, &self.algorithms)
     }
 
-    fn verify_tls13_signature(&self, text: &[u8], own: &CertificateDer<'_>, signed: &DigitallySignedStruct) -> Signed {
+    fn verify_tls13_signature(
+        &self,
+        text: &[u8],
+        own: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> SignatureCheck {
         verify_tls13_signature(text, own, signed, &self.algorithms)
     }
 

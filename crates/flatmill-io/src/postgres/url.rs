@@ -25,7 +25,7 @@ const PARAMETERS: [(&str, Option<&str>); 11] = [
 const NO_ADDRESS: &str = "has no valid port or host; write postgres://user:password@host:port/database";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
-/// It is shown without its password and its query.
+/// The parameters of a URL, by name. It is shown without its password and its query.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Url(BTreeMap<&'static str, String>);
 
@@ -34,7 +34,7 @@ fn refuse(why: &str) -> Error {
 }
 
 impl Url {
-    /// None if `text` has another scheme, or none.
+    /// Gives `None` if `text` has another scheme, or none.
     pub fn parse(text: &str) -> Option<Result<Url>> {
         let parts = Parts::of(text).filter(|_| is_postgres(text))?;
         Some(if text.contains(char::is_control) { Err(refuse("holds a control character")) } else { Url::of(&parts) })
@@ -75,7 +75,7 @@ impl Url {
         self.0.get(name).cloned().or_else(|| std::env::var(variable()?).ok().filter(|value| !value.is_empty()))
     }
 
-    /// All of it but the password, to be typed again.
+    /// The whole URL but for its password, as an argument of a later command.
     pub fn without_password(&self) -> String {
         let in_query = |name: &str| !["user", "password", "host", "port", "dbname"].contains(&name);
         let pairs = self.0.iter().filter(|(name, _)| in_query(name));

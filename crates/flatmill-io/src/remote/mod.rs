@@ -3,16 +3,16 @@
 // A build without a protocol still reads its URLs, in order to refuse them.
 #![cfg_attr(not(all(feature = "ftp", feature = "sftp")), allow(dead_code))]
 
+mod connection;
 #[cfg(feature = "ftp")]
 mod ftp;
+mod login;
 mod server;
 mod session;
 #[cfg(feature = "sftp")]
 mod sftp;
-mod store;
 mod upload;
 mod url;
 
-pub use server::Login;
-pub(crate) use store::Server;
+pub use login::Login;
 pub use url::{Expand, decode, is_url};

@@ -1,118 +1,126 @@
-//! One connection for each login, made when it is needed and made again when it was lost.
+//! A server as a store. A path is what follows the first slash of its URL, decoded.
 
-use std::io::{self, ErrorKind};
-use std::net::{TcpStream, ToSocketAddrs};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
-use flatmill_core::error::Error;
-use socket2::{SockRef, TcpKeepalive};
+use super::connection::Connection;
+use super::login::Login;
+use super::session::{file_size, make_folder, split};
+use super::upload::{Upload, rename_as_new};
+use crate::context::{Cancellable, Context};
+use crate::store::{Found, Staging, Stamp, Store};
 
-use super::session::Session;
+struct Server(Arc<Connection>);
 
-/// A firewall may have dropped a connection that idled longer, and without a word: asking would wait for the time-out.
-const TRUSTED_IDLE: Duration = Duration::from_secs(30);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scheme {
-    Ftp,
-    Ftps,
-    Sftp,
+impl Context<'_> {
+    /// The server of a login. A run's URLs share one connection for each login, since partners limit their number.
+    pub fn server(&self, login: Login) -> Arc<dyn Store> {
+        self.share_connection(Server(Arc::new(Connection::new(login))))
+    }
 }
 
-/// All of a URL but its path. It has no `Debug`, since it holds secrets.
-#[derive(PartialEq, Eq)]
-pub struct Login {
-    pub scheme: Scheme,
-    pub host: String,
-    pub port: u16,
-    pub user: String,
-    pub password: Option<String>,
-    pub key: Option<PathBuf>,
-    pub passphrase: Option<String>,
-    pub known_hosts: Option<PathBuf>,
-    pub connect_timeout: Duration,
-    pub timeout: Duration,
-    /// The URL's start, for messages.
-    pub shown: String,
-    pub shown_without_user: String,
-    /// What stands before and after a path in a later command, with `${NAME}` for each secret.
-    pub typed: (String, String),
+impl Server {
+    fn login(&self) -> &Login {
+        &self.0.login
+    }
 }
 
-impl Login {
-    /// An FTP path starts at the login's folder, and an SFTP path at the root unless it begins with `~`.
-    pub(super) fn server_path(&self, path: &Path) -> String {
-        let path = path.to_string_lossy();
-        match (self.scheme, path.strip_prefix("~/")) {
-            (Scheme::Ftp | Scheme::Ftps, _) => path.into(),
-            (Scheme::Sftp, Some(in_home)) => in_home.into(),
-            (Scheme::Sftp, None) if path == "~" => String::new(),
-            (Scheme::Sftp, None) => format!("/{path}"),
+impl PartialEq for Server {
+    fn eq(&self, other: &Server) -> bool {
+        self.login() == other.login()
+    }
+}
+
+impl Store for Server {
+    fn find(&self, path: &Path) -> io::Result<Option<Found>> {
+        self.0.with(|session| session.find(&self.login().server_path(path)))
+    }
+
+    fn stamp(&self, path: &Path) -> io::Result<Option<Stamp>> {
+        let path = self.login().server_path(path);
+        self.0.with(|session| match session.find(&path)? {
+            Some(Found::File(size)) => Ok(Some(Stamp { size, modified: session.modified(&path)?, node: None })),
+            _ => Ok(None),
+        })
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        let names = self.0.with(|session| session.list(&self.login().server_path(folder)))?;
+        Ok(names.into_iter().filter(|name| !matches!(&**name, "" | "." | "..")).map(OsString::from).collect())
+    }
+
+    fn open(&self, path: &Path, context: &Context<'_>) -> io::Result<File> {
+        let path = self.login().server_path(path);
+        let mut spool = tempfile::tempfile()?;
+        self.0.with(|session| {
+            let size = file_size(session.find(&path)?)?;
+            session.download(&path, &mut Cancellable { inner: &mut spool, context })?;
+            match (size, spool.stream_position()?) {
+                (Some(size), got) if size != got => Err(io::Error::other(format!(
+                    "the server gave its size as {size} bytes, but {got} arrived: the transfer was cut, or the file changed"
+                ))),
+                _ => spool.rewind(),
+            }
+        })?;
+        Ok(spool)
+    }
+
+    fn stage(&self, path: &Path) -> io::Result<Box<dyn Staging>> {
+        Ok(Box::new(Upload::create(self.0.clone(), self.login().server_path(path))?))
+    }
+
+    fn move_to(&self, from: &Path, to: &Path) -> io::Result<bool> {
+        let from = self.login().server_path(from);
+        let to = self.login().server_path(to);
+        self.0.with(|session| {
+            if split(&from).0 != split(&to).0 {
+                make_folder(session, split(&to).0)?;
+            }
+            rename_as_new(session, &from, &to)
+        })
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        self.0.with(|session| session.remove(&self.login().server_path(path)))
+    }
+
+    fn account(&self) -> Option<String> {
+        Some(self.login().account())
+    }
+
+    /// Resolves `.` and `..`, but not links, which would mean asking the server.
+    fn canonical(&self, path: &Path) -> String {
+        let path = self.login().server_path(path);
+        let mut parts = Vec::new();
+        for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+            if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
+                parts.push(part);
+            }
         }
+        let start = format!("{}/{}", self.login().account(), if path.starts_with('/') { "root" } else { "home" });
+        parts.into_iter().fold(start, |path, part| path + "/" + part)
     }
 
-    pub fn account(&self) -> String {
-        let protocol = if self.scheme == Scheme::Sftp { "sftp" } else { "ftp" };
-        format!("{protocol}://{}@{}:{}", self.user, self.host, self.port)
+    fn shown(&self, path: &Path) -> String {
+        format!("{}/{}", self.login().shown, path.display())
     }
 
-    /// Keep-alive probes hold a control connection open while a long transfer leaves it silent.
-    pub fn dial(&self) -> io::Result<TcpStream> {
-        let failed =
-            |why: io::Error| io::Error::other(format!("cannot connect to {} port {}: {why}", self.host, self.port));
-        let mut outcome = Err(ErrorKind::NotFound.into());
-        for address in (&*self.host, self.port).to_socket_addrs().map_err(failed)? {
-            outcome = outcome.or_else(|_| TcpStream::connect_timeout(&address, self.connect_timeout));
-        }
-        let socket = outcome.map_err(failed)?;
-        socket.set_nodelay(true)?;
-        SockRef::from(&socket).set_tcp_keepalive(&TcpKeepalive::new().with_time(TRUSTED_IDLE))?;
-        Ok(socket)
+    fn shown_without_login(&self, path: &Path) -> String {
+        format!("{}/{}", self.login().shown_without_user, path.display())
     }
 
-    fn connect(&self) -> io::Result<Box<dyn Session>> {
-        match self.scheme {
-            #[cfg(feature = "ftp")]
-            Scheme::Ftp | Scheme::Ftps => Ok(Box::new(super::ftp::Ftp::connect(self)?)),
-            #[cfg(feature = "sftp")]
-            Scheme::Sftp => Ok(Box::new(super::sftp::Sftp::connect(self)?)),
-            #[allow(unreachable_patterns)]
-            _ => Err(ErrorKind::Unsupported.into()),
-        }
-    }
-}
-
-pub struct Connection {
-    pub login: Login,
-    /// The connection, and when it was last used.
-    idle: Mutex<Option<(Box<dyn Session>, Instant)>>,
-}
-
-impl Connection {
-    pub fn new(login: Login) -> Connection {
-        Connection { login, idle: Mutex::new(None) }
+    fn typed(&self, path: &Path) -> Option<String> {
+        Some(self.login().typed(&path.to_string_lossy()))
     }
 
-    /// Does `work` once, on a connection that has just answered. A failure closes the connection.
-    pub fn with<T>(&self, work: impl FnOnce(&mut dyn Session) -> io::Result<T>) -> io::Result<T> {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let recent = idle.take().filter(|(_, since)| since.elapsed() < TRUSTED_IDLE);
-        let alive = recent.and_then(|(mut session, _)| session.ping().is_ok().then_some(session));
-        let mut session = alive.map_or_else(|| self.login.connect(), Ok).map_err(explained)?;
-        let done = work(&mut *session).map_err(explained)?;
-        *idle = Some((session, Instant::now()));
-        Ok(done)
+    /// Always joins with a slash, whatever separator this machine's own paths have.
+    fn join(&self, folder: &Path, name: &Path) -> PathBuf {
+        let folder = folder.to_string_lossy();
+        let name = name.to_string_lossy();
+        let slash = if folder.is_empty() || folder.ends_with('/') { "" } else { "/" };
+        format!("{folder}{slash}{name}").into()
     }
-}
-
-/// A socket's error in plain words. Above all it is no longer a broken pipe, which would end a run quietly.
-pub fn explained(error: io::Error) -> io::Error {
-    use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, TimedOut, UnexpectedEof, WouldBlock};
-    io::Error::other(Error::stopped(match error.kind() {
-        TimedOut | WouldBlock => "the server did not answer in time (`?timeout=SECONDS` in the URL sets the limit)",
-        BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof => "the connection was lost",
-        _ => return error,
-    }))
 }

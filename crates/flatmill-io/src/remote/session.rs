@@ -1,4 +1,4 @@
-//! What a protocol must do.
+//! The operations that FTP and SFTP each provide, and what is built from them alike for both.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::time::SystemTime;
@@ -14,19 +14,23 @@ pub trait Session: Send {
     fn find(&mut self, path: &str) -> io::Result<Option<Found>>;
     /// When a file was last changed, if the server tells it.
     fn modified(&mut self, path: &str) -> io::Result<Option<SystemTime>>;
-    /// The names in a folder, as the server gives them; none, if it is not there.
+    /// The names in a folder, as the server gives them. The list is empty if the folder is not there.
     fn list(&mut self, folder: &str) -> io::Result<Vec<String>>;
     /// Succeeds only once the server has confirmed the end of the file.
     fn download(&mut self, path: &str, into: &mut dyn Write) -> io::Result<()>;
     /// Succeeds only once the server has confirmed that it has the file.
     fn upload(&mut self, path: &str, from: &mut dyn Read) -> io::Result<()>;
-    /// With `replace`, asks for a file at `to` to be replaced in one step, which the server may refuse.
-    fn rename(&mut self, from: &str, to: &str, replace: bool) -> io::Result<()>;
+    fn rename(&mut self, from: &str, to: &str) -> io::Result<()>;
+    /// Like `rename`, but asks for a file at `to` to be replaced in one step, which the server may refuse.
+    fn rename_over(&mut self, from: &str, to: &str) -> io::Result<()> {
+        self.rename(from, to)
+    }
     fn remove(&mut self, path: &str) -> io::Result<()>;
     fn create_folder(&mut self, path: &str) -> io::Result<()>;
 }
 
-/// The server's "no", after which nothing has changed. Any other error leaves the outcome unknown.
+/// The error for a request that the server refused, after which nothing has changed.
+/// Any other error leaves the outcome unknown.
 pub fn refusal(answer: &str) -> io::Error {
     io::Error::new(ErrorKind::PermissionDenied, format!("the server answered: {}", Escaped(answer.trim())))
 }
@@ -54,5 +58,15 @@ pub fn make_folder(session: &mut dyn Session, path: &str) -> io::Result<()> {
         // Another run may have made it, or it is a drop box that cannot be looked at. The next step finds out.
         Err(error) if is_refusal(&error) => Ok(()),
         created => created,
+    }
+}
+
+/// Fails unless `found` is a regular file, and gives its size if the server tells it.
+pub fn file_size(found: Option<Found>) -> io::Result<Option<u64>> {
+    match found {
+        Some(Found::File(size)) => Ok(size),
+        Some(Found::Folder) => Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder, not a file")),
+        Some(Found::Other) => Err(io::Error::other("it is not a regular file")),
+        None => Err(io::Error::new(ErrorKind::NotFound, "the server has no such file")),
     }
 }

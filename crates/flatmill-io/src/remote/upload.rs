@@ -9,11 +9,11 @@ use std::time::SystemTime;
 
 use flatmill_core::error::{Error, ErrorKind};
 
-use super::server::{Connection, explained};
-use super::session::{Found, Session, is_refusal, make_folder, split};
-use super::store::file_size;
+use super::connection::{Connection, explained};
+use super::session::{Found, Session, file_size, is_refusal, make_folder, split};
+use crate::context::{Cancellable, Context};
 use crate::file::{HIDDEN_PREFIX, HIDDEN_SUFFIX};
-use crate::store::{Context, Staging, Watched};
+use crate::store::Staging;
 
 /// Gathers its bytes locally, sends them under a temporary name, and renames that. Dropping it aborts.
 pub struct Upload {
@@ -21,7 +21,7 @@ pub struct Upload {
     target: String,
     /// The bytes, until they are on the server.
     spool: Option<BufWriter<File>>,
-    /// What there may be to remove from the server.
+    /// The temporary name on the server, from the start of the upload until the rename.
     temporary: Option<String>,
 }
 
@@ -55,7 +55,7 @@ impl Staging for Upload {
         self.connection.with(|session| {
             make_folder(session, split(&self.target).0)?;
             let path = self.temporary.insert(temporary_beside(&self.target));
-            session.upload(path, &mut Watched(spool.get_mut(), context))?;
+            session.upload(path, &mut Cancellable { inner: spool.get_mut(), context })?;
             match file_size(session.find(path)?)? {
                 Some(stored) if stored != size => {
                     Err(io::Error::other(format!("{size} bytes were sent, but the server has {stored}")))
@@ -82,21 +82,21 @@ pub fn rename_as_new(session: &mut dyn Session, from: &str, to: &str) -> io::Res
     if session.find(to)?.is_some() {
         return Ok(false);
     }
-    session.rename(from, to, false).map(|()| true).map_err(unless_refused)
+    session.rename(from, to).map(|()| true).map_err(unconfirmed_unless_refused)
 }
 
-/// Where the server does not rename over a file, the old one steps aside until the new one is in place.
+/// Renames `from` over `to`. If the server refuses that, the old file is renamed aside until the new one is in place.
 fn replace(session: &mut dyn Session, from: &str, to: &str) -> io::Result<()> {
-    match session.rename(from, to, true) {
+    match session.rename_over(from, to) {
         Err(error) if is_refusal(&error) && matches!(session.find(to)?, Some(Found::File(_))) => {}
-        renamed => return renamed.map_err(unless_refused),
+        renamed => return renamed.map_err(unconfirmed_unless_refused),
     }
     let aside = temporary_beside(to);
     let lost = |error| unconfirmed(&format!("the old file may now be named {}; ", split(&aside).1), error);
-    session.rename(to, &aside, false).map_err(|error| if is_refusal(&error) { error } else { lost(error) })?;
-    match session.rename(from, to, false) {
+    session.rename(to, &aside).map_err(|error| if is_refusal(&error) { error } else { lost(error) })?;
+    match session.rename(from, to) {
         Ok(()) => _ = session.remove(&aside),
-        Err(error) if is_refusal(&error) && session.rename(&aside, to, false).is_ok() => {
+        Err(error) if is_refusal(&error) && session.rename(&aside, to).is_ok() => {
             return Err(error);
         }
         Err(error) => return Err(lost(error)),
@@ -104,7 +104,8 @@ fn replace(session: &mut dyn Session, from: &str, to: &str) -> io::Result<()> {
     Ok(())
 }
 
-fn unless_refused(error: io::Error) -> io::Error {
+/// After any error but a refusal, it is not known whether the rename happened.
+fn unconfirmed_unless_refused(error: io::Error) -> io::Error {
     if is_refusal(&error) { error } else { unconfirmed("", error) }
 }
 

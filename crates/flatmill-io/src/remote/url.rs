@@ -8,19 +8,28 @@ use flatmill_core::problem::show::suggestion;
 use flatmill_core::url::{self, Parts, has_scheme, is_variable};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::server::{Login, Scheme};
+use super::login::{Login, Scheme};
 
 /// Gives the value of one `${NAME}`.
 pub type Expand<'e> = &'e dyn Fn(&str) -> Result<String>;
 
-const SCHEMES: [(&str, Scheme, u16); 3] =
-    [("ftp", Scheme::Ftp, 21), ("ftps", Scheme::Ftps, 21), ("sftp", Scheme::Sftp, 22)];
+struct KnownScheme {
+    name: &'static str,
+    scheme: Scheme,
+    default_port: u16,
+}
+
+const SCHEMES: [KnownScheme; 3] = [
+    KnownScheme { name: "ftp", scheme: Scheme::Ftp, default_port: 21 },
+    KnownScheme { name: "ftps", scheme: Scheme::Ftps, default_port: 21 },
+    KnownScheme { name: "sftp", scheme: Scheme::Sftp, default_port: 22 },
+];
 const OPTIONS: [&str; 5] = ["timeout", "connect_timeout", "key", "passphrase", "known_hosts"];
 const IN_PATH: &AsciiSet = &CONTROLS.add(b'%').add(b'@').add(b'?').add(b'$');
 const IN_OPTION: &AsciiSet = &IN_PATH.add(b'&');
 
-fn scheme(text: &str) -> Option<(&'static str, Scheme, u16)> {
-    SCHEMES.into_iter().find(|known| has_scheme(text, known.0))
+fn scheme(text: &str) -> Option<KnownScheme> {
+    SCHEMES.into_iter().find(|known| has_scheme(text, known.name))
 }
 
 pub fn is_url(text: &str) -> bool {
@@ -47,12 +56,16 @@ pub fn decode(mut rest: &str, expand: Expand<'_>) -> Result<String> {
 }
 
 impl Login {
-    /// The server of a URL, and its path, which is still to [`decode`]. Files that it names are relative to `folder`.
+    /// The server of a URL, and its path, on which the caller must call [`decode`].
+    /// Files that its options name are relative to `folder`.
     pub fn parse<'u>(url: &'u str, folder: &Path, expand: Expand<'_>) -> Result<(Login, &'u str)> {
         let known = scheme(url).zip(Parts::of(url));
-        let ((name, scheme, port), parts) = known.ok_or_else(|| Error::invalid("not an FTP or SFTP URL"))?;
-        let (is_built, feature) =
-            if scheme == Scheme::Sftp { (cfg!(feature = "sftp"), "sftp") } else { (cfg!(feature = "ftp"), "ftp") };
+        let (KnownScheme { name, scheme, default_port }, parts) =
+            known.ok_or_else(|| Error::invalid("not an FTP or SFTP URL"))?;
+        let (feature, is_built) = match scheme {
+            Scheme::Sftp => ("sftp", cfg!(feature = "sftp")),
+            Scheme::Ftp | Scheme::Ftps => ("ftp", cfg!(feature = "ftp")),
+        };
         if !is_built {
             return Err(Error::invalid(format!("{name}:// URLs need a build with the `{feature}` feature")));
         }
@@ -61,23 +74,22 @@ impl Login {
             let advice = "give a password as ${NAME}, and write `@` in a path as %40";
             return Err(Error::invalid(format!("a URL has `@` after a `/` or `?`, so its host is unclear: {advice}")));
         }
-        let (user, address) = (decode(user, expand)?, decode(address, expand)?);
+        let user = decode(user, expand)?;
+        let address = decode(address, expand)?;
         if user.contains(':') || user.is_empty() && (scheme == Scheme::Sftp || password.is_some()) {
             return Err(Error::invalid(format!(
                 "a URL lacks a plain user name: write {name}://user:${{NAME}}@host/path"
             )));
         }
-        let (host, port) = host_and_port(&address, port).ok_or_else(|| {
-            Error::invalid(format!("a URL's host or port is not valid: write {name}://user@host:{port}/path"))
+        let (host, port) = host_and_port(&address, default_port).ok_or_else(|| {
+            Error::invalid(format!("a URL's host or port is not valid: write {name}://user@host:{default_port}/path"))
         })?;
         let at = if user.is_empty() { "" } else { "@" };
-        let secret = password.map_or("", |text| if is_variable(text) { text } else { "${PASSWORD}" });
-        let colon = if secret.is_empty() { "" } else { ":" };
-        let typed_user = utf8_percent_encode(&user, IN_PATH).to_string().replace('/', "%2F");
         let mut login = Login {
             shown: format!("{name}://{user}{at}{address}"),
             shown_without_user: format!("{name}://{address}"),
-            typed: (format!("{name}://{typed_user}{colon}{secret}{at}{address}"), String::new()),
+            typed_start: format!("{name}://{}{at}{address}", typed_credentials(&user, password)),
+            typed_query: String::new(),
             scheme,
             host,
             port,
@@ -90,15 +102,24 @@ impl Login {
             timeout: Duration::from_secs(60),
         };
         for (name, value) in parts.options() {
-            set(&mut login, name, value.unwrap_or_default(), folder, expand)?;
+            set_option(&mut login, name, value.unwrap_or_default(), folder, expand)?;
         }
         Ok((login, path))
     }
 
     /// The URL for a later command. A password that was not a `${NAME}` becomes `${PASSWORD}`.
     pub(super) fn typed(&self, path: &str) -> String {
-        let (start, query) = &self.typed;
-        format!("{start}/{}{query}", utf8_percent_encode(path, IN_PATH))
+        format!("{}/{}{}", self.typed_start, utf8_percent_encode(path, IN_PATH), self.typed_query)
+    }
+}
+
+/// `user` or `user:${NAME}`, for a later command.
+fn typed_credentials(user: &str, password: Option<&str>) -> String {
+    let user = utf8_percent_encode(user, IN_PATH).to_string().replace('/', "%2F");
+    match password {
+        None => user,
+        Some(variable) if is_variable(variable) => format!("{user}:{variable}"),
+        Some(_) => format!("{user}:${{PASSWORD}}"),
     }
 }
 
@@ -110,7 +131,8 @@ fn host_and_port(address: &str, default: u16) -> Option<(String, u16)> {
     (is_plain && !has_bad_port).then(|| (host.to_ascii_lowercase(), port.unwrap_or(default)))
 }
 
-fn set(login: &mut Login, name: &str, written: &str, folder: &Path, expand: Expand<'_>) -> Result<()> {
+/// Applies one `name=value` of the URL's query.
+fn set_option(login: &mut Login, name: &str, written: &str, folder: &Path, expand: Expand<'_>) -> Result<()> {
     let value = decode(written, expand)?;
     let seconds = || match value.parse() {
         Ok(seconds @ 1..=86_400) => Ok(Duration::from_secs(seconds)),
@@ -128,7 +150,8 @@ fn set(login: &mut Login, name: &str, written: &str, folder: &Path, expand: Expa
         "timeout" => login.timeout = seconds()?,
         "connect_timeout" => login.connect_timeout = seconds()?,
         _ if !OPTIONS.contains(&name) => {
-            let (known, nearest) = (OPTIONS.join(", "), suggestion(name, OPTIONS));
+            let known = OPTIONS.join(", ");
+            let nearest = suggestion(name, OPTIONS);
             return Err(Error::invalid(format!("a URL has an unknown option: it may have {known}{nearest}")));
         }
         _ if login.scheme != Scheme::Sftp => {
@@ -139,7 +162,7 @@ fn set(login: &mut Login, name: &str, written: &str, folder: &Path, expand: Expa
         _ if is_variable(written) => login.passphrase = Some(value),
         _ => return Err(Error::invalid("a passphrase comes from the environment: write passphrase=${NAME}")),
     }
-    let query = &mut login.typed.1;
+    let query = &mut login.typed_query;
     *query += &format!("{}{name}={typed}", if query.is_empty() { '?' } else { '&' });
     Ok(())
 }
@@ -165,7 +188,8 @@ mod tests {
     #[test]
     fn secrets_are_taken_whole_and_never_shown() {
         let url = "SFTP://a%40b:${P}@[::1]:2/~/a?c%20%25#.txt?key=id&passphrase=${K}";
-        let ((login, _), remote) = (parse(url).unwrap(), location(url));
+        let (login, _) = parse(url).unwrap();
+        let remote = location(url);
         assert_eq!((&*login.user, &*login.host, login.port), ("a@b", "::1", 2));
         assert_eq!((login.password.as_deref(), login.passphrase.as_deref()), (Some(SECRET), Some(SECRET)));
         assert_eq!(login.server_path(remote.path()), "a?c %#.txt");

@@ -4,18 +4,16 @@ use std::io;
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::problem::show::hex;
-use flatmill_core::value::Value;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, ffi};
 
-use super::PATIENCE;
+use super::column_names::column_names;
+use super::connection::BUSY_TIMEOUT;
 use crate::file::resolve;
-use crate::panics::caught;
-use crate::rows::{Keys, NO_ROWS, Row, Take, lines};
+use crate::rows::{BatchBuilder, ColumnKind, NO_ROWS, ReadRows, RowValue, read_rows};
 
-pub fn query(path: &Path, sql: &str, keys: Keys<'_>, take: Take<'_>) -> Result<()> {
+pub fn query(path: &Path, sql: &str, read: ReadRows<'_>) -> Result<()> {
     let stop = |why: &str| Error::stopped(format!("cannot query {}: {why}", path.display()));
     let failed = |error: rusqlite::Error| match error.sqlite_error().map(|error| error.extended_code.get()) {
         Some(ffi::SQLITE_READONLY_ROLLBACK) => stop(
@@ -25,39 +23,41 @@ pub fn query(path: &Path, sql: &str, keys: Keys<'_>, take: Take<'_>) -> Result<(
     };
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(resolve(path), flags).map_err(failed)?;
-    connection.busy_timeout(PATIENCE).map_err(failed)?;
+    connection.busy_timeout(BUSY_TIMEOUT).map_err(failed)?;
     // Or a misspelt name in double quotes would be a text.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false).map_err(failed)?;
     let mut statement = connection.prepare(sql).map_err(failed)?;
     if statement.column_count() == 0 || !statement.readonly() {
         return Err(stop(NO_ROWS));
     }
-    let names = caught(|| statement.column_names().collect::<Vec<_>>());
-    let keys = keys(&names.ok_or_else(|| stop("a column's name is not UTF-8; leave it out of `query`"))?)?;
-    let (mut rows, mut number) = (statement.query([]).map_err(failed)?, 0u64);
-    take(&mut lines(keys, |row| {
-        let Some(found) = rows.next().map_err(|error| io::Error::other(error.to_string()))? else { return Ok(false) };
+    let names = column_names(&connection, &statement);
+    let names = names.ok_or_else(|| stop("a column's name is not UTF-8; leave it out of `query`"))?;
+    let names: Vec<String> = names.into_iter().map(String::from).collect();
+    let columns: Vec<_> = names.iter().map(|name| (name.as_str(), ColumnKind::Mixed)).collect();
+    let mut rows = statement.query([]).map_err(failed)?;
+    let mut number = 0u64;
+    let next_row = |batch: &mut BatchBuilder| {
+        let Some(row) = rows.next().map_err(|error| io::Error::other(error.to_string()))? else { return Ok(false) };
         number += 1;
-        for column in 0..found.as_ref().column_count() {
-            push(found.get_ref_unwrap(column), row).map_err(|_| {
-                let name = found.as_ref().column_name(column).unwrap_or_default();
+        let values = names.iter().enumerate().map(|(index, name)| {
+            value(row.get_ref_unwrap(index)).map_err(|_| {
                 io::Error::other(format!(
                     "{name:?} is not UTF-8 in row {number}; correct it, or leave it out of `query`"
                 ))
-            })?;
-        }
+            })
+        });
+        batch.push_row(&values.collect::<io::Result<Vec<_>>>()?);
         Ok(true)
-    }))
+    };
+    read_rows(&columns, next_row, read)
 }
 
-fn push(value: ValueRef<'_>, row: &mut Row) -> Result<(), std::str::Utf8Error> {
-    match value {
-        ValueRef::Null => row.push(None),
-        ValueRef::Text(bytes) => row.push(Some(str::from_utf8(bytes)?)),
-        ValueRef::Integer(n) => row.push_bare(n),
-        ValueRef::Real(x) if x.is_finite() => row.push_bare(Value::Float(x)),
-        ValueRef::Real(x) => row.push(Some(if x < 0.0 { "-Infinity" } else { "Infinity" })),
-        ValueRef::Blob(bytes) => row.push(Some(&format!("\\x{}", hex(bytes).to_lowercase()))),
-    }
-    Ok(())
+fn value(value: ValueRef<'_>) -> Result<RowValue<'_>, std::str::Utf8Error> {
+    Ok(match value {
+        ValueRef::Null => RowValue::Null,
+        ValueRef::Integer(integer) => RowValue::Integer(integer),
+        ValueRef::Real(float) => RowValue::Float(float),
+        ValueRef::Text(bytes) => RowValue::Text(str::from_utf8(bytes)?),
+        ValueRef::Blob(bytes) => RowValue::Bytes(bytes),
+    })
 }

@@ -5,25 +5,27 @@ use std::sync::mpsc::channel;
 use rusqlite::Connection;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
-use super::Fault;
+use super::failure::SqliteFailure;
 use super::table::Table;
 use crate::sql::quote;
 
 /// Empties the tables, last first, and gives how many rows it deleted.
-/// Rows that a trigger on one of them took from another are not counted. After a fault, the caller must roll back.
-pub fn empty(connection: &mut Connection, tables: &[Table]) -> Result<u64, Fault> {
+/// Rows that a trigger on one of them took from another are not counted. After a failure, the caller must roll back.
+pub fn empty(connection: &mut Connection, tables: &[Table]) -> Result<u64, SqliteFailure> {
     let is_ours = |name: &str| tables.iter().any(|table| table.quoted.eq_ignore_ascii_case(&quote(name)));
     let mut deleted = 0;
     for Table { quoted, .. } in tables.iter().rev() {
         let delete = format!("DELETE FROM {quoted}");
         if let Some(other) = written_by(connection, &delete)?.iter().find(|name| !is_ours(name)) {
-            return Err(Fault::Unfit(format!("`replace` would also change {other:?}, by a trigger; use `append`")));
+            return Err(SqliteFailure::Invalid(format!(
+                "`replace` would also change {other:?}, by a trigger; use `append`"
+            )));
         }
         deleted += connection.execute(&delete, [])? as u64;
     }
     for Table { quoted, .. } in tables {
         if connection.prepare(&format!("SELECT 1 FROM {quoted}"))?.exists([])? {
-            return Err(Fault::Stop(format!("a trigger keeps old rows in {quoted}; use `append`")));
+            return Err(SqliteFailure::Stopped(format!("a trigger keeps old rows in {quoted}; use `append`")));
         }
     }
     Ok(deleted)

@@ -4,7 +4,7 @@ use flatmill_core::sink::OutputTable;
 use flatmill_core::value::Type;
 use rusqlite::{Connection, OptionalExtension};
 
-use super::Fault;
+use super::failure::SqliteFailure;
 use crate::sql::{column_list, definitions, fields, quote};
 
 pub struct Table {
@@ -25,8 +25,9 @@ struct Column {
 }
 
 impl Table {
-    pub fn prepare(connection: &Connection, table: &OutputTable) -> Result<Table, Fault> {
-        let (name, quoted) = (&*table.name, quote(&table.name));
+    pub fn prepare(connection: &Connection, table: &OutputTable) -> Result<Table, SqliteFailure> {
+        let name = &*table.name;
+        let quoted = quote(name);
         let sql = "SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'";
         let row_id = match connection.query_row(sql, [name], |row| row.get::<_, String>(0)).optional()? {
             None => {
@@ -35,7 +36,7 @@ impl Table {
             }
             Some(kind) if kind == "table" => check(connection, table)?,
             Some(kind) => {
-                return Err(Fault::Unfit(format!(
+                return Err(SqliteFailure::Invalid(format!(
                     "the {kind} {name:?} is not a table; name one with `table` in [output]"
                 )));
             }
@@ -44,20 +45,30 @@ impl Table {
     }
 }
 
-/// Gives the job's column that is the row id.
-fn check(connection: &Connection, table: &OutputTable) -> Result<Option<usize>, Fault> {
-    let name = &*table.name;
-    let unfit =
-        |why: String| Fault::Unfit(format!("the table {name:?} {why}, or name another with `table` in [output]"));
-    let strict = connection.query_row("SELECT strict FROM pragma_table_list(?)", [name], |row| row.get(0))?;
+fn existing_columns(connection: &Connection, table: &str) -> rusqlite::Result<Vec<Column>> {
     let sql =
         "SELECT name, upper(type), \"notnull\" AND dflt_value IS NULL, pk > 0, hidden > 0 FROM pragma_table_xinfo(?)";
     let mut statement = connection.prepare(sql)?;
-    let columns = statement.query_map([name], |row| {
-        let (name, declared) = (row.get(0)?, row.get(1)?);
-        Ok(Column { name, declared, needs_value: row.get(2)?, key: row.get(3)?, generated: row.get(4)? })
+    let columns = statement.query_map([table], |row| {
+        Ok(Column {
+            name: row.get(0)?,
+            declared: row.get(1)?,
+            needs_value: row.get(2)?,
+            key: row.get(3)?,
+            generated: row.get(4)?,
+        })
     })?;
-    let mut columns = columns.collect::<Result<Vec<_>, _>>()?;
+    columns.collect()
+}
+
+/// Checks that the existing table holds the job's values, and gives the job's column that is its row id, if any.
+fn check(connection: &Connection, table: &OutputTable) -> Result<Option<usize>, SqliteFailure> {
+    let name = &*table.name;
+    let unfit = |why: String| {
+        SqliteFailure::Invalid(format!("the table {name:?} {why}, or name another with `table` in [output]"))
+    };
+    let strict = connection.query_row("SELECT strict FROM pragma_table_list(?)", [name], |row| row.get(0))?;
+    let mut columns = existing_columns(connection, name)?;
     let lone_key = columns.iter().filter(|column| column.key).count() == 1;
     let is_row_id = |column: &Column| lone_key && column.key && column.declared == "INTEGER";
 
@@ -71,7 +82,9 @@ fn check(connection: &Connection, table: &OutputTable) -> Result<Option<usize>, 
             return Err(unfit(format!("computes its column {field:?}; make that field `hidden`")));
         }
         if !holds(&column.declared, strict || is_row_id(&column), kind) {
-            let (has, wanted, kind) = (&column.declared, declared(kind), kind.name());
+            let has = &column.declared;
+            let wanted = declared(kind);
+            let kind = kind.name();
             return Err(unfit(format!(
                 "has {field:?} as {has}, which does not keep {kind} values as they are; make it {wanted}"
             )));

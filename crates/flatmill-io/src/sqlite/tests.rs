@@ -1,7 +1,15 @@
+use std::fs;
+use std::path::PathBuf;
+
+use arrow_array::RecordBatch;
+use flatmill_core::error::{ErrorKind, Result};
+use flatmill_core::sink::{OutputTable, Sink};
 use flatmill_core::value::{Type, Value};
+use rusqlite::Connection;
 use rusqlite::types::Value as Stored;
 use tempfile::TempDir;
 
+use super::column_names::column_names;
 use super::*;
 use crate::samples::{batch, table, wide};
 
@@ -180,10 +188,10 @@ fn a_note_of_once_lasts_only_with_its_rows() {
     let database = Database::new("CREATE TABLE other (a)");
     for (publish, fresh) in [(false, true), (true, true), (true, false)] {
         let mut sink = Box::new(SqliteSink::open(&database.path, &[wide(1)], APPEND).unwrap());
-        let ledger: &mut dyn crate::ledger::Database = &mut *sink;
-        ledger.prepare_once().unwrap();
-        assert_eq!(ledger.has_loaded("ab", &["T", "u"]).unwrap(), [!fresh, false]);
-        ledger.note_loaded("ab", "first", &["t"]).unwrap();
+        let loaded_files: &mut dyn crate::database::Database = &mut *sink;
+        loaded_files.prepare_once().unwrap();
+        assert_eq!(loaded_files.has_loaded("ab", &["T", "u"]).unwrap(), [!fresh, false]);
+        loaded_files.note_loaded("ab", "first", &["t"]).unwrap();
         sink.finish().unwrap();
         if publish {
             sink.publish().unwrap();
@@ -253,4 +261,23 @@ fn another_kind_of_file_is_left_alone() {
     fails(database.numbers(&[1], REPLACE), ErrorKind::Invalid, "not a SQLite database");
     assert_eq!(fs::read(&database.path).unwrap(), b"a,b\n1,2\n");
     fails(SqliteSink::open(database.folder.path(), &[wide(1)], APPEND), ErrorKind::Invalid, "regular file");
+}
+
+#[test]
+fn a_column_name_that_is_not_utf8_is_found_without_a_panic() {
+    let database = Database::new("CREATE TABLE t (v, Gebuhr INTEGER PRIMARY KEY)");
+    let mut bytes = fs::read(&database.path).unwrap();
+    let name = bytes.windows(6).position(|bytes| bytes == b"Gebuhr").unwrap();
+    bytes[name + 3] = 0xFC;
+    fs::write(&database.path, bytes).unwrap();
+    let connection = Connection::open_with_flags(&database.path, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY).unwrap();
+    for (sql, expected) in [
+        ("SELECT * FROM t", None),
+        ("SELECT rowid FROM t", None),
+        ("-- all\nWITH a AS (SELECT * FROM t WHERE v = ?) SELECT * FROM a, a b; -- end", None),
+        ("SELECT v, v FROM (SELECT * FROM t)", Some(vec!["v", "v"])),
+        ("PRAGMA user_version", Some(vec!["user_version"])),
+    ] {
+        assert_eq!(column_names(&connection, &connection.prepare(sql).unwrap()), expected, "{sql}");
+    }
 }

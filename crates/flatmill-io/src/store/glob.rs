@@ -10,10 +10,12 @@ use std::path::{Component, Path};
 use flatmill_core::problem::show::Quoted;
 use glob::{MatchOptions, Pattern};
 
-use super::{Context, Found, Location};
+use super::interface::Found;
+use super::location::Location;
+use crate::context::Context;
 use crate::file::is_temporary;
 
-/// A path or a glob, followed as far as its last part.
+/// A path or a glob whose folders have been found, so that only its last component remains to be matched.
 pub struct Glob {
     /// The folder before its first wildcard.
     pub start: Location,
@@ -31,7 +33,8 @@ impl Glob {
         // Windows refuses to look for a name with a wildcard.
         let exists = || literal.exists().or_else(|error| if base.is_local() { Ok(false) } else { Err(error) });
         if !pattern.components().any(is_wild) || exists()? {
-            let (start, last) = (literal.folder(), Wildcard::exactly(literal.name()));
+            let start = literal.folder();
+            let last = Wildcard::exactly(literal.name());
             return Ok(Glob { folders: vec![start.clone()], start, last, literal: Some(literal) });
         }
         let parts: Vec<_> = pattern.components().collect();
@@ -59,16 +62,18 @@ impl Glob {
 
     /// The files that a glob matches, sorted, each with its size if that is known.
     pub fn files(&self, context: &Context<'_>) -> io::Result<Vec<(Location, Option<u64>)>> {
-        let (mut files, mut missing) = (Vec::new(), HashSet::new());
+        let mut files = Vec::new();
+        let mut missing = HashSet::new();
         for candidate in self.candidates(context)? {
             context.check_transfer()?;
-            match candidate.find().map_err(|error| at(&candidate, error))? {
+            match candidate.find().map_err(|error| with_location(&candidate, error))? {
                 Some(Found::File(size)) => files.push((candidate, size)),
                 None if self.last.exact.is_none() => _ = missing.insert(candidate.path().to_owned()),
                 _ => {}
             }
         }
-        // Another run may have just moved them. If not, to pass over one would lose an input.
+        // A name that was listed and then not found may just have been moved by another run. If it is still listed,
+        // that is an error, since passing over it would lose an input.
         let again = if missing.is_empty() { Vec::new() } else { self.candidates(context)? };
         for unread in again.iter().filter(|candidate| missing.contains(candidate.path())) {
             if !unread.exists()? {
@@ -104,7 +109,8 @@ fn descend(mut folders: Vec<Location>, part: Component<'_>, context: &Context<'_
     if folders.iter().any(|folder| !folder.is_local()) {
         return Err(io::Error::other("`**` is not supported on a server: write `*/` for each level of folders"));
     }
-    let (any, mut next) = (Wildcard::new("*")?, 0);
+    let any = Wildcard::new("*")?;
+    let mut next = 0;
     while let Some(folder) = folders.get(next) {
         let inside = any.within(folder, context)?;
         folders.extend(inside.into_iter().filter(|found| !found.path().is_symlink()));
@@ -118,7 +124,7 @@ fn is_wild(part: Component<'_>) -> bool {
     matches!(part, Component::Normal(name) if name.to_string_lossy().contains(['*', '?', '[']))
 }
 
-fn at(location: &Location, error: io::Error) -> io::Error {
+fn with_location(location: &Location, error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("{location}: {error}"))
 }
 
@@ -150,13 +156,13 @@ impl Wildcard {
         }
     }
 
-    /// What may match in a folder.
+    /// The locations in `folder` that match. An exact name is given without checking that it exists.
     fn within(&self, folder: &Location, context: &Context<'_>) -> io::Result<Vec<Location>> {
         if let Some(name) = &self.exact {
             return Ok(vec![folder.join(&**name)]);
         }
         context.check_transfer()?;
-        let mut names = folder.list().map_err(|error| at(folder, error))?;
+        let mut names = folder.list().map_err(|error| with_location(folder, error))?;
         names.retain(|name| self.matches(name) && !is_temporary(&name.to_string_lossy()));
         if !folder.is_local() {
             names.iter().try_for_each(|name| check_listed(&name.to_string_lossy()))?;
@@ -165,7 +171,7 @@ impl Wildcard {
     }
 }
 
-/// A server's name that could lead out of its folder, or into a command, is an error.
+/// Refuses a name from a server's listing that could lead out of its folder, or add a command to an FTP request.
 fn check_listed(name: &str) -> io::Result<()> {
     if !name.contains(|c: char| c.is_control() || c == '/' || c == '\\') {
         return Ok(());

@@ -9,10 +9,13 @@ use std::{fmt, io};
 
 use flatmill_core::problem::show::Escaped;
 
-use super::{Context, Found, Staging, Stamp, Store};
-use crate::file::{Access, Identity, Local};
+use super::interface::{Found, Stamp, Store};
+use super::local::Local;
+use crate::context::Context;
+use crate::file::{Access, Identity, Staging};
 
-/// Most of its methods are its [`Store`]'s. However it is shown, it has no password.
+/// A path in a store. Most methods call the [`Store`]'s method of the same name.
+/// No way of showing it reveals a password.
 #[derive(Clone)]
 pub struct Location {
     store: Arc<dyn Store>,
@@ -37,7 +40,7 @@ impl Location {
         Location::new(self.store.clone(), path)
     }
 
-    /// What has this name in the folder that this is.
+    /// The location of `name` inside this folder.
     pub fn join(&self, name: impl AsRef<Path>) -> Location {
         self.at(self.store.join(&self.path, name.as_ref()))
     }
@@ -50,7 +53,7 @@ impl Location {
         self.path.file_name().unwrap_or_default()
     }
 
-    /// The location beside it whose name is `rename` of this one's.
+    /// The location in the same folder whose name is what `rename` makes of this one's.
     pub fn renamed(&self, rename: impl FnOnce(&str) -> String) -> Location {
         let name = self.name().to_string_lossy();
         match rename(&name) {
@@ -140,7 +143,7 @@ impl Location {
     }
 }
 
-/// Equal if they are spelled alike. See [`Location::identities`] for the rest.
+/// Locations are equal if they are spelled alike. [`Location::identities`] finds other spellings of one file.
 impl PartialEq for Location {
     fn eq(&self, other: &Location) -> bool {
         self.shares_account(other) && self.path == other.path

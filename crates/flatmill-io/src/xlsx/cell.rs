@@ -8,7 +8,7 @@ use rust_xlsxwriter::Format;
 
 /// 1900-03-01, in days since 1970. Excel counts a 29 February before it that never was, and other spreadsheets do not.
 const MARCH_1900: i64 = -25_508;
-/// The number that they all give that day.
+/// The serial number that every spreadsheet gives to 1900-03-01.
 const MARCH_1900_SERIAL: i64 = 61;
 
 #[derive(Debug, PartialEq)]
@@ -38,12 +38,37 @@ impl Cell<'_> {
         };
         typed.unwrap_or_else(|| Cell::Text(value.to_string().into()))
     }
+
+    /// The most bytes that the cell takes in a sheet's XML. It is seldom more than twice the true size.
+    pub fn max_xml_bytes(&self) -> u64 {
+        const NUMBER_TAGS: usize = r#"<c r="XFD1048576" s="999" t="b"><v></v></c>"#.len();
+        const TEXT_TAGS: usize =
+            r#"<c r="XFD1048576" s="999" t="inlineStr"><is><t xml:space="preserve"></t></is></c>"#.len();
+        const ESCAPE: usize = "_x0000_".len();
+        let bytes = match self {
+            Cell::Empty => 0,
+            Cell::Boolean(_) => NUMBER_TAGS + 1,
+            // A number is written with no exponent, so a huge or a tiny one has hundreds of digits.
+            Cell::Number(x) | Cell::Fractional(x) => {
+                let is_short = *x == 0.0 || (1e-5..1e20).contains(&x.abs());
+                NUMBER_TAGS + if is_short { 24 } else { 330 }
+            }
+            Cell::Text(text) => {
+                // 0xEF starts U+FFFE and U+FFFF, which XML forbids.
+                let may_be_escaped = |byte: &u8| matches!(byte, ..b' ' | b'&' | b'<' | b'>' | b'_' | 0xEF);
+                TEXT_TAGS + text.len() + ESCAPE * text.bytes().filter(may_be_escaped).count()
+            }
+        };
+        bytes as u64
+    }
 }
 
-/// Excel keeps 15 digits. Up to 10^22 a power of ten is an exact float, so the quotient is the nearest one.
+/// Gives `None` for more than the 15 digits that Excel keeps.
+/// Up to 10^22 a power of ten is an exact float, so the quotient is the nearest one.
 fn number(mut digits: i128, mut scale: u8) -> Option<Cell<'static>> {
     while scale > 0 && digits % 10 == 0 {
-        (digits, scale) = (digits / 10, scale - 1);
+        digits /= 10;
+        scale -= 1;
     }
     (digits.unsigned_abs() < 10u128.pow(15) && scale <= 22)
         .then(|| Cell::Number(digits as f64 / 10u128.pow(scale.into()) as f64))
@@ -54,7 +79,7 @@ fn serial(days: i64) -> Option<i64> {
     (days >= MARCH_1900).then_some(days - MARCH_1900 + MARCH_1900_SERIAL)
 }
 
-/// Excel keeps milliseconds.
+/// Gives `None` for a time that is finer than the milliseconds that Excel keeps.
 fn moment(day: i64, micros: i64) -> Option<Cell<'static>> {
     let cell = if micros % MICROS_PER_SECOND == 0 { Cell::Number } else { Cell::Fractional };
     (micros % 1000 == 0).then(|| cell(day as f64 + micros as f64 / MICROS_PER_DAY as f64))

@@ -1,26 +1,29 @@
 //! The xlsx output: a sheet for each table, whose rows wait in a temporary file until the workbook is packed.
 
 mod cell;
+mod temp_space;
 #[cfg(test)]
 mod tests;
 
 use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_array::RecordBatch;
 use flatmill_core::sink::OutputTable;
-use flatmill_core::value::Type;
 use flatmill_core::value::column::value_at;
 use rust_xlsxwriter::utility::check_sheet_name;
-use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, XlsxError};
+use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
 
-use crate::panics::caught;
-use crate::sql::{clash, column_names};
+use crate::sql::{clash, column_names, fields};
 use cell::{Cell, Style};
+use temp_space::{TempSpace, no_room};
 
 const MAX_ROWS: usize = 1_048_576;
 const MAX_COLUMNS: usize = 16_384;
-/// In UTF-16 units.
+/// The longest text of a cell, in UTF-16 units.
 const MAX_TEXT: usize = 32_767;
+/// The most bytes that a row takes in a sheet's XML, apart from its cells.
+const ROW_TAGS_BYTES: u64 = r#"<row r="1048576" spans="16384:16384"></row>"#.len() as u64;
 const ADVICE: &str = "write CSV, Parquet or SQLite instead";
 
 /// Refuses tables that no workbook holds.
@@ -29,7 +32,8 @@ pub fn check(tables: &[OutputTable]) -> Result<(), String> {
         return Err(format!("the sheets {a:?} and {b:?} are one name to Excel; rename a record type"));
     }
     for table in tables {
-        let (name, count) = (&*table.name, table.schema.fields().len());
+        let name = &*table.name;
+        let count = table.schema.fields().len();
         if check_sheet_name(name).is_err() || name.contains(char::is_control) || name.eq_ignore_ascii_case("history") {
             return Err(format!(
                 "{name:?} cannot name a sheet; rename the record type. A sheet's name has 1 to 31 characters, \
@@ -43,79 +47,115 @@ pub fn check(tables: &[OutputTable]) -> Result<(), String> {
     Ok(())
 }
 
+/// Writes batches as one workbook, which is whole only after [`XlsxWriter::finish`].
 pub struct XlsxWriter<W> {
     out: W,
     workbook: Workbook,
     sheets: Vec<Sheet>,
-    /// More than the XML of all cells takes.
-    size_bound: u64,
+    temp_space: TempSpace,
 }
 
 struct Sheet {
     table: OutputTable,
     styles: Vec<Style>,
     rows: usize,
+    /// The most bytes that its rows so far take as XML.
+    max_xml_bytes: u64,
+    /// A far more generous bound on the same size, which decides whether the workbook needs ZIP64.
+    zip_size_bound: u64,
+}
+
+impl Sheet {
+    /// Adds a sheet for `table` to the workbook, with a row of column names if `header` is set.
+    fn add_to(workbook: &mut Workbook, table: &OutputTable, header: bool) -> Result<Sheet, XlsxError> {
+        let worksheet = workbook.add_worksheet_with_constant_memory()?.set_name(&*table.name)?;
+        let styles: Vec<_> = fields(table).map(|(_, kind)| Style::of(kind)).collect();
+        let bold = Format::new().set_bold().set_num_format("@");
+        let mut max_xml_bytes = ROW_TAGS_BYTES;
+        for ((name, style), column) in column_names(table).zip(&styles).zip(0..) {
+            let width = name.chars().count().clamp(style.width, 60) + 2;
+            worksheet.set_column_width(column, width as f64)?;
+            if header {
+                worksheet.write_string_with_format(0, column, name, &bold)?;
+                max_xml_bytes += Cell::Text(name.into()).max_xml_bytes();
+            }
+        }
+        worksheet.set_freeze_panes(header.into(), 0)?;
+        Ok(Sheet { table: table.clone(), styles, rows: header.into(), max_xml_bytes, zip_size_bound: 0 })
+    }
+
+    /// Appends row `index` of `batch`, and gives the most bytes that it takes as XML.
+    fn append_row(
+        &mut self,
+        worksheet: &mut Worksheet,
+        batch: &RecordBatch,
+        index: usize,
+        text_format: &Format,
+    ) -> Result<u64, XlsxError> {
+        let row = self.rows as u32;
+        self.rows += 1;
+        let mut row_bytes = ROW_TAGS_BYTES;
+        for ((array, style), column) in batch.columns().iter().zip(&self.styles).zip(0..) {
+            let cell = Cell::of(value_at(array.as_ref(), index));
+            row_bytes += cell.max_xml_bytes();
+            self.zip_size_bound += 400;
+            match cell {
+                Cell::Empty => continue,
+                Cell::Boolean(b) => worksheet.write_boolean(row, column, b),
+                Cell::Number(x) => worksheet.write_number_with_format(row, column, x, &style.number),
+                Cell::Fractional(x) => worksheet.write_number_with_format(row, column, x, &style.fractional),
+                Cell::Text(text) if text.len() > MAX_TEXT && text.encode_utf16().count() > MAX_TEXT => {
+                    let field = self.table.schema.field(column.into()).name();
+                    return Err(does_not_fit(format!(
+                        "{field:?} in row {} of {:?} has more than the {MAX_TEXT} characters that a cell holds",
+                        self.rows, self.table.name
+                    )));
+                }
+                Cell::Text(text) => {
+                    self.zip_size_bound += 7 * text.len() as u64;
+                    worksheet.write_string_with_format(row, column, text, text_format)
+                }
+            }?;
+        }
+        self.max_xml_bytes += row_bytes;
+        Ok(row_bytes)
+    }
+}
+
+fn does_not_fit(why: String) -> XlsxError {
+    XlsxError::IoError(io::Error::other(format!("{why}; {ADVICE}")))
 }
 
 impl<W: Write + Send> XlsxWriter<W> {
     pub fn new(out: W, tables: &[OutputTable], header: bool) -> io::Result<Self> {
         check(tables).map_err(io::Error::other)?;
-        let (mut workbook, mut sheets) = (Workbook::new(), Vec::new());
-        guarded(|| {
+        let mut workbook = Workbook::new();
+        let sheets: Vec<Sheet> = call_library(|| {
             // The time of the run would make every file differ.
             let created = ExcelDateTime::from_ymd(2000, 1, 1)?;
             workbook.set_properties(&DocProperties::new().set_creation_datetime(&created));
-            let bold = Format::new().set_bold().set_num_format("@");
-            for table in tables {
-                let sheet = workbook.add_worksheet_with_constant_memory()?.set_name(&*table.name)?;
-                let kinds = table.schema.fields().iter().map(|field| Type::of(field.data_type()));
-                let styles: Vec<_> = kinds.map(Style::of).collect();
-                for ((name, style), column) in column_names(table).zip(&styles).zip(0..) {
-                    sheet.set_column_width(column, (name.chars().count().clamp(style.width, 60) + 2) as f64)?;
-                    if header {
-                        sheet.write_string_with_format(0, column, name, &bold)?;
-                    }
-                }
-                sheet.set_freeze_panes(header.into(), 0)?;
-                sheets.push(Sheet { table: table.clone(), styles, rows: header.into() });
-            }
-            Ok(())
+            tables.iter().map(|table| Sheet::add_to(&mut workbook, table, header)).collect()
         })?;
-        Ok(XlsxWriter { out, workbook, sheets, size_bound: 0 })
+        let mut temp_space = TempSpace::new();
+        for sheet in &sheets {
+            temp_space.claim(sheet.max_xml_bytes, sheet.max_xml_bytes)?;
+        }
+        Ok(XlsxWriter { out, workbook, sheets, temp_space })
     }
 
     /// Adds rows to the sheet of `tables[table]`.
     pub fn write(&mut self, table: usize, batch: &RecordBatch) -> io::Result<()> {
-        let Sheet { table: OutputTable { name, schema, .. }, styles, rows } = &mut self.sheets[table];
-        let refuse = |why: String| XlsxError::IoError(io::Error::other(format!("{why}; {ADVICE}")));
-        guarded(|| {
-            if *rows + batch.num_rows() > MAX_ROWS {
-                return Err(refuse(format!("{name:?} has more than the {MAX_ROWS} rows that a sheet holds")));
+        let sheet = &mut self.sheets[table];
+        call_library(|| {
+            if sheet.rows + batch.num_rows() > MAX_ROWS {
+                let name = &sheet.table.name;
+                return Err(does_not_fit(format!("{name:?} has more than the {MAX_ROWS} rows that a sheet holds")));
             }
-            let (sheet, text_format) = (self.workbook.worksheet_from_index(table)?, Format::new().set_num_format("@"));
+            let worksheet = self.workbook.worksheet_from_index(table)?;
+            let text_format = Format::new().set_num_format("@");
             for index in 0..batch.num_rows() {
-                let row = *rows as u32;
-                *rows += 1;
-                for ((array, style), column) in batch.columns().iter().zip(&*styles).zip(0..) {
-                    self.size_bound += 400;
-                    match Cell::of(value_at(array.as_ref(), index)) {
-                        Cell::Empty => continue,
-                        Cell::Boolean(b) => sheet.write_boolean(row, column, b),
-                        Cell::Number(x) => sheet.write_number_with_format(row, column, x, &style.number),
-                        Cell::Fractional(x) => sheet.write_number_with_format(row, column, x, &style.fractional),
-                        Cell::Text(text) if text.len() > MAX_TEXT && text.encode_utf16().count() > MAX_TEXT => {
-                            let field = schema.field(column.into()).name();
-                            return Err(refuse(format!(
-                                "{field:?} in row {rows} of {name:?} has more than the {MAX_TEXT} characters \
-                                 that a cell holds"
-                            )));
-                        }
-                        Cell::Text(text) => {
-                            self.size_bound += 7 * text.len() as u64;
-                            sheet.write_string_with_format(row, column, text, &text_format)
-                        }
-                    }?;
-                }
+                let row_bytes = sheet.append_row(worksheet, batch, index, &text_format)?;
+                self.temp_space.claim(row_bytes, sheet.max_xml_bytes)?;
             }
             Ok(())
         })
@@ -123,20 +163,21 @@ impl<W: Write + Send> XlsxWriter<W> {
 
     pub fn finish(mut self) -> io::Result<W> {
         // Some readers do not know ZIP64, so it is used only where a sheet may need it.
-        self.workbook.use_zip_large_file(self.size_bound > u32::MAX.into());
-        let mut out = Unfailing { out: self.out, outcome: Ok(()) };
-        guarded(|| self.workbook.save_to_writer(&mut out))?;
+        let size_bound: u64 = self.sheets.iter().map(|sheet| sheet.zip_size_bound).sum();
+        self.workbook.use_zip_large_file(size_bound > u32::MAX.into());
+        let mut out = ErrorStoringWriter { out: self.out, outcome: Ok(()) };
+        call_library(|| self.workbook.save_to_writer(&mut out))?;
         out.outcome.map(|()| out.out)
     }
 }
 
-/// Keeps its first error to itself, since the library's zip writer would print it.
-struct Unfailing<W> {
+/// A writer that stores its first error instead of returning it, since the library's zip writer would print it.
+struct ErrorStoringWriter<W> {
     out: W,
     outcome: io::Result<()>,
 }
 
-impl<W: Write> Write for Unfailing<W> {
+impl<W: Write> Write for ErrorStoringWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.outcome.is_ok() {
             self.outcome = self.out.write_all(bytes);
@@ -152,15 +193,15 @@ impl<W: Write> Write for Unfailing<W> {
     }
 }
 
-/// Calls the library, which panics when it cannot write its temporary files.
-fn guarded(call: impl FnOnce() -> Result<(), XlsxError>) -> io::Result<()> {
-    match caught(call) {
-        Some(Ok(())) => Ok(()),
-        Some(Err(XlsxError::IoError(error))) => Err(error),
-        Some(Err(error)) => Err(io::Error::other(error.to_string())),
-        None => Err(io::Error::other(format!(
-            "the workbook cannot be built; see that {} has room",
-            std::env::temp_dir().display()
-        ))),
+/// Calls the xlsx library, and turns its errors into I/O errors.
+///
+/// The library panics if it cannot write a temporary file. [`TempSpace`] rules out the causes that can be foreseen,
+/// and this catches the rest, such as a quota or a disk that another program fills at that moment.
+fn call_library<T>(call: impl FnOnce() -> Result<T, XlsxError>) -> io::Result<T> {
+    match catch_unwind(AssertUnwindSafe(call)) {
+        Ok(Ok(done)) => Ok(done),
+        Ok(Err(XlsxError::IoError(error))) => Err(error),
+        Ok(Err(error)) => Err(io::Error::other(error.to_string())),
+        Err(_panic) => Err(no_room()),
     }
 }

@@ -1,6 +1,6 @@
 use std::io::Cursor;
 
-use flatmill_core::value::Value;
+use flatmill_core::value::{Type, Value};
 
 use super::*;
 use crate::samples::{batch, table, wide};
@@ -65,4 +65,20 @@ fn a_full_cell_or_sheet_is_refused() {
     assert!(long.contains("\"a\" in row 3 of \"t\" has more than the 32767 characters"), "{long}");
     write(MAX_ROWS - 3, Value::Null).unwrap();
     assert!(write(1, Value::Null).unwrap_err().to_string().contains("1048576 rows"));
+}
+
+#[test]
+fn no_cell_takes_more_xml_than_its_estimate() {
+    let texts =
+        [" a ", "&<>", "\u{1}\u{ffff}", "_x0041_"].map(|text| (Type::Text, Value::Text(text.repeat(50).into())));
+    let floats = [-f64::MAX, -f64::MIN_POSITIVE, -1.234_567_890_123_456_7e-5].map(|x| (Type::Float, Value::Float(x)));
+    for (kind, value) in texts.into_iter().chain(floats) {
+        let tables = [table("t", &[("a", kind)])];
+        let mut writer = XlsxWriter::new(Vec::new(), &tables, false).unwrap();
+        writer.write(0, &batch(&tables[0], 1, |_, _| value.clone())).unwrap();
+        let mut zip = zip::ZipArchive::new(Cursor::new(writer.finish().unwrap())).unwrap();
+        let xml = io::read_to_string(zip.by_name("xl/worksheets/sheet1.xml").unwrap()).unwrap();
+        let written = &xml[xml.find("<c ").unwrap()..xml.find("</row>").unwrap()];
+        assert!(written.len() as u64 <= Cell::of(value).max_xml_bytes(), "{written}");
+    }
 }

@@ -10,77 +10,86 @@ use flatmill_core::job::IfNone;
 use flatmill_core::problem::show::counted;
 use flatmill_io::store::{Context, Found, Glob, Location};
 
+use super::input::{GivenInput, Input, Source};
 use super::moving::split_taken;
-use super::{Given, Input, OwnFiles, Source};
-use crate::place::Place;
+use super::own::OwnFiles;
+use crate::endpoint::Endpoint;
+
+/// What a run does about the inputs that an earlier one, which was cut off, left under a taken name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LeftBehind {
+    /// A run that moves its inputs reads or moves those too.
+    TakeUp,
+    Ignore,
+}
 
 pub struct Search<'s> {
     /// What paths are relative to.
     pub folder: &'s Path,
     pub if_none: IfNone,
-    /// Whether the run moves its inputs, and so takes up those that an earlier one left under a taken name.
-    pub moves: bool,
-    /// Finds what globs pass over, which is done only if there is one.
+    pub left_behind: LeftBehind,
+    /// Works out which files are the job's own, and so no inputs. It is called only if a path has a wildcard.
     pub own: &'s dyn Fn() -> OwnFiles,
     pub context: &'s Context<'s>,
 }
 
-type Files = Vec<(Location, Option<u64>)>;
+type SizedFiles = Vec<(Location, Option<u64>)>;
 
-/// A given input, with its path followed as far as the last part.
-enum Followed<'a> {
+/// A given input, once its path is resolved and any glob in it has been matched.
+enum ResolvedInput<'a> {
     Input(Input<'a>),
     /// With the files that its wildcards match, and their sizes.
-    Glob(Place, Glob, Files),
+    Glob(Endpoint, Glob, SizedFiles),
 }
 
 /// The inputs that `given` names, each once.
-pub fn find<'a>(given: Vec<Given<'a>>, search: &Search<'_>) -> Result<Vec<Input<'a>>> {
+pub fn find<'a>(given: Vec<GivenInput<'a>>, search: &Search<'_>) -> Result<Vec<Input<'a>>> {
     if given.is_empty() {
         return Err(Error::invalid("no input: name a file, give `-` for standard input, or set `path` in [input]"));
     }
-    let followed = given.into_iter().map(|given| follow(given, search)).collect::<Result<Vec<_>>>()?;
-    let has_wildcard = followed.iter().any(|one| matches!(one, Followed::Glob(_, glob, _) if glob.literal.is_none()));
+    let resolved = given.into_iter().map(|given| resolve(given, search)).collect::<Result<Vec<_>>>()?;
+    let has_wildcard =
+        resolved.iter().any(|one| matches!(one, ResolvedInput::Glob(_, glob, _) if glob.literal.is_none()));
     let mut own = has_wildcard.then(search.own);
-    for one in &followed {
-        if let (Some(own), Followed::Glob(_, glob, files)) = (&mut own, one) {
+    for one in &resolved {
+        if let (Some(own), ResolvedInput::Glob(_, glob, files)) = (&mut own, one) {
             own.add_found(glob, files.iter().map(|(file, _)| file).chain(&glob.literal));
         }
     }
-    let mut finder = Finder { search, own, has_one_path: followed.len() == 1, taken_names: HashMap::new() };
+    let mut finder = Finder { search, own, has_one_path: resolved.len() == 1, taken_names: HashMap::new() };
     let mut inputs = Vec::new();
-    for one in followed {
+    for one in resolved {
         match one {
-            Followed::Input(input) => inputs.push(input),
-            Followed::Glob(place, glob, files) => inputs.extend(finder.inputs(&place, &glob, files)?),
+            ResolvedInput::Input(input) => inputs.push(input),
+            ResolvedInput::Glob(endpoint, glob, files) => inputs.extend(finder.inputs(&endpoint, &glob, files)?),
         }
     }
     Ok(without_repeats(inputs))
 }
 
-fn follow<'a>(given: Given<'a>, search: &Search<'_>) -> Result<Followed<'a>> {
+fn resolve<'a>(given: GivenInput<'a>, search: &Search<'_>) -> Result<ResolvedInput<'a>> {
     let input = match given {
-        Given::Reader(name, reader) => Input { name, source: Source::Reader(reader) },
-        Given::Alias(name, path) => {
+        GivenInput::Reader(name, reader) => Input { name, source: Source::Reader(reader) },
+        GivenInput::Alias(name, path) => {
             let size = path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
             Input { name, ..Input::of_file(Location::local(path), size) }
         }
-        Given::Path(written) => {
-            let (base, path) = Place::split(search.folder, &written, search.context)?;
+        GivenInput::Path(written) => {
+            let (base, path) = Endpoint::split(search.folder, &written, search.context)?;
             match (base.join(&path), base) {
-                (Place::Postgres(url), _) => Input { name: url.to_string(), source: Source::Postgres(url) },
-                (place @ Place::File(_), Place::File(base)) => {
-                    let failed = |error| Error::reading(&place, error);
+                (Endpoint::Postgres(url), _) => Input { name: url.to_string(), source: Source::Postgres(url) },
+                (endpoint @ Endpoint::File(_), Endpoint::File(base)) => {
+                    let failed = |error| Error::reading(&endpoint, error);
                     let glob = Glob::new(&base, &path, search.context).map_err(failed)?;
                     let files =
                         if glob.literal.is_some() { Vec::new() } else { glob.files(search.context).map_err(failed)? };
-                    return Ok(Followed::Glob(place, glob, files));
+                    return Ok(ResolvedInput::Glob(endpoint, glob, files));
                 }
                 _ => Input { name: "-".into(), source: Source::Reader(Box::new(io::stdin())) },
             }
         }
     };
-    Ok(Followed::Input(input))
+    Ok(ResolvedInput::Input(input))
 }
 
 struct Finder<'s> {
@@ -92,10 +101,11 @@ struct Finder<'s> {
 }
 
 impl Finder<'_> {
-    /// `place` is the glob as messages show it.
-    fn inputs<'a>(&mut self, place: &Place, glob: &Glob, files: Files) -> Result<Vec<Input<'a>>> {
-        let failed = |error| Error::reading(place, error);
-        let mut inputs = if self.search.moves { self.left_behind(glob) } else { Vec::new() };
+    /// `endpoint` is the glob as messages show it.
+    fn inputs<'a>(&mut self, endpoint: &Endpoint, glob: &Glob, files: SizedFiles) -> Result<Vec<Input<'a>>> {
+        let failed = |error| Error::reading(endpoint, error);
+        let mut inputs =
+            if self.search.left_behind == LeftBehind::TakeUp { self.left_behind(glob) } else { Vec::new() };
         // A file that is missing is found now, before any output is begun.
         if let Some(file) = &glob.literal {
             match file.find().map_err(failed)? {
@@ -117,19 +127,24 @@ impl Finder<'_> {
                 _ => inputs.push(Input::of_file(file, size)),
             }
         }
-        // A run that looks nowhere but in the archive would find nothing, night after night.
-        let is_in_vain = |own: &OwnFiles| self.has_one_path && own.is_archived(&glob.start.join("_"), glob);
-        let is_in_vain = passed_over > 0 && self.own.as_ref().is_some_and(is_in_vain);
-        if inputs.is_empty() && (self.search.if_none == IfNone::Stop || is_in_vain) {
+        // If the only glob looks nowhere but in the `move_to` folder, no run would ever find an input. That is a stop
+        // whatever `if_none` says.
+        let searches_only_archive = |own: &OwnFiles| self.has_one_path && own.is_archived(&glob.start.join("_"), glob);
+        let searches_only_archive = passed_over > 0 && self.own.as_ref().is_some_and(searches_only_archive);
+        if inputs.is_empty() && (self.search.if_none == IfNone::Stop || searches_only_archive) {
             let own = format!(", but for {} of the job's own, which no glob takes", counted(passed_over, "file"));
-            return Err(Error::stopped(format!("no file matches {place}{}", if passed_over > 0 { &own } else { "" })));
+            return Err(Error::stopped(format!(
+                "no file matches {endpoint}{}",
+                if passed_over > 0 { &own } else { "" }
+            )));
         }
         Ok(inputs)
     }
 
     /// The input for a file, whose name may say that an earlier run had taken it.
     fn named<'a>(&self, file: Location, size: Option<u64>) -> Input<'a> {
-        let Some((name, run)) = split_taken(file.name()).filter(|_| self.search.moves) else {
+        let Some((name, run)) = split_taken(file.name()).filter(|_| self.search.left_behind == LeftBehind::TakeUp)
+        else {
             return Input::of_file(file, size);
         };
         let mut input = Input::of_file(file.folder().join(name), size);
@@ -142,7 +157,8 @@ impl Finder<'_> {
         let mut left = Vec::new();
         for folder in &glob.folders {
             let names = self.taken_names.entry(folder.shown()).or_insert_with(|| {
-                // One file may be named in a folder that cannot be listed. A glob's own listing tells of a failure.
+                // A failure is passed over, since a file can be named in a folder that cannot be listed. For a glob,
+                // the listing of its matches has reported it already.
                 let mut names = folder.list().unwrap_or_default();
                 names.retain(|name| split_taken(name).is_some());
                 names.sort();
@@ -163,7 +179,8 @@ fn missing(file: &Location) -> io::Error {
 
 /// Keeps each file where it was first named, under its own name rather than a link's.
 fn without_repeats(inputs: Vec<Input<'_>>) -> Vec<Input<'_>> {
-    let (mut kept, mut places) = (Vec::<Input<'_>>::new(), HashMap::new());
+    let mut kept = Vec::<Input<'_>>::new();
+    let mut indexes = HashMap::new();
     for input in inputs {
         let Some(stored) = input.file().map(|file| file.stored()).filter(|stored| !stored.is_stream()) else {
             kept.push(input);
@@ -171,8 +188,8 @@ fn without_repeats(inputs: Vec<Input<'_>>) -> Vec<Input<'_>> {
         };
         // Names that are not UTF-8 may share their canonical text.
         let key = (stored.canonical(), stored.path().to_str().is_none().then(|| stored.path().to_owned()));
-        let place = *places.entry(key).or_insert(kept.len());
-        match kept.get_mut(place) {
+        let index = *indexes.entry(key).or_insert(kept.len());
+        match kept.get_mut(index) {
             None => kept.push(input),
             Some(first)
                 if first.file().is_some_and(|file| file.location.is_local() && file.location.path().is_symlink()) =>

@@ -2,6 +2,7 @@
 
 mod emptiness;
 mod find;
+mod input;
 mod moving;
 mod open;
 mod own;
@@ -9,98 +10,10 @@ mod query;
 mod sharing;
 mod version;
 
-use std::io::Read;
-use std::path::PathBuf;
-
-use flatmill_io::file::Access;
-use flatmill_io::postgres;
-use flatmill_io::store::Location;
-
-use crate::place::Place;
 pub use emptiness::Emptiness;
-pub use find::{Search, find};
+pub use find::{LeftBehind, Search, find};
+pub use input::{GivenInput, Input, InputFile, shared_access};
 pub use moving::{archive_all, check_move, check_unchanged, give_back, give_back_unchanged, take_all};
-pub use open::{Opened, Packing, Text};
+pub use open::{InputText, OpenedInput, Packing};
 pub use own::OwnFiles;
-pub use sharing::Share;
-pub use version::Version;
-
-/// An input as the caller gave it.
-pub enum Given<'a> {
-    Path(PathBuf),
-    /// A local file that goes by another name, such as that of what it is a copy of.
-    Alias(String, PathBuf),
-    Reader(String, Box<dyn Read + 'a>),
-}
-
-pub struct Input<'a> {
-    /// Its name in messages and reports.
-    pub name: String,
-    pub source: Source<'a>,
-}
-
-pub enum Source<'a> {
-    File(InputFile),
-    Postgres(postgres::Url),
-    Reader(Box<dyn Read + 'a>),
-}
-
-pub struct InputFile {
-    /// Where its sender put it.
-    pub location: Location,
-    /// What the run that has taken it for delivery added to its name.
-    pub taken_by: Option<String>,
-    /// Its size as stored, if that is known.
-    pub size: Option<u64>,
-    /// What was read, once it has been opened. A pipe has none.
-    pub version: Option<Version>,
-    /// Whether another file has taken its name since.
-    pub is_replaced: bool,
-}
-
-impl<'a> Input<'a> {
-    pub fn of_file(location: Location, size: Option<u64>) -> Input<'a> {
-        let name = location.shown();
-        Input {
-            name,
-            source: Source::File(InputFile { location, taken_by: None, size, version: None, is_replaced: false }),
-        }
-    }
-
-    pub fn file(&self) -> Option<&InputFile> {
-        if let Source::File(file) = &self.source { Some(file) } else { None }
-    }
-
-    pub fn file_mut(&mut self) -> Option<&mut InputFile> {
-        if let Source::File(file) = &mut self.source { Some(file) } else { None }
-    }
-
-    pub fn place(&self) -> Option<Place> {
-        self.file().map(|file| Place::File(file.location.clone()))
-    }
-
-    pub fn size(&self) -> Option<u64> {
-        self.file()?.size
-    }
-
-    /// Who may read it.
-    pub fn access(&self) -> Access {
-        match self.file() {
-            Some(file) => file.stored().access(),
-            // Standard input may be a file too.
-            None if self.name == "-" => Location::local("/dev/stdin").access(),
-            None => Access::default(),
-        }
-    }
-
-    /// Whether it holds texts with names of their own.
-    pub fn is_archive(&self) -> bool {
-        self.file()
-            .is_some_and(|file| file.location.path().extension().is_some_and(|found| found.eq_ignore_ascii_case("zip")))
-    }
-}
-
-/// Who may read all of them.
-pub fn shared_access(inputs: &[Input<'_>]) -> Access {
-    inputs.iter().map(Input::access).fold(Access::default(), Access::and)
-}
+pub use sharing::InputClaim;

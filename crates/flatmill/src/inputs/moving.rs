@@ -11,9 +11,9 @@ use std::io;
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_io::store::{Context, Location};
 
-use super::version::Change;
-use super::{Input, InputFile};
-use crate::place::{Place, Template, Used, listed, numbered, with_ending};
+use super::input::{Input, InputFile};
+use super::version::FileChange;
+use crate::endpoint::{Endpoint, FileRoles, Template, listed, numbered, with_ending};
 use crate::receipts::ID_DIGITS;
 
 const TAKEN: &str = ".flatmill-";
@@ -60,14 +60,15 @@ fn opened<'i>(inputs: &'i mut [Input<'_>]) -> impl Iterator<Item = &'i mut Input
     inputs.iter_mut().filter_map(Input::file_mut).filter(|file| file.version.is_some() && !file.is_replaced)
 }
 
-fn folder_for(input: &Location, move_to: &Template) -> Place {
+fn folder_for(input: &Location, move_to: &Template) -> Endpoint {
     move_to.beside(input).pattern()
 }
 
 /// Refuses a move that would cross from one machine or account to another.
 pub fn check_move(inputs: &[Input<'_>], move_to: &Template) -> Result<()> {
     let is_near = |input: &&Location| {
-        input.is_stream() || matches!(folder_for(input, move_to), Place::File(folder) if folder.shares_account(input))
+        input.is_stream()
+            || matches!(folder_for(input, move_to), Endpoint::File(folder) if folder.shares_account(input))
     };
     let mut locations = inputs.iter().filter_map(Input::file).map(|file| &file.location);
     let Some(input) = locations.find(|input| !is_near(input)) else { return Ok(()) };
@@ -78,12 +79,13 @@ pub fn check_move(inputs: &[Input<'_>], move_to: &Template) -> Result<()> {
 /// Stops the run if its rows would be delivered again with a later version of their file, or by another run.
 pub fn check_unchanged(inputs: &mut [Input<'_>], moves: bool, context: &Context<'_>) -> Result<()> {
     for file in opened(inputs) {
-        let (stored, version) = (file.stored(), file.version.as_ref().expect("it was opened"));
+        let stored = file.stored();
+        let version = file.version.as_ref().expect("it was opened");
         match version.change(&stored, context).map_err(|error| Error::reading(&stored, error))? {
-            Change::Grown => return Err(changed(file)),
-            Change::Gone if moves => return Err(gone(file)),
-            Change::Replaced => file.is_replaced = true,
-            Change::None | Change::Gone => {}
+            FileChange::Grown => return Err(changed(file)),
+            FileChange::Gone if moves => return Err(gone(file)),
+            FileChange::Replaced => file.is_replaced = true,
+            FileChange::None | FileChange::Gone => {}
         }
     }
     Ok(())
@@ -105,7 +107,8 @@ pub fn take_all(inputs: &mut [Input<'_>], id: &str) -> Result<()> {
         let count = counts.entry(file.location.shown()).or_default();
         *count += 1;
         let mark = numbered(id, *count);
-        let (stored, taken) = (file.stored(), file.taken_name(&mark));
+        let stored = file.stored();
+        let taken = file.taken_name(&mark);
         // A name that is not UTF-8 could not be read back.
         if split_taken(taken.name()).is_none() {
             continue;
@@ -132,19 +135,20 @@ pub fn give_back(inputs: &mut [Input<'_>], id: &str) {
     opened(inputs).for_each(|file| file.give_back(id));
 }
 
-/// The same after delivery, when a file that has grown must not be read again.
+/// The same after delivery. A file that has grown keeps its taken name, so that its delivered rows are not read again.
 pub fn give_back_unchanged(inputs: &mut [Input<'_>], id: &str) {
     opened(inputs).filter(|file| file.is_unchanged().unwrap_or(false)).for_each(|file| file.give_back(id));
 }
 
 /// Moves every input that it can. Streams stay, and a name that is taken gets a number.
-pub fn archive_all(inputs: &mut [Input<'_>], move_to: &Template, used: &mut Used) -> Result<()> {
-    let (mut left, mut cause) = (Vec::new(), None);
+pub fn archive_all(inputs: &mut [Input<'_>], move_to: &Template, roles: &mut FileRoles) -> Result<()> {
+    let mut left = Vec::new();
+    let mut cause = None;
     for file in
         inputs.iter_mut().filter_map(Input::file_mut).filter(|file| !file.is_replaced && !file.location.is_stream())
     {
-        let Place::File(folder) = folder_for(&file.location, move_to) else { continue };
-        match archive(file, &folder, used) {
+        let Endpoint::File(folder) = folder_for(&file.location, move_to) else { continue };
+        match archive(file, &folder, roles) {
             Ok(()) => file.taken_by = None,
             // Another run has seen from the receipt that it was delivered, and moved it.
             Err(_) if file.taken_by.is_some() && !file.stored().exists().unwrap_or(true) => file.taken_by = None,
@@ -155,12 +159,13 @@ pub fn archive_all(inputs: &mut [Input<'_>], move_to: &Template, used: &mut Used
         }
     }
     let Some((folder, cause)) = cause else { return Ok(()) };
-    let (left, advice) = (listed(&left), "move by hand before a retry; a name may now end in `.flatmill-` and digits");
+    let left = listed(&left);
+    let advice = "move by hand before a retry; a name may now end in `.flatmill-` and digits";
     let message = format!("the output was delivered, but {left} cannot be moved to {folder} ({advice})");
     Err(Error::new(ErrorKind::Unconfirmed, message).because(cause))
 }
 
-fn archive(file: &InputFile, folder: &Location, used: &mut Used) -> io::Result<()> {
+fn archive(file: &InputFile, folder: &Location, roles: &mut FileRoles) -> io::Result<()> {
     let stored = file.stored();
     if !file.is_unchanged()? {
         return Err(io::Error::other("it changed during delivery, and what is new in it has not been read"));
@@ -171,6 +176,6 @@ fn archive(file: &InputFile, folder: &Location, used: &mut Used) -> io::Result<(
     {
         return Ok(());
     }
-    while !stored.move_to(&used.next_free(&first, &[""])?.0)? {}
+    while !stored.move_to(&roles.next_free(&first, &[""])?.0)? {}
     Ok(())
 }

@@ -10,32 +10,32 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::Escaped;
 use flatmill_io::file::{Compression, unpack};
 use flatmill_io::store::{Context, Stamp};
-use sha2::{Digest, Sha256};
 
-use super::{Input, InputFile, Source, Version};
-use crate::receipts::hex;
+use super::input::{Input, InputFile, Source};
+use super::version::FileVersion;
+use crate::hashing::Hashing;
 
-pub struct Opened<'i> {
+pub struct OpenedInput<'i> {
     name: &'i str,
-    bytes: Bytes<'i>,
+    bytes: StoredBytes<'i>,
     /// Its extension says how the bytes are packed. Empty for a reader.
     path: &'i Path,
     /// For a regular file that is not packed, a handle with a position of its own.
     second: Option<File>,
     /// For a regular file: what was opened, and its stamp then, which on a server is that of the local copy.
-    version: Option<(&'i mut Version, Stamp)>,
+    version: Option<(&'i mut FileVersion, Stamp)>,
 }
 
-enum Bytes<'i> {
+enum StoredBytes<'i> {
     File(File),
     Stream(&'i mut dyn Read),
 }
 
-/// One text of an input.
-pub struct Text<'t> {
+/// One text of an input: a file once it is unpacked, or one entry of a zip.
+pub struct InputText<'t> {
     pub name: &'t str,
     pub bytes: &'t mut dyn Read,
-    /// A second handle, if it is a plain file.
+    /// For a plain file, a second handle with which the reader can look ahead.
     pub second: Option<File>,
 }
 
@@ -62,12 +62,17 @@ impl Input<'_> {
         }
     }
 
-    pub fn open(&mut self, context: &Context<'_>) -> Result<Opened<'_>> {
-        let (is_plain, name) = (self.is_plain(), &*self.name);
+    pub fn open(&mut self, context: &Context<'_>) -> Result<OpenedInput<'_>> {
+        let is_plain = self.is_plain();
+        let name = &*self.name;
         match &mut self.source {
-            Source::Reader(reader) => {
-                Ok(Opened { name, bytes: Bytes::Stream(reader), path: Path::new(""), second: None, version: None })
-            }
+            Source::Reader(reader) => Ok(OpenedInput {
+                name,
+                bytes: StoredBytes::Stream(reader),
+                path: Path::new(""),
+                second: None,
+                version: None,
+            }),
             Source::Postgres(url) => {
                 Err(Error::invalid(format!("{url} is a database: `run` it with `format = \"database\"` and a `query`")))
             }
@@ -83,7 +88,7 @@ fn open_file<'i>(
     input: &'i mut InputFile,
     is_plain: bool,
     context: &Context<'_>,
-) -> io::Result<Opened<'i>> {
+) -> io::Result<OpenedInput<'i>> {
     let stored = input.stored();
     // A server is asked before the download, so that a change during it shows later.
     let on_server = if stored.is_local() { None } else { stored.stamp()? };
@@ -91,62 +96,71 @@ fn open_file<'i>(
     let found = file.metadata()?;
     let own = Stamp::of(&found);
     if found.is_file() && !stored.is_stream() {
-        input.version = Some(Version::of(&mut file, if stored.is_local() { Some(own) } else { on_server })?);
+        input.version = Some(FileVersion::of(&mut file, if stored.is_local() { Some(own) } else { on_server })?);
     }
     let second = (is_plain && stored.is_local()).then(|| stored.open(context)).transpose()?;
     // The name may have gone to another file in between.
     let second = second.filter(|second| second.metadata().is_ok_and(|found| Stamp::of(&found) == own));
     let version = input.version.as_mut().map(|version| (version, own));
-    Ok(Opened { name, bytes: Bytes::File(file), path: input.location.path(), second, version })
+    Ok(OpenedInput { name, bytes: StoredBytes::File(file), path: input.location.path(), second, version })
 }
 
-impl Opened<'_> {
+impl OpenedInput<'_> {
     /// The SHA-256 of the bytes as stored, in hex. A stream is copied to disk, to be read again from there.
     pub fn sha256(&mut self, context: &Context<'_>) -> Result<String> {
         let fail = |error| Error::reading(Escaped(self.name), error);
-        let (source, rewinds): (&mut dyn Read, _) = match &mut self.bytes {
-            Bytes::File(file) => {
+        let (source, can_rewind): (&mut dyn Read, _) = match &mut self.bytes {
+            StoredBytes::File(file) => {
                 let is_regular = file.metadata().map_err(fail)?.is_file();
                 (file, is_regular)
             }
-            Bytes::Stream(reader) => (reader, false),
+            StoredBytes::Stream(reader) => (reader, false),
         };
-        let mut spool = (!rewinds).then(tempfile::tempfile).transpose().map_err(Error::spooling)?;
-        let (mut hash, mut buffer) = (Sha256::new(), vec![0; 256 << 10]);
+        let mut spool = (!can_rewind).then(tempfile::tempfile).transpose().map_err(Error::spooling)?;
+        let copy: &mut dyn Write = match &mut spool {
+            Some(spool) => spool,
+            None => &mut io::sink(),
+        };
+        let mut hashing = Hashing::new(copy);
+        let mut buffer = vec![0; 256 << 10];
         loop {
             context.check_cancelled()?;
-            let chunk = match source.read(&mut buffer) {
+            match source.read(&mut buffer) {
                 Ok(0) => break,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                count => &buffer[..count.map_err(fail)?],
-            };
-            hash.update(chunk);
-            spool.iter_mut().try_for_each(|spool| spool.write_all(chunk)).map_err(Error::spooling)?;
+                Ok(count) => hashing.write_all(&buffer[..count]).map_err(Error::spooling)?,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(fail(error)),
+            }
         }
+        let (_, hash) = hashing.finish();
         if let Some(spool) = spool {
-            self.bytes = Bytes::File(spool);
+            self.bytes = StoredBytes::File(spool);
         }
-        if let Bytes::File(file) = &mut self.bytes {
+        if let StoredBytes::File(file) = &mut self.bytes {
             file.rewind().map_err(fail)?;
         }
-        Ok(hex(&hash.finalize()))
+        Ok(hash)
     }
 
-    pub fn version(&self) -> Option<&Version> {
+    pub fn version(&self) -> Option<&FileVersion> {
         self.version.as_ref().map(|(version, _)| &**version)
     }
 
     /// Calls `read` with each text. Stored bytes are counted in `progress`.
-    pub fn each_text(&mut self, progress: &Arc<AtomicU64>, mut read: impl FnMut(Text<'_>) -> Result<()>) -> Result<()> {
+    pub fn each_text(
+        &mut self,
+        progress: &Arc<AtomicU64>,
+        mut read: impl FnMut(InputText<'_>) -> Result<()>,
+    ) -> Result<()> {
         let file = match &mut self.bytes {
-            Bytes::Stream(reader) => return read(Text { name: self.name, bytes: reader, second: None }),
-            Bytes::File(file) => file,
+            StoredBytes::Stream(reader) => return read(InputText { name: self.name, bytes: reader, second: None }),
+            StoredBytes::File(file) => file,
         };
         let fail = |error| Error::reading(Escaped(self.name), error);
         for entry in unpack(file.try_clone().map_err(fail)?, self.path, progress.clone()).map_err(fail)? {
             let mut entry = entry.map_err(fail)?;
             let name = entry.name.map_or_else(|| self.name.into(), |inner| format!("{}/{inner}", self.name));
-            read(Text { name: &name, bytes: &mut entry.reader, second: self.second.take() })?;
+            read(InputText { name: &name, bytes: &mut entry.reader, second: self.second.take() })?;
         }
         Ok(())
     }
@@ -156,7 +170,7 @@ impl Opened<'_> {
         if self.version.is_none() {
             return Ok(None);
         }
-        let unpacked = self.each_text(&Arc::default(), |Text { name, bytes, .. }| {
+        let unpacked = self.each_text(&Arc::default(), |InputText { name, bytes, .. }| {
             let failed = |error| Error::reading(Escaped(name), error);
             while io::copy(&mut bytes.take(1 << 20), &mut io::sink()).map_err(failed)? > 0 {
                 context.check_cancelled()?;
@@ -164,14 +178,14 @@ impl Opened<'_> {
             Ok(())
         });
         context.check_cancelled()?;
-        let Bytes::File(file) = &mut self.bytes else { return Ok(None) };
+        let StoredBytes::File(file) = &mut self.bytes else { return Ok(None) };
         file.rewind().map_err(|error| Error::reading(Escaped(self.name), error))?;
         Ok(unpacked.err().map(|failure| (failure, file)))
     }
 
     /// Notes whether the file was written to while it was open.
     pub fn close(self) -> Result<()> {
-        if let (Bytes::File(file), Some((version, stamp))) = (self.bytes, self.version) {
+        if let (StoredBytes::File(file), Some((version, stamp))) = (self.bytes, self.version) {
             let now = file.metadata().map_err(|error| Error::reading(Escaped(self.name), error))?;
             version.is_torn = Stamp::of(&now) != stamp;
         }

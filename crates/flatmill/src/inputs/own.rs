@@ -1,7 +1,7 @@
-//! Knows the files that a job writes, on any night, so that no glob takes one for an input.
+//! Recognises the files that a job writes, in this run or an earlier one, so that no glob takes one for an input.
 //!
-//! To pass over a sender's file would be worse than to take one of these, so a name that merely fits is not enough
-//! where the two may lie side by side.
+//! To pass over a sender's file would be worse than to read one of the job's own. So where both kinds may lie in one
+//! folder, it is not enough that a file's name fits an output's template.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -12,7 +12,7 @@ use flatmill_io::file::{Identity, standard_identities};
 use flatmill_io::store::{Glob, Location, Wildcard};
 use regex::Regex;
 
-use crate::place::{Place, Template, Words};
+use crate::endpoint::{Endpoint, InputWords, Template};
 use crate::rejects::{REASONS, reasons_of};
 
 /// What stands for each word while a path is made canonical. No path in a job holds a control character.
@@ -55,7 +55,7 @@ struct OwnPath {
 }
 
 /// A path that a file may have had before a run added to its name.
-struct Plain {
+struct UnsuffixedPath {
     path: String,
     /// Whether what was added last is a bare number, as a sender may add too.
     is_numbered: bool,
@@ -64,7 +64,7 @@ struct Plain {
 impl OwnPath {
     /// `records` are what `{record}` may stand for.
     fn new(template: Template, records: &[&str]) -> Option<OwnPath> {
-        let words = Words { input: INPUT.into(), folder: FOLDER.into() };
+        let words = InputWords { input: INPUT.into(), folder: FOLDER.into() };
         let marked = template.fill_all(&words, RECORD, TIMESTAMP).location()?.canonical();
         let records: Vec<_> = records.iter().map(|name| regex::escape(name)).collect();
         let pattern = regex::escape(&marked)
@@ -79,7 +79,7 @@ impl OwnPath {
         Some(OwnPath { template, folders, pattern: Regex::new(&format!("{flags}^{pattern}$")).ok()? })
     }
 
-    fn fits(&self, plain: &Plain) -> bool {
+    fn fits(&self, plain: &UnsuffixedPath) -> bool {
         self.pattern.is_match(&plain.path)
     }
 
@@ -89,8 +89,8 @@ impl OwnPath {
         self.folders.iter().skip(depth).any(|part| !part.contains(INPUT) && !part.contains(FOLDER))
     }
 
-    /// What its word may have stood for, if that is not the name of the file itself.
-    fn sources<'p>(&self, names: &'p [Plain]) -> Vec<&'p str> {
+    /// What `{input}` or `{folder}` may have stood for in one of `names`. The file's own name does not count.
+    fn sources<'p>(&self, names: &'p [UnsuffixedPath]) -> Vec<&'p str> {
         let is_own_name = |word: &&str| names.iter().any(|plain| plain.path.rsplit('/').next() == Some(word));
         let words = names.iter().filter_map(|plain| Some(self.pattern.captures(&plain.path)?.get(1)?.as_str()));
         // The command for a resubmission adds this behind the word.
@@ -100,15 +100,25 @@ impl OwnPath {
     }
 }
 
-/// `path`, and what it is less each suffix in turn. Only rejects are set aside under a time.
-fn plain_names(path: &str, may_have_time: bool) -> Vec<Plain> {
-    let shorter = |plain: &Plain| {
+/// The suffixes that a run may have added to a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Suffixes {
+    /// A number or `resubmitted`.
+    OfOutputs,
+    /// Those, or the time under which an older reject file is set aside.
+    OfRejects,
+}
+
+/// `path`, followed by what is left of it as its suffixes are removed one by one.
+fn plain_names(path: &str, suffixes: Suffixes) -> Vec<UnsuffixedPath> {
+    let shorter = |plain: &UnsuffixedPath| {
         let parts = SUFFIXED.captures(&plain.path)?;
         let is_numbered = parts[2].bytes().all(|byte| byte.is_ascii_digit());
         let is_time = !is_numbered && &parts[2] != "resubmitted";
-        (may_have_time || !is_time).then(|| Plain { path: format!("{}{}", &parts[1], &parts[3]), is_numbered })
+        (suffixes == Suffixes::OfRejects || !is_time)
+            .then(|| UnsuffixedPath { path: format!("{}{}", &parts[1], &parts[3]), is_numbered })
     };
-    std::iter::successors(Some(Plain { path: path.into(), is_numbered: false }), shorter).collect()
+    std::iter::successors(Some(UnsuffixedPath { path: path.into(), is_numbered: false }), shorter).collect()
 }
 
 fn exists(file: &Location) -> bool {
@@ -120,8 +130,8 @@ impl OwnFiles {
         OwnFiles { files: [1, 2].into_iter().flat_map(standard_identities).collect(), archive, ..OwnFiles::default() }
     }
 
-    pub fn add_file(&mut self, place: &Place) {
-        self.files.extend(place.file().into_iter().flat_map(Location::identities));
+    pub fn add_file(&mut self, endpoint: &Endpoint) {
+        self.files.extend(endpoint.file().into_iter().flat_map(Location::identities));
     }
 
     pub fn add_output(&mut self, template: Template, records: &[&str]) {
@@ -135,7 +145,7 @@ impl OwnFiles {
     /// Takes note of one of the run's paths, and of the files that it matches.
     pub(super) fn add_found<'f>(&mut self, glob: &Glob, files: impl Iterator<Item = &'f Location>) {
         self.input_names.push(glob.last.clone());
-        for Words { input, folder } in files.map(|file| Words::of(&file.shown())) {
+        for InputWords { input, folder } in files.map(|file| InputWords::of(&file.shown())) {
             self.found_names.insert(input);
             self.found_folders.insert(folder);
         }
@@ -147,30 +157,41 @@ impl OwnFiles {
             return Ok(true);
         }
         let canonical = file.canonical();
-        if let Some(rejects) = canonical.strip_suffix(REASONS) {
-            let beside = file.renamed(|name| name.strip_suffix(REASONS).unwrap_or(name).into());
-            let is_paired = exists(&beside);
-            let names = plain_names(rejects, true);
-            let is_reasons = |path: &OwnPath| {
-                names.iter().any(|plain| path.fits(plain))
-                    && (is_paired || !path.template.by_input() || path.has_own_folder(glob))
-            };
-            if self.resubmits && is_paired || self.rejects.iter().any(is_reasons) {
-                return Ok(true);
-            }
+        if self.is_reasons_file(file, &canonical, glob) {
+            return Ok(true);
         }
-        let has_reasons = || exists(&reasons_of(file));
-        if self.resubmits && has_reasons() {
+        // A resubmission is there to read reject files.
+        if self.resubmits && exists(&reasons_of(file)) {
             return Ok(false);
         }
-        let names = plain_names(&canonical, true);
-        for path in self.rejects.iter().filter(|path| !self.resubmits && names.iter().any(|plain| path.fits(plain))) {
-            if has_reasons() || self.was_written(path, &names, file, glob)? {
+        Ok(!self.resubmits && self.is_reject_file(file, &canonical, glob)? || self.is_output(file, &canonical, glob)?)
+    }
+
+    fn is_reasons_file(&self, file: &Location, canonical: &str, glob: &Glob) -> bool {
+        let Some(rejects) = canonical.strip_suffix(REASONS) else { return false };
+        let beside = file.renamed(|name| name.strip_suffix(REASONS).unwrap_or(name).into());
+        let is_paired = exists(&beside);
+        let names = plain_names(rejects, Suffixes::OfRejects);
+        let comes_from = |path: &OwnPath| {
+            names.iter().any(|plain| path.fits(plain))
+                && (is_paired || !path.template.by_input() || path.has_own_folder(glob))
+        };
+        self.resubmits && is_paired || self.rejects.iter().any(comes_from)
+    }
+
+    fn is_reject_file(&self, file: &Location, canonical: &str, glob: &Glob) -> Result<bool> {
+        let names = plain_names(canonical, Suffixes::OfRejects);
+        for path in self.rejects.iter().filter(|path| names.iter().any(|plain| path.fits(plain))) {
+            if exists(&reasons_of(file)) || self.was_written(path, &names, file, glob)? {
                 return Ok(true);
             }
         }
+        Ok(false)
+    }
+
+    fn is_output(&self, file: &Location, canonical: &str, glob: &Glob) -> Result<bool> {
         let database = JOURNALS.iter().find_map(|ending| canonical.strip_suffix(ending));
-        let names = plain_names(database.unwrap_or(&canonical), false);
+        let names = plain_names(database.unwrap_or(canonical), Suffixes::OfOutputs);
         for path in self.outputs.iter().filter(|path| names.iter().any(|plain| path.fits(plain))) {
             let is_for_outputs = path.template.by_input() && path.has_own_folder(glob);
             if is_for_outputs || self.was_written(path, &names, file, glob)? {
@@ -180,12 +201,13 @@ impl OwnFiles {
         Ok(false)
     }
 
-    /// Whether a file, one of whose `names` fits `path`, came from there.
-    fn was_written(&self, path: &OwnPath, names: &[Plain], file: &Location, glob: &Glob) -> Result<bool> {
+    /// Whether a run wrote `file` through `path`, given that one of the file's `names` fits that.
+    fn was_written(&self, path: &OwnPath, names: &[UnsuffixedPath], file: &Location, glob: &Glob) -> Result<bool> {
         if !path.template.by_input() {
             return Ok(names.iter().any(|plain| path.fits(plain) && !plain.is_numbered));
         }
-        let (sources, has_own_folder) = (path.sources(names), path.has_own_folder(glob));
+        let sources = path.sources(names);
+        let has_own_folder = path.has_own_folder(glob);
         if !path.template.has(Piece::Input) {
             return Ok(has_own_folder || sources.iter().any(|folder| self.found_folders.contains(*folder)));
         }
@@ -196,7 +218,8 @@ impl OwnFiles {
         } else if has_own_folder || inputs.iter().any(|name| self.has_input(name, file)) {
             return Ok(true);
         }
-        let (path, advice) = (path.template.pattern(), "write to a folder of its own, or narrow the glob");
+        let path = path.template.pattern();
+        let advice = "write to a folder of its own, or narrow the glob";
         Err(Error::stopped(format!("{file} may be an input, or what an earlier run wrote to {path}: {advice}")))
     }
 
@@ -204,16 +227,17 @@ impl OwnFiles {
     fn has_input(&self, name: &str, near: &Location) -> bool {
         let archive = self.archive.as_ref().map(|archive| archive.beside(near).pattern());
         self.found_names.contains(name)
-            || archive.as_ref().and_then(Place::location).is_some_and(|folder| exists(&folder.join(name)))
+            || archive.as_ref().and_then(Endpoint::location).is_some_and(|folder| exists(&folder.join(name)))
     }
 
     /// Whether a file is in the archive or in a folder under it, other than those that `glob` starts in.
     pub(super) fn is_archived(&self, file: &Location, glob: &Glob) -> bool {
         let Some(archive) = &self.archive else { return false };
-        let marked = archive.beside(file).fill_all(&Words::default(), "", TIMESTAMP);
+        let marked = archive.beside(file).fill_all(&InputWords::default(), "", TIMESTAMP);
         let Some(archive) = marked.location().map(Location::canonical) else { return false };
         let is_archive = |folder: &str| with_times_marked(folder) == archive || folder == archive;
-        let (folder, start) = (file.folder().canonical(), glob.start.canonical() + "/");
+        let folder = file.folder().canonical();
+        let start = glob.start.canonical() + "/";
         let above = folder.rmatch_indices('/').map(|(at, _)| &folder[..at]);
         is_archive(&folder) || above.take_while(|above| !start.starts_with(&format!("{above}/"))).any(is_archive)
     }

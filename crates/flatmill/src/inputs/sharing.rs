@@ -1,7 +1,8 @@
 //! Shares files out among the runs that one user has going on one machine, so that only one reads each.
 //!
-//! Each run lists its files in a temporary file, which it keeps locked. A list that nobody has locked is a killed run's.
-//! This only spares work: of runs that do not see each other's lists, the first to take a file delivers it.
+//! Each run lists its files in a temporary file, which it keeps locked. A list that nobody has locked is a killed
+//! run's. This only saves work. Runs that do not see each other's lists may both read a file, but only the first to
+//! take it delivers it.
 
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
@@ -9,12 +10,12 @@ use std::io::{self, Write};
 
 use tempfile::NamedTempFile;
 
-use super::Input;
-use crate::locks::{private_folder, take_turn};
-use crate::receipts::digest;
+use super::input::Input;
+use crate::hashing::digest;
+use crate::locks::{private_folder, wait_for_lock};
 
 /// This run's files are its own until this is dropped.
-pub struct Share {
+pub struct InputClaim {
     _list: NamedTempFile,
 }
 
@@ -22,25 +23,26 @@ fn key(input: &Input<'_>) -> Option<String> {
     input.file().filter(|file| !file.location.is_stream()).map(|file| digest(&[&file.location.canonical()]))
 }
 
-impl Share {
+impl InputClaim {
     /// Removes the inputs that another run has, or has just moved, and gives their names.
-    pub fn claim(inputs: &mut Vec<Input<'_>>) -> (Option<Share>, Vec<String>) {
+    pub fn claim(inputs: &mut Vec<Input<'_>>) -> (Option<InputClaim>, Vec<String>) {
         let keys: Vec<_> = inputs.iter().map(key).collect();
         if keys.iter().all(Option::is_none) {
             return (None, Vec::new());
         }
-        let Ok((share, held)) = Share::register(keys.iter().flatten()) else { return (None, Vec::new()) };
+        let Ok((claim, held)) = InputClaim::register(keys.iter().flatten()) else { return (None, Vec::new()) };
         let mut keys = keys.into_iter();
         let is_anothers = |input: &mut Input<'_>| {
             let is_gone = || input.file().is_some_and(|file| !file.stored().exists().unwrap_or(true));
             keys.next().flatten().is_some_and(|key| held.contains(&key) || is_gone())
         };
-        (Some(share), inputs.extract_if(.., is_anothers).map(|input| input.name).collect())
+        (Some(claim), inputs.extract_if(.., is_anothers).map(|input| input.name).collect())
     }
 
     /// Lists those of `keys` that no other run has, and gives the keys that others have.
-    fn register<'k>(keys: impl Iterator<Item = &'k String>) -> io::Result<(Share, HashSet<String>)> {
-        let (folder, _turn) = (private_folder()?.join("lists"), take_turn("lists.lock")?);
+    fn register<'k>(keys: impl Iterator<Item = &'k String>) -> io::Result<(InputClaim, HashSet<String>)> {
+        let folder = private_folder()?.join("lists");
+        let _lock = wait_for_lock("lists.lock")?;
         fs::create_dir_all(&folder)?;
         let mut held = HashSet::new();
         for entry in fs::read_dir(&folder)? {
@@ -57,6 +59,6 @@ impl Share {
         let lines: String = keys.filter(|key| !held.contains(*key)).flat_map(|key| [key, "\n"]).collect();
         list.write_all(lines.as_bytes())?;
         list.as_file().lock_shared()?;
-        Ok((Share { _list: list }, held))
+        Ok((InputClaim { _list: list }, held))
     }
 }

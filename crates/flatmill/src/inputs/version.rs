@@ -6,9 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use flatmill_io::file::state_changed;
 use flatmill_io::store::{Context, Location, Stamp};
-use sha2::{Digest, Sha256};
 
-use crate::receipts::hex;
+use crate::hashing::sha256_of;
 
 /// A file is recognised by this many bytes from its start, and as many from its end.
 const SAMPLE_BYTES: u64 = 4 << 10;
@@ -17,20 +16,21 @@ const UNSETTLED: Duration = Duration::from_secs(3);
 
 /// A file as it was when it was opened.
 #[derive(Clone)]
-pub struct Version {
+pub struct FileVersion {
     pub stamp: Option<Stamp>,
     size: u64,
     /// A digest of its size, its start and its end.
     pub sample: String,
-    /// A time by which it had come to be as it is, if that is known.
+    /// A time by which it had its present name and contents, if that is known.
     pub arrived: Option<SystemTime>,
+    /// Whether it was old enough that any later write must change its stamp.
     is_settled: bool,
     /// Whether it was written to while it was read.
     pub is_torn: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Change {
+pub enum FileChange {
     None,
     /// It still starts with what was read, so a later run would read that again.
     Grown,
@@ -39,9 +39,9 @@ pub enum Change {
     Gone,
 }
 
-impl Version {
+impl FileVersion {
     /// `file` holds the bytes that `stamp` speaks of. It is left at its start.
-    pub fn of(file: &mut File, stamp: Option<Stamp>) -> io::Result<Version> {
+    pub fn of(file: &mut File, stamp: Option<Stamp>) -> io::Result<FileVersion> {
         let size = file.metadata()?.len();
         let age = stamp.and_then(|stamp| SystemTime::now().duration_since(stamp.modified?).ok());
         let sample = sample(file, size)?;
@@ -51,30 +51,39 @@ impl Version {
             Some(_) => state_changed(&file.metadata()?),
             None => stamp.and_then(|stamp| Some(stamp.modified? + UNSETTLED)),
         };
-        Ok(Version { arrived, stamp, size, sample, is_settled: age.is_some_and(|age| age > UNSETTLED), is_torn: false })
+        Ok(FileVersion {
+            arrived,
+            stamp,
+            size,
+            sample,
+            is_settled: age.is_some_and(|age| age > UNSETTLED),
+            is_torn: false,
+        })
     }
 
     /// How the file at `location` differs from it.
-    pub fn change(&self, location: &Location, context: &Context<'_>) -> io::Result<Change> {
-        let Some(stamp) = location.stamp()? else { return Ok(Change::Gone) };
+    pub fn change(&self, location: &Location, context: &Context<'_>) -> io::Result<FileChange> {
+        let Some(stamp) = location.stamp()? else { return Ok(FileChange::Gone) };
         let has_same_stamp = self.stamp == Some(stamp);
         if self.is_torn {
-            return Ok(Change::Grown);
+            return Ok(FileChange::Grown);
         } else if has_same_stamp && self.is_settled {
-            return Ok(Change::None);
+            return Ok(FileChange::None);
         }
         let mut file = location.open(context)?;
         let size = file.metadata()?.len();
         Ok(match size >= self.size && sample(&mut file, self.size)? == self.sample {
-            true if has_same_stamp && size == self.size => Change::None,
-            true => Change::Grown,
-            false => Change::Replaced,
+            true if has_same_stamp && size == self.size => FileChange::None,
+            true => FileChange::Grown,
+            false => FileChange::Replaced,
         })
     }
 
-    /// Whether it is still the file at `location`, to which it may have been moved. A server may give it a new time then.
+    /// Whether it is still the file at `location`, to which it may have been moved. A server may give it a new time
+    /// then.
     pub fn is_at(&self, location: &Location) -> io::Result<bool> {
-        let (found, size) = (location.stamp()?, |stamp: Option<Stamp>| stamp.map(|stamp| stamp.size));
+        let found = location.stamp()?;
+        let size = |stamp: Option<Stamp>| stamp.map(|stamp| stamp.size);
         Ok(if location.is_local() { found == self.stamp } else { size(found) == size(self.stamp) })
     }
 }
@@ -86,5 +95,5 @@ fn sample(file: &mut File, size: u64) -> io::Result<String> {
         file.seek(SeekFrom::Start(start))?;
         file.take(SAMPLE_BYTES.min(size)).read_to_end(&mut bytes)?;
     }
-    Ok(hex(&Sha256::digest(bytes)))
+    sha256_of(&bytes[..])
 }

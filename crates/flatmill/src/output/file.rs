@@ -14,49 +14,57 @@ use flatmill_io::parquet::{self, ParquetWriter};
 use flatmill_io::store::{Context, Found, Location, Staging};
 use flatmill_io::xlsx::XlsxWriter;
 
+use super::format;
+use super::settings::Output;
 use super::source::SourceWriter;
-use super::{Output, format};
-use crate::place::{Naming, Place, Target, numbered};
+use crate::endpoint::{Endpoint, EndpointWriter, Naming, numbered};
 
-enum Writer {
-    Text(Box<TextWriter<Compressor<Target>>>),
-    Source(Box<SourceWriter<Compressor<Target>>>),
-    Parquet(Box<ParquetWriter<Target>>),
-    Arrow(Box<ArrowWriter<Target>>),
-    Xlsx(Box<XlsxWriter<Target>>),
+enum FormatWriter {
+    Text(Box<TextWriter<Compressor<EndpointWriter>>>),
+    Source(Box<SourceWriter<Compressor<EndpointWriter>>>),
+    Parquet(Box<ParquetWriter<EndpointWriter>>),
+    Arrow(Box<ArrowWriter<EndpointWriter>>),
+    Xlsx(Box<XlsxWriter<EndpointWriter>>),
 }
 
 pub struct FileSink<'r> {
-    place: Place,
+    endpoint: Endpoint,
     naming: Naming,
-    /// Whether it holds nothing open once it is finished.
-    pub closes: bool,
+    /// How many of the run's outputs were finished before this one began.
+    pub already_waiting: usize,
     context: &'r Context<'r>,
-    writer: Option<Writer>,
-    finished: Option<Target>,
+    writer: Option<FormatWriter>,
+    finished: Option<EndpointWriter>,
 }
 
 impl<'r> FileSink<'r> {
     pub fn open(
         output: &Output,
-        place: &Place,
+        endpoint: &Endpoint,
         tables: &[OutputTable],
         naming: Naming,
         pool: &Pool,
         context: &'r Context<'r>,
     ) -> Result<FileSink<'r>> {
-        let mut target = place.create().map_err(|error| place.cannot_write(error))?;
-        if output.plan.holds_back && place.is_stream() {
+        let mut target = endpoint.create().map_err(|error| endpoint.cannot_write(error))?;
+        if output.plan.holds_back && endpoint.is_stream() {
             target = target.held_back().map_err(Error::spooling)?;
         }
-        let writer = start(output, place, target, tables, pool).map_err(|error| place.cannot_write(error))?;
-        Ok(FileSink { place: place.clone(), naming, closes: false, context, writer: Some(writer), finished: None })
+        let writer = start(output, endpoint, target, tables, pool).map_err(|error| endpoint.cannot_write(error))?;
+        Ok(FileSink {
+            endpoint: endpoint.clone(),
+            naming,
+            already_waiting: 0,
+            context,
+            writer: Some(writer),
+            finished: None,
+        })
     }
 
     /// Whether publishing it would replace a file that holds something.
     pub fn replaces_something(&self) -> Result<bool> {
-        let Some(file) = self.place.file().filter(|_| self.naming == Naming::Exact) else { return Ok(false) };
-        let found = file.find().map_err(|error| self.place.cannot_write(error))?;
+        let Some(file) = self.endpoint.file().filter(|_| self.naming == Naming::Exact) else { return Ok(false) };
+        let found = file.find().map_err(|error| self.endpoint.cannot_write(error))?;
         Ok(matches!(found, Some(Found::File(size)) if size != Some(0)))
     }
 
@@ -65,34 +73,32 @@ impl<'r> FileSink<'r> {
         let compare = |older: &Location| -> io::Result<bool> {
             let folder = tempfile::tempdir()?;
             let empty = folder.path().join("empty");
-            start(output, &self.place, Place::local(&empty).create()?, tables, pool)?
+            start(output, &self.endpoint, Endpoint::local(&empty).create()?, tables, pool)?
                 .finish()?
                 .deliver(self.context)?;
-            let (empty, mut found) = (fs::read(empty)?, Vec::new());
+            let empty = fs::read(empty)?;
+            let mut found = Vec::new();
             if older.find()? != Some(Found::File(Some(empty.len() as u64))) {
                 return Ok(false);
             }
             older.open(self.context)?.read_to_end(&mut found).map(|_| found == empty)
         };
-        self.place.exists() && self.place.file().is_some_and(|older| compare(older).unwrap_or(false))
+        self.endpoint.exists() && self.endpoint.file().is_some_and(|older| compare(older).unwrap_or(false))
     }
 
-    fn complete(&self, writer: Writer) -> io::Result<Target> {
+    fn complete(&self, writer: FormatWriter) -> io::Result<EndpointWriter> {
         let mut target = writer.finish()?;
-        target.finish(self.context)?;
-        if self.closes {
-            target.close()?;
-        }
+        target.finish_to_wait(self.already_waiting, self.context)?;
         Ok(target)
     }
 
-    fn publish_as_named(&self, mut target: Target) -> io::Result<()> {
+    fn publish_as_named(&self, mut target: EndpointWriter) -> io::Result<()> {
         if self.naming == Naming::Exact {
             return target.publish();
         }
         // The name was free when it was chosen, but another run may have taken it since.
         for number in 1.. {
-            match target.publish_as_new(self.place.renamed(|name| numbered(name, number)).path())? {
+            match target.publish_as_new(self.endpoint.renamed(|name| numbered(name, number)).path())? {
                 false if self.naming == Naming::New => return Err(io::ErrorKind::AlreadyExists.into()),
                 false => {}
                 true => break,
@@ -102,12 +108,19 @@ impl<'r> FileSink<'r> {
     }
 }
 
-fn start(output: &Output, place: &Place, target: Target, tables: &[OutputTable], pool: &Pool) -> io::Result<Writer> {
-    let (settings, schema) = (&output.plan.job.output, tables[0].schema.clone());
-    let compression = format::compression(settings, place, output.format);
+fn start(
+    output: &Output,
+    endpoint: &Endpoint,
+    target: EndpointWriter,
+    tables: &[OutputTable],
+    pool: &Pool,
+) -> io::Result<FormatWriter> {
+    let settings = &output.plan.job.output;
+    let schema = tables[0].schema.clone();
+    let compression = format::compression(settings, endpoint, output.format);
     match output.format {
         OutputFormat::Xlsx => {
-            XlsxWriter::new(target, tables, settings.header.unwrap_or(true)).map(Box::new).map(Writer::Xlsx)
+            XlsxWriter::new(target, tables, settings.header()).map(Box::new).map(FormatWriter::Xlsx)
         }
         OutputFormat::Parquet => {
             let codec = match compression {
@@ -116,7 +129,7 @@ fn start(output: &Output, place: &Place, target: Target, tables: &[OutputTable],
                 Some(Compression::Zstd) => parquet::Codec::Zstd,
                 _ => parquet::Codec::Snappy,
             };
-            ParquetWriter::new(target, schema, codec, pool.clone()).map(Box::new).map(Writer::Parquet)
+            ParquetWriter::new(target, schema, codec, pool.clone()).map(Box::new).map(FormatWriter::Parquet)
         }
         OutputFormat::Arrow => {
             let codec = match compression {
@@ -124,7 +137,7 @@ fn start(output: &Output, place: &Place, target: Target, tables: &[OutputTable],
                 Some(Compression::Zstd) => arrow::Codec::Zstd,
                 _ => arrow::Codec::None,
             };
-            ArrowWriter::new(target, schema, codec).map(Box::new).map(Writer::Arrow)
+            ArrowWriter::new(target, schema, codec).map(Box::new).map(FormatWriter::Arrow)
         }
         _ => {
             let packing = match compression {
@@ -134,34 +147,34 @@ fn start(output: &Output, place: &Place, target: Target, tables: &[OutputTable],
             };
             let out = Compressor::new(target, packing);
             if output.format == OutputFormat::Source {
-                return Ok(Writer::Source(Box::new(SourceWriter::new(out))));
+                return Ok(FormatWriter::Source(Box::new(SourceWriter::new(out, &output.plan))));
             }
             let options = output.text_options();
             let heading = TextTable::new(&schema, &options, None).heading();
-            TextWriter::new(out, options.format, &heading).map(Box::new).map(Writer::Text)
+            TextWriter::new(out, options.format, &heading).map(Box::new).map(FormatWriter::Text)
         }
     }
 }
 
-impl Writer {
+impl FormatWriter {
     fn write(&mut self, settled: &Settled) -> io::Result<()> {
         let mut batches = settled.batches.iter().enumerate().filter(|(_, batch)| batch.num_rows() > 0);
         match self {
-            Writer::Text(writer) => settled.rendered.iter().try_for_each(|rows| writer.write(rows)),
-            Writer::Source(writer) => writer.write(settled),
-            Writer::Parquet(writer) => batches.try_for_each(|(_, batch)| writer.write(batch)),
-            Writer::Arrow(writer) => batches.try_for_each(|(_, batch)| writer.write(batch)),
-            Writer::Xlsx(writer) => batches.try_for_each(|(table, batch)| writer.write(table, batch)),
+            FormatWriter::Text(writer) => settled.rendered.iter().try_for_each(|rows| writer.write(&rows.bytes)),
+            FormatWriter::Source(writer) => writer.write(settled),
+            FormatWriter::Parquet(writer) => batches.try_for_each(|(_, batch)| writer.write(batch)),
+            FormatWriter::Arrow(writer) => batches.try_for_each(|(_, batch)| writer.write(batch)),
+            FormatWriter::Xlsx(writer) => batches.try_for_each(|(table, batch)| writer.write(table, batch)),
         }
     }
 
-    fn finish(self) -> io::Result<Target> {
+    fn finish(self) -> io::Result<EndpointWriter> {
         match self {
-            Writer::Text(writer) => writer.finish()?.finish(),
-            Writer::Source(writer) => writer.finish()?.finish(),
-            Writer::Parquet(writer) => writer.finish(),
-            Writer::Arrow(writer) => writer.finish(),
-            Writer::Xlsx(writer) => writer.finish(),
+            FormatWriter::Text(writer) => writer.finish()?.finish(),
+            FormatWriter::Source(writer) => writer.finish()?.finish(),
+            FormatWriter::Parquet(writer) => writer.finish(),
+            FormatWriter::Arrow(writer) => writer.finish(),
+            FormatWriter::Xlsx(writer) => writer.finish(),
         }
     }
 }
@@ -169,17 +182,17 @@ impl Writer {
 impl Sink for FileSink<'_> {
     fn write(&mut self, settled: &Settled) -> Result<()> {
         let written = self.writer.iter_mut().try_for_each(|writer| writer.write(settled));
-        written.map_err(|error| self.place.cannot_write(error))
+        written.map_err(|error| self.endpoint.cannot_write(error))
     }
 
     fn finish(&mut self) -> Result<()> {
         let finished = self.writer.take().map(|writer| self.complete(writer)).transpose();
-        self.finished = finished.map_err(|error| self.place.cannot_write(error))?;
+        self.finished = finished.map_err(|error| self.endpoint.cannot_write(error))?;
         Ok(())
     }
 
     fn publish(mut self: Box<Self>) -> Result<()> {
         let Some(target) = self.finished.take() else { return Ok(()) };
-        self.publish_as_named(target).map_err(|error| self.place.cannot_write(error))
+        self.publish_as_named(target).map_err(|error| self.endpoint.cannot_write(error))
     }
 }

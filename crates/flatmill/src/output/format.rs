@@ -4,33 +4,46 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{self, Compression, OutputFormat};
 use flatmill_io::file::Compression as Packing;
 
-use crate::place::Place;
+use crate::endpoint::Endpoint;
 
-/// `asked` is the caller's format, and `by_flag` says that the place is the caller's too. Both win over the job.
-pub fn format(settings: &job::Output, place: &Place, by_flag: bool, asked: Option<&str>) -> Result<OutputFormat> {
-    let name = place.path().to_string_lossy();
+/// Who named the output's path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NamedBy {
+    Caller,
+    Job,
+}
+
+/// The format that the caller `asked` for comes first, then the extension of a path that the caller named, then the
+/// job's `format`, and then the extension of the job's path.
+pub fn format(
+    settings: &job::Output,
+    endpoint: &Endpoint,
+    asked: Option<&str>,
+    named_by: NamedBy,
+) -> Result<OutputFormat> {
+    let name = endpoint.path().to_string_lossy();
     let asked = asked.map(str::parse).transpose().map_err(|why| Error::invalid(format!("the output format: {why}")))?;
     let by_name = OutputFormat::of(&name);
-    let format = match asked.or(by_name.filter(|_| by_flag)).or(settings.format).or(by_name) {
+    let format = match asked.or(by_name.filter(|_| named_by == NamedBy::Caller)).or(settings.format).or(by_name) {
         Some(format) => format,
         None if OutputFormat::extension(&name).is_none_or(|extension| extension == "txt") => OutputFormat::Csv,
         None => {
             let advice = "use an extension such as .csv or .parquet, or give `--to`";
-            return Err(Error::invalid(format!("the name {place} does not say which format to write: {advice}")));
+            return Err(Error::invalid(format!("the name {endpoint} does not say which format to write: {advice}")));
         }
     };
-    if !format.is_plain() && Packing::of(place.path()) != Packing::None {
+    if !format.is_plain() && Packing::of(endpoint.path()) != Packing::None {
         let own = if format.compressions().is_empty() { "cannot be" } else { "has its own `compression`" };
-        return Err(Error::invalid(format!("{place}: only text is packed; {format} {own}")));
+        return Err(Error::invalid(format!("{endpoint}: only text is packed; {format} {own}")));
     }
     Ok(format)
 }
 
-pub fn compression(settings: &job::Output, place: &Place, format: OutputFormat) -> Option<Compression> {
-    match Packing::of(place.path()) {
+pub fn compression(settings: &job::Output, endpoint: &Endpoint, format: OutputFormat) -> Option<Compression> {
+    match Packing::of(endpoint.path()) {
         Packing::Gzip if format.is_plain() => Some(Compression::Gzip),
         Packing::Zstd if format.is_plain() => Some(Compression::Zstd),
-        // A job's compression of its Parquet is not meant for the CSV that a flag asks for in its place.
+        // A job's compression of its Parquet is not meant for the CSV that a flag asks for instead.
         _ if settings.own_format().is_some_and(|own| own != format) => None,
         _ => settings.compression.filter(|compression| format.compressions().contains(compression)),
     }

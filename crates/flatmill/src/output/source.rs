@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
-use flatmill_core::sink::{Copies, CopyFile, Settled};
+use flatmill_core::sink::{CopyFile, CopyKind, Settled};
 
 pub struct SourceWriter<W> {
     file: CopyFile<W>,
@@ -12,8 +13,8 @@ pub struct SourceWriter<W> {
 }
 
 impl<W: Write> SourceWriter<W> {
-    pub fn new(out: W) -> Self {
-        SourceWriter { file: CopyFile::new(Copies::Source), out: Some(out) }
+    pub fn new(out: W, plan: &Plan) -> Self {
+        SourceWriter { file: plan.copy_file(CopyKind::Source), out: Some(out) }
     }
 
     pub fn write(&mut self, settled: &Settled) -> io::Result<()> {

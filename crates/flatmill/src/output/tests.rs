@@ -4,12 +4,18 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use flatmill_core::error::Result;
 use flatmill_core::plan::Plan;
 use flatmill_core::pool::Pool;
 use flatmill_core::run::{Options, Reading};
+use flatmill_core::sink::OutputTable;
+use flatmill_io::store::Context;
+use jiff::Timestamp;
 
-use super::*;
-use crate::place::Naming;
+use super::delivery::Delivery;
+use super::settings::Output;
+use crate::endpoint::{InputWords, Naming};
+use crate::job::Job;
 
 fn job(change: impl FnOnce(&mut Plan)) -> Job {
     let fields = "record = { name = 'a', fields = [{ name = 'n', width = 1, type = 'integer' }] }";
@@ -28,9 +34,9 @@ fn deliver_two_tables(to: &Path) -> Result<()> {
     let job = job(|plan| plan.outputs.push(OutputTable { name: "b".into(), ..plan.outputs[0].clone() }));
     let context = Context::default();
     let output = Output::new(&job, Some(to), None, Timestamp::now(), &context)?;
-    settled.rendered = output.render().unwrap()(&settled);
+    settled.rendered = output.renderer().unwrap().render(&settled.batches, &settled.order);
     let mut delivery = Delivery::new(&output, Naming::Exact, pool, &context);
-    delivery.open(output.places(&Words::default()).collect())?;
+    delivery.open(output.endpoints(&InputWords::default()).collect())?;
     delivery.write(&mut settled)?;
     delivery.finish()?;
     delivery.publish()
@@ -52,6 +58,7 @@ fn several_tables_share_json_lines_but_not_a_csv_file() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_stream_that_is_held_back_gets_all_or_nothing() {
+    use std::io;
     use std::os::fd::AsRawFd;
 
     for (input, piped) in [("1\n2\n", "n\n1\n2\n"), ("1\n?\n", "")] {

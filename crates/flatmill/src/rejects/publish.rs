@@ -6,104 +6,102 @@ use std::io;
 use flatmill_core::error::Result;
 use flatmill_io::store::{Context, Found, Location, Staging};
 
-use super::older::{self, Destination};
-use super::reasons::{REASONS, State, reasons_of};
+use super::collector::{Rejects, failure};
+use super::finished::{FinishedRejects, RejectedInput};
+use super::older;
+use super::publishing::{Destination, Publishing};
+use super::reasons::{REASONS, RunState, reasons_of};
 use super::spool::Spool;
-use super::{Finished, Rejects, failure};
-use crate::locks::turn_at;
-use crate::place::{Naming, Place, Target, Used, numbered};
-use crate::receipts::{Load, random_id};
-
-/// What holds for all of a run's reject files.
-pub struct Publishing<'p> {
-    pub state: State,
-    pub run_id: &'p str,
-    /// By the name of a resubmitted file: the identity that a successor would take over.
-    pub heritable: HashMap<String, String>,
-    /// See [`RunNote::load`](super::reasons::RunNote::load).
-    pub load: Load,
-    /// Whether inputs are moved, so that none that was delivered is read again.
-    pub moves: bool,
-    pub destination: Destination,
-}
+use crate::endpoint::{Endpoint, EndpointWriter, FileRoles, Naming, numbered};
+use crate::locks::lock_reasons;
+use crate::receipts::random_id;
 
 impl Rejects<'_> {
     /// Publishes every finished file, sets aside what is in their way, and says in `warnings` where that went.
-    pub fn publish(&mut self, how: &Publishing<'_>, used: &mut Used, warnings: &mut Vec<String>) -> Result<()> {
-        let mut same = HashMap::new();
-        for file in self.finished.iter().filter(|file| file.route.naming == Naming::Exact) {
-            let Some(location) = file.route.place.file() else { continue };
-            let older = older::equal_at(location, file, &mut self.spool, self.context);
-            same.extend(
-                older.filter(|older| older.is_same(file, how)).map(|older| (location.shown(), older.note.state)),
-            );
-        }
-        for place in &self.named {
-            let Some(location) = place.file().filter(|location| !same.contains_key(&location.shown())) else {
+    pub fn publish(&mut self, how: &Publishing<'_>, roles: &mut FileRoles, warnings: &mut Vec<String>) -> Result<()> {
+        let mut same = self.same_older_files(how);
+        for endpoint in &self.named {
+            let Some(location) = endpoint.file().filter(|location| !same.contains_key(&location.shown())) else {
                 continue;
             };
-            let aside = older::set_aside(location, used).map_err(|error| failure(place, error))?;
+            let aside = older::set_aside(location, roles).map_err(|error| failure(endpoint, error))?;
             warnings.extend(aside.map(|aside| format!("the older {location} is now {aside}")));
         }
         self.give_identities(how);
         for file in &mut self.finished {
             file.note.load = how.load.clone();
             file.set_state(how.state, how.run_id);
-            let older = file.route.place.file().and_then(|location| same.remove(&location.shown()));
-            let published = file.publish(older, how.moves, &mut self.spool, used, self.context);
-            published.map_err(|error| failure(&file.route.place, error))?;
+            let older = file.route.endpoint.file().and_then(|location| same.remove(&location.shown()));
+            let published = file.publish(older, how.moves, &mut self.spool, roles, self.context);
+            published.map_err(|error| failure(&file.route.endpoint, error))?;
         }
         Ok(())
+    }
+
+    /// By path: the state of each older file that holds the very records which this run would put there.
+    fn same_older_files(&mut self, how: &Publishing<'_>) -> HashMap<String, RunState> {
+        let mut same = HashMap::new();
+        for file in self.finished.iter().filter(|file| file.route.naming == Naming::Exact) {
+            if let Some(location) = file.route.endpoint.file()
+                && let Some(older) = older::equal_at(location, file, &mut self.spool, self.context)
+                && older.is_same(file, how)
+            {
+                same.insert(location.shown(), older.note.state);
+            }
+        }
+        same
     }
 
     /// A file that holds all the rejects of one input, and no others, is its successor if that input allows one.
     fn give_identities(&mut self, how: &Publishing<'_>) {
         let mut counts = HashMap::<String, usize>::new();
-        for (input, _) in self.finished.iter().flat_map(|file| &file.sources) {
+        for RejectedInput { name: input, .. } in self.finished.iter().flat_map(|file| &file.sources) {
             *counts.entry(input.clone()).or_default() += 1;
         }
         for file in &mut self.finished {
             if let Destination::Database { origin, .. } = &how.destination {
-                (file.note.id, file.note.origin) = (Some(random_id()), Some(origin.clone()));
+                file.note.id = Some(random_id());
+                file.note.origin = Some(origin.clone());
             }
-            if let [(input, _)] = &file.sources[..]
+            if let [RejectedInput { name: input, .. }] = &file.sources[..]
                 && let Some(identity) = how.heritable.get(input).filter(|_| counts[input] == 1)
             {
-                (file.note.id, file.succeeds) = (Some(identity.clone()), Some(input.clone()));
+                file.note.id = Some(identity.clone());
+                file.succeeds = Some(input.clone());
             }
         }
     }
 
-    /// Writes the reasons of the published files again, where they say something else of the run.
-    pub fn conclude(&mut self, state: State) -> Result<()> {
+    /// Rewrites the reasons of each published file that does not yet say that the run ended in `state`.
+    pub fn conclude(&mut self, state: RunState) -> Result<()> {
         for file in &mut self.finished {
-            let is_due = if file.is_waiting { state == State::Delivered } else { file.note.state != state };
-            let Some(location) = file.published.as_ref().and_then(Place::file).filter(|_| is_due).cloned() else {
+            let is_due = if file.is_waiting { state == RunState::Delivered } else { file.note.state != state };
+            let Some(location) = file.published.as_ref().and_then(Endpoint::file).filter(|_| is_due).cloned() else {
                 continue;
             };
             file.set_state(state, "");
             let written = file.renew(&location, &mut self.spool, self.context);
-            written.map_err(|error| failure(&Place::File(reasons_of(&location)), error))?;
+            written.map_err(|error| failure(&Endpoint::File(reasons_of(&location)), error))?;
         }
         Ok(())
     }
 
     /// Leaves the files at the named paths as they are, since another run is about to write there.
     pub fn spare_older(&mut self) {
-        let written: HashSet<_> = self.finished.iter().map(|file| file.route.place.to_string()).collect();
-        self.named.retain(|place| written.contains(&place.to_string()));
+        let written: HashSet<_> = self.finished.iter().map(|file| file.route.endpoint.to_string()).collect();
+        self.named.retain(|endpoint| written.contains(&endpoint.to_string()));
     }
 }
 
-impl Finished {
-    fn set_state(&mut self, state: State, run_id: &str) {
+impl FinishedRejects {
+    fn set_state(&mut self, state: RunState, run_id: &str) {
         self.note.state = state;
-        self.note.by = (state == State::Delivering).then(|| run_id.into());
+        self.note.by = (state == RunState::Delivering).then(|| run_id.into());
     }
 
     /// Its reasons, finished, for a reject file at `location`.
-    fn reasons(&self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<Target> {
-        let mut target = Place::File(reasons_of(location)).create()?.restricted(self.route.access)?;
+    fn reasons(&self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<EndpointWriter> {
+        let mut target = Endpoint::File(reasons_of(location)).create()?.restricted(self.route.access)?;
         spool.write(&self.reasons, &self.note, &mut target)?;
         target.finish(context)?;
         Ok(target)
@@ -112,29 +110,29 @@ impl Finished {
     /// `older` is the state of the same file, if that is at its path already.
     fn publish(
         &mut self,
-        older: Option<State>,
+        older: Option<RunState>,
         moves: bool,
         spool: &mut Spool,
-        used: &mut Used,
+        roles: &mut FileRoles,
         context: &Context<'_>,
     ) -> io::Result<()> {
-        let Some(first) = self.route.place.file().cloned() else {
-            self.published = Some(self.route.place.clone());
+        let Some(first) = self.route.endpoint.file().cloned() else {
+            self.published = Some(self.route.endpoint.clone());
             return self.target.publish();
         };
-        self.is_waiting = older == Some(State::Delivered);
+        self.is_waiting = older == Some(RunState::Delivered);
         let is_exact = self.route.naming == Naming::Exact;
         let location = match older {
-            Some(State::Delivered) => first,
-            Some(State::Stopped | State::Delivering) => self.publish_in_place(first, spool, context)?,
+            Some(RunState::Delivered) => first,
+            Some(RunState::Stopped | RunState::Delivering) => self.publish_in_place(first, spool, context)?,
             // A link that leads nowhere yet is followed.
             None if is_exact && first.find()? == Some(Found::Other) => self.publish_in_place(first, spool, context)?,
             // Another run may have taken even a name that was cleared for this one.
             None if is_exact && self.publish_as_new(&first, spool, context)? => first,
-            None => self.publish_numbered(&first, moves, spool, used, context)?,
+            None => self.publish_numbered(&first, moves, spool, roles, context)?,
         };
-        used.note("a reject file", &Place::File(location.clone()));
-        self.published = Some(Place::File(location.clone()));
+        roles.note("a reject file", &Endpoint::File(location.clone()));
+        self.published = Some(Endpoint::File(location.clone()));
         self.stamp = reasons_of(&location).stamp()?;
         Ok(())
     }
@@ -154,15 +152,17 @@ impl Finished {
         first: &Location,
         moves: bool,
         spool: &mut Spool,
-        used: &mut Used,
+        roles: &mut FileRoles,
         context: &Context<'_>,
     ) -> io::Result<Location> {
         loop {
-            let (free, number) = used.next_free(first, &["", REASONS])?;
-            // An input that stops every run would leave one more copy of its rejects each time.
+            let (free, number) = roles.next_free(first, &["", REASONS])?;
+            // An input that stops every run would leave one more copy of its rejects each time, so the last is used
+            // again.
             let last = (moves && number > 1).then(|| first.renamed(|name| numbered(name, number - 1)));
-            if let Some(last) = last.filter(|last| used.role(&Place::File(last.clone())).is_none())
-                && older::equal_at(&last, self, spool, context).is_some_and(|older| older.note.state == State::Stopped)
+            if let Some(last) = last.filter(|last| roles.role(&Endpoint::File(last.clone())).is_none())
+                && older::equal_at(&last, self, spool, context)
+                    .is_some_and(|older| older.note.state == RunState::Stopped)
             {
                 return self.reasons(&last, spool, context)?.publish().map(|()| last);
             }
@@ -175,8 +175,8 @@ impl Finished {
     /// The reasons come first, so that no reject file is ever there without them.
     fn publish_as_new(&mut self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<bool> {
         let mut reasons = self.reasons(location, spool, context)?;
-        // Reasons that stand alone at a named path would be set aside.
-        let _turn = (self.route.naming == Naming::Exact).then(|| turn_at(&reasons_of(location)));
+        // Between the two steps, another run would take the reasons for a leftover and set them aside.
+        let _lock = (self.route.naming == Naming::Exact).then(|| lock_reasons(&reasons_of(location)));
         if !reasons.publish_as_new(reasons_of(location).path())? {
             return Ok(false);
         }
@@ -189,7 +189,7 @@ impl Finished {
     /// Writes its reasons again, unless another run has set them aside or marked them since.
     fn renew(&mut self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<()> {
         let mut renewed = self.reasons(location, spool, context)?;
-        let _turn = turn_at(&reasons_of(location));
+        let _lock = lock_reasons(&reasons_of(location));
         if reasons_of(location).stamp()? != self.stamp {
             return Ok(());
         }

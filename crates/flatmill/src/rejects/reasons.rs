@@ -6,12 +6,12 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 
-use flatmill_core::format::Standing;
+use flatmill_core::blocks::Standing;
 use flatmill_io::store::Location;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::place::with_ending;
+use crate::endpoint::with_ending;
 use crate::receipts::Load;
 
 /// What the name of a reject file's reasons ends in.
@@ -41,9 +41,9 @@ pub struct Line {
     #[serde(default)]
     pub types: Vec<String>,
     #[serde(default)]
-    pub records: Vec<Listed>,
+    pub records: Vec<ListedRecord>,
     pub run: Option<RunNote>,
-    pub resubmitted: Option<Mark>,
+    pub resubmitted: Option<ResubmissionMark>,
 }
 
 /// A delivered parent in format 1.
@@ -56,7 +56,7 @@ pub struct Ancestor {
 
 /// A record's type, standing and fingerprint.
 #[derive(Deserialize)]
-pub struct Listed(
+pub struct ListedRecord(
     pub u16,
     #[serde(deserialize_with = "standing")] pub Standing,
     #[serde(deserialize_with = "fingerprint")] pub Option<u64>,
@@ -76,7 +76,7 @@ fn fingerprint<'de, D: Deserializer<'de>>(json: D) -> Result<Option<u64>, D::Err
 /// How far a run had come when it last wrote to a reasons file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+pub enum RunState {
     /// It was about to deliver. If it has ended since, it was cut off.
     Delivering,
     #[default]
@@ -89,7 +89,7 @@ pub enum State {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RunNote {
-    pub state: State,
+    pub state: RunState,
     /// The run's id, while it is delivering.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
@@ -130,8 +130,8 @@ pub enum Holds {
 
 /// The key `resubmitted`: what the last run that read a reject file says of it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Mark {
-    pub state: State,
+pub struct ResubmissionMark {
+    pub state: RunState,
     /// That run's id, and the reject file's identity.
     pub by: String,
     pub id: String,
@@ -151,9 +151,10 @@ pub fn lines(file: impl Read) -> io::Result<impl Iterator<Item = io::Result<Line
     Ok(serde_json::Deserializer::from_reader(file).into_iter().map(|line| Ok(line?)))
 }
 
-/// The start and the bytes of the end of a file, which holds any mark.
+/// The last bytes of a file, which hold its mark if it has one, and the offset at which they start.
 fn tail(file: &mut File) -> io::Result<(u64, Vec<u8>)> {
-    let (start, mut tail) = (file.metadata()?.len().saturating_sub(TAIL_BYTES), Vec::new());
+    let start = file.metadata()?.len().saturating_sub(TAIL_BYTES);
+    let mut tail = Vec::new();
     file.seek(SeekFrom::Start(start))?;
     file.read_to_end(&mut tail)?;
     Ok((start, tail))
@@ -166,13 +167,13 @@ fn mark_in(tail: &[u8]) -> Option<usize> {
 }
 
 /// The mark that a file ends with, if it is a reasons file with one.
-pub fn last_mark(mut file: File) -> Option<Mark> {
+pub fn last_mark(mut file: File) -> Option<ResubmissionMark> {
     let (_, tail) = tail(&mut file).ok()?;
     serde_json::Deserializer::from_slice(&tail[mark_in(&tail)? + MARK_KEY.len()..]).into_iter().next()?.ok()
 }
 
 /// Copies a reasons file, with `mark` in place of any that it has.
-pub fn copy_with_mark(mut file: File, mark: &Mark, out: &mut impl Write) -> io::Result<()> {
+pub fn copy_with_mark(mut file: File, mark: &ResubmissionMark, out: &mut impl Write) -> io::Result<()> {
     let (body, tail) = tail(&mut file)?;
     file.rewind()?;
     io::copy(&mut file.take(body), out)?;

@@ -4,20 +4,20 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 use std::sync::Arc;
 
+use flatmill_core::blocks::{ListedRecord, Nesting, identity_fingerprint};
 use flatmill_core::cleanse::{Cleanser, Document};
-use flatmill_core::format::{Entry, identity_fingerprint};
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::Kind;
-use flatmill_core::resubmit::{Earlier, Known};
+use flatmill_core::resubmit::{EarlierRun, KnownRecords};
 
-use crate::rejects::reasons::{self, Ancestor, Holds, Line, Listed, Mark, RunNote, State};
+use crate::rejects::reasons::{self, Ancestor, Holds, Line, ResubmissionMark, RunNote, RunState};
 
-/// Files that were joined with `cat` have several notes and marks.
+/// All that a reasons file says. Files that were joined with `cat` have several notes and marks.
 #[derive(Default)]
-pub struct Recalled {
-    pub earlier: Earlier,
+pub struct RecalledReasons {
+    pub earlier: EarlierRun,
     pub notes: Vec<RunNote>,
-    pub marks: Vec<Mark>,
+    pub marks: Vec<ResubmissionMark>,
     /// The record types that its reasons name. A line of no type gives `None`.
     blamed: HashSet<Option<String>>,
 }
@@ -27,39 +27,47 @@ pub struct Recalled {
 struct FirstFormat {
     lines: u64,
     texts: Vec<Option<u64>>,
-    seen: HashSet<(Option<String>, u64, Option<u64>)>,
+    seen: HashSet<AncestorPosition>,
     /// Whether a reason speaks of a whole file's total or trailer.
     blames_file: bool,
 }
 
-impl Recalled {
+/// What tells one listed parent from another.
+#[derive(PartialEq, Eq, Hash)]
+struct AncestorPosition {
+    file: Option<String>,
+    line: u64,
+    before: Option<u64>,
+}
+
+impl RecalledReasons {
     /// For a reject file with no reasons. Where a file is one document, none of it can have been delivered.
-    pub fn nothing(cleanser: &Cleanser) -> Recalled {
+    pub fn nothing(cleanser: &Cleanser) -> RecalledReasons {
         let is_whole = cleanser.document == Document::File && !cleanser.keeps_rejected();
-        Recalled { earlier: Earlier { is_whole, ..Earlier::default() }, ..Recalled::default() }
+        RecalledReasons { earlier: EarlierRun { is_whole, ..EarlierRun::default() }, ..RecalledReasons::default() }
     }
 
     /// Whether the file is from a run that delivered to a database, or holds a record that gave a row.
     pub fn needs_resubmit(&self) -> bool {
         let has_row = match &self.earlier.records {
-            Known::Places(entries) => entries.iter().any(|entry| entry.standing.has_row()),
-            Known::Texts(texts) => texts.iter().any(Option::is_some),
-            Known::Undelivered | Known::Nothing => false,
+            KnownRecords::Places(entries) => entries.iter().any(|entry| entry.standing.has_row()),
+            KnownRecords::Texts(texts) => texts.iter().any(Option::is_some),
+            KnownRecords::Undelivered | KnownRecords::Nothing => false,
         };
         let is_of_database = self.notes.iter().any(|note| note.origin.is_some());
-        (has_row || is_of_database) && self.notes.iter().all(|note| note.state != State::Stopped)
+        (has_row || is_of_database) && self.notes.iter().all(|note| note.state != RunState::Stopped)
     }
 
     /// A record type that the first run delivered and `plan` leaves out, of which the file may hold rejects.
     pub fn rejected_but_not_asked_for<'p>(&self, plan: &'p Plan) -> Option<&'p str> {
         let cleanser = &plan.cleanser;
-        let is_blamed = |table: u16| self.blamed.contains(&Some(cleanser.tables[usize::from(table)].name.to_string()));
+        let is_blamed = |table: u16| self.blamed.contains(&Some(cleanser.rules[usize::from(table)].name.to_string()));
         let takes_others_along =
-            cleanser.document != Document::Record || cleanser.reckons() || self.blamed.contains(&None);
-        let mut tables = 0..cleanser.tables.len() as u16;
+            cleanser.document != Document::Record || cleanser.has_totals() || self.blamed.contains(&None);
+        let mut tables = 0..cleanser.rules.len() as u16;
         let all = tables.clone();
         let is_lost = |&table: &u16| {
-            let name = cleanser.tables[usize::from(table)].name.to_string();
+            let name = cleanser.rules[usize::from(table)].name.to_string();
             let is_rejected = || {
                 all.clone().any(|other| is_blamed(other) && (other == table || cleanser.tree.is_under(table, other)))
             };
@@ -67,11 +75,13 @@ impl Recalled {
                 && self.notes.iter().any(|note| note.tables.contains(&name))
                 && (takes_others_along || is_rejected())
         };
-        tables.find(is_lost).map(|table| &*cleanser.tables[usize::from(table)].name)
+        tables.find(is_lost).map(|table| &*cleanser.rules[usize::from(table)].name)
     }
 
-    pub fn read(file: impl Read, cleanser: &Cleanser) -> io::Result<Recalled> {
-        let (mut recalled, mut entries, mut first_format) = (Recalled::default(), Vec::new(), FirstFormat::default());
+    pub fn read(file: impl Read, cleanser: &Cleanser) -> io::Result<RecalledReasons> {
+        let mut recalled = RecalledReasons::default();
+        let mut entries = Vec::new();
+        let mut first_format = FirstFormat::default();
         let mut lacks_end = false;
         for line in reasons::lines(file)? {
             let mut line = line?;
@@ -95,27 +105,29 @@ impl Recalled {
             return Err(io::Error::other("its last line is missing, or lines of another file have been added"));
         }
         (recalled.earlier.records, recalled.earlier.is_whole) = match &recalled.notes[..] {
-            [] if first_format.lines == 0 => (Known::Undelivered, Recalled::nothing(cleanser).earlier.is_whole),
+            [] if first_format.lines == 0 => {
+                (KnownRecords::Undelivered, RecalledReasons::nothing(cleanser).earlier.is_whole)
+            }
             [] => {
                 let is_document = cleanser.document == Document::File || first_format.blames_file;
                 let is_whole = first_format.lines == 1 && is_document && !cleanser.keeps_rejected();
-                (Known::Texts(first_format.texts), is_whole)
+                (KnownRecords::Texts(first_format.texts), is_whole)
             }
-            [note] => (Known::Places(entries), note.holds == Some(Holds::AllRecords)),
-            _ => (Known::Places(entries), false),
+            [note] => (KnownRecords::Places(entries), note.holds == Some(Holds::AllRecords)),
+            _ => (KnownRecords::Places(entries), false),
         };
         Ok(recalled)
     }
 }
 
 /// The records that a line lists, with the job's own numbers for their types.
-fn entries(line: &Line, cleanser: &Cleanser) -> io::Result<Vec<Entry>> {
-    let number_of = |name: &String| cleanser.tables.iter().position(|table| *table.name == **name);
+fn entries(line: &Line, cleanser: &Cleanser) -> io::Result<Vec<ListedRecord>> {
+    let number_of = |name: &String| cleanser.rules.iter().position(|table| *table.name == **name);
     let numbers: Vec<_> = line.types.iter().map(number_of).collect();
     let mut entries = Vec::new();
-    for &Listed(listed, standing, fingerprint) in &line.records {
+    for &reasons::ListedRecord(listed, standing, fingerprint) in &line.records {
         match (numbers.get(usize::from(listed)).copied().flatten(), line.types.get(usize::from(listed))) {
-            (Some(table), _) => entries.push(Entry { table: table as u16, standing, fingerprint }),
+            (Some(table), _) => entries.push(ListedRecord { record_type: table as u16, standing, fingerprint }),
             (None, Some(_)) if !standing.has_row() => {}
             (None, name) => {
                 let name = name.map_or("", String::as_str).escape_debug();
@@ -146,11 +158,13 @@ impl FirstFormat {
         context.reverse();
         for Ancestor { line: number, text, before } in context {
             // A line is listed again for each block under it. In XML and JSON, several parents may share a line.
-            if cleanser.tree.outlined || self.seen.insert((line.file.clone(), number, before)) {
+            if cleanser.tree.nesting == Nesting::Inside
+                || self.seen.insert(AncestorPosition { file: line.file.clone(), line: number, before })
+            {
                 self.texts.push(Some(identity_fingerprint(&text)));
             }
         }
-        let table = cleanser.tables.iter().position(|table| Some(&*table.name) == line.record.as_deref());
+        let table = cleanser.rules.iter().position(|table| Some(&*table.name) == line.record.as_deref());
         if table.is_some_and(|table| cleanser.may_be_context(table as u16)) {
             self.texts.push(None);
         }

@@ -6,7 +6,6 @@
 //! If the run delivers no row, the new reject file is the old one's *successor*: it has the same identity, and either
 //! may still go in. The mark is then made in the last successor, to which all the others lead.
 
-pub mod command;
 mod earlier;
 mod refusals;
 
@@ -15,25 +14,27 @@ use std::io;
 use std::sync::Arc;
 
 use flatmill_core::error::{Error, Result};
+use flatmill_core::job::OutputFormat;
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
-use flatmill_core::resubmit::Earlier;
+use flatmill_core::resubmit::EarlierRun;
 use flatmill_io::store::{Context, Location, Stamp};
 
+use crate::endpoint::{Endpoint, listed};
+use crate::hashing::{digest, sha256_of};
 use crate::inputs::Input;
-use crate::locks::turn_at;
-use crate::place::{Place, listed};
-use crate::receipts::{Load, Receipts, digest, random_id};
-use crate::rejects::reasons::{Holds, Mark, RunNote, State, copy_with_mark, last_mark};
-use crate::rejects::{reasons_of, sha256_of};
-use earlier::Recalled;
+use crate::locks::lock_reasons;
+use crate::receipts::{Load, Receipts, random_id};
+use crate::rejects::reasons::{Holds, ResubmissionMark, RunNote, RunState, copy_with_mark, last_mark};
+use crate::rejects::reasons_of;
+use earlier::RecalledReasons;
 
 /// A reject file that is being resubmitted.
 pub struct Resubmitted {
     name: String,
-    pub earlier: Arc<Earlier>,
+    pub earlier: Arc<EarlierRun>,
     notes: Vec<RunNote>,
-    /// Its reasons, there or not, and then those of its successors. A stream has none.
+    /// Its reasons file, even if that is missing, and then those of its successors. A stream has none.
     chain: Vec<Reasons>,
     /// More than one for files that were joined. None for a stream.
     identities: Vec<String>,
@@ -44,25 +45,25 @@ struct Reasons {
     location: Location,
     /// `None` if it is missing.
     stamp: Option<Stamp>,
-    marks: Vec<Mark>,
+    marks: Vec<ResubmissionMark>,
 }
 
 /// What a resubmission did, for the marks and receipts of its inputs.
-pub struct Outcome<'o> {
+pub struct Resubmission<'o> {
     pub run_id: &'o str,
     /// The new reject files of each input, by its name.
     pub newer: &'o HashMap<String, Vec<String>>,
     /// The successor of each input that has one, by its name.
-    pub successors: &'o HashMap<String, Place>,
+    pub successors: &'o HashMap<String, Endpoint>,
 }
 
 impl Reasons {
-    fn read(location: Location, plan: &Plan, context: &Context<'_>) -> Result<(Reasons, Recalled)> {
-        let _turn = turn_at(&location);
+    fn read(location: Location, plan: &Plan, context: &Context<'_>) -> Result<(Reasons, RecalledReasons)> {
+        let _lock = lock_reasons(&location);
         let read = || -> io::Result<_> {
             let stamp = location.stamp()?;
-            let recalled = stamp.map(|_| Recalled::read(location.open(context)?, &plan.cleanser)).transpose()?;
-            Ok((stamp, recalled.unwrap_or_else(|| Recalled::nothing(&plan.cleanser))))
+            let recalled = stamp.map(|_| RecalledReasons::read(location.open(context)?, &plan.cleanser)).transpose()?;
+            Ok((stamp, recalled.unwrap_or_else(|| RecalledReasons::nothing(&plan.cleanser))))
         };
         let advice =
             "which says what was delivered and what was rejected; restore it, and correct only the reject file";
@@ -71,23 +72,30 @@ impl Reasons {
         Ok((Reasons { location, stamp, marks: std::mem::take(&mut recalled.marks) }, recalled))
     }
 
-    fn delivered(&self) -> Option<&Mark> {
-        self.marks.iter().find(|mark| mark.state == State::Delivered)
+    fn delivered(&self) -> Option<&ResubmissionMark> {
+        self.marks.iter().find(|mark| mark.state == RunState::Delivered)
     }
 }
 
-/// Refuses, as an ordinary input, a local reject file that has gone in, or whose other records a database has.
-pub fn refuse_as_first_input(input: &Input<'_>, plan: &Plan, to_database: bool, context: &Context<'_>) -> Result<()> {
+/// Refuses a local reject file that is given without `--resubmit`, if it has been resubmitted already, or if the output
+/// is a database and the file is from a run that delivered.
+pub fn refuse_as_first_input(
+    input: &Input<'_>,
+    plan: &Plan,
+    output: OutputFormat,
+    context: &Context<'_>,
+) -> Result<()> {
     let file = input.file().map(|file| &file.location).filter(|file| file.is_local());
     let reasons = file.map(reasons_of).filter(|reasons| reasons.stamp().is_ok_and(|stamp| stamp.is_some()));
     let open = || reasons.as_ref()?.open(context).ok();
     if let Some(mark) = open().and_then(last_mark)
-        && mark.state == State::Delivered
+        && mark.state == RunState::Delivered
         && mark.successor.is_none()
     {
         return Err(refusals::repeated(&input.name, &mark.newer));
     }
-    let recalled = open().filter(|_| to_database).and_then(|file| Recalled::read(file, &plan.cleanser).ok());
+    let recalled =
+        open().filter(|_| output.is_database()).and_then(|file| RecalledReasons::read(file, &plan.cleanser).ok());
     match recalled.is_some_and(|recalled| recalled.needs_resubmit()) {
         true => Err(refusals::as_first_input(&input.name)),
         false => Ok(()),
@@ -110,11 +118,11 @@ impl Resubmitted {
     pub fn admit(input: &Input<'_>, plan: &Plan, context: &Context<'_>) -> Result<Resubmitted> {
         let name = input.name.clone();
         let Some(file) = input.file().map(|file| &file.location).filter(|file| !file.is_stream()) else {
-            let earlier = Arc::new(Recalled::nothing(&plan.cleanser).earlier);
+            let earlier = Arc::new(RecalledReasons::nothing(&plan.cleanser).earlier);
             return Ok(Resubmitted { name, earlier, notes: Vec::new(), chain: Vec::new(), identities: Vec::new() });
         };
         let (reasons, recalled) = Reasons::read(reasons_of(file), plan, context)?;
-        if recalled.notes.iter().any(|note| note.state == State::Stopped) {
+        if recalled.notes.iter().any(|note| note.state == RunState::Stopped) {
             return Err(refusals::of_stopped_run(&name));
         }
         if let Some(table) = recalled.rejected_but_not_asked_for(plan) {
@@ -129,7 +137,7 @@ impl Resubmitted {
             let known_by = if has_text { &reasons.location } else { file };
             identities.push(identity_of(known_by, context).map_err(|error| Error::reading(known_by, error))?);
         }
-        let Recalled { earlier, notes, .. } = recalled;
+        let RecalledReasons { earlier, notes, .. } = recalled;
         let mut resubmitted = Resubmitted { name, earlier: Arc::new(earlier), notes, chain: vec![reasons], identities };
         resubmitted.follow_successors(plan, context)?;
         Ok(resubmitted)
@@ -164,7 +172,7 @@ impl Resubmitted {
         if let Some(mark) = self.chain.last().and_then(Reasons::delivered).filter(|_| receipts.database.is_none()) {
             return Err(refusals::repeated(name, &mark.newer));
         }
-        for note in self.notes.iter().filter(|note| note.state == State::Delivering) {
+        for note in self.notes.iter().filter(|note| note.state == RunState::Delivering) {
             match receipts.was_delivered(note.by.as_deref().unwrap_or_default())? {
                 Some(true) => {}
                 Some(false) => return Err(refusals::of_stopped_run(name)),
@@ -178,7 +186,8 @@ impl Resubmitted {
                 return Err(refusals::of_replaced_load(name));
             }
         }
-        for mark in self.chain.iter().flat_map(|reasons| &reasons.marks).filter(|mark| mark.state == State::Delivering)
+        for mark in
+            self.chain.iter().flat_map(|reasons| &reasons.marks).filter(|mark| mark.state == RunState::Delivering)
         {
             match receipts.was_delivered(&mark.by)? {
                 Some(false) => {}
@@ -189,7 +198,8 @@ impl Resubmitted {
         Ok(())
     }
 
-    /// Refuses a whole file that `plan`, unlike the plan for first inputs, cannot check.
+    /// Refuses a file that was rejected whole, if a resubmission's `plan` cannot check all the totals that `first_plan`
+    /// does.
     pub fn check_totals(&self, plan: &Plan, first_plan: &Plan) -> Result<()> {
         match self.earlier.is_whole && plan.cleanser.totals.len() < first_plan.cleanser.totals.len() {
             true => Err(refusals::without_its_totals(&self.name)),
@@ -233,32 +243,38 @@ impl Resubmitted {
         if let [only] = &self.identities[..] { Some((self.name.clone(), only.clone())) } else { None }
     }
 
-    fn newer(&self, outcome: &Outcome<'_>) -> String {
-        outcome.newer.get(&self.name).map(|names| listed(names)).unwrap_or_default()
+    fn newer(&self, resubmission: &Resubmission<'_>) -> String {
+        resubmission.newer.get(&self.name).map(|names| listed(names)).unwrap_or_default()
     }
 
     /// Writes the receipts for it, unless it has a successor.
-    pub fn add_receipts(&self, outcome: &Outcome<'_>, receipts: &mut Receipts<'_>) -> Result<()> {
-        let mut identities = self.identities.iter().filter(|_| !outcome.successors.contains_key(&self.name));
-        identities.try_for_each(|identity| receipts.add(&receipt_id(identity), &self.newer(outcome)))
+    pub fn add_receipts(&self, resubmission: &Resubmission<'_>, receipts: &mut Receipts<'_>) -> Result<()> {
+        let mut identities = self.identities.iter().filter(|_| !resubmission.successors.contains_key(&self.name));
+        identities.try_for_each(|identity| receipts.add(&receipt_id(identity), &self.newer(resubmission)))
     }
 
     /// Says in the reasons how far the run has come.
-    pub fn mark(&mut self, state: State, outcome: &Outcome<'_>, context: &Context<'_>) -> Result<()> {
-        let newer = self.newer(outcome);
+    pub fn mark(&mut self, state: RunState, resubmission: &Resubmission<'_>, context: &Context<'_>) -> Result<()> {
+        let newer = self.newer(resubmission);
         let Some(Reasons { location, stamp, .. }) = self.chain.last_mut().filter(|last| last.stamp.is_some()) else {
             return Ok(());
         };
         let is_beside = |file: &&Location| file.folder().canonical() == location.folder().canonical();
-        let successor = outcome.successors.get(&self.name).and_then(Place::file).filter(is_beside);
+        let successor = resubmission.successors.get(&self.name).and_then(Endpoint::file).filter(is_beside);
         let successor = successor.and_then(|file| file.name().to_str()).map(String::from);
-        let mark = Mark { state, by: outcome.run_id.into(), id: self.identities[0].clone(), newer, successor };
+        let mark = ResubmissionMark {
+            state,
+            by: resubmission.run_id.into(),
+            id: self.identities[0].clone(),
+            newer,
+            successor,
+        };
         let write = || -> io::Result<Option<Stamp>> {
-            let _turn = turn_at(location);
+            let _lock = lock_reasons(location);
             if location.stamp()? != *stamp {
                 return Err(io::Error::other("another program has just changed it"));
             }
-            let mut target = Place::File(location.clone()).create()?;
+            let mut target = Endpoint::File(location.clone()).create()?;
             copy_with_mark(location.open(context)?, &mark, &mut target)?;
             target.deliver(context)?;
             location.stamp()

@@ -1,4 +1,4 @@
-//! What the command and the Python package need of a run. None of it is promised.
+//! What the command, the page and the Python package need of a run. None of it is promised.
 
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -7,34 +7,31 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use flatmill_core::error::{Error as Inner, Result};
-use flatmill_core::format::lines::Part;
 use flatmill_core::job::{Output, OutputFormat};
 use flatmill_core::problem::show::Escaped;
-use flatmill_core::sink::Reshape;
+use flatmill_core::sink::{Report, Reshape};
 use flatmill_io::store::Location;
 
-use super::Run;
+use super::builder::Run;
+use super::consumer::JudgedRecords;
 use super::intake::find_inputs;
 use crate::batches::only_schema;
-use crate::inputs::{Given, Input};
-use crate::{Error, Job, Problem, Report};
+use crate::error::Error;
+use crate::inputs::{GivenInput, Input, LeftBehind};
+use crate::job::Job;
 
-/// Stands in for a run's output.
-pub struct Taker<'a> {
-    pub reshape: Reshape,
-    pub take: Take<'a>,
-}
-
-type Take<'a> = Box<dyn FnMut(Taken<'_>) -> Result<()> + 'a>;
-
-/// What became of some of an input's records.
-pub struct Taken<'t> {
-    pub batches: Vec<RecordBatch>,
-    pub problems: &'t [Problem],
-    pub discarded: u64,
+/// Some of a file's lines, which can be judged without the rest.
+pub struct FilePart {
+    /// The job that reads them as it would in the whole file.
+    pub job: Job,
+    /// What messages call them.
+    pub name: String,
+    /// The bytes to read first: the file's BOM and header lines.
+    pub lead: Vec<u8>,
+    /// Where the lines are in the file.
+    pub range: Range<u64>,
 }
 
 #[doc(hidden)]
@@ -43,15 +40,20 @@ impl Job {
         &self.source.text
     }
 
-    /// The same job with none of its own deliveries, for [`Run::stream`], and the schema of its one table.
-    pub fn for_stream(&self) -> Result<(Job, SchemaRef), Error> {
-        let job = self.changed(|job| {
+    /// The same job for [`Run::stream`]: it has no output or reject file of its own, and moves or skips no input.
+    pub fn without_deliveries(&self) -> Result<Job, Error> {
+        self.changed(|job| {
             let record = job.output.record.clone();
             job.output = Output { format: Some(OutputFormat::Arrow), record, ..Output::default() };
-            (job.rejects.to, job.input.move_to, job.input.once) = (None, None, false);
-        })?;
-        let schema = only_schema(&job.plan, "`record`").map_err(Error::new)?;
-        Ok((job, schema))
+            job.rejects.to = None;
+            job.input.move_to = None;
+            job.input.once = false;
+        })
+    }
+
+    /// The schema of the job's table. It is an error if there are several.
+    pub fn only_schema(&self) -> Result<SchemaRef, Error> {
+        only_schema(&self.plan, "`record`").map_err(Error::new)
     }
 
     /// Whether a file of this name can be read in parts.
@@ -59,18 +61,19 @@ impl Job {
         self.plan.split.is_some() && Input::of_file(Location::local(path), None).is_plain()
     }
 
-    /// The part of a file whose lines start in `wanted`, with its name for messages and the job that reads it.
+    /// The part of a file whose lines start in `wanted`.
     pub fn part(
         &self,
         name: &str,
         file: &mut (impl Read + Seek),
         size: u64,
         wanted: Range<u64>,
-    ) -> Result<(Job, String, Part), Error> {
+    ) -> Result<FilePart, Error> {
         let lines = self.plan.split.as_ref().ok_or_else(|| Error::new(Inner::invalid("the job reads whole files")))?;
         let part =
             lines.part(name, file, size, wanted).map_err(|cause| Error::new(Inner::reading(Escaped(name), cause)))?;
-        Ok((self.changed(|job| job.whole = Some(part.whole.clone()))?, part.name(lines), part))
+        let job = self.changed(|job| job.whole = Some(part.whole.clone()))?;
+        Ok(FilePart { job, name: part.name(lines), lead: part.lead, range: part.range })
     }
 }
 
@@ -78,7 +81,7 @@ impl Job {
 impl<'a> Run<'a> {
     /// Adds exactly this local file to the inputs, under another name.
     pub fn alias(mut self, name: &str, path: &Path) -> Self {
-        self.inputs.push(Given::Alias(name.into(), path.into()));
+        self.inputs.push(GivenInput::Alias(name.into(), path.into()));
         self
     }
 
@@ -87,15 +90,25 @@ impl<'a> Run<'a> {
         Run { announcement: Some(flag), ..self }
     }
 
-    /// Executes the run with `take` as its output. There is a reject file only if one is named.
-    pub fn stream(self, reshape: Reshape, take: impl FnMut(Taken<'_>) -> Result<()> + 'a) -> Result<Report, Error> {
-        Run { taker: Some(Taker { reshape, take: Box::new(take) }), ..self }.execute()
+    /// Has each batch changed by `reshape`, on the thread that made it.
+    pub fn reshape(self, reshape: Reshape) -> Self {
+        Run { reshape: Some(reshape), ..self }
+    }
+
+    /// Has each block list its repairs, the lines of its rows and the text of its rejects, to be shown to a person.
+    pub fn detailed(self) -> Self {
+        Run { is_detailed: true, ..self }
+    }
+
+    /// Executes the run with `consume` as its output. There is a reject file only if one is named.
+    pub fn stream(self, consume: impl FnMut(JudgedRecords<'_>) -> Result<()> + 'a) -> Result<Report, Error> {
+        Run { consumer: Some(Box::new(consume)), ..self }.execute()
     }
 
     /// Calls `read` with the name and unpacked bytes of each text in the inputs, and its file if that is plain.
     pub fn texts(mut self, mut read: impl FnMut(&str, &mut dyn Read, Option<File>) -> Result<()>) -> Result<()> {
         let context = self.context();
-        find_inputs(&mut self, false, &context)?.iter_mut().try_for_each(|input| {
+        find_inputs(&mut self, LeftBehind::Ignore, &context)?.iter_mut().try_for_each(|input| {
             input.open(&context)?.each_text(&Arc::default(), |text| read(text.name, text.bytes, text.second))
         })
     }

@@ -8,38 +8,41 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::Escaped;
 use flatmill_io::file::{Compression, Compressor};
 
-use super::Run;
+use super::builder::Run;
 use super::intake::find_inputs;
-use crate::inputs::Text;
-use crate::place::{Place, Used};
+use crate::endpoint::{Endpoint, FileRoles};
+use crate::inputs::{InputText, LeftBehind};
 
 const BUFFER_BYTES: u64 = 256 << 10;
 
 impl Run<'_> {
-    /// Writes one input after the job's pre-processing rules, in its own encoding and with its BOM, and reads no record.
+    /// Writes one input after the job's pre-processing rules, in its own encoding and with its BOM, and reads no
+    /// record.
     ///
     /// It goes to [`output`](Run::output), or else to standard output: never to the job's output.
-    pub fn prep(self) -> Result<(), crate::Error> {
-        prep(self).map_err(crate::Error::new)
+    pub fn prep(self) -> Result<(), crate::error::Error> {
+        prep(self).map_err(crate::error::Error::new)
     }
 }
 
 fn prep(mut run: Run<'_>) -> Result<()> {
-    let (job, context) = (run.job, run.context());
-    let place = Place::new(Path::new(""), run.output.as_deref().unwrap_or(Path::new("-")), &context)?;
-    let mut inputs = find_inputs(&mut run, false, &context)?;
+    let job = run.job;
+    let context = run.context();
+    let endpoint = Endpoint::new(Path::new(""), run.output.as_deref().unwrap_or(Path::new("-")), &context)?;
+    let mut inputs = find_inputs(&mut run, LeftBehind::Ignore, &context)?;
     let [input] = &mut inputs[..] else {
         return Err(Error::invalid(format!("prep takes one input, and there are {}; name one", inputs.len())));
     };
-    let mut used = Used::default();
-    input.place().iter().for_each(|input| used.note("the input", input));
-    job.file.iter().for_each(|file| used.note("the job", &Place::local(file)));
-    used.check("the output", &place)?;
-    let failed = |error| place.cannot_write(error);
-    let packing = Compression::of(place.path());
-    let mut out = Compressor::new(place.create().map_err(failed)?, packing);
-    let (mut buffer, mut is_first) = (Vec::new(), true);
-    input.open(&context)?.each_text(&Arc::default(), |Text { name, bytes, .. }| {
+    let mut roles = FileRoles::default();
+    input.endpoint().iter().for_each(|input| roles.note("the input", input));
+    job.file.iter().for_each(|file| roles.note("the job", &Endpoint::local(file)));
+    roles.check("the output", &endpoint)?;
+    let failed = |error| endpoint.cannot_write(error);
+    let packing = Compression::of(endpoint.path());
+    let mut out = Compressor::new(endpoint.create().map_err(failed)?, packing);
+    let mut buffer = Vec::new();
+    let mut is_first = true;
+    input.open(&context)?.each_text(&Arc::default(), |InputText { name, bytes, .. }| {
         if !std::mem::take(&mut is_first) {
             return Err(Error::stopped(format!("prep takes one input, and {} is a second; unpack it", Escaped(name))));
         }

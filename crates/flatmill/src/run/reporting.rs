@@ -1,4 +1,4 @@
-//! Writes the report, so that last night's never stands for this run.
+//! Writes the report, so that an earlier run's report is never taken for this one's.
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -6,12 +6,12 @@ use std::path::Path;
 use flatmill_core::sink::{Report, Status};
 use flatmill_io::store::Context;
 
-use crate::place::{Place, Target};
+use crate::endpoint::{Endpoint, EndpointWriter};
 
 /// How every report starts.
 const OPENING: &[u8] = b"{\n  \"status\": ";
 
-pub fn write_report(mut file: Target, report: &Report) -> io::Result<()> {
+pub fn write_report(mut file: EndpointWriter, report: &Report) -> io::Result<()> {
     file.write_all(report.to_json().as_bytes())?;
     // A cancelled run has a report too.
     file.deliver(&Context::default())
@@ -22,16 +22,16 @@ pub fn write_report(mut file: Target, report: &Report) -> io::Result<()> {
 /// The refusal is what the caller must see, so a failure here is passed over.
 pub fn report_refusal(path: &Path) {
     let context = Context::default();
-    let Ok(place) = Place::new(Path::new(""), path, &context) else { return };
-    let Some(location) = place.file() else { return };
+    let Ok(endpoint) = Endpoint::new(Path::new(""), path, &context) else { return };
+    let Some(location) = endpoint.file() else { return };
     let holds_report = || -> io::Result<bool> {
         let mut start = Vec::new();
         location.open(&context)?.take(OPENING.len() as u64).read_to_end(&mut start)?;
         Ok(start == OPENING)
     };
-    if place.exists() && holds_report().unwrap_or(false) {
+    if endpoint.exists() && holds_report().unwrap_or(false) {
         let mut report = Report::default();
         report.status = Status::Stopped;
-        _ = place.create().and_then(|file| write_report(file, &report));
+        _ = endpoint.create().and_then(|file| write_report(file, &report));
     }
 }

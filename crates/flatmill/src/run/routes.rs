@@ -8,11 +8,11 @@ use flatmill_core::plan::Mode;
 use flatmill_io::store::Context;
 use jiff::Timestamp;
 
-use super::Run;
-use crate::Job;
+use super::builder::Run;
+use crate::endpoint::{Endpoint, FileRoles, FileStarts, InputWords, Naming, Template};
 use crate::inputs::{Input, check_move};
+use crate::job::Job;
 use crate::output::Output;
-use crate::place::{Naming, Place, Template, Turns, Used, Words};
 use crate::rejects::reasons_of;
 
 pub const DEFAULT_REJECTS: &str = "rejected.txt";
@@ -23,41 +23,44 @@ pub struct Routes<'r> {
     pub context: &'r Context<'r>,
     pub output: Output,
     pub output_naming: Naming,
-    /// Whether the caller takes the clean records, so that there is no output.
-    is_taken: bool,
+    /// Whether the caller takes the clean records itself, so that there is no output.
+    has_consumer: bool,
     /// `None` if the caller takes the clean records, and names no reject file.
     rejects: Option<Template>,
     pub rejects_naming: Naming,
     /// The reject path, if it is the caller's own.
-    pub rejects_flag: Option<Place>,
+    pub rejects_flag: Option<Endpoint>,
     pub move_to: Option<Template>,
     pub started: Timestamp,
 }
 
-/// Which inputs have had a turn in the output's path, and in that of the rejects.
+/// Which files the inputs so far have been given, by the output's path and by that of the rejects.
 #[derive(Clone, Default)]
-pub struct Visits {
-    output: Turns,
-    rejects: Turns,
+pub struct FileHistory {
+    output: FileStarts,
+    rejects: FileStarts,
 }
 
-/// The places that begin with one input, or with the run.
+/// The endpoints that begin with one input, or with the run.
 #[derive(Default)]
-pub struct Beginning {
+pub struct NewEndpoints {
     /// One for each group of tables.
-    pub outputs: Option<Vec<Place>>,
-    pub rejects: Option<Place>,
+    pub outputs: Option<Vec<Endpoint>>,
+    pub rejects: Option<Endpoint>,
 }
 
 impl<'r> Routes<'r> {
     pub fn new<'a: 'r>(run: &Run<'a>, context: &'r Context<'r>) -> Result<Routes<'r>> {
-        let (job, settings, started) = (run.job, &run.job.plan.job, Timestamp::now());
-        let (resubmits, is_taken) = (run.mode == Mode::Resubmit, run.taker.is_some());
+        let job = run.job;
+        let settings = &job.plan.job;
+        let started = Timestamp::now();
+        let resubmits = run.mode == Mode::Resubmit;
+        let has_consumer = run.consumer.is_some();
         if resubmits && run.inputs.is_empty() {
             return Err(Error::invalid("name the corrected reject file to resubmit"));
         }
         let local = |path: &str| Template::new(Path::new(""), Path::new(path), started, context);
-        let output = match is_taken {
+        let output = match has_consumer {
             true => Output { plan: job.plan.clone(), to: local("-")?, format: OutputFormat::Arrow },
             false => Output::new(job, run.output.as_deref(), run.format.as_deref(), started, context)?,
         };
@@ -71,7 +74,8 @@ impl<'r> Routes<'r> {
         let move_to = Template::choose(None, &job.folder, move_to, started, context)?;
         check_holders(named.as_ref(), move_to.as_ref())?;
 
-        // Where inputs are moved away, one of the same name is a new one.
+        // With `move_to`, an input that has the name of an earlier one is a new file, so it must not replace that one's
+        // output or rejects.
         let is_new_each_time = |path: &Template| settings.input.move_to.is_some() && path.by_input();
         let output_naming = match resubmits {
             _ if is_new_each_time(&output.to) && !output.appends() => Naming::NextFree,
@@ -81,13 +85,13 @@ impl<'r> Routes<'r> {
         let is_exact = named.as_ref().is_some_and(|path| !resubmits && !is_new_each_time(path));
         let rejects_naming = if is_exact { Naming::Exact } else { Naming::NextFree };
         let rejects_flag = named.as_ref().filter(|_| run.rejects.is_some()).map(Template::as_flag);
-        let rejects = if named.is_some() || is_taken { named } else { Some(local(DEFAULT_REJECTS)?) };
+        let rejects = if named.is_some() || has_consumer { named } else { Some(local(DEFAULT_REJECTS)?) };
         Ok(Routes {
             job,
             context,
             output,
             output_naming,
-            is_taken,
+            has_consumer,
             rejects,
             rejects_naming,
             rejects_flag,
@@ -114,73 +118,83 @@ impl<'r> Routes<'r> {
         self.output.appends() || self.output_naming != Naming::Exact || self.output.to.has(Piece::Timestamp)
     }
 
-    /// Claims the places of the whole run, and tries those of each input whose name is known already.
-    pub fn check(&self, inputs: &[Input<'_>], used: &mut Used) -> Result<Beginning> {
+    /// Claims the endpoints of the whole run, and tries those of each input whose name is known already.
+    pub fn check(&self, inputs: &[Input<'_>], roles: &mut FileRoles) -> Result<NewEndpoints> {
         self.move_to.iter().try_for_each(|folder| check_move(inputs, folder))?;
-        let shared = self.begin(None, &mut Visits::default(), used)?;
+        let shared = self.begin(None, &mut FileHistory::default(), roles)?;
         if self.output.to.by_input() || self.rejects.as_ref().is_some_and(Template::by_input) {
-            let (mut trial, mut visits) = (used.clone(), Visits::default());
+            let mut trial = roles.clone();
+            let mut history = FileHistory::default();
             for input in inputs.iter().filter(|input| !input.is_archive()) {
-                self.begin(Some(&input.name), &mut visits, &mut trial)?;
+                self.begin(Some(&input.name), &mut history, &mut trial)?;
             }
         }
         Ok(shared)
     }
 
-    /// Claims the places that begin with the input `name` or, with none, those that all inputs share.
-    pub fn begin(&self, name: Option<&str>, visits: &mut Visits, used: &mut Used) -> Result<Beginning> {
-        let starts = |path: &Template, naming, turns: &mut Turns| match name {
-            Some(name) if path.by_input() => turns.starts(path, naming, name),
+    /// Claims the endpoints that begin with the input `name` or, with none, those that all inputs share.
+    pub fn begin(&self, name: Option<&str>, history: &mut FileHistory, roles: &mut FileRoles) -> Result<NewEndpoints> {
+        let starts = |path: &Template, naming, starts_so_far: &mut FileStarts| match name {
+            Some(name) if path.by_input() => starts_so_far.starts(path, naming, name),
             _ => Ok(name.is_none() && !path.by_input()),
         };
-        let (words, mut beginning) = (name.map(Words::of).unwrap_or_default(), Beginning::default());
-        if !self.is_taken && starts(&self.output.to, self.output_naming, &mut visits.output)? {
-            let places = self.output.places(&words).map(|place| self.claim_output(place, used));
-            beginning.outputs = Some(places.collect::<Result<_>>()?);
+        let words = name.map(InputWords::of).unwrap_or_default();
+        let mut endpoints = NewEndpoints::default();
+        if !self.has_consumer && starts(&self.output.to, self.output_naming, &mut history.output)? {
+            let outputs = self.output.endpoints(&words).map(|endpoint| self.claim_output(endpoint, roles));
+            endpoints.outputs = Some(outputs.collect::<Result<_>>()?);
         }
         if let Some(rejects) = &self.rejects
-            && starts(rejects, self.rejects_naming, &mut visits.rejects)?
+            && starts(rejects, self.rejects_naming, &mut history.rejects)?
         {
-            let place = rejects.fill(&words, self.job.plan.outputs.first().map_or("record", |table| &table.name));
-            self.claim_rejects(&place, used)?;
-            beginning.rejects = Some(place);
+            let endpoint = rejects.fill(&words, self.job.plan.outputs.first().map_or("record", |table| &table.name));
+            self.claim_rejects(&endpoint, roles)?;
+            endpoints.rejects = Some(endpoint);
         }
-        Ok(beginning)
+        Ok(endpoints)
     }
 
-    fn claim_output(&self, place: Place, used: &mut Used) -> Result<Place> {
-        let place = match place.file() {
-            // To number a file that is named as its input would leave it where inputs are sought.
-            Some(first) if self.output_naming == Naming::NextFree && used.role(&place) != Some("an input") => {
-                Place::File(used.next_free(first, &[""]).map_err(|error| place.cannot_write(error))?.0)
+    fn claim_output(&self, endpoint: Endpoint, roles: &mut FileRoles) -> Result<Endpoint> {
+        let endpoint = match endpoint.file() {
+            // An output that is also an input gets no number, since it would then lie where inputs are sought. The
+            // claim below refuses it.
+            Some(first) if self.output_naming == Naming::NextFree && roles.role(&endpoint) != Some("an input") => {
+                Endpoint::File(roles.next_free(first, &[""]).map_err(|error| endpoint.cannot_write(error))?.0)
             }
-            _ => place,
+            _ => endpoint,
         };
-        used.claim("the output", &place)?;
-        if self.output_naming == Naming::New && !self.output.format.is_database() && place.exists() {
+        roles.claim("the output", &endpoint)?;
+        if self.output_naming == Naming::New && !self.output.format.is_database() && endpoint.exists() {
             let advice = "name a new output with `-o`";
-            return Err(Error::invalid(format!("{place} exists, and `--resubmit` does not replace it: {advice}")));
+            return Err(Error::invalid(format!("{endpoint} exists, and `--resubmit` does not replace it: {advice}")));
         }
-        Ok(place)
+        Ok(endpoint)
     }
 
-    fn claim_rejects(&self, place: &Place, used: &mut Used) -> Result<()> {
-        if self.rejects_naming == Naming::NextFree && !place.is_stream() {
-            return Used::default().check("the reject file", place);
+    fn claim_rejects(&self, endpoint: &Endpoint, roles: &mut FileRoles) -> Result<()> {
+        if self.rejects_naming == Naming::NextFree && !endpoint.is_stream() {
+            return FileRoles::default().check("the reject file", endpoint);
         }
-        used.claim("the reject file", place)?;
-        place.file().map_or(Ok(()), |file| used.claim("the reasons file", &Place::File(reasons_of(file))))
+        roles.claim("the reject file", endpoint)?;
+        endpoint.file().map_or(Ok(()), |file| roles.claim("the reasons file", &Endpoint::File(reasons_of(file))))
     }
 }
 
 /// Refuses a reject path or a `move_to` that can hold no files.
 fn check_holders(rejects: Option<&Template>, move_to: Option<&Template>) -> Result<()> {
-    let is_file = |place: &Place| matches!(place, Place::File(file) if file.is_local() && file.path().is_file());
-    if let Some(folder) = move_to.map(Template::pattern).filter(|folder| *folder == Place::Standard || is_file(folder))
+    let is_file =
+        |endpoint: &Endpoint| matches!(endpoint, Endpoint::File(file) if file.is_local() && file.path().is_file());
+    if let Some(folder) =
+        move_to.map(Template::pattern).filter(|folder| *folder == Endpoint::Standard || is_file(folder))
     {
         return Err(Error::invalid(format!("`move_to` names a folder, which {folder} is not")));
     }
-    match rejects.into_iter().chain(move_to).map(Template::pattern).find(|place| matches!(place, Place::Postgres(_))) {
+    match rejects
+        .into_iter()
+        .chain(move_to)
+        .map(Template::pattern)
+        .find(|endpoint| matches!(endpoint, Endpoint::Postgres(_)))
+    {
         Some(database) => {
             Err(Error::invalid(format!("{database} holds no files: name a path for the rejects and `move_to`")))
         }

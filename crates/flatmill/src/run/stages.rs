@@ -2,68 +2,79 @@
 
 use flatmill_core::error::{Error, ErrorKind, Result};
 
+use super::active_run::ActiveRun;
+use super::conclude::Ending;
 use super::intake::Intake;
-use super::routes::Beginning;
-use super::work::Work;
+use super::routes::NewEndpoints;
 use crate::inputs::check_unchanged;
 
-impl Work<'_, '_> {
-    /// Opens the places that all inputs share, and asks the database what it must know before any is read.
-    pub fn begin_run(&mut self, mut shared: Beginning, intake: &Intake<'_>) -> Result<()> {
+impl ActiveRun<'_, '_> {
+    /// Opens the endpoints that all inputs share, and asks the database what it must know before any is read.
+    pub fn begin_run(&mut self, mut shared: NewEndpoints, intake: &Intake<'_>) -> Result<()> {
         let once = self.is_once();
-        let Some(paths) = &mut self.paths else { return Ok(()) };
+        let Some(deliveries) = &mut self.deliveries else { return Ok(()) };
         // With no input, the last delivery is not replaced by an empty one.
-        shared.outputs.take_if(|_| intake.inputs.is_empty() && !paths.routes.output.to.pattern().is_stream());
-        paths.open(shared, None)?;
-        self.options.render = paths.clean.render().or(self.options.render.take());
-        if once || paths.routes.move_to.is_some() || paths.routes.replaces_tables() || !intake.resubmitted.is_empty() {
-            paths.keep_receipts()?;
+        shared.outputs.take_if(|_| intake.inputs.is_empty() && !deliveries.routes.output.to.pattern().is_stream());
+        deliveries.open(shared, None)?;
+        self.options.renderer = deliveries.clean.renderer().or(self.options.renderer.take());
+        if once
+            || deliveries.routes.move_to.is_some()
+            || deliveries.routes.replaces_tables()
+            || !intake.resubmitted.is_empty()
+        {
+            deliveries.keep_receipts()?;
         }
-        if let Some(database) = paths.clean.database().filter(|_| once) {
+        if let Some(database) = deliveries.clean.database().filter(|_| once) {
             database.prepare_once()?;
         }
-        intake.resubmitted.iter().try_for_each(|file| file.confirm(&mut paths.receipts()))
+        intake.resubmitted.iter().try_for_each(|file| file.confirm(&mut deliveries.receipts()))
     }
 
     /// Reads every input, and completes the clean output.
     pub fn read_all(&mut self, intake: &mut Intake<'_>) -> Result<()> {
         for (index, input) in intake.inputs.iter_mut().enumerate() {
-            self.take(input, intake.resubmitted.get(index))?;
+            let read = self.read_input(input, intake.resubmitted.get(index));
+            // An input may end without a block, or in a stop.
+            self.show_progress();
+            read?;
         }
         self.plan.judge(&self.report)?;
         let once = self.is_once();
-        let Some(paths) = &mut self.paths else { return Ok(()) };
+        let Some(deliveries) = &mut self.deliveries else { return Ok(()) };
         // Inputs that were delivered before are no reason to replace anything.
-        if self.report.files.is_empty() && !self.report.skipped.is_empty() && !paths.routes.output.appends() {
-            paths.clean.abandon();
+        if self.report.files.is_empty() && !self.report.skipped.is_empty() && !deliveries.routes.output.appends() {
+            deliveries.clean.abandon();
         }
-        paths.clean.finish()?;
-        paths.rejects.finish()?;
-        let moves = paths.routes.move_to.is_some();
+        deliveries.clean.finish()?;
+        deliveries.rejects.finish()?;
+        let moves = deliveries.routes.move_to.is_some();
         if once || moves { check_unchanged(&mut intake.inputs, moves, self.context) } else { Ok(()) }
     }
 
     /// Publishes the rejects and the repairs whatever the outcome, and then the clean output if all is well.
     pub fn conclude(&mut self, mut outcome: Result<()>, intake: &mut Intake<'_>) -> Result<()> {
-        let finished = self.paths.iter_mut().try_for_each(|paths| paths.rejects.finish());
-        // An interrupted pipe looks like the end of its input, and an interrupted transfer like a failure.
+        let finished = self.deliveries.iter_mut().try_for_each(|deliveries| deliveries.rejects.finish());
+        // Whatever the outcome, the run may have been cancelled: an interrupted pipe looks like the end of its input,
+        // and an interrupted transfer like a failure. This call finds that out.
         self.context.begin_delivery()?;
         match &mut outcome {
             Err(error) if error.kind == ErrorKind::Invalid && self.report.read == 0 => return outcome,
             Err(error) if error.kind == ErrorKind::Invalid => error.kind = ErrorKind::Stopped,
             _ => {}
         }
-        let delivers = outcome.is_ok() && finished.is_ok();
-        let rejects =
-            self.paths.iter_mut().try_for_each(|paths| paths.publish_rejects(delivers, intake, &mut self.report));
+        let ending = if outcome.is_ok() && finished.is_ok() { Ending::Deliver } else { Ending::Stop };
+        let rejects = self
+            .deliveries
+            .iter_mut()
+            .try_for_each(|deliveries| deliveries.publish_rejects(ending, intake, &mut self.report));
         let repairs = self.repairs.iter_mut().try_for_each(|repairs| repairs.publish(self.context));
         let outcome = match (outcome, finished.and(rejects).and(repairs)) {
             (Err(stop), Err(lost)) => Err(Error::stopped(format!("{stop:#}; also, {lost:#}"))),
             (Err(error), _) | (_, Err(error)) => Err(error),
             _ => Ok(()),
         };
-        match &mut self.paths {
-            Some(paths) => paths.deliver(outcome, intake, &self.report),
+        match &mut self.deliveries {
+            Some(deliveries) => deliveries.deliver(outcome, intake, &self.report),
             None => outcome,
         }
     }

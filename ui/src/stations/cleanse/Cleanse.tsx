@@ -1,11 +1,10 @@
 import type { Problem, Repair } from "../../api/types";
-import { Items } from "../../forms/Items";
+import { TableList } from "../../forms/TableList";
 import { nodesOf } from "../../job/nodes";
 import { equal } from "../../job/tree";
-import { CHECK_KEYS } from "../../keys/cleanse";
-import { Problems, Repairs } from "../../parts/Findings";
 import { Empty, Panel } from "../../parts/Panel";
 import { Previewed } from "../../parts/Previewed";
+import { Problems, Repairs } from "../../parts/Problems";
 import { editor } from "../../state/editor";
 import { useStore } from "../../state/store";
 import { view } from "../../state/view";
@@ -44,7 +43,7 @@ export function Cleanse() {
             class="padded"
           >
             {node.kind === "record" ? (
-              <Items path={[...node.path, "checks"]} noun="check" keys={CHECK_KEYS} blank={{ test: "" }} />
+              <TableList path={[...node.path, "checks"]} noun="check" table="Check" />
             ) : (
               <Empty>Choose one of its fields.</Empty>
             )}

@@ -1,33 +1,56 @@
-import { Entry, Form } from "../../forms/Form";
-import { Items } from "../../forms/Items";
-import { formatOf } from "../../job/tree";
-import { cleanseKeys, ERROR_ROWS, TOTAL_KEYS } from "../../keys/cleanse";
+import type { JsonTable } from "../../api/types";
+import { applies } from "../../forms/applying";
+import { labelOf } from "../../forms/declared";
+import { Entry, Settings } from "../../forms/Form";
+import { adjusted, type Key, keyOf, keysOf } from "../../forms/key";
+import { TableList } from "../../forms/TableList";
+import { recordName, tablesAt, valueAt } from "../../job/tree";
 import { Panel } from "../../parts/Panel";
 import { editor } from "../../state/editor";
 import { useStore } from "../../state/store";
 
+/** A `document` may also be any of the job's record types. */
+function cleanseKeys(job: JsonTable): Key[] {
+  const declared = keyOf("Cleanse", "document").choices ?? [];
+  const recordTypes = tablesAt(job, ["record"])
+    .map(recordName)
+    .filter((name) => !declared.some(({ value }) => value === name))
+    .map((name) => ({ value: name, label: `Each ${name}, with all under it` }));
+  return adjusted(keysOf("Cleanse"), { document: { choices: [...declared, ...recordTypes] } });
+}
+
+/** The keys of one kind of error, with that error's own default action. */
+function errorKeys(error: Key): Key[] {
+  const usual = error.unset ?? labelOf("OnError", "action", String(valueAt(error.default, ["action"])));
+  const label = `Default: ${usual.toLowerCase()}`;
+  const choices = keyOf("OnError", "action").choices?.map((choice) => (choice.value ? choice : { ...choice, label }));
+  return adjusted(keysOf("OnError"), { action: { choices } });
+}
+
 export function JobCleansing() {
   const { job } = useStore(editor);
-  const rows = ERROR_ROWS.filter(({ name }) => name !== "envelope" || ["x12", "edifact"].includes(formatOf(job)));
+  const errors = keysOf("Errors").filter((error) => applies(error, job, ["errors"]));
   return (
     <Panel title="Whole job" note="Choose a field to restrict or repair it." class="padded whole-job">
-      <Form path={["cleanse"]} keys={cleanseKeys(job)} />
+      <Settings path={["cleanse"]} keys={cleanseKeys(job)} />
       <table class="editable">
         <thead>
           <tr>
             <th>Error in reading</th>
-            {rows[0]?.keys.map(({ label }) => (
+            {keysOf("OnError").map(({ label }) => (
               <th key={label}>{label}</th>
             ))}
           </tr>
         </thead>
         <tbody>
-          {rows.map(({ name, title, keys }) => (
-            <tr key={name}>
-              <th scope="row">{title}</th>
-              {keys.map((key) => (
+          {errors.map((error) => (
+            <tr key={error.name}>
+              <th scope="row" title={error.help}>
+                {error.label}
+              </th>
+              {errorKeys(error).map((key) => (
                 <td key={key.name}>
-                  <Entry of={key} path={["errors", name]} cell={`${title}: ${key.label}`} />
+                  <Entry of={key} path={["errors", error.name]} cell={`${error.label}: ${key.label}`} />
                 </td>
               ))}
             </tr>
@@ -35,7 +58,7 @@ export function JobCleansing() {
         </tbody>
       </table>
       <h3>Control totals</h3>
-      <Items path={["total"]} noun="total" keys={TOTAL_KEYS} blank={{ stated: "" }} />
+      <TableList path={["total"]} noun="total" table="Total" />
     </Panel>
   );
 }

@@ -1,15 +1,19 @@
 import { Form } from "../../forms/Form";
+import { type Key, keyOf, keysOf } from "../../forms/key";
 import { MARKS } from "../../job/marks";
 import type { TreeNode } from "../../job/nodes";
-import { RESTRICTIONS } from "../../keys/cleanse";
-import { FIELD_FAMILY, FIELD_KEYS } from "../../keys/field";
 import { Panel } from "../../parts/Panel";
 import { Sign } from "./Tree";
 
-const TYPE_KEYS = FIELD_KEYS.filter(({ name }) => ["type", "format", "scale"].includes(name)).map((key) => ({
-  ...key,
-  wide: false,
-}));
+const RESTRICTIONS = keysOf("Field", "restriction");
+const TITLES = [...new Set(RESTRICTIONS.flatMap(({ restriction }) => restriction ?? []))];
+/** The type is a restriction too, so it can be set here as well. */
+const TYPE_KEYS = ["type", "format", "scale"].map((name) => ({ ...keyOf("Field", name), wide: false }));
+
+const keysUnder = (title: string): Key[] => [
+  ...(title === "Type" ? TYPE_KEYS : []),
+  ...RESTRICTIONS.filter(({ restriction }) => restriction === title),
+];
 
 export function Restrictions({ node: { label, path, mark = "free" } }: { node: TreeNode }) {
   const sign = (
@@ -21,10 +25,10 @@ export function Restrictions({ node: { label, path, mark = "free" } }: { node: T
   );
   return (
     <Panel title={label} note="Checked from top to bottom." tools={sign} class="padded restrictions">
-      {RESTRICTIONS.map(({ title, keys }) => (
+      {TITLES.map((title) => (
         <fieldset key={title} class="restriction" aria-label={title}>
           <h3>{title}</h3>
-          <Form path={path} keys={title === "Type" ? [...TYPE_KEYS, ...keys] : keys} family={FIELD_FAMILY} />
+          <Form path={path} keys={keysUnder(title)} />
         </fieldset>
       ))}
     </Panel>

@@ -1,5 +1,6 @@
 import type { JsonTable, Operation, Preview, Text } from "../../api/types";
-import { Entry } from "../../forms/Form";
+import { Entry, Settings } from "../../forms/Form";
+import { keyOf, keysOf } from "../../forms/key";
 import { append, fieldName, freeName, put, tablesAt, valueAt } from "../../job/tree";
 import { Button, IconButton } from "../../parts/Button";
 import { Empty, Panel } from "../../parts/Panel";
@@ -14,6 +15,8 @@ import { type Shade, TextView } from "../../text/TextView";
 import { HeaderTable } from "./HeaderTable";
 
 const HINT = "Drag over a value to make a header field of it.";
+/** The name has its box beside the title. */
+const OTHER_KEYS = keysOf("Header").filter(({ name }) => name !== "name");
 
 function addField(header: number, line: number, start: number, width: number): void {
   const { job } = editor.now;
@@ -47,7 +50,8 @@ export function Headers() {
   const skipped = Number(valueAt(job, ["input", "header_lines"]) ?? 0);
   const dropped = Number(valueAt(job, ["input", "footer_lines"]) ?? 0);
   const lines = headers.flatMap((header) => tablesAt(header, ["fields"]).map(({ line }) => Number(line) || 0));
-  const [lastLine, fromEnd] = [Math.max(0, ...lines), -Math.min(0, ...lines)];
+  const lastLine = Math.max(0, ...lines);
+  const fromEnd = -Math.min(0, ...lines);
 
   const pick = (text: Text, { row, from, to }: Stretch) => {
     const line = (row ?? 0) + 1;
@@ -108,12 +112,7 @@ export function Headers() {
           headers[chosen] && (
             <>
               <small aria-hidden="true">Header name</small>
-              <Entry
-                key={chosen}
-                of={{ name: "name", label: "Name", needed: true }}
-                path={["header", chosen]}
-                cell="Header name"
-              />
+              <Entry key={chosen} of={keyOf("Header", "name")} path={["header", chosen]} cell="Header name" />
               <Button icon="add" onClick={() => addField(chosen, 1, 1, 8)}>
                 Add a field
               </Button>
@@ -127,7 +126,10 @@ export function Headers() {
         }
       >
         {headers[chosen] ? (
-          <HeaderTable key={chosen} header={headers[chosen]} index={chosen} />
+          <>
+            <Settings path={["header", chosen]} keys={OTHER_KEYS} />
+            <HeaderTable key={chosen} header={headers[chosen]} index={chosen} />
+          </>
         ) : (
           <Empty>A header holds values that a file states once, such as its date or its sender.</Empty>
         )}

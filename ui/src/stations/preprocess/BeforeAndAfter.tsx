@@ -1,11 +1,11 @@
 import type { JsonTable, KeyPath, Text } from "../../api/types";
 import { put } from "../../job/tree";
-import { type Pointing, ruleWords } from "../../keys/rules";
 import { Panel } from "../../parts/Panel";
 import { Previewed } from "../../parts/Previewed";
 import { edit } from "../../state/editor";
 import type { Stretch } from "../../text/geometry";
 import { TextView } from "../../text/TextView";
+import { POINTED_KEYS, type Pointing } from "./rules";
 
 const HINTS: Record<Pointing, string> = {
   offset: "Click in the text to set the place.",
@@ -17,7 +17,8 @@ const HINTS: Record<Pointing, string> = {
 /** The keys that pointing at a stretch of text gives a rule. */
 function pointed([key, how]: [string, Pointing], { lines }: Text, stretch: Stretch): JsonTable {
   const row = stretch.row ?? 0;
-  const [from, to] = [Math.min(stretch.from, stretch.to), Math.max(stretch.from, stretch.to)];
+  const from = Math.min(stretch.from, stretch.to);
+  const to = Math.max(stretch.from, stretch.to);
   const above = lines.slice(0, row);
   const characters = [...(lines[row]?.text ?? "")];
   const start = above.reduce((sum, { text, end }) => sum + [...text, ...end].length, 0);
@@ -38,7 +39,7 @@ export function BeforeAndAfter({ rule, path }: { rule: JsonTable | undefined; pa
       </Panel>
     );
   }
-  const { point } = ruleWords(String(rule.rule));
+  const point = POINTED_KEYS[String(rule.rule)];
   const pointer = (text: Text) =>
     point && {
       label: HINTS[point[1]],

@@ -1,25 +1,24 @@
-import { Form } from "../../forms/Form";
+import { Form, Settings } from "../../forms/Form";
+import { keysOf } from "../../forms/key";
 import { append, put, tablesAt, valueAt } from "../../job/tree";
-import { blankRule, ruleKeys, ruleWords } from "../../keys/rules";
 import { Button } from "../../parts/Button";
 import { Panel } from "../../parts/Panel";
 import { edit, editor } from "../../state/editor";
-import { files } from "../../state/files";
 import { useStore } from "../../state/store";
 import { view, within } from "../../state/view";
 import { BeforeAndAfter } from "./BeforeAndAfter";
 import { RULES, RuleList } from "./RuleList";
+import { blankRule, RULE_NAMES, ruleKeys, ruleTitle } from "./rules";
 
 const ENABLED = ["preprocess", "enabled"];
 
 export function Preprocess() {
   const { job } = useStore(editor);
-  const { catalogue } = useStore(files);
   const rules = tablesAt(job, RULES);
   const chosen = within(useStore(view).rule, rules);
   const rule = rules[chosen];
   const isOn = (valueAt(job, ENABLED) ?? rules.length > 0) === true;
-  const keys = ruleKeys(catalogue.rules.find(({ name }) => name === rule?.rule)?.keys ?? []);
+  const keys = ruleKeys(String(rule?.rule));
 
   const toggle = (
     <label class="switch">
@@ -48,22 +47,23 @@ export function Preprocess() {
         {rule && !isOn && <p class="hint">Pre-processing is off: these rules are kept, and skipped.</p>}
         <details class="picker" open={!rule}>
           <summary>Add a rule</summary>
-          {catalogue.rules.map((kind) => (
+          {RULE_NAMES.map((name) => (
             <Button
-              key={kind.name}
+              key={name}
               class="quiet"
               icon="add"
               onClick={({ currentTarget }) => {
-                edit([...(rule ? [] : [put(ENABLED, true)]), append(job, RULES, blankRule(kind))]);
+                edit([...(rule ? [] : [put(ENABLED, true)]), append(job, RULES, blankRule(name))]);
                 view.set({ rule: rules.length });
                 currentTarget.closest("details")?.querySelector("summary")?.focus();
                 currentTarget.closest("details")?.removeAttribute("open");
               }}
             >
-              {ruleWords(kind.name).title}
+              {ruleTitle(name)}
             </Button>
           ))}
         </details>
+        <Settings path={["preprocess"]} keys={keysOf("Preprocess")} />
       </Panel>
       <BeforeAndAfter rule={rule} path={[...RULES, chosen]} />
     </>

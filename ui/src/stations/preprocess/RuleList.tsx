@@ -2,10 +2,10 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { JsonTable } from "../../api/types";
 import { SPELLINGS } from "../../forms/spellings";
-import { ruleWords } from "../../keys/rules";
 import { IconButton } from "../../parts/Button";
 import { edit } from "../../state/editor";
 import { view } from "../../state/view";
+import { ruleTitle } from "./rules";
 
 export const RULES = ["preprocess", "rules"];
 const STEPS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
@@ -32,7 +32,7 @@ export function RuleList({ rules, chosen, children }: Props) {
     edit([{ op: "move", path: [...RULES, from], to }]);
     view.set({ rule: to });
   };
-  const placeAt = ({ clientY }: PointerEvent) =>
+  const indexAt = ({ clientY }: PointerEvent) =>
     Math.max(
       0,
       [...(list.current?.children ?? [])].findLastIndex((item) => item.getBoundingClientRect().top <= clientY),
@@ -59,8 +59,8 @@ export function RuleList({ rules, chosen, children }: Props) {
               event.currentTarget.setPointerCapture(event.pointerId);
               setDrag({ from: index, to: index });
             }}
-            onPointerMove={(event) => drag && setDrag({ from: index, to: placeAt(event) })}
-            onPointerUp={(event) => move(index, placeAt(event))}
+            onPointerMove={(event) => drag && setDrag({ from: index, to: indexAt(event) })}
+            onPointerUp={(event) => move(index, indexAt(event))}
             onLostPointerCapture={() => setDrag(null)}
           />
           <button
@@ -69,7 +69,7 @@ export function RuleList({ rules, chosen, children }: Props) {
             aria-expanded={index === chosen}
             onClick={() => view.set({ rule: index })}
           >
-            {ruleWords(String(rule)).title}{" "}
+            {ruleTitle(String(rule))}{" "}
             {index !== chosen && <small>{Object.values(keys).map(SPELLINGS.escaped.show).join(" · ")}</small>}
           </button>
           <IconButton

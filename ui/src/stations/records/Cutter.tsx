@@ -1,7 +1,6 @@
 import type { JsonTable, Line, Preview } from "../../api/types";
-import { carve, isCut, piecesOf, shift, toggle } from "../../job/cuts";
+import { carve, isCut, shift, spansOf, toggle } from "../../job/cuts";
 import { fieldName, tablesAt } from "../../job/tree";
-import { isStored } from "../../keys/field";
 import { Panel } from "../../parts/Panel";
 import { Previewed } from "../../parts/Previewed";
 import { hue } from "../../parts/Tabs";
@@ -17,6 +16,9 @@ interface Props {
   record: number;
   field: number;
 }
+
+/** Whether its bytes are a number, and no text. */
+const isStored = (field: JsonTable): boolean => !/^(text|overpunch)/.test(String(field.storage ?? "text"));
 
 /** Whether the fields behind it move up where a record has fewer repetitions. */
 const shrinks = (field: JsonTable): boolean =>
@@ -41,9 +43,9 @@ export function Cutter(props: Props) {
 
 function Ruled({ record, field, preview }: Props & { preview: Preview }) {
   const fields = tablesAt(useStore(editor).job, ["record", record, "fields"]);
-  const pieces = piecesOf(fields, preview.records[record]?.fields ?? [], lineLength(preview, record));
+  const spans = spansOf(fields, preview.records[record]?.fields ?? [], lineLength(preview, record));
   const shades: Shade[] = [
-    ...pieces.map(({ from, to, index }) => ({
+    ...spans.map(({ from, to, index }) => ({
       row: null,
       from,
       to,
@@ -54,7 +56,7 @@ function Ruled({ record, field, preview }: Props & { preview: Preview }) {
       return mark ? [{ row: line - 1, from: column(mark[0]), to: column(mark[1]), look: "wrong" }] : [];
     }),
   ];
-  const stored = pieces.filter(({ index = 0 }) => isStored(fields[index] ?? {}));
+  const stored = spans.filter(({ index = 0 }) => isStored(fields[index] ?? {}));
 
   const onPoint = ({ from, to }: Stretch) => {
     const [left, right] = [Math.min(from, to), Math.max(from, to)];
@@ -66,7 +68,7 @@ function Ruled({ record, field, preview }: Props & { preview: Preview }) {
       ? `role-${line.role} other`
       : `role-record ${hue(line.record)} ${line.record === record ? "" : "other"}`;
   const band = (first: number, last: number) =>
-    pieces
+    spans
       .filter(({ from, to }) => to >= first && from <= last)
       .map(({ from, to, index = 0 }) => {
         const name = fieldName(fields[index] ?? {});
@@ -97,7 +99,7 @@ function Ruled({ record, field, preview }: Props & { preview: Preview }) {
       pointer={{
         label: "Ruler. Enter cuts or joins; Shift with an arrow, then Enter, moves a cut.",
         onPoint,
-        grips: (column) => column > 0 && isCut(pieces, column),
+        grips: (column) => column > 0 && isCut(spans, column),
       }}
     />
   );

@@ -1,7 +1,7 @@
 import type { JsonTable, Line, Preview } from "../../api/types";
 import { Form, MoreSettings } from "../../forms/Form";
+import { keyOf, keysOf, leading } from "../../forms/key";
 import { fieldName, formatOf, put, tablesAt } from "../../job/tree";
-import { DATE_FORMATS, FIELD_FAMILY, FIELD_KEYS, POSITION_KEYS, RARE_FIELD_KEYS } from "../../keys/field";
 import { Button, IconButton } from "../../parts/Button";
 import { Panel } from "../../parts/Panel";
 import { edit, editor } from "../../state/editor";
@@ -10,6 +10,11 @@ import { useStore } from "../../state/store";
 import { view } from "../../state/view";
 import { columnsOf } from "../../text/columns";
 import { cut, linesOf } from "./cutting";
+import { DATE_FORMATS } from "./dateFormats";
+
+const MAIN_KEYS = keysOf("Field", "main");
+const POSITION_KEYS = leading(keysOf("Field", "position"), "start");
+const RARE_KEYS = keysOf("Field", "more");
 
 /** The usual formats of the field's type that are shaped like its cells; all of them where the cells are not known. */
 function likelyFormats(field: JsonTable, preview: Preview | null, record: number, index: number): string[] {
@@ -35,16 +40,16 @@ export function FieldEditor({ record, field: index }: { record: number; field: n
   const fields = tablesAt(job, ["record", record, "fields"]);
   const field = fields[index] ?? {};
   const path = ["record", record, "fields", index];
-  const place = preview?.records[record]?.fields[index];
-  const computed: Record<string, number | null | undefined> = { start: place?.start, width: place?.width };
+  const position = preview?.records[record]?.fields[index];
+  const computed: Record<string, number | null | undefined> = { start: position?.start, width: position?.width };
   const positions = POSITION_KEYS.map((key) => ({ ...key, unset: computed[key.name]?.toString() ?? key.unset }));
   const formats = "value" in field ? [] : likelyFormats(field, preview, record, index);
 
   const step = (by: number) => view.set({ field: (index + by + fields.length) % fields.length });
   const remove = () => {
-    // The fields after one that had a place must keep theirs.
-    if (formatOf(job) === "fixed" && place?.start)
-      cut(record, null, (pieces) => pieces.filter((piece) => piece.index !== index));
+    // The fields after one that had a position must keep theirs.
+    if (formatOf(job) === "fixed" && position?.start)
+      cut(record, null, (spans) => spans.filter((span) => span.index !== index));
     else edit([{ op: "remove", path }]);
   };
   const onKeyDown = ({ key, target, shiftKey }: KeyboardEvent) => {
@@ -73,7 +78,7 @@ export function FieldEditor({ record, field: index }: { record: number; field: n
   return (
     <Panel title="Field" tools={tools} class="padded inspector">
       <fieldset aria-label="Name and type. Enter goes to the next field." onKeyDown={onKeyDown}>
-        <Form path={path} keys={FIELD_KEYS} family={FIELD_FAMILY} />
+        <Form path={path} keys={"value" in field ? [...MAIN_KEYS, keyOf("Field", "value")] : MAIN_KEYS} />
       </fieldset>
       {formats.length > 0 && (
         <fieldset class="chips" aria-label="Likely formats">
@@ -88,11 +93,11 @@ export function FieldEditor({ record, field: index }: { record: number; field: n
           ))}
         </fieldset>
       )}
-      <Form path={path} keys={positions} family={FIELD_FAMILY} />
+      <Form path={path} keys={positions} />
       {"fields" in field && (
         <p class="hint">This is a group. Its fields are typed under Cleanse, and placed in the TOML.</p>
       )}
-      <MoreSettings path={path} keys={RARE_FIELD_KEYS} family={FIELD_FAMILY} />
+      <MoreSettings path={path} keys={RARE_KEYS} />
     </Panel>
   );
 }

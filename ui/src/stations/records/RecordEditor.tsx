@@ -1,13 +1,13 @@
 import type { JsonTable } from "../../api/types";
-import { Form } from "../../forms/Form";
+import { Settings } from "../../forms/Form";
 import { addFields } from "../../job/offers";
 import { formatOf, tablesAt } from "../../job/tree";
-import { recordKeys } from "../../keys/record";
 import { Button, IconButton } from "../../parts/Button";
 import { Empty, Panel } from "../../parts/Panel";
 import { edit, editor } from "../../state/editor";
 import { useStore } from "../../state/store";
 import { view } from "../../state/view";
+import { recordKeys } from "./recordKeys";
 
 export function RecordEditor({ record }: { record: number }) {
   const { job } = useStore(editor);
@@ -36,7 +36,7 @@ export function RecordEditor({ record }: { record: number }) {
       class="padded inspector"
       tools={<IconButton icon="remove" label="Remove this record type" onClick={remove} />}
     >
-      <Form key={record} path={path} keys={recordKeys(job, record)} />
+      <Settings key={record} path={path} keys={recordKeys(job, record)} />
       <div class="chips">
         <Button icon="add" onClick={() => add(isFixed ? { name: "field", width: 1 } : { name: "field" })}>
           Field

@@ -1,6 +1,5 @@
 import { addRecord } from "../../job/offers";
 import { formatOf, recordName, tablesAt } from "../../job/tree";
-import { CODE_PLACES } from "../../keys/record";
 import { Button } from "../../parts/Button";
 import { Grid } from "../../parts/Grid";
 import { Empty, Panel } from "../../parts/Panel";
@@ -13,6 +12,7 @@ import { Cutter } from "./Cutter";
 import { FieldEditor } from "./FieldEditor";
 import { Offers } from "./Offers";
 import { RecordEditor } from "./RecordEditor";
+import { blankWhen } from "./recordKeys";
 
 export function Records() {
   const { job } = useStore(editor);
@@ -21,10 +21,10 @@ export function Records() {
   const record = within(wish.record, records);
   const fields = tablesAt(job, ["record", record, "fields"]);
   const field = wish.field < 0 || !fields.length ? -1 : within(wish.field, fields);
-  const code = CODE_PLACES[formatOf(job)];
+  const when = blankWhen(job);
 
   const add = () => {
-    edit([addRecord(job, { ...(code && records.length ? { when: { [code.name]: 1 } } : {}), fields: [] })]);
+    edit([addRecord(job, { ...(when && records.length ? { when } : {}), fields: [] })]);
     view.set({ record: records.length, field: -1 });
   };
   const chooseColumn = (column: string) => {

@@ -1,5 +1,5 @@
 import type { Line, Preview } from "../../api/types";
-import { type Piece, piecesOf, recut } from "../../job/cuts";
+import { type FieldSpan, recut, spansOf } from "../../job/cuts";
 import { tablesAt } from "../../job/tree";
 import { editLater } from "../../state/editor";
 import { previewOf } from "../../state/preview";
@@ -15,19 +15,23 @@ export function linesOf({ prepared: { lines } }: Preview, record: number): Line[
 export const lineLength = (preview: Preview, record: number): number =>
   Math.max(0, ...linesOf(preview, record).map((line) => columnsOf(line).length));
 
-/** Changes a record's pieces as they are when its turn comes, and chooses the field at `column`. */
-export function cut(record: number, column: number | null, change: (pieces: Piece[], length: number) => Piece[]): void {
+/** Changes a record's spans as they are when its turn comes, and chooses the field at `column`. */
+export function cut(
+  record: number,
+  column: number | null,
+  change: (spans: FieldSpan[], length: number) => FieldSpan[],
+): void {
   editLater(async (job, toml) => {
     const preview = await previewOf(toml);
     if (!preview) return [];
     const list = ["record", record, "fields"];
     const fields = tablesAt(job, list);
     const length = lineLength(preview, record);
-    const before = piecesOf(fields, preview.records[record]?.fields ?? [], length);
+    const before = spansOf(fields, preview.records[record]?.fields ?? [], length);
     const after = change(before, length);
     if (column !== null) {
-      const place = after.findIndex(({ from, to }) => from <= column && column < to);
-      if (place >= 0) view.set({ field: after[place]?.index ?? (after[place - 1]?.index ?? -1) + 1 });
+      const chosen = after.findIndex(({ from, to }) => from <= column && column < to);
+      if (chosen >= 0) view.set({ field: after[chosen]?.index ?? (after[chosen - 1]?.index ?? -1) + 1 });
     }
     return recut(list, fields, before, after);
   });

@@ -2,9 +2,9 @@ import { api } from "../../api/client";
 import type { Table, Test, TestResult } from "../../api/types";
 import { Button } from "../../parts/Button";
 import { CleanRows } from "../../parts/CleanRows";
-import { Problems, Repairs } from "../../parts/Findings";
 import { Message } from "../../parts/Message";
 import { Empty, Panel } from "../../parts/Panel";
+import { Problems, Repairs } from "../../parts/Problems";
 import { count, number } from "../../parts/words";
 import { attempt, notices } from "../../state/notices";
 import { useStore } from "../../state/store";
@@ -56,7 +56,7 @@ export function Result({ test, result, isOld }: { test: Test; result: TestResult
         </dl>
         <div role="status">
           {stop ? (
-            <p class="fault">
+            <p class="error-text">
               <Message text={stop} />
             </p>
           ) : (
@@ -69,7 +69,7 @@ export function Result({ test, result, isOld }: { test: Test; result: TestResult
               <Message text={warning} />
             </p>
           ))}
-          {isOld && <p class="fault">The job or the file has changed since.</p>}
+          {isOld && <p class="error-text">The job or the file has changed since.</p>}
         </div>
         {isOld && <Button onClick={runTest}>Run it again</Button>}
       </section>

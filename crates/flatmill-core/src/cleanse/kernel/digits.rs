@@ -4,7 +4,7 @@
 
 use super::UNSURE;
 use super::trim::Trimmed;
-use crate::format::Cell;
+use crate::blocks::Cell;
 use crate::vector::{lanes, matching, window};
 
 const ONES: u64 = 0x0101_0101_0101_0101;

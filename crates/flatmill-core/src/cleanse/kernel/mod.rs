@@ -14,8 +14,8 @@ mod trim;
 use screen::Screen;
 use trim::{Trimmed, Trimmer};
 
-use super::Restrictions;
-use crate::format::Cell;
+use crate::blocks::Cell;
+use crate::restrictions::Restrictions;
 use crate::value::column::{Column, Values};
 use crate::value::{Reader, Syntax, Type};
 use crate::vector::{GAP, bits, first_bytes, lanes, tuned, window};

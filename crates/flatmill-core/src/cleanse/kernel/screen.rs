@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::Taken;
 use super::automaton::Automaton;
-use crate::cleanse::Restrictions;
-use crate::format::Cell;
+use crate::blocks::Cell;
+use crate::restrictions::Restrictions;
 use crate::value::column::Values;
 use crate::value::{Type, Value};
 use crate::vector::{bits, tuned, window};

@@ -2,7 +2,7 @@
 
 use super::trim::Trimmed;
 use super::{PADDING, Taken};
-use crate::format::Cell;
+use crate::blocks::Cell;
 use crate::value::column::Values;
 use crate::vector::{GAP, bits, lanes, pack, squeeze, tuned, window};
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use crate::format::Cell;
+use crate::blocks::Cell;
 use crate::value::Reader;
 use crate::vector::{first_bytes, lanes, matching_under, tuned, window};
 

@@ -4,14 +4,20 @@ use std::ops::Range;
 
 use super::marks::Span;
 use super::scan::{Quotes, scan};
-use super::{Columns, Layout, USUAL};
-use crate::format::{Block, Cell, Fault, Grid, Role};
+use super::{Columns, RowType, USUAL};
+use crate::blocks::{Block, BlockProblem, Cell, Grid, Role};
 use crate::job::Action;
 use crate::problem::show::{Quoted, counted, first_chars};
 use crate::problem::{Cause, Hint, Kind};
 use crate::vector::tuned;
 
-pub fn cut(input: &Columns, layout: &Layout<usize>, block: &mut Block, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
+pub fn cut(
+    input: &Columns,
+    layout: &RowType<usize>,
+    block: &mut Block,
+    rows: &[u32],
+    problems: &mut Vec<BlockProblem>,
+) -> Grid {
     let stride = Grid::stride(rows.len());
     let cells = vec![Cell::default(); stride * layout.columns.len()];
     let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Grid::of_columns(cells, stride, 0) };
@@ -19,8 +25,9 @@ pub fn cut(input: &Columns, layout: &Layout<usize>, block: &mut Block, rows: &[u
     let read = layout.columns.iter().enumerate().filter_map(|(field, column)| Some((field * stride, (*column)?)));
     let (starts, spans, bad, scratch) = Default::default();
     let bytes = &mut block.bytes;
-    let mut knife = Knife { input, layout, read: read.collect(), bytes, cells, faults, starts, spans, bad, scratch };
-    let all_text = knife.is_text(spanned);
+    let mut cutter =
+        RowCutter { input, layout, read: read.collect(), bytes, cells, problems, starts, spans, bad, scratch };
+    let all_text = cutter.is_text(spanned);
     let (records, role) = (&block.records, block.role);
     tuned(
         #[inline(always)]
@@ -30,29 +37,29 @@ pub fn cut(input: &Columns, layout: &Layout<usize>, block: &mut Block, rows: &[u
                 if role == Role::Header && input.heading_lines.contains(&record.line) {
                     continue;
                 }
-                let raw = input.readable(knife.bytes, record);
-                knife.bad.clear();
-                let text = if all_text || knife.is_text(raw.clone()) { raw } else { knife.decode(raw) };
+                let raw = input.readable(cutter.bytes, record);
+                cutter.bad.clear();
+                let text = if all_text || cutter.is_text(raw.clone()) { raw } else { cutter.decode(raw) };
                 if record.long {
-                    knife.long_row(text, row, index);
-                } else if !knife.bad.is_empty() || !knife.usual_row(text.clone(), row) {
-                    knife.any_row(text.clone(), row);
-                    knife.judge(text, index);
+                    cutter.long_row(text, row, index);
+                } else if !cutter.bad.is_empty() || !cutter.usual_row(text.clone(), row) {
+                    cutter.any_row(text.clone(), row);
+                    cutter.judge(text, index);
                 }
             }
         },
     );
-    Grid::of_columns(knife.cells, stride, rows.len())
+    Grid::of_columns(cutter.cells, stride, rows.len())
 }
 
-struct Knife<'a> {
+struct RowCutter<'a> {
     input: &'a Columns,
-    layout: &'a Layout<usize>,
+    layout: &'a RowType<usize>,
     /// For each field that is read, where its cells start in `cells`, and its column.
     read: Vec<(usize, usize)>,
     bytes: &'a mut Vec<u8>,
     cells: Vec<Cell>,
-    faults: &'a mut Vec<Fault>,
+    problems: &'a mut Vec<BlockProblem>,
     /// Where each cell of a usual row starts, and where one more would.
     starts: Vec<u32>,
     spans: Vec<Span>,
@@ -61,7 +68,7 @@ struct Knife<'a> {
     scratch: Vec<u8>,
 }
 
-impl Knife<'_> {
+impl RowCutter<'_> {
     /// Whether these bytes are UTF-8 as they stand.
     fn is_text(&self, raw: Range<usize>) -> bool {
         match (self.input.measure.encoding, &self.bytes[raw]) {
@@ -149,7 +156,12 @@ impl Knife<'_> {
     fn long_row(&mut self, text: Range<usize>, row: usize, record: u32) {
         let lines = &self.input.job.lines;
         let words = format!("the row is longer than `max_line_length`, {}; raise it", lines.max_length);
-        self.faults.push(Fault { record, field: None, value: None, cause: Cause::Said(Kind::LongLine, words.into()) });
+        self.problems.push(BlockProblem {
+            record,
+            field: None,
+            value: None,
+            cause: Cause::Said(Kind::LongLine, words.into()),
+        });
         match lines.on_long {
             Action::ReadPossible => self.any_row(text, row),
             _ => self.read.iter().for_each(|&(place, _)| self.cells[place + row] = Cell::VOID),
@@ -159,10 +171,10 @@ impl Knife<'_> {
     /// Reports the first thing that is wrong with the row in `spans`.
     #[inline(never)]
     fn judge(&mut self, text: Range<usize>, record: u32) {
-        let (text, marks, Layout { least, most, .. }) = (&self.bytes[text], &self.input.marks, self.layout);
+        let (text, marks, RowType { least, most, .. }) = (&self.bytes[text], &self.input.marks, self.layout);
         let mut report = |value: Option<Range<usize>>, cause| {
             let value = value.map(|value| first_chars(&String::from_utf8_lossy(&text[value]), 1000).into());
-            self.faults.push(Fault { record, field: None, value, cause });
+            self.problems.push(BlockProblem { record, field: None, value, cause });
         };
         let mut spans = self.spans.iter().zip(1usize..);
         if let Some((span, column)) = spans.clone().find(|(span, _)| span.has_stray(text)) {

@@ -2,7 +2,7 @@
 
 use super::framer::Ahead;
 use super::heading::HeadingRow;
-use super::{Delimited, Layout, Marks, USUAL, heading};
+use super::{Delimited, Marks, RowType, USUAL, heading};
 use crate::format::lines::Ends;
 use crate::problem::show::Quoted;
 
@@ -14,7 +14,7 @@ pub struct Dialect {
     pub headings: Vec<String>,
     /// The cells of the heading row or, without one, of the last header line. Joined files repeat them.
     pub top_row: Vec<String>,
-    pub layouts: Vec<Layout<usize>>,
+    pub layouts: Vec<RowType<usize>>,
     /// How many lines stand above the records.
     pub above: usize,
     pub heading_lines: Vec<u64>,
@@ -73,9 +73,9 @@ fn check_separator_is_used(job: &Delimited, ahead: &mut Ahead<'_>, row: &Heading
 }
 
 /// A job that names no heading cannot vouch for the first row. If a field would read a figure there, it may be a record.
-fn check_is_heading(layouts: &[Layout<usize>], cells: &[String]) -> Result<(), String> {
+fn check_is_heading(layouts: &[RowType<usize>], cells: &[String]) -> Result<(), String> {
     let is_figure = |cell: &&String| cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic);
-    let mut read = layouts.iter().flat_map(Layout::all_columns).filter_map(|&column| cells.get(column));
+    let mut read = layouts.iter().flat_map(RowType::all_columns).filter_map(|&column| cells.get(column));
     match read.find(is_figure) {
         None => Ok(()),
         Some(figure) => Err(format!(

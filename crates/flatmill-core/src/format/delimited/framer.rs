@@ -3,21 +3,21 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use super::join::Joiner;
+use super::join::RowJoiner;
 use super::marks::State;
 use super::repeated::Headings;
 use super::{Columns, Delimited, Marks, dialect};
+use crate::blocks::{Block, BlockSize, HELD_LIMIT, Origin, Record, Role};
 use crate::error::{Error, Result};
-use crate::format::fixed::Fixed;
-use crate::format::lines::{HELD_LIMIT, LineFramer, Lines};
-use crate::format::{Block, BlockSize, Framer, Measure, Origin, Record, Role};
+use crate::format::Framer;
+use crate::format::lines::{LineFramer, Lines, Measure, Uncut};
 use crate::problem::show::Escaped;
 
 pub struct RowFramer {
     job: Arc<Delimited>,
     lines: LineFramer,
     /// Known once the first lines are seen.
-    found: Option<(Arc<Origin>, Joiner)>,
+    found: Option<(Arc<Origin>, RowJoiner)>,
     /// The lines that were read ahead, or the start of an open row.
     held: Option<Block>,
     /// What follows `held`, if that is not more lines.
@@ -28,8 +28,13 @@ impl RowFramer {
     pub fn new(job: Arc<Delimited>, name: Arc<str>, size: BlockSize) -> RowFramer {
         // Any line may be part of a row, and any part of a line may open a quote.
         let lines = Lines { keep_blank: true, keep_long: true, ..job.lines.clone() };
-        let uncut = Arc::new(Fixed::new(lines.clone(), Vec::new(), None));
-        RowFramer { job, lines: LineFramer::new(name, lines, size, uncut), found: None, held: None, after: None }
+        RowFramer {
+            job,
+            lines: LineFramer::new(name, lines, size, Arc::new(Uncut)),
+            found: None,
+            held: None,
+            after: None,
+        }
     }
 
     /// Adds the next lines to those held, if there are any before the footer.
@@ -63,12 +68,12 @@ impl RowFramer {
         };
         let measure = Measure { encoding: origin.encoding, ..job.lines.measure };
         let headings = Headings::new(&job, &found.marks, &found.top_row, origin.encoding);
-        let joiner = Joiner::new(Lines { measure, ..job.lines.clone() }, found.marks.clone(), headings);
+        let joiner = RowJoiner::new(Lines { measure, ..job.lines.clone() }, found.marks.clone(), headings);
         let names = found.headings.iter().flat_map(|heading| heading.bytes().chain([0xFF]));
         let dialect = origin.dialect.iter().copied().chain(found.marks.delimiter.bytes()).chain(names).collect();
         let columns =
             Columns { job, measure, marks: found.marks, layouts: found.layouts, heading_lines: found.heading_lines };
-        let origin = Arc::new(Origin { dialect, cutter: Arc::new(columns), ..Origin::clone(&origin) });
+        let origin = Arc::new(Origin { dialect, handler: Arc::new(columns), ..Origin::clone(&origin) });
 
         let mut above = Block { origin: origin.clone(), role: Role::Header, ..self.held.take().expect("just pulled") };
         let more = found.above < above.records.len();
@@ -91,7 +96,7 @@ impl Framer for RowFramer {
                 return Ok(end.map(|footer| Block { origin: origin.clone(), ..footer }));
             }
             let lines = self.held.take().expect("there are lines");
-            let mut block = Block { origin: origin.clone(), role: Role::Records, first_index: 1, ..lines };
+            let mut block = Block { origin: origin.clone(), role: Role::Records, ..lines };
             match joiner.join(&mut block) {
                 Err(failure) => self.after = Some(Err(failure)),
                 Ok(()) if !joiner.is_open() => {}

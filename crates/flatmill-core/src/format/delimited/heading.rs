@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use super::dialect::Unfit;
 use super::framer::Ahead;
-use super::{Delimited, Layout, Marks};
+use super::{Delimited, Marks, RowType};
 use crate::job::Column;
+use crate::layout::folded;
 use crate::problem::Hint;
 use crate::problem::show::{Quoted, counted, suggestion};
 
@@ -20,15 +21,7 @@ pub struct HeadingRow {
     pub matched: usize,
 }
 
-/// A heading without the differences that do not count.
-pub fn folded(heading: &str) -> String {
-    let heading = heading.trim_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}').to_lowercase();
-    let mut chars: Vec<_> = heading.chars().map(|c| if c.is_whitespace() || c == '-' { '_' } else { c }).collect();
-    chars.dedup_by(|a, b| (*a, *b) == ('_', '_'));
-    chars.into_iter().collect()
-}
-
-fn headings(layout: &Layout<Column>) -> impl Iterator<Item = &str> {
+fn headings(layout: &RowType<Column>) -> impl Iterator<Item = &str> {
     layout.all_columns().filter_map(|column| match column {
         Column::Heading(heading) => Some(heading.as_str()),
         Column::Number(_) => None,
@@ -118,7 +111,7 @@ fn missing(job: &Delimited, row: &HeadingRow, encoding: &str) -> String {
     format!("the heading {}{more} is missing from {}{hint}", Quoted(lacking[0]), Quoted(&row.text))
 }
 
-fn placed<E>(layout: &Layout<Column>, place: impl Fn(&str) -> Result<usize, E>) -> Result<Layout<usize>, E> {
+fn placed<E>(layout: &RowType<Column>, place: impl Fn(&str) -> Result<usize, E>) -> Result<RowType<usize>, E> {
     let place = |column: &Column| match column {
         Column::Number(number) => Ok(*number as usize - 1),
         Column::Heading(heading) => place(heading),
@@ -126,17 +119,17 @@ fn placed<E>(layout: &Layout<Column>, place: impl Fn(&str) -> Result<usize, E>) 
     let columns = layout.columns.iter().map(|column| column.as_ref().map(place).transpose());
     let when = layout.when.iter().map(|(column, wanted)| Ok((place(column)?, wanted.clone())));
     let (columns, when) = (columns.collect::<Result<_, E>>()?, when.collect::<Result<_, E>>()?);
-    Ok(Layout { columns, when, least: layout.least, most: layout.most })
+    Ok(RowType { columns, when, least: layout.least, most: layout.most })
 }
 
 /// The layouts of an input with no heading row. If the job names headings, such an input has no rows either.
-pub fn by_place(job: &Delimited) -> Vec<Layout<usize>> {
+pub fn by_place(job: &Delimited) -> Vec<RowType<usize>> {
     let layouts = job.layouts.iter().filter_map(|layout| placed(layout, |_| Ok::<_, ()>(0)).ok());
-    layouts.map(|layout| Layout { least: layout.least.max(1), ..layout }).collect()
+    layouts.map(|layout| RowType { least: layout.least.max(1), ..layout }).collect()
 }
 
 /// The layouts under a heading row that has all the job's headings.
-pub fn layouts(job: &Delimited, cells: &[String]) -> Result<Vec<Layout<usize>>, String> {
+pub fn layouts(job: &Delimited, cells: &[String]) -> Result<Vec<RowType<usize>>, String> {
     let mut places = HashMap::<_, Vec<_>>::new();
     cells.iter().enumerate().for_each(|(place, cell)| places.entry(folded(cell)).or_default().push(place));
     let place = |heading: &str| {
@@ -156,7 +149,7 @@ pub fn layouts(job: &Delimited, cells: &[String]) -> Result<Vec<Layout<usize>>, 
         }
     };
     let count = cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1);
-    let layout = |layout: &Layout<Column>| {
+    let layout = |layout: &RowType<Column>| {
         let own = placed(layout, place)?;
         // Among several record types, one that names no heading has a width of its own.
         let follows = job.layouts.len() == 1 || layout.columns.iter().any(|c| matches!(c, Some(Column::Heading(_))));
@@ -168,7 +161,7 @@ pub fn layouts(job: &Delimited, cells: &[String]) -> Result<Vec<Layout<usize>>, 
             ));
         }
         let least = if follows { count.max(own.least) } else { own.least };
-        Ok(Layout { least, most: count.max(own.most), ..own })
+        Ok(RowType { least, most: count.max(own.most), ..own })
     };
     job.layouts.iter().map(layout).collect()
 }

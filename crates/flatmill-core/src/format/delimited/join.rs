@@ -8,14 +8,15 @@ use memchr::memmem;
 use super::marks::{Marks, State, legible};
 use super::repeated::{Headings, Repeated};
 use super::scan::scan;
+use crate::blocks::{Block, Record};
 use crate::error::{Error, Result};
-use crate::format::lines::{LINE_LIMIT, Lines};
-use crate::format::{Block, Record};
+use crate::format::lines::{LineNotes, Lines};
 use crate::job::Action;
+use crate::layout::LINE_LIMIT;
 use crate::problem::show::Escaped;
 use crate::vector::tuned;
 
-pub struct Joiner {
+pub struct RowJoiner {
     lines: Lines,
     marks: Marks,
     /// The quote and the escape, encoded.
@@ -39,9 +40,9 @@ struct Open {
     length: usize,
 }
 
-impl Joiner {
+impl RowJoiner {
     /// `lines` has the encoding in force.
-    pub fn new(lines: Lines, marks: Marks, headings: Option<Headings>) -> Joiner {
+    pub fn new(lines: Lines, marks: Marks, headings: Option<Headings>) -> RowJoiner {
         let encode = |text: &str| lines.measure.encoding.encode(text).unwrap_or_default();
         let openers: Vec<_> =
             marks.quote.iter().chain(&marks.escape).map(|&mark| encode(&char::from(mark).to_string())).collect();
@@ -49,7 +50,7 @@ impl Joiner {
         let all = [openers.concat(), encode(" \0"), encode(&marks.delimiter)].concat();
         all.into_iter().for_each(|byte| fillers[usize::from(byte)] = true);
         let bom = if lines.measure.encoding.is_unicode() { encode("\u{FEFF}") } else { Vec::new() };
-        Joiner { lines, marks, openers, fillers, bom, headings, has_warned: false, open: None, decoded: Vec::new() }
+        RowJoiner { lines, marks, openers, fillers, bom, headings, has_warned: false, open: None, decoded: Vec::new() }
     }
 
     /// Whether the last record of the last block is only the start of a row. It must then lead the next block.
@@ -137,9 +138,10 @@ impl Joiner {
         let first = if open.is_some() { so_far } else { line };
         let text = legible(measure.encoding, &block.bytes[line.content()], &mut self.decoded);
         let mut state = self.marks.state_after(open.map_or(State::Start, |open| open.state), text);
-        if let Some((number, rest)) = block.overflows.iter_mut().find(|(number, _)| *number == line.line) {
-            state = self.state_after_overflow(state, rest).map_err(Error::spooling)?;
-            *number = first.line;
+        let overflows = block.notes_mut::<LineNotes>().map_or(&mut [][..], |notes| &mut notes.overflows);
+        if let Some(overflow) = overflows.iter_mut().find(|overflow| overflow.line == line.line) {
+            state = self.state_after_overflow(state, &overflow.file).map_err(Error::spooling)?;
+            overflow.line = first.line;
         }
         let (next, mut row) = (state.past_line_end(), Record { start: first.start, line: first.line, ..line });
         if open.is_some() || next.is_some() {

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::heading::{folded, wanted};
+use super::heading::wanted;
 use super::{Delimited, Marks};
 use crate::encoding::Encoding;
+use crate::layout::folded;
 
 /// How a later heading row compares with the first.
 pub enum Repeated {

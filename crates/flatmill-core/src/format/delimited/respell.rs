@@ -1,8 +1,8 @@
 //! Writes repaired values back into their row.
 
 use super::Columns;
+use crate::blocks::{Block, Record};
 use crate::format::lines::Ends;
-use crate::format::{Block, Record};
 use crate::problem::show::Quoted;
 
 /// A cell in the input's encoding.
@@ -15,7 +15,8 @@ struct Written<'a> {
 }
 
 pub fn respell(input: &Columns, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
-    let (layout, marks, encoding) = (&input.layouts[usize::from(record.table)], &input.marks, input.measure.encoding);
+    let (layout, marks, encoding) =
+        (&input.layouts[usize::from(record.record_type)], &input.marks, input.measure.encoding);
     let encode = |text: &str| encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", encoding.name()));
     let (text, mut raw) = (block.text(record), &block.bytes[record.content()]);
     let mut take = |chars: usize| raw.split_off(..encoding.advance(raw, chars, true).1).unwrap_or_default();

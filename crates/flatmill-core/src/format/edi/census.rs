@@ -49,8 +49,8 @@ impl Census {
         if there.is_empty() {
             return None;
         }
-        let needed = job.needed.iter().map(|&table| {
-            let layout = &job.layouts[table];
+        let needed = job.needed.iter().map(|&record_type| {
+            let layout = &job.layouts[record_type];
             let condition = if layout.when.is_empty() { "" } else { " that fits its `when`" };
             format!("{}{condition}", job.tags[usize::from(layout.tag)])
         });

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::syntax::{Syntax, Tag};
-use super::values::{Place, Split};
+use super::values::Split;
+use crate::layout::ElementAddress;
 use crate::problem::show::{Quoted, counted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,21 +51,21 @@ impl Standard {
     }
 
     /// Where a message's header names its type.
-    pub fn message_type(self) -> Place {
-        Place::element(if self == Standard::X12 { 1 } else { 2 })
+    pub fn message_type(self) -> ElementAddress {
+        ElementAddress::element(if self == Standard::X12 { 1 } else { 2 })
     }
 
     /// The control number in the content of a header.
     pub fn control(self, level: usize, syntax: &Syntax, header: &[u8]) -> String {
         let Envelope { header: tag, control, .. } = self.envelopes()[level];
-        syntax.read(header, Split::of(tag), Place::element(control), &mut String::new()).into()
+        syntax.read(header, Split::of(tag), ElementAddress::element(control), &mut String::new()).into()
     }
 
     /// For a trailer's count and its control number: what it says, if that is wrong.
     fn misstated(self, syntax: &Syntax, trailer: &[u8], due: &Due) -> [Option<String>; 2] {
         let (mut count, mut control) = Default::default();
-        let count = syntax.read(trailer, Split::ALL, Place::element(1), &mut count);
-        let control = syntax.read(trailer, Split::ALL, Place::element(2), &mut control);
+        let count = syntax.read(trailer, Split::ALL, ElementAddress::element(1), &mut count);
+        let control = syntax.read(trailer, Split::ALL, ElementAddress::element(2), &mut control);
         let number = |text: &str| text.parse::<u64>().ok().filter(|_| !text.starts_with('+'));
         // Only X12's outer control numbers are numbers. The others are texts.
         let is_number = self == Standard::X12 && due.level != MESSAGE && number(control).is_some();
@@ -91,15 +92,21 @@ impl Standard {
     }
 
     /// A trailer's content, with whatever is wrong in it made right.
-    pub fn mend(self, syntax: &Syntax, trailer: &[u8], due: &Due) -> Result<Vec<u8>, String> {
+    pub fn corrected(self, syntax: &Syntax, trailer: &[u8], due: &Due) -> Result<Vec<u8>, String> {
         let [count, control] = self.misstated(syntax, trailer, due);
         let mut trailer = trailer.to_vec();
         if let Some(stated) = count {
             let width = if stated.starts_with('0') { stated.len() } else { 0 };
-            trailer =
-                syntax.write(&trailer, Split::ALL, Place::element(1), &format!("{:01$}", due.count, width.min(20)))?;
+            trailer = syntax.write(
+                &trailer,
+                Split::ALL,
+                ElementAddress::element(1),
+                &format!("{:01$}", due.count, width.min(20)),
+            )?;
         }
-        control.map_or(Ok(trailer.clone()), |_| syntax.write(&trailer, Split::ALL, Place::element(2), &due.control))
+        control.map_or(Ok(trailer.clone()), |_| {
+            syntax.write(&trailer, Split::ALL, ElementAddress::element(2), &due.control)
+        })
     }
 }
 

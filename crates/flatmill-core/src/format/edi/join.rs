@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::envelope::Due;
 use super::syntax::Segment;
-use super::{Parcel, Part, Standard};
-use crate::format::{Entry, Extract, Joiner};
+use super::{Parcel, SectionKind, Standard};
+use crate::blocks::{Extract, Joiner, ListedRecord};
 
 pub struct EnvelopeJoiner {
     standard: Standard,
@@ -14,7 +14,7 @@ pub struct EnvelopeJoiner {
     /// The terminator that the last segment written still lacks.
     owed: Vec<u8>,
     /// Those of the records written since they were last asked for.
-    entries: Vec<Entry>,
+    entries: Vec<ListedRecord>,
 }
 
 struct Open {
@@ -25,7 +25,7 @@ struct Open {
 
 impl Parcel {
     fn segment(&self) -> Segment {
-        self.syntax.segment(&self.bytes, self.first, true).expect("a piece has a segment")
+        self.syntax.segment(&self.bytes, self.first, true).expect("a section has a segment")
     }
 }
 
@@ -60,15 +60,15 @@ impl EnvelopeJoiner {
         if !segment.terminated {
             self.owed = encode(syntax.separators.terminator.into())?;
         }
-        let content = self.standard.mend(syntax, &content, &due).map_err(io::Error::other)?;
+        let content = self.standard.corrected(syntax, &content, &due).map_err(io::Error::other)?;
         out.write_all(&[indent, &content, &model.bytes[segment.end..segment.next]].concat())
     }
 }
 
 impl Joiner for EnvelopeJoiner {
-    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<()> {
-        for parcel in &extract.parcels {
-            if let Part::Header(level) = parcel.part {
+    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+        for parcel in extract.content::<Vec<Parcel>>().into_iter().flatten() {
+            if let SectionKind::Header(level) = parcel.kind {
                 while self.open.last().is_some_and(|open| open.due.level >= level) {
                     self.end(None, out)?;
                 }
@@ -78,25 +78,21 @@ impl Joiner for EnvelopeJoiner {
             if parcel.wanted {
                 self.begin(out)?;
             }
-            match parcel.part {
-                Part::Header(_) => {}
-                Part::Trailer(..) => self.end(Some(parcel), out)?,
-                Part::Message | Part::Other => {
+            match parcel.kind {
+                SectionKind::Header(_) => {}
+                SectionKind::Trailer(..) => self.end(Some(parcel), out)?,
+                SectionKind::Message | SectionKind::Other => {
                     self.open.last_mut().into_iter().for_each(|open| open.due.count += 1);
                     out.write_all(&parcel.bytes)?;
                     self.entries.extend(&parcel.entries);
                 }
             }
         }
-        Ok(())
+        Ok(std::mem::take(&mut self.entries))
     }
 
-    fn pass(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<()> {
+    fn pass(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
         self.write(extract, out)
-    }
-
-    fn entries(&mut self, _extract: &Extract) -> Vec<Entry> {
-        std::mem::take(&mut self.entries)
     }
 
     fn close(&mut self, out: &mut dyn Write) -> io::Result<()> {

@@ -2,7 +2,7 @@
 //!
 //! If a type takes only the N1 of a ship-to party, the N3 behind the next N1 is probably not that party's address.
 
-use crate::format::{Block, Fault, Record};
+use crate::blocks::{Block, BlockProblem, Record};
 use crate::problem::show::{Quoted, first_chars};
 use crate::problem::{Cause, Kind};
 
@@ -39,11 +39,11 @@ impl Loops {
         }
     }
 
-    /// The fault of a record's parent, if the record may be another's. A segment may nest in its like, as HL does.
+    /// The problem of a record's parent, if the record may be another's. A segment may nest in its like, as HL does.
     ///
-    /// The fault is the parent's so that its reject holds the rival too, and reads the same way again.
+    /// The problem is the parent's so that its reject holds the rival too, and reads the same way again.
     #[inline]
-    pub fn fault(&mut self, block: &Block, record: &Record, tag: u16) -> Option<Fault> {
+    pub fn problem(&mut self, block: &Block, record: &Record, tag: u16) -> Option<BlockProblem> {
         let place = self.parents.iter().position(|parent| parent.place == record.parent && parent.tag != tag)?;
         let rival = self.parents[place].rival?;
         // A whole interchange may be one line.
@@ -55,6 +55,6 @@ impl Loops {
              which no type takes; give that a type with no fields to end this record there, or with `ignore = true` to go on"
         );
         let cause = Cause::Said(Kind::UnknownRecord, words.into());
-        Some(Fault { record: parent.place - self.first, field: None, value: None, cause })
+        Some(BlockProblem { record: parent.place - self.first, field: None, value: None, cause })
     }
 }

@@ -8,26 +8,27 @@ mod framer;
 mod join;
 mod loops;
 mod opening;
-mod piece;
+mod outline;
+mod plan;
 mod scan;
+mod section;
 mod survey;
 mod syntax;
 mod values;
 
 use std::sync::Arc;
 
-pub use copy::Parcel;
-pub use envelope::{BODY, MESSAGE, Standard};
-pub use loops::Loops;
-pub use piece::{Part, Piece};
+use copy::Parcel;
+pub use envelope::Standard;
+use section::{EdiSection, SectionKind};
 pub use survey::survey;
-pub use syntax::Tag;
-pub use values::Place;
+use syntax::Tag;
 
-use super::fixed::Wanted;
-use super::{BlockSize, Format, Framer};
+use crate::blocks::{CopyKind, Joiner, Outliner};
 use crate::encoding::Encoding;
+use crate::format::{Format, Framer, FramerSettings};
 use crate::job::Action;
+use crate::layout::{ElementAddress, TextTest};
 
 /// What a job says of its EDI inputs.
 pub struct Edi {
@@ -38,7 +39,7 @@ pub struct Edi {
     pub on_long: Action,
     /// The types of message that are read; all, if there are none.
     pub messages: Vec<String>,
-    /// The tags that record types name. Until a record is typed, its `table` is a place among them.
+    /// The tags that record types name. Until a record is typed, its `record_type` is a place among them.
     pub tags: Vec<Tag>,
     /// The record types that the job is after. If none takes a segment, the input may be of another kind.
     pub needed: Vec<usize>,
@@ -47,12 +48,14 @@ pub struct Edi {
     /// Whether the input is a reject file, in which a message need not have records.
     pub resubmit: bool,
     /// One for each record type.
-    pub layouts: Vec<Layout>,
+    pub layouts: Vec<SegmentType>,
 }
 
-pub struct Layout {
+pub struct SegmentType {
     /// A place among [`Edi::tags`].
     pub tag: u16,
+    /// The level of envelope that its segment opens, or that of a message's body.
+    pub level: usize,
     pub when: Vec<Test>,
     /// For a type without `when`: the types that have one, for the same tag.
     pub rivals: Vec<usize>,
@@ -68,15 +71,15 @@ pub struct Layout {
 
 /// One test of a `when`.
 pub struct Test {
-    pub place: Place,
-    pub wanted: Wanted,
+    pub place: ElementAddress,
+    pub wanted: TextTest,
     /// Whether the whole element may pass it, as well as its first component.
     pub or_whole: bool,
 }
 
 pub struct Read {
     pub field: usize,
-    pub place: Place,
+    pub place: ElementAddress,
     /// Whether the job takes no later repetition of its element.
     pub is_last: bool,
     /// For a number that may have either decimal mark: the texts that mean null, and stay as they are.
@@ -87,8 +90,16 @@ fn too_long(limit: usize) -> String {
     format!("the segment is longer than `max_line_length`, {limit}; raise that, or look for a missing terminator")
 }
 
-impl Format for Arc<Edi> {
-    fn framer(&self, name: Arc<str>, size: BlockSize) -> Box<dyn Framer> {
-        Box::new(framer::SegmentFramer::new(self.clone(), name, size))
+impl Format for Edi {
+    fn framer(self: Arc<Self>, FramerSettings { name, size, .. }: FramerSettings<'_>) -> Box<dyn Framer> {
+        Box::new(framer::SegmentFramer::new(self, name, size))
+    }
+
+    fn outliner(self: Arc<Self>) -> Box<dyn Outliner> {
+        Box::new(outline::SegmentOutliner(self))
+    }
+
+    fn joiner(&self, _: CopyKind) -> Box<dyn Joiner> {
+        Box::new(join::EnvelopeJoiner::new(self.standard))
     }
 }

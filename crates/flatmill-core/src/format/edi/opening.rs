@@ -2,8 +2,9 @@
 
 use super::Standard;
 use super::syntax::{Separators, Syntax, is_blank, is_line_end};
-use super::values::{Place, Split};
+use super::values::Split;
 use crate::encoding::Encoding;
+use crate::layout::ElementAddress;
 use crate::problem::show::Quoted;
 
 /// An ISA is 106 characters long, and some senders pad it further.
@@ -93,8 +94,9 @@ pub fn syntax(standard: Standard, bytes: &[u8], encoding: Encoding, stated: bool
     let first = checked(Separators { repetition: None, ..separators }, encoding, &tag)?;
     let header = &bytes[first.segment(bytes, advice, false).ok_or(Halt::More)?.content()];
     let (mut level, mut version) = Default::default();
-    let level = first.read(header, Split::ALL, Place::element(1), &mut level);
-    let version = first.read(header, Split::ALL, Place { component: 2, ..Place::element(1) }, &mut version);
+    let level = first.read(header, Split::ALL, ElementAddress::element(1), &mut level);
+    let version =
+        first.read(header, Split::ALL, ElementAddress { component: 2, ..ElementAddress::element(1) }, &mut version);
     // Before version 4 of the syntax there are no repetitions, and their place in UNA is reserved.
     let has_repetitions = version.parse().is_ok_and(|version: u32| version >= 4);
     let usual = (advice == 0 && separators == EDIFACT).then_some('*');

@@ -1,4 +1,4 @@
-//! Reads one piece at a time, and checks that envelopes nest and that their trailers are right.
+//! Reads one section at a time, and checks that envelopes nest and that their trailers are right.
 
 use std::sync::Arc;
 
@@ -7,10 +7,9 @@ use super::envelope::{BODY, Due, GROUP, INTERCHANGE, MESSAGE, NOUNS};
 use super::opening::{self, EDIFACT, Halt};
 use super::syntax::{Segment, Syntax, Tag};
 use super::values::Split;
-use super::{Edi, Part, Piece, Standard, too_long};
+use super::{Edi, EdiSection, SectionKind, Standard, too_long};
+use crate::blocks::{EnvelopeProblem, HELD_LIMIT, Record};
 use crate::encoding::Encoding;
-use crate::format::Record;
-use crate::format::lines::HELD_LIMIT;
 use crate::problem::show::{Quoted, first_chars};
 
 /// The segments of X12 that may stand between ISA and its first group.
@@ -97,9 +96,9 @@ impl Scanner {
         Scanner { job, stated, outside: Syntax::new(EDIFACT, encoding), open: Vec::new(), census: Census::default() }
     }
 
-    /// The next piece, whose segments are added to `records` if a type may take them.
-    /// After [`Halt::More`], the same piece can be tried again.
-    pub fn piece(&mut self, cursor: &mut Cursor<'_>, records: &mut Vec<Record>) -> Result<Piece, Halt> {
+    /// The next section, whose segments are added to `records` if a type may take them.
+    /// After [`Halt::More`], the same section can be tried again.
+    pub fn section(&mut self, cursor: &mut Cursor<'_>, records: &mut Vec<Record>) -> Result<EdiSection, Halt> {
         let (standard, start) = (self.job.standard, cursor.at);
         let syntax = match self.open.last() {
             Some(open) => open.syntax.clone(),
@@ -115,13 +114,13 @@ impl Scanner {
         let (segment, tag) = cursor.segment(&syntax)?;
         let (content, line, level) = (&cursor.bytes[segment.content()], cursor.segment_line, standard.opens(tag));
         let own = |level| Due { level, control: standard.control(level, &syntax, content), count: 0 };
-        let (part, fault) = match self.open.last() {
+        let (part, problem) = match self.open.last() {
             Some(open) if standard.closes(tag) == Some(open.due.level) => {
-                let fault = standard.check(&syntax, content, &open.due, open.inner);
-                let part = Part::Trailer(open.due.level, open.due.count == 0);
+                let problem = standard.check(&syntax, content, &open.due, open.inner);
+                let part = SectionKind::Trailer(open.due.level, open.due.count == 0);
                 self.note(&segment, tag, line, records);
                 self.open.pop();
-                (part, fault.map(|fault| (line, fault)))
+                (part, problem.map(|words| EnvelopeProblem { line, words }))
             }
             _ if !self.admits(level) => return Err(self.misplaced(tag)),
             _ if level == MESSAGE => {
@@ -134,9 +133,9 @@ impl Scanner {
                 } else {
                     self.census.note_other_message(kind);
                 }
-                let fault = self.message(cursor, &syntax, own(MESSAGE), wanted.then_some(records))?;
+                let problem = self.message(cursor, &syntax, own(MESSAGE), wanted.then_some(records))?;
                 self.count(MESSAGE);
-                (if wanted { Part::Message } else { Part::Other }, fault)
+                (if wanted { SectionKind::Message } else { SectionKind::Other }, problem)
             }
             _ => {
                 self.note(&segment, tag, line, records);
@@ -147,10 +146,10 @@ impl Scanner {
                 self.count(level);
                 let inner = if is_isa { GROUP } else { MESSAGE };
                 self.open.push(Open { due: own(level), line, inner, syntax: syntax.clone() });
-                (Part::Header(level), None)
+                (SectionKind::Header(level), None)
             }
         };
-        Ok(Piece { part, bytes: start..cursor.at, first: segment.start, syntax, fault })
+        Ok(EdiSection { kind: part, bytes: start..cursor.at, first: segment.start, syntax, problem })
     }
 
     /// Reads the [`LOOSE`] segments behind an ISA.
@@ -173,7 +172,7 @@ impl Scanner {
         syntax: &Syntax,
         mut due: Due,
         mut records: Option<&mut Vec<Record>>,
-    ) -> Result<Option<(u64, Arc<str>)>, Halt> {
+    ) -> Result<Option<EnvelopeProblem>, Halt> {
         let (standard, line) = (self.job.standard, cursor.segment_line);
         let [outer, middle, own] = *standard.envelopes();
         let envelopes = [own.trailer, own.header, middle.header, middle.trailer, outer.header, outer.trailer];
@@ -195,8 +194,8 @@ impl Scanner {
                 }
             }
             if tag == own.trailer {
-                let fault = standard.check(syntax, &cursor.bytes[segment.content()], &due, BODY);
-                return Ok(fault.map(|fault| (cursor.segment_line, fault)));
+                let problem = standard.check(syntax, &cursor.bytes[segment.content()], &due, BODY);
+                return Ok(problem.map(|words| EnvelopeProblem { line: cursor.segment_line, words }));
             } else if envelopes.contains(&tag) {
                 return Err(Halt::Wrong(format!(
                     "{tag} comes before the {} of the message of line {line}",
@@ -208,9 +207,9 @@ impl Scanner {
 
     #[inline(always)]
     fn note(&self, segment: &Segment, tag: Tag, line: u64, records: &mut Vec<Record>) {
-        if let Some(table) = self.job.tags.iter().position(|&wanted| wanted == tag) {
+        if let Some(record_type) = self.job.tags.iter().position(|&wanted| wanted == tag) {
             let [start, end, next] = [segment.tag, segment.end, segment.next].map(|at| at as u32);
-            records.push(Record { start, end, next, table: table as u16, line, ..Record::default() });
+            records.push(Record { start, end, next, record_type: record_type as u16, line, ..Record::default() });
         }
     }
 
@@ -243,7 +242,7 @@ impl Scanner {
         format!("the input ends before the {trailer} of the {noun} of line {line}, so it is truncated")
     }
 
-    /// What is wrong, if the input ends with `rest` behind its last piece.
+    /// What is wrong, if the input ends with `rest` behind its last section.
     pub fn unfinished(&self, rest: &[u8]) -> Option<String> {
         let header = self.job.standard.envelopes()[INTERCHANGE].header;
         match self.open.last() {

@@ -3,21 +3,8 @@
 use std::ops::Range;
 
 use super::syntax::{Syntax, Tag, is_line_end};
+use crate::layout::ElementAddress;
 use crate::problem::show::Quoted;
-
-/// Where a value stands in its segment. All count from 1, and the tag is element 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
-    pub element: u32,
-    pub repetition: u32,
-    pub component: u32,
-}
-
-impl Place {
-    pub fn element(element: u32) -> Place {
-        Place { element, repetition: 1, component: 1 }
-    }
-}
 
 /// How far the elements of a segment are taken apart.
 #[derive(Clone, Copy)]
@@ -43,7 +30,7 @@ impl Split<'_> {
 }
 
 pub struct Value {
-    pub place: Place,
+    pub place: ElementAddress,
     pub bytes: Range<usize>,
     /// Whether it holds no release character and no line end.
     pub bare: bool,
@@ -54,7 +41,7 @@ pub struct Values<'a> {
     syntax: &'a Syntax,
     content: &'a [u8],
     split: Split<'a>,
-    next: Option<(Place, usize)>,
+    next: Option<(ElementAddress, usize)>,
 }
 
 impl Iterator for Values<'_> {
@@ -75,11 +62,11 @@ impl Iterator for Values<'_> {
                 released = syntax.is_dropped(c);
                 None
             } else if c == separators.element {
-                Some(Place::element(place.element + 1))
+                Some(ElementAddress::element(place.element + 1))
             } else if c == separators.component && split.has_components(place.element) {
-                Some(Place { component: place.component + 1, ..place })
+                Some(ElementAddress { component: place.component + 1, ..place })
             } else if Some(c) == separators.repetition && !matches!(split, Split::Never) {
-                Some(Place { repetition: place.repetition + 1, component: 1, ..place })
+                Some(ElementAddress { repetition: place.repetition + 1, component: 1, ..place })
             } else {
                 released = Some(c) == separators.release;
                 bare &= !released && !syntax.is_dropped(c);
@@ -97,7 +84,7 @@ impl Iterator for Values<'_> {
 impl Syntax {
     #[inline]
     pub fn values<'a>(&'a self, content: &'a [u8], split: Split<'a>) -> Values<'a> {
-        Values { syntax: self, content, split, next: Some((Place::element(0), 0)) }
+        Values { syntax: self, content, split, next: Some((ElementAddress::element(0), 0)) }
     }
 
     /// The text of a value's bytes, and whether any of them are forbidden.
@@ -117,7 +104,13 @@ impl Syntax {
     }
 
     /// The text at a place without the spaces around it, in `buffer` if it cannot be lent.
-    pub fn read<'a>(&self, content: &'a [u8], split: Split<'_>, place: Place, buffer: &'a mut String) -> &'a str {
+    pub fn read<'a>(
+        &self,
+        content: &'a [u8],
+        split: Split<'_>,
+        place: ElementAddress,
+        buffer: &'a mut String,
+    ) -> &'a str {
         let value = self.values(content, split).find(|value| value.place >= place);
         let Some(Value { bytes, bare, .. }) = value.filter(|value| value.place == place) else { return "" };
         match str::from_utf8(&content[bytes.clone()]) {
@@ -131,7 +124,13 @@ impl Syntax {
     }
 
     /// A segment's content with `text` at a place, or why it cannot stand there.
-    pub fn write(&self, content: &[u8], split: Split<'_>, place: Place, text: &str) -> Result<Vec<u8>, String> {
+    pub fn write(
+        &self,
+        content: &[u8],
+        split: Split<'_>,
+        place: ElementAddress,
+        text: &str,
+    ) -> Result<Vec<u8>, String> {
         let last = self.values(content, split).take_while(|value| value.place <= place).last();
         let (Value { place: mut reached, mut bytes, .. }, separators) =
             (last.expect("there is a tag"), self.separators);
@@ -139,10 +138,10 @@ impl Syntax {
         while reached < place {
             bytes.start = bytes.end;
             if reached.element < place.element {
-                reached = Place::element(reached.element + 1);
+                reached = ElementAddress::element(reached.element + 1);
                 spelled.push(separators.element);
             } else if reached.repetition < place.repetition {
-                reached = Place { repetition: reached.repetition + 1, component: 1, ..reached };
+                reached = ElementAddress { repetition: reached.repetition + 1, component: 1, ..reached };
                 spelled.push(separators.repetition.ok_or("the interchange has no repetition separator")?);
             } else {
                 reached.component += 1;

@@ -2,9 +2,9 @@
 
 use wide::u8x16;
 
-use super::Layout;
+use crate::blocks::{Block, Grid, Record};
 use crate::encoding::Encoding;
-use crate::format::{Block, Grid, Record};
+use crate::layout::LineLayout;
 use crate::vector::{translate, tuned};
 
 pub struct Bytewise {
@@ -16,7 +16,7 @@ pub struct Bytewise {
 }
 
 impl Bytewise {
-    pub fn new(block: &mut Block, encoding: Encoding, layout: &Layout, rows: &[u32]) -> Bytewise {
+    pub fn new(block: &mut Block, encoding: Encoding, layout: &LineLayout, rows: &[u32]) -> Bytewise {
         let (bytes, record) = (&mut block.bytes, |row: &u32| &block.records[*row as usize]);
         let mut texts = Vec::with_capacity(rows.len());
         if let Some(table) = encoding.ascii_table() {

@@ -4,14 +4,21 @@ use super::bytewise::Bytewise;
 use super::habit::{Habit, Line};
 use super::regular::Regular;
 use super::row::Row;
-use super::{Fit, Fixed, Layout, Placing};
-use crate::format::{Block, Cell, Fault, Grid, Record, Slot};
+use super::{Fixed, LineType};
+use crate::blocks::{Block, BlockProblem, Cell, Grid, Record};
 use crate::job::Action;
+use crate::layout::{FieldPositions, LineLayout, Slot, Truncation};
 use crate::problem::show::{first_chars, hex};
 use crate::problem::{Cause, Hint, Kind, OddLine};
 
-pub fn cut(fixed: &Fixed, table: usize, block: &mut Block, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
-    let (layout, habit) = (&fixed.layouts[table], fixed.habits.get(table).unwrap_or(&Habit::Ragged));
+pub fn cut(
+    fixed: &Fixed,
+    record_type: usize,
+    block: &mut Block,
+    rows: &[u32],
+    problems: &mut Vec<BlockProblem>,
+) -> Grid {
+    let (layout, habit) = (&fixed.types[record_type].layout, fixed.habits.get(record_type).unwrap_or(&Habit::Ragged));
     let raws = rows.iter().map(|&row| block.records[row as usize].start);
     let grid = Grid::new(layout.slots.clone(), rows.len()).with_stored(&layout.stored, raws);
     let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return grid };
@@ -29,72 +36,72 @@ pub fn cut(fixed: &Fixed, table: usize, block: &mut Block, rows: &[u32], faults:
         .then(|| Regular::new(&block.bytes, spanned, row.all_ascii, layout.length));
     let bytewise = (!is_usual && measure.counts_bytes() && measure.encoding.unit() == 1)
         .then(|| Bytewise::new(block, measure.encoding, layout, rows));
-    let (bytes, padded, placing) = (&mut block.bytes, &mut block.padded, Placing::default());
-    let mut knife = Knife { fixed, layout, habit, bytes, row, placing, grid, faults, record: 0, padded };
+    let (bytes, positions, line_type) = (&mut block.bytes, FieldPositions::default(), &fixed.types[record_type]);
+    let mut cutter = LineCutter { fixed, line_type, layout, habit, bytes, row, positions, grid, problems, record: 0 };
     let (mut left, takes_in_bulk) = (rows, habit.trusts(layout));
     loop {
         left = &left[match (&mut regular, &bytewise) {
             _ if !takes_in_bulk => 0,
-            (Some(regular), _) => regular.take(&block.records, left, &mut knife.grid),
-            (_, Some(bytewise)) => bytewise.take(knife.bytes, &block.records, left, &mut knife.grid),
+            (Some(regular), _) => regular.take(&block.records, left, &mut cutter.grid),
+            (_, Some(bytewise)) => bytewise.take(cutter.bytes, &block.records, left, &mut cutter.grid),
             _ => 0,
         }..];
         let Some(&index) = left.split_off_first() else { break };
         let text = bytewise.as_ref().map(|bytewise| bytewise.texts[rows.len() - left.len() - 1] as usize);
         let record = &block.records[index as usize];
         let mut raw = record.content();
-        knife.record = index;
+        cutter.record = index;
         if record.long {
             let limit = fixed.lines.max_length;
             raw.end = raw.start
-                + knife.row.measure.prefix(&knife.bytes[raw.clone()], limit as usize, true).unwrap_or(raw.len());
-            knife.row.load(knife.bytes, raw, text);
-            let hint = Some(knife.hint(layout.length)).filter(|&hint| hint == Hint::LineEnd);
-            knife.report(None, None, Cause::LongLine { limit, hint: hint.unwrap_or(Hint::None) });
+                + cutter.row.measure.prefix(&cutter.bytes[raw.clone()], limit as usize, true).unwrap_or(raw.len());
+            cutter.row.load(cutter.bytes, raw, text);
+            let hint = Some(cutter.hint(layout.length)).filter(|&hint| hint == Hint::LineEnd);
+            cutter.report(None, None, Cause::LongLine { limit, hint: hint.unwrap_or(Hint::None) });
             if fixed.lines.on_long != Action::ReadPossible {
-                knife.grid.push_cells(layout.slots.iter().map(|_| Cell::VOID));
+                cutter.grid.push_cells(layout.slots.iter().map(|_| Cell::VOID));
                 continue;
             }
         } else {
-            knife.row.load(knife.bytes, raw, text);
+            cutter.row.load(cutter.bytes, raw, text);
         }
-        knife.line(record);
+        cutter.line(record);
     }
-    knife.grid
+    cutter.grid
 }
 
-struct Knife<'a> {
+struct LineCutter<'a> {
     fixed: &'a Fixed,
-    layout: &'a Layout,
+    line_type: &'a LineType,
+    layout: &'a LineLayout,
     habit: &'a Habit,
     bytes: &'a mut Vec<u8>,
     row: Row,
-    placing: Placing,
+    positions: FieldPositions,
     grid: Grid,
-    faults: &'a mut Vec<Fault>,
+    problems: &'a mut Vec<BlockProblem>,
     record: u32,
-    padded: &'a mut Vec<u32>,
 }
 
-impl Knife<'_> {
+impl LineCutter<'_> {
     fn line(&mut self, record: &Record) {
-        let Knife { layout, bytes, row, placing, .. } = self;
-        placing.find(layout, |optional, slot| {
-            let cell = row.field(bytes, slot, layout.stored[optional.field]);
-            (optional.counter)(&bytes[cell.range()])
+        let LineCutter { line_type, layout, bytes, row, positions, .. } = self;
+        positions.find(layout, |field, slot| {
+            let cell = row.field(bytes, slot, layout.stored[field]);
+            line_type.count(field, &bytes[cell.range()])
         });
-        let (least, most) = placing.lengths(layout);
+        let (least, most) = positions.lengths(layout);
         let line = Line {
             raw: &bytes[row.raw.clone()],
             measure: row.measure,
             layout,
-            placing,
+            positions,
             length: row.len as u32,
             layout_end: least,
             unended: record.unended,
         };
         // A long line and one with a wrong count have their problems already.
-        let odd = if record.long || placing.lost_from.is_some() { None } else { self.habit.judge(&line) };
+        let odd = if record.long || positions.lost_from.is_some() { None } else { self.habit.judge(&line) };
         if line.length < least {
             let is_right_in_bytes = line.length < line.raw.len() as u32 && line.is_padded_in_other_unit(least);
             self.short_line(least, odd, is_right_in_bytes)
@@ -117,11 +124,11 @@ impl Knife<'_> {
         if let Some(odd) = odd {
             self.report_odd(odd);
         }
-        if self.row.ascii && self.placing.is_full() {
+        if self.row.ascii && self.positions.is_full() {
             return self.grid.push_regular(self.row.text.clone());
         }
         self.grid.push_cells(layout.slots.iter().zip(&*layout.stored).map(|(&slot, &stored)| {
-            placed(&self.placing, slot).map_or_else(|cell| cell, |slot| self.row.field(self.bytes, slot, stored))
+            placed(&self.positions, slot).map_or_else(|cell| cell, |slot| self.row.field(self.bytes, slot, stored))
         }));
     }
 
@@ -135,7 +142,7 @@ impl Knife<'_> {
         };
         let shifted = matches!(hint, Hint::Tab | Hint::RightInBytes);
         let mut action = self.fixed.on_short.or(shifted.then_some(Action::Discard));
-        let before = self.faults.len();
+        let before = self.problems.len();
         if action.is_some() {
             self.report(None, None, cause(hint));
         }
@@ -146,8 +153,8 @@ impl Knife<'_> {
                 action = Some(Action::Discard);
             }
         }
-        let cells = layout.slots.iter().zip(&layout.fits).enumerate().map(|(field, (&slot, fit))| {
-            let (slot, stored) = match placed(&self.placing, slot) {
+        let cells = layout.slots.iter().zip(&layout.truncations).enumerate().map(|(field, (&slot, fit))| {
+            let (slot, stored) = match placed(&self.positions, slot) {
                 Ok(slot) => (slot, layout.stored[field]),
                 Err(cell) => return cell,
             };
@@ -156,16 +163,18 @@ impl Knife<'_> {
             let mut cut_short = |hint| {
                 let value = if stored { hex(left) } else { cell.text(self.bytes).trim_start_matches(' ').into() };
                 let (field, value) = (Some(field as u32), Some(value.into()));
-                self.faults.push(Fault { record: self.record, field, value, cause: cause(hint) });
+                self.problems.push(BlockProblem { record: self.record, field, value, cause: cause(hint) });
                 Cell::VOID
             };
             match (action, fit) {
                 _ if slot.end() <= len => cell,
                 (Some(Action::ReadPossible), _) if (slot.offset as usize) < len && !stored => cell,
                 (Some(_), _) => Cell::VOID,
-                (None, Fit::Digits) if left.iter().any(u8::is_ascii_digit) => cut_short(Hint::CutValue),
-                (None, Fit::Whole) if left.iter().any(|&byte| stored || byte != b' ') => cut_short(Hint::CutNumber),
-                (None, Fit::Spaces) if slot.width.is_some() => {
+                (None, Truncation::MayLoseDigits) if left.iter().any(u8::is_ascii_digit) => cut_short(Hint::CutValue),
+                (None, Truncation::LosesValue) if left.iter().any(|&byte| stored || byte != b' ') => {
+                    cut_short(Hint::CutNumber)
+                }
+                (None, Truncation::LosesSpaces) if slot.width.is_some() => {
                     let start = self.bytes.len();
                     self.bytes.extend_from_within(cell.range());
                     self.bytes.resize(self.bytes.len() + slot.end() - len.max(slot.offset as usize), b' ');
@@ -175,7 +184,7 @@ impl Knife<'_> {
             }
         });
         self.grid.push_cells(cells);
-        self.padded.extend((self.faults.len() == before).then_some(self.record));
+        self.grid.padded_records.extend((self.problems.len() == before).then_some(self.record));
     }
 
     /// The likely reason that the line's length is not the layout's.
@@ -202,17 +211,17 @@ impl Knife<'_> {
     fn report_odd(&mut self, odd: OddLine) {
         let text = self.row.measure.encoding.decode_lossy(&self.bytes[self.row.raw.clone()]);
         let value = Some(first_chars(&text, 1000).into());
-        self.faults.push(Fault { record: self.record, field: None, value, cause: Cause::OddLine(odd) });
+        self.problems.push(BlockProblem { record: self.record, field: None, value, cause: Cause::OddLine(odd) });
     }
 
     fn report(&mut self, field: Option<u32>, value: Option<Cell>, cause: Cause) {
         let value = value.map(|cell| first_chars(cell.text(self.bytes), 1000).into());
-        self.faults.push(Fault { record: self.record, field, value, cause });
+        self.problems.push(BlockProblem { record: self.record, field, value, cause });
     }
 }
 
 /// Where a field is in this record, or else its cell.
 #[inline]
-fn placed(placing: &Placing, slot: Slot) -> Result<Slot, Cell> {
-    placing.slot(slot).ok_or(if placing.is_lost(slot) { Cell::VOID } else { Cell::default() })
+fn placed(positions: &FieldPositions, slot: Slot) -> Result<Slot, Cell> {
+    positions.slot(slot).ok_or(if positions.is_lost(slot) { Cell::VOID } else { Cell::default() })
 }

@@ -4,7 +4,7 @@ mod bytewise;
 mod cut;
 mod framer;
 mod habit;
-mod placing;
+mod plan;
 mod regular;
 mod respell;
 mod row;
@@ -13,130 +13,143 @@ mod when;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use framer::FixedFormat;
 use habit::{Habit, Line};
-pub use habit::{OddLines, Recalled};
-use placing::Placing;
-pub use placing::{Counter, Optional};
-pub use when::{Test, Wanted};
+pub use plan::Definition;
 
-use super::lines::{Ends, Lines};
-use super::{Block, Cutter, Fault, Grid, Measure, Record, Slot, Tester};
+use crate::blocks::{Block, BlockProblem, Cutter, Explainer, Grid, Record, WhenTester};
+use crate::format::lines::{Ends, LineCopier, LineNotes, Lines, Measure};
 use crate::job::Action;
+use crate::layout::{FieldPositions, LineLayout, Slot, WhenTest};
 use crate::problem::Cause;
+
+/// Reads a cell as a number of repetitions. It gives `None` if the record has a problem there.
+type Counter = Arc<dyn Fn(&[u8]) -> Option<u32> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Fixed {
     pub lines: Lines,
     /// One for each record type.
-    pub layouts: Arc<[Layout]>,
+    types: Arc<[LineType]>,
     /// One for each record type, in the copy that reads one input. Without them, no line is odd.
     habits: Vec<Habit>,
     /// `None` reads a short line as if its trailing spaces had been stripped, where that is safe.
-    pub on_short: Option<Action>,
+    on_short: Option<Action>,
 }
 
-pub struct Layout {
-    pub slots: Arc<[Slot]>,
-    /// How each slot's value lies in it.
-    pub fits: Vec<Fit>,
-    pub right_aligned: Vec<bool>,
-    /// Whether each slot holds a stored number.
-    pub stored: Arc<[bool]>,
-    /// In the order of their starts, each before those inside it.
-    pub optional: Vec<Optional>,
-    pub when: Vec<Test>,
-    /// Where the layout ends, or its open-ended field starts.
-    pub length: u32,
-    /// Whether the job gives that length, so that a record may reach it whatever it lacks.
-    pub is_stated: bool,
-    pub open_ended: bool,
+/// A record type's layout, and what it takes to read by it.
+struct LineType {
+    layout: LineLayout,
+    when: Vec<WhenTest>,
+    /// At the index of each field that counts repetitions which take no room when absent: what reads that count.
+    counters: Vec<Option<Counter>>,
 }
 
-/// What it means for a field when its line ends inside it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fit {
-    /// Only padding is lost.
-    Left,
-    /// Digits may be lost.
-    Digits,
-    /// What is left is no value.
-    Whole,
-    /// Spaces that count are lost, and must be put back.
-    Spaces,
+impl LineType {
+    fn count(&self, field: usize, cell: &[u8]) -> Option<u32> {
+        self.counters[field].as_ref().expect("each count that moves fields has its counter")(cell)
+    }
 }
 
 impl Fixed {
-    pub fn new(lines: Lines, layouts: Vec<Layout>, on_short: Option<Action>) -> Fixed {
-        Fixed { lines, layouts: layouts.into(), habits: Vec::new(), on_short }
+    fn new(lines: Lines, types: Vec<LineType>, on_short: Option<Action>) -> Fixed {
+        Fixed { lines, types: types.into(), habits: Vec::new(), on_short }
+    }
+
+    /// Reads header lines, each by its own layout, and as far as it goes.
+    pub fn of_header_lines(lines: Lines, layouts: Vec<LineLayout>) -> Fixed {
+        let types = layouts.into_iter().map(|layout| LineType { layout, when: Vec::new(), counters: Vec::new() });
+        Fixed::new(lines, types.collect(), Some(Action::ReadPossible))
+    }
+
+    fn layout(&self, record: &Record) -> &LineLayout {
+        &self.types[usize::from(record.record_type)].layout
     }
 
     fn measure(&self, block: &Block) -> Measure {
         Measure { encoding: block.origin.encoding, ..self.lines.measure }
     }
 
-    fn placing(&self, block: &Block, record: &Record) -> Placing {
-        Placing::of(&self.layouts[usize::from(record.table)], self.measure(block), &block.bytes[record.content()])
+    /// Where the fields lie in a record as it stood.
+    fn positions(&self, block: &Block, record: &Record) -> FieldPositions {
+        let own = &self.types[usize::from(record.record_type)];
+        let (raw, measure) = (&block.bytes[record.content()], self.measure(block));
+        let mut positions = FieldPositions::default();
+        positions.find(&own.layout, |field, slot| {
+            let offset = |position: usize| measure.prefix(raw, position, true).unwrap_or(raw.len());
+            let cell = &raw[offset(slot.offset as usize)..offset(slot.end())];
+            match own.layout.stored[field] {
+                true => own.count(field, cell),
+                false => own.count(field, measure.encoding.decode_lossy(cell).as_bytes()),
+            }
+        });
+        positions
     }
 
-    fn line<'a>(&'a self, block: &'a Block, record: &Record, placing: &'a Placing) -> Line<'a> {
-        let (layout, measure) = (&self.layouts[usize::from(record.table)], self.measure(block));
+    fn line<'a>(&'a self, block: &'a Block, record: &Record, positions: &'a FieldPositions) -> Line<'a> {
+        let (layout, measure) = (self.layout(record), self.measure(block));
         let raw = &block.bytes[record.content()];
-        let (length, layout_end) = (measure.length(raw) as u32, placing.lengths(layout).0);
-        Line { raw, measure, layout, placing, length, layout_end, unended: record.unended }
+        let (length, layout_end) = (measure.length(raw) as u32, positions.lengths(layout).0);
+        Line { raw, measure, layout, positions, length, layout_end, unended: record.unended }
     }
 }
 
 impl Cutter for Fixed {
-    fn tester<'a>(&'a self, block: &'a Block) -> Tester<'a> {
+    fn cut(&self, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid {
+        cut::cut(self, record_type, block, rows, problems)
+    }
+
+    fn when_tester<'a>(&'a self, block: &'a Block) -> WhenTester<'a> {
         when::tester(self, block)
+    }
+}
+
+impl LineCopier for Fixed {
+    /// Trailing spaces do not count, unless they may be the bytes of a stored number.
+    fn line_essence(&self, block: &Block, record: &Record) -> String {
+        block.text(record).trim_end_matches(|c: char| !self.lines.binary && (c.is_whitespace() || c == '\0')).into()
     }
 
     fn respell(&self, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
         respell::respell(self, block, record, values)
     }
 
-    /// A binary number at the end may look like padding.
-    fn essence(&self, text: &str) -> String {
-        text.trim_end_matches(|c: char| !self.lines.binary && (c.is_whitespace() || c == '\0')).into()
+    fn descriptor(&self, length: usize) -> Option<[u8; 4]> {
+        if let Ends::Described(kind) = self.lines.ends { kind.write(length) } else { None }
     }
+}
 
-    fn offset(&self, block: &Block, record: &Record) -> Option<u64> {
+impl Explainer for Fixed {
+    fn byte_offset(&self, block: &Block, record: &Record) -> Option<u64> {
         match self.lines.ends {
             Ends::Length(length) if self.lines.binary => {
                 Some(self.lines.first_offset + (record.line - 1) * u64::from(length))
             }
-            _ => block.offset(record),
+            _ => LineNotes::offset(block, record),
         }
     }
 
-    fn moved(&self, block: &Block, record: &Record, field: usize) -> Option<Slot> {
-        let layout = self.layouts.get(usize::from(record.table)).filter(|layout| !layout.optional.is_empty())?;
+    fn moved_slot(&self, block: &Block, record: &Record, field: usize) -> Option<Slot> {
+        let layout = &self.types.get(usize::from(record.record_type))?.layout;
+        if layout.optional.is_empty() {
+            return None;
+        }
         let slot = layout.slots[field];
-        self.placing(block, record).slot(slot).filter(|moved| moved.offset != slot.offset)
+        self.positions(block, record).slot(slot).filter(|moved| moved.offset != slot.offset)
     }
 
     fn padded_length(&self, block: &Block, record: &Record) -> Option<u32> {
-        let habit = self.habits.get(usize::from(record.table))?;
-        let placing = self.placing(block, record);
-        habit.padded_length(&self.line(block, record, &placing))
+        let habit = self.habits.get(usize::from(record.record_type))?;
+        let positions = self.positions(block, record);
+        habit.padded_length(&self.line(block, record, &positions))
     }
 
-    fn descriptor(&self, length: usize) -> Option<[u8; 4]> {
-        if let Ends::Described(kind) = self.lines.ends { kind.write(length) } else { None }
-    }
-
-    fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
-        cut::cut(self, table, block, rows, faults)
-    }
-
-    fn mark(&self, block: &Block, fault: &Fault) -> Range<usize> {
-        let record = &block.records[fault.record as usize];
+    fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {
+        let record = &block.records[problem.record as usize];
         let (raw, measure) = (&block.bytes[record.content()], self.measure(block));
-        let (from, to) = match (fault.field, &fault.cause) {
+        let (from, to) = match (problem.field, &problem.cause) {
             (Some(field), _) => {
-                let slot = self.layouts[usize::from(record.table)].slots[field as usize];
-                let slot = self.moved(block, record, field as usize).unwrap_or(slot);
+                let slot = self.layout(record).slots[field as usize];
+                let slot = self.moved_slot(block, record, field as usize).unwrap_or(slot);
                 (slot.offset, slot.width.map_or(u32::MAX, |width| slot.offset + width))
             }
             (None, &(Cause::ExtraData { expected: from, .. } | Cause::LongLine { limit: from, .. })) => {

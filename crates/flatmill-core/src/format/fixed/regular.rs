@@ -5,7 +5,7 @@ use std::ops::Range;
 use wide::bytemuck::cast;
 use wide::i32x8;
 
-use crate::format::{Grid, Record};
+use crate::blocks::{Grid, Record};
 use crate::vector::{lanes, matching_under, places};
 
 /// The most bytes that continue a character in a line that is taken.

@@ -1,23 +1,24 @@
 //! Writes repaired values back into their line.
 
-use super::{Fixed, Layout};
+use super::Fixed;
+use crate::blocks::{Block, Record};
 use crate::format::lines::Ends;
-use crate::format::{Block, Record, Slot};
+use crate::layout::{LineLayout, Slot};
 use crate::problem::show::Quoted;
 use crate::value::stored::unhex;
 
 pub fn respell(fixed: &Fixed, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
-    let (layout, measure) = (&fixed.layouts[usize::from(record.table)], fixed.measure(block));
+    let (layout, measure) = (fixed.layout(record), fixed.measure(block));
     let (encoding, space) = (measure.encoding, measure.ascii(" "));
     let length = |bytes: &[u8]| measure.length(bytes);
     let spaces = |count: usize| space.repeat(count / length(&space));
     let mut line = block.bytes[record.content()].to_vec();
-    let (placing, before) = (fixed.placing(block, record), line.len());
+    let (positions, before) = (fixed.positions(block, record), line.len());
     // A view that does not fit is repaired to null, but its bytes are another field's value and must stay.
     let is_written = |&(field, value): &(usize, &str)| !value.is_empty() || !shares_columns(layout, field);
     let values: Vec<_> = values.iter().copied().filter(is_written).collect();
     for &(field, value) in &values {
-        let slot = placing.slot(layout.slots[field]).ok_or("a wrong count leaves its place in doubt")?;
+        let slot = positions.slot(layout.slots[field]).ok_or("a wrong count leaves its place in doubt")?;
         let mut text = match layout.stored[field] {
             true => {
                 unhex(value).filter(|bytes| !bytes.is_empty()).ok_or("a stored number needs a `null` to be null")?
@@ -38,7 +39,7 @@ pub fn respell(fixed: &Fixed, block: &Block, record: &Record, values: &[(usize, 
     }
     // Spaces would read as a number.
     let is_filled = |field: usize| {
-        let slot = placing.slot(layout.slots[field]).filter(|_| values.iter().all(|(own, _)| *own != field));
+        let slot = positions.slot(layout.slots[field]).filter(|_| values.iter().all(|(own, _)| *own != field));
         layout.stored[field] && slot.is_some_and(|slot| slot.end() > before && (slot.offset as usize) < line.len())
     };
     match fixed.lines.ends {
@@ -50,7 +51,7 @@ pub fn respell(fixed: &Fixed, block: &Block, record: &Record, values: &[(usize, 
     }
 }
 
-fn shares_columns(layout: &Layout, field: usize) -> bool {
+fn shares_columns(layout: &LineLayout, field: usize) -> bool {
     let own = layout.slots[field];
     let overlaps = |other: &&Slot| (other.offset as usize) < own.end() && (own.offset as usize) < other.end();
     layout.slots.iter().filter(overlaps).count() > 1

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::format::{Cell, Measure, Slot};
+use crate::blocks::Cell;
+use crate::format::lines::Measure;
+use crate::layout::Slot;
 use crate::vector::{matching_under, tuned};
 
 pub struct Row {

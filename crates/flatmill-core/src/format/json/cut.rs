@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::scan::Token;
 use super::text::unescape;
-use super::{Field, parts, spot};
+use super::{JsonField, parts, raw_cell};
+use crate::blocks::{BlockProblem, Cell, Grid, Record};
 use crate::encoding::Encoding;
-use crate::format::{Cell, Fault, Grid, Record, Spot};
+use crate::format::nested::{RawCell, misfit_problem};
 use crate::problem::show::first_chars;
 use crate::problem::{Cause, Kind};
 
@@ -18,37 +19,38 @@ const OBJECT: u8 = Token::Object as u8;
 const ARRAY: u8 = Token::Array as u8;
 
 /// `spots` gives the values of the record at a place in `rows`.
-pub fn cut<'a>(
-    fields: &[Field],
-    (bytes, encoding): (&mut Vec<u8>, Encoding),
+pub fn cut_values<'a>(
+    fields: &[JsonField],
+    bytes: &mut Vec<u8>,
+    encoding: Encoding,
     records: &[Record],
     rows: &[u32],
-    spots: impl Fn(usize) -> &'a [Spot],
-    faults: &mut Vec<Fault>,
+    spots: impl Fn(usize) -> &'a [RawCell],
+    problems: &mut Vec<BlockProblem>,
 ) -> Grid {
     let stride = Grid::stride(rows.len());
     let mut cells = vec![Cell::default(); stride * fields.len()];
     let spanned = rows.first().zip(rows.last());
     let spanned = spanned
         .map_or(0..0, |(&first, &last)| records[first as usize].start as usize..records[last as usize].end as usize);
-    let mut knife = Knife::new(bytes, spanned, encoding);
+    let mut cutter = ValueCutter::new(bytes, spanned, encoding);
     let mut ways = fields.iter().filter_map(|field| field.way.as_ref()).peekable();
     let needs_object = ways.peek().is_some() && ways.all(|way| !way.is_empty());
     for (row, &index) in rows.iter().enumerate() {
-        faults.extend(records[index as usize].misfit.map(|misfit| misfit.fault(index)));
+        problems.extend(records[index as usize].misfit.map(|misfit| misfit_problem(misfit, index)));
         let record = records[index as usize].content();
-        let mut report = |knife: &Knife<'_>, field: Option<usize>, start: u32, (kind, words): (Kind, &str)| {
-            let value = Some(knife.shown(record.clone(), start as usize));
+        let mut report = |cutter: &ValueCutter<'_>, field: Option<usize>, start: u32, (kind, words): (Kind, &str)| {
+            let value = Some(cutter.shown(record.clone(), start as usize));
             let (field, cause) = (field.map(|field| field as u32), Cause::Value(kind, words.into()));
-            faults.push(Fault { record: index, field, value, cause });
+            problems.push(BlockProblem { record: index, field, value, cause });
         };
-        if needs_object && !matches!(knife.bytes[record.start], b'{' | b'n') {
-            report(&knife, None, 0, (Kind::ExtraData, "is not an object; a field with `path = \".\"` would read it"));
+        if needs_object && !matches!(cutter.bytes[record.start], b'{' | b'n') {
+            report(&cutter, None, 0, (Kind::ExtraData, "is not an object; a field with `path = \".\"` would read it"));
         }
         for (place, (&spot, field)) in spots(row).iter().zip(fields).enumerate() {
-            cells[place * stride + row] = knife.cell(record.start, spot, field);
+            cells[place * stride + row] = cutter.cell(record.start, spot, field);
             if let Some(wrong) = wrong(spot.kind) {
-                report(&knife, Some(place), spot.start, wrong);
+                report(&cutter, Some(place), spot.start, wrong);
             }
         }
     }
@@ -57,18 +59,18 @@ pub fn cut<'a>(
 
 #[inline(always)]
 fn wrong(kind: u8) -> Option<(Kind, &'static str)> {
-    Some(match kind & spot::TOKEN {
+    Some(match kind & raw_cell::TOKEN {
         OBJECT => (Kind::UnparsableField, "is an object; give the field a `path` to one of its members"),
         ARRAY => (Kind::ExtraData, "is an array; give the field `repeat`, or read its items as records"),
-        _ if kind & (spot::TWICE | spot::PAST_REPEAT) == 0 => return None,
-        _ if kind & spot::TWICE != 0 => {
+        _ if kind & (raw_cell::TWICE | raw_cell::PAST_REPEAT) == 0 => return None,
+        _ if kind & raw_cell::TWICE != 0 => {
             (Kind::ExtraData, "is not the only value at the field's `path`; use `repeat`, or read them as records")
         }
         _ => (Kind::ExtraData, "is followed by more values than `repeat` allows"),
     })
 }
 
-pub struct Knife<'a> {
+pub struct ValueCutter<'a> {
     bytes: &'a mut Vec<u8>,
     encoding: Encoding,
     /// Whether all the records are UTF-8 as they stand.
@@ -76,23 +78,23 @@ pub struct Knife<'a> {
     scratch: Vec<u8>,
 }
 
-impl<'a> Knife<'a> {
-    pub fn new(bytes: &'a mut Vec<u8>, records: Range<usize>, encoding: Encoding) -> Knife<'a> {
+impl<'a> ValueCutter<'a> {
+    pub fn new(bytes: &'a mut Vec<u8>, records: Range<usize>, encoding: Encoding) -> ValueCutter<'a> {
         let raw = &bytes[records];
         let all_text = if encoding.is_utf8() { simdutf8::basic::from_utf8(raw).is_ok() } else { raw.is_ascii() };
-        Knife { bytes, encoding, all_text, scratch: Vec::new() }
+        ValueCutter { bytes, encoding, all_text, scratch: Vec::new() }
     }
 
     #[inline(always)]
-    pub fn cell(&mut self, record: usize, spot: Spot, field: &Field) -> Cell {
+    pub fn cell(&mut self, record: usize, spot: RawCell, field: &JsonField) -> Cell {
         let start = record + spot.start as usize;
         let end = start + spot.len as usize;
-        match spot.kind & spot::TOKEN {
-            TEXT if self.all_text && spot.kind & spot::ESCAPED == 0 => Cell::new(start + 1..end - 1),
+        match spot.kind & raw_cell::TOKEN {
+            TEXT if self.all_text && spot.kind & raw_cell::ESCAPED == 0 => Cell::new(start + 1..end - 1),
             TEXT => self.unescape(start + 1..end - 1),
             NUMBER | BOOLEAN => {
                 let bare = &self.bytes[start..end];
-                match field.spelling.of(bare).filter(|_| !field.nulls.iter().any(|null| null.as_bytes() == bare)) {
+                match field.spelling.respell(bare) {
                     Some(text) => keep(self.bytes, text.as_bytes()),
                     None => Cell::new(start..end),
                 }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::Json;
 use super::scan::Flaw;
 use super::walk::Walker;
+use crate::blocks::{Block, BlockSize, HELD_LIMIT, Notes, Origin, Record, Role};
 use crate::error::{Error, Result};
-use crate::format::lines::HELD_LIMIT;
-use crate::format::paths::Coverage;
-use crate::format::{Block, BlockSize, DEPTH_LIMIT, Feed, Framer, Intake, Origin, Record, Role};
+use crate::format::nested::{AsciiInput, Coverage, DEPTH_LIMIT};
+use crate::format::{Framer, Lookahead};
 use crate::problem::show::{Escaped, Quoted, first_chars};
 
 const CTRL_Z: u8 = 0x1A;
@@ -31,9 +31,10 @@ impl JsonFramer {
 impl Framer for JsonFramer {
     fn next(&mut self, input: &mut dyn Read) -> Result<Option<Block>> {
         let open = self.open.get_or_insert_with(|| {
-            let intake = Intake::new(self.name.clone(), Feed::open(input, 3), self.job.encoding);
-            let (origin, walker) = (intake.origin(b"", self.job.clone()), Walker::new(&self.job, intake.encoding()));
-            Open { intake, origin, walker, bytes: Vec::new(), ended: false, end: None }
+            let ascii_input = AsciiInput::new(self.name.clone(), Lookahead::open(input, 3), self.job.encoding);
+            let (origin, walker) =
+                (ascii_input.origin(b"", self.job.clone()), Walker::new(&self.job, ascii_input.encoding()));
+            Open { ascii_input, origin, walker, bytes: Vec::new(), ended: false, end: None }
         });
         if let Some(end) = &mut open.end {
             return std::mem::replace(end, Ok(())).map(|()| None);
@@ -49,7 +50,7 @@ impl Framer for JsonFramer {
 }
 
 struct Open {
-    intake: Intake,
+    ascii_input: AsciiInput,
     origin: Arc<Origin>,
     walker: Walker,
     bytes: Vec<u8>,
@@ -66,7 +67,7 @@ impl Open {
             let text = self.bytes.strip_suffix(&[CTRL_Z]).unwrap_or(&self.bytes);
             let is_full = self.walker.walk(job, text, self.ended, size).map_err(|flaw| self.stop(flaw))?;
             let Walker { scanner, records, nest, open, .. } = &self.walker;
-            let top = nest.tops.last().filter(|_| *open != Record::TOP);
+            let top = nest.top_records.last().filter(|_| *open != Record::NO_PARENT);
             if top.is_none() && (is_full || self.ended || self.settled(job) >= size.bytes) {
                 return Ok(self.ended && !is_full);
             }
@@ -82,7 +83,7 @@ impl Open {
             }
             // A little past a full block, so that its last record is likely whole and little is left over.
             let count = size.bytes.saturating_sub(self.bytes.len()) + size.bytes / 32 + 1;
-            self.ended = self.intake.take(input, &mut self.bytes, count)?;
+            self.ended = self.ascii_input.take(input, &mut self.bytes, count)?;
         }
     }
 
@@ -94,13 +95,13 @@ impl Open {
     fn block(&mut self, job: &Json, size: BlockSize) -> Block {
         let (mut records, mut nest) = (take(&mut self.walker.records), take(&mut self.walker.nest));
         let mut cut = self.settled(job);
-        if self.walker.open != Record::TOP {
-            let unfinished = nest.tops.last().expect("a record is in a top");
+        if self.walker.open != Record::NO_PARENT {
+            let unfinished = nest.top_records.last().expect("a record is in a top");
             records.truncate(unfinished.record as usize);
             cut = unfinished.start as usize;
-            nest.split_off(nest.tops.len() - 1);
+            nest.split_at_top(nest.top_records.len() - 1);
         }
-        let faults = self.walker.keys.lookalikes.faults(&nest, records.len());
+        let problems = self.walker.keys.lookalikes.problems(&nest, records.len());
         let mut rest = Vec::with_capacity(size.bytes + size.bytes / 16 + 256);
         rest.extend_from_slice(if self.end.is_none() { &self.bytes[cut..] } else { &[] });
         let mut bytes = std::mem::replace(&mut self.bytes, rest);
@@ -108,8 +109,10 @@ impl Open {
         let Walker { scanner, records: next, nest: next_nest, .. } = &mut self.walker;
         (scanner.start, scanner.at) = (scanner.start.wrapping_sub(cut), scanner.at - cut);
         next.reserve(records.len().min(size.records) + 16);
-        next_nest.spots.reserve(nest.spots.len().min(size.bytes) * 17 / 16);
-        Block { bytes, records, nest, faults, ..Block::new(self.origin.clone(), Role::Records) }
+        next_nest.cells.reserve(nest.cells.len().min(size.bytes) * 17 / 16);
+        let mut block = Block { bytes, records, problems, ..Block::new(self.origin.clone(), Role::Records) };
+        nest.attach_to(&mut block);
+        block
     }
 
     /// The warnings for the paths that the input lacks, or a stop.

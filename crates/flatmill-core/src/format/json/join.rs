@@ -5,9 +5,10 @@ use std::mem::take;
 use std::sync::Arc;
 
 use super::Within;
-use crate::format::{Enclosure, Extract, Joiner};
+use crate::blocks::{Extract, Joiner, ListedRecord};
+use crate::format::nested::{CopiedText, Enclosure};
 
-/// A piece of a `source` output is text, or text behind which a record is left out. A reject's kind is whether its
+/// A fragment of a `source` output is text, or text behind which a record is left out. A reject's kind is whether its
 /// input has CRLF.
 pub const TEXT: u8 = 0;
 pub const GONE: u8 = 1;
@@ -65,17 +66,19 @@ impl Joiner for SourceJoiner {
         (self.pruner, self.is_new) = (Pruner::default(), true);
     }
 
-    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<()> {
-        let mut bytes = Vec::with_capacity(extract.bytes.len() + 8);
+    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+        let copied = CopiedText::of(extract);
+        let mut bytes = Vec::with_capacity(copied.bytes.len() + 8);
         bytes.extend((take(&mut self.is_new) && self.is_in_line).then_some(b'\n'));
-        for (piece, text) in extract.pieces() {
+        for (fragment, text) in copied.fragments() {
             self.pruner.text(text, &mut bytes);
-            if piece.kind == GONE {
+            if fragment.kind == GONE {
                 self.pruner.leave_out(&mut bytes);
             }
         }
         self.is_in_line = bytes.last().map_or(self.is_in_line, |&last| last != b'\n');
-        out.write_all(&bytes)
+        out.write_all(&bytes)?;
+        Ok(copied.listed.clone())
     }
 
     fn close(&mut self, _: &mut dyn Write) -> io::Result<()> {
@@ -121,18 +124,20 @@ impl Joiner for RejectJoiner {
         self.is_new = true;
     }
 
-    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<()> {
+    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+        let copied = CopiedText::of(extract);
         let mut bytes = Vec::new();
-        for (piece, text) in extract.pieces() {
-            let chain = Enclosure::chain(&piece.within);
+        for (fragment, text) in copied.fragments() {
+            let chain = Enclosure::chain(&fragment.within);
             let shared = self.shared(&chain);
             self.close_to(shared, &mut bytes);
             chain[shared..].iter().for_each(|around| bytes.extend_from_slice(&around.opening));
             bytes.extend_from_slice(text);
             (self.open, self.is_indented) = (chain, is_space(&text[0]));
-            self.line_end = if piece.kind == 0 { b"\n" } else { b"\r\n" };
+            self.line_end = if fragment.kind == 0 { b"\n" } else { b"\r\n" };
         }
-        out.write_all(&bytes)
+        out.write_all(&bytes)?;
+        Ok(copied.listed.clone())
     }
 
     fn close(&mut self, out: &mut dyn Write) -> io::Result<()> {

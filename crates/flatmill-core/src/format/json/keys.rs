@@ -2,8 +2,7 @@
 
 use super::text::unescape;
 use crate::encoding::Encoding;
-use crate::format::Paths;
-use crate::format::lookalike::{Caseless, Lookalikes};
+use crate::format::nested::{Caseless, Lookalikes, Paths};
 use crate::problem::show::Quoted;
 
 /// How many unwanted keys of a branch are looked at, and how many of those a message names.

@@ -6,11 +6,12 @@ mod essence;
 mod framer;
 mod join;
 mod keys;
+mod members;
 mod parts;
+mod plan;
+mod raw_cell;
 mod repair;
-pub mod rows;
 mod scan;
-mod spot;
 mod survey;
 mod text;
 mod walk;
@@ -18,22 +19,29 @@ mod walk;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use text::Spelling;
-
+pub use cut::cut_values;
+pub use essence::json_essence;
+pub use members::{cell_text, object_members};
+pub use plan::{Definition, json_fields};
+pub use raw_cell::VOID_CELL;
 pub use survey::survey;
+pub use text::NativeSpelling;
 
-use super::{
-    Block, BlockSize, Choice, Copies, Cutter, Extract, Fault, Format, Framer, Grid, Joiner, Paths, Record, Spot,
-    Unwritable,
+use crate::blocks::{
+    AlreadyOutlined, Block, BlockProblem, Copier, CopyKind, Cutter, Explainer, Extract, Grid, Joiner, Outliner, Record,
+    Selection, Unwritable,
 };
 use crate::encoding::Encoding;
+use crate::format::nested::{CopiedText, NestedNotes, Paths, RawCell, identity, marked_line, text_without_children};
+use crate::format::{Format, Framer, FramerSettings};
+use crate::problem::Excerpt;
 
 /// What a job says of its JSON inputs.
 pub struct Json {
     pub encoding: Encoding,
     pub paths: Paths,
     /// For each record type, each of its fields.
-    pub fields: Vec<Vec<Field>>,
+    pub fields: Vec<Vec<JsonField>>,
     /// Whether what lies between records is wanted, for a `source` output.
     pub keeps_all: bool,
     /// Whether the input is a reject file, which may hold nothing but unknown records.
@@ -41,12 +49,10 @@ pub struct Json {
 }
 
 #[derive(Clone, Default)]
-pub struct Field {
+pub struct JsonField {
     /// From its record to its value. `None` for a computed field.
     pub way: Option<Vec<Step>>,
-    pub spelling: Spelling,
-    /// A number or boolean that is written as one of these is not respelled.
-    pub nulls: Vec<String>,
+    pub spelling: NativeSpelling,
 }
 
 /// A key, and which of its items if it has a `repeat`.
@@ -60,38 +66,60 @@ enum Within {
     Array,
 }
 
-impl Format for Arc<Json> {
-    fn framer(&self, name: Arc<str>, size: BlockSize) -> Box<dyn Framer> {
-        Box::new(framer::JsonFramer::new(self.clone(), name, size))
+impl Format for Json {
+    fn framer(self: Arc<Self>, FramerSettings { name, size, .. }: FramerSettings<'_>) -> Box<dyn Framer> {
+        Box::new(framer::JsonFramer::new(self, name, size))
+    }
+
+    fn outliner(self: Arc<Self>) -> Box<dyn Outliner> {
+        Box::new(AlreadyOutlined)
+    }
+
+    fn joiner(&self, kind: CopyKind) -> Box<dyn Joiner> {
+        match kind {
+            CopyKind::Source => Box::new(join::SourceJoiner::default()),
+            CopyKind::Rejects { .. } => Box::new(join::RejectJoiner::default()),
+        }
     }
 }
 
-fn spot_of(block: &Block, record: u32, field: Option<u32>) -> Option<Spot> {
-    block.nest.spots(record).get(field? as usize).copied()
+fn spot_of(block: &Block, record: u32, field: Option<u32>) -> Option<RawCell> {
+    NestedNotes::of(block).cells_of(record).get(field? as usize).copied()
 }
 
 /// The bytes of a record's decoded text that a value takes, or all of them.
-fn mark(block: &Block, record: &Record, spot: Option<Spot>) -> Range<usize> {
-    let (raw, spot) = (&block.bytes[record.content()], spot.filter(|spot| spot.kind & spot::TOKEN != 0));
+pub fn mark_value(block: &Block, record: &Record, spot: Option<RawCell>) -> Range<usize> {
+    let (raw, spot) = (&block.bytes[record.content()], spot.filter(|spot| spot.kind & raw_cell::TOKEN != 0));
     let value = spot.map_or(0..raw.len(), |spot| parts::value(raw, spot.start as usize).value);
     let decoded = |at: usize| block.origin.encoding.decode_lossy(&raw[..at]).len();
     decoded(value.start)..decoded(value.end)
 }
 
 impl Cutter for Json {
-    fn essence(&self, text: &str) -> String {
-        essence::of(text)
+    fn cut(&self, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid {
+        let encoding = block.origin.encoding;
+        let (bytes, records, notes) = NestedNotes::for_cutting(block);
+        cut_values(&self.fields[record_type], bytes, encoding, records, rows, |row| notes.cells_of(rows[row]), problems)
+    }
+}
+
+impl Copier for Json {
+    fn copy(&self, block: &Block, selection: &Selection<'_>) -> Result<Extract, Unwritable> {
+        copy::copy(self, block, selection).map(CopiedText::into_extract)
     }
 
-    fn copy(&self, block: &Block, choice: &Choice<'_>) -> Result<Extract, Unwritable> {
-        copy::copy(self, block, choice)
+    fn essence(&self, block: &Block, record: u32) -> String {
+        json_essence(&text_without_children(block, record))
     }
 
-    fn joiner(&self, copies: Copies) -> Box<dyn Joiner> {
-        match copies {
-            Copies::Source => Box::new(join::SourceJoiner::default()),
-            Copies::Rejects { .. } => Box::new(join::RejectJoiner::default()),
-        }
+    fn identity(&self, block: &Block, record: u32) -> String {
+        identity(block, record, |_, range| block.bytes[range].into())
+    }
+}
+
+impl Explainer for Json {
+    fn excerpt(&self, block: &Block, problem: &BlockProblem) -> Excerpt {
+        marked_line(block, problem, self.mark(block, problem))
     }
 
     fn line(&self, block: &Block, index: u32, field: Option<u32>) -> u64 {
@@ -102,12 +130,7 @@ impl Cutter for Json {
         record.line + ends.count() as u64
     }
 
-    fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
-        let Block { bytes, records, nest, origin, .. } = block;
-        cut::cut(&self.fields[table], (bytes, origin.encoding), records, rows, |row| nest.spots(rows[row]), faults)
-    }
-
-    fn mark(&self, block: &Block, fault: &Fault) -> Range<usize> {
-        mark(block, &block.records[fault.record as usize], spot_of(block, fault.record, fault.field))
+    fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {
+        mark_value(block, &block.records[problem.record as usize], spot_of(block, problem.record, problem.field))
     }
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::parts::{self, Part, items, parts};
 use super::scan::{Scanner, Token};
 use super::text::{Spelling, quote, unescape};
-use super::{Field, Step, spot};
+use super::{JsonField, Step, raw_cell};
 use crate::encoding::Encoding;
-use crate::format::Spot;
+use crate::format::nested::RawCell;
 use crate::problem::show::Quoted;
 
 /// Some of a record's bytes, and the JSON that takes their place.
@@ -23,11 +23,16 @@ pub struct Repairer<'a> {
 }
 
 impl Repairer<'_> {
-    pub fn edits(&self, fields: &[Field], spots: &[Spot], values: &[(usize, &str)]) -> Result<Vec<Edit>, String> {
+    pub fn edits(
+        &self,
+        fields: &[JsonField],
+        spots: &[RawCell],
+        values: &[(usize, &str)],
+    ) -> Result<Vec<Edit>, String> {
         let (mut edits, mut absent) = (Vec::new(), Vec::new());
         for &(field, value) in values {
-            let (token, start) = (spots[field].kind & spot::TOKEN, spots[field].start as usize);
-            let json = self.json(value, &fields[field].spelling, token);
+            let (token, start) = (spots[field].kind & raw_cell::TOKEN, spots[field].start as usize);
+            let json = self.json(value, &fields[field].spelling.spelling, token);
             match token {
                 0 => absent.push((fields[field].way.as_deref().unwrap_or_default(), json)),
                 _ => edits.push((parts::value(self.record, start).value, json)),

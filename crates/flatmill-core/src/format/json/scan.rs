@@ -1,6 +1,6 @@
 //! Splits JSON into tokens and checks its syntax. It can rest at any byte, so no token has to be held whole.
 
-use crate::format::DEPTH_LIMIT;
+use crate::format::nested::DEPTH_LIMIT;
 use crate::vector::matching;
 
 const BOM: &[u8] = "\u{FEFF}".as_bytes();

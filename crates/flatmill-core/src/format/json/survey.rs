@@ -3,11 +3,11 @@
 use super::scan::{Scanner, Token};
 use super::text::unescape;
 use crate::encoding::Encoding;
-use crate::format::Survey;
+use crate::format::nested::PathSurvey;
 
 /// Goes as far as `text` is JSON.
-pub fn survey(text: &str) -> Survey {
-    let (bytes, mut scanner, mut survey) = (text.as_bytes(), Scanner::default(), Survey::default());
+pub fn survey(text: &str) -> PathSurvey {
+    let (bytes, mut scanner, mut survey) = (text.as_bytes(), Scanner::default(), PathSurvey::default());
     // The key of each open array, whose items stand for it; none for an object.
     let (mut arrays, mut key) = (Vec::<Option<String>>::new(), String::new());
     while let Ok(Some(token)) = scanner.next(bytes, false) {

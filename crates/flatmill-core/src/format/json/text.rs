@@ -3,10 +3,47 @@
 use std::fmt::Write;
 
 use crate::encoding::Encoding;
+use crate::layout::LayoutField;
+use crate::value::{Syntax, Type};
 
-/// How a field spells its values. JSON's own numbers and booleans are put so before the field reads them.
+/// Puts a number or a boolean that came as such, and not as a text, in the spelling that its field reads.
 #[derive(Clone, Default)]
-pub enum Spelling {
+pub struct NativeSpelling {
+    pub(super) spelling: Spelling,
+    /// A number or boolean that is written as one of these stays as it is, and so is read as null.
+    pub(super) nulls: Vec<String>,
+}
+
+impl NativeSpelling {
+    pub fn of(field: &LayoutField<'_>) -> NativeSpelling {
+        let Some(reader) = &field.reader else { return NativeSpelling::default() };
+        let spelling = match (&reader.syntax, reader.kind) {
+            (Syntax::Number(syntax), Type::Integer) => Spelling::Integer { point: syntax.point },
+            (Syntax::Number(syntax), Type::Float) => Spelling::Float { point: syntax.point },
+            (Syntax::Number(syntax), _) => Spelling::Decimal { point: syntax.point },
+            (Syntax::Boolean(words), _) => Spelling::Boolean([false, true].map(|value| word_for(value, words))),
+            _ => Spelling::AsWritten,
+        };
+        NativeSpelling { spelling, nulls: reader.nulls.clone() }
+    }
+
+    /// The text for a number or boolean as JSON writes it, unless the field reads that as it is.
+    #[inline]
+    pub fn respell(&self, bare: &[u8]) -> Option<String> {
+        self.spelling.of(bare).filter(|_| !self.nulls.iter().any(|null| null.as_bytes() == bare))
+    }
+}
+
+/// The usual word for a boolean if the field has it, and otherwise the first that the field has for it.
+fn word_for(value: bool, words: &[(String, bool)]) -> String {
+    let usual = value.to_string();
+    let own = words.iter().filter(|word| word.1 == value).min_by_key(|(word, _)| *word != usual);
+    own.map_or_else(|| usual.clone(), |(word, _)| word.clone())
+}
+
+/// How a field spells its values.
+#[derive(Clone, Default)]
+pub(super) enum Spelling {
     #[default]
     AsWritten,
     Integer {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::keys::Keys;
 use super::scan::{Flaw, Scanner, Token};
-use super::{Json, Within, spot};
+use super::{Json, Within, raw_cell};
+use crate::blocks::{BlockSize, HELD_LIMIT, Misfit, Notes, Record};
 use crate::encoding::Encoding;
-use crate::format::lines::HELD_LIMIT;
-use crate::format::{BlockSize, DEPTH_LIMIT, Enclosure, Misfit, Nest, Record, Spot, Top};
+use crate::format::nested::{DEPTH_LIMIT, Enclosure, NestedNotes, RawCell, TopRecord};
 
 /// An open object or array that lies on a path.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ pub struct Walker {
     pub scanner: Scanner,
     pub keys: Keys,
     pub records: Vec<Record>,
-    pub nest: Nest,
+    pub nest: NestedNotes,
     /// The innermost open record.
     pub open: u32,
     /// The line on which the last top value starts.
@@ -56,7 +56,7 @@ impl Walker {
             keys: Keys::new(&job.paths, encoding),
             records,
             nest,
-            open: Record::TOP,
+            open: Record::NO_PARENT,
             top_line: 1,
             levels,
             member,
@@ -89,7 +89,7 @@ impl Walker {
                     continue;
                 }
                 Token::Close => self.close(),
-                _ => self.value(job, spot::of(token, bytes, scanner.escaped), depth, scanner.lines + 1),
+                _ => self.value(job, raw_cell::of(token, bytes, scanner.escaped), depth, scanner.lines + 1),
             };
             if ends_record && self.end_record(scanner.at as u32, size) {
                 break Ok(true);
@@ -127,7 +127,7 @@ impl Walker {
         let raw = (key.end.wrapping_sub(key.start) <= self.keys.longest).then(|| &text[key]);
         self.member =
             raw.and_then(|raw| self.keys.find(&job.paths, branch, depth + 1, &raw[1..raw.len() - 1], escaped));
-        if self.open == Record::TOP {
+        if self.open == Record::NO_PARENT {
             self.leave_member();
             if let (Some(_), Some(raw)) = (self.member, raw) {
                 self.enclose(Within::Member, &[raw, b":"].concat(), b"");
@@ -140,7 +140,7 @@ impl Walker {
     fn close(&mut self) -> bool {
         let level = self.levels.pop().expect("only what is open closes");
         self.keys.lookalikes.leave(level.depth + 1);
-        if self.open == Record::TOP {
+        if self.open == Record::NO_PARENT {
             self.leave_member();
             self.within = self.within.take().and_then(|inner| inner.outer.clone());
         }
@@ -149,8 +149,8 @@ impl Walker {
 
     /// Takes a value's first token, and says whether that is a whole record.
     #[inline(always)]
-    fn value(&mut self, job: &Json, value: Spot, nesting: usize, line: u64) -> bool {
-        let is = |token: Token| value.kind & spot::TOKEN == token as u8;
+    fn value(&mut self, job: &Json, value: RawCell, nesting: usize, line: u64) -> bool {
+        let is = |token: Token| value.kind & raw_cell::TOKEN == token as u8;
         let Some((branch, depth, serial, is_item)) = self.place() else {
             self.skipped = if is(Token::Object) || is(Token::Array) { nesting } else { 0 };
             return false;
@@ -164,15 +164,15 @@ impl Walker {
         *count = (serial, self.before[depth].saturating_add((!is(Token::Array)).into()));
         let is_one = || !is(Token::Array) && (is_item || !is(Token::Null));
         for &owner in here.rows_of.iter().filter(|_| is_one()) {
-            self.records[self.owners[owner].0 as usize].repeats_next(count.1);
+            self.records[self.owners[owner].0 as usize].note_next_repetition(count.1);
         }
-        let table = here.record.filter(|_| is_one());
-        if let Some(table) = table {
-            self.start_record(job, table, (value.start, line), depth);
+        let record_type = here.record.filter(|_| is_one());
+        if let Some(record_type) = record_type {
+            self.start_record(job, record_type, (value.start, line), depth);
         }
         for target in &here.targets {
             let takes_items = || target.repeats.last().is_some_and(|&(repeated, _)| repeated == depth);
-            if (target.depth == depth && table.is_none()) || (is(Token::Array) && takes_items()) {
+            if (target.depth == depth && record_type.is_none()) || (is(Token::Array) && takes_items()) {
                 continue;
             }
             let (owner, start, first) = self.owners[target.depth];
@@ -181,11 +181,11 @@ impl Walker {
                 Ok(field) if self.keys.lookalikes.is_open_below(target.depth) => {
                     self.keys.lookalikes.note_field(owner, field);
                 }
-                Ok(field) => spot::note(
-                    &mut self.nest.spots[first + field as usize],
-                    Spot { start: value.start - start, ..value },
+                Ok(field) => raw_cell::note(
+                    &mut self.nest.cells[first + field as usize],
+                    RawCell { start: value.start - start, ..value },
                 ),
-                Err(last) => self.nest.spots[first + last as usize].kind |= spot::PAST_REPEAT,
+                Err(last) => self.nest.cells[first + last as usize].kind |= raw_cell::PAST_REPEAT,
             }
         }
         if !is(Token::Object) && !is(Token::Array) {
@@ -194,18 +194,19 @@ impl Walker {
             if here.targets.is_empty() && !is(Token::Null) && is_ours() {
                 self.keys.note_scalar(branch);
                 let is_empty = is(Token::Text) && value.len == 2;
-                if let Some(record) = self.records.get_mut(self.open as usize).filter(|_| table.is_none() && !is_empty)
+                if let Some(record) =
+                    self.records.get_mut(self.open as usize).filter(|_| record_type.is_none() && !is_empty)
                 {
                     record.misfit = Some(Misfit::Scalar);
                 }
             }
-            return table.is_some();
+            return record_type.is_some();
         }
         let is_array = is(Token::Array);
         self.serial += 1;
         let serial = if is_array { serial } else { self.serial };
-        self.levels.push(Level { branch, depth, is_array, is_record: table.is_some(), serial });
-        if self.open == Record::TOP {
+        self.levels.push(Level { branch, depth, is_array, is_record: record_type.is_some(), serial });
+        if self.open == Record::NO_PARENT {
             let (kind, [opening, closing]) = if is_array { (Within::Array, *b"[]") } else { (Within::Object, *b"{}") };
             self.enclose(kind, &[opening], &[closing]);
         }
@@ -213,16 +214,16 @@ impl Walker {
     }
 
     #[inline(always)]
-    fn start_record(&mut self, job: &Json, table: u16, (start, line): (u32, u64), depth: usize) {
-        let (record, first) = (self.records.len() as u32, self.nest.spots.len());
-        if self.open == Record::TOP {
-            self.nest.tops.push(Top { start, end: start, record, within: self.within.clone() });
+    fn start_record(&mut self, job: &Json, record_type: u16, (start, line): (u32, u64), depth: usize) {
+        let (record, first) = (self.records.len() as u32, self.nest.cells.len());
+        if self.open == Record::NO_PARENT {
+            self.nest.top_records.push(TopRecord { start, end: start, record, within: self.within.clone() });
         }
         let parent_depth = || self.levels.iter().rfind(|level| level.is_record).map_or(0, |level| level.depth);
         self.keys.lookalikes.note_record(record, parent_depth);
-        self.records.push(Record { start, table, parent: self.open, line, ..Record::default() });
-        self.nest.first_spots.push(first as u32);
-        self.nest.spots.resize(first + job.paths.widths[usize::from(table)], Spot::default());
+        self.records.push(Record { start, record_type, parent: self.open, line, ..Record::default() });
+        self.nest.first_cells.push(first as u32);
+        self.nest.cells.resize(first + job.paths.widths[usize::from(record_type)], RawCell::default());
         (self.open, self.owners[depth]) = (record, (record, start, first));
     }
 
@@ -231,10 +232,10 @@ impl Walker {
     fn end_record(&mut self, end: u32, size: BlockSize) -> bool {
         let record = &mut self.records[self.open as usize];
         (record.end, record.next, self.open) = (end, end, record.parent);
-        if self.open != Record::TOP {
+        if self.open != Record::NO_PARENT {
             return self.nest.size() > HELD_LIMIT;
         }
-        self.nest.tops.last_mut().expect("a record is in a top").end = end;
+        self.nest.top_records.last_mut().expect("a record is in a top").end = end;
         end as usize >= size.bytes || self.records.len() >= size.records
     }
 

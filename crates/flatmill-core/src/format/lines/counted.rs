@@ -1,9 +1,10 @@
 //! Splits off the records that have no separators: those of one length, and those behind descriptors.
 
+use super::notes::LineOffset;
 use super::splitter::{Splitter, without_ctrl_z};
 use super::{Descriptor, Separator};
+use crate::blocks::Record;
 use crate::error::{Error, Result};
-use crate::format::Record;
 use crate::problem::show::{Escaped, Quoted, counted, hex};
 
 /// So few bytes may be the line end and Ctrl-Z that close an input.
@@ -35,7 +36,7 @@ impl Splitter {
         }
         let content = &rest[..found.unwrap_or(rest.len())];
         let line_end = self.line_end_in(content).filter(|&at| found.is_some() || at + 6 < rest.len());
-        let fault = match (line_end, found) {
+        let problem = match (line_end, found) {
             (None, Some(len)) => {
                 (self.at, self.count) = (start + len, self.count + 1);
                 return Ok(Some(record(start, len, self.count)));
@@ -49,7 +50,7 @@ impl Splitter {
         };
         let (name, number) = (Escaped(&self.name), self.count + 1);
         Err(Error::stopped(format!(
-            "{name}: with `record_length = {length}`, record {number}{place}, {}, {fault}",
+            "{name}: with `record_length = {length}`, record {number}{place}, {}, {problem}",
             Quoted(&text)
         )))
     }
@@ -61,7 +62,7 @@ impl Splitter {
         let length = kind.read(descriptor).ok().filter(|&length| length <= rest.len())?;
         let (start, offset) = (self.at + Descriptor::LEN, self.offset + Descriptor::LEN as u64);
         (self.at, self.offset, self.count) = (start + length, offset + length as u64, self.count + 1);
-        self.offsets.push((self.count, offset));
+        self.offsets.push(LineOffset { line: self.count, offset });
         Some(record(start, length, self.count))
     }
 
@@ -70,7 +71,7 @@ impl Splitter {
             return Ok(Some(record));
         }
         let rest = &self.bytes[self.at..];
-        let fault = match rest.first_chunk().map(|&bytes| kind.read(bytes)) {
+        let problem = match rest.first_chunk().map(|&bytes| kind.read(bytes)) {
             _ if self.closes() || (rest.len() <= CLOSING && !self.ended) => return Ok(self.wait_or_close()),
             Some(Ok(_)) if !self.ended => return Ok(None),
             Some(Ok(length)) => {
@@ -86,7 +87,7 @@ impl Splitter {
             _ => "the file is damaged or cut short, or needs `rdw` or `footer_bytes`".into(),
         };
         Err(Error::stopped(format!(
-            "{}: the descriptor of record {}, {} at byte offset {}, cannot be right: {fault}; {advice}",
+            "{}: the descriptor of record {}, {} at byte offset {}, cannot be right: {problem}; {advice}",
             Escaped(&self.name),
             self.count + 1,
             hex(&rest[..rest.len().min(Descriptor::LEN)]),

@@ -4,10 +4,12 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::sync::Arc;
 
+use super::notes::LineNotes;
 use super::splitter::Splitter;
-use super::{HELD_LIMIT, Lines, SNIFF_BYTES};
+use super::{Lines, SNIFF_BYTES};
+use crate::blocks::{Block, BlockSize, HELD_LIMIT, Handler, Origin, Record, Role};
 use crate::error::{Error, Result};
-use crate::format::{Block, BlockSize, Cutter, Feed, Framer, Origin, Record, Role};
+use crate::format::{Framer, Lookahead};
 use crate::job::Action;
 use crate::problem::show::Escaped;
 
@@ -18,15 +20,15 @@ pub struct LineFramer {
     name: Arc<str>,
     lines: Lines,
     size: BlockSize,
-    cutter: Arc<dyn Cutter>,
+    handler: Arc<dyn Handler>,
     record_length: Option<usize>,
-    feed: Option<Feed>,
+    lookahead: Option<Lookahead>,
     open: Option<Open>,
 }
 
 impl LineFramer {
-    pub fn new(name: Arc<str>, lines: Lines, size: BlockSize, cutter: Arc<dyn Cutter>) -> LineFramer {
-        LineFramer { name, lines, size, cutter, record_length: None, feed: None, open: None }
+    pub fn new(name: Arc<str>, lines: Lines, size: BlockSize, handler: Arc<dyn Handler>) -> LineFramer {
+        LineFramer { name, lines, size, handler, record_length: None, lookahead: None, open: None }
     }
 
     /// Has it refuse an input that is one header or footer line with room for several such records.
@@ -35,8 +37,8 @@ impl LineFramer {
     }
 
     /// Has it go on from the input's start, where the caller has looked at that already.
-    pub fn with_feed(self, feed: Option<Feed>) -> LineFramer {
-        LineFramer { feed, ..self }
+    pub fn with_lookahead(self, lookahead: Option<Lookahead>) -> LineFramer {
+        LineFramer { lookahead, ..self }
     }
 }
 
@@ -45,8 +47,8 @@ impl Framer for LineFramer {
         if let Some(open) = &mut self.open {
             return open.next(input);
         }
-        let feed = self.feed.take().unwrap_or_else(|| Feed::open(input, SNIFF_BYTES + 8));
-        let splitter = Splitter::open(self.name.clone(), self.lines.clone(), self.size.bytes, feed)?;
+        let lookahead = self.lookahead.take().unwrap_or_else(|| Lookahead::open(input, SNIFF_BYTES + 8));
+        let splitter = Splitter::open(self.name.clone(), self.lines.clone(), self.size.bytes, lookahead)?;
         let measure = splitter.lines.measure;
         let origin = Origin {
             name: self.name.clone(),
@@ -54,7 +56,7 @@ impl Framer for LineFramer {
             bom: splitter.bom.clone(),
             dialect: [measure.encoding.name().as_bytes(), &splitter.separator.plain()].concat(),
             recoded_from: None,
-            cutter: self.cutter.clone(),
+            handler: self.handler.clone(),
         };
         let open = Open {
             origin: Arc::new(origin),
@@ -117,14 +119,15 @@ impl Open {
             (self.role, self.failure) = (None, Some(failure));
         }
         let first_held = self.held.front().map_or(u64::MAX, |line| line.line);
-        let overflows = self.splitter.overflows.extract_if(.., |(line, _)| *line < first_held).collect();
-        let held = self.splitter.offsets.partition_point(|(line, _)| *line < first_held);
+        let overflows = self.splitter.overflows.extract_if(.., |overflow| overflow.line < first_held).collect();
+        let held = self.splitter.offsets.partition_point(|known| known.line < first_held);
         let offsets = self.splitter.offsets.drain(..held).collect();
         let bytes = self.splitter.take(self.held.iter_mut());
         let room = Vec::with_capacity(self.records.len() + 16);
         let records = std::mem::replace(&mut self.records, room);
         let skipped = std::mem::take(&mut self.skipped);
-        Ok(Some(Block { bytes, records, overflows, offsets, skipped, ..Block::new(self.origin.clone(), role) }))
+        let notes = LineNotes { overflows, offsets }.for_block();
+        Ok(Some(Block { bytes, records, skipped, notes, ..Block::new(self.origin.clone(), role) }))
     }
 
     /// Takes lines until the block is full, the buffer is spent or the role changes.

@@ -1,28 +1,37 @@
 //! Framing for the formats whose records are lines.
 
+mod copy;
 mod counted;
 mod descriptor;
 mod framer;
+mod join;
+mod measure;
 mod mismatch;
+mod notes;
 mod part;
+mod plan;
+mod recalled;
 mod separator;
 mod splitter;
+mod uncut;
 
+pub use copy::LineCopier;
 pub use descriptor::Descriptor;
 pub use framer::LineFramer;
+pub use join::LineJoiner;
+pub use measure::Measure;
+pub use notes::{LineNotes, LineOffset};
 pub use part::Part;
+pub use plan::{FOOTER_LIMIT, bounded, plan_lines};
+pub use recalled::{OddLines, RejectedLengths};
 pub use separator::{SNIFF_BYTES, Separator};
+pub use uncut::Uncut;
 
-use super::Measure;
 use crate::encoding::Finder;
 use crate::job::{Action, Whole};
 
-/// The most that is held in memory while a verdict is open.
-pub const HELD_LIMIT: usize = 256 << 20;
 /// So much of a file's start is looked at to know the habit of its lines.
 pub const HEAD_BYTES: usize = 1 << 20;
-/// The largest `max_line_length`.
-pub const LINE_LIMIT: u32 = 64 << 20;
 
 /// How an input falls into lines, and which of them are records.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! Finds line ends in raw bytes.
 
+use super::measure::Measure;
 use crate::encoding::Finder;
-use crate::format::Measure;
 
 /// How much of an input decides whether its lines end in CR.
 pub const SNIFF_BYTES: usize = 128 << 10;

@@ -1,14 +1,17 @@
 //! Reads an input into a buffer, and splits the buffer into physical lines.
 
-use std::fs::File;
 use std::io::{Read, Write};
 use std::sync::Arc;
 
+use super::measure::Measure;
 use super::mismatch::{has_usual_end, mismatch};
-use super::{Descriptor, Ends, LINE_LIMIT, Lines, SNIFF_BYTES, Separator};
+use super::notes::{LineOffset, Overflow};
+use super::{Descriptor, Ends, Lines, SNIFF_BYTES, Separator};
+use crate::blocks::Record;
 use crate::error::{Error, Result};
-use crate::format::{Feed, Measure, Record};
+use crate::format::Lookahead;
 use crate::job::Action;
+use crate::layout::LINE_LIMIT;
 use crate::problem::show::Escaped;
 use crate::vector::{lanes, matching, places};
 
@@ -19,7 +22,7 @@ pub struct Splitter {
     pub(super) name: Arc<str>,
     pub lines: Lines,
     pub bytes: Vec<u8>,
-    pub overflows: Vec<(u64, Arc<File>)>,
+    pub overflows: Vec<Overflow>,
     pub bom: Vec<u8>,
     pub separator: Separator,
     /// The first separator met, which a last line without one is given.
@@ -29,18 +32,18 @@ pub struct Splitter {
     pub count: u64,
     /// With descriptors: the file's offset of the next one, that of each record by its line, and the kind that fits.
     pub(super) offset: u64,
-    pub offsets: Vec<(u64, u64)>,
+    pub offsets: Vec<LineOffset>,
     pub(super) fitting: Option<Descriptor>,
     chunk: usize,
     pub(super) ended: bool,
-    feed: Feed,
+    lookahead: Lookahead,
 }
 
 impl Splitter {
-    /// Takes the input's encoding and separator from what `feed` has looked at, which is more than [`SNIFF_BYTES`].
-    pub fn open(name: Arc<str>, mut lines: Lines, chunk: usize, mut feed: Feed) -> Result<Splitter> {
+    /// Takes the input's encoding and separator from what `lookahead` has looked at, which is more than [`SNIFF_BYTES`].
+    pub fn open(name: Arc<str>, mut lines: Lines, chunk: usize, mut lookahead: Lookahead) -> Result<Splitter> {
         let whole = lines.whole.take();
-        let head = whole.as_ref().map_or(feed.head(), |whole| &whole.head);
+        let head = whole.as_ref().map_or(lookahead.head(), |whole| &whole.head);
         let (bom, separator) = lines.adopt(head);
         let head = &head[bom..];
         if let Some(why) = mismatch(&lines, &separator, head) {
@@ -48,9 +51,9 @@ impl Splitter {
         }
         let first_separator = whole.as_ref().and_then(|_| separator.find(head));
         let first_separator = first_separator.map(|(end, next)| head[end..next].to_vec());
-        let bom = feed.head().get(..bom).unwrap_or_default().to_vec();
-        feed.skip(bom.len());
-        let (head, is_described) = (feed.head(), matches!(lines.ends, Ends::Described(_)));
+        let bom = lookahead.head().get(..bom).unwrap_or_default().to_vec();
+        lookahead.skip(bom.len());
+        let (head, is_described) = (lookahead.head(), matches!(lines.ends, Ends::Described(_)));
         Ok(Splitter {
             name,
             offset: lines.first_offset,
@@ -66,7 +69,7 @@ impl Splitter {
             count: 0,
             chunk,
             ended: false,
-            feed,
+            lookahead,
         })
     }
 
@@ -188,7 +191,8 @@ impl Splitter {
         // A line that outgrows the chunk doubles it, so that it is not searched again and again.
         let more = self.chunk.max(partial.len());
         self.bytes.reserve(more + SLACK);
-        self.ended = self.feed.take(input, &mut self.bytes, more).map_err(|error| Error::reading(&self.name, error))?;
+        self.ended =
+            self.lookahead.take(input, &mut self.bytes, more).map_err(|error| Error::reading(&self.name, error))?;
         Ok(None)
     }
 
@@ -221,10 +225,10 @@ impl Splitter {
                 return Err(self.too_long(self.count + 1, "and too long to copy to the reject file"));
             }
             self.ended =
-                self.feed.take(input, &mut rest, self.chunk).map_err(|error| Error::reading(&self.name, error))?;
+                self.lookahead.take(input, &mut rest, self.chunk).map_err(|error| Error::reading(&self.name, error))?;
         };
         record.long = true;
-        self.overflows.extend(file.map(|file| (record.line, Arc::new(file))));
+        self.overflows.extend(file.map(|file| Overflow { line: record.line, file: Arc::new(file) }));
         Ok(record)
     }
 

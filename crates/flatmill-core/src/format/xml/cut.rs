@@ -2,9 +2,10 @@
 
 use super::text::{is_parted, resolve, trimmed};
 use super::token::find;
-use super::{ATTRIBUTE, MARKUP, Place, Xml, content};
+use super::{ATTRIBUTE, MARKUP, Xml, XmlField};
+use crate::blocks::{Block, BlockProblem, Cell, Grid};
 use crate::encoding::Encoding;
-use crate::format::{Block, Cell, Fault, Grid};
+use crate::format::nested::{NestedNotes, misfit_problem};
 use crate::problem::{Cause, Kind};
 
 /// A value while it is put together.
@@ -14,12 +15,12 @@ struct Value {
     bad: Vec<usize>,
 }
 
-pub fn cut(job: &Xml, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
-    let (places, stride) = (&job.places[table], Grid::stride(rows.len()));
+pub fn cut(job: &Xml, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid {
+    let (places, stride) = (&job.places[record_type], Grid::stride(rows.len()));
     let mut cells = vec![Cell::default(); stride * places.len()];
     let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Grid::of_columns(cells, stride, 0) };
-    let Block { bytes, records, nest, origin, .. } = block;
-    let encoding = origin.encoding;
+    let encoding = block.origin.encoding;
+    let (bytes, records, nest) = NestedNotes::for_cutting(block);
     let is_text =
         |raw: &[u8]| if encoding.is_utf8() { simdutf8::basic::from_utf8(raw).is_ok() } else { raw.is_ascii() };
     let spanned = &bytes[records[first as usize].start as usize..records[last as usize].end as usize];
@@ -27,10 +28,10 @@ pub fn cut(job: &Xml, block: &mut Block, table: usize, rows: &[u32], faults: &mu
     let mut value = Value { encoding, text: Vec::new(), bad: Vec::new() };
     for (row, &index) in rows.iter().enumerate() {
         let record = &records[index as usize];
-        faults.extend(record.misfit.map(|misfit| misfit.fault(index)));
-        for (field, (spot, Place { trims, is_typed, .. })) in nest.spots(index).iter().zip(places).enumerate() {
+        problems.extend(record.misfit.map(|misfit| misfit_problem(misfit, index)));
+        for (field, (spot, XmlField { trims, is_typed, .. })) in nest.cells_of(index).iter().zip(places).enumerate() {
             let trim = |bytes: &[u8], range| if *trims { trimmed(bytes, range) } else { range };
-            let raw = trim(bytes, content(record, spot));
+            let raw = trim(bytes, spot.bytes(record));
             let is_plain = match spot.kind {
                 kind if kind & MARKUP != 0 => false,
                 // The closing quote ends the search at the latest.
@@ -42,7 +43,7 @@ pub fn cut(job: &Xml, block: &mut Block, table: usize, rows: &[u32], faults: &mu
             } else if *is_typed && spot.kind & MARKUP != 0 && is_parted(bytes, raw.clone(), spot.kind) {
                 let words = "it has text in several elements; give the field a `path` to one of them";
                 let cause = Cause::Said(Kind::UnparsableField, words.into());
-                faults.push(Fault { record: index, field: Some(field as u32), value: None, cause });
+                problems.push(BlockProblem { record: index, field: Some(field as u32), value: None, cause });
                 Cell::VOID
             } else {
                 value.text.clear();

@@ -46,17 +46,19 @@ pub fn read(given: Option<Encoding>, has_rules: bool, head: &[u8]) -> Result<(En
     let is_settled = bom > 0 || shown.unit() == 2;
     let encoding = if is_settled { shown } else { declared.or(given).unwrap_or(Encoding::UTF_8) };
     let agrees = |other: Encoding| other == encoding || (other.name() == "UTF-16" && encoding.unit() == 2);
-    let mend = "a `replace` rule can correct the declaration";
+    let repair = "a `replace` rule can correct the declaration";
     if let Some(stated) = given.filter(|&stated| !(agrees(stated) || (bom > 0 && stated.is_unicode()))) {
         let (stated, own, source) =
             (stated.name(), encoding.name(), if is_settled { "first bytes say" } else { "declaration says" });
-        return Err(format!("`encoding` is {stated}, but the input's {source} {own}; leave `encoding` out, or {mend}"));
+        return Err(format!(
+            "`encoding` is {stated}, but the input's {source} {own}; leave `encoding` out, or {repair}"
+        ));
     }
     let (own, is_like) =
         (encoding.name(), (encoding.unit(), encoding.is_ebcdic()) == (shown.unit(), shown.is_ebcdic()));
     match declared {
         Some(declared) if !agrees(declared) || !is_like => {
-            Err(format!("the declaration says {}, but the input's first bytes are not that; {mend}", declared.name()))
+            Err(format!("the declaration says {}, but the input's first bytes are not that; {repair}", declared.name()))
         }
         None if !is_like => Err("the input is in EBCDIC, but its declaration names no page; set `encoding`".into()),
         _ if has_rules && given.is_none() && bom == 0 && !encoding.is_utf8() => Err(format!(

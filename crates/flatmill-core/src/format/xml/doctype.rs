@@ -37,7 +37,7 @@ pub fn defaulted(doctype: &str, job: &Xml) -> Option<String> {
 fn wanting_defaults(job: &Xml) -> HashSet<String> {
     let mut wanting = HashSet::new();
     for branch in &job.paths.branches {
-        let places = branch.record.iter().flat_map(|&table| &job.places[usize::from(table)]);
+        let places = branch.record.iter().flat_map(|&record_type| &job.places[usize::from(record_type)]);
         for way in places.filter(|place| !place.has_default).filter_map(|place| place.way.as_deref()) {
             match way {
                 [.., (element, _), (last, _)] => wanting.insert(format!("{element}/{last}")),

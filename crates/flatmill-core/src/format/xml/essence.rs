@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::text::{Part, parts, resolve};
 use super::token::Attribute;
-use crate::format::entry::BETWEEN;
+use crate::blocks::VALUE_SEPARATOR;
 
 /// Its elements, their attributes in the order of their names, and its texts without the space around them.
 pub fn of(record: &str) -> String {
@@ -26,7 +26,7 @@ pub fn of(record: &str) -> String {
             pieces.extend([String::new(), format!("</{name}")]);
         }
     }
-    pieces.join(BETWEEN).replace('\r', "")
+    pieces.join(VALUE_SEPARATOR).replace('\r', "")
 }
 
 fn sorted(record: &str, attributes: Vec<Attribute>) -> Vec<String> {

@@ -9,10 +9,10 @@ use super::outline::Outline;
 use super::scan::Scanner;
 use super::token::Halt;
 use super::{Xml, declaration, too_large};
+use crate::blocks::{Block, BlockSize, HELD_LIMIT, Notes, Origin, Role};
 use crate::error::{Error, Result};
-use crate::format::lines::HELD_LIMIT;
-use crate::format::paths::Coverage;
-use crate::format::{Block, BlockSize, Enclosure, Feed, Framer, Intake, Origin, Role};
+use crate::format::nested::{AsciiInput, Coverage, Enclosure};
+use crate::format::{Framer, Lookahead};
 use crate::problem::show::Escaped;
 
 /// Little enough to be scanned while it is in the cache.
@@ -53,7 +53,7 @@ pub struct Reader {
     job: Arc<Xml>,
     name: Arc<str>,
     size: BlockSize,
-    intake: Intake,
+    ascii_input: AsciiInput,
     origin: Option<Arc<Origin>>,
     bytes: Vec<u8>,
     /// How many of `bytes` are known to hold no control character.
@@ -78,14 +78,14 @@ fn allowed(bytes: &[u8]) -> usize {
 
 impl Reader {
     fn open(job: Arc<Xml>, name: Arc<str>, size: BlockSize, input: &mut dyn Read) -> Result<Reader> {
-        let feed = Feed::open(input, declaration::REACH);
+        let lookahead = Lookahead::open(input, declaration::REACH);
         let (encoding, declaration) =
-            declaration::read(job.stated, job.has_rules, feed.head()).map_err(|why| stop(&name, 1, &why))?;
-        let (mut intake, mut bytes) = (Intake::new(name.clone(), feed, encoding), Vec::new());
-        let ended = intake.take(input, &mut bytes, declaration.len() * encoding.unit())?;
-        let scanner = Scanner::new(bytes.len(), intake.encoding());
-        let outline = Outline::new(job.clone(), intake.encoding(), size, &bytes);
-        Ok(Reader { job, name, size, intake, origin: None, allowed: bytes.len(), bytes, ended, scanner, outline })
+            declaration::read(job.stated, job.has_rules, lookahead.head()).map_err(|why| stop(&name, 1, &why))?;
+        let (mut ascii_input, mut bytes) = (AsciiInput::new(name.clone(), lookahead, encoding), Vec::new());
+        let ended = ascii_input.take(input, &mut bytes, declaration.len() * encoding.unit())?;
+        let scanner = Scanner::new(bytes.len(), ascii_input.encoding());
+        let outline = Outline::new(job.clone(), ascii_input.encoding(), size, &bytes);
+        Ok(Reader { job, name, size, ascii_input, origin: None, allowed: bytes.len(), bytes, ended, scanner, outline })
     }
 
     fn stop(&mut self, at: usize, why: &str) -> Error {
@@ -116,7 +116,7 @@ impl Reader {
             }
             if top.is_none() && at >= self.size.bytes {
                 if !self.job.keeps_all && self.outline.records.is_empty() {
-                    self.outline.nest.marks.clear();
+                    self.outline.nest.landmarks.clear();
                     self.drain();
                 } else if self.scanner.is_in_root() || !self.job.keeps_all {
                     return Ok(true);
@@ -134,7 +134,7 @@ impl Reader {
             }
             // A tag that is cut off is read again from its start, so each try has twice as much of it.
             let count = rest.min(HELD_LIMIT.saturating_sub(self.bytes.len())).max(step);
-            self.ended = self.intake.take(input, &mut self.bytes, count)?;
+            self.ended = self.ascii_input.take(input, &mut self.bytes, count)?;
             self.allowed += allowed(&self.bytes[self.allowed..]);
         }
     }
@@ -163,25 +163,28 @@ impl Reader {
         static INPUTS: AtomicU64 = AtomicU64::new(0);
         let root = self.outline.root.as_ref()?;
         // A root that is the record leaves no room for another.
-        let is_alone = self.outline.nest.tops.first().is_some_and(|top| Enclosure::chain(&top.within).len() == 1);
+        let is_alone =
+            self.outline.nest.top_records.first().is_some_and(|top| Enclosure::chain(&top.within).len() == 1);
         let origin = self.origin.get_or_insert_with(|| {
             let own = if is_alone { INPUTS.fetch_add(1, Ordering::Relaxed).to_string().into() } else { root.clone() };
-            self.intake.origin(&own, self.job.clone())
+            self.ascii_input.origin(&own, self.job.clone())
         });
         let mut block = Block::new(origin.clone(), Role::Records);
         let whole = self.outline.open_top().map_or(self.outline.records.len(), |top| top as usize);
-        let Outline { records, nest, faults, .. } = &mut self.outline;
-        (block.records, block.nest, block.faults) = (take(records), take(nest), take(faults));
+        let Outline { records, nest, problems, .. } = &mut self.outline;
+        let mut notes = take(nest);
+        (block.records, block.problems) = (take(records), take(problems));
         records.reserve(block.records.len());
-        nest.spots.reserve(block.nest.spots.len().min(STEP));
-        if let Some(&first) = block.nest.first_spots.get(whole) {
-            block.nest.spots.truncate(first as usize);
-            block.nest.first_spots.truncate(whole);
+        nest.cells.reserve(notes.cells.len().min(STEP));
+        if let Some(&first) = notes.first_cells.get(whole) {
+            notes.cells.truncate(first as usize);
+            notes.first_cells.truncate(whole);
             block.records.truncate(whole);
-            block.faults.retain(|fault| (fault.record as usize) < whole);
+            block.problems.retain(|problem| (problem.record as usize) < whole);
         }
-        block.faults.extend(self.outline.lookalikes.faults(&block.nest, whole));
+        block.problems.extend(self.outline.lookalikes.problems(&notes, whole));
         block.bytes = self.drain();
+        notes.attach_to(&mut block);
         Some(block)
     }
 

@@ -7,8 +7,9 @@ mod doctype;
 mod essence;
 mod framer;
 mod key;
-mod mend;
 mod outline;
+mod plan;
+mod repair;
 mod scan;
 mod spell;
 mod survey;
@@ -19,16 +20,20 @@ mod trie;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use plan::Definition;
 pub use survey::{encoding, survey};
 pub use token::is_name;
 
-use super::{
-    Block, BlockSize, Choice, Copies, Cutter, Extract, Fault, Format, Framer, Grid, Joiner, Paths, Record, Spot,
-    Unwritable,
+use crate::blocks::{
+    AlreadyOutlined, Block, BlockProblem, Copier, CopyKind, Cutter, Explainer, Extract, Grid, Joiner, Outliner, Record,
+    Selection, Unwritable,
 };
 use crate::encoding::Encoding;
+use crate::format::nested::{CopiedText, NestedNotes, Paths, identity, marked_line, text_without_children};
+use crate::format::{Format, Framer, FramerSettings};
+use crate::problem::Excerpt;
 
-/// The flags of a [`Spot`].
+/// The flags of a [`RawCell`].
 const FOUND: u8 = 1;
 const ATTRIBUTE: u8 = 2;
 /// It holds more than plain text.
@@ -46,7 +51,7 @@ const EMPTY_ROOT: u8 = 3;
 pub struct Xml {
     pub paths: Paths,
     /// For each record type, one for each field.
-    pub places: Vec<Vec<Place>>,
+    pub places: Vec<Vec<XmlField>>,
     /// The job's `encoding`.
     pub stated: Option<Encoding>,
     pub has_rules: bool,
@@ -58,7 +63,7 @@ pub struct Xml {
 
 /// Where a field belongs in its record.
 #[derive(Default)]
-pub struct Place {
+pub struct XmlField {
     /// Each name on the way, and how many of that name come before it. A computed field has no way.
     pub way: Option<Vec<(String, u32)>>,
     pub trims: bool,
@@ -68,52 +73,61 @@ pub struct Place {
     pub is_typed: bool,
 }
 
-/// Where a cell lies in its block.
-#[inline(always)]
-fn content(record: &Record, spot: &Spot) -> Range<usize> {
-    let start = (record.start + spot.start) as usize;
-    start..start + spot.len as usize
-}
-
 fn too_large(what: &str) -> String {
     format!("{what} passes the limit of 256 MiB; make the element that repeats in it the top record")
 }
 
-impl Format for Arc<Xml> {
-    fn framer(&self, name: Arc<str>, size: BlockSize) -> Box<dyn Framer> {
-        Box::new(framer::XmlFramer::Unread(self.clone(), name, size))
+impl Format for Xml {
+    fn framer(self: Arc<Self>, FramerSettings { name, size, .. }: FramerSettings<'_>) -> Box<dyn Framer> {
+        Box::new(framer::XmlFramer::Unread(self, name, size))
+    }
+
+    fn outliner(self: Arc<Self>) -> Box<dyn Outliner> {
+        Box::new(AlreadyOutlined)
+    }
+
+    fn joiner(&self, _: CopyKind) -> Box<dyn Joiner> {
+        Box::new(copy::XmlJoiner::default())
     }
 }
 
 /// Where a field's text lies in its block, if it was found.
 fn found(block: &Block, record: u32, field: Option<u32>) -> Option<Range<usize>> {
-    let spot = block.nest.spots(record).get(field? as usize).filter(|spot| spot.kind & FOUND != 0)?;
-    let whole = content(&block.records[record as usize], spot);
+    let spot = NestedNotes::of(block).cells_of(record).get(field? as usize).filter(|spot| spot.kind & FOUND != 0)?;
+    let whole = spot.bytes(block.record(record));
     Some(text::trimmed(&block.bytes, whole.clone())).map(|text| if text.is_empty() { whole } else { text })
 }
 
 impl Cutter for Xml {
-    fn cut(&self, block: &mut Block, table: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Grid {
-        cut::cut(self, block, table, rows, faults)
+    fn cut(&self, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid {
+        cut::cut(self, block, record_type, rows, problems)
+    }
+}
+
+impl Copier for Xml {
+    fn copy(&self, block: &Block, selection: &Selection<'_>) -> Result<Extract, Unwritable> {
+        copy::copy(self, block, selection).map(CopiedText::into_extract)
     }
 
-    fn essence(&self, text: &str) -> String {
-        essence::of(text)
+    fn essence(&self, block: &Block, record: u32) -> String {
+        essence::of(&text_without_children(block, record))
     }
 
-    fn own_bytes(&self, bytes: &[u8], cell: Range<usize>, kind: u8) -> Vec<u8> {
-        if kind & OWN_TEXT == 0 {
-            return bytes[cell].into();
-        }
-        text::runs(bytes, cell, kind).flat_map(|(run, _)| &bytes[text::trimmed(bytes, run)]).copied().collect()
+    fn identity(&self, block: &Block, record: u32) -> String {
+        let bytes = &block.bytes;
+        identity(block, record, |cell, range| match cell.kind & OWN_TEXT {
+            0 => bytes[range].into(),
+            _ => text::runs(bytes, range, cell.kind)
+                .flat_map(|(run, _)| &bytes[text::trimmed(bytes, run)])
+                .copied()
+                .collect(),
+        })
     }
+}
 
-    fn copy(&self, block: &Block, choice: &Choice<'_>) -> Result<Extract, Unwritable> {
-        copy::copy(self, block, choice)
-    }
-
-    fn joiner(&self, _: Copies) -> Box<dyn Joiner> {
-        Box::new(copy::XmlJoiner::default())
+impl Explainer for Xml {
+    fn excerpt(&self, block: &Block, problem: &BlockProblem) -> Excerpt {
+        marked_line(block, problem, self.mark(block, problem))
     }
 
     fn line(&self, block: &Block, record: u32, field: Option<u32>) -> u64 {
@@ -122,10 +136,10 @@ impl Cutter for Xml {
         line - 1 + text::LineCount::default().reach(&block.bytes[start as usize..], offset)
     }
 
-    fn mark(&self, block: &Block, fault: &Fault) -> Range<usize> {
-        let start = block.records[fault.record as usize].start as usize;
+    fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {
+        let start = block.records[problem.record as usize].start as usize;
         let tag = || start..token::find(&block.bytes, start, *b">") + 1;
-        let text = found(block, fault.record, fault.field).unwrap_or_else(tag);
+        let text = found(block, problem.record, problem.field).unwrap_or_else(tag);
         let decoded = |end: usize| block.origin.encoding.decode_lossy(&block.bytes[start..end]).len();
         decoded(text.start)..decoded(text.end)
     }

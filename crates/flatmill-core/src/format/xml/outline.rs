@@ -8,10 +8,9 @@ use super::text::{LineCount, trimmed};
 use super::token::{Attribute, Lexed, Name, bad};
 use super::trie::Trie;
 use super::{ATTRIBUTE, EMPTY_ROOT, FOUND, MARKUP, OWN_TEXT, ROOT_END, ROOT_START, TWICE, Xml, too_large};
+use crate::blocks::{BlockProblem, BlockSize, HELD_LIMIT, Record};
 use crate::encoding::Encoding;
-use crate::format::lines::HELD_LIMIT;
-use crate::format::lookalike::Lookalikes;
-use crate::format::{BlockSize, Enclosure, Fault, Mark, Nest, Record, Spot, Top};
+use crate::format::nested::{Enclosure, Landmark, Lookalikes, NestedNotes, RawCell, TopRecord};
 use crate::problem::show::{Escaped, Quoted};
 use crate::problem::{Cause, Kind};
 
@@ -33,8 +32,8 @@ pub struct Outline {
     pub trie: Trie,
     pub lookalikes: Lookalikes,
     pub records: Vec<Record>,
-    pub nest: Nest,
-    pub faults: Vec<Fault>,
+    pub nest: NestedNotes,
+    pub problems: Vec<BlockProblem>,
     pub lines: LineCount,
     /// The root's name and namespace declarations, once it is met.
     pub root: Option<Vec<u8>>,
@@ -48,9 +47,9 @@ pub struct Outline {
 impl Outline {
     pub fn new(job: Arc<Xml>, encoding: Encoding, size: BlockSize, declaration: &[u8]) -> Outline {
         let within = Enclosure { outer: None, opening: declaration.into(), closing: Vec::new(), kind: 0 };
-        let (records, nest, faults, lines, root, unnamed, lookalikes) = Default::default();
+        let (records, nest, problems, lines, root, unnamed, lookalikes) = Default::default();
         let (trie, within) = (Trie::new(&job.paths, encoding), Some(Arc::new(within)));
-        let open = vec![Open { branch: 0, number: 1, record: Record::TOP, content: 0 }];
+        let open = vec![Open { branch: 0, number: 1, record: Record::NO_PARENT, content: 0 }];
         Outline {
             job,
             encoding,
@@ -59,7 +58,7 @@ impl Outline {
             lookalikes,
             records,
             nest,
-            faults,
+            problems,
             lines,
             root,
             open,
@@ -71,7 +70,7 @@ impl Outline {
 
     /// The top record that is open.
     pub fn open_top(&self) -> Option<u32> {
-        self.open.iter().map(|open| open.record).find(|&record| record != Record::TOP)
+        self.open.iter().map(|open| open.record).find(|&record| record != Record::NO_PARENT)
     }
 
     /// Takes a start tag, which ends at `end`.
@@ -86,15 +85,15 @@ impl Outline {
         self.trie.meet((parent.branch, parent.number), branch);
         self.count += 1;
         let record = match self.job.paths.branches[branch as usize].record {
-            Some(table) => self.record(bytes, name.start - 1, table, parent.record)?,
+            Some(record_type) => self.record(bytes, name.start - 1, record_type, parent.record)?,
             None => parent.record,
         };
         self.open.push(Open { branch, number: self.count, record, content: end as u32 });
         for &depth in &self.job.paths.branches[branch as usize].rows_of {
             let before = self.trie.steps[branch as usize].before;
-            self.records[self.open[depth].record as usize].repeats_next(before.saturating_add(1));
+            self.records[self.open[depth].record as usize].note_next_repetition(before.saturating_add(1));
         }
-        if record == Record::TOP || self.open.len() == 2 {
+        if record == Record::NO_PARENT || self.open.len() == 2 {
             self.enclose(bytes, name, attributes, end);
         }
         for attribute in attributes.iter().filter(|attribute| !attribute.name.declares_namespace(bytes)) {
@@ -150,7 +149,7 @@ impl Outline {
     /// Takes the start of a CDATA section, or an escaped `<`. Where records belong, it may hide a document that has them.
     pub fn escaped_markup(&mut self, start: &[u8]) {
         let Open { branch, record, .. } = self.open[self.open.len() - 1];
-        if self.unnamed == 0 && record == Record::TOP {
+        if self.unnamed == 0 && record == Record::NO_PARENT {
             self.trie.note_stranger(branch, false, start);
         }
     }
@@ -172,7 +171,7 @@ impl Outline {
         self.cell(bytes, branch, content as usize..tag.start, kind);
         self.open.pop();
         self.lookalikes.leave(depth);
-        if record == Record::TOP {
+        if record == Record::NO_PARENT {
             self.leave(tag);
             return false;
         }
@@ -181,23 +180,23 @@ impl Outline {
         }
         let own = &mut self.records[record as usize];
         (own.end, own.next) = (tag.end as u32, tag.end as u32);
-        if above != Record::TOP {
+        if above != Record::NO_PARENT {
             return false;
         }
-        self.nest.tops.push(Top { start: own.start, end: own.end, record, within: self.within.clone() });
+        self.nest.top_records.push(TopRecord { start: own.start, end: own.end, record, within: self.within.clone() });
         depth > 1 && (tag.end >= self.size.bytes || self.records.len() >= self.size.records)
     }
 
-    fn record(&mut self, bytes: &[u8], start: usize, table: u16, parent: u32) -> Lexed<u32> {
-        let (spots, line) = (self.nest.spots.len(), self.lines.reach(bytes, start));
-        if spots * size_of::<Spot>() > HELD_LIMIT {
+    fn record(&mut self, bytes: &[u8], start: usize, record_type: u16, parent: u32) -> Lexed<u32> {
+        let (spots, line) = (self.nest.cells.len(), self.lines.reach(bytes, start));
+        if spots * size_of::<RawCell>() > HELD_LIMIT {
             return bad(start, too_large("the record that is open here"));
         }
         let parent_depth = || self.open.iter().position(|open| open.record == parent).unwrap_or(0);
         self.lookalikes.note_record(self.records.len() as u32, parent_depth);
-        self.nest.first_spots.push(spots as u32);
-        self.nest.spots.resize(spots + self.job.paths.widths[usize::from(table)], Spot::default());
-        self.records.push(Record { start: start as u32, table, parent, line, ..Record::default() });
+        self.nest.first_cells.push(spots as u32);
+        self.nest.cells.resize(spots + self.job.paths.widths[usize::from(record_type)], RawCell::default());
+        self.records.push(Record { start: start as u32, record_type, parent, line, ..Record::default() });
         Ok(self.records.len() as u32 - 1)
     }
 
@@ -215,14 +214,14 @@ impl Outline {
                 }
                 continue;
             }
-            let spot = &mut self.nest.spots[(self.nest.first_spots[record as usize] + field) as usize];
+            let spot = &mut self.nest.cells[(self.nest.first_cells[record as usize] + field) as usize];
             if spot.kind & FOUND == 0 && found.is_ok() {
                 let start = value.start as u32 - self.records[record as usize].start;
-                *spot = Spot { start, len: value.len() as u32, kind: spot.kind | kind };
+                *spot = RawCell { start, len: value.len() as u32, kind: spot.kind | kind };
             } else if spot.kind & TWICE == 0 {
                 spot.kind |= TWICE;
                 let line = self.lines.reach(bytes, value.end);
-                self.faults.push(surplus(record, field, found.is_ok(), line));
+                self.problems.push(surplus(record, field, found.is_ok(), line));
             }
         }
     }
@@ -237,7 +236,7 @@ impl Outline {
             declared.sort_unstable();
             self.root = Some([&[name.whole(bytes)], declared.as_flattened()].concat().join(&0));
             let kind = if bytes[end - 2] == b'/' { EMPTY_ROOT } else { ROOT_START };
-            self.nest.marks.extend((!is_record).then_some(Mark { start: start as u32, end: end as u32, kind }));
+            self.nest.landmarks.extend((!is_record).then_some(Landmark { start: start as u32, end: end as u32, kind }));
         }
         if !is_record {
             let (opening, closing) = (bytes[start..end].into(), [b"</", name.whole(bytes), b">"].concat());
@@ -249,7 +248,7 @@ impl Outline {
     fn leave(&mut self, tag: Range<usize>) {
         self.within = self.within.take().and_then(|within| within.outer.clone());
         if self.open.len() == 1 && !tag.is_empty() {
-            self.nest.marks.push(Mark { start: tag.start as u32, end: tag.end as u32, kind: ROOT_END });
+            self.nest.landmarks.push(Landmark { start: tag.start as u32, end: tag.end as u32, kind: ROOT_END });
         }
     }
 
@@ -281,10 +280,10 @@ impl Outline {
 }
 
 #[cold]
-fn surplus(record: u32, field: u32, is_second: bool, line: u64) -> Fault {
+fn surplus(record: u32, field: u32, is_second: bool, line: u64) -> BlockProblem {
     let words = match is_second {
         true => format!("it matches again on line {line}; give it `repeat`, or make what repeats a record type"),
         false => format!("it matches more often than its `repeat` on line {line}; raise that"),
     };
-    Fault { record, field: Some(field), value: None, cause: Cause::Said(Kind::ExtraData, words.into()) }
+    BlockProblem { record, field: Some(field), value: None, cause: Cause::Said(Kind::ExtraData, words.into()) }
 }

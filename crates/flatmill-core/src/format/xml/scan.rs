@@ -5,7 +5,7 @@ use super::key::Key;
 use super::outline::Outline;
 use super::token::{self, Attribute, Halt, Lexed, bad, byte, find, has, is_space};
 use crate::encoding::Encoding;
-use crate::format::DEPTH_LIMIT;
+use crate::format::nested::DEPTH_LIMIT;
 use crate::problem::show::{Escaped, Quoted, first_chars};
 
 /// Markup that goes on to its closing word, and what messages call it.

@@ -1,7 +1,7 @@
 //! Spells a value as XML text.
 
 use super::token::is_char;
-use crate::format::Origin;
+use crate::blocks::Origin;
 
 /// `quote` is the one around an attribute's value. A character that the input's encoding lacks becomes a reference.
 pub fn escaped(origin: &Origin, value: &str, quote: Option<u8>) -> Result<Vec<u8>, String> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::declaration::{self, REACH};
 use super::token::{self, Lexed, find, past};
 use crate::encoding::Encoding;
-use crate::format::Survey;
+use crate::format::nested::PathSurvey;
 
 /// The encoding that the start of an input gives itself.
 pub fn encoding(bytes: &[u8]) -> Option<Encoding> {
@@ -13,8 +13,8 @@ pub fn encoding(bytes: &[u8]) -> Option<Encoding> {
 }
 
 /// Goes as far as `text` can be taken for XML.
-pub fn survey(text: &str) -> Survey {
-    let (mut survey, mut at) = (Survey::default(), 0);
+pub fn survey(text: &str) -> PathSurvey {
+    let (mut survey, mut at) = (PathSurvey::default(), 0);
     while at < text.len()
         && let Ok(next) = step(text, at, &mut survey)
     {
@@ -24,7 +24,7 @@ pub fn survey(text: &str) -> Survey {
 }
 
 /// Notes the tag or the text at `at`, and gives its end.
-fn step(text: &str, at: usize, survey: &mut Survey) -> Lexed<usize> {
+fn step(text: &str, at: usize, survey: &mut PathSurvey) -> Lexed<usize> {
     let bytes = text.as_bytes();
     match &bytes[at..] {
         [b'<', b'/', ..] => past(bytes, at, b">").inspect(|_| survey.close()),

@@ -69,12 +69,12 @@ pub fn is_space(byte: u8) -> bool {
 
 /// Whether each byte can stand in a name. Any character beyond ASCII can.
 static IN_NAME: [bool; 256] = {
-    let (mut table, mut byte) = ([true; 256], 0u8);
+    let (mut record_type, mut byte) = ([true; 256], 0u8);
     while byte < 0x80 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
+        record_type[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
         byte += 1;
     }
-    table
+    record_type
 };
 
 /// Whether some text is a name without a prefix.

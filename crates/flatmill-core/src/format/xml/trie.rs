@@ -3,8 +3,7 @@
 use super::key::Key;
 use super::token::Name;
 use crate::encoding::Encoding;
-use crate::format::Paths;
-use crate::format::lookalike::Caseless;
+use crate::format::nested::{Caseless, Paths};
 use crate::problem::show::{Escaped, first_chars};
 
 /// A message lists at most this many elements, and as many attributes, that no path has.

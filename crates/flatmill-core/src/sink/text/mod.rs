@@ -15,7 +15,7 @@ use arrow_schema::Schema;
 use crate::value::date::DateWriter;
 use crate::value::{Type, Value};
 use escape::Escape;
-pub use tables::interleave;
+pub use tables::{TextRenderer, interleave};
 use tile::Tile;
 pub use writer::TextWriter;
 

@@ -1,8 +1,28 @@
-//! Several tables as one text, with the rows in input order.
+//! Renders the tables of a text output, each as a text of its own or all as one.
 
 use arrow_array::RecordBatch;
 
 use super::TextTable;
+use crate::sink::render::{Rendered, Renderer};
+
+pub struct TextRenderer {
+    pub tables: Vec<TextTable>,
+    /// Whether the tables go to one file, in which their rows stand in input order.
+    pub is_mixed: bool,
+}
+
+impl Renderer for TextRenderer {
+    fn render(&self, batches: &[RecordBatch], order: &[u16]) -> Vec<Rendered> {
+        if self.is_mixed {
+            return vec![Rendered { bytes: interleave(&self.tables, batches, order), rows: order.len() }];
+        }
+        let render = |(table, batch): (&TextTable, &RecordBatch)| Rendered {
+            bytes: table.render(batch, None),
+            rows: batch.num_rows(),
+        };
+        self.tables.iter().zip(batches).map(render).collect()
+    }
+}
 
 /// `order` gives each row's table.
 pub fn interleave(tables: &[TextTable], batches: &[RecordBatch], order: &[u16]) -> Vec<u8> {

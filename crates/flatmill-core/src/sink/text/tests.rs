@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use arrow_array::*;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::value::civil::{DAY_RANGE, MICROS_PER_DAY};
@@ -134,7 +133,7 @@ fn plain_row(values: &[&Value], options: &TextOptions) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 400, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(flatmill_testing::config(400))]
 
     #[test]
     fn rows_agree_with_a_plain_twin(

@@ -1,26 +1,31 @@
 //! Refuses patterns that would give a wrong value: mistaken, repeated and missing letters.
 
-use super::pattern::{Field, Field::*, Run, Token};
-use crate::value::Type;
+use super::pattern::{DateComponent, DateComponent::*, LetterRun, PatternToken};
+use crate::value::types::Type;
 
 const MONTH_OR_MINUTE: &str = "MM is the month and mm the minute";
-const OF_A_DATE: &[Field] = &[Year, Month, Day, DayOfYear, Weekday];
-const HOURS: &[Field] = &[Hour, ClockHour];
+const OF_A_DATE: &[DateComponent] = &[Year, Month, Day, DayOfYear, Weekday];
+const HOURS: &[DateComponent] = &[Hour, ClockHour];
 
 /// The runs of letters in one pattern.
-pub struct Letters(Vec<Run>);
+pub struct LetterRuns(Vec<LetterRun>);
 
-impl Letters {
-    pub fn of(tokens: &[Token]) -> Letters {
-        Letters(tokens.iter().filter_map(|token| if let Token::Run(run) = token { Some(*run) } else { None }).collect())
+impl LetterRuns {
+    pub fn of(tokens: &[PatternToken]) -> LetterRuns {
+        LetterRuns(
+            tokens
+                .iter()
+                .filter_map(|token| if let PatternToken::Letters(run) = token { Some(*run) } else { None })
+                .collect(),
+        )
     }
 
-    fn has(&self, field: Field) -> bool {
-        self.0.iter().any(|run| run.field == field)
+    fn has(&self, component: DateComponent) -> bool {
+        self.0.iter().any(|run| run.component == component)
     }
 
-    fn has_any(&self, fields: &[Field]) -> bool {
-        fields.iter().any(|&field| self.has(field))
+    fn has_any(&self, fields: &[DateComponent]) -> bool {
+        fields.iter().any(|&component| self.has(component))
     }
 
     /// A pattern to read by must give the whole value.
@@ -59,8 +64,8 @@ impl Letters {
             return Err("it has no pattern letters, such as yyyy-MM-dd or HH:mm:ss".into());
         }
         for (at, run) in self.0.iter().enumerate() {
-            if self.0[..at].iter().any(|earlier| earlier.field == run.field) {
-                let fix = match run.field {
+            if self.0[..at].iter().any(|earlier| earlier.component == run.component) {
+                let fix = match run.component {
                     Month | Minute => MONTH_OR_MINUTE,
                     Second | Fraction => "ss is the second and SSS its fraction",
                     _ => "keep one, and put plain text in quotes",
@@ -68,7 +73,7 @@ impl Letters {
                 return Err(format!("it gives {} twice; {fix}", run.letter));
             }
         }
-        let problem = if self.has(DayOfYear) && self.has_any(&[Month, Day]) {
+        let reason = if self.has(DayOfYear) && self.has_any(&[Month, Day]) {
             "DD is the day of the year; the day of the month is dd"
         } else if self.has(Minute) && !self.has_any(HOURS) && self.has_any(OF_A_DATE) {
             return Err(format!("it has minutes but no hour; {MONTH_OR_MINUTE}"));
@@ -81,6 +86,6 @@ impl Letters {
         } else {
             return Ok(());
         };
-        Err(problem.into())
+        Err(reason.into())
     }
 }

@@ -2,18 +2,19 @@
 
 use pure_rust_locales::{Locale as Id, locale_match};
 
-use super::names::Names;
+use super::names::NameTrie;
 
 /// The language and region whose names a pattern reads. The default is `en_US`.
 #[derive(Clone, Debug)]
 pub struct Locale(Id);
 
-/// The usual locale of each language whose region is not its own code, as it is in `de_DE`.
+/// The usual locale of each language for which doubling the language's code, as in `de_DE`, does not give it.
 const USUAL: &str = "af_ZA am_ET ar_EG be_BY bn_BD bs_BA ca_ES cs_CZ cy_GB da_DK el_GR en_US et_EE eu_ES fa_IR fil_PH \
     ga_IE gl_ES gu_IN he_IL hi_IN hy_AM ja_JP ka_GE kk_KZ km_KH kn_IN ko_KR lb_LU ml_IN mr_IN ms_MY nb_NO ne_NP \
     nn_NO pa_IN sl_SI sq_AL sr_RS sv_SE sw_KE ta_IN te_IN uk_UA ur_PK vi_VN zh_CN zu_ZA";
 
-/// Spellings that Java prints, and that are neither in the locale data nor the start of a name there.
+/// For each language, further names with their meanings. Java prints these, but they are neither in the locale data nor
+/// the start of a name there.
 type Spellings = &'static [(&'static str, &'static [(&'static str, usize)])];
 const MORE_MONTHS: Spellings = &[("de", &[("Mrz", 2)]), ("cs", &[("čvn", 5), ("čvc", 6)])];
 const MORE_WEEKDAYS: Spellings = &[
@@ -45,7 +46,7 @@ impl Locale {
     }
 
     /// January is 0.
-    pub(super) fn months(&self) -> Names {
+    pub(super) fn months(&self) -> NameTrie {
         let lists = [
             locale_match!(self.0 => LC_TIME::MON),
             locale_match!(self.0 => LC_TIME::ABMON),
@@ -56,18 +57,18 @@ impl Locale {
     }
 
     /// Sunday is 0. Two letters are enough, since a weekday only confirms the date.
-    pub(super) fn weekdays(&self) -> Names {
+    pub(super) fn weekdays(&self) -> NameTrie {
         self.names(&[locale_match!(self.0 => LC_TIME::DAY), locale_match!(self.0 => LC_TIME::ABDAY)], MORE_WEEKDAYS, 2)
     }
 
     /// The morning is 0.
-    pub(super) fn half_days(&self) -> Names {
+    pub(super) fn half_days(&self) -> NameTrie {
         let lists = [locale_match!(self.0 => LC_TIME::AM_PM), &["AM", "PM"], &["a.m.", "p.m."], &["a. m.", "p. m."]];
         self.names(&lists, MORE_HALF_DAYS, usize::MAX)
     }
 
-    fn names(&self, lists: &[&[&str]], more: Spellings, shortest_cut: usize) -> Names {
-        let mut names = Names::new(shortest_cut);
+    fn names(&self, lists: &[&[&str]], more: Spellings, shortest_cut: usize) -> NameTrie {
+        let mut names = NameTrie::new(shortest_cut);
         for (meaning, name) in lists.iter().flat_map(|list| list.iter().enumerate()) {
             names.add(name, meaning);
         }

@@ -14,5 +14,5 @@ mod writer;
 
 pub use locale::Locale;
 pub use quick::QuickDate;
-pub use reader::{DateFault, DateReader, PatternError};
+pub use reader::{DateReader, InvalidDate, PatternError};
 pub use writer::DateWriter;

@@ -1,15 +1,16 @@
 //! Finds the name of a month, weekday or half of the day at the start of a text, in any letter case.
 
-/// A tree of names by letter. Meanings are the numbers 0 to 15, kept as sets of bits.
+/// A trie of names. A name's meaning is a number from 0 to 15, such as 0 for January, and a set of meanings has a bit
+/// for each.
 #[derive(Clone)]
-pub struct Names {
-    nodes: Vec<Node>,
+pub struct NameTrie {
+    nodes: Vec<TrieNode>,
     /// The fewest letters that a name may be cut to.
     shortest_cut: usize,
 }
 
 #[derive(Clone, Default)]
-struct Node {
+struct TrieNode {
     next: Vec<(char, usize)>,
     /// The meanings of the names that end here.
     ending: u16,
@@ -17,9 +18,9 @@ struct Node {
     starting: u16,
 }
 
-impl Names {
-    pub fn new(shortest_cut: usize) -> Names {
-        Names { nodes: vec![Node::default()], shortest_cut }
+impl NameTrie {
+    pub fn new(shortest_cut: usize) -> NameTrie {
+        NameTrie { nodes: vec![TrieNode::default()], shortest_cut }
     }
 
     pub fn add(&mut self, name: &str, meaning: usize) {
@@ -28,7 +29,7 @@ impl Names {
             at = self.child(at, letter).unwrap_or_else(|| {
                 let new = self.nodes.len();
                 self.nodes[at].next.push((letter, new));
-                self.nodes.push(Node::default());
+                self.nodes.push(TrieNode::default());
                 new
             });
             self.nodes[at].starting |= 1 << meaning;
@@ -42,13 +43,17 @@ impl Names {
 
     /// The meaning of the longest name that starts `text`, and the text after it.
     ///
-    /// The name gives up letters or a dot that belong to `then`, the text that must follow, but never its meaning.
+    /// `then` is the text that must follow the name. If its start could also be the last letters or the dot of the
+    /// name, a shorter name is taken, but only one with the same meaning.
     pub fn find<'a>(&self, text: &'a str, then: &str) -> Option<(u32, &'a str)> {
-        let (mut at, mut meanings, mut after) = (0, 0, None);
+        let mut at = 0;
+        let mut meanings = 0;
+        let mut after = None;
         for (depth, (start, letter)) in text.char_indices().enumerate() {
             let Some(child) = self.child(at, fold(letter)) else { break };
             at = child;
-            let (node, rest) = (&self.nodes[at], &text[start + letter.len_utf8()..]);
+            let node = &self.nodes[at];
+            let rest = &text[start + letter.len_utf8()..];
             let is_cut =
                 || depth + 1 >= self.shortest_cut && letter.is_alphabetic() && !rest.starts_with(char::is_alphabetic);
             let here = match node.ending {
@@ -57,14 +62,13 @@ impl Names {
                 ending => ending,
             };
             if here != meanings {
-                (meanings, after) = (here, None);
+                meanings = here;
+                after = None;
             }
-            after = [rest.strip_prefix('.'), Some(rest)]
-                .into_iter()
-                .flatten()
-                .find(|rest| rest.starts_with(then))
-                .or(after);
+            let mut with_and_without_dot = [rest.strip_prefix('.'), Some(rest)].into_iter().flatten();
+            after = with_and_without_dot.find(|rest| rest.starts_with(then)).or(after);
         }
+        // A name that is cut so short that it has two meanings is not found.
         Some((meanings.trailing_zeros(), after?)).filter(|_| meanings.is_power_of_two())
     }
 }

@@ -2,7 +2,7 @@
 
 /// What a pattern letter stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Field {
+pub enum DateComponent {
     Year,
     Month,
     Day,
@@ -20,40 +20,40 @@ pub enum Field {
 
 /// A run of one letter, such as `yyyy`.
 #[derive(Clone, Copy, Debug)]
-pub struct Run {
-    pub field: Field,
+pub struct LetterRun {
+    pub component: DateComponent,
     pub letter: char,
     pub count: usize,
 }
 
-impl Run {
+impl LetterRun {
     pub fn is_number(self) -> bool {
-        match self.field {
-            Field::Month => self.count <= 2,
-            Field::HalfDay | Field::Weekday | Field::Zone => false,
+        match self.component {
+            DateComponent::Month => self.count <= 2,
+            DateComponent::HalfDay | DateComponent::Weekday | DateComponent::Zone => false,
             _ => true,
         }
     }
 
-    /// The digits of this number when none is dropped.
+    /// How many digits this number has with all its leading zeros.
     pub fn full_width(self) -> usize {
-        match self.field {
-            Field::Year if self.count != 2 => 4,
-            Field::DayOfYear => 3,
-            Field::Fraction => self.count,
+        match self.component {
+            DateComponent::Year if self.count != 2 => 4,
+            DateComponent::DayOfYear => 3,
+            DateComponent::Fraction => self.count,
             _ => 2,
         }
     }
 }
 
 #[derive(Clone, Debug)]
-pub enum Token {
+pub enum PatternToken {
     Text(String),
-    Run(Run),
+    Letters(LetterRun),
 }
 
 /// The tokens of a pattern, or what is wrong with it.
-pub fn tokens(pattern: &str) -> Result<Vec<Token>, String> {
+pub fn tokens(pattern: &str) -> Result<Vec<PatternToken>, String> {
     if pattern.as_bytes().windows(2).any(|pair| matches!(pair, [b'%', b'Y' | b'm' | b'H'])) {
         return Err("it is in strftime style; write a Java pattern, such as yyyy-MM-dd for %Y-%m-%d".into());
     }
@@ -65,11 +65,11 @@ pub fn tokens(pattern: &str) -> Result<Vec<Token>, String> {
             quoted = !quoted;
         } else if c.is_ascii_alphabetic() && !quoted {
             let count = 1 + std::iter::from_fn(|| chars.next_if_eq(&c)).count();
-            tokens.push(Token::Run(run(c, count)?));
-        } else if let Some(Token::Text(text)) = tokens.last_mut() {
+            tokens.push(PatternToken::Letters(run(c, count)?));
+        } else if let Some(PatternToken::Text(text)) = tokens.last_mut() {
             text.push(c);
         } else {
-            tokens.push(Token::Text(c.into()));
+            tokens.push(PatternToken::Text(c.into()));
         }
     }
     if quoted {
@@ -78,31 +78,31 @@ pub fn tokens(pattern: &str) -> Result<Vec<Token>, String> {
     Ok(tokens)
 }
 
-fn run(letter: char, count: usize) -> Result<Run, String> {
-    let (field, most) = match letter {
-        'y' => (Field::Year, 4),
-        'M' => (Field::Month, 4),
-        'd' => (Field::Day, 2),
-        'D' => (Field::DayOfYear, 3),
-        'H' => (Field::Hour, 2),
-        'h' => (Field::ClockHour, 2),
-        'm' => (Field::Minute, 2),
-        's' => (Field::Second, 2),
-        'S' => (Field::Fraction, 9),
-        'a' => (Field::HalfDay, 3),
-        'E' => (Field::Weekday, 4),
-        'X' | 'Z' => (Field::Zone, 3),
+fn run(letter: char, count: usize) -> Result<LetterRun, String> {
+    let (component, most) = match letter {
+        'y' => (DateComponent::Year, 4),
+        'M' => (DateComponent::Month, 4),
+        'd' => (DateComponent::Day, 2),
+        'D' => (DateComponent::DayOfYear, 3),
+        'H' => (DateComponent::Hour, 2),
+        'h' => (DateComponent::ClockHour, 2),
+        'm' => (DateComponent::Minute, 2),
+        's' => (DateComponent::Second, 2),
+        'S' => (DateComponent::Fraction, 9),
+        'a' => (DateComponent::HalfDay, 3),
+        'E' => (DateComponent::Weekday, 4),
+        'X' | 'Z' => (DateComponent::Zone, 3),
         _ => return Err(unknown_letter(letter)),
     };
     if count > most {
-        let hint = match field {
-            Field::Day => "; the name of a day is EEE",
-            Field::Minute => "; the name of a month is MMM",
+        let hint = match component {
+            DateComponent::Day => "; the name of a day is EEE",
+            DateComponent::Minute => "; the name of a month is MMM",
             _ => "",
         };
         return Err(format!("it has {letter} {count} times, and at most {most} are allowed{hint}"));
     }
-    Ok(Run { field, letter, count })
+    Ok(LetterRun { component, letter, count })
 }
 
 fn unknown_letter(letter: char) -> String {
@@ -121,13 +121,16 @@ fn unknown_letter(letter: char) -> String {
 
 /// The other ways to divide digits that touch: in each, one number that follows another has a digit more. Under
 /// `Mdyyyy`, 1252024 is 5 December, but under its rival `Mddyyyy` it is 25 January.
-pub fn rivals(tokens: &[Token]) -> Vec<Vec<Token>> {
+pub fn rivals(tokens: &[PatternToken]) -> Vec<Vec<PatternToken>> {
     let widened = |at: usize| match tokens[at - 1..=at] {
-        [Token::Run(before), Token::Run(run)]
-            if before.is_number() && run.is_number() && run.field != Field::Year && run.count < run.full_width() =>
+        [PatternToken::Letters(before), PatternToken::Letters(run)]
+            if before.is_number()
+                && run.is_number()
+                && run.component != DateComponent::Year
+                && run.count < run.full_width() =>
         {
             let mut rival = tokens.to_vec();
-            rival[at] = Token::Run(Run { count: run.count + 1, ..run });
+            rival[at] = PatternToken::Letters(LetterRun { count: run.count + 1, ..run });
             Some(rival)
         }
         _ => None,
@@ -135,7 +138,7 @@ pub fn rivals(tokens: &[Token]) -> Vec<Vec<Token>> {
     (1..tokens.len()).filter_map(widened).collect()
 }
 
-/// A problem with a pattern, as the user sees it.
-pub fn complaint(pattern: &str, problem: &str) -> String {
-    format!("the pattern \"{pattern}\" cannot be used: {problem}")
+/// The message for a pattern that cannot be used.
+pub fn complaint(pattern: &str, reason: &str) -> String {
+    format!("the pattern \"{pattern}\" cannot be used: {reason}")
 }

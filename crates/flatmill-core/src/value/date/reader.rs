@@ -1,10 +1,12 @@
 //! Reads a date, time or datetime by a list of patterns.
 
-use super::check::Letters;
-use super::parts::{Century, Parts};
-use super::scan::{self, Step};
-use super::{Locale, QuickDate, pattern};
-use crate::value::Type;
+use super::check::LetterRuns;
+use super::locale::Locale;
+use super::parts::{Century, DateParts};
+use super::pattern;
+use super::quick::QuickDate;
+use super::scan::{self, Matcher};
+use crate::value::types::Type;
 
 /// Why a list of patterns cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,7 +19,7 @@ pub struct PatternError {
 
 /// Why a text is not a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DateFault {
+pub enum InvalidDate {
     /// The text has the shape of no pattern.
     Mismatch,
     /// The shape is right, but there is no such day or time, or the weekday is wrong.
@@ -33,9 +35,9 @@ pub struct DateReader {
     kind: Type,
     /// As written, for messages.
     patterns: Vec<String>,
-    compiled: Vec<Vec<Step>>,
-    /// They read no text, but make one ambiguous if they give it another value.
-    rivals: Vec<Vec<Step>>,
+    compiled: Vec<Vec<Matcher>>,
+    /// The patterns' [`pattern::rivals`]. A text is ambiguous if one of them reads it as another value.
+    rivals: Vec<Vec<Matcher>>,
     century: Century,
     quick: Option<QuickDate>,
 }
@@ -44,69 +46,74 @@ impl DateReader {
     /// `kind` is a date, time or datetime. With no patterns it reads ISO 8601.
     pub fn new(kind: Type, patterns: &[String], locale: &Locale, first_year: i32) -> Result<DateReader, PatternError> {
         let century = Century::starting(first_year);
-        let (mut compiled, mut rivals, mut quick) = (Vec::new(), Vec::new(), None);
+        let mut compiled = Vec::new();
+        let mut rivals = Vec::new();
+        let mut quick = None;
         for (index, pattern) in patterns.iter().enumerate() {
-            let error = |problem: String| PatternError { index, message: pattern::complaint(pattern, &problem) };
+            let error = |reason: String| PatternError { index, message: pattern::complaint(pattern, &reason) };
             let tokens = pattern::tokens(pattern).map_err(error)?;
-            Letters::of(&tokens).check_for_reading(kind).map_err(error)?;
-            compiled.push(scan::steps(&tokens, locale).map_err(error)?);
+            LetterRuns::of(&tokens).check_for_reading(kind).map_err(error)?;
+            compiled.push(scan::matchers(&tokens, locale).map_err(error)?);
             for rival in pattern::rivals(&tokens) {
-                rivals.push(scan::steps(&rival, locale).map_err(error)?);
+                rivals.push(scan::matchers(&rival, locale).map_err(error)?);
             }
             if patterns.len() == 1 && rivals.is_empty() {
                 quick = QuickDate::new(kind, &tokens, century);
             }
         }
         if patterns.is_empty() {
-            compiled.push(scan::iso_steps(kind));
+            compiled.push(scan::iso_matchers(kind));
             quick = QuickDate::iso(kind, century);
         }
         Ok(DateReader { kind, patterns: patterns.to_vec(), compiled, rivals, century, quick })
     }
 
-    /// Days for a date, else microseconds.
-    pub fn read(&self, text: &str) -> Result<i64, DateFault> {
-        let (mut found, mut fault) = (None, DateFault::Mismatch);
+    /// Returns days for a date, and else microseconds.
+    pub fn read(&self, text: &str) -> Result<i64, InvalidDate> {
+        let mut found = None;
+        let mut invalid = InvalidDate::Mismatch;
         for (parts, _) in self.matches(&self.compiled, text).filter(|(_, rest)| rest.is_empty()) {
-            match parts.value(self.kind, false) {
-                None => fault = DateFault::Impossible,
+            match parts.value(self.kind) {
+                None => invalid = InvalidDate::Impossible,
                 // A date drops its time, so it loses nothing more with the fraction.
-                Some(_) if parts.too_precise && self.kind != Type::Date => return Err(DateFault::TooPrecise),
-                Some(value) if found.is_some_and(|earlier| earlier != value) => return Err(DateFault::Ambiguous),
+                Some(_) if parts.too_precise && self.kind != Type::Date => return Err(InvalidDate::TooPrecise),
+                Some(value) if found.is_some_and(|earlier| earlier != value) => return Err(InvalidDate::Ambiguous),
                 value => found = value,
             }
         }
-        let value = found.ok_or(fault)?;
-        if self.has_rival(text, value) { Err(DateFault::Ambiguous) } else { Ok(value) }
+        let value = found.ok_or(invalid)?;
+        if self.has_rival(text, value) { Err(InvalidDate::Ambiguous) } else { Ok(value) }
     }
 
     fn has_rival(&self, text: &str, value: i64) -> bool {
         let whole = self.matches(&self.rivals, text).filter(|(_, rest)| rest.is_empty());
-        whole.filter_map(|(parts, _)| parts.value(self.kind, false)).any(|other| other != value)
+        whole.filter_map(|(parts, _)| parts.value(self.kind)).any(|other| other != value)
     }
 
     /// Like [`DateReader::read`], but text after the pattern is ignored and an impossible day rolls over.
     ///
-    /// The pattern that reads the most text wins, then one that finds a real day. Equals must agree.
+    /// If several patterns match, the one that leaves the least text wins, and then one whose day did not roll over.
+    /// If that leaves several with different values, there is no value.
     pub fn read_possible(&self, text: &str) -> Option<i64> {
         let mut best = None;
         for (parts, rest) in self.matches(&self.compiled, text) {
-            let Some(value) = parts.value(self.kind, true) else { continue };
-            let liberties = (rest.len(), parts.value(self.kind, false).is_none());
+            let Some(value) = parts.rolled_value(self.kind) else { continue };
+            // The lower this is, the better the pattern fits.
+            let rank = (rest.len(), parts.value(self.kind).is_none());
             best = match best {
-                Some((fewest, _)) if fewest < liberties => best,
-                Some((fewest, agreed)) if fewest == liberties && agreed != Some(value) => Some((fewest, None)),
-                _ => Some((liberties, Some(value))),
+                Some((best_rank, _)) if best_rank < rank => best,
+                Some((best_rank, agreed)) if best_rank == rank && agreed != Some(value) => Some((best_rank, None)),
+                _ => Some((rank, Some(value))),
             };
         }
         best?.1.filter(|&value| !self.has_rival(text, value))
     }
 
     /// What each pattern that starts `text` finds in it, and the text that it leaves.
-    fn matches<'a>(&self, patterns: &[Vec<Step>], text: &'a str) -> impl Iterator<Item = (Parts, &'a str)> {
-        patterns.iter().filter_map(move |steps| {
-            let mut parts = Parts::default();
-            scan::scan(steps, text, self.century, &mut parts).map(|rest| (parts, rest))
+    fn matches<'a>(&self, patterns: &[Vec<Matcher>], text: &'a str) -> impl Iterator<Item = (DateParts, &'a str)> {
+        patterns.iter().filter_map(move |matchers| {
+            let mut parts = DateParts::default();
+            scan::scan(matchers, text, self.century, &mut parts).map(|rest| (parts, rest))
         })
     }
 
@@ -124,7 +131,7 @@ impl DateReader {
         format!("an ISO 8601 {name} such as {example}")
     }
 
-    /// The tuned path, when the one pattern is all numbers of fixed width and ASCII text.
+    /// The quick path, when the one pattern is all numbers of fixed width and ASCII text.
     pub fn quick(&self) -> Option<&QuickDate> {
         self.quick.as_ref()
     }

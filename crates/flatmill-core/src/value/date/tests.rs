@@ -1,9 +1,8 @@
 //! The rules of reading and writing, case by case, and the tuned path against the general one.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-use super::DateFault::*;
+use super::InvalidDate::*;
 use super::*;
 use crate::value::Type::{self, Date, DateTime, Time};
 use crate::value::civil::{DAY_RANGE, MICROS_PER_DAY};
@@ -35,7 +34,7 @@ fn written(kind: Type, pattern: &str, value: i64) -> Vec<u8> {
     out
 }
 
-fn assert_reads(kind: Type, cases: &[(&str, &str, Result<&str, DateFault>)]) {
+fn assert_reads(kind: Type, cases: &[(&str, &str, Result<&str, InvalidDate>)]) {
     for &(patterns, text, expected) in cases {
         assert_eq!(reader(kind, patterns).read(text), expected.map(|iso| value(kind, iso)), "{text} as {patterns}");
     }
@@ -63,8 +62,8 @@ fn dates() {
         ("ddMMyy", "01022024", Err(Mismatch)),
         ("yyyy-MMdd", "2024-111", Err(Mismatch)),
         ("d.MMyyyy", "1.022024", Ok("2024-02-01")),
-        ("Mdyyyy", "1252024", Err(DateFault::Ambiguous)),
-        ("Mdyyyy", "1092024", Err(DateFault::Ambiguous)),
+        ("Mdyyyy", "1252024", Err(InvalidDate::Ambiguous)),
+        ("Mdyyyy", "1092024", Err(InvalidDate::Ambiguous)),
         ("Mdyyyy", "152024", Ok("2024-01-05")),
         ("dMyyyy", "2512024", Ok("2024-01-25")),
         ("Mddyyyy", "1112024", Ok("2024-01-11")),
@@ -268,7 +267,7 @@ const QUICK: &[(Type, &str, Option<&str>)] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(flatmill_testing::config(1500))]
 
     #[test]
     fn quick_agrees_with_read(

@@ -2,23 +2,23 @@
 
 use pure_rust_locales::en_US::LC_TIME::{ABDAY, ABMON, AM_PM, DAY, MON};
 
-use super::check::Letters;
-use super::pattern::{self, Field, Run, Token};
-use crate::value::Type;
+use super::check::LetterRuns;
+use super::pattern::{self, DateComponent, LetterRun, PatternToken};
 use crate::value::civil::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
+use crate::value::types::Type;
 
 #[derive(Clone, Debug)]
 pub struct DateWriter {
     kind: Type,
-    tokens: Vec<Token>,
+    tokens: Vec<PatternToken>,
 }
 
 impl DateWriter {
     /// `kind` is a date, time or datetime. The error quotes the pattern and names the fix.
     pub fn new(kind: Type, pattern: &str) -> Result<DateWriter, String> {
-        let error = |problem: String| pattern::complaint(pattern, &problem);
+        let error = |reason: String| pattern::complaint(pattern, &reason);
         let tokens = pattern::tokens(pattern).map_err(error)?;
-        Letters::of(&tokens).check_for_writing(kind).map_err(error)?;
+        LetterRuns::of(&tokens).check_for_writing(kind).map_err(error)?;
         Ok(DateWriter { kind, tokens })
     }
 
@@ -29,12 +29,13 @@ impl DateWriter {
             _ => (value.div_euclid(MICROS_PER_DAY) as i32, value.rem_euclid(MICROS_PER_DAY)),
         };
         let (year, month, day) = civil::date(days);
-        let (seconds, micros) = ((time / MICROS_PER_SECOND) as u32, (time % MICROS_PER_SECOND) as u32);
+        let seconds = (time / MICROS_PER_SECOND) as u32;
+        let micros = (time % MICROS_PER_SECOND) as u32;
         let hour = seconds / 3600;
         for token in &self.tokens {
-            let Run { field, letter, count } = match token {
-                Token::Run(run) => *run,
-                Token::Text(text) => {
+            let LetterRun { component, letter, count } = match token {
+                PatternToken::Letters(run) => *run,
+                PatternToken::Text(text) => {
                     out.extend_from_slice(text.as_bytes());
                     continue;
                 }
@@ -42,22 +43,22 @@ impl DateWriter {
             let name = |short: &[&'static str], full: &[&'static str], at: u32| {
                 (if count == 4 { full } else { short })[at as usize].as_bytes()
             };
-            match field {
-                Field::Year => push_number(if count == 2 { year % 100 } else { year }, count, out),
-                Field::Month if count <= 2 => push_number(month, count, out),
-                Field::Month => out.extend_from_slice(name(ABMON, MON, month - 1)),
-                Field::Day => push_number(day, count, out),
-                Field::DayOfYear => {
+            match component {
+                DateComponent::Year => push_number(if count == 2 { year % 100 } else { year }, count, out),
+                DateComponent::Month if count <= 2 => push_number(month, count, out),
+                DateComponent::Month => out.extend_from_slice(name(ABMON, MON, month - 1)),
+                DateComponent::Day => push_number(day, count, out),
+                DateComponent::DayOfYear => {
                     push_number((days - civil::days(year, 1, 1).unwrap_or(days) + 1) as u32, count, out)
                 }
-                Field::Hour => push_number(hour, count, out),
-                Field::ClockHour => push_number((hour + 11) % 12 + 1, count, out),
-                Field::Minute => push_number(seconds / 60 % 60, count, out),
-                Field::Second => push_number(seconds % 60, count, out),
-                Field::Fraction => push_number(micros * 1000 / 10u32.pow(9 - count as u32), count, out),
-                Field::HalfDay => out.extend_from_slice(AM_PM[hour as usize / 12].as_bytes()),
-                Field::Weekday => out.extend_from_slice(name(ABDAY, DAY, civil::weekday(days))),
-                Field::Zone => out.extend_from_slice(if letter == 'X' { b"Z" } else { b"+0000" }),
+                DateComponent::Hour => push_number(hour, count, out),
+                DateComponent::ClockHour => push_number((hour + 11) % 12 + 1, count, out),
+                DateComponent::Minute => push_number(seconds / 60 % 60, count, out),
+                DateComponent::Second => push_number(seconds % 60, count, out),
+                DateComponent::Fraction => push_number(micros * 1000 / 10u32.pow(9 - count as u32), count, out),
+                DateComponent::HalfDay => out.extend_from_slice(AM_PM[hour as usize / 12].as_bytes()),
+                DateComponent::Weekday => out.extend_from_slice(name(ABDAY, DAY, civil::weekday(days))),
+                DateComponent::Zone => out.extend_from_slice(if letter == 'X' { b"Z" } else { b"+0000" }),
             }
         }
     }

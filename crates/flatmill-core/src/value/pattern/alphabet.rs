@@ -1,8 +1,8 @@
 //! Keeps a pattern small by giving it few characters to tell apart.
 //!
 //! Compiled for all of Unicode, `\w` takes 50 KB, and `\w{1,255}` takes that 255 times. But a pattern treats most
-//! characters alike. So one character stands in for each kind, in the pattern's classes and in the text that it meets.
-//! ASCII stands for itself.
+//! characters alike. Characters that it cannot tell apart are one kind, and one of them stands in for all, both in the
+//! pattern's classes and in the texts that are matched. Each ASCII character stands for itself.
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};

@@ -29,7 +29,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    /// A refusal is the words that follow the key's name.
+    /// The error is the rest of a sentence that starts with the key's name, such as "is not a regular expression: …".
     pub fn new(text: &str, reach: Reach) -> Result<Pattern, String> {
         let parsed = ParserBuilder::new().dot_matches_new_line(true).build().parse(text).map_err(|error| {
             let error = error.to_string();
@@ -66,7 +66,7 @@ impl Pattern {
 mod tests {
     use proptest::prelude::*;
     use proptest::sample::select;
-    use proptest::test_runner::{Config, RngSeed, TestRunner};
+    use proptest::test_runner::TestRunner;
 
     use super::*;
 
@@ -99,12 +99,12 @@ mod tests {
             "[à-ü]",
             r"(\pL€?)",
         ];
-        let piece = (select(&ATOMS[..]), select(&["", "?", "*", "{1,2}"][..]));
+        let factor = (select(&ATOMS[..]), select(&["", "?", "*", "{1,2}"][..]));
         let text = "[aK1 \néÉªжЖα٣€\u{80}\u{A0}\u{212A}\u{301}\u{D7FF}\u{E000}😀\u{10FFFF}]{0,3}";
-        let cases = (prop::collection::vec(piece, 1..4), prop::collection::vec(text, 60));
-        let config = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(60) };
-        let outcome = TestRunner::new(config).run(&cases, |(pieces, texts)| {
-            let written: String = pieces.iter().flat_map(|&(atom, count)| [atom, count]).collect();
+        let cases = (prop::collection::vec(factor, 1..4), prop::collection::vec(text, 60));
+        let config = flatmill_testing::config(60);
+        let outcome = TestRunner::new(config).run(&cases, |(factors, texts)| {
+            let written: String = factors.iter().flat_map(|&(atom, count)| [atom, count]).collect();
             let oracle = regex::Regex::new(&format!(r"\A(?s:{written})\z")).unwrap();
             let pattern = Pattern::new(&written, Reach::Whole).unwrap();
             for text in texts {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use flatmill_core::problem::show::Quoted;
 use suppaftp::{DataStream, FtpError, Status, TlsStream};
 
-use super::{Ftp, OPENING, failure, lacks_command, receive};
+use super::control::{Ftp, OPENING, failure, lacks_command, receive};
 use crate::remote::session::{is_refusal, refusal, split};
 
 const MAX_LISTING: u64 = 64 << 20;
@@ -19,7 +19,7 @@ const INCOMPLETE: [&str; 6] = ["truncated", "failed to open", "can't open", "out
 pub(super) struct Listing {
     pub names: Vec<String>,
     /// Why names are missing, if the server said that some are.
-    pub flaw: Option<io::Error>,
+    pub incomplete: Option<io::Error>,
 }
 
 impl Listing {
@@ -38,16 +38,16 @@ impl Ftp {
         };
         let text = String::from_utf8_lossy(&bytes);
         let names = text.lines().map(|name| name.strip_prefix("./").unwrap_or(name).into()).collect();
-        let flaw = means_incomplete(&reply)
+        let incomplete = means_incomplete(&reply)
             .then(|| io::Error::other(format!("the folder's listing is not whole: {}", refusal(&reply))));
-        Ok(Listing { names, flaw })
+        Ok(Listing { names, incomplete })
     }
 
     /// Gives all lines of the completion reply.
     fn receive_listing(&mut self, into: &mut Vec<u8>) -> io::Result<String> {
         let (_, mut data) = self.control.custom_data_command("NLST", OPENING).map_err(failure)?;
         if let Err(error) = receive(&mut data, MAX_LISTING, into) {
-            return self.conclude(Err(error), || data.finish()).map(|()| String::new());
+            return self.end_transfer(Err(error), || data.finish()).map(|()| String::new());
         }
         // A server may hold back its reply until the data connection is closed.
         if let DataStream::Ssl(tls) = data.get_mut() {
@@ -67,8 +67,11 @@ impl Ftp {
         }
     }
 
-    /// The library keeps the words of a completion reply to itself, but gives whatever reply comes after a command.
-    /// So this sends a `NOOP`, and leaves the answer to that for the transfer to read in the other's place.
+    /// The text of the reply that ends a listing, which says whether names were left out.
+    ///
+    /// The library does not give that text when it finishes a transfer, but it does give the next reply after any
+    /// command. So this sends a `NOOP` and takes the completion reply as its answer. The real answer to the `NOOP` is
+    /// then read when the transfer is finished.
     fn completion_reply(&mut self) -> io::Result<String> {
         let expected = [Status::ClosingDataConnection, Status::RequestedFileActionOk, Status::CommandOk];
         let start = Instant::now();
@@ -124,8 +127,8 @@ impl Ftp {
         }
     }
 
-    /// Many servers refuse a missing folder and a forbidden one alike. The listing above tells them apart, and where
-    /// that cannot, the words of the refusal must.
+    /// Many servers refuse a missing folder and a forbidden one alike. The parent folder's listing tells them
+    /// apart. Where that listing is refused or incomplete, the words of the refusal decide.
     fn seems_there(&mut self, folder: &str, refused: &io::Error) -> io::Result<bool> {
         let (parent, name) = split(folder.trim_end_matches('/'));
         if name.is_empty() {
@@ -137,7 +140,7 @@ impl Ftp {
         let is_forbidden = !means_nothing_there(refused);
         match self.list_and_leave() {
             Ok(listing) if listing.has(name) => Ok(true),
-            Ok(listing) => Ok(is_forbidden && (listing.flaw.is_some() || name.starts_with('.'))),
+            Ok(listing) => Ok(is_forbidden && (listing.incomplete.is_some() || name.starts_with('.'))),
             Err(error) if is_refusal(&error) => Ok(is_forbidden),
             Err(error) => Err(error),
         }
@@ -148,13 +151,14 @@ pub(super) fn closed_folder(folder: &str, refused: &io::Error) -> io::Error {
     io::Error::other(format!("the folder {} cannot be entered: {refused}", Quoted(folder)))
 }
 
-/// Some servers repeat the folder's name in quotes, and that may hold any word.
+/// Whether a reply says that names are missing. Quoted text is ignored:
+/// some servers repeat the folder's name in quotes, and that may hold any word.
 fn means_incomplete(reply: &str) -> bool {
     let mut unquoted = reply.lines().flat_map(|line| line.split('"').step_by(2)).map(str::to_lowercase);
     unquoted.any(|words| INCOMPLETE.iter().any(|word| words.contains(word)))
 }
 
-/// One code serves for a folder that is missing, empty or forbidden. Only the words tell the last apart.
+/// Whether a refusal means a missing or empty folder. A forbidden one has the same code, so the words must tell.
 pub(super) fn means_nothing_there(error: &io::Error) -> bool {
     let words = error.to_string().to_lowercase();
     is_refusal(error)

@@ -8,14 +8,14 @@ use russh::client::Handler;
 use russh::keys::ssh_key::known_hosts::{Entry, HostPatterns, KnownHosts, Marker};
 use russh::keys::{Algorithm, HashAlg, PublicKey, PublicKeyOrCertificate};
 
-use super::login::{Failure, in_ssh_folder};
-use crate::remote::server::Login;
+use super::failure::SshFailure;
+use crate::remote::login::Login;
 
 /// What the file says of one server.
 pub struct KnownHost {
     /// The server as the file names it.
     name: String,
-    /// The command that prints its lines.
+    /// The command that prints the server's keys as lines for the file.
     scan: String,
     file: PathBuf,
     entries: Vec<Entry>,
@@ -47,7 +47,8 @@ impl KnownHost {
 
     fn check(&self, shown: &PublicKey) -> Result<(), String> {
         let is_among = |marker| self.keys(marker).any(|key| key.key_data() == shown.key_data());
-        let (KnownHost { name, scan, .. }, file) = (self, self.file.display());
+        let KnownHost { name, scan, .. } = self;
+        let file = self.file.display();
         let key = format!("the host key of {name} ({} {})", shown.algorithm(), shown.fingerprint(HashAlg::Sha256));
         let advice = format!("confirm that fingerprint with the server's owner, then add the key's line from `{scan}`");
         match self.keys(None).next() {
@@ -62,13 +63,19 @@ impl KnownHost {
 }
 
 impl Handler for KnownHost {
-    type Error = Failure;
+    type Error = SshFailure;
 
-    async fn check_server_key(&mut self, shown: &PublicKeyOrCertificate) -> Result<bool, Failure> {
-        self.check(&shown.public_key()).map(|()| true).map_err(|why| Failure(io::Error::other(why)))
+    async fn check_server_key(&mut self, shown: &PublicKeyOrCertificate) -> Result<bool, SshFailure> {
+        self.check(&shown.public_key()).map(|()| true).map_err(|why| SshFailure(io::Error::other(why)))
     }
 }
 
+/// The path of a file in the user's `.ssh` folder.
+pub fn in_ssh_folder(name: &str) -> PathBuf {
+    std::env::home_dir().unwrap_or_else(|| "~".into()).join(".ssh").join(name)
+}
+
+/// Whether a line's patterns match the server's name.
 fn names(patterns: &HostPatterns, name: &str) -> bool {
     // Brackets stand for themselves here.
     let matches = |pattern: &str| {

@@ -1,5 +1,6 @@
 //! SFTP. The library is asynchronous, and runs only while a call waits for it.
 
+mod failure;
 mod host_key;
 mod login;
 
@@ -16,7 +17,7 @@ use russh_sftp::extensions::{FSYNC, HardlinkExtension};
 use russh_sftp::protocol::{FileAttributes, OpenFlags, Packet, StatusCode, Version};
 use tokio::runtime::{Builder, Runtime};
 
-use super::server::Login;
+use super::login::Login;
 use super::session::{Found, Session, is_refusal, refusal, split};
 use host_key::KnownHost;
 
@@ -25,6 +26,10 @@ const CHUNK: usize = 32 << 10;
 /// This many requests are under way at once.
 const WINDOW: usize = 64;
 const MAX_NAMES: usize = 1_000_000;
+/// The bits of a Unix mode that give a file's type, and two of their values.
+const FILE_TYPE_BITS: u32 = 0o170_000;
+const DIRECTORY: u32 = 0o040_000;
+const REGULAR_FILE: u32 = 0o100_000;
 const POSIX_RENAME: &str = "posix-rename@openssh.com";
 
 pub struct Sftp {
@@ -49,9 +54,9 @@ impl Sftp {
 
     fn stat(&self, path: &str) -> io::Result<Option<Found>> {
         let found = self.wait(async { unless(StatusCode::NoSuchFile, self.sftp.stat(or_home(path)).await) })?;
-        Ok(found.map(|found| match found.attrs.permissions.unwrap_or(0) & 0o170_000 {
-            0o040_000 => Found::Folder,
-            0o100_000 | 0 => Found::File(found.attrs.size),
+        Ok(found.map(|found| match found.attrs.permissions.unwrap_or(0) & FILE_TYPE_BITS {
+            DIRECTORY => Found::Folder,
+            REGULAR_FILE | 0 => Found::File(found.attrs.size),
             _ => Found::Other,
         }))
     }
@@ -72,7 +77,7 @@ impl Sftp {
     }
 
     /// Fails if this folder or one above it is there but cannot be entered, which some servers call "no such file".
-    fn check_way(&self, folder: &str) -> io::Result<()> {
+    fn check_enterable(&self, folder: &str) -> io::Result<()> {
         let folder = folder.trim_end_matches('/');
         if folder.is_empty() {
             return Ok(());
@@ -80,7 +85,7 @@ impl Sftp {
         let is_closed = match if_allowed(self.stat(folder))? {
             Some(Some(Found::Folder)) => !self.is_open(folder)?,
             Some(None) => {
-                self.check_way(split(folder).0)?;
+                self.check_enterable(split(folder).0)?;
                 self.is_only_listed(folder)?
             }
             _ => false,
@@ -91,7 +96,8 @@ impl Sftp {
         }
     }
 
-    /// Either sign is enough: a drop box cannot be opened, and a server with no real folders may not know `.`.
+    /// Whether the folder can be entered: either `folder/.` is found, or the folder can be opened. Both are tried,
+    /// since a drop box cannot be opened, and a server with no real folders may not know `.`.
     fn is_open(&self, folder: &str) -> io::Result<bool> {
         if if_allowed(self.stat(&format!("{folder}/.")))?.flatten().is_some() {
             return Ok(true);
@@ -129,7 +135,7 @@ impl Session for Sftp {
     fn find(&mut self, path: &str) -> io::Result<Option<Found>> {
         let found = self.stat(path)?;
         if found.is_none() {
-            self.check_way(split(path).0)?;
+            self.check_enterable(split(path).0)?;
         }
         Ok(found)
     }
@@ -141,7 +147,7 @@ impl Session for Sftp {
                 false => error,
             }),
             Some(_) => Ok(Vec::new()),
-            None => self.check_way(folder).map(|()| Vec::new()),
+            None => self.check_enterable(folder).map(|()| Vec::new()),
         }
     }
 
@@ -164,7 +170,8 @@ impl Session for Sftp {
 
     fn upload(&mut self, path: &str, from: &mut dyn Read) -> io::Result<()> {
         let flags = OpenFlags::WRITE | OpenFlags::CREATE | OpenFlags::TRUNCATE;
-        let (sftp, handle) = (&self.sftp, &self.wait(self.sftp.open(path, flags, FileAttributes::empty()))?.handle);
+        let sftp = &self.sftp;
+        let handle = &self.wait(sftp.open(path, flags, FileAttributes::empty()))?.handle;
         let chunks = iter::from_fn(|| {
             let mut chunk = Vec::with_capacity(CHUNK);
             from.take(CHUNK as u64).read_to_end(&mut chunk).map(|count| (count > 0).then_some(chunk)).transpose()
@@ -180,11 +187,15 @@ impl Session for Sftp {
         self.wait(sftp.close(handle)).map(drop)
     }
 
-    fn rename(&mut self, from: &str, to: &str, replace: bool) -> io::Result<()> {
-        if !replace || !self.version.extensions.contains_key(POSIX_RENAME) {
-            return self.wait(self.sftp.rename(from, to)).map(drop);
+    fn rename(&mut self, from: &str, to: &str) -> io::Result<()> {
+        self.wait(self.sftp.rename(from, to)).map(drop)
+    }
+
+    fn rename_over(&mut self, from: &str, to: &str) -> io::Result<()> {
+        if !self.version.extensions.contains_key(POSIX_RENAME) {
+            return self.rename(from, to);
         }
-        // The library lacks this request, whose fields are those of a link's.
+        // The library has no type for this request, but its hard link request has the same fields.
         let paths = HardlinkExtension { oldpath: from.into(), newpath: to.into() }.try_into();
         match self.wait(async { self.sftp.extended(POSIX_RENAME, paths?).await })? {
             Packet::Status(status) if status.status_code == StatusCode::Ok => Ok(()),
@@ -210,12 +221,12 @@ fn or_home(path: &str) -> &str {
     if path.is_empty() { "." } else { path }
 }
 
-/// None where the server refused.
+/// Gives `None` where the server refused.
 fn if_allowed<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     outcome.map(Some).or_else(|error| if is_refusal(&error) { Ok(None) } else { Err(error) })
 }
 
-/// None where the server answered with `code`.
+/// Gives `None` where the server answered with `code`.
 fn unless<T>(code: StatusCode, answer: Result<T, Error>) -> Result<Option<T>, Error> {
     match answer {
         Err(Error::Status(status)) if status.status_code == code => Ok(None),

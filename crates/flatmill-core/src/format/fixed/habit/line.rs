@@ -1,16 +1,16 @@
 //! What can be told of a line's length without reading its values.
 
 use super::Sample;
-use crate::format::Measure;
-use crate::format::fixed::{Layout, Placing};
+use crate::format::lines::Measure;
 use crate::job::Unit;
+use crate::layout::{FieldPositions, LineLayout};
 
 pub struct Line<'a> {
     /// The line as it stood, without its separator.
     pub raw: &'a [u8],
     pub measure: Measure,
-    pub layout: &'a Layout,
-    pub placing: &'a Placing,
+    pub layout: &'a LineLayout,
+    pub positions: &'a FieldPositions,
     /// Its length in the job's unit.
     pub length: u32,
     /// Where its layout ends, less the repetitions that it lacks.
@@ -50,7 +50,7 @@ impl Line<'_> {
 
     /// The columns after which a field starts or ends.
     fn boundaries(&self) -> impl Iterator<Item = usize> {
-        let slots = self.layout.slots.iter().filter_map(|&slot| self.placing.slot(slot));
+        let slots = self.layout.slots.iter().filter_map(|&slot| self.positions.slot(slot));
         slots.flat_map(|slot| [slot.offset as usize, slot.end()])
     }
 

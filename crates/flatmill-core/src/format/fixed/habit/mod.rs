@@ -4,17 +4,16 @@
 //! shifted. The line alone does not tell which. The other lines of its record type do.
 
 mod line;
-mod recall;
 mod tally;
 
 use std::sync::Arc;
 
 pub use line::Line;
-pub use recall::{OddLines, Recalled};
 pub use tally::Sample;
 use tally::Tally;
 
-use super::Layout;
+use crate::format::lines::RejectedLengths;
+use crate::layout::LineLayout;
 use crate::problem::{OddLine, Oddity};
 
 /// A record type with no more lines than this says too little about itself, and is judged by the other types.
@@ -32,23 +31,23 @@ pub enum Habit {
     Borrowed(Vec<Tally>),
     /// The input is a reject file. Its lines are no sample of their file, so its reasons say what that was like.
     /// Where its own lines bear that out, their tally counts too.
-    Recalled(Arc<Recalled>, Option<Tally>),
+    Recalled(Arc<RejectedLengths>, Option<Tally>),
 }
 
 impl Habit {
     /// The habit of each record type, from the samples of each.
-    pub fn of_each(layouts: &[Layout], samples: &[Vec<Sample>]) -> Vec<Habit> {
+    pub fn of_each<'a>(layouts: impl Iterator<Item = &'a LineLayout>, samples: &[Vec<Sample>]) -> Vec<Habit> {
         let shared = Tally::shared(&samples.concat());
-        let habit = |(layout, own): (&Layout, &Vec<Sample>)| match Tally::own(own) {
+        let habit = |(layout, own): (&LineLayout, &Vec<Sample>)| match Tally::own(own) {
             Some(tally) => Habit::Own(tally),
             None if own.len() <= FEW_LINES && !layout.open_ended => Habit::Borrowed(shared.clone()),
             None => Habit::Ragged,
         };
-        layouts.iter().zip(samples).map(habit).collect()
+        layouts.zip(samples).map(habit).collect()
     }
 
     /// Whether a line that is exactly as long as its layout is never odd, so that it need not be judged.
-    pub fn trusts(&self, layout: &Layout) -> bool {
+    pub fn trusts(&self, layout: &LineLayout) -> bool {
         let fits = |tally: &Tally| tally.usual.of(layout.length) == layout.length;
         match self {
             Habit::Ragged => true,
@@ -59,7 +58,7 @@ impl Habit {
     }
 
     /// The habit of a reject file's lines, given this one, which they have among themselves.
-    pub fn recalling(&self, recalled: Arc<Recalled>) -> Habit {
+    pub fn recalling(&self, recalled: Arc<RejectedLengths>) -> Habit {
         let own = if let Habit::Own(tally) = self { Some(*tally) } else { None };
         Habit::Recalled(recalled, own)
     }
@@ -74,7 +73,7 @@ impl Habit {
             Habit::Ragged => None,
             Habit::Own(tally) => padded(tally),
             Habit::Borrowed(tallies) => tallies.iter().filter_map(padded).find(|&length| length == line.length),
-            Habit::Recalled(recalled, _) => recalled.nearest_usual(line),
+            Habit::Recalled(recalled, _) => recalled.nearest_usual(line.length),
         }
     }
 
@@ -89,13 +88,28 @@ impl Habit {
                 (nearest.usual.of(line.layout_end), judge_by_others(nearest, line)?)
             }
             Habit::Recalled(recalled, own) => {
-                let usual = recalled.nearest_usual(line)?;
+                let usual = recalled.nearest_usual(line.length)?;
                 let agreeing = own.filter(|tally| tally.usual.of(line.layout_end) == usual);
-                (usual, recalled.judge(line, usual).or_else(|| judge_by_own(&agreeing?, line))?)
+                (usual, judge_by_reasons(recalled, line, usual).or_else(|| judge_by_own(&agreeing?, line))?)
             }
         };
         let is_excused = line.is_blank() || line.fits_its_counts();
         (!is_excused).then_some(OddLine { found: line.length, usual, oddity })
+    }
+}
+
+/// Judges a line of a reject file. A corrected one may have been stripped of its trailing spaces.
+fn judge_by_reasons(recalled: &RejectedLengths, line: &Line<'_>, usual: u32) -> Option<Oddity> {
+    if line.length == usual {
+        None
+    } else if recalled.was_rejected(&line.measure.encoding.decode_lossy(line.raw)) {
+        Some(Oddity::Uncorrected)
+    } else if !line.ends_in_space() {
+        None
+    } else if line.length < usual {
+        Some(Oddity::Unstripped)
+    } else {
+        Some(Oddity::Longer)
     }
 }
 

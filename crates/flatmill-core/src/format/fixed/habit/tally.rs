@@ -18,7 +18,7 @@ pub struct Sample {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Usual {
     /// Each line is as long as its layout.
-    Layout,
+    OfLayout,
     Length(u32),
 }
 
@@ -26,7 +26,7 @@ impl Usual {
     /// That length for a line whose layout ends at `layout_end`.
     pub fn of(self, layout_end: u32) -> u32 {
         match self {
-            Usual::Layout => layout_end,
+            Usual::OfLayout => layout_end,
             Usual::Length(length) => length,
         }
     }
@@ -71,7 +71,7 @@ impl Tally {
 
     /// The habit of one record type's lines, if they have one.
     pub fn own(samples: &[Sample]) -> Option<Tally> {
-        let by_layout = Tally::new(Usual::Layout, samples);
+        let by_layout = Tally::new(Usual::OfLayout, samples);
         let by_length = Tally::of_commonest(samples, |sample| sample.length)?;
         if by_layout.is_habit() && by_layout.agreeing >= by_length.agreeing {
             return Some(by_layout);
@@ -86,7 +86,8 @@ impl Tally {
 
     /// The habits of the lines of all record types together. They may have their layouts' lengths, one length, or both.
     pub fn shared(samples: &[Sample]) -> Vec<Tally> {
-        let tallies = [Some(Tally::new(Usual::Layout, samples)), Tally::of_commonest(samples, |sample| sample.length)];
+        let tallies =
+            [Some(Tally::new(Usual::OfLayout, samples)), Tally::of_commonest(samples, |sample| sample.length)];
         // Where several types go their own ways, the file has no habit that a rare one could be held to.
         let is_strict = |tally: &Tally| tally.lines() - tally.agreeing <= (tally.lines() / RARE).max(1);
         tallies.into_iter().flatten().filter(Tally::is_habit).filter(is_strict).collect()
@@ -99,7 +100,7 @@ impl Tally {
     /// Whether most lines agree. The layout settles a tie.
     fn is_habit(&self) -> bool {
         let others = self.shorter + self.longer;
-        self.agreeing > others || (self.usual == Usual::Layout && self.agreeing == others && others > 0)
+        self.agreeing > others || (self.usual == Usual::OfLayout && self.agreeing == others && others > 0)
     }
 
     pub fn is_uniform(&self) -> bool {

@@ -1,0 +1,265 @@
+//! A block, which is one worker's task, and the three things that its format can do with it.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::extract::{Extract, Selection, Unwritable};
+use super::grid::Grid;
+use super::notes::{Notes, Section};
+use super::problem::BlockProblem;
+use super::record::Record;
+use crate::encoding::Encoding;
+use crate::layout::Slot;
+use crate::problem::Excerpt;
+
+/// Some records of one input, with all that a worker needs to settle them alone.
+pub struct Block {
+    pub origin: Arc<Origin>,
+    pub role: Role,
+    /// The input's bytes as they stood. Cutting appends whatever text it has to decode or unescape.
+    pub bytes: Vec<u8>,
+    pub records: Vec<Record>,
+    /// Blank and ignored lines. They are kept only for a `source` output, which copies them.
+    pub skipped: Vec<Record>,
+    /// What framing found wrong.
+    pub problems: Vec<BlockProblem>,
+    /// What the summary should say of the input, where that is known only by now.
+    pub warnings: Vec<String>,
+    pub sequence: Sequence,
+    pub notes: Option<Box<dyn Notes>>,
+}
+
+/// Which part of an input a block holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Header,
+    Records,
+    Footer,
+}
+
+/// How a block follows the one before it and leads to the next.
+pub struct Sequence {
+    /// A block starts with copies of the ancestors that an earlier block left open. This has the `_index` of each.
+    pub ancestor_indexes: Vec<u64>,
+    /// The `_index` of the first record after those copies.
+    pub first_index: u64,
+    /// How many ancestors stay open past the block's end.
+    pub still_open: usize,
+    /// Whether the input's records end with this block. It is set only where the job has totals or trailers.
+    pub is_last: bool,
+}
+
+/// When a block is full. Neither number depends on the number of threads, so no output does.
+#[derive(Clone, Copy, Debug)]
+pub struct BlockSize {
+    pub bytes: usize,
+    pub records: usize,
+}
+
+/// What all blocks of one input share.
+#[derive(Clone)]
+pub struct Origin {
+    pub name: Arc<str>,
+    /// The encoding of the blocks' bytes, which a BOM may have decided.
+    pub encoding: Encoding,
+    /// The input's own encoding, if framing has turned its text into UTF-8.
+    pub recoded_from: Option<Encoding>,
+    pub bom: Vec<u8>,
+    /// Records of two inputs can stand in one reject file only if these bytes are equal for both.
+    pub dialect: Vec<u8>,
+    pub handler: Arc<dyn Handler>,
+}
+
+impl Origin {
+    /// The origin of an input that has no BOM, and whose encoding is all that it must share with another.
+    pub fn new(name: Arc<str>, encoding: Encoding, handler: Arc<dyn Handler>) -> Origin {
+        Origin { name, encoding, recoded_from: None, bom: Vec::new(), dialect: encoding.name().into(), handler }
+    }
+}
+
+/// All that a format does with a block after framing. Any type that has the three traits is one.
+pub trait Handler: Cutter + Explainer + Copier + Send + Sync {}
+
+impl<T: Cutter + Explainer + Copier + Send + Sync> Handler for T {}
+
+/// Says whether a record passes the `when` of the record type with this index.
+pub type WhenTester<'a> = Box<dyn FnMut(&Record, usize) -> bool + 'a>;
+
+/// Finds the cells of records.
+pub trait Cutter {
+    /// Finds the cells of the records whose indexes are `rows`, which are all of `record_type`.
+    ///
+    /// What is wrong with a whole record, or with the shape of a cell, is added to `problems`.
+    fn cut(&self, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid;
+
+    /// Makes what tests the block's records against a `when`. A format that has no `when` needs none.
+    fn when_tester<'a>(&'a self, _block: &'a Block) -> WhenTester<'a> {
+        Box::new(|_, _| true)
+    }
+}
+
+/// Tells a person where a problem is. The defaults suit a format whose records are lines of text.
+pub trait Explainer {
+    /// A record as text.
+    fn text(&self, block: &Block, record: &Record) -> String {
+        block.text(record)
+    }
+
+    /// The bytes of a record's [`text`](Explainer::text) to which a problem points.
+    fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {
+        0..self.text(block, block.record(problem.record)).len()
+    }
+
+    /// The text that is shown under a problem's message.
+    fn excerpt(&self, block: &Block, problem: &BlockProblem) -> Excerpt {
+        Excerpt { text: self.text(block, block.record(problem.record)), mark: self.mark(block, problem) }
+    }
+
+    /// The physical line of a record, or of one of its fields.
+    fn line(&self, block: &Block, record: u32, _field: Option<u32>) -> u64 {
+        block.record(record).line
+    }
+
+    /// Where a record starts in its file, if a line number is not enough to find it.
+    fn byte_offset(&self, _block: &Block, _record: &Record) -> Option<u64> {
+        None
+    }
+
+    /// Where a field is in this record, if that is not where its layout has it.
+    fn moved_slot(&self, _block: &Block, _record: &Record, _field: usize) -> Option<Slot> {
+        None
+    }
+
+    /// The length to which a line's neighbours are padded, if they are.
+    fn padded_length(&self, _block: &Block, _record: &Record) -> Option<u32> {
+        None
+    }
+}
+
+/// Copies records in their own format, for a reject file or a `source` output.
+pub trait Copier {
+    /// The block's share of such a file. The format's [`Joiner`](super::Joiner) makes a file of the shares.
+    fn copy(&self, block: &Block, selection: &Selection<'_>) -> Result<Extract, Unwritable>;
+
+    /// Whether a reject file needs a share even of a block that has no rejects, to learn of the envelopes in it.
+    fn needs_every_block(&self) -> bool {
+        false
+    }
+
+    /// A record's own text, less what an editor may change without changing a value.
+    ///
+    /// It must be the same in a reject file, where the record may have lost children. Reasons files store a hash of it,
+    /// so it must never change.
+    fn essence(&self, block: &Block, record: u32) -> String;
+
+    /// The text by which reasons of format 1 know a parent.
+    fn identity(&self, block: &Block, record: u32) -> String {
+        block.text(block.record(record))
+    }
+}
+
+impl Block {
+    pub fn new(origin: Arc<Origin>, role: Role) -> Block {
+        Block {
+            origin,
+            role,
+            bytes: Vec::new(),
+            records: Vec::new(),
+            skipped: Vec::new(),
+            problems: Vec::new(),
+            warnings: Vec::new(),
+            sequence: Sequence { ancestor_indexes: Vec::new(), first_index: 1, still_open: 0, is_last: false },
+            notes: None,
+        }
+    }
+
+    pub fn explainer(&self) -> &dyn Explainer {
+        &*self.origin.handler
+    }
+
+    pub fn copier(&self) -> &dyn Copier {
+        &*self.origin.handler
+    }
+
+    /// Has the block's own [`Cutter`] cut some of its records.
+    pub fn cut(&mut self, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid {
+        let cutter: Arc<dyn Cutter> = self.origin.handler.clone();
+        cutter.cut(self, record_type, rows, problems)
+    }
+
+    pub fn when_tester(&self) -> WhenTester<'_> {
+        self.origin.handler.when_tester(self)
+    }
+
+    #[inline]
+    pub fn record(&self, index: u32) -> &Record {
+        &self.records[index as usize]
+    }
+
+    /// The indexes of the block's own records. The ones before them are copies of ancestors from earlier blocks.
+    pub fn own_records(&self) -> Range<usize> {
+        self.sequence.ancestor_indexes.len()..self.records.len()
+    }
+
+    /// A record's `_index`: its number among all records of its input, from 1.
+    pub fn index_in_input(&self, record: u32) -> u64 {
+        let Sequence { ancestor_indexes, first_index, .. } = &self.sequence;
+        match ancestor_indexes.get(record as usize) {
+            Some(&index) => index,
+            None => first_index + (record as usize - ancestor_indexes.len()) as u64,
+        }
+    }
+
+    /// The indexes of a record's ancestors, innermost first.
+    pub fn ancestors(&self, record: u32) -> impl Iterator<Item = u32> {
+        let parent = |&record: &u32| Some(self.record(record).parent).filter(|&parent| parent != Record::NO_PARENT);
+        std::iter::successors(parent(&record), parent)
+    }
+
+    /// Takes a flag for each record, and sets it too for the ancestors of those that have it.
+    pub fn with_ancestors(&self, mut flags: Vec<bool>) -> Vec<bool> {
+        for (index, record) in self.records.iter().enumerate().rev() {
+            if flags[index] && record.parent != Record::NO_PARENT {
+                flags[record.parent as usize] = true;
+            }
+        }
+        flags
+    }
+
+    /// A record's bytes as text.
+    pub fn text(&self, record: &Record) -> String {
+        self.origin.encoding.decode_lossy(&self.bytes[record.content()])
+    }
+
+    /// The block's notes, if it has any of this type.
+    pub fn notes<N: Notes>(&self) -> Option<&N> {
+        let notes: &dyn Any = self.notes.as_deref()?;
+        notes.downcast_ref()
+    }
+
+    pub fn notes_mut<N: Notes>(&mut self) -> Option<&mut N> {
+        let notes: &mut dyn Any = self.notes.as_deref_mut()?;
+        notes.downcast_mut()
+    }
+
+    /// Lends the notes, if there are any of this type, together with the bytes and records for a cutter to change.
+    pub fn open_for_cutting<N: Notes>(&mut self) -> (&mut Vec<u8>, &mut [Record], Option<&N>) {
+        let notes = self.notes.as_deref().and_then(|notes| (notes as &dyn Any).downcast_ref());
+        (&mut self.bytes, &mut self.records, notes)
+    }
+
+    /// The section that holds a record, in a format that has sections.
+    pub fn section_of(&self, record: usize) -> Option<Section> {
+        self.notes.as_ref()?.section_of(&self.records, record)
+    }
+
+    pub fn sections_with_problems(&self) -> Vec<Section> {
+        self.notes.as_ref().map_or_else(Vec::new, |notes| notes.sections_with_problems(&self.records))
+    }
+
+    /// The memory that the block takes.
+    pub fn size(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.records[..]) + self.notes.as_ref().map_or(0, |notes| notes.size())
+    }
+}

@@ -1,0 +1,37 @@
+//! What the names in an expression, and the columns of an output, stand for.
+
+use crate::expr::Expr;
+
+/// Where a column of one record type comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ColumnSource {
+    /// The field with this index.
+    Field(usize),
+    /// The column with this index of the group with `rows = true`.
+    RowColumn(usize),
+    /// A row's number in that group.
+    RowNumber,
+    /// How many repetitions of that group were found, in a format that leaves out the absent ones.
+    RepetitionsFound,
+    /// The same number in every row. This is what a group's name stands for inside one of its repetitions.
+    Constant(u32),
+    /// A column of the open ancestor of that type.
+    Ancestor(u16, Box<ColumnSource>),
+    /// A column of the merged child of that type.
+    Merged(u16, Box<ColumnSource>),
+    /// The header field with this index.
+    Header(usize),
+    File,
+    Line,
+    Index,
+}
+
+/// An expression, and the source of each of its inputs.
+pub struct BoundExpr {
+    pub expr: Expr,
+    pub inputs: Vec<ColumnSource>,
+    /// Whether it has a value for each repetition of a group with `rows = true`, and not one for each record.
+    pub per_row: bool,
+    /// The job's key for it, which messages name.
+    pub key: &'static str,
+}

@@ -1,0 +1,128 @@
+//! The rows that a block's records would give, and which of them are delivered once the verdicts are known.
+
+use arrow_array::{BooleanArray, RecordBatch, RecordBatchOptions};
+use arrow_buffer::BooleanBuffer;
+use arrow_select::filter::filter_record_batch;
+
+use super::cleanser::Cleanser;
+use super::columns::{BlockColumns, Rows};
+use super::rules::Output;
+use super::settings::Settings;
+use super::verdict::Verdicts;
+use crate::blocks::{Block, BlockProblem};
+use crate::sink::Settled;
+
+/// The rows of one record type that has an output, before any verdict.
+pub(super) struct OutputRows<'a> {
+    pub record_type: usize,
+    pub output: &'a Output,
+    /// The index in the block of each row's record.
+    pub records: &'a [u32],
+    /// The rows that pass the type's `filter`, if it has one.
+    pub passing_filter: Option<BooleanBuffer>,
+    /// `None` for a `source` output, which takes no columns.
+    pub batch: Option<RecordBatch>,
+}
+
+impl OutputRows<'_> {
+    pub fn passes_filter(&self, row: usize) -> bool {
+        self.passing_filter.as_ref().is_none_or(|passing| passing.value(row))
+    }
+}
+
+impl Cleanser {
+    /// Evaluates every type's `filter`, and builds the rows of the types that have an output.
+    pub(super) fn output_rows<'a>(
+        &'a self,
+        columns: &'a BlockColumns<'_>,
+        problems: &mut Vec<BlockProblem>,
+    ) -> Vec<OutputRows<'a>> {
+        let mut all = Vec::new();
+        for (record_type, rules) in self.rules.iter().enumerate() {
+            let rows = Rows::of_output(record_type);
+            let passing_filter = columns.passing(rows, &rules.filter, problems);
+            let Some(output) = &rules.output else { continue };
+            let batch = (!self.copies_source).then(|| output_batch(columns, rows, output));
+            all.push(OutputRows { record_type, output, records: columns.records(rows), passing_filter, batch });
+        }
+        all
+    }
+
+    /// Whether each record is clean: it is not discarded, not filtered out, and has no row from an earlier run.
+    pub(super) fn clean_records(
+        &self,
+        block: &Block,
+        outputs: &[OutputRows<'_>],
+        verdicts: &Verdicts,
+        settings: &Settings,
+    ) -> Vec<bool> {
+        let mut clean = vec![false; block.records.len()];
+        for rows in outputs.iter().filter(|rows| !settings.loaded.contains(&self.rules[rows.record_type].name)) {
+            let mut keep = |row: usize| {
+                let record = rows.records[row] as usize;
+                clean[record] = !verdicts.fates[record].discarded && !block.records[record].standing.has_row();
+            };
+            match &rows.passing_filter {
+                Some(passing) => passing.set_indices().for_each(&mut keep),
+                None => (0..rows.records.len()).for_each(&mut keep),
+            }
+        }
+        if self.tree.has_merges() {
+            for (index, record) in block.records.iter().enumerate().filter(|(_, record)| self.tree.is_merged(record)) {
+                clean[index] = clean[record.parent as usize] && !verdicts.fates[index].discarded;
+            }
+        }
+        clean
+    }
+}
+
+/// The clean records that count as read, which are the ones to deliver.
+pub(super) fn delivered_records(mut clean: Vec<bool>, verdicts: &Verdicts) -> Vec<bool> {
+    clean[..verdicts.read.start].fill(false);
+    clean[verdicts.read.end..].fill(false);
+    clean
+}
+
+pub(super) fn output_batch(columns: &BlockColumns<'_>, rows: Rows<'_>, output: &Output) -> RecordBatch {
+    let arrays: Vec<_> = output.columns.iter().map(|source| columns.column(rows, source)).collect();
+    debug_assert!(arrays.iter().all(|array| crate::value::column::nulls_are_empty(array)));
+    let options = RecordBatchOptions::new().with_row_count(Some(columns.records(rows).len()));
+    RecordBatch::try_new_with_options(output.schema.clone(), arrays, &options)
+        .expect("columns have their fields' types")
+}
+
+/// Gives `settled` a batch of the delivered rows of each output. Its count of clean records must be set.
+pub(super) fn deliver_rows(
+    block: &Block,
+    outputs: Vec<OutputRows<'_>>,
+    delivered: &[bool],
+    settings: &Settings,
+    settled: &mut Settled,
+) {
+    let are_all_delivered = settled.counts.clean as usize == delivered.len();
+    let has_several_tables = outputs.len() > 1;
+    let mut order = Vec::new();
+    for OutputRows { output, records, passing_filter, batch, .. } in outputs {
+        let Some(batch) = batch else { continue };
+        let mut kept = match are_all_delivered {
+            true => BooleanBuffer::new_set(records.len()),
+            false => BooleanBuffer::collect_bool(records.len(), |row| delivered[records[row] as usize]),
+        };
+        if let Some(passing) = &passing_filter {
+            kept = &kept & passing;
+        }
+        if settings.detailed {
+            let line = |row: usize| block.explainer().line(block, records[row], None);
+            settled.detail.lines.push(kept.set_indices().map(line).collect());
+        }
+        if has_several_tables {
+            order.extend(kept.set_indices().map(|row| (records[row], output.index)));
+        }
+        settled.batches.push(match kept.count_set_bits() == records.len() {
+            true => batch,
+            false => filter_record_batch(&batch, &BooleanArray::new(kept, None)).expect("each row has a verdict"),
+        });
+    }
+    order.sort_by_key(|&(record, _)| record);
+    settled.order = order.into_iter().map(|(_, table)| table).collect();
+}

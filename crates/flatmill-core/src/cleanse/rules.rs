@@ -1,0 +1,72 @@
+//! What the job asks of the records of one type, in the form in which a worker carries it out.
+
+use std::sync::Arc;
+
+use arrow_schema::SchemaRef;
+
+use super::binding::{BoundExpr, ColumnSource};
+use super::column_reader::ColumnReader;
+use crate::problem::{Cause, Label};
+use crate::value::Type;
+
+pub struct RecordRules {
+    pub name: Arc<str>,
+    pub fields: Vec<FieldRules>,
+    pub row_group: Option<RowGroup>,
+    pub checks: Vec<Check>,
+    pub filter: Option<BoundExpr>,
+    /// `None` if the type is not asked for, or has no table of its own.
+    pub output: Option<Output>,
+}
+
+pub struct FieldRules {
+    pub label: Arc<Label>,
+    pub kind: Type,
+    /// The expression of a computed field.
+    pub value: Option<BoundExpr>,
+    /// The field is read only where all of these are true.
+    pub only_if: Vec<BoundExpr>,
+    /// Whether it has a value for each repetition of a group with `rows = true`, and not one for each record.
+    pub per_row: bool,
+    /// A computed field has a reader only if its result must be read as a cell would be.
+    pub reader: Option<ColumnReader>,
+}
+
+/// A group with `rows = true`.
+pub struct RowGroup {
+    /// For each repetition, the tests that say whether it is there.
+    pub presence: Vec<Vec<BoundExpr>>,
+    /// For each of the group's columns, the index of its field in each repetition.
+    pub columns: Vec<Vec<usize>>,
+}
+
+/// One of a record's `checks`.
+pub struct Check {
+    pub test: BoundExpr,
+    /// The problem of a record for which the test is false.
+    pub cause: Cause,
+}
+
+/// The table that a record type gives.
+pub struct Output {
+    /// Its index among the plan's outputs.
+    pub index: u16,
+    pub schema: SchemaRef,
+    pub columns: Vec<ColumnSource>,
+    /// Whether a column comes from `_file`, `_line` or `_index`. The same record then gives another row when it is read
+    /// from a reject file.
+    pub shows_position: bool,
+    /// Whether the rows of a type under it show that position too, and so refer to its row by it.
+    pub is_referred_to_by_position: bool,
+    /// See [`crate::sink::OutputTable::longest`].
+    pub longest: Vec<Option<u32>>,
+}
+
+/// One unit of the work that turns a block's cells into columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Computation {
+    /// Reads or computes one field.
+    Field { record_type: usize, field: usize },
+    /// Turns the repetitions of a group with `rows = true` into rows.
+    Rows { record_type: usize },
+}

@@ -1,0 +1,33 @@
+//! What differs from one reading of an input to the next, under the same job.
+
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+
+use crate::problem::Problem;
+use crate::sink::Renderer;
+
+/// What holds for all blocks in one pass over an input.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// A column of one row for each header field.
+    pub headers: Vec<ArrayRef>,
+    /// The line of each header field.
+    pub header_lines: Vec<u64>,
+    /// Whether the first problems carry their lines.
+    pub excerpts: bool,
+    /// Whether repairs are listed, and not only counted.
+    pub repairs: bool,
+    /// Whether results have their [`crate::sink::Detail`].
+    pub detailed: bool,
+    /// More discarded records than this stop the run.
+    pub max_rejects: Option<u64>,
+    /// The problem for which an earlier pass discarded the whole input.
+    pub file_problem: Option<Problem>,
+    /// Whether the input is a reject file that lacks some of its original's records, and so cannot meet its totals.
+    pub is_partial: bool,
+    /// The record types whose rows the output has already.
+    pub loaded: Vec<Arc<str>>,
+    /// What will write the clean rows. It is asked for the values that it cannot write.
+    pub renderer: Option<Arc<dyn Renderer>>,
+}

@@ -1,0 +1,164 @@
+//! Copies lines out of a block byte for byte.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::sync::Arc;
+
+use super::notes::LineNotes;
+use crate::blocks::{Block, Copier, CopyKind, Extract, ListedRecord, Record, Selection, Unwritable};
+
+/// All that a format whose records are lines must say in order to be a [`Copier`].
+pub trait LineCopier {
+    /// A line's text, less what an editor may change without changing a value. See [`Copier::essence`].
+    fn line_essence(&self, block: &Block, record: &Record) -> String;
+
+    /// A line's content with other texts in some fields, or why they cannot be written there.
+    fn respell(&self, _block: &Block, _record: &Record, _repairs: &[(usize, &str)]) -> Result<Vec<u8>, String> {
+        Err("the format has no place for it".into())
+    }
+
+    /// A line's content as it stood.
+    fn content<'a>(&self, block: &'a Block, record: &Record) -> Cow<'a, [u8]> {
+        Cow::Borrowed(&block.bytes[record.content()])
+    }
+
+    /// What follows a line.
+    fn separator<'a>(&self, block: &'a Block, record: &Record) -> &'a [u8] {
+        &block.bytes[record.end as usize..record.next as usize]
+    }
+
+    /// What stands before a line of this length.
+    fn descriptor(&self, _length: usize) -> Option<[u8; 4]> {
+        None
+    }
+}
+
+impl<T: LineCopier> Copier for T {
+    fn copy(&self, block: &Block, selection: &Selection<'_>) -> Result<Extract, Unwritable> {
+        let lines = CopiedLines::of(self, block, selection)?;
+        let has_output = !lines.bytes.is_empty();
+        Ok(Extract::new(lines, has_output))
+    }
+
+    fn essence(&self, block: &Block, record: u32) -> String {
+        self.line_essence(block, block.record(record))
+    }
+}
+
+/// The content of an [`Extract`] of lines.
+#[derive(Default)]
+pub(super) struct CopiedLines {
+    bytes: Vec<u8>,
+    /// What the reasons file says of its records, in order.
+    listed: Vec<ListedRecord>,
+    /// The ends of long lines, each with the offset in `bytes` where it belongs.
+    overflows: Vec<(usize, Arc<File>)>,
+    /// The leading ancestors that an earlier block may have copied already.
+    ancestors: Vec<CopiedAncestor>,
+    /// The line of its last record, or 0.
+    pub last_line: u64,
+    /// How many bytes at its end are a separator that the input lacked.
+    added_separator: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct CopiedAncestor {
+    line: u64,
+    /// How many of the copied bytes, and of the listed records, there are up to its end.
+    bytes: usize,
+    listed: usize,
+}
+
+impl CopiedLines {
+    /// The chosen lines, each behind its ancestors. A `source` output also has the skipped lines among them.
+    fn of(copier: &impl LineCopier, block: &Block, selection: &Selection<'_>) -> Result<CopiedLines, Unwritable> {
+        let skipped = if selection.kind == CopyKind::Source { &block.skipped[..] } else { &[] };
+        let mut skipped = skipped.iter().peekable();
+        let mut repetitions = selection.repetitions.iter().peekable();
+        let mut copied = CopiedLines::default();
+        for index in to_copy(block, selection) {
+            let record = block.record(index);
+            while let Some(line) = skipped.next_if(|line| line.line < record.line) {
+                copied.push(copier, block, line, &copier.content(block, line));
+            }
+            while let Some(repetition) = repetitions.next_if(|repetition| repetition.before == index) {
+                let ancestor = block.record(repetition.ancestor);
+                copied.push(copier, block, ancestor, &copier.content(block, ancestor));
+                copied.listed.extend((selection.listing)(repetition.ancestor));
+            }
+            let content = match &(selection.repairs)(index)[..] {
+                [] => copier.content(block, record),
+                repairs => {
+                    let respelled = copier.respell(block, record, repairs);
+                    Cow::Owned(respelled.map_err(|why| Unwritable { line: record.line, why })?)
+                }
+            };
+            copied.push(copier, block, record, &content);
+            copied.last_line = record.line;
+            copied.listed.extend((selection.listing)(index));
+            if (index as usize) < block.own_records().start {
+                let ancestor =
+                    CopiedAncestor { line: record.line, bytes: copied.bytes.len(), listed: copied.listed.len() };
+                copied.ancestors.push(ancestor);
+            }
+        }
+        for line in skipped {
+            copied.push(copier, block, line, &copier.content(block, line));
+        }
+        Ok(copied)
+    }
+
+    fn push(&mut self, copier: &impl LineCopier, block: &Block, record: &Record, content: &[u8]) {
+        self.bytes.extend(copier.descriptor(content.len()).iter().flatten());
+        self.bytes.extend_from_slice(content);
+        if let Some(file) = LineNotes::overflow(block, record) {
+            self.overflows.push((self.bytes.len(), file.clone()));
+        }
+        let separator = copier.separator(block, record);
+        self.bytes.extend_from_slice(separator);
+        self.added_separator = if record.unended { separator.len() } else { 0 };
+    }
+
+    /// The separator that the input lacked, which [`CopiedLines::write_to`] leaves out.
+    pub fn added_separator(&self) -> &[u8] {
+        &self.bytes[self.bytes.len() - self.added_separator..]
+    }
+
+    /// The last of its leading ancestors that is in a file which has the same input's records up to the line `after`.
+    fn written_already(&self, after: u64) -> CopiedAncestor {
+        self.ancestors.iter().take_while(|ancestor| ancestor.line <= after).last().copied().unwrap_or_default()
+    }
+
+    /// What the reasons file says of the records that [`CopiedLines::write_to`] writes.
+    pub fn listed_after(&self, after: u64) -> &[ListedRecord] {
+        &self.listed[self.written_already(after).listed..]
+    }
+
+    /// Writes the lines behind the same input's records up to the line `after`.
+    pub fn write_to(&self, out: &mut dyn Write, after: u64) -> io::Result<()> {
+        let start = self.written_already(after).bytes;
+        let mut done = start;
+        for (at, file) in self.overflows.iter().filter(|(at, _)| *at >= start) {
+            out.write_all(&self.bytes[done..*at])?;
+            let mut file = file.as_ref();
+            file.rewind()?;
+            io::copy(&mut file, out)?;
+            done = *at;
+        }
+        out.write_all(&self.bytes[done..self.bytes.len() - self.added_separator])
+    }
+}
+
+/// The indexes of the chosen records, with their ancestors if the copy has context.
+fn to_copy(block: &Block, selection: &Selection<'_>) -> Vec<u32> {
+    let has_context = selection.kind != CopyKind::Rejects { context: false };
+    let mut indexes: Vec<u32> = Vec::new();
+    for chosen in (0..selection.chosen.len() as u32).filter(|&record| selection.chosen[record as usize]) {
+        let (last, start) = (indexes.last().copied(), indexes.len());
+        indexes.push(chosen);
+        indexes.extend(block.ancestors(chosen).take_while(|&ancestor| has_context && Some(ancestor) > last));
+        indexes[start..].reverse();
+    }
+    indexes
+}

@@ -1,0 +1,176 @@
+//! Cuts, explains and copies the rows of one table.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+
+use super::columns::FoundColumns;
+use super::layout::{TableField, TableLayout};
+use super::notes::{RowSlice, TableNotes, slice_with};
+use super::row_text::{ROW_TOO_LARGE, row_text};
+use super::values::{TableValue, ValueReader};
+use crate::blocks::{Block, BlockProblem, Cell, Cutter, Explainer, Grid, Record, WhenTester};
+use crate::format::json::json_essence;
+use crate::format::lines::LineCopier;
+use crate::problem::{Cause, Kind};
+use crate::value::column::Column;
+use crate::value::number::TENS;
+use crate::value::{Type, Value};
+
+pub(super) struct TableHandler {
+    pub layout: Arc<TableLayout>,
+    pub columns: FoundColumns,
+}
+
+/// Reads one column of a block, for records that mostly come in order.
+struct ColumnCursor<'a> {
+    slices: &'a [RowSlice],
+    column: usize,
+    current: Option<(&'a RowSlice, ValueReader<'a>)>,
+}
+
+impl<'a> ColumnCursor<'a> {
+    fn new(slices: &'a [RowSlice], column: usize) -> ColumnCursor<'a> {
+        ColumnCursor { slices, column, current: None }
+    }
+
+    fn value(&mut self, line: u64) -> TableValue<'a> {
+        self.current.take_if(|(slice, _)| !(slice.first_line..slice.end_line()).contains(&line));
+        let (slice, read) = self.current.get_or_insert_with(|| {
+            let slice = &self.slices[slice_with(self.slices, line)];
+            (slice, slice.values(self.column))
+        });
+        read(slice.row(line))
+    }
+}
+
+impl Cutter for TableHandler {
+    fn cut(&self, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid {
+        let too_large = rows.iter().filter(|&&row| block.record(row).long);
+        problems.extend(
+            too_large.map(|&row| BlockProblem::of_record(row, Cause::Said(Kind::LongLine, ROW_TOO_LARGE.into()))),
+        );
+
+        let fields = &self.layout.records[record_type].fields;
+        let stride = Grid::stride(rows.len());
+        let mut cells = vec![Cell::default(); stride * fields.len()];
+        let mut values = vec![None; fields.len()];
+        let (bytes, records, notes) = block.open_for_cutting::<TableNotes>();
+        let slices = notes.map_or(&[][..], |notes| &notes.slices);
+        let records: Vec<&Record> = rows.iter().map(|&row| &records[row as usize]).collect();
+        for (index, field) in fields.iter().enumerate() {
+            let Some(field) = field else { continue };
+            let column = ColumnCursor::new(slices, self.columns.wanted[field.column]);
+            values[index] = cut_field(field, column, &records, &mut cells[index * stride..], bytes);
+        }
+        Grid::of_columns(cells, stride, rows.len()).with_values(values)
+    }
+
+    fn when_tester<'a>(&'a self, block: &'a Block) -> WhenTester<'a> {
+        let cursor = |&column: &usize| ColumnCursor::new(TableNotes::slices(block), column);
+        let mut cursors: Vec<_> = self.columns.wanted.iter().map(cursor).collect();
+        let mut text = Vec::new();
+        Box::new(move |record: &Record, record_type: usize| {
+            self.layout.records[record_type].when.iter().all(|(column, test)| {
+                text.clear();
+                cursors[*column].value(record.line).spell(&mut text);
+                test.passes(&String::from_utf8_lossy(&text))
+            })
+        })
+    }
+}
+
+/// Gives the values that the field takes as they are, if there are any. Every other value is appended to `bytes` as text,
+/// and gets a cell.
+fn cut_field(
+    field: &TableField,
+    mut column: ColumnCursor<'_>,
+    records: &[&Record],
+    cells: &mut [Cell],
+    bytes: &mut Vec<u8>,
+) -> Option<ArrayRef> {
+    let mut taken = Vec::new();
+    for (row, record) in records.iter().enumerate() {
+        if record.long {
+            cells[row] = Cell::VOID;
+            continue;
+        }
+        let value = column.value(record.line);
+        match field.takes_values_of.and_then(|kind| as_type(&value, kind)) {
+            Some(value) => taken.push((row, value)),
+            None => cells[row] = spell_cell(field, &value, bytes),
+        }
+    }
+    let mut values = Column::nulls(field.takes_values_of.filter(|_| !taken.is_empty())?, records.len());
+    values.patch(taken.into_iter());
+    Some(values.finish())
+}
+
+/// The value, if it is of this type already.
+fn as_type(value: &TableValue<'_>, kind: Type) -> Option<Value<'static>> {
+    let value = match value {
+        TableValue::Typed(value) => value.clone(),
+        &TableValue::Utc(micros) => Value::DateTime(micros),
+        _ => return None,
+    };
+    let fits = match (&value, kind) {
+        (&Value::Decimal(digits, own_scale), Type::Decimal { precision, scale }) => {
+            own_scale == scale && digits.unsigned_abs() < TENS[usize::from(precision)] as u128
+        }
+        (Value::Integer(_), Type::Integer)
+        | (Value::Float(_), Type::Float)
+        | (Value::Boolean(_), Type::Boolean)
+        | (Value::Date(_), Type::Date)
+        | (Value::Time(_), Type::Time)
+        | (Value::DateTime(_), Type::DateTime) => true,
+        _ => false,
+    };
+    fits.then_some(value)
+}
+
+/// Appends a value to the block's bytes, in the spelling that its field reads.
+fn spell_cell(field: &TableField, value: &TableValue<'_>, bytes: &mut Vec<u8>) -> Cell {
+    let start = bytes.len();
+    value.spell(bytes);
+    if value.is_number_or_boolean()
+        && let Some(respelled) = field.spelling.respell(&bytes[start..])
+    {
+        bytes.truncate(start);
+        bytes.extend_from_slice(respelled.as_bytes());
+    }
+    Cell::new(start..bytes.len())
+}
+
+impl Explainer for TableHandler {
+    fn text(&self, block: &Block, record: &Record) -> String {
+        row_text(&self.columns.members, block, record).json
+    }
+
+    fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {
+        let record = block.record(problem.record);
+        let text = row_text(&self.columns.members, block, record);
+        let value = || {
+            let field =
+                self.layout.records.get(usize::from(record.record_type))?.fields[problem.field? as usize].as_ref()?;
+            let key = &self.layout.columns[field.column].key;
+            self.columns.members.iter().position(|member| member.key == *key)
+        };
+        value().map_or(0..text.json.len(), |member| text.values[member].clone())
+    }
+}
+
+impl LineCopier for TableHandler {
+    fn line_essence(&self, block: &Block, record: &Record) -> String {
+        json_essence(&self.text(block, record))
+    }
+
+    fn content<'a>(&self, block: &'a Block, record: &Record) -> Cow<'a, [u8]> {
+        Cow::Owned(self.text(block, record).into_bytes())
+    }
+
+    fn separator<'a>(&self, _: &'a Block, _: &Record) -> &'a [u8] {
+        b"\n"
+    }
+}

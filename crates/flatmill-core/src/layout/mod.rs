@@ -1,0 +1,37 @@
+//! Where each field of a record type lies, and how its value is spelled.
+//!
+//! A [`Layout`] has no direction. It is made from a record's `fields` and the file's [`Conventions`], and knows no
+//! framer, cutter or output. Whatever reads a file and whatever writes one start from the same layout.
+
+mod address;
+mod column_keys;
+mod conventions;
+mod element_keys;
+mod field;
+mod field_keys;
+mod key_values;
+mod line;
+mod position_keys;
+mod positions;
+mod record;
+mod repeats;
+mod slot;
+mod spelling;
+mod storage;
+mod unroll;
+mod when;
+
+pub use address::{Address, ElementAddress, folded};
+pub use conventions::{Addressing, Conventions, encoding, encoding_of};
+pub use field::{Group, LayoutField, Presence};
+pub use field_keys::{COLUMN_LIMIT, too_wide};
+pub use key_values::{compile_pattern, one_char};
+pub use line::{LineLayout, OptionalRoom, Truncation};
+pub use position_keys::sketch_slots;
+pub use positions::FieldPositions;
+pub use record::{Layout, Named};
+pub use slot::{LINE_LIMIT, Slot};
+pub use spelling::{MAX_DIGITS, check_defaults, plain_reader, reader};
+pub use storage::stored_default;
+pub use unroll::{lay_out_headers, lay_out_record};
+pub use when::{TextTest, WhenTest};

@@ -1,0 +1,98 @@
+//! A job's pre-processing rules, as the plan has checked them.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::margins::Margins;
+use crate::format::lines::Ends;
+use crate::format::lines::Measure;
+use crate::value::Pattern;
+
+/// The plan has checked that the input's encoding can spell every character in these rules.
+#[derive(Clone, Debug)]
+pub struct Rules {
+    pub(crate) margins: Margins,
+    pub(crate) list: Vec<Rule>,
+    pub(crate) measure: Measure,
+    pub(crate) separator: Option<String>,
+    pub(crate) max_line_length: usize,
+    /// Whether a BOM at the start of a later line is not data, so that no rule may count it.
+    pub(crate) drops_later_boms: bool,
+    /// Whether `slice` leaves a short last row without a line end, so that the reader can see that the input was cut.
+    pub(crate) shows_cut_row: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub name: &'static str,
+    pub effect: Effect,
+}
+
+/// Counts, lengths and offsets are in characters.
+#[derive(Clone, Debug)]
+pub(crate) enum Effect {
+    Replace { old: String, new: String },
+    Remove(Range<u64>),
+    RemoveLast(usize),
+    Insert { text: String, offset: u64 },
+    Slice(usize),
+    RemoveLinesStartingWith(String),
+    RemoveLinesContaining(String),
+    RemoveLinesMatching(Pattern),
+    PadLineStart { length: usize, with: char },
+    PadLineEnd { length: usize, with: char },
+    TruncateLineStart(usize),
+    TruncateLineEnd(usize),
+    ExpandTabs(usize),
+    Uppercase,
+    LineEndings(&'static str),
+    AllowOnly { chars: BTreeSet<char>, replacement: char },
+}
+
+impl Effect {
+    /// Whether it does the same to a last line with a line end and to one without.
+    fn works_by_line(&self) -> bool {
+        !matches!(self, Effect::Replace { .. } | Effect::Remove(_) | Effect::RemoveLast(_) | Effect::Insert { .. })
+    }
+
+    /// What it turns every line end into, if it rewrites them.
+    pub(super) fn written_end(&self) -> Option<&'static str> {
+        match self {
+            Effect::Slice(_) => Some("\r\n"),
+            Effect::LineEndings(end) => Some(end),
+            _ => None,
+        }
+    }
+}
+
+impl Rules {
+    /// Whether they leave every input as it is.
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty() && self.margins == Margins::default()
+    }
+
+    /// The first `count` rules, or all if there are fewer.
+    pub fn first(&self, count: usize) -> Rules {
+        let mut rules = self.clone();
+        rules.list.truncate(count);
+        rules
+    }
+
+    /// The rules for a run that reads their result. It must be able to see that a sliced input is cut short.
+    pub fn for_reading(&self) -> Rules {
+        let from_slice = self.list.iter().skip_while(|rule| !matches!(rule.effect, Effect::Slice(_)));
+        let shows_cut_row = from_slice.map(|rule| &rule.effect).all(Effect::works_by_line);
+        Rules { shows_cut_row, ..self.clone() }
+    }
+
+    /// How lines end after the rules: `slice` and `line_endings` rewrite a stated separator, unless a later rule
+    /// writes that again.
+    pub fn ends_after(&self, before: Ends) -> Ends {
+        let Ends::Exactly(separator) = &before else { return before };
+        let written = self.list.iter().rev().find_map(|rule| match &rule.effect {
+            Effect::Replace { new, .. } if new.contains(separator) => Some(separator.as_str()),
+            effect => effect.written_end(),
+        });
+        Ends::Exactly(written.unwrap_or(separator).into())
+    }
+}

@@ -1,0 +1,54 @@
+//! How a caller wants one input to be read.
+
+use std::sync::Arc;
+
+use crate::pool::Pool;
+use crate::resubmit::EarlierRun;
+use crate::sink::{Renderer, Reshape};
+
+/// Small enough that a block, its columns and its text stay in a core's own cache.
+const BLOCK_BYTES: usize = 256 << 10;
+/// A bound on a block of very short lines, whose columns and problems would dwarf its bytes.
+const BLOCK_RECORDS: usize = 8 << 10;
+
+#[derive(Clone)]
+pub struct Options {
+    pub pool: Pool,
+    pub renderer: Option<Arc<dyn Renderer>>,
+    pub reshape: Option<Reshape>,
+    /// Whether the first problems carry their lines.
+    pub excerpts: bool,
+    /// Whether repairs are listed, and not only counted.
+    pub repairs: bool,
+    /// How many records the run has discarded before this input.
+    pub discarded: u64,
+    /// If the input is a reject file: what its reasons say.
+    pub earlier: Arc<EarlierRun>,
+    /// The record types whose rows from this input the output has already.
+    pub loaded: Vec<Arc<str>>,
+    /// Whether results say where they came from, and each record's first problems carry its line.
+    pub detailed: bool,
+    /// Whether the input is only the start of a file, and fails where that ends. Nothing then waits for the file's end.
+    pub partial: bool,
+    pub block_bytes: usize,
+    pub block_records: usize,
+}
+
+impl Options {
+    pub fn new(pool: Pool) -> Options {
+        Options {
+            pool,
+            renderer: None,
+            reshape: None,
+            excerpts: false,
+            repairs: false,
+            discarded: 0,
+            earlier: Arc::default(),
+            loaded: Vec::new(),
+            detailed: false,
+            partial: false,
+            block_bytes: BLOCK_BYTES,
+            block_records: BLOCK_RECORDS,
+        }
+    }
+}

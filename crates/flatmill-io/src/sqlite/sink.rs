@@ -1,0 +1,175 @@
+//! The SQLite output: the job's tables and flatmill's own, all in one transaction.
+
+use std::fs;
+use std::io::ErrorKind::NotFound;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use arrow_array::RecordBatch;
+use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::sink::{OutputTable, Settled, Sink};
+use rusqlite::{Connection, params_from_iter};
+
+use super::connection::connect;
+use super::failure::SqliteFailure;
+use super::new_database::NewDatabase;
+use super::table::Table;
+use super::{insert, replace};
+use crate::database::Database;
+use crate::file::resolve;
+use crate::sql::{Dialect, quote};
+
+const DIALECT: Dialect = Dialect {
+    name: "SQLite",
+    fold: str::to_ascii_lowercase,
+    reserved_prefix: "sqlite_",
+    max_columns: 2000,
+    max_name_bytes: usize::MAX,
+};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Deletes the rows that the tables hold already.
+    pub replace: bool,
+}
+
+/// An open transaction on a SQLite database. Dropping it rolls the transaction back.
+pub struct SqliteSink {
+    connection: Connection,
+    /// Set if the database did not exist. It follows `connection`, so that its file is closed before it is removed.
+    new_database: Option<NewDatabase>,
+    path: PathBuf,
+    tables: Vec<Table>,
+    deleted_rows: u64,
+}
+
+impl SqliteSink {
+    /// Locks the database, and creates or checks its tables.
+    pub fn open(path: &Path, tables: &[OutputTable], options: Options) -> Result<SqliteSink> {
+        DIALECT.check(tables).map_err(|why| SqliteFailure::Invalid(why).into_error(path))?;
+        let cannot_write = |error| Error::writing(path.display(), error);
+        let new_database = match fs::metadata(path) {
+            Ok(found) if found.is_file() => None,
+            Ok(_) => {
+                return Err(SqliteFailure::Invalid("a SQLite database must be a regular file".into()).into_error(path));
+            }
+            Err(error) if error.kind() == NotFound => Some(NewDatabase::create(path).map_err(cannot_write)?),
+            Err(error) => return Err(cannot_write(error)),
+        };
+        SqliteSink::begin(path, new_database, tables, options).map_err(|failure| failure.into_error(path))
+    }
+
+    fn begin(
+        path: &Path,
+        new_database: Option<NewDatabase>,
+        outputs: &[OutputTable],
+        options: Options,
+    ) -> Result<SqliteSink, SqliteFailure> {
+        let mut connection = match &new_database {
+            Some(new_database) => new_database.connect()?,
+            None => connect(&resolve(path))?,
+        };
+        // With a weaker lock, a reader would keep the page cache from spilling, and memory would grow.
+        connection.execute_batch("BEGIN EXCLUSIVE")?;
+        let tables = outputs.iter().map(|output| Table::prepare(&connection, output));
+        let tables = tables.collect::<Result<Vec<_>, _>>()?;
+        let deleted_rows = if options.replace { replace::empty(&mut connection, &tables)? } else { 0 };
+        Ok(SqliteSink { connection, new_database, path: path.into(), tables, deleted_rows })
+    }
+
+    pub(super) fn insert(&self, batches: &[RecordBatch]) -> Result<()> {
+        for (table, batch) in self.tables.iter().zip(batches) {
+            insert::insert(&self.connection, table, batch).map_err(|failure| failure.into_error(&self.path))?;
+        }
+        Ok(())
+    }
+
+    fn error(&self, error: rusqlite::Error) -> Error {
+        SqliteFailure::from(error).into_error(&self.path)
+    }
+
+    fn unconfirmed(&self, cause: String) -> Error {
+        let path = self.path.display();
+        let message = format!("the commit to {path} was not confirmed; look for the rows there before a retry");
+        Error::new(ErrorKind::Unconfirmed, message).because(cause)
+    }
+}
+
+impl Drop for SqliteSink {
+    /// After a failed write, SQLite leaves its journal for the next reader to play back. Reading here does
+    /// that at once, so that the database is left as it was.
+    fn drop(&mut self) {
+        _ = self.connection.busy_timeout(Duration::ZERO);
+        _ = self.connection.query_row("PRAGMA schema_version", [], |_| Ok(()));
+    }
+}
+
+impl Database for SqliteSink {
+    fn first_column(&mut self, sql: &str, values: &[&str]) -> Result<Vec<Option<String>>> {
+        let rows = || self.connection.prepare(sql)?.query_map(params_from_iter(values), |row| row.get(0))?.collect();
+        let rows: rusqlite::Result<_> = rows();
+        rows.map_err(|error| self.error(error))
+    }
+
+    fn quoted(&self, table: &str) -> String {
+        quote(table)
+    }
+
+    fn columns(&mut self, table: &str) -> Result<Vec<String>> {
+        Ok(self.first_column("SELECT name FROM pragma_table_info($1)", &[table])?.into_iter().flatten().collect())
+    }
+
+    fn time_type(&self) -> &'static str {
+        "TEXT"
+    }
+
+    fn fold(&self, table: &str) -> String {
+        (DIALECT.fold)(table)
+    }
+
+    /// The whole database is locked already.
+    fn take_turn(&mut self, _name: &str) -> Result<()> {
+        Ok(())
+    }
+
+    fn allows_receipts(&mut self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn deleted_rows(&self) -> u64 {
+        self.deleted_rows
+    }
+}
+
+impl Sink for SqliteSink {
+    fn write(&mut self, settled: &Settled) -> Result<()> {
+        self.insert(&settled.batches)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.connection.cache_flush().map_err(|error| self.error(error))
+    }
+
+    fn publish(mut self: Box<Self>) -> Result<()> {
+        let committed = self.connection.execute_batch("COMMIT");
+        let Some(new_database) = &mut self.new_database else {
+            return committed.map_err(|error| match self.connection.is_autocommit() {
+                true => self.unconfirmed(error.to_string()),
+                // The transaction is still open, and so will be rolled back.
+                false => self.error(error),
+            });
+        };
+        // A new database has so far been committed only to its scratch file.
+        committed.map_err(|error| SqliteFailure::from(error).into_error(&self.path))?;
+        let path = self.path.display();
+        new_database.stage().map_err(|error| Error::writing(&path, error))?;
+        match new_database.publish() {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Error::stopped(format!(
+                "another program created {path} during this run, so nothing was delivered; run again"
+            ))),
+            Err(error) if self.path.exists() => Err(self.unconfirmed(error.to_string())),
+            Err(error) => Err(Error::writing(path, error)),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Checks that the temporary folder has room for the rows of a workbook.
+//!
+//! The xlsx library keeps each sheet's rows in a temporary file, and panics if a write to that file fails. It writes
+//! a row only when the next one begins, so there is time to check for the usual causes and give an error instead.
+
+use std::io;
+
+/// Free space is looked up again after this many bytes, since other programs use the disk too.
+const LOOK_AGAIN_BYTES: u64 = 1 << 20;
+/// Room for earlier rows that are still in the library's buffers.
+const MARGIN_BYTES: u64 = 64 << 10;
+
+pub struct TempSpace {
+    /// The largest file that this process may write.
+    file_size_limit: u64,
+    /// How many more bytes may be claimed before free space is looked up again.
+    allowance: u64,
+}
+
+impl TempSpace {
+    pub fn new() -> TempSpace {
+        TempSpace { file_size_limit: system::file_size_limit().unwrap_or(u64::MAX), allowance: 0 }
+    }
+
+    /// Fails unless there is room for `bytes` more, which bring one of the files to `file_size`.
+    pub fn claim(&mut self, bytes: u64, file_size: u64) -> io::Result<()> {
+        if bytes > self.allowance {
+            let free = system::free_bytes().unwrap_or(u64::MAX).saturating_sub(MARGIN_BYTES);
+            self.allowance = free.min(bytes + LOOK_AGAIN_BYTES);
+        }
+        if bytes > self.allowance || file_size > self.file_size_limit {
+            return Err(no_room());
+        }
+        self.allowance -= bytes;
+        Ok(())
+    }
+}
+
+pub fn no_room() -> io::Error {
+    io::Error::other(format!("the workbook cannot be built; see that {} has room", std::env::temp_dir().display()))
+}
+
+#[cfg(unix)]
+mod system {
+    use rustix::process::{Resource, geteuid, getrlimit};
+
+    pub fn file_size_limit() -> Option<u64> {
+        getrlimit(Resource::Fsize).current
+    }
+
+    /// Gives `None` if the file system does not report its size.
+    pub fn free_bytes() -> Option<u64> {
+        let disk = rustix::fs::statvfs(std::env::temp_dir()).ok().filter(|disk| disk.f_blocks > 0)?;
+        // Some blocks are reserved for root.
+        let blocks = if geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };
+        Some(blocks.saturating_mul(disk.f_frsize))
+    }
+}
+
+#[cfg(not(unix))]
+mod system {
+    pub fn file_size_limit() -> Option<u64> {
+        None
+    }
+
+    pub fn free_bytes() -> Option<u64> {
+        None
+    }
+}

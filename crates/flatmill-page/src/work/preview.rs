@@ -1,0 +1,189 @@
+//! What a job makes of the start of a file.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use flatmill_core::blocks::{Record, Role};
+use flatmill_core::error::{Error, Result};
+use flatmill_core::job::{Field, Job};
+use flatmill_core::plan::Plan;
+use flatmill_core::pool::Pool;
+use flatmill_core::run::{Options, Reading};
+use flatmill_core::sink::{LineType, Report, Settled};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::check::{JobError, readable_plan};
+use super::file_start::{CutOff, FileStart};
+use super::input_file::InputFile;
+use super::sample::{CappedList, Sample};
+use super::sketch::Sketch;
+use super::survey::survey;
+use super::text::{LINES, Text, Window};
+
+/// No more of a file is read.
+const BYTES: usize = 1 << 20;
+/// Reading ends once it has passed this many cells or [`LINES`] records.
+const CELLS: u64 = 40_000;
+
+#[derive(Serialize)]
+pub struct Preview {
+    error: Option<JobError>,
+    stop: Option<String>,
+    whole: bool,
+    raw: Text,
+    rule: Option<RuleEffect>,
+    prepared: Text,
+    records: Vec<Value>,
+    headers: Vec<Value>,
+    #[serde(flatten)]
+    sample: Sample,
+    problems: CappedList<Value>,
+    counts: Value,
+    found: Option<Value>,
+}
+
+#[derive(Serialize)]
+struct RuleEffect {
+    before: Text,
+    after: Text,
+}
+
+fn is_from_end(field: &Field) -> bool {
+    field.line.is_some_and(|line| line < 0)
+}
+
+/// A preview may not reach a file's last lines, so no verdict may depend on the header fields that are picked from
+/// them. Returns whether the job has such a field, and so was changed.
+fn make_last_lines_optional(job: &mut Job) -> bool {
+    let mut is_changed = false;
+    for header in &mut job.header.0 {
+        // A field with no `line` is on the line of the field before it, or may be computed from that field.
+        for field in header.fields.iter_mut().skip_while(|field| !is_from_end(field)) {
+            field.required = false;
+            field.if_empty = None;
+            is_changed = true;
+        }
+    }
+    if is_changed {
+        job.input.filter = None;
+    }
+    is_changed
+}
+
+impl Preview {
+    /// `rule` is the index of a pre-processing rule, before and after which the text is shown too.
+    pub fn new(toml: &str, file: &InputFile, rule: Option<usize>) -> Result<Preview> {
+        let start = file.start(BYTES)?;
+        let sketch = Sketch::new(toml, &start.bytes);
+        let after_rules = |count| Window::new(&start, &sketch.lines, &sketch.rules.first(count));
+        let prepared = after_rules(if sketch.enabled { usize::MAX } else { 0 });
+        let mut preview = Preview {
+            error: None,
+            stop: prepared.failure.clone(),
+            whole: false,
+            raw: after_rules(0).text(),
+            rule: rule.map(|index| RuleEffect {
+                before: after_rules(index).characters(),
+                after: after_rules(index.saturating_add(1)).characters(),
+            }),
+            prepared: prepared.text(),
+            records: sketch.field_positions("record"),
+            headers: sketch.field_positions("header"),
+            sample: Sample::default(),
+            problems: CappedList::default(),
+            counts: Value::Null,
+            found: survey(&sketch.input, &prepared),
+        };
+        let mut report = Report::default();
+        match readable_plan(toml, |job| start.is_cut && make_last_lines_optional(job)) {
+            Ok(plan) => {
+                let read = preview.read(&Arc::new(plan), file, &start, &mut report);
+                preview.stop = read.err().map(|stop| format!("{stop:#}"));
+            }
+            Err(error) => preview.error = Some(error),
+        }
+        preview.counts = json!({
+            "rawLines": preview.raw.lines.len(),
+            "preparedLines": preview.prepared.lines.len(),
+            "headers": preview.sample.header_values.len(),
+            "read": report.read,
+            "clean": report.clean,
+            "discarded": report.discarded,
+            "filtered": report.filtered,
+            "rejected": report.rejected,
+            "repaired": report.repaired,
+        });
+        Ok(preview)
+    }
+
+    /// Reads records until there are enough to show. This is no run: it reads only the start, and writes nothing.
+    fn read(&mut self, plan: &Arc<Plan>, file: &InputFile, start: &FileStart, report: &mut Report) -> Result<()> {
+        self.sample = Sample::new(plan);
+        let options = Options {
+            excerpts: true,
+            repairs: true,
+            detailed: true,
+            partial: start.is_cut,
+            block_bytes: 64 << 10,
+            block_records: LINES / 8,
+            ..Options::new(Pool::new(Some(NonZeroUsize::MIN)))
+        };
+        let needs_end = start.is_cut && plan.headers.is_some() && !file.is_packed();
+        let twin = needs_end.then(|| file.open()).transpose()?;
+        let columns = plan.outputs.iter().map(|table| table.schema.fields().len() as u64).max().unwrap_or(0);
+        report.open(&start.name);
+        for settled in Reading::new(plan.clone(), &start.name, start.reader(), options).with_twin(twin) {
+            let settled = match settled {
+                Err(error) if CutOff::caused(&error) => {
+                    return if report.read > 0 { Ok(()) } else { Err(no_record_ends(start)) };
+                }
+                settled => settled?,
+            };
+            if report.read >= LINES as u64 && settled.counts.read > 0 || report.read * columns > CELLS {
+                return Ok(());
+            }
+            report.add(&settled);
+            self.sample.add(&settled);
+            self.problems.add_problems(settled.problems.iter());
+            self.give_roles(&settled);
+            if start.is_cut && settled.headers.is_some() {
+                self.leave_out_unseen(&plan.job);
+            }
+            settled.stop.map_or(Ok(()), Err)?;
+        }
+        self.whole = !start.is_cut && !start.has_others;
+        if self.whole { plan.judge(report) } else { Ok(()) }
+    }
+
+    fn give_roles(&mut self, settled: &Settled) {
+        for &LineType { line: number, record_type: table } in &settled.detail.types {
+            let line = (number as usize).checked_sub(1).and_then(|index| self.prepared.lines.get_mut(index));
+            let Some(line) = line.filter(|line| line.role.is_none()) else { continue };
+            (line.role, line.record) = match settled.edge.as_ref().map(|edge| edge.role) {
+                Some(Role::Header) => (Some("header"), None),
+                Some(_) => (Some("footer"), None),
+                None if table == Record::UNKNOWN => (Some("unknown"), None),
+                None => (Some("record"), Some(table)),
+            };
+        }
+    }
+
+    /// Hides the null header values from the file's last lines, since they may only mean that those lines were not
+    /// read.
+    fn leave_out_unseen(&mut self, job: &Job) {
+        self.sample.header_values.retain(|picked| {
+            let headers = job.header.iter().filter(|header| header.name == picked.header);
+            let mut late = headers.flat_map(|header| header.fields.iter().skip_while(|field| !is_from_end(field)));
+            picked.value.is_some() || !late.any(|field| field.name.as_ref() == Some(&picked.field))
+        });
+    }
+}
+
+fn no_record_ends(start: &FileStart) -> Error {
+    Error::stopped(format!(
+        "no record ends in the first MiB of {}, and a preview reads no further; if the file has no line ends, set \
+         `record_length` or add the rule `slice`",
+        start.name
+    ))
+}

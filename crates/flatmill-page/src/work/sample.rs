@@ -1,0 +1,123 @@
+//! The first rows, problems and repairs of a reading.
+
+use flatmill_core::plan::Plan;
+use flatmill_core::problem::show::first_chars;
+use flatmill_core::problem::{Excerpt, Problem};
+use flatmill_core::sink::{OutputTable, Settled};
+use flatmill_core::value::column::value_at;
+use flatmill_core::value::{Type, Value as Cell};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::text::{LINE_CHARS, LINES, span};
+
+/// A list takes no more items once they hold about this much.
+const BYTES: usize = 512 << 10;
+
+/// The first items of a list.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct CappedList<T> {
+    items: Vec<T>,
+    #[serde(skip)]
+    bytes: usize,
+}
+
+impl<T> Default for CappedList<T> {
+    fn default() -> CappedList<T> {
+        CappedList { items: Vec::new(), bytes: 0 }
+    }
+}
+
+impl<T> CappedList<T> {
+    /// Takes as many as there is room for. Each comes with its size.
+    fn offer(&mut self, mut items: impl Iterator<Item = (T, usize)>) {
+        while self.items.len() < LINES
+            && self.bytes < BYTES
+            && let Some((item, bytes)) = items.next()
+        {
+            self.items.push(item);
+            self.bytes += bytes;
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Table {
+    record: String,
+    columns: Vec<Value>,
+    rows: CappedList<Row>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    line: Option<u64>,
+    cells: Vec<Option<String>>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sample {
+    pub header_values: Vec<HeaderValue>,
+    tables: Vec<Table>,
+    repairs: CappedList<Value>,
+}
+
+#[derive(Serialize)]
+pub struct HeaderValue {
+    pub header: String,
+    pub field: String,
+    pub value: Option<String>,
+}
+
+impl Sample {
+    pub fn new(plan: &Plan) -> Sample {
+        let table = |table: &OutputTable| {
+            let fields = table.schema.fields().iter();
+            let columns =
+                fields.map(|field| json!({ "name": field.name(), "type": Type::of(field.data_type()).name() }));
+            Table { record: table.name.to_string(), columns: columns.collect(), rows: CappedList::default() }
+        };
+        Sample { tables: plan.outputs.iter().map(table).collect(), ..Sample::default() }
+    }
+
+    /// Takes as many of a block's rows and repairs as it has room for.
+    pub fn add(&mut self, settled: &Settled) {
+        if let Some(headers) = settled.headers.as_ref().filter(|_| self.header_values.is_empty()) {
+            let picked = |(header, field, value): (&str, &str, _)| HeaderValue {
+                header: header.into(),
+                field: field.into(),
+                value,
+            };
+            self.header_values.extend(headers.iter().map(picked));
+        }
+        for (index, (table, batch)) in self.tables.iter_mut().zip(&settled.batches).enumerate() {
+            table.rows.offer((0..batch.num_rows()).map(|row| {
+                let values = batch.columns().iter().map(|column| value_at(column, row));
+                let cells: Vec<_> = values.map(|value| (value != Cell::Null).then(|| value.to_string())).collect();
+                let bytes = 4 * cells.len() + cells.iter().flatten().map(String::len).sum::<usize>();
+                (Row { line: settled.detail.lines.get(index).map(|lines| lines[row]), cells }, bytes)
+            }));
+        }
+        self.repairs.offer(settled.repairs.iter().map(|repair| (json!(repair), repair.repaired.len())));
+    }
+}
+
+impl CappedList<Value> {
+    pub fn add_problems<'a>(&mut self, problems: impl Iterator<Item = &'a Problem>) {
+        self.offer(problems.map(|problem| {
+            let (text, mark) = Excerpt::of(problem).map(marked).unzip();
+            let mut shown = json!(problem);
+            shown["text"] = json!(text);
+            shown["mark"] = json!(mark);
+            (shown, text.map_or(0, str::len) + problem.value().map_or(0, str::len))
+        }));
+    }
+}
+
+/// An excerpt's text, and its marked range in characters. Of a very long record, only the text around the mark is kept.
+fn marked(Excerpt { text, mark }: &Excerpt) -> (&str, [usize; 2]) {
+    let from = if mark.start < LINE_CHARS { 0 } else { text.floor_char_boundary(mark.start - LINE_CHARS / 2) };
+    let part = first_chars(&text[from..], LINE_CHARS);
+    (part, span(part, mark.start - from..mark.end.saturating_sub(from)))
+}

@@ -1,0 +1,128 @@
+//! A path as it is written, resolved to an endpoint.
+
+use std::fmt::{self, Display};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use flatmill_core::error::{Error, Result};
+use flatmill_io::postgres;
+use flatmill_io::store::{Context, Location};
+
+use super::url;
+use super::variables::expand;
+use super::writer::EndpointWriter;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Endpoint {
+    /// Standard input or output.
+    Standard,
+    File(Location),
+    Postgres(postgres::Url),
+}
+
+impl Endpoint {
+    /// `written`, with its `${NAME}`s read from the environment, relative to `folder`.
+    pub fn new(folder: &Path, written: &Path, context: &Context<'_>) -> Result<Endpoint> {
+        let (base, path) = Endpoint::split(folder, written, context)?;
+        Ok(base.join(&path))
+    }
+
+    /// The same as two parts: the folder, server or database at which it starts, and the path from there.
+    pub fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Result<(Endpoint, PathBuf)> {
+        if let Some((server, path)) = url::split(folder, written, context)? {
+            return Ok((Endpoint::File(server), url::decode(&path)?.into()));
+        }
+        let path = expand(written)?;
+        if let Some(url) = postgres::Url::parse(&path.to_string_lossy()) {
+            return Ok((Endpoint::Postgres(url?), PathBuf::new()));
+        }
+        match path.to_string_lossy().split_once("://") {
+            // The rest may hold a password.
+            Some((scheme, _)) if scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric()) => {
+                Err(Error::invalid(format!(
+                    "{scheme}:// URLs are not supported: name a local file, or an ftp://, ftps:// or sftp:// URL"
+                )))
+            }
+            _ => Ok((Endpoint::local(folder), path)),
+        }
+    }
+
+    pub fn local(path: impl Into<PathBuf>) -> Endpoint {
+        Endpoint::File(Location::local(path))
+    }
+
+    /// What `path` names when it is taken as relative to this folder or server.
+    pub fn join(&self, path: &Path) -> Endpoint {
+        match self {
+            Endpoint::File(folder) if folder.is_local() && path.as_os_str() == "-" => Endpoint::Standard,
+            Endpoint::File(folder) => Endpoint::File(folder.join(path)),
+            whole => whole.clone(),
+        }
+    }
+
+    pub fn location(&self) -> Option<&Location> {
+        if let Endpoint::File(location) = self { Some(location) } else { None }
+    }
+
+    /// Its location, if it is an ordinary file and not a pipe or a device.
+    pub fn file(&self) -> Option<&Location> {
+        self.location().filter(|location| !location.is_stream())
+    }
+
+    /// Also false if its server cannot be asked. That failure shows when the file is next used.
+    pub fn exists(&self) -> bool {
+        self.file().is_some_and(|file| file.exists().unwrap_or(false))
+    }
+
+    /// What its extension is read from.
+    pub fn path(&self) -> &Path {
+        match self {
+            Endpoint::Standard => Path::new("-"),
+            Endpoint::File(location) => location.path(),
+            Endpoint::Postgres(_) => Path::new("postgres://"),
+        }
+    }
+
+    /// Whether it is a pipe or device.
+    pub fn is_stream(&self) -> bool {
+        match self {
+            Endpoint::Standard => true,
+            Endpoint::File(location) => location.is_stream(),
+            Endpoint::Postgres(_) => false,
+        }
+    }
+
+    /// The endpoint beside it whose name is `rename` of this one's.
+    pub fn renamed(&self, rename: impl FnOnce(&str) -> String) -> Endpoint {
+        self.file().map_or_else(|| self.clone(), |file| Endpoint::File(file.renamed(rename)))
+    }
+
+    pub fn create(&self) -> io::Result<EndpointWriter> {
+        match self {
+            Endpoint::Standard => Ok(EndpointWriter::Standard(io::stdout())),
+            Endpoint::File(location) => location.stage().map(EndpointWriter::Stored),
+            Endpoint::Postgres(_) => Err(io::Error::other("a database holds no files")),
+        }
+    }
+
+    /// A failure to write here. Only the reader of standard output may leave early, as `head` does.
+    pub fn cannot_write(&self, cause: io::Error) -> Error {
+        let is_standard = ["-", "/dev/stdout", "/dev/fd/1"].map(Path::new).contains(&self.path());
+        match cause.kind() {
+            io::ErrorKind::BrokenPipe if !is_standard => {
+                Error::stopped(format!("cannot write {self}: its reader has gone"))
+            }
+            _ => Error::writing(self, cause),
+        }
+    }
+}
+
+impl Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Endpoint::Standard => f.write_str("standard output"),
+            Endpoint::File(location) => location.fmt(f),
+            Endpoint::Postgres(url) => url.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! A path with `{word}`s, which stands for one endpoint or many.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use flatmill_core::error::{Error, Result};
+use flatmill_core::job::{Piece, pieces};
+use flatmill_io::store::{Context, Location};
+use jiff::Timestamp;
+
+use super::names::{InputWords, seems_encrypted};
+use super::resolved::Endpoint;
+use super::url;
+use super::variables::expand;
+
+/// Only the path as it is written can hold words. A brace in an environment variable or in the job's folder is plain
+/// text.
+#[derive(Clone)]
+pub struct Template {
+    /// The folder or the server at which the pieces start, or a database's URL as it stands.
+    base: Endpoint,
+    pieces: Vec<Piece<OsString>>,
+    started: Timestamp,
+}
+
+impl Template {
+    /// `written`, relative to `folder`, in a run that began at `started`.
+    pub fn new(folder: &Path, written: &Path, started: Timestamp, context: &Context<'_>) -> Result<Template> {
+        // A URL is dealt with first, since a brace may be part of its password.
+        if let Some((server, path)) = url::split(folder, written, context)? {
+            let pieces = resolve(&path, |text| url::decode(text).map(OsString::from))?;
+            return Ok(Template { base: Endpoint::File(server), pieces, started });
+        }
+        let (base, _) = Endpoint::split(folder, written, context)?;
+        let pieces = match written.to_str() {
+            _ if matches!(base, Endpoint::Postgres(_)) => Vec::new(),
+            Some(text) => resolve(text, |text| expand(Path::new(text)).map(OsString::from))?,
+            None => vec![Piece::Text(written.into())],
+        };
+        Ok(Template { base, pieces, started })
+    }
+
+    /// The flag's path or else the job's.
+    pub fn choose(
+        flag: Option<&Path>,
+        folder: &Path,
+        key: Option<&str>,
+        started: Timestamp,
+        context: &Context<'_>,
+    ) -> Result<Option<Template>> {
+        let written = flag.map(|path| (Path::new(""), path)).or(key.map(|text| (folder, Path::new(text))));
+        written.map(|(folder, path)| Template::new(folder, path, started, context)).transpose()
+    }
+
+    pub fn has(&self, word: Piece<OsString>) -> bool {
+        self.pieces.contains(&word)
+    }
+
+    /// Whether its endpoint depends on the input.
+    pub fn by_input(&self) -> bool {
+        self.has(Piece::Input) || self.has(Piece::Folder)
+    }
+
+    pub fn by_record(&self) -> bool {
+        self.has(Piece::Record)
+    }
+
+    /// For an input on a server, a relative local path starts from that input's folder. Any other path stays as it is.
+    pub fn beside(&self, input: &Location) -> Template {
+        let is_relative = matches!(&self.pieces[..], [Piece::Text(first), ..] if Path::new(first).is_relative())
+            || self.pieces.first() == Some(&Piece::Timestamp);
+        match &self.base {
+            Endpoint::File(base) if base.is_local() && is_relative && !input.is_local() => {
+                Template { base: Endpoint::File(input.folder()), ..self.clone() }
+            }
+            _ => self.clone(),
+        }
+    }
+
+    pub fn fill(&self, words: &InputWords, record: &str) -> Endpoint {
+        self.fill_all(words, record, &self.started.strftime("%Y%m%dT%H%M%S%3fZ").to_string())
+    }
+
+    pub fn fill_all(&self, words: &InputWords, record: &str, timestamp: &str) -> Endpoint {
+        let spell = |piece: &Piece<OsString>| match piece {
+            Piece::Text(written) => written.clone(),
+            Piece::Input => (&words.input).into(),
+            Piece::Folder => (&words.folder).into(),
+            Piece::Record => record.into(),
+            Piece::Timestamp => timestamp.into(),
+        };
+        let mut path: OsString = self.pieces.iter().map(spell).collect();
+        // A plain input may be named `.asc`, but what is written from it must not seem to be encrypted.
+        if self.pieces.last() == Some(&Piece::Input) && seems_encrypted(Path::new(&path)) {
+            path.push(".txt");
+        }
+        self.base.join(Path::new(&path))
+    }
+
+    /// The endpoint with `{input}`, `{folder}` and `{record}` left standing.
+    pub fn pattern(&self) -> Endpoint {
+        self.fill(&InputWords { input: "{input}".into(), folder: "{folder}".into() }, "{record}")
+    }
+
+    /// What names the same endpoints in a flag of a later run.
+    pub fn as_flag(&self) -> Endpoint {
+        let escape =
+            |text: &OsStr| text.to_str().map_or_else(|| text.to_owned(), |text| text.replace('{', "{{").into());
+        let base = match &self.base {
+            Endpoint::File(folder) => Endpoint::File(folder.at(escape(folder.path().as_os_str()))),
+            whole => whole.clone(),
+        };
+        let pieces = self.pieces.iter().map(|piece| match piece {
+            Piece::Text(text) => Piece::Text(escape(text)),
+            word => word.clone(),
+        });
+        Template { base, pieces: pieces.collect(), started: self.started }.pattern()
+    }
+}
+
+/// Divides `written` into words and texts, and passes each text through `plain`.
+fn resolve(written: &str, plain: impl Fn(&str) -> Result<OsString>) -> Result<Vec<Piece<OsString>>> {
+    let resolve = |piece| {
+        Ok(match piece {
+            Piece::Text(text) => Piece::Text(plain(text)?),
+            Piece::Input => Piece::Input,
+            Piece::Folder => Piece::Folder,
+            Piece::Record => Piece::Record,
+            Piece::Timestamp => Piece::Timestamp,
+        })
+    };
+    pieces(written).map_err(Error::invalid)?.into_iter().map(resolve).collect()
+}

@@ -1,0 +1,32 @@
+//! Paths that lead to an FTP or SFTP server.
+
+use std::path::Path;
+
+use flatmill_core::error::{Error, Result};
+use flatmill_io::remote::{self, Login};
+use flatmill_io::store::{Context, Location};
+
+use super::variables::expand;
+
+/// The server that `written` names, if any, and the path on it, which is still to [`decode`].
+/// A URL is taken apart before its `${NAME}`s are read, so that a value may hold any character.
+pub fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Result<Option<(Location, String)>> {
+    let Some(written) = written.to_str() else { return Ok(None) };
+    // Only a variable at the very start may hold a URL.
+    let end = written.find('}').filter(|_| written.starts_with("${"));
+    let url = match end.map(|end| written.split_at(end + 1)) {
+        Some((variable, rest)) => format!("{}{rest}", expand(Path::new(variable))?.display()),
+        None => written.into(),
+    };
+    let parsed = remote::is_url(&url).then(|| Login::parse(&url, folder, &value)).transpose()?;
+    Ok(parsed.map(|(login, path)| (Location::new(context.server(login), ""), path.into())))
+}
+
+pub fn decode(text: &str) -> Result<String> {
+    remote::decode(text, &value)
+}
+
+fn value(variable: &str) -> Result<String> {
+    let value = expand(Path::new(variable))?.into_os_string().into_string();
+    value.map_err(|_| Error::invalid("a URL uses an environment variable whose value is not UTF-8"))
+}

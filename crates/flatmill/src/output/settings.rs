@@ -1,0 +1,159 @@
+//! A run's clean output: its path and its format, checked against the job.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::sync::Arc;
+
+use flatmill_core::error::{Error, Result};
+use flatmill_core::job::{Compression, Mode, OutputFormat};
+use flatmill_core::plan::{Plan, text_options};
+use flatmill_core::sink::text::{TextOptions, TextRenderer, TextTable};
+use flatmill_core::sink::{OutputTable, Renderer};
+use flatmill_io::store::Context;
+use flatmill_io::xlsx;
+use jiff::Timestamp;
+
+use super::format::{self, NamedBy};
+use crate::endpoint::{Endpoint, InputWords, Template};
+use crate::job::Job;
+
+pub struct Output {
+    /// The job's plan for this format: one that gives columns, or one that gives `source` text.
+    pub plan: Arc<Plan>,
+    pub to: Template,
+    pub format: OutputFormat,
+}
+
+pub fn table_names(tables: &[OutputTable]) -> String {
+    tables.iter().map(|table| &*table.name).collect::<Vec<_>>().join(", ")
+}
+
+impl Output {
+    /// `to` and `format` are the caller's, which win over the job's.
+    pub fn new(
+        job: &Job,
+        to: Option<&Path>,
+        format: Option<&str>,
+        started: Timestamp,
+        context: &Context<'_>,
+    ) -> Result<Output> {
+        let settings = &job.plan.job.output;
+        let named_by = if to.is_some() { NamedBy::Caller } else { NamedBy::Job };
+        let to = Template::choose(to, &job.folder, settings.to.as_deref(), started, context)?;
+        let to = to.map_or_else(|| Template::new(Path::new(""), Path::new("-"), started, context), Ok)?;
+        let format = format::format(settings, &to.pattern(), format, named_by)?;
+        if let Some(why) = format.unfit(&job.plan.job, to.by_record()) {
+            return Err(Error::invalid(why));
+        }
+        let plan = job.plan_for(format, format::compression(settings, &to.pattern(), format))?;
+        let output = Output { plan, to, format };
+        output.check_endpoint().and_then(|()| output.check_tables()).map_err(Error::invalid)?;
+        Ok(output)
+    }
+
+    fn check_endpoint(&self) -> Result<(), String> {
+        let job = &self.plan.job;
+        let endpoint = self.to.pattern();
+        if (self.format == OutputFormat::Postgres) != matches!(endpoint, Endpoint::Postgres(_)) {
+            return Err(format!(
+                "{} cannot be written to {endpoint}: postgres, and only that, takes a postgres:// URL",
+                self.format
+            ));
+        }
+        if self.format.is_database() && (endpoint.is_stream() || endpoint.file().is_some_and(|file| !file.is_local())) {
+            return Err(format!("a database cannot be written to {endpoint}: name a local file with `-o`"));
+        }
+        if job.input.once && (!self.format.is_database() || self.to.by_input() || self.to.by_record()) {
+            return Err(format!("`once` needs one database as the output, such as out.db, not {endpoint}"));
+        }
+        let packed = format::compression(&job.output, &endpoint, self.format).is_some_and(|c| c != Compression::None);
+        if endpoint == Endpoint::Standard && (packed || !self.format.is_plain()) && io::stdout().is_terminal() {
+            return Err("this output is not for a terminal: name a file with `-o`, or pipe it".into());
+        }
+        Ok(())
+    }
+
+    fn check_tables(&self) -> Result<(), String> {
+        let tables = &self.plan.outputs;
+        let format = self.format;
+        if tables.len() > 1 && !self.to.by_record() {
+            let names = table_names(tables);
+            let refuse = |why: &str| {
+                let advice = "pick one with `--record NAME`, or put {record} in the output's path";
+                Err(format!("{why}, and the job has several record types ({names}): {advice}"))
+            };
+            if !format.holds_several_tables() {
+                return refuse(&format!("{format} holds one table"));
+            }
+            if format.is_database() && self.plan.job.output.table.is_some() {
+                return refuse("`table` names one table");
+            }
+            if format.is_text() && tables.iter().any(|table| table.schema.index_of("_record").is_ok()) {
+                return refuse("a field is named `_record`");
+            }
+        }
+        match format {
+            OutputFormat::Xlsx => self.groups().try_for_each(xlsx::check),
+            _ => Ok(()),
+        }
+    }
+
+    /// The tables that share a file or database.
+    pub(super) fn groups(&self) -> impl Iterator<Item = &[OutputTable]> {
+        self.plan.outputs.chunks(if self.to.by_record() { 1 } else { usize::MAX })
+    }
+
+    /// The endpoint of each group of tables, for one input.
+    pub fn endpoints(&self, words: &InputWords) -> impl Iterator<Item = Endpoint> {
+        self.groups().map(move |tables| self.to.fill(words, &tables[0].name))
+    }
+
+    /// The schema and the table that `table` in `[output]` names.
+    fn named_table(&self) -> (Option<&str>, Option<&str>) {
+        let named = self.plan.job.output.table.as_deref();
+        let qualified = named.filter(|_| self.format == OutputFormat::Postgres).and_then(|name| name.split_once('.'));
+        qualified.map_or((None, named), |(schema, name)| (Some(schema), Some(name)))
+    }
+
+    /// A text that identifies its database, and the schema in that database.
+    pub fn home(&self) -> String {
+        let endpoint = self.to.pattern();
+        let database = endpoint.file().map_or_else(|| endpoint.to_string(), |file| file.canonical());
+        format!("{database} {}", self.schema().unwrap_or_default())
+    }
+
+    pub fn schema(&self) -> Option<&str> {
+        self.named_table().0
+    }
+
+    /// What a database calls one of the plan's tables.
+    pub fn table_name<'o>(&'o self, table: &'o OutputTable) -> &'o str {
+        self.named_table().1.unwrap_or(&table.name)
+    }
+
+    /// What a database calls each of the plan's tables, in their order.
+    pub fn table_names(&self) -> Vec<&str> {
+        self.plan.outputs.iter().map(|table| self.table_name(table)).collect()
+    }
+
+    /// Whether its rows join those that are there.
+    pub fn appends(&self) -> bool {
+        self.format.is_database() && self.plan.job.output.mode != Some(Mode::Replace)
+    }
+
+    pub(super) fn text_options(&self) -> TextOptions {
+        text_options(&self.plan.job.output, self.format).expect("the plan checked [output]")
+    }
+
+    /// For a text format: what renders a block's rows, as one text for each group of tables.
+    pub fn renderer(&self) -> Option<Arc<dyn Renderer>> {
+        if !self.format.is_text() {
+            return None;
+        }
+        let options = self.text_options();
+        let mixed = self.groups().any(|tables| tables.len() > 1);
+        let table = |table: &OutputTable| TextTable::new(&table.schema, &options, mixed.then_some(&table.name));
+        let tables: Vec<_> = self.plan.outputs.iter().map(table).collect();
+        Some(Arc::new(TextRenderer { tables, is_mixed: mixed }))
+    }
+}

@@ -1,0 +1,148 @@
+//! Describes a whole run.
+
+use std::io::Read;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+
+use flatmill_core::plan::Mode;
+use flatmill_core::problem::Problem;
+use flatmill_core::sink::Reshape;
+use flatmill_io::store::Context;
+
+use super::consumer::Consumer;
+use crate::inputs::GivenInput;
+use crate::job::Job;
+
+/// A run about to start. What is set here wins over the job. See [`Job::run`].
+///
+/// Paths are relative to the working folder, and `-` is standard input or output.
+#[must_use = "nothing happens before `execute` or `check`"]
+pub struct Run<'a> {
+    pub(super) job: &'a Job,
+    pub(super) mode: Mode,
+    pub(super) inputs: Vec<GivenInput<'a>>,
+    pub(super) output: Option<PathBuf>,
+    pub(super) format: Option<String>,
+    pub(super) rejects: Option<PathBuf>,
+    pub(super) report: Option<PathBuf>,
+    pub(super) repairs: Option<PathBuf>,
+    pub(super) threads: Option<NonZeroUsize>,
+    pub(super) cancel: Option<&'a AtomicBool>,
+    pub(super) announcement: Option<&'a AtomicBool>,
+    pub(super) on_problem: Box<dyn FnMut(&Problem) + 'a>,
+    pub(super) on_progress: Box<dyn FnMut(Progress) + 'a>,
+    pub(super) consumer: Option<Consumer<'a>>,
+    pub(super) reshape: Option<Reshape>,
+    pub(super) is_detailed: bool,
+}
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Bytes read from files, as stored.
+    pub bytes: u64,
+    /// The size of all inputs, if it is known.
+    pub total_bytes: Option<u64>,
+    /// Records read.
+    pub records: u64,
+}
+
+impl Job {
+    /// Starts to describe a whole run: inputs, clean output, rejects and report.
+    pub fn run(&self) -> Run<'_> {
+        Run::new(self)
+    }
+}
+
+impl<'a> Run<'a> {
+    fn new(job: &'a Job) -> Run<'a> {
+        Run {
+            job,
+            mode: job.mode,
+            inputs: Vec::new(),
+            output: None,
+            format: None,
+            rejects: None,
+            report: None,
+            repairs: None,
+            threads: None,
+            cancel: None,
+            announcement: None,
+            on_problem: Box::new(|_| {}),
+            on_progress: Box::new(|_| {}),
+            consumer: None,
+            reshape: None,
+            is_detailed: false,
+        }
+    }
+
+    /// Adds a file or a glob to the inputs.
+    pub fn input(mut self, path: impl AsRef<Path>) -> Self {
+        self.inputs.push(GivenInput::Path(path.as_ref().into()));
+        self
+    }
+
+    /// Adds any reader to the inputs, under a name for messages.
+    pub fn reader(mut self, name: &str, reader: impl Read + 'a) -> Self {
+        self.inputs.push(GivenInput::Reader(name.into(), Box::new(reader)));
+        self
+    }
+
+    /// Where clean records go. With none here or in the job, they go to standard output.
+    ///
+    /// The path may hold `{input}`, `{folder}`, `{record}` and `{timestamp}`, as may that of the rejects.
+    pub fn output(self, to: impl AsRef<Path>) -> Self {
+        Run { output: Some(to.as_ref().into()), ..self }
+    }
+
+    /// The output's format, such as `"jsonl"`, in place of the one that its name implies.
+    pub fn format(self, name: &str) -> Self {
+        Run { format: Some(name.into()), ..self }
+    }
+
+    /// Where rejected records go.
+    pub fn rejects(self, to: impl AsRef<Path>) -> Self {
+        Run { rejects: Some(to.as_ref().into()), ..self }
+    }
+
+    /// Also writes the [`Report`](crate::Report) as JSON, after a stop too.
+    pub fn report(self, to: impl AsRef<Path>) -> Self {
+        Run { report: Some(to.as_ref().into()), ..self }
+    }
+
+    /// Also writes a line of JSON for each repair in a clean record, after a stop too.
+    pub fn repairs(self, to: impl AsRef<Path>) -> Self {
+        Run { repairs: Some(to.as_ref().into()), ..self }
+    }
+
+    /// Uses this many threads, in place of one for each core.
+    pub fn threads(self, threads: NonZeroUsize) -> Self {
+        Run { threads: Some(threads), ..self }
+    }
+
+    /// Reads the inputs as corrected reject files. Each goes in once, no file is replaced, and no input is moved.
+    pub fn resubmit(self) -> Self {
+        Run { mode: Mode::Resubmit, ..self }
+    }
+
+    /// Ends the run, delivering nothing, soon after `flag` becomes true. A delivery that has begun is finished.
+    pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
+        Run { cancel: Some(flag), ..self }
+    }
+
+    /// Calls `each` with every problem, in input order.
+    pub fn on_problem(self, each: impl FnMut(&Problem) + 'a) -> Self {
+        Run { on_problem: Box::new(each), ..self }
+    }
+
+    /// Calls `each` often as the run goes on.
+    pub fn on_progress(self, each: impl FnMut(Progress) + 'a) -> Self {
+        Run { on_progress: Box::new(each), ..self }
+    }
+
+    pub(super) fn context(&self) -> Context<'a> {
+        Context::new(self.cancel, self.announcement)
+    }
+}

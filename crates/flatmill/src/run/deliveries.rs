@@ -1,0 +1,108 @@
+//! The clean and the rejected path of a run that delivers, and what its database remembers.
+
+use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::plan::Plan;
+use flatmill_core::pool::Pool;
+use flatmill_io::file::Access;
+
+use super::routes::{FileHistory, NewEndpoints, Routes};
+use crate::endpoint::FileRoles;
+use crate::hashing::digest;
+use crate::inputs::InputFile;
+use crate::output::Delivery;
+use crate::receipts::{Load, Receipts, run_id};
+use crate::rejects::{RejectRoute, Rejects};
+
+pub struct Deliveries<'r> {
+    pub routes: &'r Routes<'r>,
+    pub clean: Delivery<'r>,
+    pub rejects: Rejects<'r>,
+    pub roles: FileRoles,
+    history: FileHistory,
+    /// Who may read all of the run's inputs.
+    access: Access,
+    pub run_id: String,
+    pub keeps_receipts: bool,
+    /// Its [`Deliveries::replacement`], once it is about to deliver.
+    pub load: Load,
+}
+
+impl<'r> Deliveries<'r> {
+    pub fn new(routes: &'r Routes<'r>, plan: &Plan, pool: Pool, roles: FileRoles, access: Access) -> Deliveries<'r> {
+        let clean = Delivery::new(&routes.output, routes.output_naming, pool, routes.context);
+        let rejects = Rejects::new(plan, routes.context);
+        Deliveries {
+            routes,
+            clean,
+            rejects,
+            roles,
+            history: FileHistory::default(),
+            access,
+            run_id: run_id(None),
+            keeps_receipts: false,
+            load: Load::new(),
+        }
+    }
+
+    /// `access` says who may read the new reject file. By default that is whoever may read all the inputs.
+    pub fn open(&mut self, endpoints: NewEndpoints, access: Option<Access>) -> Result<()> {
+        if let Some(endpoint) = endpoints.rejects {
+            let access = access.unwrap_or(self.access);
+            self.rejects.turn_to(RejectRoute { endpoint, naming: self.routes.rejects_naming, access })?;
+        }
+        endpoints.outputs.map_or(Ok(()), |endpoints| self.clean.open(endpoints))
+    }
+
+    /// Opens the endpoints that begin with one text of an input.
+    pub fn begin_text(&mut self, name: &str, access: Access) -> Result<()> {
+        let endpoints = self.routes.begin(Some(name), &mut self.history, &mut self.roles)?;
+        self.open(endpoints, self.routes.has_rejects_for_each().then_some(access))
+    }
+
+    /// Makes the database ready to tell a later run whether this one delivered.
+    pub fn keep_receipts(&mut self) -> Result<()> {
+        let Some(database) = self.clean.database() else { return Ok(()) };
+        if database.allows_receipts()? {
+            self.run_id = run_id(Some(&self.routes.output.home()));
+            // A run that asks for this one's receipt waits until it is known.
+            database.take_turn(&self.run_id)?;
+            self.keeps_receipts = true;
+        }
+        Ok(())
+    }
+
+    /// The load that this run is, if it replaces a database's tables and keeps receipts. Otherwise it is empty.
+    pub fn replacement(&mut self) -> Result<Load> {
+        if !self.routes.replaces_tables() || !self.keeps_receipts {
+            return Ok(Load::new());
+        }
+        let output = &self.routes.output;
+        let before = self.receipts().replacements()?;
+        let Some(database) = self.clean.database() else { return Ok(Load::new()) };
+        let home = output.home();
+        let keys = output.table_names().into_iter().map(|table| digest(&[&home, &database.fold(table)]));
+        Ok(keys.map(|key| (key.clone(), before.get(&key).unwrap_or(&0) + 1)).collect())
+    }
+
+    pub fn receipts(&mut self) -> Receipts<'_> {
+        Receipts { id: &self.run_id, database: self.clean.database().filter(|_| self.keeps_receipts) }
+    }
+
+    /// Whether a file that an earlier run left under a taken name was delivered by it.
+    pub fn was_delivered(&mut self, file: &InputFile, once: bool) -> Result<bool> {
+        let Some(other) = file.taker() else { return Ok(false) };
+        match self.receipts().was_delivered(other)? {
+            Some(was_delivered) => Ok(was_delivered),
+            None if once || !self.routes.accumulates() => Ok(false),
+            None => Err(Error::new(
+                ErrorKind::Unconfirmed,
+                format!(
+                    "an earlier run was cut off while it delivered {}, and this one has delivered nothing: if the \
+                     output has that file's rows, move it to the archive, and if not, give it back its name, {}",
+                    file.stored(),
+                    file.location
+                ),
+            )),
+        }
+    }
+}

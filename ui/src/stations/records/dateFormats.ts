@@ -1,0 +1,33 @@
+/** The patterns that the field editor suggests, by type. */
+export const DATE_FORMATS: Record<string, string[]> = {
+  date: [
+    "yyyyMMdd",
+    "ddMMyyyy",
+    "MMddyyyy",
+    "yyMMdd",
+    "ddMMyy",
+    "MMddyy",
+    "yyyyDDD",
+    "yyDDD",
+    "yyyy-MM-dd",
+    "dd-MM-yyyy",
+    "yyyy/MM/dd",
+    "dd/MM/yyyy",
+    "MM/dd/yyyy",
+    "dd/MM/yy",
+    "MM/dd/yy",
+    "dd.MM.yyyy",
+    "dd-MMM-yyyy",
+    "dd-MMM-yy",
+    "dd MMM yyyy",
+  ],
+  time: ["HHmm", "HHmmss", "HH:mm", "HH:mm:ss"],
+  datetime: [
+    "yyyyMMddHHmmss",
+    "yyyyMMddHHmm",
+    "yyyy-MM-dd HH:mm:ss",
+    "dd/MM/yyyy HH:mm",
+    "MM/dd/yyyy HH:mm",
+    "dd.MM.yyyy HH:mm:ss",
+  ],
+};
