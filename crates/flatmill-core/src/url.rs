@@ -14,7 +14,7 @@ use percent_encoding::percent_decode_str;
 const SECRET_OPTIONS: [&str; 2] = ["password=", "passphrase="];
 
 /// A URL's parts, with their `%XX`s and `${NAME}`s still in them. It has no `Debug`, since it holds secrets.
-pub struct Parts<'t> {
+pub struct UrlParts<'t> {
     pub user: &'t str,
     pub password: Option<&'t str>,
     /// For [`host_and_port`]. It is one part, since one `${NAME}` may hold both.
@@ -24,9 +24,9 @@ pub struct Parts<'t> {
     pub query: &'t str,
 }
 
-impl<'t> Parts<'t> {
+impl<'t> UrlParts<'t> {
     /// None if `text` is no URL. The query begins at the first `?word=`, and the host after the last `@` before that.
-    pub fn of(text: &'t str) -> Option<Parts<'t>> {
+    pub fn of(text: &'t str) -> Option<UrlParts<'t>> {
         let (_, rest) = text.split_once("://")?;
         // For a file server, a word with a hyphen starts the query too. Otherwise a misspelt option such as
         // `?known-hosts=` would be taken for a glob in the path.
@@ -37,11 +37,11 @@ impl<'t> Parts<'t> {
             after.starts_with(is_in_word) && after.trim_start_matches(is_in_word).starts_with('=')
         };
         let question = rest.match_indices('?').map(|(at, _)| at).find(begins_query);
-        Parts::cut(rest, question.unwrap_or(rest.len()))
+        UrlParts::cut(rest, question.unwrap_or(rest.len()))
     }
 
     /// Takes apart what follows a scheme, given where its query begins.
-    fn cut(rest: &'t str, question: usize) -> Option<Parts<'t>> {
+    fn cut(rest: &'t str, question: usize) -> Option<UrlParts<'t>> {
         let (front, query) = rest.split_at(question);
         let (login, address_and_path) = front.split_at(front.rfind('@').map_or(0, |at| at + 1));
         // The standard wants a host after a login, so the stand-in's has one letter more.
@@ -49,7 +49,7 @@ impl<'t> Parts<'t> {
         let url = Url::parse(&stand_in).ok()?;
         let length = |part: &str| percent_decode_str(part).count();
         let (address, path) = address_and_path.split_at(address_and_path.len() - url.path().len());
-        Some(Parts {
+        Some(UrlParts {
             user: &login[..length(url.username())],
             password: url.password().map(|password| &login[login.len() - 1 - length(password)..login.len() - 1]),
             address,
@@ -112,7 +112,7 @@ pub fn passwords(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for url in after_schemes(text) {
         let rest = text[url.clone()].trim_start_matches('/');
-        let Some(Parts { user, password: Some(password), .. }) = Parts::cut(rest, rest.len()) else { continue };
+        let Some(UrlParts { user, password: Some(password), .. }) = UrlParts::cut(rest, rest.len()) else { continue };
         let start = url.end - rest.len() + user.len() + 1;
         if !is_variable(password) {
             found.push(start..start + password.len());
@@ -181,10 +181,10 @@ mod tests {
             ("postgres://me:a@b/c?d-e=#f:%@/shop?user=a@b", ["me", "a@b/c?d-e=#f:%", "", "shop", "user=a@b"]),
             ("postgres://:p@:1", ["", "p", ":1", "", ""]),
         ] {
-            let url = Parts::of(text).unwrap();
+            let url = UrlParts::of(text).unwrap();
             assert_eq!([url.user, url.password.unwrap_or_default(), url.address, url.path, url.query], expected);
         }
-        assert!(Parts::of("in/a:b@c").is_none());
+        assert!(UrlParts::of("in/a:b@c").is_none());
     }
 
     #[test]
@@ -233,7 +233,7 @@ mod tests {
         #[test]
         fn any_text_keeps_its_offsets(text in "(a|é|://|[ ':/@?#&=%.\t]|password=|\\$\\{A\\}){0,16}") {
             prop_assert_eq!(without_passwords(&text).len(), text.len());
-            prop_assert_eq!(Parts::of(&text).is_some(), text.contains("://"));
+            prop_assert_eq!(UrlParts::of(&text).is_some(), text.contains("://"));
         }
     }
 }

@@ -13,11 +13,11 @@ use crate::job::Action;
 use crate::problem::{Cause, Kind};
 use crate::restrictions::{Observer, Restrictions};
 use crate::value::column::{Column, value_at};
-use crate::value::{Reader, Value};
+use crate::value::{CellReader, Value};
 use crate::vector::ones;
 
 pub struct ColumnReader {
-    reader: Reader,
+    reader: CellReader,
     restrictions: Restrictions,
     kernel: Kernel,
 }
@@ -71,7 +71,7 @@ impl Observer for CellObserver<'_> {
 
 impl ColumnReader {
     /// `width` is the usual length of the field's cells, if they have one.
-    pub fn new(reader: Reader, restrictions: Restrictions, width: Option<u32>) -> ColumnReader {
+    pub fn new(reader: CellReader, restrictions: Restrictions, width: Option<u32>) -> ColumnReader {
         ColumnReader { kernel: Kernel::new(&reader, &restrictions, width), reader, restrictions }
     }
 

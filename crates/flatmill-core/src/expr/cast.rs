@@ -13,7 +13,7 @@ use crate::value::civil::MICROS_PER_DAY;
 use crate::value::column::{Column, value_at};
 use crate::value::date::{DateReader, Locale};
 use crate::value::number::{NumberSyntax, TENS};
-use crate::value::{Reader, Syntax, Trim, Type, Value};
+use crate::value::{CellReader, Syntax, Trim, Type, Value};
 
 const ROUNDING: NumberSyntax = NumberSyntax { round: true, ..NumberSyntax::PLAIN };
 
@@ -141,7 +141,7 @@ fn reader(kind: Type) -> impl Fn(&str) -> Result<Value<'static>, Invalid> {
     }
 }
 
-fn cell_reader(kind: Type) -> Reader {
+fn cell_reader(kind: Type) -> CellReader {
     let syntax = match kind {
         Type::Boolean => {
             let truths = ["true", "t", "yes", "y", "1"].map(|word| (word.into(), true));
@@ -154,7 +154,7 @@ fn cell_reader(kind: Type) -> Reader {
             Syntax::Temporal(Box::new(reader.unwrap_or_else(|error| unreachable!("{}", error.message))))
         }
     };
-    Reader { kind, trim: Trim::default(), nulls: Vec::new(), syntax }
+    CellReader { kind, trim: Trim::default(), nulls: Vec::new(), syntax }
 }
 
 fn read(node: Node, to: Type) -> Node {

@@ -52,5 +52,5 @@ pub use record::{Check, Header, Record, Total, When};
 pub use requirement::Stage;
 pub use schema::json_schema;
 pub use source::{Blame, JOB_SIZE_LIMIT, Source};
-pub use template::{Piece, pieces};
+pub use template::{PathToken, path_tokens};
 pub use top_level::{Job, Note, Whole};

@@ -3,7 +3,7 @@
 use crate::problem::show::{Escaped, suggestion};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Piece<T> {
+pub enum PathToken<T> {
     Text(T),
     Input,
     Folder,
@@ -12,17 +12,18 @@ pub enum Piece<T> {
 }
 
 /// Cuts a path at its `{word}`s. `{{` is one brace, and a `${NAME}` stays in the text.
-pub fn pieces(mut rest: &str) -> Result<Vec<Piece<&str>>, String> {
-    let (mut pieces, mut from) = (Vec::new(), 0);
+pub fn path_tokens(mut rest: &str) -> Result<Vec<PathToken<&str>>, String> {
+    let mut tokens = Vec::new();
+    let mut from = 0;
     while let Some(brace) = rest[from..].find('{').map(|found| from + found) {
         let (before, after) = (&rest[..brace], &rest[brace + 1..]);
         let word = after.split_once('}').filter(|_| !before.ends_with('$'));
-        let (piece, after) = match (after.strip_prefix('{'), word) {
-            (Some(after), _) => (Piece::Text("{"), after),
-            (_, Some(("input", after))) => (Piece::Input, after),
-            (_, Some(("folder", after))) => (Piece::Folder, after),
-            (_, Some(("record", after))) => (Piece::Record, after),
-            (_, Some(("timestamp", after))) => (Piece::Timestamp, after),
+        let (token, after) = match (after.strip_prefix('{'), word) {
+            (Some(after), _) => (PathToken::Text("{"), after),
+            (_, Some(("input", after))) => (PathToken::Input, after),
+            (_, Some(("folder", after))) => (PathToken::Folder, after),
+            (_, Some(("record", after))) => (PathToken::Record, after),
+            (_, Some(("timestamp", after))) => (PathToken::Timestamp, after),
             (_, Some((word, _))) => {
                 let nearest = suggestion(word, ["input", "folder", "record", "timestamp"]);
                 let known = "a path may hold {input}, {folder}, {record} and {timestamp}, and {{ for a brace";
@@ -33,10 +34,10 @@ pub fn pieces(mut rest: &str) -> Result<Vec<Piece<&str>>, String> {
                 continue;
             }
         };
-        pieces.extend([Piece::Text(before), piece]);
+        tokens.extend([PathToken::Text(before), token]);
         (rest, from) = (after, 0);
     }
-    pieces.push(Piece::Text(rest));
-    pieces.retain(|piece| *piece != Piece::Text(""));
-    Ok(pieces)
+    tokens.push(PathToken::Text(rest));
+    tokens.retain(|token| *token != PathToken::Text(""));
+    Ok(tokens)
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::address::Address;
 use super::slot::Slot;
 use crate::job::{At, Field};
-use crate::value::Reader;
+use crate::value::CellReader;
 
 pub struct LayoutField<'a> {
     /// The field as the job has it. All its repetitions share this.
@@ -18,7 +18,7 @@ pub struct LayoutField<'a> {
     /// Where its cell is. A computed field has no cell.
     pub address: Option<Address>,
     /// How its cell spells its value. A computed field has no cell.
-    pub reader: Option<Reader>,
+    pub reader: Option<CellReader>,
     /// In a header, the number of its line.
     pub line: Option<i64>,
     pub hidden: bool,

@@ -5,7 +5,7 @@ use crate::job::{At, Checked, Defaults, Field, FieldType, KeyCheck, List, Stage}
 use crate::problem::show::Quoted;
 use crate::value::date::{DateReader, Locale};
 use crate::value::number::NumberSyntax;
-use crate::value::{Marks, Reader, Syntax, Trim, Type};
+use crate::value::{CellReader, SignMarks, Syntax, Trim, Type};
 
 pub const MAX_DIGITS: u32 = 38;
 
@@ -19,7 +19,7 @@ pub fn check_defaults(defaults: &Defaults) -> Checked<()> {
 }
 
 /// The reader of a field's text. `digits` is the most that the field's cell can hold, where its width is known.
-pub fn reader(field: &Field, defaults: &Defaults, digits: Option<u32>, at: &At) -> Checked<Reader> {
+pub fn reader(field: &Field, defaults: &Defaults, digits: Option<u32>, at: &At) -> Checked<CellReader> {
     let kind = kind(field, digits, at)?;
     KeyCheck::of_type(kind.name()).table(field, Stage::Type, at)?;
     let keys = SpellingKeys { field, defaults, at };
@@ -31,11 +31,11 @@ pub fn reader(field: &Field, defaults: &Defaults, digits: Option<u32>, at: &At) 
     };
     let trim = keys.trim(kind, &syntax)?;
     let nulls = keys.nulls(&trim);
-    Ok(Reader { kind, trim, nulls, syntax })
+    Ok(CellReader { kind, trim, nulls, syntax })
 }
 
 /// The reader of a type as outputs spell it.
-pub fn plain_reader(kind: Type) -> Reader {
+pub fn plain_reader(kind: Type) -> CellReader {
     let syntax = match kind {
         Type::Text => Syntax::Text,
         Type::Boolean => Syntax::Boolean(vec![("true".into(), true), ("false".into(), false)]),
@@ -45,7 +45,7 @@ pub fn plain_reader(kind: Type) -> Reader {
                 .expect("ISO 8601 needs no pattern"),
         )),
     };
-    Reader { kind, trim: Trim { keep_spaces: true, ..Trim::default() }, nulls: Vec::new(), syntax }
+    CellReader { kind, trim: Trim { keep_spaces: true, ..Trim::default() }, nulls: Vec::new(), syntax }
 }
 
 fn kind(field: &Field, digits: Option<u32>, at: &At) -> Checked<Type> {
@@ -155,7 +155,7 @@ impl SpellingKeys<'_> {
         Ok(NumberSyntax { point, thousands, implied: field.implied(), round: field.round() })
     }
 
-    fn marks(&self, number: &NumberSyntax) -> Checked<Marks> {
+    fn marks(&self, number: &NumberSyntax) -> Checked<SignMarks> {
         let SpellingKeys { field, defaults, .. } = *self;
         let mut negative = self.mark_list("negative", &field.negative, &defaults.negative, number)?;
         let mut positive = self.mark_list("positive", &field.positive, &defaults.positive, number)?;
@@ -167,7 +167,7 @@ impl SpellingKeys<'_> {
         }
         match negative.iter().find(|mark| positive.contains(mark)) {
             Some(both) => self.at.key("positive").refuse(format!("{} is in `negative` and `positive`", Quoted(both))),
-            None => Ok(Marks::new(&negative, &positive)),
+            None => Ok(SignMarks::new(&negative, &positive)),
         }
     }
 

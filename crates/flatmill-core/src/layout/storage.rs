@@ -5,11 +5,11 @@ use super::spelling::{MAX_DIGITS, plain_reader, reader};
 use crate::job::{At, Checked, Field, Stage, Storage, Unit};
 use crate::problem::show::{Quoted, hex};
 use crate::value::overpunch::Overpunch;
-use crate::value::stored::{Form, Stored};
-use crate::value::{Reader, Syntax, Trim, Type};
+use crate::value::stored::{StoredForm, StoredNumber};
+use crate::value::{CellReader, Syntax, Trim, Type};
 
 /// The reader of a field's cell, which has `width` positions if that is known.
-pub fn cell_reader(field: &Field, conventions: &Conventions<'_>, width: Option<u32>, at: &At) -> Checked<Reader> {
+pub fn cell_reader(field: &Field, conventions: &Conventions<'_>, width: Option<u32>, at: &At) -> Checked<CellReader> {
     let text = reader(field, conventions.defaults, width, at)?;
     if field.storage() != Storage::Text {
         conventions.key_check.table(field, Stage::Storage, at)?;
@@ -17,15 +17,15 @@ pub fn cell_reader(field: &Field, conventions: &Conventions<'_>, width: Option<u
     let form = match field.storage() {
         Storage::Text => return Ok(text),
         Storage::Overpunch | Storage::OverpunchLeading => return Ok(overpunch_reader(text, field, conventions, width)),
-        Storage::Packed => Form::Packed,
-        Storage::Binary => Form::Binary,
-        Storage::UnsignedBinary => Form::Unsigned,
-        Storage::Ieee => Form::Ieee,
-        Storage::IbmFloat => Form::Ibm,
+        Storage::Packed => StoredForm::Packed,
+        Storage::Binary => StoredForm::Binary,
+        Storage::UnsignedBinary => StoredForm::Unsigned,
+        Storage::Ieee => StoredForm::Ieee,
+        Storage::IbmFloat => StoredForm::Ibm,
     };
     check_bytes_are_kept(conventions, at)?;
-    let stored = Stored { form, width: checked_width(form, width, at)? };
-    Ok(Reader {
+    let stored = StoredNumber { form, width: checked_width(form, width, at)? };
+    Ok(CellReader {
         kind: holding(text.kind, stored.digits()),
         trim: Trim { keep_spaces: true, ..Trim::default() },
         nulls: stored_nulls(field, stored, at)?,
@@ -34,17 +34,22 @@ pub fn cell_reader(field: &Field, conventions: &Conventions<'_>, width: Option<u
 }
 
 /// `text` is the reader that the field would have without its `storage`.
-fn overpunch_reader(mut text: Reader, field: &Field, conventions: &Conventions<'_>, width: Option<u32>) -> Reader {
+fn overpunch_reader(
+    mut text: CellReader,
+    field: &Field,
+    conventions: &Conventions<'_>,
+    width: Option<u32>,
+) -> CellReader {
     let is_leading = field.storage() == Storage::OverpunchLeading;
     let overpunch = Overpunch::new(is_leading, conventions.encoding);
     for side in [&mut text.trim.start, &mut text.trim.end] {
         side.retain(|&c| overpunch.punch(c).is_none());
     }
-    Reader { kind: holding(text.kind, width), syntax: Syntax::Overpunch(overpunch), ..text }
+    CellReader { kind: holding(text.kind, width), syntax: Syntax::Overpunch(overpunch), ..text }
 }
 
 /// The field's `null`s, in hex.
-fn stored_nulls(field: &Field, stored: Stored, at: &At) -> Checked<Vec<String>> {
+fn stored_nulls(field: &Field, stored: StoredNumber, at: &At) -> Checked<Vec<String>> {
     let nulls = field.null.iter().flat_map(|list| list.iter()).enumerate().map(|(index, null)| {
         stored.bytes(null).map(|bytes| hex(&bytes)).ok_or_else(|| {
             let example = "40".repeat(stored.width as usize);
@@ -62,14 +67,14 @@ fn holding(kind: Type, digits: Option<u32>) -> Type {
     Type::Decimal { precision: digits.unwrap_or(MAX_DIGITS).clamp(scale.into(), MAX_DIGITS) as u8, scale }
 }
 
-fn checked_width(form: Form, width: Option<u32>, at: &At) -> Checked<u32> {
+fn checked_width(form: StoredForm, width: Option<u32>, at: &At) -> Checked<u32> {
     let allowed = match (form, width) {
-        (Form::Packed, Some(width @ ..=20))
-        | (Form::Binary | Form::Unsigned, Some(width @ ..=16))
-        | (Form::Ieee | Form::Ibm, Some(width @ (4 | 8))) => return Ok(width),
-        (Form::Packed, _) => "1 to 20",
-        (Form::Binary | Form::Unsigned, _) => "1 to 16",
-        (Form::Ieee | Form::Ibm, _) => "4 or 8",
+        (StoredForm::Packed, Some(width @ ..=20))
+        | (StoredForm::Binary | StoredForm::Unsigned, Some(width @ ..=16))
+        | (StoredForm::Ieee | StoredForm::Ibm, Some(width @ (4 | 8))) => return Ok(width),
+        (StoredForm::Packed, _) => "1 to 20",
+        (StoredForm::Binary | StoredForm::Unsigned, _) => "1 to 16",
+        (StoredForm::Ieee | StoredForm::Ibm, _) => "4 or 8",
     };
     let found = width.map_or("\"rest\"".into(), |width| width.to_string());
     at.key("width").refuse(format!("with this `storage`, the `width` is {allowed} bytes, not {found}"))
@@ -88,7 +93,7 @@ fn check_bytes_are_kept(conventions: &Conventions<'_>, at: &At) -> Checked<()> {
 }
 
 /// The hex of a stored number's default. A job gives it in hex, or as a number in the output's spelling.
-pub fn stored_default(text: &str, stored: Stored, reader: &Reader, at: &At) -> Checked<String> {
+pub fn stored_default(text: &str, stored: StoredNumber, reader: &CellReader, at: &At) -> Checked<String> {
     if text.is_empty() {
         return Ok(reader.nulls.first().cloned().unwrap_or_default());
     }

@@ -9,7 +9,7 @@ use crate::layout::{LayoutField, plain_reader, reader};
 use crate::problem::Label;
 use crate::problem::show::Quoted;
 use crate::restrictions::restrictions_of;
-use crate::value::{Reader, Type};
+use crate::value::{CellReader, Type};
 
 pub(super) fn field_rules(
     field: &LayoutField<'_>,
@@ -35,7 +35,7 @@ pub(super) fn field_rules(
     let label = Arc::new(Label {
         name: field.name.clone(),
         position: field.address.as_ref().map(ToString::to_string).unwrap_or_default(),
-        expected: reader.as_ref().map(Reader::expected).unwrap_or_default(),
+        expected: reader.as_ref().map(CellReader::expected).unwrap_or_default(),
     });
     let reader = match reader {
         Some(reader) => {
@@ -48,7 +48,11 @@ pub(super) fn field_rules(
 }
 
 /// A computed field's expression, and the reader of its result if that must be read as a cell would be.
-fn computed(value: BoundExpr, field: &LayoutField<'_>, defaults: &Defaults) -> Checked<(BoundExpr, Option<Reader>)> {
+fn computed(
+    value: BoundExpr,
+    field: &LayoutField<'_>,
+    defaults: &Defaults,
+) -> Checked<(BoundExpr, Option<CellReader>)> {
     let LayoutField { keys, at, .. } = field;
     if value.expr.kind() == Type::Text && keys.reads_text() {
         return Ok((value, Some(reader(keys, defaults, None, at)?)));

@@ -3,8 +3,8 @@
 use crate::cleanse::ColumnSource;
 use crate::job::Literal;
 use crate::layout::{Layout, LayoutField};
-use crate::value::stored::Stored;
-use crate::value::{Reader, Type};
+use crate::value::stored::StoredNumber;
+use crate::value::{CellReader, Type};
 
 /// The most characters of a text, or whole digits of a number, where the job sets a bound.
 pub(super) fn longest(layouts: &[Layout<'_>], record_type: usize, source: &ColumnSource, kind: Type) -> Option<u32> {
@@ -24,7 +24,7 @@ pub(super) fn longest(layouts: &[Layout<'_>], record_type: usize, source: &Colum
 
 fn of_field(field: &LayoutField<'_>, kind: Type) -> Option<u32> {
     let keys = field.keys;
-    let width = field.reader.as_ref().and_then(Reader::stored).map_or(field.width(), Stored::digits);
+    let width = field.reader.as_ref().and_then(CellReader::stored).map_or(field.width(), StoredNumber::digits);
     // A repair may pad a value past its field's width.
     let by_width = width.map(|width| width.max(keys.min_length.unwrap_or(0)));
     let by_restrictions = match kind {

@@ -1,17 +1,17 @@
 //! Checks `[output]`, and the other keys that say where things go.
 
-use crate::job::{At, Checked, Job, KeyCheck, Output, OutputFormat, Piece, Record, Stage, pieces};
+use crate::job::{At, Checked, Job, KeyCheck, Output, OutputFormat, PathToken, Record, Stage, path_tokens};
 use crate::layout::one_char;
 use crate::problem::show::{Quoted, suggestion};
 use crate::sink::text::{TextFormat, TextOptions};
-use crate::url::{self, Parts};
+use crate::url::{self, UrlParts};
 use crate::value::Type;
 use crate::value::date::DateWriter;
 
 pub fn check(job: &Job) -> Checked<()> {
     let output = &job.output;
     let at = At::table("output");
-    let by_record = words(&output.to, &at.key("to"))?.contains(&Piece::Record);
+    let by_record = words(&output.to, &at.key("to"))?.contains(&PathToken::Record);
     if let Some(why) = output.own_format().and_then(|format| format.unfit(job, by_record)) {
         return at.key(if by_record { "to" } else { "format" }).refuse(why);
     }
@@ -33,7 +33,7 @@ fn check_other_paths(job: &Job) -> Checked<()> {
     words(&job.rejects.to, &At::table("rejects").key("to"))?;
     job.input.path.iter().try_for_each(|path| check_escapes(path, &At::table("input").key("path")))?;
     let move_to = At::table("input").key("move_to");
-    if words(&job.input.move_to, &move_to)?.iter().any(|word| *word != Piece::Timestamp) {
+    if words(&job.input.move_to, &move_to)?.iter().any(|word| *word != PathToken::Timestamp) {
         return move_to
             .refuse("`move_to` is one folder: it may hold {timestamp}, but not {input}, {folder} or {record}");
     }
@@ -60,18 +60,18 @@ fn check_escapes(path: &str, at: &At) -> Checked<()> {
 }
 
 /// The `{word}`s of a path.
-fn words(written: &Option<String>, at: &At) -> Checked<Vec<Piece<()>>> {
+fn words(written: &Option<String>, at: &At) -> Checked<Vec<PathToken<()>>> {
     written.iter().try_for_each(|written| check_escapes(written, at))?;
     // A PostgreSQL URL has no {word}s, and a brace may be part of any URL's password.
     let written = written.as_deref().filter(|text| !url::is_postgres(text)).unwrap_or_default();
     let shown = url::without_passwords(written);
-    let path = Parts::of(&shown).map_or(&*shown, |url| url.path);
-    let words = pieces(path).map_err(|why| at.refusal(why))?.into_iter().filter_map(|piece| match piece {
-        Piece::Text(_) => None,
-        Piece::Input => Some(Piece::Input),
-        Piece::Folder => Some(Piece::Folder),
-        Piece::Record => Some(Piece::Record),
-        Piece::Timestamp => Some(Piece::Timestamp),
+    let path = UrlParts::of(&shown).map_or(&*shown, |url| url.path);
+    let words = path_tokens(path).map_err(|why| at.refusal(why))?.into_iter().filter_map(|token| match token {
+        PathToken::Text(_) => None,
+        PathToken::Input => Some(PathToken::Input),
+        PathToken::Folder => Some(PathToken::Folder),
+        PathToken::Record => Some(PathToken::Record),
+        PathToken::Timestamp => Some(PathToken::Timestamp),
     });
     Ok(words.collect())
 }

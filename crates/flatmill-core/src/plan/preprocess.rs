@@ -4,7 +4,7 @@ use crate::encoding::Encoding;
 use crate::format::lines::{Lines, bounded};
 use crate::job::{self, At, Checked, Choice, Job, KeyTable, LineEnding, RuleName};
 use crate::layout::{LINE_LIMIT, compile_pattern, one_char};
-use crate::preprocess::{Effect, Margins, Rule, Rules};
+use crate::preprocess::{Margins, Rule, RuleEffect, Rules};
 use crate::value::{Pattern, Reach};
 
 /// The most rules in a job. Each has buffers of its own, so their number bounds the memory.
@@ -41,7 +41,7 @@ fn margins(job: &Job) -> Checked<Margins> {
     Ok(Margins { header: job.input.header_bytes(), footer })
 }
 
-fn effect(rule: &job::Rule, keys: &RuleKeys, rules: &Rules) -> Checked<Effect> {
+fn effect(rule: &job::Rule, keys: &RuleKeys, rules: &Rules) -> Checked<RuleEffect> {
     let length = || keys.number("length", rule.length);
     let part_of_line = || match keys.sought("text", &rule.text)? {
         text if rules.separator.is_none() && text.contains(['\r', '\n']) => {
@@ -57,43 +57,45 @@ fn effect(rule: &job::Rule, keys: &RuleKeys, rules: &Rules) -> Checked<Effect> {
         length => Ok((length, keys.char("char", rule.char())?)),
     };
     Ok(match rule.rule {
-        RuleName::Replace => Effect::Replace { old: keys.sought("old", &rule.old)?, new: keys.text("new", &rule.new)? },
-        RuleName::RemoveNul => Effect::Replace { old: "\0".into(), new: String::new() },
-        RuleName::RemoveFirst => Effect::Remove(0..keys.needed("count", rule.count)?),
-        RuleName::RemoveLast => Effect::RemoveLast(keys.number("count", rule.count)?),
+        RuleName::Replace => {
+            RuleEffect::Replace { old: keys.sought("old", &rule.old)?, new: keys.text("new", &rule.new)? }
+        }
+        RuleName::RemoveNul => RuleEffect::Replace { old: "\0".into(), new: String::new() },
+        RuleName::RemoveFirst => RuleEffect::Remove(0..keys.needed("count", rule.count)?),
+        RuleName::RemoveLast => RuleEffect::RemoveLast(keys.number("count", rule.count)?),
         RuleName::RemoveBetween => {
             let from = keys.needed("from_offset", rule.from_offset)?;
             let to = keys.needed("to_offset", rule.to_offset)?;
             if to < from {
                 return keys.at.key("to_offset").refuse(format!("`to_offset` {to} is before `from_offset` {from}"));
             }
-            Effect::Remove(from..to)
+            RuleEffect::Remove(from..to)
         }
         RuleName::Insert => {
-            Effect::Insert { text: keys.text("text", &rule.text)?, offset: keys.needed("offset", rule.offset)? }
+            RuleEffect::Insert { text: keys.text("text", &rule.text)?, offset: keys.needed("offset", rule.offset)? }
         }
         RuleName::Slice => match length()? {
             0 => return keys.at.key("length").refuse("the `length` of `slice` is 1 or more"),
-            length => Effect::Slice(length),
+            length => RuleEffect::Slice(length),
         },
-        RuleName::RemoveLinesStartingWith => Effect::RemoveLinesStartingWith(part_of_line()?),
-        RuleName::RemoveLinesContaining => Effect::RemoveLinesContaining(part_of_line()?),
-        RuleName::RemoveLinesMatching => Effect::RemoveLinesMatching(keys.whole_line(rule.pattern.as_deref())?),
-        RuleName::PadLineStart => padding().map(|(length, with)| Effect::PadLineStart { length, with })?,
-        RuleName::PadLineEnd => padding().map(|(length, with)| Effect::PadLineEnd { length, with })?,
-        RuleName::TruncateLineStart => Effect::TruncateLineStart(length()?),
-        RuleName::TruncateLineEnd => Effect::TruncateLineEnd(length()?),
+        RuleName::RemoveLinesStartingWith => RuleEffect::RemoveLinesStartingWith(part_of_line()?),
+        RuleName::RemoveLinesContaining => RuleEffect::RemoveLinesContaining(part_of_line()?),
+        RuleName::RemoveLinesMatching => RuleEffect::RemoveLinesMatching(keys.whole_line(rule.pattern.as_deref())?),
+        RuleName::PadLineStart => padding().map(|(length, with)| RuleEffect::PadLineStart { length, with })?,
+        RuleName::PadLineEnd => padding().map(|(length, with)| RuleEffect::PadLineEnd { length, with })?,
+        RuleName::TruncateLineStart => RuleEffect::TruncateLineStart(length()?),
+        RuleName::TruncateLineEnd => RuleEffect::TruncateLineEnd(length()?),
         RuleName::ExpandTabs => match rule.width() {
-            width @ 1..=TAB_LIMIT => Effect::ExpandTabs(width as usize),
+            width @ 1..=TAB_LIMIT => RuleEffect::ExpandTabs(width as usize),
             width => return keys.at.key("width").refuse(format!("`width` is from 1 to {TAB_LIMIT}, not {width}")),
         },
-        RuleName::Uppercase => Effect::Uppercase,
-        RuleName::LineEndings => Effect::LineEndings(match keys.needed("to", rule.to)? {
+        RuleName::Uppercase => RuleEffect::Uppercase,
+        RuleName::LineEndings => RuleEffect::LineEndings(match keys.needed("to", rule.to)? {
             LineEnding::Lf => "\n",
             LineEnding::Crlf => "\r\n",
             LineEnding::Cr => "\r",
         }),
-        RuleName::AllowOnly => Effect::AllowOnly {
+        RuleName::AllowOnly => RuleEffect::AllowOnly {
             chars: keys.sought("chars", &rule.chars)?.chars().collect(),
             replacement: keys.char("replacement", rule.replacement())?,
         },

@@ -6,7 +6,7 @@ use super::lengths::{ExpandTabs, LengthCounter, PadEnd, PadStart, Slice, Truncat
 use super::offsets::{RemoveLast, Splice};
 use super::recode::Recode;
 use super::remove_lines::{RemoveByPrefix, RemoveByTest};
-use super::rules::{Effect, Rules};
+use super::rules::{RuleEffect, Rules};
 use super::split::{RewriteSeparator, Separators};
 use super::transform::Transform;
 use crate::encoding::{Encoding, Finder};
@@ -29,7 +29,7 @@ pub fn transforms(rules: &Rules, encoding: Encoding) -> Vec<Box<dyn Transform>> 
     for rule in &rules.list {
         let mut others = Vec::from_iter(written_end);
         // `slice` also knows the line end that it writes, so that slicing a sliced file changes nothing.
-        if matches!(rule.effect, Effect::Slice(_)) {
+        if matches!(rule.effect, RuleEffect::Slice(_)) {
             others.push("\r\n");
         }
         transforms.push(transform_for(rule.effect.clone(), line_ends(&others), rules, encoding));
@@ -42,47 +42,49 @@ fn later_bom(rules: &Rules, encoding: Encoding) -> Option<Vec<u8>> {
     rules.drops_later_boms.then(|| spell(encoding, '\u{FEFF}'))
 }
 
-fn transform_for(effect: Effect, lines: Separators, rules: &Rules, encoding: Encoding) -> Box<dyn Transform> {
+fn transform_for(effect: RuleEffect, lines: Separators, rules: &Rules, encoding: Encoding) -> Box<dyn Transform> {
     let counter = |length| LengthCounter::new(encoding, length);
     let limit = rules.max_line_length;
     match effect {
-        Effect::Replace { old, new } => {
+        RuleEffect::Replace { old, new } => {
             Separators::exactly(encoding, &[&old]).feeding(RewriteSeparator(spell(encoding, new)))
         }
-        Effect::Remove(range) => Box::new(Splice { encoding, range, insert: None, passed: 0 }),
-        Effect::Insert { text, offset } => {
+        RuleEffect::Remove(range) => Box::new(Splice { encoding, range, insert: None, passed: 0 }),
+        RuleEffect::Insert { text, offset } => {
             Box::new(Splice { encoding, range: offset..offset, insert: Some(spell(encoding, text)), passed: 0 })
         }
-        Effect::RemoveLast(count) => Box::new(RemoveLast(Tail::new(encoding, count))),
-        Effect::Slice(length) => lines.feeding(Slice {
+        RuleEffect::RemoveLast(count) => Box::new(RemoveLast(Tail::new(encoding, count))),
+        RuleEffect::Slice(length) => lines.feeding(Slice {
             counter: counter(length),
             crlf: spell(encoding, "\r\n"),
             bom: later_bom(rules, encoding),
             shows_cut_row: rules.shows_cut_row,
         }),
-        Effect::RemoveLinesStartingWith(text) => lines.feeding(RemoveByPrefix::new(spell(encoding, text))),
-        Effect::RemoveLinesContaining(text) => {
+        RuleEffect::RemoveLinesStartingWith(text) => lines.feeding(RemoveByPrefix::new(spell(encoding, text))),
+        RuleEffect::RemoveLinesContaining(text) => {
             let finder = Finder::new(encoding, spell(encoding, text));
             lines.feeding(RemoveByTest::new(encoding, limit, move |line: &[u8]| finder.find(line).is_some()))
         }
-        Effect::RemoveLinesMatching(pattern) => {
+        RuleEffect::RemoveLinesMatching(pattern) => {
             lines.feeding(RemoveByTest::new(encoding, limit, matcher(pattern, encoding)))
         }
-        Effect::PadLineStart { length, with } => {
+        RuleEffect::PadLineStart { length, with } => {
             lines.feeding(PadStart { counter: counter(length), with: spell(encoding, with), held: Vec::new() })
         }
-        Effect::PadLineEnd { length, with } => {
+        RuleEffect::PadLineEnd { length, with } => {
             lines.feeding(PadEnd { counter: counter(length), with: spell(encoding, with) })
         }
-        Effect::TruncateLineStart(length) => lines.feeding(TruncateStart { tail: Tail::new(encoding, length), limit }),
-        Effect::TruncateLineEnd(length) => lines.feeding(TruncateEnd(counter(length))),
-        Effect::ExpandTabs(width) => lines.feeding(ExpandTabs::new(encoding, width)),
-        Effect::LineEndings(end) => lines.feeding(RewriteSeparator(spell(encoding, end))),
-        Effect::Uppercase => {
+        RuleEffect::TruncateLineStart(length) => {
+            lines.feeding(TruncateStart { tail: Tail::new(encoding, length), limit })
+        }
+        RuleEffect::TruncateLineEnd(length) => lines.feeding(TruncateEnd(counter(length))),
+        RuleEffect::ExpandTabs(width) => lines.feeding(ExpandTabs::new(encoding, width)),
+        RuleEffect::LineEndings(end) => lines.feeding(RewriteSeparator(spell(encoding, end))),
+        RuleEffect::Uppercase => {
             let unit = rules.measure.unit;
             lines.feeding(Recode::new(encoding, move |char: char, bytes: &[u8]| capital(char, bytes, encoding, unit)))
         }
-        Effect::AllowOnly { chars, replacement } => lines
+        RuleEffect::AllowOnly { chars, replacement } => lines
             .feeding(Recode::new(encoding, move |char: char, _: &[u8]| {
                 (!chars.contains(&char)).then(|| spell(encoding, replacement))
             })),

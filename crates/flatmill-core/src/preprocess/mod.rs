@@ -17,4 +17,4 @@ mod transform;
 pub use chain::Prepared;
 pub use margins::Margins;
 pub use rules::Rules;
-pub(crate) use rules::{Effect, Rule};
+pub(crate) use rules::{Rule, RuleEffect};

@@ -25,12 +25,12 @@ pub struct Rules {
 #[derive(Clone, Debug)]
 pub(crate) struct Rule {
     pub name: &'static str,
-    pub effect: Effect,
+    pub effect: RuleEffect,
 }
 
 /// Counts, lengths and offsets are in characters.
 #[derive(Clone, Debug)]
-pub(crate) enum Effect {
+pub(crate) enum RuleEffect {
     Replace { old: String, new: String },
     Remove(Range<u64>),
     RemoveLast(usize),
@@ -49,17 +49,20 @@ pub(crate) enum Effect {
     AllowOnly { chars: BTreeSet<char>, replacement: char },
 }
 
-impl Effect {
+impl RuleEffect {
     /// Whether it does the same to a last line with a line end and to one without.
     fn works_by_line(&self) -> bool {
-        !matches!(self, Effect::Replace { .. } | Effect::Remove(_) | Effect::RemoveLast(_) | Effect::Insert { .. })
+        !matches!(
+            self,
+            RuleEffect::Replace { .. } | RuleEffect::Remove(_) | RuleEffect::RemoveLast(_) | RuleEffect::Insert { .. }
+        )
     }
 
     /// What it turns every line end into, if it rewrites them.
     pub(super) fn written_end(&self) -> Option<&'static str> {
         match self {
-            Effect::Slice(_) => Some("\r\n"),
-            Effect::LineEndings(end) => Some(end),
+            RuleEffect::Slice(_) => Some("\r\n"),
+            RuleEffect::LineEndings(end) => Some(end),
             _ => None,
         }
     }
@@ -80,8 +83,8 @@ impl Rules {
 
     /// The rules for a run that reads their result. It must be able to see that a sliced input is cut short.
     pub fn for_reading(&self) -> Rules {
-        let from_slice = self.list.iter().skip_while(|rule| !matches!(rule.effect, Effect::Slice(_)));
-        let shows_cut_row = from_slice.map(|rule| &rule.effect).all(Effect::works_by_line);
+        let from_slice = self.list.iter().skip_while(|rule| !matches!(rule.effect, RuleEffect::Slice(_)));
+        let shows_cut_row = from_slice.map(|rule| &rule.effect).all(RuleEffect::works_by_line);
         Rules { shows_cut_row, ..self.clone() }
     }
 
@@ -90,7 +93,7 @@ impl Rules {
     pub fn ends_after(&self, before: Ends) -> Ends {
         let Ends::Exactly(separator) = &before else { return before };
         let written = self.list.iter().rev().find_map(|rule| match &rule.effect {
-            Effect::Replace { new, .. } if new.contains(separator) => Some(separator.as_str()),
+            RuleEffect::Replace { new, .. } if new.contains(separator) => Some(separator.as_str()),
             effect => effect.written_end(),
         });
         Ends::Exactly(written.unwrap_or(separator).into())

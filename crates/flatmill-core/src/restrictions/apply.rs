@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::job::{Action, Side};
 use crate::problem::show::{first_chars, last_chars};
 use crate::problem::{Cause, Kind};
-use crate::value::{Pattern, Reader, Value};
+use crate::value::{CellReader, Pattern, Value};
 
 /// A restriction, and the words that follow a value which breaks it.
 pub type Worded<T> = Option<(T, Arc<str>)>;
@@ -48,7 +48,7 @@ impl Restrictions {
     }
 
     /// The value of a cell that is empty, or in the null list.
-    pub fn empty(&self, reader: &Reader, cell: &str, observer: &mut impl Observer) -> Value<'static> {
+    pub fn empty(&self, reader: &CellReader, cell: &str, observer: &mut impl Observer) -> Value<'static> {
         let text = Some(reader.trim.apply(cell)).filter(|text| !text.is_empty());
         if self.if_empty.is_none() && self.required {
             observer.problem(text.unwrap_or_default(), Cause::Required);
@@ -59,12 +59,12 @@ impl Restrictions {
     }
 
     /// The value of a cell that an error's action turns to null.
-    pub fn nulled(&self, reader: &Reader, cell: &str, observer: &mut impl Observer) -> Value<'static> {
+    pub fn nulled(&self, reader: &CellReader, cell: &str, observer: &mut impl Observer) -> Value<'static> {
         if self.required { self.empty(reader, cell, observer) } else { Value::Null }
     }
 
     /// The value of a trimmed text. After a violation it is still what can be read, since totals count it.
-    pub fn value<'a>(&self, reader: &Reader, text: &'a str, observer: &mut impl Observer) -> Value<'a> {
+    pub fn value<'a>(&self, reader: &CellReader, text: &'a str, observer: &mut impl Observer) -> Value<'a> {
         match self.fitted(reader, text, observer) {
             None => reader.value(text).unwrap_or(Value::Null),
             Some(Cow::Borrowed(text)) => self.typed(reader, text, observer),
@@ -73,7 +73,7 @@ impl Restrictions {
     }
 
     /// Holds a value that came with its type to the restrictions. Lengths and patterns apply to its usual spelling.
-    pub fn typed_value<'a>(&self, reader: &Reader, value: Value<'a>, observer: &mut impl Observer) -> Value<'a> {
+    pub fn typed_value<'a>(&self, reader: &CellReader, value: Value<'a>, observer: &mut impl Observer) -> Value<'a> {
         if self.is_empty() {
             return value;
         }
@@ -86,7 +86,7 @@ impl Restrictions {
     }
 
     /// The text at an allowed length, if it can have one.
-    fn fitted<'a>(&self, reader: &Reader, text: &'a str, observer: &mut impl Observer) -> Option<Cow<'a, str>> {
+    fn fitted<'a>(&self, reader: &CellReader, text: &'a str, observer: &mut impl Observer) -> Option<Cow<'a, str>> {
         let Some(found) = self.min_length.or(self.max_length).map(|_| text.chars().count()) else {
             return Some(text.into());
         };
@@ -113,7 +113,7 @@ impl Restrictions {
         fitted
     }
 
-    fn typed<'a>(&self, reader: &Reader, text: &'a str, observer: &mut impl Observer) -> Value<'a> {
+    fn typed<'a>(&self, reader: &CellReader, text: &'a str, observer: &mut impl Observer) -> Value<'a> {
         let value = match (reader.value(text).map_err(Cause::Invalid), &self.if_invalid) {
             (Ok(value), _) => value,
             (Err(cause), Some(default)) => return use_default(reader, cause.kind(), Some(text), default, observer),
@@ -128,7 +128,13 @@ impl Restrictions {
 
     /// The value or, if it breaks `one_of`, `pattern`, `min` or `max`, its repair.
     #[inline]
-    fn allowed<'a>(&self, reader: &Reader, text: &str, value: Value<'a>, observer: &mut impl Observer) -> Value<'a> {
+    fn allowed<'a>(
+        &self,
+        reader: &CellReader,
+        text: &str,
+        value: Value<'a>,
+        observer: &mut impl Observer,
+    ) -> Value<'a> {
         match (self.objection(text, &value), &self.if_not_allowed) {
             (Some(_), Some(default)) => return use_default(reader, Kind::NotAllowed, Some(text), default, observer),
             (Some(words), None) => _ = observer.problem(text, Cause::Value(Kind::NotAllowed, words.clone())),
@@ -151,7 +157,7 @@ impl Restrictions {
 
 /// Repairs a value with a default. A default that is empty, or in the null list, gives null.
 fn use_default(
-    reader: &Reader,
+    reader: &CellReader,
     kind: Kind,
     old: Option<&str>,
     default: &str,

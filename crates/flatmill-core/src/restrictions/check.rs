@@ -7,14 +7,14 @@ use crate::job::{Action, At, Checked, Field, KeyCheck, Literal, Pad, Side, Stage
 use crate::layout::{LayoutField, MAX_DIGITS, compile_pattern, plain_reader, stored_default};
 use crate::problem::show::Quoted;
 use crate::problem::{Cause, Kind};
-use crate::value::{Pattern, Reach, Reader, Type, Value};
+use crate::value::{CellReader, Pattern, Reach, Type, Value};
 
 /// The most characters that a repair may write, since it may do so in every record.
 const REPAIR_LIMIT: usize = 10_000;
 /// A message lists this many of the allowed values.
 const LISTED: usize = 12;
 
-pub fn restrictions_of(laid_out: &LayoutField<'_>, reader: &Reader) -> Checked<Restrictions> {
+pub fn restrictions_of(laid_out: &LayoutField<'_>, reader: &CellReader) -> Checked<Restrictions> {
     let field = laid_out.keys;
     let at = &laid_out.at;
     if !field.is_restricted() && laid_out.greatest_count.is_none() {
@@ -39,7 +39,7 @@ pub fn restrictions_of(laid_out: &LayoutField<'_>, reader: &Reader) -> Checked<R
     })
 }
 
-fn without_repairs(field: &Field, reader: &Reader, at: &At) -> Checked<Restrictions> {
+fn without_repairs(field: &Field, reader: &CellReader, at: &At) -> Checked<Restrictions> {
     let values = AllowedValues::new(reader);
     let bound = |key, text: &Option<Literal>, side| text.as_ref().map(|text| values.bound(key, text, side, at));
     let restrictions = Restrictions {
@@ -68,12 +68,12 @@ fn pattern(text: &str, at: &At) -> Checked<(Pattern, Arc<str>)> {
 
 /// Reads the values of `one_of`, `min` and `max`. A job spells them as the output does, or else as the input does.
 struct AllowedValues<'a> {
-    as_output: Reader,
-    as_input: &'a Reader,
+    as_output: CellReader,
+    as_input: &'a CellReader,
 }
 
 impl AllowedValues<'_> {
-    fn new(reader: &Reader) -> AllowedValues<'_> {
+    fn new(reader: &CellReader) -> AllowedValues<'_> {
         // A bound may have more digits than the field can hold.
         let kind = match reader.kind {
             Type::Decimal { scale, .. } => Type::Decimal { precision: MAX_DIGITS as u8, scale },
@@ -156,7 +156,7 @@ fn filler(pad: &Pad, kind: Type, at: &At) -> Checked<(Side, String)> {
 }
 
 /// A default, trimmed as its cell would be, if it passes its own field's restrictions.
-fn default(text: &str, key: &'static str, reader: &Reader, strict: &Restrictions, at: &At) -> Checked<String> {
+fn default(text: &str, key: &'static str, reader: &CellReader, strict: &Restrictions, at: &At) -> Checked<String> {
     if text.chars().count() > REPAIR_LIMIT {
         return at.key(key).refuse(format!("a default has at most {REPAIR_LIMIT} characters, which is the limit"));
     }

@@ -11,7 +11,7 @@ const C_SYMBOLS: [&str; 2] = ["C$", "°C"];
 
 /// A field's `negative` and `positive` marks.
 #[derive(Clone, Debug, Default)]
-pub struct Marks {
+pub struct SignMarks {
     /// Each mark in lower case, and whether it is negative. The longest comes first.
     listed: Vec<(String, bool)>,
 }
@@ -54,13 +54,13 @@ impl TextEnd {
     }
 }
 
-impl Marks {
-    pub fn new(negative: &[String], positive: &[String]) -> Marks {
+impl SignMarks {
+    pub fn new(negative: &[String], positive: &[String]) -> SignMarks {
         let negative = negative.iter().map(|mark| (mark.to_lowercase(), true));
         let positive = positive.iter().map(|mark| (mark.to_lowercase(), false));
         let mut listed: Vec<_> = negative.chain(positive).collect();
         listed.sort_by_key(|(mark, _)| std::cmp::Reverse(mark.len()));
-        Marks { listed }
+        SignMarks { listed }
     }
 
     /// Whether a number's listed mark is negative, and the number without it. `None` if it has no such mark.
@@ -172,7 +172,7 @@ fn is_minus(c: char) -> bool {
 mod tests {
     use super::*;
 
-    fn trimmed<'a>(marks: &Marks, set: &str, text: &'a str) -> &'a str {
+    fn trimmed<'a>(marks: &SignMarks, set: &str, text: &'a str) -> &'a str {
         let set: Vec<char> = set.chars().collect();
         marks.trim(text, &set, &set)
     }
@@ -202,7 +202,7 @@ mod tests {
             ("}JKL", "12K"),
         ];
         for (set, text) in kept {
-            assert_eq!(trimmed(&Marks::default(), set, text), text, "{set}");
+            assert_eq!(trimmed(&SignMarks::default(), set, text), text, "{set}");
         }
     }
 
@@ -210,19 +210,19 @@ mod tests {
     fn a_trim_takes_currencies_and_units() {
         let taken = [("EUR", "5EUR"), ("IDR", "IDR5"), ("CRC", "5CRC"), ("R", "R5"), ("°C", "5°C"), ("{}", "{5}")];
         for (set, text) in taken {
-            assert_eq!(trimmed(&Marks::default(), set, text), "5", "{set}");
+            assert_eq!(trimmed(&SignMarks::default(), set, text), "5", "{set}");
         }
         let alike = [("CR$", "C$5"), ("CR$", "R$5"), ("CR$", "5R"), ("CAD$", "5C$"), ("°CR", "5°C"), ("dB", "5dB")];
         for (set, text) in alike.into_iter().chain([("dBFS", "5dBFS"), ("crates", "5crates"), ("drums", "5drums")]) {
-            assert_eq!(trimmed(&Marks::default(), set, text), "5", "{set}");
+            assert_eq!(trimmed(&SignMarks::default(), set, text), "5", "{set}");
         }
-        assert_eq!(trimmed(&Marks::default(), "CR$", "C$5CR"), "5CR");
-        assert_eq!(trimmed(&Marks::default(), "*CR", "**5CR*"), "5CR");
+        assert_eq!(trimmed(&SignMarks::default(), "CR$", "C$5CR"), "5CR");
+        assert_eq!(trimmed(&SignMarks::default(), "*CR", "**5CR*"), "5CR");
     }
 
     #[test]
     fn a_listed_mark_is_a_whole_word_that_no_trim_takes() {
-        let marks = Marks::new(&["N".into(), "<".into()], &[]);
+        let marks = SignMarks::new(&["N".into(), "<".into()], &[]);
         assert_eq!(["5N", "5PLN", "5PLNN", "<5"].map(|text| trimmed(&marks, "PLN<", text)), ["5N", "5", "5PLNN", "<5"]);
         assert_eq!(["5n", "<5", "5PLN"].map(|text| marks.split(text)), [Some((true, "5")), Some((true, "5")), None]);
     }

@@ -12,7 +12,7 @@ pub mod spell;
 pub mod stored;
 mod types;
 
-pub use marks::Marks;
+pub use marks::SignMarks;
 pub use pattern::{Pattern, Reach};
-pub use reader::{Reader, Syntax, Trim};
+pub use reader::{CellReader, Syntax, Trim};
 pub use types::{Type, Value};

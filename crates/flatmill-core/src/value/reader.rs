@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::date::{DateReader, InvalidDate};
-use super::marks::Marks;
+use super::marks::SignMarks;
 use super::number::NumberSyntax;
 use super::overpunch::Overpunch;
-use super::stored::Stored;
+use super::stored::StoredNumber;
 use super::types::{Type, Value};
 use crate::problem::Invalid;
 use crate::problem::show::hex;
@@ -18,7 +18,7 @@ pub struct Trim {
     pub start: Vec<char>,
     pub end: Vec<char>,
     /// For a number, the marks that may give it a sign. They are never trimmed.
-    pub marks: Option<Marks>,
+    pub marks: Option<SignMarks>,
 }
 
 impl Trim {
@@ -41,22 +41,22 @@ pub enum Syntax {
     Number(NumberSyntax),
     Overpunch(Overpunch),
     /// A cell's text is its bytes in upper-case hex, and so are the entries of the null list.
-    Stored(Stored),
+    Stored(StoredNumber),
     /// Each word in lower case, and its value.
     Boolean(Vec<(String, bool)>),
     Temporal(Box<DateReader>),
 }
 
 #[derive(Clone)]
-pub struct Reader {
+pub struct CellReader {
     pub kind: Type,
     pub trim: Trim,
     pub nulls: Vec<String>,
     pub syntax: Syntax,
 }
 
-impl Reader {
-    pub fn stored(&self) -> Option<Stored> {
+impl CellReader {
+    pub fn stored(&self) -> Option<StoredNumber> {
         if let Syntax::Stored(stored) = self.syntax { Some(stored) } else { None }
     }
 

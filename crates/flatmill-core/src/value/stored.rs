@@ -6,7 +6,7 @@ use super::types::{Type, Value};
 use crate::problem::Invalid;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum StoredForm {
     Packed,
     Binary,
     Unsigned,
@@ -16,20 +16,20 @@ pub enum Form {
 
 /// `width` is up to 20 bytes if packed, up to 16 if binary, and 4 or 8 for a float.
 #[derive(Clone, Copy, Debug)]
-pub struct Stored {
-    pub form: Form,
+pub struct StoredNumber {
+    pub form: StoredForm,
     pub width: u32,
 }
 
-impl Stored {
+impl StoredNumber {
     /// The most digits that it can hold, unless it is a float.
     pub fn digits(self) -> Option<u32> {
         let largest = || u128::MAX >> (128 - 8 * self.width);
         match self.form {
-            Form::Packed => Some(2 * self.width - 1),
-            Form::Binary => Some((largest() / 2 + 1).ilog10() + 1),
-            Form::Unsigned => Some(largest().ilog10() + 1),
-            Form::Ieee | Form::Ibm => None,
+            StoredForm::Packed => Some(2 * self.width - 1),
+            StoredForm::Binary => Some((largest() / 2 + 1).ilog10() + 1),
+            StoredForm::Unsigned => Some(largest().ilog10() + 1),
+            StoredForm::Ieee | StoredForm::Ibm => None,
         }
     }
 
@@ -42,10 +42,12 @@ impl Stored {
         let word = bytes.iter().fold(0, |word, &byte| word << 8 | u128::from(byte));
         let unused_bits = || 128 - 8 * self.width;
         let number = match self.form {
-            Form::Packed => unpack(bytes)?,
-            Form::Binary => (word << unused_bits()) as i128 >> unused_bits(),
-            Form::Unsigned => i128::try_from(word).map_err(|_| Invalid::Overflow)?,
-            Form::Ieee | Form::Ibm => return self.float(word as u64).map(Value::Float).ok_or(Invalid::NotFinite),
+            StoredForm::Packed => unpack(bytes)?,
+            StoredForm::Binary => (word << unused_bits()) as i128 >> unused_bits(),
+            StoredForm::Unsigned => i128::try_from(word).map_err(|_| Invalid::Overflow)?,
+            StoredForm::Ieee | StoredForm::Ibm => {
+                return self.float(word as u64).map(Value::Float).ok_or(Invalid::NotFinite);
+            }
         };
         match kind {
             Type::Decimal { precision, scale } if number.unsigned_abs() < TENS[usize::from(precision)] as u128 => {
@@ -60,8 +62,8 @@ impl Stored {
     #[inline(always)]
     pub fn float(self, word: u64) -> Option<f64> {
         let value = match (self.form, self.width) {
-            (Form::Ieee, 8) => f64::from_bits(word),
-            (Form::Ieee, _) => format!("{:e}", f32::from_bits(word as u32)).parse().ok()?,
+            (StoredForm::Ieee, 8) => f64::from_bits(word),
+            (StoredForm::Ieee, _) => format!("{:e}", f32::from_bits(word as u32)).parse().ok()?,
             (_, 8) => from_ibm(word, 56),
             _ => {
                 let exact = from_ibm(word, 24);
@@ -77,10 +79,10 @@ impl Stored {
         let width = self.width as usize;
         let last = |word: u128| word.to_be_bytes()[16 - width..].to_vec();
         let bytes = match (self.form, value) {
-            (Form::Ieee, &Value::Float(x)) if width == 4 => last((x as f32).to_bits().into()),
-            (Form::Ieee, &Value::Float(x)) => last(x.to_bits().into()),
-            (Form::Ibm, &Value::Float(x)) => last(to_ibm(x, 8 * self.width - 8)?.into()),
-            (Form::Packed, _) => {
+            (StoredForm::Ieee, &Value::Float(x)) if width == 4 => last((x as f32).to_bits().into()),
+            (StoredForm::Ieee, &Value::Float(x)) => last(x.to_bits().into()),
+            (StoredForm::Ibm, &Value::Float(x)) => last(to_ibm(x, 8 * self.width - 8)?.into()),
+            (StoredForm::Packed, _) => {
                 let number = value.digits()?.0;
                 let digits = 2 * width - 1;
                 self.bytes(&format!("{:0digits$}{}", number.unsigned_abs(), if number < 0 { 'D' } else { 'C' }))?
@@ -93,10 +95,10 @@ impl Stored {
     /// What a message says that the bytes should have been.
     pub fn expected(self) -> &'static str {
         match self.form {
-            Form::Packed => "a packed number",
-            Form::Binary | Form::Unsigned => "a binary number of the field's type",
-            Form::Ieee => "an IEEE 754 number",
-            Form::Ibm => "an IBM float",
+            StoredForm::Packed => "a packed number",
+            StoredForm::Binary | StoredForm::Unsigned => "a binary number of the field's type",
+            StoredForm::Ieee => "an IEEE 754 number",
+            StoredForm::Ibm => "an IBM float",
         }
     }
 }
@@ -146,8 +148,8 @@ fn two_to(power: i32) -> f64 {
 mod tests {
     use super::*;
 
-    fn read(form: Form, hex: &str, kind: Type) -> Result<String, Invalid> {
-        let stored = Stored { form, width: hex.len() as u32 / 2 };
+    fn read(form: StoredForm, hex: &str, kind: Type) -> Result<String, Invalid> {
+        let stored = StoredNumber { form, width: hex.len() as u32 / 2 };
         stored.read(&stored.bytes(hex).unwrap(), kind).map(|value| value.to_string())
     }
 
@@ -155,30 +157,30 @@ mod tests {
     fn a_decimal_holds_38_digits_and_no_more() {
         let widest = Type::Decimal { precision: 38, scale: 0 };
         let nines = "9".repeat(38);
-        assert_eq!(read(Form::Packed, &format!("0{nines}B"), widest), Ok(format!("-{nines}")));
-        assert_eq!(read(Form::Packed, &format!("1{nines}C"), widest), Err(Invalid::Overflow));
-        assert_eq!(read(Form::Packed, &format!("9{nines}C"), widest), Err(Invalid::Overflow));
-        assert_eq!(read(Form::Binary, &format!("80{}", "00".repeat(15)), widest), Err(Invalid::Overflow));
-        assert_eq!(read(Form::Unsigned, &"FF".repeat(16), widest), Err(Invalid::Overflow));
-        assert_eq!(read(Form::Unsigned, &"FF".repeat(8), Type::Integer), Err(Invalid::Overflow));
+        assert_eq!(read(StoredForm::Packed, &format!("0{nines}B"), widest), Ok(format!("-{nines}")));
+        assert_eq!(read(StoredForm::Packed, &format!("1{nines}C"), widest), Err(Invalid::Overflow));
+        assert_eq!(read(StoredForm::Packed, &format!("9{nines}C"), widest), Err(Invalid::Overflow));
+        assert_eq!(read(StoredForm::Binary, &format!("80{}", "00".repeat(15)), widest), Err(Invalid::Overflow));
+        assert_eq!(read(StoredForm::Unsigned, &"FF".repeat(16), widest), Err(Invalid::Overflow));
+        assert_eq!(read(StoredForm::Unsigned, &"FF".repeat(8), Type::Integer), Err(Invalid::Overflow));
     }
 
     #[test]
     fn floats_have_their_own_shortest_digits() {
         for (form, hex, spelled) in [
-            (Form::Ieee, "3DCCCCCD", "0.1"),
-            (Form::Ieee, "BFB999999999999A", "-0.1"),
-            (Form::Ibm, "C276A000", "-118.625"),
-            (Form::Ibm, "4019999A", "0.1"),
-            (Form::Ibm, "40199999", "0.09999996"),
-            (Form::Ibm, "42010000", "1.0"),
-            (Form::Ibm, "401999999999999A", "0.1"),
-            (Form::Ibm, "00000000", "0.0"),
+            (StoredForm::Ieee, "3DCCCCCD", "0.1"),
+            (StoredForm::Ieee, "BFB999999999999A", "-0.1"),
+            (StoredForm::Ibm, "C276A000", "-118.625"),
+            (StoredForm::Ibm, "4019999A", "0.1"),
+            (StoredForm::Ibm, "40199999", "0.09999996"),
+            (StoredForm::Ibm, "42010000", "1.0"),
+            (StoredForm::Ibm, "401999999999999A", "0.1"),
+            (StoredForm::Ibm, "00000000", "0.0"),
         ] {
             assert_eq!(read(form, hex, Type::Float).as_deref(), Ok(spelled), "{hex}");
         }
         for hex in ["7F800000", "FFC00000", "7FF0000000000000", "7FF8000000000001"] {
-            assert_eq!(read(Form::Ieee, hex, Type::Float), Err(Invalid::NotFinite));
+            assert_eq!(read(StoredForm::Ieee, hex, Type::Float), Err(Invalid::NotFinite));
         }
     }
 }

@@ -58,7 +58,7 @@ pub fn ones(words: &[u64]) -> impl Iterator<Item = usize> {
 ///
 /// The bits of a word are taken `USUAL` at a time with no branch, so that should be about as many as a word usually
 /// has. What is written for bits that are not there is overwritten or cut off.
-pub fn places<const USUAL: usize>(words: &[u64], base: u32, out: &mut Vec<u32>) {
+pub fn append_set_bits<const USUAL: usize>(words: &[u64], base: u32, out: &mut Vec<u32>) {
     tuned(
         #[inline(always)]
         move || {

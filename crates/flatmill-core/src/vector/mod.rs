@@ -6,7 +6,7 @@ mod loops;
 mod squeeze;
 mod translate;
 
-pub use bitmaps::{bits, matching, matching_under, ones, pack, places};
+pub use bitmaps::{append_set_bits, bits, matching, matching_under, ones, pack};
 pub use level::tuned;
 pub use loops::{first_bytes, lanes, window};
 pub use squeeze::{GAP, squeeze};

@@ -17,7 +17,7 @@ const EPOCH_DAYS: i32 = 10_957;
 
 /// Which of the column types that can hold a field's type a column has.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum WireType {
     /// The one that a new table has.
     Usual,
     /// A text of so many characters.
@@ -41,13 +41,13 @@ enum Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    fn new(array: &'a dyn Array, form: Form) -> Values<'a> {
+    fn new(array: &'a dyn Array, form: WireType) -> Values<'a> {
         let integers = || array.as_primitive::<Int64Type>().values();
         match (Type::of(array.data_type()), form) {
-            (Type::Text, Form::Varchar(most)) => Values::Text(array.as_string(), most),
+            (Type::Text, WireType::Varchar(most)) => Values::Text(array.as_string(), most),
             (Type::Text, _) => Values::Text(array.as_string(), usize::MAX),
-            (Type::Integer, Form::Narrow(bytes)) => Values::Narrow(integers(), bytes),
-            (Type::Integer, Form::Numeric) => Values::Numeric(integers()),
+            (Type::Integer, WireType::Narrow(bytes)) => Values::Narrow(integers(), bytes),
+            (Type::Integer, WireType::Numeric) => Values::Numeric(integers()),
             (Type::Integer, _) => Values::Whole(integers(), 0),
             (Type::Decimal { scale, .. }, _) => Values::Decimal(array.as_primitive::<Decimal128Type>().values(), scale),
             (Type::Float, _) => Values::Float(array.as_primitive::<Float64Type>().values()),
@@ -112,7 +112,7 @@ impl<'a> Values<'a> {
 /// Encodes the rows of a job's tables.
 pub struct CopyEncoder {
     /// For each table, the form of each column.
-    pub forms: Vec<Vec<Form>>,
+    pub forms: Vec<Vec<WireType>>,
 }
 
 impl Renderer for CopyEncoder {
@@ -135,7 +135,7 @@ impl Renderer for CopyEncoder {
     }
 
     fn render(&self, batches: &[RecordBatch], _: &[u16]) -> Vec<Rendered> {
-        let render = |(batch, forms): (&RecordBatch, &Vec<Form>)| Rendered {
+        let render = |(batch, forms): (&RecordBatch, &Vec<WireType>)| Rendered {
             bytes: encode(batch, forms),
             rows: batch.num_rows(),
         };
@@ -143,7 +143,7 @@ impl Renderer for CopyEncoder {
     }
 }
 
-fn encode(batch: &RecordBatch, forms: &[Form]) -> Vec<u8> {
+fn encode(batch: &RecordBatch, forms: &[WireType]) -> Vec<u8> {
     let columns =
         batch.columns().iter().zip(forms).map(|(array, &form)| (array.nulls(), Values::new(array.as_ref(), form)));
     let columns: Vec<_> = columns.collect();

@@ -4,7 +4,7 @@ use flatmill_core::sink::OutputTable;
 use flatmill_core::value::Type;
 
 use super::connection::Connection;
-use super::encode::Form;
+use super::encode::WireType;
 use super::failure::PostgresFailure;
 use crate::sql::{definitions, fields};
 
@@ -57,7 +57,7 @@ fn existing_columns(connection: &Connection, quoted: &str) -> Result<Vec<Column>
 }
 
 /// Checks that the table holds the job's values, and gives the form in which each of the job's columns is sent.
-pub fn check(connection: &Connection, quoted: &str, table: &OutputTable) -> Result<Vec<Form>, PostgresFailure> {
+pub fn check(connection: &Connection, quoted: &str, table: &OutputTable) -> Result<Vec<WireType>, PostgresFailure> {
     let unfit = |why: String| {
         PostgresFailure::Invalid(format!("the table {quoted} {why}, or name another with `table` in [output]"))
     };
@@ -113,7 +113,7 @@ impl Column {
 
     /// How to send values to this column. Gives `None` unless the column keeps every value of `kind` that has at
     /// most `longest` characters or whole digits.
-    fn form(&self, kind: Type, longest: i64) -> Option<Form> {
+    fn form(&self, kind: Type, longest: i64) -> Option<WireType> {
         let is_unlimited = self.modifier < 0;
         // The catalog adds 4 to a length, and to a precision and scale.
         let size = i64::from(self.modifier) - 4;
@@ -123,16 +123,16 @@ impl Column {
             is_unlimited || decimals >= scale.into() && (size >> 16) - decimals >= longest.min(whole.into())
         };
         match (kind, self.base.as_str()) {
-            (Type::Text, "character varying") if is_unlimited => Some(Form::Usual),
-            (Type::Text, "character varying") => (longest <= size).then_some(Form::Varchar(size as usize)),
-            (Type::Integer, "smallint") => (longest <= 4).then_some(Form::Narrow(2)),
-            (Type::Integer, "integer") => (longest <= 9).then_some(Form::Narrow(4)),
-            (Type::Integer, "numeric") => has_room(19, 0).then_some(Form::Numeric),
+            (Type::Text, "character varying") if is_unlimited => Some(WireType::Usual),
+            (Type::Text, "character varying") => (longest <= size).then_some(WireType::Varchar(size as usize)),
+            (Type::Integer, "smallint") => (longest <= 4).then_some(WireType::Narrow(2)),
+            (Type::Integer, "integer") => (longest <= 9).then_some(WireType::Narrow(4)),
+            (Type::Integer, "numeric") => has_room(19, 0).then_some(WireType::Numeric),
             (Type::Decimal { precision, scale }, "numeric") => {
-                has_room(precision.saturating_sub(scale), scale).then_some(Form::Usual)
+                has_room(precision.saturating_sub(scale), scale).then_some(WireType::Usual)
             }
             // Only a time has a modifier here: its digits after the second.
-            (_, base) => (base == declared(kind) && (is_unlimited || self.modifier == 6)).then_some(Form::Usual),
+            (_, base) => (base == declared(kind) && (is_unlimited || self.modifier == 6)).then_some(WireType::Usual),
         }
     }
 }

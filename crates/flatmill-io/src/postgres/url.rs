@@ -5,7 +5,7 @@ use std::fmt;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::Escaped;
-use flatmill_core::url::{Parts, host_and_port, is_postgres};
+use flatmill_core::url::{UrlParts, host_and_port, is_postgres};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 /// Each parameter, and the environment variable that stands in for it.
@@ -36,11 +36,11 @@ fn refuse(why: &str) -> Error {
 impl Url {
     /// Gives `None` if `text` has another scheme, or none.
     pub fn parse(text: &str) -> Option<Result<Url>> {
-        let parts = Parts::of(text).filter(|_| is_postgres(text))?;
+        let parts = UrlParts::of(text).filter(|_| is_postgres(text))?;
         Some(if text.contains(char::is_control) { Err(refuse("holds a control character")) } else { Url::of(&parts) })
     }
 
-    fn of(url: &Parts<'_>) -> Result<Url> {
+    fn of(url: &UrlParts<'_>) -> Result<Url> {
         if [url.user, url.address, url.path].iter().any(|part| part.contains('?')) {
             return Err(refuse("has a `?` that no `name=value` follows"));
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::suggestion;
-use flatmill_core::url::{self, Parts, has_scheme, is_variable};
+use flatmill_core::url::{self, UrlParts, has_scheme, is_variable};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::login::{Login, Scheme};
@@ -59,7 +59,7 @@ impl Login {
     /// The server of a URL, and its path, on which the caller must call [`decode`].
     /// Files that its options name are relative to `folder`.
     pub fn parse<'u>(url: &'u str, folder: &Path, expand: Expand<'_>) -> Result<(Login, &'u str)> {
-        let known = scheme(url).zip(Parts::of(url));
+        let known = scheme(url).zip(UrlParts::of(url));
         let (KnownScheme { name, scheme, default_port }, parts) =
             known.ok_or_else(|| Error::invalid("not an FTP or SFTP URL"))?;
         let (feature, is_built) = match scheme {
@@ -69,7 +69,7 @@ impl Login {
         if !is_built {
             return Err(Error::invalid(format!("{name}:// URLs need a build with the `{feature}` feature")));
         }
-        let Parts { user, password, address, path, query } = parts;
+        let UrlParts { user, password, address, path, query } = parts;
         if user.contains('/') || password.is_some_and(|text| text.contains('/')) || query.contains('@') {
             let advice = "give a password as ${NAME}, and write `@` in a path as %40";
             return Err(Error::invalid(format!("a URL has `@` after a `/` or `?`, so its host is unclear: {advice}")));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::Piece;
+use flatmill_core::job::PathToken;
 use flatmill_core::problem::show::Escaped;
 
 use super::names::{InputWords, Naming};
@@ -23,13 +23,13 @@ impl FileStarts {
     pub fn starts(&mut self, template: &Template, naming: Naming, name: &str) -> Result<bool> {
         let endpoint = template.fill(&InputWords::of(name), "{record}");
         let key = endpoint.to_string().to_lowercase();
-        if key == self.last && !template.has(Piece::Input) {
+        if key == self.last && !template.has(PathToken::Input) {
             return Ok(false);
         }
         self.last.clone_from(&key);
         let first = self.first_inputs.insert(key, name.into()).filter(|_| naming != Naming::NextFree);
         let Some(first) = first else { return Ok(true) };
-        let advice = match template.has(Piece::Folder) {
+        let advice = match template.has(PathToken::Folder) {
             true => "run them one at a time, each with a path of its own",
             false => "put {folder} in the path to tell them apart",
         };

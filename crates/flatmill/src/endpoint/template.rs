@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::{Piece, pieces};
+use flatmill_core::job::{PathToken, path_tokens};
 use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
 
@@ -17,9 +17,9 @@ use super::variables::expand;
 /// text.
 #[derive(Clone)]
 pub struct Template {
-    /// The folder or the server at which the pieces start, or a database's URL as it stands.
+    /// The folder or the server at which the tokens start, or a database's URL as it stands.
     base: Endpoint,
-    pieces: Vec<Piece<OsString>>,
+    tokens: Vec<PathToken<OsString>>,
     started: Timestamp,
 }
 
@@ -28,16 +28,16 @@ impl Template {
     pub fn new(folder: &Path, written: &Path, started: Timestamp, context: &Context<'_>) -> Result<Template> {
         // A URL is dealt with first, since a brace may be part of its password.
         if let Some((server, path)) = url::split(folder, written, context)? {
-            let pieces = resolve(&path, |text| url::decode(text).map(OsString::from))?;
-            return Ok(Template { base: Endpoint::File(server), pieces, started });
+            let tokens = resolve(&path, |text| url::decode(text).map(OsString::from))?;
+            return Ok(Template { base: Endpoint::File(server), tokens, started });
         }
         let (base, _) = Endpoint::split(folder, written, context)?;
-        let pieces = match written.to_str() {
+        let tokens = match written.to_str() {
             _ if matches!(base, Endpoint::Postgres(_)) => Vec::new(),
             Some(text) => resolve(text, |text| expand(Path::new(text)).map(OsString::from))?,
-            None => vec![Piece::Text(written.into())],
+            None => vec![PathToken::Text(written.into())],
         };
-        Ok(Template { base, pieces, started })
+        Ok(Template { base, tokens, started })
     }
 
     /// The flag's path or else the job's.
@@ -52,23 +52,23 @@ impl Template {
         written.map(|(folder, path)| Template::new(folder, path, started, context)).transpose()
     }
 
-    pub fn has(&self, word: Piece<OsString>) -> bool {
-        self.pieces.contains(&word)
+    pub fn has(&self, word: PathToken<OsString>) -> bool {
+        self.tokens.contains(&word)
     }
 
     /// Whether its endpoint depends on the input.
     pub fn by_input(&self) -> bool {
-        self.has(Piece::Input) || self.has(Piece::Folder)
+        self.has(PathToken::Input) || self.has(PathToken::Folder)
     }
 
     pub fn by_record(&self) -> bool {
-        self.has(Piece::Record)
+        self.has(PathToken::Record)
     }
 
     /// For an input on a server, a relative local path starts from that input's folder. Any other path stays as it is.
     pub fn beside(&self, input: &Location) -> Template {
-        let is_relative = matches!(&self.pieces[..], [Piece::Text(first), ..] if Path::new(first).is_relative())
-            || self.pieces.first() == Some(&Piece::Timestamp);
+        let is_relative = matches!(&self.tokens[..], [PathToken::Text(first), ..] if Path::new(first).is_relative())
+            || self.tokens.first() == Some(&PathToken::Timestamp);
         match &self.base {
             Endpoint::File(base) if base.is_local() && is_relative && !input.is_local() => {
                 Template { base: Endpoint::File(input.folder()), ..self.clone() }
@@ -82,16 +82,16 @@ impl Template {
     }
 
     pub fn fill_all(&self, words: &InputWords, record: &str, timestamp: &str) -> Endpoint {
-        let spell = |piece: &Piece<OsString>| match piece {
-            Piece::Text(written) => written.clone(),
-            Piece::Input => (&words.input).into(),
-            Piece::Folder => (&words.folder).into(),
-            Piece::Record => record.into(),
-            Piece::Timestamp => timestamp.into(),
+        let spell = |token: &PathToken<OsString>| match token {
+            PathToken::Text(written) => written.clone(),
+            PathToken::Input => (&words.input).into(),
+            PathToken::Folder => (&words.folder).into(),
+            PathToken::Record => record.into(),
+            PathToken::Timestamp => timestamp.into(),
         };
-        let mut path: OsString = self.pieces.iter().map(spell).collect();
+        let mut path: OsString = self.tokens.iter().map(spell).collect();
         // A plain input may be named `.asc`, but what is written from it must not seem to be encrypted.
-        if self.pieces.last() == Some(&Piece::Input) && seems_encrypted(Path::new(&path)) {
+        if self.tokens.last() == Some(&PathToken::Input) && seems_encrypted(Path::new(&path)) {
             path.push(".txt");
         }
         self.base.join(Path::new(&path))
@@ -110,24 +110,24 @@ impl Template {
             Endpoint::File(folder) => Endpoint::File(folder.at(escape(folder.path().as_os_str()))),
             whole => whole.clone(),
         };
-        let pieces = self.pieces.iter().map(|piece| match piece {
-            Piece::Text(text) => Piece::Text(escape(text)),
+        let tokens = self.tokens.iter().map(|token| match token {
+            PathToken::Text(text) => PathToken::Text(escape(text)),
             word => word.clone(),
         });
-        Template { base, pieces: pieces.collect(), started: self.started }.pattern()
+        Template { base, tokens: tokens.collect(), started: self.started }.pattern()
     }
 }
 
 /// Divides `written` into words and texts, and passes each text through `plain`.
-fn resolve(written: &str, plain: impl Fn(&str) -> Result<OsString>) -> Result<Vec<Piece<OsString>>> {
-    let resolve = |piece| {
-        Ok(match piece {
-            Piece::Text(text) => Piece::Text(plain(text)?),
-            Piece::Input => Piece::Input,
-            Piece::Folder => Piece::Folder,
-            Piece::Record => Piece::Record,
-            Piece::Timestamp => Piece::Timestamp,
+fn resolve(written: &str, plain: impl Fn(&str) -> Result<OsString>) -> Result<Vec<PathToken<OsString>>> {
+    let resolve = |token| {
+        Ok(match token {
+            PathToken::Text(text) => PathToken::Text(plain(text)?),
+            PathToken::Input => PathToken::Input,
+            PathToken::Folder => PathToken::Folder,
+            PathToken::Record => PathToken::Record,
+            PathToken::Timestamp => PathToken::Timestamp,
         })
     };
-    pieces(written).map_err(Error::invalid)?.into_iter().map(resolve).collect()
+    path_tokens(written).map_err(Error::invalid)?.into_iter().map(resolve).collect()
 }

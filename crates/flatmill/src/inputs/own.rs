@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::Piece;
+use flatmill_core::job::PathToken;
 use flatmill_io::file::{Identity, standard_identities};
 use flatmill_io::store::{Glob, Location, Wildcard};
 use regex::Regex;
@@ -69,7 +69,7 @@ impl OwnPath {
         let records: Vec<_> = records.iter().map(|name| regex::escape(name)).collect();
         let pattern = regex::escape(&marked)
             .replace(INPUT, "([^/]+)")
-            .replace(FOLDER, if template.has(Piece::Input) { "[^/]+" } else { "([^/]+)" })
+            .replace(FOLDER, if template.has(PathToken::Input) { "[^/]+" } else { "([^/]+)" })
             .replace(RECORD, &format!("(?:{})", records.join("|")))
             .replace(TIMESTAMP, r"\d{8}T\d{9}Z");
         // There, canonical paths are in lower case.
@@ -208,7 +208,7 @@ impl OwnFiles {
         }
         let sources = path.sources(names);
         let has_own_folder = path.has_own_folder(glob);
-        if !path.template.has(Piece::Input) {
+        if !path.template.has(PathToken::Input) {
             return Ok(has_own_folder || sources.iter().any(|folder| self.found_folders.contains(*folder)));
         }
         let may_be_input = |name: &&&str| self.input_names.iter().any(|wildcard| wildcard.matches(name.as_ref()));

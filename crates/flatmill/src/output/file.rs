@@ -119,9 +119,7 @@ fn start(
     let schema = tables[0].schema.clone();
     let compression = format::compression(settings, endpoint, output.format);
     match output.format {
-        OutputFormat::Xlsx => {
-            XlsxWriter::new(target, tables, settings.header()).map(Box::new).map(FormatWriter::Xlsx)
-        }
+        OutputFormat::Xlsx => XlsxWriter::new(target, tables, settings.header()).map(Box::new).map(FormatWriter::Xlsx),
         OutputFormat::Parquet => {
             let codec = match compression {
                 Some(Compression::None) => parquet::Codec::None,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::{OutputFormat, Piece};
+use flatmill_core::job::{OutputFormat, PathToken};
 use flatmill_core::plan::Mode;
 use flatmill_io::store::Context;
 use jiff::Timestamp;
@@ -110,12 +110,12 @@ impl<'r> Routes<'r> {
 
     /// Whether no two inputs share a reject file.
     pub fn has_rejects_for_each(&self) -> bool {
-        self.rejects.as_ref().is_some_and(|path| path.has(Piece::Input))
+        self.rejects.as_ref().is_some_and(|path| path.has(PathToken::Input))
     }
 
     /// Whether what the run delivers stays beside what earlier runs did, so that to read an input again doubles it.
     pub fn accumulates(&self) -> bool {
-        self.output.appends() || self.output_naming != Naming::Exact || self.output.to.has(Piece::Timestamp)
+        self.output.appends() || self.output_naming != Naming::Exact || self.output.to.has(PathToken::Timestamp)
     }
 
     /// Claims the endpoints of the whole run, and tries those of each input whose name is known already.

@@ -17,7 +17,7 @@ use trim::{Trimmed, Trimmer};
 use crate::blocks::Cell;
 use crate::restrictions::Restrictions;
 use crate::value::column::{Column, Values};
-use crate::value::{Reader, Syntax, Type};
+use crate::value::{CellReader, Syntax, Type};
 use crate::vector::{GAP, bits, first_bytes, lanes, tuned, window};
 
 /// Bytes that must follow the last cell of a block, since kernels read whole windows.
@@ -43,7 +43,7 @@ struct Taken {
 }
 
 impl Kernel {
-    pub fn new(reader: &Reader, restrictions: &Restrictions, width: Option<u32>) -> Kernel {
+    pub fn new(reader: &CellReader, restrictions: &Restrictions, width: Option<u32>) -> Kernel {
         let listed = if let Syntax::Boolean(words) = &reader.syntax { &words[..] } else { &[] };
         let mut words = Vec::new();
         for (word, value) in listed.iter().filter(|(word, _)| word.is_ascii() && (1..=8).contains(&word.len())) {
@@ -61,7 +61,7 @@ impl Kernel {
     }
 
     /// The column, with marks on the rows whose values are still to be found.
-    pub fn read(&self, reader: &Reader, bytes: &[u8], cells: &[Cell]) -> (Column, Vec<u64>) {
+    pub fn read(&self, reader: &CellReader, bytes: &[u8], cells: &[Cell]) -> (Column, Vec<u64>) {
         let taken = self.trimmer.as_ref().and_then(|trimmer| match reader.kind {
             Type::Text if self.one_letter && trimmer.is_plain() => Some(text::letters(bytes, cells)),
             _ => {
@@ -83,7 +83,7 @@ impl Kernel {
     }
 
     /// Each value as one word, or [`UNSURE`].
-    fn numbers(&self, reader: &Reader, column: &Trimmed<'_>) -> Option<Vec<i64>> {
+    fn numbers(&self, reader: &CellReader, column: &Trimmed<'_>) -> Option<Vec<i64>> {
         let ascii = |point: char| u8::try_from(point).ok().filter(u8::is_ascii);
         let (bytes, cells) = (column.bytes, column.cells.iter());
         Some(match (&reader.syntax, reader.kind) {

@@ -3,15 +3,15 @@
 use super::UNSURE;
 use super::digits::signed;
 use super::trim::Trimmed;
-use crate::value::stored::{Form, Stored};
+use crate::value::stored::{StoredForm, StoredNumber};
 use crate::vector::lanes;
 
 /// Each value that fits a word, or [`UNSURE`]. A float is its bits.
-pub fn numbers(column: &Trimmed<'_>, stored: Stored) -> Option<Vec<i64>> {
+pub fn numbers(column: &Trimmed<'_>, stored: StoredNumber) -> Option<Vec<i64>> {
     let width = Some(stored.width).filter(|&width| width <= 16)?;
     let spare = 64 - 8 * width.min(8);
     Some(match stored.form {
-        Form::Packed => each(
+        StoredForm::Packed => each(
             column,
             width,
             #[inline(always)]
@@ -21,7 +21,7 @@ pub fn numbers(column: &Trimmed<'_>, stored: Stored) -> Option<Vec<i64>> {
                 signed((sign == 0xB) | (sign == 0xD), size, high.1 & low.1 & (sign > 9) & (high.0 < 9000))
             },
         ),
-        Form::Binary => {
+        StoredForm::Binary => {
             let ones = !u64::MAX.unbounded_shl(8 * width.saturating_sub(8));
             each(
                 column,
@@ -33,13 +33,13 @@ pub fn numbers(column: &Trimmed<'_>, stored: Stored) -> Option<Vec<i64>> {
                 },
             )
         }
-        Form::Unsigned => each(
+        StoredForm::Unsigned => each(
             column,
             width,
             #[inline(always)]
             |high, low| signed(false, low, high | low >> 63 == 0),
         ),
-        Form::Ieee | Form::Ibm => {
+        StoredForm::Ieee | StoredForm::Ibm => {
             each(column, width, move |_, low| stored.float(low).map_or(UNSURE, |value| value.to_bits() as i64))
         }
     })

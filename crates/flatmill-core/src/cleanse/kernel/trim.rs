@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use crate::blocks::Cell;
-use crate::value::Reader;
+use crate::value::CellReader;
 use crate::vector::{first_bytes, lanes, matching_under, tuned, window};
 
 pub struct Trimmer {
@@ -40,7 +40,7 @@ impl Trimmed<'_> {
 
 impl Trimmer {
     /// `None` if the null list has a text too long to compare in one step.
-    pub fn new(reader: &Reader) -> Option<Trimmer> {
+    pub fn new(reader: &CellReader) -> Option<Trimmer> {
         let null = |text: &String| {
             let text = reader.stored().map_or(Some(text.clone().into_bytes()), |stored| stored.bytes(text))?;
             let mut bytes = [0; 16];

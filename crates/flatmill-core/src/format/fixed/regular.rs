@@ -6,7 +6,7 @@ use wide::bytemuck::cast;
 use wide::i32x8;
 
 use crate::blocks::{Grid, Record};
-use crate::vector::{lanes, matching_under, places};
+use crate::vector::{append_set_bits, lanes, matching_under};
 
 /// The most bytes that continue a character in a line that is taken.
 const FEW: usize = 8;
@@ -33,7 +33,7 @@ impl Regular {
                 |bytes| matching_under(bytes, 0xC0, 0x80),
             );
             found.push(matching_under(&last, 0xC0, 0x80));
-            places::<4>(&found, span.start as u32, &mut continuing);
+            append_set_bits::<4>(&found, span.start as u32, &mut continuing);
         }
         continuing.extend([i32::MAX as u32; FEW + 1]);
         Regular { length, continuing, next: 1 }

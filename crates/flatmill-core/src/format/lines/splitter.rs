@@ -13,7 +13,7 @@ use crate::format::Lookahead;
 use crate::job::Action;
 use crate::layout::LINE_LIMIT;
 use crate::problem::show::Escaped;
-use crate::vector::{lanes, matching, places};
+use crate::vector::{append_set_bits, lanes, matching};
 
 /// Spare capacity in a buffer, so that the padding that kernels need does not move it.
 const SLACK: usize = 256;
@@ -129,7 +129,7 @@ impl Splitter {
             ),
         };
         let mut starts = vec![self.at as u32];
-        places::<2>(&found, self.at as u32 + 1, &mut starts);
+        append_set_bits::<2>(&found, self.at as u32 + 1, &mut starts);
         let count = starts.windows(2).take(room).take_while(|line| line[1] - line[0] - 1 <= longest).count();
         lines.extend(starts.iter().zip(&starts[1..=count]).zip(0..count as u64).map(|((&start, &next), line)| {
             let end = next - 1 - u32::from((next - 1 > start) & (bytes[next.saturating_sub(2) as usize] == cr));
