@@ -15,12 +15,12 @@ const SHOWN: u64 = 20;
 /// Read as `run` does, but write nothing: show each problem under its line
 #[derive(clap::Args)]
 #[command(after_help = exit::HELP)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     reading: ReadingArgs,
 }
 
-pub fn check(args: Args) -> Result<ExitCode, Error> {
+pub(crate) fn check(args: Args) -> Result<ExitCode, Error> {
     let job = args.reading.job()?;
     let quiet = args.reading.quiet;
     let bar = args.reading.progress_display();

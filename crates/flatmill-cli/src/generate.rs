@@ -18,7 +18,7 @@ const EXAMPLES: &str = "Examples:
 /// Print shell completions, the man page, or the JSON Schema of a job
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// A shell for its completions, man for the man page, or schema for the JSON Schema
     what: What,
 }
@@ -34,7 +34,7 @@ enum What {
 }
 
 /// `command` describes all of flatmill's arguments.
-pub fn generate(args: Args, command: Command) -> ExitCode {
+pub(crate) fn generate(args: Args, command: Command) -> ExitCode {
     print(&match args.what {
         What::Bash => completions(Shell::Bash, command),
         What::Zsh => completions(Shell::Zsh, command),

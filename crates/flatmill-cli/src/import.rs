@@ -20,7 +20,7 @@ const EXAMPLES: &str = "Examples:
 /// Print a job translated from another tool's layout
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The layout; `-` is standard input
     file: PathBuf,
     /// The kind of layout [default: told from its contents]
@@ -38,7 +38,7 @@ pub struct Args {
     output: Option<PathBuf>,
 }
 
-pub fn import(args: Args) -> ExitCode {
+pub(crate) fn import(args: Args) -> ExitCode {
     written_job::deliver(&args.file, args.output.as_deref(), || translate(&args))
 }
 

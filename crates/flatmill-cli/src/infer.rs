@@ -18,7 +18,7 @@ const EXAMPLES: &str = "Examples:
 /// Print a job guessed from a fixed-width or delimited file
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The file, which may be compressed; `-` is standard input
     input: PathBuf,
     /// The file's encoding, which is never guessed [default: utf-8]
@@ -29,7 +29,7 @@ pub struct Args {
     output: Option<PathBuf>,
 }
 
-pub fn infer(args: Args) -> ExitCode {
+pub(crate) fn infer(args: Args) -> ExitCode {
     let path = &args.input;
     let encoding = args.encoding.as_deref();
     written_job::deliver(path, args.output.as_deref(), || match path.to_string_lossy() {

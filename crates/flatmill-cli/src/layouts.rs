@@ -13,13 +13,13 @@ const EXAMPLES: &str = "Examples:
 /// List the built-in jobs, or print one; a name may stand wherever a job file does
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The layout to print
     #[arg(value_parser = PossibleValuesParser::new(flatmill::layouts().map(|(name, _)| name)))]
     name: Option<String>,
 }
 
-pub fn layouts(args: Args) -> ExitCode {
+pub(crate) fn layouts(args: Args) -> ExitCode {
     let listed = |(name, job): (&str, &str)| format!("{name:<12}{}\n", flatmill::layout_title(job));
     let text: String = match flatmill::layouts().find(|(name, _)| Some(*name) == args.name.as_deref()) {
         Some((_, job)) => job.into(),

@@ -13,7 +13,7 @@ static HIDDEN: OnceLock<Vec<(String, String)>> = OnceLock::new();
 
 /// Notes the passwords in the arguments, so that [`say`] hides them. A URL that is given as the wrong argument would
 /// otherwise be quoted in the error, like any other wrong value.
-pub fn hide_passwords(arguments: &[OsString]) {
+pub(crate) fn hide_passwords(arguments: &[OsString]) {
     let mut hidden = Vec::new();
     for argument in arguments.iter().map(|argument| argument.to_string_lossy()) {
         for password in passwords(&argument) {
@@ -29,14 +29,14 @@ pub fn hide_passwords(arguments: &[OsString]) {
 }
 
 /// Unlike `eprintln!`, this does not panic when nobody listens.
-pub fn say(line: impl Display) {
+pub(crate) fn say(line: impl Display) {
     let hidden = HIDDEN.get().into_iter().flatten();
     let line = hidden.fold(format!("{line}\n"), |line, (typed, shown)| line.replace(typed, shown));
     let _ = io::stderr().write_all(line.as_bytes());
 }
 
 /// Writes all that a command has to give.
-pub fn print(text: &[u8]) -> ExitCode {
+pub(crate) fn print(text: &[u8]) -> ExitCode {
     match io::stdout().write_all(text) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             say(format_args!("error: cannot write standard output: {error}"));

@@ -14,7 +14,7 @@ const EXAMPLES: &str = "Examples:
 /// Write a file as the job's pre-processing rules leave it, in its own encoding
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The job file, or the name of a built-in layout
     job: PathBuf,
     /// One file; `-` is standard input [default: the job's `path`]
@@ -27,7 +27,7 @@ pub struct Args {
     encoding: Option<String>,
 }
 
-pub fn prep(args: Args) -> Result<ExitCode, Error> {
+pub(crate) fn prep(args: Args) -> Result<ExitCode, Error> {
     let job = args.encoding.iter().try_fold(Job::load(&args.job)?, |job, name| job.with_encoding(name))?;
     let run = args.input.iter().fold(signals::watch(job.run()), Run::input);
     args.output.iter().fold(run, Run::output).prep().map(|()| ExitCode::SUCCESS)

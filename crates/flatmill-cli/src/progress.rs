@@ -10,23 +10,23 @@ use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::log::say;
 
-pub struct ProgressDisplay {
+pub(crate) struct ProgressDisplay {
     /// When to appear, if ever.
     due: Option<Instant>,
     bar: OnceCell<ProgressBar>,
 }
 
 impl ProgressDisplay {
-    pub fn hidden() -> ProgressDisplay {
+    pub(crate) fn hidden() -> ProgressDisplay {
         ProgressDisplay { due: None, bar: OnceCell::new() }
     }
 
-    pub fn on_terminal() -> ProgressDisplay {
+    pub(crate) fn on_terminal() -> ProgressDisplay {
         let due = io::stderr().is_terminal().then(|| Instant::now() + Duration::from_millis(200));
         ProgressDisplay { due, bar: OnceCell::new() }
     }
 
-    pub fn show(&self, progress: Progress) {
+    pub(crate) fn show(&self, progress: Progress) {
         if self.due.is_none_or(|due| Instant::now() < due) {
             return;
         }
@@ -43,7 +43,7 @@ impl ProgressDisplay {
     }
 
     /// Prints a line above the bar.
-    pub fn say(&self, line: impl Display) {
+    pub(crate) fn say(&self, line: impl Display) {
         match self.bar.get() {
             Some(bar) => bar.suspend(|| say(line)),
             None => say(line),

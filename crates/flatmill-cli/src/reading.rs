@@ -9,7 +9,7 @@ use crate::progress::ProgressDisplay;
 use crate::signals;
 
 #[derive(clap::Args)]
-pub struct ReadingArgs {
+pub(crate) struct ReadingArgs {
     /// The job file, or the name of a built-in layout
     pub job: PathBuf,
     /// Files or globs, read in order; `-` is standard input [default: the job's `path`]
@@ -42,7 +42,7 @@ pub struct ReadingArgs {
 }
 
 impl ReadingArgs {
-    pub fn job(&self) -> Result<Job, Error> {
+    pub(crate) fn job(&self) -> Result<Job, Error> {
         self.load().inspect_err(|_| self.report.iter().for_each(|path| flatmill::report_refusal(path)))
     }
 
@@ -60,11 +60,11 @@ impl ReadingArgs {
         Ok(job)
     }
 
-    pub fn progress_display(&self) -> ProgressDisplay {
+    pub(crate) fn progress_display(&self) -> ProgressDisplay {
         if self.quiet { ProgressDisplay::hidden() } else { ProgressDisplay::on_terminal() }
     }
 
-    pub fn start<'a>(&self, job: &'a Job, bar: &'a ProgressDisplay) -> Run<'a> {
+    pub(crate) fn start<'a>(&self, job: &'a Job, bar: &'a ProgressDisplay) -> Run<'a> {
         let run = signals::watch(job.run()).on_progress(|progress| bar.show(progress));
         let run = if self.resubmit { run.resubmit() } else { run };
         let run = self.inputs.iter().fold(run, Run::input);

@@ -22,7 +22,7 @@ const EXAMPLES: &str = "Examples:
 /// Run a job: clean records to the output, rejected ones to the reject file
 #[derive(clap::Args)]
 #[command(after_help = format!("{EXAMPLES}\n\n{}", exit::HELP))]
-pub struct Args {
+pub(crate) struct Args {
     /// Where clean records go; a postgres:// URL or the extension gives the format [default: the job's `to`, or CSV on standard output]
     #[arg(short, long, value_name = "DEST")]
     output: Option<PathBuf>,
@@ -36,7 +36,7 @@ pub struct Args {
     reading: ReadingArgs,
 }
 
-pub fn run(args: Args) -> Result<ExitCode, Error> {
+pub(crate) fn run(args: Args) -> Result<ExitCode, Error> {
     let job = args.reading.job()?;
     let quiet = args.reading.quiet;
     let bar = args.reading.progress_display();

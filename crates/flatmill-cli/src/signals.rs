@@ -15,7 +15,7 @@ static CANCELLED: AtomicBool = AtomicBool::new(false);
 static DELIVERING: AtomicBool = AtomicBool::new(false);
 
 /// The same run, which a signal cancels unless its delivery has begun.
-pub fn watch(run: Run<'_>) -> Run<'_> {
+pub(crate) fn watch(run: Run<'_>) -> Run<'_> {
     // Without a handler the signal still ends the process, only less tidily.
     keeping_nohup(|| _ = ctrlc::set_handler(on_signal));
     run.cancel_on(&CANCELLED).announce_delivery(&DELIVERING)

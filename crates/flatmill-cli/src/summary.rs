@@ -9,7 +9,7 @@ use crate::log::say;
 const NAMED: usize = 10;
 
 /// `rejected` is how to speak of the rejected records.
-pub fn print(outcome: &Result<Report, Error>, rejected: &str) {
+pub(crate) fn print(outcome: &Result<Report, Error>, rejected: &str) {
     let report = match outcome {
         Ok(report) => Some(report),
         Err(error) if matches!(error.kind(), ErrorKind::ClosedPipe | ErrorKind::Cancelled) => None,

@@ -13,7 +13,7 @@ use crate::log::say;
 
 /// Build and test a job on a local web page, by looking at the file
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// The job file that Save writes, which need not exist yet, or the name of a built-in layout
     job: Option<PathBuf>,
     /// The port on 127.0.0.1; 0 picks a free one
@@ -24,7 +24,7 @@ pub struct Args {
     no_open: bool,
 }
 
-pub fn ui(args: Args) -> ExitCode {
+pub(crate) fn ui(args: Args) -> ExitCode {
     match serve(&args) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -13,7 +13,7 @@ use crate::exit;
 use crate::log::say;
 
 /// Writes the job that `make` makes from `input` to `output` or standard output, and its warnings to standard error.
-pub fn deliver(input: &Path, output: Option<&Path>, make: impl FnOnce() -> Result<Imported>) -> ExitCode {
+pub(crate) fn deliver(input: &Path, output: Option<&Path>, make: impl FnOnce() -> Result<Imported>) -> ExitCode {
     match write(input, output.filter(|path| path.as_os_str() != "-"), make) {
         Err(error) if error.kind != ErrorKind::ClosedPipe => {
             say(format_args!("error: {error:#}"));

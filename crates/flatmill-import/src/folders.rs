@@ -12,20 +12,20 @@ use flatmill_core::problem::show::Escaped;
 use crate::layout::LayoutText;
 
 /// Layouts come from systems on which names have no letter case, so names match in any.
-pub struct Folders<'a> {
+pub(crate) struct Folders<'a> {
     folders: &'a [PathBuf],
     /// The entries of each folder that has been listed, by their names in lower case.
     listings: HashMap<PathBuf, HashMap<String, Vec<PathBuf>>>,
 }
 
 impl<'a> Folders<'a> {
-    pub fn new(folders: &'a [PathBuf]) -> Folders<'a> {
+    pub(crate) fn new(folders: &'a [PathBuf]) -> Folders<'a> {
         Folders { folders, listings: HashMap::new() }
     }
 
     /// Finds the first file that is called `name` with one of the endings, trying each folder in turn.
     /// It is an error if two files differ only in letter case.
-    pub fn find(&mut self, name: &str, endings: &[&str]) -> Result<Option<PathBuf>, String> {
+    pub(crate) fn find(&mut self, name: &str, endings: &[&str]) -> Result<Option<PathBuf>, String> {
         for folder in self.folders {
             for ending in endings {
                 let found = self.follow(folder, &format!("{name}{ending}"))?;
@@ -58,7 +58,7 @@ impl<'a> Folders<'a> {
     }
 
     /// The words that follow the name of a file which was not found.
-    pub fn not_found(&self) -> String {
+    pub(crate) fn not_found(&self) -> String {
         if self.folders.is_empty() {
             return "cannot be sought, as there is no folder to look in; run `flatmill import` on the file itself or \
                     with `--include DIR`, or paste the text in"
@@ -85,7 +85,7 @@ fn list(folder: &Path) -> HashMap<String, Vec<PathBuf>> {
     listing
 }
 
-pub fn read(path: &Path) -> Result<LayoutText> {
+pub(crate) fn read(path: &Path) -> Result<LayoutText> {
     let name = path.display().to_string();
     let mut bytes = Vec::new();
     File::open(path)

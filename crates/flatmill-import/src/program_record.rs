@@ -9,7 +9,7 @@ use crate::variable::Variable;
 
 /// Adds the fields to `record`. `commented` are the codes that stand in comments. `labels` are by lower-case name.
 /// `length` is that of a line, where the program states it.
-pub fn record(
+pub(crate) fn record(
     mut record: Table,
     codes: &MissingCodes<'_>,
     commented: &MissingCodes<'_>,
@@ -55,7 +55,7 @@ pub fn record(
 }
 
 /// Sets the keys for what both tools do with every file: they count bytes, and take a point for a missing value.
-pub fn conventions(tool: &str, draft: &mut Draft) {
+pub(crate) fn conventions(tool: &str, draft: &mut Draft) {
     draft.input().set_because("unit", "bytes", format!("as {tool} counts columns"));
     draft.table("defaults").set_because("null", vec!["."], "a missing value");
 }

@@ -7,32 +7,32 @@ use crate::draft::Draft;
 use crate::layout::LayoutText;
 
 #[derive(Clone, Copy)]
-pub struct Token<'a> {
+pub(crate) struct Token<'a> {
     pub text: &'a str,
     pub line: usize,
 }
 
 impl<'a> Token<'a> {
     /// Whether it is one of the space-separated `words`, in any letter case.
-    pub fn is(self, words: &str) -> bool {
+    pub(crate) fn is(self, words: &str) -> bool {
         words.split(' ').any(|word| word.eq_ignore_ascii_case(self.text))
     }
 
-    pub fn number(self) -> Option<u32> {
+    pub(crate) fn number(self) -> Option<u32> {
         self.text.parse().ok()
     }
 
-    pub fn name(self) -> Option<&'a str> {
+    pub(crate) fn name(self) -> Option<&'a str> {
         pattern!(r"^[\pL_]\w*$").is_match(self.text).then_some(self.text)
     }
 
     /// Whether `next` follows it in the same text, with no space between them.
-    pub fn touches(self, next: Token<'_>) -> bool {
+    pub(crate) fn touches(self, next: Token<'_>) -> bool {
         self.text.as_bytes().as_ptr_range().end == next.text.as_ptr()
     }
 
     /// What stands between its quotes.
-    pub fn string(self) -> Option<String> {
+    pub(crate) fn string(self) -> Option<String> {
         let text = self.text.strip_prefix('`').and_then(|text| text.strip_suffix('\'')).unwrap_or(self.text);
         let quote = ["\"", "'"].into_iter().find(|quote| text.starts_with(quote))?;
         Some(text[1..].strip_suffix(quote)?.replace(&quote.repeat(2), quote))
@@ -40,13 +40,13 @@ impl<'a> Token<'a> {
 }
 
 /// The text of some tokens, with one space wherever they have any between them.
-pub fn written(tokens: &[Token<'_>]) -> String {
+pub(crate) fn written(tokens: &[Token<'_>]) -> String {
     let words = tokens.chunk_by(|token, next| token.touches(*next));
     words.map(|word| word.iter().map(|token| token.text).collect::<String>()).collect::<Vec<_>>().join(" ")
 }
 
 /// Splits the tokens before the first one that is among the space-separated `words` and is not inside brackets.
-pub fn split_at_word<'t, 'a>(tokens: &'t [Token<'a>], words: &str) -> (&'t [Token<'a>], &'t [Token<'a>]) {
+pub(crate) fn split_at_word<'t, 'a>(tokens: &'t [Token<'a>], words: &str) -> (&'t [Token<'a>], &'t [Token<'a>]) {
     let mut depth = 0;
     let is_it = |token: &Token<'_>| {
         let is_outside = depth == 0;
@@ -58,7 +58,7 @@ pub fn split_at_word<'t, 'a>(tokens: &'t [Token<'a>], words: &str) -> (&'t [Toke
 
 /// Reads a statement from left to right.
 #[derive(Clone)]
-pub struct Cursor<'a> {
+pub(crate) struct Cursor<'a> {
     pub layout: &'a LayoutText,
     pub rest: &'a [Token<'a>],
     /// The line of the token that was taken last.
@@ -66,12 +66,12 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(layout: &'a LayoutText, tokens: &'a [Token<'a>]) -> Cursor<'a> {
+    pub(crate) fn new(layout: &'a LayoutText, tokens: &'a [Token<'a>]) -> Cursor<'a> {
         Cursor { layout, rest: tokens, line: tokens.first().map_or(1, |token| token.line) }
     }
 
     /// Takes the next token if `read` finds something in it.
-    pub fn take<T>(&mut self, read: impl FnOnce(Token<'a>) -> Option<T>) -> Option<T> {
+    pub(crate) fn take<T>(&mut self, read: impl FnOnce(Token<'a>) -> Option<T>) -> Option<T> {
         let (&token, rest) = self.rest.split_first()?;
         let found = read(token)?;
         self.rest = rest;
@@ -80,31 +80,31 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes the next token if it is one of the space-separated `words`, and says whether it did.
-    pub fn eat(&mut self, words: &str) -> bool {
+    pub(crate) fn eat(&mut self, words: &str) -> bool {
         self.take(|token| token.is(words).then_some(())).is_some()
     }
 
-    pub fn number(&mut self, what: &str) -> Result<u32> {
+    pub(crate) fn number(&mut self, what: &str) -> Result<u32> {
         self.take(Token::number).map_or_else(|| self.expected(what), Ok)
     }
 
-    pub fn expect(&mut self, mark: &str) -> Result<()> {
+    pub(crate) fn expect(&mut self, mark: &str) -> Result<()> {
         if self.eat(mark) { Ok(()) } else { self.expected(&format!("`{mark}`")) }
     }
 
-    pub fn expected<T>(&self, what: &str) -> Result<T> {
+    pub(crate) fn expected<T>(&self, what: &str) -> Result<T> {
         match self.rest.first() {
             Some(token) => self.layout.refuse(token.line, format!("expected {what}, not {}", Quoted(token.text))),
             None => self.refuse(format!("expected {what} after this")),
         }
     }
 
-    pub fn refuse<T>(&self, message: impl AsRef<str>) -> Result<T> {
+    pub(crate) fn refuse<T>(&self, message: impl AsRef<str>) -> Result<T> {
         self.layout.refuse(self.line, message)
     }
 
     /// The width of the columns from `start` to `end`.
-    pub fn width(&self, start: u32, end: u32) -> Result<u32> {
+    pub(crate) fn width(&self, start: u32, end: u32) -> Result<u32> {
         match start {
             0 => self.refuse("columns count from 1"),
             _ if end < start => self.refuse(format!("the columns {start}-{end} end before they start")),
@@ -112,14 +112,14 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub fn refuse_several_lines<T>(&self) -> Result<T> {
+    pub(crate) fn refuse_several_lines<T>(&self) -> Result<T> {
         self.refuse("a record that spans several lines is not translated; flatmill reads a record from each line")
     }
 }
 
 /// Statements that are not translated. Those that follow each other with the same first word share a note.
 #[derive(Default)]
-pub struct Skipped(Vec<SkippedRun>);
+pub(crate) struct Skipped(Vec<SkippedRun>);
 
 struct SkippedRun {
     word: String,
@@ -129,7 +129,7 @@ struct SkippedRun {
 }
 
 impl Skipped {
-    pub fn add(&mut self, Token { text, line }: Token<'_>) {
+    pub(crate) fn add(&mut self, Token { text, line }: Token<'_>) {
         match self.0.last_mut() {
             Some(run) if run.word.eq_ignore_ascii_case(text) => {
                 run.last_line = line;
@@ -139,7 +139,7 @@ impl Skipped {
         }
     }
 
-    pub fn note(self, draft: &mut Draft) {
+    pub(crate) fn note(self, draft: &mut Draft) {
         for SkippedRun { word, first_line, last_line, count } in self.0 {
             let until = if last_line > first_line { format!(", up to line {last_line}") } else { String::new() };
             let statements = counted(count, "statement");

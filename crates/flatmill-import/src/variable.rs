@@ -4,7 +4,7 @@ use crate::draft::{Draft, Table};
 use crate::field;
 
 #[derive(Clone)]
-pub struct Variable {
+pub(crate) struct Variable {
     pub name: String,
     pub line: usize,
     pub start: u32,
@@ -19,18 +19,18 @@ pub struct Variable {
 
 impl Variable {
     /// The column after it.
-    pub fn after(&self) -> u32 {
+    pub(crate) fn after(&self) -> u32 {
         self.start.saturating_add(self.width)
     }
 
-    pub fn is_text(&self) -> bool {
+    pub(crate) fn is_text(&self) -> bool {
         !self.is_number && self.keys.get("type").is_none()
     }
 }
 
 /// The keys of a number that has `implied` decimals, or else any that are written in the data.
 /// `spelling` has the keys for its separators.
-pub fn number(name: &str, width: u32, implied: u32, spelling: Table, line: usize, draft: &mut Draft) -> Table {
+pub(crate) fn number(name: &str, width: u32, implied: u32, spelling: Table, line: usize, draft: &mut Draft) -> Table {
     match implied {
         // Too narrow for a digit on each side of a point.
         0 if width <= 2 => field::integer(width).and(spelling),
@@ -40,6 +40,6 @@ pub fn number(name: &str, width: u32, implied: u32, spelling: Table, line: usize
 }
 
 /// The keys of a text in which a lone point is a value, and not a missing one.
-pub fn exact_text() -> Table {
+pub(crate) fn exact_text() -> Table {
     Table::default().with("null", Vec::<String>::new())
 }

@@ -9,7 +9,7 @@ use crate::layout::LayoutText;
 
 const NESTING_LIMIT: usize = 128;
 
-pub struct Xml<'a> {
+pub(crate) struct Xml<'a> {
     layout: &'a LayoutText,
     document: Document<'a>,
     /// The white space before the document, which pasting leaves and XML forbids.
@@ -17,7 +17,7 @@ pub struct Xml<'a> {
 }
 
 impl<'a> Xml<'a> {
-    pub fn parse(layout: &'a LayoutText) -> Result<Xml<'a>> {
+    pub(crate) fn parse(layout: &'a LayoutText) -> Result<Xml<'a>> {
         check_nesting(layout)?;
         let text = layout.text.trim_start();
         let indent = layout.text.len() - text.len();
@@ -37,7 +37,7 @@ impl<'a> Xml<'a> {
         Ok(Xml { layout, document, indent })
     }
 
-    pub fn root(&self) -> Element<'_> {
+    pub(crate) fn root(&self) -> Element<'_> {
         Element { xml: self, node: self.document.root_element() }
     }
 }
@@ -73,23 +73,23 @@ fn check_nesting(layout: &LayoutText) -> Result<()> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Element<'a> {
+pub(crate) struct Element<'a> {
     xml: &'a Xml<'a>,
     node: Node<'a, 'a>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub(crate) struct Setting<'a> {
     pub text: &'a str,
     pub line: usize,
 }
 
 impl<'a> Element<'a> {
-    pub fn name(self) -> &'a str {
+    pub(crate) fn name(self) -> &'a str {
         self.node.tag_name().name()
     }
 
-    pub fn line(self) -> usize {
+    pub(crate) fn line(self) -> usize {
         self.line_at(self.node.range().start)
     }
 
@@ -97,52 +97,52 @@ impl<'a> Element<'a> {
         self.xml.layout.line_at(self.xml.indent + offset)
     }
 
-    pub fn children(self) -> impl Iterator<Item = Element<'a>> {
+    pub(crate) fn children(self) -> impl Iterator<Item = Element<'a>> {
         self.node.children().filter(Node::is_element).map(move |node| Element { node, ..self })
     }
 
-    pub fn child(self, name: &str) -> Option<Element<'a>> {
+    pub(crate) fn child(self, name: &str) -> Option<Element<'a>> {
         self.children().find(|child| child.name() == name)
     }
 
     /// The elements of this name at any depth, this one included.
-    pub fn all(self, name: &'a str) -> impl Iterator<Item = Element<'a>> {
+    pub(crate) fn all(self, name: &'a str) -> impl Iterator<Item = Element<'a>> {
         let elements = self.node.descendants().filter(Node::is_element).map(move |node| Element { node, ..self });
         elements.filter(move |element| element.name() == name)
     }
 
     /// A setting, even an empty one.
-    pub fn given(self, name: &str) -> Option<Setting<'a>> {
+    pub(crate) fn given(self, name: &str) -> Option<Setting<'a>> {
         let attribute = self.node.attributes().find(|attribute| attribute.name() == name);
         let attribute = attribute.map(|found| Setting { text: found.value(), line: self.line_at(found.range().start) });
         attribute.or_else(|| self.child(name).map(|c| Setting { text: c.node.text().unwrap_or(""), line: c.line() }))
     }
 
-    pub fn setting(self, name: &str) -> Option<Setting<'a>> {
+    pub(crate) fn setting(self, name: &str) -> Option<Setting<'a>> {
         self.given(name).filter(|setting| !setting.text.is_empty())
     }
 
     /// A setting without the white space around it.
-    pub fn word(self, name: &str) -> Option<&'a str> {
+    pub(crate) fn word(self, name: &str) -> Option<&'a str> {
         self.given(name).map(|setting| setting.text.trim()).filter(|word| !word.is_empty())
     }
 
-    pub fn number(self, name: &str) -> Result<Option<u32>> {
+    pub(crate) fn number(self, name: &str) -> Result<Option<u32>> {
         self.word(name).map(|word| word.parse().or_else(|_| self.wrong(name, "a whole number, 0 or more"))).transpose()
     }
 
-    pub fn flag(self, name: &str) -> Result<Option<bool>> {
+    pub(crate) fn flag(self, name: &str) -> Result<Option<bool>> {
         let parse = |word: &str| word.to_lowercase().parse().or_else(|_| self.wrong(name, "true or false"));
         self.word(name).map(parse).transpose()
     }
 
     /// Whether a setting is given, and is true.
-    pub fn is(self, name: &str) -> Result<bool> {
+    pub(crate) fn is(self, name: &str) -> Result<bool> {
         Ok(self.flag(name)? == Some(true))
     }
 
     /// What a setting stands for among `choices`, in any letter case.
-    pub fn choice<T: Copy>(self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+    pub(crate) fn choice<T: Copy>(self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
         let Some(word) = self.word(name) else { return Ok(None) };
         match choices.iter().find(|(choice, _)| choice.eq_ignore_ascii_case(word)) {
             Some((_, meaning)) => Ok(Some(*meaning)),
@@ -154,7 +154,7 @@ impl<'a> Element<'a> {
     }
 
     /// Refuses a setting that is missing, or is not what is `expected`.
-    pub fn wrong<T>(self, name: &str, expected: &str) -> Result<T> {
+    pub(crate) fn wrong<T>(self, name: &str, expected: &str) -> Result<T> {
         let layout = self.xml.layout;
         match self.setting(name) {
             Some(Setting { text, line }) => {
@@ -165,7 +165,7 @@ impl<'a> Element<'a> {
     }
 
     /// Notes each setting that is not among the space-separated `known`, unless it is empty or switched off.
-    pub fn note_others(self, known: &str, draft: &mut Draft) {
+    pub(crate) fn note_others(self, known: &str, draft: &mut Draft) {
         let is_off = |text: &str| matches!(text.trim(), "" | "false");
         let attributes = self.node.attributes().filter(|attribute| !is_off(attribute.value()));
         let attributes = attributes.map(|attribute| (attribute.name(), self.line_at(attribute.range().start)));

@@ -107,7 +107,7 @@ pub(crate) struct BatchBuilder {
 
 impl BatchBuilder {
     /// Adds a value to each column. Each must be of its column's kind.
-    pub fn push_row(&mut self, values: &[RowValue<'_>]) {
+    pub(crate) fn push_row(&mut self, values: &[RowValue<'_>]) {
         for (column, &value) in self.columns.iter_mut().zip(values) {
             column.push(value);
             self.size += match value {

@@ -8,37 +8,40 @@ use flatmill_core::value::Type;
 
 use crate::database::{LOADED_FILES_TABLE, RECEIPTS_TABLE};
 
-pub fn quote(name: &str) -> String {
+pub(crate) fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-pub fn column_names(table: &OutputTable) -> impl Iterator<Item = &str> {
+pub(crate) fn column_names(table: &OutputTable) -> impl Iterator<Item = &str> {
     table.schema.fields().iter().map(|field| field.name().as_str())
 }
 
-pub fn fields(table: &OutputTable) -> impl Iterator<Item = (&str, Type)> {
+pub(crate) fn fields(table: &OutputTable) -> impl Iterator<Item = (&str, Type)> {
     column_names(table).zip(table.schema.fields().iter().map(|field| Type::of(field.data_type())))
 }
 
 /// The quoted names of the columns, with commas between.
-pub fn column_list(table: &OutputTable) -> String {
+pub(crate) fn column_list(table: &OutputTable) -> String {
     column_names(table).map(quote).collect::<Vec<_>>().join(", ")
 }
 
 /// The quoted name and the declared type of each column, with commas between.
-pub fn definitions<T: Display>(table: &OutputTable, declared: fn(Type) -> T) -> String {
+pub(crate) fn definitions<T: Display>(table: &OutputTable, declared: fn(Type) -> T) -> String {
     let definitions = fields(table).map(|(name, kind)| format!("{} {}", quote(name), declared(kind)));
     definitions.collect::<Vec<_>>().join(", ")
 }
 
 /// The first two names that `fold` makes the same.
-pub fn clash<'a>(mut names: impl Iterator<Item = &'a str>, fold: fn(&str) -> String) -> Option<(&'a str, &'a str)> {
+pub(crate) fn clash<'a>(
+    mut names: impl Iterator<Item = &'a str>,
+    fold: fn(&str) -> String,
+) -> Option<(&'a str, &'a str)> {
     let mut seen = HashMap::new();
     names.find_map(|name| Some((seen.insert(fold(name), name)?, name)))
 }
 
 /// What a database allows.
-pub struct Dialect {
+pub(crate) struct Dialect {
     pub name: &'static str,
     /// Gives the same text for names that the database takes as one.
     pub fold: fn(&str) -> String,
@@ -48,7 +51,7 @@ pub struct Dialect {
 }
 
 impl Dialect {
-    pub fn check_name(&self, name: &str) -> Result<(), String> {
+    pub(crate) fn check_name(&self, name: &str) -> Result<(), String> {
         let Dialect { name: database, max_name_bytes: most, .. } = *self;
         match name.len() {
             _ if name.contains('\0') => {
@@ -62,7 +65,7 @@ impl Dialect {
         }
     }
 
-    pub fn check(&self, tables: &[OutputTable]) -> Result<(), String> {
+    pub(crate) fn check(&self, tables: &[OutputTable]) -> Result<(), String> {
         let Dialect { name: database, fold, reserved_prefix, max_columns, .. } = *self;
         if let Some((a, b)) = clash(tables.iter().map(|table| &*table.name), fold) {
             return Err(format!("the tables {a:?} and {b:?} are one name to {database}; rename a record type"));

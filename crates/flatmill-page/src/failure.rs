@@ -9,21 +9,21 @@ use flatmill_core::error::Error;
 use serde_json::json;
 
 /// The status of the answer, and the message that the page shows.
-pub struct Failure(pub StatusCode, pub String);
+pub(crate) struct Failure(pub StatusCode, pub String);
 
-pub type Answer<T> = Result<T, Failure>;
+pub(crate) type Answer<T> = Result<T, Failure>;
 
 impl Failure {
     /// The request is understood, and cannot be done.
-    pub fn refused(why: impl Display) -> Failure {
+    pub(crate) fn refused(why: impl Display) -> Failure {
         Failure(StatusCode::UNPROCESSABLE_ENTITY, format!("{why:#}"))
     }
 
-    pub fn missing(why: impl Into<String>) -> Failure {
+    pub(crate) fn missing(why: impl Into<String>) -> Failure {
         Failure(StatusCode::NOT_FOUND, why.into())
     }
 
-    pub fn conflict(why: impl Into<String>) -> Failure {
+    pub(crate) fn conflict(why: impl Into<String>) -> Failure {
         Failure(StatusCode::CONFLICT, why.into())
     }
 }

@@ -20,12 +20,12 @@ fn noted(schema: &Schema) -> Schema {
     schema.clone().with_metadata(metadata)
 }
 
-pub fn schema<'py>(py: Python<'py>, schema: &Schema) -> PyResult<Bound<'py, PyCapsule>> {
+pub(crate) fn schema<'py>(py: Python<'py>, schema: &Schema) -> PyResult<Bound<'py, PyCapsule>> {
     let schema = noted(schema);
     PyCapsule::new_with_value(py, FFI_ArrowSchema::try_from(&schema).map_err(Failure::invalid)?, c"arrow_schema")
 }
 
-pub fn stream<'py>(
+pub(crate) fn stream<'py>(
     py: Python<'py>,
     schema: SchemaRef,
     batches: impl Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'static,

@@ -14,7 +14,7 @@ static CALLS: AtomicUsize = AtomicUsize::new(0);
 /// Waits at exit for the calls of file objects that are under way. Python would kill their threads as it shuts down,
 /// in a way that aborts the process.
 #[pyfunction]
-pub fn at_exit(py: Python<'_>) {
+pub(crate) fn at_exit(py: Python<'_>) {
     IS_EXITING.store(true, Ordering::SeqCst);
     let started = Instant::now();
     py.detach(|| {
@@ -24,7 +24,7 @@ pub fn at_exit(py: Python<'_>) {
     });
 }
 
-pub struct FileReader<'a> {
+pub(crate) struct FileReader<'a> {
     pub file: &'a Py<PyAny>,
     pub cancel: &'a AtomicBool,
 }
@@ -60,7 +60,7 @@ impl Seek for FileReader<'_> {
 }
 
 /// Exactly so many bytes of a reader.
-pub struct Exactly<R>(pub io::Take<R>);
+pub(crate) struct Exactly<R>(pub io::Take<R>);
 
 impl<R: Read> Read for Exactly<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

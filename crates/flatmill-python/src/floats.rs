@@ -17,7 +17,7 @@ const EXACT_POWER: u32 = 22;
 const LARGEST: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// The columns of a table that can be floats, as far as its rows have been seen.
-pub struct FloatSurvey {
+pub(crate) struct FloatSurvey {
     schema: SchemaRef,
     /// The indexes of the columns that have so few digits that a float keeps any of their numbers.
     safe: Vec<usize>,
@@ -26,7 +26,7 @@ pub struct FloatSurvey {
 }
 
 impl FloatSurvey {
-    pub fn new(schema: SchemaRef) -> FloatSurvey {
+    pub(crate) fn new(schema: SchemaRef) -> FloatSurvey {
         let mut safe = Vec::new();
         let mut doubtful = Vec::new();
         for (index, field) in schema.fields().iter().enumerate() {
@@ -39,16 +39,16 @@ impl FloatSurvey {
         FloatSurvey { schema, safe, doubtful }
     }
 
-    pub fn needs_rows(&self) -> bool {
+    pub(crate) fn needs_rows(&self) -> bool {
         !self.doubtful.is_empty()
     }
 
-    pub fn see(&mut self, batch: &RecordBatch) {
+    pub(crate) fn see(&mut self, batch: &RecordBatch) {
         self.doubtful.retain(|&index| floats(batch.column(index)).is_some());
     }
 
     /// The table's schema, with floats for those columns.
-    pub fn finish(self) -> SchemaRef {
+    pub(crate) fn finish(self) -> SchemaRef {
         let mut fields: Vec<_> = self.schema.fields().iter().map(|field| field.as_ref().clone()).collect();
         for index in self.safe.into_iter().chain(self.doubtful) {
             fields[index].set_data_type(DataType::Float64);
@@ -58,7 +58,7 @@ impl FloatSurvey {
 }
 
 /// The column as floats if it has decimals and floats are `wanted`, or else as it is. `None` if a digit would be lost.
-pub fn column(column: &ArrayRef, wanted: &DataType) -> Option<ArrayRef> {
+pub(crate) fn column(column: &ArrayRef, wanted: &DataType) -> Option<ArrayRef> {
     match (column.data_type(), wanted) {
         (DataType::Decimal128(..), DataType::Float64) => Some(Arc::new(floats(column)?)),
         _ => Some(column.clone()),

@@ -18,7 +18,7 @@ const ANY_JOB: &str = "record = { fields = [{ name = 'line', width = 'rest' }] }
 /// What the caller of `read_fwf` has said of the file's columns.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct KnownColumns {
+pub(crate) struct KnownColumns {
     spans: Option<Vec<(usize, Option<usize>)>>,
     names: Option<Vec<String>>,
     skip: usize,
@@ -35,7 +35,7 @@ struct UnpackedText {
 
 /// Gives the job, its warnings, and a source from which the job can read the text.
 #[pyfunction]
-pub fn infer(
+pub(crate) fn infer(
     py: Python<'_>,
     source: Source,
     columns: Option<KnownColumns>,

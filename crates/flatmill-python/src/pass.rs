@@ -25,10 +25,10 @@ const AT_ONCE: usize = 32;
 
 /// The account of a reader's last pass that came to its end. The reader and all its passes share it.
 #[derive(Clone, Default)]
-pub struct LastAccount(Arc<Mutex<Option<Account>>>);
+pub(crate) struct LastAccount(Arc<Mutex<Option<Account>>>);
 
 impl LastAccount {
-    pub fn lock(&self) -> MutexGuard<'_, Option<Account>> {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Option<Account>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -54,7 +54,7 @@ impl Drop for Running {
     }
 }
 
-pub struct Pass {
+pub(crate) struct Pass {
     settings: ReadSettings,
     last_account: LastAccount,
     /// The Python thread that asked for it.
@@ -69,7 +69,7 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn new(settings: ReadSettings, last_account: LastAccount) -> Pass {
+    pub(crate) fn new(settings: ReadSettings, last_account: LastAccount) -> Pass {
         Pass {
             settings,
             last_account,
@@ -84,7 +84,7 @@ impl Pass {
     }
 
     /// Batches of `rows` rows or more, unless the input ends first.
-    pub fn gather(&mut self, py: Python<'_>, rows: usize) -> PyResult<Vec<RecordBatch>> {
+    pub(crate) fn gather(&mut self, py: Python<'_>, rows: usize) -> PyResult<Vec<RecordBatch>> {
         let mut batches = Vec::new();
         let mut count = 0;
         while count < rows && !self.has_ended()? {
@@ -105,7 +105,7 @@ impl Pass {
         }
     }
 
-    pub fn give_up(&mut self, why: impl Display) {
+    pub(crate) fn give_up(&mut self, why: impl Display) {
         self.state = PassState::Ended(Err(Failure::stopped(why)));
     }
 

@@ -22,14 +22,14 @@ use crate::{floats, views};
 const PROBLEMS_HELD: usize = 1 << 20;
 
 /// What a pass that came to its end leaves behind.
-pub struct Account {
+pub(crate) struct Account {
     pub report: String,
     /// JSON Lines.
     problems: BufWriter<SpooledTempFile>,
 }
 
 impl Account {
-    pub fn problem_lines(&mut self) -> io::Result<Vec<u8>> {
+    pub(crate) fn problem_lines(&mut self) -> io::Result<Vec<u8>> {
         let mut lines = Vec::new();
         self.problems.rewind()?;
         self.problems.get_mut().read_to_end(&mut lines)?;
@@ -38,7 +38,7 @@ impl Account {
 }
 
 /// What the run sends to its consumer.
-pub enum Message {
+pub(crate) enum Message {
     Batch(RecordBatch),
     /// A block in which records were discarded.
     Discarded {
@@ -54,7 +54,7 @@ pub enum Message {
 
 /// What to read, and in which shape to give it.
 #[derive(Clone)]
-pub struct ReadSettings {
+pub(crate) struct ReadSettings {
     pub job: flatmill::Job,
     pub sources: Vec<Source>,
     pub rejects: Option<PathBuf>,
@@ -68,7 +68,7 @@ pub struct ReadSettings {
 
 impl ReadSettings {
     /// Sets `lost_digits` if a column that was to be floats holds a number that none can. That batch must not be used.
-    pub fn reshape(&self, lost_digits: Arc<AtomicBool>) -> Reshape {
+    pub(crate) fn reshape(&self, lost_digits: Arc<AtomicBool>) -> Reshape {
         let indexes = self.columns.clone();
         let schema = self.schema.clone();
         let convert = if self.views { views::column } else { Arc::clone };
@@ -87,7 +87,7 @@ impl ReadSettings {
     }
 
     /// Runs the job on this thread. It sends every message but the last, which it returns.
-    pub fn produce(&self, consumer: &SyncSender<Message>, cancel: &AtomicBool) -> Message {
+    pub(crate) fn produce(&self, consumer: &SyncSender<Message>, cancel: &AtomicBool) -> Message {
         let run = match source::start(&self.job, &self.sources, cancel) {
             Ok(run) => run,
             Err(failure) => return Message::End { account: None, warnings: Err(failure) },

@@ -14,7 +14,7 @@ use crate::threads::interruptible_until_delivery;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Settings {
+pub(crate) struct Settings {
     output: Option<PathBuf>,
     format: Option<String>,
     rejects: Option<PathBuf>,
@@ -26,13 +26,13 @@ pub struct Settings {
 
 /// Replaces an older report, for a run whose job cannot be loaded.
 #[pyfunction]
-pub fn report_refusal(py: Python<'_>, path: PathBuf) {
+pub(crate) fn report_refusal(py: Python<'_>, path: PathBuf) {
     py.detach(|| flatmill::report_refusal(&path));
 }
 
 /// Gives the report as JSON.
 #[pyfunction]
-pub fn run(py: Python<'_>, job: &Job, sources: Vec<Source>, settings: Settings) -> PyResult<String> {
+pub(crate) fn run(py: Python<'_>, job: &Job, sources: Vec<Source>, settings: Settings) -> PyResult<String> {
     let job = job.0.clone();
     let delivering = Arc::<AtomicBool>::default();
     interruptible_until_delivery(py, delivering.clone(), move |cancel| {

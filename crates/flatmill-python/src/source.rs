@@ -65,7 +65,11 @@ impl Source {
 }
 
 /// A run of `job` over `sources`.
-pub fn start<'a>(job: &'a flatmill::Job, sources: &'a [Source], cancel: &'a AtomicBool) -> Result<Run<'a>, Failure> {
+pub(crate) fn start<'a>(
+    job: &'a flatmill::Job,
+    sources: &'a [Source],
+    cancel: &'a AtomicBool,
+) -> Result<Run<'a>, Failure> {
     sources.iter().try_fold(job.run().cancel_on(cancel), |run, source| match &*source.0 {
         SourceKind::Path(path) => Ok(run.input(path)),
         SourceKind::Alias(name, path) => Ok(run.alias(name, path)),

@@ -19,7 +19,11 @@ type SizedFile = (PathBuf, u64);
 /// Two of Spark's customs are added to the engine's globs: a folder stands for the files directly in it, and a
 /// wildcard passes over names that start with `_`.
 #[pyfunction]
-pub fn find_files(py: Python<'_>, system: Option<Py<PyAny>>, path: PathBuf) -> Result<Vec<(String, u64)>, Failure> {
+pub(crate) fn find_files(
+    py: Python<'_>,
+    system: Option<Py<PyAny>>,
+    path: PathBuf,
+) -> Result<Vec<(String, u64)>, Failure> {
     let wanted = location(system, path);
     let files = py.detach(|| find(&wanted)).map_err(|cause| Error::reading(&wanted, cause))?;
     let as_text = |(path, size): SizedFile| match path.into_os_string().into_string() {
@@ -70,7 +74,7 @@ fn matching(base: &Location, pattern: &Path) -> io::Result<Vec<SizedFile>> {
 ///
 /// All are finished before the first is published, and they are published in their order.
 #[pyfunction]
-pub fn publish_files(
+pub(crate) fn publish_files(
     py: Python<'_>,
     files: Vec<PathBuf>,
     system: Option<Py<PyAny>>,

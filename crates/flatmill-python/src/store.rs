@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use tempfile::NamedTempFile;
 
 /// A path on `system` or, without one, on the local disk.
-pub fn location(system: Option<Py<PyAny>>, path: PathBuf) -> Location {
+pub(crate) fn location(system: Option<Py<PyAny>>, path: PathBuf) -> Location {
     match system {
         Some(system) => Location::new(Arc::new(PythonStore(Arc::new(system))), path),
         None => Location::local(path),

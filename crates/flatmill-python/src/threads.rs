@@ -11,17 +11,17 @@ use pyo3::prelude::*;
 use crate::failure::Failure;
 
 /// How long a signal may wait for its handler.
-pub const TICK: Duration = Duration::from_millis(50);
+pub(crate) const TICK: Duration = Duration::from_millis(50);
 /// How long interrupted work has to remove what it staged. Work that waits on a silent pipe never ends.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Failure> {
+pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Failure> {
     let started = thread::Builder::new().name("flatmill".into()).stack_size(8 << 20).spawn(work);
     started.map(drop).map_err(|error| Failure::stopped(format!("cannot start a thread: {error}")))
 }
 
 /// Waits for `work` without the GIL. If a signal's handler raises, the flag that `work` is given is set.
-pub fn interruptible<T: Send + 'static>(
+pub(crate) fn interruptible<T: Send + 'static>(
     py: Python<'_>,
     work: impl FnOnce(&AtomicBool) -> Result<T, Failure> + Send + 'static,
 ) -> PyResult<T> {
@@ -29,7 +29,7 @@ pub fn interruptible<T: Send + 'static>(
 }
 
 /// The same, but work that has set `delivering` is waited for to its end, and the exception then says how it ended.
-pub fn interruptible_until_delivery<T: Send + 'static>(
+pub(crate) fn interruptible_until_delivery<T: Send + 'static>(
     py: Python<'_>,
     delivering: Arc<AtomicBool>,
     work: impl FnOnce(&AtomicBool) -> Result<T, Failure> + Send + 'static,

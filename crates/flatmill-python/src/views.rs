@@ -20,14 +20,14 @@ const MASKS: [u128; INLINE + 1] = {
     masks
 };
 
-pub fn field(field: &Field) -> Field {
+pub(crate) fn field(field: &Field) -> Field {
     match field.data_type() {
         DataType::Utf8 => field.clone().with_data_type(DataType::Utf8View),
         _ => field.clone(),
     }
 }
 
-pub fn column(column: &ArrayRef) -> ArrayRef {
+pub(crate) fn column(column: &ArrayRef) -> ArrayRef {
     column.as_string_opt().map_or_else(|| column.clone(), |texts| Arc::new(views(texts)))
 }
 

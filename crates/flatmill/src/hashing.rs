@@ -9,23 +9,23 @@ fn hex(bytes: &[u8]) -> String {
 }
 
 /// Sixteen hex digits that stand for some texts.
-pub fn digest(texts: &[&str]) -> String {
+pub(crate) fn digest(texts: &[&str]) -> String {
     hex(&Sha256::digest(texts.join("\0"))[..8])
 }
 
 /// A writer that hashes all that passes through it.
-pub struct Hashing<W> {
+pub(crate) struct Hashing<W> {
     out: W,
     hash: Sha256,
 }
 
 impl<W> Hashing<W> {
-    pub fn new(out: W) -> Hashing<W> {
+    pub(crate) fn new(out: W) -> Hashing<W> {
         Hashing { out, hash: Sha256::new() }
     }
 
     /// The writer, and the hash in hex.
-    pub fn finish(self) -> (W, String) {
+    pub(crate) fn finish(self) -> (W, String) {
         (self.out, hex(&self.hash.finalize()))
     }
 }
@@ -42,7 +42,7 @@ impl<W: Write> Write for Hashing<W> {
     }
 }
 
-pub fn sha256_of(mut file: impl Read) -> io::Result<String> {
+pub(crate) fn sha256_of(mut file: impl Read) -> io::Result<String> {
     let mut hashing = Hashing::new(io::sink());
     io::copy(&mut file, &mut hashing)?;
     Ok(hashing.finish().1)

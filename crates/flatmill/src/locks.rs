@@ -13,20 +13,20 @@ use crate::hashing::digest;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Waits for the lock of this name, which is held until the file is dropped.
-pub fn wait_for_lock(name: &str) -> io::Result<File> {
+pub(crate) fn wait_for_lock(name: &str) -> io::Result<File> {
     let file = File::create(private_folder()?.join(name))?;
     file.lock().map(|()| file)
 }
 
 /// Held while a run checks a reasons file and then changes or moves it. Dropping it releases the locks.
-pub struct ReasonsLock {
+pub(crate) struct ReasonsLock {
     _among_own_runs: Option<File>,
     _among_all_users: Option<File>,
 }
 
 /// Takes those locks that can be had. Without any, the file is protected only by the caller's check that it is
 /// unchanged.
-pub fn lock_reasons(reasons: &Location) -> ReasonsLock {
+pub(crate) fn lock_reasons(reasons: &Location) -> ReasonsLock {
     // All files share sixteen of these locks, so that they do not pile up.
     let among_own = wait_for_lock(&format!("reasons-{}.lock", &digest(&[&reasons.canonical()])[..1])).ok();
     // On Windows a locked file cannot be read.
@@ -51,7 +51,7 @@ fn lock_in_place(path: &Path) -> io::Result<File> {
 
 /// The folder of the locks, in which no other user can write.
 #[cfg(unix)]
-pub fn private_folder() -> io::Result<PathBuf> {
+pub(crate) fn private_folder() -> io::Result<PathBuf> {
     use std::os::unix::fs::{DirBuilderExt, MetadataExt};
     let user = tempfile::tempfile()?.metadata()?.uid();
     let folder = std::env::temp_dir().join(format!("flatmill-runs-{user}"));

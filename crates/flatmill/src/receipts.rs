@@ -11,22 +11,22 @@ use flatmill_io::database::Database;
 use crate::hashing::digest;
 
 /// How many hex digits the id of a run has. The last of them say where its receipt is.
-pub const ID_DIGITS: usize = 24;
+pub(crate) const ID_DIGITS: usize = 24;
 /// Those last digits, for a run that writes no receipt.
 const NOWHERE: &str = "00000000";
 
-pub fn random_id() -> String {
+pub(crate) fn random_id() -> String {
     format!("{:016x}", getrandom::u64().expect("the system has random numbers"))
 }
 
 /// For each table that a run replaced: a digest that stands for it, and which of its replacements that was.
-pub type Load = BTreeMap<String, u64>;
+pub(crate) type Load = BTreeMap<String, u64>;
 
 /// How the note of a run that replaced some tables begins. Their digests follow.
 const REPLACED: &str = "replaced ";
 
 /// The note of the receipt for a run that has delivered.
-pub fn note_of(load: &Load) -> String {
+pub(crate) fn note_of(load: &Load) -> String {
     match load.is_empty() {
         true => "delivered".into(),
         false => format!("{REPLACED}{}", load.keys().map(String::as_str).collect::<Vec<_>>().join(" ")),
@@ -34,19 +34,19 @@ pub fn note_of(load: &Load) -> String {
 }
 
 /// A run's id, and the database that can answer for it and for runs like it.
-pub struct Receipts<'d> {
+pub(crate) struct Receipts<'d> {
     pub id: &'d str,
     pub database: Option<&'d mut dyn Database>,
 }
 
 /// The id of a run. `home` names the database in which it keeps receipts, if any.
-pub fn run_id(home: Option<&str>) -> String {
+pub(crate) fn run_id(home: Option<&str>) -> String {
     random_id() + &home.map_or(NOWHERE.into(), |home| digest(&[home]))[..NOWHERE.len()]
 }
 
 impl Receipts<'_> {
     /// Whether the run `other` delivered. `None` if it kept no receipt here.
-    pub fn was_delivered(&mut self, other: &str) -> Result<Option<bool>> {
+    pub(crate) fn was_delivered(&mut self, other: &str) -> Result<Option<bool>> {
         let home = &self.id[ID_DIGITS - NOWHERE.len()..];
         match &mut self.database {
             Some(database) if other.ends_with(home) => Ok(Some(database.receipt(other)?.is_some())),
@@ -54,12 +54,12 @@ impl Receipts<'_> {
         }
     }
 
-    pub fn find(&mut self, id: &str) -> Result<Option<String>> {
+    pub(crate) fn find(&mut self, id: &str) -> Result<Option<String>> {
         self.database.as_mut().map_or(Ok(None), |database| database.receipt(id))
     }
 
     /// How often each table has been replaced, since the first time that left a reject file.
-    pub fn replacements(&mut self) -> Result<Load> {
+    pub(crate) fn replacements(&mut self) -> Result<Load> {
         let notes = self.database.as_mut().map_or(Ok(Vec::new()), |database| database.notes_starting(REPLACED))?;
         let mut counts = Load::new();
         for table in notes.iter().flat_map(|note| note.split(' ').skip(1)) {
@@ -68,7 +68,7 @@ impl Receipts<'_> {
         Ok(counts)
     }
 
-    pub fn add(&mut self, id: &str, note: &str) -> Result<()> {
+    pub(crate) fn add(&mut self, id: &str, note: &str) -> Result<()> {
         self.database.as_mut().map_or(Ok(()), |database| database.add_receipt(id, note))
     }
 }

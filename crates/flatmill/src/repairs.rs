@@ -9,20 +9,20 @@ use flatmill_io::store::Context;
 
 use crate::endpoint::{Endpoint, EndpointWriter};
 
-pub struct Repairs {
+pub(crate) struct Repairs {
     endpoint: Endpoint,
     /// `None` once it is published, or once a write to it has failed.
     file: Option<Compressor<EndpointWriter>>,
 }
 
 impl Repairs {
-    pub fn create(endpoint: Endpoint, access: Access) -> Result<Repairs> {
+    pub(crate) fn create(endpoint: Endpoint, access: Access) -> Result<Repairs> {
         let target = endpoint.create().and_then(|target| target.restricted(access));
         let target = target.map_err(|error| failure(&endpoint, error))?;
         Ok(Repairs { file: Some(Compressor::new(target, Compression::of(endpoint.path()))), endpoint })
     }
 
-    pub fn write(&mut self, repairs: &[Repair]) -> Result<()> {
+    pub(crate) fn write(&mut self, repairs: &[Repair]) -> Result<()> {
         let mut lines = Vec::new();
         for repair in repairs {
             serde_json::to_writer(&mut lines, repair).expect("a repair is plain data");
@@ -34,7 +34,7 @@ impl Repairs {
         })
     }
 
-    pub fn publish(&mut self, context: &Context<'_>) -> Result<()> {
+    pub(crate) fn publish(&mut self, context: &Context<'_>) -> Result<()> {
         self.file
             .take()
             .map_or(Ok(()), |file| file.finish()?.deliver(context))

@@ -66,19 +66,19 @@ pub(super) struct Rows<'a> {
 
 impl Rows<'_> {
     /// One row for each record of a type.
-    pub fn of_records(record_type: usize) -> Self {
+    pub(super) fn of_records(record_type: usize) -> Self {
         Rows { record_type, per_row: false, field: None, active: None }
     }
 
     /// The rows of a type's output. A record has several of those if it has a group with `rows = true`.
-    pub fn of_output(record_type: usize) -> Self {
+    pub(super) fn of_output(record_type: usize) -> Self {
         Rows { per_row: true, ..Rows::of_records(record_type) }
     }
 }
 
 impl<'a> BlockColumns<'a> {
     /// No field has been read yet.
-    pub fn new(
+    pub(super) fn new(
         block: &'a Block,
         rules: &'a [RecordRules],
         cut: &'a [CutRecords],
@@ -103,7 +103,7 @@ impl<'a> BlockColumns<'a> {
     }
 
     /// The index in the block of each row's record.
-    pub fn records(&self, rows: Rows<'_>) -> &[u32] {
+    pub(super) fn records(&self, rows: Rows<'_>) -> &[u32] {
         self.group_rows(rows).map_or(self.types[rows.record_type].records, |group| &group.records)
     }
 
@@ -111,7 +111,7 @@ impl<'a> BlockColumns<'a> {
         self.types[rows.record_type].group_rows.as_ref().filter(|_| rows.per_row)
     }
 
-    pub fn column(&self, rows: Rows<'_>, source: &ColumnSource) -> ArrayRef {
+    pub(super) fn column(&self, rows: Rows<'_>, source: &ColumnSource) -> ArrayRef {
         let group = self.group_rows(rows);
         match (source, group) {
             (&ColumnSource::RowColumn(index), Some(group)) => group.columns[index].clone(),
@@ -125,7 +125,7 @@ impl<'a> BlockColumns<'a> {
     }
 
     /// The column of a field that has been read.
-    pub fn field(&self, record_type: usize, field: usize) -> ArrayRef {
+    pub(super) fn field(&self, record_type: usize, field: usize) -> ArrayRef {
         self.types[record_type].fields[field].clone().expect("a computation comes after what it uses")
     }
 
@@ -159,7 +159,7 @@ impl<'a> BlockColumns<'a> {
     }
 
     /// Evaluates an expression on the active rows. Where it fails, that is a problem of the row's record.
-    pub fn evaluate(&self, rows: Rows<'_>, bound: &BoundExpr, problems: &mut Vec<BlockProblem>) -> ArrayRef {
+    pub(super) fn evaluate(&self, rows: Rows<'_>, bound: &BoundExpr, problems: &mut Vec<BlockProblem>) -> ArrayRef {
         let records = self.records(rows);
         let inputs: Vec<_> = bound.inputs.iter().map(|source| self.column(rows, source)).collect();
         let (column, failures) = bound.expr.evaluate(&inputs, records.len(), rows.active);
@@ -173,7 +173,7 @@ impl<'a> BlockColumns<'a> {
     }
 
     /// The rows on which all `tests` are true, or `None` if there are no tests.
-    pub fn passing<'b>(
+    pub(super) fn passing<'b>(
         &self,
         rows: Rows<'_>,
         tests: impl IntoIterator<Item = &'b BoundExpr>,
@@ -192,7 +192,7 @@ impl<'a> BlockColumns<'a> {
     }
 
     /// A record's row among those of its type.
-    pub fn row(&self, record: u32) -> u32 {
+    pub(super) fn row(&self, record: u32) -> u32 {
         let rows = self.row_of_record.get_or_init(|| {
             let mut rows = vec![0; self.block.records.len()];
             for own in &self.types {

@@ -28,7 +28,7 @@ pub(super) struct Documents<'a> {
 
 impl Documents<'_> {
     /// The indexes of the records that are discarded together with this one.
-    pub fn around(&self, record: u32) -> Range<usize> {
+    pub(super) fn around(&self, record: u32) -> Range<usize> {
         if self.document == Document::Section
             && let Some(section) = self.block.section_of(record as usize).filter(|section| section.is_document)
         {

@@ -25,7 +25,7 @@ pub(super) struct OutputRows<'a> {
 }
 
 impl OutputRows<'_> {
-    pub fn passes_filter(&self, row: usize) -> bool {
+    pub(super) fn passes_filter(&self, row: usize) -> bool {
         self.passing_filter.as_ref().is_none_or(|passing| passing.value(row))
     }
 }

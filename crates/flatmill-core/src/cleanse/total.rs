@@ -73,7 +73,7 @@ struct TermSums {
 
 impl BlockSums {
     /// The sum over the records before the index `end`. It may wrap, and the difference of two sums is right even so.
-    pub fn before(&self, end: usize) -> i128 {
+    pub(super) fn before(&self, end: usize) -> i128 {
         let of_term = |term: &TermSums| term.sums[term.records.partition_point(|&record| (record as usize) < end)];
         self.0.iter().map(of_term).fold(0, i128::wrapping_add)
     }

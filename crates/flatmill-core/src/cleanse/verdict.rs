@@ -26,13 +26,13 @@ pub(super) struct Fate {
 
 impl Fate {
     /// The fate of what goes down neither path.
-    pub const LEFT_OUT: Fate = Fate { discarded: true, rejected: false, violated: false };
+    pub(super) const LEFT_OUT: Fate = Fate { discarded: true, rejected: false, violated: false };
 
-    pub fn under(policy: Policy) -> Fate {
+    pub(super) fn under(policy: Policy) -> Fate {
         Fate { discarded: policy.action >= Action::Discard, rejected: policy.reject, violated: false }
     }
 
-    pub fn with(self, more: Fate) -> Fate {
+    pub(super) fn with(self, more: Fate) -> Fate {
         Fate {
             discarded: self.discarded | more.discarded,
             rejected: self.rejected | more.rejected,

@@ -7,14 +7,14 @@ use super::ebcdic;
 use super::multi_byte::MultiByteSet;
 use super::single_byte::CodePage::{self, Ascii, Dos, Ebcdic, Iso, Koi8U, Web, Windows};
 
-pub enum EncodingKind {
+pub(super) enum EncodingKind {
     Utf8,
     Utf16 { big_endian: bool },
     Single(CodePage),
     Multi(MultiByteSet),
 }
 
-pub struct CatalogEntry {
+pub(super) struct CatalogEntry {
     pub name: &'static str,
     /// Its other names, with spaces between them.
     aliases: &'static str,
@@ -26,7 +26,7 @@ const fn entry(name: &'static str, aliases: &'static str, kind: EncodingKind) ->
 }
 
 /// The first three entries must stay where they are, since `Encoding` has constants with their indexes.
-pub static CATALOG: &[CatalogEntry] = &[
+pub(super) static CATALOG: &[CatalogEntry] = &[
     entry("UTF-8", "unicode-1-1-utf-8 cp65001", EncodingKind::Utf8),
     entry("UTF-16BE", "UnicodeBigUnmarked", EncodingKind::Utf16 { big_endian: true }),
     entry("UTF-16LE", "UnicodeLittleUnmarked UnicodeLittle", EncodingKind::Utf16 { big_endian: false }),
@@ -110,7 +110,7 @@ pub static CATALOG: &[CatalogEntry] = &[
     entry("IBM01149", "", Single(Ebcdic(ebcdic::IBM1149))),
 ];
 
-pub fn position(name: &str) -> Option<usize> {
+pub(super) fn position(name: &str) -> Option<usize> {
     let wanted = key(name);
     let find = |wanted: &str| {
         let names = |entry: &CatalogEntry| entry.aliases.split_whitespace().chain([entry.name]);

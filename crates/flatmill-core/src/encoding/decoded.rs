@@ -1,7 +1,7 @@
 //! The result of decoding one character.
 
 /// What some bytes start with. Decoding, counting and searching all go by this, so they agree on boundaries.
-pub enum Decoded {
+pub(super) enum Decoded {
     /// A character and its length in bytes.
     Char(char, usize),
     /// One forbidden unit.

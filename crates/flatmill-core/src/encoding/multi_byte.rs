@@ -7,7 +7,7 @@ use super::decoded::Decoded;
 use super::web::web_char;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum MultiByteSet {
+pub(super) enum MultiByteSet {
     /// JIS X 0208 and half-width katakana. windows-31j adds the NEC, IBM and user-defined rows to it, and reads six
     /// symbols differently (see `jis_symbol`). In both, as in Java, 0x5C and 0x7E are ASCII, not yen and overline.
     ShiftJis,
@@ -65,7 +65,7 @@ fn jis_symbol(c: char) -> char {
     }
 }
 
-pub struct MultiByte {
+pub(super) struct MultiByte {
     set: MultiByteSet,
     /// One for each first byte from 0x80 up.
     leads: Vec<LeadByte>,
@@ -82,7 +82,7 @@ struct LeadByte {
 }
 
 impl MultiByte {
-    pub fn new(set: MultiByteSet) -> Self {
+    pub(super) fn new(set: MultiByteSet) -> Self {
         let lead_byte = |lead| LeadByte {
             alone: set.char(&[lead]),
             pairs: std::array::from_fn(|trail| set.char(&[lead, trail as u8])),
@@ -91,7 +91,7 @@ impl MultiByte {
     }
 
     #[inline]
-    pub fn decode_first(&self, bytes: &[u8]) -> Decoded {
+    pub(super) fn decode_first(&self, bytes: &[u8]) -> Decoded {
         let Some(lead) = bytes[0].checked_sub(0x80) else { return Decoded::Char(bytes[0].into(), 1) };
         let lead = &self.leads[usize::from(lead)];
         if let Some(c) = lead.alone {
@@ -112,7 +112,7 @@ impl MultiByte {
         }
     }
 
-    pub fn encode(&self, text: &str) -> Result<Vec<u8>, char> {
+    pub(super) fn encode(&self, text: &str) -> Result<Vec<u8>, char> {
         let mut out = Vec::with_capacity(text.len());
         for c in text.chars() {
             if c.is_ascii() {

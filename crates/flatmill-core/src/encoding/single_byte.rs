@@ -6,7 +6,7 @@ use super::web::web_char;
 /// Where a page's characters come from. `encoding_rs` has the web's encodings, several of which define more
 /// bytes than the IANA encodings of the same name.
 #[derive(Clone, Copy)]
-pub enum CodePage {
+pub(super) enum CodePage {
     Ascii,
     /// C1 controls at 0x80 to 0x9F, and the web encoding's characters above them.
     Iso(&'static encoding_rs::Encoding),
@@ -42,7 +42,7 @@ impl CodePage {
     }
 }
 
-pub struct SingleByte {
+pub(super) struct SingleByte {
     chars: [Option<char>; 256],
     /// Each byte's ASCII character, or 0xFF.
     pub ascii: [u8; 256],
@@ -51,7 +51,7 @@ pub struct SingleByte {
 }
 
 impl SingleByte {
-    pub fn new(page: CodePage) -> Self {
+    pub(super) fn new(page: CodePage) -> Self {
         let chars: [_; 256] = std::array::from_fn(|byte| page.char(byte as u8));
         let mut bytes = Vec::new();
         for (byte, c) in (0..=u8::MAX).zip(chars) {
@@ -63,18 +63,18 @@ impl SingleByte {
     }
 
     #[inline]
-    pub fn char(&self, byte: u8) -> Option<char> {
+    pub(super) fn char(&self, byte: u8) -> Option<char> {
         self.chars[usize::from(byte)]
     }
 
     #[inline]
-    pub fn byte(&self, c: char) -> Option<u8> {
+    pub(super) fn byte(&self, c: char) -> Option<u8> {
         *self.bytes.get(c as usize)?
     }
 
     /// Appends the ASCII characters that `bytes` starts with, and returns how many there were.
     #[inline]
-    pub fn decode_ascii_run(&self, bytes: &[u8], out: &mut Vec<u8>) -> usize {
+    pub(super) fn decode_ascii_run(&self, bytes: &[u8], out: &mut Vec<u8>) -> usize {
         let ascii = |byte: &u8| self.ascii[usize::from(*byte)];
         let start = out.len();
         // A block is translated first and tested whole, which saves a branch for each byte.

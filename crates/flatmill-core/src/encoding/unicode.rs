@@ -3,7 +3,7 @@
 use super::decoded::Decoded;
 
 #[inline]
-pub fn decode_first_utf8(bytes: &[u8]) -> Decoded {
+pub(super) fn decode_first_utf8(bytes: &[u8]) -> Decoded {
     // The second byte's range is what excludes overlong forms, surrogates and values past U+10FFFF.
     let (len, mut allowed) = match bytes[0] {
         byte @ 0..=0x7F => return Decoded::Char(byte.into(), 1),
@@ -29,7 +29,7 @@ pub fn decode_first_utf8(bytes: &[u8]) -> Decoded {
 }
 
 #[inline]
-pub fn decode_first_utf16(bytes: &[u8], big_endian: bool) -> Decoded {
+pub(super) fn decode_first_utf16(bytes: &[u8], big_endian: bool) -> Decoded {
     let mut units = bytes.as_chunks().0.iter().map(|&pair| unit(pair, big_endian));
     let Some(first) = units.next() else { return Decoded::Cut };
     if let Some(c) = char::from_u32(first.into()) {
@@ -47,7 +47,7 @@ pub fn decode_first_utf16(bytes: &[u8], big_endian: bool) -> Decoded {
 
 /// Appends the ASCII characters that `bytes` starts with, and returns the bytes that they took.
 #[inline]
-pub fn decode_utf16_ascii_run(bytes: &[u8], big_endian: bool, out: &mut Vec<u8>) -> usize {
+pub(super) fn decode_utf16_ascii_run(bytes: &[u8], big_endian: bool, out: &mut Vec<u8>) -> usize {
     let pairs = bytes.as_chunks::<2>().0;
     let is_ascii = |pair: &[u8; 2]| unit(*pair, big_endian) < 0x80;
     // Whole blocks are tested without a branch for each unit, which lets them be vectorised.

@@ -1,7 +1,7 @@
 //! Asks `encoding_rs`, which has the encodings of the web, for one character.
 
 /// The one character that `bytes` spell in a web encoding.
-pub fn web_char(web: &'static encoding_rs::Encoding, bytes: &[u8]) -> Option<char> {
+pub(super) fn web_char(web: &'static encoding_rs::Encoding, bytes: &[u8]) -> Option<char> {
     let mut units = [0; 8];
     let (result, _, written) =
         web.new_decoder_without_bom_handling().decode_to_utf16_without_replacement(bytes, &mut units, true);

@@ -10,7 +10,7 @@ use crate::value::Type;
 use crate::value::number::TENS;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Operator {
+pub(super) enum Operator {
     Add,
     Subtract,
     Multiply,
@@ -31,7 +31,7 @@ impl Operator {
     }
 }
 
-pub fn binary(operator: Operator, a: Node, b: Node) -> NodeResult {
+pub(super) fn binary(operator: Operator, a: Node, b: Node) -> NodeResult {
     match (operator, a.kind, b.kind) {
         (Subtract, Some(Type::Date), Some(Type::Date | Type::Text)) => return calendar::days_between(a, b),
         (Subtract, Some(Type::Date), _) => return calendar::add_days(a, b, -1),
@@ -73,7 +73,7 @@ fn floats(operator: Operator, a: Node, b: Node) -> NodeResult {
 }
 
 #[inline(always)]
-pub fn finite(x: f64) -> Option<f64> {
+pub(super) fn finite(x: f64) -> Option<f64> {
     x.is_finite().then_some(x)
 }
 
@@ -125,7 +125,7 @@ fn combine<T: Native>(
     })
 }
 
-pub fn negate(a: Node) -> NodeResult {
+pub(super) fn negate(a: Node) -> NodeResult {
     let a = a.number("the value after `-`")?;
     Ok(match a.kind {
         Some(kind @ Type::Decimal { .. }) => map_numbers(kind, a, i128::checked_neg),
@@ -134,7 +134,7 @@ pub fn negate(a: Node) -> NodeResult {
     })
 }
 
-pub fn abs(a: Node) -> Node {
+pub(super) fn abs(a: Node) -> Node {
     match a.kind {
         Some(kind @ Type::Decimal { .. }) => map_numbers(kind, a, i128::checked_abs),
         Some(Type::Float) => map_numbers(Type::Float, a, |x: f64| Some(x.abs())),

@@ -12,7 +12,7 @@ use super::{cast, function, in_list, like, logic, text};
 use crate::value::number::NumberSyntax;
 use crate::value::{Type, Value};
 
-pub fn bind(terms: Vec<Term>, resolve: &mut Resolve<'_>) -> NodeResult {
+pub(super) fn bind(terms: Vec<Term>, resolve: &mut Resolve<'_>) -> NodeResult {
     let mut stack = Vec::new();
     for Term { operation, operand_count } in terms {
         let operands = stack.split_off(stack.len() - operand_count);

@@ -11,7 +11,7 @@ use crate::value::civil::{self, DAY_RANGE};
 use crate::value::column::Values;
 
 /// `sign` is 1 to add the days, and -1 to subtract them.
-pub fn add_days(date: Node, days: Node, sign: i64) -> NodeResult {
+pub(super) fn add_days(date: Node, days: Node, sign: i64) -> NodeResult {
     let days = days.expect(Type::Integer, "the days added to or taken from a date")?;
     Ok(Node::apply(Type::Date, [date, days], move |machine, sides| {
         let date = NumberColumn::<i32>::of(&sides[0]);
@@ -24,7 +24,7 @@ pub fn add_days(date: Node, days: Node, sign: i64) -> NodeResult {
     }))
 }
 
-pub fn days_between(later: Node, earlier: Node) -> NodeResult {
+pub(super) fn days_between(later: Node, earlier: Node) -> NodeResult {
     let earlier = literal(earlier, Type::Date)?.expect(Type::Date, "what is taken from a date")?;
     Ok(Node::apply(Type::Integer, [later, earlier], |machine, sides| {
         let [a, b] = sides.each_ref().map(NumberColumn::<i32>::of);
@@ -37,15 +37,15 @@ pub fn days_between(later: Node, earlier: Node) -> NodeResult {
     }))
 }
 
-pub fn year(date: Node) -> NodeResult {
+pub(super) fn year(date: Node) -> NodeResult {
     extract(date, |days| civil::date(days).0)
 }
 
-pub fn month(date: Node) -> NodeResult {
+pub(super) fn month(date: Node) -> NodeResult {
     extract(date, |days| civil::date(days).1)
 }
 
-pub fn day(date: Node) -> NodeResult {
+pub(super) fn day(date: Node) -> NodeResult {
     extract(date, |days| civil::date(days).2)
 }
 
@@ -57,7 +57,7 @@ fn extract(date: Node, component: impl Fn(i32) -> u32 + Send + Sync + 'static) -
 }
 
 /// Makes a date of a year, a month and a day. It is null if there is no such day.
-pub fn make_date(parts: [Node; 3]) -> Node {
+pub(super) fn make_date(parts: [Node; 3]) -> Node {
     Node::apply(Type::Date, parts, |machine, parts| {
         let [year, month, day] = parts.each_ref().map(NumberColumn::<i64>::of);
         let mut days = vec![0; machine.rows];

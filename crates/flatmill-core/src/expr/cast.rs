@@ -17,7 +17,7 @@ use crate::value::{CellReader, Syntax, Trim, Type, Value};
 
 const ROUNDING: NumberSyntax = NumberSyntax { round: true, ..NumberSyntax::PLAIN };
 
-pub fn cast(node: Node, to: Type) -> NodeResult {
+pub(super) fn cast(node: Node, to: Type) -> NodeResult {
     use Type::*;
     let Some(from) = node.kind else { return Ok(node.or_type(to)) };
     Ok(match (from, to) {
@@ -73,13 +73,13 @@ fn is_not_zero<T: Native>(number: Node) -> Node {
 }
 
 /// Turns an integer into a decimal that is just wide enough for it. A decimal stays as it is.
-pub fn exact(node: Node) -> NodeResult {
+pub(super) fn exact(node: Node) -> NodeResult {
     let (whole, scale) = node.digits();
     cast(node, decimal(whole, scale))
 }
 
 /// Reads a constant text as a date or time, if `kind` is one. Any other node stays as it is.
-pub fn literal(node: Node, kind: Type) -> NodeResult {
+pub(super) fn literal(node: Node, kind: Type) -> NodeResult {
     match node.value() {
         Some(Value::Text(text)) if kind.is_temporal() => match reader(kind)(&text) {
             Ok(value) => Ok(Node::constant(kind, value)),
@@ -90,7 +90,7 @@ pub fn literal(node: Node, kind: Type) -> NodeResult {
 }
 
 /// The type that holds the values of all the nodes, or `None` if each is a bare `NULL`.
-pub fn common(nodes: &[Node], what: &str) -> Result<Option<Type>, String> {
+pub(super) fn common(nodes: &[Node], what: &str) -> Result<Option<Type>, String> {
     let has_temporal = nodes.iter().any(|node| node.kind.is_some_and(Type::is_temporal));
     let is_literal = |node: &Node| has_temporal && matches!(node.value(), Some(Value::Text(_)));
     let mut kinds = nodes.iter().filter(|node| !is_literal(node)).filter_map(|node| node.kind);
@@ -112,7 +112,7 @@ pub fn common(nodes: &[Node], what: &str) -> Result<Option<Type>, String> {
 }
 
 /// The nodes, each cast to their common type.
-pub fn unify(nodes: Vec<Node>, what: &str) -> Result<(Option<Type>, Vec<Node>), String> {
+pub(super) fn unify(nodes: Vec<Node>, what: &str) -> Result<(Option<Type>, Vec<Node>), String> {
     let kind = common(&nodes, what)?;
     let to = kind.unwrap_or(Type::Text);
     Ok((kind, nodes.into_iter().map(|node| cast(literal(node, to)?, to)).collect::<Result<_, _>>()?))

@@ -14,7 +14,7 @@ use crate::value::Type;
 use crate::value::number::TENS;
 
 #[derive(Clone, Copy)]
-pub enum Comparison {
+pub(super) enum Comparison {
     Equal,
     Unequal,
     Less,
@@ -25,7 +25,7 @@ pub enum Comparison {
     Distinct,
 }
 
-pub fn compare(comparison: Comparison, a: Node, b: Node) -> NodeResult {
+pub(super) fn compare(comparison: Comparison, a: Node, b: Node) -> NodeResult {
     let sides = [a, b];
     let kind = common(&sides, "a comparison")?.unwrap_or(Type::Text);
     let [a, b] = sides.map(|side| comparable(side, kind));
@@ -108,12 +108,12 @@ fn texts_are_equal(a: &str, b: &str) -> bool {
 
 /// Packs a text of under eight bytes into a number, which is quicker to compare. No two texts get the same number.
 #[inline(always)]
-pub fn short_key(text: &str) -> Option<u64> {
+pub(super) fn short_key(text: &str) -> Option<u64> {
     (text.len() < 8).then(|| text.bytes().fold(1, |key, byte| key << 8 | u64::from(byte)))
 }
 
 /// The least of the values that are not null if `end` is `Less`, and else the greatest.
-pub fn extreme(nodes: Vec<Node>, end: Ordering, what: &str) -> NodeResult {
+pub(super) fn extreme(nodes: Vec<Node>, end: Ordering, what: &str) -> NodeResult {
     let (Some(kind), nodes) = unify(nodes, what)? else { return Ok(Node::null()) };
     let pair = |a, b| {
         Node::apply(kind, [a, b], move |machine, sides @ [a, b]| {

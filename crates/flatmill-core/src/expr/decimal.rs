@@ -5,17 +5,17 @@ use arrow_buffer::i256;
 use crate::value::number::TENS;
 
 /// The scale of a quotient.
-pub const QUOTIENT_SCALE: u8 = 18;
+pub(super) const QUOTIENT_SCALE: u8 = 18;
 
 /// The digits, if there are no more of them than `precision`.
 #[inline(always)]
-pub fn within(digits: i128, precision: u8) -> Option<i128> {
+pub(super) fn within(digits: i128, precision: u8) -> Option<i128> {
     (digits.unsigned_abs() < TENS[usize::from(precision)] as u128).then_some(digits)
 }
 
 /// The product, if it fits 128 bits.
 #[inline(always)]
-pub fn times(a: i128, b: i128) -> Option<i128> {
+pub(super) fn times(a: i128, b: i128) -> Option<i128> {
     match (i64::try_from(a), i64::try_from(b)) {
         (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
         _ => a.checked_mul(b),
@@ -24,13 +24,13 @@ pub fn times(a: i128, b: i128) -> Option<i128> {
 
 /// `a * a_factor + b * b_factor`.
 #[inline(always)]
-pub fn sum(a: i128, a_factor: i128, b: i128, b_factor: i128) -> Option<i128> {
+pub(super) fn sum(a: i128, a_factor: i128, b: i128, b_factor: i128) -> Option<i128> {
     let short = || times(a, a_factor)?.checked_add(times(b, b_factor)?);
     short().or_else(|| wide(a, a_factor).checked_add(wide(b, b_factor))?.to_i128())
 }
 
 /// The remainder of `a * a_factor` by `b * b_factor`, with the sign of `a`.
-pub fn remainder(a: i128, a_factor: i128, b: i128, b_factor: i128) -> Option<i128> {
+pub(super) fn remainder(a: i128, a_factor: i128, b: i128, b_factor: i128) -> Option<i128> {
     match (times(a, a_factor), times(b, b_factor)) {
         (Some(a), Some(b)) => a.checked_rem(b),
         _ => wide(a, a_factor).checked_rem(wide(b, b_factor))?.to_i128(),
@@ -39,7 +39,7 @@ pub fn remainder(a: i128, a_factor: i128, b: i128, b_factor: i128) -> Option<i12
 
 /// `a * 10^shift / b`, rounded half away from zero.
 #[inline(always)]
-pub fn quotient(a: i128, b: i128, shift: i32) -> Option<i128> {
+pub(super) fn quotient(a: i128, b: i128, shift: i32) -> Option<i128> {
     let up = shift.max(0) as usize;
     let down = (-shift).max(0) as usize;
     match (TENS.get(up).and_then(|&factor| times(a, factor)), times(b, TENS[down])) {
@@ -62,7 +62,7 @@ fn wide_quotient(a: i128, up: usize, b: i256) -> Option<i128> {
 
 /// `a / b`, rounded half away from zero.
 #[inline(always)]
-pub fn rounded(a: i128, b: i128) -> Option<i128> {
+pub(super) fn rounded(a: i128, b: i128) -> Option<i128> {
     let size = a.unsigned_abs();
     let divisor = b.unsigned_abs();
     let whole = i128::try_from((size + divisor / 2).checked_div(divisor)?).ok()?;
@@ -75,7 +75,7 @@ fn wide(a: i128, b: i128) -> i256 {
 }
 
 /// The nearest float.
-pub fn to_float(digits: i128, scale: u8) -> Option<f64> {
+pub(super) fn to_float(digits: i128, scale: u8) -> Option<f64> {
     // Both sides are exact floats, so that only the division rounds.
     if digits.unsigned_abs() < 1 << 53 && scale <= 18 {
         return Some(digits as i64 as f64 / TENS[usize::from(scale)] as i64 as f64);

@@ -6,9 +6,9 @@ use crate::problem::show::{Quoted, first_chars};
 use crate::value::Type;
 
 /// The most bytes that one text may grow to.
-pub const LONGEST_TEXT: usize = 1 << 20;
+pub(super) const LONGEST_TEXT: usize = 1 << 20;
 /// The most bytes that the texts of one column may take together.
-pub const LONGEST_COLUMN: usize = 256 << 20;
+pub(super) const LONGEST_COLUMN: usize = 256 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprFailure {

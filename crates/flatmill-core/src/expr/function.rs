@@ -132,7 +132,7 @@ const FUNCTIONS: &[Function] = &[
     Function::new("day", &[Date], |a| calendar::day(a.one())),
 ];
 
-pub fn call(name: &str, arguments: Vec<Node>) -> NodeResult {
+pub(super) fn call(name: &str, arguments: Vec<Node>) -> NodeResult {
     let function = named(name)?;
     function.check_count(name, arguments.len())?;
     let mut checked = Vec::new();

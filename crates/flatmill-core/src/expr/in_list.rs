@@ -11,7 +11,7 @@ use super::node::{Node, NodeResult};
 use crate::value::{Type, Value};
 
 /// Constants are looked up in a sorted list, and other items are compared one by one.
-pub fn is_in(subject: Node, items: Vec<Node>) -> NodeResult {
+pub(super) fn is_in(subject: Node, items: Vec<Node>) -> NodeResult {
     subject.shared(|subject| {
         let mut listed = Vec::new();
         let mut tests = Vec::new();

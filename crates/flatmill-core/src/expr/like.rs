@@ -15,7 +15,7 @@ enum LikeToken {
     AnyText,
 }
 
-pub fn like(subject: Node, pattern: Node, escape: Option<Node>, any_case: bool) -> NodeResult {
+pub(super) fn like(subject: Node, pattern: Node, escape: Option<Node>, any_case: bool) -> NodeResult {
     let escape = match escape.as_ref().map(Node::value) {
         None => None,
         Some(Some(Value::Text(text))) if text.chars().count() == 1 => text.chars().next(),

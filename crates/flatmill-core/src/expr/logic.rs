@@ -12,28 +12,28 @@ use super::machine::{Choice, Instruction, Machine};
 use super::node::{Node, NodeResult};
 use crate::value::Type;
 
-pub fn not(a: Node) -> NodeResult {
+pub(super) fn not(a: Node) -> NodeResult {
     Ok(Node::apply(Type::Boolean, [a.expect(Type::Boolean, "the value after NOT")?], |machine, [a]| {
         booleans(machine.rows_that_are(a, false), machine.valid(a))
     }))
 }
 
-pub fn is_null(a: Node) -> Node {
+pub(super) fn is_null(a: Node) -> Node {
     Node::apply(Type::Boolean, [a], |machine, [a]| booleans(!&machine.valid(a), machine.active.clone()))
 }
 
-pub fn is(a: Node, truth: bool) -> NodeResult {
+pub(super) fn is(a: Node, truth: bool) -> NodeResult {
     let a = a.expect(Type::Boolean, "the value before IS TRUE or IS FALSE")?;
     Ok(Node::apply(Type::Boolean, [a], move |machine, [a]| {
         booleans(machine.rows_that_are(a, truth), machine.active.clone())
     }))
 }
 
-pub fn and(a: Node, b: Node) -> NodeResult {
+pub(super) fn and(a: Node, b: Node) -> NodeResult {
     connect(a, b, Connective { decisive: false, what: "each side of AND" })
 }
 
-pub fn or(a: Node, b: Node) -> NodeResult {
+pub(super) fn or(a: Node, b: Node) -> NodeResult {
     connect(a, b, Connective { decisive: true, what: "each side of OR" })
 }
 
@@ -62,7 +62,7 @@ fn connect(a: Node, b: Node, Connective { decisive, what }: Connective) -> NodeR
 }
 
 /// `operands` holds each branch's `WHEN` and `THEN`, and last the `ELSE`. `test` turns a `WHEN` into a condition.
-pub fn case(operands: Vec<Node>, test: impl Fn(Node) -> NodeResult) -> NodeResult {
+pub(super) fn case(operands: Vec<Node>, test: impl Fn(Node) -> NodeResult) -> NodeResult {
     let mut tests = Vec::new();
     let mut results = Vec::new();
     let last = operands.len() - 1;
@@ -97,7 +97,7 @@ pub fn case(operands: Vec<Node>, test: impl Fn(Node) -> NodeResult) -> NodeResul
     Ok(choice(kind, instructions))
 }
 
-pub fn coalesce(nodes: Vec<Node>) -> NodeResult {
+pub(super) fn coalesce(nodes: Vec<Node>) -> NodeResult {
     let (kind, nodes) = unify(nodes, "`coalesce`")?;
     let take: Instruction = Arc::new(|machine| {
         let column = machine.pop();

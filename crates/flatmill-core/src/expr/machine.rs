@@ -12,10 +12,10 @@ use crate::value::Type;
 use crate::value::column::Values;
 
 /// One instruction of a compiled expression. Most take columns from the stack and leave their result there.
-pub type Instruction = Arc<dyn Fn(&mut Machine<'_>) + Send + Sync>;
+pub(super) type Instruction = Arc<dyn Fn(&mut Machine<'_>) + Send + Sync>;
 
 /// The state of one evaluation. It works on whole columns, each with a row for every record of the block.
-pub struct Machine<'a> {
+pub(super) struct Machine<'a> {
     pub inputs: &'a [ArrayRef],
     pub rows: usize,
     pub stack: Vec<ArrayRef>,
@@ -31,20 +31,20 @@ pub struct Machine<'a> {
 }
 
 /// The results of the branches of a `CASE` or its like, and which branch each row takes.
-pub struct Choice {
+pub(super) struct Choice {
     pub columns: Vec<ArrayRef>,
     /// For each row, the index of the column that its value comes from.
     pub picks: Vec<usize>,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(inputs: &'a [ArrayRef], active: BooleanBuffer) -> Machine<'a> {
+    pub(super) fn new(inputs: &'a [ArrayRef], active: BooleanBuffer) -> Machine<'a> {
         let rows = active.len();
         Machine { inputs, rows, stack: vec![], held: vec![], choices: vec![], active, outer: vec![], failures: vec![] }
     }
 
     /// Returns the result, and the first failure of each row that fails.
-    pub fn run(mut self, instructions: &[Instruction]) -> (ArrayRef, Vec<(usize, ExprFailure)>) {
+    pub(super) fn run(mut self, instructions: &[Instruction]) -> (ArrayRef, Vec<(usize, ExprFailure)>) {
         instructions.iter().for_each(|instruction| instruction(&mut self));
         let mut result = self.pop();
         if result.len() != self.rows {
@@ -73,18 +73,18 @@ impl<'a> Machine<'a> {
         })
     }
 
-    pub fn pop(&mut self) -> ArrayRef {
+    pub(super) fn pop(&mut self) -> ArrayRef {
         self.stack.pop().expect("an instruction follows its operands")
     }
 
     /// Makes only `rows` active, until the matching [`Machine::widen`].
-    pub fn narrow(&mut self, rows: &BooleanBuffer) {
+    pub(super) fn narrow(&mut self, rows: &BooleanBuffer) {
         let narrower = &self.active & rows;
         self.outer.push(std::mem::replace(&mut self.active, narrower));
     }
 
     /// Undoes the last narrowing, and gives the rows that were active in it.
-    pub fn widen(&mut self) -> BooleanBuffer {
+    pub(super) fn widen(&mut self) -> BooleanBuffer {
         std::mem::replace(&mut self.active, self.outer.pop().expect("the rows were narrowed"))
     }
 
@@ -100,23 +100,23 @@ impl<'a> Machine<'a> {
     }
 
     /// The rows that are not null.
-    pub fn valid(&self, column: &ArrayRef) -> BooleanBuffer {
+    pub(super) fn valid(&self, column: &ArrayRef) -> BooleanBuffer {
         column.nulls().map_or_else(|| BooleanBuffer::new_set(self.rows), |nulls| self.spread(nulls.inner()))
     }
 
     /// The rows where a boolean column is `truth`, and not null.
-    pub fn rows_that_are(&self, column: &ArrayRef, truth: bool) -> BooleanBuffer {
+    pub(super) fn rows_that_are(&self, column: &ArrayRef, truth: bool) -> BooleanBuffer {
         let bits = self.spread(column.as_boolean().values());
         &self.valid(column) & &if truth { bits } else { !&bits }
     }
 
     /// The active rows where no operand is null.
-    pub fn live(&self, operands: &[ArrayRef]) -> BooleanBuffer {
+    pub(super) fn live(&self, operands: &[ArrayRef]) -> BooleanBuffer {
         let with_nulls = operands.iter().filter(|operand| operand.null_count() > 0);
         with_nulls.fold(self.active.clone(), |live, operand| &live & &self.valid(operand))
     }
 
-    pub fn fail(&mut self, row: usize, failure: ExprFailure) {
+    pub(super) fn fail(&mut self, row: usize, failure: ExprFailure) {
         self.failures.push((row, failure));
     }
 
@@ -131,7 +131,7 @@ impl<'a> Machine<'a> {
     /// Makes a column of `value(row)`. To spare a branch, `value` is called on every row, even a null one, so it must
     /// be cheap. A live row for which it returns `None` fails with `why(row)`.
     #[inline(always)]
-    pub fn map<T: Native>(
+    pub(super) fn map<T: Native>(
         &mut self,
         kind: Type,
         operands: &[ArrayRef],
@@ -152,7 +152,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A text column, where `write` appends the text of each live row.
-    pub fn texts(
+    pub(super) fn texts(
         &mut self,
         live: &BooleanBuffer,
         mut write: impl FnMut(usize, &mut String) -> Result<(), ExprFailure>,
@@ -174,7 +174,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Makes one column in which each row has the value of the column that it picks.
-    pub fn gather(&mut self, Choice { columns, picks }: &Choice) -> ArrayRef {
+    pub(super) fn gather(&mut self, Choice { columns, picks }: &Choice) -> ArrayRef {
         // Most often all rows take the same branch.
         if let Some(&first) = picks.first()
             && picks.iter().fold(0, |differs, pick| differs | (pick ^ first)) == 0

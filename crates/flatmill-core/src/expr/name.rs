@@ -10,4 +10,4 @@ pub struct Name {
 }
 
 /// Gives the index of a name's column among the inputs and its type, or a message for the job's author.
-pub type Resolve<'a> = dyn FnMut(&Name) -> Result<(usize, Type), String> + 'a;
+pub(super) type Resolve<'a> = dyn FnMut(&Name) -> Result<(usize, Type), String> + 'a;

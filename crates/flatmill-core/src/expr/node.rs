@@ -12,10 +12,10 @@ use crate::value::column::{Column, value_at};
 use crate::value::{Type, Value};
 
 /// A node, or a message for the job's author.
-pub type NodeResult = Result<Node, String>;
+pub(super) type NodeResult = Result<Node, String>;
 
 #[derive(Clone)]
-pub struct Node {
+pub(super) struct Node {
     /// `None` for a `NULL` that has no type yet.
     pub kind: Option<Type>,
     /// Together they leave one more column on the machine's stack.
@@ -25,29 +25,29 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn new(kind: Type, instructions: Vec<Instruction>) -> Node {
+    pub(super) fn new(kind: Type, instructions: Vec<Instruction>) -> Node {
         Node { kind: Some(kind), instructions, constant: None }
     }
 
-    pub fn input(slot: usize, kind: Type) -> Node {
+    pub(super) fn input(slot: usize, kind: Type) -> Node {
         Node::new(kind, vec![Arc::new(move |machine| machine.stack.push(machine.inputs[slot].clone()))])
     }
 
-    pub fn constant(kind: Type, value: Value<'_>) -> Node {
+    pub(super) fn constant(kind: Type, value: Value<'_>) -> Node {
         let mut column = Column::nulls(kind, 1);
         column.patch([(0, value)].into_iter());
         Node::of_constant_column(column.finish())
     }
 
-    pub fn null() -> Node {
+    pub(super) fn null() -> Node {
         Node { kind: None, ..Node::constant(Type::Text, Value::Null) }
     }
 
-    pub fn text(text: &str) -> Node {
+    pub(super) fn text(text: &str) -> Node {
         Node::constant(Type::Text, Value::Text(text.into()))
     }
 
-    pub fn integer(n: i64) -> Node {
+    pub(super) fn integer(n: i64) -> Node {
         Node::constant(Type::Integer, Value::Integer(n))
     }
 
@@ -58,7 +58,7 @@ impl Node {
     }
 
     /// The result of `kernel` on the operands' columns, worked out now if they are constants.
-    pub fn apply<const N: usize>(
+    pub(super) fn apply<const N: usize>(
         kind: Type,
         operands: [Node; N],
         kernel: impl Fn(&mut Machine<'_>, &[ArrayRef; N]) -> ArrayRef + Send + Sync + 'static,
@@ -82,7 +82,7 @@ impl Node {
     }
 
     /// Lets `body` use this node many times, though it is computed once.
-    pub fn shared(mut self, body: impl FnOnce(Node) -> NodeResult) -> NodeResult {
+    pub(super) fn shared(mut self, body: impl FnOnce(Node) -> NodeResult) -> NodeResult {
         let (Some(kind), None) = (self.kind, &self.constant) else { return body(self) };
         let recall: Instruction = Arc::new(|machine| machine.stack.extend(machine.held.last().cloned()));
         let body = body(Node::new(kind, vec![recall]))?;
@@ -93,17 +93,17 @@ impl Node {
     }
 
     /// The value of a constant, or `None` for any other node.
-    pub fn value(&self) -> Option<Value<'_>> {
+    pub(super) fn value(&self) -> Option<Value<'_>> {
         self.constant.as_ref().map(|array| value_at(array, 0))
     }
 
     /// Gives a bare `NULL` a type.
-    pub fn or_type(self, kind: Type) -> Node {
+    pub(super) fn or_type(self, kind: Type) -> Node {
         if self.kind.is_some() { self } else { Node::constant(kind, Value::Null) }
     }
 
     /// Refuses a node of another type. `what` names it in the message.
-    pub fn expect(self, kind: Type, what: &str) -> NodeResult {
+    pub(super) fn expect(self, kind: Type, what: &str) -> NodeResult {
         match self.kind {
             Some(found) if found != kind => {
                 Err(format!("{what} must be {}, but is {}", with_article(kind), with_article(found)))
@@ -113,7 +113,7 @@ impl Node {
     }
 
     /// Refuses a node that is not a number. `what` names it in the message.
-    pub fn number(self, what: &str) -> NodeResult {
+    pub(super) fn number(self, what: &str) -> NodeResult {
         match self.kind {
             Some(found) if !found.is_number() => Err(format!(
                 "{what} must be a number, but is {}; give the field a `type`, or use CAST",
@@ -124,7 +124,7 @@ impl Node {
     }
 
     /// The most digits that an integer or a decimal has before its separator, and how many follow it.
-    pub fn digits(&self) -> (u8, u8) {
+    pub(super) fn digits(&self) -> (u8, u8) {
         match (self.kind, self.value()) {
             (Some(Type::Decimal { precision, scale }), _) => (precision - scale, scale),
             (_, Some(Value::Integer(n))) => (n.unsigned_abs().max(1).ilog10() as u8 + 1, 0),
@@ -135,7 +135,7 @@ impl Node {
 }
 
 /// Applies `value` to each number of one operand. A row for which it returns `None` fails as out of range.
-pub fn map_numbers<A: Native, T: Native>(
+pub(super) fn map_numbers<A: Native, T: Native>(
     kind: Type,
     operand: Node,
     value: impl Fn(A) -> Option<T> + Send + Sync + 'static,
@@ -147,6 +147,6 @@ pub fn map_numbers<A: Native, T: Native>(
 }
 
 /// The decimal type with `whole` digits before its separator and `scale` after it, or with 38 in all if that is fewer.
-pub fn decimal(whole: u8, scale: u8) -> Type {
+pub(super) fn decimal(whole: u8, scale: u8) -> Type {
     Type::Decimal { precision: (whole + scale).clamp(1, 38), scale }
 }

@@ -8,7 +8,7 @@ use crate::value::number::TENS;
 use crate::value::{Type, Value};
 
 /// Rounds half away from zero. The type of the result depends on `places`, which is therefore a constant.
-pub fn round(a: Node, places: Option<Node>) -> NodeResult {
+pub(super) fn round(a: Node, places: Option<Node>) -> NodeResult {
     let places = match places.as_ref().map(Node::value) {
         None => 0,
         Some(Some(Value::Integer(places @ -38..=38))) => places as i32,
@@ -46,13 +46,13 @@ fn round_decimal(a: Node, places: i32) -> Node {
 }
 
 #[derive(PartialEq)]
-pub enum Direction {
+pub(super) enum Direction {
     Down,
     Up,
 }
 
 /// `floor` or `ceil`.
-pub fn to_whole(a: Node, direction: Direction) -> Node {
+pub(super) fn to_whole(a: Node, direction: Direction) -> Node {
     let up = direction == Direction::Up;
     match a.kind {
         Some(Type::Float) => map_numbers(Type::Float, a, move |x: f64| Some(if up { x.ceil() } else { x.floor() })),

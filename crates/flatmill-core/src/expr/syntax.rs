@@ -19,12 +19,12 @@ const PARSER_DEPTH: usize = DEEPEST * 8;
 const PARSER_STACK: usize = 128 << 20;
 
 /// An operation, which applies to the results of the last `operand_count` subexpressions before it.
-pub struct Term {
+pub(super) struct Term {
     pub operation: Operation,
     pub operand_count: usize,
 }
 
-pub enum Operation {
+pub(super) enum Operation {
     Name(Name),
     Literal(Value),
     /// `DATE '…'` and its like.
@@ -46,7 +46,7 @@ pub enum Operation {
     },
 }
 
-pub fn parse(text: &str) -> Result<Vec<Term>, String> {
+pub(super) fn parse(text: &str) -> Result<Vec<Term>, String> {
     let tokens = tokens(text)?;
     let parser = std::thread::Builder::new().stack_size(PARSER_STACK).spawn(|| flatten(tree(tokens)?));
     let parser = parser.map_err(|error| format!("cannot start a thread to read the expression: {error}"))?;

@@ -32,17 +32,17 @@ fn check_length(bytes: usize) -> Result<(), ExprFailure> {
 }
 
 /// `||`, which spells a side that is not text.
-pub fn join(a: Node, b: Node) -> NodeResult {
+pub(super) fn join(a: Node, b: Node) -> NodeResult {
     Ok(from_texts([cast(a, Type::Text)?, cast(b, Type::Text)?], |[a, b], out| {
         check_length(a.len() + b.len()).map(|()| out.extend([a, b]))
     }))
 }
 
-pub fn upper(text: Node) -> Node {
+pub(super) fn upper(text: Node) -> Node {
     change_case(text, str::to_uppercase, str::make_ascii_uppercase)
 }
 
-pub fn lower(text: Node) -> Node {
+pub(super) fn lower(text: Node) -> Node {
     change_case(text, str::to_lowercase, str::make_ascii_lowercase)
 }
 
@@ -64,24 +64,24 @@ fn change_case(
 }
 
 /// The one character that stands for a letter in any case.
-pub fn folded(c: char) -> char {
+pub(super) fn folded(c: char) -> char {
     if c == 'ς' { 'σ' } else { c.to_lowercase().next().unwrap_or(c) }
 }
 
 /// The operands are the text, and the characters to take from both its ends.
-pub fn trim(operands: [Node; 2]) -> Node {
+pub(super) fn trim(operands: [Node; 2]) -> Node {
     from_texts(operands, |[text, chars], out| put(out, text.trim_matches(|c| chars.contains(c))))
 }
 
-pub fn trim_start(operands: [Node; 2]) -> Node {
+pub(super) fn trim_start(operands: [Node; 2]) -> Node {
     from_texts(operands, |[text, chars], out| put(out, text.trim_start_matches(|c| chars.contains(c))))
 }
 
-pub fn trim_end(operands: [Node; 2]) -> Node {
+pub(super) fn trim_end(operands: [Node; 2]) -> Node {
     from_texts(operands, |[text, chars], out| put(out, text.trim_end_matches(|c| chars.contains(c))))
 }
 
-pub fn replace(operands: [Node; 3]) -> Node {
+pub(super) fn replace(operands: [Node; 3]) -> Node {
     from_texts(operands, |[text, old, new], out| {
         if old.is_empty() {
             return put(out, text);
@@ -115,7 +115,7 @@ fn cut(operands: [Node; 3], range: fn(i64, i64, i64) -> Range<i64>) -> Node {
 }
 
 /// A negative start counts from the end, and a negative count goes backwards.
-pub fn substr(text: Node, start: Node, count: Node) -> Node {
+pub(super) fn substr(text: Node, start: Node, count: Node) -> Node {
     cut([text, start, count], |length, start, count| {
         let from = if start < 0 { length + start } else { start - 1 };
         let to = from.saturating_add(count);
@@ -124,12 +124,12 @@ pub fn substr(text: Node, start: Node, count: Node) -> Node {
 }
 
 /// A negative count keeps all but that many characters at the end.
-pub fn left(text: Node, count: Node) -> Node {
+pub(super) fn left(text: Node, count: Node) -> Node {
     cut([text, count, Node::integer(0)], |length, count, _| 0..if count < 0 { length + count } else { count })
 }
 
 /// A negative count keeps all but that many characters at the start.
-pub fn right(text: Node, count: Node) -> Node {
+pub(super) fn right(text: Node, count: Node) -> Node {
     cut([text, count, Node::integer(0)], |length, count, _| {
         let from = if count < 0 { count.saturating_neg() } else { length - count };
         from..length
@@ -137,18 +137,18 @@ pub fn right(text: Node, count: Node) -> Node {
 }
 
 /// Where `part` first occurs in `text`, counted from 1, or 0 if it does not.
-pub fn position([text, part]: [&str; 2]) -> usize {
+pub(super) fn position([text, part]: [&str; 2]) -> usize {
     text.find(part).map_or(0, |at| text[..at].chars().count() + 1)
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum PadAt {
+pub(super) enum PadAt {
     Start,
     End,
 }
 
 /// Fills a text to a width, or cuts it there.
-pub fn pad(operands: [Node; 3], at: PadAt) -> Node {
+pub(super) fn pad(operands: [Node; 3], at: PadAt) -> Node {
     Node::apply(Type::Text, operands, move |machine, operands @ [texts, widths, fills]| {
         let texts = TextColumn::of(texts);
         let widths = NumberColumn::<i64>::of(widths);
@@ -170,7 +170,7 @@ pub fn pad(operands: [Node; 3], at: PadAt) -> Node {
 }
 
 /// An integer that `measure` finds in `N` texts.
-pub fn measure<const N: usize>(operands: [Node; N], measure: fn([&str; N]) -> usize) -> Node {
+pub(super) fn measure<const N: usize>(operands: [Node; N], measure: fn([&str; N]) -> usize) -> Node {
     Node::apply(Type::Integer, operands, move |machine, operands| {
         let texts = operands.each_ref().map(TextColumn::of);
         let value = |row| i64::try_from(measure(texts.each_ref().map(|texts| texts.at(row)))).ok();
@@ -178,7 +178,7 @@ pub fn measure<const N: usize>(operands: [Node; N], measure: fn([&str; N]) -> us
     })
 }
 
-pub fn test(operands: [Node; 2], holds: fn(&str, &str) -> bool) -> Node {
+pub(super) fn test(operands: [Node; 2], holds: fn(&str, &str) -> bool) -> Node {
     Node::apply(Type::Boolean, operands, move |machine, operands| {
         let [a, b] = operands.each_ref().map(TextColumn::of);
         booleans(BooleanBuffer::collect_bool(machine.rows, |row| holds(a.at(row), b.at(row))), machine.live(operands))

@@ -9,10 +9,10 @@ use crate::problem::show::{Escaped, first_chars};
 
 const MOST_TOKENS: usize = 100_000;
 
-pub const QUOTE_HINT: &str = "a field whose name is a keyword, or holds other signs, needs double quotes";
+pub(super) const QUOTE_HINT: &str = "a field whose name is a keyword, or holds other signs, needs double quotes";
 
 #[derive(Debug)]
-pub struct SqlDialect;
+pub(super) struct SqlDialect;
 
 impl Dialect for SqlDialect {
     fn is_identifier_start(&self, c: char) -> bool {
@@ -38,7 +38,7 @@ impl Dialect for SqlDialect {
     }
 }
 
-pub fn tokens(text: &str) -> Result<Vec<Token>, String> {
+pub(super) fn tokens(text: &str) -> Result<Vec<Token>, String> {
     let mut tokens =
         Tokenizer::new(&SqlDialect, text).tokenize().map_err(|error| Escaped(&error.message).to_string())?;
     tokens
@@ -128,6 +128,6 @@ fn misplaced(token: &Token, last: &Token) -> String {
 }
 
 /// Quotes some of an expression for a message.
-pub fn shown(text: &impl ToString) -> String {
+pub(super) fn shown(text: &impl ToString) -> String {
     format!("`{}`", Escaped(first_chars(&text.to_string(), 80)))
 }

@@ -106,7 +106,7 @@ fn big_endian(bytes: &[u8]) -> usize {
     bytes.iter().fold(0, |number, &byte| number << 8 | usize::from(byte))
 }
 
-pub fn is_message(head: &[u8]) -> bool {
+pub(super) fn is_message(head: &[u8]) -> bool {
     let text = head.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(head).trim_ascii_start();
     if text.starts_with(b"-----BEGIN PGP MESSAGE") {
         return true;

@@ -60,7 +60,7 @@ fn identify(head: &[u8]) -> Option<Foreign> {
 
 /// Recognises a text that has a Unicode BOM, though the job has `named` an encoding that is not Unicode. That encoding
 /// would read the BOM as data, and the rest as the wrong characters.
-pub fn other_encoding(head: &[u8], named: Encoding) -> Option<Foreign> {
+pub(super) fn other_encoding(head: &[u8], named: Encoding) -> Option<Foreign> {
     let (marked, bom) = Encoding::UTF_8.with_bom(head);
     if named.is_unicode() || bom == 0 {
         return None;

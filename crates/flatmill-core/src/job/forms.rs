@@ -12,7 +12,7 @@ use super::requirement::Condition;
 use super::top_level::Job;
 
 /// The text of `ui/src/forms/declared.json`. Each key has one line, so that a change shows as one in a diff.
-pub fn forms() -> String {
+pub(super) fn forms() -> String {
     let formats = InputFormat::CHOICES.iter().map(|format| (format.name(), json!(format.features())));
     let own_extensions = OutputFormat::CHOICES.iter().map(|&format| (format.name(), format));
     let extensions = own_extensions.chain(OutputFormat::OTHER_EXTENSIONS).map(|(name, format)| (name, json!(format)));

@@ -36,7 +36,7 @@ mod wording;
 pub use at::{At, Checked, Refusal};
 pub use check::KeyCheck;
 pub use choice::Choice;
-pub use cleanse::{Cleanse, Document, Pad, Shorten, Side, UseDefault};
+pub use cleanse::{Cleanse, Document, DocumentKey, Pad, Shorten, Side, UseDefault};
 pub use errors::{Action, Errors, OnError};
 pub use field::{Align, Column, Defaults, Field, Rest, Storage, Width};
 pub use field_type::FieldType;

@@ -8,31 +8,31 @@ use super::requirement::{Requirement, Stage};
 
 // The input's format.
 
-pub static FILE: Requirement = Requirement::of_format(Input(Feature::File));
-pub static QUERY: Requirement = Requirement::of_format(Input(Feature::Query));
-pub static LINES: Requirement = Requirement::of_format(Input(Feature::Lines));
-pub static POSITIONS: Requirement = Requirement::of_format(Input(Feature::Positions));
-pub static DELIMITERS: Requirement = Requirement::of_format(Input(Feature::Delimiters));
-pub static COLUMNS: Requirement = Requirement::of_format(Input(Feature::Columns));
-pub static PATHS: Requirement = Requirement::of_format(Input(Feature::Paths));
-pub static SEGMENTS: Requirement = Requirement::of_format(Input(Feature::Segments));
-pub static ORDERED: Requirement = Requirement::of_format(Input(Feature::Ordered));
+pub(super) static FILE: Requirement = Requirement::of_format(Input(Feature::File));
+pub(super) static QUERY: Requirement = Requirement::of_format(Input(Feature::Query));
+pub(super) static LINES: Requirement = Requirement::of_format(Input(Feature::Lines));
+pub(super) static POSITIONS: Requirement = Requirement::of_format(Input(Feature::Positions));
+pub(super) static DELIMITERS: Requirement = Requirement::of_format(Input(Feature::Delimiters));
+pub(super) static COLUMNS: Requirement = Requirement::of_format(Input(Feature::Columns));
+pub(super) static PATHS: Requirement = Requirement::of_format(Input(Feature::Paths));
+pub(super) static SEGMENTS: Requirement = Requirement::of_format(Input(Feature::Segments));
+pub(super) static ORDERED: Requirement = Requirement::of_format(Input(Feature::Ordered));
 
 /// A header's fields have positions in any format that has lines.
-pub static POSITIONS_OR_HEADERS: Requirement =
+pub(super) static POSITIONS_OR_HEADERS: Requirement =
     Requirement::of_format(Any(&[Input(Feature::Positions), All(&[Input(Feature::Lines), In(&[], &Has("header"))])]));
 
 /// Pre-processing rules see lines in any file.
-pub static LINES_SEGMENTS_OR_RULES: Requirement = Requirement::of_format(Any(&[
+pub(super) static LINES_SEGMENTS_OR_RULES: Requirement = Requirement::of_format(Any(&[
     Any(&[Input(Feature::Lines), Input(Feature::Segments)]),
     All(&[Input(Feature::File), In(&["preprocess"], &Has("rules"))]),
 ]));
 
 /// A reject file of an enclosed format would not be well formed without its context.
-pub static CONTEXT_IF_ENCLOSED: Requirement =
+pub(super) static CONTEXT_IF_ENCLOSED: Requirement =
     Requirement::of_format(If(&Is("context", &["false"]), &Not(&Input(Feature::Enclosed))));
 
-pub static LINES_TO_PICK_FROM: Requirement = Requirement {
+pub(super) static LINES_TO_PICK_FROM: Requirement = Requirement {
     stage: Stage::Format,
     condition: Input(Feature::Lines),
     refusal: |key| {
@@ -42,7 +42,7 @@ pub static LINES_TO_PICK_FROM: Requirement = Requirement {
     },
 };
 
-pub static FILE_FOR_RULES: Requirement = Requirement {
+pub(super) static FILE_FOR_RULES: Requirement = Requirement {
     stage: Stage::Format,
     condition: If(&In(&["preprocess"], &Has("rules")), &Input(Feature::File)),
     refusal: |key| key.is_not_for(&format!("{} input", key.format)),
@@ -50,42 +50,42 @@ pub static FILE_FOR_RULES: Requirement = Requirement {
 
 // The other keys of `[input]`.
 
-pub static DESCRIPTORS: Requirement = Requirement {
+pub(super) static DESCRIPTORS: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Is("record_length", &["rdw"]),
     refusal: |key| key.is_not_for("an input without `record_length = \"rdw\"`"),
 };
 
-pub static NO_RECORD_LENGTH: Requirement = Requirement {
+pub(super) static NO_RECORD_LENGTH: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Not(&Has("record_length")),
     refusal: |key| key.is_not_for("an input with `record_length`"),
 };
 
-pub static NO_RECORD_LENGTH_TO_SKIP: Requirement =
+pub(super) static NO_RECORD_LENGTH_TO_SKIP: Requirement =
     Requirement { condition: If(&Is("blank_lines", &["skip"]), &Not(&Has("record_length"))), ..NO_RECORD_LENGTH };
 
 // Record types.
 
-pub static NOT_IGNORED: Requirement = Requirement {
+pub(super) static NOT_IGNORED: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Not(&Has("ignore")),
     refusal: |key| key.is_not_for("a record type with `ignore = true`"),
 };
 
-pub static PARENT: Requirement = Requirement {
+pub(super) static PARENT: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Has("parent"),
     refusal: |key| key.is_not_for("a record type with no `parent`"),
 };
 
-pub static NOT_MERGED: Requirement = Requirement {
+pub(super) static NOT_MERGED: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Not(&Has("merge")),
     refusal: |key| key.is_not_for("a merged record; give it to its parent"),
 };
 
-pub static NO_HEADING_ROW: Requirement = Requirement {
+pub(super) static NO_HEADING_ROW: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: If(&Input(Feature::Delimiters), &In(&["input"], &Is("header", &["false"]))),
     refusal: |key| key.is_not_for("rows under a heading row"),
@@ -93,40 +93,40 @@ pub static NO_HEADING_ROW: Requirement = Requirement {
 
 // The kind of field.
 
-pub static IN_HEADER: Requirement = Requirement {
+pub(super) static IN_HEADER: Requirement = Requirement {
     stage: Stage::Format,
     condition: Under("header"),
     refusal: |key| key.is_not_for("a record's field; it is for headers"),
 };
 
-pub static IN_RECORD: Requirement = Requirement {
+pub(super) static IN_RECORD: Requirement = Requirement {
     stage: Stage::Format,
     condition: Under("record"),
     refusal: |key| key.is_not_for("a header's field, which has a position in its line"),
 };
 
-pub static POSITIONED: Requirement = Requirement::of_format(Any(&[Input(Feature::Positions), Under("header")]));
+pub(super) static POSITIONED: Requirement = Requirement::of_format(Any(&[Input(Feature::Positions), Under("header")]));
 
-pub static NOT_COMPUTED: Requirement = Requirement {
+pub(super) static NOT_COMPUTED: Requirement = Requirement {
     stage: Stage::FieldKind,
     condition: Not(&Has("value")),
     refusal: |key| key.is_not_for("a computed field"),
 };
 
-pub static NOT_GROUP: Requirement = Requirement {
+pub(super) static NOT_GROUP: Requirement = Requirement {
     stage: Stage::FieldKind,
     condition: Not(&Has("fields")),
     refusal: |key| key.is_not_for("a group; give it to the group's fields"),
 };
 
 /// The key says how text is read. A computed field whose `value` is text never reaches the stage, and so may have it.
-pub static TEXT_TO_READ: Requirement = Requirement {
+pub(super) static TEXT_TO_READ: Requirement = Requirement {
     stage: Stage::Computed,
     condition: Not(&Has("value")),
     refusal: |key| key.is_not_for(&format!("a computed field whose `value` is of type {}", key.field_type)),
 };
 
-pub static TYPE_IF_COMPUTED: Requirement = Requirement {
+pub(super) static TYPE_IF_COMPUTED: Requirement = Requirement {
     stage: Stage::Computed,
     condition: If(&Has("value"), &Has("type")),
     refusal: |key| key.is_not_for("a computed field with no `type`"),
@@ -134,37 +134,37 @@ pub static TYPE_IF_COMPUTED: Requirement = Requirement {
 
 // The other keys of a field.
 
-pub static NO_START: Requirement = Requirement {
+pub(super) static NO_START: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Not(&Has("start")),
     refusal: |key| key.is_not_for("a field with `start`"),
 };
 
-pub static NO_WIDTH: Requirement = Requirement {
+pub(super) static NO_WIDTH: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Not(&Has("width")),
     refusal: |key| key.says(format!("give `width` or `{}`, not both", key.key)),
 };
 
-pub static START: Requirement = Requirement {
+pub(super) static START: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Has("start"),
     refusal: |key| key.says(format!("`{}` needs `start`", key.key)),
 };
 
-pub static REPEAT: Requirement = Requirement {
+pub(super) static REPEAT: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Has("repeat"),
     refusal: |key| key.says(format!("`{}` needs `repeat`, the most there can be", key.key)),
 };
 
-pub static REPEAT_FROM: Requirement = Requirement {
+pub(super) static REPEAT_FROM: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Has("repeat_from"),
     refusal: |key| key.is_not_for("a field with no `repeat_from`"),
 };
 
-pub static OUTERMOST_REPEATED_GROUP: Requirement = Requirement {
+pub(super) static OUTERMOST_REPEATED_GROUP: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: All(&[Under("record"), Not(&InGroup), Has("fields"), Has("repeat"), Not(&Has("ignore"))]),
     refusal: |key| {
@@ -175,11 +175,13 @@ pub static OUTERMOST_REPEATED_GROUP: Requirement = Requirement {
 
 // A field's type.
 
-pub static DECIMAL: Requirement = Requirement::of_type(&[FieldType::Decimal]);
-pub static NUMBER: Requirement = Requirement::of_type(&[FieldType::Integer, FieldType::Decimal, FieldType::Float]);
-pub static BOOLEAN: Requirement = Requirement::of_type(&[FieldType::Boolean]);
-pub static TEMPORAL: Requirement = Requirement::of_type(&[FieldType::Date, FieldType::Time, FieldType::DateTime]);
-pub static HAS_YEAR: Requirement = Requirement::of_type(&[FieldType::Date, FieldType::DateTime]);
+pub(super) static DECIMAL: Requirement = Requirement::of_type(&[FieldType::Decimal]);
+pub(super) static NUMBER: Requirement =
+    Requirement::of_type(&[FieldType::Integer, FieldType::Decimal, FieldType::Float]);
+pub(super) static BOOLEAN: Requirement = Requirement::of_type(&[FieldType::Boolean]);
+pub(super) static TEMPORAL: Requirement =
+    Requirement::of_type(&[FieldType::Date, FieldType::Time, FieldType::DateTime]);
+pub(super) static HAS_YEAR: Requirement = Requirement::of_type(&[FieldType::Date, FieldType::DateTime]);
 
 // A field's storage.
 
@@ -190,13 +192,13 @@ const IN_BYTES: Condition = Any(&[WHOLE_IN_BYTES, FLOAT_IN_BYTES]);
 const PLAIN_TEXT: Condition = Not(&Any(&[OVERPUNCHED, WHOLE_IN_BYTES, FLOAT_IN_BYTES]));
 const IGNORED_WITHOUT_TYPE: Condition = All(&[Has("ignore"), Not(&Has("type"))]);
 
-pub static FLOAT_IF_STORED_SO: Requirement = Requirement {
+pub(super) static FLOAT_IF_STORED_SO: Requirement = Requirement {
     stage: Stage::Storage,
     condition: If(&FLOAT_IN_BYTES, &Any(&[Type(&[FieldType::Float]), IGNORED_WITHOUT_TYPE])),
     refusal: |key| key.says("this `storage` needs `type = \"float\"`"),
 };
 
-pub static EXACT_IF_STORED_SO: Requirement = Requirement {
+pub(super) static EXACT_IF_STORED_SO: Requirement = Requirement {
     stage: Stage::Storage,
     condition: If(
         &Any(&[OVERPUNCHED, WHOLE_IN_BYTES]),
@@ -205,7 +207,7 @@ pub static EXACT_IF_STORED_SO: Requirement = Requirement {
     refusal: |key| key.says("this `storage` needs `type = \"integer\"` or \"decimal\""),
 };
 
-pub static POSITIONS_IF_IN_BYTES: Requirement = Requirement {
+pub(super) static POSITIONS_IF_IN_BYTES: Requirement = Requirement {
     stage: Stage::Storage,
     condition: If(&IN_BYTES, &Input(Feature::Positions)),
     refusal: |key| {
@@ -213,7 +215,7 @@ pub static POSITIONS_IF_IN_BYTES: Requirement = Requirement {
     },
 };
 
-pub static RECORD_LENGTH_IF_IN_BYTES: Requirement = Requirement {
+pub(super) static RECORD_LENGTH_IF_IN_BYTES: Requirement = Requirement {
     stage: Stage::Storage,
     condition: If(&IN_BYTES, &In(&["input"], &Has("record_length"))),
     refusal: |key| {
@@ -222,22 +224,22 @@ pub static RECORD_LENGTH_IF_IN_BYTES: Requirement = Requirement {
     },
 };
 
-pub static SEPARATORS: Requirement = Requirement {
+pub(super) static SEPARATORS: Requirement = Requirement {
     stage: Stage::Storage,
     condition: PLAIN_TEXT,
     refusal: |key| key.is_not_for("a field with this `storage`, which has no separators"),
 };
 
-pub static SEPARATORS_UNLESS_IMPLIED: Requirement =
+pub(super) static SEPARATORS_UNLESS_IMPLIED: Requirement =
     Requirement { condition: If(&Is("implied", &["false"]), &PLAIN_TEXT), ..SEPARATORS };
 
-pub static NO_STORED_SIGN: Requirement = Requirement {
+pub(super) static NO_STORED_SIGN: Requirement = Requirement {
     stage: Stage::Storage,
     condition: PLAIN_TEXT,
     refusal: |key| key.is_not_for("a field with this `storage`, which holds its own sign"),
 };
 
-pub static CHARACTERS: Requirement = Requirement {
+pub(super) static CHARACTERS: Requirement = Requirement {
     stage: Stage::Storage,
     condition: Not(&IN_BYTES),
     refusal: |key| key.is_not_for("a stored number, which is not text"),
@@ -245,31 +247,31 @@ pub static CHARACTERS: Requirement = Requirement {
 
 // Restrictions and their repairs.
 
-pub static MIN_LENGTH: Requirement = Requirement {
+pub(super) static MIN_LENGTH: Requirement = Requirement {
     stage: Stage::Restrictions,
     condition: Has("min_length"),
     refusal: |key| key.is_not_for("a field with no `min_length`"),
 };
 
-pub static MAX_LENGTH: Requirement = Requirement {
+pub(super) static MAX_LENGTH: Requirement = Requirement {
     stage: Stage::Restrictions,
     condition: Has("max_length"),
     refusal: |key| key.is_not_for("a field with no `max_length`"),
 };
 
-pub static LIMITED_VALUES: Requirement = Requirement {
+pub(super) static LIMITED_VALUES: Requirement = Requirement {
     stage: Stage::Restrictions,
     condition: Any(&[Has("one_of"), Has("pattern"), Has("min"), Has("max")]),
     refusal: |key| key.is_not_for("a field with no `one_of`, `pattern`, `min` or `max`"),
 };
 
-pub static NOT_STRING: Requirement = Requirement {
+pub(super) static NOT_STRING: Requirement = Requirement {
     stage: Stage::Restrictions,
     condition: Not(&Type(&[FieldType::String])),
     refusal: |key| key.is_not_for("a string, which is never invalid"),
 };
 
-pub static NOT_BOOLEAN: Requirement = Requirement {
+pub(super) static NOT_BOOLEAN: Requirement = Requirement {
     stage: Stage::Restrictions,
     condition: Not(&Type(&[FieldType::Boolean])),
     refusal: |key| key.is_not_for("a boolean"),
@@ -277,19 +279,19 @@ pub static NOT_BOOLEAN: Requirement = Requirement {
 
 // The actions of `[errors]`.
 
-pub static ACTION_OF_UNKNOWN_RECORD: Requirement = Requirement {
+pub(super) static ACTION_OF_UNKNOWN_RECORD: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: If(&Under("unknown_record"), &Not(&Is("action", &["null", "read_possible"]))),
     refusal: |key| key.says("the `action` of `unknown_record` is \"discard\" or \"stop\""),
 };
 
-pub static ACTION_OF_CONTROL_TOTAL: Requirement = Requirement {
+pub(super) static ACTION_OF_CONTROL_TOTAL: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: If(&Under("control_total"), &Not(&Is("action", &["null"]))),
     refusal: |key| key.says("the `action` of `control_total` is \"stop\", \"discard\" or \"read_possible\""),
 };
 
-pub static ACTION_OF_ENVELOPE: Requirement = Requirement {
+pub(super) static ACTION_OF_ENVELOPE: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: If(&Under("envelope"), &Not(&Is("action", &["null"]))),
     refusal: |key| key.says("the `action` of `envelope` is \"stop\", \"discard\" or \"read_possible\""),
@@ -297,13 +299,13 @@ pub static ACTION_OF_ENVELOPE: Requirement = Requirement {
 
 // The output.
 
-pub static DELIMITED_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_delimited);
-pub static HEADING_ROW_OUTPUT: Requirement = Requirement::of_output(OutputFormat::has_heading_row);
-pub static TEXT_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_text);
-pub static DATABASE_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_database);
-pub static PACKED_OUTPUT: Requirement = Requirement::of_output(|format| !format.compressions().is_empty());
+pub(super) static DELIMITED_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_delimited);
+pub(super) static HEADING_ROW_OUTPUT: Requirement = Requirement::of_output(OutputFormat::has_heading_row);
+pub(super) static TEXT_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_text);
+pub(super) static DATABASE_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_database);
+pub(super) static PACKED_OUTPUT: Requirement = Requirement::of_output(|format| !format.compressions().is_empty());
 
-pub static COMPRESSION_OF_THE_OUTPUT: Requirement = Requirement {
+pub(super) static COMPRESSION_OF_THE_OUTPUT: Requirement = Requirement {
     stage: Stage::Output,
     condition: All(&[
         If(&Is("compression", &["snappy"]), &Output(|format| format.compressions().contains(&Compression::Snappy))),
@@ -318,7 +320,7 @@ pub static COMPRESSION_OF_THE_OUTPUT: Requirement = Requirement {
     },
 };
 
-pub static NOT_ONCE_TO_REPLACE: Requirement = Requirement {
+pub(super) static NOT_ONCE_TO_REPLACE: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: If(&Is("mode", &["replace"]), &Not(&In(&["input"], &Has("once")))),
     refusal: |key| {

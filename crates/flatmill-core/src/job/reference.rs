@@ -27,7 +27,7 @@ the same keys as a JSON Schema for editors.
 ";
 
 /// The page, in Markdown.
-pub fn reference() -> String {
+pub(super) fn reference() -> String {
     let mut page = String::from(OPENING);
     let tables = Job::value_type().tables();
     for &(table, keys) in &tables {

@@ -48,7 +48,7 @@ pub(super) struct VaryingRoom(Vec<Range<u64>>);
 
 impl VaryingRoom {
     /// Takes the next field, which lies at `room`. The fields before it reach as far as `furthest`.
-    pub fn add(&mut self, room: Range<u64>, varies: bool, furthest: u64, at: &At) -> Checked<()> {
+    pub(super) fn add(&mut self, room: Range<u64>, varies: bool, furthest: u64, at: &At) -> Checked<()> {
         let next = self.0.get(self.0.partition_point(|other| other.end <= room.start));
         let overlaps_varying = next.is_some_and(|other| other.start < room.end);
         if overlaps_varying || (varies && room.start < furthest) {

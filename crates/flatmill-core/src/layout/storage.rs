@@ -9,7 +9,12 @@ use crate::value::stored::{StoredForm, StoredNumber};
 use crate::value::{CellReader, Syntax, Trim, Type};
 
 /// The reader of a field's cell, which has `width` positions if that is known.
-pub fn cell_reader(field: &Field, conventions: &Conventions<'_>, width: Option<u32>, at: &At) -> Checked<CellReader> {
+pub(super) fn cell_reader(
+    field: &Field,
+    conventions: &Conventions<'_>,
+    width: Option<u32>,
+    at: &At,
+) -> Checked<CellReader> {
     let text = reader(field, conventions.defaults, width, at)?;
     if field.storage() != Storage::Text {
         conventions.key_check.table(field, Stage::Storage, at)?;

@@ -43,7 +43,7 @@ pub(super) struct ColumnType {
 
 impl<'a> Binder<'a> {
     /// Builds every field.
-    pub fn new(job: &'a Job, names: Names<'a>) -> Checked<Binder<'a>> {
+    pub(super) fn new(job: &'a Job, names: Names<'a>) -> Checked<Binder<'a>> {
         let mut binder = Binder {
             job,
             names,
@@ -66,7 +66,7 @@ impl<'a> Binder<'a> {
     }
 
     /// The rules of a field that has been built.
-    pub fn field(&self, record_type: usize, field: usize) -> &FieldRules {
+    pub(super) fn field(&self, record_type: usize, field: usize) -> &FieldRules {
         self.fields[record_type][field].as_ref().expect("the field was needed before")
     }
 
@@ -148,11 +148,11 @@ impl<'a> Binder<'a> {
     }
 
     /// Binds an expression that must be true or false.
-    pub fn bind_test(&mut self, site: Site<'_, 'a>, key: &'static str, text: &str) -> Checked<BoundExpr> {
+    pub(super) fn bind_test(&mut self, site: Site<'_, 'a>, key: &'static str, text: &str) -> Checked<BoundExpr> {
         change_expr(self.bind(site, key, text)?, site.at, Expr::into_test)
     }
 
-    pub fn bind(&mut self, site: Site<'_, 'a>, key: &'static str, text: &str) -> Checked<BoundExpr> {
+    pub(super) fn bind(&mut self, site: Site<'_, 'a>, key: &'static str, text: &str) -> Checked<BoundExpr> {
         let at = site.at.key(key);
         let mut inputs = Vec::new();
         let mut index_of_input = HashMap::new();
@@ -190,7 +190,7 @@ impl<'a> Binder<'a> {
     }
 
     /// The type of a source. Whatever the source needs is built first, and noted as used.
-    pub fn type_of(&mut self, record_type: usize, source: &ColumnSource, at: &At) -> Checked<ColumnType> {
+    pub(super) fn type_of(&mut self, record_type: usize, source: &ColumnSource, at: &At) -> Checked<ColumnType> {
         let of_record = |kind| ColumnType { kind, per_row: false };
         Ok(match source {
             &ColumnSource::Field(field) => {

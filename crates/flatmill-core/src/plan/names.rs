@@ -13,7 +13,7 @@ use crate::problem::show::{Escaped, suggestion};
 use crate::value::Type;
 
 /// A header's field, as a record sees it.
-pub struct HeaderField {
+pub(super) struct HeaderField {
     pub header: String,
     pub label: Arc<Label>,
     pub kind: Type,
@@ -34,7 +34,7 @@ pub(super) struct Site<'s, 'a> {
 
 impl<'s> Site<'s, '_> {
     /// A key of a record type that is in no group.
-    pub fn of_record(record_type: usize, at: &'s At) -> Self {
+    pub(super) fn of_record(record_type: usize, at: &'s At) -> Self {
         Site { record_type, groups: &[], at }
     }
 }
@@ -58,7 +58,7 @@ pub(super) fn source_of(named: Named) -> ColumnSource {
 }
 
 impl<'a> Names<'a> {
-    pub fn resolve(&self, site: Site<'_, 'a>, Name { qualifier, name }: &Name) -> Checked<ColumnSource> {
+    pub(super) fn resolve(&self, site: Site<'_, 'a>, Name { qualifier, name }: &Name) -> Checked<ColumnSource> {
         let Some(qualifier) = qualifier else { return self.bare_name(site, name) };
         if self.headers.is_none() {
             let groups = [Rc::new(Group::of_header(qualifier, site.at))];
@@ -132,12 +132,12 @@ impl<'a> Names<'a> {
         Ok(index)
     }
 
-    pub fn header_fields(&self) -> &'a [HeaderField] {
+    pub(super) fn header_fields(&self) -> &'a [HeaderField] {
         self.headers.unwrap_or_default()
     }
 
     /// The index of a header's field.
-    pub fn header_field(&self, header: &str, name: &str, at: &At) -> Checked<usize> {
+    pub(super) fn header_field(&self, header: &str, name: &str, at: &At) -> Checked<usize> {
         let all = self.header_fields();
         if let Some(index) = all.iter().position(|field| field.header == header && field.label.name == name) {
             return Ok(index);
@@ -151,7 +151,7 @@ impl<'a> Names<'a> {
     }
 
     /// The types that are merged into this one.
-    pub fn merged_into(&self, record_type: usize) -> impl Iterator<Item = usize> + use<'a> {
+    pub(super) fn merged_into(&self, record_type: usize) -> impl Iterator<Item = usize> + use<'a> {
         let types = self.tree.types.iter().enumerate();
         types.filter(move |(_, own)| own.merge && own.parents.contains(&(record_type as u16))).map(|(child, _)| child)
     }

@@ -8,7 +8,7 @@ use crate::url::{self, UrlParts};
 use crate::value::Type;
 use crate::value::date::DateWriter;
 
-pub fn check(job: &Job) -> Checked<()> {
+pub(super) fn check(job: &Job) -> Checked<()> {
     let output = &job.output;
     let at = At::table("output");
     let by_record = words(&output.to, &at.key("to"))?.contains(&PathToken::Record);

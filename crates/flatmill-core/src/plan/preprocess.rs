@@ -13,7 +13,7 @@ const RULE_LIMIT: usize = 1000;
 const TAB_LIMIT: u64 = 255;
 
 /// Rules that are switched off are checked all the same.
-pub fn rules(job: &Job, lines: &Lines) -> Checked<Rules> {
+pub(super) fn rules(job: &Job, lines: &Lines) -> Checked<Rules> {
     let at = At::table("preprocess").key("rules");
     if job.preprocess.rules.len() > RULE_LIMIT {
         return at.item(RULE_LIMIT).refuse(format!("`rules` has more than the limit of {RULE_LIMIT}"));

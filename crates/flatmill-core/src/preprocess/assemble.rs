@@ -14,7 +14,7 @@ use crate::job::Unit;
 use crate::value::Pattern;
 
 /// Makes one transform for each rule. If later BOMs are dropped, the transform that does so comes first.
-pub fn transforms(rules: &Rules, encoding: Encoding) -> Vec<Box<dyn Transform>> {
+pub(super) fn transforms(rules: &Rules, encoding: Encoding) -> Vec<Box<dyn Transform>> {
     // Lines end with the job's separator or with one of `others`. Without a separator they end in the usual ways.
     let line_ends = |others: &[&str]| {
         let named = rules.separator.as_deref().map(|separator| [&[separator], others].concat());

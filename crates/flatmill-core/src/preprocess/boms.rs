@@ -3,13 +3,13 @@
 use super::split::{LineRule, copy};
 use super::transform::RuleResult;
 
-pub struct DropBoms {
+pub(super) struct DropBoms {
     bom: Vec<u8>,
     at_line_start: bool,
 }
 
 impl DropBoms {
-    pub fn new(bom: Vec<u8>) -> DropBoms {
+    pub(super) fn new(bom: Vec<u8>) -> DropBoms {
         DropBoms { bom, at_line_start: true }
     }
 }

@@ -3,16 +3,16 @@
 use crate::encoding::Encoding;
 
 /// The bytes of a rule's text.
-pub fn spell(encoding: Encoding, text: impl ToString) -> Vec<u8> {
+pub(super) fn spell(encoding: Encoding, text: impl ToString) -> Vec<u8> {
     encoding.encode(&text.to_string()).expect("the plan checked that the encoding has each text")
 }
 
-pub fn count(encoding: Encoding, text: &[u8]) -> usize {
+pub(super) fn count(encoding: Encoding, text: &[u8]) -> usize {
     encoding.advance(text, usize::MAX, true).0
 }
 
 /// How many bytes at the start of `text` are known, without decoding, to be a character each.
-pub fn plain_run(encoding: Encoding, text: &[u8]) -> usize {
+pub(super) fn plain_run(encoding: Encoding, text: &[u8]) -> usize {
     match encoding {
         _ if encoding.is_single_byte() => text.len(),
         _ if encoding.is_ascii_compatible() => encoding_rs::Encoding::ascii_valid_up_to(text),
@@ -21,7 +21,7 @@ pub fn plain_run(encoding: Encoding, text: &[u8]) -> usize {
 }
 
 /// `bytes`, which start at a character, less any character that their end cuts.
-pub fn whole(encoding: Encoding, bytes: &[u8]) -> &[u8] {
+pub(super) fn whole(encoding: Encoding, bytes: &[u8]) -> &[u8] {
     let from = match encoding {
         _ if encoding.is_single_byte() => return bytes,
         // Starting inside a Unicode character does no harm: the rest of it is passed as forbidden units.
@@ -33,7 +33,7 @@ pub fn whole(encoding: Encoding, bytes: &[u8]) -> &[u8] {
 }
 
 /// The last `length` characters of a text that comes in fragments.
-pub struct Tail {
+pub(super) struct Tail {
     encoding: Encoding,
     length: usize,
     bytes: Vec<u8>,
@@ -41,13 +41,13 @@ pub struct Tail {
 }
 
 impl Tail {
-    pub fn new(encoding: Encoding, length: usize) -> Tail {
+    pub(super) fn new(encoding: Encoding, length: usize) -> Tail {
         Tail { encoding, length, bytes: Vec::new(), chars: 0 }
     }
 
     /// Adds a fragment, and passes the characters that are no longer among the last `length` to `shed`. They may be
     /// kept until a later call, unless this fragment is the `last`.
-    pub fn push(&mut self, text: &[u8], last: bool, shed: impl FnOnce(&[u8])) {
+    pub(super) fn push(&mut self, text: &[u8], last: bool, shed: impl FnOnce(&[u8])) {
         self.bytes.extend_from_slice(text);
         self.chars += count(self.encoding, text);
         let surplus = self.chars.saturating_sub(self.length);
@@ -61,11 +61,11 @@ impl Tail {
     }
 
     /// How many characters it holds, not counting those that wait to be shed.
-    pub fn held(&self) -> usize {
+    pub(super) fn held(&self) -> usize {
         self.chars.min(self.length)
     }
 
-    pub fn move_to(&mut self, out: &mut Vec<u8>) {
+    pub(super) fn move_to(&mut self, out: &mut Vec<u8>) {
         out.append(&mut self.bytes);
         self.chars = 0;
     }

@@ -6,7 +6,7 @@ use super::transform::RuleResult;
 use crate::encoding::{Encoding, Finder};
 
 /// Counts the characters of a line, up to a length.
-pub struct LengthCounter {
+pub(super) struct LengthCounter {
     encoding: Encoding,
     length: usize,
     /// How many more characters fit on the current line.
@@ -14,7 +14,7 @@ pub struct LengthCounter {
 }
 
 impl LengthCounter {
-    pub fn new(encoding: Encoding, length: usize) -> LengthCounter {
+    pub(super) fn new(encoding: Encoding, length: usize) -> LengthCounter {
         LengthCounter { encoding, length, left: length }
     }
 
@@ -40,7 +40,7 @@ fn repeat(char: &[u8], times: usize, out: &mut Vec<u8>) {
 }
 
 /// Cuts each line into rows of one length.
-pub struct Slice {
+pub(super) struct Slice {
     pub counter: LengthCounter,
     pub crlf: Vec<u8>,
     /// The BOM to drop from the start of a row, where files were joined.
@@ -128,7 +128,7 @@ impl LineRule for Slice {
     }
 }
 
-pub struct PadStart {
+pub(super) struct PadStart {
     pub counter: LengthCounter,
     pub with: Vec<u8>,
     /// The line so far, while it is short.
@@ -152,7 +152,7 @@ impl LineRule for PadStart {
     }
 }
 
-pub struct PadEnd {
+pub(super) struct PadEnd {
     pub counter: LengthCounter,
     pub with: Vec<u8>,
 }
@@ -169,7 +169,7 @@ impl LineRule for PadEnd {
     }
 }
 
-pub struct TruncateStart {
+pub(super) struct TruncateStart {
     pub tail: Tail,
     pub limit: usize,
 }
@@ -186,7 +186,7 @@ impl LineRule for TruncateStart {
     }
 }
 
-pub struct TruncateEnd(pub LengthCounter);
+pub(super) struct TruncateEnd(pub LengthCounter);
 
 impl LineRule for TruncateEnd {
     fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
@@ -198,7 +198,7 @@ impl LineRule for TruncateEnd {
     }
 }
 
-pub struct ExpandTabs {
+pub(super) struct ExpandTabs {
     encoding: Encoding,
     width: usize,
     tab: Finder,
@@ -208,7 +208,7 @@ pub struct ExpandTabs {
 }
 
 impl ExpandTabs {
-    pub fn new(encoding: Encoding, width: usize) -> ExpandTabs {
+    pub(super) fn new(encoding: Encoding, width: usize) -> ExpandTabs {
         let tab = Finder::new(encoding, spell(encoding, '\t'));
         ExpandTabs { encoding, width, tab, space: spell(encoding, ' '), column: 0 }
     }

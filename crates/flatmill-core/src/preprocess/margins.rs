@@ -10,7 +10,7 @@ pub struct Margins {
 }
 
 /// Reads an input without its margins.
-pub struct WithoutMargins<R> {
+pub(super) struct WithoutMargins<R> {
     pub input: R,
     /// `header` becomes 0 once the header has been skipped.
     margins: Margins,
@@ -19,7 +19,7 @@ pub struct WithoutMargins<R> {
 }
 
 impl<R> WithoutMargins<R> {
-    pub fn new(input: R, margins: Margins) -> WithoutMargins<R> {
+    pub(super) fn new(input: R, margins: Margins) -> WithoutMargins<R> {
         WithoutMargins { input, margins, held: VecDeque::new() }
     }
 }

@@ -11,7 +11,7 @@ use crate::problem::show::counted;
 const TAIL_LIMIT: usize = 10_000_000;
 
 /// Removes a range of characters, or inserts a text at an empty one.
-pub struct Splice {
+pub(super) struct Splice {
     pub encoding: Encoding,
     pub range: Range<u64>,
     /// The text to insert, until it has been written.
@@ -46,7 +46,7 @@ impl Transform for Splice {
     }
 }
 
-pub struct RemoveLast(pub Tail);
+pub(super) struct RemoveLast(pub Tail);
 
 impl Transform for RemoveLast {
     fn feed(&mut self, text: &[u8], last: bool, out: &mut Vec<u8>) -> RuleResult<usize> {

@@ -7,7 +7,7 @@ use crate::encoding::Encoding;
 
 const CACHE_BITS: u32 = 12;
 
-pub struct Recode<F> {
+pub(super) struct Recode<F> {
     encoding: Encoding,
     /// Gets a character and its bytes. Returns the bytes to write instead, or `None` to keep it.
     change: F,
@@ -18,7 +18,7 @@ pub struct Recode<F> {
 }
 
 impl<F: Fn(char, &[u8]) -> Option<Vec<u8>>> Recode<F> {
-    pub fn new(encoding: Encoding, change: F) -> Recode<F> {
+    pub(super) fn new(encoding: Encoding, change: F) -> Recode<F> {
         let mut recode = Recode { encoding, change, table: None, cache: vec![(0, Vec::new()); 1 << CACHE_BITS] };
         let plain = |byte: u8| if plain_run(encoding, &[byte]) == 1 { recode.convert(&[byte]) } else { vec![byte] };
         recode.table = (0..=u8::MAX).flat_map(plain).collect::<Vec<_>>().try_into().ok();

@@ -6,14 +6,14 @@ use super::transform::RuleResult;
 use crate::encoding::Encoding;
 
 /// Drops the lines with a prefix, holding no more of a line than that.
-pub struct RemoveByPrefix {
+pub(super) struct RemoveByPrefix {
     prefix: Vec<u8>,
     /// How much of the prefix the line has matched, or `None` once it differs.
     matched: Option<usize>,
 }
 
 impl RemoveByPrefix {
-    pub fn new(prefix: Vec<u8>) -> RemoveByPrefix {
+    pub(super) fn new(prefix: Vec<u8>) -> RemoveByPrefix {
         RemoveByPrefix { prefix, matched: Some(0) }
     }
 }
@@ -39,7 +39,7 @@ impl LineRule for RemoveByPrefix {
 }
 
 /// Drops the lines that pass a test of the whole line.
-pub struct RemoveByTest<F> {
+pub(super) struct RemoveByTest<F> {
     encoding: Encoding,
     limit: usize,
     test: F,
@@ -48,7 +48,7 @@ pub struct RemoveByTest<F> {
 }
 
 impl<F> RemoveByTest<F> {
-    pub fn new(encoding: Encoding, limit: usize, test: F) -> RemoveByTest<F> {
+    pub(super) fn new(encoding: Encoding, limit: usize, test: F) -> RemoveByTest<F> {
         RemoveByTest { encoding, limit, test, held: Vec::new(), chars: 0 }
     }
 }

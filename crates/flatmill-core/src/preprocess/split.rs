@@ -5,7 +5,7 @@ use super::transform::{RuleResult, Transform, is_plenty};
 use crate::encoding::{Encoding, Finder};
 
 /// A rule that gets each line in one or more fragments, so that a long line need not be held in memory.
-pub trait LineRule: Send {
+pub(super) trait LineRule: Send {
     /// `end` is `None` until the line's last fragment. Then it is the line end, which is empty if the input ends
     /// without one.
     fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult;
@@ -13,13 +13,13 @@ pub trait LineRule: Send {
 
 /// Writes a fragment as it is.
 #[inline]
-pub fn copy(text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) {
+pub(super) fn copy(text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) {
     out.extend_from_slice(text);
     out.extend_from_slice(end.unwrap_or_default());
 }
 
 /// Refuses to hold more characters than `max_line_length`.
-pub fn check_held(chars: usize, limit: usize) -> RuleResult {
+pub(super) fn check_held(chars: usize, limit: usize) -> RuleResult {
     if chars > limit {
         return Err(format!("is longer than `max_line_length`, which is {limit}; raise that, or `slice` first"));
     }
@@ -27,7 +27,7 @@ pub fn check_held(chars: usize, limit: usize) -> RuleResult {
 }
 
 /// Writes this text in place of each separator.
-pub struct RewriteSeparator(pub Vec<u8>);
+pub(super) struct RewriteSeparator(pub Vec<u8>);
 
 impl LineRule for RewriteSeparator {
     fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
@@ -37,7 +37,7 @@ impl LineRule for RewriteSeparator {
 }
 
 /// What a text is split at.
-pub struct Separators {
+pub(super) struct Separators {
     encoding: Encoding,
     /// Longest first, so that the longer wins where two start at the same byte.
     finders: Vec<Finder>,
@@ -49,7 +49,7 @@ pub struct Separators {
 }
 
 impl Separators {
-    pub fn exactly(encoding: Encoding, texts: &[&str]) -> Separators {
+    pub(super) fn exactly(encoding: Encoding, texts: &[&str]) -> Separators {
         let mut finders: Vec<_> =
             texts.iter().map(|text| Finder::new(encoding, chars::spell(encoding, text))).collect();
         finders.sort_by_key(|finder| std::cmp::Reverse(finder.needle().len()));
@@ -57,7 +57,7 @@ impl Separators {
     }
 
     /// The `named` line ends, or else the usual ones. A Ctrl-Z that ends the input is in no line.
-    pub fn line_ends(encoding: Encoding, named: Option<&[&str]>) -> Separators {
+    pub(super) fn line_ends(encoding: Encoding, named: Option<&[&str]>) -> Separators {
         // In EBCDIC, NL is as good as LF, after a CR too.
         let usual = ["\r\n", "\r", "\n", if encoding.is_ebcdic() { "\u{85}" } else { "\n" }];
         let bytes = chars::spell(encoding, usual[1..].concat()).try_into().ok();
@@ -86,7 +86,7 @@ impl Separators {
     }
 
     /// Makes the transform that splits its input here, and gives the lines to `rule`.
-    pub fn feeding(self, rule: impl LineRule + 'static) -> Box<dyn Transform> {
+    pub(super) fn feeding(self, rule: impl LineRule + 'static) -> Box<dyn Transform> {
         Box::new(LineSplitter { separators: self, rule, line: 1, open: false })
     }
 }

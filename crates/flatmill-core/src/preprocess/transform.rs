@@ -1,10 +1,10 @@
 //! What every rule is at run time: a transform from bytes to bytes.
 
 /// The error says why a rule cannot apply.
-pub type RuleResult<T = ()> = Result<T, String>;
+pub(super) type RuleResult<T = ()> = Result<T, String>;
 
 /// One rule at work on one input.
-pub trait Transform: Send {
+pub(super) trait Transform: Send {
     /// Transforms as much of the start of `text` as it can, appends the result to `out`, and returns how many bytes it
     /// used. The rest is offered again, with more behind it.
     ///
@@ -14,6 +14,6 @@ pub trait Transform: Send {
 }
 
 /// Whether a transform has written so much for one text that it should pause, to keep its buffer small.
-pub fn is_plenty(written: usize, text: &[u8]) -> bool {
+pub(super) fn is_plenty(written: usize, text: &[u8]) -> bool {
     written > 2 * text.len()
 }

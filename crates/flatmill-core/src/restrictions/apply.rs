@@ -9,7 +9,7 @@ use crate::problem::{Cause, Kind};
 use crate::value::{CellReader, Pattern, Value};
 
 /// A restriction, and the words that follow a value which breaks it.
-pub type Worded<T> = Option<(T, Arc<str>)>;
+pub(super) type Worded<T> = Option<(T, Arc<str>)>;
 
 /// A field's restrictions and their repairs. Each default is a trimmed text that passes all the restrictions.
 #[derive(Clone, Default)]

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::blocks::{ListedRecord, Standing};
 
 /// The standing of each of the `found` fingerprints, if no record was added, removed or moved.
-pub fn by_place(listed: &[ListedRecord], found: &[u64]) -> Option<Vec<Standing>> {
+pub(super) fn by_place(listed: &[ListedRecord], found: &[u64]) -> Option<Vec<Standing>> {
     if listed.len() != found.len() {
         return None;
     }
@@ -23,7 +23,7 @@ pub fn by_place(listed: &[ListedRecord], found: &[u64]) -> Option<Vec<Standing>>
 }
 
 /// The same by their fingerprints alone. `None` if that could lose a record, or deliver one twice.
-pub fn by_fingerprint(listed: &[ListedRecord], found: &[u64]) -> Option<Vec<Standing>> {
+pub(super) fn by_fingerprint(listed: &[ListedRecord], found: &[u64]) -> Option<Vec<Standing>> {
     let standings = standings_by_fingerprint(listed);
     let mut left = HashMap::<u64, usize>::new();
     for fingerprint in listed.iter().filter_map(|entry| entry.fingerprint) {
@@ -60,7 +60,7 @@ pub fn by_fingerprint(listed: &[ListedRecord], found: &[u64]) -> Option<Vec<Stan
 
 /// A record that may have others under it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct FoundParent {
+pub(super) struct FoundParent {
     /// Its place among all the file's records.
     pub index: u64,
     pub fingerprint: u64,
@@ -69,8 +69,10 @@ pub struct FoundParent {
 }
 
 /// The standing of each parent, if they stand as reasons of format 1 name them. Those name none under a rejected one.
-pub fn by_order(named: &[Option<u64>], found: impl Iterator<Item = FoundParent>) -> Option<Vec<Standing>> {
-    let (mut named, mut rejected, mut matched) = (named.iter(), HashSet::new(), Vec::new());
+pub(super) fn by_order(named: &[Option<u64>], found: impl Iterator<Item = FoundParent>) -> Option<Vec<Standing>> {
+    let mut named = named.iter();
+    let mut rejected = HashSet::new();
+    let mut matched = Vec::new();
     for parent in found {
         let is_under_rejected = parent.above.is_some_and(|above| rejected.contains(&above));
         let text = if is_under_rejected { None } else { *named.next()? };

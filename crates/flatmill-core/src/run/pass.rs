@@ -39,7 +39,7 @@ struct InFlight {
 
 impl Pass {
     /// `discarded` is how many records the run has discarded before this input.
-    pub fn new(plan: Arc<Plan>, settings: Settings, discarded: u64, blocks: Regrouper) -> Pass {
+    pub(super) fn new(plan: Arc<Plan>, settings: Settings, discarded: u64, blocks: Regrouper) -> Pass {
         let counts_discarded = settings.max_rejects.is_some() || settings.file_problem.is_some();
         let needs_carryover = plan.cleanser.has_totals() || plan.cleanser.may_have_strays() || counts_discarded;
         let next_carryover = needs_carryover.then(|| {
@@ -60,12 +60,12 @@ impl Pass {
         }
     }
 
-    pub fn delivering(self, reshape: Option<Reshape>) -> Pass {
+    pub(super) fn delivering(self, reshape: Option<Reshape>) -> Pass {
         Pass { delivers: true, reshape, ..self }
     }
 
     /// The next block's result. There is none after a stop or a failure.
-    pub fn next(&mut self, input: &mut dyn BlockSource, pool: &Pool) -> Option<Result<Settled>> {
+    pub(super) fn next(&mut self, input: &mut dyn BlockSource, pool: &Pool) -> Option<Result<Settled>> {
         while self.has_room(pool)
             && let Some(blocks) = &mut self.blocks
         {

@@ -10,7 +10,7 @@ use crate::error::Error;
 /// What has been looked at waits in memory up to this size, and then on disk.
 const IN_MEMORY: usize = 1 << 20;
 
-pub struct Rewind<R> {
+pub(super) struct Rewind<R> {
     input: R,
     /// Another handle on the same bytes, which spares the spool.
     pub twin: Option<File>,
@@ -23,7 +23,7 @@ pub struct Rewind<R> {
 }
 
 impl<R: Read> Rewind<R> {
-    pub fn new(input: R) -> Rewind<R> {
+    pub(super) fn new(input: R) -> Rewind<R> {
         Rewind {
             input,
             twin: None,
@@ -35,7 +35,7 @@ impl<R: Read> Rewind<R> {
     }
 
     /// Goes back to the first byte. `looking` says that the input will be read once more after this.
-    pub fn restart(&mut self, looking: bool) -> io::Result<()> {
+    pub(super) fn restart(&mut self, looking: bool) -> io::Result<()> {
         self.looking = looking;
         self.twin.iter_mut().try_for_each(Seek::rewind)?;
         self.spool.rewind()

@@ -23,19 +23,19 @@ struct SpellingCursor<'a> {
 impl SpellingCursor<'_> {
     /// Writes all of `bytes` and keeps the first `keep`: a copy of fixed size needs no branch.
     #[inline(always)]
-    pub fn put<const N: usize>(&mut self, bytes: [u8; N], keep: usize) {
+    pub(crate) fn put<const N: usize>(&mut self, bytes: [u8; N], keep: usize) {
         self.buffer[self.at..self.at + N].copy_from_slice(&bytes);
         self.at += keep;
     }
 
     #[inline(always)]
-    pub fn bytes(&mut self, bytes: &[u8]) {
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) {
         self.buffer[self.at..self.at + bytes.len()].copy_from_slice(bytes);
         self.at += bytes.len();
     }
 
     #[inline(always)]
-    pub fn integer(&mut self, n: i64) {
+    pub(crate) fn integer(&mut self, n: i64) {
         if n.unsigned_abs() >= E8 {
             return self.decimal(n.into(), 0);
         }
@@ -46,7 +46,7 @@ impl SpellingCursor<'_> {
     }
 
     #[inline(always)]
-    pub fn decimal(&mut self, n: i128, scale: u8) {
+    pub(crate) fn decimal(&mut self, n: i128, scale: u8) {
         self.put(*b"-", usize::from(n < 0));
         let n = n.unsigned_abs();
         let scale = usize::from(scale);
@@ -71,17 +71,17 @@ impl SpellingCursor<'_> {
     }
 
     #[inline(always)]
-    pub fn float(&mut self, x: f64) {
+    pub(crate) fn float(&mut self, x: f64) {
         self.bytes(zmij::Buffer::new().format_finite(x).as_bytes());
     }
 
     #[inline(always)]
-    pub fn boolean(&mut self, b: bool) {
+    pub(crate) fn boolean(&mut self, b: bool) {
         self.put([*b"false   ", *b"true    "][usize::from(b)], 5 - usize::from(b));
     }
 
     #[inline(always)]
-    pub fn date(&mut self, days: i32) {
+    pub(crate) fn date(&mut self, days: i32) {
         let (year, month, day) = civil::date(days);
         let head = two_digits(year / 100) | two_digits(year % 100) << 16 | two_digits(month) << 40;
         self.put((head | u64::from_le_bytes(*b"0000-00-")).to_le_bytes(), 8);
@@ -89,7 +89,7 @@ impl SpellingCursor<'_> {
     }
 
     #[inline(always)]
-    pub fn time(&mut self, micros: i64) {
+    pub(crate) fn time(&mut self, micros: i64) {
         let seconds = (micros / MICROS_PER_SECOND) as u32;
         let fraction = (micros % MICROS_PER_SECOND) as u64;
         let clock = two_digits(seconds / 3600) | two_digits(seconds / 60 % 60) << 24 | two_digits(seconds % 60) << 48;
@@ -104,7 +104,7 @@ impl SpellingCursor<'_> {
     }
 
     #[inline(always)]
-    pub fn datetime(&mut self, micros: i64) {
+    pub(crate) fn datetime(&mut self, micros: i64) {
         self.date(micros.div_euclid(MICROS_PER_DAY) as i32);
         self.put(*b" ", 1);
         self.time(micros.rem_euclid(MICROS_PER_DAY));

@@ -95,12 +95,12 @@ mod x86 {
     use super::{GAP, by_shuffles, vectors};
 
     #[target_feature(enable = "avx2,popcnt")]
-    pub fn with_avx2(bytes: &[u8], room: &mut [MaybeUninit<u8>]) -> usize {
+    pub(super) fn with_avx2(bytes: &[u8], room: &mut [MaybeUninit<u8>]) -> usize {
         by_shuffles(bytes, room, |vector, order| cast(_mm_shuffle_epi8(cast(vector), cast(order))))
     }
 
     #[target_feature(enable = "avx512f,avx512bw,avx512vbmi2,popcnt")]
-    pub fn with_avx512(bytes: &[u8], room: &mut [MaybeUninit<u8>]) -> usize {
+    pub(super) fn with_avx512(bytes: &[u8], room: &mut [MaybeUninit<u8>]) -> usize {
         let mut kept = 0;
         vectors::<64>(bytes, |vector| {
             let solid = _mm512_cmpneq_epi8_mask(cast(*vector), _mm512_set1_epi8(GAP as i8));

@@ -28,7 +28,7 @@ mod x86 {
     use wide::bytemuck::cast;
 
     #[target_feature(enable = "avx2")]
-    pub fn with_avx2<'a>(bytes: &'a mut [u8], table: &[u8; 256]) -> &'a mut [u8] {
+    pub(super) fn with_avx2<'a>(bytes: &'a mut [u8], table: &[u8; 256]) -> &'a mut [u8] {
         let rows = cast::<_, [__m128i; 16]>(*table).map(|row| _mm256_broadcastsi128_si256(row));
         let (whole, rest) = bytes.as_chunks_mut::<32>();
         for vector in whole {
@@ -46,7 +46,7 @@ mod x86 {
     }
 
     #[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
-    pub fn with_avx512<'a>(bytes: &'a mut [u8], table: &[u8; 256]) -> &'a mut [u8] {
+    pub(super) fn with_avx512<'a>(bytes: &'a mut [u8], table: &[u8; 256]) -> &'a mut [u8] {
         let [a, b, c, d] = cast::<_, [__m512i; 4]>(*table);
         let (whole, rest) = bytes.as_chunks_mut::<64>();
         for vector in whole {

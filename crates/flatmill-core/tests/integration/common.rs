@@ -7,39 +7,39 @@ use flatmill_core::pool::Pool;
 use proptest::prelude::RngExt;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-pub static POOLS: LazyLock<[Pool; 3]> =
+pub(crate) static POOLS: LazyLock<[Pool; 3]> =
     LazyLock::new(|| [1, 2, 7].map(|threads| Pool::new(NonZeroUsize::new(threads))));
 
 /// `PROPTEST_CASES` asks for a longer search.
-pub fn runner() -> TestRunner {
+pub(crate) fn runner() -> TestRunner {
     let cases = Config::default().cases * 4;
     TestRunner::new(Config { max_shrink_iters: 0, ..flatmill_testing::config(cases) })
 }
 
-pub struct Dice(TestRng);
+pub(crate) struct Dice(TestRng);
 
 impl Dice {
-    pub fn new(seed: u64) -> Dice {
+    pub(crate) fn new(seed: u64) -> Dice {
         Dice(TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4)))
     }
 
-    pub fn below(&mut self, bound: usize) -> usize {
+    pub(crate) fn below(&mut self, bound: usize) -> usize {
         self.0.random_range(0..bound)
     }
 
-    pub fn one_in(&mut self, odds: usize) -> bool {
+    pub(crate) fn one_in(&mut self, odds: usize) -> bool {
         self.below(odds) == 0
     }
 
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub(crate) fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len())]
     }
 
-    pub fn rarely<T: Copy + Default>(&mut self, odds: usize, choices: &[T]) -> T {
+    pub(crate) fn rarely<T: Copy + Default>(&mut self, odds: usize, choices: &[T]) -> T {
         if self.one_in(odds) { self.pick(choices) } else { T::default() }
     }
 
-    pub fn text(&mut self, alphabet: &str, size: usize) -> String {
+    pub(crate) fn text(&mut self, alphabet: &str, size: usize) -> String {
         let alphabet: Vec<char> = alphabet.chars().collect();
         (0..size).map(|_| self.pick(&alphabet)).collect()
     }

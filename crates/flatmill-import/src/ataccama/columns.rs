@@ -22,7 +22,7 @@ const TYPES: [(&str, Type); 7] = [
 ];
 
 /// The fields, and the length of the layout.
-pub fn fields(step: Element<'_>, draft: &mut Draft) -> Result<(Vec<Table>, u32)> {
+pub(super) fn fields(step: Element<'_>, draft: &mut Draft) -> Result<(Vec<Table>, u32)> {
     let mut fields = Vec::new();
     let mut length = 0u32;
     let mut names = UniqueNames::default();

@@ -12,7 +12,7 @@ const ERRORS: [&str; 6] =
 const ACTIONS: [(&str, &str); 4] =
     [("STOP", "stop"), ("SKIP_LINE", "discard"), ("NULL_VALUE", "null"), ("READ_POSSIBLE", "read_possible")];
 
-pub fn translate(step: Element<'_>, draft: &mut Draft) -> Result<()> {
+pub(super) fn translate(step: Element<'_>, draft: &mut Draft) -> Result<()> {
     for instruction in step.all("errorInstruction") {
         instruction.note_others("errorType dataStrategy putToLog putToReject", draft);
         let theirs = instruction.word("errorType").unwrap_or_default();
@@ -58,7 +58,7 @@ fn reject_file(Setting { text, line }: Setting<'_>, draft: &mut Draft) {
     }
 }
 
-pub fn forgives_dates(step: Element<'_>) -> bool {
+pub(super) fn forgives_dates(step: Element<'_>) -> bool {
     step.all("errorInstruction").any(|instruction| {
         (instruction.word("errorType"), instruction.word("dataStrategy"))
             == (Some("INVALID_DATE"), Some("READ_POSSIBLE"))

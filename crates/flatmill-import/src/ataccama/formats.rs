@@ -12,18 +12,18 @@ use crate::xml::Element;
 const SETTINGS: &str =
     "dayFormat dateTimeFormat dateFormatLocale trueValue falseValue decimalSeparator thousandsSeparator";
 
-pub struct Formats<'a> {
+pub(super) struct Formats<'a> {
     of_step: Option<Element<'a>>,
     forgives_dates: bool,
 }
 
 impl<'a> Formats<'a> {
-    pub fn of(step: Element<'a>, draft: &mut Draft) -> Formats<'a> {
+    pub(super) fn of(step: Element<'a>, draft: &mut Draft) -> Formats<'a> {
         Formats { of_step: parameters(step, draft), forgives_dates: errors::forgives_dates(step) }
     }
 
     /// The keys that give a column its type.
-    pub fn keys(&self, column: Element<'a>, name: &str, kind: Type, width: u32, draft: &mut Draft) -> Table {
+    pub(super) fn keys(&self, column: Element<'a>, name: &str, kind: Type, width: u32, draft: &mut Draft) -> Table {
         let line = column.line();
         let own = parameters(column, draft);
         let both = || own.iter().chain(&self.of_step);

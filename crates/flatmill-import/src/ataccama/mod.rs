@@ -19,7 +19,7 @@ const SETTINGS: &str = "fileName encoding lineSeparator lineMaxReadLength number
     ignoredRowRegEx columns dataFormatParameters shadowColumns errorHandlingStrategy";
 
 /// `encoding` is the one that the user gave in place of the step's.
-pub fn draft(layout: &LayoutText, encoding: Option<&str>) -> Result<Draft> {
+pub(crate) fn draft(layout: &LayoutText, encoding: Option<&str>) -> Result<Draft> {
     let xml = Xml::parse(layout)?;
     let mut steps: Vec<_> = xml.root().all("step").collect();
     let is_reader = |step: &Element<'_>| step.word("className").is_some_and(|c| c.ends_with("FixedWidthFileReader"));

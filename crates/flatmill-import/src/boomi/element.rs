@@ -17,12 +17,12 @@ enum DataType {
     DateTime,
 }
 
-pub fn is_right(element: Element<'_>) -> Result<Option<bool>> {
+pub(super) fn is_right(element: Element<'_>) -> Result<Option<bool>> {
     element.choice("justification", &[("left", false), ("right", true)])
 }
 
 /// `position` is the start and width of a positioned element.
-pub fn field(
+pub(super) fn field(
     element: Element<'_>,
     position: Option<(u32, u32)>,
     pad: Option<&str>,

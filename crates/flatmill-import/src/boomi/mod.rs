@@ -28,7 +28,7 @@ struct ProfileSettings<'a> {
     has_types: bool,
 }
 
-pub fn draft(layout: &LayoutText) -> Result<Draft> {
+pub(crate) fn draft(layout: &LayoutText) -> Result<Draft> {
     let xml = Xml::parse(layout)?;
     let mut profiles = xml.root().all("FlatFileProfile");
     let Some(profile_element) = profiles.next() else {

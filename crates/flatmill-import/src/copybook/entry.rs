@@ -9,7 +9,7 @@ use crate::draft::Draft;
 use crate::layout::LayoutText;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Usage {
+pub(super) enum Usage {
     Display,
     Binary,
     /// Binary that may use all its bits.
@@ -25,13 +25,13 @@ pub enum Usage {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Sign {
+pub(super) struct Sign {
     pub leading: bool,
     pub separate: bool,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Entry {
+pub(super) struct Entry {
     pub line: usize,
     pub level: u8,
     /// `None` for a filler.
@@ -77,7 +77,7 @@ fn is_clause(word: &str) -> bool {
 }
 
 /// The entries that describe records, with each level 88 inside its item. All else is noted.
-pub fn entries(layout: &LayoutText, sentences: &[Vec<Word>], draft: &mut Draft) -> Result<Vec<Entry>> {
+pub(super) fn entries(layout: &LayoutText, sentences: &[Vec<Word>], draft: &mut Draft) -> Result<Vec<Entry>> {
     let mut entries = Vec::<Entry>::new();
     let mut follows_level_77_or_78 = false;
     let mut in_preamble = false;

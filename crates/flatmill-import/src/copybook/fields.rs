@@ -14,7 +14,7 @@ use super::views::{self, Agreement};
 use crate::draft::{Draft, Table};
 use crate::layout::LayoutText;
 
-pub struct FieldWriter<'a> {
+pub(super) struct FieldWriter<'a> {
     layout: &'a LayoutText,
     draft: &'a mut Draft,
     mainframe: bool,
@@ -28,7 +28,7 @@ pub struct FieldWriter<'a> {
 
 /// Whether a record's length depends on a count.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RecordLength {
+pub(super) enum RecordLength {
     Fixed,
     /// Only a table at its end varies.
     VariesAtEnd,
@@ -58,7 +58,7 @@ struct FlatItem<'a> {
 }
 
 impl<'a> FieldWriter<'a> {
-    pub fn new(layout: &'a LayoutText, draft: &'a mut Draft, mainframe: bool) -> FieldWriter<'a> {
+    pub(super) fn new(layout: &'a LayoutText, draft: &'a mut Draft, mainframe: bool) -> FieldWriter<'a> {
         FieldWriter {
             layout,
             draft,
@@ -71,7 +71,7 @@ impl<'a> FieldWriter<'a> {
     }
 
     /// The fields of one record, of which each of `records` is a view.
-    pub fn record(mut self, records: &'a [DataItem]) -> Result<(Vec<Table>, RecordLength)> {
+    pub(super) fn record(mut self, records: &'a [DataItem]) -> Result<(Vec<Table>, RecordLength)> {
         self.records = records;
         if let [record] = records {
             self.find_placing_counts(record);

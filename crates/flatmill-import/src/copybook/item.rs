@@ -13,7 +13,7 @@ use crate::layout::LayoutText;
 const MOST_ENTRIES: usize = 50_000;
 
 #[derive(Clone, Debug, Default)]
-pub struct DataItem {
+pub(super) struct DataItem {
     pub entry: Entry,
     pub items: Vec<DataItem>,
     /// Where its first repetition starts, from the record's start.
@@ -25,7 +25,7 @@ pub struct DataItem {
 }
 
 /// The level 01 items. Entries before the first of them make a record without a name.
-pub fn records(layout: &LayoutText, entries: Vec<Entry>) -> Result<Vec<DataItem>> {
+pub(super) fn records(layout: &LayoutText, entries: Vec<Entry>) -> Result<Vec<DataItem>> {
     if let Some(entry) = entries.get(MOST_ENTRIES) {
         return layout.refuse(entry.line, "the copybook has more than 50,000 entries, which is the limit");
     }
@@ -177,16 +177,16 @@ fn renaming(layout: &LayoutText, record: &DataItem, entry: Entry) -> Result<Data
 }
 
 impl DataItem {
-    pub fn title(&self) -> &str {
+    pub(super) fn title(&self) -> &str {
         self.entry.name.as_deref().unwrap_or("FILLER")
     }
 
-    pub fn end(&self) -> u64 {
+    pub(super) fn end(&self) -> u64 {
         self.offset + self.size * self.entry.occurs.unwrap_or(1)
     }
 
     /// Whether it, or any item below it, passes the test.
-    pub fn has(&self, test: &impl Fn(&DataItem) -> bool) -> bool {
+    pub(super) fn has(&self, test: &impl Fn(&DataItem) -> bool) -> bool {
         test(self) || self.items.iter().any(|item| item.has(test))
     }
 
@@ -202,7 +202,7 @@ impl DataItem {
     }
 
     /// The items, here or below, that a name and its qualifying groups may mean.
-    pub fn find(&self, reference: &[String]) -> Vec<&DataItem> {
+    pub(super) fn find(&self, reference: &[String]) -> Vec<&DataItem> {
         let rest = match reference.split_last() {
             Some((outer, [])) if self.entry.name.as_ref() == Some(outer) => return vec![self],
             Some((outer, rest)) if self.entry.name.as_ref() == Some(outer) => rest,
@@ -212,7 +212,7 @@ impl DataItem {
     }
 
     /// The offset and text of each item of text or plain digits that a VALUE, or a lone level 88, gives one value.
-    pub fn constants(&self) -> Vec<(u64, String)> {
+    pub(super) fn constants(&self) -> Vec<(u64, String)> {
         let Entry { picture, usage, values, conditions, .. } = &self.entry;
         let Some(picture) = picture else { return self.items.iter().flat_map(DataItem::constants).collect() };
         let values = if let [only] = &conditions[..] { &only.values } else { values };

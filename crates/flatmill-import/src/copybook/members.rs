@@ -26,7 +26,7 @@ struct Inclusion {
 }
 
 /// The copybook's text as a compiler sees it. The members' lines are added to `layout`, so that messages can name them.
-pub fn whole_text(layout: &mut LayoutText, folders: Folders<'_>, draft: &mut Draft) -> Result<Vec<TextWord>> {
+pub(super) fn whole_text(layout: &mut LayoutText, folders: Folders<'_>, draft: &mut Draft) -> Result<Vec<TextWord>> {
     let own = layout.whole();
     let mut copier = Copier { layout, folders, draft, replacer: Replacer::default(), open: Vec::new(), copies: 0 };
     // A copybook that does not show its form is taken to be in fixed form.

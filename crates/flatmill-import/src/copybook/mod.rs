@@ -42,7 +42,7 @@ const ON_MOVING: [&str; 3] = [
     "If absent repetitions keep their room in this file, give the table `keep_room = true`.",
 ];
 
-pub fn draft(layout: &mut LayoutText, folders: Folders<'_>, encoding: Option<&str>) -> Result<Draft> {
+pub(crate) fn draft(layout: &mut LayoutText, folders: Folders<'_>, encoding: Option<&str>) -> Result<Draft> {
     let mut draft = Draft::default();
     let text = members::whole_text(layout, folders, &mut draft)?;
     let entries = entry::entries(layout, &sentence::sentences(&text, &mut draft), &mut draft)?;

@@ -7,14 +7,14 @@ use crate::field::{UniqueNames, snake};
 
 const MOST_COLUMNS: usize = 20_000;
 
-pub fn of_records(records: &[DataItem]) -> Vec<String> {
+pub(super) fn of_records(records: &[DataItem]) -> Vec<String> {
     let mut unique = UniqueNames::default();
     records.iter().map(|record| unique.of_record(&snake(record.entry.name.as_deref().unwrap_or("record")))).collect()
 }
 
 /// A name for each item, which comes with its own name and then its groups', from the inside out.
 /// Names of groups are put in front only as far as is needed to tell items apart.
-pub fn of_fields(items: &[(&DataItem, Vec<&str>)]) -> Vec<String> {
+pub(super) fn of_fields(items: &[(&DataItem, Vec<&str>)]) -> Vec<String> {
     let qualified =
         |path: &[&str], depth: usize| snake(&path.iter().take(depth).rev().copied().collect::<Vec<_>>().join("_"));
     let mut names: Vec<_> = items.iter().map(|(_, path)| qualified(path, 1)).collect();

@@ -2,10 +2,10 @@
 
 use flatmill_core::layout::LINE_LIMIT;
 
-pub const MOST_DIGITS: u64 = 38;
+pub(super) const MOST_DIGITS: u64 = 38;
 
 #[derive(Clone, Debug)]
-pub struct Picture {
+pub(super) struct Picture {
     pub written: String,
     /// Whether its program says DECIMAL-POINT IS COMMA.
     pub has_decimal_comma: bool,
@@ -14,7 +14,7 @@ pub struct Picture {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub(super) enum Class {
     Text,
     /// Two bytes for each character.
     Wide,
@@ -23,7 +23,7 @@ pub enum Class {
 }
 
 impl Picture {
-    pub fn parse(written: &str) -> Result<Picture, String> {
+    pub(super) fn parse(written: &str) -> Result<Picture, String> {
         let mut runs = Vec::<(char, u64)>::new();
         let mut rest = written;
         while let Some(first) = rest.chars().next() {
@@ -78,15 +78,15 @@ impl Picture {
     }
 
     /// The symbols in order, each run once.
-    pub fn symbols(&self) -> impl DoubleEndedIterator<Item = char> {
+    pub(super) fn symbols(&self) -> impl DoubleEndedIterator<Item = char> {
         self.runs.iter().map(|&(symbol, _)| symbol)
     }
 
-    pub fn count(&self, symbols: &str) -> u64 {
+    pub(super) fn count(&self, symbols: &str) -> u64 {
         count(&self.runs, symbols)
     }
 
-    pub fn class(&self) -> Class {
+    pub(super) fn class(&self) -> Class {
         match () {
             () if self.count("NG") > 0 => Class::Wide,
             () if self.count("AX") > 0 => Class::Text,
@@ -96,13 +96,13 @@ impl Picture {
     }
 
     /// How many characters it takes.
-    pub fn size(&self) -> u64 {
+    pub(super) fn size(&self) -> u64 {
         self.count("AXNG9Z*+-.,B0/E$") + 2 * self.count("C")
     }
 
     /// Unless the program says, a comma is the decimal separator where it follows a period, or stands alone and in no
     /// place for thousands.
-    pub fn point(&self) -> char {
+    pub(super) fn point(&self) -> char {
         let last = self.runs.iter().rposition(|(symbol, _)| ".,".contains(*symbol));
         let is_comma = |at: usize| {
             let is_alone = self.count(",") == 1 && self.count("V") == 0;
@@ -118,7 +118,7 @@ impl Picture {
     }
 
     /// How many digits follow the decimal point; negative for the zeros that `P` adds at the end.
-    pub fn scale(&self) -> i64 {
+    pub(super) fn scale(&self) -> i64 {
         let find = |symbols: &str| self.symbols().position(|symbol| symbols.contains(symbol));
         match (find("P"), find("9Z*"), find(&format!("V{}", self.point()))) {
             (Some(scaling), Some(digit), _) if scaling < digit => self.places(scaling) as i64,
@@ -128,7 +128,7 @@ impl Picture {
     }
 
     /// Whether separators are only where a number may have them, and nothing else parts the digits.
-    pub fn is_one_number(&self) -> bool {
+    pub(super) fn is_one_number(&self) -> bool {
         let inner = self.written.trim_end_matches("CR").trim_end_matches("DB").trim_matches(['B', '+', '-', '$']);
         let point = self.point();
         let whole = self.symbols().position(|symbol| symbol == point || symbol == 'V').unwrap_or(self.runs.len());

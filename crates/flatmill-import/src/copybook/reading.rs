@@ -9,7 +9,7 @@ use crate::field;
 const INTEGER_DIGITS: u64 = 18;
 
 #[derive(Default)]
-pub struct FieldReading {
+pub(super) struct FieldReading {
     /// The field, with the keys that say how it is read.
     pub field: Table,
     /// Set if what the field reads is not yet the value.
@@ -19,7 +19,7 @@ pub struct FieldReading {
 }
 
 /// A field that is computed from a hidden one.
-pub struct Computed {
+pub(super) struct Computed {
     /// An expression in which `@` is what was read.
     formula: String,
     /// The keys that read the result as a number, if the formula gives a text.
@@ -28,7 +28,7 @@ pub struct Computed {
 
 impl Computed {
     /// The hidden field and the computed one. No name made from COBOL's starts with `_`.
-    pub fn fields(self, name: &str, read: Table) -> Vec<Table> {
+    pub(super) fn fields(self, name: &str, read: Table) -> Vec<Table> {
         let hidden = format!("_{name}_read");
         let value = Table::named(name).with("value", self.formula.replace('@', &hidden)).and(self.keys);
         vec![read.with("name", hidden).with("hidden", true), value]
@@ -47,7 +47,7 @@ impl FieldReading {
 
 /// Adds to `field`, which has its name and position. `mainframe` says that the data's text is EBCDIC.
 /// `is_lenient` makes a number that cannot be read null.
-pub fn reading(entry: &Entry, field: Table, mainframe: bool, is_lenient: bool) -> FieldReading {
+pub(super) fn reading(entry: &Entry, field: Table, mainframe: bool, is_lenient: bool) -> FieldReading {
     let mut reading = by_usage(entry, field, mainframe);
     let is_suppressed = |picture: &Picture| picture.class() == Class::Edited && picture.count("9*") == 0;
     let is_number = reading.field.get("type").is_some() || reading.computed.is_some();

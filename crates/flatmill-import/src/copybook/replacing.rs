@@ -9,14 +9,14 @@ use crate::layout::LayoutText;
 /// The most text words that are compared for one copybook, which bounds the time.
 const MOST_COMPARISONS: usize = 50_000_000;
 
-pub enum Replacement {
+pub(super) enum Replacement {
     Words { old: Vec<TextWord>, new: Vec<TextWord> },
     Leading { old: String, new: String },
     Trailing { old: String, new: String },
 }
 
 /// Reads `old BY new` pairs up to the statement's period.
-pub fn replacements(statement: &mut Statement<'_>) -> Result<Vec<Replacement>> {
+pub(super) fn replacements(statement: &mut Statement<'_>) -> Result<Vec<Replacement>> {
     let mut replacements = vec![replacement(statement)?];
     while !statement.eat(".") {
         replacements.push(replacement(statement)?);
@@ -94,7 +94,7 @@ impl Replacement {
 
 /// Makes replacements, and keeps count of the work and the text that they cost.
 #[derive(Default)]
-pub struct Replacer {
+pub(super) struct Replacer {
     compared: usize,
     written: usize,
 }
@@ -102,7 +102,7 @@ pub struct Replacer {
 impl Replacer {
     /// Appends `text` to `out`.
     /// At each word the first replacement that fits is made, and its result is not looked at again.
-    pub fn apply<'s>(
+    pub(super) fn apply<'s>(
         &mut self,
         layout: &LayoutText,
         replacements: impl Iterator<Item = &'s Replacement> + Clone,
@@ -130,7 +130,7 @@ impl Replacer {
     }
 
     /// Carries out the REPLACE statements in a text whose COPY statements have been followed.
-    pub fn replace<'a>(&mut self, layout: &'a LayoutText, mut text: &'a [TextWord]) -> Result<Vec<TextWord>> {
+    pub(super) fn replace<'a>(&mut self, layout: &'a LayoutText, mut text: &'a [TextWord]) -> Result<Vec<TextWord>> {
         let mut out = Vec::new();
         let mut active: Vec<Vec<Replacement>> = Vec::new();
         loop {

@@ -4,13 +4,13 @@ use super::text::TextWord;
 use crate::draft::Draft;
 
 #[derive(Clone, Debug)]
-pub struct Word {
+pub(super) struct Word {
     /// In capitals, unless it holds a literal.
     pub text: String,
     pub line: usize,
 }
 
-pub fn sentences(text: &[TextWord], draft: &mut Draft) -> Vec<Vec<Word>> {
+pub(super) fn sentences(text: &[TextWord], draft: &mut Draft) -> Vec<Vec<Word>> {
     let mut sentences = Vec::new();
     let mut open = Vec::new();
     for parts in text.chunk_by(|before, next| next.touches && !before.is(".") && !next.is(".")) {

@@ -13,7 +13,7 @@ const CARD: usize = 80;
 
 /// What COPY and REPLACE work on: a word, a literal, a closing period, a bracket, a colon or `==`.
 #[derive(Clone, Debug)]
-pub struct TextWord {
+pub(super) struct TextWord {
     pub text: String,
     pub line: usize,
     /// Whether no space parts it from the one before, as in `X(4)` and `:TAG:-NAME`.
@@ -21,26 +21,26 @@ pub struct TextWord {
 }
 
 impl TextWord {
-    pub fn is(&self, word: &str) -> bool {
+    pub(super) fn is(&self, word: &str) -> bool {
         self.text.eq_ignore_ascii_case(word)
     }
 
-    pub fn is_literal(&self) -> bool {
+    pub(super) fn is_literal(&self) -> bool {
         self.text.ends_with(['"', '\''])
     }
 
     /// Letter case counts only in a literal.
-    pub fn matches(&self, other: &TextWord) -> bool {
+    pub(super) fn matches(&self, other: &TextWord) -> bool {
         if self.is_literal() { self.text == other.text } else { self.is(&other.text) }
     }
 
-    pub fn unquoted(&self) -> &str {
+    pub(super) fn unquoted(&self) -> &str {
         self.text.trim_matches(['"', '\''])
     }
 }
 
 /// Reads a COPY or REPLACE statement from left to right.
-pub struct Statement<'a> {
+pub(super) struct Statement<'a> {
     pub layout: &'a LayoutText,
     pub rest: &'a [TextWord],
     /// The line on which it starts.
@@ -48,14 +48,14 @@ pub struct Statement<'a> {
 }
 
 impl<'a> Statement<'a> {
-    pub fn eat(&mut self, word: &str) -> bool {
+    pub(super) fn eat(&mut self, word: &str) -> bool {
         let is_next = self.rest.first().is_some_and(|next| next.is(word));
         self.rest = &self.rest[usize::from(is_next)..];
         is_next
     }
 
     /// The text words up to the next space or period.
-    pub fn whole_word(&mut self, wanted: &str) -> Result<&'a [TextWord]> {
+    pub(super) fn whole_word(&mut self, wanted: &str) -> Result<&'a [TextWord]> {
         let is_mark = |word: &TextWord| word.is(".") || word.is("==");
         if self.rest.first().is_none_or(is_mark) {
             return self.expected(wanted);
@@ -66,30 +66,30 @@ impl<'a> Statement<'a> {
         Ok(words)
     }
 
-    pub fn name(&mut self, wanted: &str) -> Result<String> {
+    pub(super) fn name(&mut self, wanted: &str) -> Result<String> {
         Ok(self.whole_word(wanted)?.iter().map(TextWord::unquoted).collect())
     }
 
-    pub fn end(&mut self) -> Result<()> {
+    pub(super) fn end(&mut self) -> Result<()> {
         if self.eat(".") { Ok(()) } else { self.expected("its period") }
     }
 
-    pub fn expected<T>(&self, wanted: &str) -> Result<T> {
+    pub(super) fn expected<T>(&self, wanted: &str) -> Result<T> {
         let found = self.rest.first().map_or("the end of the text".into(), |word| Quoted(&word.text).to_string());
         self.refuse(&format!("this statement needs {wanted}, not {found}"))
     }
 
-    pub fn refuse<T>(&self, message: &str) -> Result<T> {
+    pub(super) fn refuse<T>(&self, message: &str) -> Result<T> {
         self.layout.refuse(self.line, message)
     }
 }
 
 /// Whether a text is in fixed form, if it has an entry that shows it.
-pub fn is_fixed(text: &str) -> Option<bool> {
+pub(super) fn is_fixed(text: &str) -> Option<bool> {
     text.lines().find_map(starts_fixed)
 }
 
-pub fn words(layout: &LayoutText, range: FileRange, fixed: bool, draft: &mut Draft) -> Result<Vec<TextWord>> {
+pub(super) fn words(layout: &LayoutText, range: FileRange, fixed: bool, draft: &mut Draft) -> Result<Vec<TextWord>> {
     let mut words = Vec::new();
     for (line, code) in code_lines(layout, range, fixed, draft)? {
         if split(&code, line, &mut words).is_none() {

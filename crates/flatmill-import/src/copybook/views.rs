@@ -22,15 +22,15 @@ enum NumberForm {
 
 /// Stretches of bytes that hold a number whichever view applies, in order.
 #[derive(Default)]
-pub struct Agreement(Vec<(Range<u64>, NumberForm)>);
+pub(super) struct Agreement(Vec<(Range<u64>, NumberForm)>);
 
 impl Agreement {
-    pub fn of(views: &[DataItem]) -> Agreement {
+    pub(super) fn of(views: &[DataItem]) -> Agreement {
         views.iter().map(Agreement::of_item).reduce(Agreement::shared).unwrap_or_default()
     }
 
     /// Whether all of an elementary item or a table lies in one such stretch.
-    pub fn covers(&self, item: &DataItem) -> bool {
+    pub(super) fn covers(&self, item: &DataItem) -> bool {
         let next = self.0.partition_point(|(bytes, _)| bytes.end <= item.offset);
         self.0.get(next).is_some_and(|(bytes, _)| bytes.start <= item.offset && item.end() <= bytes.end)
     }
@@ -89,7 +89,7 @@ fn form(item: &DataItem) -> Option<NumberForm> {
 }
 
 /// Each item together with those that redefine it.
-pub fn sets(items: &[DataItem]) -> impl Iterator<Item = &[DataItem]> {
+pub(super) fn sets(items: &[DataItem]) -> impl Iterator<Item = &[DataItem]> {
     // Level 01 entries that are given together describe one record.
     items.chunk_by(|_, next| next.entry.level == 1 || (next.entry.redefines.is_some() && next.entry.level != 66))
 }

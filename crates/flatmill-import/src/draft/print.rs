@@ -17,13 +17,13 @@ const WIDEST_KEY: usize = 48;
 const WIDEST_LINE: usize = 100;
 
 #[derive(Default)]
-pub struct Printed {
+pub(super) struct Printed {
     pub text: String,
     /// For each line of the text, the line of the layout that it came from.
     pub origins: Vec<Option<usize>>,
 }
 
-pub fn print(draft: &Draft, files: &FileNames) -> Printed {
+pub(super) fn print(draft: &Draft, files: &FileNames) -> Printed {
     let mut out = Printed::default();
     out.comments("", &draft.root.comments);
     if !draft.notes.is_empty() {

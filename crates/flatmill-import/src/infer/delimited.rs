@@ -46,7 +46,7 @@ impl SampleRow {
 /// A record type: what its first cell holds, and its number of cells.
 type DelimitedRecordType = (Option<String>, usize);
 
-pub struct DelimiterGuess {
+pub(super) struct DelimiterGuess {
     marks: Marks,
     rows: Vec<SampleRow>,
     shapes: Vec<DelimitedRecordType>,
@@ -64,7 +64,7 @@ struct Trial {
 
 impl DelimiterGuess {
     /// The delimiter that gives most rows the same number of cells, if any does.
-    pub fn of(sample: &Sample) -> Option<DelimiterGuess> {
+    pub(super) fn of(sample: &Sample) -> Option<DelimiterGuess> {
         let guesses = DELIMITERS.iter().rev().filter_map(|&delimiter| DelimiterGuess::with(sample, delimiter));
         // A comma in every row may be a decimal one, between other delimiters.
         guesses.max_by_key(|guess| {
@@ -147,7 +147,7 @@ impl DelimiterGuess {
         row.is_ruled(sample) || (is_unlike && !row.filled().any(is_value))
     }
 
-    pub fn job(&self, input: &InputFile<'_>, sample: &Sample, mut base: Draft) -> Result<Draft> {
+    pub(super) fn job(&self, input: &InputFile<'_>, sample: &Sample, mut base: Draft) -> Result<Draft> {
         base.input().set("format", "delimited").set("delimiter", self.marks.delimiter.as_str());
         let (header_lines, heading) = self.header(sample);
         let edges_for = |footer_lines| Edges { header_lines, footer_lines, heading: None };

@@ -7,12 +7,12 @@ use super::sample::{Sample, is_blank, is_rule};
 use crate::draft::Draft;
 use crate::field::snake;
 
-pub const MOST_HEADER_LINES: usize = 20;
+pub(super) const MOST_HEADER_LINES: usize = 20;
 const HEADING_WORDS: &str = "name id code city state country type status description address title key value date";
 const NULL_WORDS: [&str; 6] = ["na", "n_a", "null", "none", "nan", "unknown"];
 
 #[derive(Default)]
-pub struct Edges {
+pub(super) struct Edges {
     pub header_lines: usize,
     pub footer_lines: usize,
     /// The heading, and any rule under it.
@@ -20,7 +20,7 @@ pub struct Edges {
 }
 
 impl Edges {
-    pub fn of_fixed(sample: &Sample, unit: Unit, footer_lines: usize) -> Edges {
+    pub(super) fn of_fixed(sample: &Sample, unit: Unit, footer_lines: usize) -> Edges {
         let profile = |lines: &[String]| ColumnProfile::of(records(lines), unit);
         let head = &sample.head[..sample.above_footer(footer_lines)];
         let mut edges = Edges { footer_lines, ..Edges::default() };
@@ -45,7 +45,7 @@ impl Edges {
         edges
     }
 
-    pub fn write(&self, sample: &Sample, draft: &mut Draft) {
+    pub(super) fn write(&self, sample: &Sample, draft: &mut Draft) {
         let footer = &sample.tail[sample.tail.len() - self.footer_lines..];
         for (key, lines) in [("header_lines", &sample.head[..self.header_lines]), ("footer_lines", footer)] {
             let Some(first) = records(lines).chain(lines.iter().map(String::as_str)).next() else { continue };
@@ -56,11 +56,11 @@ impl Edges {
     }
 }
 
-pub fn is_record(line: &str) -> bool {
+pub(super) fn is_record(line: &str) -> bool {
     !is_blank(line) && !is_rule(line)
 }
 
-pub fn records(lines: &[String]) -> impl Iterator<Item = &str> + Clone {
+pub(super) fn records(lines: &[String]) -> impl Iterator<Item = &str> + Clone {
     lines.iter().map(String::as_str).filter(|line| is_record(line))
 }
 
@@ -94,17 +94,17 @@ fn words_over_numbers(body: &ColumnProfile, line: &str) -> usize {
     (0..runs.len().min(200)).filter(is_worded).count()
 }
 
-pub fn is_null(word: &str) -> bool {
+pub(super) fn is_null(word: &str) -> bool {
     NULL_WORDS.contains(&snake(word).as_str())
 }
 
 /// Whether a word is a number, a date or a time.
-pub fn is_figure(word: &str) -> bool {
+pub(super) fn is_figure(word: &str) -> bool {
     word.contains(|c: char| c.is_ascii_digit()) && !word.contains(char::is_alphabetic)
 }
 
 /// Whether a cell is a number, a date or a time.
-pub fn is_value(cell: &str) -> bool {
+pub(super) fn is_value(cell: &str) -> bool {
     cell.split_whitespace().next().is_some() && cell.split_whitespace().all(is_figure)
 }
 

@@ -17,7 +17,7 @@ use crate::draft::{Draft, Table};
 use crate::field::{UniqueNames, snake};
 
 /// A record type.
-pub struct FixedRecordType {
+pub(super) struct FixedRecordType {
     pub prefix: Option<String>,
     pub profile: ColumnProfile,
     pub fields: Vec<(String, Range<usize>)>,
@@ -25,7 +25,7 @@ pub struct FixedRecordType {
     pub is_stated: bool,
 }
 
-pub fn job(input: &InputFile<'_>, sample: &Sample, mut draft: Draft) -> Result<Draft> {
+pub(super) fn job(input: &InputFile<'_>, sample: &Sample, mut draft: Draft) -> Result<Draft> {
     let mut unit = unit_of_sample(sample);
     let mut edges = Edges::default();
     let mut cut_records = Vec::new();
@@ -90,7 +90,7 @@ fn cut_unbroken(input: &InputFile<'_>, sample: &Sample, draft: &mut Draft) -> Re
 }
 
 /// Adds the record types, each field with the type that all its values have.
-pub fn typed(input: &InputFile<'_>, shapes: &[FixedRecordType], mut draft: Draft) -> Result<Draft> {
+pub(super) fn typed(input: &InputFile<'_>, shapes: &[FixedRecordType], mut draft: Draft) -> Result<Draft> {
     let mut tallies: Vec<_> = shapes.iter().map(|shape| vec![Tally::default(); shape.fields.len()]).collect();
     let mut trial = draft.clone();
     shapes.iter().for_each(|shape| trial.push("record", shape.table(None)));
@@ -99,14 +99,14 @@ pub fn typed(input: &InputFile<'_>, shapes: &[FixedRecordType], mut draft: Draft
     Ok(draft)
 }
 
-pub struct Survey {
+pub(super) struct Survey {
     pub prefixes: Prefixes,
     /// Whether all records are of one length in UTF-8.
     is_even_in_bytes: bool,
 }
 
 /// Reads the whole file, and makes the profiles of its records.
-pub fn survey(input: &InputFile<'_>, draft: &Draft, types: RecordTypes, unit: Unit) -> Result<Survey> {
+pub(super) fn survey(input: &InputFile<'_>, draft: &Draft, types: RecordTypes, unit: Unit) -> Result<Survey> {
     let mut trial = draft.clone();
     let mut prefixes = Prefixes::new(types, unit);
     let mut least = usize::MAX;

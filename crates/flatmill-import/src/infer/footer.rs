@@ -26,14 +26,14 @@ const SCALE: u8 = 12;
 
 /// How a line divides into cells.
 #[derive(Clone, Copy)]
-pub enum Division<'a> {
+pub(super) enum Division<'a> {
     Fixed { unit: Unit },
     Delimited { marks: &'a Marks, width: usize },
 }
 
 /// The edges with the longest footer that passes. `edges` gives those for a footer of some length, and `draft` has
 /// the settings that read the file.
-pub fn find(
+pub(super) fn find(
     input: &InputFile<'_>,
     sample: &Sample,
     draft: &mut Draft,

@@ -18,10 +18,10 @@ use crate::draft::Draft;
 use crate::layout::FileNames;
 
 /// The longest line that is looked at, and the longest that a job reads without saying so.
-pub const LONGEST_LINE: usize = 1 << 20;
-pub const USUAL_LINE: usize = 65_536;
+pub(super) const LONGEST_LINE: usize = 1 << 20;
+pub(super) const USUAL_LINE: usize = 65_536;
 
-pub struct InputFile<'a> {
+pub(super) struct InputFile<'a> {
     pub name: &'a str,
     pub encoding: Encoding,
     file: &'a File,
@@ -30,7 +30,7 @@ pub struct InputFile<'a> {
 
 /// The records that a trial job discards.
 #[derive(Default)]
-pub struct Rejects {
+pub(super) struct Rejects {
     pub count: u64,
     /// How many records were read, these among them.
     pub read: u64,
@@ -40,7 +40,7 @@ pub struct Rejects {
 }
 
 impl<'a> InputFile<'a> {
-    pub fn new(name: &'a str, file: &'a File, encoding: Encoding) -> InputFile<'a> {
+    pub(super) fn new(name: &'a str, file: &'a File, encoding: Encoding) -> InputFile<'a> {
         InputFile { name, encoding, file, pool: Pool::new(None) }
     }
 
@@ -48,22 +48,22 @@ impl<'a> InputFile<'a> {
         Error::reading(Escaped(self.name), cause)
     }
 
-    pub fn size(&self) -> Result<u64> {
+    pub(super) fn size(&self) -> Result<u64> {
         self.file.metadata().map(|found| found.len()).map_err(|cause| self.failure(cause))
     }
 
-    pub fn bytes(&self, from: u64, most: usize) -> Result<Vec<u8>> {
+    pub(super) fn bytes(&self, from: u64, most: usize) -> Result<Vec<u8>> {
         let mut file = self.file;
         let mut bytes = Vec::new();
         let read = file.seek(SeekFrom::Start(from)).and_then(|_| file.take(most as u64).read_to_end(&mut bytes));
         read.map(|_| bytes).map_err(|cause| self.failure(cause))
     }
 
-    pub fn refusal(&self, why: &str) -> Error {
+    pub(super) fn refusal(&self, why: &str) -> Error {
         Error::stopped(format!("{}: {why}", Escaped(self.name)))
     }
 
-    pub fn wrong_encoding(&self, line: u64) -> Error {
+    pub(super) fn wrong_encoding(&self, line: u64) -> Error {
         Error::stopped(format!(
             "{}, line {line}: the bytes are not {} text, and an encoding is never guessed; name the file's \
              `--encoding` (`encoding=` in Python), such as windows-1252, utf-16le or, for EBCDIC, cp037",
@@ -73,7 +73,7 @@ impl<'a> InputFile<'a> {
     }
 
     /// Gives `take` each record type's clean rows under a trial job.
-    pub fn scan(&self, job: &Draft, mut take: impl FnMut(usize, &RecordBatch)) -> Result<Rejects> {
+    pub(super) fn scan(&self, job: &Draft, mut take: impl FnMut(usize, &RecordBatch)) -> Result<Rejects> {
         let source = Source::new(self.name.into(), job.clone().finish(&FileNames::one(self.name))?.job.into_bytes())?;
         let plan = Arc::new(Plan::new(&source, source.parse()?)?);
         let mut file = self.file;

@@ -12,7 +12,7 @@ const OTHER_WORDS: &str = "grand sub subtotal average mean all of the file repor
 
 /// How plainly a line says that it is a footer.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Label {
+pub(super) enum Label {
     None,
     /// Its first word might be a label, but follows a figure, as in `7,End Street`.
     Later,
@@ -23,7 +23,7 @@ pub enum Label {
 }
 
 impl Label {
-    pub fn of(line: &str) -> Label {
+    pub(super) fn of(line: &str) -> Label {
         let words = snake(line);
         let mut worded = words.split('_').filter(|word| word.contains(char::is_alphabetic)).peekable();
         // A count may stand before its word, as in `3 rows`.
@@ -44,7 +44,7 @@ impl Label {
 }
 
 /// Whether a line's first word is one such as `Total`.
-pub fn is_labelled(line: &str) -> bool {
+pub(super) fn is_labelled(line: &str) -> bool {
     let words = snake(line);
     let first =
         words.split('_').find(|&word| word.contains(char::is_alphabetic) && word != "grand").unwrap_or_default();

@@ -9,7 +9,7 @@ const LONGEST_RECORD: usize = 32_760;
 const COMPARED: usize = 128 << 10;
 const NACHA: usize = 94;
 
-pub fn record_length(input: &InputFile<'_>, sample: &Sample) -> Result<Option<usize>> {
+pub(super) fn record_length(input: &InputFile<'_>, sample: &Sample) -> Result<Option<usize>> {
     let total = characters(input, sample)?;
     let text: Vec<char> = sample.head[0].chars().take(COMPARED).collect();
     let is_nacha = text.starts_with(&['1', '0', '1']) && text.iter().step_by(NACHA).all(|c| "156789".contains(*c));

@@ -16,14 +16,14 @@ type Groups = BTreeMap<Key, ColumnProfile>;
 
 /// How many record types the lines may have.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum RecordTypes {
+pub(super) enum RecordTypes {
     One,
     /// One for each way in which lines start, if they are laid out differently.
     ByPrefix,
 }
 
 /// A profile for each prefix.
-pub struct Prefixes {
+pub(super) struct Prefixes {
     groups: Groups,
     length: usize,
     unit: Unit,
@@ -36,7 +36,7 @@ fn key(line: &[u8], length: usize) -> Key {
 }
 
 impl Prefixes {
-    pub fn new(types: RecordTypes, unit: Unit) -> Prefixes {
+    pub(super) fn new(types: RecordTypes, unit: Unit) -> Prefixes {
         Prefixes {
             groups: Groups::new(),
             length: if types == RecordTypes::ByPrefix { LONGEST_PREFIX } else { 0 },
@@ -45,7 +45,7 @@ impl Prefixes {
         }
     }
 
-    pub fn add(&mut self, line: &str) {
+    pub(super) fn add(&mut self, line: &str) {
         let key = key(line.as_bytes(), self.length);
         self.first_and_last.get_or_insert([key; 2])[1] = key;
         self.groups.entry(key).or_insert_with(|| ColumnProfile::new(self.unit)).add(line);
@@ -64,12 +64,12 @@ impl Prefixes {
         groups
     }
 
-    pub fn whole(&self) -> ColumnProfile {
+    pub(super) fn whole(&self) -> ColumnProfile {
         self.by(0).into_values().next().unwrap_or_else(|| ColumnProfile::new(self.unit))
     }
 
     /// Each type's prefix and profile; none if the lines are of one type.
-    pub fn types(&self) -> Vec<(String, ColumnProfile)> {
+    pub(super) fn types(&self) -> Vec<(String, ColumnProfile)> {
         let mut chosen = Groups::new();
         let mut parents = self.by(0);
         for length in 1..=self.length {

@@ -2,27 +2,27 @@
 
 use std::ops::Range;
 
-pub const DIGIT: u8 = 1;
-pub const LETTER: u8 = 2;
+pub(super) const DIGIT: u8 = 1;
+pub(super) const LETTER: u8 = 2;
 const MARK: u8 = 4;
 /// Any character that is not blank.
-pub const INK: u8 = DIGIT | LETTER | MARK;
-pub const BLANK: u8 = 8;
+pub(super) const INK: u8 = DIGIT | LETTER | MARK;
+pub(super) const BLANK: u8 = 8;
 /// A word starts here, or ends here, with no other word just one space away.
-pub const OPENS: u8 = 16;
-pub const CLOSES: u8 = 32;
-pub const LOWER_CASE: u8 = 64;
+pub(super) const OPENS: u8 = 16;
+pub(super) const CLOSES: u8 = 32;
+pub(super) const LOWER_CASE: u8 = 64;
 
 /// What a column of a line is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
+pub(super) enum Unit {
     Chars,
     Bytes,
 }
 
 impl Unit {
     /// Its word in a job.
-    pub fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         match self {
             Unit::Chars => "chars",
             Unit::Bytes => "bytes",
@@ -31,7 +31,7 @@ impl Unit {
 }
 
 #[derive(Clone, Debug)]
-pub struct ColumnProfile {
+pub(super) struct ColumnProfile {
     pub lines: u64,
     pub shortest: usize,
     /// For each column, the flags of all that any line has there.
@@ -54,22 +54,22 @@ fn kind(byte: u8) -> u8 {
 }
 
 impl ColumnProfile {
-    pub fn new(unit: Unit) -> ColumnProfile {
+    pub(super) fn new(unit: Unit) -> ColumnProfile {
         ColumnProfile { lines: 0, shortest: usize::MAX, columns: Vec::new(), unit, kinds: Vec::new() }
     }
 
-    pub fn of(lines: impl IntoIterator<Item = impl AsRef<str>>, unit: Unit) -> ColumnProfile {
+    pub(super) fn of(lines: impl IntoIterator<Item = impl AsRef<str>>, unit: Unit) -> ColumnProfile {
         let mut profile = ColumnProfile::new(unit);
         lines.into_iter().for_each(|line| profile.add(line.as_ref()));
         profile
     }
 
     /// The profile of one line, in the same unit as this one.
-    pub fn like(&self, line: &str) -> ColumnProfile {
+    pub(super) fn like(&self, line: &str) -> ColumnProfile {
         ColumnProfile::of([line], self.unit)
     }
 
-    pub fn add(&mut self, line: &str) {
+    pub(super) fn add(&mut self, line: &str) {
         let kinds = &mut self.kinds;
         kinds.clear();
         kinds.extend([BLANK; 2]);
@@ -93,28 +93,28 @@ impl ColumnProfile {
         self.shortest = self.shortest.min(length);
     }
 
-    pub fn merge(&mut self, other: &ColumnProfile) {
+    pub(super) fn merge(&mut self, other: &ColumnProfile) {
         self.columns.resize(self.longest().max(other.longest()), 0);
         self.columns.iter_mut().zip(&other.columns).for_each(|(own, other)| *own |= other);
         self.lines += other.lines;
         self.shortest = self.shortest.min(other.shortest);
     }
 
-    pub fn longest(&self) -> usize {
+    pub(super) fn longest(&self) -> usize {
         self.columns.len()
     }
 
-    pub fn at(&self, column: usize) -> u8 {
+    pub(super) fn at(&self, column: usize) -> u8 {
         self.columns.get(column).copied().unwrap_or(0) | if column >= self.shortest { BLANK } else { 0 }
     }
 
     /// Whether any line has any of `what` in these columns.
-    pub fn has(&self, columns: Range<usize>, what: u8) -> bool {
+    pub(super) fn has(&self, columns: Range<usize>, what: u8) -> bool {
         columns.into_iter().any(|column| self.at(column) & what != 0)
     }
 
     /// The stretches of columns between those that are blank in every line.
-    pub fn runs(&self) -> Vec<Range<usize>> {
+    pub(super) fn runs(&self) -> Vec<Range<usize>> {
         let mut runs = Vec::new();
         let mut at = 0;
         for stretch in self.columns.chunk_by(|a, b| (a & INK == 0) == (b & INK == 0)) {
@@ -125,22 +125,22 @@ impl ColumnProfile {
     }
 
     /// How many of the gaps between its runs `other` writes right across.
-    pub fn gaps_filled_by(&self, other: &ColumnProfile) -> usize {
+    pub(super) fn gaps_filled_by(&self, other: &ColumnProfile) -> usize {
         let is_filled = |two: &&[Range<usize>]| (two[0].end..two[1].start).all(|column| other.at(column) & INK != 0);
         self.runs().windows(2).filter(is_filled).count()
     }
 
     /// Whether values end in different columns of the run, as left-aligned ones do.
-    pub fn is_ragged_right(&self, run: &Range<usize>) -> bool {
+    pub(super) fn is_ragged_right(&self, run: &Range<usize>) -> bool {
         self.has(run.start..run.end - 1, CLOSES)
     }
 
-    pub fn is_ragged_left(&self, run: &Range<usize>) -> bool {
+    pub(super) fn is_ragged_left(&self, run: &Range<usize>) -> bool {
         self.has(run.start + 1..run.end, OPENS)
     }
 
     /// A line's text in some columns, trimmed.
-    pub fn cut<'a>(&self, line: &'a str, columns: Range<usize>) -> &'a str {
+    pub(super) fn cut<'a>(&self, line: &'a str, columns: Range<usize>) -> &'a str {
         let offset = |column: usize| match self.unit {
             Unit::Bytes => line.ceil_char_boundary(column),
             Unit::Chars => line.char_indices().nth(column).map_or(line.len(), |(at, _)| at),

@@ -23,7 +23,7 @@ const OTHERS: [(&str, &str, &str); 4] = [
 static STARTS: LazyLock<RegexSet> =
     LazyLock::new(|| RegexSet::new(OTHERS.map(|(start, ..)| start)).expect("valid patterns"));
 
-pub struct Sample {
+pub(super) struct Sample {
     /// The first physical lines, blank ones too.
     pub head: Vec<String>,
     /// The last ones, up to the last that is not blank. They may be in `head` too.
@@ -39,7 +39,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub fn of(input: &InputFile<'_>) -> Result<Sample> {
+    pub(super) fn of(input: &InputFile<'_>) -> Result<Sample> {
         let size = input.size()?;
         let bytes = input.bytes(0, LONGEST_LINE)?;
         if let Some(foreign) = Foreign::of(&bytes) {
@@ -69,7 +69,7 @@ impl Sample {
     }
 
     /// How many lines of `head` come before a footer of this length, and before any blank lines at the file's end.
-    pub fn above_footer(&self, footer_lines: usize) -> usize {
+    pub(super) fn above_footer(&self, footer_lines: usize) -> usize {
         let filled = self.head.iter().rposition(|line| !is_blank(line)).map_or(0, |last| last + 1);
         if self.is_whole { filled.saturating_sub(footer_lines) } else { filled }
     }
@@ -111,12 +111,12 @@ fn lines(text: &str, ends: &[char]) -> Vec<String> {
     lines.map(|line| line.strip_suffix('\r').unwrap_or(line).into()).collect()
 }
 
-pub fn is_blank(line: &str) -> bool {
+pub(super) fn is_blank(line: &str) -> bool {
     line.bytes().all(|byte| byte == b' ')
 }
 
 /// Whether a line is a row of dashes or the like, as under a heading or above a total.
-pub fn is_rule(line: &str) -> bool {
+pub(super) fn is_rule(line: &str) -> bool {
     let is_stroke = |c: char| "-=_─═━".contains(c);
     let strokes = line.chars().filter(|&c| is_stroke(c)).count();
     strokes >= 3

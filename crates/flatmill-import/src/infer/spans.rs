@@ -8,7 +8,7 @@ use super::tally::Tally;
 type Span = Range<usize>;
 
 /// The fields of a table without a heading. `lines` are some of its lines.
-pub fn bare(body: &ColumnProfile, lines: &[&str]) -> Vec<Span> {
+pub(super) fn bare(body: &ColumnProfile, lines: &[&str]) -> Vec<Span> {
     let mut runs = joined(body.runs(), |a, b| is_one_value(body, a, b));
     let mut at = 0;
     while at < runs.len().min(200) {
@@ -29,7 +29,7 @@ pub fn bare(body: &ColumnProfile, lines: &[&str]) -> Vec<Span> {
 }
 
 /// The fields of a table with a heading. The gaps in the heading, or in a line of dashes under it, show the borders.
-pub fn headed(body: &ColumnProfile, heading: &str, rule: Option<&str>) -> Vec<Span> {
+pub(super) fn headed(body: &ColumnProfile, heading: &str, rule: Option<&str>) -> Vec<Span> {
     let words = body.like(heading);
     let mut all = body.clone();
     all.merge(&words);
@@ -109,7 +109,7 @@ fn widened(body: &ColumnProfile, mut spans: Vec<Span>) -> Vec<Span> {
 }
 
 /// Whether a span looks like several fields: a long stretch that is never blank, with digits in fixed places.
-pub fn may_touch(body: &ColumnProfile, span: &Span) -> bool {
+pub(super) fn may_touch(body: &ColumnProfile, span: &Span) -> bool {
     let columns: Vec<_> = span.clone().map(|column| body.at(column) & (INK | BLANK)).collect();
     let is_several = |stretch: &[u8]| {
         let digits = stretch.iter().filter(|&&column| column == DIGIT).count();

@@ -81,7 +81,7 @@ impl NumberReading {
 }
 
 #[derive(Clone)]
-pub struct Tally {
+pub(super) struct Tally {
     pub is_filled: bool,
     /// The ways to read numbers that have fitted every value so far.
     numbers: Vec<NumberReading>,
@@ -125,7 +125,7 @@ impl Default for Tally {
 }
 
 /// Adds a batch of text columns.
-pub fn add(tallies: &mut [Tally], batch: &RecordBatch) {
+pub(super) fn add(tallies: &mut [Tally], batch: &RecordBatch) {
     for (tally, column) in tallies.iter_mut().zip(batch.columns()) {
         tally.extend(column.as_string::<i32>().iter().flatten());
     }
@@ -135,7 +135,7 @@ pub fn add(tallies: &mut [Tally], batch: &RecordBatch) {
 }
 
 impl Tally {
-    pub fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Tally {
+    pub(super) fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Tally {
         let mut tally = Tally::default();
         tally.extend(texts.filter(|text| !text.is_empty()));
         tally
@@ -188,12 +188,12 @@ impl Tally {
         });
     }
 
-    pub fn is_temporal(&self) -> bool {
+    pub(super) fn is_temporal(&self) -> bool {
         self.is_filled && !self.patterns.is_empty()
     }
 
     /// Gives the field its type, and says whether it has one. A text field gets a remark if it nearly had a type.
-    pub fn describe(&self, field: &mut Table) -> bool {
+    pub(super) fn describe(&self, field: &mut Table) -> bool {
         let doubt: String = match (&self.patterns[..], &self.numbers[..]) {
             _ if !self.is_filled => "always empty".into(),
             ([first, ..], _) if !first.text.contains("yyyy") && first.kind != Type::Time => {

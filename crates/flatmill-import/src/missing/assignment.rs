@@ -9,11 +9,11 @@ const MOST_DEPTH: usize = 20;
 const CHOICES: &str = "ifn ifc cond";
 
 /// Works out the condition under which a statement runs. It gives `None` if that has no translation.
-pub type LazyGuard<'g> = &'g dyn Fn() -> Option<Test>;
+pub(crate) type LazyGuard<'g> = &'g dyn Fn() -> Option<Test>;
 
 impl MissingCodes<'_> {
     /// Carries out `name = value`, and says whether that is translated. An error is why it must be refused.
-    pub fn assign(&mut self, name: &str, value: Cursor<'_>, guard: LazyGuard<'_>) -> Result<bool, String> {
+    pub(crate) fn assign(&mut self, name: &str, value: Cursor<'_>, guard: LazyGuard<'_>) -> Result<bool, String> {
         match self.find(name) {
             Some(index) if self.is_read[index] => self.give(index, value, guard, 0),
             // Reading it will overwrite the value.
@@ -24,7 +24,7 @@ impl MissingCodes<'_> {
     }
 
     /// Carries out an assignment to any one of some variables.
-    pub fn assign_any(&mut self, mut indices: Vec<usize>, value: Cursor<'_>) -> Result<bool, String> {
+    pub(crate) fn assign_any(&mut self, mut indices: Vec<usize>, value: Cursor<'_>) -> Result<bool, String> {
         indices.retain(|&index| self.is_read[index]);
         if !indices.is_empty() || self.has_lost_names {
             self.check_unknown(value)?;

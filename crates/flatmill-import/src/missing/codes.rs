@@ -13,10 +13,10 @@ use crate::variable::Variable;
 /// The most bytes of SQL for one variable.
 pub(super) const LONGEST_TEST: usize = 50_000;
 /// The most statements that are run for one record, with loops written out.
-pub const MOST_STATEMENTS: usize = 1_000_000;
+pub(crate) const MOST_STATEMENTS: usize = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Language {
+pub(crate) enum Language {
     /// A missing number is below all others.
     Sas,
     /// A missing number is above all others.
@@ -25,7 +25,7 @@ pub enum Language {
 
 /// What a program has done so far to the variables of one record. A variable is known by its index in `variables`.
 #[derive(Clone)]
-pub struct MissingCodes<'a> {
+pub(crate) struct MissingCodes<'a> {
     pub variables: &'a [Variable],
     pub(super) language: Language,
     /// Each variable's index, by its present name, which is in lower case for SAS.
@@ -56,7 +56,7 @@ pub struct MissingCodes<'a> {
 }
 
 impl<'a> MissingCodes<'a> {
-    pub fn new(variables: &'a [Variable], language: Language) -> MissingCodes<'a> {
+    pub(crate) fn new(variables: &'a [Variable], language: Language) -> MissingCodes<'a> {
         let mut codes = MissingCodes {
             variables,
             language,
@@ -78,19 +78,19 @@ impl<'a> MissingCodes<'a> {
     }
 
     /// Records that a variable may get a value that the job does not compute. No later test of it can be translated.
-    pub fn change(&mut self, index: usize) {
+    pub(crate) fn change(&mut self, index: usize) {
         if self.is_read[index] && !std::mem::replace(&mut self.is_changed[index], true) {
             self.changes.push(index);
             self.revision += 1;
         }
     }
 
-    pub fn change_count(&self) -> usize {
+    pub(crate) fn change_count(&self) -> usize {
         self.changes.len()
     }
 
     /// Takes back all changes but the first `count`, and gives their indices.
-    pub fn undo_changes(&mut self, count: usize) -> Vec<usize> {
+    pub(crate) fn undo_changes(&mut self, count: usize) -> Vec<usize> {
         let indices = self.changes.split_off(count);
         indices.iter().for_each(|&index| self.is_changed[index] = false);
         indices
@@ -109,7 +109,7 @@ impl<'a> MissingCodes<'a> {
     }
 
     /// Makes a variable missing where the test holds. With no test, the error says why that must be refused.
-    pub fn make_missing(&mut self, index: usize, test: Option<Test>, line: usize) -> Result<(), String> {
+    pub(crate) fn make_missing(&mut self, index: usize, test: Option<Test>, line: usize) -> Result<(), String> {
         if !self.is_read[index] {
             return Ok(());
         }
@@ -179,7 +179,7 @@ impl<'a> MissingCodes<'a> {
     }
 
     /// The keys that read a variable.
-    pub fn keys(&self, index: usize) -> Table {
+    pub(crate) fn keys(&self, index: usize) -> Table {
         let keys = &self.variables[index].keys;
         if self.divisions[index] == 0 {
             return keys.clone();
@@ -190,7 +190,7 @@ impl<'a> MissingCodes<'a> {
     }
 
     /// For a variable that has codes or is tested: the expression for its value. `hidden` are the names that are read.
-    pub fn value(&self, index: usize, hidden: &[String]) -> Option<String> {
+    pub(crate) fn value(&self, index: usize, hidden: &[String]) -> Option<String> {
         if self.tests[index].is_empty() && !self.tested.contains(&index) {
             return None;
         }
@@ -200,7 +200,7 @@ impl<'a> MissingCodes<'a> {
 
     /// The state in which to run the statements that stand in comments.
     /// They may call a variable by the name that it was read by, or by its last one.
-    pub fn for_comments(&self) -> MissingCodes<'a> {
+    pub(crate) fn for_comments(&self) -> MissingCodes<'a> {
         let mut codes =
             MissingCodes { divisions: self.divisions.clone(), ..MissingCodes::new(self.variables, self.language) };
         codes.indices.extend(self.names().map(|(name, index)| (name.to_owned(), Some(index))));
@@ -208,13 +208,13 @@ impl<'a> MissingCodes<'a> {
     }
 
     /// The remark for a field whose missing codes stand in comments. Call it on the result of `for_comments`.
-    pub fn remark(&self, index: usize) -> Option<String> {
+    pub(crate) fn remark(&self, index: usize) -> Option<String> {
         let tests = Some(self.tests[index].join(" OR ")).filter(|tests| !tests.is_empty())?;
         Some(format!("not applied: missing if {}", self.with_names(&tests, |index| self.variables[index].name.clone())))
     }
 
     /// Tells the user if any missing codes stand in comments. Call it on the result of `for_comments`.
-    pub fn note_comments(&self, draft: &mut Draft) {
+    pub(crate) fn note_comments(&self, draft: &mut Draft) {
         let Some(line) = self.first_line else { return };
         let count = counted(self.tests.iter().filter(|tests| !tests.is_empty()).count() as u64, "variable");
         let advice = "they are named beside the fields; to make them null, remove the comment marks and import again";
@@ -222,13 +222,13 @@ impl<'a> MissingCodes<'a> {
     }
 
     /// Why a statement that makes a variable missing is refused.
-    pub fn refusal(&self, index: usize) -> String {
+    pub(crate) fn refusal(&self, index: usize) -> String {
         untranslated(&Quoted(&self.variables[index].name).to_string())
     }
 }
 
 /// Why a statement that makes `what` missing is refused.
-pub fn untranslated(what: &str) -> String {
+pub(crate) fn untranslated(what: &str) -> String {
     format!(
         "this can make {what} missing, but it is not translated, or depends on an earlier statement that is not, so \
          codes would pass for values; remove the statement, and say it in the job with `null` or a computed field"
@@ -236,7 +236,8 @@ pub fn untranslated(what: &str) -> String {
 }
 
 /// What a statement in a comment gets instead of a refusal.
-pub const UNREAD_COMMENT: &str = "this comment gives missing codes in a way that is not translated; they stay values";
+pub(crate) const UNREAD_COMMENT: &str =
+    "this comment gives missing codes in a way that is not translated; they stay values";
 
 /// Stands for a variable in SQL until the end of the program, when its field's name and its decimals are known.
 struct Placeholder {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use crate::tokens::{Cursor, Token};
 
 #[derive(Clone)]
-pub enum Test {
+pub(crate) enum Test {
     /// A test of a variable as it was when the condition was met.
     Value {
         index: usize,
@@ -23,14 +23,14 @@ pub enum Test {
 }
 
 impl Test {
-    pub const ALWAYS: Test = Test::All(Vec::new());
-    pub const NEVER: Test = Test::Any(Vec::new());
+    pub(crate) const ALWAYS: Test = Test::All(Vec::new());
+    pub(crate) const NEVER: Test = Test::Any(Vec::new());
 
-    pub fn is_always(&self) -> bool {
+    pub(crate) fn is_always(&self) -> bool {
         matches!(self, Test::All(tests) if tests.is_empty())
     }
 
-    pub fn negated(self) -> Test {
+    pub(crate) fn negated(self) -> Test {
         match self {
             Test::Not(test) => *test,
             Test::All(mut tests) if tests.len() == 1 => tests.remove(0).negated(),
@@ -39,14 +39,14 @@ impl Test {
     }
 
     /// The test that both hold.
-    pub fn and(self, other: Test) -> Test {
+    pub(crate) fn and(self, other: Test) -> Test {
         let parts = |test| if let Test::All(tests) = test { tests } else { vec![test] };
         Test::All(parts(self).into_iter().chain(parts(other)).collect())
     }
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Constant {
+pub(crate) enum Constant {
     /// As SQL writes it.
     Number(String),
     Text(String),
@@ -55,7 +55,7 @@ pub enum Constant {
 
 impl Constant {
     /// Takes a number, a text or a missing value such as `.` or `.A`.
-    pub fn take(cursor: &mut Cursor<'_>) -> Option<Constant> {
+    pub(crate) fn take(cursor: &mut Cursor<'_>) -> Option<Constant> {
         if let Some(text) = cursor.take(Token::string) {
             let text = text.trim_matches(' ');
             return Some(if text.is_empty() { Constant::Missing } else { Constant::Text(text.into()) });
@@ -72,7 +72,7 @@ impl Constant {
     }
 
     /// The whole numbers from this one to `last`, if there are at most a thousand.
-    pub fn steps_to(&self, last: &Constant, step: usize) -> Option<Vec<Constant>> {
+    pub(crate) fn steps_to(&self, last: &Constant, step: usize) -> Option<Vec<Constant>> {
         let (Constant::Number(first), Constant::Number(last)) = (self, last) else { return None };
         let (first, last) = (first.parse::<i64>().ok()?, last.parse::<i64>().ok()?);
         (step > 0 && first.abs_diff(last) / step as u64 <= 1000).then_some(())?;
@@ -94,16 +94,16 @@ pub(super) fn number(text: &str, is_negative: bool) -> Option<String> {
 
 /// Whether a comparison holds for a left side that is below, equal to, or above the right.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Comparison {
+pub(crate) struct Comparison {
     below: bool,
     equal: bool,
     above: bool,
 }
 
 impl Comparison {
-    pub const EQUAL: Comparison = Comparison { below: false, equal: true, above: false };
-    pub const AT_LEAST: Comparison = Comparison { below: false, equal: true, above: true };
-    pub const AT_MOST: Comparison = Comparison { below: true, equal: true, above: false };
+    pub(crate) const EQUAL: Comparison = Comparison { below: false, equal: true, above: false };
+    pub(crate) const AT_LEAST: Comparison = Comparison { below: false, equal: true, above: true };
+    pub(crate) const AT_MOST: Comparison = Comparison { below: true, equal: true, above: false };
     const UNEQUAL: Comparison = Comparison { below: true, equal: false, above: true };
     const BELOW: Comparison = Comparison { below: true, equal: false, above: false };
     const ABOVE: Comparison = Comparison { below: false, equal: false, above: true };

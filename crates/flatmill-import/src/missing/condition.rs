@@ -10,7 +10,7 @@ const MOST_DEPTH: usize = 20;
 
 impl MissingCodes<'_> {
     /// The test that all these tokens make, if it has a translation.
-    pub fn condition(&self, mut cursor: Cursor<'_>) -> Option<Test> {
+    pub(crate) fn condition(&self, mut cursor: Cursor<'_>) -> Option<Test> {
         self.any(&mut cursor, 0).filter(|_| cursor.rest.is_empty())
     }
 
@@ -81,12 +81,12 @@ impl MissingCodes<'_> {
         }
     }
 
-    pub fn between(&self, index: usize, least: &str, most: &str) -> Option<Test> {
+    pub(crate) fn between(&self, index: usize, least: &str, most: &str) -> Option<Test> {
         let is_number = self.variables[index].is_number;
         self.test(index, format!("BETWEEN {least} AND {most}")).filter(|_| is_number)
     }
 
-    pub fn one_of(&self, index: usize, values: &[Constant]) -> Option<Test> {
+    pub(crate) fn one_of(&self, index: usize, values: &[Constant]) -> Option<Test> {
         let present = values.iter().filter(|value| **value != Constant::Missing);
         let literals: Vec<_> = present.map(|value| self.literal(index, value)).collect::<Option<_>>()?;
         let sql = match &literals[..] {
@@ -98,7 +98,7 @@ impl MissingCodes<'_> {
         self.test_with_missing(index, sql, if_missing)
     }
 
-    pub fn compare(&self, index: usize, comparison: Comparison, constant: &Constant) -> Option<Test> {
+    pub(crate) fn compare(&self, index: usize, comparison: Comparison, constant: &Constant) -> Option<Test> {
         let is_above = self.language == Language::Stata && self.variables[index].is_number;
         let missing_is = if is_above { Ordering::Greater } else { Ordering::Less };
         if *constant != Constant::Missing {

@@ -10,7 +10,7 @@ mod condition;
 mod names;
 mod selection;
 
-pub use assignment::LazyGuard;
-pub use codes::{Language, MOST_STATEMENTS, MissingCodes, UNREAD_COMMENT, untranslated};
-pub use comparison::{Comparison, Constant, Test};
-pub use selection::UNKNOWN_LINES;
+pub(crate) use assignment::LazyGuard;
+pub(crate) use codes::{Language, MOST_STATEMENTS, MissingCodes, UNREAD_COMMENT, untranslated};
+pub(crate) use comparison::{Comparison, Constant, Test};
+pub(crate) use selection::UNKNOWN_LINES;

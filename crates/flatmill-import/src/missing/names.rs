@@ -7,7 +7,7 @@ impl MissingCodes<'_> {
         if self.language == Language::Sas { name.to_lowercase() } else { name.to_owned() }
     }
 
-    pub fn find(&self, name: &str) -> Option<usize> {
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
         let exact = self.indices.get(&self.key(name)).copied();
         exact.unwrap_or_else(|| self.abbreviated(name))
     }
@@ -20,17 +20,17 @@ impl MissingCodes<'_> {
     }
 
     /// Each variable's present name and its index, in no order.
-    pub fn names(&self) -> impl Iterator<Item = (&str, usize)> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = (&str, usize)> {
         self.indices.iter().filter_map(|(name, &index)| Some((name.as_str(), index?)))
     }
 
     /// Records a variable that the program makes, and does not read.
-    pub fn add_name(&mut self, name: &str) {
+    pub(crate) fn add_name(&mut self, name: &str) {
         self.indices.insert(self.key(name), None);
     }
 
     /// Gives variables new names, all at once. Their fields keep the names that they were read by.
-    pub fn rename(&mut self, pairs: &[(&str, &str)]) {
+    pub(crate) fn rename(&mut self, pairs: &[(&str, &str)]) {
         let renamed: Vec<_> = pairs.iter().map(|(old, new)| (self.key(new), self.find(old))).collect();
         for (old, _) in pairs {
             let index = self.find(old);
@@ -45,19 +45,19 @@ impl MissingCodes<'_> {
     }
 
     /// Later statements cannot reach the variables at these indices.
-    pub fn drop_names(&mut self, is_dropped: impl Fn(usize) -> bool) {
+    pub(crate) fn drop_names(&mut self, is_dropped: impl Fn(usize) -> bool) {
         self.indices.retain(|_, index| !index.is_some_and(&is_dropped));
         self.revision += 1;
     }
 
     /// The variables at these indices get names that are not known.
-    pub fn lose_names(&mut self, is_lost: impl Fn(usize) -> bool) {
+    pub(crate) fn lose_names(&mut self, is_lost: impl Fn(usize) -> bool) {
         self.drop_names(is_lost);
         self.has_lost_names = true;
     }
 
     /// Whether `name` may belong to one of the variables whose new names are not known.
-    pub fn may_be_lost(&self, name: &str) -> bool {
+    pub(crate) fn may_be_lost(&self, name: &str) -> bool {
         self.has_lost_names && !self.indices.contains_key(&self.key(name))
     }
 }

@@ -5,12 +5,12 @@ use super::comparison::Test;
 use crate::draft::Draft;
 
 /// Why a choice of lines that decides what is read is refused.
-pub const UNKNOWN_LINES: &str = "this decides which lines have the layout, but it is not translated, so others would \
+pub(crate) const UNKNOWN_LINES: &str = "this decides which lines have the layout, but it is not translated, so others would \
     pass for records; remove it, and say it in the job with a record's `when` or `filter`";
 
 impl MissingCodes<'_> {
     /// Keeps only the lines for which a test holds, and says whether that is translated.
-    pub fn keep_lines(&mut self, test: Option<Test>, line: usize) -> bool {
+    pub(crate) fn keep_lines(&mut self, test: Option<Test>, line: usize) -> bool {
         match &test {
             Some(test) if test.is_always() => return true,
             // A program drops every record of a type after copying its values to other records. A job does not copy
@@ -28,7 +28,7 @@ impl MissingCodes<'_> {
     }
 
     /// The record's `filter`, of which the user is told. `hidden` are the names that are read.
-    pub fn filter(&self, hidden: &[String], draft: &mut Draft) -> Option<String> {
+    pub(crate) fn filter(&self, hidden: &[String], draft: &mut Draft) -> Option<String> {
         let sql = match &self.selections[..] {
             [] => return None,
             [(_, only)] => only.clone(),

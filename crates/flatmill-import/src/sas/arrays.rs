@@ -9,9 +9,9 @@ use crate::tokens::{Cursor, Token, split_at_word};
 const MOST_TURNS: usize = 20_000;
 
 /// One turn of a loop: the name of its counter, which `DO OVER` lacks, and the counter's value.
-pub type Counter<'a> = (Option<&'a str>, usize);
+pub(super) type Counter<'a> = (Option<&'a str>, usize);
 
-pub struct Arrays<'a> {
+pub(super) struct Arrays<'a> {
     /// Each array's variables by its lower-case name, or `None` where they are not known.
     arrays: HashMap<String, Option<Vec<&'a str>>>,
     /// The name that each variable was given last.
@@ -19,7 +19,7 @@ pub struct Arrays<'a> {
 }
 
 impl<'a> Arrays<'a> {
-    pub fn new(codes: &MissingCodes<'a>) -> Arrays<'a> {
+    pub(super) fn new(codes: &MissingCodes<'a>) -> Arrays<'a> {
         Arrays {
             arrays: HashMap::new(),
             names: codes.variables.iter().map(|variable| variable.name.as_str()).collect(),
@@ -27,27 +27,27 @@ impl<'a> Arrays<'a> {
     }
 
     /// Forgets the arrays, which last for only one step.
-    pub fn clear(&mut self) {
+    pub(super) fn clear(&mut self) {
         self.arrays.clear();
     }
 
     /// Follows a renaming. Call it before `codes` is given the same pairs.
-    pub fn rename(&mut self, pairs: &[(&str, &'a str)], codes: &MissingCodes<'a>) {
+    pub(super) fn rename(&mut self, pairs: &[(&str, &'a str)], codes: &MissingCodes<'a>) {
         for (old, new) in pairs {
             codes.find(old).into_iter().for_each(|index| self.names[index] = new);
         }
     }
 
-    pub fn has(&self, name: &str) -> bool {
+    pub(super) fn has(&self, name: &str) -> bool {
         self.arrays.contains_key(&name.to_lowercase())
     }
 
-    pub fn get(&self, name: &str) -> Option<&[&'a str]> {
+    pub(super) fn get(&self, name: &str) -> Option<&[&'a str]> {
         self.arrays.get(&name.to_lowercase())?.as_deref()
     }
 
     /// Reads what follows ARRAY, as in `q {*} $ 2 q1-q9`. Gives `None` if its variables are not known.
-    pub fn declare<'t>(&mut self, mut cursor: Cursor<'t>, codes: &MissingCodes<'a>) -> Option<()> {
+    pub(super) fn declare<'t>(&mut self, mut cursor: Cursor<'t>, codes: &MissingCodes<'a>) -> Option<()> {
         let name = cursor.take(Token::name)?;
         self.arrays.insert(name.to_lowercase(), None);
         let mut size = None;
@@ -69,7 +69,7 @@ impl<'a> Arrays<'a> {
     }
 
     /// A list such as `a, b`, `q1-q9`, `age--pay` or `_NUMERIC_`. A variable that is not read has an empty name.
-    pub fn variables(&self, mut cursor: Cursor<'_>, codes: &MissingCodes<'a>) -> Option<Vec<&'a str>> {
+    pub(super) fn variables(&self, mut cursor: Cursor<'_>, codes: &MissingCodes<'a>) -> Option<Vec<&'a str>> {
         // Another variable may have taken the name of one that was dropped.
         let present = |index: usize| Some(self.names[index]).filter(|name| codes.find(name) == Some(index));
         let mut names = Vec::new();
@@ -96,7 +96,7 @@ impl<'a> Arrays<'a> {
     }
 
     /// The turns of `DO OVER q`, `DO i = 1 TO 9` or `DO i = 1 TO DIM(q)`.
-    pub fn turns(&self, opening: &[Token<'a>]) -> Option<Vec<Counter<'a>>> {
+    pub(super) fn turns(&self, opening: &[Token<'a>]) -> Option<Vec<Counter<'a>>> {
         let (counter, first, last) = match opening {
             [_, over, array] if over.is("over") => (None, 1, self.get(array.text)?.len()),
             [_, counter, equals, first, to, last @ ..] if equals.is("=") && to.is("to") => {
@@ -113,7 +113,7 @@ impl<'a> Arrays<'a> {
     }
 
     /// A statement with each known array element replaced by its variable.
-    pub fn resolved(&self, mut statement: &[Token<'a>], counters: &[Counter<'a>]) -> Vec<Token<'a>> {
+    pub(super) fn resolved(&self, mut statement: &[Token<'a>], counters: &[Counter<'a>]) -> Vec<Token<'a>> {
         if self.arrays.is_empty() || statement[0].is("array") {
             return statement.to_vec();
         }

@@ -27,7 +27,7 @@ struct Descendants {
 }
 
 /// Runs the step that has the INPUT, and each later one that works on its data.
-pub fn follow(recodes: &mut Recodes<'_>, first: Range<usize>, reading: RecordReads) -> Result<()> {
+pub(super) fn follow(recodes: &mut Recodes<'_>, first: Range<usize>, reading: RecordReads) -> Result<()> {
     let statements = recodes.statements;
     let mut descendants = Descendants::default();
     let mut end = first.end;

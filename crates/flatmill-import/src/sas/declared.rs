@@ -10,7 +10,7 @@ use crate::tokens::{Cursor, Token};
 
 /// The program's declarations. Every name here is in lower case.
 #[derive(Default)]
-pub struct Declared {
+pub(super) struct Declared {
     pub labels: HashMap<String, String>,
     /// The variables that a length or a format makes text, and ranges of such by their stems.
     texts: HashSet<String>,
@@ -27,7 +27,7 @@ pub struct Declared {
 }
 
 impl Declared {
-    pub fn of(layout: &LayoutText, statements: &[Vec<Token<'_>>]) -> Declared {
+    pub(super) fn of(layout: &LayoutText, statements: &[Vec<Token<'_>>]) -> Declared {
         let mut declared = Declared::default();
         for statement in statements {
             let cursor = Cursor::new(layout, &statement[1..]);
@@ -50,7 +50,7 @@ impl Declared {
         declared
     }
 
-    pub fn is_text(&self, name: &str) -> bool {
+    pub(super) fn is_text(&self, name: &str) -> bool {
         let name = name.to_lowercase();
         let in_range = |NumberedName { stem, number, .. }| {
             self.text_ranges.get(stem)?.iter().find(|range| range.contains(&number))
@@ -59,7 +59,7 @@ impl Declared {
     }
 
     /// Whether a text's declared length is less than the width that is read into it.
-    pub fn cuts(&self, name: &str, width: u32) -> bool {
+    pub(super) fn cuts(&self, name: &str, width: u32) -> bool {
         self.lengths.get(&name.to_lowercase()).is_some_and(|&length| length < width)
     }
 
@@ -115,14 +115,14 @@ impl Declared {
 }
 
 /// A name that ends in a number, such as `q07`.
-pub struct NumberedName<'a> {
+pub(super) struct NumberedName<'a> {
     pub stem: &'a str,
     pub number: usize,
     /// How many digits the number is written with.
     pub digits: usize,
 }
 
-pub fn numbered(name: &str) -> Option<NumberedName<'_>> {
+pub(super) fn numbered(name: &str) -> Option<NumberedName<'_>> {
     let [stem, digits] = pattern!(r"^(.*?)([0-9]{1,9})$").captures(name)?.extract().1;
     Some(NumberedName { stem, number: digits.parse().ok()?, digits: digits.len() })
 }

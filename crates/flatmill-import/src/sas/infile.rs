@@ -19,7 +19,7 @@ const ENCODINGS: [(&str, &str); 5] = [
 ];
 
 /// Returns the LRECL.
-pub fn translate(mut cursor: Cursor<'_>, declared: &Declared, draft: &mut Draft) -> Result<Option<u32>> {
+pub(super) fn translate(mut cursor: Cursor<'_>, declared: &Declared, draft: &mut Draft) -> Result<Option<u32>> {
     let is_macro = cursor.eat("&");
     let file =
         cursor.take(Some).and_then(|file| file.string().or(declared.files.get(&file.text.to_lowercase()).cloned()));

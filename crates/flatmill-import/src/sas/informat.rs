@@ -3,7 +3,7 @@
 use crate::tokens::Token;
 
 #[derive(Clone)]
-pub struct Informat {
+pub(super) struct Informat {
     pub is_text: bool,
     /// In lower case.
     pub name: String,
@@ -12,7 +12,7 @@ pub struct Informat {
 }
 
 impl Informat {
-    pub fn of(token: Token<'_>) -> Option<Informat> {
+    pub(super) fn of(token: Token<'_>) -> Option<Informat> {
         let parts = pattern!(r"^(\$?)(\w*?)([0-9]{0,9})\.([0-9]{0,2})$").captures(token.text)?;
         let [dollar, name, width, decimals] = parts.extract().1;
         let width = width.parse().ok();

@@ -13,7 +13,7 @@ const FIRST_YEAR: u32 = 1926;
 
 impl Informat {
     /// The variable `name`, which starts at `start`, unless its width is unknown.
-    pub fn translate(
+    pub(super) fn translate(
         &self,
         name: &str,
         start: u32,

@@ -12,7 +12,7 @@ use crate::variable::Variable;
 const VARIABLE_LIMIT: usize = 20_000;
 
 /// What one INPUT statement reads.
-pub struct InputResult {
+pub(super) struct InputResult {
     pub variables: Vec<Variable>,
     /// Where it leaves the pointer.
     pub column: u32,
@@ -38,7 +38,12 @@ struct InputParser<'a> {
     draft: &'a mut Draft,
 }
 
-pub fn read<'a>(cursor: Cursor<'a>, column: u32, declared: &'a Declared, draft: &'a mut Draft) -> Result<InputResult> {
+pub(super) fn read<'a>(
+    cursor: Cursor<'a>,
+    column: u32,
+    declared: &'a Declared,
+    draft: &'a mut Draft,
+) -> Result<InputResult> {
     let mut input =
         InputParser { cursor, read: InputResult { variables: Vec::new(), column, holds_line: false }, declared, draft };
     while !input.cursor.rest.is_empty() {

@@ -24,14 +24,14 @@ struct Condition {
 type Reads = Vec<(usize, Variable)>;
 
 /// One type of record that the step reads.
-pub struct RecordType {
+pub(super) struct RecordType {
     /// Its name and its `when`, if there are several types.
     pub head: Table,
     pub variables: Vec<Variable>,
     pub reading: RecordReads,
 }
 
-pub struct InputStep {
+pub(super) struct InputStep {
     /// What is read from every line.
     shared: Reads,
     types: Vec<(Condition, Reads)>,
@@ -45,7 +45,7 @@ pub struct InputStep {
 }
 
 impl InputStep {
-    pub fn new() -> InputStep {
+    pub(super) fn new() -> InputStep {
         InputStep {
             shared: Vec::new(),
             types: Vec::new(),
@@ -57,13 +57,13 @@ impl InputStep {
     }
 
     /// The variables of all record types.
-    pub fn variables(&self) -> impl Iterator<Item = &Variable> {
+    pub(super) fn variables(&self) -> impl Iterator<Item = &Variable> {
         let of_types = self.types.iter().flat_map(|(_, reads)| reads);
         self.shared.iter().chain(of_types).map(|(_, variable)| variable)
     }
 
     /// Follows one statement of the step, and says whether it is translated: an INPUT, or a block that may hold one.
-    pub fn follow(
+    pub(super) fn follow(
         &mut self,
         layout: &LayoutText,
         index: usize,
@@ -130,7 +130,7 @@ impl InputStep {
         Some(Condition { name, value, when })
     }
 
-    pub fn records(self) -> Vec<RecordType> {
+    pub(super) fn records(self) -> Vec<RecordType> {
         if self.types.is_empty() {
             let (statements, variables) = self.shared.into_iter().unzip();
             return vec![RecordType {

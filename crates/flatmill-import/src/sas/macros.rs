@@ -25,7 +25,7 @@ struct Macro<'a> {
 
 /// When a macro that has an INPUT statement runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum InputMacros {
+pub(super) enum InputMacros {
     RunWhenCalled,
     /// For a program that only defines the macro, and leaves it for another to call.
     RunWhereDefined,
@@ -40,7 +40,11 @@ struct Expansion<'a> {
 }
 
 /// The tokens without definitions, and with each call replaced by the macro's body.
-pub fn expanded<'a>(layout: &'a LayoutText, tokens: &[Token<'a>], input_macros: InputMacros) -> Result<Tokens<'a>> {
+pub(super) fn expanded<'a>(
+    layout: &'a LayoutText,
+    tokens: &[Token<'a>],
+    input_macros: InputMacros,
+) -> Result<Tokens<'a>> {
     let mut expansion = Expansion { layout, macros: HashMap::new(), input_macros, added: 0, written: Vec::new() };
     expansion.write(tokens, 0)?;
     Ok(expansion.written)
@@ -130,19 +134,19 @@ fn key(name: &str) -> String {
 }
 
 /// Whether the tokens start with `%` and one of some words.
-pub fn starts_with(tokens: &[Token<'_>], words: &str) -> bool {
+pub(super) fn starts_with(tokens: &[Token<'_>], words: &str) -> bool {
     matches!(tokens, [mark, word, ..] if mark.text == "%" && word.is(words))
 }
 
 /// The name of the macro that the tokens start by calling.
-pub fn call<'a>(tokens: &[Token<'a>]) -> Option<&'a str> {
+pub(super) fn call<'a>(tokens: &[Token<'a>]) -> Option<&'a str> {
     let [mark, name, ..] = tokens else { return None };
     (mark.text == "%" && !name.is(KEYWORDS)).then_some(())?;
     name.name()
 }
 
 /// If the tokens start with a macro call, gives how many of them it takes. A call needs no `;` after it.
-pub fn call_length(tokens: &[Token<'_>]) -> Option<usize> {
+pub(super) fn call_length(tokens: &[Token<'_>]) -> Option<usize> {
     call(tokens)?;
     let mut rest = &tokens[2..];
     take_list(&mut rest);
@@ -170,7 +174,7 @@ fn after_statement<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
 }
 
 /// For each statement, whether the macro language may leave it out or repeat it.
-pub fn in_doubt(statements: &[Tokens<'_>]) -> Vec<bool> {
+pub(super) fn in_doubt(statements: &[Tokens<'_>]) -> Vec<bool> {
     let mut open = 0usize;
     let mut has_jumped = false;
     let is_in_doubt = |statement: &Tokens<'_>| {

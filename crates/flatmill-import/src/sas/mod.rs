@@ -31,7 +31,7 @@ use syntax::{input_at, is_assignment, is_boundary, is_missing_statement, step_en
 const IDLE: &str = "data run quit libname filename options option title title1 title2 footnote label length attrib \
     invalue missing output end";
 
-pub fn draft(layout: &LayoutText) -> Result<Draft> {
+pub(crate) fn draft(layout: &LayoutText) -> Result<Draft> {
     let SasProgram { statements, commented } = statements::split(layout)?;
     let has_input = |statement: &Vec<Token<'_>>| input_at(statement).is_some();
     let Some(first) = statements.iter().position(has_input) else {

@@ -11,7 +11,7 @@ type Naming<'a> = (Token<'a>, &'a [Token<'a>]);
 
 impl<'a> Recodes<'a> {
     /// Carries out the options of a data set, such as `drop = a b rename = (c = d)`.
-    pub fn apply_options(&mut self, mut options: &'a [Token<'a>]) {
+    pub(super) fn apply_options(&mut self, mut options: &'a [Token<'a>]) {
         let mut namings = Vec::new();
         while let [word, _, rest @ ..] = options {
             let (value, after) = split_at_word(rest, "=");
@@ -26,7 +26,7 @@ impl<'a> Recodes<'a> {
     }
 
     /// Carries out the KEEP, DROP and RENAME statements of a step, which take effect when it ends.
-    pub fn apply_statements(&mut self, statements: &'a [Vec<Token<'a>>]) {
+    pub(super) fn apply_statements(&mut self, statements: &'a [Vec<Token<'a>>]) {
         let others = statements.iter().filter(|statement| !is_assignment(statement));
         self.apply_namings(&others.map(|statement| (statement[0], &statement[1..])).collect::<Vec<_>>());
     }

@@ -21,14 +21,14 @@ type Guard = Option<Test>;
 
 /// How a step reads one type of record. Statements are known by their indices.
 #[derive(Default)]
-pub struct RecordReads {
+pub(super) struct RecordReads {
     /// For each variable, the statement that reads it.
     pub statements: Vec<usize>,
     /// The IF statements that test the record's type, and whether they hold.
     pub branches: HashMap<usize, bool>,
 }
 
-pub struct Recodes<'a> {
+pub(super) struct Recodes<'a> {
     pub layout: &'a LayoutText,
     pub statements: &'a [Vec<Token<'a>>],
     pub codes: MissingCodes<'a>,
@@ -58,7 +58,11 @@ pub struct Recodes<'a> {
 }
 
 impl<'a> Recodes<'a> {
-    pub fn new(layout: &'a LayoutText, statements: &'a [Vec<Token<'a>>], codes: MissingCodes<'a>) -> Recodes<'a> {
+    pub(super) fn new(
+        layout: &'a LayoutText,
+        statements: &'a [Vec<Token<'a>>],
+        codes: MissingCodes<'a>,
+    ) -> Recodes<'a> {
         Recodes {
             layout,
             statements,
@@ -81,7 +85,7 @@ impl<'a> Recodes<'a> {
 
     /// Runs the statements of one step.
     /// `is_sure` says that it works on the data as the steps before have left it.
-    pub fn step(&mut self, step: Range<usize>, reading: RecordReads, is_sure: bool) -> Result<()> {
+    pub(super) fn step(&mut self, step: Range<usize>, reading: RecordReads, is_sure: bool) -> Result<()> {
         self.reads.clear();
         for (index, at) in reading.statements.into_iter().enumerate() {
             self.codes.is_read[index] = false;

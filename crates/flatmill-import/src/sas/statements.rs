@@ -14,13 +14,13 @@ fn word() -> &'static Regex {
     )
 }
 
-pub struct SasProgram<'a> {
+pub(super) struct SasProgram<'a> {
     pub statements: Vec<Vec<Token<'a>>>,
     /// The statements in comments that may make values missing, and the arrays and blocks around them.
     pub commented: Vec<Vec<Token<'a>>>,
 }
 
-pub fn split(layout: &LayoutText) -> Result<SasProgram<'_>> {
+pub(super) fn split(layout: &LayoutText) -> Result<SasProgram<'_>> {
     let mut commented = Vec::new();
     let text = layout.text.as_str();
     let mut at = 0;

@@ -1,7 +1,7 @@
 //! A date's format as people write it, such as `DD/MM/CCYY`, as a Java pattern.
 
 /// The first format in `text`.
-pub fn pattern(text: &str) -> Option<String> {
+pub(super) fn pattern(text: &str) -> Option<String> {
     let format = pattern!(
         r"(?ix) \b (?: ccyy | yyyy | jjjj | yy | jj | mon | m{1,3} | d{1,3} | tt | hh(?:24)? )
           (?: [-/.:\ T]? (?: ccyy | yyyy | jjjj | yy | jj | mon | mi | m{1,3} | d{1,3} | tt | hh?(?:24)? | s{2,3} ) )+

@@ -12,7 +12,7 @@ const SEPARATORS: [u8; 4] = *b",;\t|";
 const TITLE_LIMIT: usize = 50;
 const POSITION_ROLES: [Role; 4] = [Role::Start, Role::End, Role::Length, Role::Position];
 
-pub struct Row {
+pub(super) struct Row {
     pub line: usize,
     cells: Vec<String>,
     /// Whether the headings are repeated just above it.
@@ -29,7 +29,7 @@ impl Row {
     }
 }
 
-pub struct Sheet<'a> {
+pub(super) struct Sheet<'a> {
     pub layout: &'a LayoutText,
     pub headings: Headings,
     /// The line of the headings.
@@ -37,7 +37,7 @@ pub struct Sheet<'a> {
     pub rows: Vec<Row>,
 }
 
-pub fn has_headings(layout: &LayoutText) -> bool {
+pub(super) fn has_headings(layout: &LayoutText) -> bool {
     find_headings(layout).is_some()
 }
 
@@ -104,7 +104,7 @@ fn tidy(cell: &str) -> String {
 }
 
 impl<'a> Sheet<'a> {
-    pub fn read(layout: &'a LayoutText, draft: &mut Draft) -> Result<Sheet<'a>> {
+    pub(super) fn read(layout: &'a LayoutText, draft: &mut Draft) -> Result<Sheet<'a>> {
         let Some(HeadingRow { separator, index, headings }) = find_headings(layout) else {
             let wanted = "a `name`, and a `start`, `end`, `length` or `position`";
             return layout
@@ -146,12 +146,12 @@ impl<'a> Sheet<'a> {
         Ok(sheet)
     }
 
-    pub fn cell<'r>(&self, row: &'r Row, role: Role) -> &'r str {
+    pub(super) fn cell<'r>(&self, row: &'r Row, role: Role) -> &'r str {
         self.headings.column(role).map_or("", |column| row.get(column))
     }
 
     /// Reads a cell's text as a whole number, which may be followed by a unit. An empty cell or a dash has none.
-    pub fn number(&self, row: &Row, text: &str) -> Result<Option<i64>> {
+    pub(super) fn number(&self, row: &Row, text: &str) -> Result<Option<i64>> {
         let digits = pattern!(r"(?i)^([0-9]{1,9})(?:[.,]00?)? ?(?:bytes?|chars?|characters?|digits?)?$").captures(text);
         match digits {
             Some(digits) => Ok(digits[1].parse().ok()),
@@ -202,7 +202,7 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    pub fn refuse_second_record<T>(&self, row: &Row) -> Result<T> {
+    pub(super) fn refuse_second_record<T>(&self, row: &Row) -> Result<T> {
         let advice = "import each from a sheet of its own, then give each [[record]] a `when`";
         self.layout.refuse(row.line, format!("a second record type starts here; {advice}"))
     }

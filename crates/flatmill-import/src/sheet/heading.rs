@@ -3,7 +3,7 @@
 use Role::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub(super) enum Role {
     Name,
     Start,
     End,
@@ -42,7 +42,7 @@ const HEADINGS: [(Role, &str); 12] = [
 /// Words that a heading may have besides the one that gives its role, as in "Field start position".
 const ASIDES: &str = "field data variable column col position pos byte bytes char chars character characters in of no";
 
-pub struct Headings {
+pub(super) struct Headings {
     columns: Vec<(Role, usize)>,
     pub texts: Vec<String>,
     pub is_csvkit: bool,
@@ -51,7 +51,7 @@ pub struct Headings {
 impl Headings {
     /// The roles of a row's cells, if they include a name and a position.
     /// `is_numbers` says whether the cells under the heading with a given index are mostly numbers.
-    pub fn of(cells: &[String], is_numbers: impl Fn(usize) -> bool) -> Option<Headings> {
+    pub(super) fn of(cells: &[String], is_numbers: impl Fn(usize) -> bool) -> Option<Headings> {
         let spellings: Vec<_> = cells.iter().map(|cell| plain(cell)).collect();
         let mut columns: Vec<(Role, usize)> = Vec::new();
         for (role, words) in HEADINGS {
@@ -69,16 +69,16 @@ impl Headings {
         (has_position && headings.column(Name).is_some()).then_some(headings)
     }
 
-    pub fn column(&self, role: Role) -> Option<usize> {
+    pub(super) fn column(&self, role: Role) -> Option<usize> {
         self.columns.iter().find(|(other, _)| *other == role).map(|(_, index)| *index)
     }
 
-    pub fn text(&self, role: Role) -> String {
+    pub(super) fn text(&self, role: Role) -> String {
         self.column(role).map(|index| self.texts[index].to_lowercase()).unwrap_or_default()
     }
 
     /// The columns that have no role.
-    pub fn others(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn others(&self) -> impl Iterator<Item = usize> {
         (0..self.texts.len()).filter(|&index| self.texts[index] != "#" && self.columns.iter().all(|(_, i)| *i != index))
     }
 }

@@ -16,11 +16,11 @@ use grid::{Row, Sheet};
 use heading::Role;
 use positions::FieldPosition;
 
-pub fn is_sheet(layout: &LayoutText) -> bool {
+pub(crate) fn is_sheet(layout: &LayoutText) -> bool {
     grid::has_headings(layout)
 }
 
-pub fn draft(layout: &LayoutText) -> Result<Draft> {
+pub(crate) fn draft(layout: &LayoutText) -> Result<Draft> {
     let mut draft = Draft::default();
     let sheet = Sheet::read(layout, &mut draft)?;
     let positions = positions::of_rows(&sheet, &mut draft)?;

@@ -8,7 +8,7 @@ use super::heading::Role;
 use super::types;
 use crate::draft::Draft;
 
-pub struct FieldPosition {
+pub(super) struct FieldPosition {
     pub start: i64,
     /// `None` is the rest of the line.
     pub width: Option<u32>,
@@ -32,7 +32,7 @@ struct Counting {
 }
 
 /// The position of the field in each row.
-pub fn of_rows(sheet: &Sheet<'_>, draft: &mut Draft) -> Result<Vec<FieldPosition>> {
+pub(super) fn of_rows(sheet: &Sheet<'_>, draft: &mut Draft) -> Result<Vec<FieldPosition>> {
     let given = written_positions(sheet, draft)?;
     let from_zero = counts_from_zero(sheet, &given, draft);
     let ends_are_inclusive = !ends_are_exclusive(sheet, &given, from_zero, draft)?;

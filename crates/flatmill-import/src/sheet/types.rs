@@ -108,7 +108,7 @@ fn picture(sheet: &Sheet<'_>, row: &Row) -> Option<Picture> {
 }
 
 /// The width that a type such as `X(10)` or `char(10)` states.
-pub fn width(sheet: &Sheet<'_>, row: &Row) -> Option<u32> {
+pub(super) fn width(sheet: &Sheet<'_>, row: &Row) -> Option<u32> {
     let sized = || pattern!(r"^\pL+ ?\(?([0-9]{1,6})\)?$").captures(sheet.cell(row, Role::Type))?[1].parse().ok();
     let is_text =
         || word(sheet.cell(row, Role::Type)).is_some_and(|word| matches!(word, TypeWord::Text | TypeWord::Digits));
@@ -146,7 +146,13 @@ fn decimals(scale: u32) -> String {
 }
 
 /// The keys of the row's type, or `None` for digits that may be a code.
-pub fn keys(sheet: &Sheet<'_>, row: &Row, name: &str, width: Option<u32>, draft: &mut Draft) -> Result<Option<Table>> {
+pub(super) fn keys(
+    sheet: &Sheet<'_>,
+    row: &Row,
+    name: &str,
+    width: Option<u32>,
+    draft: &mut Draft,
+) -> Result<Option<Table>> {
     let written = sheet.cell(row, Role::Type);
     let format = sheet.cell(row, Role::Format);
     let description = sheet.cell(row, Role::Description);

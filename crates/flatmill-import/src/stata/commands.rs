@@ -12,13 +12,13 @@ fn word() -> &'static Regex {
     )
 }
 
-pub struct DoFile<'a> {
+pub(super) struct DoFile<'a> {
     pub commands: Vec<Vec<Token<'a>>>,
     /// The commands in comments that may make values missing, and the loops around them.
     pub commented: Vec<Vec<Token<'a>>>,
 }
 
-pub fn split(layout: &LayoutText, range: FileRange) -> DoFile<'_> {
+pub(super) fn split(layout: &LayoutText, range: FileRange) -> DoFile<'_> {
     let mut commands = Vec::new();
     let mut command = Vec::<Token<'_>>::new();
     let mut end = "\n";
@@ -49,7 +49,7 @@ pub fn split(layout: &LayoutText, range: FileRange) -> DoFile<'_> {
 }
 
 /// The words of one command.
-pub fn tokens(text: &str, line: usize) -> Vec<Token<'_>> {
+pub(super) fn tokens(text: &str, line: usize) -> Vec<Token<'_>> {
     let words = word().find_iter(text).map(|found| Token { text: found.as_str(), line });
     words.filter(|token| !token.text.starts_with("//") && !token.text.starts_with("/*")).collect()
 }

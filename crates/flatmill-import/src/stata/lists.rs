@@ -6,7 +6,7 @@ use crate::missing::{Constant, MissingCodes};
 use crate::tokens::{Cursor, Token, written};
 
 /// The indices of the variables in a list such as `age q* a-z` or `_all`. A name that was not read is passed over.
-pub fn variables(tokens: &[Token<'_>], codes: &MissingCodes<'_>) -> Option<Vec<usize>> {
+pub(super) fn variables(tokens: &[Token<'_>], codes: &MissingCodes<'_>) -> Option<Vec<usize>> {
     let text = written(tokens).replace(" -", "-").replace("- ", "-");
     let mut indices = Vec::new();
     for word in text.split_whitespace() {
@@ -33,7 +33,7 @@ pub fn variables(tokens: &[Token<'_>], codes: &MissingCodes<'_>) -> Option<Vec<u
 }
 
 /// A list such as `8 9`, `97/99` or `1(2)9`, up to its end or to a `=` or `\`.
-pub fn numbers(cursor: &mut Cursor<'_>) -> Option<Vec<Constant>> {
+pub(super) fn numbers(cursor: &mut Cursor<'_>) -> Option<Vec<Constant>> {
     let mut numbers = Vec::new();
     while cursor.rest.first().is_some_and(|next| !next.is("= \\")) {
         cursor.eat(",");

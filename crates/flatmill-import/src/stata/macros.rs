@@ -17,7 +17,7 @@ const MOST_BYTES: usize = 64 << 20;
 
 /// The values of the local macros, by name.
 #[derive(Default)]
-pub struct Macros {
+pub(super) struct Macros {
     values: HashMap<String, String>,
     commands_run: usize,
     bytes: usize,
@@ -31,11 +31,11 @@ struct Nesting {
 }
 
 /// Carries out one command. It is told whether the command is sure to run.
-pub type CommandHandler<'r, 'a> = dyn FnMut(&[Token<'_>], bool, &mut MissingCodes<'a>) + 'r;
+pub(super) type CommandHandler<'r, 'a> = dyn FnMut(&[Token<'_>], bool, &mut MissingCodes<'a>) + 'r;
 
 impl Macros {
     /// A command's text, with each known macro replaced by its value.
-    pub fn expanded(&self, command: &[Token<'_>]) -> String {
+    pub(super) fn expanded(&self, command: &[Token<'_>]) -> String {
         let mut room = MOST_BYTES;
         let value = |found: &Captures<'_>| {
             let value = self.values.get(&found[1]).filter(|value| value.len() <= room);
@@ -46,7 +46,7 @@ impl Macros {
     }
 
     /// Carries out `local name text`, and says whether the command was of that form.
-    pub fn define(&mut self, command: &[Token<'_>]) -> bool {
+    pub(super) fn define(&mut self, command: &[Token<'_>]) -> bool {
         let [local, name, value @ ..] = command else { return false };
         if !local.is("local loc") {
             return false;
@@ -65,7 +65,7 @@ impl Macros {
     }
 
     /// Calls `act` for each command, with its loops and macros written out.
-    pub fn run<'a>(
+    pub(super) fn run<'a>(
         &mut self,
         layout: &LayoutText,
         commands: &[Vec<Token<'_>>],

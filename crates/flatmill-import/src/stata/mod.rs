@@ -28,7 +28,7 @@ use session::DoFileRun;
 /// Commands that say nothing of the records.
 const IDLE: &str = "clear set log cd version save saveold compress describe desc format exit";
 
-pub fn draft(layout: &mut LayoutText, folders: Folders<'_>) -> Result<Draft> {
+pub(crate) fn draft(layout: &mut LayoutText, folders: Folders<'_>) -> Result<Draft> {
     let own = layout.whole();
     let named = named_dictionary(layout, folders)?;
     let layout = &*layout;

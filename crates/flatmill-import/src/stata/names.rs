@@ -5,7 +5,7 @@ use super::prefixes::abbreviates;
 use crate::missing::MissingCodes;
 use crate::tokens::{Token, split_at_word};
 
-pub fn act(command: &[Token<'_>], is_sure: bool, codes: &mut MissingCodes<'_>) {
+pub(super) fn act(command: &[Token<'_>], is_sure: bool, codes: &mut MissingCodes<'_>) {
     let (main, options) = split_at_word(command, ",");
     let [word, rest @ ..] = main else { return };
     if abbreviates(*word, "rename", 3) {

@@ -6,12 +6,12 @@ use crate::tokens::{Token, split_at_word};
 const COMMANDS: &str = "replace mvdecode mvencode recode rename ren exit continue use preserve restore";
 
 /// Whether a word is `full`, or a start of it with at least `least` letters.
-pub fn abbreviates(word: Token<'_>, full: &str, least: usize) -> bool {
+pub(super) fn abbreviates(word: Token<'_>, full: &str, least: usize) -> bool {
     word.text.len() >= least && full.starts_with(word.text)
 }
 
 /// A command without its prefixes, and whether the prefixes leave it sure to run, once and on the data in memory.
-pub fn bare<'t, 'a>(mut command: &'t [Token<'a>]) -> (&'t [Token<'a>], bool) {
+pub(super) fn bare<'t, 'a>(mut command: &'t [Token<'a>]) -> (&'t [Token<'a>], bool) {
     let mut is_sure = true;
     while let [first, rest @ ..] = command {
         let is_quiet = [("quietly", 3), ("noisily", 1), ("capture", 3), (":", 1)];

@@ -16,7 +16,7 @@ struct Command<'a> {
 }
 
 /// Carries out a command, and says whether all of it is translated. An error is why it must be refused.
-pub fn act(
+pub(super) fn act(
     layout: &LayoutText,
     tokens: &[Token<'_>],
     is_sure: bool,

@@ -29,7 +29,7 @@ struct Preserved<'a> {
     codes: MissingCodes<'a>,
 }
 
-pub struct DoFileRun<'a> {
+pub(super) struct DoFileRun<'a> {
     layout: &'a LayoutText,
     /// The line of the command that reads our data.
     reading_line: usize,
@@ -49,7 +49,7 @@ pub struct DoFileRun<'a> {
 }
 
 impl<'a> DoFileRun<'a> {
-    pub fn new(layout: &'a LayoutText, reading_line: usize, codes: &MissingCodes<'a>) -> DoFileRun<'a> {
+    pub(super) fn new(layout: &'a LayoutText, reading_line: usize, codes: &MissingCodes<'a>) -> DoFileRun<'a> {
         DoFileRun {
             layout,
             reading_line,
@@ -70,7 +70,12 @@ impl<'a> DoFileRun<'a> {
     }
 
     /// Carries out a command, and says whether all of it is translated. An error is why it must be refused.
-    pub fn act(&mut self, command: &[Token<'_>], is_sure: bool, codes: &mut MissingCodes<'a>) -> Result<bool, String> {
+    pub(super) fn act(
+        &mut self,
+        command: &[Token<'_>],
+        is_sure: bool,
+        codes: &mut MissingCodes<'a>,
+    ) -> Result<bool, String> {
         let (command, is_plain) = prefixes::bare(command);
         if command.is_empty() || self.has_exited {
             return Ok(false);
@@ -200,7 +205,7 @@ impl<'a> DoFileRun<'a> {
     }
 
     /// The line of a `preserve` that is never restored, if something has changed since.
-    pub fn unrestored(&self, codes: &MissingCodes<'_>) -> Option<usize> {
+    pub(super) fn unrestored(&self, codes: &MissingCodes<'_>) -> Option<usize> {
         let Preserved { line, codes: kept, .. } = self.preserved.as_ref()?;
         (kept.revision != codes.revision).then_some(*line)
     }

@@ -40,7 +40,7 @@ fn skip_lines(first: u32, draft: &mut Draft) {
 }
 
 /// Directives such as `_column(5)`, and variables as `[type] name [:labels] %format ["label"]`.
-pub fn infile(
+pub(super) fn infile(
     mut cursor: Cursor<'_>,
     labels: &mut HashMap<String, String>,
     draft: &mut Draft,
@@ -114,7 +114,7 @@ fn infile_variable(
 }
 
 /// Directives such as `2 firstlineoffile`, and variables as `[type] name [line:]start[-end]`.
-pub fn infix(mut cursor: Cursor<'_>, draft: &mut Draft) -> Result<Vec<Variable>> {
+pub(super) fn infix(mut cursor: Cursor<'_>, draft: &mut Draft) -> Result<Vec<Variable>> {
     let mut variables = Vec::new();
     while !cursor.rest.is_empty() {
         match cursor.take(Token::number) {

@@ -40,7 +40,7 @@ const CHUNKS_PER_SYNC: usize = 8;
 
 /// A buffered writer for a file on a disk.
 /// Bytes may stay in its buffers until [`DiskWriter::drain`], whatever `flush` does.
-pub struct DiskWriter {
+pub(super) struct DiskWriter {
     pub file: File,
     small: Vec<u8>,
     /// How many bytes have been written to the file without chunks.
@@ -97,12 +97,12 @@ impl AlignedChunk {
 }
 
 impl DiskWriter {
-    pub fn new(file: File) -> DiskWriter {
+    pub(super) fn new(file: File) -> DiskWriter {
         DiskWriter { file, small: Vec::new(), written: 0, permit: None, chunk: AlignedChunk::default(), writer: None }
     }
 
     /// Writes all that is buffered to the file, and ends the thread.
-    pub fn drain(&mut self) -> io::Result<()> {
+    pub(super) fn drain(&mut self) -> io::Result<()> {
         self.stop()?;
         let chunk = std::mem::take(&mut self.chunk);
         self.permit = None;
@@ -227,11 +227,11 @@ mod system {
 
     use rustix::fs::{OFlags, fcntl_setfl};
 
-    pub fn enable_direct(file: &File) -> io::Result<()> {
+    pub(super) fn enable_direct(file: &File) -> io::Result<()> {
         Ok(fcntl_setfl(file, OFlags::DIRECT)?)
     }
 
-    pub fn disable_direct(file: &File) -> io::Result<()> {
+    pub(super) fn disable_direct(file: &File) -> io::Result<()> {
         Ok(fcntl_setfl(file, OFlags::empty())?)
     }
 }

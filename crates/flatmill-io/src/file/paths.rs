@@ -26,7 +26,7 @@ pub(crate) fn folded(path: PathBuf) -> PathBuf {
 }
 
 /// Whether the path is that of a pipe or device, beside which no file belongs.
-pub fn is_stream(path: &Path) -> bool {
+pub(crate) fn is_stream(path: &Path) -> bool {
     cfg!(unix) && path.starts_with("/dev/") && !path.starts_with("/dev/shm")
         || is_windows_device(path)
         || path.metadata().is_ok_and(|found| !found.is_file())

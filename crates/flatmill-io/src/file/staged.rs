@@ -15,10 +15,10 @@ use super::unnamed;
 use crate::context::Context;
 
 /// How the name of a file that is not yet published begins and ends.
-pub const HIDDEN_PREFIX: &str = ".flatmill-";
-pub const HIDDEN_SUFFIX: &str = ".tmp";
+pub(crate) const HIDDEN_PREFIX: &str = ".flatmill-";
+pub(crate) const HIDDEN_SUFFIX: &str = ".tmp";
 
-pub fn is_temporary(name: &str) -> bool {
+pub(crate) fn is_temporary(name: &str) -> bool {
     name.starts_with(HIDDEN_PREFIX) && name.ends_with(HIDDEN_SUFFIX)
 }
 

@@ -12,14 +12,14 @@ mod system {
     use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 
     /// Gives `None` where the file system has no such files, or there is no `/proc` to name them through.
-    pub fn create(folder: &Path) -> Option<File> {
+    pub(crate) fn create(folder: &Path) -> Option<File> {
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
         let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);
         Path::new(&handle(&file)).exists().then_some(file)
     }
 
     /// Names the file, unless the name is taken.
-    pub fn link(file: &File, path: &Path) -> io::Result<()> {
+    pub(crate) fn link(file: &File, path: &Path) -> io::Result<()> {
         Ok(rustix::fs::linkat(CWD, handle(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
     }
 

@@ -5,14 +5,14 @@ use super::schema::Physical;
 /// Longer texts are cut in the statistics.
 const TEXT_BYTES: usize = 64;
 
-pub struct Bound {
+pub(super) struct Bound {
     pub plain: Vec<u8>,
     /// Whether the chunk holds this very value.
     pub exact: bool,
 }
 
 #[derive(Default)]
-pub struct Bounds {
+pub(super) struct Bounds {
     /// Floats are held by their [`rank`].
     numbers: Option<(i128, i128)>,
     /// The least and the greatest text. Each keeps one byte more than `TEXT_BYTES`, to show whether it was longer.
@@ -20,13 +20,13 @@ pub struct Bounds {
 }
 
 /// Turns a float's bits into an integer of the same order, and back.
-pub fn rank(bits: i64) -> i64 {
+pub(super) fn rank(bits: i64) -> i64 {
     bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
 impl Bounds {
     #[inline(always)]
-    pub fn add_numbers<N: Ord + Copy + Into<i128>>(&mut self, mut numbers: impl Iterator<Item = N>) {
+    pub(super) fn add_numbers<N: Ord + Copy + Into<i128>>(&mut self, mut numbers: impl Iterator<Item = N>) {
         let Some(first) = numbers.next() else { return };
         let (min, max) = numbers.fold((first, first), |(min, max), n| (min.min(n), max.max(n)));
         let min = min.into();
@@ -34,7 +34,7 @@ impl Bounds {
         self.numbers = Some(self.numbers.map_or((min, max), |(low, high)| (low.min(min), high.max(max))));
     }
 
-    pub fn add_text(&mut self, text: &[u8]) {
+    pub(super) fn add_text(&mut self, text: &[u8]) {
         let text = &text[..text.len().min(TEXT_BYTES + 1)];
         let (min, max) = self.texts.get_or_insert_with(|| (text.to_vec(), text.to_vec()));
         // Most texts differ from both bounds in their first byte.
@@ -46,12 +46,12 @@ impl Bounds {
     }
 
     /// The first 16 bytes of the least and the greatest text, as numbers in the same order.
-    pub fn text_starts(&self) -> (u128, u128) {
+    pub(super) fn text_starts(&self) -> (u128, u128) {
         let start = |text: &[u8]| u128::from_be_bytes(std::array::from_fn(|at| text.get(at).copied().unwrap_or(0)));
         self.texts.as_ref().map_or((u128::MAX, 0), |(min, max)| (start(min), start(max)))
     }
 
-    pub fn finish(self, physical: Physical) -> Option<(Bound, Bound)> {
+    pub(super) fn finish(self, physical: Physical) -> Option<(Bound, Bound)> {
         if let Some((min, max)) = self.texts {
             return Some((text_below(min), text_above(max)?));
         }

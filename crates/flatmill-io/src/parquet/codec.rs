@@ -29,7 +29,7 @@ impl Codec {
 }
 
 /// A codec with the working memory that it keeps from page to page.
-pub enum Compressor {
+pub(super) enum Compressor {
     None,
     Snappy(Box<snap::raw::Encoder>, Vec<u8>),
     Gzip(Vec<u8>),
@@ -37,7 +37,7 @@ pub enum Compressor {
 }
 
 impl Compressor {
-    pub fn new(codec: Codec) -> io::Result<Compressor> {
+    pub(super) fn new(codec: Codec) -> io::Result<Compressor> {
         Ok(match codec {
             Codec::None => Compressor::None,
             Codec::Snappy => Compressor::Snappy(Box::new(snap::raw::Encoder::new()), Vec::new()),
@@ -46,7 +46,7 @@ impl Compressor {
         })
     }
 
-    pub fn compress<'a>(&'a mut self, page: &'a [u8]) -> io::Result<&'a [u8]> {
+    pub(super) fn compress<'a>(&'a mut self, page: &'a [u8]) -> io::Result<&'a [u8]> {
         match self {
             Compressor::None => Ok(page),
             Compressor::Snappy(encoder, out) => {
@@ -73,7 +73,7 @@ impl Compressor {
 /// Chooses between the quick and the thorough way of writing Snappy, for a run of pages that are alike.
 /// Other codecs have only one way.
 #[derive(Default)]
-pub struct SnappyChoice {
+pub(super) struct SnappyChoice {
     is_quick: bool,
     pages: usize,
 }
@@ -82,7 +82,7 @@ impl SnappyChoice {
     /// One page in this many is compressed in both ways, and decides for the others.
     const TRIAL_EVERY: usize = 16;
 
-    pub fn compress<'a>(
+    pub(super) fn compress<'a>(
         &mut self,
         page: &'a [u8],
         content: PageContent,

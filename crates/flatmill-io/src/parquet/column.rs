@@ -23,7 +23,7 @@ const PAGE_BYTES: usize = 512 << 10;
 
 /// One column of a row group, encoded. Each page begins with its header.
 #[derive(Default)]
-pub struct Chunk {
+pub(super) struct Chunk {
     pub dictionary_page: Option<Vec<u8>>,
     pub data_pages: Vec<Vec<u8>>,
     data_size: usize,
@@ -67,7 +67,7 @@ impl PageKind {
 }
 
 impl Chunk {
-    pub fn size(&self) -> u64 {
+    pub(super) fn size(&self) -> u64 {
         (self.dictionary_page.as_ref().map_or(0, Vec::len) + self.data_size) as u64
     }
 
@@ -111,7 +111,7 @@ enum DictionaryUse {
     Never,
 }
 
-pub struct Column {
+pub(super) struct Column {
     dictionary_use: DictionaryUse,
     chunk: Chunk,
     /// `values`, `validity` and `nulls` make up the open page.
@@ -121,7 +121,7 @@ pub struct Column {
 }
 
 impl Column {
-    pub fn new(ty: Type) -> Column {
+    pub(super) fn new(ty: Type) -> Column {
         Column::starting_chunk(ty, DictionaryUse::WhileItPays)
     }
 
@@ -135,12 +135,12 @@ impl Column {
         }
     }
 
-    pub fn memory(&self) -> usize {
+    pub(super) fn memory(&self) -> usize {
         let closed = self.chunk.size() as usize + self.chunk.data_pages.capacity() * 48;
         self.values.memory() + self.validity.capacity() / 8 + closed
     }
 
-    pub fn push(&mut self, array: &dyn Array, page_rows: usize, compressor: &mut Compressor) -> io::Result<()> {
+    pub(super) fn push(&mut self, array: &dyn Array, page_rows: usize, compressor: &mut Compressor) -> io::Result<()> {
         match array.nulls() {
             Some(nulls) => self.validity.append_buffer(nulls.inner()),
             None => self.validity.append_n(array.len(), true),
@@ -157,7 +157,7 @@ impl Column {
     }
 
     /// Ends the row group, and leaves the column ready for the next.
-    pub fn take_chunk(&mut self, compressor: &mut Compressor) -> io::Result<Chunk> {
+    pub(super) fn take_chunk(&mut self, compressor: &mut Compressor) -> io::Result<Chunk> {
         if !self.validity.is_empty() {
             self.close_page(compressor)?;
         }

@@ -10,7 +10,7 @@ const EMPTY: u32 = u32::MAX;
 const FIRST_SLOTS: usize = 16;
 
 /// A hash table of words. A number or a short text is its own word; a longer text's word is a digest.
-pub struct Dictionary {
+pub(super) struct Dictionary {
     /// Keys, by open addressing. The length is a power of two.
     slots: Vec<u32>,
     words: Vec<u128>,
@@ -21,28 +21,28 @@ pub struct Dictionary {
 }
 
 impl Dictionary {
-    pub fn new() -> Dictionary {
+    pub(super) fn new() -> Dictionary {
         Dictionary { slots: vec![EMPTY; FIRST_SLOTS], words: Vec::new(), offsets: vec![0], plain: Vec::new() }
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.words.len()
     }
 
-    pub fn plain(&self) -> &[u8] {
+    pub(super) fn plain(&self) -> &[u8] {
         &self.plain
     }
 
-    pub fn entry(&self, key: u32) -> &[u8] {
+    pub(super) fn entry(&self, key: u32) -> &[u8] {
         &self.plain[self.offsets[key as usize]..self.offsets[key as usize + 1]]
     }
 
-    pub fn memory(&self) -> usize {
+    pub(super) fn memory(&self) -> usize {
         self.slots.capacity() * 4 + self.words.capacity() * 16 + self.offsets.capacity() * 8 + self.plain.capacity()
     }
 
     /// Appends the key of each number, whose entry is its first `WIDTH` bytes.
-    pub fn numbers<const WIDTH: usize>(&mut self, numbers: &[i64], keys: &mut Vec<u32>) {
+    pub(super) fn numbers<const WIDTH: usize>(&mut self, numbers: &[i64], keys: &mut Vec<u32>) {
         let word = |&bits: &i64| u128::from(bits as u64);
         let from = keys.len();
         self.guess(numbers.iter().map(word), keys);
@@ -53,7 +53,7 @@ impl Dictionary {
     }
 
     /// Appends the key of each text, which comes with its [`word`].
-    pub fn texts(&mut self, texts: &[(u128, &[u8])], keys: &mut Vec<u32>) {
+    pub(super) fn texts(&mut self, texts: &[(u128, &[u8])], keys: &mut Vec<u32>) {
         let from = keys.len();
         self.guess(texts.iter().map(|&(word, _)| word), keys);
         for (key, &(word, text)) in keys[from..].iter_mut().zip(texts) {
@@ -64,7 +64,7 @@ impl Dictionary {
     }
 
     #[inline(always)]
-    pub fn text(&mut self, word: u128, text: &[u8]) -> u32 {
+    pub(super) fn text(&mut self, word: u128, text: &[u8]) -> u32 {
         let found = self.find(word, |key| text.len() <= INLINE || &self.entry(key)[4..] == text);
         found.unwrap_or_else(|slot| self.add(slot, word, &(text.len() as u32).to_le_bytes(), text))
     }
@@ -123,7 +123,7 @@ impl Dictionary {
 
 /// A text's word. `head` is its first 16 bytes, little-endian and padded with zeros.
 #[inline(always)]
-pub fn word(text: &[u8], head: u128) -> u128 {
+pub(super) fn word(text: &[u8], head: u128) -> u128 {
     if text.len() <= INLINE { head | (text.len() as u128) << 120 } else { u128::from(digest(text)) | 0xFF << 120 }
 }
 

@@ -22,7 +22,7 @@ const MAGIC: &[u8] = b"PAR1";
 const CREATED_BY: &str = concat!("flatmill version ", env!("CARGO_PKG_VERSION"));
 
 /// Writes row groups that are encoded already, and then the footer.
-pub struct FileWriter<W: Write> {
+pub(super) struct FileWriter<W: Write> {
     out: BufWriter<W>,
     schema: SchemaRef,
     codec: Codec,
@@ -43,7 +43,7 @@ pub struct FileWriter<W: Write> {
 }
 
 impl<W: Write> FileWriter<W> {
-    pub fn new(out: W, schema: SchemaRef, codec: Codec) -> io::Result<Self> {
+    pub(super) fn new(out: W, schema: SchemaRef, codec: Codec) -> io::Result<Self> {
         let mut out = BufWriter::with_capacity(16 << 10, out);
         out.write_all(MAGIC)?;
         Ok(FileWriter {
@@ -65,7 +65,7 @@ impl<W: Write> FileWriter<W> {
     /// Writes a share of the last row group, in proportion to the `rows` that the next one has so far.
     ///
     /// Writing a group all at once would stall the encoders. It is all written when the next is two thirds as long.
-    pub fn keep_pace(&mut self, rows: usize) -> io::Result<()> {
+    pub(super) fn keep_pace(&mut self, rows: usize) -> io::Result<()> {
         let due = self.last_group_size * rows as u64 * 3 / (2 * self.last_group_rows.max(1));
         self.write_down_to(self.last_group_size.saturating_sub(due))
     }
@@ -82,7 +82,7 @@ impl<W: Write> FileWriter<W> {
     }
 
     /// Takes a row group, which is a chunk for each column. An empty list adds nothing.
-    pub fn add_group(&mut self, chunks: Vec<Chunk>) -> io::Result<()> {
+    pub(super) fn add_group(&mut self, chunks: Vec<Chunk>) -> io::Result<()> {
         let Some(rows) = chunks.first().map(|chunk| chunk.rows) else { return Ok(()) };
         for ((summary, field), chunk) in self.summaries.iter_mut().zip(self.schema.fields()).zip(&chunks) {
             summary.add(schema::type_of(field), chunk);
@@ -153,7 +153,7 @@ impl<W: Write> FileWriter<W> {
         (head, tail)
     }
 
-    pub fn finish(mut self) -> io::Result<W> {
+    pub(super) fn finish(mut self) -> io::Result<W> {
         self.write_down_to(0)?;
         let (head, tail) = self.footer_around_groups();
         let size = self.spool.stream_position()? + (head.len() + tail.len()) as u64;

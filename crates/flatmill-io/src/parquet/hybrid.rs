@@ -6,7 +6,7 @@ use super::thrift::varint;
 const BLOCK: usize = 32;
 
 /// Appends the definition levels of a page, after their length. Packed, they are the validity bitmap itself.
-pub fn levels(out: &mut Vec<u8>, validity: &[u8], rows: usize, nulls: usize) {
+pub(super) fn levels(out: &mut Vec<u8>, validity: &[u8], rows: usize, nulls: usize) {
     let start = out.len();
     out.extend_from_slice(&[0; 4]);
     if nulls == 0 || nulls == rows {
@@ -20,7 +20,7 @@ pub fn levels(out: &mut Vec<u8>, validity: &[u8], rows: usize, nulls: usize) {
 }
 
 /// Appends keys into a dictionary of `entries`, after their width in bits.
-pub fn keys(out: &mut Vec<u8>, keys: &[u32], entries: usize) {
+pub(super) fn keys(out: &mut Vec<u8>, keys: &[u32], entries: usize) {
     let width = (entries.max(2) - 1).ilog2() + 1;
     out.push(width as u8);
     let mut written = 0;

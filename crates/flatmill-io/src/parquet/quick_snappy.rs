@@ -10,7 +10,7 @@ use super::thrift::varint;
 
 /// What kind of values a page holds, and where they start.
 #[derive(Clone, Copy)]
-pub enum PageContent {
+pub(super) enum PageContent {
     /// Texts from this offset on, each after its length.
     Texts(usize),
     /// Numbers of eight bytes from this offset on.
@@ -27,7 +27,7 @@ const LONG_SLOTS: usize = 1 << 13;
 const SHORT_SLOTS: usize = 1 << 8;
 
 /// Replaces `out` with the compressed page, which is under 4 GiB.
-pub fn compress(page: &[u8], content: PageContent, out: &mut Vec<u8>) {
+pub(super) fn compress(page: &[u8], content: PageContent, out: &mut Vec<u8>) {
     out.clear();
     out.reserve(page.len() + 64);
     varint(out, page.len() as u64);

@@ -10,7 +10,7 @@ use super::thrift::{self, Fields};
 
 /// Parquet's physical types, by their codes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Physical {
+pub(super) enum Physical {
     Boolean = 0,
     Int32 = 1,
     Int64 = 2,
@@ -21,7 +21,7 @@ pub enum Physical {
 }
 
 impl Physical {
-    pub fn of(ty: Type) -> Physical {
+    pub(super) fn of(ty: Type) -> Physical {
         match ty {
             Type::Boolean => Physical::Boolean,
             Type::Date | Type::Decimal { precision: ..=9, .. } => Physical::Int32,
@@ -33,12 +33,12 @@ impl Physical {
     }
 }
 
-pub fn type_of(field: &Field) -> Type {
+pub(super) fn type_of(field: &Field) -> Type {
     Type::of(field.data_type())
 }
 
 /// Appends the `SchemaElement`s: the root, then one for each column.
-pub fn elements(out: &mut Vec<u8>, schema: &Schema) {
+pub(super) fn elements(out: &mut Vec<u8>, schema: &Schema) {
     thrift::structure(out, |root| {
         root.binary(schema_element::NAME, b"schema");
         root.i32(schema_element::NUM_CHILDREN, schema.fields().len() as i32);

@@ -37,7 +37,7 @@ enum Cell {
 
 type Cells = Vec<Option<Cell>>;
 
-pub fn scramble(n: u64) -> u64 {
+pub(super) fn scramble(n: u64) -> u64 {
     let n = n.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     (n ^ n >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9).rotate_left(31)
 }

@@ -2,13 +2,13 @@
 
 const TRUE: u8 = 1;
 const FALSE: u8 = 2;
-pub const I32: u8 = 5;
+pub(super) const I32: u8 = 5;
 const I64: u8 = 6;
-pub const BINARY: u8 = 8;
+pub(super) const BINARY: u8 = 8;
 const LIST: u8 = 9;
-pub const STRUCT: u8 = 12;
+pub(super) const STRUCT: u8 = 12;
 
-pub fn varint(out: &mut Vec<u8>, mut n: u64) {
+pub(super) fn varint(out: &mut Vec<u8>, mut n: u64) {
     while n >= 0x80 {
         out.push(n as u8 | 0x80);
         n >>= 7;
@@ -16,23 +16,23 @@ pub fn varint(out: &mut Vec<u8>, mut n: u64) {
     out.push(n as u8);
 }
 
-pub fn integer(out: &mut Vec<u8>, n: i64) {
+pub(super) fn integer(out: &mut Vec<u8>, n: i64) {
     varint(out, ((n << 1) ^ (n >> 63)) as u64);
 }
 
-pub fn binary(out: &mut Vec<u8>, bytes: &[u8]) {
+pub(super) fn binary(out: &mut Vec<u8>, bytes: &[u8]) {
     varint(out, bytes.len() as u64);
     out.extend_from_slice(bytes);
 }
 
 /// Appends a struct with the fields that `fill` gives.
-pub fn structure(out: &mut Vec<u8>, fill: impl FnOnce(&mut Fields)) {
+pub(super) fn structure(out: &mut Vec<u8>, fill: impl FnOnce(&mut Fields)) {
     fill(&mut Fields { out, last_id: 0 });
     out.push(0);
 }
 
 /// The fields of a struct. Their ids must rise, by at most 15 at a time.
-pub struct Fields<'a> {
+pub(super) struct Fields<'a> {
     out: &'a mut Vec<u8>,
     last_id: u8,
 }
@@ -45,34 +45,34 @@ impl Fields<'_> {
         self.out
     }
 
-    pub fn bool(&mut self, id: u8, value: bool) {
+    pub(super) fn bool(&mut self, id: u8, value: bool) {
         self.head(id, if value { TRUE } else { FALSE });
     }
 
-    pub fn i32(&mut self, id: u8, value: i32) {
+    pub(super) fn i32(&mut self, id: u8, value: i32) {
         integer(self.head(id, I32), value.into());
     }
 
     /// A count or an offset.
-    pub fn i64(&mut self, id: u8, value: u64) {
+    pub(super) fn i64(&mut self, id: u8, value: u64) {
         integer(self.head(id, I64), value as i64);
     }
 
-    pub fn binary(&mut self, id: u8, bytes: &[u8]) {
+    pub(super) fn binary(&mut self, id: u8, bytes: &[u8]) {
         binary(self.head(id, BINARY), bytes);
     }
 
-    pub fn structure(&mut self, id: u8, fill: impl FnOnce(&mut Fields)) {
+    pub(super) fn structure(&mut self, id: u8, fill: impl FnOnce(&mut Fields)) {
         structure(self.head(id, STRUCT), fill);
     }
 
     /// A struct without fields, which is how a union names a plain choice.
-    pub fn choice(&mut self, id: u8) {
+    pub(super) fn choice(&mut self, id: u8) {
         self.structure(id, |_| {});
     }
 
     /// Starts a list, to which the caller appends `len` items of `kind`.
-    pub fn list(&mut self, id: u8, kind: u8, len: usize) -> &mut Vec<u8> {
+    pub(super) fn list(&mut self, id: u8, kind: u8, len: usize) -> &mut Vec<u8> {
         let out = self.head(id, LIST);
         out.push((len.min(15) as u8) << 4 | kind);
         if len >= 15 {

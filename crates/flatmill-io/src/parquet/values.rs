@@ -15,7 +15,7 @@ use super::hybrid;
 use super::ids::encoding::{PLAIN, RLE_DICTIONARY};
 use super::schema::Physical;
 
-pub struct Values {
+pub(super) struct Values {
     pub ty: Type,
     /// While there is a dictionary, the page holds `keys` into it instead of `plain` values.
     pub dictionary: Option<Dictionary>,
@@ -26,14 +26,14 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn new(ty: Type, wants_dictionary: bool) -> Values {
+    pub(super) fn new(ty: Type, wants_dictionary: bool) -> Values {
         let suits_dictionary = !matches!(Physical::of(ty), Physical::Boolean | Physical::FixedBytes);
         let dictionary = (wants_dictionary && suits_dictionary).then(Dictionary::new);
         Values { ty, dictionary, keys: Vec::new(), plain: Vec::new(), bounds: Bounds::default() }
     }
 
     /// Takes the values that are not null.
-    pub fn push(&mut self, array: &dyn Array) {
+    pub(super) fn push(&mut self, array: &dyn Array) {
         match (self.ty, Physical::of(self.ty)) {
             (Type::Text, _) => self.texts(array.as_string()),
             (Type::Integer, _) => self.numbers::<8>(&present::<Int64Type, _>(array, |n| n)),
@@ -61,16 +61,16 @@ impl Values {
     }
 
     /// The size of the open page's plain values. It is zero while they go to the dictionary.
-    pub fn size(&self) -> usize {
+    pub(super) fn size(&self) -> usize {
         self.plain.len()
     }
 
-    pub fn memory(&self) -> usize {
+    pub(super) fn memory(&self) -> usize {
         self.keys.capacity() * 4 + self.plain.capacity() + self.dictionary.as_ref().map_or(0, Dictionary::memory)
     }
 
     /// Turns the open page's keys back into values, and goes on without a dictionary.
-    pub fn drop_dictionary(&mut self) {
+    pub(super) fn drop_dictionary(&mut self) {
         let Some(dictionary) = self.dictionary.take() else { return };
         for key in std::mem::take(&mut self.keys) {
             self.plain.extend_from_slice(dictionary.entry(key));
@@ -78,7 +78,7 @@ impl Values {
     }
 
     /// Moves the open page's values to its body, and says how they are encoded.
-    pub fn encode(&mut self, body: &mut Vec<u8>) -> i32 {
+    pub(super) fn encode(&mut self, body: &mut Vec<u8>) -> i32 {
         if let Some(dictionary) = &self.dictionary {
             hybrid::keys(body, &self.keys, dictionary.len());
             self.keys.clear();
@@ -180,7 +180,7 @@ fn present<T: ArrowPrimitiveType, N>(array: &dyn Array, convert: impl Fn(T::Nati
 }
 
 /// The texts of an array, end to end.
-pub fn text_bytes(array: &StringArray) -> &[u8] {
+pub(super) fn text_bytes(array: &StringArray) -> &[u8] {
     let offsets = array.value_offsets();
     &array.value_data()[offsets[0] as usize..offsets[array.len()] as usize]
 }

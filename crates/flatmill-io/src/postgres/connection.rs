@@ -17,7 +17,7 @@ const CONNECT_SECONDS: u64 = 30;
 const ANSWER_SECONDS: u64 = 600;
 
 /// Dropping it closes the socket, which rolls back an open transaction.
-pub struct Connection {
+pub(super) struct Connection {
     pub client: Client,
     timeout: Timeout,
     driver: Driver,
@@ -70,7 +70,7 @@ impl Drop for Driver {
 }
 
 impl Connection {
-    pub fn open(url: &Url) -> Result<Connection> {
+    pub(super) fn open(url: &Url) -> Result<Connection> {
         Connection::connect(url).map_err(|failure| failure.into_error("connect to", url))
     }
 
@@ -98,11 +98,14 @@ impl Connection {
         Ok(Connection { client, timeout, driver })
     }
 
-    pub fn wait<T>(&self, step: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T, PostgresFailure> {
+    pub(super) fn wait<T>(
+        &self,
+        step: impl Future<Output = Result<T, tokio_postgres::Error>>,
+    ) -> Result<T, PostgresFailure> {
         self.driver.wait(self.timeout, step)
     }
 
-    pub fn run(&self, sql: &str) -> Result<(), PostgresFailure> {
+    pub(super) fn run(&self, sql: &str) -> Result<(), PostgresFailure> {
         self.wait(self.client.batch_execute(sql))
     }
 }

@@ -10,14 +10,14 @@ use flatmill_core::sink::{Rendered, Renderer, UnfitValue};
 use flatmill_core::value::Type;
 use flatmill_core::value::civil::MICROS_PER_DAY;
 
-pub const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
-pub const TRAILER: &[u8] = b"\xff\xff";
+pub(super) const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
+pub(super) const TRAILER: &[u8] = b"\xff\xff";
 /// PostgreSQL counts from 2000-01-01.
 const EPOCH_DAYS: i32 = 10_957;
 
 /// Which of the column types that can hold a field's type a column has.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum WireType {
+pub(super) enum WireType {
     /// The one that a new table has.
     Usual,
     /// A text of so many characters.
@@ -110,7 +110,7 @@ impl<'a> Values<'a> {
 }
 
 /// Encodes the rows of a job's tables.
-pub struct CopyEncoder {
+pub(super) struct CopyEncoder {
     /// For each table, the form of each column.
     pub forms: Vec<Vec<WireType>>,
 }
@@ -172,7 +172,9 @@ fn cell(bytes: &[u8], out: &mut Vec<u8>) {
 
 /// Four 16-bit words (the count of digits, the weight of the first, the sign, the scale), then digits in base 10,000.
 fn numeric(n: i128, scale: u8, out: &mut Vec<u8>) {
-    let (mut words, mut at, mut rest) = ([[0; 2]; 16], 16, n.unsigned_abs());
+    let mut words = [[0; 2]; 16];
+    let mut at = words.len();
+    let mut rest = n.unsigned_abs();
     // The decimal point falls between two digits, so the last one may be only partly filled.
     let mut base = [10_000, 10, 100, 1000][usize::from(scale % 4)];
     while rest > 0 {

@@ -10,7 +10,7 @@ use tokio_postgres::error::{DbError, SqlState};
 use super::url::Url;
 
 /// Why a step failed, before the URL is added.
-pub enum PostgresFailure {
+pub(super) enum PostgresFailure {
     /// The job does not fit the database, so the run is refused as invalid.
     Invalid(String),
     /// The run must stop for this reason.
@@ -21,12 +21,12 @@ pub enum PostgresFailure {
 
 impl PostgresFailure {
     /// What the server said, if it is the one that refused.
-    pub fn refusal(&self) -> Option<&DbError> {
+    pub(super) fn refusal(&self) -> Option<&DbError> {
         if let PostgresFailure::Client(error) = self { error.as_db_error() } else { None }
     }
 
     /// Whether the handshake failed, or the server's rules want the connection with TLS or without.
-    pub fn is_about_tls(&self) -> bool {
+    pub(super) fn is_about_tls(&self) -> bool {
         let PostgresFailure::Client(error) = self else { return false };
         let inner = error.source().and_then(|cause| cause.downcast_ref::<std::io::Error>()?.get_ref());
         inner.is_some_and(|inner| inner.is::<rustls::Error>())
@@ -34,7 +34,7 @@ impl PostgresFailure {
     }
 
     /// The error for the user, which reads "cannot `verb` `url`: ...".
-    pub fn into_error(self, verb: &str, url: &Url) -> Error {
+    pub(super) fn into_error(self, verb: &str, url: &Url) -> Error {
         let message = format!("cannot {verb} {url}: {self}");
         if matches!(self, PostgresFailure::Invalid(_)) { Error::invalid(message) } else { Error::stopped(message) }
     }

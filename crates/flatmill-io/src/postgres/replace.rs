@@ -36,7 +36,7 @@ const DELETE_TARGETS: &str = "
 
 /// Empties the locked tables with these quoted names, last first, and gives how many rows it deleted.
 /// Rows that went by a cascade from one of them to another are not counted. After a failure, the caller must roll back.
-pub fn empty(connection: &Connection, names: &[String]) -> Result<u64, PostgresFailure> {
+pub(super) fn empty(connection: &Connection, names: &[String]) -> Result<u64, PostgresFailure> {
     let ask = |query: &str| connection.wait(connection.client.query(&format!("{WITH_OUR_TABLES} {query}"), &[&names]));
     let first = |query: &str| ask(query).map(|rows| rows.first().map(|row| row.get::<_, String>(0)));
     if let Some(other) = first(CASCADING_TABLES)? {

@@ -34,12 +34,12 @@ struct Column {
 }
 
 /// The catalog's letter for the kind of thing that has this name (`relkind`), if anything does.
-pub fn find(connection: &Connection, quoted: &str) -> Result<Option<String>, PostgresFailure> {
+pub(super) fn find(connection: &Connection, quoted: &str) -> Result<Option<String>, PostgresFailure> {
     let sql = "SELECT relkind::text FROM pg_class WHERE oid = to_regclass($1)";
     Ok(connection.wait(connection.client.query_opt(sql, &[&quoted]))?.map(|row| row.get(0)))
 }
 
-pub fn create(connection: &Connection, quoted: &str, table: &OutputTable) -> Result<(), PostgresFailure> {
+pub(super) fn create(connection: &Connection, quoted: &str, table: &OutputTable) -> Result<(), PostgresFailure> {
     connection.run(&format!("CREATE TABLE IF NOT EXISTS {quoted} ({})", definitions(table, declared)))
 }
 
@@ -57,7 +57,11 @@ fn existing_columns(connection: &Connection, quoted: &str) -> Result<Vec<Column>
 }
 
 /// Checks that the table holds the job's values, and gives the form in which each of the job's columns is sent.
-pub fn check(connection: &Connection, quoted: &str, table: &OutputTable) -> Result<Vec<WireType>, PostgresFailure> {
+pub(super) fn check(
+    connection: &Connection,
+    quoted: &str,
+    table: &OutputTable,
+) -> Result<Vec<WireType>, PostgresFailure> {
     let unfit = |why: String| {
         PostgresFailure::Invalid(format!("the table {quoted} {why}, or name another with `table` in [output]"))
     };

@@ -15,7 +15,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::url::Url;
 
-pub struct Tls {
+pub(super) struct Tls {
     /// How to connect at the first attempt.
     pub first: SslMode,
     /// What to try if the server refuses the first.
@@ -24,7 +24,7 @@ pub struct Tls {
 }
 
 impl Tls {
-    pub fn new(url: &Url) -> Result<Tls, String> {
+    pub(super) fn new(url: &Url) -> Result<Tls, String> {
         let named = url.get("sslrootcert");
         let system = named.as_deref() == Some("system");
         let mode = url.get("sslmode").unwrap_or_else(|| if system { "verify-full" } else { "prefer" }.into());

@@ -11,19 +11,19 @@ use super::login::Scheme;
 use super::login::{Login, TRUSTED_IDLE};
 use super::session::Session;
 
-pub struct Connection {
+pub(super) struct Connection {
     pub login: Login,
     /// The connection, and when it was last used.
     idle: Mutex<Option<(Box<dyn Session>, Instant)>>,
 }
 
 impl Connection {
-    pub fn new(login: Login) -> Connection {
+    pub(super) fn new(login: Login) -> Connection {
         Connection { login, idle: Mutex::new(None) }
     }
 
     /// Does `work` once, on a connection that has just answered. A failure closes the connection.
-    pub fn with<T>(&self, work: impl FnOnce(&mut dyn Session) -> io::Result<T>) -> io::Result<T> {
+    pub(super) fn with<T>(&self, work: impl FnOnce(&mut dyn Session) -> io::Result<T>) -> io::Result<T> {
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let recent = idle.take().filter(|(_, since)| since.elapsed() < TRUSTED_IDLE);
         let alive = recent.and_then(|(mut session, _)| session.ping().is_ok().then_some(session));
@@ -36,7 +36,7 @@ impl Connection {
 
 /// Puts a socket's error in plain words. Its kind is dropped too, since a run takes a broken pipe to mean that the
 /// reader of its output has gone, and ends quietly.
-pub fn explained(error: io::Error) -> io::Error {
+pub(super) fn explained(error: io::Error) -> io::Error {
     use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, TimedOut, UnexpectedEof, WouldBlock};
     io::Error::other(Error::stopped(match error.kind() {
         TimedOut | WouldBlock => "the server did not answer in time (`?timeout=SECONDS` in the URL sets the limit)",

@@ -5,10 +5,10 @@ use std::time::SystemTime;
 
 use flatmill_core::problem::show::Escaped;
 
-pub use crate::store::Found;
+pub(super) use crate::store::Found;
 
 /// A connection that is logged in. A relative path starts at the login's folder, which is the empty path.
-pub trait Session: Send {
+pub(super) trait Session: Send {
     fn ping(&mut self) -> io::Result<()>;
     /// What is at the path, with links followed.
     fn find(&mut self, path: &str) -> io::Result<Option<Found>>;
@@ -31,16 +31,16 @@ pub trait Session: Send {
 
 /// The error for a request that the server refused, after which nothing has changed.
 /// Any other error leaves the outcome unknown.
-pub fn refusal(answer: &str) -> io::Error {
+pub(super) fn refusal(answer: &str) -> io::Error {
     io::Error::new(ErrorKind::PermissionDenied, format!("the server answered: {}", Escaped(answer.trim())))
 }
 
-pub fn is_refusal(error: &io::Error) -> bool {
+pub(super) fn is_refusal(error: &io::Error) -> bool {
     error.kind() == ErrorKind::PermissionDenied
 }
 
 /// A path's folder and name.
-pub fn split(path: &str) -> (&str, &str) {
+pub(super) fn split(path: &str) -> (&str, &str) {
     match path.rsplit_once('/') {
         Some(("", name)) => ("/", name),
         parts => parts.unwrap_or(("", path)),
@@ -48,7 +48,7 @@ pub fn split(path: &str) -> (&str, &str) {
 }
 
 /// Creates the folder and those above it, where they are missing.
-pub fn make_folder(session: &mut dyn Session, path: &str) -> io::Result<()> {
+pub(super) fn make_folder(session: &mut dyn Session, path: &str) -> io::Result<()> {
     let path = path.trim_end_matches('/');
     if path.is_empty() || session.find(path)?.is_some() {
         return Ok(());
@@ -62,7 +62,7 @@ pub fn make_folder(session: &mut dyn Session, path: &str) -> io::Result<()> {
 }
 
 /// Fails unless `found` is a regular file, and gives its size if the server tells it.
-pub fn file_size(found: Option<Found>) -> io::Result<Option<u64>> {
+pub(super) fn file_size(found: Option<Found>) -> io::Result<Option<u64>> {
     match found {
         Some(Found::File(size)) => Ok(size),
         Some(Found::Folder) => Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder, not a file")),

@@ -16,7 +16,7 @@ use crate::file::{HIDDEN_PREFIX, HIDDEN_SUFFIX};
 use crate::store::Staging;
 
 /// Gathers its bytes locally, sends them under a temporary name, and renames that. Dropping it aborts.
-pub struct Upload {
+pub(super) struct Upload {
     connection: Arc<Connection>,
     target: String,
     /// The bytes, until they are on the server.
@@ -27,7 +27,7 @@ pub struct Upload {
 
 impl Upload {
     /// Logs in at once, so that a wrong password does not wait for the end of the run.
-    pub fn create(connection: Arc<Connection>, target: String) -> io::Result<Upload> {
+    pub(super) fn create(connection: Arc<Connection>, target: String) -> io::Result<Upload> {
         let found = match split(&target).1 {
             "" | "." | ".." => Some(Found::Folder),
             _ => connection.with(|session| session.find(&target))?,
@@ -78,7 +78,7 @@ impl Staging for Upload {
     }
 }
 
-pub fn rename_as_new(session: &mut dyn Session, from: &str, to: &str) -> io::Result<bool> {
+pub(super) fn rename_as_new(session: &mut dyn Session, from: &str, to: &str) -> io::Result<bool> {
     if session.find(to)?.is_some() {
         return Ok(false);
     }

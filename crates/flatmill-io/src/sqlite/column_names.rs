@@ -6,7 +6,7 @@
 use rusqlite::{Connection, Statement};
 
 /// Gives `None` if a name is not UTF-8.
-pub fn column_names<'s>(connection: &Connection, statement: &'s Statement<'_>) -> Option<Vec<&'s str>> {
+pub(super) fn column_names<'s>(connection: &Connection, statement: &'s Statement<'_>) -> Option<Vec<&'s str>> {
     // A PRAGMA or an EXPLAIN cannot be a view, but SQLite names their columns itself.
     let all_utf8 = view_has_utf8_names(connection, statement).unwrap_or(true);
     all_utf8.then(|| statement.column_names().collect())

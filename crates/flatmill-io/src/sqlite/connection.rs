@@ -6,10 +6,10 @@ use std::time::Duration;
 use rusqlite::{Connection, OpenFlags};
 
 /// How long to wait for another program to let go of the database.
-pub const BUSY_TIMEOUT: Duration = Duration::from_secs(if cfg!(test) { 0 } else { 30 });
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(if cfg!(test) { 0 } else { 30 });
 
 /// `path` must be absolute, so that it is never taken for a URI or for `:memory:`.
-pub fn connect(path: &Path) -> rusqlite::Result<Connection> {
+pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;

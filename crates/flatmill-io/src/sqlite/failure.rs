@@ -8,7 +8,7 @@ use rusqlite::ErrorCode;
 use super::connection::BUSY_TIMEOUT;
 
 /// Why a step failed, before the database's path is added.
-pub enum SqliteFailure {
+pub(super) enum SqliteFailure {
     /// The job does not fit the database, so the run is refused as invalid.
     Invalid(String),
     /// The run must stop for this reason.
@@ -24,7 +24,7 @@ impl From<rusqlite::Error> for SqliteFailure {
 }
 
 impl SqliteFailure {
-    pub fn into_error(self, path: &Path) -> Error {
+    pub(super) fn into_error(self, path: &Path) -> Error {
         let path = path.display();
         match self {
             SqliteFailure::Invalid(why) => Error::invalid(format!("cannot write {path}: {why}")),

@@ -15,7 +15,7 @@ use super::table::Table;
 /// About how many values one statement takes.
 const VALUES_PER_STATEMENT: usize = 256;
 
-pub fn insert(connection: &Connection, table: &Table, batch: &RecordBatch) -> Result<(), SqliteFailure> {
+pub(super) fn insert(connection: &Connection, table: &Table, batch: &RecordBatch) -> Result<(), SqliteFailure> {
     if let Some(key) = table.row_id.filter(|&key| batch.column(key).null_count() > 0) {
         let field = batch.schema_ref().field(key).name();
         let table = &table.quoted;

@@ -14,14 +14,14 @@ use tempfile::{Builder, NamedTempFile};
 use super::connection::connect;
 use crate::file::{HIDDEN_PREFIX, HIDDEN_SUFFIX, Staged, Staging, resolve};
 
-pub struct NewDatabase {
+pub(super) struct NewDatabase {
     scratch: NamedTempFile,
     staged: Staged,
     target: PathBuf,
 }
 
 impl NewDatabase {
-    pub fn create(path: &Path) -> io::Result<NewDatabase> {
+    pub(super) fn create(path: &Path) -> io::Result<NewDatabase> {
         let staged = Staged::create(path)?;
         let target = resolve(path);
         // The journal of a database that was deleted would be played into the new one, and corrupt it.
@@ -40,7 +40,7 @@ impl NewDatabase {
         Ok(NewDatabase { scratch, staged, target })
     }
 
-    pub fn connect(&self) -> rusqlite::Result<Connection> {
+    pub(super) fn connect(&self) -> rusqlite::Result<Connection> {
         let connection = connect(self.scratch.path())?;
         connection.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
         // Where an open file cannot be removed, it goes when `self` is dropped.
@@ -49,13 +49,13 @@ impl NewDatabase {
     }
 
     /// Copies and syncs what was committed to the scratch file.
-    pub fn stage(&mut self) -> io::Result<()> {
+    pub(super) fn stage(&mut self) -> io::Result<()> {
         io::copy(&mut BufReader::with_capacity(1 << 20, self.scratch.as_file()), &mut self.staged)?;
         self.staged.sync()
     }
 
     /// Gives the database its name. Gives `false` if the path has been taken meanwhile.
-    pub fn publish(&mut self) -> io::Result<bool> {
+    pub(super) fn publish(&mut self) -> io::Result<bool> {
         self.staged.publish_as_new(&self.target)
     }
 }

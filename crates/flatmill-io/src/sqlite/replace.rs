@@ -11,7 +11,7 @@ use crate::sql::quote;
 
 /// Empties the tables, last first, and gives how many rows it deleted.
 /// Rows that a trigger on one of them took from another are not counted. After a failure, the caller must roll back.
-pub fn empty(connection: &mut Connection, tables: &[Table]) -> Result<u64, SqliteFailure> {
+pub(super) fn empty(connection: &mut Connection, tables: &[Table]) -> Result<u64, SqliteFailure> {
     let is_ours = |name: &str| tables.iter().any(|table| table.quoted.eq_ignore_ascii_case(&quote(name)));
     let mut deleted = 0;
     for Table { quoted, .. } in tables.iter().rev() {

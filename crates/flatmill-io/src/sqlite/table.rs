@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension};
 use super::failure::SqliteFailure;
 use crate::sql::{column_list, definitions, fields, quote};
 
-pub struct Table {
+pub(super) struct Table {
     pub quoted: String,
     /// The quoted names of the job's columns, with commas between.
     pub columns: String,
@@ -25,7 +25,7 @@ struct Column {
 }
 
 impl Table {
-    pub fn prepare(connection: &Connection, table: &OutputTable) -> Result<Table, SqliteFailure> {
+    pub(super) fn prepare(connection: &Connection, table: &OutputTable) -> Result<Table, SqliteFailure> {
         let name = &*table.name;
         let quoted = quote(name);
         let sql = "SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'";

@@ -10,7 +10,7 @@ use super::interface::{Found, Stamp, Store};
 use crate::context::Context;
 use crate::file::{Access, Identity, Staged, Staging, folded, identities, is_stream, resolve, state_changed};
 
-pub struct Local;
+pub(super) struct Local;
 
 /// `None` where the error only says that nothing is there.
 fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {

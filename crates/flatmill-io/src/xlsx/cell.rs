@@ -12,7 +12,7 @@ const MARCH_1900: i64 = -25_508;
 const MARCH_1900_SERIAL: i64 = 61;
 
 #[derive(Debug, PartialEq)]
-pub enum Cell<'a> {
+pub(super) enum Cell<'a> {
     Empty,
     Text(Cow<'a, str>),
     Boolean(bool),
@@ -22,7 +22,7 @@ pub enum Cell<'a> {
 }
 
 impl Cell<'_> {
-    pub fn of(value: Value<'_>) -> Cell<'_> {
+    pub(super) fn of(value: Value<'_>) -> Cell<'_> {
         let typed = match value {
             Value::Null => Some(Cell::Empty),
             Value::Text(text) => return Cell::Text(text),
@@ -40,7 +40,7 @@ impl Cell<'_> {
     }
 
     /// The most bytes that the cell takes in a sheet's XML. It is seldom more than twice the true size.
-    pub fn max_xml_bytes(&self) -> u64 {
+    pub(super) fn max_xml_bytes(&self) -> u64 {
         const NUMBER_TAGS: usize = r#"<c r="XFD1048576" s="999" t="b"><v></v></c>"#.len();
         const TEXT_TAGS: usize =
             r#"<c r="XFD1048576" s="999" t="inlineStr"><is><t xml:space="preserve"></t></is></c>"#.len();
@@ -86,7 +86,7 @@ fn moment(day: i64, micros: i64) -> Option<Cell<'static>> {
 }
 
 /// How a column's numbers are shown.
-pub struct Style {
+pub(super) struct Style {
     pub number: Format,
     pub fractional: Format,
     /// In characters. A number that does not fit is shown as `###`.
@@ -94,7 +94,7 @@ pub struct Style {
 }
 
 impl Style {
-    pub fn of(kind: Type) -> Style {
+    pub(super) fn of(kind: Type) -> Style {
         let (code, width): (Cow<str>, _) = match kind {
             Type::Text | Type::Float | Type::Boolean => ("General".into(), 12),
             Type::Integer | Type::Decimal { scale: 0, .. } => ("0".into(), 16),

@@ -10,7 +10,7 @@ const LOOK_AGAIN_BYTES: u64 = 1 << 20;
 /// Room for earlier rows that are still in the library's buffers.
 const MARGIN_BYTES: u64 = 64 << 10;
 
-pub struct TempSpace {
+pub(super) struct TempSpace {
     /// The largest file that this process may write.
     file_size_limit: u64,
     /// How many more bytes may be claimed before free space is looked up again.
@@ -18,12 +18,12 @@ pub struct TempSpace {
 }
 
 impl TempSpace {
-    pub fn new() -> TempSpace {
+    pub(super) fn new() -> TempSpace {
         TempSpace { file_size_limit: system::file_size_limit().unwrap_or(u64::MAX), allowance: 0 }
     }
 
     /// Fails unless there is room for `bytes` more, which bring one of the files to `file_size`.
-    pub fn claim(&mut self, bytes: u64, file_size: u64) -> io::Result<()> {
+    pub(super) fn claim(&mut self, bytes: u64, file_size: u64) -> io::Result<()> {
         if bytes > self.allowance {
             let free = system::free_bytes().unwrap_or(u64::MAX).saturating_sub(MARGIN_BYTES);
             self.allowance = free.min(bytes + LOOK_AGAIN_BYTES);
@@ -36,7 +36,7 @@ impl TempSpace {
     }
 }
 
-pub fn no_room() -> io::Error {
+pub(super) fn no_room() -> io::Error {
     io::Error::other(format!("the workbook cannot be built; see that {} has room", std::env::temp_dir().display()))
 }
 
@@ -44,12 +44,12 @@ pub fn no_room() -> io::Error {
 mod system {
     use rustix::process::{Resource, geteuid, getrlimit};
 
-    pub fn file_size_limit() -> Option<u64> {
+    pub(super) fn file_size_limit() -> Option<u64> {
         getrlimit(Resource::Fsize).current
     }
 
     /// Gives `None` if the file system does not report its size.
-    pub fn free_bytes() -> Option<u64> {
+    pub(super) fn free_bytes() -> Option<u64> {
         let disk = rustix::fs::statvfs(std::env::temp_dir()).ok().filter(|disk| disk.f_blocks > 0)?;
         // Some blocks are reserved for root.
         let blocks = if geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };

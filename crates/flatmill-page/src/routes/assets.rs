@@ -35,7 +35,7 @@ const ASSETS: [Asset; 3] = [
     },
 ];
 
-pub fn router() -> Router {
+pub(super) fn router() -> Router {
     let mut router = Router::new();
     for Asset { route, file_name, content_type, bytes } in ASSETS {
         let serve = move || async move {

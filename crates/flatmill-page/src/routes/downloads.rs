@@ -20,7 +20,7 @@ use crate::state::Session;
 use crate::work::download::Download;
 
 /// How the path of each download starts.
-pub const DOWNLOADS: &str = "/api/downloads/";
+pub(super) const DOWNLOADS: &str = "/api/downloads/";
 const CHUNK_BYTES: u64 = 256 << 10;
 const UNSAFE_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
@@ -35,12 +35,12 @@ impl Drop for CancelOnDrop {
 }
 
 #[derive(Deserialize)]
-pub struct CleanRequest {
+pub(super) struct CleanRequest {
     format: String,
     record: Option<String>,
 }
 
-pub async fn clean(
+pub(super) async fn clean(
     State(session): SharedSession,
     Path(id): Path<u64>,
     Json(request): Json<CleanRequest>,
@@ -56,17 +56,17 @@ pub async fn clean(
     .await
 }
 
-pub async fn rejects(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Json<Value>> {
+pub(super) async fn rejects(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Json<Value>> {
     let test = session.test(id)?;
     blocking(move || Ok(Json(offer(&session, Download::of_rejects(&test, &session.folder)?)))).await
 }
 
 #[derive(Deserialize)]
-pub struct JobRequest {
+pub(super) struct JobRequest {
     toml: String,
 }
 
-pub fn job(session: &Session, request: JobRequest) -> Answer<Value> {
+pub(super) fn job(session: &Session, request: JobRequest) -> Answer<Value> {
     let job_file = session.job_file();
     let text = job_file.with_passwords(&request.toml);
     Ok(offer(session, Download::of_text(job_file.file_name(), &text, &session.folder)?))
@@ -77,7 +77,7 @@ fn offer(session: &Session, download: Download) -> Value {
     json!({ "url": format!("{DOWNLOADS}{id}") })
 }
 
-pub async fn fetch(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Response> {
+pub(super) async fn fetch(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Response> {
     let Download { name, file } = session.take_download(id)?;
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".to_owned()),

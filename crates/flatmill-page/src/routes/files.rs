@@ -15,12 +15,12 @@ use crate::failure::{Answer, Failure};
 use crate::work::input_file::{InputFile, create_upload};
 
 #[derive(Deserialize)]
-pub struct UploadQuery {
+pub(super) struct UploadQuery {
     name: String,
 }
 
 /// Streams an upload to the session's folder.
-pub async fn upload(
+pub(super) async fn upload(
     State(session): SharedSession,
     Query(query): Query<UploadQuery>,
     body: Body,
@@ -38,7 +38,7 @@ pub async fn upload(
     Ok(Json(session.keep_upload(file).describe()))
 }
 
-pub async fn forget(State(session): SharedSession, Path(id): Path<u64>) -> Json<Value> {
+pub(super) async fn forget(State(session): SharedSession, Path(id): Path<u64>) -> Json<Value> {
     session.forget_upload(id);
     Json(json!({}))
 }

@@ -23,19 +23,19 @@ const HEADERS: [(&str, &str); 6] = [
     ("cross-origin-opener-policy", "same-origin"),
 ];
 
-pub struct Guard {
+pub(crate) struct Guard {
     port: u16,
     token: String,
 }
 
 impl Guard {
-    pub fn new(port: u16) -> io::Result<Guard> {
+    pub(crate) fn new(port: u16) -> io::Result<Guard> {
         let mut bytes = [0; 24];
         getrandom::fill(&mut bytes).map_err(|cause| io::Error::other(cause.to_string()))?;
         Ok(Guard { port, token: bytes.iter().map(|byte| format!("{byte:02x}")).collect() })
     }
 
-    pub fn address(&self) -> String {
+    pub(crate) fn address(&self) -> String {
         format!("http://127.0.0.1:{}/?token={}", self.port, self.token)
     }
 
@@ -62,7 +62,7 @@ impl Guard {
     }
 }
 
-pub async fn guard(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+pub(super) async fn guard(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
     let mut response = match guard.admit(&request) {
         Ok(()) => as_failure(next.run(request).await).await,
         Err(failure) => failure.into_response(),

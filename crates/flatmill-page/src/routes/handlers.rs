@@ -13,16 +13,16 @@ use serde::de::DeserializeOwned;
 use crate::failure::{Answer, Failure};
 use crate::state::Session;
 
-pub type SharedSession = State<Arc<Session>>;
+pub(super) type SharedSession = State<Arc<Session>>;
 
 /// Does work that blocks, off the threads that serve.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
+pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
     let done = tokio::task::spawn_blocking(work).await;
     done.map_err(|cause| Failure(StatusCode::INTERNAL_SERVER_ERROR, cause.to_string()))?
 }
 
 /// A route that takes JSON and gives JSON, and whose handler may block.
-pub fn post_json<Q, A>(handler: fn(&Session, Q) -> Answer<A>) -> MethodRouter<Arc<Session>>
+pub(super) fn post_json<Q, A>(handler: fn(&Session, Q) -> Answer<A>) -> MethodRouter<Arc<Session>>
 where
     Q: DeserializeOwned + Send + 'static,
     A: Serialize + 'static,

@@ -14,7 +14,7 @@ use crate::work::edit::{self, Operation};
 use crate::work::starts::{self, StartingJob};
 use crate::work::tree::Tree;
 
-pub async fn describe_session(State(session): SharedSession) -> Answer<Json<Value>> {
+pub(super) async fn describe_session(State(session): SharedSession) -> Answer<Json<Value>> {
     let mut job_file = session.job_file();
     Ok(Json(json!({
         "version": env!("CARGO_PKG_VERSION"),
@@ -26,61 +26,61 @@ pub async fn describe_session(State(session): SharedSession) -> Answer<Json<Valu
 }
 
 #[derive(Deserialize)]
-pub struct InferRequest {
+pub(super) struct InferRequest {
     file: u64,
     encoding: Option<String>,
 }
 
-pub fn infer(session: &Session, request: InferRequest) -> Answer<StartingJob> {
+pub(super) fn infer(session: &Session, request: InferRequest) -> Answer<StartingJob> {
     let file = session.file(request.file)?;
     starts::infer(&file, request.encoding.as_deref())
 }
 
 #[derive(Deserialize)]
-pub struct ImportRequest {
+pub(super) struct ImportRequest {
     file: u64,
     from: Option<String>,
     encoding: Option<String>,
 }
 
-pub fn import(session: &Session, request: ImportRequest) -> Answer<StartingJob> {
+pub(super) fn import(session: &Session, request: ImportRequest) -> Answer<StartingJob> {
     let kind = request.from.map(|word| word.parse()).transpose().map_err(|why: String| Failure::refused(why))?;
     let file = session.file(request.file)?;
     starts::import(&file, kind, request.encoding.as_deref())
 }
 
-pub async fn built_in(Path(name): Path<String>) -> Answer<Json<StartingJob>> {
+pub(super) async fn built_in(Path(name): Path<String>) -> Answer<Json<StartingJob>> {
     starts::built_in(&name).map(Json)
 }
 
 #[derive(Deserialize)]
-pub struct EditRequest {
+pub(super) struct EditRequest {
     toml: String,
     #[serde(default)]
     operations: Vec<Operation>,
 }
 
 #[derive(Serialize)]
-pub struct EditedJob {
+pub(super) struct EditedJob {
     toml: String,
     job: Option<Tree>,
     error: Option<JobError>,
 }
 
-pub fn edit(_: &Session, EditRequest { toml, operations }: EditRequest) -> Answer<EditedJob> {
+pub(super) fn edit(_: &Session, EditRequest { toml, operations }: EditRequest) -> Answer<EditedJob> {
     let toml = if operations.is_empty() { toml } else { edit::edit(&toml, operations)? };
     Ok(EditedJob { job: Tree::parse(&toml), error: check(&toml).err(), toml })
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct SaveRequest {
+pub(super) struct SaveRequest {
     toml: String,
     #[serde(default)]
     overwrite: bool,
 }
 
-pub fn save(session: &Session, request: SaveRequest) -> Answer<Value> {
+pub(super) fn save(session: &Session, request: SaveRequest) -> Answer<Value> {
     let if_changed = if request.overwrite { IfChanged::Overwrite } else { IfChanged::Refuse };
     let path = session.job_file().save(&request.toml, if_changed)?;
     Ok(json!({ "path": path }))

@@ -16,10 +16,10 @@ use axum::{Router, middleware};
 use flatmill_core::job::JOB_SIZE_LIMIT;
 
 use crate::state::Session;
-pub use guard::Guard;
+pub(crate) use guard::Guard;
 use handlers::post_json;
 
-pub fn router(session: Arc<Session>, guard: Arc<Guard>) -> Router {
+pub(crate) fn router(session: Arc<Session>, guard: Arc<Guard>) -> Router {
     Router::new()
         .route("/api/session", get(jobs::describe_session))
         .route("/api/files", post(files::upload))

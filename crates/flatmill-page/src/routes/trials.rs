@@ -14,25 +14,25 @@ use crate::work::preview::Preview;
 use crate::work::test::{Test, TestedJob};
 
 #[derive(Deserialize)]
-pub struct PreviewRequest {
+pub(super) struct PreviewRequest {
     toml: String,
     file: u64,
     /// The index of a pre-processing rule whose effect is to be shown.
     rule: Option<usize>,
 }
 
-pub fn preview(session: &Session, request: PreviewRequest) -> Answer<Preview> {
+pub(super) fn preview(session: &Session, request: PreviewRequest) -> Answer<Preview> {
     let file = session.file(request.file)?;
     Ok(Preview::new(&request.toml, &file, request.rule)?)
 }
 
 #[derive(Deserialize)]
-pub struct TestRequest {
+pub(super) struct TestRequest {
     toml: String,
     file: u64,
 }
 
-pub fn start_test(session: &Session, request: TestRequest) -> Answer<Value> {
+pub(super) fn start_test(session: &Session, request: TestRequest) -> Answer<Value> {
     let id = session.new_id();
     let job = TestedJob::new(request.toml)?;
     let test = Arc::new(Test::new(id, job, session.file(request.file)?, &session.folder)?);
@@ -42,11 +42,11 @@ pub fn start_test(session: &Session, request: TestRequest) -> Answer<Value> {
     Ok(description)
 }
 
-pub async fn poll_test(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Json<Value>> {
+pub(super) async fn poll_test(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Json<Value>> {
     Ok(Json(session.test(id)?.describe()))
 }
 
-pub async fn cancel_test(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Json<Value>> {
+pub(super) async fn cancel_test(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Json<Value>> {
     let test = session.test(id)?;
     test.cancel();
     Ok(Json(test.describe()))

@@ -13,7 +13,7 @@ use super::passwords::Passwords;
 use crate::failure::{Answer, Failure};
 
 #[derive(Default)]
-pub struct JobFile {
+pub(crate) struct JobFile {
     path: Option<PathBuf>,
     built_in: Option<&'static str>,
     /// The file as it was last read or written.
@@ -23,13 +23,13 @@ pub struct JobFile {
 
 /// What saving does if the file has changed on disk since it was last read or written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum IfChanged {
+pub(crate) enum IfChanged {
     Refuse,
     Overwrite,
 }
 
 impl JobFile {
-    pub fn new(job: Option<&Path>) -> Result<JobFile> {
+    pub(crate) fn new(job: Option<&Path>) -> Result<JobFile> {
         let Some(path) = job else { return Ok(JobFile::default()) };
         if path.to_string_lossy().contains("://") {
             return Err(Error::invalid("a job is a local file, not a URL"));
@@ -40,12 +40,12 @@ impl JobFile {
         })
     }
 
-    pub fn path(&self) -> Option<&Path> {
+    pub(crate) fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
 
     /// The job's text as the page may see it.
-    pub fn load(&mut self) -> Result<Option<String>> {
+    pub(crate) fn load(&mut self) -> Result<Option<String>> {
         let Some(path) = &self.path else { return Ok(self.built_in.map(String::from)) };
         self.known = on_disk(path)?;
         let source = self.known.clone().map(|bytes| Source::new(path.display().to_string(), bytes)).transpose()?;
@@ -53,17 +53,17 @@ impl JobFile {
     }
 
     /// The name under which the job is downloaded.
-    pub fn file_name(&self) -> String {
+    pub(crate) fn file_name(&self) -> String {
         self.path().and_then(Path::file_name).map_or("job.toml".into(), |name| name.to_string_lossy().into())
     }
 
     /// The page's text, with the passwords that `load` hid put back.
-    pub fn with_passwords(&self, toml: &str) -> String {
+    pub(crate) fn with_passwords(&self, toml: &str) -> String {
         self.passwords.restore(toml)
     }
 
     /// Writes the page's text to the file, and gives the file's path as it is shown.
-    pub fn save(&mut self, toml: &str, if_changed: IfChanged) -> Answer<String> {
+    pub(crate) fn save(&mut self, toml: &str, if_changed: IfChanged) -> Answer<String> {
         let Some(path) = &self.path else {
             let why = "`flatmill ui` was started with no job file to save to; download the job instead";
             return Err(Failure::refused(why));

@@ -4,5 +4,5 @@ mod job_file;
 mod passwords;
 mod session;
 
-pub use job_file::IfChanged;
-pub use session::Session;
+pub(crate) use job_file::IfChanged;
+pub(crate) use session::Session;

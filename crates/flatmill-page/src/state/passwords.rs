@@ -3,14 +3,14 @@
 use flatmill_core::url::passwords;
 
 #[derive(Default)]
-pub struct Passwords(Vec<String>);
+pub(super) struct Passwords(Vec<String>);
 
 fn stand_in(index: usize) -> String {
     format!("*hidden-{}*", index + 1)
 }
 
 impl Passwords {
-    pub fn hide(&mut self, text: &str) -> String {
+    pub(super) fn hide(&mut self, text: &str) -> String {
         let mut shown = String::new();
         for line in text.split_inclusive('\n') {
             // A password may hold the kind of quote that its URL does not stand in.
@@ -46,7 +46,7 @@ impl Passwords {
         })
     }
 
-    pub fn restore(&self, text: &str) -> String {
+    pub(super) fn restore(&self, text: &str) -> String {
         self.0.iter().enumerate().fold(text.into(), |text, (index, password)| text.replace(&stand_in(index), password))
     }
 }

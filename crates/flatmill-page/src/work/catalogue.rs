@@ -5,7 +5,7 @@ use flatmill_core::job::RuleName;
 use flatmill_import::Kind;
 use serde_json::{Value, json};
 
-pub fn catalogue() -> Value {
+pub(crate) fn catalogue() -> Value {
     let layouts = flatmill::layouts().map(|(name, job)| json!({ "name": name, "title": flatmill::layout_title(job) }));
     let rule = |(name, keys): (&str, &[&str])| json!({ "name": name, "keys": Vec::from_iter(keys.iter().map(key)) });
     json!({

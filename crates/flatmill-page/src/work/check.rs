@@ -13,7 +13,7 @@ use super::tree::PathSegment;
 use crate::failure::Failure;
 
 #[derive(Serialize)]
-pub struct JobError {
+pub(crate) struct JobError {
     message: String,
     line: Option<usize>,
     mark: Option<[usize; 2]>,
@@ -27,7 +27,7 @@ impl From<JobError> for Failure {
 }
 
 /// The job as `run` would check it.
-pub fn check(text: &str) -> Result<Plan, JobError> {
+pub(crate) fn check(text: &str) -> Result<Plan, JobError> {
     let source = Source::new("the job".into(), text.into())
         .map_err(|error| located(text, Blame { at: None, span: None, message: error.to_string() }))?;
     let plan = build(&source, source.read().map_err(|blame| located(text, blame))?)?;
@@ -42,7 +42,7 @@ pub fn check(text: &str) -> Result<Plan, JobError> {
 /// `source`.
 ///
 /// `change` may alter the job first, and returns whether it did.
-pub fn readable_plan(text: &str, change: impl FnOnce(&mut Job) -> bool) -> Result<Plan, JobError> {
+pub(crate) fn readable_plan(text: &str, change: impl FnOnce(&mut Job) -> bool) -> Result<Plan, JobError> {
     let plan = check(text)?;
     let source = Source { name: String::new(), text: text.into() };
     if plan.job.input.format == InputFormat::Database {

@@ -22,14 +22,14 @@ const LOCATION_KEYS: [(&str, &[&str]); 3] = [
 ];
 
 /// A file that waits to be fetched, once. Each function that makes one takes the folder for temporary files.
-pub struct Download {
+pub(crate) struct Download {
     pub name: String,
     pub file: File,
 }
 
 impl Download {
     /// Runs a test's job again, as `flatmill run` would, but from the test's file to a temporary one.
-    pub fn of_clean_data(
+    pub(crate) fn of_clean_data(
         test: &Test,
         format: &str,
         record: Option<&str>,
@@ -56,7 +56,7 @@ impl Download {
     }
 
     /// The files in an archive may need a reject file each. Those are downloaded as one zip.
-    pub fn of_rejects(test: &Test, folder: &Path) -> Answer<Download> {
+    pub(crate) fn of_rejects(test: &Test, folder: &Path) -> Answer<Download> {
         let (name, file) = match &test.reject_files()[..] {
             [] => return Err(Failure::missing("this test has no reject file")),
             [only] if test.file.is_packed() => ("rejected.txt".into(), File::open(only)),
@@ -66,7 +66,7 @@ impl Download {
         Ok(Download { name, file: file.map_err(Error::spooling)? })
     }
 
-    pub fn of_text(name: String, text: &str, folder: &Path) -> Result<Download> {
+    pub(crate) fn of_text(name: String, text: &str, folder: &Path) -> Result<Download> {
         let mut file = tempfile::tempfile_in(folder).map_err(Error::spooling)?;
         file.write_all(text.as_bytes()).and_then(|()| file.rewind()).map_err(Error::spooling)?;
         Ok(Download { name, file })

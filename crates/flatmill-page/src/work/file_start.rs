@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-pub struct FileStart {
+pub(crate) struct FileStart {
     pub name: String,
     pub bytes: Vec<u8>,
     /// Whether the text goes on after these bytes.
@@ -13,16 +13,16 @@ pub struct FileStart {
 
 /// Where a [`FileStart`] is cut, reading fails with this, so that the engine never takes the cut for the file's end.
 #[derive(Debug)]
-pub struct CutOff;
+pub(super) struct CutOff;
 
 impl FileStart {
-    pub fn reader(&self) -> impl Read {
+    pub(crate) fn reader(&self) -> impl Read {
         self.bytes.chain(CutOff.take(self.is_cut.into()))
     }
 }
 
 impl CutOff {
-    pub fn caused(error: &(dyn std::error::Error + 'static)) -> bool {
+    pub(super) fn caused(error: &(dyn std::error::Error + 'static)) -> bool {
         let mut causes = std::iter::successors(Some(error), |error| error.source());
         causes.any(|cause| cause.downcast_ref().and_then(io::Error::get_ref).is_some_and(|inner| inner.is::<CutOff>()))
     }

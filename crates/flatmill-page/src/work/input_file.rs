@@ -15,7 +15,7 @@ use tempfile::{NamedTempFile, TempPath};
 use super::file_start::FileStart;
 use super::tree::Tree;
 
-pub struct InputFile {
+pub(crate) struct InputFile {
     pub id: u64,
     /// What messages call it. Its extension says how the file is packed.
     pub name: String,
@@ -26,14 +26,14 @@ pub struct InputFile {
 }
 
 /// Whether a file of this name is compressed or is an archive.
-pub fn is_packed(name: &Path) -> bool {
+pub(crate) fn is_packed(name: &Path) -> bool {
     let is_zip = name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
     is_zip || Compression::of(name) != Compression::None
 }
 
 /// An empty file in `folder` for the upload `name`. A run tells how a file is packed from its extension, so a packed
 /// upload keeps that. Nothing else of a name from the page becomes part of a path.
-pub fn create_upload(folder: &Path, name: &str) -> Result<NamedTempFile> {
+pub(crate) fn create_upload(folder: &Path, name: &str) -> Result<NamedTempFile> {
     let name = Path::new(name);
     let extension = name.extension().filter(|_| is_packed(name));
     let suffix = extension.map(|extension| format!(".{}", extension.display())).unwrap_or_default();
@@ -42,16 +42,16 @@ pub fn create_upload(folder: &Path, name: &str) -> Result<NamedTempFile> {
 
 impl InputFile {
     /// The id of the job's own input.
-    pub const OWN: u64 = 1;
+    pub(crate) const OWN: u64 = 1;
 
     /// `stored` is the file from [`create_upload`], once it is whole.
-    pub fn uploaded(id: u64, name: &str, size: u64, stored: NamedTempFile) -> InputFile {
+    pub(crate) fn uploaded(id: u64, name: &str, size: u64, stored: NamedTempFile) -> InputFile {
         let path = stored.into_temp_path();
         InputFile { id, name: name.into(), size, path: path.to_path_buf(), _upload: Some(path) }
     }
 
     /// The job's `path`, if that is one local file as it is written.
-    pub fn of_job(text: &str, job: &Path) -> Option<InputFile> {
+    pub(crate) fn of_job(text: &str, job: &Path) -> Option<InputFile> {
         let tree = Tree::parse(text)?;
         let [Tree::Text(written)] = tree.get("input")?.get("path")?.items() else { return None };
         if written == "-" || written.contains("${") || written.contains("://") {
@@ -68,30 +68,30 @@ impl InputFile {
         })
     }
 
-    pub fn describe(&self) -> Value {
+    pub(crate) fn describe(&self) -> Value {
         json!({ "id": self.id, "name": self.name, "size": self.size })
     }
 
-    pub fn failure(&self, cause: io::Error) -> Error {
+    pub(crate) fn failure(&self, cause: io::Error) -> Error {
         Error::reading(Escaped(&self.name), cause)
     }
 
     /// The file as it is stored.
-    pub fn open(&self) -> Result<File> {
+    pub(crate) fn open(&self) -> Result<File> {
         File::open(&self.path).map_err(|cause| self.failure(cause))
     }
 
-    pub fn is_packed(&self) -> bool {
+    pub(crate) fn is_packed(&self) -> bool {
         is_packed(Path::new(&self.name))
     }
 
     /// A run of `job` with this file as its only input.
-    pub fn run<'j>(&self, job: &'j flatmill::Job) -> Run<'j> {
+    pub(crate) fn run<'j>(&self, job: &'j flatmill::Job) -> Run<'j> {
         job.run().alias(&self.name, &self.path)
     }
 
     /// At most `limit` bytes of the first text in it.
-    pub fn start(&self, limit: usize) -> Result<FileStart> {
+    pub(crate) fn start(&self, limit: usize) -> Result<FileStart> {
         let failure = |cause| self.failure(cause);
         let mut entries = unpack(self.open()?, Path::new(&self.name), Arc::default()).map_err(failure)?;
         let mut name = self.name.clone();

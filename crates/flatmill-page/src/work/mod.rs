@@ -1,17 +1,17 @@
 //! What the server does with a job and a file. Nothing here knows of the routes or the session.
 
-pub mod catalogue;
-pub mod check;
-pub mod download;
-pub mod edit;
+pub(crate) mod catalogue;
+pub(crate) mod check;
+pub(crate) mod download;
+pub(crate) mod edit;
 mod file_start;
-pub mod infer;
-pub mod input_file;
-pub mod preview;
+pub(crate) mod infer;
+pub(crate) mod input_file;
+pub(crate) mod preview;
 mod sample;
 mod sketch;
-pub mod starts;
+pub(crate) mod starts;
 mod survey;
-pub mod test;
+pub(crate) mod test;
 mod text;
-pub mod tree;
+pub(crate) mod tree;

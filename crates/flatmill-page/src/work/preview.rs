@@ -27,7 +27,7 @@ const BYTES: usize = 1 << 20;
 const CELLS: u64 = 40_000;
 
 #[derive(Serialize)]
-pub struct Preview {
+pub(crate) struct Preview {
     error: Option<JobError>,
     stop: Option<String>,
     whole: bool,
@@ -73,7 +73,7 @@ fn make_last_lines_optional(job: &mut Job) -> bool {
 
 impl Preview {
     /// `rule` is the index of a pre-processing rule, before and after which the text is shown too.
-    pub fn new(toml: &str, file: &InputFile, rule: Option<usize>) -> Result<Preview> {
+    pub(crate) fn new(toml: &str, file: &InputFile, rule: Option<usize>) -> Result<Preview> {
         let start = file.start(BYTES)?;
         let sketch = Sketch::new(toml, &start.bytes);
         let after_rules = |count| Window::new(&start, &sketch.lines, &sketch.rules.first(count));

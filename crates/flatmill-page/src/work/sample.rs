@@ -17,7 +17,7 @@ const BYTES: usize = 512 << 10;
 /// The first items of a list.
 #[derive(Serialize)]
 #[serde(transparent)]
-pub struct CappedList<T> {
+pub(super) struct CappedList<T> {
     items: Vec<T>,
     #[serde(skip)]
     bytes: usize,
@@ -57,21 +57,21 @@ struct Row {
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Sample {
+pub(super) struct Sample {
     pub header_values: Vec<HeaderValue>,
     tables: Vec<Table>,
     repairs: CappedList<Value>,
 }
 
 #[derive(Serialize)]
-pub struct HeaderValue {
+pub(super) struct HeaderValue {
     pub header: String,
     pub field: String,
     pub value: Option<String>,
 }
 
 impl Sample {
-    pub fn new(plan: &Plan) -> Sample {
+    pub(super) fn new(plan: &Plan) -> Sample {
         let table = |table: &OutputTable| {
             let fields = table.schema.fields().iter();
             let columns =
@@ -82,7 +82,7 @@ impl Sample {
     }
 
     /// Takes as many of a block's rows and repairs as it has room for.
-    pub fn add(&mut self, settled: &Settled) {
+    pub(super) fn add(&mut self, settled: &Settled) {
         if let Some(headers) = settled.headers.as_ref().filter(|_| self.header_values.is_empty()) {
             let picked = |(header, field, value): (&str, &str, _)| HeaderValue {
                 header: header.into(),
@@ -104,7 +104,7 @@ impl Sample {
 }
 
 impl CappedList<Value> {
-    pub fn add_problems<'a>(&mut self, problems: impl Iterator<Item = &'a Problem>) {
+    pub(super) fn add_problems<'a>(&mut self, problems: impl Iterator<Item = &'a Problem>) {
         self.offer(problems.map(|problem| {
             let (text, mark) = Excerpt::of(problem).map(marked).unzip();
             let mut shown = json!(problem);

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::tree::{Entries, Tree};
 
-pub struct Sketch {
+pub(super) struct Sketch {
     tree: Tree,
     pub input: Input,
     pub lines: Lines,
@@ -22,7 +22,7 @@ pub struct Sketch {
 
 impl Sketch {
     /// `head` is the start of the file, which may name its own encoding.
-    pub fn new(text: &str, head: &[u8]) -> Sketch {
+    pub(super) fn new(text: &str, head: &[u8]) -> Sketch {
         let tree = Tree::parse(text).unwrap_or(Tree::Table(Entries::default()));
         let mut input: Input = tree.get("input").map(readable).unwrap_or_default();
         if input.format == InputFormat::Xml && input.encoding.is_none() {
@@ -36,7 +36,7 @@ impl Sketch {
     }
 
     /// The fields of each table of a section, "record" or "header", with their positions.
-    pub fn field_positions(&self, section: &str) -> Vec<Value> {
+    pub(super) fn field_positions(&self, section: &str) -> Vec<Value> {
         let has_positions = section == "header" || self.input.format == InputFormat::Fixed;
         let describe = |(index, table): (usize, &Tree)| {
             let fields: Vec<Field> = table.list("fields").iter().map(readable).collect();

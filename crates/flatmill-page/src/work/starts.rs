@@ -16,7 +16,7 @@ use crate::failure::{Answer, Failure};
 const SURVEYED_BYTES: usize = 64 << 10;
 
 #[derive(Serialize)]
-pub struct StartingJob {
+pub(crate) struct StartingJob {
     toml: String,
     notes: Vec<String>,
 }
@@ -28,7 +28,7 @@ impl From<Imported> for StartingJob {
 }
 
 /// Of XML, JSON and EDI only the format is guessed, as the page offers their records.
-pub fn infer(file: &InputFile, encoding: Option<&str>) -> Answer<StartingJob> {
+pub(crate) fn infer(file: &InputFile, encoding: Option<&str>) -> Answer<StartingJob> {
     let refusal = match infer_stored_file(file.open()?, Path::new(&file.name), encoding) {
         Ok(inferred) => return Ok(inferred.into()),
         Err(refusal) => refusal,
@@ -40,13 +40,13 @@ pub fn infer(file: &InputFile, encoding: Option<&str>) -> Answer<StartingJob> {
     Ok(StartingJob { toml: format!("[input]\nformat = \"{format}\"\n"), notes: vec![note] })
 }
 
-pub fn import(file: &InputFile, kind: Option<Kind>, encoding: Option<&str>) -> Answer<StartingJob> {
+pub(crate) fn import(file: &InputFile, kind: Option<Kind>, encoding: Option<&str>) -> Answer<StartingJob> {
     let mut bytes = Vec::new();
     file.open()?.take(JOB_SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes).map_err(|cause| file.failure(cause))?;
     Ok(flatmill_import::import(&file.name, &bytes, kind, encoding)?.into())
 }
 
-pub fn built_in(name: &str) -> Answer<StartingJob> {
+pub(crate) fn built_in(name: &str) -> Answer<StartingJob> {
     let found = flatmill::layouts().find(|(known, _)| *known == name);
     let (_, toml) = found.ok_or_else(|| Failure::missing("there is no such built-in layout"))?;
     Ok(StartingJob { toml: toml.into(), notes: Vec::new() })

@@ -15,7 +15,7 @@ use super::text::Window;
 /// A delimiter is guessed from this many rows.
 const ROWS: usize = 20;
 
-pub fn survey(input: &Input, window: &Window) -> Option<Value> {
+pub(super) fn survey(input: &Input, window: &Window) -> Option<Value> {
     let text = || window.measure.encoding.decode_lossy(&window.bytes);
     let paths = |survey: PathSurvey| json!({ "kind": "paths", "paths": survey.seen });
     let segments = |standard| {
@@ -33,7 +33,7 @@ pub fn survey(input: &Input, window: &Window) -> Option<Value> {
 }
 
 /// The format of a file that has paths or segments, as a job names it.
-pub fn structured_format(bytes: &[u8], encoding: Encoding) -> Option<&'static str> {
+pub(super) fn structured_format(bytes: &[u8], encoding: Encoding) -> Option<&'static str> {
     let (encoding, bom) = encoding.with_bom(bytes);
     let text = encoding.decode_lossy(&bytes[bom..]);
     let has_segments = |standard| !edi::survey(standard, &bytes[bom..], encoding, false).is_empty();

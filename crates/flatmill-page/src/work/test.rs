@@ -19,7 +19,7 @@ use super::sample::{CappedList, Sample};
 use crate::failure::{Answer, Failure};
 
 /// A job that is valid, and that the page can run.
-pub struct TestedJob {
+pub(crate) struct TestedJob {
     pub toml: String,
     plan: Plan,
     /// The job without its own output, reject file and `move_to`.
@@ -27,18 +27,18 @@ pub struct TestedJob {
 }
 
 impl TestedJob {
-    pub fn new(toml: String) -> Answer<TestedJob> {
+    pub(crate) fn new(toml: String) -> Answer<TestedJob> {
         let plan = readable_plan(&toml, |_| false)?;
         let runnable = flatmill::Job::parse(&toml).and_then(|job| job.without_deliveries());
         Ok(TestedJob { toml, plan, runnable: runnable.map_err(Failure::refused)? })
     }
 
-    pub fn table_names(&self) -> Vec<&str> {
+    pub(crate) fn table_names(&self) -> Vec<&str> {
         self.plan.outputs.iter().map(|table| &*table.name).collect()
     }
 }
 
-pub struct Test {
+pub(crate) struct Test {
     pub id: u64,
     pub job: TestedJob,
     pub file: Arc<InputFile>,
@@ -72,7 +72,7 @@ struct TestResult {
 
 impl Test {
     /// The test makes a folder of its own inside `folder`.
-    pub fn new(id: u64, job: TestedJob, file: Arc<InputFile>, folder: &Path) -> Result<Test> {
+    pub(crate) fn new(id: u64, job: TestedJob, file: Arc<InputFile>, folder: &Path) -> Result<Test> {
         Ok(Test {
             id,
             job,
@@ -87,7 +87,7 @@ impl Test {
     }
 
     /// Reads the whole file on this thread, unless the test is cancelled first.
-    pub fn run(&self) {
+    pub(crate) fn run(&self) {
         let mut sample = Sample::new(&self.job.plan);
         let mut rejects = CappedList::default();
         let mut counts = CountsByField::default();
@@ -111,7 +111,7 @@ impl Test {
         self.end_with(Some(TestResult { report, stop, sample, fields: counts.to_json(), rejects, reject_files }));
     }
 
-    pub fn cancel(&self) {
+    pub(crate) fn cancel(&self) {
         self.end_with(None);
         self.cancelled.store(true, Ordering::SeqCst);
     }
@@ -131,18 +131,18 @@ impl Test {
     }
 
     /// Whether it has read the file to its end, and nothing stopped it.
-    pub fn has_finished(&self) -> bool {
+    pub(crate) fn has_finished(&self) -> bool {
         self.result().is_some_and(|result| result.stop.is_none())
     }
 
     /// The reject files that it has written, once it has ended.
-    pub fn reject_files(&self) -> Vec<PathBuf> {
+    pub(crate) fn reject_files(&self) -> Vec<PathBuf> {
         // A report spells a path for people, so only the file's name is taken from it.
         let shown = self.result().into_iter().flat_map(|result| &result.reject_files);
         shown.filter_map(|path| Path::new(path).file_name()).map(|name| self.folder.path().join(name)).collect()
     }
 
-    pub fn describe(&self) -> Value {
+    pub(crate) fn describe(&self) -> Value {
         let end = self.end.get();
         let state = match end {
             None => "running",
@@ -162,7 +162,7 @@ impl Test {
 }
 
 /// Spells a path so that a run takes no brace in it for the start of a placeholder such as `{input}`.
-pub fn without_placeholders(path: &Path) -> PathBuf {
+pub(crate) fn without_placeholders(path: &Path) -> PathBuf {
     path.to_str().map_or_else(|| path.into(), |text| text.replace('{', "{{").into())
 }
 

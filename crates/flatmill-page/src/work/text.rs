@@ -12,20 +12,20 @@ use serde::Serialize;
 
 use super::file_start::{CutOff, FileStart};
 
-pub const LINES: usize = 200;
+pub(super) const LINES: usize = 200;
 /// The most characters that are shown of a line.
-pub const LINE_CHARS: usize = 8192;
+pub(super) const LINE_CHARS: usize = 8192;
 /// The most bytes in a [`Window`].
 const BYTES: usize = 256 << 10;
 
 #[derive(Serialize)]
-pub struct Text {
+pub(super) struct Text {
     pub lines: Vec<Line>,
     more: bool,
 }
 
 #[derive(Serialize)]
-pub struct Line {
+pub(super) struct Line {
     number: usize,
     text: String,
     end: String,
@@ -43,7 +43,7 @@ struct ForbiddenBytes {
 }
 
 /// A line of a [`Window`], not yet decoded.
-pub struct RawLine<'w> {
+pub(super) struct RawLine<'w> {
     pub content: &'w [u8],
     end: &'w [u8],
     /// Whether all of it is in the window.
@@ -58,7 +58,7 @@ enum ColumnUnit {
 }
 
 /// The first bytes of a file after some rules, without the BOM.
-pub struct Window {
+pub(super) struct Window {
     pub bytes: Vec<u8>,
     pub measure: Measure,
     ends: Ends,
@@ -68,7 +68,7 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn new(start: &FileStart, lines: &Lines, rules: &Rules) -> Window {
+    pub(super) fn new(start: &FileStart, lines: &Lines, rules: &Rules) -> Window {
         let mut bytes = Vec::new();
         let read = rules.apply(start.reader()).take(BYTES as u64).read_to_end(&mut bytes);
         let more = read.is_err() || bytes.len() == BYTES;
@@ -79,7 +79,7 @@ impl Window {
         Window { bytes, measure, ends: rules.ends_after(lines.ends.clone()), more, failure }
     }
 
-    pub fn split(&self) -> impl Iterator<Item = RawLine<'_>> {
+    pub(super) fn split(&self) -> impl Iterator<Item = RawLine<'_>> {
         let measure = self.measure;
         let mut rest = &self.bytes[..];
         let stated = if let Ends::Exactly(text) = &self.ends { measure.encoding.encode(text).ok() } else { None };
@@ -108,13 +108,13 @@ impl Window {
 
     /// The lines in the columns that fields count. If those are bytes, and the characters alone would not show where
     /// each byte is, the bytes are given too, in hex.
-    pub fn text(&self) -> Text {
+    pub(super) fn text(&self) -> Text {
         let is_plain = self.measure.encoding.is_single_byte() && !self.ends.is_counted();
         self.lines(if self.measure.counts_bytes() && !is_plain { ColumnUnit::Bytes } else { ColumnUnit::Characters })
     }
 
     /// The lines in the columns that pre-processing rules count.
-    pub fn characters(&self) -> Text {
+    pub(super) fn characters(&self) -> Text {
         self.lines(ColumnUnit::Characters)
     }
 
@@ -168,6 +168,6 @@ fn forbidden(encoding: Encoding, bytes: &[u8], unit: ColumnUnit) -> Vec<Forbidde
 }
 
 /// Some bytes of a text, counted in characters.
-pub fn span(text: &str, bytes: Range<usize>) -> [usize; 2] {
+pub(super) fn span(text: &str, bytes: Range<usize>) -> [usize; 2] {
     [bytes.start, bytes.end].map(|at| text[..text.floor_char_boundary(at)].chars().count())
 }

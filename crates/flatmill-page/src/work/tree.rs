@@ -9,11 +9,11 @@ use toml_edit::{Document, Item, TableLike, Value};
 /// JavaScript holds no larger whole number exactly.
 const LARGEST: u64 = (1 << 53) - 1;
 /// The keys at a job's top that are lists of tables.
-pub const SECTIONS: [&str; 3] = ["header", "record", "total"];
+pub(crate) const SECTIONS: [&str; 3] = ["header", "record", "total"];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a value is a text, a number, true, false, a list or a table")]
-pub enum Tree {
+pub(crate) enum Tree {
     Flag(bool),
     Whole(i64),
     Float(f64),
@@ -23,18 +23,18 @@ pub enum Tree {
 }
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Entries(pub Vec<(String, Tree)>);
+pub(crate) struct Entries(pub Vec<(String, Tree)>);
 
 /// One segment of the path to a value: the index of a list's item, or a table's key.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a step of a path is a key or an index")]
-pub enum PathSegment {
+pub(crate) enum PathSegment {
     Index(usize),
     Key(String),
 }
 
 impl Tree {
-    pub fn parse(text: &str) -> Option<Tree> {
+    pub(crate) fn parse(text: &str) -> Option<Tree> {
         let Entries(mut entries) = Entries::of(Document::parse(text).ok()?.as_table());
         for (key, value) in &mut entries {
             if SECTIONS.contains(&key.as_str()) {
@@ -44,7 +44,7 @@ impl Tree {
         Some(Tree::Table(Entries(entries)))
     }
 
-    pub fn of(item: &Item) -> Tree {
+    pub(crate) fn of(item: &Item) -> Tree {
         match item {
             Item::Value(value) => Tree::of_value(value),
             Item::Table(table) => Tree::Table(Entries::of(table)),
@@ -67,21 +67,21 @@ impl Tree {
         }
     }
 
-    pub fn entries(&self) -> &[(String, Tree)] {
+    pub(crate) fn entries(&self) -> &[(String, Tree)] {
         if let Tree::Table(entries) = self { &entries.0 } else { &[] }
     }
 
-    pub fn get(&self, key: &str) -> Option<&Tree> {
+    pub(crate) fn get(&self, key: &str) -> Option<&Tree> {
         self.entries().iter().find(|(own, _)| own == key).map(|(_, value)| value)
     }
 
     /// One value stands for a list of it.
-    pub fn items(&self) -> &[Tree] {
+    pub(crate) fn items(&self) -> &[Tree] {
         if let Tree::List(items) = self { items } else { std::slice::from_ref(self) }
     }
 
     /// The items under a key, if there is such a key.
-    pub fn list(&self, key: &str) -> &[Tree] {
+    pub(crate) fn list(&self, key: &str) -> &[Tree] {
         self.get(key).map_or(&[], Tree::items)
     }
 }

@@ -6,7 +6,7 @@ use std::fmt::Display;
 const LISTED: usize = 10;
 
 /// All of a few, or the first and the last of many.
-pub fn listed(files: &[impl Display]) -> String {
+pub(crate) fn listed(files: &[impl Display]) -> String {
     match files {
         [first, between @ .., last] if files.len() > LISTED => format!("{first}, {} more, {last}", between.len()),
         few => few.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),

@@ -10,10 +10,10 @@ mod url;
 mod variables;
 mod writer;
 
-pub use listing::listed;
-pub use names::{InputWords, Naming, numbered, suffixed, with_ending};
-pub use resolved::Endpoint;
-pub use roles::FileRoles;
-pub use starts::FileStarts;
-pub use template::Template;
-pub use writer::EndpointWriter;
+pub(crate) use listing::listed;
+pub(crate) use names::{InputWords, Naming, numbered, suffixed, with_ending};
+pub(crate) use resolved::Endpoint;
+pub(crate) use roles::FileRoles;
+pub(crate) use starts::FileStarts;
+pub(crate) use template::Template;
+pub(crate) use writer::EndpointWriter;

@@ -6,7 +6,7 @@ use flatmill_io::store::Location;
 
 /// What a new file does about one that has its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Naming {
+pub(crate) enum Naming {
     /// It takes exactly that name.
     Exact,
     /// It is an error.
@@ -17,14 +17,14 @@ pub enum Naming {
 
 /// What `{input}` and `{folder}` stand for.
 #[derive(Clone, Default)]
-pub struct InputWords {
+pub(crate) struct InputWords {
     pub input: String,
     pub folder: String,
 }
 
 impl InputWords {
     /// `name` may come from an archive, so each word is one part of it, which cannot lead out of a folder.
-    pub fn of(name: &str) -> InputWords {
+    pub(crate) fn of(name: &str) -> InputWords {
         if name == "-" {
             return InputWords { input: "stdin".into(), folder: "stdin".into() };
         }
@@ -48,17 +48,17 @@ impl InputWords {
 }
 
 /// `rejected.txt` as `rejected-2.txt`. The first has no number.
-pub fn numbered(name: &str, number: u64) -> String {
+pub(crate) fn numbered(name: &str, number: u64) -> String {
     if number == 1 { name.into() } else { suffixed(name, &number.to_string()) }
 }
 
-pub fn suffixed(name: &str, suffix: &str) -> String {
+pub(crate) fn suffixed(name: &str, suffix: &str) -> String {
     let (stem, extensions) = name.split_at(name.find('.').filter(|&dot| dot > 0).unwrap_or(name.len()));
     format!("{stem}-{suffix}{extensions}")
 }
 
 /// The location whose name is that of `file` and then `ending`.
-pub fn with_ending(file: &Location, ending: &str) -> Location {
+pub(crate) fn with_ending(file: &Location, ending: &str) -> Location {
     let mut path = file.path().as_os_str().to_owned();
     path.push(ending);
     file.at(path)

@@ -13,7 +13,7 @@ use super::variables::expand;
 use super::writer::EndpointWriter;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Endpoint {
+pub(crate) enum Endpoint {
     /// Standard input or output.
     Standard,
     File(Location),
@@ -22,13 +22,13 @@ pub enum Endpoint {
 
 impl Endpoint {
     /// `written`, with its `${NAME}`s read from the environment, relative to `folder`.
-    pub fn new(folder: &Path, written: &Path, context: &Context<'_>) -> Result<Endpoint> {
+    pub(crate) fn new(folder: &Path, written: &Path, context: &Context<'_>) -> Result<Endpoint> {
         let (base, path) = Endpoint::split(folder, written, context)?;
         Ok(base.join(&path))
     }
 
     /// The same as two parts: the folder, server or database at which it starts, and the path from there.
-    pub fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Result<(Endpoint, PathBuf)> {
+    pub(crate) fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Result<(Endpoint, PathBuf)> {
         if let Some((server, path)) = url::split(folder, written, context)? {
             return Ok((Endpoint::File(server), url::decode(&path)?.into()));
         }
@@ -47,12 +47,12 @@ impl Endpoint {
         }
     }
 
-    pub fn local(path: impl Into<PathBuf>) -> Endpoint {
+    pub(crate) fn local(path: impl Into<PathBuf>) -> Endpoint {
         Endpoint::File(Location::local(path))
     }
 
     /// What `path` names when it is taken as relative to this folder or server.
-    pub fn join(&self, path: &Path) -> Endpoint {
+    pub(crate) fn join(&self, path: &Path) -> Endpoint {
         match self {
             Endpoint::File(folder) if folder.is_local() && path.as_os_str() == "-" => Endpoint::Standard,
             Endpoint::File(folder) => Endpoint::File(folder.join(path)),
@@ -60,22 +60,22 @@ impl Endpoint {
         }
     }
 
-    pub fn location(&self) -> Option<&Location> {
+    pub(crate) fn location(&self) -> Option<&Location> {
         if let Endpoint::File(location) = self { Some(location) } else { None }
     }
 
     /// Its location, if it is an ordinary file and not a pipe or a device.
-    pub fn file(&self) -> Option<&Location> {
+    pub(crate) fn file(&self) -> Option<&Location> {
         self.location().filter(|location| !location.is_stream())
     }
 
     /// Also false if its server cannot be asked. That failure shows when the file is next used.
-    pub fn exists(&self) -> bool {
+    pub(crate) fn exists(&self) -> bool {
         self.file().is_some_and(|file| file.exists().unwrap_or(false))
     }
 
     /// What its extension is read from.
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         match self {
             Endpoint::Standard => Path::new("-"),
             Endpoint::File(location) => location.path(),
@@ -84,7 +84,7 @@ impl Endpoint {
     }
 
     /// Whether it is a pipe or device.
-    pub fn is_stream(&self) -> bool {
+    pub(crate) fn is_stream(&self) -> bool {
         match self {
             Endpoint::Standard => true,
             Endpoint::File(location) => location.is_stream(),
@@ -93,11 +93,11 @@ impl Endpoint {
     }
 
     /// The endpoint beside it whose name is `rename` of this one's.
-    pub fn renamed(&self, rename: impl FnOnce(&str) -> String) -> Endpoint {
+    pub(crate) fn renamed(&self, rename: impl FnOnce(&str) -> String) -> Endpoint {
         self.file().map_or_else(|| self.clone(), |file| Endpoint::File(file.renamed(rename)))
     }
 
-    pub fn create(&self) -> io::Result<EndpointWriter> {
+    pub(crate) fn create(&self) -> io::Result<EndpointWriter> {
         match self {
             Endpoint::Standard => Ok(EndpointWriter::Standard(io::stdout())),
             Endpoint::File(location) => location.stage().map(EndpointWriter::Stored),
@@ -106,7 +106,7 @@ impl Endpoint {
     }
 
     /// A failure to write here. Only the reader of standard output may leave early, as `head` does.
-    pub fn cannot_write(&self, cause: io::Error) -> Error {
+    pub(crate) fn cannot_write(&self, cause: io::Error) -> Error {
         let is_standard = ["-", "/dev/stdout", "/dev/fd/1"].map(Path::new).contains(&self.path());
         match cause.kind() {
             io::ErrorKind::BrokenPipe if !is_standard => {

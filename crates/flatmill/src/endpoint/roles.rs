@@ -17,7 +17,7 @@ enum Key {
 }
 
 #[derive(Clone, Default)]
-pub struct FileRoles {
+pub(crate) struct FileRoles {
     roles: HashMap<Key, &'static str>,
     /// For each name, the last number that `next_free` gave it, so that the next search goes on from there.
     numbers: HashMap<String, u64>,
@@ -33,12 +33,12 @@ fn keys(endpoint: &Endpoint) -> Vec<Key> {
 }
 
 impl FileRoles {
-    pub fn note(&mut self, role: &'static str, endpoint: &Endpoint) {
+    pub(crate) fn note(&mut self, role: &'static str, endpoint: &Endpoint) {
         self.roles.extend(keys(endpoint).into_iter().map(|key| (key, role)));
     }
 
     /// Refuses an endpoint that cannot be written, since it has a role already or is named like an encrypted file.
-    pub fn check(&self, role: &'static str, endpoint: &Endpoint) -> Result<()> {
+    pub(crate) fn check(&self, role: &'static str, endpoint: &Endpoint) -> Result<()> {
         if let Some(other) = self.role(endpoint) {
             return Err(Error::invalid(format!("{endpoint} is both {other} and {role}; they must be different files")));
         }
@@ -50,19 +50,19 @@ impl FileRoles {
     }
 
     /// Checks and notes an endpoint that will be written.
-    pub fn claim(&mut self, role: &'static str, endpoint: &Endpoint) -> Result<()> {
+    pub(crate) fn claim(&mut self, role: &'static str, endpoint: &Endpoint) -> Result<()> {
         self.check(role, endpoint)?;
         self.note(role, endpoint);
         Ok(())
     }
 
-    pub fn role(&self, endpoint: &Endpoint) -> Option<&'static str> {
+    pub(crate) fn role(&self, endpoint: &Endpoint) -> Option<&'static str> {
         keys(endpoint).iter().find_map(|key| self.roles.get(key).copied())
     }
 
     /// The first free name among `first` and its numbered forms, and its number. It must be free with each of the
     /// `endings`.
-    pub fn next_free(&mut self, first: &Location, endings: &[&str]) -> io::Result<(Location, u64)> {
+    pub(crate) fn next_free(&mut self, first: &Location, endings: &[&str]) -> io::Result<(Location, u64)> {
         let key = first.shown();
         let mut number = self.numbers.get(&key).copied().unwrap_or(0);
         'numbers: loop {

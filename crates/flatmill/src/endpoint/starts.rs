@@ -11,7 +11,7 @@ use super::template::Template;
 
 /// Remembers which file one template has given each input, so that no input writes over another's.
 #[derive(Clone, Default)]
-pub struct FileStarts {
+pub(crate) struct FileStarts {
     /// For each path, the input that first led to it. Paths are in lower case, since many disks ignore case.
     first_inputs: HashMap<String, String>,
     /// The path that the latest input led to.
@@ -20,7 +20,7 @@ pub struct FileStarts {
 
 impl FileStarts {
     /// Whether the input `name` starts new files, and does not go on in those of the input before it.
-    pub fn starts(&mut self, template: &Template, naming: Naming, name: &str) -> Result<bool> {
+    pub(crate) fn starts(&mut self, template: &Template, naming: Naming, name: &str) -> Result<bool> {
         let endpoint = template.fill(&InputWords::of(name), "{record}");
         let key = endpoint.to_string().to_lowercase();
         if key == self.last && !template.has(PathToken::Input) {

@@ -16,7 +16,7 @@ use super::variables::expand;
 /// Only the path as it is written can hold words. A brace in an environment variable or in the job's folder is plain
 /// text.
 #[derive(Clone)]
-pub struct Template {
+pub(crate) struct Template {
     /// The folder or the server at which the tokens start, or a database's URL as it stands.
     base: Endpoint,
     tokens: Vec<PathToken<OsString>>,
@@ -25,7 +25,7 @@ pub struct Template {
 
 impl Template {
     /// `written`, relative to `folder`, in a run that began at `started`.
-    pub fn new(folder: &Path, written: &Path, started: Timestamp, context: &Context<'_>) -> Result<Template> {
+    pub(crate) fn new(folder: &Path, written: &Path, started: Timestamp, context: &Context<'_>) -> Result<Template> {
         // A URL is dealt with first, since a brace may be part of its password.
         if let Some((server, path)) = url::split(folder, written, context)? {
             let tokens = resolve(&path, |text| url::decode(text).map(OsString::from))?;
@@ -41,7 +41,7 @@ impl Template {
     }
 
     /// The flag's path or else the job's.
-    pub fn choose(
+    pub(crate) fn choose(
         flag: Option<&Path>,
         folder: &Path,
         key: Option<&str>,
@@ -52,21 +52,21 @@ impl Template {
         written.map(|(folder, path)| Template::new(folder, path, started, context)).transpose()
     }
 
-    pub fn has(&self, word: PathToken<OsString>) -> bool {
+    pub(crate) fn has(&self, word: PathToken<OsString>) -> bool {
         self.tokens.contains(&word)
     }
 
     /// Whether its endpoint depends on the input.
-    pub fn by_input(&self) -> bool {
+    pub(crate) fn by_input(&self) -> bool {
         self.has(PathToken::Input) || self.has(PathToken::Folder)
     }
 
-    pub fn by_record(&self) -> bool {
+    pub(crate) fn by_record(&self) -> bool {
         self.has(PathToken::Record)
     }
 
     /// For an input on a server, a relative local path starts from that input's folder. Any other path stays as it is.
-    pub fn beside(&self, input: &Location) -> Template {
+    pub(crate) fn beside(&self, input: &Location) -> Template {
         let is_relative = matches!(&self.tokens[..], [PathToken::Text(first), ..] if Path::new(first).is_relative())
             || self.tokens.first() == Some(&PathToken::Timestamp);
         match &self.base {
@@ -77,11 +77,11 @@ impl Template {
         }
     }
 
-    pub fn fill(&self, words: &InputWords, record: &str) -> Endpoint {
+    pub(crate) fn fill(&self, words: &InputWords, record: &str) -> Endpoint {
         self.fill_all(words, record, &self.started.strftime("%Y%m%dT%H%M%S%3fZ").to_string())
     }
 
-    pub fn fill_all(&self, words: &InputWords, record: &str, timestamp: &str) -> Endpoint {
+    pub(crate) fn fill_all(&self, words: &InputWords, record: &str, timestamp: &str) -> Endpoint {
         let spell = |token: &PathToken<OsString>| match token {
             PathToken::Text(written) => written.clone(),
             PathToken::Input => (&words.input).into(),
@@ -98,12 +98,12 @@ impl Template {
     }
 
     /// The endpoint with `{input}`, `{folder}` and `{record}` left standing.
-    pub fn pattern(&self) -> Endpoint {
+    pub(crate) fn pattern(&self) -> Endpoint {
         self.fill(&InputWords { input: "{input}".into(), folder: "{folder}".into() }, "{record}")
     }
 
     /// What names the same endpoints in a flag of a later run.
-    pub fn as_flag(&self) -> Endpoint {
+    pub(crate) fn as_flag(&self) -> Endpoint {
         let escape =
             |text: &OsStr| text.to_str().map_or_else(|| text.to_owned(), |text| text.replace('{', "{{").into());
         let base = match &self.base {

@@ -10,7 +10,7 @@ use super::variables::expand;
 
 /// The server that `written` names, if any, and the path on it, which is still to [`decode`].
 /// A URL is taken apart before its `${NAME}`s are read, so that a value may hold any character.
-pub fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Result<Option<(Location, String)>> {
+pub(super) fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Result<Option<(Location, String)>> {
     let Some(written) = written.to_str() else { return Ok(None) };
     // Only a variable at the very start may hold a URL.
     let end = written.find('}').filter(|_| written.starts_with("${"));
@@ -22,7 +22,7 @@ pub fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Result<Opt
     Ok(parsed.map(|(login, path)| (Location::new(context.server(login), ""), path.into())))
 }
 
-pub fn decode(text: &str) -> Result<String> {
+pub(super) fn decode(text: &str) -> Result<String> {
     remote::decode(text, &value)
 }
 

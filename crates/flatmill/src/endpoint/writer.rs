@@ -12,7 +12,7 @@ use flatmill_io::store::{Context, Staging};
 const KEPT_OPEN: usize = 24;
 
 /// Dropping it leaves the endpoint as it was, unless that is a stream that is not held back.
-pub enum EndpointWriter {
+pub(crate) enum EndpointWriter {
     Standard(io::Stdout),
     Stored(Box<dyn Staging>),
     /// A stream that gets nothing before it is published, and the file in which its bytes wait.
@@ -20,24 +20,24 @@ pub enum EndpointWriter {
 }
 
 impl EndpointWriter {
-    pub fn held_back(self) -> io::Result<EndpointWriter> {
+    pub(crate) fn held_back(self) -> io::Result<EndpointWriter> {
         Ok(EndpointWriter::Held(Box::new(self), tempfile::tempfile()?))
     }
 
     /// The same target, which nobody may read whom `access` keeps out.
-    pub fn restricted(mut self, access: Access) -> io::Result<EndpointWriter> {
+    pub(crate) fn restricted(mut self, access: Access) -> io::Result<EndpointWriter> {
         self.restrict(access)?;
         Ok(self)
     }
 
     /// Finishes it, to be published later. `already_waiting` is how many files of its kind wait before it.
-    pub fn finish_to_wait(&mut self, already_waiting: usize, context: &Context<'_>) -> io::Result<()> {
+    pub(crate) fn finish_to_wait(&mut self, already_waiting: usize, context: &Context<'_>) -> io::Result<()> {
         self.finish(context)?;
         if already_waiting >= KEPT_OPEN { self.close() } else { Ok(()) }
     }
 
     /// Finishes it and publishes it, for a file that waits for nothing else.
-    pub fn deliver(mut self, context: &Context<'_>) -> io::Result<()> {
+    pub(crate) fn deliver(mut self, context: &Context<'_>) -> io::Result<()> {
         self.finish(context)?;
         self.publish()
     }

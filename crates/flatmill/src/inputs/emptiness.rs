@@ -2,14 +2,14 @@
 
 use std::io::{self, Read};
 
-pub struct Emptiness<'b> {
+pub(crate) struct Emptiness<'b> {
     bytes: &'b mut dyn Read,
     /// True as long as nothing else has been read through it.
     pub is_empty: bool,
 }
 
 impl<'b> Emptiness<'b> {
-    pub fn of(bytes: &'b mut dyn Read) -> Emptiness<'b> {
+    pub(crate) fn of(bytes: &'b mut dyn Read) -> Emptiness<'b> {
         Emptiness { bytes, is_empty: true }
     }
 }

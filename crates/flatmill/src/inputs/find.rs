@@ -17,13 +17,13 @@ use crate::endpoint::Endpoint;
 
 /// What a run does about the inputs that an earlier one, which was cut off, left under a taken name.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum LeftBehind {
+pub(crate) enum LeftBehind {
     /// A run that moves its inputs reads or moves those too.
     TakeUp,
     Ignore,
 }
 
-pub struct Search<'s> {
+pub(crate) struct Search<'s> {
     /// What paths are relative to.
     pub folder: &'s Path,
     pub if_none: IfNone,
@@ -43,7 +43,7 @@ enum ResolvedInput<'a> {
 }
 
 /// The inputs that `given` names, each once.
-pub fn find<'a>(given: Vec<GivenInput<'a>>, search: &Search<'_>) -> Result<Vec<Input<'a>>> {
+pub(crate) fn find<'a>(given: Vec<GivenInput<'a>>, search: &Search<'_>) -> Result<Vec<Input<'a>>> {
     if given.is_empty() {
         return Err(Error::invalid("no input: name a file, give `-` for standard input, or set `path` in [input]"));
     }

@@ -11,26 +11,26 @@ use super::version::FileVersion;
 use crate::endpoint::Endpoint;
 
 /// An input as the caller gave it.
-pub enum GivenInput<'a> {
+pub(crate) enum GivenInput<'a> {
     Path(PathBuf),
     /// A local file that goes by another name, such as that of what it is a copy of.
     Alias(String, PathBuf),
     Reader(String, Box<dyn Read + 'a>),
 }
 
-pub struct Input<'a> {
+pub(crate) struct Input<'a> {
     /// Its name in messages and reports.
     pub name: String,
     pub source: Source<'a>,
 }
 
-pub enum Source<'a> {
+pub(crate) enum Source<'a> {
     File(InputFile),
     Postgres(postgres::Url),
     Reader(Box<dyn Read + 'a>),
 }
 
-pub struct InputFile {
+pub(crate) struct InputFile {
     /// Where its sender put it.
     pub location: Location,
     /// The mark that a run has added to its name, if one has taken it for delivery. See `moving.rs`.
@@ -44,7 +44,7 @@ pub struct InputFile {
 }
 
 impl<'a> Input<'a> {
-    pub fn of_file(location: Location, size: Option<u64>) -> Input<'a> {
+    pub(crate) fn of_file(location: Location, size: Option<u64>) -> Input<'a> {
         let name = location.shown();
         Input {
             name,
@@ -52,24 +52,24 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub fn file(&self) -> Option<&InputFile> {
+    pub(crate) fn file(&self) -> Option<&InputFile> {
         if let Source::File(file) = &self.source { Some(file) } else { None }
     }
 
-    pub fn file_mut(&mut self) -> Option<&mut InputFile> {
+    pub(crate) fn file_mut(&mut self) -> Option<&mut InputFile> {
         if let Source::File(file) = &mut self.source { Some(file) } else { None }
     }
 
-    pub fn endpoint(&self) -> Option<Endpoint> {
+    pub(crate) fn endpoint(&self) -> Option<Endpoint> {
         self.file().map(|file| Endpoint::File(file.location.clone()))
     }
 
-    pub fn size(&self) -> Option<u64> {
+    pub(crate) fn size(&self) -> Option<u64> {
         self.file()?.size
     }
 
     /// Who may read it.
-    pub fn access(&self) -> Access {
+    pub(crate) fn access(&self) -> Access {
         match self.file() {
             Some(file) => file.stored().access(),
             // Standard input may be a file too.
@@ -79,13 +79,13 @@ impl<'a> Input<'a> {
     }
 
     /// Whether it holds texts with names of their own.
-    pub fn is_archive(&self) -> bool {
+    pub(crate) fn is_archive(&self) -> bool {
         self.file()
             .is_some_and(|file| file.location.path().extension().is_some_and(|found| found.eq_ignore_ascii_case("zip")))
     }
 }
 
 /// Who may read all of them.
-pub fn shared_access(inputs: &[Input<'_>]) -> Access {
+pub(crate) fn shared_access(inputs: &[Input<'_>]) -> Access {
     inputs.iter().map(Input::access).fold(Access::default(), Access::and)
 }

@@ -10,10 +10,10 @@ mod query;
 mod sharing;
 mod version;
 
-pub use emptiness::Emptiness;
-pub use find::{LeftBehind, Search, find};
-pub use input::{GivenInput, Input, InputFile, shared_access};
-pub use moving::{archive_all, check_move, check_unchanged, give_back, give_back_unchanged, take_all};
-pub use open::{InputText, OpenedInput, Packing};
-pub use own::OwnFiles;
-pub use sharing::InputClaim;
+pub(crate) use emptiness::Emptiness;
+pub(crate) use find::{LeftBehind, Search, find};
+pub(crate) use input::{GivenInput, Input, InputFile, shared_access};
+pub(crate) use moving::{archive_all, check_move, check_unchanged, give_back, give_back_unchanged, take_all};
+pub(crate) use open::{InputText, OpenedInput, Packing};
+pub(crate) use own::OwnFiles;
+pub(crate) use sharing::InputClaim;

@@ -19,7 +19,7 @@ use crate::receipts::ID_DIGITS;
 const TAKEN: &str = ".flatmill-";
 
 /// A taken file's own name, and the id of the run that took it. A number follows that if it took several of one name.
-pub fn split_taken(name: &OsStr) -> Option<(&str, &str)> {
+pub(super) fn split_taken(name: &OsStr) -> Option<(&str, &str)> {
     let is_mark = |mark: &str| {
         let (id, number) = mark.split_once('-').unwrap_or((mark, "1"));
         id.len() == ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit()) && number.parse::<u64>().is_ok()
@@ -29,12 +29,12 @@ pub fn split_taken(name: &OsStr) -> Option<(&str, &str)> {
 
 impl InputFile {
     /// Where it is now.
-    pub fn stored(&self) -> Location {
+    pub(crate) fn stored(&self) -> Location {
         self.taken_by.as_ref().map_or_else(|| self.location.clone(), |run| self.taken_name(run))
     }
 
     /// The id of the run that has taken it.
-    pub fn taker(&self) -> Option<&str> {
+    pub(crate) fn taker(&self) -> Option<&str> {
         self.taken_by.as_ref().map(|mark| &mark[..ID_DIGITS])
     }
 
@@ -65,7 +65,7 @@ fn folder_for(input: &Location, move_to: &Template) -> Endpoint {
 }
 
 /// Refuses a move that would cross from one machine or account to another.
-pub fn check_move(inputs: &[Input<'_>], move_to: &Template) -> Result<()> {
+pub(crate) fn check_move(inputs: &[Input<'_>], move_to: &Template) -> Result<()> {
     let is_near = |input: &&Location| {
         input.is_stream()
             || matches!(folder_for(input, move_to), Endpoint::File(folder) if folder.shares_account(input))
@@ -77,7 +77,7 @@ pub fn check_move(inputs: &[Input<'_>], move_to: &Template) -> Result<()> {
 }
 
 /// Stops the run if its rows would be delivered again with a later version of their file, or by another run.
-pub fn check_unchanged(inputs: &mut [Input<'_>], moves: bool, context: &Context<'_>) -> Result<()> {
+pub(crate) fn check_unchanged(inputs: &mut [Input<'_>], moves: bool, context: &Context<'_>) -> Result<()> {
     for file in opened(inputs) {
         let stored = file.stored();
         let version = file.version.as_ref().expect("it was opened");
@@ -101,7 +101,7 @@ fn gone(file: &InputFile) -> Error {
 }
 
 /// Takes each input that was read, for the run `id`.
-pub fn take_all(inputs: &mut [Input<'_>], id: &str) -> Result<()> {
+pub(crate) fn take_all(inputs: &mut [Input<'_>], id: &str) -> Result<()> {
     let mut counts = HashMap::<String, u64>::new();
     for file in opened(inputs) {
         let count = counts.entry(file.location.shown()).or_default();
@@ -131,17 +131,17 @@ pub fn take_all(inputs: &mut [Input<'_>], id: &str) -> Result<()> {
 }
 
 /// Gives the inputs that the run `id` took their own names back, where those are free.
-pub fn give_back(inputs: &mut [Input<'_>], id: &str) {
+pub(crate) fn give_back(inputs: &mut [Input<'_>], id: &str) {
     opened(inputs).for_each(|file| file.give_back(id));
 }
 
 /// The same after delivery. A file that has grown keeps its taken name, so that its delivered rows are not read again.
-pub fn give_back_unchanged(inputs: &mut [Input<'_>], id: &str) {
+pub(crate) fn give_back_unchanged(inputs: &mut [Input<'_>], id: &str) {
     opened(inputs).filter(|file| file.is_unchanged().unwrap_or(false)).for_each(|file| file.give_back(id));
 }
 
 /// Moves every input that it can. Streams stay, and a name that is taken gets a number.
-pub fn archive_all(inputs: &mut [Input<'_>], move_to: &Template, roles: &mut FileRoles) -> Result<()> {
+pub(crate) fn archive_all(inputs: &mut [Input<'_>], move_to: &Template, roles: &mut FileRoles) -> Result<()> {
     let mut left = Vec::new();
     let mut cause = None;
     for file in

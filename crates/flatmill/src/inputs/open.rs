@@ -15,7 +15,7 @@ use super::input::{Input, InputFile, Source};
 use super::version::FileVersion;
 use crate::hashing::Hashing;
 
-pub struct OpenedInput<'i> {
+pub(crate) struct OpenedInput<'i> {
     name: &'i str,
     bytes: StoredBytes<'i>,
     /// Its extension says how the bytes are packed. Empty for a reader.
@@ -32,7 +32,7 @@ enum StoredBytes<'i> {
 }
 
 /// One text of an input: a file once it is unpacked, or one entry of a zip.
-pub struct InputText<'t> {
+pub(crate) struct InputText<'t> {
     pub name: &'t str,
     pub bytes: &'t mut dyn Read,
     /// For a plain file, a second handle with which the reader can look ahead.
@@ -41,7 +41,7 @@ pub struct InputText<'t> {
 
 /// How an input's texts are stored in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Packing {
+pub(crate) enum Packing {
     None,
     Compressed,
     /// A zip, which may hold several.
@@ -50,11 +50,11 @@ pub enum Packing {
 
 impl Input<'_> {
     /// Whether it is a regular file that is not packed.
-    pub fn is_plain(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         self.file().is_some_and(|file| !file.location.is_stream()) && self.packing() == Packing::None
     }
 
-    pub fn packing(&self) -> Packing {
+    pub(crate) fn packing(&self) -> Packing {
         match self.file().map(|file| Compression::of(file.location.path())) {
             _ if self.is_archive() => Packing::Archive,
             None | Some(Compression::None) => Packing::None,
@@ -62,7 +62,7 @@ impl Input<'_> {
         }
     }
 
-    pub fn open(&mut self, context: &Context<'_>) -> Result<OpenedInput<'_>> {
+    pub(crate) fn open(&mut self, context: &Context<'_>) -> Result<OpenedInput<'_>> {
         let is_plain = self.is_plain();
         let name = &*self.name;
         match &mut self.source {
@@ -107,7 +107,7 @@ fn open_file<'i>(
 
 impl OpenedInput<'_> {
     /// The SHA-256 of the bytes as stored, in hex. A stream is copied to disk, to be read again from there.
-    pub fn sha256(&mut self, context: &Context<'_>) -> Result<String> {
+    pub(crate) fn sha256(&mut self, context: &Context<'_>) -> Result<String> {
         let fail = |error| Error::reading(Escaped(self.name), error);
         let (source, can_rewind): (&mut dyn Read, _) = match &mut self.bytes {
             StoredBytes::File(file) => {
@@ -142,12 +142,12 @@ impl OpenedInput<'_> {
         Ok(hash)
     }
 
-    pub fn version(&self) -> Option<&FileVersion> {
+    pub(crate) fn version(&self) -> Option<&FileVersion> {
         self.version.as_ref().map(|(version, _)| &**version)
     }
 
     /// Calls `read` with each text. Stored bytes are counted in `progress`.
-    pub fn each_text(
+    pub(crate) fn each_text(
         &mut self,
         progress: &Arc<AtomicU64>,
         mut read: impl FnMut(InputText<'_>) -> Result<()>,
@@ -166,7 +166,7 @@ impl OpenedInput<'_> {
     }
 
     /// Unpacks a file to its end. If that fails, gives the failure and the bytes as they are stored.
-    pub fn damage(&mut self, context: &Context<'_>) -> Result<Option<(Error, &mut File)>> {
+    pub(crate) fn damage(&mut self, context: &Context<'_>) -> Result<Option<(Error, &mut File)>> {
         if self.version.is_none() {
             return Ok(None);
         }
@@ -184,7 +184,7 @@ impl OpenedInput<'_> {
     }
 
     /// Notes whether the file was written to while it was open.
-    pub fn close(self) -> Result<()> {
+    pub(crate) fn close(self) -> Result<()> {
         if let (StoredBytes::File(file), Some((version, stamp))) = (self.bytes, self.version) {
             let now = file.metadata().map_err(|error| Error::reading(Escaped(self.name), error))?;
             version.is_torn = Stamp::of(&now) != stamp;

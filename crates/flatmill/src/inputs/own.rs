@@ -30,7 +30,7 @@ static SUFFIXED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Default)]
-pub struct OwnFiles {
+pub(crate) struct OwnFiles {
     /// The job, the report, the repairs, and what standard output and standard error lead to.
     files: HashSet<Identity>,
     outputs: Vec<OwnPath>,
@@ -126,19 +126,19 @@ fn exists(file: &Location) -> bool {
 }
 
 impl OwnFiles {
-    pub fn new(archive: Option<Template>) -> OwnFiles {
+    pub(crate) fn new(archive: Option<Template>) -> OwnFiles {
         OwnFiles { files: [1, 2].into_iter().flat_map(standard_identities).collect(), archive, ..OwnFiles::default() }
     }
 
-    pub fn add_file(&mut self, endpoint: &Endpoint) {
+    pub(crate) fn add_file(&mut self, endpoint: &Endpoint) {
         self.files.extend(endpoint.file().into_iter().flat_map(Location::identities));
     }
 
-    pub fn add_output(&mut self, template: Template, records: &[&str]) {
+    pub(crate) fn add_output(&mut self, template: Template, records: &[&str]) {
         self.outputs.extend(OwnPath::new(template, records));
     }
 
-    pub fn add_rejects(&mut self, template: Template, records: &[&str]) {
+    pub(crate) fn add_rejects(&mut self, template: Template, records: &[&str]) {
         self.rejects.extend(OwnPath::new(template, records));
     }
 

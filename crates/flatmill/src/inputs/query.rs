@@ -8,7 +8,7 @@ use flatmill_io::{postgres, sqlite};
 use super::input::{Input, Source};
 
 impl Input<'_> {
-    pub fn query(&self, sql: &str, read: ReadRows<'_>) -> Result<()> {
+    pub(crate) fn query(&self, sql: &str, read: ReadRows<'_>) -> Result<()> {
         match &self.source {
             Source::File(file) if file.location.is_local() => sqlite::query(file.stored().path(), sql, read),
             Source::Postgres(url) => postgres::query(url, sql, read),

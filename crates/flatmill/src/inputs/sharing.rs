@@ -15,7 +15,7 @@ use crate::hashing::digest;
 use crate::locks::{private_folder, wait_for_lock};
 
 /// This run's files are its own until this is dropped.
-pub struct InputClaim {
+pub(crate) struct InputClaim {
     _list: NamedTempFile,
 }
 
@@ -25,7 +25,7 @@ fn key(input: &Input<'_>) -> Option<String> {
 
 impl InputClaim {
     /// Removes the inputs that another run has, or has just moved, and gives their names.
-    pub fn claim(inputs: &mut Vec<Input<'_>>) -> (Option<InputClaim>, Vec<String>) {
+    pub(crate) fn claim(inputs: &mut Vec<Input<'_>>) -> (Option<InputClaim>, Vec<String>) {
         let keys: Vec<_> = inputs.iter().map(key).collect();
         if keys.iter().all(Option::is_none) {
             return (None, Vec::new());

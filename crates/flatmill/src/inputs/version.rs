@@ -16,7 +16,7 @@ const UNSETTLED: Duration = Duration::from_secs(3);
 
 /// A file as it was when it was opened.
 #[derive(Clone)]
-pub struct FileVersion {
+pub(crate) struct FileVersion {
     pub stamp: Option<Stamp>,
     size: u64,
     /// A digest of its size, its start and its end.
@@ -30,7 +30,7 @@ pub struct FileVersion {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum FileChange {
+pub(crate) enum FileChange {
     None,
     /// It still starts with what was read, so a later run would read that again.
     Grown,
@@ -41,7 +41,7 @@ pub enum FileChange {
 
 impl FileVersion {
     /// `file` holds the bytes that `stamp` speaks of. It is left at its start.
-    pub fn of(file: &mut File, stamp: Option<Stamp>) -> io::Result<FileVersion> {
+    pub(crate) fn of(file: &mut File, stamp: Option<Stamp>) -> io::Result<FileVersion> {
         let size = file.metadata()?.len();
         let age = stamp.and_then(|stamp| SystemTime::now().duration_since(stamp.modified?).ok());
         let sample = sample(file, size)?;
@@ -62,7 +62,7 @@ impl FileVersion {
     }
 
     /// How the file at `location` differs from it.
-    pub fn change(&self, location: &Location, context: &Context<'_>) -> io::Result<FileChange> {
+    pub(crate) fn change(&self, location: &Location, context: &Context<'_>) -> io::Result<FileChange> {
         let Some(stamp) = location.stamp()? else { return Ok(FileChange::Gone) };
         let has_same_stamp = self.stamp == Some(stamp);
         if self.is_torn {
@@ -81,7 +81,7 @@ impl FileVersion {
 
     /// Whether it is still the file at `location`, to which it may have been moved. A server may give it a new time
     /// then.
-    pub fn is_at(&self, location: &Location) -> io::Result<bool> {
+    pub(crate) fn is_at(&self, location: &Location) -> io::Result<bool> {
         let found = location.stamp()?;
         let size = |stamp: Option<Stamp>| stamp.map(|stamp| stamp.size);
         Ok(if location.is_local() { found == self.stamp } else { size(found) == size(self.stamp) })

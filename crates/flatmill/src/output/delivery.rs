@@ -16,7 +16,7 @@ use super::file::FileSink;
 use super::settings::Output;
 use crate::endpoint::{Endpoint, Naming, listed};
 
-pub struct Delivery<'r> {
+pub(crate) struct Delivery<'r> {
     output: &'r Output,
     naming: Naming,
     pool: Pool,
@@ -51,7 +51,7 @@ struct Tally {
 
 /// What one text of an input held.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum TextContent {
+pub(crate) enum TextContent {
     Something,
     Nothing,
     /// `filter` in `[input]` skipped it.
@@ -83,12 +83,12 @@ impl<'r> StagedOutput<'r> {
 
 impl<'r> Delivery<'r> {
     /// Only with [`Naming::Exact`] can it replace a file or a table's rows.
-    pub fn new(output: &'r Output, naming: Naming, pool: Pool, context: &'r Context<'r>) -> Delivery<'r> {
+    pub(crate) fn new(output: &'r Output, naming: Naming, pool: Pool, context: &'r Context<'r>) -> Delivery<'r> {
         Delivery { output, naming, pool, context, open: Vec::new(), tally: Tally::default(), finished: Vec::new() }
     }
 
     /// Finishes what is open, and opens an endpoint for each group of tables.
-    pub fn open(&mut self, endpoints: Vec<Endpoint>) -> Result<()> {
+    pub(crate) fn open(&mut self, endpoints: Vec<Endpoint>) -> Result<()> {
         self.finish()?;
         for (endpoint, tables) in endpoints.into_iter().zip(self.output.groups()) {
             let sink = if self.output.format.is_database() {
@@ -116,7 +116,7 @@ impl<'r> Delivery<'r> {
     }
 
     /// The database that takes all of the run's rows, if there is one.
-    pub fn database(&mut self) -> Option<&mut dyn Database> {
+    pub(crate) fn database(&mut self) -> Option<&mut dyn Database> {
         let is_shared = !self.output.to.by_input() && !self.output.to.by_record();
         match &mut self.open.iter_mut().chain(&mut self.finished).next().filter(|_| is_shared)?.sink {
             OutputSink::Database(database) => Some(&mut **database),
@@ -125,22 +125,22 @@ impl<'r> Delivery<'r> {
     }
 
     /// What an open sink wants its rows encoded with.
-    pub fn renderer(&mut self) -> Option<Arc<dyn Renderer>> {
+    pub(crate) fn renderer(&mut self) -> Option<Arc<dyn Renderer>> {
         self.open.first_mut().and_then(|staged| staged.sink().renderer())
     }
 
-    pub fn count(&mut self, counts: Counts) {
+    pub(crate) fn count(&mut self, counts: Counts) {
         self.tally.rows += counts.clean;
         self.tally.discarded += counts.discarded;
     }
 
-    pub fn note_text(&mut self, content: TextContent) {
+    pub(crate) fn note_text(&mut self, content: TextContent) {
         self.tally.has_empty |= content == TextContent::Nothing;
         self.tally.has_unwanted |= content == TextContent::Unwanted;
         self.tally.has_wanted |= content != TextContent::Unwanted;
     }
 
-    pub fn write(&mut self, settled: &mut Settled) -> Result<()> {
+    pub(crate) fn write(&mut self, settled: &mut Settled) -> Result<()> {
         if let [staged] = &mut self.open[..] {
             return staged.sink().write(settled);
         }
@@ -154,7 +154,7 @@ impl<'r> Delivery<'r> {
         })
     }
 
-    pub fn finish(&mut self) -> Result<()> {
+    pub(crate) fn finish(&mut self) -> Result<()> {
         self.protect_older()?;
         self.open.iter_mut().try_for_each(|staged| staged.sink().finish())?;
         self.finished.append(&mut self.open);
@@ -185,24 +185,24 @@ impl<'r> Delivery<'r> {
     }
 
     /// When the newest of the files that publishing replaces was published.
-    pub fn newest_replaced(&self) -> Option<SystemTime> {
+    pub(crate) fn newest_replaced(&self) -> Option<SystemTime> {
         let files =
             self.finished.iter().filter(|_| self.naming == Naming::Exact).filter_map(|staged| staged.endpoint.file());
         files.filter_map(Location::published).max()
     }
 
     /// Leaves every endpoint as it was.
-    pub fn abandon(&mut self) {
+    pub(crate) fn abandon(&mut self) {
         self.open.clear();
         self.finished.clear();
     }
 
     /// Whether publishing changes a file or a database.
-    pub fn is_lasting(&self) -> bool {
+    pub(crate) fn is_lasting(&self) -> bool {
         self.finished.iter().any(|staged| !staged.endpoint.is_stream())
     }
 
-    pub fn publish(&mut self) -> Result<()> {
+    pub(crate) fn publish(&mut self) -> Result<()> {
         let endpoints: Vec<_> = self.finished.iter().map(|staged| staged.endpoint.clone()).collect();
         for (done, staged) in mem::take(&mut self.finished).into_iter().enumerate() {
             match staged.publish() {

@@ -27,7 +27,7 @@ enum FormatWriter {
     Xlsx(Box<XlsxWriter<EndpointWriter>>),
 }
 
-pub struct FileSink<'r> {
+pub(super) struct FileSink<'r> {
     endpoint: Endpoint,
     naming: Naming,
     /// How many of the run's outputs were finished before this one began.
@@ -38,7 +38,7 @@ pub struct FileSink<'r> {
 }
 
 impl<'r> FileSink<'r> {
-    pub fn open(
+    pub(super) fn open(
         output: &Output,
         endpoint: &Endpoint,
         tables: &[OutputTable],
@@ -62,14 +62,14 @@ impl<'r> FileSink<'r> {
     }
 
     /// Whether publishing it would replace a file that holds something.
-    pub fn replaces_something(&self) -> Result<bool> {
+    pub(super) fn replaces_something(&self) -> Result<bool> {
         let Some(file) = self.endpoint.file().filter(|_| self.naming == Naming::Exact) else { return Ok(false) };
         let found = file.find().map_err(|error| self.endpoint.cannot_write(error))?;
         Ok(matches!(found, Some(Found::File(size)) if size != Some(0)))
     }
 
     /// Whether the file that it would replace is just what a run with no row writes.
-    pub fn older_has_no_row(&self, output: &Output, tables: &[OutputTable], pool: &Pool) -> bool {
+    pub(super) fn older_has_no_row(&self, output: &Output, tables: &[OutputTable], pool: &Pool) -> bool {
         let compare = |older: &Location| -> io::Result<bool> {
             let folder = tempfile::tempdir()?;
             let empty = folder.path().join("empty");

@@ -8,14 +8,14 @@ use crate::endpoint::Endpoint;
 
 /// Who named the output's path.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum NamedBy {
+pub(super) enum NamedBy {
     Caller,
     Job,
 }
 
 /// The format that the caller `asked` for comes first, then the extension of a path that the caller named, then the
 /// job's `format`, and then the extension of the job's path.
-pub fn format(
+pub(super) fn format(
     settings: &job::Output,
     endpoint: &Endpoint,
     asked: Option<&str>,
@@ -39,7 +39,7 @@ pub fn format(
     Ok(format)
 }
 
-pub fn compression(settings: &job::Output, endpoint: &Endpoint, format: OutputFormat) -> Option<Compression> {
+pub(super) fn compression(settings: &job::Output, endpoint: &Endpoint, format: OutputFormat) -> Option<Compression> {
     match Packing::of(endpoint.path()) {
         Packing::Gzip if format.is_plain() => Some(Compression::Gzip),
         Packing::Zstd if format.is_plain() => Some(Compression::Zstd),

@@ -8,5 +8,5 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-pub use delivery::{Delivery, TextContent};
-pub use settings::{Output, table_names};
+pub(crate) use delivery::{Delivery, TextContent};
+pub(crate) use settings::{Output, table_names};

@@ -17,20 +17,20 @@ use super::format::{self, NamedBy};
 use crate::endpoint::{Endpoint, InputWords, Template};
 use crate::job::Job;
 
-pub struct Output {
+pub(crate) struct Output {
     /// The job's plan for this format: one that gives columns, or one that gives `source` text.
     pub plan: Arc<Plan>,
     pub to: Template,
     pub format: OutputFormat,
 }
 
-pub fn table_names(tables: &[OutputTable]) -> String {
+pub(crate) fn table_names(tables: &[OutputTable]) -> String {
     tables.iter().map(|table| &*table.name).collect::<Vec<_>>().join(", ")
 }
 
 impl Output {
     /// `to` and `format` are the caller's, which win over the job's.
-    pub fn new(
+    pub(crate) fn new(
         job: &Job,
         to: Option<&Path>,
         format: Option<&str>,
@@ -104,7 +104,7 @@ impl Output {
     }
 
     /// The endpoint of each group of tables, for one input.
-    pub fn endpoints(&self, words: &InputWords) -> impl Iterator<Item = Endpoint> {
+    pub(crate) fn endpoints(&self, words: &InputWords) -> impl Iterator<Item = Endpoint> {
         self.groups().map(move |tables| self.to.fill(words, &tables[0].name))
     }
 
@@ -116,28 +116,28 @@ impl Output {
     }
 
     /// A text that identifies its database, and the schema in that database.
-    pub fn home(&self) -> String {
+    pub(crate) fn home(&self) -> String {
         let endpoint = self.to.pattern();
         let database = endpoint.file().map_or_else(|| endpoint.to_string(), |file| file.canonical());
         format!("{database} {}", self.schema().unwrap_or_default())
     }
 
-    pub fn schema(&self) -> Option<&str> {
+    pub(crate) fn schema(&self) -> Option<&str> {
         self.named_table().0
     }
 
     /// What a database calls one of the plan's tables.
-    pub fn table_name<'o>(&'o self, table: &'o OutputTable) -> &'o str {
+    pub(crate) fn table_name<'o>(&'o self, table: &'o OutputTable) -> &'o str {
         self.named_table().1.unwrap_or(&table.name)
     }
 
     /// What a database calls each of the plan's tables, in their order.
-    pub fn table_names(&self) -> Vec<&str> {
+    pub(crate) fn table_names(&self) -> Vec<&str> {
         self.plan.outputs.iter().map(|table| self.table_name(table)).collect()
     }
 
     /// Whether its rows join those that are there.
-    pub fn appends(&self) -> bool {
+    pub(crate) fn appends(&self) -> bool {
         self.format.is_database() && self.plan.job.output.mode != Some(Mode::Replace)
     }
 
@@ -146,7 +146,7 @@ impl Output {
     }
 
     /// For a text format: what renders a block's rows, as one text for each group of tables.
-    pub fn renderer(&self) -> Option<Arc<dyn Renderer>> {
+    pub(crate) fn renderer(&self) -> Option<Arc<dyn Renderer>> {
         if !self.format.is_text() {
             return None;
         }

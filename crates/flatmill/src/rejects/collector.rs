@@ -22,7 +22,7 @@ use crate::hashing::Hashing;
 
 /// What the reasons need to know of an input.
 #[derive(Clone, Default)]
-pub struct InputFacts {
+pub(crate) struct InputFacts {
     pub name: String,
     /// For an input on a server: its name without the user's, which is how the reasons call it.
     pub name_without_login: Option<String>,
@@ -34,14 +34,14 @@ pub struct InputFacts {
 }
 
 /// The bytes of an input that is rejected whole.
-pub enum WholeInput<'b> {
+pub(crate) enum WholeInput<'b> {
     /// It could not be unpacked, so it is copied as it is stored.
     Packed(&'b mut dyn Read),
     /// It is compressed if the reject file's name asks for that.
     Text(&'b mut dyn Read),
 }
 
-pub struct Rejects<'r> {
+pub(crate) struct Rejects<'r> {
     pub(super) context: &'r Context<'r>,
     route: RejectRoute,
     file: CopyFile<Compressor<Hashing<EndpointWriter>>>,
@@ -62,7 +62,7 @@ pub struct Rejects<'r> {
 }
 
 impl<'r> Rejects<'r> {
-    pub fn new(plan: &Plan, context: &'r Context<'r>) -> Rejects<'r> {
+    pub(crate) fn new(plan: &Plan, context: &'r Context<'r>) -> Rejects<'r> {
         Rejects {
             context,
             route: RejectRoute { endpoint: Endpoint::Standard, naming: Naming::Exact, access: Access::default() },
@@ -79,19 +79,19 @@ impl<'r> Rejects<'r> {
     }
 
     /// Finishes what has been rejected so far, and sends what follows to `route`.
-    pub fn turn_to(&mut self, route: RejectRoute) -> Result<()> {
+    pub(crate) fn turn_to(&mut self, route: RejectRoute) -> Result<()> {
         self.finish()?;
         self.named.extend((route.naming == Naming::Exact).then(|| route.endpoint.clone()));
         self.route = route;
         Ok(())
     }
 
-    pub fn begin_text(&mut self, input_facts: InputFacts) {
+    pub(crate) fn begin_text(&mut self, input_facts: InputFacts) {
         self.input_facts = input_facts;
         self.has_current_input = false;
     }
 
-    pub fn write(&mut self, settled: &Settled) -> Result<()> {
+    pub(crate) fn write(&mut self, settled: &Settled) -> Result<()> {
         if !settled.rejects.is_empty() && !self.has_current_input {
             self.has_current_input = true;
             let holds = (settled.rejects_all && self.separates_whole).then_some(Holds::AllRecords);
@@ -117,7 +117,7 @@ impl<'r> Rejects<'r> {
     }
 
     /// Gives an input that cannot be read a reject file of its own.
-    pub fn write_whole(&mut self, input: WholeInput<'_>, problem: &Problem) -> Result<()> {
+    pub(crate) fn write_whole(&mut self, input: WholeInput<'_>, problem: &Problem) -> Result<()> {
         self.finish()?;
         let (input, compression) = match input {
             WholeInput::Packed(bytes) => (bytes, Compression::None),
@@ -156,7 +156,7 @@ impl<'r> Rejects<'r> {
     }
 
     /// Completes the file that is open, if any.
-    pub fn finish(&mut self) -> Result<()> {
+    pub(crate) fn finish(&mut self) -> Result<()> {
         let closed = self.file.close().and_then(|file| file.map_or(Ok(()), |file| self.keep(file)));
         closed.map_err(|error| failure(&self.route.endpoint, error))
     }
@@ -183,18 +183,18 @@ impl<'r> Rejects<'r> {
         Ok(())
     }
 
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.finished.len()
     }
 
     /// For each input's name, the published file that has taken over its identity.
-    pub fn successors(&self) -> HashMap<String, Endpoint> {
+    pub(crate) fn successors(&self) -> HashMap<String, Endpoint> {
         let named = |file: &FinishedRejects| Some((file.succeeds.clone()?, file.published.clone()?));
         self.finished.iter().filter_map(named).collect()
     }
 
     /// For each input's name, the published files that hold its rejects, as a partner may see them.
-    pub fn published_by_input(&self) -> HashMap<String, Vec<String>> {
+    pub(crate) fn published_by_input(&self) -> HashMap<String, Vec<String>> {
         let mut by_input = HashMap::<_, Vec<_>>::new();
         for file in &self.finished {
             let Some(endpoint) = &file.published else { continue };
@@ -207,7 +207,7 @@ impl<'r> Rejects<'r> {
         by_input
     }
 
-    pub fn published(&self) -> Vec<Endpoint> {
+    pub(crate) fn published(&self) -> Vec<Endpoint> {
         self.finished.iter().filter_map(|file| file.published.clone()).collect()
     }
 }

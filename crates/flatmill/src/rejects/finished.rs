@@ -11,7 +11,7 @@ use crate::endpoint::{Endpoint, EndpointWriter, Naming};
 
 /// Where some inputs' rejects go.
 #[derive(Clone)]
-pub struct RejectRoute {
+pub(crate) struct RejectRoute {
     pub endpoint: Endpoint,
     pub naming: Naming,
     /// Who may read those inputs.
@@ -19,13 +19,13 @@ pub struct RejectRoute {
 }
 
 /// An input of which a reject file holds records.
-pub struct RejectedInput {
+pub(super) struct RejectedInput {
     pub name: String,
     /// A time by which it had its present name and contents, if that is known.
     pub arrived: Option<SystemTime>,
 }
 
-pub struct FinishedRejects {
+pub(super) struct FinishedRejects {
     pub route: RejectRoute,
     pub target: EndpointWriter,
     pub sha256: String,

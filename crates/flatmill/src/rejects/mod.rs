@@ -5,10 +5,10 @@ mod finished;
 mod older;
 mod publish;
 mod publishing;
-pub mod reasons;
+pub(crate) mod reasons;
 mod spool;
 
-pub use collector::{InputFacts, Rejects, WholeInput};
-pub use finished::RejectRoute;
-pub use publishing::{Destination, Publishing};
-pub use reasons::{REASONS, reasons_of};
+pub(crate) use collector::{InputFacts, Rejects, WholeInput};
+pub(crate) use finished::RejectRoute;
+pub(crate) use publishing::{Destination, Publishing};
+pub(crate) use reasons::{REASONS, reasons_of};

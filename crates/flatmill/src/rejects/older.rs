@@ -15,7 +15,7 @@ use crate::hashing::sha256_of;
 use crate::locks::lock_reasons;
 
 /// An older reject file with the same bytes and the same reasons as a new one.
-pub struct EqualOlderFile {
+pub(super) struct EqualOlderFile {
     pub note: RunNote,
     /// When the reject file was written.
     written: Option<SystemTime>,
@@ -25,7 +25,7 @@ pub struct EqualOlderFile {
 
 impl EqualOlderFile {
     /// Whether it holds the very records that `new` does, and not those of another night or output that look alike.
-    pub fn is_same(&self, new: &FinishedRejects, how: &Publishing<'_>) -> bool {
+    pub(super) fn is_same(&self, new: &FinishedRejects, how: &Publishing<'_>) -> bool {
         let older = &self.note;
         if older.state == RunState::Stopped {
             return true;
@@ -57,7 +57,7 @@ impl EqualOlderFile {
 }
 
 /// The older reject file at `location`, if it and its reasons are equal to `new` and its reasons.
-pub fn equal_at(
+pub(super) fn equal_at(
     location: &Location,
     new: &FinishedRejects,
     spool: &mut Spool,
@@ -76,7 +76,7 @@ pub fn equal_at(
 /// Moves a reject file and its reasons to a name that holds its time, and gives that name. `None` if neither is there.
 ///
 /// Neither is copied, since the time of the reasons may be the file's identity.
-pub fn set_aside(location: &Location, roles: &mut FileRoles) -> io::Result<Option<Location>> {
+pub(super) fn set_aside(location: &Location, roles: &mut FileRoles) -> io::Result<Option<Location>> {
     let reasons = reasons_of(location);
     let _lock = lock_reasons(&reasons);
     let own_stamp = location.stamp()?;

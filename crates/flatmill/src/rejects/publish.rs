@@ -18,7 +18,12 @@ use crate::receipts::random_id;
 
 impl Rejects<'_> {
     /// Publishes every finished file, sets aside what is in their way, and says in `warnings` where that went.
-    pub fn publish(&mut self, how: &Publishing<'_>, roles: &mut FileRoles, warnings: &mut Vec<String>) -> Result<()> {
+    pub(crate) fn publish(
+        &mut self,
+        how: &Publishing<'_>,
+        roles: &mut FileRoles,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
         let mut same = self.same_older_files(how);
         for endpoint in &self.named {
             let Some(location) = endpoint.file().filter(|location| !same.contains_key(&location.shown())) else {
@@ -73,7 +78,7 @@ impl Rejects<'_> {
     }
 
     /// Rewrites the reasons of each published file that does not yet say that the run ended in `state`.
-    pub fn conclude(&mut self, state: RunState) -> Result<()> {
+    pub(crate) fn conclude(&mut self, state: RunState) -> Result<()> {
         for file in &mut self.finished {
             let is_due = if file.is_waiting { state == RunState::Delivered } else { file.note.state != state };
             let Some(location) = file.published.as_ref().and_then(Endpoint::file).filter(|_| is_due).cloned() else {
@@ -87,7 +92,7 @@ impl Rejects<'_> {
     }
 
     /// Leaves the files at the named paths as they are, since another run is about to write there.
-    pub fn spare_older(&mut self) {
+    pub(crate) fn spare_older(&mut self) {
         let written: HashSet<_> = self.finished.iter().map(|file| file.route.endpoint.to_string()).collect();
         self.named.retain(|endpoint| written.contains(&endpoint.to_string()));
     }

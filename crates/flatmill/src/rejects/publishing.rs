@@ -7,7 +7,7 @@ use super::reasons::{Origin, RunState};
 use crate::receipts::Load;
 
 /// What holds for all of a run's reject files.
-pub struct Publishing<'p> {
+pub(crate) struct Publishing<'p> {
     pub state: RunState,
     pub run_id: &'p str,
     /// By the name of a resubmitted file: the identity that a successor would take over.
@@ -20,7 +20,7 @@ pub struct Publishing<'p> {
 }
 
 /// Where a run sends its clean output.
-pub enum Destination {
+pub(crate) enum Destination {
     Database {
         origin: Origin,
         replaces: bool,

@@ -15,18 +15,18 @@ use crate::endpoint::with_ending;
 use crate::receipts::Load;
 
 /// What the name of a reject file's reasons ends in.
-pub const REASONS: &str = ".jsonl";
+pub(crate) const REASONS: &str = ".jsonl";
 /// The key `resubmitted` is sought in this many bytes at the end of a file.
 const TAIL_BYTES: u64 = 64 << 10;
 const MARK_KEY: &[u8] = b"\"resubmitted\":";
 
-pub fn reasons_of(rejects: &Location) -> Location {
+pub(crate) fn reasons_of(rejects: &Location) -> Location {
     with_ending(rejects, REASONS)
 }
 
 /// A line as it is read. Its other keys are for people.
 #[derive(Deserialize)]
-pub struct Line {
+pub(crate) struct Line {
     pub file: Option<String>,
     pub record: Option<String>,
     pub field: Option<String>,
@@ -48,7 +48,7 @@ pub struct Line {
 
 /// A delivered parent in format 1.
 #[derive(Deserialize)]
-pub struct Ancestor {
+pub(crate) struct Ancestor {
     pub line: u64,
     pub text: String,
     pub before: Option<u64>,
@@ -56,7 +56,7 @@ pub struct Ancestor {
 
 /// A record's type, standing and fingerprint.
 #[derive(Deserialize)]
-pub struct ListedRecord(
+pub(crate) struct ListedRecord(
     pub u16,
     #[serde(deserialize_with = "standing")] pub Standing,
     #[serde(deserialize_with = "fingerprint")] pub Option<u64>,
@@ -76,7 +76,7 @@ fn fingerprint<'de, D: Deserializer<'de>>(json: D) -> Result<Option<u64>, D::Err
 /// How far a run had come when it last wrote to a reasons file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum RunState {
+pub(crate) enum RunState {
     /// It was about to deliver. If it has ended since, it was cut off.
     Delivering,
     #[default]
@@ -88,7 +88,7 @@ pub enum RunState {
 /// The key `run`: what the run that wrote a reject file says of it.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct RunNote {
+pub(crate) struct RunNote {
     pub state: RunState,
     /// The run's id, while it is delivering.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -113,7 +113,7 @@ pub struct RunNote {
 
 /// Digests of the tables that a run wrote, and of the inputs that it read.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Origin {
+pub(crate) struct Origin {
     pub tables: String,
     pub inputs: String,
 }
@@ -121,7 +121,7 @@ pub struct Origin {
 /// What a reject file holds, if that is all of one input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Holds {
+pub(crate) enum Holds {
     /// Its records, pre-processed.
     AllRecords,
     /// The input itself, which could not be read.
@@ -130,7 +130,7 @@ pub enum Holds {
 
 /// The key `resubmitted`: what the last run that read a reject file says of it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct ResubmissionMark {
+pub(crate) struct ResubmissionMark {
     pub state: RunState,
     /// That run's id, and the reject file's identity.
     pub by: String,
@@ -143,7 +143,7 @@ pub struct ResubmissionMark {
 }
 
 /// The lines of a reasons file. An editor may have given it a BOM.
-pub fn lines(file: impl Read) -> io::Result<impl Iterator<Item = io::Result<Line>>> {
+pub(crate) fn lines(file: impl Read) -> io::Result<impl Iterator<Item = io::Result<Line>>> {
     let mut file = BufReader::new(file);
     if file.fill_buf()?.starts_with("\u{FEFF}".as_bytes()) {
         file.consume(3);
@@ -167,13 +167,13 @@ fn mark_in(tail: &[u8]) -> Option<usize> {
 }
 
 /// The mark that a file ends with, if it is a reasons file with one.
-pub fn last_mark(mut file: File) -> Option<ResubmissionMark> {
+pub(crate) fn last_mark(mut file: File) -> Option<ResubmissionMark> {
     let (_, tail) = tail(&mut file).ok()?;
     serde_json::Deserializer::from_slice(&tail[mark_in(&tail)? + MARK_KEY.len()..]).into_iter().next()?.ok()
 }
 
 /// Copies a reasons file, with `mark` in place of any that it has.
-pub fn copy_with_mark(mut file: File, mark: &ResubmissionMark, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn copy_with_mark(mut file: File, mark: &ResubmissionMark, out: &mut impl Write) -> io::Result<()> {
     let (body, tail) = tail(&mut file)?;
     file.rewind()?;
     io::copy(&mut file.take(body), out)?;

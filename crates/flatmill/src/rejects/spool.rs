@@ -14,7 +14,7 @@ use crate::hashing::sha256_of;
 const IN_MEMORY: usize = 1 << 20;
 const BUFFER_BYTES: usize = 256 << 10;
 
-pub struct Spool {
+pub(super) struct Spool {
     lines: SpooledBytes,
     records: SpooledBytes,
     /// The names of the job's record types, as JSON.
@@ -30,7 +30,7 @@ struct SpooledBytes {
 }
 
 /// Where the reasons of one reject file are.
-pub struct SpooledReasons {
+pub(super) struct SpooledReasons {
     lines: Range<u64>,
     records: Range<u64>,
 }
@@ -57,13 +57,13 @@ impl SpooledBytes {
 }
 
 impl Spool {
-    pub fn new(cleanser: &Cleanser) -> Spool {
+    pub(super) fn new(cleanser: &Cleanser) -> Spool {
         let types = serde_json::Value::from_iter(cleanser.rules.iter().map(|table| &*table.name)).to_string();
         Spool { lines: SpooledBytes::new(), records: SpooledBytes::new(), types, needs_note: cleanser.lists_records() }
     }
 
     /// Adds to the reasons of the open reject file. It must not be called once any reasons have been read back.
-    pub fn add(&mut self, lines: &[u8], entries: &[ListedRecord]) -> io::Result<()> {
+    pub(super) fn add(&mut self, lines: &[u8], entries: &[ListedRecord]) -> io::Result<()> {
         let mut records = Vec::new();
         for ListedRecord { record_type, standing, fingerprint } in entries {
             write!(records, ",[{record_type},\"{}\",", standing.name())?;
@@ -76,19 +76,19 @@ impl Spool {
         self.records.add(&records)
     }
 
-    pub fn end_section(&mut self) -> SpooledReasons {
+    pub(super) fn end_section(&mut self) -> SpooledReasons {
         SpooledReasons { lines: self.lines.end_section(), records: self.records.end_section() }
     }
 
     /// Whether an older reasons file gives the same reasons, whatever it says of its run.
-    pub fn is_in(&mut self, section: &SpooledReasons, older: impl Read) -> io::Result<bool> {
+    pub(super) fn is_in(&mut self, section: &SpooledReasons, older: impl Read) -> io::Result<bool> {
         let length = (section.lines.end - section.lines.start).saturating_sub("}\n".len() as u64);
         self.lines.file.seek(SeekFrom::Start(section.lines.start))?;
         Ok(sha256_of((&mut self.lines.file).take(length))? == sha256_of(older.take(length))?)
     }
 
     /// Writes a reasons file, whose last line also gets the list of records and `note`.
-    pub fn write(&mut self, section: &SpooledReasons, note: &RunNote, out: impl Write) -> io::Result<()> {
+    pub(super) fn write(&mut self, section: &SpooledReasons, note: &RunNote, out: impl Write) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
         match section.lines.is_empty() {
             true => out.write_all(b"{\"file\":null")?,

@@ -14,7 +14,7 @@ use crate::rejects::reasons::{self, Ancestor, Holds, Line, ResubmissionMark, Run
 
 /// All that a reasons file says. Files that were joined with `cat` have several notes and marks.
 #[derive(Default)]
-pub struct RecalledReasons {
+pub(super) struct RecalledReasons {
     pub earlier: EarlierRun,
     pub notes: Vec<RunNote>,
     pub marks: Vec<ResubmissionMark>,
@@ -42,13 +42,13 @@ struct AncestorPosition {
 
 impl RecalledReasons {
     /// For a reject file with no reasons. Where a file is one document, none of it can have been delivered.
-    pub fn nothing(cleanser: &Cleanser) -> RecalledReasons {
+    pub(super) fn nothing(cleanser: &Cleanser) -> RecalledReasons {
         let is_whole = cleanser.document == Document::File && !cleanser.keeps_rejected();
         RecalledReasons { earlier: EarlierRun { is_whole, ..EarlierRun::default() }, ..RecalledReasons::default() }
     }
 
     /// Whether the file is from a run that delivered to a database, or holds a record that gave a row.
-    pub fn needs_resubmit(&self) -> bool {
+    pub(super) fn needs_resubmit(&self) -> bool {
         let has_row = match &self.earlier.records {
             KnownRecords::Places(entries) => entries.iter().any(|entry| entry.standing.has_row()),
             KnownRecords::Texts(texts) => texts.iter().any(Option::is_some),
@@ -59,7 +59,7 @@ impl RecalledReasons {
     }
 
     /// A record type that the first run delivered and `plan` leaves out, of which the file may hold rejects.
-    pub fn rejected_but_not_asked_for<'p>(&self, plan: &'p Plan) -> Option<&'p str> {
+    pub(super) fn rejected_but_not_asked_for<'p>(&self, plan: &'p Plan) -> Option<&'p str> {
         let cleanser = &plan.cleanser;
         let is_blamed = |table: u16| self.blamed.contains(&Some(cleanser.rules[usize::from(table)].name.to_string()));
         let takes_others_along =
@@ -78,7 +78,7 @@ impl RecalledReasons {
         tables.find(is_lost).map(|table| &*cleanser.rules[usize::from(table)].name)
     }
 
-    pub fn read(file: impl Read, cleanser: &Cleanser) -> io::Result<RecalledReasons> {
+    pub(super) fn read(file: impl Read, cleanser: &Cleanser) -> io::Result<RecalledReasons> {
         let mut recalled = RecalledReasons::default();
         let mut entries = Vec::new();
         let mut first_format = FirstFormat::default();

@@ -30,7 +30,7 @@ use crate::rejects::reasons_of;
 use earlier::RecalledReasons;
 
 /// A reject file that is being resubmitted.
-pub struct Resubmitted {
+pub(crate) struct Resubmitted {
     name: String,
     pub earlier: Arc<EarlierRun>,
     notes: Vec<RunNote>,
@@ -49,7 +49,7 @@ struct Reasons {
 }
 
 /// What a resubmission did, for the marks and receipts of its inputs.
-pub struct Resubmission<'o> {
+pub(crate) struct Resubmission<'o> {
     pub run_id: &'o str,
     /// The new reject files of each input, by its name.
     pub newer: &'o HashMap<String, Vec<String>>,
@@ -79,7 +79,7 @@ impl Reasons {
 
 /// Refuses a local reject file that is given without `--resubmit`, if it has been resubmitted already, or if the output
 /// is a database and the file is from a run that delivered.
-pub fn refuse_as_first_input(
+pub(crate) fn refuse_as_first_input(
     input: &Input<'_>,
     plan: &Plan,
     output: OutputFormat,
@@ -103,7 +103,7 @@ pub fn refuse_as_first_input(
 }
 
 /// Refuses two files of one identity, such as a file and its copy or its successor.
-pub fn refuse_twins(files: &[Resubmitted]) -> Result<()> {
+pub(crate) fn refuse_twins(files: &[Resubmitted]) -> Result<()> {
     let mut names = HashMap::new();
     for file in files {
         if let Some(other) = file.identities.iter().find_map(|identity| names.insert(identity, &file.name)) {
@@ -115,7 +115,7 @@ pub fn refuse_twins(files: &[Resubmitted]) -> Result<()> {
 
 impl Resubmitted {
     /// Reads an input's reasons, and refuses it if they say that it must not go in.
-    pub fn admit(input: &Input<'_>, plan: &Plan, context: &Context<'_>) -> Result<Resubmitted> {
+    pub(crate) fn admit(input: &Input<'_>, plan: &Plan, context: &Context<'_>) -> Result<Resubmitted> {
         let name = input.name.clone();
         let Some(file) = input.file().map(|file| &file.location).filter(|file| !file.is_stream()) else {
             let earlier = Arc::new(RecalledReasons::nothing(&plan.cleanser).earlier);
@@ -161,7 +161,7 @@ impl Resubmitted {
     }
 
     /// Refuses it if the database has it already, or if what became of an earlier run leaves that in doubt.
-    pub fn confirm(&self, receipts: &mut Receipts<'_>) -> Result<()> {
+    pub(crate) fn confirm(&self, receipts: &mut Receipts<'_>) -> Result<()> {
         let name = &self.name;
         for identity in &self.identities {
             if let Some(newer) = receipts.find(&receipt_id(identity))? {
@@ -200,7 +200,7 @@ impl Resubmitted {
 
     /// Refuses a file that was rejected whole, if a resubmission's `plan` cannot check all the totals that `first_plan`
     /// does.
-    pub fn check_totals(&self, plan: &Plan, first_plan: &Plan) -> Result<()> {
+    pub(crate) fn check_totals(&self, plan: &Plan, first_plan: &Plan) -> Result<()> {
         match self.earlier.is_whole && plan.cleanser.totals.len() < first_plan.cleanser.totals.len() {
             true => Err(refusals::without_its_totals(&self.name)),
             false => Ok(()),
@@ -208,7 +208,7 @@ impl Resubmitted {
     }
 
     /// Once the file is open: makes sure that no other run has put new rejects in its place.
-    pub fn check_unchanged(&self) -> Result<()> {
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
         let Some(Reasons { location, stamp, .. }) = self.chain.first() else { return Ok(()) };
         match location.stamp().map_err(|error| Error::reading(location, error))? == *stamp {
             true => Ok(()),
@@ -219,27 +219,27 @@ impl Resubmitted {
         }
     }
 
-    pub fn has_reasons(&self) -> bool {
+    pub(crate) fn has_reasons(&self) -> bool {
         self.chain.first().is_some_and(|reasons| reasons.stamp.is_some())
     }
 
     /// Whether it is an input that could not be read, and so has not been pre-processed.
-    pub fn is_unread(&self) -> bool {
+    pub(crate) fn is_unread(&self) -> bool {
         self.notes.iter().any(|note| note.holds == Some(Holds::Input))
     }
 
     /// The record types that the run which wrote it left to another.
-    pub fn left_out(&self) -> &[String] {
+    pub(crate) fn left_out(&self) -> &[String] {
         self.notes.first().map_or(&[], |note| &note.left_out)
     }
 
     /// See [`RunNote::load`].
-    pub fn load(&self) -> Option<&Load> {
+    pub(crate) fn load(&self) -> Option<&Load> {
         self.notes.iter().map(|note| &note.load).find(|load| !load.is_empty())
     }
 
     /// Its name, and the identity that a successor gets.
-    pub fn inheritance(&self) -> Option<(String, String)> {
+    pub(crate) fn inheritance(&self) -> Option<(String, String)> {
         if let [only] = &self.identities[..] { Some((self.name.clone(), only.clone())) } else { None }
     }
 
@@ -248,13 +248,18 @@ impl Resubmitted {
     }
 
     /// Writes the receipts for it, unless it has a successor.
-    pub fn add_receipts(&self, resubmission: &Resubmission<'_>, receipts: &mut Receipts<'_>) -> Result<()> {
+    pub(crate) fn add_receipts(&self, resubmission: &Resubmission<'_>, receipts: &mut Receipts<'_>) -> Result<()> {
         let mut identities = self.identities.iter().filter(|_| !resubmission.successors.contains_key(&self.name));
         identities.try_for_each(|identity| receipts.add(&receipt_id(identity), &self.newer(resubmission)))
     }
 
     /// Says in the reasons how far the run has come.
-    pub fn mark(&mut self, state: RunState, resubmission: &Resubmission<'_>, context: &Context<'_>) -> Result<()> {
+    pub(crate) fn mark(
+        &mut self,
+        state: RunState,
+        resubmission: &Resubmission<'_>,
+        context: &Context<'_>,
+    ) -> Result<()> {
         let newer = self.newer(resubmission);
         let Some(Reasons { location, stamp, .. }) = self.chain.last_mut().filter(|last| last.stamp.is_some()) else {
             return Ok(());

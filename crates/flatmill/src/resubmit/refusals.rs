@@ -8,30 +8,30 @@ fn refuse(name: &str, why: &str) -> Error {
 }
 
 /// `newer` names the reject files of the run that delivered it.
-pub fn repeated(name: &str, newer: &str) -> Error {
+pub(super) fn repeated(name: &str, newer: &str) -> Error {
     match newer {
         "" => refuse(name, "was resubmitted already, and nothing of it is left"),
         _ => refuse(name, &format!("was resubmitted already, and what is still wrong is in {}", Escaped(newer))),
     }
 }
 
-pub fn as_first_input(name: &str) -> Error {
+pub(super) fn as_first_input(name: &str) -> Error {
     refuse(name, "is a reject file: add `--resubmit`, so that no delivered row is doubled or replaced")
 }
 
-pub fn with_its_twin(name: &str, other: &str) -> Error {
+pub(super) fn with_its_twin(name: &str, other: &str) -> Error {
     refuse(name, &format!("holds the same rejects as {}: resubmit only one of the two", Escaped(other)))
 }
 
-pub fn of_stopped_run(name: &str) -> Error {
+pub(super) fn of_stopped_run(name: &str) -> Error {
     refuse(name, "is from a run that stopped and delivered nothing: run its input again, corrected if need be")
 }
 
-pub fn of_replaced_load(name: &str) -> Error {
+pub(super) fn of_replaced_load(name: &str) -> Error {
     refuse(name, "is from a load that a later run has replaced: resubmit that run's rejects, if it has any")
 }
 
-pub fn of_cut_run(name: &str) -> Error {
+pub(super) fn of_cut_run(name: &str) -> Error {
     refuse(
         name,
         "is from a run that was cut off while it delivered: if the output has that run's rows, change \"delivering\" \
@@ -39,7 +39,7 @@ pub fn of_cut_run(name: &str) -> Error {
     )
 }
 
-pub fn after_cut_resubmission(name: &str) -> Error {
+pub(super) fn after_cut_resubmission(name: &str) -> Error {
     refuse(
         name,
         "was resubmitted by a run that was cut off while it delivered: if the output lacks that run's rows, change \
@@ -47,11 +47,11 @@ pub fn after_cut_resubmission(name: &str) -> Error {
     )
 }
 
-pub fn with_records_left_out(name: &str, table: &str) -> Error {
+pub(super) fn with_records_left_out(name: &str, table: &str) -> Error {
     refuse(name, &format!("goes in only once, and its `{table}` records would be left out: deliver that type too"))
 }
 
-pub fn without_its_totals(name: &str) -> Error {
+pub(super) fn without_its_totals(name: &str) -> Error {
     refuse(
         name,
         "was rejected whole, and lacks a header line that its totals need: run the input itself again, corrected or, \

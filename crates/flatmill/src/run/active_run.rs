@@ -24,7 +24,7 @@ use crate::rejects::WholeInput;
 use crate::repairs::Repairs;
 use crate::resubmit::Resubmitted;
 
-pub struct ActiveRun<'a, 'r> {
+pub(super) struct ActiveRun<'a, 'r> {
     pub run: Run<'a>,
     pub context: &'r Context<'r>,
     /// The plan for inputs as their senders wrote them.
@@ -49,11 +49,11 @@ enum Ending {
 
 impl ActiveRun<'_, '_> {
     /// Whether inputs that the database has are skipped. A reject file is known by its identity instead.
-    pub fn is_once(&self) -> bool {
+    pub(super) fn is_once(&self) -> bool {
         self.plan.job.input.once && self.deliveries.is_some() && self.run.mode == Mode::First
     }
 
-    pub fn read_input(&mut self, input: &mut Input<'_>, resubmitted: Option<&Resubmitted>) -> Result<()> {
+    pub(super) fn read_input(&mut self, input: &mut Input<'_>, resubmitted: Option<&Resubmitted>) -> Result<()> {
         let once = self.is_once();
         if let (Some(deliveries), Some(file)) = (&mut self.deliveries, input.file())
             && deliveries.was_delivered(file, once)?
@@ -77,7 +77,7 @@ impl ActiveRun<'_, '_> {
         opened.close()
     }
 
-    pub fn skip(&mut self, name: &str, size: Option<u64>) {
+    pub(super) fn skip(&mut self, name: &str, size: Option<u64>) {
         self.bytes.fetch_add(size.unwrap_or(0), Ordering::Relaxed);
         self.report.skipped.push(Escaped(name).to_string());
     }
@@ -99,7 +99,7 @@ impl ActiveRun<'_, '_> {
     }
 
     /// Gives each text of an input to `read`, unless the input is rejected whole.
-    pub fn read_texts(
+    pub(super) fn read_texts(
         &mut self,
         opened: &mut OpenedInput<'_>,
         packing: Packing,
@@ -136,7 +136,11 @@ impl ActiveRun<'_, '_> {
     }
 
     /// Reads one text, and sends each of its blocks on.
-    pub fn read(&mut self, InputText { name, bytes, second }: InputText<'_>, settings: &InputSettings) -> Result<()> {
+    pub(super) fn read(
+        &mut self,
+        InputText { name, bytes, second }: InputText<'_>,
+        settings: &InputSettings,
+    ) -> Result<()> {
         self.begin(name, settings)?;
         let mut watched = Emptiness::of(bytes);
         let mut reading =
@@ -222,7 +226,7 @@ impl ActiveRun<'_, '_> {
         Ok(())
     }
 
-    pub fn show_progress(&mut self) {
+    pub(super) fn show_progress(&mut self) {
         let bytes = self.bytes.load(Ordering::Relaxed);
         (self.run.on_progress)(Progress { bytes, total_bytes: self.total_bytes, records: self.report.read });
     }

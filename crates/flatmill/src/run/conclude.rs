@@ -20,14 +20,14 @@ use crate::resubmit::{Resubmission, Resubmitted};
 
 /// How a run that has read its inputs goes on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub(super) enum Ending {
     Deliver,
     Stop,
 }
 
 impl Deliveries<'_> {
     /// Step 1.
-    pub fn publish_rejects(&mut self, ending: Ending, intake: &Intake<'_>, report: &mut Report) -> Result<()> {
+    pub(super) fn publish_rejects(&mut self, ending: Ending, intake: &Intake<'_>, report: &mut Report) -> Result<()> {
         let delivers = ending == Ending::Deliver;
         let state = match delivers {
             true if self.clean.is_lasting() => RunState::Delivering,
@@ -66,7 +66,7 @@ impl Deliveries<'_> {
     }
 
     /// Steps 2 to 5. `outcome` says how the reading and step 1 went.
-    pub fn deliver(&mut self, outcome: Result<()>, intake: &mut Intake<'_>, report: &Report) -> Result<()> {
+    pub(super) fn deliver(&mut self, outcome: Result<()>, intake: &mut Intake<'_>, report: &Report) -> Result<()> {
         let run_id = self.run_id.clone();
         let newer = self.rejects.published();
         let by_input = self.rejects.published_by_input();

@@ -6,7 +6,7 @@ use flatmill_core::problem::{Problem, Repair};
 use flatmill_core::sink::Settled;
 
 /// Stands in for a run's output.
-pub type Consumer<'a> = Box<dyn FnMut(JudgedRecords<'_>) -> Result<()> + 'a>;
+pub(super) type Consumer<'a> = Box<dyn FnMut(JudgedRecords<'_>) -> Result<()> + 'a>;
 
 /// What became of some of an input's records.
 pub enum JudgedRecords<'t> {

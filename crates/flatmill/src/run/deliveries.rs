@@ -13,7 +13,7 @@ use crate::output::Delivery;
 use crate::receipts::{Load, Receipts, run_id};
 use crate::rejects::{RejectRoute, Rejects};
 
-pub struct Deliveries<'r> {
+pub(super) struct Deliveries<'r> {
     pub routes: &'r Routes<'r>,
     pub clean: Delivery<'r>,
     pub rejects: Rejects<'r>,
@@ -28,7 +28,13 @@ pub struct Deliveries<'r> {
 }
 
 impl<'r> Deliveries<'r> {
-    pub fn new(routes: &'r Routes<'r>, plan: &Plan, pool: Pool, roles: FileRoles, access: Access) -> Deliveries<'r> {
+    pub(super) fn new(
+        routes: &'r Routes<'r>,
+        plan: &Plan,
+        pool: Pool,
+        roles: FileRoles,
+        access: Access,
+    ) -> Deliveries<'r> {
         let clean = Delivery::new(&routes.output, routes.output_naming, pool, routes.context);
         let rejects = Rejects::new(plan, routes.context);
         Deliveries {
@@ -45,7 +51,7 @@ impl<'r> Deliveries<'r> {
     }
 
     /// `access` says who may read the new reject file. By default that is whoever may read all the inputs.
-    pub fn open(&mut self, endpoints: NewEndpoints, access: Option<Access>) -> Result<()> {
+    pub(super) fn open(&mut self, endpoints: NewEndpoints, access: Option<Access>) -> Result<()> {
         if let Some(endpoint) = endpoints.rejects {
             let access = access.unwrap_or(self.access);
             self.rejects.turn_to(RejectRoute { endpoint, naming: self.routes.rejects_naming, access })?;
@@ -54,13 +60,13 @@ impl<'r> Deliveries<'r> {
     }
 
     /// Opens the endpoints that begin with one text of an input.
-    pub fn begin_text(&mut self, name: &str, access: Access) -> Result<()> {
+    pub(super) fn begin_text(&mut self, name: &str, access: Access) -> Result<()> {
         let endpoints = self.routes.begin(Some(name), &mut self.history, &mut self.roles)?;
         self.open(endpoints, self.routes.has_rejects_for_each().then_some(access))
     }
 
     /// Makes the database ready to tell a later run whether this one delivered.
-    pub fn keep_receipts(&mut self) -> Result<()> {
+    pub(super) fn keep_receipts(&mut self) -> Result<()> {
         let Some(database) = self.clean.database() else { return Ok(()) };
         if database.allows_receipts()? {
             self.run_id = run_id(Some(&self.routes.output.home()));
@@ -72,7 +78,7 @@ impl<'r> Deliveries<'r> {
     }
 
     /// The load that this run is, if it replaces a database's tables and keeps receipts. Otherwise it is empty.
-    pub fn replacement(&mut self) -> Result<Load> {
+    pub(super) fn replacement(&mut self) -> Result<Load> {
         if !self.routes.replaces_tables() || !self.keeps_receipts {
             return Ok(Load::new());
         }
@@ -84,12 +90,12 @@ impl<'r> Deliveries<'r> {
         Ok(keys.map(|key| (key.clone(), before.get(&key).unwrap_or(&0) + 1)).collect())
     }
 
-    pub fn receipts(&mut self) -> Receipts<'_> {
+    pub(super) fn receipts(&mut self) -> Receipts<'_> {
         Receipts { id: &self.run_id, database: self.clean.database().filter(|_| self.keeps_receipts) }
     }
 
     /// Whether a file that an earlier run left under a taken name was delivered by it.
-    pub fn was_delivered(&mut self, file: &InputFile, once: bool) -> Result<bool> {
+    pub(super) fn was_delivered(&mut self, file: &InputFile, once: bool) -> Result<bool> {
         let Some(other) = file.taker() else { return Ok(false) };
         match self.receipts().was_delivered(other)? {
             Some(was_delivered) => Ok(was_delivered),

@@ -10,7 +10,7 @@ use crate::inputs::Input;
 use crate::rejects::InputFacts;
 
 #[derive(Clone)]
-pub struct InputSettings {
+pub(super) struct InputSettings {
     pub plan: Arc<Plan>,
     pub options: Options,
     pub facts: InputFacts,
@@ -18,7 +18,7 @@ pub struct InputSettings {
 }
 
 impl InputSettings {
-    pub fn new(input: &Input<'_>, plan: Arc<Plan>, options: Options) -> InputSettings {
+    pub(super) fn new(input: &Input<'_>, plan: Arc<Plan>, options: Options) -> InputSettings {
         let on_server = input.file().map(|file| &file.location).filter(|file| !file.is_local());
         let name_without_login = on_server.map(|file| file.shown_without_login());
         let mut facts = InputFacts { name: input.name.clone(), name_without_login, ..InputFacts::default() };
@@ -32,7 +32,7 @@ impl InputSettings {
     }
 
     /// Gives no rows to these record types, which are another run's to deliver.
-    pub fn leave_out(&mut self, types: Vec<Arc<str>>) {
+    pub(super) fn leave_out(&mut self, types: Vec<Arc<str>>) {
         let InputFacts { tables, left_out, .. } = &mut self.facts;
         left_out.extend(tables.extract_if(.., |table| types.iter().any(|name| **name == **table)));
         self.options.loaded.extend(types);

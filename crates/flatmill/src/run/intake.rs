@@ -15,7 +15,7 @@ use crate::inputs::{self, GivenInput, Input, InputClaim, LeftBehind, OwnFiles, S
 use crate::resubmit::{Resubmitted, refuse_as_first_input, refuse_twins};
 
 #[derive(Default)]
-pub struct Intake<'a> {
+pub(super) struct Intake<'a> {
     pub inputs: Vec<Input<'a>>,
     /// In a resubmission, one for each input.
     pub resubmitted: Vec<Resubmitted>,
@@ -27,7 +27,7 @@ pub struct Intake<'a> {
 
 impl<'a> Intake<'a> {
     /// A check has no `routes`.
-    pub fn new(run: &mut Run<'a>, routes: Option<&Routes<'_>>, context: &Context<'_>) -> Result<Intake<'a>> {
+    pub(super) fn new(run: &mut Run<'a>, routes: Option<&Routes<'_>>, context: &Context<'_>) -> Result<Intake<'a>> {
         let delivers = routes.is_some();
         let plan = &run.job.plan;
         let resubmits = run.mode == Mode::Resubmit;
@@ -50,7 +50,11 @@ impl<'a> Intake<'a> {
     }
 }
 
-pub fn find_inputs<'a>(run: &mut Run<'a>, left_behind: LeftBehind, context: &Context<'_>) -> Result<Vec<Input<'a>>> {
+pub(super) fn find_inputs<'a>(
+    run: &mut Run<'a>,
+    left_behind: LeftBehind,
+    context: &Context<'_>,
+) -> Result<Vec<Input<'a>>> {
     let settings = &run.job.plan.job.input;
     let (folder, given) = match std::mem::take(&mut run.inputs) {
         none if none.is_empty() => {

@@ -18,7 +18,7 @@ struct MissingLoad<'r> {
 }
 
 impl<'r> ActiveRun<'_, 'r> {
-    pub fn read_once(
+    pub(super) fn read_once(
         &mut self,
         opened: &mut OpenedInput<'_>,
         packing: Packing,

@@ -11,7 +11,7 @@ use crate::endpoint::{Endpoint, EndpointWriter};
 /// How every report starts.
 const OPENING: &[u8] = b"{\n  \"status\": ";
 
-pub fn write_report(mut file: EndpointWriter, report: &Report) -> io::Result<()> {
+pub(super) fn write_report(mut file: EndpointWriter, report: &Report) -> io::Result<()> {
     file.write_all(report.to_json().as_bytes())?;
     // A cancelled run has a report too.
     file.deliver(&Context::default())

@@ -7,7 +7,7 @@ use crate::endpoint::{Endpoint, InputWords, numbered, suffixed};
 use crate::output::Output;
 
 /// What follows the job in that command. None if the rejects cannot be read again, or a path cannot be typed.
-pub fn arguments(routes: &Routes<'_>, rejects: &[Endpoint]) -> Option<Vec<String>> {
+pub(super) fn arguments(routes: &Routes<'_>, rejects: &[Endpoint]) -> Option<Vec<String>> {
     let job = routes.job;
     let output = &routes.output;
     if rejects.is_empty() || rejects.iter().any(Endpoint::is_stream) || job.plan.job.rejects.context == Some(false) {

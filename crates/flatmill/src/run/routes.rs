@@ -15,10 +15,10 @@ use crate::job::Job;
 use crate::output::Output;
 use crate::rejects::reasons_of;
 
-pub const DEFAULT_REJECTS: &str = "rejected.txt";
+pub(super) const DEFAULT_REJECTS: &str = "rejected.txt";
 
 /// The routes of a run that delivers. A check has none.
-pub struct Routes<'r> {
+pub(super) struct Routes<'r> {
     pub job: &'r Job,
     pub context: &'r Context<'r>,
     pub output: Output,
@@ -36,21 +36,21 @@ pub struct Routes<'r> {
 
 /// Which files the inputs so far have been given, by the output's path and by that of the rejects.
 #[derive(Clone, Default)]
-pub struct FileHistory {
+pub(super) struct FileHistory {
     output: FileStarts,
     rejects: FileStarts,
 }
 
 /// The endpoints that begin with one input, or with the run.
 #[derive(Default)]
-pub struct NewEndpoints {
+pub(super) struct NewEndpoints {
     /// One for each group of tables.
     pub outputs: Option<Vec<Endpoint>>,
     pub rejects: Option<Endpoint>,
 }
 
 impl<'r> Routes<'r> {
-    pub fn new<'a: 'r>(run: &Run<'a>, context: &'r Context<'r>) -> Result<Routes<'r>> {
+    pub(super) fn new<'a: 'r>(run: &Run<'a>, context: &'r Context<'r>) -> Result<Routes<'r>> {
         let job = run.job;
         let settings = &job.plan.job;
         let started = Timestamp::now();
@@ -100,26 +100,26 @@ impl<'r> Routes<'r> {
         })
     }
 
-    pub fn keeps_rejects(&self) -> bool {
+    pub(super) fn keeps_rejects(&self) -> bool {
         self.rejects.is_some()
     }
 
-    pub fn replaces_tables(&self) -> bool {
+    pub(super) fn replaces_tables(&self) -> bool {
         self.output.format.is_database() && !self.output.appends() && self.output_naming == Naming::Exact
     }
 
     /// Whether no two inputs share a reject file.
-    pub fn has_rejects_for_each(&self) -> bool {
+    pub(super) fn has_rejects_for_each(&self) -> bool {
         self.rejects.as_ref().is_some_and(|path| path.has(PathToken::Input))
     }
 
     /// Whether what the run delivers stays beside what earlier runs did, so that to read an input again doubles it.
-    pub fn accumulates(&self) -> bool {
+    pub(super) fn accumulates(&self) -> bool {
         self.output.appends() || self.output_naming != Naming::Exact || self.output.to.has(PathToken::Timestamp)
     }
 
     /// Claims the endpoints of the whole run, and tries those of each input whose name is known already.
-    pub fn check(&self, inputs: &[Input<'_>], roles: &mut FileRoles) -> Result<NewEndpoints> {
+    pub(super) fn check(&self, inputs: &[Input<'_>], roles: &mut FileRoles) -> Result<NewEndpoints> {
         self.move_to.iter().try_for_each(|folder| check_move(inputs, folder))?;
         let shared = self.begin(None, &mut FileHistory::default(), roles)?;
         if self.output.to.by_input() || self.rejects.as_ref().is_some_and(Template::by_input) {
@@ -133,7 +133,12 @@ impl<'r> Routes<'r> {
     }
 
     /// Claims the endpoints that begin with the input `name` or, with none, those that all inputs share.
-    pub fn begin(&self, name: Option<&str>, history: &mut FileHistory, roles: &mut FileRoles) -> Result<NewEndpoints> {
+    pub(super) fn begin(
+        &self,
+        name: Option<&str>,
+        history: &mut FileHistory,
+        roles: &mut FileRoles,
+    ) -> Result<NewEndpoints> {
         let starts = |path: &Template, naming, starts_so_far: &mut FileStarts| match name {
             Some(name) if path.by_input() => starts_so_far.starts(path, naming, name),
             _ => Ok(name.is_none() && !path.by_input()),

@@ -10,7 +10,7 @@ use crate::inputs::check_unchanged;
 
 impl ActiveRun<'_, '_> {
     /// Opens the endpoints that all inputs share, and asks the database what it must know before any is read.
-    pub fn begin_run(&mut self, mut shared: NewEndpoints, intake: &Intake<'_>) -> Result<()> {
+    pub(super) fn begin_run(&mut self, mut shared: NewEndpoints, intake: &Intake<'_>) -> Result<()> {
         let once = self.is_once();
         let Some(deliveries) = &mut self.deliveries else { return Ok(()) };
         // With no input, the last delivery is not replaced by an empty one.
@@ -31,7 +31,7 @@ impl ActiveRun<'_, '_> {
     }
 
     /// Reads every input, and completes the clean output.
-    pub fn read_all(&mut self, intake: &mut Intake<'_>) -> Result<()> {
+    pub(super) fn read_all(&mut self, intake: &mut Intake<'_>) -> Result<()> {
         for (index, input) in intake.inputs.iter_mut().enumerate() {
             let read = self.read_input(input, intake.resubmitted.get(index));
             // An input may end without a block, or in a stop.
@@ -52,7 +52,7 @@ impl ActiveRun<'_, '_> {
     }
 
     /// Publishes the rejects and the repairs whatever the outcome, and then the clean output if all is well.
-    pub fn conclude(&mut self, mut outcome: Result<()>, intake: &mut Intake<'_>) -> Result<()> {
+    pub(super) fn conclude(&mut self, mut outcome: Result<()>, intake: &mut Intake<'_>) -> Result<()> {
         let finished = self.deliveries.iter_mut().try_for_each(|deliveries| deliveries.rejects.finish());
         // Whatever the outcome, the run may have been cancelled: an interrupted pipe looks like the end of its input,
         // and an interrupted transfer like a failure. This call finds that out.

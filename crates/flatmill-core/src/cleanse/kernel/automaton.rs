@@ -6,14 +6,14 @@ use regex_automata::{Anchored, Input};
 use crate::value::Pattern;
 
 /// State 0 is the one that no text leaves: the pattern fails, or only the general path can tell.
-pub struct Automaton {
+pub(super) struct Automaton {
     steps: Box<[[u8; 256]; 256]>,
     accepts: [bool; 256],
 }
 
 impl Automaton {
     /// `pattern` is anchored at both ends. States past the table's room are left to the general path.
-    pub fn new(pattern: &Pattern) -> Option<Automaton> {
+    pub(super) fn new(pattern: &Pattern) -> Option<Automaton> {
         let dfa = DFA::builder().build_from_nfa(pattern.for_ascii()?).ok()?;
         let mut cache = dfa.create_cache();
         let mut states = vec![dfa.start_state_forward(&mut cache, &Input::new("").anchored(Anchored::Yes)).ok()?];
@@ -41,7 +41,7 @@ impl Automaton {
 
     /// Whether the text surely matches.
     #[inline(always)]
-    pub fn accepts(&self, text: &[u8]) -> bool {
+    pub(super) fn accepts(&self, text: &[u8]) -> bool {
         self.accepts
             [usize::from(text.iter().fold(1u8, |state, &byte| self.steps[usize::from(state)][usize::from(byte)]))]
     }

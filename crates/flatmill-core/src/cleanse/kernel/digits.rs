@@ -39,13 +39,13 @@ fn sign(head: u64) -> (bool, u64, u64) {
 }
 
 #[inline(always)]
-pub fn signed(negative: bool, size: u64, sure: bool) -> i64 {
+pub(super) fn signed(negative: bool, size: u64, sure: bool) -> i64 {
     let value = if negative { size.wrapping_neg() } else { size };
     if sure { value as i64 } else { UNSURE }
 }
 
 /// Whole numbers of up to 16 characters, below `limit`.
-pub fn wholes(column: &Trimmed<'_>, limit: u64) -> Vec<i64> {
+pub(super) fn wholes(column: &Trimmed<'_>, limit: u64) -> Vec<i64> {
     let cells = column.cells.iter().zip(column.heads());
     if column.longest <= 8 {
         return lanes(
@@ -73,7 +73,7 @@ pub fn wholes(column: &Trimmed<'_>, limit: u64) -> Vec<i64> {
 }
 
 /// The same where the first or the last digit carries the sign. `zeros` are the bytes of +0 and -0.
-pub fn punched(column: &Trimmed<'_>, leading: bool, zeros: [u8; 2], limit: u64) -> Vec<i64> {
+pub(super) fn punched(column: &Trimmed<'_>, leading: bool, zeros: [u8; 2], limit: u64) -> Vec<i64> {
     let tails = (column.longest > 8).then(|| column.words(|cell| cell.start + cell.len.min(16).saturating_sub(8)));
     lanes(
         column.cells.iter().zip(column.heads()).zip(tails.as_deref().unwrap_or(column.heads())),
@@ -113,7 +113,7 @@ fn pointed(bytes: &[u8], cell: Cell, point: u8) -> (bool, u64, usize, bool) {
 }
 
 /// `scale` is at most 16, and `limit` at most 10^18.
-pub fn decimals(column: &Trimmed<'_>, point: u8, scale: usize, limit: u64) -> Vec<i64> {
+pub(super) fn decimals(column: &Trimmed<'_>, point: u8, scale: usize, limit: u64) -> Vec<i64> {
     let bytes = column.bytes;
     lanes(
         column.cells.iter(),
@@ -127,7 +127,7 @@ pub fn decimals(column: &Trimmed<'_>, point: u8, scale: usize, limit: u64) -> Ve
 }
 
 /// The bits of floats. One division of two exact floats is rounded once, and so rightly.
-pub fn floats(column: &Trimmed<'_>, point: u8) -> Vec<i64> {
+pub(super) fn floats(column: &Trimmed<'_>, point: u8) -> Vec<i64> {
     let bytes = column.bytes;
     lanes(
         column.cells.iter(),

@@ -21,12 +21,12 @@ use crate::value::{CellReader, Syntax, Type};
 use crate::vector::{GAP, bits, first_bytes, lanes, tuned, window};
 
 /// Bytes that must follow the last cell of a block, since kernels read whole windows.
-pub const PADDING: usize = 64;
+pub(super) const PADDING: usize = 64;
 
 /// In place of a value: the general path must read this cell.
 const UNSURE: i64 = i64::MIN;
 
-pub struct Kernel {
+pub(super) struct Kernel {
     /// `None` leaves every cell to the general path.
     trimmer: Option<Trimmer>,
     one_letter: bool,
@@ -43,7 +43,7 @@ struct Taken {
 }
 
 impl Kernel {
-    pub fn new(reader: &CellReader, restrictions: &Restrictions, width: Option<u32>) -> Kernel {
+    pub(super) fn new(reader: &CellReader, restrictions: &Restrictions, width: Option<u32>) -> Kernel {
         let listed = if let Syntax::Boolean(words) = &reader.syntax { &words[..] } else { &[] };
         let mut words = Vec::new();
         for (word, value) in listed.iter().filter(|(word, _)| word.is_ascii() && (1..=8).contains(&word.len())) {
@@ -61,7 +61,7 @@ impl Kernel {
     }
 
     /// The column, with marks on the rows whose values are still to be found.
-    pub fn read(&self, reader: &CellReader, bytes: &[u8], cells: &[Cell]) -> (Column, Vec<u64>) {
+    pub(super) fn read(&self, reader: &CellReader, bytes: &[u8], cells: &[Cell]) -> (Column, Vec<u64>) {
         let taken = self.trimmer.as_ref().and_then(|trimmer| match reader.kind {
             Type::Text if self.one_letter && trimmer.is_plain() => Some(text::letters(bytes, cells)),
             _ => {

@@ -10,7 +10,7 @@ use crate::value::column::Values;
 use crate::value::{Type, Value};
 use crate::vector::{bits, tuned, window};
 
-pub struct Screen {
+pub(super) struct Screen {
     null_matters: bool,
     min_length: u32,
     max_length: u32,
@@ -31,7 +31,7 @@ enum Choices {
 
 impl Screen {
     /// `None` if every value that a kernel takes will do.
-    pub fn new(restrictions: &Restrictions, kind: Type) -> Option<Screen> {
+    pub(super) fn new(restrictions: &Restrictions, kind: Type) -> Option<Screen> {
         let one_of = restrictions.one_of.as_ref().map(|(values, _)| {
             let texts = || values.iter().map(|value| value.to_string().into_bytes());
             match kind {
@@ -58,7 +58,7 @@ impl Screen {
     }
 
     /// `cells` are trimmed.
-    pub fn mark(&self, bytes: &[u8], cells: &[Cell], taken: &mut Taken) {
+    pub(super) fn mark(&self, bytes: &[u8], cells: &[Cell], taken: &mut Taken) {
         let mut doubts = vec![0; taken.valid.len()];
         let mut doubt = |more: Vec<u64>| doubts.iter_mut().zip(more).for_each(|(doubts, more)| *doubts |= more);
         let (least, most) = (self.min_length, self.max_length);

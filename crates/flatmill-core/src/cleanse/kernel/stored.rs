@@ -7,7 +7,7 @@ use crate::value::stored::{StoredForm, StoredNumber};
 use crate::vector::lanes;
 
 /// Each value that fits a word, or [`UNSURE`]. A float is its bits.
-pub fn numbers(column: &Trimmed<'_>, stored: StoredNumber) -> Option<Vec<i64>> {
+pub(super) fn numbers(column: &Trimmed<'_>, stored: StoredNumber) -> Option<Vec<i64>> {
     let width = Some(stored.width).filter(|&width| width <= 16)?;
     let spare = 64 - 8 * width.min(8);
     Some(match stored.form {

@@ -6,7 +6,7 @@ use crate::blocks::Cell;
 use crate::value::column::Values;
 use crate::vector::{GAP, bits, lanes, pack, squeeze, tuned, window};
 
-pub fn texts(column: &Trimmed<'_>) -> Taken {
+pub(super) fn texts(column: &Trimmed<'_>) -> Taken {
     let (bytes, cells) = (column.bytes, &column.cells[..]);
     let mut offsets = Vec::with_capacity(cells.len() + 1);
     offsets.push(0);
@@ -43,7 +43,7 @@ fn copy<const WINDOW: usize>(bytes: &[u8], cells: &[Cell], offsets: &[i32], out:
 }
 
 /// For fields of one character, with no null list or trim of their own. `cells` are as they were cut.
-pub fn letters(bytes: &[u8], cells: &[Cell]) -> Taken {
+pub(super) fn letters(bytes: &[u8], cells: &[Cell]) -> Taken {
     let firsts = lanes(cells.iter(), move |cell| bytes[cell.start as usize]);
     let letters = lanes(
         cells.iter().zip(&firsts),

@@ -7,7 +7,7 @@ use crate::blocks::Cell;
 use crate::value::CellReader;
 use crate::vector::{first_bytes, lanes, matching_under, tuned, window};
 
-pub struct Trimmer {
+pub(super) struct Trimmer {
     keep_spaces: bool,
     /// The null list: each text, a mask of its bytes, and its length.
     nulls: Vec<(u128, u128, u32)>,
@@ -16,7 +16,7 @@ pub struct Trimmer {
 }
 
 /// A column's cells, trimmed: empty if null, and not plain if only the general path can tell.
-pub struct Trimmed<'a> {
+pub(super) struct Trimmed<'a> {
     pub bytes: &'a [u8],
     pub cells: Cow<'a, [Cell]>,
     /// No cell is longer.
@@ -26,13 +26,13 @@ pub struct Trimmed<'a> {
 
 impl Trimmed<'_> {
     /// The eight bytes at the start of each cell.
-    pub fn heads(&self) -> &[u64] {
+    pub(super) fn heads(&self) -> &[u64] {
         self.heads.get_or_init(|| self.words(|cell| cell.start))
     }
 
     /// The eight bytes at some place in each cell.
     #[inline(always)]
-    pub fn words(&self, place: impl Fn(Cell) -> u32) -> Vec<u64> {
+    pub(super) fn words(&self, place: impl Fn(Cell) -> u32) -> Vec<u64> {
         let bytes = self.bytes;
         lanes(self.cells.iter(), move |&cell| u64::from_le_bytes(*window(bytes, place(cell) as usize)))
     }
@@ -40,7 +40,7 @@ impl Trimmed<'_> {
 
 impl Trimmer {
     /// `None` if the null list has a text too long to compare in one step.
-    pub fn new(reader: &CellReader) -> Option<Trimmer> {
+    pub(super) fn new(reader: &CellReader) -> Option<Trimmer> {
         let null = |text: &String| {
             let text = reader.stored().map_or(Some(text.clone().into_bytes()), |stored| stored.bytes(text))?;
             let mut bytes = [0; 16];
@@ -55,11 +55,11 @@ impl Trimmer {
     }
 
     /// Whether it takes spaces and NULs, and does nothing else.
-    pub fn is_plain(&self) -> bool {
+    pub(super) fn is_plain(&self) -> bool {
         self.nulls.is_empty() && self.edges.is_none() && !self.keep_spaces
     }
 
-    pub fn trim<'a>(&self, bytes: &'a [u8], cells: &'a [Cell]) -> Trimmed<'a> {
+    pub(super) fn trim<'a>(&self, bytes: &'a [u8], cells: &'a [Cell]) -> Trimmed<'a> {
         let longest = tuned(
             #[inline(always)]
             || cells.iter().fold(0, |longest, cell| cell.len.max(longest)),

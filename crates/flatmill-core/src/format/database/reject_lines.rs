@@ -20,7 +20,7 @@ pub(super) struct RejectLines {
 }
 
 impl RejectLines {
-    pub fn new(table: Arc<TableLayout>, fields: Vec<Vec<JsonField>>) -> RejectLines {
+    pub(super) fn new(table: Arc<TableLayout>, fields: Vec<Vec<JsonField>>) -> RejectLines {
         let column_of_key = table.columns.iter().map(|wanted| wanted.key.clone().into_bytes()).zip(0..).collect();
         RejectLines { table, column_of_key, fields }
     }

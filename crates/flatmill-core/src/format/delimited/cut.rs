@@ -11,7 +11,7 @@ use crate::problem::show::{Quoted, counted, first_chars};
 use crate::problem::{Cause, Hint, Kind};
 use crate::vector::tuned;
 
-pub fn cut(
+pub(super) fn cut(
     input: &Columns,
     layout: &RowType<usize>,
     block: &mut Block,

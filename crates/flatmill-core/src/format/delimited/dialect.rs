@@ -9,7 +9,7 @@ use crate::problem::show::Quoted;
 /// How many rows are looked at.
 const ROWS: usize = 20;
 
-pub struct Dialect {
+pub(super) struct Dialect {
     pub marks: Marks,
     pub headings: Vec<String>,
     /// The cells of the heading row or, without one, of the last header line. Joined files repeat them.
@@ -21,9 +21,9 @@ pub struct Dialect {
 }
 
 /// A line, and what is wrong there.
-pub type Unfit = (u64, String);
+pub(super) type Unfit = (u64, String);
 
-pub fn find(job: &Delimited, ahead: &mut Ahead<'_>) -> Result<Dialect, Unfit> {
+pub(super) fn find(job: &Delimited, ahead: &mut Ahead<'_>) -> Result<Dialect, Unfit> {
     let named = ahead.line(0).and_then(|(_, text)| named_delimiter(job, &text));
     let stated = job.delimiter.or(named);
     let tried: Vec<_> = stated.map_or(USUAL.to_vec(), |stated| vec![stated]);

@@ -13,7 +13,7 @@ use crate::format::Framer;
 use crate::format::lines::{LineFramer, Lines, Measure, Uncut};
 use crate::problem::show::Escaped;
 
-pub struct RowFramer {
+pub(super) struct RowFramer {
     job: Arc<Delimited>,
     lines: LineFramer,
     /// Known once the first lines are seen.
@@ -25,7 +25,7 @@ pub struct RowFramer {
 }
 
 impl RowFramer {
-    pub fn new(job: Arc<Delimited>, name: Arc<str>, size: BlockSize) -> RowFramer {
+    pub(super) fn new(job: Arc<Delimited>, name: Arc<str>, size: BlockSize) -> RowFramer {
         // Any line may be part of a row, and any part of a line may open a quote.
         let lines = Lines { keep_blank: true, keep_long: true, ..job.lines.clone() };
         RowFramer {
@@ -112,7 +112,7 @@ impl Framer for RowFramer {
 }
 
 /// An input's first lines, which are read as they are asked for.
-pub struct Ahead<'a> {
+pub(super) struct Ahead<'a> {
     framer: &'a mut RowFramer,
     input: &'a mut dyn Read,
     pub origin: &'a Origin,
@@ -120,7 +120,7 @@ pub struct Ahead<'a> {
 
 impl Ahead<'_> {
     /// The line at a place from 0, and its text.
-    pub fn line(&mut self, index: usize) -> Option<(Record, String)> {
+    pub(super) fn line(&mut self, index: usize) -> Option<(Record, String)> {
         loop {
             let held = self.framer.held.as_ref()?;
             if let Some(line) = held.records.get(index) {
@@ -138,7 +138,7 @@ impl Ahead<'_> {
     }
 
     /// The text of the row that starts at a place, and the place after it. `None` if it is too long or never ends.
-    pub fn row(&mut self, first: usize, marks: &Marks) -> Option<(String, usize)> {
+    pub(super) fn row(&mut self, first: usize, marks: &Marks) -> Option<(String, usize)> {
         let (mut state, mut length, limit) = (State::Start, 0, self.framer.job.lines.max_length as usize);
         for index in first.. {
             let (line, text) = self.line(index).filter(|(line, _)| !line.long && length <= limit)?;

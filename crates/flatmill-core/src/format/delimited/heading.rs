@@ -11,7 +11,7 @@ use crate::layout::folded;
 use crate::problem::Hint;
 use crate::problem::show::{Quoted, counted, suggestion};
 
-pub struct HeadingRow {
+pub(super) struct HeadingRow {
     pub marks: Marks,
     pub cells: Vec<String>,
     /// Its lines' places, from 0.
@@ -29,12 +29,17 @@ fn headings(layout: &RowType<Column>) -> impl Iterator<Item = &str> {
 }
 
 /// The job's headings, folded.
-pub fn wanted(job: &Delimited) -> HashSet<String> {
+pub(super) fn wanted(job: &Delimited) -> HashSet<String> {
     job.layouts.iter().flat_map(headings).map(folded).collect()
 }
 
 /// The first of the rows at `starts` that has the job's headings under one of the delimiters `tried`.
-pub fn find(job: &Delimited, ahead: &mut Ahead<'_>, starts: &[usize], tried: &[char]) -> Result<HeadingRow, Unfit> {
+pub(super) fn find(
+    job: &Delimited,
+    ahead: &mut Ahead<'_>,
+    starts: &[usize],
+    tried: &[char],
+) -> Result<HeadingRow, Unfit> {
     let wanted = wanted(job);
     let mut nearest: Option<HeadingRow> = None;
     for &start in if job.heading_is_placed { &starts[..1] } else { starts } {
@@ -123,13 +128,13 @@ fn placed<E>(layout: &RowType<Column>, place: impl Fn(&str) -> Result<usize, E>)
 }
 
 /// The layouts of an input with no heading row. If the job names headings, such an input has no rows either.
-pub fn by_place(job: &Delimited) -> Vec<RowType<usize>> {
+pub(super) fn by_place(job: &Delimited) -> Vec<RowType<usize>> {
     let layouts = job.layouts.iter().filter_map(|layout| placed(layout, |_| Ok::<_, ()>(0)).ok());
     layouts.map(|layout| RowType { least: layout.least.max(1), ..layout }).collect()
 }
 
 /// The layouts under a heading row that has all the job's headings.
-pub fn layouts(job: &Delimited, cells: &[String]) -> Result<Vec<RowType<usize>>, String> {
+pub(super) fn layouts(job: &Delimited, cells: &[String]) -> Result<Vec<RowType<usize>>, String> {
     let mut places = HashMap::<_, Vec<_>>::new();
     cells.iter().enumerate().for_each(|(place, cell)| places.entry(folded(cell)).or_default().push(place));
     let place = |heading: &str| {

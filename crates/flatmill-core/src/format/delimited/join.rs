@@ -16,7 +16,7 @@ use crate::layout::LINE_LIMIT;
 use crate::problem::show::Escaped;
 use crate::vector::tuned;
 
-pub struct RowJoiner {
+pub(super) struct RowJoiner {
     lines: Lines,
     marks: Marks,
     /// The quote and the escape, encoded.
@@ -42,7 +42,7 @@ struct Open {
 
 impl RowJoiner {
     /// `lines` has the encoding in force.
-    pub fn new(lines: Lines, marks: Marks, headings: Option<Headings>) -> RowJoiner {
+    pub(super) fn new(lines: Lines, marks: Marks, headings: Option<Headings>) -> RowJoiner {
         let encode = |text: &str| lines.measure.encoding.encode(text).unwrap_or_default();
         let openers: Vec<_> =
             marks.quote.iter().chain(&marks.escape).map(|&mark| encode(&char::from(mark).to_string())).collect();
@@ -54,12 +54,12 @@ impl RowJoiner {
     }
 
     /// Whether the last record of the last block is only the start of a row. It must then lead the next block.
-    pub fn is_open(&self) -> bool {
+    pub(super) fn is_open(&self) -> bool {
         self.open.is_some()
     }
 
     /// Turns a block's lines into rows. After a failure it has the rows before that.
-    pub fn join(&mut self, block: &mut Block) -> Result<()> {
+    pub(super) fn join(&mut self, block: &mut Block) -> Result<()> {
         let mut records = std::mem::take(&mut block.records);
         let first = usize::from(self.is_open());
         let mut kept = first;
@@ -183,7 +183,7 @@ impl RowJoiner {
     }
 
     /// Says that the input's records end here. `block` holds the open row, if there is one.
-    pub fn finish(&mut self, block: &Block) -> Result<()> {
+    pub(super) fn finish(&mut self, block: &Block) -> Result<()> {
         let Some(open) = self.open.take() else { return Ok(()) };
         Err(unclosed(block, &block.records[0], open.state, "by the end of the file"))
     }

@@ -177,7 +177,7 @@ fn is_empty(text: &[u8]) -> bool {
 
 /// Raw bytes as text in which marks can be sought.
 #[inline]
-pub fn legible<'a>(encoding: Encoding, raw: &'a [u8], decoded: &'a mut Vec<u8>) -> &'a [u8] {
+pub(super) fn legible<'a>(encoding: Encoding, raw: &'a [u8], decoded: &'a mut Vec<u8>) -> &'a [u8] {
     if encoding.is_utf8() || (encoding.is_ascii_compatible() && raw.is_ascii()) {
         return raw;
     }

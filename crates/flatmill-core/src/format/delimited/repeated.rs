@@ -8,14 +8,14 @@ use crate::encoding::Encoding;
 use crate::layout::folded;
 
 /// How a later heading row compares with the first.
-pub enum Repeated {
+pub(super) enum Repeated {
     Same,
     /// Its columns are not those of the first, so the rows below it would be misread.
     Different,
 }
 
 /// An input's first heading row.
-pub struct Headings {
+pub(super) struct Headings {
     marks: Marks,
     cells: Vec<String>,
     /// What a heading row has, unless it has most of `cells`: the job's headings or, if it names none, those of the first row.
@@ -38,7 +38,7 @@ fn comparable(cells: &[String]) -> Vec<String> {
 
 impl Headings {
     /// `None` if the row has no text.
-    pub fn new(job: &Delimited, marks: &Marks, row: &[String], encoding: Encoding) -> Option<Headings> {
+    pub(super) fn new(job: &Delimited, marks: &Marks, row: &[String], encoding: Encoding) -> Option<Headings> {
         let cells = Some(comparable(row)).filter(|cells| !cells.is_empty())?;
         let mut needed = wanted(job);
         if needed.is_empty() {
@@ -71,7 +71,7 @@ impl Headings {
 
     /// A quick test on a row's raw bytes, which few records pass.
     #[inline(always)]
-    pub fn may_be(&self, raw: &[u8]) -> bool {
+    pub(super) fn may_be(&self, raw: &[u8]) -> bool {
         let text = unpadded(&self.padding, raw);
         let [first, .., last] = *text else { return false };
         let is_edge = |byte: Option<&u8>| byte.is_none_or(|&byte| self.padding[usize::from(byte)]);
@@ -84,7 +84,7 @@ impl Headings {
 
     /// Whether a row is a heading row. One word may as well be a value, unless a BOM shows that a file starts there.
     #[cold]
-    pub fn compare(&self, row: &str, has_bom: bool) -> Option<Repeated> {
+    pub(super) fn compare(&self, row: &str, has_bom: bool) -> Option<Repeated> {
         let cells = comparable(&self.marks.texts(row));
         let distinct: HashSet<_> = cells.iter().collect();
         let has_most = 2 * self.cells.iter().filter(|cell| distinct.contains(cell)).count() > self.cells.len();

@@ -14,7 +14,12 @@ struct Written<'a> {
     is_quoted: bool,
 }
 
-pub fn respell(input: &Columns, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
+pub(super) fn respell(
+    input: &Columns,
+    block: &Block,
+    record: &Record,
+    values: &[(usize, &str)],
+) -> Result<Vec<u8>, String> {
     let (layout, marks, encoding) =
         (&input.layouts[usize::from(record.record_type)], &input.marks, input.measure.encoding);
     let encode = |text: &str| encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", encoding.name()));

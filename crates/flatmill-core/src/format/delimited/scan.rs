@@ -7,7 +7,7 @@ use crate::vector::matching;
 
 /// What quotes a usual row has.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Quotes {
+pub(super) enum Quotes {
     None,
     AroundCells,
     Doubled,
@@ -16,7 +16,12 @@ pub enum Quotes {
 /// Gives `found` each window's start and a bit for each delimiter in it. Returns `None`, and the bits mean nothing,
 /// if the row has an escape, a quote that is data or is left open, or anything between a quote and its delimiter.
 #[inline(always)]
-pub fn scan(marks: &Marks, bytes: &[u8], row: Range<usize>, mut found: impl FnMut(usize, u64)) -> Option<Quotes> {
+pub(super) fn scan(
+    marks: &Marks,
+    bytes: &[u8],
+    row: Range<usize>,
+    mut found: impl FnMut(usize, u64),
+) -> Option<Quotes> {
     let &[delimiter] = marks.delimiter.as_bytes() else { return None };
     // What the last byte of one window means for the first of the next.
     let (mut was_inside, mut was_delimiter, mut was_close) = (0, 1, 0);

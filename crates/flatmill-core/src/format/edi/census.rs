@@ -12,7 +12,7 @@ const LOOKS: usize = 1000;
 const NAMED: usize = 30;
 
 #[derive(Default)]
-pub struct Census {
+pub(super) struct Census {
     looks: usize,
     /// The tags inside the messages that are read.
     tags: BTreeSet<Tag>,
@@ -22,21 +22,21 @@ pub struct Census {
 
 impl Census {
     #[inline(always)]
-    pub fn note_segment(&mut self, tag: Tag) {
+    pub(super) fn note_segment(&mut self, tag: Tag) {
         if self.looks < LOOKS && self.tags.len() < NAMED {
             self.looks += 1;
             self.tags.insert(tag);
         }
     }
 
-    pub fn note_other_message(&mut self, kind: &str) {
+    pub(super) fn note_other_message(&mut self, kind: &str) {
         if self.others.len() < NAMED {
             self.others.insert(first_chars(kind, 20).into());
         }
     }
 
     /// Words for an input in which no needed type took a segment, unless nothing else is there either.
-    pub fn instead(&self, job: &Edi) -> Option<String> {
+    pub(super) fn instead(&self, job: &Edi) -> Option<String> {
         let mut there = Vec::new();
         if !self.tags.is_empty() {
             let tags: Vec<_> = self.tags.iter().map(Tag::to_string).collect();

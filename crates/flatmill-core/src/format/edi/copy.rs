@@ -12,7 +12,7 @@ use crate::blocks::{Block, CopyKind, Extract, ListedRecord, Selection, Unwritabl
 
 /// A section on its way to a file.
 #[derive(Clone)]
-pub struct Parcel {
+pub(super) struct Parcel {
     pub kind: SectionKind,
     pub bytes: Vec<u8>,
     /// Where its first segment starts, past any UNA.
@@ -27,7 +27,7 @@ pub struct Parcel {
 /// The chosen messages, and all envelopes.
 ///
 /// A `source` has right trailers throughout, while a message that is rejected whole stays as it stood.
-pub fn extract(segments: &Segments, block: &Block, selection: &Selection<'_>) -> Result<Extract, Unwritable> {
+pub(super) fn extract(segments: &Segments, block: &Block, selection: &Selection<'_>) -> Result<Extract, Unwritable> {
     let (kept, is_source, mut parcels) =
         (block.with_ancestors(selection.chosen.to_vec()), selection.kind == CopyKind::Source, Vec::new());
     let standard = segments.0.standard;

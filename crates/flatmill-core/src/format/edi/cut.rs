@@ -14,7 +14,7 @@ use crate::job::Action;
 use crate::layout::ElementAddress;
 use crate::problem::{Cause, Kind};
 
-pub struct Segments(pub Arc<Edi>);
+pub(super) struct Segments(pub Arc<Edi>);
 
 /// Finds the syntax of records that come in order. Ancestors from an earlier block have that of the first section.
 struct Syntaxes<'a>(&'a [EdiSection]);
@@ -45,7 +45,7 @@ impl Segments {
     }
 
     /// A segment's content with other texts in some fields, or why they cannot be written there.
-    pub fn respell(&self, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
+    pub(super) fn respell(&self, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
         let (syntax, layout) = self.of(block, record).expect("a repaired record is in a section");
         let (split, mut content) = (self.split(layout), block.bytes[record.content()].to_vec());
         for (place, text) in values.iter().filter_map(|&(field, text)| Some((layout.place(field)?, text))) {

@@ -14,12 +14,12 @@ pub enum Standard {
 }
 
 /// The levels of envelope, and the one of all that lies inside a message.
-pub const INTERCHANGE: usize = 0;
-pub const GROUP: usize = 1;
-pub const MESSAGE: usize = 2;
-pub const BODY: usize = 3;
+pub(super) const INTERCHANGE: usize = 0;
+pub(super) const GROUP: usize = 1;
+pub(super) const MESSAGE: usize = 2;
+pub(super) const BODY: usize = 3;
 
-pub const NOUNS: [&str; 4] = ["interchange", "group", "message", "segment"];
+pub(super) const NOUNS: [&str; 4] = ["interchange", "group", "message", "segment"];
 
 /// A trailer has a count in its first element, and its header's control number in its second.
 #[derive(Clone, Copy)]

@@ -14,7 +14,7 @@ use crate::format::{Framer, Lookahead};
 use crate::job::Action;
 use crate::problem::show::Escaped;
 
-pub struct SegmentFramer {
+pub(super) struct SegmentFramer {
     job: Arc<Edi>,
     name: Arc<str>,
     size: BlockSize,
@@ -29,7 +29,7 @@ pub struct SegmentFramer {
 }
 
 impl SegmentFramer {
-    pub fn new(job: Arc<Edi>, name: Arc<str>, size: BlockSize) -> SegmentFramer {
+    pub(super) fn new(job: Arc<Edi>, name: Arc<str>, size: BlockSize) -> SegmentFramer {
         SegmentFramer { job, name, size, started: None, rest: Vec::new(), line: 1, at_end: false, end: None }
     }
 

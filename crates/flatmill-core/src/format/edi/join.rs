@@ -7,7 +7,7 @@ use super::syntax::Segment;
 use super::{Parcel, SectionKind, Standard};
 use crate::blocks::{Extract, Joiner, ListedRecord};
 
-pub struct EnvelopeJoiner {
+pub(super) struct EnvelopeJoiner {
     standard: Standard,
     /// The interchange and group that are open in the input.
     open: Vec<Open>,
@@ -30,7 +30,7 @@ impl Parcel {
 }
 
 impl EnvelopeJoiner {
-    pub fn new(standard: Standard) -> EnvelopeJoiner {
+    pub(super) fn new(standard: Standard) -> EnvelopeJoiner {
         EnvelopeJoiner { standard, open: Vec::new(), owed: Vec::new(), entries: Vec::new() }
     }
 

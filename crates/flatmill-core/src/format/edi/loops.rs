@@ -7,7 +7,7 @@ use crate::problem::show::{Quoted, first_chars};
 use crate::problem::{Cause, Kind};
 
 /// It follows one block, which holds whole messages.
-pub struct Loops {
+pub(super) struct Loops {
     /// The place of the block's first record among all that are held.
     first: u32,
     /// The open records of message bodies that can have children.
@@ -22,18 +22,18 @@ struct Parent {
 }
 
 impl Loops {
-    pub fn new(first: u32) -> Loops {
+    pub(super) fn new(first: u32) -> Loops {
         Loops { first, parents: Vec::new() }
     }
 
     /// Notes a record that can have children. `open` has the places of those above it.
-    pub fn open(&mut self, place: u32, tag: u16, open: &[u32]) {
+    pub(super) fn open(&mut self, place: u32, tag: u16, open: &[u32]) {
         self.parents.retain(|parent| open.contains(&parent.place));
         self.parents.push(Parent { place, tag, rival: None });
     }
 
     /// Notes a segment that no type takes.
-    pub fn pass(&mut self, tag: u16, segment: &Record) {
+    pub(super) fn pass(&mut self, tag: u16, segment: &Record) {
         for parent in self.parents.iter_mut().filter(|parent| parent.tag == tag) {
             parent.rival = Some(*segment);
         }
@@ -43,7 +43,7 @@ impl Loops {
     ///
     /// The problem is the parent's so that its reject holds the rival too, and reads the same way again.
     #[inline]
-    pub fn problem(&mut self, block: &Block, record: &Record, tag: u16) -> Option<BlockProblem> {
+    pub(super) fn problem(&mut self, block: &Block, record: &Record, tag: u16) -> Option<BlockProblem> {
         let place = self.parents.iter().position(|parent| parent.place == record.parent && parent.tag != tag)?;
         let rival = self.parents[place].rival?;
         // A whole interchange may be one line.

@@ -10,14 +10,14 @@ use crate::problem::show::Quoted;
 /// An ISA is 106 characters long, and some senders pad it further.
 const ISA_LIMIT: usize = 1_000;
 
-pub const EDIFACT: Separators =
+pub(super) const EDIFACT: Separators =
     Separators { element: '+', component: ':', repetition: None, release: Some('?'), terminator: '\'' };
 /// The defaults of syntax level B.
 const CONTROLS: Separators =
     Separators { element: '\u{1D}', component: '\u{1F}', repetition: None, release: None, terminator: '\u{1C}' };
 
 /// Why some bytes give no answer.
-pub enum Halt {
+pub(super) enum Halt {
     /// They end too early.
     More,
     Wrong(String),
@@ -73,7 +73,12 @@ impl Chars<'_> {
 
 /// The syntax of the interchange that `bytes` start with, and the length of its UNA.
 /// Unless `encoding` is `stated`, UNB may name another.
-pub fn syntax(standard: Standard, bytes: &[u8], encoding: Encoding, stated: bool) -> Result<(Syntax, usize), Halt> {
+pub(super) fn syntax(
+    standard: Standard,
+    bytes: &[u8],
+    encoding: Encoding,
+    stated: bool,
+) -> Result<(Syntax, usize), Halt> {
     let mut chars = Chars { bytes, at: 0, encoding };
     let tag = String::from_iter([chars.next()?, chars.next()?, chars.next()?]);
     let (separators, advice) = match (standard, tag.as_str()) {

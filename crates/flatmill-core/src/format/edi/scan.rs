@@ -15,7 +15,7 @@ use crate::problem::show::{Quoted, first_chars};
 /// The segments of X12 that may stand between ISA and its first group.
 const LOOSE: [Tag; 3] = [Tag::of("TA1"), Tag::of("ISB"), Tag::of("ISE")];
 
-pub struct Scanner {
+pub(super) struct Scanner {
     job: Arc<Edi>,
     /// Whether the job or a BOM gives the encoding.
     stated: bool,
@@ -35,7 +35,7 @@ struct Open {
 }
 
 /// A place in the bytes that are read so far.
-pub struct Cursor<'a> {
+pub(super) struct Cursor<'a> {
     pub bytes: &'a [u8],
     pub at_end: bool,
     pub at: usize,
@@ -92,13 +92,13 @@ fn untagged(syntax: &Syntax, content: &[u8]) -> Halt {
 }
 
 impl Scanner {
-    pub fn new(job: Arc<Edi>, encoding: Encoding, stated: bool) -> Scanner {
+    pub(super) fn new(job: Arc<Edi>, encoding: Encoding, stated: bool) -> Scanner {
         Scanner { job, stated, outside: Syntax::new(EDIFACT, encoding), open: Vec::new(), census: Census::default() }
     }
 
     /// The next section, whose segments are added to `records` if a type may take them.
     /// After [`Halt::More`], the same section can be tried again.
-    pub fn section(&mut self, cursor: &mut Cursor<'_>, records: &mut Vec<Record>) -> Result<EdiSection, Halt> {
+    pub(super) fn section(&mut self, cursor: &mut Cursor<'_>, records: &mut Vec<Record>) -> Result<EdiSection, Halt> {
         let (standard, start) = (self.job.standard, cursor.at);
         let syntax = match self.open.last() {
             Some(open) => open.syntax.clone(),
@@ -243,7 +243,7 @@ impl Scanner {
     }
 
     /// What is wrong, if the input ends with `rest` behind its last section.
-    pub fn unfinished(&self, rest: &[u8]) -> Option<String> {
+    pub(super) fn unfinished(&self, rest: &[u8]) -> Option<String> {
         let header = self.job.standard.envelopes()[INTERCHANGE].header;
         match self.open.last() {
             Some(open) => Some(self.cut_short(open.due.level, open.line)),

@@ -9,11 +9,11 @@ use crate::blocks::{Block, EnvelopeProblem, Notes, Record, Section, Shift, Split
 
 /// The sections of a block, in order. They take all its bytes, but for those of the ancestors from earlier blocks.
 #[derive(Default)]
-pub struct EdiNotes(pub Vec<EdiSection>);
+pub(super) struct EdiNotes(pub Vec<EdiSection>);
 
 /// A message, or a segment of the envelopes around messages. No block ends inside one.
 #[derive(Clone)]
-pub struct EdiSection {
+pub(super) struct EdiSection {
     pub kind: SectionKind,
     pub bytes: Range<usize>,
     /// Where its first segment starts, past any UNA.
@@ -24,7 +24,7 @@ pub struct EdiSection {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SectionKind {
+pub(super) enum SectionKind {
     /// The start of an interchange or group, by its level.
     Header(usize),
     /// The end of one, and whether it held nothing.
@@ -35,12 +35,12 @@ pub enum SectionKind {
 }
 
 impl EdiSection {
-    pub fn is_message(&self) -> bool {
+    pub(super) fn is_message(&self) -> bool {
         matches!(self.kind, SectionKind::Message | SectionKind::Other)
     }
 
     /// Behind this section, the records of this level and of all deeper ones are closed.
-    pub fn closes_from(&self) -> usize {
+    pub(super) fn closes_from(&self) -> usize {
         match self.kind {
             SectionKind::Header(level) => level + 1,
             SectionKind::Trailer(level, _) => level,
@@ -49,19 +49,19 @@ impl EdiSection {
     }
 
     /// The indexes of its records among those of its block.
-    pub fn records(&self, records: &[Record]) -> Range<usize> {
+    pub(super) fn records(&self, records: &[Record]) -> Range<usize> {
         let first_from = |at: usize| records.partition_point(|record| (record.start as usize) < at);
         first_from(self.bytes.start)..first_from(self.bytes.end)
     }
 
     /// The section as cleansing sees it.
-    pub fn outline(&self, records: &[Record]) -> Section {
+    pub(super) fn outline(&self, records: &[Record]) -> Section {
         Section { records: self.records(records), is_document: self.is_message(), problem: self.problem.clone() }
     }
 }
 
 impl EdiNotes {
-    pub fn sections(block: &Block) -> &[EdiSection] {
+    pub(super) fn sections(block: &Block) -> &[EdiSection] {
         block.notes::<EdiNotes>().map_or(&[], |notes| &notes.0)
     }
 }

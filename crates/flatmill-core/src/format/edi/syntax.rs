@@ -51,12 +51,12 @@ impl Segment {
     }
 }
 
-pub fn is_line_end(c: char, encoding: Encoding) -> bool {
+pub(super) fn is_line_end(c: char, encoding: Encoding) -> bool {
     matches!(c, '\n' | '\r') || (c == '\u{85}' && encoding.is_ebcdic())
 }
 
 /// What may stand between segments. NUL and SUB pad the ends of files, and joined files keep their BOMs.
-pub fn is_blank(c: char) -> bool {
+pub(super) fn is_blank(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\n' | '\r' | '\u{85}' | '\0' | '\u{1A}' | '\u{FEFF}')
 }
 

@@ -7,7 +7,7 @@ use crate::encoding::Encoding;
 use crate::layout::LineLayout;
 use crate::vector::{translate, tuned};
 
-pub struct Bytewise {
+pub(super) struct Bytewise {
     /// Where each row's text starts: in a translated copy for EBCDIC, and else where the row does.
     pub texts: Vec<u32>,
     /// Ones over the bytes of a row that are read as text. `None` if no row can be taken.
@@ -16,7 +16,7 @@ pub struct Bytewise {
 }
 
 impl Bytewise {
-    pub fn new(block: &mut Block, encoding: Encoding, layout: &LineLayout, rows: &[u32]) -> Bytewise {
+    pub(super) fn new(block: &mut Block, encoding: Encoding, layout: &LineLayout, rows: &[u32]) -> Bytewise {
         let (bytes, record) = (&mut block.bytes, |row: &u32| &block.records[*row as usize]);
         let mut texts = Vec::with_capacity(rows.len());
         if let Some(table) = encoding.ascii_table() {
@@ -44,7 +44,7 @@ impl Bytewise {
     }
 
     /// Adds the first of `rows`, which end with the last, for as long as they are usual, and says how many were.
-    pub fn take(&self, bytes: &[u8], records: &[Record], rows: &[u32], grid: &mut Grid) -> usize {
+    pub(super) fn take(&self, bytes: &[u8], records: &[Record], rows: &[u32], grid: &mut Grid) -> usize {
         let Some(mask) = &self.mask else { return 0 };
         let (texts, length) = (&self.texts[self.texts.len() - rows.len()..], self.length);
         let count = tuned(

@@ -11,7 +11,7 @@ use crate::layout::{FieldPositions, LineLayout, Slot, Truncation};
 use crate::problem::show::{first_chars, hex};
 use crate::problem::{Cause, Hint, Kind, OddLine};
 
-pub fn cut(
+pub(super) fn cut(
     fixed: &Fixed,
     record_type: usize,
     block: &mut Block,

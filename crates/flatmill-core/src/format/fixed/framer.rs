@@ -15,7 +15,7 @@ const SAMPLE_BLOCKS: BlockSize = BlockSize { bytes: 64 << 10, records: 8 << 10 }
 /// No more lines than these are needed to know a habit.
 const SAMPLE_LINES: usize = 10_000;
 
-pub struct FixedFormat {
+pub(super) struct FixedFormat {
     pub fixed: Arc<Fixed>,
     /// Tells the record types of the lines at the start.
     pub tree: Arc<RecordTree>,

@@ -11,7 +11,7 @@ use crate::vector::{append_set_bits, lanes, matching_under};
 /// The most bytes that continue a character in a line that is taken.
 const FEW: usize = 8;
 
-pub struct Regular {
+pub(super) struct Regular {
     length: u32,
     /// The offset of each byte that continues a character, between a 0 and some that are past the end.
     continuing: Vec<u32>,
@@ -21,7 +21,7 @@ pub struct Regular {
 
 impl Regular {
     /// `span` is valid UTF-8. With `is_ascii`, that is not sought in it.
-    pub fn new(bytes: &[u8], span: Range<usize>, is_ascii: bool, length: u32) -> Regular {
+    pub(super) fn new(bytes: &[u8], span: Range<usize>, is_ascii: bool, length: u32) -> Regular {
         let mut continuing = vec![0];
         if !is_ascii {
             let (whole, rest) = bytes[span.clone()].as_chunks::<64>();
@@ -40,7 +40,7 @@ impl Regular {
     }
 
     /// Adds the first of `rows` to the grid for as long as they are usual, and says how many were.
-    pub fn take(&mut self, records: &[Record], rows: &[u32], grid: &mut Grid) -> usize {
+    pub(super) fn take(&mut self, records: &[Record], rows: &[u32], grid: &mut Grid) -> usize {
         let (continuing, length, mut next) = (&self.continuing[..], self.length, self.next);
         let lines = rows.iter().map(|&row| &records[row as usize]);
         if continuing.len() == FEW + 2 {

@@ -7,7 +7,12 @@ use crate::layout::{LineLayout, Slot};
 use crate::problem::show::Quoted;
 use crate::value::stored::unhex;
 
-pub fn respell(fixed: &Fixed, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
+pub(super) fn respell(
+    fixed: &Fixed,
+    block: &Block,
+    record: &Record,
+    values: &[(usize, &str)],
+) -> Result<Vec<u8>, String> {
     let (layout, measure) = (fixed.layout(record), fixed.measure(block));
     let (encoding, space) = (measure.encoding, measure.ascii(" "));
     let length = |bytes: &[u8]| measure.length(bytes);

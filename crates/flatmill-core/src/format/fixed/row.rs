@@ -7,7 +7,7 @@ use crate::format::lines::Measure;
 use crate::layout::Slot;
 use crate::vector::{matching_under, tuned};
 
-pub struct Row {
+pub(super) struct Row {
     pub measure: Measure,
     /// What is known of all the lines.
     pub all_ascii: bool,
@@ -28,7 +28,7 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(measure: Measure, block: &[u8]) -> Row {
+    pub(super) fn new(measure: Measure, block: &[u8]) -> Row {
         let is_ascii = |part: &[u8]| {
             tuned(
                 #[inline(always)]
@@ -44,7 +44,7 @@ impl Row {
 
     /// `bytewise` is where the line starts with one byte for each position, if that is known.
     #[inline]
-    pub fn load(&mut self, bytes: &mut Vec<u8>, raw: Range<usize>, bytewise: Option<usize>) {
+    pub(super) fn load(&mut self, bytes: &mut Vec<u8>, raw: Range<usize>, bytewise: Option<usize>) {
         let encoding = self.measure.encoding;
         (self.raw, self.text, self.len) = (raw.clone(), raw.clone(), raw.len());
         let indexed = self.all_utf8 && !self.measure.counts_bytes();
@@ -91,13 +91,13 @@ impl Row {
 
     /// A field's cell, as far as the line goes.
     #[inline]
-    pub fn field(&mut self, bytes: &mut Vec<u8>, slot: Slot, stored: bool) -> Cell {
+    pub(super) fn field(&mut self, bytes: &mut Vec<u8>, slot: Slot, stored: bool) -> Cell {
         let (from, to) = ((slot.offset as usize).min(self.len), slot.end().min(self.len));
         if stored { Cell::new(self.raw.start + from..self.raw.start + to) } else { self.cell(bytes, from, to) }
     }
 
     /// The part of the line from one position up to another, as far as the line goes.
-    pub fn cell(&mut self, bytes: &mut Vec<u8>, from: usize, to: usize) -> Cell {
+    pub(super) fn cell(&mut self, bytes: &mut Vec<u8>, from: usize, to: usize) -> Cell {
         let (from, to) = (from.min(self.len), to.min(self.len));
         let base = self.text.start;
         if self.ascii {

@@ -9,7 +9,7 @@ fn offset(test: &WhenTest) -> usize {
     test.address.slot().map_or(0, |slot| slot.offset as usize)
 }
 
-pub fn tester<'a>(fixed: &'a Fixed, block: &'a Block) -> WhenTester<'a> {
+pub(super) fn tester<'a>(fixed: &'a Fixed, block: &'a Block) -> WhenTester<'a> {
     let measure = fixed.measure(block);
     let (space, encoding) = (measure.ascii(" "), measure.encoding);
     let by_byte = measure.counts_bytes() || (encoding.is_ascii_compatible() && block.bytes.is_ascii());

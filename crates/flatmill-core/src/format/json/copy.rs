@@ -8,7 +8,7 @@ use super::repair::{CLASH, Repairer};
 use crate::blocks::{Block, CopyKind, Record, Selection, Unwritable};
 use crate::format::nested::{CopiedText, NestedNotes};
 
-pub fn copy(job: &Json, block: &Block, selection: &Selection<'_>) -> Result<CopiedText, Unwritable> {
+pub(super) fn copy(job: &Json, block: &Block, selection: &Selection<'_>) -> Result<CopiedText, Unwritable> {
     let (mut extract, mut done, kept) = (CopiedText::default(), 0, block.with_ancestors(selection.chosen.to_vec()));
     let (text, is_source) =
         (&block.bytes[..NestedNotes::of(block).input_end as usize], selection.kind == CopyKind::Source);

@@ -70,7 +70,7 @@ fn wrong(kind: u8) -> Option<(Kind, &'static str)> {
     })
 }
 
-pub struct ValueCutter<'a> {
+pub(super) struct ValueCutter<'a> {
     bytes: &'a mut Vec<u8>,
     encoding: Encoding,
     /// Whether all the records are UTF-8 as they stand.
@@ -79,14 +79,14 @@ pub struct ValueCutter<'a> {
 }
 
 impl<'a> ValueCutter<'a> {
-    pub fn new(bytes: &'a mut Vec<u8>, records: Range<usize>, encoding: Encoding) -> ValueCutter<'a> {
+    pub(super) fn new(bytes: &'a mut Vec<u8>, records: Range<usize>, encoding: Encoding) -> ValueCutter<'a> {
         let raw = &bytes[records];
         let all_text = if encoding.is_utf8() { simdutf8::basic::from_utf8(raw).is_ok() } else { raw.is_ascii() };
         ValueCutter { bytes, encoding, all_text, scratch: Vec::new() }
     }
 
     #[inline(always)]
-    pub fn cell(&mut self, record: usize, spot: RawCell, field: &JsonField) -> Cell {
+    pub(super) fn cell(&mut self, record: usize, spot: RawCell, field: &JsonField) -> Cell {
         let start = record + spot.start as usize;
         let end = start + spot.len as usize;
         match spot.kind & raw_cell::TOKEN {

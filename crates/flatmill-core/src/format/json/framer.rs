@@ -15,7 +15,7 @@ use crate::problem::show::{Escaped, Quoted, first_chars};
 
 const CTRL_Z: u8 = 0x1A;
 
-pub struct JsonFramer {
+pub(super) struct JsonFramer {
     job: Arc<Json>,
     name: Arc<str>,
     size: BlockSize,
@@ -23,7 +23,7 @@ pub struct JsonFramer {
 }
 
 impl JsonFramer {
-    pub fn new(job: Arc<Json>, name: Arc<str>, size: BlockSize) -> JsonFramer {
+    pub(super) fn new(job: Arc<Json>, name: Arc<str>, size: BlockSize) -> JsonFramer {
         JsonFramer { job, name, size, open: None }
     }
 }

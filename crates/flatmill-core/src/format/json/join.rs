@@ -10,16 +10,16 @@ use crate::format::nested::{CopiedText, Enclosure};
 
 /// A fragment of a `source` output is text, or text behind which a record is left out. A reject's kind is whether its
 /// input has CRLF.
-pub const TEXT: u8 = 0;
-pub const GONE: u8 = 1;
+pub(super) const TEXT: u8 = 0;
+pub(super) const GONE: u8 = 1;
 
-pub fn is_space(byte: &u8) -> bool {
+pub(super) fn is_space(byte: &u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
 }
 
 /// Passes JSON on, and keeps it valid where values are left out.
 #[derive(Default)]
-pub struct Pruner {
+pub(super) struct Pruner {
     /// A comma and the space behind it, which go only if the next value does.
     held: Vec<u8>,
     /// The last byte passed on that is not a space.
@@ -29,7 +29,7 @@ pub struct Pruner {
 }
 
 impl Pruner {
-    pub fn text(&mut self, mut text: &[u8], out: &mut Vec<u8>) {
+    pub(super) fn text(&mut self, mut text: &[u8], out: &mut Vec<u8>) {
         if self.dropping {
             text = &text[text.iter().take_while(|&byte| is_space(byte) || *byte == b',').count()..];
             self.dropping = text.is_empty();
@@ -44,7 +44,7 @@ impl Pruner {
         self.last = passed.iter().copied().rfind(|byte| !is_space(byte)).unwrap_or(self.last);
     }
 
-    pub fn leave_out(&mut self, out: &mut Vec<u8>) {
+    pub(super) fn leave_out(&mut self, out: &mut Vec<u8>) {
         match self.last {
             _ if !self.held.is_empty() => self.held.clear(),
             b':' => self.text(b"null", out),
@@ -54,7 +54,7 @@ impl Pruner {
 }
 
 #[derive(Default)]
-pub struct SourceJoiner {
+pub(super) struct SourceJoiner {
     pruner: Pruner,
     /// Whether the last line has no end yet, and whether another input has begun since.
     is_in_line: bool,
@@ -88,7 +88,7 @@ impl Joiner for SourceJoiner {
 }
 
 #[derive(Default)]
-pub struct RejectJoiner {
+pub(super) struct RejectJoiner {
     /// What encloses the last reject, outermost first.
     open: Vec<Arc<Enclosure>>,
     /// Empty before the first reject.

@@ -9,7 +9,7 @@ use crate::problem::show::Quoted;
 const LOOKS: u32 = 100;
 const NAMED: usize = 8;
 
-pub struct Keys {
+pub(super) struct Keys {
     /// No key that is written longer than this is on a path.
     pub longest: usize,
     pub lookalikes: Lookalikes,
@@ -33,7 +33,7 @@ struct Known {
 }
 
 impl Keys {
-    pub fn new(paths: &Paths, encoding: Encoding) -> Keys {
+    pub(super) fn new(paths: &Paths, encoding: Encoding) -> Keys {
         let known = paths.branches.iter().map(|branch| {
             let mut sorted = branch.children.clone();
             sorted.sort_by_key(|&child| &paths.branches[child as usize].name);
@@ -48,7 +48,7 @@ impl Keys {
     /// The child of `branch` that a key names, or nearly names. `raw` is what stands between the key's quotes, and
     /// `depth` is the child's.
     #[inline(always)]
-    pub fn find(&mut self, paths: &Paths, branch: u32, depth: usize, raw: &[u8], escaped: bool) -> Option<u32> {
+    pub(super) fn find(&mut self, paths: &Paths, branch: u32, depth: usize, raw: &[u8], escaped: bool) -> Option<u32> {
         let is_text = !escaped && (self.encoding.is_utf8() || raw.is_ascii());
         let last = self.branches[branch as usize].last;
         let guess = self.branches[last as usize].next;
@@ -84,12 +84,12 @@ impl Keys {
         Some(child)
     }
 
-    pub fn note_scalar(&mut self, branch: u32) {
+    pub(super) fn note_scalar(&mut self, branch: u32) {
         self.branches[branch as usize].has_scalars = true;
     }
 
     /// Words for each place that never had a key of the job's, but had something else.
-    pub fn missed(&self, paths: &Paths) -> Vec<String> {
+    pub(super) fn missed(&self, paths: &Paths) -> Vec<String> {
         let (mut missed, mut left) = (Vec::new(), vec![(0, String::new())]);
         let name = |child: u32| &paths.branches[child as usize].name;
         while let Some((branch, path)) = left.pop() {
@@ -107,7 +107,7 @@ impl Keys {
         missed
     }
 
-    pub fn is_met(&self, branch: usize) -> bool {
+    pub(super) fn is_met(&self, branch: usize) -> bool {
         branch == 0 || self.branches[branch].met
     }
 }

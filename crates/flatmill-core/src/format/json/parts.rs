@@ -6,14 +6,14 @@ use super::scan::{Scanner, Token};
 
 /// A value, and its key if it is a member.
 #[derive(Clone)]
-pub struct Part {
+pub(super) struct Part {
     pub key: Option<Range<usize>>,
     pub token: Token,
     pub value: Range<usize>,
 }
 
 /// The value at `start` itself, or with a `depth` of 1, its members or items. They end where `text` does, or is not JSON.
-pub fn parts(text: &[u8], start: usize, depth: usize) -> impl Iterator<Item = Part> {
+pub(super) fn parts(text: &[u8], start: usize, depth: usize) -> impl Iterator<Item = Part> {
     let mut scanner = Scanner::at(start);
     (0..depth).for_each(|_| _ = scanner.next(text, true));
     std::iter::from_fn(move || {
@@ -36,13 +36,13 @@ pub fn parts(text: &[u8], start: usize, depth: usize) -> impl Iterator<Item = Pa
 }
 
 /// The values that a path meets in a value: itself, or the items of an array and of the arrays in it.
-pub fn items(text: &[u8], part: Part) -> Vec<Part> {
+pub(super) fn items(text: &[u8], part: Part) -> Vec<Part> {
     match part.token {
         Token::Array => parts(text, part.value.start, 1).flat_map(|item| items(text, item)).collect(),
         _ => vec![part],
     }
 }
 
-pub fn value(text: &[u8], start: usize) -> Part {
+pub(super) fn value(text: &[u8], start: usize) -> Part {
     parts(text, start, 0).next().expect("a value starts here")
 }

@@ -11,11 +11,11 @@ use crate::format::nested::RawCell;
 use crate::problem::show::Quoted;
 
 /// Some of a record's bytes, and the JSON that takes their place.
-pub type Edit = (Range<usize>, String);
+pub(super) type Edit = (Range<usize>, String);
 /// The rest of the way to an absent value, and its JSON.
 type Absent<'a> = (&'a [Step], &'a str);
 
-pub struct Repairer<'a> {
+pub(super) struct Repairer<'a> {
     pub record: &'a [u8],
     /// That of `record`, and that of the file which is written.
     pub encoding: Encoding,
@@ -23,7 +23,7 @@ pub struct Repairer<'a> {
 }
 
 impl Repairer<'_> {
-    pub fn edits(
+    pub(super) fn edits(
         &self,
         fields: &[JsonField],
         spots: &[RawCell],
@@ -154,7 +154,7 @@ impl End {
     }
 }
 
-pub const CLASH: &str = "two fields give it different values";
+pub(super) const CLASH: &str = "two fields give it different values";
 
 /// By their next key, in the order of the fields.
 fn by_name(absent: Vec<Absent<'_>>) -> Result<Vec<(&str, Vec<Absent<'_>>)>, String> {

@@ -6,7 +6,7 @@ use crate::vector::matching;
 const BOM: &[u8] = "\u{FEFF}".as_bytes();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Token {
+pub(super) enum Token {
     Object = 1,
     Array,
     Close,
@@ -19,7 +19,7 @@ pub enum Token {
 
 /// Why the text is not JSON, at the scanner's place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flaw {
+pub(super) enum Flaw {
     Wanted(&'static str),
     Control,
     Escape,
@@ -55,7 +55,7 @@ enum Part {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Scanner {
+pub(super) struct Scanner {
     /// The last token, or the part of one that is scanned, is `start..at`.
     pub start: usize,
     pub at: usize,
@@ -72,13 +72,13 @@ pub struct Scanner {
 type Scanned = Result<Option<Token>, Flaw>;
 
 impl Scanner {
-    pub fn at(at: usize) -> Scanner {
+    pub(super) fn at(at: usize) -> Scanner {
         Scanner { at, ..Scanner::default() }
     }
 
     /// The next token, or `None` if `text` holds no further whole one. `ended` says that no more text will come.
     #[inline(always)]
-    pub fn next(&mut self, text: &[u8], ended: bool) -> Scanned {
+    pub(super) fn next(&mut self, text: &[u8], ended: bool) -> Scanned {
         loop {
             match self.state {
                 State::InKey => return self.string(text, ended, Token::Key),
@@ -121,7 +121,7 @@ impl Scanner {
     }
 
     /// The token inside which it rests.
-    pub fn unfinished(&self) -> Option<Token> {
+    pub(super) fn unfinished(&self) -> Option<Token> {
         match self.state {
             State::InKey => Some(Token::Key),
             State::InText => Some(Token::Text),

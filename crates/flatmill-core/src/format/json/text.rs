@@ -65,7 +65,7 @@ const EXPONENT_LIMIT: usize = 400;
 impl Spelling {
     /// The text for a number or boolean, where that is not its own.
     #[inline]
-    pub fn of(&self, bare: &[u8]) -> Option<String> {
+    pub(super) fn of(&self, bare: &[u8]) -> Option<String> {
         let has = |marks: &[u8]| bare.iter().any(|byte| marks.contains(byte));
         let number = || str::from_utf8(bare).expect("a number is ASCII");
         match (self, bare[0]) {
@@ -112,7 +112,7 @@ fn without_exponent(number: &str) -> Option<(String, String)> {
 }
 
 /// Appends what stands between a scanned string's quotes as UTF-8. False if U+FFFD had to stand in for some of it.
-pub fn unescape(mut raw: &[u8], encoding: Encoding, out: &mut Vec<u8>) -> bool {
+pub(super) fn unescape(mut raw: &[u8], encoding: Encoding, out: &mut Vec<u8>) -> bool {
     let (mut bad, mut paired) = (Vec::new(), true);
     loop {
         let plain = memchr::memchr(b'\\', raw).unwrap_or(raw.len());
@@ -141,7 +141,7 @@ pub fn unescape(mut raw: &[u8], encoding: Encoding, out: &mut Vec<u8>) -> bool {
 }
 
 /// A JSON string, with an escape for each character that the encoding lacks.
-pub fn quote(text: &str, encoding: Encoding) -> String {
+pub(super) fn quote(text: &str, encoding: Encoding) -> String {
     let mut quoted = String::new();
     for c in serde_json::Value::from(text).to_string().chars() {
         match encoding.encode(c.encode_utf8(&mut [0; 4])) {

@@ -25,7 +25,7 @@ struct Level {
 /// A value's branch and depth, the serial of the object around it, and whether it is an item or a top value.
 type Place = (u32, usize, u64, bool);
 
-pub struct Walker {
+pub(super) struct Walker {
     pub scanner: Scanner,
     pub keys: Keys,
     pub records: Vec<Record>,
@@ -49,7 +49,7 @@ pub struct Walker {
 }
 
 impl Walker {
-    pub fn new(job: &Json, encoding: Encoding) -> Walker {
+    pub(super) fn new(job: &Json, encoding: Encoding) -> Walker {
         let (scanner, records, nest, levels, member, skipped, serial, within) = Default::default();
         Walker {
             scanner,
@@ -70,7 +70,7 @@ impl Walker {
     }
 
     /// Goes on until a block is full behind a top record, which gives true, or `text` is spent.
-    pub fn walk(&mut self, job: &Json, text: &[u8], ended: bool, size: BlockSize) -> Result<bool, Flaw> {
+    pub(super) fn walk(&mut self, job: &Json, text: &[u8], ended: bool, size: BlockSize) -> Result<bool, Flaw> {
         // A copy can stay in registers.
         let mut scanner = self.scanner;
         let is_full = loop {
@@ -100,7 +100,7 @@ impl Walker {
     }
 
     /// Outside any record, whether the scanner rests inside a key that may be on a path, or a scalar that is a record.
-    pub fn needs_token(&self, job: &Json) -> bool {
+    pub(super) fn needs_token(&self, job: &Json) -> bool {
         let is_record = |(branch, ..): Place| job.paths.branches[branch as usize].record.is_some();
         match self.scanner.unfinished().filter(|_| self.skipped == 0) {
             Some(Token::Key) => self.scanner.at.wrapping_sub(self.scanner.start) <= self.keys.longest,

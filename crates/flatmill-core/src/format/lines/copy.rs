@@ -121,7 +121,7 @@ impl CopiedLines {
     }
 
     /// The separator that the input lacked, which [`CopiedLines::write_to`] leaves out.
-    pub fn added_separator(&self) -> &[u8] {
+    pub(super) fn added_separator(&self) -> &[u8] {
         &self.bytes[self.bytes.len() - self.added_separator..]
     }
 
@@ -131,12 +131,12 @@ impl CopiedLines {
     }
 
     /// What the reasons file says of the records that [`CopiedLines::write_to`] writes.
-    pub fn listed_after(&self, after: u64) -> &[ListedRecord] {
+    pub(super) fn listed_after(&self, after: u64) -> &[ListedRecord] {
         &self.listed[self.written_already(after).listed..]
     }
 
     /// Writes the lines behind the same input's records up to the line `after`.
-    pub fn write_to(&self, out: &mut dyn Write, after: u64) -> io::Result<()> {
+    pub(super) fn write_to(&self, out: &mut dyn Write, after: u64) -> io::Result<()> {
         let start = self.written_already(after).bytes;
         let mut done = start;
         for (at, file) in self.overflows.iter().filter(|(at, _)| *at >= start) {

@@ -3,7 +3,7 @@
 use super::{Descriptor, Ends, Lines, Separator};
 
 /// Why an input cannot be read as `lines` says. `head` is its start behind any BOM that fits the encoding.
-pub fn mismatch(lines: &Lines, separator: &Separator, head: &[u8]) -> Option<String> {
+pub(super) fn mismatch(lines: &Lines, separator: &Separator, head: &[u8]) -> Option<String> {
     if let Some(name) = unmarked_utf16(head).filter(|_| !lines.binary && lines.measure.encoding.unit() == 1) {
         return Some(format!("it looks like UTF-16 with no BOM, so set `encoding` to \"{name}\""));
     }
@@ -21,7 +21,7 @@ pub fn mismatch(lines: &Lines, separator: &Separator, head: &[u8]) -> Option<Str
 }
 
 /// Whether a line end of the usual kinds stands in `text`.
-pub fn has_usual_end(lines: &Lines, text: &[u8]) -> bool {
+pub(super) fn has_usual_end(lines: &Lines, text: &[u8]) -> bool {
     Separator::usual(lines.measure, text).find(text).is_some()
 }
 

@@ -18,7 +18,7 @@ use crate::vector::{append_set_bits, lanes, matching};
 /// Spare capacity in a buffer, so that the padding that kernels need does not move it.
 const SLACK: usize = 256;
 
-pub struct Splitter {
+pub(super) struct Splitter {
     pub(super) name: Arc<str>,
     pub lines: Lines,
     pub bytes: Vec<u8>,
@@ -41,7 +41,7 @@ pub struct Splitter {
 
 impl Splitter {
     /// Takes the input's encoding and separator from what `lookahead` has looked at, which is more than [`SNIFF_BYTES`].
-    pub fn open(name: Arc<str>, mut lines: Lines, chunk: usize, mut lookahead: Lookahead) -> Result<Splitter> {
+    pub(super) fn open(name: Arc<str>, mut lines: Lines, chunk: usize, mut lookahead: Lookahead) -> Result<Splitter> {
         let whole = lines.whole.take();
         let head = whole.as_ref().map_or(lookahead.head(), |whole| &whole.head);
         let (bom, separator) = lines.adopt(head);
@@ -73,12 +73,12 @@ impl Splitter {
         })
     }
 
-    pub fn is_done(&self) -> bool {
+    pub(super) fn is_done(&self) -> bool {
         self.ended && self.at == self.bytes.len()
     }
 
     /// Hands over the buffer, and goes on with a new one that holds `kept` and all that is not split yet.
-    pub fn take<'a>(&mut self, kept: impl Iterator<Item = &'a mut Record>) -> Vec<u8> {
+    pub(super) fn take<'a>(&mut self, kept: impl Iterator<Item = &'a mut Record>) -> Vec<u8> {
         let mut next = Vec::with_capacity(if self.ended { 0 } else { self.chunk + (8 << 10) });
         kept.for_each(|record| record.move_to(&self.bytes, &mut next));
         let split = std::mem::replace(&mut self.at, next.len());
@@ -89,7 +89,7 @@ impl Splitter {
 
     /// The next line in the buffer. Without one, the caller must `fill` unless the input is done.
     #[inline]
-    pub fn line(&mut self) -> Result<Option<Record>> {
+    pub(super) fn line(&mut self) -> Result<Option<Record>> {
         match self.lines.ends {
             Ends::Length(length) => return self.counted_line(length as usize),
             Ends::Described(kind) => return self.described_line(kind),
@@ -105,7 +105,7 @@ impl Splitter {
 
     /// Appends the lines that [`Splitter::line`] would give, a vector of bytes at a time, until `lines` has `most`.
     /// It leaves to that method the first line, the last few and any that may be long.
-    pub fn usual_lines(&mut self, lines: &mut Vec<Record>, most: usize) {
+    pub(super) fn usual_lines(&mut self, lines: &mut Vec<Record>, most: usize) {
         let room = most.saturating_sub(lines.len());
         let (lf, nl, cr) = match (&self.lines.ends, &self.separator, self.count) {
             (&Ends::Length(length), ..) => return self.usual_counted(length as usize, lines, room),
@@ -179,7 +179,7 @@ impl Splitter {
     }
 
     /// Reads more. Where the line so far is already too long to hold, that line is read to its end and returned.
-    pub fn fill(&mut self, input: &mut dyn Read) -> Result<Option<Record>> {
+    pub(super) fn fill(&mut self, input: &mut dyn Read) -> Result<Option<Record>> {
         let partial = &self.bytes[self.at..];
         let content = &partial[..partial.len().saturating_sub(self.separator.longest() + 4)];
         let held = self.lines.measure.prefix(content, self.lines.max_length as usize + 1, false);
@@ -232,7 +232,7 @@ impl Splitter {
         Ok(record)
     }
 
-    pub fn too_long(&self, line: u64, more: &str) -> Error {
+    pub(super) fn too_long(&self, line: u64, more: &str) -> Error {
         Error::stopped(format!(
             "{}, line {line}: the line is longer than `max_line_length`, {}, {more}; check `line_separator` or, if the \
              file has no line ends, set `record_length`",

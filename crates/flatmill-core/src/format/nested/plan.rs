@@ -12,7 +12,7 @@ use crate::problem::show::Quoted;
 const BRANCH_LIMIT: usize = 200_000;
 
 /// Checks a name in a path, which is told whether it ends a field's path. It gives the name to match, or what is wrong.
-pub type Naming = fn(&str, bool) -> Result<String, String>;
+pub(super) type Naming = fn(&str, bool) -> Result<String, String>;
 
 /// A field's or a group's own path.
 pub fn written_path(field: &Field) -> &str {

@@ -21,15 +21,15 @@ pub(super) struct RowSlice {
 }
 
 impl RowSlice {
-    pub fn end_line(&self) -> u64 {
+    pub(super) fn end_line(&self) -> u64 {
         self.first_line + self.rows.num_rows() as u64
     }
 
-    pub fn row(&self, line: u64) -> usize {
+    pub(super) fn row(&self, line: u64) -> usize {
         (line - self.first_line) as usize
     }
 
-    pub fn values(&self, column: usize) -> ValueReader<'_> {
+    pub(super) fn values(&self, column: usize) -> ValueReader<'_> {
         let read = value_reader(self.rows.schema_ref().field(column), self.rows.column(column));
         read.expect("the types of a table's columns are checked before its rows are read")
     }
@@ -44,7 +44,7 @@ impl RowSlice {
 
 impl TableNotes {
     /// The slices of a block, which has none if it has no records.
-    pub fn slices(block: &Block) -> &[RowSlice] {
+    pub(super) fn slices(block: &Block) -> &[RowSlice] {
         block.notes::<TableNotes>().map_or(&[], |notes| &notes.slices)
     }
 }

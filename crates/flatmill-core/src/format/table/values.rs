@@ -41,13 +41,13 @@ pub(super) enum TableValue<'a> {
 
 impl TableValue<'_> {
     /// Whether it is a number or a boolean. A job's separators and words do not apply to those.
-    pub fn is_number_or_boolean(&self) -> bool {
+    pub(super) fn is_number_or_boolean(&self) -> bool {
         use Value::{Boolean, Decimal, Float, Integer};
         matches!(self, TableValue::NumberText(_) | TableValue::Typed(Integer(_) | Decimal(..) | Float(_) | Boolean(_)))
     }
 
     /// Appends the value as text.
-    pub fn spell(&self, out: &mut Vec<u8>) {
+    pub(super) fn spell(&self, out: &mut Vec<u8>) {
         match self {
             TableValue::Null => {}
             TableValue::Text(text) | TableValue::NumberText(text) => out.extend_from_slice(text.as_bytes()),
@@ -63,7 +63,7 @@ impl TableValue<'_> {
     }
 
     /// About how many bytes it takes as text.
-    pub fn size(&self) -> usize {
+    pub(super) fn size(&self) -> usize {
         match self {
             TableValue::Text(text) | TableValue::NumberText(text) => text.len(),
             TableValue::Bytes(bytes) => 2 * bytes.len(),

@@ -14,7 +14,7 @@ use crate::format::nested::{CopiedText, Enclosure, NestedNotes};
 const BODY: u8 = 0;
 const REJECT: u8 = 4;
 
-pub fn copy(job: &Xml, block: &Block, selection: &Selection<'_>) -> Result<CopiedText, Unwritable> {
+pub(super) fn copy(job: &Xml, block: &Block, selection: &Selection<'_>) -> Result<CopiedText, Unwritable> {
     let (kept, is_source, nest) =
         (block.with_ancestors(selection.chosen.to_vec()), selection.kind == CopyKind::Source, NestedNotes::of(block));
     let (mut extract, mut edits) = (CopiedText::default(), Vec::new());
@@ -91,7 +91,7 @@ fn splice(bytes: &[u8], whole: Range<usize>, edits: &mut Vec<Edit>, out: &mut Ve
 
 /// Several inputs share the first one's prolog and root, and a `source` has the last one's end.
 #[derive(Default)]
-pub struct XmlJoiner {
+pub(super) struct XmlJoiner {
     /// What is open around the last reject: the declaration, the root, and elements inside that.
     open: Vec<Arc<Enclosure>>,
     started: bool,

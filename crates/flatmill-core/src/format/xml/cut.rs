@@ -15,7 +15,13 @@ struct Value {
     bad: Vec<usize>,
 }
 
-pub fn cut(job: &Xml, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid {
+pub(super) fn cut(
+    job: &Xml,
+    block: &mut Block,
+    record_type: usize,
+    rows: &[u32],
+    problems: &mut Vec<BlockProblem>,
+) -> Grid {
     let (places, stride) = (&job.places[record_type], Grid::stride(rows.len()));
     let mut cells = vec![Cell::default(); stride * places.len()];
     let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Grid::of_columns(cells, stride, 0) };

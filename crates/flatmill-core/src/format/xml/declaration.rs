@@ -8,7 +8,7 @@ use crate::encoding::Encoding;
 use crate::problem::show::Quoted;
 
 /// A declaration must end within this many bytes.
-pub const REACH: usize = 4096;
+pub(super) const REACH: usize = 4096;
 
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     let pair = |key: &str, value: &str| format!(r#"[ \t\r\n]+{key}[ \t\r\n]*=[ \t\r\n]*(?:"{value}"|'{value}')"#);
@@ -19,7 +19,7 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The encoding of the input that starts with `head`, and its declaration, which is ASCII and may be empty.
-pub fn read(given: Option<Encoding>, has_rules: bool, head: &[u8]) -> Result<(Encoding, String), String> {
+pub(super) fn read(given: Option<Encoding>, has_rules: bool, head: &[u8]) -> Result<(Encoding, String), String> {
     let known = |name| Encoding::named(name).expect("it is in the catalog");
     let (marked, bom) = Encoding::UTF_8.with_bom(head);
     // What the first bytes show: enough to read the declaration by.

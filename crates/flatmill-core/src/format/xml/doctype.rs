@@ -19,7 +19,7 @@ static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The first attribute, as in `price/@currency`, that has a default in this DOCTYPE and none in its field.
-pub fn defaulted(doctype: &str, job: &Xml) -> Option<String> {
+pub(super) fn defaulted(doctype: &str, job: &Xml) -> Option<String> {
     let wanting = wanting_defaults(job);
     for list in LIST.captures_iter(doctype).filter(|list| list.get(1).is_some()) {
         let element = list[1].rsplit(':').next().unwrap_or_default();

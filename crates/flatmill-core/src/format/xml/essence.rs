@@ -7,7 +7,7 @@ use super::token::Attribute;
 use crate::blocks::VALUE_SEPARATOR;
 
 /// Its elements, their attributes in the order of their names, and its texts without the space around them.
-pub fn of(record: &str) -> String {
+pub(super) fn of(record: &str) -> String {
     let (mut pieces, mut text_start) = (Vec::new(), 0);
     for (part, tag) in parts(record.as_bytes(), 0..record.len()) {
         if !matches!(part, Part::Start(..) | Part::End) {

@@ -19,7 +19,7 @@ use crate::problem::show::Escaped;
 const STEP: usize = 64 << 10;
 const CTRL_Z: u8 = 0x1A;
 
-pub enum XmlFramer {
+pub(super) enum XmlFramer {
     Unread(Arc<Xml>, Arc<str>, BlockSize),
     Reading(Box<Reader>),
     Done(Option<Error>),
@@ -49,7 +49,7 @@ impl Framer for XmlFramer {
     }
 }
 
-pub struct Reader {
+pub(super) struct Reader {
     job: Arc<Xml>,
     name: Arc<str>,
     size: BlockSize,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// A name's length and its first 16 bytes, which are all of most names.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Key {
+pub(super) struct Key {
     head: u128,
     pub len: usize,
 }
@@ -21,7 +21,7 @@ static MASKS: [u128; 17] = {
 
 impl Key {
     #[inline(always)]
-    pub fn new(bytes: &[u8], name: Range<usize>) -> Key {
+    pub(super) fn new(bytes: &[u8], name: Range<usize>) -> Key {
         let (len, rest) = (name.len(), &bytes[name.start..]);
         let head = match rest.first_chunk() {
             Some(head) => u128::from_le_bytes(*head),
@@ -31,12 +31,12 @@ impl Key {
     }
 
     /// The whole name, if `long` ends with it where it is longer than the key.
-    pub fn name(self, long: &[u8]) -> Vec<u8> {
+    pub(super) fn name(self, long: &[u8]) -> Vec<u8> {
         if self.is_whole() { self.head.to_le_bytes()[..self.len].into() } else { long[long.len() - self.len..].into() }
     }
 
     #[inline(always)]
-    pub fn is_whole(self) -> bool {
+    pub(super) fn is_whole(self) -> bool {
         self.len <= 16
     }
 }

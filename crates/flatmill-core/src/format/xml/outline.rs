@@ -25,7 +25,7 @@ struct Open {
     content: u32,
 }
 
-pub struct Outline {
+pub(super) struct Outline {
     job: Arc<Xml>,
     encoding: Encoding,
     size: BlockSize,
@@ -45,7 +45,7 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn new(job: Arc<Xml>, encoding: Encoding, size: BlockSize, declaration: &[u8]) -> Outline {
+    pub(super) fn new(job: Arc<Xml>, encoding: Encoding, size: BlockSize, declaration: &[u8]) -> Outline {
         let within = Enclosure { outer: None, opening: declaration.into(), closing: Vec::new(), kind: 0 };
         let (records, nest, problems, lines, root, unnamed, lookalikes) = Default::default();
         let (trie, within) = (Trie::new(&job.paths, encoding), Some(Arc::new(within)));
@@ -69,13 +69,13 @@ impl Outline {
     }
 
     /// The top record that is open.
-    pub fn open_top(&self) -> Option<u32> {
+    pub(super) fn open_top(&self) -> Option<u32> {
         self.open.iter().map(|open| open.record).find(|&record| record != Record::NO_PARENT)
     }
 
     /// Takes a start tag, which ends at `end`.
     #[inline(always)]
-    pub fn open(&mut self, bytes: &[u8], name: Name, attributes: &[Attribute], end: usize) -> Lexed<()> {
+    pub(super) fn open(&mut self, bytes: &[u8], name: Name, attributes: &[Attribute], end: usize) -> Lexed<()> {
         let parent = self.open[self.open.len() - 1];
         let branch = (self.unnamed == 0).then(|| self.element(parent.branch, bytes, name.unprefixed()));
         let Some(Some(branch)) = branch else {
@@ -147,7 +147,7 @@ impl Outline {
     }
 
     /// Takes the start of a CDATA section, or an escaped `<`. Where records belong, it may hide a document that has them.
-    pub fn escaped_markup(&mut self, start: &[u8]) {
+    pub(super) fn escaped_markup(&mut self, start: &[u8]) {
         let Open { branch, record, .. } = self.open[self.open.len() - 1];
         if self.unnamed == 0 && record == Record::NO_PARENT {
             self.trie.note_stranger(branch, false, start);
@@ -156,7 +156,7 @@ impl Outline {
 
     /// Takes an end tag, and says whether the block is full. `plain` says that the element holds nothing but text.
     #[inline(always)]
-    pub fn close(&mut self, bytes: &[u8], tag: Range<usize>, plain: bool) -> bool {
+    pub(super) fn close(&mut self, bytes: &[u8], tag: Range<usize>, plain: bool) -> bool {
         if self.unnamed > 0 {
             self.unnamed -= 1;
             return false;
@@ -254,7 +254,7 @@ impl Outline {
 
     /// Refuses a DOCTYPE whose default would have to fill a field.
     #[cold]
-    pub fn check_doctype(&self, bytes: &[u8], doctype: Range<usize>) -> Lexed<()> {
+    pub(super) fn check_doctype(&self, bytes: &[u8], doctype: Range<usize>) -> Lexed<()> {
         match defaulted(&self.encoding.decode_lossy(&bytes[doctype.clone()]), &self.job) {
             None => Ok(()),
             Some(path) => bad(

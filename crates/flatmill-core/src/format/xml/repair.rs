@@ -10,10 +10,10 @@ use crate::blocks::Block;
 use crate::format::nested::{Enclosure, NestedNotes};
 
 /// Some of a block's bytes, and what takes their place.
-pub type Edit = (Range<usize>, Vec<u8>);
+pub(super) type Edit = (Range<usize>, Vec<u8>);
 
 /// The elements of a top record: those of the input in their order, and then the added ones.
-pub struct Repairer<'a> {
+pub(super) struct Repairer<'a> {
     block: &'a Block,
     elements: Vec<Element<'a>>,
     read: usize,
@@ -33,7 +33,7 @@ struct Element<'a> {
 }
 
 impl<'a> Repairer<'a> {
-    pub fn new(block: &'a Block, top: Range<usize>) -> Repairer<'a> {
+    pub(super) fn new(block: &'a Block, top: Range<usize>) -> Repairer<'a> {
         let (mut elements, mut open) = (Vec::<Element<'_>>::new(), Vec::<usize>::new());
         for (part, range) in parts(&block.bytes, top) {
             let index = elements.len();
@@ -55,7 +55,7 @@ impl<'a> Repairer<'a> {
         Repairer { block, read: elements.len(), elements }
     }
 
-    pub fn set(&mut self, job: &'a Xml, index: u32, field: usize, value: &'a str) -> Result<(), String> {
+    pub(super) fn set(&mut self, job: &'a Xml, index: u32, field: usize, value: &'a str) -> Result<(), String> {
         let (record, spot) = (&self.block.records[index as usize], NestedNotes::of(self.block).cells_of(index)[field]);
         let places = &job.places[usize::from(record.record_type)];
         let Some(way) = places[field].way.as_deref() else { return Ok(()) };
@@ -124,7 +124,7 @@ impl<'a> Repairer<'a> {
         Ok(end - 1)
     }
 
-    pub fn edits(&self, edits: &mut Vec<Edit>) -> Result<(), String> {
+    pub(super) fn edits(&self, edits: &mut Vec<Edit>) -> Result<(), String> {
         let bytes = &self.block.bytes;
         for own in &self.elements[..self.read] {
             if own.values.is_empty() && own.children.iter().all(|&child| child < self.read) {

@@ -15,7 +15,7 @@ const COMMENT: Section = (b"--", "a comment");
 const CDATA: Section = (b"]]>", "a CDATA section");
 const INSTRUCTION: Section = (b"?>", "a processing instruction");
 
-pub struct Scanner {
+pub(super) struct Scanner {
     /// All before this is scanned.
     pub at: usize,
     encoding: Encoding,
@@ -34,17 +34,17 @@ pub struct Scanner {
 
 impl Scanner {
     /// `at` is the end of the declaration.
-    pub fn new(at: usize, encoding: Encoding) -> Scanner {
+    pub(super) fn new(at: usize, encoding: Encoding) -> Scanner {
         let (section, open, long, attributes, plain, has_doctype, has_root) = Default::default();
         Scanner { at, encoding, section, open, long, attributes, plain, has_doctype, has_prolog: at > 0, has_root }
     }
 
-    pub fn is_in_root(&self) -> bool {
+    pub(super) fn is_in_root(&self) -> bool {
         !self.open.is_empty()
     }
 
     /// Goes on until the outline has a full block.
-    pub fn run(&mut self, bytes: &[u8], outline: &mut Outline) -> Lexed<()> {
+    pub(super) fn run(&mut self, bytes: &[u8], outline: &mut Outline) -> Lexed<()> {
         self.section(bytes)?;
         loop {
             let at = if self.is_in_root() { find(bytes, self.at, *b"<&]") } else { self.outside(bytes)? };
@@ -61,7 +61,7 @@ impl Scanner {
     }
 
     /// What is still open where the input ends, `rest` bytes after what is scanned.
-    pub fn unfinished(&self, rest: usize) -> Option<String> {
+    pub(super) fn unfinished(&self, rest: usize) -> Option<String> {
         let within = match (self.section, self.open.last()) {
             (Some((_, what)), _) => what.into(),
             (_, Some(key)) => format!("the element `{}`", self.shown(&key.name(&self.long))),

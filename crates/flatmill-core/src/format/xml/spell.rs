@@ -4,7 +4,7 @@ use super::token::is_char;
 use crate::blocks::Origin;
 
 /// `quote` is the one around an attribute's value. A character that the input's encoding lacks becomes a reference.
-pub fn escaped(origin: &Origin, value: &str, quote: Option<u8>) -> Result<Vec<u8>, String> {
+pub(super) fn escaped(origin: &Origin, value: &str, quote: Option<u8>) -> Result<Vec<u8>, String> {
     let (own, mut text) = (origin.recoded_from.unwrap_or(origin.encoding), String::new());
     for c in value.chars() {
         match (c, quote) {
@@ -22,6 +22,6 @@ pub fn escaped(origin: &Origin, value: &str, quote: Option<u8>) -> Result<Vec<u8
     encoded(origin, &text)
 }
 
-pub fn encoded(origin: &Origin, text: &str) -> Result<Vec<u8>, String> {
+pub(super) fn encoded(origin: &Origin, text: &str) -> Result<Vec<u8>, String> {
     origin.encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", origin.encoding.name()))
 }

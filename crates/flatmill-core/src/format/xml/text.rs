@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::token::{self, Attribute, Name, find, is_space, past};
 use super::{ATTRIBUTE, OWN_TEXT};
 
-pub enum Part {
+pub(super) enum Part {
     Text,
     Cdata,
     /// A start tag, and whether it is its own end tag.
@@ -15,7 +15,7 @@ pub enum Part {
 }
 
 /// The parts of some content that the scanner has passed.
-pub fn parts(bytes: &[u8], content: Range<usize>) -> impl Iterator<Item = (Part, Range<usize>)> {
+pub(super) fn parts(bytes: &[u8], content: Range<usize>) -> impl Iterator<Item = (Part, Range<usize>)> {
     let (bytes, mut at) = (&bytes[..content.end], content.start);
     std::iter::from_fn(move || {
         let (start, mut attributes) = (at, Vec::new());
@@ -38,7 +38,7 @@ pub fn parts(bytes: &[u8], content: Range<usize>) -> impl Iterator<Item = (Part,
 }
 
 /// The stretches that make up a cell of this kind, and whether each is a CDATA section.
-pub fn runs(bytes: &[u8], content: Range<usize>, kind: u8) -> impl Iterator<Item = (Range<usize>, bool)> {
+pub(super) fn runs(bytes: &[u8], content: Range<usize>, kind: u8) -> impl Iterator<Item = (Range<usize>, bool)> {
     let mut depth = 0;
     parts(bytes, content).filter_map(move |(part, range)| {
         match part {
@@ -54,14 +54,14 @@ pub fn runs(bytes: &[u8], content: Range<usize>, kind: u8) -> impl Iterator<Item
 }
 
 /// Whether a tag stands inside the text of a cell of this kind.
-pub fn is_parted(bytes: &[u8], content: Range<usize>, kind: u8) -> bool {
+pub(super) fn is_parted(bytes: &[u8], content: Range<usize>, kind: u8) -> bool {
     let filled = runs(bytes, content, kind).map(|(run, _)| run).filter(|run| !trimmed(bytes, run.clone()).is_empty());
     let text = filled.reduce(|first, last| first.start..last.end);
     text.is_some_and(|text| parts(bytes, text).any(|(part, _)| matches!(part, Part::Start(..) | Part::End)))
 }
 
 /// Tells `plain` of each stretch of a cell that stands for itself, and `char` of each other character.
-pub fn resolve<T>(
+pub(super) fn resolve<T>(
     bytes: &[u8],
     content: Range<usize>,
     kind: u8,
@@ -95,7 +95,7 @@ pub fn resolve<T>(
 
 /// Some bytes without the white space at their ends.
 #[inline(always)]
-pub fn trimmed(bytes: &[u8], Range { mut start, mut end }: Range<usize>) -> Range<usize> {
+pub(super) fn trimmed(bytes: &[u8], Range { mut start, mut end }: Range<usize>) -> Range<usize> {
     while start < end && is_space(bytes[start]) {
         start += 1;
     }
@@ -107,7 +107,7 @@ pub fn trimmed(bytes: &[u8], Range { mut start, mut end }: Range<usize>) -> Rang
 
 /// Counts the lines of a buffer from front to back. LF, CRLF and CR each end one.
 #[derive(Default)]
-pub struct LineCount {
+pub(super) struct LineCount {
     at: usize,
     ends: u64,
     after_cr: bool,
@@ -115,7 +115,7 @@ pub struct LineCount {
 
 impl LineCount {
     /// The line, from 1, of a place that is not before the last one asked for.
-    pub fn reach(&mut self, bytes: &[u8], at: usize) -> u64 {
+    pub(super) fn reach(&mut self, bytes: &[u8], at: usize) -> u64 {
         if let Some(passed @ [first, ..]) = bytes.get(self.at..at) {
             let ends = |before: bool, byte: u8| u8::from(byte == b'\r') | (u8::from(byte == b'\n') & u8::from(!before));
             self.ends += u64::from(ends(self.after_cr, *first));
@@ -130,7 +130,7 @@ impl LineCount {
     }
 
     /// The bytes before `at` leave the buffer.
-    pub fn restart(&mut self, bytes: &[u8], at: usize) {
+    pub(super) fn restart(&mut self, bytes: &[u8], at: usize) {
         self.reach(bytes, at);
         self.at -= at;
     }

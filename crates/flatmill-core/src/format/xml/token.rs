@@ -9,22 +9,22 @@ use crate::vector::matching;
 
 /// Why a token was not read.
 #[derive(Debug)]
-pub enum Halt {
+pub(super) enum Halt {
     /// The bytes end inside it.
     More,
     /// Where the input is wrong, and how.
     Bad(Box<(usize, String)>),
 }
 
-pub type Lexed<T> = Result<T, Halt>;
+pub(super) type Lexed<T> = Result<T, Halt>;
 
 #[cold]
-pub fn bad<T>(at: usize, why: impl Into<String>) -> Lexed<T> {
+pub(super) fn bad<T>(at: usize, why: impl Into<String>) -> Lexed<T> {
     Err(Halt::Bad(Box::new((at, why.into()))))
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Name {
+pub(super) struct Name {
     pub start: usize,
     /// Where the part behind its prefix starts.
     pub local: usize,
@@ -32,38 +32,38 @@ pub struct Name {
 }
 
 #[derive(Clone)]
-pub struct Attribute {
+pub(super) struct Attribute {
     pub name: Name,
     /// Between its quotes.
     pub value: Range<usize>,
 }
 
 impl Name {
-    pub fn whole(self, bytes: &[u8]) -> &[u8] {
+    pub(super) fn whole(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.start..self.end]
     }
 
-    pub fn bare(self, bytes: &[u8]) -> &[u8] {
+    pub(super) fn bare(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.local..self.end]
     }
 
     /// With its colon. It is empty if there is none.
-    pub fn prefix(self, bytes: &[u8]) -> &[u8] {
+    pub(super) fn prefix(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.start..self.local]
     }
 
     /// The same name, as if it had no prefix.
-    pub fn unprefixed(self) -> Name {
+    pub(super) fn unprefixed(self) -> Name {
         Name { start: self.local, ..self }
     }
 
-    pub fn declares_namespace(self, bytes: &[u8]) -> bool {
+    pub(super) fn declares_namespace(self, bytes: &[u8]) -> bool {
         matches!(self.whole(bytes).strip_prefix(b"xmlns"), Some([] | [b':', ..]))
     }
 }
 
 #[inline(always)]
-pub fn is_space(byte: u8) -> bool {
+pub(super) fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
 }
 
@@ -84,13 +84,13 @@ pub fn is_name(text: &str) -> bool {
 }
 
 #[inline(always)]
-pub fn byte(bytes: &[u8], at: usize) -> Lexed<u8> {
+pub(super) fn byte(bytes: &[u8], at: usize) -> Lexed<u8> {
     bytes.get(at).copied().ok_or(Halt::More)
 }
 
 /// The first of `wanted` from `at` on, or the end.
 #[inline(always)]
-pub fn find<const N: usize>(bytes: &[u8], mut at: usize, wanted: [u8; N]) -> usize {
+pub(super) fn find<const N: usize>(bytes: &[u8], mut at: usize, wanted: [u8; N]) -> usize {
     while let Some(vector) = bytes.get(at..at + 16) {
         match matching(vector, wanted) {
             0 => at += 16,
@@ -101,7 +101,7 @@ pub fn find<const N: usize>(bytes: &[u8], mut at: usize, wanted: [u8; N]) -> usi
 }
 
 /// Whether `word` stands at `at`.
-pub fn has(bytes: &[u8], at: usize, word: &[u8]) -> Lexed<bool> {
+pub(super) fn has(bytes: &[u8], at: usize, word: &[u8]) -> Lexed<bool> {
     if bytes.len() - at < word.len() && word.starts_with(&bytes[at..]) {
         return Err(Halt::More);
     }
@@ -109,12 +109,12 @@ pub fn has(bytes: &[u8], at: usize, word: &[u8]) -> Lexed<bool> {
 }
 
 /// The place behind the next `word`.
-pub fn past(bytes: &[u8], at: usize, word: &[u8]) -> Lexed<usize> {
+pub(super) fn past(bytes: &[u8], at: usize, word: &[u8]) -> Lexed<usize> {
     memchr::memmem::find(&bytes[at..], word).map(|len| at + len + word.len()).ok_or(Halt::More)
 }
 
 #[inline(always)]
-pub fn spaces(bytes: &[u8], mut at: usize) -> Lexed<usize> {
+pub(super) fn spaces(bytes: &[u8], mut at: usize) -> Lexed<usize> {
     while is_space(byte(bytes, at)?) {
         at += 1;
     }
@@ -122,7 +122,7 @@ pub fn spaces(bytes: &[u8], mut at: usize) -> Lexed<usize> {
 }
 
 #[inline(always)]
-pub fn name(bytes: &[u8], start: usize) -> Lexed<Name> {
+pub(super) fn name(bytes: &[u8], start: usize) -> Lexed<Name> {
     let (mut local, mut end) = (start, start);
     if let Some(&first) = bytes[start..].first_chunk() {
         // Most names are passed in one step, with no branch that depends on their length.
@@ -149,7 +149,7 @@ pub fn name(bytes: &[u8], start: usize) -> Lexed<Name> {
 
 /// The rest of a start tag, from the end of its name: where it ends, and whether it is its own end tag.
 #[inline(always)]
-pub fn attributes(bytes: &[u8], mut at: usize, found: &mut Vec<Attribute>) -> Lexed<(usize, bool)> {
+pub(super) fn attributes(bytes: &[u8], mut at: usize, found: &mut Vec<Attribute>) -> Lexed<(usize, bool)> {
     found.clear();
     if bytes[at] == b'>' {
         return Ok((at + 1, false));
@@ -186,7 +186,7 @@ fn attribute(bytes: &[u8], at: usize) -> Lexed<Attribute> {
 }
 
 /// The character that a reference stands for, and where the reference ends.
-pub fn reference(bytes: &[u8], at: usize) -> Lexed<(char, usize)> {
+pub(super) fn reference(bytes: &[u8], at: usize) -> Lexed<(char, usize)> {
     let mut end = at + 1 + usize::from(byte(bytes, at + 1)? == b'#');
     while IN_NAME[usize::from(byte(bytes, end)?)] {
         end += 1;
@@ -218,12 +218,12 @@ pub fn reference(bytes: &[u8], at: usize) -> Lexed<(char, usize)> {
     }
 }
 
-pub fn is_char(c: char) -> bool {
+pub(super) fn is_char(c: char) -> bool {
     !matches!(c, '\0'..='\u{8}' | '\u{B}' | '\u{C}' | '\u{E}'..='\u{1F}' | '\u{FFFE}' | '\u{FFFF}')
 }
 
 /// The end of the DOCTYPE that starts at `at`. Nothing in it is used.
-pub fn doctype(bytes: &[u8], mut at: usize) -> Lexed<usize> {
+pub(super) fn doctype(bytes: &[u8], mut at: usize) -> Lexed<usize> {
     let mut in_subset = false;
     loop {
         at = find(bytes, at, *b"\"'[]<>");

@@ -10,13 +10,13 @@ use crate::problem::show::{Escaped, first_chars};
 const STRANGERS: usize = 8;
 
 /// One for each of the job's branches.
-pub struct Trie {
+pub(super) struct Trie {
     pub steps: Vec<Step>,
     encoding: Encoding,
 }
 
 #[derive(Default)]
-pub struct Step {
+pub(super) struct Step {
     /// The children that are elements, and those that are attributes.
     children: [Vec<(Key, u32)>; 2],
     /// The same, each by its name from the colon on if it has a prefix.
@@ -35,7 +35,7 @@ pub struct Step {
 }
 
 impl Trie {
-    pub fn new(paths: &Paths, encoding: Encoding) -> Trie {
+    pub(super) fn new(paths: &Paths, encoding: Encoding) -> Trie {
         let mut steps: Vec<Step> = paths.branches.iter().map(|_| Step::default()).collect();
         for (index, branch) in paths.branches.iter().enumerate().rev() {
             for &child in &branch.children {
@@ -59,7 +59,7 @@ impl Trie {
 
     /// The child of `parent` that has exactly this name.
     #[inline(always)]
-    pub fn child(&mut self, parent: u32, is_attribute: bool, bytes: &[u8], name: Name) -> Option<u32> {
+    pub(super) fn child(&mut self, parent: u32, is_attribute: bool, bytes: &[u8], name: Name) -> Option<u32> {
         let (key, kind) = (Key::new(bytes, name.start..name.end), usize::from(is_attribute));
         let (children, first) = (&self.steps[parent as usize].children[kind], self.steps[parent as usize].next[kind]);
         let fits = |&(other, child): &(Key, u32)| {
@@ -76,7 +76,7 @@ impl Trie {
 
     /// The child of `parent` whose name differs from this one only in letter case, or in having another prefix.
     /// If there is none, the name is noted as one that no path has.
-    pub fn lookalike(&mut self, parent: u32, is_attribute: bool, bytes: &[u8], name: Name) -> Option<u32> {
+    pub(super) fn lookalike(&mut self, parent: u32, is_attribute: bool, bytes: &[u8], name: Name) -> Option<u32> {
         let (step, kind) = (&self.steps[parent as usize], usize::from(is_attribute));
         let from_colon = &bytes[name.start.max(name.local - 1)..name.end];
         let child = match self.encoding.is_utf8() || from_colon.is_ascii() {
@@ -90,7 +90,7 @@ impl Trie {
     }
 
     /// Notes what stands in `parent` and no path has, as long as some path there is not met.
-    pub fn note_stranger(&mut self, parent: u32, is_attribute: bool, name: &[u8]) {
+    pub(super) fn note_stranger(&mut self, parent: u32, is_attribute: bool, name: &[u8]) {
         let step = &mut self.steps[parent as usize];
         let (known, name) = (&mut step.strangers[usize::from(is_attribute)], &name[..name.len().min(200)]);
         if step.unmet > 0 && known.len() < STRANGERS && !known.iter().any(|known| known == name) {
@@ -100,7 +100,7 @@ impl Trie {
 
     /// Counts a child in the element that is the input's `number`th and is at `parent`.
     #[inline(always)]
-    pub fn meet(&mut self, (parent, number): (u32, u64), child: u32) {
+    pub(super) fn meet(&mut self, (parent, number): (u32, u64), child: u32) {
         let step = &mut self.steps[child as usize];
         let is_new = step.under == 0;
         step.before = if step.under == number { step.before.saturating_add(1) } else { 0 };
@@ -108,21 +108,21 @@ impl Trie {
         self.steps[parent as usize].unmet -= usize::from(is_new);
     }
 
-    pub fn is_met(&self, branch: usize) -> bool {
+    pub(super) fn is_met(&self, branch: usize) -> bool {
         self.steps[branch].under != 0
     }
 
-    pub fn has_elements(&self, branch: u32) -> bool {
+    pub(super) fn has_elements(&self, branch: u32) -> bool {
         !self.steps[branch as usize].children[0].is_empty()
     }
 
     /// Whether some element on the way to a record lacks its next step, and has other elements.
-    pub fn has_other_records(&self) -> bool {
+    pub(super) fn has_other_records(&self) -> bool {
         self.steps.iter().any(|step| step.encloses && step.unmet > 0 && !step.strangers[0].is_empty())
     }
 
     /// Words for the paths that matched nothing, where the input has names that no path has.
-    pub fn missed(&self, paths: &Paths) -> Vec<String> {
+    pub(super) fn missed(&self, paths: &Paths) -> Vec<String> {
         let shown = |mark: &str, name: &[u8]| {
             format!("`{mark}{}`", Escaped(first_chars(&self.encoding.decode_lossy(name), 80)))
         };

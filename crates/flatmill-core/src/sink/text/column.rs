@@ -17,7 +17,7 @@ fn word(text: &str) -> u64 {
     text.bytes().rfold(u64::MAX, |word, byte| word << 8 | u64::from(byte))
 }
 
-pub fn lay_out<'a>(style: &FieldStyle, array: &'a dyn Array, tile: &mut Tile<'a>) {
+pub(super) fn lay_out<'a>(style: &FieldStyle, array: &'a dyn Array, tile: &mut Tile<'a>) {
     let rows = array.len();
     let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
     // Where a null is spelled as nothing, a null text needs no telling apart.

@@ -9,7 +9,7 @@ const E8: u64 = 100_000_000;
 const WHOLE: f64 = (1u64 << 52) as f64;
 
 /// The words of each row's number in turn, where `scale` of its digits are decimals. `None` past 15 digits or 7 decimals.
-pub fn numbers(values: &[i64], scale: u32) -> Option<Vec<Vec<u64>>> {
+pub(super) fn numbers(values: &[i64], scale: u32) -> Option<Vec<Vec<u64>>> {
     let largest = tuned(
         #[inline(always)]
         || values.iter().fold(0, |largest, value| value.unsigned_abs().max(largest)),
@@ -76,7 +76,7 @@ fn unpadded(digits: u64, mark: u64) -> u64 {
 }
 
 /// Each date in two words: `yyyy-MM-` and `dd`.
-pub fn dates(values: &[i32]) -> Vec<Vec<u64>> {
+pub(super) fn dates(values: &[i32]) -> Vec<Vec<u64>> {
     let numbers = lanes(
         values.iter(),
         #[inline(always)]

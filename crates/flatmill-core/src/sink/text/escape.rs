@@ -3,19 +3,19 @@
 use crate::vector::lanes;
 
 #[derive(Clone, Copy)]
-pub enum Escape {
+pub(super) enum Escape {
     Csv { delimiter: char, formulas: bool },
     Json,
 }
 
 impl Escape {
     /// Whether the spelling of a number, boolean, date or time might need quotes.
-    pub fn touches_spellings(self) -> bool {
+    pub(super) fn touches_spellings(self) -> bool {
         matches!(self, Escape::Csv { delimiter, .. } if delimiter.is_ascii_alphanumeric() || "+-.: ".contains(delimiter))
     }
 
     /// The rows, in order, whose text might need more than copying. Empty texts are not among them.
-    pub fn suspects(self, bytes: &[u8], offsets: &[i32]) -> Vec<usize> {
+    pub(super) fn suspects(self, bytes: &[u8], offsets: &[i32]) -> Vec<usize> {
         let Escape::Csv { delimiter, formulas } = self else {
             return rows_holding(bytes, offsets, |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\'));
         };
@@ -31,7 +31,7 @@ impl Escape {
     }
 
     /// Writes any UTF-8 text, with its quotes if it takes them.
-    pub fn write(self, text: &[u8], out: &mut Vec<u8>) {
+    pub(super) fn write(self, text: &[u8], out: &mut Vec<u8>) {
         let Escape::Csv { delimiter, formulas } = self else {
             return serde_json::to_writer(out, &String::from_utf8_lossy(text)).expect("a Vec takes any bytes");
         };

@@ -10,10 +10,10 @@ use crate::vector::{GAP, squeeze, tuned, window};
 /// A few rows at a time, which stay in the processor's nearest cache.
 const TILE_BYTES: usize = 24 << 10;
 /// No text has a wider place. Longer ones are insertions.
-pub const WIDEST: usize = 256;
+pub(super) const WIDEST: usize = 256;
 
 #[derive(Default)]
-pub struct Tile<'a> {
+pub(super) struct Tile<'a> {
     /// A row before any value is in it.
     blank: Vec<u8>,
     /// Each with its offset in a row.
@@ -24,7 +24,7 @@ pub struct Tile<'a> {
 }
 
 /// Something for each row.
-pub enum Part<'a> {
+pub(super) enum Part<'a> {
     Bytes(Vec<u8>),
     Words(Vec<u64>),
     /// `width` is 16, or a multiple of 32.
@@ -102,25 +102,25 @@ fn put<const N: usize>(line: &mut [u8], bytes: &[u8], start: usize, len: usize) 
 
 impl<'a> Tile<'a> {
     /// Adds the same text to every row.
-    pub fn constant(&mut self, text: &[u8]) {
+    pub(super) fn constant(&mut self, text: &[u8]) {
         self.blank.extend_from_slice(text);
     }
 
-    pub fn part(&mut self, part: Part<'a>) {
+    pub(super) fn part(&mut self, part: Part<'a>) {
         let offset = self.blank.len();
         self.blank.resize(offset + part.width(), GAP);
         self.parts.push((offset, part));
     }
 
     /// Has what `write` appends stand in one row in place of the part that is added next.
-    pub fn insert(&mut self, row: usize, write: impl FnOnce(&mut Vec<u8>)) {
+    pub(super) fn insert(&mut self, row: usize, write: impl FnOnce(&mut Vec<u8>)) {
         let start = self.inserted.len();
         write(&mut self.inserted);
         self.insertions.push((row, self.parts.len(), start..self.inserted.len()));
     }
 
     /// The text of the rows. Each row's end is pushed to `row_ends`.
-    pub fn write(mut self, rows: usize, mut row_ends: Option<&mut Vec<usize>>) -> Vec<u8> {
+    pub(super) fn write(mut self, rows: usize, mut row_ends: Option<&mut Vec<usize>>) -> Vec<u8> {
         let stride = self.blank.len();
         let height = (TILE_BYTES / stride).clamp(8, 128).min(rows).max(1);
         // One more line lets every part see whole lines from its own offset.

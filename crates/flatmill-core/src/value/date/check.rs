@@ -8,10 +8,10 @@ const OF_A_DATE: &[DateComponent] = &[Year, Month, Day, DayOfYear, Weekday];
 const HOURS: &[DateComponent] = &[Hour, ClockHour];
 
 /// The runs of letters in one pattern.
-pub struct LetterRuns(Vec<LetterRun>);
+pub(super) struct LetterRuns(Vec<LetterRun>);
 
 impl LetterRuns {
-    pub fn of(tokens: &[PatternToken]) -> LetterRuns {
+    pub(super) fn of(tokens: &[PatternToken]) -> LetterRuns {
         LetterRuns(
             tokens
                 .iter()
@@ -29,7 +29,7 @@ impl LetterRuns {
     }
 
     /// A pattern to read by must give the whole value.
-    pub fn check_for_reading(&self, kind: Type) -> Result<(), String> {
+    pub(super) fn check_for_reading(&self, kind: Type) -> Result<(), String> {
         self.check_mistakes()?;
         if kind == Type::Time && !self.has_any(HOURS) {
             return Err("a time needs an hour: HH, or hh with a".into());
@@ -51,7 +51,7 @@ impl LetterRuns {
     }
 
     /// A pattern to write by may leave parts out, but not ask for what the value lacks.
-    pub fn check_for_writing(&self, kind: Type) -> Result<(), String> {
+    pub(super) fn check_for_writing(&self, kind: Type) -> Result<(), String> {
         self.check_mistakes()?;
         if kind == Type::Time && self.has_any(OF_A_DATE) {
             return Err(format!("a time has no year, month or day; {MONTH_OR_MINUTE}"));

@@ -3,7 +3,7 @@
 /// A trie of names. A name's meaning is a number from 0 to 15, such as 0 for January, and a set of meanings has a bit
 /// for each.
 #[derive(Clone)]
-pub struct NameTrie {
+pub(super) struct NameTrie {
     nodes: Vec<TrieNode>,
     /// The fewest letters that a name may be cut to.
     shortest_cut: usize,
@@ -19,11 +19,11 @@ struct TrieNode {
 }
 
 impl NameTrie {
-    pub fn new(shortest_cut: usize) -> NameTrie {
+    pub(super) fn new(shortest_cut: usize) -> NameTrie {
         NameTrie { nodes: vec![TrieNode::default()], shortest_cut }
     }
 
-    pub fn add(&mut self, name: &str, meaning: usize) {
+    pub(super) fn add(&mut self, name: &str, meaning: usize) {
         let mut at = 0;
         for letter in name.trim().trim_end_matches('.').chars().map(fold) {
             at = self.child(at, letter).unwrap_or_else(|| {
@@ -45,7 +45,7 @@ impl NameTrie {
     ///
     /// `then` is the text that must follow the name. If its start could also be the last letters or the dot of the
     /// name, a shorter name is taken, but only one with the same meaning.
-    pub fn find<'a>(&self, text: &'a str, then: &str) -> Option<(u32, &'a str)> {
+    pub(super) fn find<'a>(&self, text: &'a str, then: &str) -> Option<(u32, &'a str)> {
         let mut at = 0;
         let mut meanings = 0;
         let mut after = None;

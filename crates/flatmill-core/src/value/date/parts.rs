@@ -5,7 +5,7 @@ use crate::value::types::Type;
 
 /// What a pattern found, not yet checked against the calendar.
 #[derive(Default)]
-pub struct DateParts {
+pub(super) struct DateParts {
     pub year: Option<u32>,
     /// Without a month, `day` is the day of the year.
     pub month: Option<u32>,
@@ -24,7 +24,7 @@ pub struct DateParts {
 }
 
 #[derive(Default)]
-pub struct ZoneOffset {
+pub(super) struct ZoneOffset {
     /// 1 east of UTC, and -1 west of it.
     pub sign: i64,
     pub hours: u32,
@@ -41,12 +41,12 @@ impl ZoneOffset {
 
 impl DateParts {
     /// The value, if there is such a day and time.
-    pub fn value(&self, kind: Type) -> Option<i64> {
+    pub(super) fn value(&self, kind: Type) -> Option<i64> {
         self.value_by(kind, DateParts::exact_day)
     }
 
     /// The same, but a day outside its month counts on into another: 31 April is 1 May.
-    pub fn rolled_value(&self, kind: Type) -> Option<i64> {
+    pub(super) fn rolled_value(&self, kind: Type) -> Option<i64> {
         self.value_by(kind, DateParts::rolled_day)
     }
 
@@ -100,20 +100,20 @@ impl DateParts {
 
 /// Microseconds since midnight.
 #[inline]
-pub fn time_of_day(hour: u32, minute: u32, second: u32, micros: u32) -> Option<i64> {
+pub(super) fn time_of_day(hour: u32, minute: u32, second: u32, micros: u32) -> Option<i64> {
     (hour < 24 && minute < 60 && second < 60)
         .then(|| i64::from(hour * 3600 + minute * 60 + second) * MICROS_PER_SECOND + i64::from(micros))
 }
 
 /// The hundred years in which a two-digit year falls.
 #[derive(Clone, Copy)]
-pub struct Century {
+pub(super) struct Century {
     start: u32,
     first_year: u32,
 }
 
 impl Century {
-    pub fn starting(first_year: i32) -> Century {
+    pub(super) fn starting(first_year: i32) -> Century {
         let start = first_year.div_euclid(100).saturating_mul(100);
         let first_year = first_year.rem_euclid(100);
         // A year before 0 wraps to one far past 9999, and is refused like it.
@@ -121,7 +121,7 @@ impl Century {
     }
 
     #[inline]
-    pub fn year(self, two_digits: u32) -> u32 {
+    pub(super) fn year(self, two_digits: u32) -> u32 {
         self.start.wrapping_add(two_digits + 100 * u32::from(two_digits < self.first_year))
     }
 }

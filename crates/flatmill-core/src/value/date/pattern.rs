@@ -2,7 +2,7 @@
 
 /// What a pattern letter stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DateComponent {
+pub(super) enum DateComponent {
     Year,
     Month,
     Day,
@@ -20,14 +20,14 @@ pub enum DateComponent {
 
 /// A run of one letter, such as `yyyy`.
 #[derive(Clone, Copy, Debug)]
-pub struct LetterRun {
+pub(super) struct LetterRun {
     pub component: DateComponent,
     pub letter: char,
     pub count: usize,
 }
 
 impl LetterRun {
-    pub fn is_number(self) -> bool {
+    pub(super) fn is_number(self) -> bool {
         match self.component {
             DateComponent::Month => self.count <= 2,
             DateComponent::HalfDay | DateComponent::Weekday | DateComponent::Zone => false,
@@ -36,7 +36,7 @@ impl LetterRun {
     }
 
     /// How many digits this number has with all its leading zeros.
-    pub fn full_width(self) -> usize {
+    pub(super) fn full_width(self) -> usize {
         match self.component {
             DateComponent::Year if self.count != 2 => 4,
             DateComponent::DayOfYear => 3,
@@ -47,13 +47,13 @@ impl LetterRun {
 }
 
 #[derive(Clone, Debug)]
-pub enum PatternToken {
+pub(super) enum PatternToken {
     Text(String),
     Letters(LetterRun),
 }
 
 /// The tokens of a pattern, or what is wrong with it.
-pub fn tokens(pattern: &str) -> Result<Vec<PatternToken>, String> {
+pub(super) fn tokens(pattern: &str) -> Result<Vec<PatternToken>, String> {
     if pattern.as_bytes().windows(2).any(|pair| matches!(pair, [b'%', b'Y' | b'm' | b'H'])) {
         return Err("it is in strftime style; write a Java pattern, such as yyyy-MM-dd for %Y-%m-%d".into());
     }
@@ -121,7 +121,7 @@ fn unknown_letter(letter: char) -> String {
 
 /// The other ways to divide digits that touch: in each, one number that follows another has a digit more. Under
 /// `Mdyyyy`, 1252024 is 5 December, but under its rival `Mddyyyy` it is 25 January.
-pub fn rivals(tokens: &[PatternToken]) -> Vec<Vec<PatternToken>> {
+pub(super) fn rivals(tokens: &[PatternToken]) -> Vec<Vec<PatternToken>> {
     let widened = |at: usize| match tokens[at - 1..=at] {
         [PatternToken::Letters(before), PatternToken::Letters(run)]
             if before.is_number()
@@ -139,6 +139,6 @@ pub fn rivals(tokens: &[PatternToken]) -> Vec<Vec<PatternToken>> {
 }
 
 /// The message for a pattern that cannot be used.
-pub fn complaint(pattern: &str, reason: &str) -> String {
+pub(super) fn complaint(pattern: &str, reason: &str) -> String {
     format!("the pattern \"{pattern}\" cannot be used: {reason}")
 }

@@ -10,7 +10,7 @@ use crate::value::types::Type;
 
 /// Matches the start of a text, notes what it finds, and leaves the rest to the next matcher.
 #[derive(Clone)]
-pub enum Matcher {
+pub(super) enum Matcher {
     Text(String),
     /// One of these characters.
     AnyOf(&'static [char]),
@@ -28,7 +28,7 @@ pub enum Matcher {
     Optional(&'static [char], Vec<Matcher>),
 }
 
-pub fn matchers(tokens: &[PatternToken], locale: &Locale) -> Result<Vec<Matcher>, String> {
+pub(super) fn matchers(tokens: &[PatternToken], locale: &Locale) -> Result<Vec<Matcher>, String> {
     let mut matchers = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         let following = digits_ahead(&tokens[at + 1..]);
@@ -97,7 +97,7 @@ fn number(run: LetterRun, after_digit: bool, leave: usize) -> Matcher {
 }
 
 /// The matchers of ISO 8601, in which every number has its leading zeros.
-pub fn iso_matchers(kind: Type) -> Vec<Matcher> {
+pub(super) fn iso_matchers(kind: Type) -> Vec<Matcher> {
     let text = |text: &str| Matcher::Text(text.into());
     let digits = |component, width| Matcher::Digits { component, width, leave: 0 };
     let two = |component| digits(component, 2..=2);
@@ -122,7 +122,12 @@ pub fn iso_matchers(kind: Type) -> Vec<Matcher> {
 }
 
 /// Fills `parts` from the start of `text`, and gives the text that is left.
-pub fn scan<'a>(matchers: &[Matcher], mut text: &'a str, century: Century, parts: &mut DateParts) -> Option<&'a str> {
+pub(super) fn scan<'a>(
+    matchers: &[Matcher],
+    mut text: &'a str,
+    century: Century,
+    parts: &mut DateParts,
+) -> Option<&'a str> {
     for (at, matcher) in matchers.iter().enumerate() {
         text = match matcher {
             Matcher::Text(literal) => text.strip_prefix(literal.as_str())?,

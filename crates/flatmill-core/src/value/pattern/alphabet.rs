@@ -14,7 +14,7 @@ const FEW_RANGES: usize = 8;
 const FIRST_PAST_ASCII: char = '\u{80}';
 
 #[derive(Debug, Default)]
-pub struct Alphabet {
+pub(super) struct Alphabet {
     /// The first character of each run of one kind, in rising order, and that kind's stand-in. With no runs, every
     /// character stands for itself.
     runs: Vec<(char, char)>,
@@ -22,7 +22,7 @@ pub struct Alphabet {
 
 impl Alphabet {
     /// A pattern's alphabet, and the pattern for texts that are spelled in it.
-    pub fn narrow(pattern: &Hir) -> (Alphabet, Hir) {
+    pub(super) fn narrow(pattern: &Hir) -> (Alphabet, Hir) {
         let mut sets = Vec::new();
         collect_sets(pattern, &mut sets);
         if sets.iter().all(|set| set.ranges().len() <= FEW_RANGES) {
@@ -38,7 +38,7 @@ impl Alphabet {
     }
 
     /// The text with each character's stand-in.
-    pub fn spell<'a>(&self, text: &'a str) -> Cow<'a, str> {
+    pub(super) fn spell<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if self.runs.is_empty() || text.is_ascii() {
             return text.into();
         }

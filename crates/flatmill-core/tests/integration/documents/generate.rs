@@ -4,7 +4,7 @@ use super::job::{Document, Job, Line, Total, Type, letter};
 use super::twin::{Input, Outline};
 use crate::common::Dice;
 
-pub fn job(dice: &mut Dice) -> Job {
+pub(super) fn job(dice: &mut Dice) -> Job {
     let (mut types, flat) = (Vec::<Type>::new(), dice.one_in(5));
     for _ in 0..=dice.below(6) {
         let holders: Vec<_> = (0..types.len()).filter(|&table| !types[table].trailer && !types[table].merge).collect();
@@ -57,7 +57,7 @@ fn family(dice: &mut Dice, job: &Job, parent: Option<usize>, tables: &mut Vec<us
     tables.extend((!trailers.is_empty()).then(|| dice.pick(&trailers)));
 }
 
-pub fn input(dice: &mut Dice, job: &Job) -> Input {
+pub(super) fn input(dice: &mut Dice, job: &Job) -> Input {
     let mut tables = Vec::new();
     family(dice, job, None, &mut tables);
     let line = |table| Line {

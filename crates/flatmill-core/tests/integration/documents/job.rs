@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 /// A record type, named by its letter. Its parents come before it.
 #[derive(Clone, Default)]
-pub struct Type {
+pub(super) struct Type {
     pub parents: Vec<usize>,
     pub trailer: bool,
     pub merge: bool,
@@ -13,7 +13,7 @@ pub struct Type {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Document {
+pub(super) enum Document {
     Record,
     Type(usize),
     Keyed,
@@ -21,7 +21,7 @@ pub enum Document {
 }
 
 #[derive(Clone)]
-pub struct Total {
+pub(super) struct Total {
     /// `None` for the header line.
     pub stated: Option<usize>,
     pub of: usize,
@@ -29,7 +29,7 @@ pub struct Total {
 }
 
 #[derive(Clone)]
-pub struct Job {
+pub(super) struct Job {
     pub types: Vec<Type>,
     pub document: Document,
     pub total: Option<Total>,
@@ -46,7 +46,7 @@ pub struct Job {
 }
 
 #[derive(Clone, Debug)]
-pub struct Line {
+pub(super) struct Line {
     /// A type's letter; `#` is ignored, and `?` fits no type.
     pub letter: char,
     pub key: char,
@@ -58,38 +58,38 @@ pub struct Line {
 }
 
 impl Line {
-    pub fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         let Line { letter, key, id, stated, .. } = self;
         let amount = self.amount.map_or("x".into(), |amount| amount.to_string());
         format!("{letter}{key}{}{amount:>2}{id:4}{stated:5}\n", if self.bad_code { "zz" } else { "ok" })
     }
 }
 
-pub fn letter(table: usize) -> char {
+pub(super) fn letter(table: usize) -> char {
     char::from(b'A' + table as u8)
 }
 
 impl Job {
-    pub fn children(&self, parent: Option<usize>) -> Vec<usize> {
+    pub(super) fn children(&self, parent: Option<usize>) -> Vec<usize> {
         let is_child = |own: &Type| parent.map_or(own.parents.is_empty(), |parent| own.parents.contains(&parent));
         (0..self.types.len()).filter(|&table| is_child(&self.types[table])).collect()
     }
 
-    pub fn merged(&self, parent: usize) -> Vec<usize> {
+    pub(super) fn merged(&self, parent: usize) -> Vec<usize> {
         self.children(Some(parent)).into_iter().filter(|&child| self.types[child].merge).collect()
     }
 
-    pub fn is_under(&self, table: usize, above: usize) -> bool {
+    pub(super) fn is_under(&self, table: usize, above: usize) -> bool {
         self.types[table].parents.iter().any(|&parent| parent == above || self.is_under(parent, above))
     }
 
     /// Whether a record's parent depends on clean records before it, which a reject file lacks.
-    pub fn has_nested_parents(&self) -> bool {
+    pub(super) fn has_nested_parents(&self) -> bool {
         self.types.iter().any(|own| own.parents.iter().any(|&a| own.parents.iter().any(|&b| self.is_under(a, b))))
     }
 
     /// The types under which a total is taken. With none, it is the file's.
-    pub fn scopes(&self, total: &Total) -> Vec<usize> {
+    pub(super) fn scopes(&self, total: &Total) -> Vec<usize> {
         match total.stated {
             Some(stating) if self.is_under(total.of, stating) => vec![stating],
             Some(stating) => self.types[stating].parents.clone(),
@@ -97,7 +97,7 @@ impl Job {
         }
     }
 
-    pub fn toml(&self) -> String {
+    pub(super) fn toml(&self) -> String {
         let (on_total, on_unknown, on_amount) = (self.on_total, self.on_unknown, self.on_amount);
         let document = match self.document {
             Document::Record => "'record'".into(),

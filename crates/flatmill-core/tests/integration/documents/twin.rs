@@ -2,17 +2,17 @@
 
 use super::job::{Document, Job, Line, Total, letter};
 
-pub struct Input {
+pub(super) struct Input {
     /// What the header line states.
     pub stated: i64,
     pub lines: Vec<Line>,
 }
 
-pub type Row = (char, Vec<Option<i64>>);
+pub(super) type Row = (char, Vec<Option<i64>>);
 
 /// What a finished run gives.
 #[derive(Debug, Default, PartialEq)]
-pub struct Outcome {
+pub(super) struct Outcome {
     pub rows: Vec<Row>,
     /// Read, clean, discarded, filtered, rejected and repaired.
     pub counts: [u64; 6],
@@ -20,14 +20,14 @@ pub struct Outcome {
 }
 
 impl Input {
-    pub fn text<'a>(&self, job: &Job, lines: impl Iterator<Item = &'a Line>) -> String {
+    pub(super) fn text<'a>(&self, job: &Job, lines: impl Iterator<Item = &'a Line>) -> String {
         let body: String = lines.map(Line::text).collect();
         if job.framed { format!("{:5}\n{body}end\n", self.stated) } else { body }
     }
 }
 
 /// The lines that are not ignored, each with its type, if it has one, and its parent.
-pub struct Outline<'a> {
+pub(super) struct Outline<'a> {
     job: &'a Job,
     lines: Vec<&'a Line>,
     tables: Vec<Option<usize>>,
@@ -35,7 +35,7 @@ pub struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub fn new(job: &'a Job, lines: &'a [Line]) -> Outline<'a> {
+    pub(super) fn new(job: &'a Job, lines: &'a [Line]) -> Outline<'a> {
         let lines: Vec<_> = lines.iter().filter(|line| line.letter != '#').collect();
         let (mut tables, mut parents) = (Vec::<Option<usize>>::new(), Vec::new());
         let (mut open, mut in_doubt, mut ended) = (Vec::<usize>::new(), false, false);
@@ -82,12 +82,12 @@ impl<'a> Outline<'a> {
     }
 
     /// The record for which this one would state the total; `None` for the file.
-    pub fn scope_of(&self, record: usize) -> Option<usize> {
+    pub(super) fn scope_of(&self, record: usize) -> Option<usize> {
         let scopes = self.job.scopes(self.job.total.as_ref()?);
         self.chain(record).find(|&above| self.tables[above].is_some_and(|table| scopes.contains(&table)))
     }
 
-    pub fn figure(&self, total: &Total, scope: Option<usize>) -> i64 {
+    pub(super) fn figure(&self, total: &Total, scope: Option<usize>) -> i64 {
         let is_inside = |record| scope.is_none_or(|scope| self.chain(record).any(|above| above == scope));
         let records = self.all().filter(|&record| self.tables[record] == Some(total.of) && is_inside(record));
         records.map(|record| if total.sums { self.amount(record).unwrap_or(0) } else { 1 }).sum()
@@ -123,7 +123,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Whether a record has an error that no repair mends.
-    pub fn is_malformed(&self) -> bool {
+    pub(super) fn is_malformed(&self) -> bool {
         self.all().any(|record| self.tables[record].is_none() || self.actions(record).contains(&"discard"))
     }
 
@@ -177,7 +177,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The row of each record that passes its filter and is not merged, whatever its verdict.
-    pub fn rows(&self, keep: impl Fn(usize) -> bool) -> Vec<Row> {
+    pub(super) fn rows(&self, keep: impl Fn(usize) -> bool) -> Vec<Row> {
         let kept =
             self.all().filter(|&record| keep(record) && self.is(record, |own| !own.merge) && self.is_wanted(record));
         kept.map(|record| self.row(record, self.tables[record].unwrap())).collect()
@@ -219,7 +219,7 @@ impl<'a> Outline<'a> {
 }
 
 /// `None` if the run stops.
-pub fn read(job: &Job, input: &Input) -> Option<Outcome> {
+pub(super) fn read(job: &Job, input: &Input) -> Option<Outcome> {
     let outline = Outline::new(job, &input.lines);
     let discarded = outline.discarded(input.stated)?;
     if outline.lines.is_empty() && outline.is_wrong(None, input.stated) && job.on_total == "discard" {

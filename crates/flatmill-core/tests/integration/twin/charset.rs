@@ -3,7 +3,7 @@
 use encoding_rs::{SHIFT_JIS, WINDOWS_1252};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Charset {
+pub(super) enum Charset {
     Utf8,
     Utf16Le,
     Utf16Be,
@@ -13,7 +13,7 @@ pub enum Charset {
 }
 
 /// Stands in generated and decoded text for a byte (in UTF-16, a code unit) that the encoding forbids.
-pub const BAD: char = '\u{e000}';
+pub(super) const BAD: char = '\u{e000}';
 
 /// Runs of code page 037, each with its first byte: all that the generator writes.
 const EBCDIC: [(u8, &str); 17] = [
@@ -41,16 +41,16 @@ fn ebcdic() -> impl Iterator<Item = (char, u8)> {
 }
 
 impl Charset {
-    pub fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         ["utf-8", "UTF-16LE", "UTF-16BE", "windows-1252", "IBM037", "Shift_JIS"][self as usize]
     }
 
-    pub fn is_wide(self) -> bool {
+    pub(super) fn is_wide(self) -> bool {
         matches!(self, Charset::Utf16Le | Charset::Utf16Be)
     }
 
     /// Some of its characters from beyond ASCII.
-    pub fn letters(self) -> &'static str {
+    pub(super) fn letters(self) -> &'static str {
         match self {
             Charset::Windows1252 => "é€ß",
             Charset::Ebcdic => "éß",
@@ -60,7 +60,7 @@ impl Charset {
         }
     }
 
-    pub fn encode(self, text: &str) -> Vec<u8> {
+    pub(super) fn encode(self, text: &str) -> Vec<u8> {
         let units = |c: char| if c == BAD { vec![0xdc00] } else { c.encode_utf16(&mut [0; 2]).to_vec() };
         let one = |c: char| match self {
             Charset::Utf16Le => units(c).into_iter().flat_map(u16::to_le_bytes).collect(),
@@ -91,7 +91,7 @@ impl Charset {
     }
 
     /// Each character, with its bytes.
-    pub fn split(self, mut bytes: &[u8]) -> Vec<(char, &[u8])> {
+    pub(super) fn split(self, mut bytes: &[u8]) -> Vec<(char, &[u8])> {
         let least = if self.is_wide() { 2 } else { 1 };
         let mut characters = Vec::new();
         while !bytes.is_empty() {
@@ -103,7 +103,7 @@ impl Charset {
         characters
     }
 
-    pub fn decode(self, bytes: &[u8]) -> String {
+    pub(super) fn decode(self, bytes: &[u8]) -> String {
         self.split(bytes).iter().map(|&(c, _)| c).collect()
     }
 }

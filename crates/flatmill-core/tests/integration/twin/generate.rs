@@ -7,7 +7,7 @@ use super::job::{Field, Job, Type};
 use super::reader::positions;
 use crate::common::Dice;
 
-pub fn job(dice: &mut Dice) -> Job {
+pub(super) fn job(dice: &mut Dice) -> Job {
     use {Action::*, Charset::*};
     let charset = dice.pick(&[Utf8, Utf8, Utf8, Utf8, Utf16Le, Utf16Be, Windows1252, Ebcdic, ShiftJis]);
     let (mut fields, mut cursor, mut end) = (Vec::new(), 0, 0);
@@ -172,7 +172,7 @@ fn line(dice: &mut Dice, job: &Job, odds: usize) -> String {
     job.record_length.map_or(line.clone(), |length| pad_to(&fit(job, &line, length), length))
 }
 
-pub fn input(dice: &mut Dice, job: &Job) -> Vec<u8> {
+pub(super) fn input(dice: &mut Dice, job: &Job) -> Vec<u8> {
     let endings: &[&str] = match job.separator {
         _ if job.record_length.is_some() => &[""],
         Some(separator) => &[separator],

@@ -28,7 +28,7 @@ fn boundaries(job: &Job) -> Vec<usize> {
 }
 
 /// Whether a line has the length `wanted` only in the other unit, and that matters.
-pub fn is_right_in_other_unit(job: &Job, line: &[u8], wanted: usize) -> bool {
+pub(super) fn is_right_in_other_unit(job: &Job, line: &[u8], wanted: usize) -> bool {
     let ascii = line.iter().take_while(|byte| byte.is_ascii()).count();
     let shifts = boundaries(job).iter().any(|&at| ascii < at && at < line.len());
     length(job, line) != wanted && other_length(job, line) == wanted && (shifts || ends_in_space(job, line))
@@ -59,7 +59,7 @@ impl Sorted<'_> {
 }
 
 /// The lengths that an input's lines have in common.
-pub struct Habits<'a> {
+pub(super) struct Habits<'a> {
     own: Option<Sorted<'a>>,
     /// For an input of one or two lines.
     weak: Vec<Sorted<'a>>,
@@ -67,7 +67,7 @@ pub struct Habits<'a> {
 
 impl<'a> Habits<'a> {
     /// `body` has the input's record lines that are not too long.
-    pub fn new(job: &Job, body: impl Iterator<Item = &'a Line>) -> Habits<'a> {
+    pub(super) fn new(job: &Job, body: impl Iterator<Item = &'a Line>) -> Habits<'a> {
         let lines: Vec<&Line> = body.filter(|line| !is_blank(job, &line.bytes)).collect();
         if job.record_length.is_some() || lines.is_empty() {
             return Habits { own: None, weak: Vec::new() };
@@ -92,7 +92,7 @@ impl<'a> Habits<'a> {
 }
 
 /// The problem that a line has among the others.
-pub fn oddity(job: &Job, habits: &Habits<'_>, line: &Line) -> Option<Kind> {
+pub(super) fn oddity(job: &Job, habits: &Habits<'_>, line: &Line) -> Option<Kind> {
     let (found, is_own) = (length(job, &line.bytes), habits.own.is_some());
     let nearest = habits.weak.iter().min_by_key(|habit| habit.usual.abs_diff(found));
     let habit = habits.own.as_ref().or(nearest).filter(|habit| habit.usual != found && !is_blank(job, &line.bytes))?;

@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::charset::Charset;
 
-pub const KINDS: [Kind; 6] =
+pub(super) const KINDS: [Kind; 6] =
     [Kind::ShortLine, Kind::ExtraData, Kind::LongLine, Kind::UnparsableField, Kind::InvalidDate, Kind::ProcessingError];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Type {
+pub(super) enum Type {
     Text,
     Integer,
     Decimal { scale: usize, implied: bool, round: bool },
@@ -22,11 +22,11 @@ pub enum Type {
 }
 
 impl Type {
-    pub fn is_number(self) -> bool {
+    pub(super) fn is_number(self) -> bool {
         matches!(self, Type::Integer | Type::Decimal { .. } | Type::Float)
     }
 
-    pub fn format(self) -> Option<&'static str> {
+    pub(super) fn format(self) -> Option<&'static str> {
         match self {
             Type::Date(format) | Type::Time(format) | Type::DateTime(format) => Some(format),
             _ => None,
@@ -34,7 +34,7 @@ impl Type {
     }
 }
 
-pub struct Field {
+pub(super) struct Field {
     pub name: String,
     pub kind: Type,
     pub offset: usize,
@@ -50,7 +50,7 @@ pub struct Field {
     pub thousands: Option<char>,
 }
 
-pub struct Job {
+pub(super) struct Job {
     pub charset: Charset,
     pub by_bytes: bool,
     pub separator: Option<&'static str>,
@@ -66,19 +66,19 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn layout_end(&self) -> usize {
+    pub(super) fn layout_end(&self) -> usize {
         self.length.or(self.fields.iter().map(|field| field.offset + field.width).max()).unwrap()
     }
 
-    pub fn action(&self, kind: Kind) -> Action {
+    pub(super) fn action(&self, kind: Kind) -> Action {
         self.errors[kind as usize].0.unwrap_or(if kind == Kind::LongLine { Action::Stop } else { Action::Discard })
     }
 
-    pub fn rejects(&self, kind: Kind) -> bool {
+    pub(super) fn rejects(&self, kind: Kind) -> bool {
         self.errors[kind as usize].1.unwrap_or(matches!(self.action(kind), Action::Discard | Action::Stop))
     }
 
-    pub fn toml(&self) -> String {
+    pub(super) fn toml(&self) -> String {
         let input = keys(json!({
             "encoding": self.charset.name(),
             "unit": self.by_bytes.then_some("bytes"),

@@ -11,7 +11,7 @@ use super::values::{self, SPACES};
 
 /// All that a reading gives.
 #[derive(Debug, Default, PartialEq)]
-pub struct Outcome {
+pub(super) struct Outcome {
     pub rows: Vec<Vec<Value<'static>>>,
     pub problems: Vec<(u64, Option<String>, Kind)>,
     pub read: u64,
@@ -23,7 +23,7 @@ pub struct Outcome {
     pub reject_file: Vec<u8>,
 }
 
-pub struct Line {
+pub(super) struct Line {
     number: u64,
     pub bytes: Vec<u8>,
     ending: Vec<u8>,
@@ -31,7 +31,7 @@ pub struct Line {
 }
 
 /// The bytes of each position.
-pub fn positions<'a>(job: &Job, bytes: &'a [u8]) -> Vec<&'a [u8]> {
+pub(super) fn positions<'a>(job: &Job, bytes: &'a [u8]) -> Vec<&'a [u8]> {
     if job.by_bytes { bytes.chunks(1).collect() } else { job.charset.split(bytes).iter().map(|c| c.1).collect() }
 }
 
@@ -71,7 +71,7 @@ fn lines(job: &Job, input: &[u8]) -> (Vec<Line>, bool) {
     (lines, false)
 }
 
-pub fn read(job: &Job, input: &[u8]) -> Outcome {
+pub(super) fn read(job: &Job, input: &[u8]) -> Outcome {
     let mark = if job.charset == Charset::Utf8 || job.charset.is_wide() { "\u{feff}" } else { "" };
     let bom = Some(job.charset.encode(mark)).filter(|bom| input.starts_with(bom)).unwrap_or_default();
     let (lines, partial) = lines(job, &input[bom.len()..]);

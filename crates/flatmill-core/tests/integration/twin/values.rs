@@ -5,9 +5,9 @@ use jiff::civil::{Date, Time, date};
 
 use super::job::{Field, Type};
 
-pub const SPACES: [char; 2] = [' ', '\0'];
+pub(super) const SPACES: [char; 2] = [' ', '\0'];
 
-pub fn trim<'a>(field: &Field, cell: &'a str) -> &'a str {
+pub(super) fn trim<'a>(field: &Field, cell: &'a str) -> &'a str {
     let spaces = |text: &'a str| if field.keep_spaces { text } else { text.trim_matches(SPACES) };
     let protected = |c: char| match field.kind {
         Type::Text => false,
@@ -19,7 +19,7 @@ pub fn trim<'a>(field: &Field, cell: &'a str) -> &'a str {
 }
 
 /// `None` if the cell is invalid. `lenient` is `read_possible` for dates and times.
-pub fn read(field: &Field, cell: &str, lenient: bool) -> Option<Value<'static>> {
+pub(super) fn read(field: &Field, cell: &str, lenient: bool) -> Option<Value<'static>> {
     let text = trim(field, cell);
     if text.is_empty() || field.null.iter().any(|null| trim(field, null) == text) {
         return Some(Value::Null);

@@ -16,7 +16,7 @@ pub(super) const BUFFER: usize = 256 << 10;
 /// The replies with which a server starts a transfer.
 pub(super) const OPENING: &[Status] = &[Status::AboutToSend, Status::AlreadyOpen];
 
-pub struct Ftp {
+pub(crate) struct Ftp {
     pub(super) control: RustlsFtpStream,
     /// The login's folder, which is the working folder between calls.
     home: String,
@@ -24,7 +24,7 @@ pub struct Ftp {
 }
 
 impl Ftp {
-    pub fn connect(login: &Login) -> io::Result<Ftp> {
+    pub(crate) fn connect(login: &Login) -> io::Result<Ftp> {
         let timeout = login.timeout;
         let mut control = open_control(login)?;
         let user = if login.user.is_empty() { "anonymous" } else { &login.user };

@@ -23,7 +23,7 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    pub fn has(&self, name: &str) -> bool {
+    pub(super) fn has(&self, name: &str) -> bool {
         self.names.iter().any(|listed| listed == name)
     }
 }

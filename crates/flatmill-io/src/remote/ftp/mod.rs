@@ -11,7 +11,7 @@ use jiff::tz::Offset;
 use suppaftp::{DataStream, FtpError, TlsStream};
 
 use super::session::{Found, Session, split};
-pub use control::Ftp;
+pub(super) use control::Ftp;
 use control::{BUFFER, OPENING, failure, is_accepted, lacks_command, receive};
 use folders::{Listing, closed_folder, means_nothing_there};
 

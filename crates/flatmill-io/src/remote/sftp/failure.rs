@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 
 /// An I/O error, wrapped because the library wants a type that its own errors convert to.
 #[derive(Debug)]
-pub struct SshFailure(pub io::Error);
+pub(super) struct SshFailure(pub io::Error);
 
 impl From<russh::Error> for SshFailure {
     fn from(error: russh::Error) -> SshFailure {

@@ -12,7 +12,7 @@ use super::failure::SshFailure;
 use crate::remote::login::Login;
 
 /// What the file says of one server.
-pub struct KnownHost {
+pub(super) struct KnownHost {
     /// The server as the file names it.
     name: String,
     /// The command that prints the server's keys as lines for the file.
@@ -22,7 +22,7 @@ pub struct KnownHost {
 }
 
 impl KnownHost {
-    pub fn read(login: &Login) -> io::Result<KnownHost> {
+    pub(super) fn read(login: &Login) -> io::Result<KnownHost> {
         let Login { host, port, .. } = login;
         let name = if *port == 22 { host.clone() } else { format!("[{host}]:{port}") };
         let file = login.known_hosts.clone().unwrap_or_else(|| in_ssh_folder("known_hosts"));
@@ -40,7 +40,7 @@ impl KnownHost {
         self.entries.iter().filter(move |entry| entry.marker() == marker.as_ref()).map(Entry::public_key)
     }
 
-    pub fn has_key_for(&self, algorithm: &Algorithm) -> bool {
+    pub(super) fn has_key_for(&self, algorithm: &Algorithm) -> bool {
         let is_rsa = matches!(algorithm, Algorithm::Rsa { .. });
         self.keys(None).any(|key| key.algorithm() == *algorithm || is_rsa && key.algorithm().is_rsa())
     }
@@ -71,7 +71,7 @@ impl Handler for KnownHost {
 }
 
 /// The path of a file in the user's `.ssh` folder.
-pub fn in_ssh_folder(name: &str) -> PathBuf {
+pub(super) fn in_ssh_folder(name: &str) -> PathBuf {
     std::env::home_dir().unwrap_or_else(|| "~".into()).join(".ssh").join(name)
 }
 

@@ -22,7 +22,7 @@ enum Credential<'l> {
     Prompted(&'l str),
 }
 
-pub async fn open(login: &Login) -> io::Result<(Handle<KnownHost>, RawSftpSession)> {
+pub(super) async fn open(login: &Login) -> io::Result<(Handle<KnownHost>, RawSftpSession)> {
     let host = KnownHost::read(login)?;
     let (credentials, notes) = credentials(login)?;
     let mut config = Config::default();

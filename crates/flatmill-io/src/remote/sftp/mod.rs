@@ -32,7 +32,7 @@ const DIRECTORY: u32 = 0o040_000;
 const REGULAR_FILE: u32 = 0o100_000;
 const POSIX_RENAME: &str = "posix-rename@openssh.com";
 
-pub struct Sftp {
+pub(super) struct Sftp {
     sftp: RawSftpSession,
     version: Version,
     _ssh: Handle<KnownHost>,
@@ -41,7 +41,7 @@ pub struct Sftp {
 }
 
 impl Sftp {
-    pub fn connect(login: &Login) -> io::Result<Sftp> {
+    pub(super) fn connect(login: &Login) -> io::Result<Sftp> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let (ssh, sftp) = runtime.block_on(login::open(login))?;
         let version = within(&runtime, login.timeout, sftp.init())?.map_err(failure)?;

@@ -7,7 +7,7 @@ use super::tables;
 use crate::work::tree::Tree;
 
 #[derive(Clone, Copy)]
-pub enum ListChange<'a> {
+pub(super) enum ListChange<'a> {
     Insert(usize, &'a Tree),
     Remove(usize),
     Move(usize, usize),
@@ -30,7 +30,7 @@ impl ListChange<'_> {
 }
 
 /// Turns a single value or table into a list that holds it. A list stays as it is.
-pub fn widen(item: &mut Item) -> &mut Item {
+pub(super) fn widen(item: &mut Item) -> &mut Item {
     *item = match std::mem::take(item) {
         Item::Table(table) if !table.is_dotted() => Item::ArrayOfTables(ArrayOfTables::from_iter([table])),
         list if list.is_array() || list.is_array_of_tables() => list,
@@ -44,7 +44,7 @@ pub fn widen(item: &mut Item) -> &mut Item {
     item
 }
 
-pub fn change(item: &mut Item, nesting: Nesting, change: ListChange<'_>) -> Result<(), String> {
+pub(super) fn change(item: &mut Item, nesting: Nesting, change: ListChange<'_>) -> Result<(), String> {
     if let Some(list) = widen(item).as_array_mut() {
         return change_inline(list, nesting, change);
     }

@@ -17,14 +17,14 @@ const DEPTH_LIMIT: usize = 80;
 
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
-pub enum Operation {
+pub(crate) enum Operation {
     Set { path: Vec<PathSegment>, value: Tree },
     Remove { path: Vec<PathSegment> },
     Insert { path: Vec<PathSegment>, value: Tree },
     Move { path: Vec<PathSegment>, to: usize },
 }
 
-pub fn edit(text: &str, operations: impl IntoIterator<Item = Operation>) -> Answer<String> {
+pub(crate) fn edit(text: &str, operations: impl IntoIterator<Item = Operation>) -> Answer<String> {
     let bom = if text.starts_with('\u{FEFF}') { "\u{FEFF}" } else { "" };
     let plain = text.replace("\r\n", "\n");
     let (title, body) = split_title(&plain[bom.len()..]);

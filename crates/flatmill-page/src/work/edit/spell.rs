@@ -7,7 +7,7 @@ use crate::work::tree::{Entries, PathSegment, Tree};
 
 /// How deep a value lies, which decides how it is written. A list is *tall* if each item has a line of its own.
 #[derive(Clone, Copy, Default)]
-pub struct Nesting {
+pub(super) struct Nesting {
     /// How many segments its path has.
     pub depth: usize,
     /// How many of those are tall lists.
@@ -17,26 +17,26 @@ pub struct Nesting {
 }
 
 impl Nesting {
-    pub fn inner(self, segment: &PathSegment) -> Nesting {
+    pub(super) fn inner(self, segment: &PathSegment) -> Nesting {
         let is_tall = matches!(segment, PathSegment::Key(key) if TALL.contains(&key.as_str()));
         Nesting { depth: self.depth + 1, levels: self.levels + usize::from(is_tall), is_tall }
     }
 
-    pub fn key(self, key: &str) -> Nesting {
+    pub(super) fn key(self, key: &str) -> Nesting {
         self.inner(&PathSegment::Key(key.into()))
     }
 
-    pub fn item(self) -> Nesting {
+    pub(super) fn item(self) -> Nesting {
         self.inner(&PathSegment::Index(0))
     }
 
     /// What stands before each item of a tall list here.
-    pub fn item_break(self) -> String {
+    pub(super) fn item_break(self) -> String {
         line_break(self.levels.max(1))
     }
 
     /// What stands before the closing bracket of a tall list here.
-    pub fn closing_break(self) -> String {
+    pub(super) fn closing_break(self) -> String {
         line_break(self.levels.saturating_sub(1))
     }
 }
@@ -45,7 +45,7 @@ fn line_break(indents: usize) -> String {
     format!("\n{}", "  ".repeat(indents))
 }
 
-pub fn value(tree: &Tree, nesting: Nesting) -> Value {
+pub(super) fn value(tree: &Tree, nesting: Nesting) -> Value {
     match tree {
         Tree::Flag(flag) => (*flag).into(),
         Tree::Whole(whole) => (*whole).into(),
@@ -71,7 +71,7 @@ pub fn value(tree: &Tree, nesting: Nesting) -> Value {
 }
 
 /// A table under a heading of its own.
-pub fn table(tree: &Tree, nesting: Nesting) -> Option<Table> {
+pub(super) fn table(tree: &Tree, nesting: Nesting) -> Option<Table> {
     let Tree::Table(Entries(entries)) = tree else { return None };
     let mut table = Table::from_iter(entries.iter().map(|(key, inner)| (key, value(inner, nesting.key(key)))));
     table.decor_mut().set_prefix("\n");

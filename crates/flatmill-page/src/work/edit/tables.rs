@@ -9,7 +9,7 @@ use crate::work::tree::{SECTIONS, Tree};
 const ORDER: [&str; 10] =
     ["input", "preprocess", "defaults", "header", "record", "total", "errors", "cleanse", "rejects", "output"];
 
-pub fn add(item: &mut Item, nesting: Nesting, key: &str, value: &Tree) -> Result<(), String> {
+pub(super) fn add(item: &mut Item, nesting: Nesting, key: &str, value: &Tree) -> Result<(), String> {
     let inner = nesting.key(key);
     let headed = match value {
         _ if nesting.depth > 0 => None,
@@ -28,7 +28,7 @@ pub fn add(item: &mut Item, nesting: Nesting, key: &str, value: &Tree) -> Result
     Ok(())
 }
 
-pub fn remove(item: &mut Item, key: &str) {
+pub(super) fn remove(item: &mut Item, key: &str) {
     item.as_table_like_mut().and_then(|table| table.remove(key));
     close_up(item);
 }
@@ -70,7 +70,7 @@ fn positions(item: &mut Item) -> Vec<isize> {
 }
 
 /// Gives a list's tables, in their new order, the positions in the text that they had. A new table shares the last one.
-pub fn reorder(list: &mut Item) {
+pub(super) fn reorder(list: &mut Item) {
     let mut unused = positions(list).into_iter();
     let mut position = None;
     each_table(list, &mut |table| {
@@ -80,7 +80,7 @@ pub fn reorder(list: &mut Item) {
 }
 
 /// Gives a position in the text to each new table at the job's top.
-pub fn position_new_tables(top: &mut Item) {
+pub(super) fn position_new_tables(top: &mut Item) {
     for (rank, key) in ORDER.iter().enumerate() {
         let mut positions_of = |key: &str| top.as_table_mut().and_then(|table| table.get_mut(key)).map(positions);
         if positions_of(key).is_none_or(|own| !own.is_empty()) {

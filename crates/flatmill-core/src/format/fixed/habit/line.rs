@@ -5,7 +5,7 @@ use crate::format::lines::Measure;
 use crate::job::Unit;
 use crate::layout::{FieldPositions, LineLayout};
 
-pub struct Line<'a> {
+pub(crate) struct Line<'a> {
     /// The line as it stood, without its separator.
     pub raw: &'a [u8],
     pub measure: Measure,
@@ -20,7 +20,7 @@ pub struct Line<'a> {
 }
 
 impl Line<'_> {
-    pub fn sample(&self) -> Sample {
+    pub(crate) fn sample(&self) -> Sample {
         Sample {
             length: self.length,
             other_length: self.other_length(),
@@ -35,16 +35,16 @@ impl Line<'_> {
         matches!(self.measure.encoding.first_char(unit), Some((' ' | '\0', _)))
     }
 
-    pub fn ends_in_space(&self) -> bool {
+    pub(crate) fn ends_in_space(&self) -> bool {
         self.raw.rchunks(self.measure.encoding.unit()).next().is_some_and(|last| self.is_padding(last))
     }
 
-    pub fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         self.raw.chunks(self.measure.encoding.unit()).all(|unit| self.is_padding(unit))
     }
 
     /// In a layout whose length varies with its counts: whether the line is as long as they make it, or can make it.
-    pub fn fits_its_counts(&self) -> bool {
+    pub(crate) fn fits_its_counts(&self) -> bool {
         !self.layout.optional.is_empty() && [self.layout_end, self.layout.length].contains(&self.length)
     }
 
@@ -54,7 +54,7 @@ impl Line<'_> {
         slots.flat_map(|slot| [slot.offset as usize, slot.end()])
     }
 
-    pub fn ends_inside_a_field(&self) -> bool {
+    pub(crate) fn ends_inside_a_field(&self) -> bool {
         self.boundaries().all(|boundary| boundary != self.length as usize)
     }
 
@@ -71,7 +71,7 @@ impl Line<'_> {
     ///
     /// A stripped line can have that length by chance. It is let through if both units give the same values, as they
     /// do when its characters of several bytes are all in its last field.
-    pub fn is_padded_in_other_unit(&self, wanted: u32) -> bool {
+    pub(crate) fn is_padded_in_other_unit(&self, wanted: u32) -> bool {
         if self.length == wanted || self.other_length() != wanted {
             return false;
         }

@@ -8,8 +8,8 @@ mod tally;
 
 use std::sync::Arc;
 
-pub use line::Line;
-pub use tally::Sample;
+pub(super) use line::Line;
+pub(super) use tally::Sample;
 use tally::Tally;
 
 use crate::format::lines::RejectedLengths;
@@ -21,7 +21,7 @@ const FEW_LINES: usize = 2;
 
 /// What is expected of the lines of one record type in one input.
 #[derive(Clone, Default)]
-pub enum Habit {
+pub(super) enum Habit {
     /// The lines have no length in common, as in a file that was stripped of its trailing spaces.
     #[default]
     Ragged,
@@ -36,7 +36,7 @@ pub enum Habit {
 
 impl Habit {
     /// The habit of each record type, from the samples of each.
-    pub fn of_each<'a>(layouts: impl Iterator<Item = &'a LineLayout>, samples: &[Vec<Sample>]) -> Vec<Habit> {
+    pub(super) fn of_each<'a>(layouts: impl Iterator<Item = &'a LineLayout>, samples: &[Vec<Sample>]) -> Vec<Habit> {
         let shared = Tally::shared(&samples.concat());
         let habit = |(layout, own): (&LineLayout, &Vec<Sample>)| match Tally::own(own) {
             Some(tally) => Habit::Own(tally),
@@ -47,7 +47,7 @@ impl Habit {
     }
 
     /// Whether a line that is exactly as long as its layout is never odd, so that it need not be judged.
-    pub fn trusts(&self, layout: &LineLayout) -> bool {
+    pub(super) fn trusts(&self, layout: &LineLayout) -> bool {
         let fits = |tally: &Tally| tally.usual.of(layout.length) == layout.length;
         match self {
             Habit::Ragged => true,
@@ -58,13 +58,13 @@ impl Habit {
     }
 
     /// The habit of a reject file's lines, given this one, which they have among themselves.
-    pub fn recalling(&self, recalled: Arc<RejectedLengths>) -> Habit {
+    pub(super) fn recalling(&self, recalled: Arc<RejectedLengths>) -> Habit {
         let own = if let Habit::Own(tally) = self { Some(*tally) } else { None };
         Habit::Recalled(recalled, own)
     }
 
     /// The length to which the line's neighbours are padded, if they are.
-    pub fn padded_length(&self, line: &Line<'_>) -> Option<u32> {
+    pub(super) fn padded_length(&self, line: &Line<'_>) -> Option<u32> {
         let padded = |tally: &Tally| {
             let is_padded = if line.layout.open_ended { tally.is_mostly_padded() } else { tally.is_padded() };
             is_padded.then(|| tally.usual.of(line.layout_end))
@@ -78,7 +78,7 @@ impl Habit {
     }
 
     /// Why a line does not belong among its neighbours, if it does not.
-    pub fn judge(&self, line: &Line<'_>) -> Option<OddLine> {
+    pub(super) fn judge(&self, line: &Line<'_>) -> Option<OddLine> {
         let (usual, oddity) = match self {
             Habit::Ragged => return None,
             Habit::Own(tally) => (tally.usual.of(line.layout_end), judge_by_own(tally, line)?),

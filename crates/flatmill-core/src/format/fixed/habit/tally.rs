@@ -5,7 +5,7 @@ const RARE: usize = 50;
 
 /// One line of a file's start.
 #[derive(Clone, Copy)]
-pub struct Sample {
+pub(crate) struct Sample {
     pub length: u32,
     /// Its length in the unit that the job does not count in.
     pub other_length: u32,
@@ -16,7 +16,7 @@ pub struct Sample {
 
 /// The length that most lines have.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Usual {
+pub(crate) enum Usual {
     /// Each line is as long as its layout.
     OfLayout,
     Length(u32),
@@ -24,7 +24,7 @@ pub enum Usual {
 
 impl Usual {
     /// That length for a line whose layout ends at `layout_end`.
-    pub fn of(self, layout_end: u32) -> u32 {
+    pub(crate) fn of(self, layout_end: u32) -> u32 {
         match self {
             Usual::OfLayout => layout_end,
             Usual::Length(length) => length,
@@ -34,7 +34,7 @@ impl Usual {
 
 /// How some lines stand to a usual length.
 #[derive(Clone, Copy)]
-pub struct Tally {
+pub(crate) struct Tally {
     pub usual: Usual,
     /// The lines that have it in either unit, and how many of those end in a space.
     agreeing: usize,
@@ -70,7 +70,7 @@ impl Tally {
     }
 
     /// The habit of one record type's lines, if they have one.
-    pub fn own(samples: &[Sample]) -> Option<Tally> {
+    pub(crate) fn own(samples: &[Sample]) -> Option<Tally> {
         let by_layout = Tally::new(Usual::OfLayout, samples);
         let by_length = Tally::of_commonest(samples, |sample| sample.length)?;
         if by_layout.is_habit() && by_layout.agreeing >= by_length.agreeing {
@@ -85,7 +85,7 @@ impl Tally {
     }
 
     /// The habits of the lines of all record types together. They may have their layouts' lengths, one length, or both.
-    pub fn shared(samples: &[Sample]) -> Vec<Tally> {
+    pub(crate) fn shared(samples: &[Sample]) -> Vec<Tally> {
         let tallies =
             [Some(Tally::new(Usual::OfLayout, samples)), Tally::of_commonest(samples, |sample| sample.length)];
         // Where several types go their own ways, the file has no habit that a rare one could be held to.
@@ -103,20 +103,20 @@ impl Tally {
         self.agreeing > others || (self.usual == Usual::OfLayout && self.agreeing == others && others > 0)
     }
 
-    pub fn is_uniform(&self) -> bool {
+    pub(crate) fn is_uniform(&self) -> bool {
         self.agreeing == self.lines()
     }
 
     /// Whether the file keeps its trailing spaces. A few stray ones do not outweigh many lines that are longer.
-    pub fn is_padded(&self) -> bool {
+    pub(crate) fn is_padded(&self) -> bool {
         self.padded >= self.longer.max(1) || self.is_mostly_padded()
     }
 
-    pub fn is_mostly_padded(&self) -> bool {
+    pub(crate) fn is_mostly_padded(&self) -> bool {
         2 * self.padded > self.agreeing
     }
 
-    pub fn is_rarely_short(&self) -> bool {
+    pub(crate) fn is_rarely_short(&self) -> bool {
         self.lines() >= RARE && self.shorter * RARE < self.lines()
     }
 }
