@@ -1,5 +1,6 @@
 //! The engine's integration tests. They are one program, so that they are linked once and run side by side.
 
+mod batches;
 mod common;
 mod damage;
 mod delimited;
@@ -9,5 +10,6 @@ mod java_dates;
 mod json;
 mod mainframe;
 mod preprocess;
+mod rendering;
 mod twin;
 mod xml;
