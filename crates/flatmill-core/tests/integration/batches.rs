@@ -117,10 +117,10 @@ fn dates_and_times_of_any_unit_keep_their_values() {
     assert_gives("type = 'date'", Date64Array::from(vec![86_400_000]), &["1970-01-02"]);
     assert_gives("type = 'time'", Time32SecondArray::from(vec![3661]), &["01:01:01"]);
     assert_gives("type = 'time'", Time64NanosecondArray::from(vec![1_000]), &["00:00:00.000001"]);
-    assert_gives("type = 'datetime'", TimestampSecondArray::from(vec![60]), &["1970-01-01T00:01:00"]);
-    assert_gives("type = 'datetime'", TimestampNanosecondArray::from(vec![-1_000]), &["1969-12-31T23:59:59.999999"]);
+    assert_gives("type = 'datetime'", TimestampSecondArray::from(vec![60]), &["1970-01-01 00:01:00"]);
+    assert_gives("type = 'datetime'", TimestampNanosecondArray::from(vec![-1_000]), &["1969-12-31 23:59:59.999999"]);
     let in_prague = TimestampMillisecondArray::from(vec![0]).with_timezone("Europe/Prague");
-    assert_gives("type = 'datetime'", in_prague, &["1970-01-01T00:00:00"]);
+    assert_gives("type = 'datetime'", in_prague, &["1970-01-01 00:00:00"]);
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn a_record_that_the_output_cannot_hold_is_rejected_with_its_line_and_field() {
         assert_eq!(outcome.written, "1  30 ");
         assert_eq!(outcome.clean, 2);
         assert_eq!(outcome.rejects, "200b\n");
-        assert_eq!(outcome.problems, ["input:2: n: 200 is too wide"]);
+        assert_eq!(outcome.problems, ["input, line 2, columns 1-3, field \"n\": 200 is too wide"]);
     }
 }
 
