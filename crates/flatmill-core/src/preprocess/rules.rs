@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::margins::Margins;
-use crate::format::lines::Ends;
+use crate::format::lines::LineEnds;
 use crate::format::lines::Measure;
 use crate::value::Pattern;
 
@@ -90,12 +90,12 @@ impl Rules {
 
     /// How lines end after the rules: `slice` and `line_endings` rewrite a stated separator, unless a later rule
     /// writes that again.
-    pub fn ends_after(&self, before: Ends) -> Ends {
-        let Ends::Exactly(separator) = &before else { return before };
+    pub fn ends_after(&self, before: LineEnds) -> LineEnds {
+        let LineEnds::Exactly(separator) = &before else { return before };
         let written = self.list.iter().rev().find_map(|rule| match &rule.effect {
             RuleEffect::Replace { new, .. } if new.contains(separator) => Some(separator.as_str()),
             effect => effect.written_end(),
         });
-        Ends::Exactly(written.unwrap_or(separator).into())
+        LineEnds::Exactly(written.unwrap_or(separator).into())
     }
 }

@@ -9,7 +9,7 @@ use crate::blocks::{Block, BlockSize, Origin, Record, Role};
 use crate::cleanse::{PickedHeaders, Settings};
 use crate::error::{Error, Result};
 use crate::format::Framer;
-use crate::format::lines::{Ends, LineFramer, LineNotes, LineOffset, Lines};
+use crate::format::lines::{LineEnds, LineFramer, LineNotes, LineOffset, Lines};
 use crate::plan::HeaderPlan;
 use crate::preprocess::Rules;
 
@@ -166,8 +166,8 @@ fn tail(file: &mut File, lines: &Lines) -> io::Result<Option<Vec<u8>>> {
     let (encoding, bom) = lines.measure.encoding.with_bom(if lines.binary { &[] } else { &bytes });
     bytes.truncate(bom);
     let step = match lines.ends {
-        Ends::Length(length) if lines.measure.counts_bytes() => u64::from(length),
-        Ends::Length(_) | Ends::Described(_) => return Ok(None),
+        LineEnds::Length(length) if lines.measure.counts_bytes() => u64::from(length),
+        LineEnds::Length(_) | LineEnds::Described(_) => return Ok(None),
         _ => encoding.unit() as u64,
     };
     let Some(passed) = file.metadata()?.len().checked_sub(bom as u64 + TAIL_BYTES) else { return Ok(None) };

@@ -45,7 +45,8 @@ fn plan(job: String) -> Arc<Plan> {
 impl Case {
     fn job(&self) -> String {
         let Case { encoding, delimiter, header, .. } = self;
-        let (escape, footer) = (if self.escapes { "\\" } else { "" }, u8::from(self.footer));
+        let escape = if self.escapes { "\\" } else { "" };
+        let footer = u8::from(self.footer);
         let stated =
             if *header && !"§ ".contains(*delimiter) { String::new() } else { format!("delimiter = '{delimiter}'") };
         format!(
@@ -85,9 +86,13 @@ impl Case {
 
     /// The cells of some text, and whether text follows a closing quote; `None` if the row goes on past it.
     fn cells(&self, row: &str) -> Option<(Vec<String>, bool)> {
-        let (mut chars, mut cells, mut stray) = (row.chars().peekable(), Vec::new(), false);
+        let mut chars = row.chars().peekable();
+        let mut cells = Vec::new();
+        let mut has_text_after_quote = false;
         loop {
-            let (mut cell, mut tail) = (String::new(), None::<String>);
+            let mut cell = String::new();
+            // What follows the closing quote, once that has been passed.
+            let mut tail = None::<String>;
             let mut ahead = chars.clone();
             while ahead.next_if(|&c| c != self.delimiter && " \t".contains(c)).is_some() {}
             let mut quoted = ahead.next_if_eq(&'"').is_some();
@@ -96,7 +101,8 @@ impl Case {
             }
             while let Some(c) = chars.next_if(|&c| quoted || c != self.delimiter) {
                 if c == '"' && quoted && chars.next_if_eq(&'"').is_none() {
-                    (quoted, tail) = (false, Some(String::new()));
+                    quoted = false;
+                    tail = Some(String::new());
                     continue;
                 }
                 let out = tail.as_mut().unwrap_or(&mut cell);
@@ -104,21 +110,24 @@ impl Case {
                 out.extend((next != c && next != self.delimiter && !"\"\r\n".contains(next)).then_some(c));
                 out.push(next);
             }
-            stray |= tail.is_some_and(|tail| !tail.trim_matches(' ').is_empty());
+            has_text_after_quote |= tail.is_some_and(|tail| !tail.trim_matches(' ').is_empty());
             cells.push(cell);
             if chars.next().is_none() {
-                return (!quoted).then_some((cells, stray));
+                return (!quoted).then_some((cells, has_text_after_quote));
             }
         }
     }
 
     fn twin(&self) -> Outcome {
-        let (mut outcome, mut raw, limit) = (Outcome::default(), String::new(), self.limit.unwrap_or(usize::MAX));
+        let limit = self.limit.unwrap_or(usize::MAX);
+        let mut outcome = Outcome::default();
+        // The lines of the row so far.
+        let mut raw = String::new();
         let mut line = self.heading().lines().count() as u64 + 1;
         let content = |raw: &str| raw.strip_suffix("\r\n").unwrap_or(&raw[..raw.len() - 1]).to_owned();
         for physical in self.body.split_inclusive('\n') {
             raw += physical;
-            let Some((cells, stray)) = self.cells(&content(&raw)) else {
+            let Some((cells, has_text_after_quote)) = self.cells(&content(&raw)) else {
                 if content(physical).chars().count() > limit {
                     break;
                 }
@@ -127,7 +136,7 @@ impl Case {
             let is_empty = |cell: &String| cell.trim_matches(' ').is_empty();
             let problem = match cells.len() {
                 _ if content(&raw).chars().count() > limit => Some(Kind::LongLine),
-                _ if stray => Some(Kind::ExtraData),
+                _ if has_text_after_quote => Some(Kind::ExtraData),
                 _ if cells.iter().all(is_empty) => None,
                 ..3 => Some(Kind::ShortLine),
                 _ if !cells[3..].iter().all(is_empty) => Some(Kind::ExtraData),
@@ -153,6 +162,7 @@ impl Case {
 
 fn cases() -> impl Strategy<Value = Case> {
     // In Shift_JIS, `ポ` ends in the byte of `|` and `表` in that of `\`. In UTF-16, `上` holds a line feed's.
+    // `D` stands for the delimiter.
     let pieces = ["x", "yy", " ", "ポ", "表", "上", "\"", "\\", "D", "\n", "\r\n", "0123456789abcdefghijklmnopqrstu"];
     let text = prop::collection::vec(select(pieces.to_vec()), 0..5).prop_map(|pieces| pieces.concat());
     let cell = (text, 0..20).prop_map(|(text, style)| match style {

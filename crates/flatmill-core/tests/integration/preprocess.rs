@@ -12,17 +12,25 @@ use proptest::sample::select;
 /// Stands for a forbidden unit in the twin's text.
 const BAD: char = '\u{fffd}';
 
-/// A name, a BOM, a forbidden unit and some letters. In Shift_JIS, the second byte of `ポ` is `|` and that of `ヂ` is `a`.
-type Charset = (&'static str, &'static [u8], &'static [u8], [char; 2]);
+#[derive(Clone, Copy, Debug)]
+struct Charset {
+    name: &'static str,
+    bom: &'static [u8],
+    /// A code unit that the encoding forbids.
+    forbidden: &'static [u8],
+    letters: [char; 2],
+}
+
 const CHARSETS: [Charset; 8] = [
-    ("utf-8", b"", b"\xff", ['é', '😀']),
-    ("utf-8", b"\xef\xbb\xbf", b"\xff", ['ß', '東']),
-    ("utf-16le", b"\xff\xfe", b"\x00\xdc", ['\u{a0d}', '😀']),
-    ("utf-16be", b"", b"\xdc\x00", ['\u{100}', '\u{a61}']),
-    ("iso-8859-3", b"", b"\xa5", ['é', 'µ']),
-    ("ibm875", b"", b"\xdc", ['α', '\u{85}']),
-    ("shift_jis", b"", b"\xff", ['ポ', 'ヂ']),
-    ("gb18030", b"", b"\xff", ['é', '😀']),
+    Charset { name: "utf-8", bom: b"", forbidden: b"\xff", letters: ['é', '😀'] },
+    Charset { name: "utf-8", bom: b"\xef\xbb\xbf", forbidden: b"\xff", letters: ['ß', '東'] },
+    Charset { name: "utf-16le", bom: b"\xff\xfe", forbidden: b"\x00\xdc", letters: ['\u{a0d}', '😀'] },
+    Charset { name: "utf-16be", bom: b"", forbidden: b"\xdc\x00", letters: ['\u{100}', '\u{a61}'] },
+    Charset { name: "iso-8859-3", bom: b"", forbidden: b"\xa5", letters: ['é', 'µ'] },
+    Charset { name: "ibm875", bom: b"", forbidden: b"\xdc", letters: ['α', '\u{85}'] },
+    // The second byte of `ポ` is `|`, and that of `ヂ` is `a`.
+    Charset { name: "shift_jis", bom: b"", forbidden: b"\xff", letters: ['ポ', 'ヂ'] },
+    Charset { name: "gb18030", bom: b"", forbidden: b"\xff", letters: ['é', '😀'] },
 ];
 
 /// A rule's name, with values from which it takes its keys.
@@ -32,10 +40,13 @@ struct Rule {
     text: String,
     other: String,
     char: char,
-    n: usize,
-    m: usize,
+    /// A count, offset or length, which may be 0.
+    count: usize,
+    /// A length, which is at least 1.
+    width: usize,
 }
 
+/// Each rule's name and keys. [`Rule::toml`] fills in the words in capitals.
 const RULES: [(&str, &str); 18] = [
     ("replace", "old = TEXT, new = OTHER"),
     ("remove_first", "count = N"),
@@ -62,12 +73,14 @@ fn quoted(text: &str) -> String {
 }
 
 impl Rule {
+    /// Its text, without line ends.
     fn word(&self) -> String {
         self.text.replace(['\r', '\n'], "a")
     }
 
+    /// A line ending's name and text.
     fn end(&self) -> (&'static str, &'static str) {
-        [("lf", "\n"), ("crlf", "\r\n"), ("cr", "\r")][self.n % 3]
+        [("lf", "\n"), ("crlf", "\r\n"), ("cr", "\r")][self.count % 3]
     }
 
     fn toml(&self) -> String {
@@ -77,9 +90,9 @@ impl Rule {
             ("WORD", quoted(&self.word())),
             ("CHAR", quoted(&self.char.to_string())),
             ("END", quoted(self.end().0)),
-            ("SUM", (self.n + self.m).to_string()),
-            ("N", self.n.to_string()),
-            ("M", self.m.to_string()),
+            ("SUM", (self.count + self.width).to_string()),
+            ("N", self.count.to_string()),
+            ("M", self.width.to_string()),
         ];
         let keys = RULES.iter().find(|(name, _)| *name == self.name).unwrap().1.replace(", ", "\n");
         let keys = values.iter().fold(keys, |keys, (mark, value)| keys.replace(mark, value));
@@ -94,11 +107,11 @@ impl Rule {
         Some(match self.name {
             "replace" => text.replace(&self.text, &self.other),
             "remove_nul" => text.replace('\0', ""),
-            "remove_first" => between(self.n, all.len()),
-            "remove_last" => between(0, all.len() - at(self.n)),
-            "remove_between" => between(0, self.n) + &between(self.n + self.m, all.len()),
-            "insert" if self.n > all.len() => return None,
-            "insert" => between(0, self.n) + &self.text + &between(self.n, all.len()),
+            "remove_first" => between(self.count, all.len()),
+            "remove_last" => between(0, all.len() - at(self.count)),
+            "remove_between" => between(0, self.count) + &between(self.count + self.width, all.len()),
+            "insert" if self.count > all.len() => return None,
+            "insert" => between(0, self.count) + &self.text + &between(self.count, all.len()),
             _ => {
                 let body = text.strip_suffix('\x1a').unwrap_or(text);
                 let lines = lines(body, ends).into_iter().map(|(line, end)| self.line(line, end, encoding));
@@ -109,14 +122,14 @@ impl Rule {
 
     fn line(&self, line: &str, end: &str, encoding: Encoding) -> String {
         let all: Vec<char> = line.chars().collect();
-        let padding = self.char.to_string().repeat(self.n.saturating_sub(all.len()));
+        let padding = self.char.to_string().repeat(self.count.saturating_sub(all.len()));
         let capital = |c: char| match c.to_uppercase().to_string() {
             capital if capital.chars().count() == 1 && encoding.encode(&capital).is_ok() => capital,
             _ => c.to_string(),
         };
         let changed = match self.name {
             "slice" if all.is_empty() => return "\r\n".into(),
-            "slice" => return all.chunks(self.m).map(|row| String::from_iter(row) + "\r\n").collect(),
+            "slice" => return all.chunks(self.width).map(|row| String::from_iter(row) + "\r\n").collect(),
             "line_endings" if !end.is_empty() => return format!("{line}{}", self.end().1),
             "remove_lines_starting_with" if line.starts_with(&self.word()) => return String::new(),
             "remove_lines_containing" if line.contains(&self.word()) => return String::new(),
@@ -125,10 +138,10 @@ impl Rule {
             }
             "pad_line_start" => padding + line,
             "pad_line_end" => line.to_owned() + &padding,
-            "truncate_line_start" => all[all.len().saturating_sub(self.n)..].iter().collect(),
-            "truncate_line_end" => all.iter().take(self.n).collect(),
+            "truncate_line_start" => all[all.len().saturating_sub(self.count)..].iter().collect(),
+            "truncate_line_end" => all.iter().take(self.count).collect(),
             "expand_tabs" => all.iter().fold(String::new(), |done, &c| match c {
-                '\t' => done.clone() + &" ".repeat(self.m - done.chars().count() % self.m),
+                '\t' => done.clone() + &" ".repeat(self.width - done.chars().count() % self.width),
                 _ => format!("{done}{c}"),
             }),
             "uppercase" => line.chars().map(capital).collect(),
@@ -182,24 +195,34 @@ fn read(rules: &Rules, input: &[u8], size: usize) -> Result<Vec<u8>, String> {
     rules.apply_in_buffers(input, size).read_to_end(&mut out).map(|_| out).map_err(|error| error.to_string())
 }
 
-fn case() -> impl Strategy<Value = (Charset, Option<&'static str>, Vec<Rule>, String)> {
+#[derive(Debug)]
+struct Case {
+    charset: Charset,
+    separator: Option<&'static str>,
+    rules: Vec<Rule>,
+    text: String,
+}
+
+fn case() -> impl Strategy<Value = Case> {
     select(&CHARSETS[..]).prop_flat_map(|charset| {
-        let letters: Vec<char> = "aaab0 |\t\0\r\r\n\n\x1a".chars().chain(charset.3).chain(charset.3).collect();
+        let letters: Vec<char> =
+            "aaab0 |\t\0\r\r\n\n\x1a".chars().chain(charset.letters).chain(charset.letters).collect();
         let text = |letters: &[char], length| {
             prop::collection::vec(select(letters.to_vec()), length).prop_map(String::from_iter)
         };
         let keys = (text(&letters, 1..3), text(&letters, 0..6), select(letters.clone()), 0..12usize, 1..9usize);
-        let rule = (select(&RULES[..]), keys).prop_map(|((name, _), (text, other, char, n, m))| Rule {
+        let rule = (select(&RULES[..]), keys).prop_map(|((name, _), (text, other, char, count, width))| Rule {
             name,
             text,
             other,
             char,
-            n,
-            m,
+            count,
+            width,
         });
         let separator = select(&[None, None, None, Some("|"), Some("aa"), Some("\n"), Some("\r")][..]);
         let input = text(&[&letters[..], &[BAD]].concat(), 0..120);
         (Just(charset), separator, prop::collection::vec(rule, 1..5), input)
+            .prop_map(|(charset, separator, rules, text)| Case { charset, separator, rules, text })
     })
 }
 
@@ -207,12 +230,13 @@ proptest! {
     #![proptest_config(flatmill_testing::config(3000))]
 
     #[test]
-    fn a_chain_equals_its_twin_in_any_buffers((charset, separator, rules, text) in case(), size in 1..40usize) {
-        let (name, bom, bad, _) = charset;
+    fn a_chain_equals_its_twin_in_any_buffers(case in case(), size in 1..40usize) {
+        let Case { charset, separator, rules, text } = case;
+        let Charset { name, bom, forbidden, .. } = charset;
         let encoding = Encoding::named(name).unwrap();
         let bytes = |text: &str| {
             let parts: Vec<_> = text.split(BAD).map(|part| encoding.encode(part).unwrap()).collect();
-            [bom, &parts.join(bad)].concat()
+            [bom, &parts.join(forbidden)].concat()
         };
         // A BOM decides, whichever Unicode encoding the job names.
         let job = job(if bom.is_empty() { name } else { "utf-16" }, separator, &rules);
@@ -229,11 +253,11 @@ proptest! {
 
     #[test]
     fn any_bytes_give_one_result_in_any_buffers(
-        (charset, separator, rules, _) in case(),
+        case in case(),
         input in prop::collection::vec(select(&b"\0\n\r\x1a0a|\x81\x83\x90\xd8\xdc\xe2\xf0\xff"[..]), 0..60),
         size in 1..12usize,
     ) {
-        let job = job(charset.0, separator, &rules);
+        let job = job(case.charset.name, case.separator, &case.rules);
         prop_assert_eq!(read(&job, &input, size), read(&job, &input, 1 << 16));
     }
 }
@@ -253,7 +277,8 @@ fn an_endless_line_streams_through_the_rules_that_need_not_hold_it() {
           { rule = 'slice', length = 2 },
         ]",
     );
-    let (mut input, mut start) = (io::repeat(b'a').take(u64::MAX), [0; 6]);
+    let mut input = io::repeat(b'a').take(u64::MAX);
+    let mut start = [0; 6];
     rules.apply(&mut input).read_exact(&mut start).unwrap();
     assert_eq!(&start, b"BB\r\nBB");
     assert!(u64::MAX - input.limit() < 4 << 20);

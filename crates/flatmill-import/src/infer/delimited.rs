@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use flatmill_core::error::Result;
-use flatmill_core::format::delimited::Marks;
+use flatmill_core::format::delimited::RowSyntax;
 use flatmill_core::layout::folded;
 
 use super::edges::{Edges, MOST_HEADER_LINES, is_null, is_value, records};
@@ -47,7 +47,7 @@ impl SampleRow {
 type DelimitedRecordType = (Option<String>, usize);
 
 pub(super) struct DelimiterGuess {
-    marks: Marks,
+    marks: RowSyntax,
     rows: Vec<SampleRow>,
     shapes: Vec<DelimitedRecordType>,
     /// How many rows have their type's number of cells.
@@ -73,7 +73,7 @@ impl DelimiterGuess {
     }
 
     fn with(sample: &Sample, delimiter: char) -> Option<DelimiterGuess> {
-        let marks = Marks::new(delimiter, Some(b'"'), None);
+        let marks = RowSyntax::new(delimiter, Some(b'"'), None);
         let rows = rows(&sample.head, &marks);
         let mut counts = BTreeMap::<usize, usize>::new();
         rows.iter().filter(|row| row.cells.len() > 1).for_each(|row| *counts.entry(row.cells.len()).or_default() += 1);
@@ -269,7 +269,7 @@ struct QuotedCells {
     broken: usize,
 }
 
-fn quoted_cells(lines: &[String], marks: &Marks) -> QuotedCells {
+fn quoted_cells(lines: &[String], marks: &RowSyntax) -> QuotedCells {
     let mut whole = 0;
     let mut broken = 0;
     for row in rows(lines, marks) {
@@ -284,7 +284,7 @@ fn quoted_cells(lines: &[String], marks: &Marks) -> QuotedCells {
 }
 
 /// The rows that are not blank or rules. A quote that stays open for many lines is taken for data.
-fn rows(lines: &[String], marks: &Marks) -> Vec<SampleRow> {
+fn rows(lines: &[String], marks: &RowSyntax) -> Vec<SampleRow> {
     let is_open = |text: &str| {
         let last = marks.spans(text.as_bytes()).last().map_or("", |span| &text[span.start..span.end]);
         last.trim_start_matches(' ').starts_with('"') && last.matches('"').count() % 2 == 1

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use flatmill_core::format::delimited::Marks;
+use flatmill_core::format::delimited::RowSyntax;
 use flatmill_core::problem::show::Quoted;
 use flatmill_core::value::number::NumberSyntax;
 
@@ -28,7 +28,7 @@ const SCALE: u8 = 12;
 #[derive(Clone, Copy)]
 pub(super) enum Division<'a> {
     Fixed { unit: Unit },
-    Delimited { marks: &'a Marks, width: usize },
+    Delimited { marks: &'a RowSyntax, width: usize },
 }
 
 /// The edges with the longest footer that passes. `edges` gives those for a footer of some length, and `draft` has

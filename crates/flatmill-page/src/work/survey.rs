@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use flatmill_core::encoding::Encoding;
-use flatmill_core::format::delimited::{Marks, USUAL};
+use flatmill_core::format::delimited::{RowSyntax, USUAL_DELIMITERS};
 use flatmill_core::format::edi::{self, Standard};
 use flatmill_core::format::nested::PathSurvey;
 use flatmill_core::format::{json, xml};
@@ -69,7 +69,7 @@ impl DelimiterTrial {
         let punctuation = |text: &str| text.bytes().next().filter(u8::is_ascii_punctuation);
         let quote = punctuation(input.quote());
         let escape = input.escape.as_deref().and_then(punctuation).filter(|&escape| Some(escape) != quote);
-        let marks = Marks::new(delimiter, quote, escape);
+        let marks = RowSyntax::new(delimiter, quote, escape);
         let rows: Vec<_> = lines.iter().map(|line| marks.texts(line)).collect();
         let scores = rows.iter().map(|row| RowScore {
             has_several_cells: row.len() > 1,
@@ -88,7 +88,7 @@ fn headings(input: &Input, window: &Window) -> Option<Value> {
     let lines = lines.map(|line| window.measure.encoding.decode_lossy(line.content));
     let lines: Vec<_> = lines.filter(|line| !line.trim().is_empty()).take(ROWS).collect();
     let stated = input.delimiter.as_deref().and_then(|text| text.parse::<char>().ok());
-    let delimiters = stated.map_or(USUAL.to_vec(), |stated| vec![stated]);
+    let delimiters = stated.map_or(USUAL_DELIMITERS.to_vec(), |stated| vec![stated]);
     let trials = delimiters.into_iter().filter_map(|delimiter| DelimiterTrial::new(input, &lines, delimiter));
     let DelimiterTrial { delimiter, rows, best_row, .. } = trials.min_by_key(|trial| Reverse(trial.score))?;
 

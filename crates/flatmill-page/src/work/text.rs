@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use flatmill_core::encoding::{Encoding, Finder};
 use flatmill_core::format::lines::Measure;
-use flatmill_core::format::lines::{Descriptor, Ends, Lines, Separator};
+use flatmill_core::format::lines::{Descriptor, LineEnds, Lines, Separator};
 use flatmill_core::preprocess::Rules;
 use flatmill_core::problem::show::hex;
 use serde::Serialize;
@@ -61,7 +61,7 @@ enum ColumnUnit {
 pub(super) struct Window {
     pub bytes: Vec<u8>,
     pub measure: Measure,
-    ends: Ends,
+    ends: LineEnds,
     more: bool,
     /// Why a rule cannot apply.
     pub failure: Option<String>,
@@ -82,7 +82,7 @@ impl Window {
     pub(super) fn split(&self) -> impl Iterator<Item = RawLine<'_>> {
         let measure = self.measure;
         let mut rest = &self.bytes[..];
-        let stated = if let Ends::Exactly(text) = &self.ends { measure.encoding.encode(text).ok() } else { None };
+        let stated = if let LineEnds::Exactly(text) = &self.ends { measure.encoding.encode(text).ok() } else { None };
         let separator = match stated {
             Some(needle) => Separator::Exactly(Finder::new(measure.encoding, needle)),
             None => Separator::usual(measure, rest),
@@ -90,13 +90,15 @@ impl Window {
         std::iter::from_fn(move || {
             let found = match self.ends {
                 _ if rest.is_empty() => return None,
-                Ends::Length(length) => measure.prefix(rest, length as usize, !self.more).map(|end| (end, end)),
+                LineEnds::Length(length) => measure.prefix(rest, length as usize, !self.more).map(|end| (end, end)),
                 // From a descriptor that cannot be right, all that is left is one line.
-                Ends::Described(kind) => rest.first_chunk().and_then(|&bytes| kind.read(bytes).ok()).and_then(|end| {
-                    rest = &rest[Descriptor::LEN..];
-                    (end <= rest.len()).then_some((end, end))
-                }),
-                Ends::Usual | Ends::Exactly(_) => separator.find(rest),
+                LineEnds::Described(kind) => {
+                    rest.first_chunk().and_then(|&bytes| kind.read(bytes).ok()).and_then(|end| {
+                        rest = &rest[Descriptor::LEN..];
+                        (end <= rest.len()).then_some((end, end))
+                    })
+                }
+                LineEnds::Usual | LineEnds::Exactly(_) => separator.find(rest),
             };
             let (end, next) = found.unwrap_or((rest.len(), rest.len()));
             let line =

@@ -3,152 +3,124 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use super::join::RowJoiner;
-use super::marks::State;
-use super::repeated::Headings;
-use super::{Columns, Delimited, Marks, dialect};
-use crate::blocks::{Block, BlockSize, HELD_LIMIT, Origin, Record, Role};
-use crate::error::{Error, Result};
+use super::dialect::{self, Dialect};
+use super::input::DelimitedInput;
+use super::join::RowAssembler;
+use super::line_buffer::{FirstLines, LineBuffer};
+use super::repeated::FirstHeadings;
+use super::settings::Delimited;
+use crate::blocks::{Block, BlockSize, Origin, Role};
+use crate::error::Result;
 use crate::format::Framer;
-use crate::format::lines::{LineFramer, Lines, Measure, Uncut};
-use crate::problem::show::Escaped;
+use crate::format::lines::{FramingOnly, LineFramer, Lines, Measure};
+
+/// Ends each heading in [`Origin::dialect`]. No UTF-8 text holds this byte.
+const HEADING_END: u8 = 0xFF;
 
 pub(super) struct RowFramer {
     job: Arc<Delimited>,
-    lines: LineFramer,
-    /// Known once the first lines are seen.
-    found: Option<(Arc<Origin>, RowJoiner)>,
-    /// The lines that were read ahead, or the start of an open row.
-    held: Option<Block>,
-    /// What follows `held`, if that is not more lines.
-    after: Option<Result<Option<Block>>>,
-}
-
-impl RowFramer {
-    pub(super) fn new(job: Arc<Delimited>, name: Arc<str>, size: BlockSize) -> RowFramer {
-        // Any line may be part of a row, and any part of a line may open a quote.
-        let lines = Lines { keep_blank: true, keep_long: true, ..job.lines.clone() };
-        RowFramer {
-            job,
-            lines: LineFramer::new(name, lines, size, Arc::new(Uncut)),
-            found: None,
-            held: None,
-            after: None,
-        }
-    }
-
-    /// Adds the next lines to those held, if there are any before the footer.
-    fn pull(&mut self, input: &mut dyn Read) -> bool {
-        match self.after.take().unwrap_or_else(|| self.lines.next(input)) {
-            Ok(Some(mut block)) if block.role != Role::Footer => {
-                block.bytes.truncate(block.records.last().map_or(0, |line| line.next as usize));
-                match &mut self.held {
-                    Some(held) => held.append(block),
-                    None => self.held = Some(block),
-                }
-            }
-            end => self.after = Some(end),
-        }
-        self.after.is_none()
-    }
-
-    /// Finds the input's dialect, and gives the lines that stand above its records.
-    fn open(&mut self, input: &mut dyn Read) -> Result<Option<Block>> {
-        if !self.pull(input) {
-            return self.after.take().expect("nothing was pulled");
-        }
-        let (job, origin) = (self.job.clone(), self.held.as_ref().expect("just pulled").origin.clone());
-        let found = dialect::find(&job, &mut Ahead { framer: self, input, origin: &origin });
-        let found = match (found, self.after.take()) {
-            (Err(_), Some(Err(failure))) => return Err(failure),
-            (found, after) => {
-                self.after = after;
-                found.map_err(|(line, why)| Error::stopped(format!("{}, line {line}: {why}", Escaped(&origin.name))))?
-            }
-        };
-        let measure = Measure { encoding: origin.encoding, ..job.lines.measure };
-        let headings = Headings::new(&job, &found.marks, &found.top_row, origin.encoding);
-        let joiner = RowJoiner::new(Lines { measure, ..job.lines.clone() }, found.marks.clone(), headings);
-        let names = found.headings.iter().flat_map(|heading| heading.bytes().chain([0xFF]));
-        let dialect = origin.dialect.iter().copied().chain(found.marks.delimiter.bytes()).chain(names).collect();
-        let columns =
-            Columns { job, measure, marks: found.marks, layouts: found.layouts, heading_lines: found.heading_lines };
-        let origin = Arc::new(Origin { dialect, handler: Arc::new(columns), ..Origin::clone(&origin) });
-
-        let mut above = Block { origin: origin.clone(), role: Role::Header, ..self.held.take().expect("just pulled") };
-        let more = found.above < above.records.len();
-        self.held = Some(if more { above.split_off(found.above) } else { Block::new(origin.clone(), Role::Records) });
-        self.found = Some((origin, joiner));
-        Ok(Some(above))
-    }
+    lines: LineBuffer,
+    /// Made once the input's dialect is known.
+    rows: Option<RowReader>,
 }
 
 impl Framer for RowFramer {
     fn next(&mut self, input: &mut dyn Read) -> Result<Option<Block>> {
-        loop {
-            let Some((_, joiner)) = &self.found else { return self.open(input) };
-            let has_lines = self.held.is_some() && !joiner.is_open();
-            let has_lines = has_lines || self.pull(input);
-            let (origin, joiner) = self.found.as_mut().expect("just seen");
-            if !has_lines {
-                let end = self.after.take().expect("nothing was pulled")?;
-                self.held.take().map_or(Ok(()), |held| joiner.finish(&held))?;
-                return Ok(end.map(|footer| Block { origin: origin.clone(), ..footer }));
+        match &mut self.rows {
+            Some(rows) => rows.next(&mut self.lines, input),
+            None => self.open(input),
+        }
+    }
+}
+
+impl RowFramer {
+    pub(super) fn new(job: Arc<Delimited>, name: Arc<str>, size: BlockSize) -> RowFramer {
+        // A blank line may be inside a quoted cell, and the rest of a long line may open a quote, so both are kept.
+        let lines = Lines { keep_blank: true, keep_long: true, ..job.lines.clone() };
+        let framer = LineFramer::new(name, lines, size, Arc::new(FramingOnly));
+        RowFramer { job, lines: LineBuffer::new(framer), rows: None }
+    }
+
+    /// Finds the input's dialect, and gives the lines that stand above its records.
+    fn open(&mut self, input: &mut dyn Read) -> Result<Option<Block>> {
+        if !self.lines.pull(input) {
+            return self.lines.after.take().expect("nothing was pulled");
+        }
+        let origin = self.lines.held.as_ref().expect("just pulled").origin.clone();
+        let dialect = self.find_dialect(input, &origin)?;
+        let lines_above = dialect.lines_above;
+        let rows = self.rows.insert(RowReader::new(&self.job, dialect, &origin));
+
+        let held = self.lines.held.take().expect("just pulled");
+        let mut above = Block { origin: rows.origin.clone(), role: Role::Header, ..held };
+        self.lines.held = Some(match lines_above < above.records.len() {
+            true => above.split_off(lines_above),
+            false => Block::new(rows.origin.clone(), Role::Records),
+        });
+        Ok(Some(above))
+    }
+
+    fn find_dialect(&mut self, input: &mut dyn Read, origin: &Origin) -> Result<Dialect> {
+        let max_length = self.job.lines.max_length as usize;
+        let mut first_lines = FirstLines { buffer: &mut self.lines, input, origin, max_length };
+        dialect::find(&self.job, &mut first_lines).map_err(|mismatch| {
+            // If reading failed, the lines may only seem wrong because they were cut short.
+            match self.lines.after.take_if(|after| after.is_err()) {
+                Some(Err(failure)) => failure,
+                _ => mismatch.into_error(origin),
             }
-            let lines = self.held.take().expect("there are lines");
-            let mut block = Block { origin: origin.clone(), role: Role::Records, ..lines };
-            match joiner.join(&mut block) {
-                Err(failure) => self.after = Some(Err(failure)),
-                Ok(()) if !joiner.is_open() => {}
+        })
+    }
+}
+
+/// Gives the rows and the footer of an input whose dialect is known.
+struct RowReader {
+    origin: Arc<Origin>,
+    assembler: RowAssembler,
+}
+
+impl RowReader {
+    fn new(job: &Arc<Delimited>, dialect: Dialect, line_origin: &Origin) -> RowReader {
+        let Dialect { syntax, headings, top_row, row_types, heading_lines, .. } = dialect;
+        let measure = Measure { encoding: line_origin.encoding, ..job.lines.measure };
+        let first_headings = FirstHeadings::new(job, &syntax, &top_row, measure.encoding);
+        let assembler = RowAssembler::new(Lines { measure, ..job.lines.clone() }, syntax.clone(), first_headings);
+
+        let mut dialect = line_origin.dialect.clone();
+        dialect.extend(syntax.delimiter.bytes());
+        dialect.extend(headings.iter().flat_map(|heading| heading.bytes().chain([HEADING_END])));
+        let handler = Arc::new(DelimitedInput { job: job.clone(), measure, syntax, row_types, heading_lines });
+        RowReader { origin: Arc::new(Origin { dialect, handler, ..line_origin.clone() }), assembler }
+    }
+
+    fn next(&mut self, lines: &mut LineBuffer, input: &mut dyn Read) -> Result<Option<Block>> {
+        loop {
+            let has_unjoined_lines = lines.held.is_some() && !self.assembler.has_unfinished_row();
+            if !has_unjoined_lines && !lines.pull(input) {
+                return self.finish(lines);
+            }
+            let held = lines.held.take().expect("there are lines");
+            let mut block = Block { origin: self.origin.clone(), role: Role::Records, ..held };
+            match self.assembler.join(&mut block) {
+                Err(failure) => lines.after = Some(Err(failure)),
+                Ok(()) if !self.assembler.has_unfinished_row() => {}
+                // The whole block is one unfinished row, so there is nothing to hand on yet.
                 Ok(()) if block.records.len() == 1 && block.records[0].start == 0 => {
-                    self.held = Some(block);
+                    lines.held = Some(block);
                     continue;
                 }
-                Ok(()) => self.held = Some(block.split_off(block.records.len() - 1)),
+                Ok(()) => lines.held = Some(block.split_off(block.records.len() - 1)),
             }
             return Ok(Some(block));
         }
     }
-}
 
-/// An input's first lines, which are read as they are asked for.
-pub(super) struct Ahead<'a> {
-    framer: &'a mut RowFramer,
-    input: &'a mut dyn Read,
-    pub origin: &'a Origin,
-}
-
-impl Ahead<'_> {
-    /// The line at a place from 0, and its text.
-    pub(super) fn line(&mut self, index: usize) -> Option<(Record, String)> {
-        loop {
-            let held = self.framer.held.as_ref()?;
-            if let Some(line) = held.records.get(index) {
-                return Some((*line, held.text(line)));
-            }
-            if held.bytes.len() + held.records.len() * size_of::<Record>() > HELD_LIMIT {
-                let name = Escaped(&self.origin.name);
-                let why = format!("{name}: the lines above the first row pass the limit of 256 MiB");
-                self.framer.after = Some(Err(Error::stopped(why)));
-            }
-            if !self.framer.pull(self.input) {
-                return None;
-            }
+    /// Gives what follows the last row, unless that row is unfinished.
+    fn finish(&mut self, lines: &mut LineBuffer) -> Result<Option<Block>> {
+        let footer = lines.after.take().expect("nothing was pulled")?;
+        if let Some(held) = lines.held.take() {
+            self.assembler.finish(&held)?;
         }
-    }
-
-    /// The text of the row that starts at a place, and the place after it. `None` if it is too long or never ends.
-    pub(super) fn row(&mut self, first: usize, marks: &Marks) -> Option<(String, usize)> {
-        let (mut state, mut length, limit) = (State::Start, 0, self.framer.job.lines.max_length as usize);
-        for index in first.. {
-            let (line, text) = self.line(index).filter(|(line, _)| !line.long && length <= limit)?;
-            length += text.chars().count() + 1;
-            let Some(next) = marks.state_after(state, text.as_bytes()).past_line_end() else {
-                let held = self.framer.held.as_ref()?;
-                return Some((held.text(&Record { start: held.records[first].start, ..line }), index + 1));
-            };
-            state = next;
-        }
-        None
+        Ok(footer.map(|footer| Block { origin: self.origin.clone(), ..footer }))
     }
 }

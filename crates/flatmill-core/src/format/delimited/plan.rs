@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Delimited, RowType, USUAL};
-use crate::format::lines::{Ends, Lines, plan_lines};
+use super::settings::{Delimited, RowType, USUAL_DELIMITERS};
+use crate::format::lines::{LineEnds, Lines, plan_lines};
 use crate::format::{Format, FormatDefinition, FormatRequest};
 use crate::job::{At, Checked, Column, Job};
 use crate::layout::{Addressing, Layout, one_char};
@@ -12,7 +12,7 @@ pub struct Definition;
 
 impl FormatDefinition for Definition {
     fn lines(&self, job: &Job) -> Checked<Lines> {
-        let delimiters = job.input.delimiter.clone().unwrap_or_else(|| String::from_iter(USUAL));
+        let delimiters = job.input.delimiter.clone().unwrap_or_else(|| String::from_iter(USUAL_DELIMITERS));
         Ok(Lines { fillers: delimiters + job.input.quote(), ..plan_lines(job)? })
     }
 
@@ -23,16 +23,16 @@ impl FormatDefinition for Definition {
     fn plan(&self, FormatRequest { job, layouts, lines, .. }: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
         let input = &job.input;
         let delimiter = input.delimiter.as_deref().map(|text| delimiter(text, &lines)).transpose()?;
-        let quote = punctuation("quote", input.quote(), delimiter, &lines)?;
-        let escape = punctuation("escape", input.escape.as_deref().unwrap_or_default(), delimiter, &lines)?;
+        let quote = quote_or_escape("quote", input.quote(), delimiter, &lines)?;
+        let escape = quote_or_escape("escape", input.escape.as_deref().unwrap_or_default(), delimiter, &lines)?;
         let types =
             layouts.iter().enumerate().map(|(index, layout)| row_type(layout, &At::table("record").item(index)));
         Ok(Arc::new(Delimited {
-            layouts: types.collect::<Checked<_>>()?,
+            row_types: types.collect::<Checked<_>>()?,
             lines,
             delimiter,
             quote,
-            // A quote that escapes itself is a doubled one.
+            // An escape that is the quote means doubled quotes, which are read in any case.
             escape: escape.filter(|&escape| Some(escape) != quote),
             header: input.header(),
             header_is_stated: input.header.is_some(),
@@ -45,34 +45,34 @@ fn delimiter(text: &str, lines: &Lines) -> Checked<char> {
     if ["\\t", "tab"].contains(&text) {
         return At::table("input").key("delimiter").refuse("for a tab, write `delimiter = \"\\t\"`, in double quotes");
     }
-    mark("delimiter", text, lines)
+    syntax_char("delimiter", text, lines)
 }
 
 /// The quote or the escape, if there is one.
-fn punctuation(key: &'static str, text: &str, delimiter: Option<char>, lines: &Lines) -> Checked<Option<u8>> {
+fn quote_or_escape(key: &'static str, text: &str, delimiter: Option<char>, lines: &Lines) -> Checked<Option<u8>> {
     if text.is_empty() {
         return Ok(None);
     }
-    let c = mark(key, text, lines)?;
+    let c = syntax_char(key, text, lines)?;
     let at = At::table("input").key(key);
     if !c.is_ascii_punctuation() {
         return at.refuse(format!("`{key}` is a punctuation mark of ASCII, or empty, not {c:?}"));
     }
-    if delimiter.map_or(USUAL.contains(&c), |delimiter| delimiter == c) {
+    if delimiter.map_or(USUAL_DELIMITERS.contains(&c), |delimiter| delimiter == c) {
         return at.refuse(format!("`{key}` and `delimiter` cannot both be {c:?}"));
     }
     Ok(Some(c as u8))
 }
 
 /// One character that the input's encoding has, and that ends no line.
-fn mark(key: &'static str, text: &str, lines: &Lines) -> Checked<char> {
+fn syntax_char(key: &'static str, text: &str, lines: &Lines) -> Checked<char> {
     let input = At::table("input");
     let c = one_char(text, key, &input)?;
     let encoding = lines.measure.encoding;
     if encoding.encode(text).is_err() {
         return input.key(key).refuse(format!("`{key}` is {c:?}, which {} does not have", encoding.name()));
     }
-    if "\r\n".contains(c) || matches!(&lines.ends, Ends::Exactly(separator) if separator == text) {
+    if "\r\n".contains(c) || matches!(&lines.ends, LineEnds::Exactly(separator) if separator == text) {
         return input.key(key).refuse(format!("`{key}` cannot be a line end"));
     }
     Ok(c)
@@ -85,9 +85,10 @@ fn row_type(layout: &Layout<'_>, at: &At) -> Checked<RowType<Column>> {
     let when =
         layout.when.iter().filter_map(|test| Some((test.address.column()?.clone(), Arc::new(test.text.clone()))));
     let when: Vec<_> = when.collect();
-    let least = layout.length() as usize;
-    let tested = when.iter().map(|(column, _)| if let Column::Number(number) = column { *number as usize } else { 0 });
-    let most = if layout.is_open_ended() { usize::MAX } else { tested.fold(least, usize::max) };
+    let least_cells = layout.length() as usize;
+    let tested_columns =
+        when.iter().map(|(column, _)| if let Column::Number(number) = column { *number as usize } else { 0 });
+    let most_cells = if layout.is_open_ended() { usize::MAX } else { tested_columns.fold(least_cells, usize::max) };
     let columns = layout.fields.iter().map(|field| field.address.as_ref()?.column().cloned()).collect();
-    Ok(RowType { columns, when, least, most })
+    Ok(RowType { columns, when, least_cells, most_cells })
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::framer::FixedFormat;
-use super::{Counter, Fixed, LineType};
+use super::settings::{CountReader, Fixed, LineType};
 use crate::format::lines::{Lines, plan_lines};
 use crate::format::{Format, FormatDefinition, FormatRequest};
 use crate::job::{At, Checked, Job};
@@ -30,7 +30,8 @@ impl FormatDefinition for Definition {
 }
 
 fn line_type(job: &Job, layout: &Layout<'_>, at: &At) -> Checked<LineType> {
-    let (length, most) = (layout.length(), job.input.fixed_length().unwrap_or(LINE_LIMIT));
+    let length = layout.length();
+    let most = job.input.fixed_length().unwrap_or(LINE_LIMIT);
     if length > most {
         return at.key("length").refuse(format!("`length` is {length}, but no record is longer than {most}"));
     }
@@ -44,8 +45,8 @@ fn line_type(job: &Job, layout: &Layout<'_>, at: &At) -> Checked<LineType> {
     Ok(LineType { layout: layout.of_line(), when: layout.when.clone(), counters })
 }
 
-/// Reads a count before its record is cut. It gives what the field's column will hold, repairs and all.
-fn counter(field: &LayoutField<'_>) -> Checked<Counter> {
+/// Makes what reads a count before its record is cut. That gives the value which the field will have after any repair.
+fn counter(field: &LayoutField<'_>) -> Checked<CountReader> {
     let reader = field.reader.clone().expect("a count that moves fields is read");
     let restrictions = restrictions_of(field, &reader)?;
     Ok(Arc::new(move |cell: &[u8]| {

@@ -10,7 +10,8 @@ use crate::blocks::{Block, Copier, CopyKind, Extract, ListedRecord, Record, Sele
 
 /// All that a format whose records are lines must say in order to be a [`Copier`].
 pub trait LineCopier {
-    /// A line's text, less what an editor may change without changing a value. See [`Copier::essence`].
+    /// A line's text in a form that stays the same when an editor saves it with the same values.
+    /// See [`Copier::essence`].
     fn line_essence(&self, block: &Block, record: &Record) -> String;
 
     /// A line's content with other texts in some fields, or why they cannot be written there.
@@ -23,12 +24,12 @@ pub trait LineCopier {
         Cow::Borrowed(&block.bytes[record.content()])
     }
 
-    /// What follows a line.
+    /// The separator that follows a line.
     fn separator<'a>(&self, block: &'a Block, record: &Record) -> &'a [u8] {
         &block.bytes[record.end as usize..record.next as usize]
     }
 
-    /// What stands before a line of this length.
+    /// The descriptor to write before a line of this length, if the input has descriptors.
     fn descriptor(&self, _length: usize) -> Option<[u8; 4]> {
         None
     }
@@ -52,14 +53,20 @@ pub(super) struct CopiedLines {
     bytes: Vec<u8>,
     /// What the reasons file says of its records, in order.
     listed: Vec<ListedRecord>,
-    /// The ends of long lines, each with the offset in `bytes` where it belongs.
-    overflows: Vec<(usize, Arc<File>)>,
+    overflows: Vec<CopiedOverflow>,
     /// The leading ancestors that an earlier block may have copied already.
     ancestors: Vec<CopiedAncestor>,
     /// The line of its last record, or 0.
     pub last_line: u64,
     /// How many bytes at its end are a separator that the input lacked.
     added_separator: usize,
+}
+
+/// The rest of a long line, which is in a temporary file.
+struct CopiedOverflow {
+    /// Where in the copied bytes it belongs.
+    at: usize,
+    file: Arc<File>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -71,20 +78,20 @@ struct CopiedAncestor {
 }
 
 impl CopiedLines {
-    /// The chosen lines, each behind its ancestors. A `source` output also has the skipped lines among them.
+    /// The chosen lines, each after its ancestors. A `source` output also has the skipped lines among them.
     fn of(copier: &impl LineCopier, block: &Block, selection: &Selection<'_>) -> Result<CopiedLines, Unwritable> {
         let skipped = if selection.kind == CopyKind::Source { &block.skipped[..] } else { &[] };
         let mut skipped = skipped.iter().peekable();
         let mut repetitions = selection.repetitions.iter().peekable();
         let mut copied = CopiedLines::default();
-        for index in to_copy(block, selection) {
+        for index in records_to_copy(block, selection) {
             let record = block.record(index);
             while let Some(line) = skipped.next_if(|line| line.line < record.line) {
-                copied.push(copier, block, line, &copier.content(block, line));
+                copied.push_unchanged(copier, block, line);
             }
             while let Some(repetition) = repetitions.next_if(|repetition| repetition.before == index) {
                 let ancestor = block.record(repetition.ancestor);
-                copied.push(copier, block, ancestor, &copier.content(block, ancestor));
+                copied.push_unchanged(copier, block, ancestor);
                 copied.listed.extend((selection.listing)(repetition.ancestor));
             }
             let content = match &(selection.repairs)(index)[..] {
@@ -104,16 +111,20 @@ impl CopiedLines {
             }
         }
         for line in skipped {
-            copied.push(copier, block, line, &copier.content(block, line));
+            copied.push_unchanged(copier, block, line);
         }
         Ok(copied)
+    }
+
+    fn push_unchanged(&mut self, copier: &impl LineCopier, block: &Block, record: &Record) {
+        self.push(copier, block, record, &copier.content(block, record));
     }
 
     fn push(&mut self, copier: &impl LineCopier, block: &Block, record: &Record, content: &[u8]) {
         self.bytes.extend(copier.descriptor(content.len()).iter().flatten());
         self.bytes.extend_from_slice(content);
         if let Some(file) = LineNotes::overflow(block, record) {
-            self.overflows.push((self.bytes.len(), file.clone()));
+            self.overflows.push(CopiedOverflow { at: self.bytes.len(), file: file.clone() });
         }
         let separator = copier.separator(block, record);
         self.bytes.extend_from_slice(separator);
@@ -125,21 +136,21 @@ impl CopiedLines {
         &self.bytes[self.bytes.len() - self.added_separator..]
     }
 
-    /// The last of its leading ancestors that is in a file which has the same input's records up to the line `after`.
-    fn written_already(&self, after: u64) -> CopiedAncestor {
-        self.ancestors.iter().take_while(|ancestor| ancestor.line <= after).last().copied().unwrap_or_default()
+    /// The last leading ancestor that the file has already, given the line of the last record written from this input.
+    fn written_already(&self, last_written: u64) -> CopiedAncestor {
+        self.ancestors.iter().take_while(|ancestor| ancestor.line <= last_written).last().copied().unwrap_or_default()
     }
 
     /// What the reasons file says of the records that [`CopiedLines::write_to`] writes.
-    pub(super) fn listed_after(&self, after: u64) -> &[ListedRecord] {
-        &self.listed[self.written_already(after).listed..]
+    pub(super) fn listed_after(&self, last_written: u64) -> &[ListedRecord] {
+        &self.listed[self.written_already(last_written).listed..]
     }
 
-    /// Writes the lines behind the same input's records up to the line `after`.
-    pub(super) fn write_to(&self, out: &mut dyn Write, after: u64) -> io::Result<()> {
-        let start = self.written_already(after).bytes;
+    /// Writes the lines, except the leading ancestors up to the line `last_written`, which the file has already.
+    pub(super) fn write_to(&self, out: &mut dyn Write, last_written: u64) -> io::Result<()> {
+        let start = self.written_already(last_written).bytes;
         let mut done = start;
-        for (at, file) in self.overflows.iter().filter(|(at, _)| *at >= start) {
+        for CopiedOverflow { at, file } in self.overflows.iter().filter(|overflow| overflow.at >= start) {
             out.write_all(&self.bytes[done..*at])?;
             let mut file = file.as_ref();
             file.rewind()?;
@@ -151,11 +162,12 @@ impl CopiedLines {
 }
 
 /// The indexes of the chosen records, with their ancestors if the copy has context.
-fn to_copy(block: &Block, selection: &Selection<'_>) -> Vec<u32> {
+fn records_to_copy(block: &Block, selection: &Selection<'_>) -> Vec<u32> {
     let has_context = selection.kind != CopyKind::Rejects { context: false };
     let mut indexes: Vec<u32> = Vec::new();
     for chosen in (0..selection.chosen.len() as u32).filter(|&record| selection.chosen[record as usize]) {
-        let (last, start) = (indexes.last().copied(), indexes.len());
+        let last = indexes.last().copied();
+        let start = indexes.len();
         indexes.push(chosen);
         indexes.extend(block.ancestors(chosen).take_while(|&ancestor| has_context && Some(ancestor) > last));
         indexes[start..].reverse();

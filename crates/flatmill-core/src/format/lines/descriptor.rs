@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+/// One of the four ways to write a record descriptor word (RDW).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Descriptor {
     pub little_endian: bool,
@@ -11,11 +12,12 @@ pub struct Descriptor {
 impl Descriptor {
     pub const LEN: usize = 4;
 
-    fn own_share(self) -> usize {
+    /// How much of the stated length is the descriptor itself.
+    fn own_length(self) -> usize {
         if self.includes_itself { Self::LEN } else { 0 }
     }
 
-    /// The length of the record behind these bytes, or why they cannot be a descriptor.
+    /// The length of the record after these bytes, or why they cannot be a descriptor.
     #[inline]
     pub fn read(self, mut bytes: [u8; 4]) -> Result<usize, &'static str> {
         if self.little_endian {
@@ -24,14 +26,14 @@ impl Descriptor {
         match bytes {
             [0, 0, 0, 0] => Err("it is all zeros"),
             [high, low, 0, 0] => usize::from(u16::from_be_bytes([high, low]))
-                .checked_sub(self.own_share())
+                .checked_sub(self.own_length())
                 .ok_or("its length is less than its own four bytes"),
             _ if self.little_endian => Err("its first two bytes are not zero"),
             _ => Err("its last two bytes are not zero"),
         }
     }
 
-    /// The record behind the descriptor that `bytes` start with, and what follows it, if all of it is there.
+    /// The record after the descriptor that `bytes` start with, and what follows it, if all of it is there.
     pub fn split_first(self, bytes: &[u8]) -> Option<(&[u8], &[u8])> {
         let (&descriptor, rest) = bytes.split_first_chunk()?;
         rest.split_at_checked(self.read(descriptor).ok()?)
@@ -45,31 +47,34 @@ impl Descriptor {
         bytes
     }
 
-    /// The only bytes that read as this length, if it has any.
+    /// The descriptor of a record of this length, unless the length is too great for one.
     pub fn write(self, length: usize) -> Option<[u8; 4]> {
-        let [high, low] = u16::try_from(length + self.own_share()).ok()?.to_be_bytes();
+        let [high, low] = u16::try_from(length + self.own_length()).ok()?.to_be_bytes();
         Some(if self.little_endian { [0, 0, low, high] } else { [high, low, 0, 0] })
     }
 
-    /// The kind under which an input's `head` falls into records, ending with one if it is the `whole` input.
-    pub fn fitting(head: &[u8], whole: bool) -> Option<Descriptor> {
+    /// The first kind of descriptor with which an input's start divides into records.
+    /// A whole input must divide exactly.
+    pub fn fitting(head: &[u8], is_whole_input: bool) -> Option<Descriptor> {
         let fits = |kind: &Descriptor| {
             let mut at = 0;
             while let Some(&bytes) = head.get(at..).and_then(<[u8]>::first_chunk) {
                 let Ok(length) = kind.read(bytes) else { return false };
                 at += Self::LEN + length;
             }
-            !whole || at == head.len()
+            !is_whole_input || at == head.len()
         };
-        let kinds = [(false, true), (false, false), (true, true), (true, false)];
-        kinds
-            .map(|(little_endian, includes_itself)| Descriptor { little_endian, includes_itself })
-            .into_iter()
-            .find(fits)
+        let kinds = [
+            Descriptor { little_endian: false, includes_itself: true },
+            Descriptor { little_endian: false, includes_itself: false },
+            Descriptor { little_endian: true, includes_itself: true },
+            Descriptor { little_endian: true, includes_itself: false },
+        ];
+        kinds.into_iter().find(fits)
     }
 }
 
-/// As a job says it.
+/// Shows the `rdw` key that chooses this kind.
 impl fmt::Display for Descriptor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let order = if self.little_endian { "little" } else { "big" };

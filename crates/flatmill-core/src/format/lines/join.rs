@@ -8,7 +8,7 @@ use super::copy::CopiedLines;
 use crate::blocks::{CopyKind, Extract, Joiner, ListedRecord};
 
 /// Header and footer lines wait in memory up to this size, and then on disk.
-const IN_MEMORY: usize = 1 << 20;
+const IN_MEMORY_BYTES: usize = 1 << 20;
 
 /// Writes the first input's header lines, the records, and the last input's footer lines.
 pub struct LineJoiner {
@@ -24,6 +24,7 @@ pub struct LineJoiner {
     has_current_input: bool,
 }
 
+/// Header or footer lines that are not written yet.
 struct WaitingLines {
     spool: SpooledTempFile,
     owed_separator: Vec<u8>,
@@ -31,15 +32,16 @@ struct WaitingLines {
 
 impl WaitingLines {
     fn new() -> WaitingLines {
-        WaitingLines { spool: SpooledTempFile::new(IN_MEMORY), owed_separator: Vec::new() }
+        WaitingLines { spool: SpooledTempFile::new(IN_MEMORY_BYTES), owed_separator: Vec::new() }
     }
 
     fn add(&mut self, lines: &Extract) -> io::Result<()> {
-        append(lines, 0, &mut self.spool, &mut self.owed_separator).map(drop)
+        let last_written = 0;
+        write_extract(lines, last_written, &mut self.spool, &mut self.owed_separator).map(drop)
     }
 
-    /// Moves the lines behind those in `out`, whose last line still lacks `owed_separator`.
-    fn drain(&mut self, out: &mut dyn Write, owed_separator: &mut Vec<u8>) -> io::Result<()> {
+    /// Appends the lines to `out`, whose last line still lacks `owed_separator`.
+    fn move_to(&mut self, out: &mut dyn Write, owed_separator: &mut Vec<u8>) -> io::Result<()> {
         let mut lines = std::mem::replace(self, WaitingLines::new());
         if lines.spool.stream_position()? > 0 {
             out.write_all(&std::mem::replace(owed_separator, lines.owed_separator))?;
@@ -50,16 +52,17 @@ impl WaitingLines {
     }
 }
 
-/// Writes an extract behind the same input's records up to the line `after`, and gives its lines if it has any.
-fn append<'a>(
+/// Appends an extract to `out`, which has the same input's records up to the line `last_written`.
+/// Returns the extract's lines, if it has any.
+fn write_extract<'a>(
     extract: &'a Extract,
-    after: u64,
+    last_written: u64,
     out: &mut dyn Write,
     owed_separator: &mut Vec<u8>,
 ) -> io::Result<Option<&'a CopiedLines>> {
     let Some(lines) = extract.content::<CopiedLines>().filter(|_| !extract.is_empty()) else { return Ok(None) };
     out.write_all(&std::mem::replace(owed_separator, lines.added_separator().into()))?;
-    lines.write_to(out, after)?;
+    lines.write_to(out, last_written)?;
     Ok(Some(lines))
 }
 
@@ -76,13 +79,14 @@ impl LineJoiner {
         }
     }
 
-    fn has_edges(&self) -> bool {
+    fn has_header_and_footer(&self) -> bool {
         self.kind != CopyKind::Rejects { context: false }
     }
 
+    /// Writes the header lines, if nothing has been written yet.
     fn start(&mut self, out: &mut dyn Write) -> io::Result<()> {
         if !std::mem::replace(&mut self.is_started, true) {
-            self.header.drain(out, &mut self.owed_separator)?;
+            self.header.move_to(out, &mut self.owed_separator)?;
         }
         Ok(())
     }
@@ -96,12 +100,12 @@ impl Joiner for LineJoiner {
     }
 
     fn header_lines(&mut self, lines: &Extract) -> io::Result<()> {
-        if self.has_edges() { self.header.add(lines) } else { Ok(()) }
+        if self.has_header_and_footer() { self.header.add(lines) } else { Ok(()) }
     }
 
     fn footer_lines(&mut self, lines: &Extract) -> io::Result<()> {
         let is_empty_source = self.kind == CopyKind::Source && !self.is_started;
-        if self.has_edges() && (self.has_current_input || is_empty_source) {
+        if self.has_header_and_footer() && (self.has_current_input || is_empty_source) {
             self.footer = WaitingLines::new();
             self.footer.add(lines)?;
         }
@@ -110,7 +114,7 @@ impl Joiner for LineJoiner {
 
     fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
         self.start(out)?;
-        let Some(lines) = append(extract, self.last_line, out, &mut self.owed_separator)? else {
+        let Some(lines) = write_extract(extract, self.last_line, out, &mut self.owed_separator)? else {
             return Ok(Vec::new());
         };
         let listed = lines.listed_after(self.last_line).to_vec();
@@ -121,7 +125,7 @@ impl Joiner for LineJoiner {
 
     fn close(&mut self, out: &mut dyn Write) -> io::Result<()> {
         self.start(out)?;
-        self.footer.drain(out, &mut self.owed_separator)?;
+        self.footer.move_to(out, &mut self.owed_separator)?;
         let owed_separator = std::mem::take(&mut self.owed_separator);
         self.is_started = false;
         self.has_current_input = false;

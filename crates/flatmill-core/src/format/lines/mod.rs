@@ -1,92 +1,68 @@
-//! Framing for the formats whose records are lines.
+//! What the formats whose records are lines have in common: finding the lines, and copying them to other files.
+//!
+//! | file | what it holds |
+//! |---|---|
+//! | `settings.rs`, `plan.rs` | [`Lines`], which says how an input falls into lines, and its making from a job |
+//! | `framer.rs` | [`LineFramer`], which opens an input |
+//! | `gather.rs` | sorts lines into header lines, records and footer lines, and gathers them into blocks |
+//! | `splitter.rs`, `counted.rs` | read the input and split it into lines: at separators, or by length |
+//! | `separator.rs`, `descriptor.rs`, `measure.rs` | line ends, record descriptors, and lengths in the job's unit |
+//! | `mismatch.rs` | refuses an input whose start shows that it is not framed as the job says |
+//! | `notes.rs` | what a block keeps beside its lines: the rest of long lines, and byte offsets |
+//! | `copy.rs`, `join.rs` | copy lines out of blocks, and join the copies into a reject file or a `source` output |
+//! | `part.rs` | divides a file into parts that can be read separately |
+//! | `rejected_lengths.rs` | what a reject file's reasons say about the lengths of its lines |
+//! | `framing_only.rs` | [`FramingOnly`], a handler for lines that are not cut into cells |
+//!
+//! # Writing a format whose records are lines
+//!
+//! This folder deals with encodings and BOMs, line separators, `record_length` and descriptors, header and footer
+//! lines, blank lines, `max_line_length`, reject files and `source` outputs. The format only has to cut a line into
+//! cells.
+//!
+//! 1. Keep the [`Lines`] of the [`FormatRequest`](super::FormatRequest). It comes from [`plan_lines`]. To adjust it,
+//!    override [`FormatDefinition::lines`](super::FormatDefinition::lines).
+//! 2. Write a handler: a type that implements [`Cutter`](crate::blocks::Cutter),
+//!    [`Explainer`](crate::blocks::Explainer) and [`LineCopier`]. The last needs one method, and makes the type a
+//!    [`Copier`](crate::blocks::Copier). Add [`LineCopier::respell`] if a `source` output is to hold repairs,
+//!    and [`LineCopier::descriptor`] if records may have descriptors, so that their copies get them too.
+//! 3. Return [`LineFramer::new`], with the `Lines` and the handler, from [`Format::framer`](super::Format::framer).
+//!    [`Format::joiner`](super::Format::joiner) gives a [`LineJoiner`] by default.
+//!
+//! The handler gets blocks in which each record is one line. `block.bytes[record.content()]` is the line without its
+//! separator, still in the input's encoding, which is `block.origin.encoding`; `block.text(record)` decodes it. A line
+//! that passes `max_line_length` has `record.long` set and may be held only in part. The cutter must report that
+//! problem.
+//!
+//! `fixed` is such a format. If a record can span several lines, frame with [`FramingOnly`] and join the lines
+//! afterwards, as `delimited` does.
 
 mod copy;
 mod counted;
 mod descriptor;
 mod framer;
+mod framing_only;
+mod gather;
 mod join;
 mod measure;
 mod mismatch;
 mod notes;
 mod part;
 mod plan;
-mod recalled;
+mod rejected_lengths;
 mod separator;
+mod settings;
 mod splitter;
-mod uncut;
 
 pub use copy::LineCopier;
 pub use descriptor::Descriptor;
 pub use framer::LineFramer;
+pub use framing_only::FramingOnly;
 pub use join::LineJoiner;
 pub use measure::Measure;
 pub use notes::{LineNotes, LineOffset};
-pub use part::Part;
+pub use part::InputPart;
 pub use plan::{FOOTER_LIMIT, bounded, plan_lines};
-pub use recalled::{OddLines, RejectedLengths};
+pub use rejected_lengths::{KEPT_VALUE_CHARS, OddLines, RejectedLengths};
 pub use separator::{SNIFF_BYTES, Separator};
-pub use uncut::Uncut;
-
-use crate::encoding::Finder;
-use crate::job::{Action, Whole};
-
-/// So much of a file's start is looked at to know the habit of its lines.
-pub const HEAD_BYTES: usize = 1 << 20;
-
-/// How an input falls into lines, and which of them are records.
-#[derive(Clone, Debug)]
-pub struct Lines {
-    pub measure: Measure,
-    pub ends: Ends,
-    /// Whether it has stored numbers or descriptors, so that any bytes may be data.
-    pub binary: bool,
-    /// Whether a BOM at the start of any line is not data. Joining files leaves one there.
-    pub drops_later_boms: bool,
-    /// How many bytes of the file were dropped before the first one here.
-    pub first_offset: u64,
-    pub header_lines: u64,
-    pub footer_lines: usize,
-    pub keep_blank: bool,
-    /// What else than spaces a blank line below the footer may hold.
-    pub fillers: String,
-    /// Whether blank lines that are no records are handed on as skipped ones.
-    pub keep_skipped: bool,
-    pub max_length: u32,
-    pub on_long: Action,
-    /// Whether a long line may be rejected, so that all of it must be kept.
-    pub keep_long: bool,
-    /// Where the input is a part of a file.
-    pub whole: Option<Whole>,
-}
-
-impl Lines {
-    /// Takes on the encoding of a file that starts with `head`. Gives the length of its BOM, and its separator.
-    fn adopt(&mut self, head: &[u8]) -> (usize, Separator) {
-        let (encoding, bom) = self.measure.encoding.with_bom(if self.binary { &[] } else { head });
-        self.measure.encoding = encoding;
-        let separator = match &self.ends {
-            Ends::Usual => Separator::usual(self.measure, &head[bom..]),
-            Ends::Length(_) | Ends::Described(_) => Separator::newline(self.measure),
-            Ends::Exactly(text) => {
-                let needle = encoding.encode(text).expect("the plan encoded the separator");
-                Separator::Exactly(Finder::new(encoding, needle))
-            }
-        };
-        (bom, separator)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ends {
-    Usual,
-    Exactly(String),
-    Length(u32),
-    Described(Descriptor),
-}
-
-impl Ends {
-    /// Whether records have no separators.
-    pub fn is_counted(&self) -> bool {
-        matches!(self, Ends::Length(_) | Ends::Described(_))
-    }
-}
+pub use settings::{HEAD_BYTES, LineEnds, Lines};

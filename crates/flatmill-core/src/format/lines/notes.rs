@@ -1,19 +1,19 @@
-//! What framing notes of a block of lines.
+//! What a block keeps beside its lines.
 
 use std::fs::File;
 use std::sync::Arc;
 
 use crate::blocks::{Block, Notes, Record, Shift, SplitPoint, same_notes};
 
-/// Both lists know a record by its line, so they need not follow the block's bytes.
+/// Both lists name a record by its line number, so they stay true when the block's bytes move.
 #[derive(Default)]
 pub struct LineNotes {
     pub overflows: Vec<Overflow>,
-    /// For records behind descriptors, in the order of their lines.
+    /// One for each record that has a descriptor, in the order of their lines.
     pub offsets: Vec<LineOffset>,
 }
 
-/// The end of a line that is too long to hold in memory. It belongs between the record's content and its separator.
+/// The rest of a line that is too long to hold in memory. It belongs between the record's content and its separator.
 #[derive(Clone)]
 pub struct Overflow {
     pub line: u64,

@@ -1,27 +1,28 @@
-//! Divides a file into parts that can be read apart. Each takes the lines that start in its range of bytes.
+//! Divides a file into parts that can be read separately. Each takes the lines that start in its range of bytes.
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use super::{Ends, HEAD_BYTES, Lines, Separator};
+use super::separator::Separator;
+use super::settings::{CLOSING_BYTES, HEAD_BYTES, LineEnds, Lines, Sniffed};
 use crate::job::Whole;
 
 /// The bytes that are searched for a line end at a time.
-const WINDOW: u64 = 32 << 10;
-/// A record no longer than this could pass for the line end and Ctrl-Z that may close a file.
-const CLOSING: u32 = 8;
+const WINDOW_BYTES: u64 = 32 << 10;
 
-/// A part is read as `lead`, which is the file's BOM and header lines, and then `range`.
-pub struct Part {
+/// A part of a file, which is read as an input of its own: first `lead`, and then the bytes in `range`.
+pub struct InputPart {
     pub whole: Whole,
+    /// The file's BOM and header lines.
     pub lead: Vec<u8>,
     pub range: Range<u64>,
 }
 
-impl Part {
+impl InputPart {
     /// What messages call it. Its lines are numbered as it is read, so only the first part has the file's own name.
     pub fn name(&self, lines: &Lines) -> String {
-        let (name, start) = (&self.whole.name, self.range.start);
+        let name = &self.whole.name;
+        let start = self.range.start;
         match lines.header_lines {
             _ if start == self.lead.len() as u64 => name.to_string(),
             0 => format!("{name} (from byte {start})"),
@@ -36,58 +37,78 @@ impl Lines {
         let encoding = self.measure.encoding;
         self.footer_lines == 0
             && match &self.ends {
-                Ends::Usual => true,
-                Ends::Described(_) => false,
-                Ends::Length(length) => self.measure.counts_bytes() && *length > CLOSING,
-                Ends::Exactly(text) => {
+                LineEnds::Usual => true,
+                LineEnds::Described(_) => false,
+                // A part that held one shorter record could take it for the line end and Ctrl-Z that close a file.
+                LineEnds::Length(length) => self.measure.counts_bytes() && *length as usize > CLOSING_BYTES,
+                LineEnds::Exactly(text) => {
+                    // A separator that can overlap itself, as `||` does in `|||`, is found only by reading from the
+                    // start.
                     let overlaps = text.char_indices().skip(1).any(|(at, _)| text.starts_with(&text[at..]));
-                    // In the multi-byte sets, only control characters are never the end of another character.
+                    // In encodings such as Shift_JIS, any byte but a control character may be the end of another
+                    // character.
                     !overlaps && (encoding.is_unicode() || encoding.is_single_byte() || text.bytes().all(|b| b < b' '))
                 }
             }
     }
 
     /// The lines that start in `wanted`, in a file of `size` bytes. Ranges that tile the file give each line once.
-    pub fn part(&self, name: &str, file: &mut (impl Read + Seek), size: u64, wanted: Range<u64>) -> io::Result<Part> {
+    pub fn part(
+        &self,
+        name: &str,
+        file: &mut (impl Read + Seek),
+        size: u64,
+        wanted: Range<u64>,
+    ) -> io::Result<InputPart> {
         let head = read_at(file, 0, HEAD_BYTES as u64)?;
         let mut lines = self.clone();
-        let (bom, separator) = lines.adopt(&head);
+        let sniffed = lines.adapt_to(&head);
         let whole = Whole { name: name.into(), head: head.into() };
-        let Some(lead) = lines.lead(&whole.head, bom, &separator) else {
-            // The first part takes it all.
-            let lead = Vec::new();
-            return Ok(Part { whole, lead, range: if wanted.start == 0 { 0..size } else { size..size } });
+        let Some(lead_len) = lines.lead_len(&whole.head, &sniffed) else {
+            // The file cannot be divided after all, so the first part takes all of it and the others are empty.
+            let range = if wanted.start == 0 { 0..size } else { size..size };
+            return Ok(InputPart { whole, lead: Vec::new(), range });
         };
-        let first = lead as u64;
-        let mut line_from = |from: u64, before: u64| match lines.ends {
-            _ if from <= first => Ok(first),
-            Ends::Length(length) => Ok(size.min(first + (from - first).next_multiple_of(length.into()))),
-            _ => {
-                let unit = lines.measure.encoding.unit() as u64;
-                let back = (from - first).saturating_sub(separator.longest() as u64);
-                line_start(file, &separator, first + back / unit * unit, from..before).map(|at| at.unwrap_or(size))
+        let first_record = lead_len as u64;
+        let separator = &sniffed.separator;
+        // The first start of a line at `range.start` or later. Without one, the file's end.
+        let mut line_start = |range: Range<u64>| {
+            if range.start <= first_record {
+                return Ok(first_record);
             }
+            let distance = range.start - first_record;
+            if let LineEnds::Length(length) = lines.ends {
+                return Ok(size.min(first_record + distance.next_multiple_of(length.into())));
+            }
+            // The search steps back to see a separator that ends at the range's start, and begins at a whole code unit.
+            let unit = lines.measure.encoding.unit() as u64;
+            let search_from = first_record + distance.saturating_sub(separator.longest() as u64) / unit * unit;
+            separator_end(file, separator, search_from, range).map(|end| end.unwrap_or(size))
         };
         // The search for the start stays in the range, so that a file with no line ends is not read by every part.
-        let start = line_from(wanted.start, wanted.end)?;
-        let end = if start < wanted.end { line_from(wanted.end, size)? } else { start };
-        Ok(Part { lead: whole.head[..lead].to_vec(), whole, range: start..end })
+        let start = line_start(wanted.clone())?;
+        let end = if start < wanted.end { line_start(wanted.end..size)? } else { start };
+        Ok(InputPart { lead: whole.head[..lead_len].to_vec(), whole, range: start..end })
     }
 
-    /// The length of the BOM and the header lines, if `head` shows it, and the file's first separator too.
-    fn lead(&self, head: &[u8], bom: usize, separator: &Separator) -> Option<usize> {
-        let next = |at: usize| match self.ends {
-            Ends::Length(length) => Some(at + length as usize).filter(|&next| next <= head.len()),
-            _ => separator.find(&head[at..]).map(|(_, next)| at + next),
+    /// The length of the BOM and the header lines.
+    /// `None` if the file cannot be divided, or if `head` does not hold all its header lines and its first separator.
+    fn lead_len(&self, head: &[u8], sniffed: &Sniffed) -> Option<usize> {
+        let next_line = |at: usize| match self.ends {
+            LineEnds::Length(length) => Some(at + length as usize).filter(|&next| next <= head.len()),
+            _ => sniffed.separator.find(&head[at..]).map(|(_, next)| at + next),
         };
-        // A BOM may have changed the encoding.
-        next(bom).filter(|_| self.can_split())?;
-        (0..self.header_lines).try_fold(bom, |at, _| next(at))
+        // `can_split` is asked again, because a BOM may have changed the encoding.
+        if next_line(sniffed.bom_len).is_none() || !self.can_split() {
+            return None;
+        }
+        (0..self.header_lines).try_fold(sniffed.bom_len, |at, _| next_line(at))
     }
 }
 
-/// The end of the first separator that ends in `range` or, perhaps, after it. The search begins at `at`.
-fn line_start(
+/// The end of the first separator that ends at `range.start` or later.
+/// The search begins at `at`, and gives up with the window that passes `range.end`.
+fn separator_end(
     file: &mut (impl Read + Seek),
     separator: &Separator,
     mut at: u64,
@@ -95,14 +116,15 @@ fn line_start(
 ) -> io::Result<Option<u64>> {
     let longest = separator.longest() as u64;
     while at < range.end {
-        let (window, mut next) = (read_at(file, at, WINDOW + longest)?, 0);
+        let window = read_at(file, at, WINDOW_BYTES + longest)?;
+        let mut next = 0;
         while let Some((_, len)) = separator.find(&window[next..]) {
             next += len;
             if at + next as u64 >= range.start {
                 return Ok(Some(at + next as u64));
             }
         }
-        at += WINDOW;
+        at += WINDOW_BYTES;
     }
     Ok(None)
 }

@@ -1,12 +1,14 @@
 //! Checks the keys of `[input]` that say how a file falls into lines.
 
-use super::{Descriptor, Ends, Lines, Measure};
+use super::descriptor::Descriptor;
+use super::measure::Measure;
+use super::settings::{LineEnds, Lines};
 use crate::encoding::Encoding;
 use crate::job::{Action, At, BlankLines, ByteOrder, Checked, Field, Job, RecordLength};
 use crate::layout::{LINE_LIMIT, encoding_of};
 use crate::problem::show::Quoted;
 
-/// Footer lines are held in memory until the input ends.
+/// The greatest `footer_lines`. There is a limit because footer lines are held in memory until the input ends.
 pub const FOOTER_LIMIT: u32 = 10_000;
 
 /// Refuses a key of `[input]` whose number is out of bounds.
@@ -17,6 +19,7 @@ pub fn bounded(key: &'static str, value: u32, least: u32, most: u32) -> Checked<
     At::table("input").key(key).refuse(format!("`{key}` is from {least} to the limit of {most}, not {value}"))
 }
 
+/// How the job's inputs fall into lines.
 pub fn plan_lines(job: &Job) -> Checked<Lines> {
     let input = &job.input;
     let encoding = encoding_of(job)?;
@@ -25,7 +28,7 @@ pub fn plan_lines(job: &Job) -> Checked<Lines> {
         job.record.iter().map(|record| &record.fields).chain(job.header.iter().map(|header| &header.fields));
     Ok(Lines {
         measure: Measure { encoding, unit: input.unit() },
-        binary: matches!(ends, Ends::Described(_)) || field_lists.flatten().any(Field::is_binary),
+        binary: matches!(ends, LineEnds::Described(_)) || field_lists.flatten().any(Field::is_binary),
         ends,
         drops_later_boms: false,
         first_offset: input.header_bytes(),
@@ -41,13 +44,13 @@ pub fn plan_lines(job: &Job) -> Checked<Lines> {
     })
 }
 
-fn ends(job: &Job, encoding: Encoding) -> Checked<Ends> {
+fn ends(job: &Job, encoding: Encoding) -> Checked<LineEnds> {
     let at = At::table("input");
     Ok(match (job.input.record_length, &job.input.line_separator) {
-        (Some(RecordLength::Of(length)), _) => Ends::Length(bounded("record_length", length, 1, LINE_LIMIT)?),
-        (Some(RecordLength::Described(_)), _) => Ends::Described(descriptor(job, &at)?),
-        (None, Some(text)) => Ends::Exactly(separator(text, encoding, &at.key("line_separator"))?),
-        (None, None) => Ends::Usual,
+        (Some(RecordLength::Of(length)), _) => LineEnds::Length(bounded("record_length", length, 1, LINE_LIMIT)?),
+        (Some(RecordLength::Described(_)), _) => LineEnds::Described(descriptor(job, &at)?),
+        (None, Some(text)) => LineEnds::Exactly(separator(text, encoding, &at.key("line_separator"))?),
+        (None, None) => LineEnds::Usual,
     })
 }
 
@@ -80,9 +83,11 @@ fn separator(text: &str, encoding: Encoding, at: &At) -> Checked<String> {
 fn may_reject_long_lines(job: &Job) -> bool {
     let is_dropped = job.errors.long_line().action >= Action::Discard;
     let is_rejected_for_its_length = job.errors.long_line.reject.unwrap_or(is_dropped);
-    // The part that is read may have a problem of its own.
+    // If the line is not dropped, the part that is read may be rejected for another problem.
     let is_read = !is_dropped;
+    // A line is also rejected together with its document, or copied as a rejected record's ancestor.
     let may_go_with_others = job.record.len() > 1 || job.cleanse.document.is_some();
+    // Header and footer lines are copied around the rejected records.
     let may_be_context = job.input.header_lines() > 0 || job.input.footer_lines() > 0;
     is_rejected_for_its_length || is_read || may_go_with_others || may_be_context
 }

@@ -5,17 +5,21 @@ use crate::encoding::Finder;
 
 /// How much of an input decides whether its lines end in CR.
 pub const SNIFF_BYTES: usize = 128 << 10;
+/// The "new line" character of EBCDIC, which ends a line as LF does.
 const EBCDIC_NL: u8 = 0x15;
+/// The length of CRLF in UTF-16.
+const LONGEST_USUAL: usize = 4;
 
+/// What ends the lines of one input, in its encoding.
 #[derive(Clone)]
 pub enum Separator {
-    /// Either byte, with any CR before it.
+    /// The byte `lf` or the byte `nl`, with any CR before it. Outside EBCDIC the two are the same.
     Newline {
         lf: u8,
         nl: u8,
         cr: u8,
     },
-    /// The same in UTF-16.
+    /// LF in UTF-16, with any CR before it.
     Wide {
         lf: Finder,
         cr: Vec<u8>,
@@ -37,11 +41,12 @@ impl Separator {
         Separator::Exactly(Finder::new(measure.encoding, measure.ascii("\r")))
     }
 
-    /// The separator of an input that starts with `head` and names none.
+    /// The separator of an input that starts with `head`, where the job states none.
     pub fn usual(measure: Measure, head: &[u8]) -> Separator {
-        let (newline, cr) = (Separator::newline(measure), Separator::carriage_return(measure));
-        let sniffed = |separator: &Separator| separator.find(head).is_some_and(|(end, _)| end < SNIFF_BYTES);
-        if !sniffed(&newline) && sniffed(&cr) { cr } else { newline }
+        let newline = Separator::newline(measure);
+        let cr = Separator::carriage_return(measure);
+        let is_seen = |separator: &Separator| separator.find(head).is_some_and(|(end, _)| end < SNIFF_BYTES);
+        if !is_seen(&newline) && is_seen(&cr) { cr } else { newline }
     }
 
     /// The start and end of the first separator.
@@ -60,7 +65,7 @@ impl Separator {
         }
     }
 
-    /// What ends a last line in an input that has no separator at all.
+    /// The separator's shortest form. It is given to the only line of an input that has no separator at all.
     pub fn plain(&self) -> Vec<u8> {
         match self {
             &Separator::Newline { lf, .. } => vec![lf],
@@ -72,7 +77,7 @@ impl Separator {
     pub fn longest(&self) -> usize {
         match self {
             Separator::Exactly(finder) => finder.needle().len(),
-            _ => 4,
+            _ => LONGEST_USUAL,
         }
     }
 }

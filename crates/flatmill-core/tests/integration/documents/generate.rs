@@ -1,21 +1,25 @@
 //! Random jobs, and inputs that fit them but for some damage.
 
-use super::job::{Document, Job, Line, Total, Type, letter};
+use super::job::{Document, Job, Line, RecordType, Total, letter};
 use super::twin::{Input, Outline};
 use crate::common::Dice;
 
 pub(super) fn job(dice: &mut Dice) -> Job {
-    let (mut types, flat) = (Vec::<Type>::new(), dice.one_in(5));
+    let mut types = Vec::<RecordType>::new();
+    let flat = dice.one_in(5);
     for _ in 0..=dice.below(6) {
-        let holders: Vec<_> = (0..types.len()).filter(|&table| !types[table].trailer && !types[table].merge).collect();
-        let count = if flat || holders.is_empty() { 0 } else { dice.pick(&[0, 1, 1, 1, 1, 2]) };
-        let mut parents: Vec<_> = (0..count).map(|_| dice.pick(&holders)).collect();
+        let possible_parents: Vec<_> =
+            (0..types.len()).filter(|&table| !types[table].trailer && !types[table].merge).collect();
+        let count = if flat || possible_parents.is_empty() { 0 } else { dice.pick(&[0, 1, 1, 1, 1, 2]) };
+        let mut parents: Vec<_> = (0..count).map(|_| dice.pick(&possible_parents)).collect();
         parents.dedup();
-        let (trailer, merge) = (!types.is_empty() && dice.one_in(4), count > 0 && dice.one_in(5));
+        let trailer = !types.is_empty() && dice.one_in(4);
+        let merge = count > 0 && dice.one_in(5);
         let keyed = !merge && (types.is_empty() || dice.one_in(2));
-        types.push(Type { parents, trailer, merge, keyed, filtered: !merge && dice.one_in(5) });
+        types.push(RecordType { parents, trailer, merge, keyed, filtered: !merge && dice.one_in(5) });
     }
-    let (count, framed) = (types.len(), dice.one_in(3));
+    let count = types.len();
+    let framed = dice.one_in(3);
     let table = dice.below(count);
     let mut job = Job {
         types,
@@ -41,8 +45,8 @@ pub(super) fn job(dice: &mut Dice) -> Job {
     job
 }
 
-/// Adds the records under one of the type `parent`, or those of a file.
-fn family(dice: &mut Dice, job: &Job, parent: Option<usize>, tables: &mut Vec<usize>) {
+/// Appends the types of the records under one record of the type `parent`, or of those of a whole file.
+fn add_descendants(dice: &mut Dice, job: &Job, parent: Option<usize>, tables: &mut Vec<usize>) {
     let (trailers, others): (Vec<_>, Vec<_>) =
         job.children(parent).into_iter().partition(|&child| job.types[child].trailer);
     let mut merged = Vec::new();
@@ -51,7 +55,7 @@ fn family(dice: &mut Dice, job: &Job, parent: Option<usize>, tables: &mut Vec<us
         if !merged.contains(&child) {
             merged.extend(job.types[child].merge.then_some(child));
             tables.push(child);
-            family(dice, job, Some(child), tables);
+            add_descendants(dice, job, Some(child), tables);
         }
     }
     tables.extend((!trailers.is_empty()).then(|| dice.pick(&trailers)));
@@ -59,7 +63,7 @@ fn family(dice: &mut Dice, job: &Job, parent: Option<usize>, tables: &mut Vec<us
 
 pub(super) fn input(dice: &mut Dice, job: &Job) -> Input {
     let mut tables = Vec::new();
-    family(dice, job, None, &mut tables);
+    add_descendants(dice, job, None, &mut tables);
     let line = |table| Line {
         letter: letter(table),
         key: dice.text("aab", 1).remove(0),
@@ -74,6 +78,13 @@ pub(super) fn input(dice: &mut Dice, job: &Job) -> Input {
     let figures: Vec<_> = (0..lines.len()).map(|record| figure(outline.scope_of(record))).collect();
     let stated = figure(None);
     lines.iter_mut().zip(figures).for_each(|(line, figure)| line.stated = figure);
+    damage(dice, &mut lines);
+    lines.iter_mut().zip(1..).for_each(|(line, id)| line.id = id);
+    Input { stated, lines }
+}
+
+/// Spoils values, and changes, removes or adds lines.
+fn damage(dice: &mut Dice, lines: &mut Vec<Line>) {
     let most = dice.rarely(5, &[6]) + 4;
     for _ in 0..dice.below(most) {
         let Some(at) = (!lines.is_empty()).then(|| dice.below(lines.len())) else { break };
@@ -88,6 +99,4 @@ pub(super) fn input(dice: &mut Dice, job: &Job) -> Input {
             _ => lines.insert(at, Line { letter: '#', ..lines[at].clone() }),
         }
     }
-    lines.iter_mut().zip(1..).for_each(|(line, id)| line.id = id);
-    Input { stated, lines }
 }

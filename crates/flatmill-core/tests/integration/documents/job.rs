@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 /// A record type, named by its letter. Its parents come before it.
 #[derive(Clone, Default)]
-pub(super) struct Type {
+pub(super) struct RecordType {
     pub parents: Vec<usize>,
     pub trailer: bool,
     pub merge: bool,
@@ -22,7 +22,7 @@ pub(super) enum Document {
 
 #[derive(Clone)]
 pub(super) struct Total {
-    /// `None` for the header line.
+    /// The record type that states the total, or `None` for the header line.
     pub stated: Option<usize>,
     pub of: usize,
     pub sums: bool,
@@ -30,7 +30,7 @@ pub(super) struct Total {
 
 #[derive(Clone)]
 pub(super) struct Job {
-    pub types: Vec<Type>,
+    pub types: Vec<RecordType>,
     pub document: Document,
     pub total: Option<Total>,
     pub on_total: &'static str,
@@ -51,7 +51,7 @@ pub(super) struct Line {
     pub letter: char,
     pub key: char,
     pub bad_code: bool,
-    /// `None` is not a number.
+    /// `None` is written as text that is not a number.
     pub amount: Option<i64>,
     pub id: i64,
     pub stated: i64,
@@ -71,7 +71,7 @@ pub(super) fn letter(table: usize) -> char {
 
 impl Job {
     pub(super) fn children(&self, parent: Option<usize>) -> Vec<usize> {
-        let is_child = |own: &Type| parent.map_or(own.parents.is_empty(), |parent| own.parents.contains(&parent));
+        let is_child = |own: &RecordType| parent.map_or(own.parents.is_empty(), |parent| own.parents.contains(&parent));
         (0..self.types.len()).filter(|&table| is_child(&self.types[table])).collect()
     }
 
@@ -98,7 +98,7 @@ impl Job {
     }
 
     pub(super) fn toml(&self) -> String {
-        let (on_total, on_unknown, on_amount) = (self.on_total, self.on_unknown, self.on_amount);
+        let Job { on_total, on_unknown, on_amount, .. } = self;
         let document = match self.document {
             Document::Record => "'record'".into(),
             Document::Type(table) => format!("'{}'", letter(table)),
@@ -115,7 +115,8 @@ impl Job {
                      fields = [{ name = 'stated', line = 1, width = 5, type = 'integer' }]\n";
         }
         if let Some(Total { stated, of, sums }) = self.total {
-            let (stated, of) = (stated.map_or("top".into(), |table| letter(table).to_string()), letter(of));
+            let stated = stated.map_or("top".into(), |table| letter(table).to_string());
+            let of = letter(of);
             writeln!(toml, "[[total]]\nstated = '{stated}.stated'\nof = '{of}'").unwrap();
             toml.extend(sums.then(|| format!("sum = 'amount_{of}'\n")));
         }
@@ -124,7 +125,8 @@ impl Job {
     }
 
     fn record(&self, table: usize) -> String {
-        let (name, Type { parents, trailer, merge, keyed, filtered }) = (letter(table), &self.types[table]);
+        let name = letter(table);
+        let RecordType { parents, trailer, merge, keyed, filtered } = &self.types[table];
         let letters: Vec<_> = parents.iter().map(|&parent| letter(parent)).collect();
         let key = if *keyed { "key" } else { "other" };
         let code = if self.repairs_code { ", if_not_allowed = { default = 'ok' }" } else { "" };

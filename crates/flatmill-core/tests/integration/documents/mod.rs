@@ -1,4 +1,6 @@
 //! Compares record types, documents and totals with a plain twin, on random jobs and damaged inputs.
+//!
+//! `generate.rs` makes the jobs of `job.rs` and their inputs, and `twin.rs` is the twin.
 
 mod generate;
 mod job;
@@ -17,9 +19,9 @@ use flatmill_core::sink::Report;
 use flatmill_core::value::column::value_at;
 use proptest::prelude::*;
 
-use crate::common::{Dice, POOLS, runner};
+use crate::common::{Dice, runner};
 use job::{Document, Job};
-use twin::{Outcome, Outline, Row};
+use twin::{Counts, Outcome, Outline, Row};
 
 struct Run {
     /// `None` if it stopped.
@@ -29,7 +31,7 @@ struct Run {
     reasons: Vec<serde_json::Value>,
 }
 
-/// Reads with any number of threads. With the `entries` of a reject file, it is a resubmission.
+/// Reads with a random number of threads. With the `entries` of a reject file, it is a resubmission.
 fn engine(dice: &mut Dice, job: &Job, input: &str, block_bytes: usize, entries: Option<Vec<ListedRecord>>) -> Run {
     let source = Source::new("job".into(), job.toml().into()).unwrap();
     let mode = if entries.is_some() { Mode::Resubmit } else { Mode::First };
@@ -37,10 +39,14 @@ fn engine(dice: &mut Dice, job: &Job, input: &str, block_bytes: usize, entries: 
     let mut entries = Vec::new();
     let plan =
         Arc::new(Plan::in_mode(&source, source.parse().unwrap(), mode).unwrap_or_else(|error| panic!("{error}")));
-    let usual = Options::new(POOLS[dice.below(3)].clone());
+    let usual = Options::new(dice.pool().clone());
     let options = Options { block_bytes, excerpts: true, earlier: Arc::new(earlier), ..usual };
-    let (mut rows, mut problems, mut reasons, mut stopped) = (Vec::new(), Vec::new(), Vec::new(), false);
-    let (mut report, mut rejects) = (Report::default(), plan.reject_file());
+    let mut rows = Vec::new();
+    let mut problems = Vec::new();
+    let mut reasons = Vec::new();
+    let mut stopped = false;
+    let mut report = Report::default();
+    let mut rejects = plan.reject_file();
     for settled in Reading::new(plan.clone(), "input", input.as_bytes(), options).map(Result::unwrap) {
         report.add(&settled);
         entries.extend(rejects.write(&settled, || Ok(Vec::new())).unwrap());
@@ -59,7 +65,8 @@ fn engine(dice: &mut Dice, job: &Job, input: &str, block_bytes: usize, entries: 
             next[table] += 1;
         }
     }
-    let counts = [report.read, report.clean, report.discarded, report.filtered, report.rejected, report.repaired];
+    let Report { read, clean, discarded, filtered, rejected, repaired, .. } = report;
+    let counts = Counts { read, clean, discarded, filtered, rejected, repaired };
     let rejects = String::from_utf8(rejects.close().unwrap().unwrap_or_default()).unwrap();
     Run { outcome: (!stopped).then_some(Outcome { rows, counts, rejects }), problems, reasons, entries }
 }
@@ -76,7 +83,8 @@ fn documents_are_judged_as_the_twin_judges_them() {
         let dice = &mut Dice::new(seed);
         let job = generate::job(dice);
         let input = generate::input(dice, &job);
-        let (text, twin) = (input.text(&job, input.lines.iter()), twin::read(&job, &input));
+        let text = input.text(&job, input.lines.iter());
+        let twin = twin::read(&job, &input);
         let runs = [1 << 18, 1 + dice.below(20), 1 + dice.below(200)]
             .map(|bytes| (bytes, engine(dice, &job, &text, bytes, None)));
         for (bytes, run) in &runs {
@@ -104,10 +112,12 @@ fn resubmitted_rejects_complete_the_output_with_nothing_lost_or_doubled() {
         let dice = &mut Dice::new(seed);
         let job = Job { indexed: false, max_rejects: None, ..generate::job(dice) };
         let input = generate::input(dice, &job);
-        let (text, bytes) = (input.text(&job, input.lines.iter()), dice.pick(&[1, 50, 1 << 18]));
+        let text = input.text(&job, input.lines.iter());
+        let bytes = dice.pick(&[1, 50, 1 << 18]);
         let first = engine(dice, &job, &text, bytes, None);
         let Some(before) = first.outcome.filter(|outcome| !outcome.rejects.is_empty()) else { return Ok(()) };
-        // A job that forgives bad values and totals stands for their correction. Lines out of place need a person.
+        // Instead of correcting the rejects, the second run forgives bad values and totals.
+        // No job can forgive a line that is out of place, so such inputs are left out.
         let forgiving = Job { repairs_code: true, on_amount: "null", on_total: "read_possible", ..job.clone() };
         let outline = Outline::new(&forgiving, &input.lines);
         if outline.is_malformed() || job.has_nested_parents() {

@@ -1,4 +1,5 @@
-//! The plain way to the same verdicts: the whole file in memory, and each rule applied until nothing changes.
+//! The twin, which reaches the engine's verdicts plainly: it holds the whole file, and applies each rule until
+//! nothing changes.
 
 use super::job::{Document, Job, Line, Total, letter};
 
@@ -8,15 +9,25 @@ pub(super) struct Input {
     pub lines: Vec<Line>,
 }
 
+/// The letter of a row's record type, and its values.
 pub(super) type Row = (char, Vec<Option<i64>>);
 
 /// What a finished run gives.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Outcome {
     pub rows: Vec<Row>,
-    /// Read, clean, discarded, filtered, rejected and repaired.
-    pub counts: [u64; 6],
+    pub counts: Counts,
     pub rejects: String,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Counts {
+    pub read: u64,
+    pub clean: u64,
+    pub discarded: u64,
+    pub filtered: u64,
+    pub rejected: u64,
+    pub repaired: u64,
 }
 
 impl Input {
@@ -37,8 +48,14 @@ pub(super) struct Outline<'a> {
 impl<'a> Outline<'a> {
     pub(super) fn new(job: &'a Job, lines: &'a [Line]) -> Outline<'a> {
         let lines: Vec<_> = lines.iter().filter(|line| line.letter != '#').collect();
-        let (mut tables, mut parents) = (Vec::<Option<usize>>::new(), Vec::new());
-        let (mut open, mut in_doubt, mut ended) = (Vec::<usize>::new(), false, false);
+        let mut tables = Vec::<Option<usize>>::new();
+        let mut parents = Vec::new();
+        // The records that may still get children, outermost first.
+        let mut open = Vec::<usize>::new();
+        // After a record of no type, nothing has a parent until a top-level record comes.
+        let mut in_doubt = false;
+        // Whether the file's trailer has been passed.
+        let mut ended = false;
         for (index, line) in lines.iter().enumerate() {
             let table = (0..job.types.len()).find(|&table| letter(table) == line.letter && !ended);
             let depth = table.and_then(|table| match &job.types[table].parents {
@@ -65,11 +82,11 @@ impl<'a> Outline<'a> {
     }
 
     /// A record and its ancestors.
-    fn chain(&self, record: usize) -> impl Iterator<Item = usize> {
+    fn with_ancestors(&self, record: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(record), |&record| self.parents[record])
     }
 
-    fn is(&self, record: usize, test: impl Fn(&super::job::Type) -> bool) -> bool {
+    fn type_is(&self, record: usize, test: impl Fn(&super::job::RecordType) -> bool) -> bool {
         self.tables[record].is_some_and(|table| test(&self.job.types[table]))
     }
 
@@ -84,18 +101,19 @@ impl<'a> Outline<'a> {
     /// The record for which this one would state the total; `None` for the file.
     pub(super) fn scope_of(&self, record: usize) -> Option<usize> {
         let scopes = self.job.scopes(self.job.total.as_ref()?);
-        self.chain(record).find(|&above| self.tables[above].is_some_and(|table| scopes.contains(&table)))
+        self.with_ancestors(record).find(|&above| self.tables[above].is_some_and(|table| scopes.contains(&table)))
     }
 
     pub(super) fn figure(&self, total: &Total, scope: Option<usize>) -> i64 {
-        let is_inside = |record| scope.is_none_or(|scope| self.chain(record).any(|above| above == scope));
+        let is_inside = |record| scope.is_none_or(|scope| self.with_ancestors(record).any(|above| above == scope));
         let records = self.all().filter(|&record| self.tables[record] == Some(total.of) && is_inside(record));
         records.map(|record| if total.sums { self.amount(record).unwrap_or(0) } else { 1 }).sum()
     }
 
     /// Whether a record, or the file, lacks its trailer or has a wrong total.
-    fn is_wrong(&self, scope: Option<usize>, header: i64) -> bool {
-        let (job, table) = (self.job, scope.map(|record| self.tables[record].unwrap()));
+    fn is_wrong(&self, scope: Option<usize>, header_total: i64) -> bool {
+        let job = self.job;
+        let table = scope.map(|record| self.tables[record].unwrap());
         let trailers: Vec<_> = job.children(table).into_iter().filter(|&child| job.types[child].trailer).collect();
         if !trailers.is_empty() && trailers.iter().all(|&trailer| self.child(scope, trailer).is_none()) {
             return true;
@@ -103,16 +121,17 @@ impl<'a> Outline<'a> {
         let is_here = |scopes: Vec<usize>| table.map_or(scopes.is_empty(), |table| scopes.contains(&table));
         let Some(total) = job.total.as_ref().filter(|total| is_here(job.scopes(total))) else { return false };
         let figure = self.figure(total, scope);
-        let Some(stating) = total.stated else { return header != figure };
+        let Some(stating) = total.stated else { return header_total != figure };
         let stated =
             self.all().filter(|&record| self.tables[record] == Some(stating) && self.scope_of(record) == scope);
         let stated: Vec<_> = stated.map(|record| self.lines[record].stated).collect();
         stated.iter().any(|&stated| stated != figure) || (stated.is_empty() && !job.types[stating].trailer)
     }
 
-    /// The actions that a record's own errors call for.
+    /// The actions that a record's own problems call for.
     fn actions(&self, record: usize) -> Vec<&'static str> {
-        let (job, Some(table)) = (self.job, self.tables[record]) else { return vec![self.job.on_unknown] };
+        let job = self.job;
+        let Some(table) = self.tables[record] else { return vec![job.on_unknown] };
         let is_second = job.types[table].merge && self.child(self.parents[record], table) != Some(record);
         let discards = is_second || (self.lines[record].bad_code && !job.repairs_code);
         discards
@@ -122,28 +141,30 @@ impl<'a> Outline<'a> {
             .collect()
     }
 
-    /// Whether a record has an error that no repair mends.
+    /// Whether a record has a problem that no repair puts right.
     pub(super) fn is_malformed(&self) -> bool {
         self.all().any(|record| self.tables[record].is_none() || self.actions(record).contains(&"discard"))
     }
 
     /// Pairs of records, of which the second is discarded if the first is.
     fn ties(&self) -> Vec<(usize, usize)> {
-        let (mut ties, mut last_key) = (Vec::new(), None);
+        let mut ties = Vec::new();
+        let mut last_key = None;
         for record in self.all() {
             ties.extend(self.parents[record].map(|parent| (parent, record)));
             ties.extend(
-                self.parents[record].filter(|_| self.is(record, |own| own.merge)).map(|parent| (record, parent)),
+                self.parents[record].filter(|_| self.type_is(record, |own| own.merge)).map(|parent| (record, parent)),
             );
             match self.job.document {
                 Document::Record => {}
-                Document::Type(table) => ties
-                    .extend(self.chain(record).filter(|&top| self.tables[top] == Some(table)).map(|top| (record, top))),
+                Document::Type(table) => ties.extend(
+                    self.with_ancestors(record).filter(|&top| self.tables[top] == Some(table)).map(|top| (record, top)),
+                ),
                 Document::File => ties.extend([(record, 0), (0, record)]),
                 Document::Keyed => {
-                    let is_keyed = |record| self.is(record, |own| own.keyed);
+                    let is_keyed = |record| self.type_is(record, |own| own.keyed);
                     let key = is_keyed(record).then_some(self.lines[record].key);
-                    let is_inside = self.chain(record).skip(1).any(is_keyed);
+                    let is_inside = self.with_ancestors(record).skip(1).any(is_keyed);
                     if is_inside || (std::mem::replace(&mut last_key, key) == key && key.is_some()) {
                         ties.extend([(record, record - 1), (record - 1, record)]);
                     }
@@ -155,14 +176,15 @@ impl<'a> Outline<'a> {
 
     fn row(&self, record: usize, table: usize) -> Row {
         let job = self.job;
-        let (id, index) = (|record: usize| self.lines[record].id, |record: usize| record as i64 + 1);
+        let id = |record: usize| self.lines[record].id;
+        let index = |record: usize| record as i64 + 1;
         let own = |record: Option<usize>| {
             let index = job.indexed.then(|| record.map(index));
             [record.and_then(|record| self.amount(record)), record.map(id)].into_iter().chain(index)
         };
         let mut values: Vec<_> = own(Some(record)).collect();
         for &parent in &job.types[table].parents {
-            let above = self.chain(record).find(|&above| self.tables[above] == Some(parent));
+            let above = self.with_ancestors(record).find(|&above| self.tables[above] == Some(parent));
             values.push(above.map(id));
             values.extend(job.merged(parent).into_iter().map(|merged| self.child(Some(above?), merged).map(id)));
             values.extend(job.indexed.then(|| above.map(index)));
@@ -172,14 +194,15 @@ impl<'a> Outline<'a> {
     }
 
     fn is_wanted(&self, record: usize) -> bool {
-        let whole = self.chain(record).find(|&above| !self.is(above, |own| own.merge)).unwrap();
-        !self.is(whole, |own| own.filtered) || self.lines[whole].key != 'a'
+        let whole = self.with_ancestors(record).find(|&above| !self.type_is(above, |own| own.merge)).unwrap();
+        !self.type_is(whole, |own| own.filtered) || self.lines[whole].key != 'a'
     }
 
     /// The row of each record that passes its filter and is not merged, whatever its verdict.
     pub(super) fn rows(&self, keep: impl Fn(usize) -> bool) -> Vec<Row> {
-        let kept =
-            self.all().filter(|&record| keep(record) && self.is(record, |own| !own.merge) && self.is_wanted(record));
+        let kept = self
+            .all()
+            .filter(|&record| keep(record) && self.type_is(record, |own| !own.merge) && self.is_wanted(record));
         kept.map(|record| self.row(record, self.tables[record].unwrap())).collect()
     }
 
@@ -193,22 +216,26 @@ impl<'a> Outline<'a> {
         if self.tables[record].is_none() || keeps_parent(record) {
             return Vec::new();
         }
-        let Some(top) = self.chain(record).find(|&above| keeps_parent(above)) else { return Vec::new() };
-        let is_above = |own: usize| self.chain(record).any(|above| above == own);
-        let whole = |own: usize| self.chain(own).find(|&above| is_above(above) || !self.is(above, |own| own.merge));
+        let Some(top) = self.with_ancestors(record).find(|&above| keeps_parent(above)) else { return Vec::new() };
+        let is_above = |own: usize| self.with_ancestors(record).any(|above| above == own);
+        let whole = |own: usize| {
+            self.with_ancestors(own).find(|&above| is_above(above) || !self.type_is(above, |own| own.merge))
+        };
         (top..record).filter(|&own| whole(own).is_some_and(is_above)).collect()
     }
 
-    /// `None` if the run stops.
-    fn discarded(&self, header: i64) -> Option<Vec<bool>> {
-        let (job, file_is_wrong) = (self.job, self.is_wrong(None, header));
+    /// Whether each record is discarded. `None` if the run stops.
+    fn discarded(&self, header_total: i64) -> Option<Vec<bool>> {
+        let job = self.job;
+        let file_is_wrong = self.is_wrong(None, header_total);
         let actions = self.all().map(|record| {
-            let is_wrong = file_is_wrong || (self.tables[record].is_some() && self.is_wrong(Some(record), header));
+            let is_wrong =
+                file_is_wrong || (self.tables[record].is_some() && self.is_wrong(Some(record), header_total));
             self.actions(record).into_iter().chain(is_wrong.then_some(job.on_total)).collect()
         });
         let actions: Vec<Vec<_>> = actions.collect();
-        let (mut discarded, ties) =
-            (actions.iter().map(|all| all.contains(&"discard")).collect::<Vec<_>>(), self.ties());
+        let mut discarded: Vec<_> = actions.iter().map(|all| all.contains(&"discard")).collect();
+        let ties = self.ties();
         while let Some(&(_, next)) = ties.iter().find(|&&(first, next)| discarded[first] && !discarded[next]) {
             discarded[next] = true;
         }
@@ -224,20 +251,30 @@ pub(super) fn read(job: &Job, input: &Input) -> Option<Outcome> {
     let discarded = outline.discarded(input.stated)?;
     if outline.lines.is_empty() && outline.is_wrong(None, input.stated) && job.on_total == "discard" {
         // A discarded file counts as one record.
-        let outcome = Outcome { rows: Vec::new(), counts: [1, 0, 1, 0, 0, 0], rejects: String::new() };
+        let outcome = Outcome {
+            rows: Vec::new(),
+            counts: Counts { read: 1, discarded: 1, ..Counts::default() },
+            rejects: String::new(),
+        };
         return (job.max_rejects != Some(0)).then_some(outcome);
     }
     let gone: Vec<_> = outline.all().filter(|&record| discarded[record]).collect();
     let clean: Vec<_> = outline.all().filter(|&record| !discarded[record] && outline.is_wanted(record)).collect();
     let repairs = |&record: &usize| {
         let line = outline.lines[record];
-        usize::from(line.bad_code) + usize::from(line.amount.is_none() && job.repairs_amount)
+        u64::from(line.bad_code) + u64::from(line.amount.is_none() && job.repairs_amount)
     };
-    let (read, repaired) = (outline.lines.len(), clean.iter().map(repairs).sum());
-    let counts = [read, clean.len(), gone.len(), read - clean.len() - gone.len(), gone.len(), repaired];
-    let is_above = |record| gone.iter().any(|&gone| outline.chain(gone).any(|above| above == record));
+    let counts = Counts {
+        read: outline.lines.len() as u64,
+        clean: clean.len() as u64,
+        discarded: gone.len() as u64,
+        filtered: (outline.lines.len() - clean.len() - gone.len()) as u64,
+        rejected: gone.len() as u64,
+        repaired: clean.iter().map(repairs).sum(),
+    };
+    let is_above = |record| gone.iter().any(|&gone| outline.with_ancestors(gone).any(|above| above == record));
     let is_written = |&record: &usize| {
-        is_above(record) || (outline.is(record, |own| own.merge) && outline.parents[record].is_some_and(is_above))
+        is_above(record) || (outline.type_is(record, |own| own.merge) && outline.parents[record].is_some_and(is_above))
     };
     let mut written = Vec::new();
     for record in outline.all().filter(is_written) {
@@ -247,7 +284,7 @@ pub(super) fn read(job: &Job, input: &Input) -> Option<Outcome> {
     let written = written.into_iter().map(|record| outline.lines[record]);
     Some(Outcome {
         rows: outline.rows(|record| !discarded[record]),
-        counts: counts.map(|count| count as u64),
+        counts,
         rejects: if gone.is_empty() { String::new() } else { input.text(job, written) },
     })
 }

@@ -15,7 +15,7 @@ pub(super) enum Charset {
 /// Stands in generated and decoded text for a byte (in UTF-16, a code unit) that the encoding forbids.
 pub(super) const BAD: char = '\u{e000}';
 
-/// Runs of code page 037, each with its first byte: all that the generator writes.
+/// The characters of code page 037 that the generator writes, in runs of consecutive bytes, each with its first byte.
 const EBCDIC: [(u8, &str); 17] = [
     (0x00, "\0"),
     (0x05, "\t"),

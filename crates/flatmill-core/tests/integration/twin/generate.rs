@@ -3,19 +3,21 @@
 use flatmill_core::job::Action;
 
 use super::charset::{BAD, Charset};
-use super::job::{Field, Job, Type};
+use super::job::{ErrorKeys, Field, Job, KINDS, Type};
 use super::reader::positions;
 use crate::common::Dice;
 
 pub(super) fn job(dice: &mut Dice) -> Job {
     use {Action::*, Charset::*};
     let charset = dice.pick(&[Utf8, Utf8, Utf8, Utf8, Utf16Le, Utf16Be, Windows1252, Ebcdic, ShiftJis]);
-    let (mut fields, mut cursor, mut end) = (Vec::new(), 0, 0);
+    let mut fields = Vec::new();
+    let mut last_field_end = 0;
+    let mut end = 0;
     for index in 0..=dice.below(5) {
-        let offset = if dice.one_in(20) { dice.below(cursor + 1) } else { end + dice.rarely(6, &[1, 3]) };
+        let offset = if dice.one_in(20) { dice.below(last_field_end + 1) } else { end + dice.rarely(6, &[1, 3]) };
         let field = field(dice, index, offset);
-        cursor = offset + field.width;
-        end = end.max(cursor);
+        last_field_end = offset + field.width;
+        end = end.max(last_field_end);
         fields.push(field);
     }
     let length = dice.one_in(6).then(|| end + dice.below(4));
@@ -34,9 +36,9 @@ pub(super) fn job(dice: &mut Dice) -> Job {
         max_line_length: if has_lines && dice.one_in(3) { end + dice.below(4) } else { 65_536 },
         length,
         fields,
-        errors: [(); 6].map(|()| {
+        errors: KINDS.map(|_| {
             let action = if dice.one_in(25) { Some(Stop) } else { dice.pick(&actions) };
-            (action, dice.rarely(4, &[Some(true), Some(false)]))
+            ErrorKeys { action, reject: dice.rarely(4, &[Some(true), Some(false)]) }
         }),
     }
 }
@@ -63,7 +65,7 @@ fn field(dice: &mut Dice, index: usize, offset: usize) -> Field {
         offset,
         width,
         ignore: index > 0 && dice.one_in(12),
-        left: dice.one_in(6),
+        left_aligned: dice.one_in(6),
         keep_spaces: kind == Type::Text && dice.one_in(4),
         trim: dice.rarely(8, &["*", "*0", "é-"]),
         trim_start: dice.rarely(10, &["0", "$"]),
@@ -98,7 +100,7 @@ fn number(dice: &mut Dice, field: &Field) -> String {
     format!("{before}{text}{after}")
 }
 
-fn moment(dice: &mut Dice, format: &str) -> String {
+fn date_or_time(dice: &mut Dice, format: &str) -> String {
     let mut text = format.replace("yyyy", dice.pick(&["1900", "1969", "2000", "2023", "2024", "0001", "9999"]));
     for (letters, least, most) in [("MM", 1, 12), ("dd", 1, 31), ("HH", 0, 23), ("mm", 0, 59), ("ss", 0, 59)] {
         let part = if dice.one_in(12) { dice.pick(&[0, most, most + 1]) } else { least + dice.below(most + 1 - least) };
@@ -107,7 +109,7 @@ fn moment(dice: &mut Dice, format: &str) -> String {
     text
 }
 
-/// `odds` is how seldom a cell is damaged.
+/// A field's cell, which is damaged once in `odds` times.
 fn cell(dice: &mut Dice, job: &Job, field: &Field, odds: usize) -> String {
     let letters = if dice.one_in(odds / 2) { job.charset.letters() } else { "" };
     let size = dice.below(field.width + 1);
@@ -116,7 +118,7 @@ fn cell(dice: &mut Dice, job: &Job, field: &Field, odds: usize) -> String {
         _ if !field.null.is_empty() && dice.one_in(4) => field.null[dice.below(field.null.len())].clone(),
         Type::Text => dice.text(&format!("abXY 019*_-{letters}"), size),
         Type::Boolean => dice.pick(&["true", "T", "Yes", "y", "1", "FALSE", "f", "no", "N", "0"]).into(),
-        Type::Date(format) | Type::Time(format) | Type::DateTime(format) => moment(dice, format),
+        Type::Date(format) | Type::Time(format) | Type::DateTime(format) => date_or_time(dice, format),
         _ => number(dice, field),
     };
     if dice.one_in(4) {
@@ -130,13 +132,13 @@ fn cell(dice: &mut Dice, job: &Job, field: &Field, odds: usize) -> String {
         text = characters.into_iter().collect();
     }
     let text = fit(job, &text, field.width);
-    let room = field.width - size_of(job, &text);
+    let room = field.width - width_of(job, &text);
     let before = [room, room, 0, room / 2][dice.below(4)];
     let pad = if dice.one_in(20) { "\0" } else { " " };
     pad.repeat(before) + &text + &pad.repeat(room - before)
 }
 
-fn size_of(job: &Job, text: &str) -> usize {
+fn width_of(job: &Job, text: &str) -> usize {
     if job.by_bytes { job.charset.encode(text).len() } else { text.chars().count() }
 }
 
@@ -144,17 +146,17 @@ fn size_of(job: &Job, text: &str) -> usize {
 fn fit(job: &Job, text: &str, width: usize) -> String {
     let mut size = 0;
     let fits = |c: &char| {
-        size += size_of(job, &c.to_string());
+        size += width_of(job, &c.to_string());
         size <= width
     };
     text.chars().take_while(fits).collect()
 }
 
 fn line(dice: &mut Dice, job: &Job, odds: usize) -> String {
-    let pad_to = |line: &str, size: usize| line.to_owned() + &" ".repeat(size.saturating_sub(size_of(job, line)));
+    let pad_to = |line: &str, size: usize| line.to_owned() + &" ".repeat(size.saturating_sub(width_of(job, line)));
     let mut line = String::new();
     for field in &job.fields {
-        if size_of(job, &line) <= field.offset {
+        if width_of(job, &line) <= field.offset {
             line = pad_to(&line, field.offset) + &cell(dice, job, field, odds);
         }
     }
@@ -181,7 +183,8 @@ pub(super) fn input(dice: &mut Dice, job: &Job) -> Vec<u8> {
     };
     let has_bom = (job.charset == Charset::Utf8 || job.charset.is_wide()) && dice.one_in(3);
     let mut text = String::from(if has_bom { "\u{feff}" } else { "" });
-    let (most, odds) = (dice.pick(&[4, 12, 12, 12, 30, 90]), dice.pick(&[3, 8, 1000]));
+    let most = dice.pick(&[4, 12, 12, 12, 30, 90]);
+    let odds = dice.pick(&[3, 8, 1000]);
     for left in (0..dice.below(most)).rev() {
         text += &line(dice, job, odds);
         if left > 0 || !dice.one_in(3) {

@@ -40,7 +40,7 @@ pub(super) struct Field {
     pub offset: usize,
     pub width: usize,
     pub ignore: bool,
-    pub left: bool,
+    pub left_aligned: bool,
     pub keep_spaces: bool,
     pub trim: &'static str,
     pub trim_start: &'static str,
@@ -61,8 +61,15 @@ pub(super) struct Job {
     pub max_line_length: usize,
     pub length: Option<usize>,
     pub fields: Vec<Field>,
-    /// The `action` and `reject` of each of [`KINDS`].
-    pub errors: [(Option<Action>, Option<bool>); 6],
+    /// One for each of [`KINDS`].
+    pub errors: [ErrorKeys; KINDS.len()],
+}
+
+/// What a job states for one kind of problem.
+#[derive(Clone, Copy)]
+pub(super) struct ErrorKeys {
+    pub action: Option<Action>,
+    pub reject: Option<bool>,
 }
 
 impl Job {
@@ -71,11 +78,11 @@ impl Job {
     }
 
     pub(super) fn action(&self, kind: Kind) -> Action {
-        self.errors[kind as usize].0.unwrap_or(if kind == Kind::LongLine { Action::Stop } else { Action::Discard })
+        self.errors[kind as usize].action.unwrap_or(if kind == Kind::LongLine { Action::Stop } else { Action::Discard })
     }
 
     pub(super) fn rejects(&self, kind: Kind) -> bool {
-        self.errors[kind as usize].1.unwrap_or(matches!(self.action(kind), Action::Discard | Action::Stop))
+        self.errors[kind as usize].reject.unwrap_or(matches!(self.action(kind), Action::Discard | Action::Stop))
     }
 
     pub(super) fn toml(&self) -> String {
@@ -90,7 +97,7 @@ impl Job {
             "max_line_length": self.max_line_length,
         }));
         let mut toml = format!("input = {{ {input} }}\n");
-        for (kind, (action, reject)) in KINDS.iter().zip(self.errors) {
+        for (kind, ErrorKeys { action, reject }) in KINDS.iter().zip(self.errors) {
             let action = action.map(|action| ["read_possible", "null", "discard", "stop"][action as usize]);
             toml += &format!("errors.{kind} = {{ {} }}\n", keys(json!({ "action": action, "reject": reject })));
         }
@@ -119,7 +126,7 @@ impl Field {
             "start": self.offset + 1,
             "width": self.width,
             "ignore": self.ignore.then_some(true),
-            "align": self.left.then_some("left"),
+            "align": self.left_aligned.then_some("left"),
             "keep_spaces": self.keep_spaces.then_some(true),
             "trim": given(self.trim),
             "trim_start": given(self.trim_start),

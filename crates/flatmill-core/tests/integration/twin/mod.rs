@@ -1,9 +1,11 @@
 //! Compares the fixed-width engine with a plain twin, on random layouts and damaged inputs.
+//!
+//! `generate.rs` makes the jobs of `job.rs` and their inputs. `reader.rs` is the twin, and the other files serve it.
 
 mod charset;
 mod generate;
-mod habit;
 mod job;
+mod neighbours;
 mod reader;
 mod values;
 
@@ -22,14 +24,16 @@ use proptest::prelude::*;
 
 use crate::common::{Dice, POOLS, runner};
 use job::{Job, KINDS};
-use reader::Outcome;
+use reader::{NotedProblem, Outcome};
 
 fn engine(job: &Job, input: &[u8], pool: &Pool, block_bytes: Option<usize>) -> Outcome {
     let source = Source::new("job".into(), job.toml().into()).unwrap();
     let plan = source.parse().and_then(|job| Plan::new(&source, job)).unwrap_or_else(|error| panic!("{error}"));
     let usual = Options::new(pool.clone());
     let options = Options { block_bytes: block_bytes.unwrap_or(usual.block_bytes), excerpts: true, ..usual };
-    let (mut outcome, mut report, mut rejects) = (Outcome::default(), Report::default(), plan.reject_file());
+    let mut outcome = Outcome::default();
+    let mut report = Report::default();
+    let mut rejects = plan.reject_file();
     for settled in Reading::new(Arc::new(plan), "input", input, options) {
         let Ok(settled) = settled else {
             outcome.stopped = true;
@@ -45,7 +49,11 @@ fn engine(job: &Job, input: &[u8], pool: &Pool, block_bytes: Option<usize>) -> O
         for problem in &settled.problems {
             assert!(problem.to_string().starts_with(&format!("input, line {}", problem.line())));
             assert_ne!(problem.excerpt().as_deref(), Some(""));
-            outcome.problems.push((problem.line(), problem.field().map(String::from), problem.kind()));
+            outcome.problems.push(NotedProblem {
+                line: problem.line(),
+                field: problem.field().map(String::from),
+                kind: problem.kind(),
+            });
         }
     }
     let Report { read, clean, discarded, rejected, padded, .. } = report;
@@ -71,7 +79,9 @@ fn difference(job: &Job, engine: &Outcome, twin: &Outcome) -> Option<String> {
 
 #[test]
 fn the_engine_reads_as_its_twin_does() {
-    let (problems, types) = (RefCell::new(HashSet::new()), RefCell::new(HashSet::new()));
+    // What the cases have covered: each kind of problem with its action, and each encoding with a type of value.
+    let problems = RefCell::new(HashSet::new());
+    let types = RefCell::new(HashSet::new());
     let compare = |seed| {
         let dice = &mut Dice::new(seed);
         let job = generate::job(dice);
@@ -79,13 +89,16 @@ fn the_engine_reads_as_its_twin_does() {
         let twin = reader::read(&job, &input);
         let most = dice.pick(&[4, 60, 400]);
         for block_bytes in [None, Some(1 + dice.below(most))] {
-            let engine = engine(&job, &input, &POOLS[dice.below(3)], block_bytes);
+            let engine = engine(&job, &input, dice.pool(), block_bytes);
             if let Some(difference) = difference(&job, &engine, &twin) {
-                let (toml, text) = (job.toml(), job.charset.decode(&input));
+                let toml = job.toml();
+                let text = job.charset.decode(&input);
                 return Err(TestCaseError::fail(format!("{difference}\nblocks of {block_bytes:?}\n{toml}{text:?}")));
             }
         }
-        problems.borrow_mut().extend(twin.problems.iter().map(|&(_, _, kind)| (kind, job.action(kind) as u8)));
+        problems
+            .borrow_mut()
+            .extend(twin.problems.iter().map(|&NotedProblem { kind, .. }| (kind, job.action(kind) as u8)));
         types.borrow_mut().extend(twin.rows.iter().flatten().map(|value| (job.charset.name(), discriminant(value))));
         Ok(())
     };
@@ -108,7 +121,7 @@ fn any_bytes_are_read_alike_in_any_blocks_without_a_panic() {
         let whole = engine(&job, &input, &POOLS[0], None);
         prop_assert_eq!(whole.read, whole.clean + whole.discarded);
         prop_assert_eq!(whole.clean, whole.rows.len() as u64);
-        let pieces = engine(&job, &input, &POOLS[dice.below(3)], Some(1 + dice.below(40)));
+        let pieces = engine(&job, &input, dice.pool(), Some(1 + dice.below(40)));
         prop_assert!(whole == pieces, "{}{whole:?}\n{pieces:?}", job.toml());
         Ok(())
     };

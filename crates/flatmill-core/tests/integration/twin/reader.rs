@@ -5,15 +5,18 @@ use flatmill_core::problem::Kind;
 use flatmill_core::value::Value;
 
 use super::charset::{BAD, Charset};
-use super::habit::{Habits, is_right_in_other_unit, oddity};
 use super::job::{Field, Job};
-use super::values::{self, SPACES};
+use super::neighbours::{Neighbours, is_right_in_other_unit, oddity};
+use super::values::{self, Dates, SPACES};
+
+/// The widest first line that may be a title, and not records that lack their line ends.
+const WIDEST_TITLE: usize = 133;
 
 /// All that a reading gives.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Outcome {
     pub rows: Vec<Vec<Value<'static>>>,
-    pub problems: Vec<(u64, Option<String>, Kind)>,
+    pub problems: Vec<NotedProblem>,
     pub read: u64,
     pub clean: u64,
     pub discarded: u64,
@@ -21,6 +24,13 @@ pub(super) struct Outcome {
     pub padded: u64,
     pub stopped: bool,
     pub reject_file: Vec<u8>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct NotedProblem {
+    pub line: u64,
+    pub field: Option<String>,
+    pub kind: Kind,
 }
 
 pub(super) struct Line {
@@ -55,7 +65,8 @@ fn lines(job: &Job, input: &[u8]) -> (Vec<Line>, bool) {
         None => vec!["\r\n", "\n"],
     };
     let separators: Vec<Vec<u8>> = separators.into_iter().map(encode).collect();
-    let (mut start, mut at) = (0, 0);
+    let mut start = 0;
+    let mut at = 0;
     for (_, bytes) in job.charset.split(input) {
         if let Some(ending) = separators.iter().find(|ending| at >= start && input[at..].starts_with(ending)) {
             add(input[start..at].to_vec(), ending.clone());
@@ -71,39 +82,57 @@ fn lines(job: &Job, input: &[u8]) -> (Vec<Line>, bool) {
     (lines, false)
 }
 
+fn is_long(job: &Job, line: &Line) -> bool {
+    job.record_length.is_none() && positions(job, &line.bytes).len() > job.max_line_length
+}
+
+fn is_blank(job: &Job, line: &Line) -> bool {
+    job.record_length.is_none() && !is_long(job, line) && job.charset.decode(&line.bytes).chars().all(|c| c == ' ')
+}
+
+struct Sections<'a> {
+    header: &'a [Line],
+    body: &'a [Line],
+    /// Without the blank lines below it.
+    footer: &'a [Line],
+}
+
+fn sections<'a>(job: &Job, lines: &'a [Line]) -> Sections<'a> {
+    let (header, rest) = lines.split_at(job.header_lines.min(lines.len()));
+    let filled = rest.iter().rposition(|line| !is_blank(job, line)).map_or(0, |last| last + 1);
+    let body_len = if job.footer_lines == 0 { rest.len() } else { filled.saturating_sub(job.footer_lines) };
+    let (body, footer) = rest.split_at(body_len);
+    Sections { header, body, footer: &footer[..filled.saturating_sub(body.len()).min(footer.len())] }
+}
+
+/// Whether a header or footer line stops the run: it is too long, or seems to be a whole file that lacks line ends.
+fn stops_as_header_or_footer(job: &Job, line: &Line) -> bool {
+    let length = positions(job, &line.bytes).len();
+    let is_like_records = length > WIDEST_TITLE
+        || length.is_multiple_of(job.layout_end())
+        || job.charset.decode(&line.bytes).chars().any(|c| c.is_control() && c != '\t');
+    let may_hold_records = is_long(job, line) || (length >= 2 * job.layout_end() && is_like_records);
+    let is_whole_file = line.number == 1 && line.unended && may_hold_records;
+    is_whole_file || (job.action(Kind::LongLine) == Action::Stop && is_long(job, line))
+}
+
 pub(super) fn read(job: &Job, input: &[u8]) -> Outcome {
     let mark = if job.charset == Charset::Utf8 || job.charset.is_wide() { "\u{feff}" } else { "" };
     let bom = Some(job.charset.encode(mark)).filter(|bom| input.starts_with(bom)).unwrap_or_default();
     let (lines, partial) = lines(job, &input[bom.len()..]);
-    let is_long = |line: &Line| job.record_length.is_none() && positions(job, &line.bytes).len() > job.max_line_length;
-    let is_blank = |line: &Line| {
-        job.record_length.is_none() && !is_long(line) && job.charset.decode(&line.bytes).chars().all(|c| c == ' ')
-    };
-    let (header, rest) = lines.split_at(job.header_lines.min(lines.len()));
-    let filled = rest.iter().rposition(|line| !is_blank(line)).map_or(0, |last| last + 1);
-    let (body, footer) =
-        rest.split_at(if job.footer_lines == 0 { rest.len() } else { filled.saturating_sub(job.footer_lines) });
-    let footer = &footer[..filled.saturating_sub(body.len()).min(footer.len())];
+    let Sections { header, body, footer } = sections(job, &lines);
     let whole = |line: &Line| [&line.bytes[..], &line.ending].concat();
-    let is_whole_file = |line: &Line| {
-        let (length, text) = (positions(job, &line.bytes).len(), job.charset.decode(&line.bytes));
-        let is_like_records = length > 133
-            || length.is_multiple_of(job.layout_end())
-            || text.chars().any(|c| c.is_control() && c != '\t');
-        line.number == 1 && line.unended && (is_long(line) || (length >= 2 * job.layout_end() && is_like_records))
-    };
-    let is_too_long = |line: &Line| job.action(Kind::LongLine) == Action::Stop && is_long(line);
-    let stops = |edge: &[Line]| edge.iter().any(|line| is_too_long(line) || is_whole_file(line));
-    let habits = Habits::new(job, body.iter().filter(|line| !is_long(line)));
+    let stops = |section: &[Line]| section.iter().any(|line| stops_as_header_or_footer(job, line));
+    let neighbours = Neighbours::new(job, body.iter().filter(|line| !is_long(job, line)));
 
     let mut outcome = Outcome { stopped: stops(header), ..Outcome::default() };
     let mut rejects = Vec::new();
-    for line in body.iter().filter(|line| job.keep_blank || !is_blank(line)) {
+    for line in body.iter().filter(|line| job.keep_blank || !is_blank(job, line)) {
         if outcome.stopped {
             break;
         }
-        let odd = if is_long(line) { None } else { oddity(job, &habits, line) };
-        let Record { row, problems, padded } = record(job, &line.bytes, is_long(line), odd);
+        let odd = if is_long(job, line) { None } else { oddity(job, &neighbours, line) };
+        let ReadRecord { row, problems, padded } = record(job, line, odd);
         let has = |action| problems.iter().any(|&(_, kind)| job.action(kind) == action);
         outcome.read += 1;
         outcome.padded += u64::from(padded);
@@ -118,7 +147,11 @@ pub(super) fn read(job: &Job, input: &[u8]) -> Outcome {
             outcome.rejected += 1;
             rejects.extend(whole(line));
         }
-        outcome.problems.extend(problems.into_iter().map(|(field, kind)| (line.number, field, kind)));
+        outcome.problems.extend(problems.into_iter().map(|(field, kind)| NotedProblem {
+            line: line.number,
+            field,
+            kind,
+        }));
     }
     outcome.stopped |= partial || stops(footer);
     if outcome.rejected > 0 {
@@ -130,20 +163,20 @@ pub(super) fn read(job: &Job, input: &[u8]) -> Outcome {
 }
 
 #[derive(Default)]
-struct Record {
+struct ReadRecord {
     row: Vec<Value<'static>>,
     problems: Vec<(Option<String>, Kind)>,
     padded: bool,
 }
 
-fn record(job: &Job, bytes: &[u8], long: bool, odd: Option<Kind>) -> Record {
+fn record(job: &Job, source: &Line, odd: Option<Kind>) -> ReadRecord {
     let fields = || job.fields.iter().filter(|field| !field.ignore);
-    let mut record = Record::default();
-    let mut line = positions(job, bytes);
-    if long {
+    let mut record = ReadRecord::default();
+    let mut line = positions(job, &source.bytes);
+    if is_long(job, source) {
         record.problems.push((None, Kind::LongLine));
         if job.action(Kind::LongLine) != Action::ReadPossible {
-            return Record { row: fields().map(|_| Value::Null).collect(), ..record };
+            return ReadRecord { row: fields().map(|_| Value::Null).collect(), ..record };
         }
         line.truncate(job.max_line_length);
     }
@@ -151,13 +184,15 @@ fn record(job: &Job, bytes: &[u8], long: bool, odd: Option<Kind>) -> Record {
         let part = &line[from.min(line.len())..to.min(line.len())];
         job.charset.decode(&part.concat())
     };
-    let (end, on_short) = (job.layout_end(), job.errors[Kind::ShortLine as usize].0);
+    let end = job.layout_end();
+    let on_short = job.errors[Kind::ShortLine as usize].action;
     let right_in_bytes = !job.by_bytes && is_right_in_other_unit(job, &line.concat(), end);
+    // Whether a short line is read as if it had only lost its trailing spaces.
     let lenient = on_short.is_none() && !right_in_bytes && !cut(0, end).contains('\t');
     let lenient = lenient && odd != Some(Kind::ShortLine);
     let may_be_cut = |field: &Field| {
         let has_digits = cut(field.offset, end).contains(|c: char| c.is_ascii_digit());
-        let counts = !field.left && (field.kind.is_number() || field.kind.format().is_some());
+        let counts = !field.left_aligned && (field.kind.is_number() || field.kind.format().is_some());
         lenient && counts && has_digits && line.len() < field.offset + field.width
     };
     if line.len() < end && !lenient {
@@ -181,22 +216,24 @@ fn record(job: &Job, bytes: &[u8], long: bool, odd: Option<Kind>) -> Record {
         } else if missing > 0 && on_short != Some(Action::ReadPossible) {
             cell.clear();
         }
-        let mut problem = |kind| record.problems.push((Some(field.name.clone()), kind));
-        let damaged = cell.contains(BAD);
-        if damaged {
-            problem(Kind::ProcessingError);
-            let kept = job.action(Kind::ProcessingError) == Action::ReadPossible;
-            cell = if kept { cell.replace(BAD, "\u{fffd}") } else { String::new() };
-        }
-        let value = values::read(field, &cell, false).or_else(|| {
-            if damaged {
-                return None;
-            }
-            let kind = if field.kind.format().is_some() { Kind::InvalidDate } else { Kind::UnparsableField };
-            problem(kind);
-            values::read(field, &cell, job.action(kind) == Action::ReadPossible)
-        });
+        let value = cell_value(job, field, cell, |kind| record.problems.push((Some(field.name.clone()), kind)));
         record.row.push(value.unwrap_or(Value::Null));
     }
     record
+}
+
+fn cell_value(job: &Job, field: &Field, mut cell: String, mut report: impl FnMut(Kind)) -> Option<Value<'static>> {
+    let damaged = cell.contains(BAD);
+    if damaged {
+        report(Kind::ProcessingError);
+        let kept = job.action(Kind::ProcessingError) == Action::ReadPossible;
+        cell = if kept { cell.replace(BAD, "\u{fffd}") } else { String::new() };
+    }
+    let value = values::read(field, &cell, Dates::Strict);
+    if value.is_some() || damaged {
+        return value;
+    }
+    let kind = if field.kind.format().is_some() { Kind::InvalidDate } else { Kind::UnparsableField };
+    report(kind);
+    values::read(field, &cell, if job.action(kind) == Action::ReadPossible { Dates::Lenient } else { Dates::Strict })
 }

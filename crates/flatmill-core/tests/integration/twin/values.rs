@@ -6,6 +6,7 @@ use jiff::civil::{Date, Time, date};
 use super::job::{Field, Type};
 
 pub(super) const SPACES: [char; 2] = [' ', '\0'];
+const MICROS_PER_DAY: i64 = 86_400_000_000;
 
 pub(super) fn trim<'a>(field: &Field, cell: &'a str) -> &'a str {
     let spaces = |text: &'a str| if field.keep_spaces { text } else { text.trim_matches(SPACES) };
@@ -18,8 +19,16 @@ pub(super) fn trim<'a>(field: &Field, cell: &'a str) -> &'a str {
     spaces(text.trim_end_matches(|c| takes(field.trim_end, c)))
 }
 
-/// `None` if the cell is invalid. `lenient` is `read_possible` for dates and times.
-pub(super) fn read(field: &Field, cell: &str, lenient: bool) -> Option<Value<'static>> {
+/// How a date or time that does not exist, or has text after it, is read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dates {
+    Strict,
+    /// As under `read_possible`.
+    Lenient,
+}
+
+/// `None` if the cell is invalid.
+pub(super) fn read(field: &Field, cell: &str, dates: Dates) -> Option<Value<'static>> {
     let text = trim(field, cell);
     if text.is_empty() || field.null.iter().any(|null| trim(field, null) == text) {
         return Some(Value::Null);
@@ -31,10 +40,10 @@ pub(super) fn read(field: &Field, cell: &str, lenient: bool) -> Option<Value<'st
             "false" | "f" | "no" | "n" | "0" => Some(Value::Boolean(false)),
             _ => None,
         },
-        Type::Date(format) => moment(format, text, lenient).map(|(days, _)| Value::Date(days)),
-        Type::Time(format) => moment(format, text, lenient).map(|(_, micros)| Value::Time(micros)),
-        Type::DateTime(format) => moment(format, text, lenient)
-            .map(|(days, micros)| Value::DateTime(i64::from(days) * 86_400_000_000 + micros)),
+        Type::Date(format) => date_and_time(format, text, dates).map(|(days, _)| Value::Date(days)),
+        Type::Time(format) => date_and_time(format, text, dates).map(|(_, micros)| Value::Time(micros)),
+        Type::DateTime(format) => date_and_time(format, text, dates)
+            .map(|(days, micros)| Value::DateTime(i64::from(days) * MICROS_PER_DAY + micros)),
         _ => number(field, text),
     }
 }
@@ -84,7 +93,7 @@ fn number(field: &Field, text: &str) -> Option<Value<'static>> {
 }
 
 /// Days since 1970 and microseconds since midnight, under a pattern of numbers and separators.
-fn moment(format: &str, mut text: &str, lenient: bool) -> Option<(i32, i64)> {
+fn date_and_time(format: &str, mut text: &str, dates: Dates) -> Option<(i32, i64)> {
     let runs: Vec<&[u8]> = format.as_bytes().chunk_by(|a, b| a == b).collect();
     let is_number = |at: usize| runs.get(at).is_some_and(|run| run[0].is_ascii_alphabetic());
     let mut parts = [1970, 1, 1, 0, 0, 0];
@@ -93,10 +102,10 @@ fn moment(format: &str, mut text: &str, lenient: bool) -> Option<(i32, i64)> {
             text = text.strip_prefix(run[0] as char)?;
             continue;
         };
-        let touches = is_number(at + 1) || is_number(at.wrapping_sub(1));
+        let adjoins_number = is_number(at + 1) || is_number(at.wrapping_sub(1));
         let digits = text.bytes().take_while(u8::is_ascii_digit).count();
         let size = digits.min(run.len());
-        if ((touches || part == 0) && digits < run.len()) || (!touches && digits > run.len()) {
+        if ((adjoins_number || part == 0) && digits < run.len()) || (!adjoins_number && digits > run.len()) {
             return None;
         }
         parts[part] = text[..size].parse::<i16>().ok()?;
@@ -109,5 +118,5 @@ fn moment(format: &str, mut text: &str, lenient: bool) -> Option<(i32, i64)> {
     let micros = time.duration_since(Time::midnight()).as_micros() as i64;
     let is_real = (1..=first.days_in_month().into()).contains(&day) && text.is_empty();
     let years_1_to_9999 = -719_162..=2_932_896;
-    (is_real || (lenient && years_1_to_9999.contains(&days))).then_some((days, micros))
+    (is_real || (dates == Dates::Lenient && years_1_to_9999.contains(&days))).then_some((days, micros))
 }

@@ -1,20 +1,20 @@
-//! The handler of lines that are only framed.
+//! A handler for lines that are not cut into cells.
 
 use super::copy::LineCopier;
 use crate::blocks::{Block, BlockProblem, Cutter, Explainer, Grid, Record};
 
-/// Stands in where lines are framed before it is known how to cut them, or where they need not be cut at all.
-pub struct Uncut;
+/// The handler to give a framer when it is not yet known how to cut the lines. It gives no cells.
+pub struct FramingOnly;
 
-impl Cutter for Uncut {
+impl Cutter for FramingOnly {
     fn cut(&self, _: &mut Block, _: usize, rows: &[u32], _: &mut Vec<BlockProblem>) -> Grid {
         Grid::of_columns(Vec::new(), 0, rows.len())
     }
 }
 
-impl Explainer for Uncut {}
+impl Explainer for FramingOnly {}
 
-impl LineCopier for Uncut {
+impl LineCopier for FramingOnly {
     fn line_essence(&self, block: &Block, record: &Record) -> String {
         block.text(record)
     }

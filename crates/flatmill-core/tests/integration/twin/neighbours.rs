@@ -6,6 +6,9 @@ use super::job::Job;
 use super::reader::{Line, positions};
 use super::values::SPACES;
 
+/// Short lines are rare if fewer than one line in this many is short.
+const RARE_ONE_IN: usize = 50;
+
 fn length(job: &Job, line: &[u8]) -> usize {
     positions(job, line).len()
 }
@@ -27,87 +30,93 @@ fn boundaries(job: &Job) -> Vec<usize> {
     fields.flat_map(|field| [field.offset, field.offset + field.width]).collect()
 }
 
-/// Whether a line has the length `wanted` only in the other unit, and that matters.
+/// Whether a line has the length `wanted` only in the other unit, and either ends in a space or has a field that
+/// shifts.
 pub(super) fn is_right_in_other_unit(job: &Job, line: &[u8], wanted: usize) -> bool {
     let ascii = line.iter().take_while(|byte| byte.is_ascii()).count();
     let shifts = boundaries(job).iter().any(|&at| ascii < at && at < line.len());
     length(job, line) != wanted && other_length(job, line) == wanted && (shifts || ends_in_space(job, line))
 }
 
-/// The lines of an input, sorted by how they stand to one length.
+/// The lines of an input that have one length, and how many are shorter or longer.
 #[derive(Clone)]
-struct Sorted<'a> {
+struct LengthTally<'a> {
     usual: usize,
     same: Vec<&'a Line>,
     shorter: usize,
     longer: usize,
 }
 
-impl Sorted<'_> {
-    fn new<'a>(job: &Job, lines: &[&'a Line], usual: usize) -> Sorted<'a> {
+impl LengthTally<'_> {
+    fn new<'a>(job: &Job, lines: &[&'a Line], usual: usize) -> LengthTally<'a> {
         let has_it = |line: &&Line| [length(job, &line.bytes), other_length(job, &line.bytes)].contains(&usual);
         let (same, others): (Vec<&Line>, Vec<&Line>) = lines.iter().copied().partition(has_it);
         let shorter = others.iter().filter(|line| length(job, &line.bytes) < usual && !line.unended).count();
         let longer = others.iter().filter(|line| length(job, &line.bytes) > usual).count();
-        Sorted { usual, same, shorter, longer }
+        LengthTally { usual, same, shorter, longer }
     }
 
     /// By how many lines those of this length outnumber the others.
-    fn lead(&self) -> isize {
+    fn margin(&self) -> isize {
         self.same.len() as isize - (self.shorter + self.longer) as isize
     }
 }
 
 /// The lengths that an input's lines have in common.
-pub(super) struct Habits<'a> {
-    own: Option<Sorted<'a>>,
-    /// For an input of one or two lines.
-    weak: Vec<Sorted<'a>>,
+pub(super) struct Neighbours<'a> {
+    /// The length that most lines have.
+    own: Option<LengthTally<'a>>,
+    /// The lengths that an input of only one or two lines is held to, less strictly.
+    weak: Vec<LengthTally<'a>>,
 }
 
-impl<'a> Habits<'a> {
+impl<'a> Neighbours<'a> {
     /// `body` has the input's record lines that are not too long.
-    pub(super) fn new(job: &Job, body: impl Iterator<Item = &'a Line>) -> Habits<'a> {
+    pub(super) fn new(job: &Job, body: impl Iterator<Item = &'a Line>) -> Neighbours<'a> {
         let lines: Vec<&Line> = body.filter(|line| !is_blank(job, &line.bytes)).collect();
         if job.record_length.is_some() || lines.is_empty() {
-            return Habits { own: None, weak: Vec::new() };
+            return Neighbours { own: None, weak: Vec::new() };
         }
         let commonest = |measure: fn(&Job, &[u8]) -> usize| {
             let lengths: Vec<_> = lines.iter().map(|line| measure(job, &line.bytes)).collect();
             let best = lengths.iter().max_by_key(|&one| (lengths.iter().filter(|&other| other == one).count(), one));
-            Sorted::new(job, &lines, *best.unwrap())
+            LengthTally::new(job, &lines, *best.unwrap())
         };
-        let (layout, own_unit) = (Sorted::new(job, &lines, job.layout_end()), commonest(length));
-        let layout_holds = layout.lead() >= 0 && !layout.same.is_empty();
+        let layout = LengthTally::new(job, &lines, job.layout_end());
+        let own_unit = commonest(length);
+        let layout_holds = layout.margin() >= 0 && !layout.same.is_empty();
         if layout_holds && layout.same.len() >= own_unit.same.len() {
-            return Habits { own: Some(layout), weak: Vec::new() };
+            return Neighbours { own: Some(layout), weak: Vec::new() };
         }
         let other_unit = commonest(other_length);
-        let fills_layout = own_unit.lead() > 0 && own_unit.usual >= job.layout_end();
+        let fills_layout = own_unit.margin() > 0 && own_unit.usual >= job.layout_end();
         let best = if other_unit.same.len() > own_unit.same.len() && !fills_layout { &other_unit } else { &own_unit };
-        let own = (best.lead() > 0 && best.same.len() > 1).then(|| best.clone());
-        let weak = [layout_holds.then_some(layout), (own_unit.lead() > 0).then_some(own_unit)];
-        Habits { own, weak: weak.into_iter().flatten().filter(|_| lines.len() <= 2).collect() }
+        let own = (best.margin() > 0 && best.same.len() > 1).then(|| best.clone());
+        let weak = [layout_holds.then_some(layout), (own_unit.margin() > 0).then_some(own_unit)];
+        Neighbours { own, weak: weak.into_iter().flatten().filter(|_| lines.len() <= 2).collect() }
     }
 }
 
 /// The problem that a line has among the others.
-pub(super) fn oddity(job: &Job, habits: &Habits<'_>, line: &Line) -> Option<Kind> {
-    let (found, is_own) = (length(job, &line.bytes), habits.own.is_some());
-    let nearest = habits.weak.iter().min_by_key(|habit| habit.usual.abs_diff(found));
-    let habit = habits.own.as_ref().or(nearest).filter(|habit| habit.usual != found && !is_blank(job, &line.bytes))?;
-    let (usual, all) = (habit.usual, habit.same.len() + habit.shorter + habit.longer);
-    let spaced = habit.same.iter().filter(|line| ends_in_space(job, &line.bytes)).count();
-    let is_padded = spaced > 0 && (spaced >= habit.longer || spaced > habit.same.len() - spaced);
-    let counts = is_own || usual.abs_diff(found) == 1;
+pub(super) fn oddity(job: &Job, neighbours: &Neighbours<'_>, line: &Line) -> Option<Kind> {
+    let found = length(job, &line.bytes);
+    let is_own = neighbours.own.is_some();
+    let nearest = neighbours.weak.iter().min_by_key(|tally| tally.usual.abs_diff(found));
+    let tally =
+        neighbours.own.as_ref().or(nearest).filter(|tally| tally.usual != found && !is_blank(job, &line.bytes))?;
+    let usual = tally.usual;
+    let all = tally.same.len() + tally.shorter + tally.longer;
+    let spaced = tally.same.iter().filter(|line| ends_in_space(job, &line.bytes)).count();
+    let is_padded = spaced > 0 && (spaced >= tally.longer || spaced > tally.same.len() - spaced);
+    let difference_counts = is_own || usual.abs_diff(found) == 1;
     let is_cut = match is_own {
-        true => line.unended && (is_padded || habit.same.len() == all),
+        true => line.unended && (is_padded || tally.same.len() == all),
         false => line.unended && is_padded && found < job.layout_end(),
     };
     let is_inside = !boundaries(job).contains(&found) || (is_padded && found + 1 == usual);
-    let is_rare = all >= 50 && habit.shorter * 50 < all && is_inside;
+    let is_rare = all >= RARE_ONE_IN && tally.shorter * RARE_ONE_IN < all && is_inside;
     let is_odd = is_right_in_other_unit(job, &line.bytes, usual)
-        || (found > usual && is_padded && counts)
-        || (found < usual && (is_cut || is_rare || (counts && ends_in_space(job, &line.bytes))));
+        || (found > usual && is_padded && difference_counts)
+        || (found < usual && (is_cut || is_rare || (difference_counts && ends_in_space(job, &line.bytes))));
     is_odd.then_some(if found < usual { Kind::ShortLine } else { Kind::ExtraData })
 }

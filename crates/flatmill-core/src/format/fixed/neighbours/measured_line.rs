@@ -1,11 +1,11 @@
 //! What can be told of a line's length without reading its values.
 
-use super::Sample;
+use super::tally::LengthSample;
 use crate::format::lines::Measure;
 use crate::job::Unit;
 use crate::layout::{FieldPositions, LineLayout};
 
-pub(crate) struct Line<'a> {
+pub(crate) struct MeasuredLine<'a> {
     /// The line as it stood, without its separator.
     pub raw: &'a [u8],
     pub measure: Measure,
@@ -19,9 +19,9 @@ pub(crate) struct Line<'a> {
     pub unended: bool,
 }
 
-impl Line<'_> {
-    pub(crate) fn sample(&self) -> Sample {
-        Sample {
+impl MeasuredLine<'_> {
+    pub(crate) fn sample(&self) -> LengthSample {
+        LengthSample {
             length: self.length,
             other_length: self.other_length(),
             layout_end: self.layout_end,
@@ -43,7 +43,8 @@ impl Line<'_> {
         self.raw.chunks(self.measure.encoding.unit()).all(|unit| self.is_padding(unit))
     }
 
-    /// In a layout whose length varies with its counts: whether the line is as long as they make it, or can make it.
+    /// Whether the layout's length varies with counts of repetitions, and the line has the length that its own counts
+    /// give or the greatest length.
     pub(crate) fn fits_its_counts(&self) -> bool {
         !self.layout.optional.is_empty() && [self.layout_end, self.layout.length].contains(&self.length)
     }
@@ -58,7 +59,8 @@ impl Line<'_> {
         self.boundaries().all(|boundary| boundary != self.length as usize)
     }
 
-    /// Its length in the unit that the job does not count in. Nobody pads UTF-16 in bytes.
+    /// Its length in the unit that the job does not count in.
+    /// UTF-16 is never padded in bytes, so it has only one length.
     fn other_length(&self) -> u32 {
         match self.measure.unit {
             _ if self.measure.encoding.unit() > 1 => self.length,

@@ -1,0 +1,33 @@
+//! What is known of one input once its first lines have been read.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::settings::{Delimited, RowType};
+use super::syntax::RowSyntax;
+use crate::blocks::Record;
+use crate::format::lines::Measure;
+
+/// The handler of one input's blocks. `handler.rs` implements the traits.
+pub(super) struct DelimitedInput {
+    pub job: Arc<Delimited>,
+    pub measure: Measure,
+    pub syntax: RowSyntax,
+    /// One for each record type.
+    pub row_types: Vec<RowType<usize>>,
+    /// The numbers of the lines that name the columns or the delimiter.
+    pub heading_lines: Vec<u64>,
+}
+
+impl DelimitedInput {
+    /// The part of a row that is read: all of it or, if it is long, as much as `max_line_length` allows.
+    #[inline]
+    pub(super) fn readable(&self, bytes: &[u8], record: &Record) -> Range<usize> {
+        let raw = record.content();
+        if !record.long {
+            return raw;
+        }
+        let limit = self.job.lines.max_length as usize;
+        raw.start..raw.start + self.measure.offset_or_end(&bytes[raw], limit)
+    }
+}
