@@ -19,7 +19,8 @@ pub(super) fn survey(input: &Input, window: &Window) -> Option<Value> {
     let text = || window.measure.encoding.decode_lossy(&window.bytes);
     let paths = |survey: PathSurvey| json!({ "kind": "paths", "paths": survey.seen });
     let segments = |standard| {
-        let segments = edi::survey(standard, &window.bytes, window.measure.encoding, input.encoding.is_some());
+        let encoding = edi::InputEncoding { encoding: window.measure.encoding, is_stated: input.encoding.is_some() };
+        let segments = edi::survey(standard, &window.bytes, encoding);
         json!({ "kind": "segments", "segments": segments })
     };
     match input.format {
@@ -36,7 +37,8 @@ pub(super) fn survey(input: &Input, window: &Window) -> Option<Value> {
 pub(super) fn structured_format(bytes: &[u8], encoding: Encoding) -> Option<&'static str> {
     let (encoding, bom) = encoding.with_bom(bytes);
     let text = encoding.decode_lossy(&bytes[bom..]);
-    let has_segments = |standard| !edi::survey(standard, &bytes[bom..], encoding, false).is_empty();
+    let edi_encoding = edi::InputEncoding { encoding, is_stated: false };
+    let has_segments = |standard| !edi::survey(standard, &bytes[bom..], edi_encoding).is_empty();
     match text.trim_start().chars().next()? {
         '<' if xml::survey(&text).seen.len() > 1 => Some("xml"),
         '[' | '{' if json::survey(&text).seen.len() > 1 => Some("json"),

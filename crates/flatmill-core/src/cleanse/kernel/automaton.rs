@@ -5,36 +5,48 @@ use regex_automata::{Anchored, Input};
 
 use crate::value::Pattern;
 
-/// State 0 is the one that no text leaves: the pattern fails, or only the general path can tell.
+/// A state's number is one byte.
+const STATES: usize = 256;
+/// The state that no text leaves. Either the pattern has failed, or only the general path can tell.
+const GIVEN_UP: u8 = 0;
+const START: u8 = 1;
+
 pub(super) struct Automaton {
-    steps: Box<[[u8; 256]; 256]>,
-    accepts: [bool; 256],
+    /// The next state, for each state and byte.
+    transitions: Box<[[u8; 256]; STATES]>,
+    /// Whether a text that ends in a state matches.
+    is_match: [bool; STATES],
 }
 
 impl Automaton {
-    /// `pattern` is anchored at both ends. States past the table's room are left to the general path.
+    /// `pattern` is anchored at both ends. A text that needs more states than the table has is left to the general
+    /// path.
     pub(super) fn new(pattern: &Pattern) -> Option<Automaton> {
         let dfa = DFA::builder().build_from_nfa(pattern.for_ascii()?).ok()?;
         let mut cache = dfa.create_cache();
-        let mut states = vec![dfa.start_state_forward(&mut cache, &Input::new("").anchored(Anchored::Yes)).ok()?];
-        let steps = vec![[0; 256]; 256].into_boxed_slice().try_into().ok()?;
-        let mut automaton = Automaton { steps, accepts: [false; 256] };
-        let mut number = 1;
-        while let Some(&state) = states.get(number - 1) {
-            automaton.accepts[number] = dfa.next_eoi_state(&mut cache, state).ok()?.is_match();
-            for byte in 0..128 {
+        let transitions = vec![[GIVEN_UP; 256]; STATES].into_boxed_slice().try_into().ok()?;
+        let mut automaton = Automaton { transitions, is_match: [false; STATES] };
+        // The library's states that have been found so far. The first has the number `START` in the table.
+        let mut found = vec![dfa.start_state_forward(&mut cache, &Input::new("").anchored(Anchored::Yes)).ok()?];
+        let mut index = 0;
+        while let Some(&state) = found.get(index) {
+            let number = usize::from(START) + index;
+            automaton.is_match[number] = dfa.next_eoi_state(&mut cache, state).ok()?.is_match();
+            for byte in 0..=0x7F {
                 let next = dfa.next_state(&mut cache, state, byte).ok()?;
-                // Clearing the cache renames the states.
+                // When the library clears its cache it renames its states, and `found` no longer holds.
                 if cache.clear_count() > 0 {
                     return None;
                 }
-                if !next.is_dead() && !next.is_quit() && states.len() < 255 && !states.contains(&next) {
-                    states.push(next);
+                let has_room = usize::from(START) + found.len() < STATES;
+                if !next.is_dead() && !next.is_quit() && has_room && !found.contains(&next) {
+                    found.push(next);
                 }
-                let found = states.iter().position(|&known| known == next);
-                automaton.steps[number][usize::from(byte)] = found.map_or(0, |at| at as u8 + 1);
+                let next_index = found.iter().position(|&known| known == next);
+                automaton.transitions[number][usize::from(byte)] =
+                    next_index.map_or(GIVEN_UP, |index| START + index as u8);
             }
-            number += 1;
+            index += 1;
         }
         Some(automaton)
     }
@@ -42,7 +54,7 @@ impl Automaton {
     /// Whether the text surely matches.
     #[inline(always)]
     pub(super) fn accepts(&self, text: &[u8]) -> bool {
-        self.accepts
-            [usize::from(text.iter().fold(1u8, |state, &byte| self.steps[usize::from(state)][usize::from(byte)]))]
+        let last = text.iter().fold(START, |state, &byte| self.transitions[usize::from(state)][usize::from(byte)]);
+        self.is_match[usize::from(last)]
     }
 }

@@ -2,138 +2,198 @@
 
 use std::collections::HashSet;
 
-use super::Taken;
 use super::automaton::Automaton;
+use super::marked::MarkedColumn;
 use crate::blocks::Cell;
 use crate::restrictions::Restrictions;
 use crate::value::column::Values;
 use crate::value::{Type, Value};
 use crate::vector::{bits, tuned, window};
 
+/// The longest text that fits a word together with its length.
+const MAX_SHORT_LENGTH: u32 = 7;
+/// Up to this many short texts, comparing a column with each is quicker than hashing its cells.
+const MAX_SHORT_CHOICES: usize = 16;
+
+/// A field's restrictions, in forms that can be tested on a whole column.
 pub(super) struct Screen {
-    null_matters: bool,
+    /// Whether a null is a problem or is to be replaced.
+    marks_nulls: bool,
     min_length: u32,
     max_length: u32,
-    /// `Some(None)` for a pattern that has no table.
-    pattern: Option<Option<Automaton>>,
+    pattern: Option<PatternTest>,
     one_of: Option<Choices>,
     min: Option<Value<'static>>,
     max: Option<Value<'static>>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each field, and a box would cost a load for each cell")]
+enum PatternTest {
+    Table(Automaton),
+    /// The pattern has no table, so every cell is marked.
+    GeneralPath,
+}
+
+/// The values of `one_of`.
 enum Choices {
-    /// A few texts of up to seven bytes, each in a word behind its length.
-    Short(Vec<u64>),
+    /// A few short texts, each as [`short_text_word`] gives it.
+    ShortTexts(Vec<u64>),
     Texts(HashSet<Vec<u8>>),
     /// The digits of integers or decimals, in rising order. Values of other types are left to the general path.
     Numbers(Vec<i128>),
 }
 
 impl Screen {
-    /// `None` if every value that a kernel takes will do.
+    /// `None` if the field has no restriction that a value from a kernel could break.
     pub(super) fn new(restrictions: &Restrictions, kind: Type) -> Option<Screen> {
-        let one_of = restrictions.one_of.as_ref().map(|(values, _)| {
-            let texts = || values.iter().map(|value| value.to_string().into_bytes());
-            match kind {
-                Type::Text if values.len() <= 16 && texts().all(|text| text.len() < 8) => Choices::Short(
-                    texts().map(|text| short(window(&[&text[..], &[0; 8]].concat(), 0), text.len() as u32)).collect(),
-                ),
-                Type::Text => Choices::Texts(texts().collect()),
-                _ => Choices::Numbers(values.iter().filter_map(|value| Some(value.digits()?.0)).collect()),
-            }
+        let pattern = restrictions.pattern.as_ref().map(|(pattern, _)| match Automaton::new(pattern) {
+            Some(automaton) => PatternTest::Table(automaton),
+            None => PatternTest::GeneralPath,
         });
         let screen = Screen {
-            null_matters: restrictions.required || restrictions.if_empty.is_some(),
+            marks_nulls: restrictions.required || restrictions.if_empty.is_some(),
             min_length: restrictions.min_length.unwrap_or(0),
             max_length: restrictions.max_length.unwrap_or(u32::MAX),
-            pattern: restrictions.pattern.as_ref().map(|(pattern, _)| Automaton::new(pattern)),
-            one_of,
-            min: restrictions.min.as_ref().map(|(least, _)| least.clone()),
-            max: restrictions.max.as_ref().map(|(most, _)| most.clone()),
+            pattern,
+            one_of: restrictions.one_of.as_ref().map(|(values, _)| Choices::new(values, kind)),
+            min: restrictions.min.as_ref().map(|(min, _)| min.clone()),
+            max: restrictions.max.as_ref().map(|(max, _)| max.clone()),
         };
-        let lengths = screen.min_length > 0 || screen.max_length < u32::MAX;
-        let values =
+        let tests_lengths = screen.min_length > 0 || screen.max_length < u32::MAX;
+        let tests_values =
             screen.pattern.is_some() || screen.one_of.is_some() || screen.min.is_some() || screen.max.is_some();
-        (screen.null_matters || lengths || values).then_some(screen)
+        (screen.marks_nulls || tests_lengths || tests_values).then_some(screen)
     }
 
-    /// `cells` are trimmed.
-    pub(super) fn mark(&self, bytes: &[u8], cells: &[Cell], taken: &mut Taken) {
-        let mut doubts = vec![0; taken.valid.len()];
-        let mut doubt = |more: Vec<u64>| doubts.iter_mut().zip(more).for_each(|(doubts, more)| *doubts |= more);
-        let (least, most) = (self.min_length, self.max_length);
+    /// Adds marks to a column that was read from these trimmed cells.
+    pub(super) fn mark(&self, bytes: &[u8], cells: &[Cell], column: &mut MarkedColumn) {
+        let mut suspects = vec![0; column.valid.len()];
         tuned(
             #[inline(always)]
-            || {
-                if least > 1 || most < u32::MAX {
-                    doubt(bits(cells, |cell| (cell.len < least) | (cell.len > most)));
-                }
-                // Only here can a text have fewer characters than bytes.
-                if least > 1 && matches!(&taken.values, Values::Text { bytes, .. } if !bytes.is_ascii()) {
-                    doubt(bits(cells, |cell| {
-                        bytes[cell.range()].iter().filter(|&&byte| byte & 0xC0 != 0x80).count() < least as usize
-                    }));
-                }
-                match &self.pattern {
-                    Some(Some(automaton)) => doubt(bits(cells, |cell| !automaton.accepts(&bytes[cell.range()]))),
-                    Some(None) => doubt(bits(cells, |_| true)),
-                    None => {}
-                }
-                match &self.one_of {
-                    Some(Choices::Short(words)) => {
-                        let own: Vec<u64> =
-                            cells.iter().map(|cell| short(window(bytes, cell.start as usize), cell.len)).collect();
-                        let mut unlisted = vec![true; own.len()];
-                        for word in words {
-                            unlisted.iter_mut().zip(&own).for_each(|(unlisted, own)| *unlisted &= own != word);
-                        }
-                        doubt(bits(&unlisted, |&unlisted| unlisted));
-                    }
-                    Some(Choices::Texts(texts)) => doubt(bits(cells, |cell| !texts.contains(&bytes[cell.range()]))),
-                    Some(Choices::Numbers(numbers)) => doubt(match &taken.values {
-                        Values::Whole(all) => bits(all, |&own| numbers.binary_search(&own.into()).is_err()),
-                        Values::Decimal(all) => bits(all, |own| numbers.binary_search(own).is_err()),
-                        _ => bits(cells, |_| true),
-                    }),
-                    None => {}
-                }
-                if let Some(least) = &self.min {
-                    doubt(beyond::<false>(&taken.values, bytes, cells, least));
-                }
-                if let Some(most) = &self.max {
-                    doubt(beyond::<true>(&taken.values, bytes, cells, most));
-                }
-            },
+            || self.find_suspects(bytes, cells, &column.values, &mut suspects),
         );
-        let nulls = if self.null_matters { bits(cells, |cell| cell.len == 0) } else { vec![0; doubts.len()] };
-        taken.marks.resize(doubts.len(), 0);
-        for (((marks, doubts), valid), nulls) in taken.marks.iter_mut().zip(doubts).zip(&taken.valid).zip(nulls) {
-            *marks |= doubts & valid | nulls;
+        let nulls = if self.marks_nulls { bits(cells, |cell| cell.len == 0) } else { vec![0; suspects.len()] };
+        column.marks.resize(suspects.len(), 0);
+        for (((marks, suspects), valid), nulls) in column.marks.iter_mut().zip(suspects).zip(&column.valid).zip(nulls) {
+            *marks |= suspects & valid | nulls;
         }
     }
-}
 
-/// A text of up to seven bytes as one word. Any longer text is a word that equals none of those.
-#[inline(always)]
-fn short(bytes: &[u8; 8], len: u32) -> u64 {
-    u64::from_le_bytes(*bytes) & ((1 << (8 * len.min(7))) - 1) | u64::from(len.min(8)) << 56
-}
-
-/// A bit for each value that is `ABOVE` the bound, or else below it.
-#[inline(always)]
-fn beyond<const ABOVE: bool>(values: &Values, bytes: &[u8], cells: &[Cell], bound: &Value<'_>) -> Vec<u64> {
+    /// Sets a bit for each row that may break a restriction. The bits of null rows mean nothing.
     #[inline(always)]
-    fn past<const ABOVE: bool, T: PartialOrd + Copy>(own: T, bound: T) -> bool {
-        if ABOVE { own > bound } else { own < bound }
-    }
-    match (values, bound) {
-        (Values::Whole(all), &(Value::Integer(n) | Value::Time(n) | Value::DateTime(n))) => {
-            bits(all, |&own| past::<ABOVE, _>(own, n))
+    fn find_suspects(&self, bytes: &[u8], cells: &[Cell], values: &Values, suspects: &mut [u64]) {
+        let mut add = |more: Vec<u64>| suspects.iter_mut().zip(more).for_each(|(suspects, more)| *suspects |= more);
+        let Screen { min_length, max_length, .. } = *self;
+        if min_length > 1 || max_length < u32::MAX {
+            add(bits(cells, |cell| (cell.len < min_length) | (cell.len > max_length)));
         }
-        (Values::Decimal(all), &Value::Decimal(n, _)) => bits(all, |&own| past::<ABOVE, _>(own, n)),
-        (Values::Days(all), &Value::Date(n)) => bits(all, |&own| past::<ABOVE, _>(own, n)),
-        (Values::Float(all), &Value::Float(x)) => bits(all, |&own| past::<ABOVE, _>(own, x)),
-        (_, Value::Text(text)) => bits(cells, |cell| past::<ABOVE, _>(&bytes[cell.range()], text.as_bytes())),
+        // A text that is not ASCII may have enough bytes and still too few characters.
+        if min_length > 1 && matches!(values, Values::Text { bytes, .. } if !bytes.is_ascii()) {
+            add(bits(cells, |cell| count_chars(&bytes[cell.range()]) < min_length as usize));
+        }
+        match &self.pattern {
+            Some(PatternTest::Table(automaton)) => add(bits(cells, |cell| !automaton.accepts(&bytes[cell.range()]))),
+            Some(PatternTest::GeneralPath) => add(bits(cells, |_| true)),
+            None => {}
+        }
+        if let Some(choices) = &self.one_of {
+            add(choices.unlisted(bytes, cells, values));
+        }
+        if let Some(min) = &self.min {
+            add(beyond::<Minimum>(values, bytes, cells, min));
+        }
+        if let Some(max) = &self.max {
+            add(beyond::<Maximum>(values, bytes, cells, max));
+        }
+    }
+}
+
+/// Counts the bytes of UTF-8 that start a character.
+#[inline(always)]
+fn count_chars(text: &[u8]) -> usize {
+    text.iter().filter(|&&byte| byte & 0b1100_0000 != 0b1000_0000).count()
+}
+
+impl Choices {
+    fn new(values: &[Value<'_>], kind: Type) -> Choices {
+        if kind != Type::Text {
+            return Choices::Numbers(values.iter().filter_map(|value| Some(value.digits()?.0)).collect());
+        }
+        let texts = || values.iter().map(|value| value.to_string().into_bytes());
+        if values.len() > MAX_SHORT_CHOICES || texts().any(|text| text.len() > MAX_SHORT_LENGTH as usize) {
+            return Choices::Texts(texts().collect());
+        }
+        let word_of = |text: Vec<u8>| {
+            let mut padded = [0; 8];
+            padded[..text.len()].copy_from_slice(&text);
+            short_text_word(&padded, text.len() as u32)
+        };
+        Choices::ShortTexts(texts().map(word_of).collect())
+    }
+
+    /// A bit for each row whose value may be none of the choices.
+    #[inline(always)]
+    fn unlisted(&self, bytes: &[u8], cells: &[Cell], values: &Values) -> Vec<u64> {
+        match self {
+            Choices::ShortTexts(choices) => {
+                let words: Vec<u64> =
+                    cells.iter().map(|cell| short_text_word(window(bytes, cell.start as usize), cell.len)).collect();
+                let mut unlisted = vec![true; words.len()];
+                for choice in choices {
+                    unlisted.iter_mut().zip(&words).for_each(|(unlisted, word)| *unlisted &= word != choice);
+                }
+                bits(&unlisted, |&unlisted| unlisted)
+            }
+            Choices::Texts(choices) => bits(cells, |cell| !choices.contains(&bytes[cell.range()])),
+            Choices::Numbers(choices) => match values {
+                Values::Whole(all) => bits(all, |&value| choices.binary_search(&value.into()).is_err()),
+                Values::Decimal(all) => bits(all, |value| choices.binary_search(value).is_err()),
+                _ => bits(cells, |_| true),
+            },
+        }
+    }
+}
+
+/// A short text as one word, with its length in the last byte. The word of a longer text equals that of no short one.
+#[inline(always)]
+fn short_text_word(bytes: &[u8; 8], len: u32) -> u64 {
+    let text = u64::from_le_bytes(*bytes) & ((1 << (8 * len.min(MAX_SHORT_LENGTH))) - 1);
+    text | u64::from(len.min(MAX_SHORT_LENGTH + 1)) << 56
+}
+
+/// Which side a bound is on. It is a type, so that no loop has to test it.
+trait Bound {
+    fn is_broken<T: PartialOrd>(value: T, bound: T) -> bool;
+}
+
+struct Minimum;
+struct Maximum;
+
+impl Bound for Minimum {
+    #[inline(always)]
+    fn is_broken<T: PartialOrd>(value: T, bound: T) -> bool {
+        value < bound
+    }
+}
+
+impl Bound for Maximum {
+    #[inline(always)]
+    fn is_broken<T: PartialOrd>(value: T, bound: T) -> bool {
+        value > bound
+    }
+}
+
+/// A bit for each row whose value may lie beyond the bound.
+#[inline(always)]
+fn beyond<B: Bound>(values: &Values, bytes: &[u8], cells: &[Cell], bound: &Value<'_>) -> Vec<u64> {
+    match (values, bound) {
+        (Values::Whole(all), &(Value::Integer(bound) | Value::Time(bound) | Value::DateTime(bound))) => {
+            bits(all, |&value| B::is_broken(value, bound))
+        }
+        (Values::Decimal(all), &Value::Decimal(bound, _)) => bits(all, |&value| B::is_broken(value, bound)),
+        (Values::Days(all), &Value::Date(bound)) => bits(all, |&value| B::is_broken(value, bound)),
+        (Values::Float(all), &Value::Float(bound)) => bits(all, |&value| B::is_broken(value, bound)),
+        (_, Value::Text(bound)) => bits(cells, |cell| B::is_broken(&bytes[cell.range()], bound.as_bytes())),
         _ => bits(cells, |_| true),
     }
 }

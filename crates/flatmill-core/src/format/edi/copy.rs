@@ -1,111 +1,208 @@
 //! Chooses a block's messages, or parts of them, for a reject file or a `source` output.
+//!
+//! A `source` has right trailers throughout, while a message that is rejected whole stays as it stood.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use super::Standard;
-use super::cut::Segments;
-use super::envelope::{Due, MESSAGE};
+use super::envelope::{ExpectedTrailer, MESSAGE, Standard};
+use super::handler::SegmentHandler;
 use super::section::{EdiNotes, EdiSection, SectionKind};
-use super::syntax::Syntax;
-use crate::blocks::{Block, CopyKind, Extract, ListedRecord, Selection, Unwritable};
+use super::syntax::{Segment, Syntax};
+use super::values::Split;
+use crate::blocks::{Block, Copier, CopyKind, Extract, ListedRecord, Record, Selection, Unwritable};
 
 /// A section on its way to a file.
 #[derive(Clone)]
-pub(super) struct Parcel {
+pub(super) struct CopiedSection {
     pub kind: SectionKind,
     pub bytes: Vec<u8>,
-    /// Where its first segment starts, past any UNA.
-    pub first: usize,
+    /// Where its first segment starts in `bytes`, past any UNA.
+    pub first_segment: usize,
     pub syntax: Arc<Syntax>,
-    /// Whether it is written for its own sake. The others are written only around those.
-    pub wanted: bool,
-    /// Those of the records in its bytes.
-    pub entries: Vec<ListedRecord>,
+    /// Whether it must be written. A header or trailer without this is written only if it encloses a section with it.
+    pub is_wanted: bool,
+    /// What the reasons file says of the records in `bytes`.
+    pub listed_records: Vec<ListedRecord>,
 }
 
-/// The chosen messages, and all envelopes.
-///
-/// A `source` has right trailers throughout, while a message that is rejected whole stays as it stood.
-pub(super) fn extract(segments: &Segments, block: &Block, selection: &Selection<'_>) -> Result<Extract, Unwritable> {
-    let (kept, is_source, mut parcels) =
-        (block.with_ancestors(selection.chosen.to_vec()), selection.kind == CopyKind::Source, Vec::new());
-    let standard = segments.0.standard;
-    let takes_empty = |section: &EdiSection| (selection.takes_empty_section)(&section.outline(&block.records));
-    let has_any = kept.contains(&true);
-    for section in
-        EdiNotes::sections(block).iter().filter(|section| has_any || !section.is_message() || takes_empty(section))
-    {
-        let records = section.records(&block.records);
-        let has_kept = kept[records.clone()].contains(&true);
-        let wanted = match section.kind {
-            SectionKind::Message if records.is_empty() => takes_empty(section),
-            SectionKind::Message => has_kept,
-            SectionKind::Other => !is_source && takes_empty(section),
-            SectionKind::Trailer(_, true) if is_source => takes_empty(section),
-            SectionKind::Header(_) | SectionKind::Trailer(..) => has_kept && !is_source,
-        };
-        if section.is_message() && !wanted {
-            continue;
-        }
-        let (mut changes, mut entries) = (Vec::new(), Vec::new());
-        for index in records {
-            let (record, stays) = (&block.records[index], kept[index] || !section.is_message());
-            let values = Some((selection.repairs)(index as u32)).filter(|values| stays && !values.is_empty());
-            let content = values.map(|values| segments.respell(block, record, &values)).transpose();
-            changes.push((record.start as usize, stays, content.map_err(|why| Unwritable { line: record.line, why })?));
-            // A section keeps its first and last segment, and the count in a trailer may be made right.
-            let is_last = record.next as usize >= section.bytes.end;
-            let is_trailer = is_last && !matches!(section.kind, SectionKind::Header(_));
-            if stays || is_last || record.start as usize <= section.first {
-                let entry = (selection.listing)(index as u32);
-                entries.extend(
-                    entry.map(|entry| ListedRecord { fingerprint: entry.fingerprint.filter(|_| !is_trailer), ..entry }),
-                );
-            }
-        }
-        let stands =
-            changes.iter().all(|(_, kept, new)| *kept && new.is_none()) && !(is_source && section.problem.is_some());
-        let bytes = match stands {
-            true => block.bytes[section.bytes.clone()].to_vec(),
-            false => rebuilt(standard, &block.bytes[..section.bytes.end], section, changes),
-        };
-        let (first, syntax) = (section.first - section.bytes.start, section.syntax.clone());
-        parcels.push(Parcel { kind: section.kind, bytes, first, syntax, wanted, entries });
+impl CopiedSection {
+    pub(super) fn find_first_segment(&self) -> Segment {
+        self.syntax.segment_in_whole(&self.bytes, self.first_segment).expect("a section has a segment")
     }
-    let has_output = parcels.iter().any(|parcel| parcel.wanted);
-    Ok(Extract::new(parcels, has_output))
 }
 
-/// A section with `changes`: where each record starts, whether it stays, and its new content.
-/// A segment that is no record shares the fate of the record before it.
-fn rebuilt(
-    standard: Standard,
-    bytes: &[u8],
-    section: &EdiSection,
-    changes: Vec<(usize, bool, Option<Vec<u8>>)>,
-) -> Vec<u8> {
-    let (syntax, mut changes) = (&section.syntax, changes.into_iter().peekable());
-    let (mut out, mut kept, mut due) = (bytes[section.bytes.start..section.first].to_vec(), true, None::<Due>);
-    let segment = |at: usize| syntax.segment(bytes, at, true);
-    let part = |range: Range<usize>| &bytes[range];
-    for segment in std::iter::successors(segment(section.first), |before| segment(before.next)) {
-        let change = changes.next_if(|(start, ..)| *start == segment.tag);
-        kept = change.as_ref().map_or(kept, |(_, stays, _)| *stays);
-        let is_last = segment.next == bytes.len();
-        if !(kept || is_last || segment.start == section.first) {
-            continue;
-        }
-        let mut content = change.and_then(|(.., new)| new).unwrap_or_else(|| part(segment.content()).to_vec());
-        if section.kind == SectionKind::Message {
-            let control = || standard.control(MESSAGE, syntax, &content);
-            let due = due.get_or_insert_with(|| Due { level: MESSAGE, control: control(), count: 0 });
-            due.count += 1;
-            if is_last {
-                content = standard.corrected(syntax, &content, due).unwrap_or(content);
+impl Copier for SegmentHandler {
+    /// Copies the chosen messages, and the headers and trailers of all interchanges and groups.
+    fn copy(&self, block: &Block, selection: &Selection<'_>) -> Result<Extract, Unwritable> {
+        let kept = block.with_ancestors(selection.chosen.to_vec());
+        let keeps_any = kept.contains(&true);
+        let copier = SectionCopier { handler: self, block, selection, kept };
+        let mut copies = Vec::new();
+        for section in EdiNotes::sections_of(block) {
+            if section.is_message() && !keeps_any && !copier.is_chosen_if_empty(section) {
+                continue;
+            }
+            let is_wanted = copier.is_wanted(section);
+            if is_wanted || !section.is_message() {
+                copies.push(copier.copy(section, is_wanted)?);
             }
         }
-        out.extend([part(segment.start..segment.tag), &content, part(segment.end..segment.next)].concat());
+        let has_output = copies.iter().any(|copy| copy.is_wanted);
+        Ok(Extract::new(copies, has_output))
+    }
+
+    /// The joiner must see every header and trailer to know which envelopes are open.
+    fn needs_every_block(&self) -> bool {
+        true
+    }
+
+    /// Line ends are left out, since a file may be wrapped anywhere.
+    fn essence(&self, block: &Block, record: u32) -> String {
+        block.text(block.record(record)).trim().replace(['\r', '\n'], "")
+    }
+}
+
+/// Copies the sections of one block.
+struct SectionCopier<'a, 'selection> {
+    handler: &'a SegmentHandler,
+    block: &'a Block,
+    selection: &'a Selection<'selection>,
+    /// A flag for each record that is chosen, or is an ancestor of one that is.
+    kept: Vec<bool>,
+}
+
+/// What becomes of one record's segment in a copy.
+struct SegmentEdit {
+    /// Where its tag starts in the block.
+    tag_start: usize,
+    is_kept: bool,
+    /// Its new content, if it has repairs.
+    repaired: Option<Vec<u8>>,
+}
+
+impl SectionCopier<'_, '_> {
+    fn is_source(&self) -> bool {
+        self.selection.kind == CopyKind::Source
+    }
+
+    fn is_chosen_if_empty(&self, section: &EdiSection) -> bool {
+        (self.selection.takes_empty_section)(&section.for_cleansing(&self.block.records))
+    }
+
+    /// See [`CopiedSection::is_wanted`].
+    fn is_wanted(&self, section: &EdiSection) -> bool {
+        let records = section.records(&self.block.records);
+        let has_kept_record = self.kept[records.clone()].contains(&true);
+        match section.kind {
+            SectionKind::Message if records.is_empty() => self.is_chosen_if_empty(section),
+            SectionKind::Message => has_kept_record,
+            SectionKind::SkippedMessage => !self.is_source() && self.is_chosen_if_empty(section),
+            SectionKind::Trailer { is_empty: true, .. } if self.is_source() => self.is_chosen_if_empty(section),
+            SectionKind::Header { .. } | SectionKind::Trailer { .. } => has_kept_record && !self.is_source(),
+        }
+    }
+
+    fn copy(&self, section: &EdiSection, is_wanted: bool) -> Result<CopiedSection, Unwritable> {
+        let mut edits = Vec::new();
+        let mut listed_records = Vec::new();
+        for index in section.records(&self.block.records) {
+            let edit = self.edit(section, index)?;
+            listed_records.extend(self.listing(section, index, &edit));
+            edits.push(edit);
+        }
+        let has_edits = edits.iter().any(|edit| !edit.is_kept || edit.repaired.is_some());
+        let needs_right_trailer = self.is_source() && section.problem.is_some();
+        let bytes = if has_edits || needs_right_trailer {
+            rebuild(self.handler.edi.standard, &self.block.bytes[..section.bytes.end], section, edits)
+        } else {
+            self.block.bytes[section.bytes.clone()].to_vec()
+        };
+        Ok(CopiedSection {
+            kind: section.kind,
+            bytes,
+            first_segment: section.first_segment - section.bytes.start,
+            syntax: section.syntax.clone(),
+            is_wanted,
+            listed_records,
+        })
+    }
+
+    fn edit(&self, section: &EdiSection, index: usize) -> Result<SegmentEdit, Unwritable> {
+        let record = &self.block.records[index];
+        let is_kept = self.kept[index] || !section.is_message();
+        let repairs = (self.selection.repairs)(index as u32);
+        let repaired = if is_kept && !repairs.is_empty() {
+            Some(self.respell(record, &repairs).map_err(|why| Unwritable { line: record.line, why })?)
+        } else {
+            None
+        };
+        Ok(SegmentEdit { tag_start: record.start as usize, is_kept, repaired })
+    }
+
+    /// What the reasons file says of a record, if the record is in the copy.
+    fn listing(&self, section: &EdiSection, index: usize, edit: &SegmentEdit) -> Option<ListedRecord> {
+        // A section always keeps its first and its last segment.
+        let record = &self.block.records[index];
+        let is_first = record.start as usize <= section.first_segment;
+        let is_last = record.next as usize >= section.bytes.end;
+        if !(edit.is_kept || is_first || is_last) {
+            return None;
+        }
+        let listed = (self.selection.listing)(index as u32)?;
+        // A trailer has no fingerprint, since its count may be corrected as it is written.
+        let is_trailer = is_last && !matches!(section.kind, SectionKind::Header { .. });
+        Some(if is_trailer { ListedRecord { fingerprint: None, ..listed } } else { listed })
+    }
+
+    /// A segment's content with new texts in some fields, or the reason why they cannot be written there.
+    fn respell(&self, record: &Record, repairs: &[(usize, &str)]) -> Result<Vec<u8>, String> {
+        let (syntax, segment_type) =
+            self.handler.syntax_and_type(self.block, record).expect("a repaired record is in a section");
+        let split = self.handler.edi.split_of(segment_type);
+        // The one segment that is never split is ISA, and its elements must keep their widths.
+        let has_fixed_widths = matches!(split, Split::Never);
+        let mut content = self.block.bytes[record.content()].to_vec();
+        for &(field, text) in repairs {
+            let Some(address) = segment_type.address_of(field) else { continue };
+            let old = syntax.values(&content, split).find(|value| has_fixed_widths && value.address == address);
+            let width = old.map_or(0, |old| syntax.decode(&content[old.bytes]).text.chars().count());
+            content = syntax.write(&content, split, address, &format!("{text:width$}"))?;
+        }
+        Ok(content)
+    }
+}
+
+/// Writes a section anew, with its edits and, if it is a message, with a right trailer. `bytes` end with the section.
+///
+/// A segment that is no record is kept if the record before it is.
+fn rebuild(standard: Standard, bytes: &[u8], section: &EdiSection, edits: Vec<SegmentEdit>) -> Vec<u8> {
+    let syntax = &section.syntax;
+    let segment_at = |at: usize| syntax.segment_in_whole(bytes, at);
+    let mut edits = edits.into_iter().peekable();
+    let mut out = bytes[section.bytes.start..section.first_segment].to_vec();
+    let mut is_kept = true;
+    let mut expected: Option<ExpectedTrailer> = None;
+    for segment in std::iter::successors(segment_at(section.first_segment), |before| segment_at(before.next)) {
+        let edit = edits.next_if(|edit| edit.tag_start == segment.tag_start);
+        if let Some(edit) = &edit {
+            is_kept = edit.is_kept;
+        }
+        let is_first = segment.start == section.first_segment;
+        let is_last = segment.next == bytes.len();
+        if !(is_kept || is_first || is_last) {
+            continue;
+        }
+        let mut content = edit.and_then(|edit| edit.repaired).unwrap_or_else(|| bytes[segment.content()].to_vec());
+        if section.kind == SectionKind::Message {
+            let expected = expected.get_or_insert_with(|| standard.expected_trailer(MESSAGE, syntax, &content));
+            expected.count += 1;
+            if is_last {
+                content = standard.corrected_trailer(syntax, &content, expected).unwrap_or(content);
+            }
+        }
+        out.extend_from_slice(&bytes[segment.start..segment.tag_start]);
+        out.extend_from_slice(&content);
+        out.extend_from_slice(&bytes[segment.end..segment.next]);
     }
     out
 }

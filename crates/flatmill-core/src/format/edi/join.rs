@@ -2,93 +2,109 @@
 
 use std::io::{self, Write};
 
-use super::envelope::Due;
-use super::syntax::Segment;
-use super::{Parcel, SectionKind, Standard};
+use super::copy::CopiedSection;
+use super::envelope::{ExpectedTrailer, Standard};
+use super::section::SectionKind;
 use crate::blocks::{Extract, Joiner, ListedRecord};
 
 pub(super) struct EnvelopeJoiner {
     standard: Standard,
-    /// The interchange and group that are open in the input.
-    open: Vec<Open>,
-    /// The terminator that the last segment written still lacks.
-    owed: Vec<u8>,
-    /// Those of the records written since they were last asked for.
-    entries: Vec<ListedRecord>,
+    /// The interchange and the group that are open in the input, outermost first.
+    open: Vec<OutputEnvelope>,
+    /// The terminator that the last segment of an input lacked. It is written only if another interchange follows.
+    missing_terminator: Vec<u8>,
+    /// The records that the current call of `write` has written.
+    listed_records: Vec<ListedRecord>,
 }
 
-struct Open {
-    header: Parcel,
-    due: Due,
-    written: bool,
-}
-
-impl Parcel {
-    fn segment(&self) -> Segment {
-        self.syntax.segment(&self.bytes, self.first, true).expect("a section has a segment")
-    }
+/// An envelope of the input. Its header is held back until it has something to enclose in the output.
+struct OutputEnvelope {
+    header: CopiedSection,
+    /// Its count is of what has been written, not of what the input had.
+    expected: ExpectedTrailer,
+    is_header_written: bool,
 }
 
 impl EnvelopeJoiner {
     pub(super) fn new(standard: Standard) -> EnvelopeJoiner {
-        EnvelopeJoiner { standard, open: Vec::new(), owed: Vec::new(), entries: Vec::new() }
+        EnvelopeJoiner { standard, open: Vec::new(), missing_terminator: Vec::new(), listed_records: Vec::new() }
     }
 
-    /// Writes the headers that have waited for something to enclose.
-    fn begin(&mut self, out: &mut dyn Write) -> io::Result<()> {
+    /// Notes a header, and first closes any envelope that it cannot stand in.
+    fn open_envelope(&mut self, level: usize, header: &CopiedSection, out: &mut dyn Write) -> io::Result<()> {
+        while self.open.last().is_some_and(|envelope| envelope.expected.level >= level) {
+            self.close_envelope(None, out)?;
+        }
+        let content = &header.bytes[header.find_first_segment().content()];
+        let expected = self.standard.expected_trailer(level, &header.syntax, content);
+        self.open.push(OutputEnvelope { header: header.clone(), expected, is_header_written: false });
+        Ok(())
+    }
+
+    fn write_held_headers(&mut self, out: &mut dyn Write) -> io::Result<()> {
         for depth in 0..self.open.len() {
-            if !std::mem::replace(&mut self.open[depth].written, true) {
-                out.write_all(&std::mem::take(&mut self.owed))?;
-                out.write_all(&self.open[depth].header.bytes)?;
-                self.entries.extend(&self.open[depth].header.entries);
-                self.open[..depth].iter_mut().for_each(|outer| outer.due.count += 1);
+            let envelope = &mut self.open[depth];
+            if envelope.is_header_written {
+                continue;
             }
+            envelope.is_header_written = true;
+            out.write_all(&std::mem::take(&mut self.missing_terminator))?;
+            out.write_all(&envelope.header.bytes)?;
+            self.listed_records.extend(&envelope.header.listed_records);
+            self.open[..depth].iter_mut().for_each(|outer| outer.expected.count += 1);
         }
         Ok(())
     }
 
-    /// Closes the innermost envelope, with the input's own trailer if that was reached.
-    fn end(&mut self, trailer: Option<&Parcel>, out: &mut dyn Write) -> io::Result<()> {
-        let Some(Open { header, due, written: true }) = self.open.pop() else { return Ok(()) };
-        self.entries.extend(trailer.iter().flat_map(|trailer| &trailer.entries));
-        let (model, syntax) = (trailer.unwrap_or(&header), &header.syntax);
-        let (segment, encode) = (model.segment(), |text: String| syntax.encode(&text).map_err(io::Error::other));
-        let (indent, content) = match trailer {
-            Some(trailer) => (&trailer.bytes[..segment.tag], trailer.bytes[segment.content()].to_vec()),
-            None => (&[][..], encode(self.standard.envelopes()[due.level].trailer.to_string())?),
-        };
-        if !segment.terminated {
-            self.owed = encode(syntax.separators.terminator.into())?;
+    fn write_message(&mut self, message: &CopiedSection, out: &mut dyn Write) -> io::Result<()> {
+        if let Some(envelope) = self.open.last_mut() {
+            envelope.expected.count += 1;
         }
-        let content = self.standard.corrected(syntax, &content, &due).map_err(io::Error::other)?;
-        out.write_all(&[indent, &content, &model.bytes[segment.end..segment.next]].concat())
+        out.write_all(&message.bytes)?;
+        self.listed_records.extend(&message.listed_records);
+        Ok(())
+    }
+
+    /// Closes the innermost envelope with the input's own trailer or, if that was not reached, with a new one.
+    fn close_envelope(&mut self, trailer: Option<&CopiedSection>, out: &mut dyn Write) -> io::Result<()> {
+        let Some(OutputEnvelope { header, expected, is_header_written: true }) = self.open.pop() else { return Ok(()) };
+        self.listed_records.extend(trailer.iter().flat_map(|trailer| &trailer.listed_records));
+        let syntax = &header.syntax;
+        let encode = |text: String| syntax.encode(&text).map_err(io::Error::other);
+
+        // A new trailer takes its terminator and its line end from the header.
+        let model = trailer.unwrap_or(&header);
+        let segment = model.find_first_segment();
+        let ending = &model.bytes[segment.end..segment.next];
+        let indentation = trailer.map_or(&[][..], |trailer| &trailer.bytes[..segment.tag_start]);
+        let content = match trailer {
+            Some(trailer) => trailer.bytes[segment.content()].to_vec(),
+            None => encode(self.standard.envelopes()[expected.level].trailer.to_string())?,
+        };
+        if !segment.is_terminated {
+            self.missing_terminator = encode(syntax.separators.terminator.into())?;
+        }
+        let content = self.standard.corrected_trailer(syntax, &content, &expected).map_err(io::Error::other)?;
+        out.write_all(&[indentation, &content, ending].concat())
     }
 }
 
 impl Joiner for EnvelopeJoiner {
     fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
-        for parcel in extract.content::<Vec<Parcel>>().into_iter().flatten() {
-            if let SectionKind::Header(level) = parcel.kind {
-                while self.open.last().is_some_and(|open| open.due.level >= level) {
-                    self.end(None, out)?;
-                }
-                let control = self.standard.control(level, &parcel.syntax, &parcel.bytes[parcel.segment().content()]);
-                self.open.push(Open { header: parcel.clone(), due: Due { level, control, count: 0 }, written: false });
+        for section in extract.content::<Vec<CopiedSection>>().into_iter().flatten() {
+            if let SectionKind::Header { level } = section.kind {
+                self.open_envelope(level, section, out)?;
             }
-            if parcel.wanted {
-                self.begin(out)?;
+            if section.is_wanted {
+                self.write_held_headers(out)?;
             }
-            match parcel.kind {
-                SectionKind::Header(_) => {}
-                SectionKind::Trailer(..) => self.end(Some(parcel), out)?,
-                SectionKind::Message | SectionKind::Other => {
-                    self.open.last_mut().into_iter().for_each(|open| open.due.count += 1);
-                    out.write_all(&parcel.bytes)?;
-                    self.entries.extend(&parcel.entries);
-                }
+            match section.kind {
+                SectionKind::Header { .. } => {}
+                SectionKind::Trailer { .. } => self.close_envelope(Some(section), out)?,
+                SectionKind::Message | SectionKind::SkippedMessage => self.write_message(section, out)?,
             }
         }
-        Ok(std::mem::take(&mut self.entries))
+        Ok(std::mem::take(&mut self.listed_records))
     }
 
     fn pass(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
@@ -96,10 +112,10 @@ impl Joiner for EnvelopeJoiner {
     }
 
     fn close(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        while self.open.last().is_some_and(|_| self.open[0].written) {
-            self.end(None, out)?;
+        while self.open.first().is_some_and(|outermost| outermost.is_header_written) {
+            self.close_envelope(None, out)?;
         }
-        self.owed.clear();
+        self.missing_terminator.clear();
         Ok(())
     }
 }

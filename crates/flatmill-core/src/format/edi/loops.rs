@@ -1,60 +1,71 @@
-//! Notices a segment that would join a record across the start of another loop.
+//! Notices a segment that would join a record although another loop has started since that record.
 //!
+//! A loop is a run of segments that belong to its first one, as the address N3 belongs to the party N1 before it.
 //! If a type takes only the N1 of a ship-to party, the N3 behind the next N1 is probably not that party's address.
 
 use crate::blocks::{Block, BlockProblem, Record};
 use crate::problem::show::{Quoted, first_chars};
 use crate::problem::{Cause, Kind};
 
-/// It follows one block, which holds whole messages.
-pub(super) struct Loops {
-    /// The place of the block's first record among all that are held.
-    first: u32,
+/// How many characters of a segment are shown. Its line alone may not help, since a whole interchange can be one line.
+const SHOWN_CHARS: usize = 30;
+
+/// Follows one block. That is enough, since a block holds whole messages and no loop leaves its message.
+pub(super) struct LoopWatcher {
+    /// The index of the block's first record among all that are held.
+    first_index: u32,
     /// The open records of message bodies that can have children.
-    parents: Vec<Parent>,
+    parents: Vec<OpenParent>,
 }
 
-struct Parent {
-    place: u32,
-    tag: u16,
-    /// A later segment with the same tag that no type took.
-    rival: Option<Record>,
+struct OpenParent {
+    /// Its index among all records that are held.
+    index: u32,
+    tag_index: u16,
+    /// A later segment with the same tag that no type took. It probably starts another loop.
+    untaken_sibling: Option<Record>,
 }
 
-impl Loops {
-    pub(super) fn new(first: u32) -> Loops {
-        Loops { first, parents: Vec::new() }
+impl LoopWatcher {
+    pub(super) fn new(first_index: u32) -> LoopWatcher {
+        LoopWatcher { first_index, parents: Vec::new() }
     }
 
-    /// Notes a record that can have children. `open` has the places of those above it.
-    pub(super) fn open(&mut self, place: u32, tag: u16, open: &[u32]) {
-        self.parents.retain(|parent| open.contains(&parent.place));
-        self.parents.push(Parent { place, tag, rival: None });
+    /// Notes a record that can have children. `ancestors` has the indexes of the records above it.
+    pub(super) fn note_parent(&mut self, index: u32, tag_index: u16, ancestors: &[u32]) {
+        self.parents.retain(|parent| ancestors.contains(&parent.index));
+        self.parents.push(OpenParent { index, tag_index, untaken_sibling: None });
     }
 
     /// Notes a segment that no type takes.
-    pub(super) fn pass(&mut self, tag: u16, segment: &Record) {
-        for parent in self.parents.iter_mut().filter(|parent| parent.tag == tag) {
-            parent.rival = Some(*segment);
+    pub(super) fn note_untaken(&mut self, tag_index: u16, segment: &Record) {
+        for parent in self.parents.iter_mut().filter(|parent| parent.tag_index == tag_index) {
+            parent.untaken_sibling = Some(*segment);
         }
     }
 
-    /// The problem of a record's parent, if the record may be another's. A segment may nest in its like, as HL does.
+    /// Gives a record's parent a problem if the record may belong to an untaken sibling of that parent.
+    /// A record with the same tag as its parent is not checked, since such segments may nest, as HL does.
     ///
-    /// The problem is the parent's so that its reject holds the rival too, and reads the same way again.
+    /// The problem goes to the parent so that the reject holds the sibling too, and has the same problem when it is
+    /// read again.
     #[inline]
-    pub(super) fn problem(&mut self, block: &Block, record: &Record, tag: u16) -> Option<BlockProblem> {
-        let place = self.parents.iter().position(|parent| parent.place == record.parent && parent.tag != tag)?;
-        let rival = self.parents[place].rival?;
-        // A whole interchange may be one line.
-        let [segment, rival] = [record, &rival]
-            .map(|segment| format!("{} of line {}", Quoted(first_chars(&block.text(segment), 30)), segment.line));
-        let parent = self.parents.remove(place);
+    pub(super) fn check_parent(&mut self, block: &Block, record: &Record, tag_index: u16) -> Option<BlockProblem> {
+        let is_its_parent = |parent: &OpenParent| parent.index == record.parent && parent.tag_index != tag_index;
+        let position = self.parents.iter().position(is_its_parent)?;
+        let sibling = self.parents[position].untaken_sibling?;
+        let parent = self.parents.remove(position);
         let words = format!(
-            "the segment {segment} would join this record, but may belong to the segment {rival}, \
-             which no type takes; give that a type with no fields to end this record there, or with `ignore = true` to go on"
+            "the segment {} would join this record, but may belong to the segment {}, \
+             which no type takes; give that a type with no fields to end this record there, or with `ignore = true` to go on",
+            describe(block, record),
+            describe(block, &sibling),
         );
         let cause = Cause::Said(Kind::UnknownRecord, words.into());
-        Some(BlockProblem { record: parent.place - self.first, field: None, value: None, cause })
+        Some(BlockProblem { record: parent.index - self.first_index, field: None, value: None, cause })
     }
+}
+
+fn describe(block: &Block, segment: &Record) -> String {
+    format!("{} of line {}", Quoted(first_chars(&block.text(segment), SHOWN_CHARS)), segment.line)
 }

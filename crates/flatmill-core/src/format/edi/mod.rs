@@ -1,10 +1,39 @@
 //! X12 and EDIFACT input. Framing finds segments and checks envelopes, and workers cut the segments into cells.
+//!
+//! An input is read as a row of *sections*. A section is a whole message, or the header or trailer of an interchange or
+//! group. No block ends inside one.
+//!
+//! | topic | file | what it does |
+//! |---|---|---|
+//! | the job | `plan` | checks a job and makes its `settings` |
+//! | | `settings` | holds what the job says of its EDI inputs |
+//! | syntax | `tag` | the name that a segment starts with |
+//! | | `syntax` | finds segments under an interchange's separators |
+//! | | `values` | finds, reads and replaces the values in a segment |
+//! | | `opening` | finds the separators and the encoding in ISA, UNA and UNB |
+//! | | `envelope` | knows the envelopes of both standards, and checks and corrects trailers |
+//! | framing | `framer` | fills blocks with sections |
+//! | | `scan` | reads one section, and checks that envelopes nest |
+//! | | `cursor` | reads one segment, and counts lines |
+//! | | `failure` | says why bytes could not be scanned |
+//! | | `section` | the sections of a block |
+//! | | `inventory` | notes what an input holds, in case the job finds nothing in it |
+//! | | `outline` | gives segments their record types and parents |
+//! | | `loops` | notices a segment that may have joined the wrong parent |
+//! | workers | `handler` | the type that workers use; it also finds the value that a problem is about |
+//! | | `cut` | tests `when`, and cuts segments into cells |
+//! | copies | `copy` | chooses what goes to a reject file or a `source` output |
+//! | | `join` | writes that inside envelopes |
+//! | the page | `survey` | lists the segments at the start of an input |
 
-mod census;
 mod copy;
+mod cursor;
 mod cut;
 mod envelope;
+mod failure;
 mod framer;
+mod handler;
+mod inventory;
 mod join;
 mod loops;
 mod opening;
@@ -12,83 +41,21 @@ mod outline;
 mod plan;
 mod scan;
 mod section;
+mod settings;
 mod survey;
 mod syntax;
+mod tag;
 mod values;
 
 use std::sync::Arc;
 
-use copy::Parcel;
 pub use envelope::Standard;
-use section::{EdiSection, SectionKind};
-pub use survey::survey;
-use syntax::Tag;
+pub use opening::InputEncoding;
+use settings::Edi;
+pub use survey::{SegmentSummary, survey};
 
 use crate::blocks::{CopyKind, Joiner, Outliner};
-use crate::encoding::Encoding;
 use crate::format::{Format, Framer, FramerSettings};
-use crate::job::Action;
-use crate::layout::{ElementAddress, TextTest};
-
-/// What a job says of its EDI inputs.
-pub struct Edi {
-    pub standard: Standard,
-    pub encoding: Option<Encoding>,
-    /// The most characters in a segment.
-    pub max_length: usize,
-    pub on_long: Action,
-    /// The types of message that are read; all, if there are none.
-    pub messages: Vec<String>,
-    /// The tags that record types name. Until a record is typed, its `record_type` is a place among them.
-    pub tags: Vec<Tag>,
-    /// The record types that the job is after. If none takes a segment, the input may be of another kind.
-    pub needed: Vec<usize>,
-    /// The types that give a row for a message, whatever it holds.
-    pub of_messages: Vec<usize>,
-    /// Whether the input is a reject file, in which a message need not have records.
-    pub resubmit: bool,
-    /// One for each record type.
-    pub layouts: Vec<SegmentType>,
-}
-
-pub struct SegmentType {
-    /// A place among [`Edi::tags`].
-    pub tag: u16,
-    /// The level of envelope that its segment opens, or that of a message's body.
-    pub level: usize,
-    pub when: Vec<Test>,
-    /// For a type without `when`: the types that have one, for the same tag.
-    pub rivals: Vec<usize>,
-    /// The fields that are read, in the order of their places.
-    pub reads: Vec<Read>,
-    /// The elements that are read whole, with any component separators in them.
-    pub whole: Vec<u32>,
-    /// The elements that its group with `rows = true` reads.
-    pub repeated: Vec<u32>,
-    /// How many fields there are, computed ones too.
-    pub width: usize,
-}
-
-/// One test of a `when`.
-pub struct Test {
-    pub place: ElementAddress,
-    pub wanted: TextTest,
-    /// Whether the whole element may pass it, as well as its first component.
-    pub or_whole: bool,
-}
-
-pub struct Read {
-    pub field: usize,
-    pub place: ElementAddress,
-    /// Whether the job takes no later repetition of its element.
-    pub is_last: bool,
-    /// For a number that may have either decimal mark: the texts that mean null, and stay as they are.
-    pub either_mark: Option<Vec<String>>,
-}
-
-fn too_long(limit: usize) -> String {
-    format!("the segment is longer than `max_line_length`, {limit}; raise that, or look for a missing terminator")
-}
 
 impl Format for Edi {
     fn framer(self: Arc<Self>, FramerSettings { name, size, .. }: FramerSettings<'_>) -> Box<dyn Framer> {
@@ -96,7 +63,7 @@ impl Format for Edi {
     }
 
     fn outliner(self: Arc<Self>) -> Box<dyn Outliner> {
-        Box::new(outline::SegmentOutliner(self))
+        Box::new(outline::SegmentOutliner { edi: self })
     }
 
     fn joiner(&self, _: CopyKind) -> Box<dyn Joiner> {

@@ -1,159 +1,230 @@
 //! Finds an interchange's syntax in its first characters.
 
-use super::Standard;
+use super::envelope::{INTERCHANGE, Standard};
+use super::failure::ScanFailure;
 use super::syntax::{Separators, Syntax, is_blank, is_line_end};
 use super::values::Split;
 use crate::encoding::Encoding;
 use crate::layout::ElementAddress;
 use crate::problem::show::Quoted;
 
-/// An ISA is 106 characters long, and some senders pad it further.
+/// How many characters of an ISA are looked at. It should have 106, but some senders pad it further.
 const ISA_LIMIT: usize = 1_000;
+/// The element of ISA that holds the repetition separator. Older versions of X12 have a letter there.
+const ISA_REPETITION_ELEMENT: usize = 11;
+/// The last element of ISA, which holds the component separator.
+const ISA_COMPONENT_ELEMENT: usize = 16;
 
-pub(super) const EDIFACT: Separators =
+/// Where UNB names its character set, such as `UNOC`.
+const UNB_CHARACTER_SET: ElementAddress = ElementAddress { element: 1, repetition: 1, component: 1 };
+const UNB_SYNTAX_VERSION: ElementAddress = ElementAddress { element: 1, repetition: 1, component: 2 };
+/// Earlier versions of EDIFACT's syntax have no repetitions, and reserve the position of that separator in UNA.
+const FIRST_VERSION_WITH_REPETITIONS: u32 = 4;
+
+/// The separators of an EDIFACT interchange that has no UNA.
+pub(super) const EDIFACT_SEPARATORS: Separators =
     Separators { element: '+', component: ':', repetition: None, release: Some('?'), terminator: '\'' };
-/// The defaults of syntax level B.
-const CONTROLS: Separators =
+/// The repetition separator that goes with them, where the version has one.
+const EDIFACT_REPETITION: char = '*';
+/// The control characters that syntax level B has in their place.
+const LEVEL_B_SEPARATORS: Separators =
     Separators { element: '\u{1D}', component: '\u{1F}', repetition: None, release: None, terminator: '\u{1C}' };
 
-/// Why some bytes give no answer.
-pub(super) enum Halt {
-    /// They end too early.
-    More,
-    Wrong(String),
+/// The encoding in which the reading of an input starts.
+#[derive(Clone, Copy)]
+pub struct InputEncoding {
+    pub encoding: Encoding,
+    /// Whether the job or a BOM gives it. If not, each UNB may name another for its interchange.
+    pub is_stated: bool,
 }
 
-struct Chars<'a> {
+/// What the start of an interchange says.
+pub(super) struct Opening {
+    pub syntax: Syntax,
+    /// How many bytes its UNA takes, or 0 if it has none.
+    pub una_length: usize,
+}
+
+/// Reads the start of the interchange that `bytes` start with.
+pub(super) fn read_opening(standard: Standard, bytes: &[u8], input: InputEncoding) -> Result<Opening, ScanFailure> {
+    let mut chars = CharReader { bytes, at: 0, encoding: input.encoding };
+    let tag = String::from_iter([chars.next()?, chars.next()?, chars.next()?]);
+    let mut una_length = 0;
+    let separators = match (standard, tag.as_str()) {
+        (Standard::X12, "ISA") => {
+            let syntax = checked_syntax(isa_separators(&mut chars)?, input.encoding, &tag)?;
+            return Ok(Opening { syntax, una_length });
+        }
+        (Standard::Edifact, "UNA") => {
+            let separators = una_separators(&mut chars)?;
+            una_length = chars.at;
+            separators
+        }
+        (Standard::Edifact, "UNB") => {
+            let is_level_b = chars.next()? == LEVEL_B_SEPARATORS.element;
+            if is_level_b { LEVEL_B_SEPARATORS } else { EDIFACT_SEPARATORS }
+        }
+        _ => return Err(wrong_start(standard, &tag)),
+    };
+
+    // UNB decides on repetitions and on the encoding, so it is first read without knowing either.
+    let provisional = checked_syntax(Separators { repetition: None, ..separators }, input.encoding, &tag)?;
+    let unb = read_unb(&provisional, bytes, una_length)?;
+    let default_repetition = (una_length == 0 && separators == EDIFACT_SEPARATORS).then_some(EDIFACT_REPETITION);
+    let repetition = separators.repetition.or(default_repetition).filter(|_| unb.has_repetitions);
+    let encoding = unb.encoding.filter(|_| !input.is_stated).unwrap_or(input.encoding);
+    Ok(Opening { syntax: checked_syntax(Separators { repetition, ..separators }, encoding, &tag)?, una_length })
+}
+
+fn wrong_start(standard: Standard, found: &str) -> ScanFailure {
+    let hint = match found {
+        "ISA" => "; this is X12, so set `format = \"x12\"`",
+        "UNA" | "UNB" => "; this is EDIFACT, so set `format = \"edifact\"`",
+        _ if found.contains([char::REPLACEMENT_CHARACTER, '\0']) => {
+            "; if the file has another encoding, set `encoding`"
+        }
+        _ => "",
+    };
+    let header = standard.envelopes()[INTERCHANGE].header;
+    ScanFailure::Malformed(format!("an interchange starts with {header}, not {}{hint}", Quoted(found)))
+}
+
+/// What the first element of UNB says about the syntax.
+struct SyntaxIdentifier {
+    encoding: Option<Encoding>,
+    has_repetitions: bool,
+}
+
+fn read_unb(syntax: &Syntax, bytes: &[u8], start: usize) -> Result<SyntaxIdentifier, ScanFailure> {
+    let at_end = false;
+    let segment = syntax.segment(bytes, start, at_end).ok_or(ScanFailure::NeedsMoreInput)?;
+    let content = &bytes[segment.content()];
+    let mut buffer = String::new();
+    let encoding = encoding_of(syntax.read(content, Split::ALL, UNB_CHARACTER_SET, &mut buffer));
+    let version = syntax.read(content, Split::ALL, UNB_SYNTAX_VERSION, &mut buffer).parse::<u32>();
+    let has_repetitions = version.is_ok_and(|version| version >= FIRST_VERSION_WITH_REPETITIONS);
+    Ok(SyntaxIdentifier { encoding, has_repetitions })
+}
+
+/// Reads an ISA from behind its tag.
+fn isa_separators(chars: &mut CharReader<'_>) -> Result<Separators, ScanFailure> {
+    let element = chars.next()?;
+    let mut element_number = 1;
+    let mut repetition_text = String::new();
+    for _ in 0..ISA_LIMIT {
+        match chars.next()? {
+            component if element_number == ISA_COMPONENT_ELEMENT => {
+                let repetition = repetition_text.parse().ok().filter(|&c: &char| !c.is_alphanumeric() && c != ' ');
+                let terminator = chars.terminator()?;
+                return Ok(Separators { element, component, repetition, release: None, terminator });
+            }
+            c if c == element => element_number += 1,
+            c if element_number == ISA_REPETITION_ELEMENT => repetition_text.push(c),
+            _ => {}
+        }
+    }
+    Err(ScanFailure::Malformed(format!("ISA does not have 16 elements behind its separator, {element:?}")))
+}
+
+/// Reads a UNA from behind its tag. A space in it stands for a separator that is not used.
+fn una_separators(chars: &mut CharReader<'_>) -> Result<Separators, ScanFailure> {
+    let unless_space = |c: char| (c != ' ').then_some(c);
+    let component = chars.next()?;
+    let element = chars.next()?;
+    let _decimal_mark = chars.next()?;
+    let release = unless_space(chars.next()?);
+    let repetition = unless_space(chars.next()?);
+    let terminator = chars.terminator()?;
+    Ok(Separators { element, component, repetition, release, terminator })
+}
+
+/// Makes a syntax, unless the separators that the segment `tag` gives cannot be right.
+fn checked_syntax(separators: Separators, encoding: Encoding, tag: &str) -> Result<Syntax, ScanFailure> {
+    for (index, c) in separators.all().enumerate() {
+        let why = match c {
+            char::REPLACEMENT_CHARACTER => format!("a separator that is not {}; set `encoding`", encoding.name()),
+            _ if c.is_ascii_alphanumeric() || c == ' ' => format!("{c:?} as a separator, so it lacks a part"),
+            _ if separators.all().take(index).any(|other| other == c) => format!("{c:?} as two different separators"),
+            _ => continue,
+        };
+        return Err(ScanFailure::Malformed(format!("{tag} gives {why}")));
+    }
+    Ok(Syntax::new(separators, encoding))
+}
+
+/// The encoding of a character set that UNB names, if UTF-8 will not do.
+/// UNOW and UNOY are UTF-8, and UNOA and UNOB are subsets of it.
+fn encoding_of(character_set: &str) -> Option<Encoding> {
+    Encoding::named(match character_set {
+        "UNOC" => "ISO-8859-1",
+        "UNOD" => "ISO-8859-2",
+        "UNOE" => "ISO-8859-5",
+        "UNOF" => "ISO-8859-7",
+        "UNOG" => "ISO-8859-3",
+        "UNOH" => "ISO-8859-4",
+        "UNOI" => "ISO-8859-6",
+        "UNOJ" => "ISO-8859-8",
+        "UNOK" => "ISO-8859-9",
+        "UNOL" => "ISO-8859-15",
+        _ => return None,
+    })
+}
+
+/// Reads characters while the separators are not yet known.
+struct CharReader<'a> {
     bytes: &'a [u8],
     at: usize,
     encoding: Encoding,
 }
 
-impl Chars<'_> {
-    fn any(&mut self) -> Result<char, Halt> {
-        let rest = Some(&self.bytes[self.at..]).filter(|rest| !rest.is_empty());
-        let (c, len) = rest.and_then(|rest| self.encoding.first_char(rest)).ok_or(Halt::More)?;
+impl CharReader<'_> {
+    /// The next character, even if it is a line end.
+    fn next_raw(&mut self) -> Result<char, ScanFailure> {
+        let rest = &self.bytes[self.at..];
+        if rest.is_empty() {
+            return Err(ScanFailure::NeedsMoreInput);
+        }
+        let (c, len) = self.encoding.first_char(rest).ok_or(ScanFailure::NeedsMoreInput)?;
         self.at += len;
         Ok(c)
     }
 
     /// The next character that is no line end.
-    fn next(&mut self) -> Result<char, Halt> {
+    fn next(&mut self) -> Result<char, ScanFailure> {
         loop {
-            match self.any()? {
-                c if is_line_end(c, self.encoding) => {}
-                c => return Ok(c),
+            let c = self.next_raw()?;
+            if !is_line_end(c, self.encoding) {
+                return Ok(c);
             }
         }
     }
 
-    /// A line end is the terminator only if a segment follows it. Otherwise the file is wrapped there.
-    fn terminator(&mut self) -> Result<char, Halt> {
-        let own = self.any()?;
-        let mut first = own;
+    /// Reads the terminator at the end of an ISA or UNA.
+    ///
+    /// A line end there is the terminator only if a segment follows it. Otherwise the file is merely wrapped at that
+    /// point, and the terminator starts the next line.
+    fn terminator(&mut self) -> Result<char, ScanFailure> {
+        let first = self.next_raw()?;
+        let mut past_spaces = first;
         for _ in 0..ISA_LIMIT {
-            first = if first == ' ' { self.any()? } else { break };
-        }
-        if !is_line_end(first, self.encoding) {
-            return Ok(own);
-        }
-        let after = self.at;
-        if first == '\r' && self.any()? == '\n' {
-            first = '\n';
-        }
-        self.at = after;
-        let following = self.next()?;
-        if !following.is_alphanumeric() && !is_blank(following) {
-            return Ok(following);
-        }
-        self.at = after - self.encoding.unit();
-        Ok(first)
-    }
-}
-
-/// The syntax of the interchange that `bytes` start with, and the length of its UNA.
-/// Unless `encoding` is `stated`, UNB may name another.
-pub(super) fn syntax(
-    standard: Standard,
-    bytes: &[u8],
-    encoding: Encoding,
-    stated: bool,
-) -> Result<(Syntax, usize), Halt> {
-    let mut chars = Chars { bytes, at: 0, encoding };
-    let tag = String::from_iter([chars.next()?, chars.next()?, chars.next()?]);
-    let (separators, advice) = match (standard, tag.as_str()) {
-        (Standard::X12, "ISA") => return Ok((checked(isa(&mut chars)?, encoding, &tag)?, 0)),
-        (Standard::Edifact, "UNA") => (una(&mut chars)?, chars.at),
-        (Standard::Edifact, "UNB") => (if chars.next()? == CONTROLS.element { CONTROLS } else { EDIFACT }, 0),
-        (_, other) => {
-            let hint = match other {
-                "ISA" => "; this is X12, so set `format = \"x12\"`",
-                "UNA" | "UNB" => "; this is EDIFACT, so set `format = \"edifact\"`",
-                _ if other.contains(['\u{FFFD}', '\0']) => "; if the file has another encoding, set `encoding`",
-                _ => "",
-            };
-            let header = standard.envelopes()[0].header;
-            return Err(Halt::Wrong(format!("an interchange starts with {header}, not {}{hint}", Quoted(other))));
-        }
-    };
-    let first = checked(Separators { repetition: None, ..separators }, encoding, &tag)?;
-    let header = &bytes[first.segment(bytes, advice, false).ok_or(Halt::More)?.content()];
-    let (mut level, mut version) = Default::default();
-    let level = first.read(header, Split::ALL, ElementAddress::element(1), &mut level);
-    let version =
-        first.read(header, Split::ALL, ElementAddress { component: 2, ..ElementAddress::element(1) }, &mut version);
-    // Before version 4 of the syntax there are no repetitions, and their place in UNA is reserved.
-    let has_repetitions = version.parse().is_ok_and(|version: u32| version >= 4);
-    let usual = (advice == 0 && separators == EDIFACT).then_some('*');
-    let repetition = separators.repetition.or(usual).filter(|_| has_repetitions);
-    let encoding = encoding_of(level).filter(|_| !stated).unwrap_or(encoding);
-    Ok((checked(Separators { repetition, ..separators }, encoding, &tag)?, advice))
-}
-
-fn isa(chars: &mut Chars<'_>) -> Result<Separators, Halt> {
-    let (element, mut passed, mut eleventh) = (chars.next()?, 1, String::new());
-    for _ in 0..ISA_LIMIT {
-        match chars.next()? {
-            component if passed == 16 => {
-                let repetition = eleventh.parse().ok().filter(|&c: &char| !c.is_alphanumeric() && c != ' ');
-                return Ok(Separators {
-                    element,
-                    component,
-                    repetition,
-                    release: None,
-                    terminator: chars.terminator()?,
-                });
+            if past_spaces != ' ' {
+                break;
             }
-            c if c == element => passed += 1,
-            c if passed == 11 => eleventh.push(c),
-            _ => {}
+            past_spaces = self.next_raw()?;
         }
+        if !is_line_end(past_spaces, self.encoding) {
+            return Ok(first);
+        }
+
+        let after_line_end = self.at;
+        let is_cr_lf = past_spaces == '\r' && self.next_raw()? == '\n';
+        self.at = after_line_end;
+        let on_next_line = self.next()?;
+        if !on_next_line.is_alphanumeric() && !is_blank(on_next_line) {
+            return Ok(on_next_line);
+        }
+        // The line end is left unread, so that the scanner counts its line.
+        self.at = after_line_end - self.encoding.unit();
+        Ok(if is_cr_lf { '\n' } else { past_spaces })
     }
-    Err(Halt::Wrong(format!("ISA does not have 16 elements behind its separator, {element:?}")))
-}
-
-fn una(chars: &mut Chars<'_>) -> Result<Separators, Halt> {
-    let (component, element, _decimal_mark) = (chars.next()?, chars.next()?, chars.next()?);
-    let [release, repetition] = [chars.next()?, chars.next()?].map(|c| (c != ' ').then_some(c));
-    Ok(Separators { element, component, repetition, release, terminator: chars.terminator()? })
-}
-
-fn checked(separators: Separators, encoding: Encoding, tag: &str) -> Result<Syntax, Halt> {
-    for (index, c) in separators.all().enumerate() {
-        let why = match c {
-            '\u{FFFD}' => format!("a separator that is not {}; set `encoding`", encoding.name()),
-            _ if c.is_ascii_alphanumeric() || c == ' ' => format!("{c:?} as a separator, so it lacks a part"),
-            _ if separators.all().take(index).any(|other| other == c) => format!("{c:?} as two different separators"),
-            _ => continue,
-        };
-        return Err(Halt::Wrong(format!("{tag} gives {why}")));
-    }
-    Ok(Syntax::new(separators, encoding))
-}
-
-/// Levels A and B are parts of ASCII, and so of UTF-8, which levels W and Y are.
-fn encoding_of(level: &str) -> Option<Encoding> {
-    let parts = [("C", 1), ("D", 2), ("E", 5), ("F", 7), ("G", 3), ("H", 4), ("I", 6), ("J", 8), ("K", 9), ("L", 15)];
-    let (_, part) = parts.iter().find(|(letter, _)| level.strip_prefix("UNO") == Some(letter))?;
-    Encoding::named(&format!("ISO-8859-{part}"))
 }

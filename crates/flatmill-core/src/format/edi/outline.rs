@@ -2,15 +2,20 @@
 
 use std::sync::Arc;
 
-use super::Edi;
 use super::envelope::BODY;
-use super::loops::Loops;
+use super::loops::LoopWatcher;
 use super::section::{EdiNotes, EdiSection};
+use super::settings::Edi;
 use crate::blocks::{Block, ChosenType, Outline, Outliner, Record, choose_type};
 
-/// It works as the outliner of lines does, but for three things. The end of a section closes the records in it, only its
-/// own end closes an envelope, and a segment that no type takes is passed over.
-pub(super) struct SegmentOutliner(pub Arc<Edi>);
+/// Works as the outliner of lines does, with three differences:
+///
+/// - The end of a section closes the records in it.
+/// - A record that opens an envelope is closed only by the end of that envelope, not by another record.
+/// - A segment that no type takes is passed over.
+pub(super) struct SegmentOutliner {
+    pub edi: Arc<Edi>,
+}
 
 impl Outliner for SegmentOutliner {
     fn outline(&mut self, block: &mut Block, held: &[Record], Outline { tree, open, taken, .. }: &mut Outline) {
@@ -18,43 +23,51 @@ impl Outliner for SegmentOutliner {
         let mut records: Vec<Record> = Vec::with_capacity(segments.len());
         let mut problems = Vec::new();
         let mut passes_when = block.when_tester();
-        let mut sections = EdiNotes::sections(block).iter().peekable();
-        let mut loops = Loops::new(held.len() as u32);
-        // The last turn has no segment. It closes the sections that end behind the last one.
+        let mut sections = EdiNotes::sections_of(block).iter().peekable();
+        let mut loops = LoopWatcher::new(held.len() as u32);
+        // The loop runs once more with `None`, to close the sections that end behind the last segment.
         for segment in segments.into_iter().map(Some).chain([None]) {
-            let type_at =
-                |at: u32| held.get(at as usize).unwrap_or_else(|| &records[at as usize - held.len()]).record_type;
-            let level_at = |at: u32| self.0.layouts[usize::from(type_at(at))].level;
+            // An index counts the held records first, and then those of this block.
+            let type_at = |index: u32| {
+                held.get(index as usize).unwrap_or_else(|| &records[index as usize - held.len()]).record_type
+            };
+            let level_at = |index: u32| self.edi.segment_types[usize::from(type_at(index))].level;
+
+            // Close the records of the sections that end before this segment.
             let has_ended = |section: &&EdiSection| segment.is_none_or(|next| section.bytes.end <= next.start as usize);
             while let Some(section) = sections.next_if(has_ended) {
-                open.retain(|&at| level_at(at) < section.closes_from());
+                open.retain(|&index| level_at(index) < section.first_closed_level());
             }
             let Some(mut record) = segment else { break };
-            // Until a segment has a type, this is the index of its tag.
-            let tag = record.record_type;
-            let depth_of = |own: usize| tree.types[own].depth_among(open.iter().map(|&at| type_at(at)));
-            let Ok(ChosenType { record_type, depth }) = choose_type(tree, depth_of, |own| passes_when(&record, own))
-            else {
-                loops.pass(tag, &record);
+
+            // Choose its type. Until it has one, its `record_type` is the index of its tag.
+            let tag_index = record.record_type;
+            let depth_of =
+                |candidate: usize| tree.types[candidate].depth_among(open.iter().map(|&index| type_at(index)));
+            let chosen = choose_type(tree, depth_of, |candidate| passes_when(&record, candidate));
+            let Ok(ChosenType { record_type, depth }) = chosen else {
+                loops.note_untaken(tag_index, &record);
                 continue;
             };
-            let own = &tree.types[record_type];
+            let own_type = &tree.types[record_type];
             taken[record_type] = true;
-            if own.ignore {
+            if own_type.ignore {
                 continue;
             }
-            let open_envelopes = open.partition_point(|&at| level_at(at) < BODY);
+
+            // Put it under its parent.
+            let open_envelopes = open.partition_point(|&index| level_at(index) < BODY);
             open.truncate(depth.max(open_envelopes));
             record.record_type = record_type as u16;
             record.parent = open.last().copied().unwrap_or(Record::NO_PARENT);
             let index = (held.len() + records.len()) as u32;
-            if !own.opens_envelope {
-                problems.extend(loops.problem(block, &record, tag));
-                if own.has_children {
-                    loops.open(index, tag, open);
+            if !own_type.opens_envelope {
+                problems.extend(loops.check_parent(block, &record, tag_index));
+                if own_type.has_children {
+                    loops.note_parent(index, tag_index, open);
                 }
             }
-            if own.trailer {
+            if own_type.trailer {
                 open.pop();
             } else {
                 open.push(index);

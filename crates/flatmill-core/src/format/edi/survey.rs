@@ -2,40 +2,49 @@
 
 use serde::Serialize;
 
-use super::syntax::{Syntax, Tag};
-use super::values::Split;
-use super::{Standard, opening};
-use crate::encoding::Encoding;
+use super::envelope::Standard;
+use super::opening::{InputEncoding, Opening, read_opening};
+use super::syntax::Syntax;
+use super::tag::Tag;
+use super::values::{RawValue, Split};
 
+/// The segments that have one tag.
 #[derive(Serialize)]
-pub struct Seen {
+pub struct SegmentSummary {
+    /// The tag.
     segment: String,
     count: u64,
-    /// Those of the first such segment, each as its components.
+    /// The elements of the first such segment, each as a list of its components.
     elements: Vec<Vec<String>>,
 }
 
-/// Unless `encoding` is `stated`, the interchange may name another.
-pub fn survey(standard: Standard, bytes: &[u8], encoding: Encoding, stated: bool) -> Vec<Seen> {
-    let (bytes, mut seen) = (bytes.trim_ascii_start(), Vec::<(Tag, Seen)>::new());
-    let Ok((syntax, mut at)) = opening::syntax(standard, bytes, encoding, stated) else { return Vec::new() };
-    while let Some(segment) = syntax.segment(bytes, at, true).filter(|segment| segment.terminated) {
+/// Gives a summary for each tag, in the order in which the tags first appear.
+/// There are none if `bytes` do not start with an interchange of this standard.
+pub fn survey(standard: Standard, bytes: &[u8], encoding: InputEncoding) -> Vec<SegmentSummary> {
+    let bytes = bytes.trim_ascii_start();
+    let Ok(Opening { syntax, una_length }) = read_opening(standard, bytes, encoding) else { return Vec::new() };
+    let mut summaries: Vec<(Tag, SegmentSummary)> = Vec::new();
+    let mut at = una_length;
+    while let Some(segment) = syntax.segment_in_whole(bytes, at).filter(|segment| segment.is_terminated) {
         let content = &bytes[segment.content()];
         at = segment.next;
         let Some(tag) = syntax.tag(content) else { continue };
-        match seen.iter_mut().find(|(known, _)| *known == tag) {
-            Some((_, seen)) => seen.count += 1,
+        match summaries.iter_mut().find(|(known, _)| *known == tag) {
+            Some((_, summary)) => summary.count += 1,
             None => {
-                seen.push((tag, Seen { segment: tag.to_string(), count: 1, elements: elements(&syntax, tag, content) }))
+                let elements = elements(&syntax, tag, content);
+                summaries.push((tag, SegmentSummary { segment: tag.to_string(), count: 1, elements }));
             }
         }
     }
-    seen.into_iter().map(|(_, seen)| seen).collect()
+    summaries.into_iter().map(|(_, summary)| summary).collect()
 }
 
+/// The components of each element's first repetition.
 fn elements(syntax: &Syntax, tag: Tag, content: &[u8]) -> Vec<Vec<String>> {
-    let values = syntax.values(content, Split::of(tag));
-    let values: Vec<_> = values.filter(|value| value.place.element > 0 && value.place.repetition == 1).collect();
-    let elements = values.chunk_by(|a, b| a.place.element == b.place.element);
-    elements.map(|values| values.iter().map(|value| syntax.text(&content[value.bytes.clone()]).0).collect()).collect()
+    let is_shown = |value: &RawValue| value.address.element > 0 && value.address.repetition == 1;
+    let text = |value: &RawValue| syntax.decode(&content[value.bytes.clone()]).text;
+    let values: Vec<_> = syntax.values(content, Split::of(tag)).filter(is_shown).collect();
+    let elements = values.chunk_by(|a, b| a.address.element == b.address.element);
+    elements.map(|components| components.iter().map(text).collect()).collect()
 }

@@ -2,223 +2,244 @@
 
 use std::ops::Range;
 
+use super::tag::{Tag, is_tag_byte};
 use crate::encoding::Encoding;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Separators {
+pub(super) struct Separators {
     pub element: char,
     pub component: char,
     pub repetition: Option<char>,
+    /// EDIFACT's escape character: the character behind it is plain text, even if it is a separator.
     pub release: Option<char>,
     pub terminator: char,
 }
 
 impl Separators {
-    pub fn all(&self) -> impl Iterator<Item = char> + use<> {
+    pub(super) fn all(&self) -> impl Iterator<Item = char> + use<> {
         [self.element, self.component, self.terminator].into_iter().chain(self.repetition).chain(self.release)
     }
 }
 
-pub struct Syntax {
+pub(super) struct Syntax {
     pub separators: Separators,
     pub encoding: Encoding,
     /// Whether the encoding is ASCII below 0x80.
-    pub ascii: bool,
-    /// The bytes that may start a terminator, a release character or a line end.
-    stops: [bool; 256],
-    /// Those, and the bytes that may start any other separator.
-    pub marks: [bool; 256],
+    pub is_ascii_compatible: bool,
+    /// The bytes at which the search for a segment's end must look closer.
+    /// They may start a terminator, a release character or a line end.
+    segment_stops: [bool; 256],
+    /// The same for a value's end: those bytes, and the ones that may start any other separator.
+    pub value_stops: [bool; 256],
 }
 
 /// Where a segment lies.
 #[derive(Clone, Copy)]
-pub struct Segment {
-    /// The start of its indentation, and of its tag.
+pub(super) struct Segment {
+    /// Where its indentation starts.
     pub start: usize,
-    pub tag: usize,
+    pub tag_start: usize,
     /// Where its terminator starts, if it has one.
     pub end: usize,
-    /// Past the line ends that follow it.
+    /// Where the next segment's indentation starts, past the line ends that follow this one.
     pub next: usize,
-    pub terminated: bool,
-    /// The line ends before its tag, and in all.
-    pub lines: (u64, u64),
+    pub is_terminated: bool,
+    /// How many line ends lie between `start` and `tag_start`.
+    pub lines_before_tag: u64,
+    /// How many line ends lie between `start` and `next`.
+    pub lines: u64,
 }
 
 impl Segment {
-    pub fn content(&self) -> Range<usize> {
-        self.tag..self.end
+    /// The tag and the elements, without the terminator.
+    pub(super) fn content(&self) -> Range<usize> {
+        self.tag_start..self.end
     }
 }
 
-pub(super) fn is_line_end(c: char, encoding: Encoding) -> bool {
-    matches!(c, '\n' | '\r') || (c == '\u{85}' && encoding.is_ebcdic())
+/// A run of white space.
+pub(super) struct Blanks {
+    /// Where its last line starts.
+    pub last_line_start: usize,
+    /// Where the first character behind it starts, or `None` if the bytes end first.
+    pub following: Option<usize>,
 }
 
-/// What may stand between segments. NUL and SUB pad the ends of files, and joined files keep their BOMs.
+/// The line end of EBCDIC, NEL.
+const NEXT_LINE: char = '\u{85}';
+/// SUB, with which DOS marks the end of a file.
+const END_OF_FILE: char = '\u{1A}';
+const BYTE_ORDER_MARK: char = '\u{FEFF}';
+
+pub(super) fn is_line_end(c: char, encoding: Encoding) -> bool {
+    matches!(c, '\n' | '\r') || (c == NEXT_LINE && encoding.is_ebcdic())
+}
+
+/// Whether a character may stand between segments. NUL and SUB pad the ends of files, and files that were joined into
+/// one keep their BOMs.
 pub(super) fn is_blank(c: char) -> bool {
-    matches!(c, ' ' | '\t' | '\n' | '\r' | '\u{85}' | '\0' | '\u{1A}' | '\u{FEFF}')
+    matches!(c, ' ' | '\t' | '\n' | '\r' | NEXT_LINE | '\0' | END_OF_FILE | BYTE_ORDER_MARK)
+}
+
+/// A flag for each byte that may start a line end or one of `chars`.
+fn stop_table(chars: impl Iterator<Item = char>, encoding: Encoding) -> [bool; 256] {
+    // In other encodings a byte's meaning depends on those before it, so no byte can be skipped.
+    let can_skip_bytes = encoding.is_utf8() || encoding.is_single_byte();
+    let mut table = [!can_skip_bytes; 256];
+    let line_ends = ['\n', '\r', NEXT_LINE].into_iter().filter(|&c| is_line_end(c, encoding));
+    for c in chars.chain(line_ends) {
+        if let Ok(bytes) = encoding.encode(c.encode_utf8(&mut [0; 4])) {
+            table[usize::from(bytes[0])] = true;
+        }
+    }
+    table
 }
 
 impl Syntax {
-    pub fn new(separators: Separators, encoding: Encoding) -> Syntax {
-        let table = |chars: &mut dyn Iterator<Item = char>| {
-            // In the other encodings, a byte's meaning depends on those before it.
-            let mut table = [!(encoding.is_utf8() || encoding.is_single_byte()); 256];
-            for c in chars.chain("\n\r\u{85}".chars().filter(|&c| is_line_end(c, encoding))) {
-                if let Ok(bytes) = encoding.encode(c.encode_utf8(&mut [0; 4])) {
-                    table[usize::from(bytes[0])] = true;
-                }
-            }
-            table
-        };
-        let stops = table(&mut separators.release.into_iter().chain([separators.terminator]));
+    pub(super) fn new(separators: Separators, encoding: Encoding) -> Syntax {
         Syntax {
             separators,
             encoding,
-            ascii: encoding.is_ascii_compatible(),
-            stops,
-            marks: table(&mut separators.all()),
+            is_ascii_compatible: encoding.is_ascii_compatible(),
+            segment_stops: stop_table(separators.release.into_iter().chain([separators.terminator]), encoding),
+            value_stops: stop_table(separators.all(), encoding),
         }
     }
 
-    /// The character at a place, and the place after it.
+    /// The character at an offset, and the offset behind it.
     #[inline(always)]
-    pub fn char_at(&self, bytes: &[u8], at: usize) -> Option<(char, usize)> {
+    pub(super) fn char_at(&self, bytes: &[u8], at: usize) -> Option<(char, usize)> {
         match *bytes.get(at)? {
-            byte if byte.is_ascii() && self.ascii => Some((byte.into(), at + 1)),
+            byte if byte.is_ascii() && self.is_ascii_compatible => Some((byte.into(), at + 1)),
             _ => self.encoding.first_char(&bytes[at..]).map(|(c, len)| (c, at + len)),
         }
     }
 
+    /// Whether a character is a line end that only wraps the file. It may stand anywhere, and is part of no value.
     #[inline(always)]
-    pub fn is_dropped(&self, c: char) -> bool {
+    pub(super) fn is_wrapping(&self, c: char) -> bool {
         c != self.separators.terminator && is_line_end(c, self.encoding)
     }
 
     /// The segment at `start`, or `None` if there is none or more input is needed to see where it ends.
+    /// `at_end` says that no input follows `bytes`.
     #[inline]
-    pub fn segment(&self, bytes: &[u8], start: usize, at_end: bool) -> Option<Segment> {
+    pub(super) fn segment(&self, bytes: &[u8], start: usize, at_end: bool) -> Option<Segment> {
         let mut lines = 0;
-        let tag = self.blanks(bytes, start, &mut lines).1?;
-        let (above, mut at, mut released) = (lines, tag, false);
+        let tag_start = self.skip_blanks(bytes, start, &mut lines).following?;
+        let lines_before_tag = lines;
+        let mut at = tag_start;
+        let mut is_released = false;
         loop {
-            if !released {
-                at += bytes[at..].iter().position(|&byte| self.stops[usize::from(byte)]).unwrap_or(bytes.len() - at);
+            if !is_released {
+                let stop = bytes[at..].iter().position(|&byte| self.segment_stops[usize::from(byte)]);
+                at += stop.unwrap_or(bytes.len() - at);
             }
             let Some((c, after)) = self.char_at(bytes, at) else {
                 let end = bytes.len();
-                return at_end.then_some(Segment {
-                    start,
-                    tag,
-                    end,
-                    next: end,
-                    terminated: false,
-                    lines: (above, lines),
-                });
+                let rest = Segment { start, tag_start, end, next: end, is_terminated: false, lines_before_tag, lines };
+                return at_end.then_some(rest);
             };
-            lines += self.ends_line(c, bytes, after);
-            if c == self.separators.terminator && !released {
-                let next = self.gap(bytes, after, at_end, &mut lines)?;
-                return Some(Segment { start, tag, end: at, next, terminated: true, lines: (above, lines) });
+            lines += self.lines_ended_by(c, bytes, after);
+            if c == self.separators.terminator && !is_released {
+                let next = self.next_segment_start(bytes, after, at_end, &mut lines)?;
+                return Some(Segment { start, tag_start, end: at, next, is_terminated: true, lines_before_tag, lines });
             }
-            released = if released { self.is_dropped(c) } else { Some(c) == self.separators.release };
+            // A release character still holds behind a line end that wraps the file.
+            is_released = if is_released { self.is_wrapping(c) } else { Some(c) == self.separators.release };
             at = after;
         }
     }
 
-    /// Where a segment's content passes `limit` characters, if it does.
-    #[inline(always)]
-    pub fn excess(&self, content: &[u8], limit: usize) -> Option<usize> {
-        let allowed = || self.encoding.advance(content, limit, true).1;
-        (content.len() > limit).then(allowed).filter(|&allowed| allowed < content.len())
+    /// The segment at `start`, in bytes that no input follows.
+    #[inline]
+    pub(super) fn segment_in_whole(&self, bytes: &[u8], start: usize) -> Option<Segment> {
+        let at_end = true;
+        self.segment(bytes, start, at_end)
     }
 
-    /// Passes the white space that belongs to the segment before it: all but the next one's indentation.
+    /// If a segment's content has more than `limit` characters: the offset of the first that is too many.
+    #[inline(always)]
+    pub(super) fn excess_start(&self, content: &[u8], limit: usize) -> Option<usize> {
+        if content.len() <= limit {
+            return None;
+        }
+        let at_end = true;
+        let (_, allowed_bytes) = self.encoding.advance(content, limit, at_end);
+        (allowed_bytes < content.len()).then_some(allowed_bytes)
+    }
+
+    /// Skips the white space behind a terminator, up to the next segment's indentation, and adds its line ends to
+    /// `lines`.
     #[inline]
-    pub fn gap(&self, bytes: &[u8], at: usize, at_end: bool, lines: &mut u64) -> Option<usize> {
-        match self.blanks(bytes, at, lines) {
-            (line_start, Some(_)) => Some(line_start),
-            (line_start, None) if at_end => Some(if self.is_blank(&bytes[at..]) { bytes.len() } else { line_start }),
-            _ => None,
+    fn next_segment_start(&self, bytes: &[u8], at: usize, at_end: bool, lines: &mut u64) -> Option<usize> {
+        let Blanks { last_line_start, following } = self.skip_blanks(bytes, at, lines);
+        match following {
+            Some(_) => Some(last_line_start),
+            // The input may also end inside a character, which is not blank.
+            None if at_end => Some(if self.is_blank(&bytes[at..]) { bytes.len() } else { last_line_start }),
+            None => None,
         }
     }
 
-    pub fn is_blank(&self, bytes: &[u8]) -> bool {
+    pub(super) fn is_blank(&self, bytes: &[u8]) -> bool {
         self.encoding.decode_lossy(bytes).chars().all(is_blank)
     }
 
-    /// Passes white space, and gives the start of its last line and of what follows, if anything does.
+    /// Skips white space, and adds its line ends to `lines`.
     #[inline(always)]
-    pub fn blanks(&self, bytes: &[u8], mut at: usize, lines: &mut u64) -> (usize, Option<usize>) {
-        let mut line_start = at;
+    pub(super) fn skip_blanks(&self, bytes: &[u8], mut at: usize, lines: &mut u64) -> Blanks {
+        let mut last_line_start = at;
         while let Some((c, after)) = self.char_at(bytes, at) {
             if !is_blank(c) {
-                return (line_start, Some(at));
+                return Blanks { last_line_start, following: Some(at) };
             }
             if is_line_end(c, self.encoding) {
-                (line_start, *lines) = (after, *lines + self.ends_line(c, bytes, after));
+                last_line_start = after;
+                *lines += self.lines_ended_by(c, bytes, after);
             }
             at = after;
         }
-        (line_start, None)
+        Blanks { last_line_start, following: None }
     }
 
-    /// 1 for a line end, but 0 for the CR of a CR LF.
+    /// 1 for a line end, but 0 for the CR of a CR LF and for any other character.
     #[inline(always)]
-    fn ends_line(&self, c: char, bytes: &[u8], after: usize) -> u64 {
-        let is_half = c == '\r' && matches!(self.char_at(bytes, after), Some(('\n', _)));
-        u64::from(is_line_end(c, self.encoding) && !is_half)
+    fn lines_ended_by(&self, c: char, bytes: &[u8], after: usize) -> u64 {
+        let starts_cr_lf = c == '\r' && matches!(self.char_at(bytes, after), Some(('\n', _)));
+        u64::from(is_line_end(c, self.encoding) && !starts_cr_lf)
     }
 
     /// The tag that a segment's content starts with, if it has one.
     #[inline(always)]
-    pub fn tag(&self, content: &[u8]) -> Option<Tag> {
-        let is_element = |byte: u8| self.ascii && byte.is_ascii() && char::from(byte) == self.separators.element;
+    pub(super) fn tag(&self, content: &[u8]) -> Option<Tag> {
+        let ends_tag =
+            |byte: u8| self.is_ascii_compatible && byte.is_ascii() && char::from(byte) == self.separators.element;
         match *content {
-            [a, b, c, d, ..] if is_element(d) & is_in_tag(a) & is_in_tag(b) & is_in_tag(c) => Some(Tag([a, b, c, 0])),
-            _ => self.any_tag(content),
+            // Nearly all segments start with three ASCII characters and an element separator.
+            [a, b, c, d, ..] if ends_tag(d) & is_tag_byte(a) & is_tag_byte(b) & is_tag_byte(c) => {
+                Some(Tag([a, b, c, 0]))
+            }
+            _ => self.decode_tag(content),
         }
     }
 
-    fn any_tag(&self, content: &[u8]) -> Option<Tag> {
-        let (mut tag, mut len, mut at) = ([0; 4], 0, 0);
+    /// Finds a tag of either length, in any encoding, even if a line is wrapped inside it.
+    fn decode_tag(&self, content: &[u8]) -> Option<Tag> {
+        let mut tag = [0; 4];
+        let mut len = 0;
+        let mut at = 0;
         while let Some((c, after)) = self.char_at(content, at) {
-            if len < 3 && (c.is_ascii_uppercase() || c.is_ascii_digit()) {
-                (tag[len], len) = (c as u8, len + 1);
+            if len < Tag::MAX_LENGTH && (c.is_ascii_uppercase() || c.is_ascii_digit()) {
+                tag[len] = c as u8;
+                len += 1;
             } else if c == self.separators.element || c == self.separators.component {
                 break;
-            } else if !self.is_dropped(c) {
+            } else if !self.is_wrapping(c) {
                 return None;
             }
             at = after;
         }
-        (len >= 2).then_some(Tag(tag))
-    }
-}
-
-#[inline(always)]
-fn is_in_tag(byte: u8) -> bool {
-    byte.is_ascii_uppercase() | byte.is_ascii_digit()
-}
-
-/// Two or three capital letters or digits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Tag([u8; 4]);
-
-impl Tag {
-    pub const fn of(text: &str) -> Tag {
-        let text = text.as_bytes();
-        Tag([text[0], text[1], if text.len() > 2 { text[2] } else { 0 }, 0])
-    }
-
-    pub fn parse(text: &str) -> Option<Tag> {
-        ((2..=3).contains(&text.len()) && text.bytes().all(is_in_tag)).then(|| Tag::of(text))
-    }
-}
-
-impl std::fmt::Display for Tag {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(String::from_utf8_lossy(&self.0).trim_end_matches('\0'))
+        (len >= Tag::MIN_LENGTH).then_some(Tag(tag))
     }
 }

@@ -5,11 +5,21 @@ use std::sync::Arc;
 use arrow_array::*;
 use proptest::prelude::*;
 
+use super::renderer::interleave;
 use super::*;
 use crate::value::civil::{DAY_RANGE, MICROS_PER_DAY};
+use crate::value::date::DateWriter;
+use crate::value::{Type, Value};
 
-fn options(format: TextFormat, delimiter: char, escape_formulas: bool) -> TextOptions {
-    TextOptions { format, delimiter, header: true, escape_formulas, date_format: None, datetime_format: None }
+fn options(format: TextFormat) -> TextOptions {
+    TextOptions {
+        format,
+        delimiter: ',',
+        header: true,
+        escape_formulas: false,
+        date_format: None,
+        datetime_format: None,
+    }
 }
 
 fn output(columns: Vec<(&str, ArrayRef)>, options: &TextOptions, tag: Option<&str>) -> String {
@@ -30,20 +40,20 @@ fn texts(texts: &[Option<&str>]) -> ArrayRef {
 #[test]
 fn each_format_is_written_exactly() {
     let columns = || vec![("=a", texts(&[Some("-\""), None])), ("n", Arc::new(Int64Array::from(vec![-1, 2])) as _)];
-    let written = |format, tag| output(columns(), &options(format, ',', true), tag);
+    let written = |format, tag| output(columns(), &TextOptions { escape_formulas: true, ..options(format) }, tag);
     assert_eq!(written(TextFormat::Csv, Some("t")), "'=a,n\n\"'-\"\"\",-1\n,2\n");
     assert_eq!(written(TextFormat::Json, None), "[\n{\"=a\":\"-\\\"\",\"n\":-1},\n{\"=a\":null,\"n\":2}\n]\n");
     assert_eq!(
         written(TextFormat::JsonLines, Some("t")),
         "{\"_record\":\"t\",\"=a\":\"-\\\"\",\"n\":-1}\n{\"_record\":\"t\",\"=a\":null,\"n\":2}\n"
     );
-    assert_eq!(output(vec![("a", texts(&[]))], &options(TextFormat::Json, ',', false), None), "[]\n");
+    assert_eq!(output(vec![("a", texts(&[]))], &options(TextFormat::Json), None), "[]\n");
 }
 
 #[test]
 fn a_lone_null_is_not_a_blank_line_and_a_row_may_outgrow_a_tile() {
     let long = "x".repeat(2 << 20);
-    let options = TextOptions { header: false, ..options(TextFormat::Csv, ',', false) };
+    let options = TextOptions { header: false, ..options(TextFormat::Csv) };
     assert!(output(vec![("a", texts(&[None, Some(&long)]))], &options, None) == format!("\"\"\n{long}\n"));
 }
 
@@ -53,7 +63,7 @@ fn a_date_format_is_quoted_where_needed() {
         let options = TextOptions {
             date_format: Some(DateWriter::new(Type::Date, "dd,MM,yyyy").unwrap()),
             datetime_format: Some(DateWriter::new(Type::DateTime, "yyyy HH\"mm").unwrap()),
-            ..options(format, ',', false)
+            ..options(format)
         };
         let dates = Arc::new(Date32Array::from(vec![Some(1), None]));
         let times = Arc::new(TimestampMicrosecondArray::from(vec![None, Some(60_000_000)]));
@@ -66,7 +76,8 @@ fn a_date_format_is_quoted_where_needed() {
     );
 }
 
-/// A column of the given kind and its values, made from random bits. A null's slot holds any number.
+/// A column of the given kind and its values, made from random bits. Where it is null, the array holds any number.
+/// Kinds 0 to 6 are the types other than text, and the higher ones are texts of three different lengths.
 fn column(kind: u8, seeds: &[u128], has_nulls: bool) -> (ArrayRef, Vec<Value<'static>>) {
     let present = |seed: u128| !has_nulls || !seed.is_multiple_of(3);
     let number = |seed: u128, bits: u128| seed as i128 >> (127 - seed % bits);
@@ -109,6 +120,7 @@ fn column(kind: u8, seeds: &[u128], has_nulls: bool) -> (ArrayRef, Vec<Value<'st
     }
 }
 
+/// One row, written in the simplest way.
 fn plain_row(values: &[&Value], options: &TextOptions) -> String {
     if options.format == TextFormat::JsonLines {
         let members: Vec<_> =
@@ -144,15 +156,17 @@ proptest! {
         delimiter in prop::sample::select(",,,,\t\t|.-: e0'§".chars().collect::<Vec<_>>()),
         formulas: bool,
     ) {
-        let options = options(format, delimiter, formulas);
+        let options = TextOptions { delimiter, escape_formulas: formulas, ..options(format) };
         let columns: Vec<_> = kinds.iter().map(|&(kind, has_nulls)| column(kind, &seeds, has_nulls)).collect();
         let arrays = columns.iter().enumerate().map(|(at, column)| (at.to_string(), column.0.clone()));
         let batch = RecordBatch::try_from_iter(arrays).unwrap().slice(skip, seeds.len() - skip - 1);
-        let (mut expected, mut expected_ends, mut ends) = (String::new(), Vec::new(), Vec::new());
+        let mut expected = String::new();
+        let mut expected_ends = Vec::new();
         for row in skip..seeds.len() - 1 {
             expected += &plain_row(&columns.iter().map(|column| &column.1[row]).collect::<Vec<_>>(), &options);
             expected_ends.push(expected.len());
         }
+        let mut ends = Vec::new();
         let rendered = TextTable::new(&batch.schema(), &options, None).render(&batch, Some(&mut ends));
         prop_assert_eq!(String::from_utf8(rendered).unwrap(), expected);
         prop_assert_eq!(ends, expected_ends);
@@ -163,7 +177,7 @@ proptest! {
 fn several_tables_keep_input_order() {
     let batch = |name, values: &[_]| RecordBatch::try_from_iter([(name, texts(values))]).unwrap();
     let batches = [batch("a", &[Some("1"), None]), batch("none", &[]), batch("b", &[Some("2")])];
-    let options = options(TextFormat::Json, ',', false);
+    let options = options(TextFormat::Json);
     let tables: Vec<_> =
         batches.iter().zip(["x", "y", "z"]).map(|(b, tag)| TextTable::new(&b.schema(), &options, Some(tag))).collect();
     let mut writer = TextWriter::new(Vec::new(), options.format, &[]).unwrap();

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::TextFormat;
+use super::options::TextFormat;
 
 pub struct TextWriter<W: Write> {
     out: W,
@@ -19,9 +19,9 @@ impl<W: Write> TextWriter<W> {
     /// Takes any number of whole rows.
     pub fn write(&mut self, rows: &[u8]) -> io::Result<()> {
         // Every JSON row is rendered with a comma before it, which the first must lose.
-        let first_json = self.format == TextFormat::Json && !self.has_rows && !rows.is_empty();
+        let skips_comma = self.format == TextFormat::Json && !self.has_rows && !rows.is_empty();
         self.has_rows |= !rows.is_empty();
-        self.out.write_all(&rows[usize::from(first_json)..])
+        self.out.write_all(&rows[usize::from(skips_comma)..])
     }
 
     /// Ends the output and flushes it.

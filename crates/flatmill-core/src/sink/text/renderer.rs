@@ -2,7 +2,7 @@
 
 use arrow_array::RecordBatch;
 
-use super::TextTable;
+use super::table::TextTable;
 use crate::sink::render::{Rendered, Renderer};
 
 pub struct TextRenderer {
@@ -24,19 +24,21 @@ impl Renderer for TextRenderer {
     }
 }
 
-/// `order` gives each row's table.
-pub fn interleave(tables: &[TextTable], batches: &[RecordBatch], order: &[u16]) -> Vec<u8> {
+/// Renders the rows of several tables as one text. `order` gives the table of each row in turn.
+pub(super) fn interleave(tables: &[TextTable], batches: &[RecordBatch], order: &[u16]) -> Vec<u8> {
     let render = |(table, batch): (&TextTable, _)| {
-        let mut bounds = vec![0];
-        (table.render(batch, Some(&mut bounds)), bounds)
+        let mut row_bounds = vec![0];
+        (table.render(batch, Some(&mut row_bounds)), row_bounds)
     };
     let texts: Vec<_> = tables.iter().zip(batches).map(render).collect();
-    let mut rows: Vec<_> =
-        texts.iter().map(|(text, bounds)| bounds.windows(2).map(|row| &text[row[0]..row[1]])).collect();
+    let mut rows_left: Vec<_> =
+        texts.iter().map(|(text, row_bounds)| row_bounds.windows(2).map(|row| &text[row[0]..row[1]])).collect();
     let mut out = Vec::with_capacity(texts.iter().map(|(text, _)| text.len()).sum());
     for &table in order {
-        out.extend_from_slice(rows[usize::from(table)].next().expect("the order names no more rows than there are"));
+        out.extend_from_slice(
+            rows_left[usize::from(table)].next().expect("the order names no more rows than there are"),
+        );
     }
-    assert!(rows.iter().all(|left| left.len() == 0), "the order names every row");
+    assert!(rows_left.iter().all(|rows| rows.len() == 0), "the order names every row");
     out
 }
