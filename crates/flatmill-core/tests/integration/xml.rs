@@ -24,6 +24,7 @@ fields = [{ name = "id", value = "head.id" }, { name = "n", type = "integer" }, 
 format = "xml"
 "#;
 
+/// The rows of the two record types: heads, and items.
 type Rows = [Vec<Vec<String>>; 2];
 
 #[derive(Debug, Default, PartialEq)]
@@ -65,40 +66,51 @@ fn read(plan: &Arc<Plan>, input: &[u8], dice: &mut Dice) -> Outcome {
     outcome
 }
 
-struct Writer<'a> {
+/// Where a value is written.
+#[derive(Clone, Copy, PartialEq)]
+enum ValueHolder {
+    Element,
+    Attribute,
+}
+
+/// Writes a random input, and keeps what reading it should give.
+struct InputWriter<'a> {
     dice: &'a mut Dice,
     text: String,
-    end: &'static str,
+    line_end: &'static str,
     prefix: &'static str,
     /// Whether `source` has nothing to change.
     is_clean: bool,
-    /// The rows that are expected, where the document is the order and where it is the record.
+    /// The rows that are expected if the document is the whole order, and those if it is the single record.
     rows: [Rows; 2],
+    /// The line of each expected problem.
     lines: Vec<u64>,
 }
 
-impl Writer<'_> {
+impl InputWriter<'_> {
     fn tag(&mut self, tag: &str) {
         let (slash, tag) = tag.strip_prefix('/').map_or(("", tag), |tag| ("/", tag));
-        self.text += &format!("<{slash}{}{tag}{}>", self.prefix, self.dice.rarely(5, &[" ", self.end]));
+        self.text += &format!("<{slash}{}{tag}{}>", self.prefix, self.dice.rarely(5, &[" ", self.line_end]));
     }
 
+    /// Sometimes writes something that no path names.
     fn noise(&mut self) {
         let other = "<other a='>' b=\"&lt;\"><n>x]]</n><order/>&#65;</other >";
-        self.text += self.dice.rarely(2, &[self.end, "  ", "<!-- <n>-</n> -->", "<?pi <a> ? ?>", other]);
+        self.text += self.dice.rarely(2, &[self.line_end, "  ", "<!-- <n>-</n> -->", "<?pi <a> ? ?>", other]);
     }
 
-    /// Writes some value, and returns it.
-    fn value(&mut self, in_attribute: bool) -> String {
+    /// Writes a random value in a random spelling, and returns it.
+    fn value(&mut self, holder: ValueHolder) -> String {
+        let in_attribute = holder == ValueHolder::Attribute;
         let size = self.dice.below(20);
         let value = format!("a{}z", self.dice.text("ab é<&>\"']\n\t", size));
         for c in value.chars() {
             let spelled = match (c, self.dice.below(8)) {
                 (_, 0) => format!("&#x{:X};", u32::from(c)),
-                (_, 1) if !in_attribute => format!("<![CDATA[{}]]><!---->", c.to_string().replace('\n', self.end)),
-                (' ', 2) if in_attribute => self.end.into(),
+                (_, 1) if !in_attribute => format!("<![CDATA[{}]]><!---->", c.to_string().replace('\n', self.line_end)),
+                (' ', 2) if in_attribute => self.line_end.into(),
                 ('\n' | '\t', _) if in_attribute => format!("&#{};", u32::from(c)),
-                ('\n', _) => self.end.into(),
+                ('\n', _) => self.line_end.into(),
                 ('<', _) => "&lt;".into(),
                 ('>', _) => "&gt;".into(),
                 ('&', _) => "&amp;".into(),
@@ -112,7 +124,8 @@ impl Writer<'_> {
 
     fn order(&mut self, id: &str) {
         self.tag(&format!("order xmlns:id='x' id = '{id}'"));
-        let (mut items, mut is_bad) = (Vec::new(), false);
+        let mut items = Vec::new();
+        let mut is_bad = false;
         self.tag("items");
         for _ in 0..self.dice.below(4) {
             self.noise();
@@ -123,19 +136,20 @@ impl Writer<'_> {
                 "'\"".into()
             } else {
                 self.text += " unit=\"";
-                let unit = self.value(true);
+                let unit = self.value(ValueHolder::Attribute);
                 self.text += "\"";
                 unit
             };
-            let (pad, number) =
-                (self.dice.rarely(8, &[" \t", self.end]), self.dice.pick(&["1", "22", "-3", "4", "5", "x"]));
+            let pad = self.dice.rarely(8, &[" \t", self.line_end]);
+            let number = self.dice.pick(&["1", "22", "-3", "4", "5", "x"]);
             self.text += &format!(">{pad}");
             if number == "x" {
-                self.lines.push(1 + self.text.matches(self.end).count() as u64);
+                self.lines.push(1 + self.text.matches(self.line_end).count() as u64);
             } else {
                 items.push(vec![id.into(), number.into(), unit]);
             }
-            (is_bad, self.is_clean) = (is_bad || number == "x", self.is_clean && number != "x" && pad.is_empty());
+            is_bad |= number == "x";
+            self.is_clean &= number != "x" && pad.is_empty();
             self.text += &format!("{number}{pad}</n>");
             self.tag("/item");
         }
@@ -151,14 +165,14 @@ impl Writer<'_> {
             "<&é東>".into()
         } else {
             ["a_customer_with_a_long_name", "name"].into_iter().for_each(|tag| self.tag(tag));
-            let who = self.value(false);
+            let who = self.value(ValueHolder::Element);
             ["/name", "/a_customer_with_a_long_name"].into_iter().for_each(|tag| self.tag(tag));
             who
         };
         self.tag("/order");
-        for [heads, own] in &mut self.rows[usize::from(is_bad)..] {
+        for [heads, item_rows] in &mut self.rows[usize::from(is_bad)..] {
             heads.push(vec![id.into(), who.clone()]);
-            own.extend(items.clone());
+            item_rows.extend(items.clone());
         }
     }
 }
@@ -169,13 +183,21 @@ fn values_rejects_and_source_come_back_at_any_block_size() {
     let plans = documents.map(|more| [plan(more), plan(&format!("{more}[output]\nformat = 'source'"))]);
     for seed in flatmill_testing::seeds(600) {
         let mut dice = Dice::new(seed);
-        let (end, prefix) = (dice.pick(&["\n", "\r\n", "\r"]), dice.pick(&["", "p:"]));
+        let line_end = dice.pick(&["\n", "\r\n", "\r"]);
+        let prefix = dice.pick(&["", "p:"]);
         let name = dice.pick(&["UTF-8", "UTF-8", "ISO-8859-1", "UTF-16LE", "UTF-16BE", "IBM037", "GB18030"]);
         let bom = if name.starts_with("UTF") { dice.rarely(2, &["\u{FEFF}"]) } else { "" };
         let doctype = dice.rarely(3, &["<!DOCTYPE list [<!ENTITY a ']>'><!-- ' -->]>", "<!-- first -->"]);
-        let text = format!("{bom}<?xml version='1.0' encoding='{name}'?>{end}{doctype}");
-        let (rows, lines) = Default::default();
-        let mut writer = Writer { dice: &mut dice, text, end, prefix, is_clean: true, rows, lines };
+        let text = format!("{bom}<?xml version='1.0' encoding='{name}'?>{line_end}{doctype}");
+        let mut writer = InputWriter {
+            dice: &mut dice,
+            text,
+            line_end,
+            prefix,
+            is_clean: true,
+            rows: [Rows::default(), Rows::default()],
+            lines: Vec::new(),
+        };
         writer.tag("list xmlns:p='urn:p'");
         let mut has_others = false;
         for day in 0..writer.dice.below(4) {
@@ -189,9 +211,9 @@ fn values_rejects_and_source_come_back_at_any_block_size() {
             writer.noise();
         }
         writer.tag("/list");
-        let Writer { text, is_clean, rows, lines, .. } = writer;
+        let InputWriter { text, is_clean, rows, lines, .. } = writer;
         let encoding = Encoding::named(name).unwrap();
-        let input = encoding.encode(&format!("{text}{}", dice.rarely(2, &[end, "<!-- last -->"]))).unwrap();
+        let input = encoding.encode(&format!("{text}{}", dice.rarely(2, &[line_end, "<!-- last -->"]))).unwrap();
 
         let document = dice.below(3);
         let [plan, copying] = &plans[document];
@@ -227,7 +249,9 @@ fn names_in_another_case_are_rejected_and_read_once_corrected() {
     let order = |id: usize| format!("<order id='{id}'><items><item><n>{id}</n></item></items></order>");
     for seed in flatmill_testing::seeds(200) {
         let dice = &mut Dice::new(seed);
-        let (mut text, mut ids) = (format!("<list><day>{}</day>", order(0)), [vec!["0".to_owned()], Vec::new()]);
+        let mut text = format!("<list><day>{}</day>", order(0));
+        // The ids that are read at once, and those that are rejected first.
+        let mut ids = [vec!["0".to_owned()], Vec::new()];
         for id in 1..8 {
             let name = dice.pick(&["day", "order", "items", "item", "n", "absent", "absent"]);
             let mut day = format!("<day>{}</day>", order(id));

@@ -17,7 +17,7 @@ const ROWS: usize = 20;
 
 pub(super) fn survey(input: &Input, window: &Window) -> Option<Value> {
     let text = || window.measure.encoding.decode_lossy(&window.bytes);
-    let paths = |survey: PathSurvey| json!({ "kind": "paths", "paths": survey.seen });
+    let paths = |survey: PathSurvey| json!({ "kind": "paths", "paths": survey.paths });
     let segments = |standard| {
         let encoding = edi::InputEncoding { encoding: window.measure.encoding, is_stated: input.encoding.is_some() };
         let segments = edi::survey(standard, &window.bytes, encoding);
@@ -40,8 +40,8 @@ pub(super) fn structured_format(bytes: &[u8], encoding: Encoding) -> Option<&'st
     let edi_encoding = edi::InputEncoding { encoding, is_stated: false };
     let has_segments = |standard| !edi::survey(standard, &bytes[bom..], edi_encoding).is_empty();
     match text.trim_start().chars().next()? {
-        '<' if xml::survey(&text).seen.len() > 1 => Some("xml"),
-        '[' | '{' if json::survey(&text).seen.len() > 1 => Some("json"),
+        '<' if xml::survey(&text).paths.len() > 1 => Some("xml"),
+        '[' | '{' if json::survey(&text).paths.len() > 1 => Some("json"),
         'I' if has_segments(Standard::X12) => Some("x12"),
         'U' if has_segments(Standard::Edifact) => Some("edifact"),
         _ => None,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::blocks::{Block, BlockProblem, Cutter, Explainer, Grid, Record, WhenTester};
-use crate::format::json::{JsonField, VOID_CELL, cell_text, cut_values, json_essence, mark_value, object_members};
+use crate::format::json::{JsonField, VOID_CELL, canonical_json, cell_text, cut_values, mark_value, object_members};
 use crate::format::lines::LineCopier;
 use crate::format::nested::RawCell;
 use crate::format::table::{ROW_TOO_LARGE, TableField, TableLayout};
@@ -83,6 +83,6 @@ impl Explainer for RejectLines {
 
 impl LineCopier for RejectLines {
     fn line_essence(&self, block: &Block, record: &Record) -> String {
-        json_essence(&block.text(record))
+        canonical_json(&block.text(record))
     }
 }

@@ -1,69 +1,74 @@
-//! JSON and JSON Lines. Framing follows the job's paths and notes each cell, and workers unescape them.
+//! JSON and JSON Lines. The framer follows the job's paths and notes where each cell lies, and workers unescape them.
+//!
+//! | stage | files |
+//! |---|---|
+//! | planning | `plan` makes the `settings` |
+//! | framing | `framer` reads blocks, `scan` finds tokens, `names` matches keys, `collect` notes records and cells |
+//! | what the notes mean | `cell_kind`, `enclosure` |
+//! | cutting | `cut`, with `strings` for escapes and `spelling` for numbers and booleans |
+//! | problems | `explain` points to a value, and `canonical` identifies a record in a reasons file |
+//! | rejects and `source` | `copy` takes records, `repair` edits them, `prune` and `join` keep the file valid |
+//! | apart from framing | `values` and `members` look into one value, and `survey` lists the paths in a sample |
 
+mod canonical;
+mod cell_kind;
+mod collect;
 mod copy;
 mod cut;
-mod essence;
+mod enclosure;
+mod explain;
 mod framer;
 mod join;
-mod keys;
 mod members;
-mod parts;
+mod names;
 mod plan;
-mod raw_cell;
+mod prune;
 mod repair;
 mod scan;
+mod settings;
+mod spelling;
+mod strings;
 mod survey;
-mod text;
-mod walk;
+mod values;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use canonical::canonical_json;
+pub use cell_kind::VOID_CELL;
 pub use cut::cut_values;
-pub use essence::json_essence;
+pub use explain::mark_value;
 pub use members::{cell_text, object_members};
-pub use plan::{Definition, json_fields};
-pub use raw_cell::VOID_CELL;
+pub use plan::json_fields;
+use settings::Json;
+pub use settings::JsonField;
+pub use spelling::NativeSpelling;
 pub use survey::survey;
-pub use text::NativeSpelling;
 
 use crate::blocks::{
-    AlreadyOutlined, Block, BlockProblem, Copier, CopyKind, Cutter, Explainer, Extract, Grid, Joiner, Outliner, Record,
-    Selection, Unwritable,
+    AlreadyOutlined, Block, BlockProblem, Copier, CopyKind, Cutter, Explainer, Extract, Grid, Joiner, Nesting,
+    Outliner, Selection, Unwritable,
 };
-use crate::encoding::Encoding;
-use crate::format::nested::{CopiedText, NestedNotes, Paths, RawCell, identity, marked_line, text_without_children};
-use crate::format::{Format, Framer, FramerSettings};
+use crate::format::nested::{CopiedText, NestedNotes, identity, marked_line, text_without_children};
+use crate::format::{Format, FormatDefinition, FormatRequest, Framer, FramerSettings};
+use crate::job::{Checked, Job};
+use crate::layout::Addressing;
 use crate::problem::Excerpt;
 
-/// What a job says of its JSON inputs.
-pub struct Json {
-    pub encoding: Encoding,
-    pub paths: Paths,
-    /// For each record type, each of its fields.
-    pub fields: Vec<Vec<JsonField>>,
-    /// Whether what lies between records is wanted, for a `source` output.
-    pub keeps_all: bool,
-    /// Whether the input is a reject file, which may hold nothing but unknown records.
-    pub resubmit: bool,
-}
+pub struct Definition;
 
-#[derive(Clone, Default)]
-pub struct JsonField {
-    /// From its record to its value. `None` for a computed field.
-    pub way: Option<Vec<Step>>,
-    pub spelling: NativeSpelling,
-}
+impl FormatDefinition for Definition {
+    fn nesting(&self) -> Nesting {
+        Nesting::Inside
+    }
 
-/// A key, and which of its items if it has a `repeat`.
-pub type Step = (String, Option<u32>);
+    fn addressing(&self, _: &Job) -> Addressing {
+        Addressing::Paths
+    }
 
-/// The kinds of enclosure.
-#[derive(Clone, Copy)]
-enum Within {
-    Object,
-    Member,
-    Array,
+    fn plan(&self, request: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
+        Ok(Arc::new(plan::plan(request)?))
+    }
 }
 
 impl Format for Json {
@@ -83,18 +88,6 @@ impl Format for Json {
     }
 }
 
-fn spot_of(block: &Block, record: u32, field: Option<u32>) -> Option<RawCell> {
-    NestedNotes::of(block).cells_of(record).get(field? as usize).copied()
-}
-
-/// The bytes of a record's decoded text that a value takes, or all of them.
-pub fn mark_value(block: &Block, record: &Record, spot: Option<RawCell>) -> Range<usize> {
-    let (raw, spot) = (&block.bytes[record.content()], spot.filter(|spot| spot.kind & raw_cell::TOKEN != 0));
-    let value = spot.map_or(0..raw.len(), |spot| parts::value(raw, spot.start as usize).value);
-    let decoded = |at: usize| block.origin.encoding.decode_lossy(&raw[..at]).len();
-    decoded(value.start)..decoded(value.end)
-}
-
 impl Cutter for Json {
     fn cut(&self, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid {
         let encoding = block.origin.encoding;
@@ -109,7 +102,7 @@ impl Copier for Json {
     }
 
     fn essence(&self, block: &Block, record: u32) -> String {
-        json_essence(&text_without_children(block, record))
+        canonical_json(&text_without_children(block, record))
     }
 
     fn identity(&self, block: &Block, record: u32) -> String {
@@ -122,15 +115,12 @@ impl Explainer for Json {
         marked_line(block, problem, self.mark(block, problem))
     }
 
-    fn line(&self, block: &Block, index: u32, field: Option<u32>) -> u64 {
-        let record = &block.records[index as usize];
-        let before =
-            &block.bytes[record.start as usize..][..spot_of(block, index, field).unwrap_or_default().start as usize];
-        let ends = memchr::memchr2_iter(b'\n', b'\r', before).filter(|&at| !before[at..].starts_with(b"\r\n"));
-        record.line + ends.count() as u64
+    fn line(&self, block: &Block, record: u32, field: Option<u32>) -> u64 {
+        explain::line(block, record, field)
     }
 
     fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {
-        mark_value(block, &block.records[problem.record as usize], spot_of(block, problem.record, problem.field))
+        let cell = explain::raw_cell(block, problem.record, problem.field);
+        mark_value(block, &block.records[problem.record as usize], cell)
     }
 }

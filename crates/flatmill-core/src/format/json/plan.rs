@@ -1,56 +1,51 @@
 //! Plans `format = "json"`.
 
-use std::sync::Arc;
+use super::settings::{Json, JsonField};
+use super::spelling::NativeSpelling;
+use crate::format::FormatRequest;
+use crate::format::nested::{PathStep, Paths, plan_paths};
+use crate::job::Checked;
+use crate::layout::Layout;
 
-use super::text::NativeSpelling;
-use super::{Json, JsonField};
-use crate::blocks::Nesting;
-use crate::format::nested::{Paths, plan_paths};
-use crate::format::{Format, FormatDefinition, FormatRequest};
-use crate::job::{Checked, Job};
-use crate::layout::{Addressing, Layout};
-
-pub struct Definition;
-
-impl FormatDefinition for Definition {
-    fn nesting(&self) -> Nesting {
-        Nesting::Inside
-    }
-
-    fn addressing(&self, _: &Job) -> Addressing {
-        Addressing::Paths
-    }
-
-    fn plan(&self, request: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
-        let FormatRequest { job, layouts, tree, lines, is_reject_file } = request;
-        let paths = plan_paths(job, tree, layouts, |key, _| Ok(key.into()))?;
-        let mut fields: Vec<_> = layouts.iter().map(json_fields).collect();
-        find_ways(&paths, 0, &mut Vec::new(), &mut fields);
-        let (encoding, keeps_all) = (lines.measure.encoding, job.output.is_source());
-        Ok(Arc::new(Json { encoding, paths, fields, keeps_all, resubmit: is_reject_file }))
-    }
+pub(super) fn plan(request: FormatRequest<'_>) -> Checked<Json> {
+    let FormatRequest { job, layouts, tree, lines, is_reject_file } = request;
+    let paths = plan_paths(job, tree, layouts, |key, _| Ok(key.into()))?;
+    let mut fields: Vec<_> = layouts.iter().map(json_fields).collect();
+    set_field_paths(&paths, 0, &mut Vec::new(), &mut fields);
+    Ok(Json {
+        encoding: lines.measure.encoding,
+        paths,
+        fields,
+        keeps_all_bytes: job.output.is_source(),
+        is_reject_file,
+    })
 }
 
-/// A record type's fields, as yet without their ways.
+/// A record type's fields, as yet without their paths.
 pub fn json_fields(layout: &Layout<'_>) -> Vec<JsonField> {
-    layout.fields.iter().map(|field| JsonField { way: None, spelling: NativeSpelling::of(field) }).collect()
+    layout.fields.iter().map(|field| JsonField { path: None, spelling: NativeSpelling::of(field) }).collect()
 }
 
-/// Gives the fields at and under a branch their ways. `above` has the branches from the top down to it.
-fn find_ways(paths: &Paths, branch: u32, above: &mut Vec<u32>, fields: &mut [Vec<JsonField>]) {
-    above.push(branch);
-    let at = |branch: u32| &paths.branches[branch as usize];
-    for target in &at(branch).targets {
-        let record_type = at(above[target.depth]).record.expect("a field is in a record");
+/// Gives the fields at and under a branch their paths. `ancestry` has the branches above it, from the top down.
+fn set_field_paths(paths: &Paths, branch: u32, ancestry: &mut Vec<u32>, fields: &mut [Vec<JsonField>]) {
+    ancestry.push(branch);
+    let branch_at = |index: u32| &paths.branches[index as usize];
+    for target in &branch_at(branch).targets {
+        let record_type = branch_at(ancestry[target.record_depth]).record_type.expect("a field is in a record");
+        let first_depth = target.record_depth + 1;
         for (&field, mut repetition) in target.fields.iter().zip(0..) {
-            let mut way: Vec<_> = above[target.depth + 1..].iter().map(|&step| (at(step).name.clone(), None)).collect();
-            for &(depth, count) in target.repeats.iter().rev() {
-                way[depth - target.depth - 1].1 = Some(repetition % count);
-                repetition /= count;
+            let step = |&index: &u32| PathStep { name: branch_at(index).name.clone(), repetition: None };
+            let mut path: Vec<_> = ancestry[first_depth..].iter().map(step).collect();
+            // The innermost `repeat` counts fastest, like the last digit of a number.
+            for repeated in target.repeats.iter().rev() {
+                path[repeated.depth - first_depth].repetition = Some(repetition % repeated.count);
+                repetition /= repeated.count;
             }
-            fields[usize::from(record_type)][field as usize].way = Some(way);
+            fields[usize::from(record_type)][field as usize].path = Some(path);
         }
     }
-    at(branch).children.iter().for_each(|&child| find_ways(paths, child, above, fields));
-    above.pop();
+    for &child in &branch_at(branch).children {
+        set_field_paths(paths, child, ancestry, fields);
+    }
+    ancestry.pop();
 }

@@ -2,180 +2,227 @@
 
 use std::ops::Range;
 
-use super::parts::{self, Part, items, parts};
+use super::cell_kind;
 use super::scan::{Scanner, Token};
-use super::text::{Spelling, quote, unescape};
-use super::{JsonField, Step, raw_cell};
+use super::settings::JsonField;
+use super::spelling::Spelling;
+use super::strings::{quote, unescape};
+use super::values::{ValueSpan, children, flattened, value_at};
 use crate::encoding::Encoding;
-use crate::format::nested::RawCell;
+use crate::format::nested::{PathStep, RawCell};
 use crate::problem::show::Quoted;
 
+/// Why a record cannot be written if two repairs need the same place in it.
+pub(super) const CONFLICT: &str = "two fields give it different values";
+
 /// Some of a record's bytes, and the JSON that takes their place.
-pub(super) type Edit = (Range<usize>, String);
-/// The rest of the way to an absent value, and its JSON.
-type Absent<'a> = (&'a [Step], &'a str);
+pub(super) struct RecordEdit {
+    pub bytes: Range<usize>,
+    pub json: String,
+}
+
+impl RecordEdit {
+    fn insertion(at: usize, json: String) -> RecordEdit {
+        RecordEdit { bytes: at..at, json }
+    }
+}
+
+/// A repaired value that the record lacks.
+#[derive(Clone, Copy)]
+struct Addition<'a> {
+    /// The keys that lead to it from the value that is being looked at.
+    path: &'a [PathStep],
+    json: &'a str,
+}
 
 pub(super) struct Repairer<'a> {
     pub record: &'a [u8],
-    /// That of `record`, and that of the file which is written.
-    pub encoding: Encoding,
-    pub written: Encoding,
+    pub record_encoding: Encoding,
+    /// The encoding of the file that is written. A character that it lacks is escaped.
+    pub output_encoding: Encoding,
 }
 
 impl Repairer<'_> {
+    /// The edits that make the `repairs`, each of which is a field's index and its new value.
     pub(super) fn edits(
         &self,
         fields: &[JsonField],
-        spots: &[RawCell],
-        values: &[(usize, &str)],
-    ) -> Result<Vec<Edit>, String> {
-        let (mut edits, mut absent) = (Vec::new(), Vec::new());
-        for &(field, value) in values {
-            let (token, start) = (spots[field].kind & raw_cell::TOKEN, spots[field].start as usize);
-            let json = self.json(value, &fields[field].spelling.spelling, token);
-            match token {
-                0 => absent.push((fields[field].way.as_deref().unwrap_or_default(), json)),
-                _ => edits.push((parts::value(self.record, start).value, json)),
+        cells: &[RawCell],
+        repairs: &[(usize, &str)],
+    ) -> Result<Vec<RecordEdit>, String> {
+        let mut edits = Vec::new();
+        let mut missing = Vec::new();
+        for &(field, value) in repairs {
+            let old_token = cells[field].kind & cell_kind::TOKEN;
+            let json = self.to_json(value, &fields[field].spelling.spelling, old_token);
+            if old_token == cell_kind::MISSING {
+                missing.push((fields[field].path.as_deref().unwrap_or_default(), json));
+            } else {
+                edits.push(RecordEdit { bytes: value_at(self.record, cells[field].start as usize).bytes, json });
             }
         }
-        if !absent.is_empty() {
-            self.add(
-                parts::value(self.record, 0),
-                absent.iter().map(|(way, json)| (*way, &**json)).collect(),
-                &mut edits,
-            )?;
+        if !missing.is_empty() {
+            let additions = missing.iter().map(|(path, json)| Addition { path, json }).collect();
+            self.add_under(value_at(self.record, 0), additions, &mut edits)?;
         }
         Ok(edits)
     }
 
-    /// A value is bare only if it was, or was missing from a field of its type, and if it reads back the same.
-    fn json(&self, value: &str, spelling: &Spelling, was: u8) -> String {
-        let (bare, typed) = match spelling {
+    /// Writes a value as a number or a boolean where that fits, and otherwise as a string.
+    ///
+    /// It fits if the old value was of that kind, or if the field is and the old value was no string. The field must
+    /// also read the same value back from it.
+    fn to_json(&self, value: &str, spelling: &Spelling, old_token: u8) -> String {
+        let (bare, field_token) = match spelling {
             Spelling::AsWritten => (value.into(), None),
             Spelling::Integer { .. } => (value.into(), Some(Token::Number)),
             Spelling::Decimal { point } | Spelling::Float { point } => {
                 (value.replace(*point, "."), Some(Token::Number))
             }
-            Spelling::Boolean(words) => {
-                let place = words.iter().position(|word| word == value);
-                (place.map_or(value.into(), |place| (place == 1).to_string()), Some(Token::Boolean))
-            }
+            Spelling::Boolean([false_word, _]) if false_word == value => ("false".into(), Some(Token::Boolean)),
+            Spelling::Boolean([_, true_word]) if true_word == value => ("true".into(), Some(Token::Boolean)),
+            Spelling::Boolean(_) => (value.into(), Some(Token::Boolean)),
         };
-        let mut scanner = Scanner::default();
-        let is_bare = match scanner.next(bare.as_bytes(), true) {
-            Ok(Some(token @ (Token::Number | Token::Boolean))) if (scanner.start..scanner.at) == (0..bare.len()) => {
-                (was == token as u8 || (was != Token::Text as u8 && typed == Some(token)))
-                    && spelling.of(bare.as_bytes()).as_ref().unwrap_or(&bare) == value
-            }
-            _ => false,
-        };
-        if is_bare { bare } else { quote(value, self.written) }
+        let fits = number_or_boolean(&bare).is_some_and(|token| {
+            let is_expected =
+                old_token == token as u8 || (old_token != Token::Text as u8 && field_token == Some(token));
+            is_expected && spelling.respell(bare.as_bytes()).as_ref().unwrap_or(&bare) == value
+        });
+        if fits { bare } else { quote(value, self.output_encoding) }
     }
 
-    /// Adds values somewhere under one that is not an array.
-    fn add(&self, holder: Part, absent: Vec<Absent<'_>>, edits: &mut Vec<Edit>) -> Result<(), String> {
-        match (holder.token, absent[0].0.first()) {
+    /// Adds values somewhere under `holder`, which is not an array.
+    fn add_under(
+        &self,
+        holder: ValueSpan,
+        additions: Vec<Addition<'_>>,
+        edits: &mut Vec<RecordEdit>,
+    ) -> Result<(), String> {
+        match (holder.token, additions[0].path.first()) {
             (Token::Object, _) => {}
             (Token::Null, _) | (_, None) => {
-                edits.push((holder.value, self.fresh(absent)?));
+                edits.push(RecordEdit { bytes: holder.bytes, json: self.new_value(additions)? });
                 return Ok(());
             }
-            (_, Some((name, _))) => return Err(format!("{} has no object to stand in", Quoted(name))),
+            (_, Some(step)) => return Err(format!("{} has no object to stand in", Quoted(&step.name))),
         }
-        let members: Vec<_> = parts(self.record, holder.value.start, 1).collect();
-        let (mut end, mut added) = (End::of(&holder, members.last()), Vec::new());
-        for (name, absent) in by_name(absent)? {
-            let is_named = |member: &&Part| {
-                let (key, mut text) = (member.key.clone().expect("a member has a key"), Vec::new());
-                unescape(&self.record[key], self.encoding, &mut text) && text == name.as_bytes()
-            };
-            match members.iter().find(is_named) {
-                Some(member) => self.add_among(member, absent, edits)?,
-                None => added.push(end.append(&self.member(name, absent)?)),
+        let members: Vec<_> = children(self.record, holder.bytes.start).collect();
+        let mut append_point = AppendPoint::new(&holder, members.last());
+        let mut appended = Vec::new();
+        for (key, additions) in group_by_key(additions)? {
+            match members.iter().find(|member| self.has_key(member, key)) {
+                Some(member) => self.add_to_member(member, additions, edits)?,
+                None => appended.push(append_point.append(&self.new_member(key, additions)?)),
             }
         }
-        edits.extend(added);
+        edits.extend(appended);
         Ok(())
     }
 
-    /// Adds values under the items of a member, or as further items.
-    fn add_among(&self, member: &Part, absent: Vec<Absent<'_>>, edits: &mut Vec<Edit>) -> Result<(), String> {
-        let (items, mut further) = (items(self.record, member.clone()), Vec::new());
-        for (index, absent) in by_index(absent).into_iter().enumerate() {
+    fn has_key(&self, member: &ValueSpan, key: &str) -> bool {
+        let raw = &self.record[member.key.clone().expect("a member has a key")];
+        let mut text = Vec::new();
+        unescape(raw, self.record_encoding, &mut text) && text == key.as_bytes()
+    }
+
+    /// Adds values under the items of a member, or as further items. A single value becomes an array if it must.
+    fn add_to_member(
+        &self,
+        member: &ValueSpan,
+        additions: Vec<Addition<'_>>,
+        edits: &mut Vec<RecordEdit>,
+    ) -> Result<(), String> {
+        let items = flattened(self.record, member.clone());
+        let mut new_items = Vec::new();
+        for (index, additions) in group_by_item(additions).into_iter().enumerate() {
             match items.get(index) {
-                Some(_) if absent.is_empty() => {}
-                Some(item) => self.add(item.clone(), absent, edits)?,
-                None => further.push(self.fresh(absent)?),
+                Some(_) if additions.is_empty() => {}
+                Some(item) => self.add_under(item.clone(), additions, edits)?,
+                None => new_items.push(self.new_value(additions)?),
             }
         }
-        let (Range { start, end }, further) = (member.value.clone(), further.join(","));
-        match member.token {
-            _ if further.is_empty() => {}
-            Token::Array => edits.push(End::of(member, parts(self.record, start, 1).last().as_ref()).append(&further)),
-            _ => edits.extend([(start..start, "[".into()), (end..end, format!(",{further}]"))]),
+        if new_items.is_empty() {
+            return Ok(());
+        }
+        let new_items = new_items.join(",");
+        if member.token == Token::Array {
+            let last_item = children(self.record, member.bytes.start).last();
+            edits.push(AppendPoint::new(member, last_item.as_ref()).append(&new_items));
+        } else {
+            edits.push(RecordEdit::insertion(member.bytes.start, "[".into()));
+            edits.push(RecordEdit::insertion(member.bytes.end, format!(",{new_items}]")));
         }
         Ok(())
     }
 
-    /// A new value that holds these.
-    fn fresh(&self, absent: Vec<Absent<'_>>) -> Result<String, String> {
-        match absent[..] {
-            [] => Ok("null".into()),
-            [([], json), ..] if absent.iter().all(|&(way, other)| way.is_empty() && other == json) => Ok(json.into()),
-            _ => {
-                let members = by_name(absent)?.into_iter().map(|(name, absent)| self.member(name, absent));
-                Ok(format!("{{{}}}", members.collect::<Result<Vec<_>, _>>()?.join(",")))
-            }
+    /// The JSON of a value that holds these additions and nothing else.
+    fn new_value(&self, additions: Vec<Addition<'_>>) -> Result<String, String> {
+        let Some(first) = additions.first() else { return Ok("null".into()) };
+        if additions.iter().all(|addition| addition.path.is_empty() && addition.json == first.json) {
+            return Ok(first.json.into());
+        }
+        let members = group_by_key(additions)?.into_iter().map(|(key, additions)| self.new_member(key, additions));
+        Ok(format!("{{{}}}", members.collect::<Result<Vec<_>, _>>()?.join(",")))
+    }
+
+    fn new_member(&self, key: &str, additions: Vec<Addition<'_>>) -> Result<String, String> {
+        let key = quote(key, self.output_encoding);
+        let is_array = additions.iter().any(|addition| addition.path[0].repetition.is_some());
+        let items = group_by_item(additions).into_iter().map(|additions| self.new_value(additions));
+        let items = items.collect::<Result<Vec<_>, _>>()?.join(",");
+        Ok(if is_array { format!("{key}:[{items}]") } else { format!("{key}:{items}") })
+    }
+}
+
+/// The token of a text that is exactly one JSON number or boolean.
+fn number_or_boolean(text: &str) -> Option<Token> {
+    let mut scanner = Scanner::default();
+    let token = scanner.next_in_whole(text.as_bytes()).ok()??;
+    let is_all_of_it = scanner.start == 0 && scanner.at == text.len();
+    (is_all_of_it && matches!(token, Token::Number | Token::Boolean)).then_some(token)
+}
+
+/// Where an object or an array takes further members or items.
+struct AppendPoint {
+    at: usize,
+    needs_comma: bool,
+}
+
+impl AppendPoint {
+    fn new(container: &ValueSpan, last_child: Option<&ValueSpan>) -> AppendPoint {
+        match last_child {
+            Some(last) => AppendPoint { at: last.bytes.end, needs_comma: true },
+            None => AppendPoint { at: container.bytes.start + 1, needs_comma: false },
         }
     }
 
-    fn member(&self, name: &str, absent: Vec<Absent<'_>>) -> Result<String, String> {
-        let (key, repeats) = (quote(name, self.written), absent.iter().any(|(way, _)| way[0].1.is_some()));
-        let items = by_index(absent).into_iter().map(|absent| self.fresh(absent));
-        let items = items.collect::<Result<Vec<_>, _>>()?.join(",");
-        Ok(if repeats { format!("{key}:[{items}]") } else { format!("{key}:{items}") })
+    fn append(&mut self, json: &str) -> RecordEdit {
+        let comma = if self.needs_comma { "," } else { "" };
+        self.needs_comma = true;
+        RecordEdit::insertion(self.at, format!("{comma}{json}"))
     }
 }
 
-/// Where an object or array takes more.
-struct End {
-    at: usize,
-    is_empty: bool,
-}
-
-impl End {
-    fn of(holder: &Part, last: Option<&Part>) -> End {
-        End { at: last.map_or(holder.value.start + 1, |last| last.value.end), is_empty: last.is_none() }
-    }
-
-    fn append(&mut self, json: &str) -> Edit {
-        let comma = if std::mem::take(&mut self.is_empty) { "" } else { "," };
-        (self.at..self.at, format!("{comma}{json}"))
-    }
-}
-
-pub(super) const CLASH: &str = "two fields give it different values";
-
-/// By their next key, in the order of the fields.
-fn by_name(absent: Vec<Absent<'_>>) -> Result<Vec<(&str, Vec<Absent<'_>>)>, String> {
+/// Groups additions by the first key of their paths, in the order of the fields.
+fn group_by_key(additions: Vec<Addition<'_>>) -> Result<Vec<(&str, Vec<Addition<'_>>)>, String> {
     let mut groups: Vec<(&str, Vec<_>)> = Vec::new();
-    for (way, json) in absent {
-        let name = &way.first().ok_or(CLASH)?.0;
-        match groups.iter_mut().rfind(|(known, _)| known == name) {
-            Some((_, group)) => group.push((way, json)),
-            None => groups.push((name, vec![(way, json)])),
+    for addition in additions {
+        let key = &addition.path.first().ok_or(CONFLICT)?.name;
+        match groups.iter_mut().rfind(|(known, _)| known == key) {
+            Some((_, group)) => group.push(addition),
+            None => groups.push((key, vec![addition])),
         }
     }
     Ok(groups)
 }
 
-/// By their item under that key, and a step further on.
-fn by_index(absent: Vec<Absent<'_>>) -> Vec<Vec<Absent<'_>>> {
+/// Groups the additions under one key by the index of their item there, and takes that key off their paths.
+fn group_by_item(additions: Vec<Addition<'_>>) -> Vec<Vec<Addition<'_>>> {
     let mut items = Vec::new();
-    for (way, json) in absent {
-        let index = way[0].1.unwrap_or(0) as usize;
+    for Addition { path, json } in additions {
+        let index = path[0].index();
         items.resize(items.len().max(index + 1), Vec::new());
-        items[index].push((&way[1..], json));
+        items[index].push(Addition { path: &path[1..], json });
     }
     items
 }

@@ -1,14 +1,18 @@
-//! Splits JSON into tokens and checks its syntax. It can rest at any byte, so no token has to be held whole.
+//! Splits JSON into tokens and checks its syntax. It can pause at any byte, so no token has to be held whole.
 
 use crate::format::nested::DEPTH_LIMIT;
 use crate::vector::matching;
 
 const BOM: &[u8] = "\u{FEFF}".as_bytes();
 
+/// The numbers start at 1, since a cell's kind has 0 for a missing value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token {
+    /// An opening brace.
     Object = 1,
+    /// An opening square bracket.
     Array,
+    /// The end of an object or an array.
     Close,
     Key,
     Text,
@@ -17,16 +21,18 @@ pub(super) enum Token {
     Null,
 }
 
-/// Why the text is not JSON, at the scanner's place.
+/// Why the text is not JSON, at the byte that the scanner has reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Flaw {
-    Wanted(&'static str),
-    Control,
-    Escape,
+pub(super) enum SyntaxError {
+    Expected(&'static str),
+    /// A string holds one that is not escaped.
+    ControlCharacter,
+    InvalidEscape,
     TooDeep,
     Truncated,
 }
 
+/// What the scanner expects next, or the token inside which it has paused.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum State {
     #[default]
@@ -38,38 +44,40 @@ enum State {
     Comma,
     InKey,
     InText,
-    InNumber(Part),
+    InNumber(NumberPart),
 }
 
-/// What a number has had last.
+/// The part of a number that was scanned last.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
+enum NumberPart {
     Minus,
     Zero,
-    Whole,
+    Integer,
     Point,
     Fraction,
-    E,
-    Sign,
+    ExponentMark,
+    ExponentSign,
     Exponent,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Scanner {
-    /// The last token, or the part of one that is scanned, is `start..at`.
+    /// The last token is `start..at`. If the scanner has paused inside a token, that is its part so far.
     pub start: usize,
     pub at: usize,
     /// Whether the last key or text has an escape.
-    pub escaped: bool,
-    /// How many line ends are passed.
-    pub lines: u64,
+    pub has_escape: bool,
+    /// How many line ends have been passed.
+    pub line_ends: u64,
+    /// How many objects and arrays are open.
     pub depth: usize,
-    /// A bit for each open value that is an object, the innermost lowest.
-    objects: u128,
+    /// One bit for each of those, which is set for an object. The lowest bit is for the innermost.
+    object_bits: u128,
     state: State,
 }
 
-type Scanned = Result<Option<Token>, Flaw>;
+/// A token, or `None` if the text holds no further whole one.
+type Scanned = Result<Option<Token>, SyntaxError>;
 
 impl Scanner {
     pub(super) fn at(at: usize) -> Scanner {
@@ -87,40 +95,54 @@ impl Scanner {
                 _ => {}
             }
             self.start = self.at;
-            let Some(&byte) = text.get(self.at) else { return self.rest(ended && self.depth > 0) };
-            let in_object = self.objects & 1 == 1;
+            let Some(&byte) = text.get(self.at) else { return self.pause(ended && self.depth > 0) };
+            let in_object = self.object_bits & 1 == 1;
             match (self.state, byte) {
                 (_, b' ' | b'\t') => self.at += 1,
-                (_, b'\n') => (self.at, self.lines) = (self.at + 1, self.lines + 1),
+                (_, b'\n') => {
+                    self.at += 1;
+                    self.line_ends += 1;
+                }
                 (_, b'\r') => match text.get(self.at + 1) {
                     None if !ended => return Ok(None),
-                    next => (self.at, self.lines) = (self.at + 1, self.lines + u64::from(next != Some(&b'\n'))),
+                    next => {
+                        self.at += 1;
+                        self.line_ends += u64::from(next != Some(&b'\n'));
+                    }
                 },
                 (State::FirstKey | State::Key, b'"') => {
-                    (self.at, self.escaped) = (self.at + 1, false);
+                    self.at += 1;
+                    self.has_escape = false;
                     return self.string(text, ended, Token::Key);
                 }
-                (State::Colon, b':') => (self.at, self.state) = (self.at + 1, State::Value),
-                (State::Comma, b',') => {
-                    (self.at, self.state) = (self.at + 1, if in_object { State::Key } else { State::Value })
-                }
+                (State::Colon, b':') => self.pass_byte(State::Value),
+                (State::Comma, b',') => self.pass_byte(if in_object { State::Key } else { State::Value }),
                 (State::Comma | State::FirstKey, b'}') if in_object => return self.close(),
                 (State::Comma | State::FirstItem, b']') if !in_object => return self.close(),
-                // Files that are joined keep their BOMs.
+                // An input that was made by concatenating files may have a BOM before any top value.
                 (State::Value, 0xEF) if self.depth == 0 => match &text[self.at..] {
                     rest if rest.starts_with(BOM) => self.at += BOM.len(),
                     rest if BOM.starts_with(rest) && !ended => return Ok(None),
-                    _ => return Err(Flaw::Wanted("a value")),
+                    _ => return Err(SyntaxError::Expected("a value")),
                 },
                 (State::Value | State::FirstItem, _) => return self.value(text, ended, byte),
-                (State::Colon, _) => return Err(Flaw::Wanted("`:`")),
-                (State::Comma, _) => return Err(Flaw::Wanted(if in_object { "`,` or `}`" } else { "`,` or `]`" })),
-                _ => return Err(Flaw::Wanted("a key in double quotes")),
+                (State::Colon, _) => return Err(SyntaxError::Expected("`:`")),
+                (State::Comma, _) => {
+                    return Err(SyntaxError::Expected(if in_object { "`,` or `}`" } else { "`,` or `]`" }));
+                }
+                _ => return Err(SyntaxError::Expected("a key in double quotes")),
             }
         }
     }
 
-    /// The token inside which it rests.
+    /// The next token of a text that is complete.
+    #[inline(always)]
+    pub(super) fn next_in_whole(&mut self, text: &[u8]) -> Scanned {
+        let ended = true;
+        self.next(text, ended)
+    }
+
+    /// The token inside which it has paused.
     pub(super) fn unfinished(&self) -> Option<Token> {
         match self.state {
             State::InKey => Some(Token::Key),
@@ -130,86 +152,96 @@ impl Scanner {
         }
     }
 
-    fn rest(&self, truncated: bool) -> Scanned {
-        if truncated { Err(Flaw::Truncated) } else { Ok(None) }
+    /// Pauses at the end of the text, or fails if more is needed and none will come.
+    fn pause(&self, is_truncated: bool) -> Scanned {
+        if is_truncated { Err(SyntaxError::Truncated) } else { Ok(None) }
     }
 
-    /// Ends a value.
     #[inline(always)]
-    fn done(&mut self, token: Token) -> Scanned {
+    fn pass_byte(&mut self, next: State) {
+        self.at += 1;
+        self.state = next;
+    }
+
+    #[inline(always)]
+    fn end_value(&mut self, token: Token) -> Scanned {
         self.state = if self.depth == 0 { State::Value } else { State::Comma };
         Ok(Some(token))
     }
 
     #[inline(always)]
     fn close(&mut self) -> Scanned {
-        (self.at, self.depth, self.objects) = (self.at + 1, self.depth - 1, self.objects >> 1);
-        self.done(Token::Close)
+        self.at += 1;
+        self.depth -= 1;
+        self.object_bits >>= 1;
+        self.end_value(Token::Close)
     }
 
     #[inline(always)]
     fn value(&mut self, text: &[u8], ended: bool, byte: u8) -> Scanned {
         let part = match byte {
             b'"' => {
-                (self.at, self.escaped) = (self.at + 1, false);
+                self.at += 1;
+                self.has_escape = false;
                 return self.string(text, ended, Token::Text);
             }
-            b'{' | b'[' if self.depth == DEPTH_LIMIT => return Err(Flaw::TooDeep),
+            b'{' | b'[' if self.depth == DEPTH_LIMIT => return Err(SyntaxError::TooDeep),
             b'{' | b'[' => {
                 let is_object = byte == b'{';
-                (self.at, self.depth) = (self.at + 1, self.depth + 1);
-                self.objects = self.objects << 1 | u128::from(is_object);
+                self.at += 1;
+                self.depth += 1;
+                self.object_bits = self.object_bits << 1 | u128::from(is_object);
                 self.state = if is_object { State::FirstKey } else { State::FirstItem };
                 return Ok(Some(if is_object { Token::Object } else { Token::Array }));
             }
-            b't' => return self.word(text, ended, b"true", Token::Boolean),
-            b'f' => return self.word(text, ended, b"false", Token::Boolean),
-            b'n' => return self.word(text, ended, b"null", Token::Null),
-            b'-' => Part::Minus,
-            b'0' => Part::Zero,
-            b'1'..=b'9' => Part::Whole,
-            _ => return Err(Flaw::Wanted("a value")),
+            b't' => return self.literal(text, ended, b"true", Token::Boolean),
+            b'f' => return self.literal(text, ended, b"false", Token::Boolean),
+            b'n' => return self.literal(text, ended, b"null", Token::Null),
+            b'-' => NumberPart::Minus,
+            b'0' => NumberPart::Zero,
+            b'1'..=b'9' => NumberPart::Integer,
+            _ => return Err(SyntaxError::Expected("a value")),
         };
         self.at += 1;
         self.number(text, ended, part)
     }
 
     #[inline(always)]
-    fn word(&mut self, text: &[u8], ended: bool, word: &[u8], token: Token) -> Scanned {
+    fn literal(&mut self, text: &[u8], ended: bool, literal: &[u8], token: Token) -> Scanned {
         let rest = &text[self.at..];
-        match rest.strip_prefix(word) {
+        match rest.strip_prefix(literal) {
             Some([]) if !ended => Ok(None),
-            Some(after) if !after.first().is_some_and(runs_on) => {
-                self.at += word.len();
-                self.done(token)
+            Some(after) if !after.first().is_some_and(continues_token) => {
+                self.at += literal.len();
+                self.end_value(token)
             }
-            None if word.starts_with(rest) => self.rest(ended),
-            _ => Err(Flaw::Wanted("a value")),
+            None if literal.starts_with(rest) => self.pause(ended),
+            _ => Err(SyntaxError::Expected("a value")),
         }
     }
 
     #[inline(always)]
-    fn number(&mut self, text: &[u8], ended: bool, mut part: Part) -> Scanned {
-        use Part::*;
+    fn number(&mut self, text: &[u8], ended: bool, mut part: NumberPart) -> Scanned {
+        use NumberPart::*;
         loop {
-            let is_whole = matches!(part, Zero | Whole | Fraction | Exponent);
-            if is_whole && part != Zero {
+            let may_end = matches!(part, Zero | Integer | Fraction | Exponent);
+            if may_end && part != Zero {
                 self.at += text[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
             }
             part = match (part, text.get(self.at)) {
-                (_, None) if !(ended && is_whole) => {
+                (_, None) if !(ended && may_end) => {
                     self.state = State::InNumber(part);
-                    return self.rest(ended);
+                    return self.pause(ended);
                 }
-                (_, next) if is_whole && !next.is_some_and(runs_on) => return self.done(Token::Number),
+                (_, next) if may_end && !next.is_some_and(continues_token) => return self.end_value(Token::Number),
                 (Minus, Some(b'0')) => Zero,
-                (Minus, Some(b'1'..=b'9')) => Whole,
-                (Zero | Whole, Some(b'.')) => Point,
+                (Minus, Some(b'1'..=b'9')) => Integer,
+                (Zero | Integer, Some(b'.')) => Point,
                 (Point, Some(b'0'..=b'9')) => Fraction,
-                (Zero | Whole | Fraction, Some(b'e' | b'E')) => E,
-                (E, Some(b'+' | b'-')) => Sign,
-                (E | Sign, Some(b'0'..=b'9')) => Exponent,
-                _ => return Err(Flaw::Wanted(if is_whole { "the end of the number" } else { "a digit" })),
+                (Zero | Integer | Fraction, Some(b'e' | b'E')) => ExponentMark,
+                (ExponentMark, Some(b'+' | b'-')) => ExponentSign,
+                (ExponentMark | ExponentSign, Some(b'0'..=b'9')) => Exponent,
+                _ => return Err(SyntaxError::Expected(if may_end { "the end of the number" } else { "a digit" })),
             };
             self.at += 1;
         }
@@ -218,44 +250,46 @@ impl Scanner {
     #[inline(always)]
     fn string(&mut self, text: &[u8], ended: bool, token: Token) -> Scanned {
         loop {
-            self.at += plain_run(&text[self.at..]);
+            self.at += plain_len(&text[self.at..]);
             self.at += match &text[self.at..] {
                 [b'"', ..] if token == Token::Key => {
-                    (self.at, self.state) = (self.at + 1, State::Colon);
+                    self.pass_byte(State::Colon);
                     return Ok(Some(token));
                 }
                 [b'"', ..] => {
                     self.at += 1;
-                    return self.done(token);
+                    return self.end_value(token);
                 }
                 [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
                 [b'\\', b'u', digits @ ..] if !digits.iter().take(4).all(u8::is_ascii_hexdigit) => {
-                    return Err(Flaw::Escape);
+                    return Err(SyntaxError::InvalidEscape);
                 }
                 [b'\\', b'u', _, _, _, _, ..] => 6,
                 [] | [b'\\'] | [b'\\', b'u', ..] => {
                     self.state = if token == Token::Key { State::InKey } else { State::InText };
-                    return self.rest(ended);
+                    return self.pause(ended);
                 }
-                [b'\\', ..] => return Err(Flaw::Escape),
-                _ => return Err(Flaw::Control),
+                [b'\\', ..] => return Err(SyntaxError::InvalidEscape),
+                _ => return Err(SyntaxError::ControlCharacter),
             };
-            self.escaped = true;
+            // Only the arms that pass an escape come here.
+            self.has_escape = true;
         }
     }
 }
 
-/// Whether a byte behind a number or word would seem a part of it.
+/// Whether a byte right after a number or a literal would look like a part of it.
 #[inline(always)]
-fn runs_on(byte: &u8) -> bool {
+fn continues_token(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'+' | b'-')
 }
 
 /// How many bytes come before the first quote, backslash or control character.
 #[inline(always)]
-fn plain_run(text: &[u8]) -> usize {
+fn plain_len(text: &[u8]) -> usize {
     let (vectors, rest) = text.as_chunks::<16>();
     for (index, vector) in vectors.iter().enumerate() {
+        // A control character is a byte whose three highest bits are clear.
         let found = matching(vector, [b'"', b'\\']) | matching(&vector.map(|byte| byte & 0xE0), [0]);
         if found != 0 {
             return 16 * index + found.trailing_zeros() as usize;

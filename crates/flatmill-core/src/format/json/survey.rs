@@ -1,44 +1,57 @@
 //! Lists the paths in some JSON.
 
 use super::scan::{Scanner, Token};
-use super::text::unescape;
+use super::strings::unescape;
 use crate::encoding::Encoding;
 use crate::format::nested::PathSurvey;
 
-/// Goes as far as `text` is JSON.
+/// Lists the paths as far as `text` is JSON.
 pub fn survey(text: &str) -> PathSurvey {
-    let (bytes, mut scanner, mut survey) = (text.as_bytes(), Scanner::default(), PathSurvey::default());
-    // The key of each open array, whose items stand for it; none for an object.
-    let (mut arrays, mut key) = (Vec::<Option<String>>::new(), String::new());
-    while let Ok(Some(token)) = scanner.next(bytes, false) {
+    let bytes = text.as_bytes();
+    let mut scanner = Scanner::default();
+    let mut survey = PathSurvey::default();
+    // For each open array, the key under which its items are listed. An open object has `None`.
+    let mut containers: Vec<Option<String>> = Vec::new();
+    let mut key = String::new();
+    // The text is only the start of an input.
+    let ended = false;
+    while let Ok(Some(token)) = scanner.next(bytes, ended) {
         let raw = &bytes[scanner.start..scanner.at];
-        let spelt = || {
-            let mut out = Vec::new();
-            let bare = raw.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""));
-            unescape(bare.unwrap_or(raw), Encoding::UTF_8, &mut out);
-            String::from_utf8_lossy(&out).into_owned()
+        let array_key = containers.last().and_then(Option::as_deref);
+        let name = array_key.unwrap_or(if containers.is_empty() { "" } else { &key });
+        let open_value = |survey: &mut PathSurvey| {
+            survey.open(name);
+            if array_key.is_some() {
+                survey.mark_as_array_item();
+            }
         };
-        let array = arrays.last().and_then(Option::as_deref);
-        let name = array.unwrap_or(if arrays.is_empty() { "" } else { &key });
         match token {
-            Token::Key => key = spelt(),
-            Token::Array => arrays.push(Some(name.into())),
+            Token::Key => key = token_text(raw),
+            Token::Array => containers.push(Some(name.into())),
             Token::Object => {
-                survey.open(name, array.is_some());
-                arrays.push(None);
+                open_value(&mut survey);
+                containers.push(None);
             }
             Token::Close => {
-                if array.is_none() {
+                if array_key.is_none() {
                     survey.close();
                 }
-                arrays.pop();
+                containers.pop();
             }
             Token::Text | Token::Number | Token::Boolean | Token::Null => {
-                survey.open(name, array.is_some());
-                survey.text(|| if token == Token::Null { String::new() } else { spelt() });
+                open_value(&mut survey);
+                survey.text(|| if token == Token::Null { String::new() } else { token_text(raw) });
                 survey.close();
             }
         }
     }
     survey
+}
+
+/// A key or a scalar without its quotes and escapes.
+fn token_text(raw: &[u8]) -> String {
+    let unquoted = raw.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""));
+    let mut text = Vec::new();
+    unescape(unquoted.unwrap_or(raw), Encoding::UTF_8, &mut text);
+    String::from_utf8_lossy(&text).into_owned()
 }

@@ -15,17 +15,19 @@ pub struct CopiedText {
     pub listed: Vec<ListedRecord>,
 }
 
+/// A stretch of a [`CopiedText`]. It starts where the one before it ends.
 pub struct Fragment {
     end: usize,
-    /// The format's own.
+    /// Each format defines its own kinds.
     pub kind: u8,
-    pub within: Option<Arc<Enclosure>>,
+    /// For a reject, the innermost thing that encloses it.
+    pub enclosure: Option<Arc<Enclosure>>,
 }
 
 impl CopiedText {
     /// Makes a fragment of the bytes that were added since the last one.
-    pub fn end_fragment(&mut self, kind: u8, within: Option<Arc<Enclosure>>) {
-        self.fragments.push(Fragment { end: self.bytes.len(), kind, within });
+    pub fn end_fragment(&mut self, kind: u8, enclosure: Option<Arc<Enclosure>>) {
+        self.fragments.push(Fragment { end: self.bytes.len(), kind, enclosure });
     }
 
     pub fn fragments(&self) -> impl Iterator<Item = (&Fragment, &[u8])> {
@@ -51,17 +53,19 @@ pub fn text_without_children(block: &Block, index: u32) -> String {
     let descendants = later.take_while(|other| other.parent != Record::NO_PARENT && other.parent >= index);
     let mut children: Vec<Range<usize>> = descendants.filter(|it| it.parent == index).map(Record::content).collect();
     children.sort_by_key(|child| child.start);
-    let mut own = Vec::new();
-    let mut done = record.start as usize;
+    let mut text = Vec::new();
+    let mut copied_to = record.start as usize;
     for child in children.iter().filter(|child| child.end <= record.end as usize) {
-        own.extend_from_slice(&block.bytes[done..child.start.max(done)]);
-        done = done.max(child.end);
+        text.extend_from_slice(&block.bytes[copied_to..child.start.max(copied_to)]);
+        copied_to = copied_to.max(child.end);
     }
-    own.extend_from_slice(&block.bytes[done..record.end as usize]);
-    block.origin.encoding.decode_lossy(&own)
+    text.extend_from_slice(&block.bytes[copied_to..record.end as usize]);
+    block.origin.encoding.decode_lossy(&text)
 }
 
-/// The text by which reasons of format 1 know a parent: its type and its cells. `own_bytes` gives the bytes of a cell.
+/// A record's type and cells as one text, by which version 1 of the reasons file identifies a parent.
+///
+/// `own_bytes` is given a cell and its range in the block, and returns the bytes that count.
 pub fn identity(block: &Block, index: u32, own_bytes: impl Fn(&RawCell, Range<usize>) -> Vec<u8>) -> String {
     let record = block.record(index);
     let text = |cell: &RawCell| block.origin.encoding.decode_lossy(&own_bytes(cell, cell.bytes(record)));

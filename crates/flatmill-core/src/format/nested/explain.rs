@@ -1,4 +1,4 @@
-//! What XML and JSON share in telling of problems.
+//! What XML and JSON share in explaining problems.
 
 use std::ops::Range;
 

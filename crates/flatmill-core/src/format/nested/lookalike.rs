@@ -12,7 +12,7 @@ use crate::problem::{Cause, Kind};
 
 /// The children of one branch, by their names in lower case.
 #[derive(Default)]
-pub struct Caseless {
+pub struct CaselessNames {
     sorted: Vec<(String, u32)>,
     /// A bit for the length of each name, which rules out most others at once.
     lengths: u64,
@@ -22,9 +22,9 @@ fn length_bit(name: &[u8]) -> u64 {
     1 << (name.len() % 64)
 }
 
-impl Caseless {
-    pub fn new<'a>(children: impl Iterator<Item = (&'a str, u32)>) -> Caseless {
-        let mut caseless = Caseless::default();
+impl CaselessNames {
+    pub fn new<'a>(children: impl Iterator<Item = (&'a str, u32)>) -> CaselessNames {
+        let mut caseless = CaselessNames::default();
         for (name, child) in children {
             caseless.sorted.push((name.to_lowercase(), child));
             caseless.lengths |= length_bit(name.as_bytes());
@@ -39,13 +39,13 @@ impl Caseless {
         if self.lengths & length_bit(name) == 0 {
             return None;
         }
-        let place = if name.is_ascii() {
+        let index = if name.is_ascii() {
             self.sorted.binary_search_by(|(known, _)| known.bytes().cmp(name.iter().map(u8::to_ascii_lowercase)))
         } else {
             let name = str::from_utf8(name).ok()?.to_lowercase();
             self.sorted.binary_search_by(|(known, _)| known.cmp(&name))
         };
-        Some(self.sorted[place.ok()?].1)
+        Some(self.sorted[index.ok()?].1)
     }
 }
 
@@ -53,7 +53,7 @@ impl Caseless {
 struct Lookalike {
     /// The depth of the branch that it nearly matches.
     depth: usize,
-    words: String,
+    message: String,
 }
 
 /// The lookalikes that are open, and what they have done to the records of a block.
@@ -61,21 +61,23 @@ struct Lookalike {
 pub struct Lookalikes {
     /// Outermost first.
     open: Vec<Lookalike>,
-    /// The words for a record, or for one of its fields.
+    /// The message for each record, or field of a record, that has a problem.
     problems: BTreeMap<(u32, Option<u32>), String>,
-    /// Whether the input has had a record under its right name, and the words for the first under a wrong one.
+    /// Whether the input has had a record under its right name.
     has_record: bool,
+    /// The message for the first record under a wrong name.
     first_unknown: Option<String>,
 }
 
 impl Lookalikes {
+    /// Opens a lookalike: the input has the name `found` where the branch at `depth` has `wanted`.
     #[cold]
     pub fn enter(&mut self, depth: usize, found: &str, wanted: &str) {
-        let words = format!("{} stands where a `path` has {}", Quoted(found), Quoted(wanted));
-        self.open.push(Lookalike { depth, words });
+        let message = format!("{} stands where a `path` has {}", Quoted(found), Quoted(wanted));
+        self.open.push(Lookalike { depth, message });
     }
 
-    /// Says that nothing is open any more at this depth or below.
+    /// Closes the lookalikes at this depth and deeper.
     #[inline(always)]
     pub fn leave(&mut self, depth: usize) {
         while self.open.pop_if(|last| last.depth >= depth).is_some() {}
@@ -93,8 +95,8 @@ impl Lookalikes {
         if self.open.is_empty() {
             self.has_record = true;
         } else if self.is_open_below(parent_depth()) {
-            let words = self.note(record, None);
-            self.first_unknown.get_or_insert(words);
+            let message = self.note(record, None);
+            self.first_unknown.get_or_insert(message);
         }
     }
 
@@ -106,27 +108,28 @@ impl Lookalikes {
 
     #[cold]
     fn note(&mut self, record: u32, field: Option<u32>) -> String {
-        let Lookalike { words, .. } = self.open.last().expect("a lookalike is open");
-        self.problems.entry((record, field)).or_insert_with(|| words.clone()).clone()
+        let Lookalike { message, .. } = self.open.last().expect("a lookalike is open");
+        self.problems.entry((record, field)).or_insert_with(|| message.clone()).clone()
     }
 
-    /// Takes out the problems of a block, of whose records the first `whole` have ended.
-    pub fn problems(&mut self, nest: &NestedNotes, whole: usize) -> Vec<BlockProblem> {
+    /// Takes out the problems of a block, and drops those of any record that has not ended.
+    pub fn take_problems(&mut self, notes: &NestedNotes, finished_records: usize) -> Vec<BlockProblem> {
         let mut problems = Vec::new();
-        for ((record, field), words) in std::mem::take(&mut self.problems) {
+        for ((record, field), message) in std::mem::take(&mut self.problems) {
             let kind = match field {
-                _ if record as usize >= whole => break,
-                Some(field) if nest.cells_of(record)[field as usize].kind != 0 => continue,
+                _ if record as usize >= finished_records => break,
+                // The right name is there too, and has given the field its value.
+                Some(field) if notes.cells_of(record)[field as usize].kind != 0 => continue,
                 Some(_) => Kind::ExtraData,
                 None => Kind::UnknownRecord,
             };
-            let cause = Cause::Said(kind, format!("{words}, and names must match exactly").into());
+            let cause = Cause::Said(kind, format!("{message}, and names must match exactly").into());
             problems.push(BlockProblem { record, field, value: None, cause });
         }
         problems
     }
 
-    /// The words for an input that has records only under wrong names.
+    /// The message for an input whose records are all under wrong names.
     pub fn only_unknown(&self) -> Option<&str> {
         self.first_unknown.as_deref().filter(|_| !self.has_record)
     }

@@ -1,7 +1,18 @@
-//! What the formats share whose records lie inside each other, and are found by their paths: XML and JSON.
+//! What XML and JSON share: their records lie inside each other, and are found by their paths.
+//!
+//! | file | job |
+//! |---|---|
+//! | `paths` | the job's paths as one tree, and whether an input matched enough of them |
+//! | `plan` | checks the paths and builds that tree |
+//! | `ascii_input` | gives a scanner bytes in which ASCII can be trusted |
+//! | `notes` | where a block's top records and cells lie |
+//! | `lookalike` | names that nearly match a path's, and their problems |
+//! | `copy` | the text that a copier hands to its joiner |
+//! | `explain` | words and excerpts for problems |
+//! | `survey` | lists the paths in a sample |
 //!
 //! Finding the end of such a record means passing every cell in it. So the framer notes types, parents and cells as it
-//! goes, and the input is scanned only once.
+//! goes, and the input is scanned only once. A *top record* is one that has no parent. No block ends inside one.
 
 mod ascii_input;
 mod copy;
@@ -12,11 +23,11 @@ mod paths;
 mod plan;
 mod survey;
 
-pub use ascii_input::AsciiInput;
+pub use ascii_input::{AsciiInput, Filled};
 pub use copy::{CopiedText, identity, text_without_children};
 pub use explain::{marked_line, misfit_problem};
-pub use lookalike::{Caseless, Lookalikes};
+pub use lookalike::{CaselessNames, Lookalikes};
 pub use notes::{Enclosure, Landmark, NestedNotes, RawCell, TopRecord};
-pub use paths::{Branch, Coverage, DEPTH_LIMIT, PathTarget, Paths};
-pub use plan::{plan_paths, written_path};
+pub use paths::{Branch, Coverage, DEPTH_LIMIT, PathStep, PathTarget, Paths};
+pub use plan::{NameRole, plan_paths, written_path};
 pub use survey::PathSurvey;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use crate::blocks::{Block, Notes, Record, Section, Shift, SplitPoint, same_notes};
 
-/// For a `source` output, the bytes of an input's blocks are all of the input. Otherwise what lies between top records
+/// Where the top records, cells and landmarks of a block lie.
+///
+/// For a `source` output, an input's blocks together hold every byte of it. Otherwise what lies between top records
 /// may be left out.
 #[derive(Default)]
 pub struct NestedNotes {
@@ -29,7 +31,7 @@ pub struct TopRecord {
     /// Its index in the block.
     pub record: u32,
     /// The innermost thing that encloses it.
-    pub within: Option<Arc<Enclosure>>,
+    pub enclosure: Option<Arc<Enclosure>>,
 }
 
 /// A cell as it stands in the input, before the cutter decodes and unescapes it.
@@ -38,7 +40,7 @@ pub struct RawCell {
     /// Counted from the start of its record.
     pub start: u32,
     pub len: u32,
-    /// The format's own flags. They are 0 for a missing cell.
+    /// Flags that each format defines in its `cell_kind` module. They are 0 for a missing cell.
     pub kind: u8,
 }
 
@@ -56,23 +58,23 @@ impl RawCell {
 pub struct Landmark {
     pub start: u32,
     pub end: u32,
-    /// The format's own.
+    /// Each format defines its own kinds.
     pub kind: u8,
 }
 
-/// An element, array or object around top records, and how to write it around some of them.
+/// An element, array or object around top records. A reject file has its `opening` before them and its `closing` after.
 pub struct Enclosure {
     pub outer: Option<Arc<Enclosure>>,
     pub opening: Vec<u8>,
     pub closing: Vec<u8>,
-    /// The format's own.
+    /// Each format defines its own kinds.
     pub kind: u8,
 }
 
 impl Enclosure {
     /// An enclosure and those around it, outermost first.
-    pub fn chain(within: &Option<Arc<Enclosure>>) -> Vec<Arc<Enclosure>> {
-        let mut chain: Vec<_> = std::iter::successors(within.clone(), |inner| inner.outer.clone()).collect();
+    pub fn chain(innermost: &Option<Arc<Enclosure>>) -> Vec<Arc<Enclosure>> {
+        let mut chain: Vec<_> = std::iter::successors(innermost.clone(), |inner| inner.outer.clone()).collect();
         chain.reverse();
         chain
     }

@@ -1,8 +1,8 @@
-//! Checks the paths of records and fields, and builds their trie.
+//! Checks the paths of records and fields, and builds their tree.
 
 use std::collections::hash_map::{Entry, HashMap};
 
-use super::paths::{Branch, DEPTH_LIMIT, PathTarget, Paths};
+use super::paths::{Branch, DEPTH_LIMIT, PathTarget, Paths, RepeatedBranch};
 use crate::blocks::RecordTree;
 use crate::job::{At, Checked, Field, Job};
 use crate::layout::{Layout, LayoutField};
@@ -11,132 +11,182 @@ use crate::problem::show::Quoted;
 /// Types with several parents have a branch under each.
 const BRANCH_LIMIT: usize = 200_000;
 
-/// Checks a name in a path, which is told whether it ends a field's path. It gives the name to match, or what is wrong.
-pub(super) type Naming = fn(&str, bool) -> Result<String, String>;
+/// A format's check of one name in a path. It gives the name to match in the input, or what is wrong.
+pub(super) type NameCheck = fn(&str, NameRole) -> Result<String, String>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NameRole {
+    /// It ends a field's path.
+    Value,
+    /// It names a record or a group, or something on the way to a value.
+    Container,
+}
 
 /// A field's or a group's own path.
 pub fn written_path(field: &Field) -> &str {
     field.path.as_deref().or(field.name.as_deref()).unwrap_or_default()
 }
 
-pub fn plan_paths(job: &Job, tree: &RecordTree, layouts: &[Layout<'_>], naming: Naming) -> Checked<Paths> {
-    let widths = layouts.iter().map(|layout| layout.fields.len()).collect();
-    let mut builder =
-        Builder { job, tree, layouts, naming, paths: Paths { branches: vec![Branch::default()], widths } };
+pub fn plan_paths(job: &Job, tree: &RecordTree, layouts: &[Layout<'_>], check_name: NameCheck) -> Checked<Paths> {
+    let field_counts = layouts.iter().map(|layout| layout.fields.len()).collect();
+    let paths = Paths { branches: vec![Branch::default()], field_counts };
+    let mut builder = PathsBuilder { job, tree, layouts, check_name, paths };
     for record_type in (0..layouts.len()).filter(|&record_type| tree.types[record_type].parents.is_empty()) {
-        builder.record(record_type, (0, 0))?;
+        builder.add_record(record_type, BranchPosition { branch: 0, depth: 0 })?;
     }
     builder.check_nesting(0, None)?;
     Ok(builder.paths)
 }
 
-struct Builder<'a> {
+struct PathsBuilder<'a> {
     job: &'a Job,
     tree: &'a RecordTree,
     layouts: &'a [Layout<'a>],
-    naming: Naming,
+    check_name: NameCheck,
     paths: Paths,
 }
 
-/// A branch and its depth.
-type Place = (usize, usize);
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct BranchPosition {
+    branch: usize,
+    depth: usize,
+}
 
-impl Builder<'_> {
-    fn record(&mut self, record_type: usize, parent: Place) -> Checked<()> {
-        let (record, at) = (&self.job.record[record_type], At::table("record").item(record_type));
+/// Where a [`PathTarget`] is: its branch, and its index among that branch's targets.
+#[derive(Clone, Copy)]
+struct TargetPosition {
+    branch: usize,
+    index: usize,
+}
+
+impl PathsBuilder<'_> {
+    /// Adds a record type under its parent, with its fields and its child types.
+    fn add_record(&mut self, record_type: usize, parent: BranchPosition) -> Checked<()> {
+        let position = self.add_record_branch(record_type, parent)?;
+        self.add_fields(record_type, position)?;
+        self.add_row_group(record_type, position)?;
+        for child in 0..self.tree.types.len() {
+            if self.tree.types[child].parents.contains(&(record_type as u16)) {
+                self.add_record(child, position)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_record_branch(&mut self, record_type: usize, parent: BranchPosition) -> Checked<BranchPosition> {
+        let record = &self.job.record[record_type];
+        let at = At::table("record").item(record_type);
         let path =
             record.path.as_deref().ok_or_else(|| at.refusal("a record needs a `path`, such as \"/orders/order\""))?;
         let at = at.key("path");
-        let place = match (path.strip_prefix('/'), record.parent.is_empty()) {
-            (Some(""), true) => parent,
-            (Some(path), true) => self.walk(parent, path, false, &at)?,
-            (None, false) => self.walk(parent, path, false, &at)?,
-            (None, true) => return at.refuse("the `path` of a record with no `parent` starts with /"),
-            (Some(_), false) => {
-                return at.refuse("a child's `path` goes on from its parent's, so it has no / in front");
-            }
+        let is_top = record.parent.is_empty();
+        let position = match path.strip_prefix('/') {
+            Some("") if is_top => parent,
+            Some(path) if is_top => self.add_path(parent, path, NameRole::Container, &at)?,
+            None if is_top => return at.refuse("the `path` of a record with no `parent` starts with /"),
+            Some(_) => return at.refuse("a child's `path` goes on from its parent's, so it has no / in front"),
+            None => self.add_path(parent, path, NameRole::Container, &at)?,
         };
-        if let Some(other) = self.paths.branches[place.0].record.replace(record_type as u16) {
+        if let Some(other) = self.paths.branches[position.branch].record_type.replace(record_type as u16) {
             let other = &self.tree.types[usize::from(other)].name;
             return at.refuse(format!("`{}` has the same `path` as `{other}`", record.name()));
         }
-        let mut targets = HashMap::new();
-        for (laid_out, index) in
-            self.layouts[record_type].fields.iter().zip(0..).filter(|(laid_out, _)| laid_out.reader.is_some())
-        {
-            let (branch, target) = match targets.entry(std::ptr::from_ref(laid_out.keys)) {
-                Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(new) => *new.insert(self.field(laid_out, place)?),
-            };
-            self.paths.branches[branch].targets[target].fields.push(index);
-        }
-        if let Some((group, at)) =
-            self.layouts[record_type].row_groups.first().and_then(|group| Some((group.keys?, &group.at)))
-        {
-            let (branch, _) = self.walk(place, written_path(group), false, &at.key("path"))?;
-            self.paths.branches[branch].rows_of.push(place.1);
-        }
-        let tree = self.tree;
-        let mut children =
-            (0..tree.types.len()).filter(|&child| tree.types[child].parents.contains(&(record_type as u16)));
-        children.try_for_each(|child| self.record(child, place))
+        Ok(position)
     }
 
-    /// Adds a target, and gives its branch and its place there.
-    fn field(&mut self, laid_out: &LayoutField<'_>, record: Place) -> Checked<(usize, usize)> {
-        let (mut place, mut repeats) = (record, Vec::new());
-        let groups = laid_out.groups.iter().filter_map(|group| Some((group.keys?, &group.at)));
-        for (field, at) in groups.chain([(laid_out.keys, &laid_out.at)]) {
-            let (path, above) = (written_path(field), place);
+    fn add_fields(&mut self, record_type: usize, record: BranchPosition) -> Checked<()> {
+        // The repetitions of a field all point to the same keys in the job, and share one target.
+        let mut targets = HashMap::new();
+        let fields = self.layouts[record_type].fields.iter().zip(0..);
+        for (field, index) in fields.filter(|(field, _)| field.reader.is_some()) {
+            let target = match targets.entry(std::ptr::from_ref(field.keys)) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => *new.insert(self.add_target(field, record)?),
+            };
+            self.paths.branches[target.branch].targets[target.index].fields.push(index);
+        }
+        Ok(())
+    }
+
+    /// Marks the branch of a record type's group with `rows = true`, if it has one.
+    fn add_row_group(&mut self, record_type: usize, record: BranchPosition) -> Checked<()> {
+        if let Some(group) = self.layouts[record_type].row_groups.first()
+            && let Some(keys) = group.keys
+        {
+            let position = self.add_path(record, written_path(keys), NameRole::Container, &group.at.key("path"))?;
+            self.paths.branches[position.branch].row_group_depths.push(record.depth);
+        }
+        Ok(())
+    }
+
+    /// Follows the paths of a field's groups and then its own, and adds a target at their end.
+    fn add_target(&mut self, field: &LayoutField<'_>, record: BranchPosition) -> Checked<TargetPosition> {
+        let mut position = record;
+        let mut repeats = Vec::new();
+        let groups = field.groups.iter().filter_map(|group| Some((group.keys?, &group.at)));
+        for (keys, at) in groups.chain([(field.keys, &field.at)]) {
+            let path = written_path(keys);
             if path.starts_with('/') {
                 return at.key("path").refuse("a field's `path` goes on from its record's, so it has no / in front");
             }
-            place = self.walk(place, path, field.fields.is_none(), &at.key("path"))?;
-            if field.repeat.is_some() && place == above {
+            let start = position;
+            let last_role = if keys.fields.is_none() { NameRole::Value } else { NameRole::Container };
+            position = self.add_path(start, path, last_role, &at.key("path"))?;
+            if keys.repeat.is_some() && position == start {
                 return at.key("repeat").refuse("`repeat` needs a `path` that names what is repeated");
             }
-            repeats.extend(field.repeat.map(|count| (place.1, count)));
+            repeats.extend(keys.repeat.map(|count| RepeatedBranch { depth: position.depth, count }));
         }
-        let targets = &mut self.paths.branches[place.0].targets;
-        targets.push(PathTarget { depth: record.1, repeats, fields: Vec::new() });
-        Ok((place.0, targets.len() - 1))
+        let targets = &mut self.paths.branches[position.branch].targets;
+        targets.push(PathTarget { record_depth: record.depth, repeats, fields: Vec::new() });
+        Ok(TargetPosition { branch: position.branch, index: targets.len() - 1 })
     }
 
-    fn walk(&mut self, (mut branch, mut depth): Place, path: &str, is_field: bool, at: &At) -> Checked<Place> {
+    /// Follows a path from `start`, adds the branches that the tree lacks, and gives the last.
+    fn add_path(&mut self, start: BranchPosition, path: &str, last_role: NameRole, at: &At) -> Checked<BranchPosition> {
+        let BranchPosition { mut branch, mut depth } = start;
         let mut names = path.split('/').filter(|&name| name != ".").peekable();
         while let Some(name) = names.next() {
+            let role = if names.peek().is_none() { last_role } else { NameRole::Container };
             let name = match name {
                 "" => Err("a name in it is empty".into()),
                 ".." => Err("it cannot go up; a computed field can take a parent's value".into()),
                 _ if depth == DEPTH_LIMIT => Err(format!("it is deeper than {DEPTH_LIMIT}, which is the limit")),
-                _ => (self.naming)(name, is_field && names.peek().is_none()),
+                _ => (self.check_name)(name, role),
             };
             let name = name.map_err(|why| at.refusal(format!("{} is not a valid `path`: {why}", Quoted(path))))?;
-            let branches = &mut self.paths.branches;
-            let known = branches[branch].children.iter().find(|&&child| branches[child as usize].name == name).copied();
-            let child = known.unwrap_or(branches.len() as u32);
-            if known.is_none() {
-                if branches.len() == BRANCH_LIMIT {
-                    return at.refuse("the job's paths have more than 200,000 steps, which is the limit");
-                }
-                branches[branch].children.push(child);
-                branches.push(Branch { name, ..Branch::default() });
-            }
-            (branch, depth) = (child as usize, depth + 1);
+            branch = self.find_or_add_child(branch, name, at)?;
+            depth += 1;
         }
-        Ok((branch, depth))
+        Ok(BranchPosition { branch, depth })
     }
 
-    /// Refuses a record that lies inside another, which is not its parent.
+    fn find_or_add_child(&mut self, parent: usize, name: String, at: &At) -> Checked<usize> {
+        let branches = &mut self.paths.branches;
+        if let Some(&known) = branches[parent].children.iter().find(|&&child| branches[child as usize].name == name) {
+            return Ok(known as usize);
+        }
+        let child = branches.len();
+        if child == BRANCH_LIMIT {
+            return at.refuse("the job's paths have more than 200,000 steps, which is the limit");
+        }
+        branches[parent].children.push(child as u32);
+        branches.push(Branch { name, ..Branch::default() });
+        Ok(child)
+    }
+
+    /// Refuses a record that lies inside another that is not its parent. `above` is the nearest type above `branch`.
     fn check_nesting(&self, branch: u32, above: Option<u16>) -> Checked<()> {
-        let Branch { record, children, .. } = &self.paths.branches[branch as usize];
-        if let (Some(record_type), Some(above)) = (record.map(usize::from), above)
+        let Branch { record_type: own_type, children, .. } = &self.paths.branches[branch as usize];
+        if let Some(record_type) = own_type.map(usize::from)
+            && let Some(above) = above
             && !self.tree.types[record_type].parents.contains(&above)
         {
-            let (name, above) = (&self.tree.types[record_type].name, &self.tree.types[usize::from(above)].name);
+            let name = &self.tree.types[record_type].name;
+            let above = &self.tree.types[usize::from(above)].name;
             let why = format!("`{name}` lies inside `{above}`; make that its `parent`, and start its `path` there");
             return At::table("record").item(record_type).key("path").refuse(why);
         }
-        children.iter().try_for_each(|&child| self.check_nesting(child, record.or(above)))
+        children.iter().try_for_each(|&child| self.check_nesting(child, own_type.or(above)))
     }
 }

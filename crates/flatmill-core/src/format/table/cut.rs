@@ -12,7 +12,7 @@ use super::notes::{RowSlice, TableNotes, slice_with};
 use super::row_text::{ROW_TOO_LARGE, row_text};
 use super::values::{TableValue, ValueReader};
 use crate::blocks::{Block, BlockProblem, Cell, Cutter, Explainer, Grid, Record, WhenTester};
-use crate::format::json::json_essence;
+use crate::format::json::canonical_json;
 use crate::format::lines::LineCopier;
 use crate::problem::{Cause, Kind};
 use crate::value::column::Column;
@@ -163,7 +163,7 @@ impl Explainer for TableHandler {
 
 impl LineCopier for TableHandler {
     fn line_essence(&self, block: &Block, record: &Record) -> String {
-        json_essence(&self.text(block, record))
+        canonical_json(&self.text(block, record))
     }
 
     fn content<'a>(&self, block: &'a Block, record: &Record) -> Cow<'a, [u8]> {

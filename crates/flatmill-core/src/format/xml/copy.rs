@@ -1,140 +1,126 @@
-//! Rejects and `source` output: the input's own bytes, less the records that went the other way.
+//! Copies a block's chosen records for a reject file or a `source` output: the input's own bytes, without the others.
 
-use std::io::{self, Write};
-use std::ops::Range;
-use std::sync::Arc;
+use super::cell_kind::{ATTRIBUTE, OWN_TEXT_ONLY};
+use super::content::trimmed;
+use super::edit::{TextEdit, copy_edited};
+use super::join::fragment_kind;
+use super::repair::Repairer;
+use super::root::{EMPTY_ROOT, ROOT_END, ROOT_START, root_is_record};
+use super::settings::Xml;
+use crate::blocks::{Block, CopyKind, Record, Selection, Unwritable};
+use crate::format::nested::{CopiedText, NestedNotes};
 
-use super::repair::{Edit, Repairer};
-use super::text::trimmed;
-use super::{ATTRIBUTE, EMPTY_ROOT, OWN_TEXT, ROOT_END, ROOT_START, Xml};
-use crate::blocks::{Block, CopyKind, Extract, Joiner, ListedRecord, Record, Selection, Unwritable};
-use crate::format::nested::{CopiedText, Enclosure, NestedNotes};
+pub(super) fn copy(settings: &Xml, block: &Block, selection: &Selection<'_>) -> Result<CopiedText, Unwritable> {
+    let kept = block.with_ancestors(selection.chosen.to_vec());
+    let mut copied = CopiedText::default();
+    copied.listed = selection.listed(&kept);
+    let copier = BlockCopier { settings, block, notes: NestedNotes::of(block), selection, kept };
+    match selection.kind {
+        CopyKind::Source => copier.copy_source(&mut copied)?,
+        CopyKind::Rejects { .. } => copier.copy_rejects(&mut copied),
+    }
+    Ok(copied)
+}
 
-/// The kinds of pieces, beside those of marks. `ROOT_START` has the prolog too, and `ROOT_END` all that follows.
-const BODY: u8 = 0;
-const REJECT: u8 = 4;
+struct BlockCopier<'a, 's> {
+    settings: &'a Xml,
+    block: &'a Block,
+    notes: &'a NestedNotes,
+    selection: &'a Selection<'s>,
+    /// For each record, whether it is copied.
+    kept: Vec<bool>,
+}
 
-pub(super) fn copy(job: &Xml, block: &Block, selection: &Selection<'_>) -> Result<CopiedText, Unwritable> {
-    let (kept, is_source, nest) =
-        (block.with_ancestors(selection.chosen.to_vec()), selection.kind == CopyKind::Source, NestedNotes::of(block));
-    let (mut extract, mut edits) = (CopiedText::default(), Vec::new());
-    extract.listed = selection.listed(&kept);
-    for (place, top) in nest.top_records.iter().enumerate().filter(|(_, top)| is_source || kept[top.record as usize]) {
-        let (records, whole) = (nest.records_in(place, kept.len()), top.start as usize..top.end as usize);
+impl BlockCopier<'_, '_> {
+    /// Makes a fragment of each top record that is kept.
+    fn copy_rejects(&self, copied: &mut CopiedText) {
+        let mut edits = Vec::new();
+        for (top_index, top) in self.notes.top_records.iter().enumerate() {
+            if !self.kept[top.record as usize] {
+                continue;
+            }
+            for index in self.notes.records_in(top_index, self.kept.len()).filter(|&index| !self.kept[index]) {
+                self.leave_out(&self.block.records[index], &mut edits);
+            }
+            copy_edited(&self.block.bytes, top.start as usize..top.end as usize, &mut edits, &mut copied.bytes);
+            copied.end_fragment(fragment_kind::REJECT, top.enclosure.clone());
+        }
+    }
+
+    /// Copies the kept records with their repairs, and all that lies between top records.
+    fn copy_source(&self, copied: &mut CopiedText) -> Result<(), Unwritable> {
+        let mut edits = Vec::new();
+        for top_index in 0..self.notes.top_records.len() {
+            self.edit_top_record(top_index, &mut edits)?;
+        }
+        // If the root is a record and is left out, nothing of the input is left.
+        if root_is_record(self.notes) && !self.kept[0] {
+            return Ok(());
+        }
+        let landmark = |kind| self.notes.landmarks.iter().find(|landmark| landmark.kind == kind);
+        let input_end = self.notes.input_end as usize;
+        let body_start = landmark(ROOT_START).map_or(0, |tag| tag.end as usize);
+        let body_end = landmark(ROOT_END).map_or(input_end, |tag| tag.start as usize);
+        let body_kind = if landmark(EMPTY_ROOT).is_some() { fragment_kind::EMPTY_INPUT } else { fragment_kind::BODY };
+        let fragments = [
+            (fragment_kind::HEAD, 0..body_start),
+            (body_kind, body_start..body_end),
+            (fragment_kind::TAIL, body_end..input_end),
+        ];
+        for (kind, range) in fragments.into_iter().filter(|(_, range)| !range.is_empty()) {
+            if kind == fragment_kind::BODY {
+                copy_edited(&self.block.bytes, range, &mut edits, &mut copied.bytes);
+            } else {
+                copied.bytes.extend_from_slice(&self.block.bytes[range]);
+            }
+            copied.end_fragment(kind, None);
+        }
+        Ok(())
+    }
+
+    /// Adds the edits that a `source` output makes to the records in one top record.
+    fn edit_top_record(&self, top_index: usize, edits: &mut Vec<TextEdit>) -> Result<(), Unwritable> {
+        let top = &self.notes.top_records[top_index];
+        let records = &self.block.records[self.notes.records_in(top_index, self.kept.len())];
+        // The repairer parses the top record again, so it is made only when there is a repair.
         let mut repairer = None;
-        for (record, index) in block.records[records].iter().zip(top.record..) {
-            if !kept[index as usize] {
-                let is_outermost = record.parent == Record::NO_PARENT || kept[record.parent as usize];
-                edits.extend(is_outermost.then(|| (record.content(), Vec::new())));
-            } else if is_source {
-                trim(job, block, index, &mut edits);
-                for (field, value) in (selection.repairs)(index) {
-                    let repairer = repairer.get_or_insert_with(|| Repairer::new(block, whole.clone()));
-                    repairer.set(job, index, field, value).map_err(|why| Unwritable { line: record.line, why })?;
-                }
+        for (record, index) in records.iter().zip(top.record..) {
+            if !self.kept[index as usize] {
+                self.leave_out(record, edits);
+                continue;
+            }
+            self.trim_fields(record, index, edits);
+            for (field, value) in (self.selection.repairs)(index) {
+                let repairer =
+                    repairer.get_or_insert_with(|| Repairer::new(self.block, top.start as usize..top.end as usize));
+                repairer
+                    .set(self.settings, index, field, value)
+                    .map_err(|why| Unwritable { line: record.line, why })?;
             }
         }
         if let Some(repairer) = repairer {
-            repairer.edits(&mut edits).map_err(|why| Unwritable { line: block.record(top.record).line, why })?;
+            repairer.add_edits(edits).map_err(|why| Unwritable { line: self.block.record(top.record).line, why })?;
         }
-        if !is_source {
-            splice(&block.bytes, whole, &mut edits, &mut extract.bytes);
-            extract.end_fragment(REJECT, top.within.clone());
-        }
+        Ok(())
     }
-    // Without the root that is its record, nothing of an input is left.
-    let is_lost = nest.top_records.first().is_some_and(|top| Enclosure::chain(&top.within).len() == 1) && !kept[0];
-    if !is_source || is_lost {
-        return Ok(extract);
-    }
-    let mark = |kind| nest.landmarks.iter().find(|mark| mark.kind == kind);
-    let start = mark(ROOT_START).map_or(0, |mark| mark.end as usize);
-    let end = mark(ROOT_END).map_or(nest.input_end as usize, |mark| mark.start as usize);
-    let body = if mark(EMPTY_ROOT).is_some() { EMPTY_ROOT } else { BODY };
-    for (kind, range) in [(ROOT_START, 0..start), (body, start..end), (ROOT_END, end..nest.input_end as usize)] {
-        if !range.is_empty() {
-            let edits = if kind == BODY { &mut edits } else { &mut Vec::new() };
-            splice(&block.bytes, range, edits, &mut extract.bytes);
-            extract.end_fragment(kind, None);
+
+    /// Removes a record that is not kept, unless it goes with its parent anyway.
+    fn leave_out(&self, record: &Record, edits: &mut Vec<TextEdit>) {
+        if record.parent == Record::NO_PARENT || self.kept[record.parent as usize] {
+            edits.push(TextEdit::removal(record.content()));
         }
     }
-    Ok(extract)
-}
 
-/// Takes the white space from the ends of a record's elements that are fields.
-fn trim(job: &Xml, block: &Block, index: u32, edits: &mut Vec<Edit>) {
-    let record = &block.records[index as usize];
-    for (spot, place) in NestedNotes::of(block).cells_of(index).iter().zip(&job.places[usize::from(record.record_type)])
-    {
-        if place.trims && spot.kind & (ATTRIBUTE | OWN_TEXT) == 0 {
-            let whole = spot.bytes(record);
-            let text = trimmed(&block.bytes, whole.clone());
-            let ends = [whole.start..text.start, text.end..whole.end];
-            edits.extend(ends.into_iter().filter(|end| !end.is_empty()).map(|end| (end, Vec::new())));
-        }
-    }
-}
-
-/// CopyKind some bytes, and uses up the edits to them. What lies inside a wider edit is dropped with it.
-fn splice(bytes: &[u8], whole: Range<usize>, edits: &mut Vec<Edit>, out: &mut Vec<u8>) {
-    edits.sort_by_key(|(range, text)| (range.start, !range.is_empty(), usize::MAX - range.end, text.is_empty()));
-    let mut done = whole.start;
-    for (range, text) in edits.drain(..) {
-        if range.start >= done {
-            out.extend_from_slice(&bytes[done..range.start]);
-            out.extend_from_slice(&text);
-        }
-        done = done.max(range.end);
-    }
-    out.extend_from_slice(&bytes[done..whole.end]);
-}
-
-/// Several inputs share the first one's prolog and root, and a `source` has the last one's end.
-#[derive(Default)]
-pub(super) struct XmlJoiner {
-    /// What is open around the last reject: the declaration, the root, and elements inside that.
-    open: Vec<Arc<Enclosure>>,
-    started: bool,
-    end: Vec<u8>,
-}
-
-fn line(text: &[u8], out: &mut dyn Write) -> io::Result<()> {
-    if text.is_empty() { Ok(()) } else { out.write_all(text).and_then(|()| out.write_all(b"\n")) }
-}
-
-impl XmlJoiner {
-    fn close_to(&mut self, depth: usize, out: &mut dyn Write) -> io::Result<()> {
-        self.open.drain(depth..).rev().try_for_each(|open| line(&open.closing, out))
-    }
-}
-
-impl Joiner for XmlJoiner {
-    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
-        let copied = CopiedText::of(extract);
-        for (fragment, bytes) in copied.fragments() {
-            match fragment.kind {
-                REJECT => {
-                    let chain = Enclosure::chain(&fragment.within);
-                    let pairs = self.open.iter().zip(&chain).enumerate();
-                    let shared = pairs.take_while(|(depth, (open, own))| *depth < 2 || Arc::ptr_eq(open, own)).count();
-                    self.close_to(shared, out)?;
-                    chain[shared..].iter().try_for_each(|own| line(&own.opening, out))?;
-                    self.open = chain;
-                    line(bytes, out)?;
-                }
-                ROOT_START | EMPTY_ROOT if self.started => {}
-                ROOT_END | EMPTY_ROOT => self.end = bytes.into(),
-                _ => {
-                    self.started = true;
-                    out.write_all(bytes)?;
-                }
+    /// Takes the white space from the ends of a record's elements that are fields.
+    fn trim_fields(&self, record: &Record, index: u32, edits: &mut Vec<TextEdit>) {
+        let fields = &self.settings.fields[usize::from(record.record_type)];
+        for (cell, field) in self.notes.cells_of(index).iter().zip(fields) {
+            if field.trims && cell.kind & (ATTRIBUTE | OWN_TEXT_ONLY) == 0 {
+                let whole = cell.bytes(record);
+                let text = trimmed(&self.block.bytes, whole.clone());
+                let ends = [whole.start..text.start, text.end..whole.end];
+                edits.extend(ends.into_iter().filter(|end| !end.is_empty()).map(TextEdit::removal));
             }
         }
-        Ok(copied.listed.clone())
-    }
-
-    fn close(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        self.close_to(0, out)?;
-        out.write_all(&std::mem::take(self).end)
     }
 }

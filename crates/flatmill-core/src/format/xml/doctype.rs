@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Xml;
+use super::settings::Xml;
 
-/// A comment, or a list of attributes with its element's name and its definitions.
-static LIST: LazyLock<Regex> = LazyLock::new(|| {
+/// A list of attributes, with its element's name and its definitions. Comments match too, to skip the lists in them.
+static ATTRIBUTE_LIST: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?s)<!--.*?-->|<!ATTLIST\s+([^\s>]+)((?:"[^"]*"|'[^']*'|[^>"'])*)>"#).expect("the pattern is valid")
 });
 
@@ -19,13 +19,13 @@ static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The first attribute, as in `price/@currency`, that has a default in this DOCTYPE and none in its field.
-pub(super) fn defaulted(doctype: &str, job: &Xml) -> Option<String> {
-    let wanting = wanting_defaults(job);
-    for list in LIST.captures_iter(doctype).filter(|list| list.get(1).is_some()) {
+pub(super) fn unapplied_default(doctype: &str, settings: &Xml) -> Option<String> {
+    let without_default = paths_without_default(settings);
+    for list in ATTRIBUTE_LIST.captures_iter(doctype).filter(|list| list.get(1).is_some()) {
         let element = list[1].rsplit(':').next().unwrap_or_default();
         for definition in DEFINITION.captures_iter(&list[2]).filter(|definition| definition.get(2).is_some()) {
             let path = format!("{element}/@{}", &definition[1]);
-            if wanting.contains(&path) {
+            if without_default.contains(&path) {
                 return Some(path);
             }
         }
@@ -33,18 +33,18 @@ pub(super) fn defaulted(doctype: &str, job: &Xml) -> Option<String> {
     None
 }
 
-/// The last two steps to each field that is null when it is absent.
-fn wanting_defaults(job: &Xml) -> HashSet<String> {
-    let mut wanting = HashSet::new();
-    for branch in &job.paths.branches {
-        let places = branch.record.iter().flat_map(|&record_type| &job.places[usize::from(record_type)]);
-        for way in places.filter(|place| !place.has_default).filter_map(|place| place.way.as_deref()) {
-            match way {
-                [.., (element, _), (last, _)] => wanting.insert(format!("{element}/{last}")),
-                [(last, _)] => wanting.insert(format!("{}/{last}", branch.name)),
+/// The last two names in the path of each field that has no `if_empty`.
+fn paths_without_default(settings: &Xml) -> HashSet<String> {
+    let mut paths = HashSet::new();
+    for branch in &settings.paths.branches {
+        let fields = branch.record_type.iter().flat_map(|&record_type| &settings.fields[usize::from(record_type)]);
+        for path in fields.filter(|field| !field.has_default).filter_map(|field| field.path.as_deref()) {
+            match path {
+                [.., element, last] => paths.insert(format!("{}/{}", element.name, last.name)),
+                [last] => paths.insert(format!("{}/{}", branch.name, last.name)),
                 [] => continue,
             };
         }
     }
-    wanting
+    paths
 }

@@ -1,85 +1,76 @@
-//! XML input. One pass checks it, outlines its records and notes their cells; workers unescape those.
+//! XML. The framer checks an input, follows the job's paths and notes where each cell lies, and workers unescape them.
+//!
+//! | stage | files |
+//! |---|---|
+//! | planning | `plan` makes the `settings` |
+//! | an input's start | `declaration` finds the encoding, and `doctype` the defaults that would change a value |
+//! | framing | `framer` reads blocks, `scan` checks the tags, `names` matches them, `collect` notes records and cells |
+//! | tools for those | `token` reads a name, tag or reference, `packed_name` compares names, `line_count` counts lines |
+//! | what the notes mean | `cell_kind`, `root` |
+//! | cutting | `cut`, with `content` for the text inside an element |
+//! | problems | `explain` points to a value, and `canonical` identifies a record in a reasons file |
+//! | rejects and `source` | `copy` takes records, `repair`, `escape` and `edit` change them, `join` adds a root |
+//! | apart from framing | `survey` lists the paths in a sample |
 
+mod canonical;
+mod cell_kind;
+mod collect;
+mod content;
 mod copy;
 mod cut;
 mod declaration;
 mod doctype;
-mod essence;
+mod edit;
+mod escape;
+mod explain;
 mod framer;
-mod key;
-mod outline;
+mod join;
+mod line_count;
+mod names;
+mod packed_name;
 mod plan;
 mod repair;
+mod root;
 mod scan;
-mod spell;
+mod settings;
 mod survey;
-mod text;
 mod token;
-mod trie;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use plan::Definition;
+use settings::Xml;
 pub use survey::{encoding, survey};
-pub use token::is_name;
 
 use crate::blocks::{
-    AlreadyOutlined, Block, BlockProblem, Copier, CopyKind, Cutter, Explainer, Extract, Grid, Joiner, Outliner, Record,
-    Selection, Unwritable,
+    AlreadyOutlined, Block, BlockProblem, Copier, CopyKind, Cutter, Explainer, Extract, Grid, Joiner, Nesting,
+    Outliner, Selection, Unwritable,
 };
-use crate::encoding::Encoding;
-use crate::format::nested::{CopiedText, NestedNotes, Paths, identity, marked_line, text_without_children};
-use crate::format::{Format, Framer, FramerSettings};
+use crate::format::nested::{CopiedText, identity, marked_line, text_without_children};
+use crate::format::{Format, FormatDefinition, FormatRequest, Framer, FramerSettings};
+use crate::job::{Checked, Job};
+use crate::layout::Addressing;
 use crate::problem::Excerpt;
 
-/// The flags of a [`RawCell`].
-const FOUND: u8 = 1;
-const ATTRIBUTE: u8 = 2;
-/// It holds more than plain text.
-const MARKUP: u8 = 4;
-/// Paths name elements inside it, so their text is not its own.
-const OWN_TEXT: u8 = 8;
-const TWICE: u8 = 16;
+pub struct Definition;
 
-/// The kinds of marks: the tags of a root that is no record.
-const ROOT_START: u8 = 1;
-const ROOT_END: u8 = 2;
-const EMPTY_ROOT: u8 = 3;
+impl FormatDefinition for Definition {
+    fn nesting(&self) -> Nesting {
+        Nesting::Inside
+    }
 
-/// What a job says of its XML inputs.
-pub struct Xml {
-    pub paths: Paths,
-    /// For each record type, one for each field.
-    pub places: Vec<Vec<XmlField>>,
-    /// The job's `encoding`.
-    pub stated: Option<Encoding>,
-    pub has_rules: bool,
-    /// Whether what lies between records is wanted, for a `source` output.
-    pub keeps_all: bool,
-    /// Whether the input is a reject file, which may lack any path and hold nothing but unknown records.
-    pub resubmit: bool,
-}
+    fn addressing(&self, _: &Job) -> Addressing {
+        Addressing::Paths
+    }
 
-/// Where a field belongs in its record.
-#[derive(Default)]
-pub struct XmlField {
-    /// Each name on the way, and how many of that name come before it. A computed field has no way.
-    pub way: Option<Vec<(String, u32)>>,
-    pub trims: bool,
-    /// Whether the job says what it is when it is empty.
-    pub has_default: bool,
-    /// Whether it is a number, a date or the like, which the texts of several elements never make.
-    pub is_typed: bool,
-}
-
-fn too_large(what: &str) -> String {
-    format!("{what} passes the limit of 256 MiB; make the element that repeats in it the top record")
+    fn plan(&self, request: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
+        Ok(Arc::new(plan::plan(request)?))
+    }
 }
 
 impl Format for Xml {
     fn framer(self: Arc<Self>, FramerSettings { name, size, .. }: FramerSettings<'_>) -> Box<dyn Framer> {
-        Box::new(framer::XmlFramer::Unread(self, name, size))
+        Box::new(framer::XmlFramer::Unread { settings: self, name, size })
     }
 
     fn outliner(self: Arc<Self>) -> Box<dyn Outliner> {
@@ -87,15 +78,8 @@ impl Format for Xml {
     }
 
     fn joiner(&self, _: CopyKind) -> Box<dyn Joiner> {
-        Box::new(copy::XmlJoiner::default())
+        Box::new(join::XmlJoiner::default())
     }
-}
-
-/// Where a field's text lies in its block, if it was found.
-fn found(block: &Block, record: u32, field: Option<u32>) -> Option<Range<usize>> {
-    let spot = NestedNotes::of(block).cells_of(record).get(field? as usize).filter(|spot| spot.kind & FOUND != 0)?;
-    let whole = spot.bytes(block.record(record));
-    Some(text::trimmed(&block.bytes, whole.clone())).map(|text| if text.is_empty() { whole } else { text })
 }
 
 impl Cutter for Xml {
@@ -110,18 +94,11 @@ impl Copier for Xml {
     }
 
     fn essence(&self, block: &Block, record: u32) -> String {
-        essence::of(&text_without_children(block, record))
+        canonical::canonical_xml(&text_without_children(block, record))
     }
 
     fn identity(&self, block: &Block, record: u32) -> String {
-        let bytes = &block.bytes;
-        identity(block, record, |cell, range| match cell.kind & OWN_TEXT {
-            0 => bytes[range].into(),
-            _ => text::runs(bytes, range, cell.kind)
-                .flat_map(|(run, _)| &bytes[text::trimmed(bytes, run)])
-                .copied()
-                .collect(),
-        })
+        identity(block, record, |cell, range| canonical::identifying_bytes(&block.bytes, range, cell.kind))
     }
 }
 
@@ -131,16 +108,10 @@ impl Explainer for Xml {
     }
 
     fn line(&self, block: &Block, record: u32, field: Option<u32>) -> u64 {
-        let Record { start, line, .. } = block.records[record as usize];
-        let offset = found(block, record, field).map_or(0, |text| text.start - start as usize);
-        line - 1 + text::LineCount::default().reach(&block.bytes[start as usize..], offset)
+        explain::line(block, record, field)
     }
 
     fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {
-        let start = block.records[problem.record as usize].start as usize;
-        let tag = || start..token::find(&block.bytes, start, *b">") + 1;
-        let text = found(block, problem.record, problem.field).unwrap_or_else(tag);
-        let decoded = |end: usize| block.origin.encoding.decode_lossy(&block.bytes[start..end]).len();
-        decoded(text.start)..decoded(text.end)
+        explain::mark(block, problem)
     }
 }

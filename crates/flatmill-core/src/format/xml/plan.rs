@@ -1,87 +1,90 @@
 //! Plans `format = "xml"`.
 
-use std::sync::Arc;
-
-use super::{Xml, XmlField, is_name};
-use crate::blocks::Nesting;
-use crate::format::nested::{plan_paths, written_path};
-use crate::format::{Format, FormatDefinition, FormatRequest};
-use crate::job::{At, Checked, Field, Job};
-use crate::layout::{Addressing, LayoutField};
+use super::settings::{JobEncoding, Xml, XmlField};
+use super::token::is_name;
+use crate::format::FormatRequest;
+use crate::format::nested::{NameRole, PathStep, plan_paths, written_path};
+use crate::job::{At, Checked, Field};
+use crate::layout::LayoutField;
 use crate::value::Type;
 
-pub struct Definition;
-
-impl FormatDefinition for Definition {
-    fn nesting(&self) -> Nesting {
-        Nesting::Inside
+pub(super) fn plan(request: FormatRequest<'_>) -> Checked<Xml> {
+    let FormatRequest { job, layouts, tree, lines, is_reject_file } = request;
+    let paths = plan_paths(job, tree, layouts, name_to_match)?;
+    if let Some(record_type) = paths.branches[0].record_type {
+        let at = At::table("record").item(record_type.into()).key("path");
+        return at.refuse("a `path` starts with the root element's name, such as \"/orders/order\"");
     }
-
-    fn addressing(&self, _: &Job) -> Addressing {
-        Addressing::Paths
-    }
-
-    fn plan(&self, request: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
-        let FormatRequest { job, layouts, tree, lines, is_reject_file } = request;
-        let paths = plan_paths(job, tree, layouts, name)?;
-        if let Some(record_type) = paths.branches[0].record {
-            let at = At::table("record").item(record_type.into()).key("path");
-            return at.refuse("a `path` starts with the root element's name, such as \"/orders/order\"");
-        }
-        Ok(Arc::new(Xml {
-            paths,
-            places: layouts.iter().map(|layout| places(&layout.fields)).collect::<Checked<_>>()?,
+    Ok(Xml {
+        paths,
+        fields: layouts.iter().map(|layout| xml_fields(&layout.fields)).collect::<Checked<_>>()?,
+        encoding: JobEncoding {
             stated: job.input.encoding.as_ref().map(|_| lines.measure.encoding),
             has_rules: job.preprocess.applies() && !is_reject_file,
-            keeps_all: job.output.is_source(),
-            resubmit: is_reject_file,
-        }))
+        },
+        keeps_all_bytes: job.output.is_source(),
+        is_reject_file,
+    })
+}
+
+/// Checks a name in a path. It gives an element's name without its prefix, and an attribute's as it is written.
+fn name_to_match(written: &str, role: NameRole) -> Result<String, String> {
+    let is_attribute = written.starts_with('@');
+    let name = written.strip_prefix('@').unwrap_or(written);
+    let local = name.split_once(':').filter(|(prefix, _)| is_name(prefix)).map_or(name, |(_, local)| local);
+    if !is_name(local) {
+        Err("it is XML names with / between them, and has no wildcards or tests".into())
+    } else if !is_attribute {
+        Ok(local.into())
+    } else if role != NameRole::Value {
+        Err("an attribute can only end a field's path".into())
+    } else if name == "xmlns" || name.starts_with("xmlns:") {
+        Err("a namespace declaration is no attribute".into())
+    } else {
+        Ok(written.into())
     }
 }
 
-/// An element's name without its prefix, or an attribute's as it is written.
-fn name(written: &str, ends_field: bool) -> Result<String, String> {
-    let (mark, name) = written.strip_prefix('@').map_or(("", written), |name| ("@", name));
-    let bare = name.split_once(':').filter(|(prefix, _)| is_name(prefix)).map_or(name, |(_, bare)| bare);
-    match mark {
-        _ if !is_name(bare) => Err("it is XML names with / between them, and has no wildcards or tests".into()),
-        "@" if !ends_field => Err("an attribute can only end a field's path".into()),
-        "@" if name == "xmlns" || name.starts_with("xmlns:") => Err("a namespace declaration is no attribute".into()),
-        "@" => Ok(written.into()),
-        _ => Ok(bare.into()),
-    }
-}
-
-fn places(fields: &[LayoutField<'_>]) -> Checked<Vec<XmlField>> {
-    let mut number = 0;
-    let places = fields.iter().enumerate().map(|(index, laid_out)| {
-        let Some(reader) = &laid_out.reader else { return Ok(XmlField::default()) };
-        // A field's own repetitions follow each other.
-        let goes_on = index > 0 && std::ptr::eq(fields[index - 1].keys, laid_out.keys);
-        number = if goes_on { (number + 1) % laid_out.keys.repeat.unwrap_or(1) } else { 0 };
-        let groups = laid_out.groups.iter().filter_map(|group| Some((group.keys?, group.number.map_or(0, |n| n - 1))));
-        let way: Vec<_> =
-            groups.chain([(laid_out.keys, number)]).flat_map(|(field, before)| steps(field, before)).collect();
-        if laid_out.keys.repeat.is_some() && way.last().is_some_and(|(name, _)| name.starts_with('@')) {
-            return laid_out
+fn xml_fields(fields: &[LayoutField<'_>]) -> Checked<Vec<XmlField>> {
+    let mut xml_fields = Vec::new();
+    let mut repetition = 0;
+    for (index, field) in fields.iter().enumerate() {
+        let Some(reader) = &field.reader else {
+            xml_fields.push(XmlField::default());
+            continue;
+        };
+        // A field's own repetitions follow each other, and point to the same keys in the job.
+        let repeats_previous = index > 0 && std::ptr::eq(fields[index - 1].keys, field.keys);
+        repetition = if repeats_previous { (repetition + 1) % field.keys.repeat.unwrap_or(1) } else { 0 };
+        let path = path_from_record(field, repetition);
+        if field.keys.repeat.is_some() && path.last().is_some_and(|last| last.name.starts_with('@')) {
+            return field
                 .at
                 .key("repeat")
                 .refuse("an attribute cannot repeat; give `repeat` to a group for its element");
         }
-        Ok(XmlField {
-            way: Some(way),
+        xml_fields.push(XmlField {
+            path: Some(path),
             trims: !reader.trim.keep_spaces,
-            has_default: laid_out.keys.if_empty.is_some(),
+            has_default: field.keys.if_empty.is_some(),
             is_typed: reader.kind != Type::Text,
-        })
-    });
-    places.collect()
+        });
+    }
+    Ok(xml_fields)
 }
 
-/// The names of a path that is valid, of which the last has `before` others in front of it.
-fn steps(field: &Field, before: u32) -> Vec<(String, u32)> {
-    let mut steps: Vec<_> =
-        written_path(field).split('/').filter_map(|step| Some((name(step, true).ok()?, 0))).collect();
-    steps.last_mut().into_iter().for_each(|last| last.1 = before);
+/// The paths of a field's groups, and then its own.
+fn path_from_record(field: &LayoutField<'_>, repetition: u32) -> Vec<PathStep> {
+    let groups = field.groups.iter().filter_map(|group| Some((group.keys?, group.number.map_or(0, |n| n - 1))));
+    groups.chain([(field.keys, repetition)]).flat_map(|(keys, repetition)| own_path(keys, repetition)).collect()
+}
+
+/// The steps of a path that has been checked. A `.` is no name, so it is dropped. Only the last step can repeat.
+fn own_path(keys: &Field, repetition: u32) -> Vec<PathStep> {
+    let names = written_path(keys).split('/').filter_map(|name| name_to_match(name, NameRole::Value).ok());
+    let mut steps: Vec<_> = names.map(|name| PathStep { name, repetition: Some(0) }).collect();
+    if let Some(last) = steps.last_mut() {
+        last.repetition = Some(repetition);
+    }
     steps
 }

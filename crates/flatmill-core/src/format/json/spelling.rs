@@ -1,12 +1,11 @@
-//! JSON's strings and numbers, to and from the text of a cell.
+//! Rewrites JSON's numbers and booleans in the way that a field expects to read them.
 
-use std::fmt::Write;
-
-use crate::encoding::Encoding;
 use crate::layout::LayoutField;
 use crate::value::{Syntax, Type};
 
-/// Puts a number or a boolean that came as such, and not as a text, in the spelling that its field reads.
+/// Respells a value that came as a number or a boolean, and not as a string, so that its field can read it.
+///
+/// A field whose decimal point is a comma needs `1.5` as `1,5`, for example.
 #[derive(Clone, Default)]
 pub struct NativeSpelling {
     pub(super) spelling: Spelling,
@@ -27,17 +26,17 @@ impl NativeSpelling {
         NativeSpelling { spelling, nulls: reader.nulls.clone() }
     }
 
-    /// The text for a number or boolean as JSON writes it, unless the field reads that as it is.
+    /// The field's text for a JSON number or boolean. It is `None` if the field can read `bare` as it is.
     #[inline]
     pub fn respell(&self, bare: &[u8]) -> Option<String> {
-        self.spelling.of(bare).filter(|_| !self.nulls.iter().any(|null| null.as_bytes() == bare))
+        self.spelling.respell(bare).filter(|_| !self.nulls.iter().any(|null| null.as_bytes() == bare))
     }
 }
 
 /// The usual word for a boolean if the field has it, and otherwise the first that the field has for it.
 fn word_for(value: bool, words: &[(String, bool)]) -> String {
     let usual = value.to_string();
-    let own = words.iter().filter(|word| word.1 == value).min_by_key(|(word, _)| *word != usual);
+    let own = words.iter().filter(|(_, meaning)| *meaning == value).min_by_key(|(word, _)| *word != usual);
     own.map_or_else(|| usual.clone(), |(word, _)| word.clone())
 }
 
@@ -59,13 +58,13 @@ pub(super) enum Spelling {
     Boolean([String; 2]),
 }
 
-/// No decimal has a digit this far from its point, unless the digits stand in the number too.
+/// An exponent that exceeds its number's length by more than this is not written out, since no decimal could hold it.
 const EXPONENT_LIMIT: usize = 400;
 
 impl Spelling {
-    /// The text for a number or boolean, where that is not its own.
+    /// The text for a JSON number or boolean, or `None` if it needs no change.
     #[inline]
-    pub(super) fn of(&self, bare: &[u8]) -> Option<String> {
+    pub(super) fn respell(&self, bare: &[u8]) -> Option<String> {
         let has = |marks: &[u8]| bare.iter().any(|byte| marks.contains(byte));
         let number = || str::from_utf8(bare).expect("a number is ASCII");
         match (self, bare[0]) {
@@ -92,7 +91,7 @@ impl Spelling {
     }
 }
 
-/// The sign and digits before a number's point, and the digits after it.
+/// Writes a number out without its exponent. It gives the sign and digits before the point, and the digits after it.
 fn without_exponent(number: &str) -> Option<(String, String)> {
     let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     let (sign, mantissa) = mantissa.split_at(usize::from(mantissa.starts_with('-')));
@@ -109,45 +108,4 @@ fn without_exponent(number: &str) -> Option<(String, String)> {
     };
     let whole = digits[..point].trim_start_matches('0');
     Some((format!("{sign}{whole:0>1}"), digits[point..].into()))
-}
-
-/// Appends what stands between a scanned string's quotes as UTF-8. False if U+FFFD had to stand in for some of it.
-pub(super) fn unescape(mut raw: &[u8], encoding: Encoding, out: &mut Vec<u8>) -> bool {
-    let (mut bad, mut paired) = (Vec::new(), true);
-    loop {
-        let plain = memchr::memchr(b'\\', raw).unwrap_or(raw.len());
-        encoding.decode(&raw[..plain], out, &mut bad);
-        raw = &raw[plain..];
-        let (c, len) = match raw.get(1) {
-            None => return paired && bad.is_empty(),
-            Some(b'u') => {
-                let units = raw.chunks(6).take(2).map_while(|escape| {
-                    u16::from_str_radix(str::from_utf8(escape.strip_prefix(b"\\u")?).ok()?, 16).ok()
-                });
-                let c = char::decode_utf16(units).next().and_then(Result::ok);
-                paired &= c.is_some();
-                c.map_or((char::REPLACEMENT_CHARACTER, 6), |c| (c, 6 * c.len_utf16()))
-            }
-            Some(b'b') => ('\u{8}', 2),
-            Some(b'f') => ('\u{C}', 2),
-            Some(b'n') => ('\n', 2),
-            Some(b'r') => ('\r', 2),
-            Some(b't') => ('\t', 2),
-            Some(&itself) => (itself.into(), 2),
-        };
-        out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
-        raw = &raw[len..];
-    }
-}
-
-/// A JSON string, with an escape for each character that the encoding lacks.
-pub(super) fn quote(text: &str, encoding: Encoding) -> String {
-    let mut quoted = String::new();
-    for c in serde_json::Value::from(text).to_string().chars() {
-        match encoding.encode(c.encode_utf8(&mut [0; 4])) {
-            Ok(_) => quoted.push(c),
-            Err(_) => c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(quoted, "\\u{unit:04x}")),
-        }
-    }
-    quoted
 }

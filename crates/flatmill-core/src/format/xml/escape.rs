@@ -1,11 +1,12 @@
-//! Spells a value as XML text.
+//! Writes a value as XML text, in the encoding of a block.
 
 use super::token::is_char;
 use crate::blocks::Origin;
 
 /// `quote` is the one around an attribute's value. A character that the input's encoding lacks becomes a reference.
 pub(super) fn escaped(origin: &Origin, value: &str, quote: Option<u8>) -> Result<Vec<u8>, String> {
-    let (own, mut text) = (origin.recoded_from.unwrap_or(origin.encoding), String::new());
+    let output_encoding = origin.recoded_from.unwrap_or(origin.encoding);
+    let mut text = String::new();
     for c in value.chars() {
         match (c, quote) {
             _ if !is_char(c) => return Err(format!("XML cannot hold {c:?}")),
@@ -15,7 +16,7 @@ pub(super) fn escaped(origin: &Origin, value: &str, quote: Option<u8>) -> Result
             ('"', Some(b'"')) => text += "&quot;",
             ('\'', Some(b'\'')) => text += "&apos;",
             ('\r', _) | ('\t' | '\n', Some(_)) => text += &format!("&#{};", u32::from(c)),
-            _ if own.encode(c.encode_utf8(&mut [0; 4])).is_err() => text += &format!("&#{};", u32::from(c)),
+            _ if output_encoding.encode(c.encode_utf8(&mut [0; 4])).is_err() => text += &format!("&#{};", u32::from(c)),
             _ => text.push(c),
         }
     }

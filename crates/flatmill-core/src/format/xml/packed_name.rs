@@ -1,0 +1,54 @@
+//! Names that are compared as two numbers, which is quicker than comparing slices.
+
+use std::ops::Range;
+
+/// A name's length and its first 16 bytes, which are all of most names.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct PackedName {
+    head: u128,
+    pub len: usize,
+}
+
+/// For each length, a mask that keeps that many bytes.
+static MASKS: [u128; 17] = {
+    let mut masks = [0; 17];
+    let mut len = 1;
+    while len <= 16 {
+        masks[len] = masks[len - 1] << 8 | 0xFF;
+        len += 1;
+    }
+    masks
+};
+
+impl PackedName {
+    #[inline(always)]
+    pub(super) fn new(bytes: &[u8], name: Range<usize>) -> PackedName {
+        let len = name.len();
+        let rest = &bytes[name.start..];
+        let head = match rest.first_chunk() {
+            Some(head) => u128::from_le_bytes(*head),
+            None => padded(rest),
+        };
+        PackedName { head: head & MASKS[len.min(16)], len }
+    }
+
+    /// The name's bytes. A name of more than 16 bytes is taken from the end of `long_names`.
+    pub(super) fn unpack(self, long_names: &[u8]) -> Vec<u8> {
+        if self.is_whole() {
+            self.head.to_le_bytes()[..self.len].into()
+        } else {
+            long_names[long_names.len() - self.len..].into()
+        }
+    }
+
+    /// Whether all of the name is packed. If not, two that are equal may still differ in their later bytes.
+    #[inline(always)]
+    pub(super) fn is_whole(self) -> bool {
+        self.len <= 16
+    }
+}
+
+#[cold]
+fn padded(bytes: &[u8]) -> u128 {
+    u128::from_le_bytes(std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+}
