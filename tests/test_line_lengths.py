@@ -36,7 +36,7 @@ def test_a_rare_line_that_lacks_its_last_field_is_whole(flatmill):
 
 
 @pytest.mark.parametrize("threads", ["1", "3"])
-def test_the_habit_of_the_start_holds_to_the_end(flatmill, threads):
+def test_the_usual_length_of_the_start_holds_to_the_end(flatmill, threads):
     whole, lost = "0001001001Ann     \n", "002001001Bo      \n"
     Path("in.txt").write_text(lost + whole * 60_000 + lost * 20_000 + "0003001")
     done = flatmill.run("in.txt", "--threads", threads, exit_code=1)

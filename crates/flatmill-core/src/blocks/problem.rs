@@ -4,7 +4,7 @@ use crate::problem::Cause;
 use crate::problem::show::first_chars;
 
 /// A problem keeps at most this many characters of the offending value.
-const VALUE_CHARS: usize = 1000;
+pub const KEPT_VALUE_CHARS: usize = 1000;
 
 /// A problem that knows its record and field only by their indexes in a block.
 ///
@@ -35,5 +35,5 @@ impl BlockProblem {
 
 /// As much of an offending text as a problem keeps.
 pub fn shown_value(text: &str) -> Box<str> {
-    first_chars(text, VALUE_CHARS).into()
+    first_chars(text, KEPT_VALUE_CHARS).into()
 }

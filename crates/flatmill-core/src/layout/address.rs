@@ -54,7 +54,7 @@ pub struct ElementAddress {
 
 impl ElementAddress {
     /// The first component of an element's first repetition.
-    pub fn element(element: u32) -> ElementAddress {
+    pub const fn element(element: u32) -> ElementAddress {
         ElementAddress { element, repetition: 1, component: 1 }
     }
 }

@@ -47,7 +47,7 @@ impl SampleRow {
 type DelimitedRecordType = (Option<String>, usize);
 
 pub(super) struct DelimiterGuess {
-    marks: RowSyntax,
+    syntax: RowSyntax,
     rows: Vec<SampleRow>,
     shapes: Vec<DelimitedRecordType>,
     /// How many rows have their type's number of cells.
@@ -68,39 +68,39 @@ impl DelimiterGuess {
         let guesses = DELIMITERS.iter().rev().filter_map(|&delimiter| DelimiterGuess::with(sample, delimiter));
         // A comma in every row may be a decimal one, between other delimiters.
         guesses.max_by_key(|guess| {
-            (guess.fitting * 10 / guess.rows.len(), guess.marks.delimiter != ",", guess.shapes[0].1)
+            (guess.fitting * 10 / guess.rows.len(), guess.syntax.delimiter != ",", guess.shapes[0].1)
         })
     }
 
     fn with(sample: &Sample, delimiter: char) -> Option<DelimiterGuess> {
-        let marks = RowSyntax::new(delimiter, Some(b'"'), None);
-        let rows = rows(&sample.head, &marks);
+        let syntax = RowSyntax::new(delimiter, Some(b'"'), None);
+        let rows = rows(&sample.head, &syntax);
         let mut counts = BTreeMap::<usize, usize>::new();
         rows.iter().filter(|row| row.cells.len() > 1).for_each(|row| *counts.entry(row.cells.len()).or_default() += 1);
         let (&width, &fitting) = counts.iter().max_by_key(|&(_, count)| count)?;
         let parted: usize = counts.values().sum();
         let (shapes, fitting) = match types(rows.iter()) {
             // A trailer's type shows only at the file's end.
-            Some(first) => (types(rows.iter().chain(&self::rows(&sample.tail, &marks))).unwrap_or(first), rows.len()),
+            Some(first) => (types(rows.iter().chain(&self::rows(&sample.tail, &syntax))).unwrap_or(first), rows.len()),
             None => (vec![(None, width)], fitting),
         };
         let is_steady = (2 * fitting > rows.len() && (fitting > 1 || rows.len() == 1))
             || (parted == rows.len() && (width > 2 || 2 * fitting >= parted));
 
-        let guess = DelimiterGuess { marks, rows, shapes, fitting };
+        let guess = DelimiterGuess { syntax, rows, shapes, fitting };
         (is_steady && !guess.looks_fixed_width(sample, delimiter, width)).then_some(guess)
     }
 
     /// Whether the delimiter seems to be only a character inside values, which spaces separate.
     /// `width` is the number of cells that most rows have.
     fn looks_fixed_width(&self, sample: &Sample, delimiter: char, width: usize) -> bool {
-        let DelimiterGuess { marks, rows, fitting, .. } = self;
+        let DelimiterGuess { syntax, rows, fitting, .. } = self;
         let is_padded = |row: &&SampleRow| row.cells.iter().any(|cell| cell.trim().contains("  "));
         let is_spaced = 3 * rows.iter().filter(is_padded).count() > rows.len();
         let runs = ColumnProfile::of(records(&sample.head), Unit::Chars).runs().len();
         let is_headed = *fitting == rows.len() && !rows[0].filled().any(|cell| cell.contains(' ') || is_value(cell));
         let lines_up = runs > width && rows.len() > 2 && !is_headed;
-        let is_quoted = quoted_cells(&sample.head, marks).whole > rows.len();
+        let is_quoted = quoted_cells(&sample.head, syntax).whole > rows.len();
         let is_fixed = ",;~^".contains(delimiter) && runs > 1 && !is_quoted && (is_spaced || lines_up);
         let is_unbroken = sample.is_unbroken && (is_spaced || !sample.is_whole || width > 1000);
         is_fixed || is_unbroken
@@ -148,7 +148,7 @@ impl DelimiterGuess {
     }
 
     pub(super) fn job(&self, input: &InputFile<'_>, sample: &Sample, mut base: Draft) -> Result<Draft> {
-        base.input().set("format", "delimited").set("delimiter", self.marks.delimiter.as_str());
+        base.input().set("format", "delimited").set("delimiter", self.syntax.delimiter.as_str());
         let (header_lines, heading) = self.header(sample);
         let edges_for = |footer_lines| Edges { header_lines, footer_lines, heading: None };
         let mut shapes = self.shapes.clone();
@@ -163,7 +163,7 @@ impl DelimiterGuess {
                 input,
                 sample,
                 &mut base,
-                Division::Delimited { marks: &self.marks, width: *width },
+                Division::Delimited { syntax: &self.syntax, width: *width },
                 edges_for,
             );
         }
@@ -220,7 +220,7 @@ impl DelimiterGuess {
         };
         try_with("escape", "\\", "a quote in a cell follows a backslash");
         // One broken cell among whole ones is damage, and must not leave the quotes on all the others.
-        let QuotedCells { whole, broken } = quoted_cells(&sample.head, &self.marks);
+        let QuotedCells { whole, broken } = quoted_cells(&sample.head, &self.syntax);
         if whole <= broken {
             try_with("quote", "", "quotes do not pair, so they are data");
         }
@@ -269,12 +269,12 @@ struct QuotedCells {
     broken: usize,
 }
 
-fn quoted_cells(lines: &[String], marks: &RowSyntax) -> QuotedCells {
+fn quoted_cells(lines: &[String], syntax: &RowSyntax) -> QuotedCells {
     let mut whole = 0;
     let mut broken = 0;
-    for row in rows(lines, marks) {
+    for row in rows(lines, syntax) {
         let text = lines[row.lines].join("\n");
-        let cells = marks.spans(text.as_bytes()).map(|span| text[span.start..span.end].trim_matches(' '));
+        let cells = syntax.spans(text.as_bytes()).map(|span| text[span.start..span.end].trim_matches(' '));
         for cell in cells.filter(|cell| cell.starts_with('"')) {
             let is_whole = cell.ends_with('"') && cell.matches('"').count() % 2 == 0;
             *(if is_whole { &mut whole } else { &mut broken }) += 1;
@@ -284,9 +284,9 @@ fn quoted_cells(lines: &[String], marks: &RowSyntax) -> QuotedCells {
 }
 
 /// The rows that are not blank or rules. A quote that stays open for many lines is taken for data.
-fn rows(lines: &[String], marks: &RowSyntax) -> Vec<SampleRow> {
+fn rows(lines: &[String], syntax: &RowSyntax) -> Vec<SampleRow> {
     let is_open = |text: &str| {
-        let last = marks.spans(text.as_bytes()).last().map_or("", |span| &text[span.start..span.end]);
+        let last = syntax.spans(text.as_bytes()).last().map_or("", |span| &text[span.start..span.end]);
         last.trim_start_matches(' ').starts_with('"') && last.matches('"').count() % 2 == 1
     };
     let mut rows = Vec::new();
@@ -295,7 +295,7 @@ fn rows(lines: &[String], marks: &RowSyntax) -> Vec<SampleRow> {
         let end =
             (at + 1..=lines.len().min(at + 20)).find(|&end| !is_open(&lines[at..end].join("\n"))).unwrap_or(at + 1);
         if !is_blank(&lines[at]) && !is_rule(&lines[at]) {
-            rows.push(SampleRow { lines: at..end, cells: marks.texts(&lines[at..end].join("\n")) });
+            rows.push(SampleRow { lines: at..end, cells: syntax.texts(&lines[at..end].join("\n")) });
         }
         at = end;
     }

@@ -28,7 +28,7 @@ const SCALE: u8 = 12;
 #[derive(Clone, Copy)]
 pub(super) enum Division<'a> {
     Fixed { unit: Unit },
-    Delimited { marks: &'a RowSyntax, width: usize },
+    Delimited { syntax: &'a RowSyntax, width: usize },
 }
 
 /// The edges with the longest footer that passes. `edges` gives those for a footer of some length, and `draft` has
@@ -158,8 +158,8 @@ impl<'a> Body<'a> {
     }
 
     fn cells(&self, line: &str) -> Cells {
-        if let Division::Delimited { marks, .. } = self.division {
-            let texts = marks.texts(line).iter().map(|text| text.trim().into()).collect();
+        if let Division::Delimited { syntax, .. } = self.division {
+            let texts = syntax.texts(line).iter().map(|text| text.trim().into()).collect();
             return Cells { texts, ..Cells::default() };
         }
         let mut extents: Vec<Option<Range<usize>>> = vec![None; self.spans.len()];

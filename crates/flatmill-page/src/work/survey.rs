@@ -71,8 +71,8 @@ impl DelimiterTrial {
         let punctuation = |text: &str| text.bytes().next().filter(u8::is_ascii_punctuation);
         let quote = punctuation(input.quote());
         let escape = input.escape.as_deref().and_then(punctuation).filter(|&escape| Some(escape) != quote);
-        let marks = RowSyntax::new(delimiter, quote, escape);
-        let rows: Vec<_> = lines.iter().map(|line| marks.texts(line)).collect();
+        let syntax = RowSyntax::new(delimiter, quote, escape);
+        let rows: Vec<_> = lines.iter().map(|line| syntax.texts(line)).collect();
         let scores = rows.iter().map(|row| RowScore {
             has_several_cells: row.len() > 1,
             rows_as_wide: rows.iter().filter(|other| other.len() == row.len()).count(),

@@ -6,10 +6,9 @@ use super::input::DelimitedInput;
 use super::scan::{Quotes, scan};
 use super::settings::{RowType, USUAL_DELIMITERS};
 use super::syntax::CellSpan;
-use crate::blocks::{Block, BlockProblem, Cell, Grid, Role};
-use crate::format::lines::KEPT_VALUE_CHARS;
+use crate::blocks::{Block, BlockProblem, Cell, Grid, Role, shown_value};
 use crate::job::Action;
-use crate::problem::show::{Quoted, counted, first_chars};
+use crate::problem::show::{Quoted, counted};
 use crate::problem::{Cause, Hint, Kind};
 use crate::vector::tuned;
 
@@ -212,7 +211,7 @@ impl RowCutter<'_> {
         let syntax = &self.input.syntax;
         let RowType { least_cells: least, most_cells: most, .. } = *self.row_type;
         let mut report = |value: Option<Range<usize>>, cause| {
-            let value = value.map(|value| first_chars(&String::from_utf8_lossy(&text[value]), KEPT_VALUE_CHARS).into());
+            let value = value.map(|value| shown_value(&String::from_utf8_lossy(&text[value])));
             self.problems.push(BlockProblem { record, field: None, value, cause });
         };
         let mut spans = self.spans.iter().zip(1usize..);

@@ -25,9 +25,9 @@ pub(super) const BODY: usize = 3;
 pub(super) const LEVEL_NAMES: [&str; 4] = ["interchange", "group", "message", "segment"];
 
 /// Where every trailer says how many things its envelope holds.
-const TRAILER_COUNT: ElementAddress = ElementAddress { element: 1, repetition: 1, component: 1 };
+const TRAILER_COUNT: ElementAddress = ElementAddress::element(1);
 /// Where every trailer repeats its header's control number.
-const TRAILER_CONTROL_NUMBER: ElementAddress = ElementAddress { element: 2, repetition: 1, component: 1 };
+const TRAILER_CONTROL_NUMBER: ElementAddress = ElementAddress::element(2);
 /// A corrected count is padded with zeros to no more digits than the largest count has.
 const MAX_COUNT_DIGITS: usize = 20;
 

@@ -16,7 +16,7 @@ const ISA_REPETITION_ELEMENT: usize = 11;
 const ISA_COMPONENT_ELEMENT: usize = 16;
 
 /// Where UNB names its character set, such as `UNOC`.
-const UNB_CHARACTER_SET: ElementAddress = ElementAddress { element: 1, repetition: 1, component: 1 };
+const UNB_CHARACTER_SET: ElementAddress = ElementAddress::element(1);
 const UNB_SYNTAX_VERSION: ElementAddress = ElementAddress { element: 1, repetition: 1, component: 2 };
 /// Earlier versions of EDIFACT's syntax have no repetitions, and reserve the position of that separator in UNA.
 const FIRST_VERSION_WITH_REPETITIONS: u32 = 4;

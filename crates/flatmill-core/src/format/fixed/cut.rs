@@ -7,11 +7,10 @@ use super::bulk_utf8::Utf8Bulk;
 use super::line_text::{LineText, is_continuation};
 use super::neighbours::{ExpectedLength, MeasuredLine};
 use super::settings::{Fixed, LineType};
-use crate::blocks::{Block, BlockProblem, Cell, Grid, Record};
-use crate::format::lines::KEPT_VALUE_CHARS;
+use crate::blocks::{Block, BlockProblem, Cell, Grid, Record, shown_value};
 use crate::job::Action;
 use crate::layout::{FieldPositions, LineLayout, Slot, Truncation};
-use crate::problem::show::{first_chars, hex};
+use crate::problem::show::hex;
 use crate::problem::{Cause, Hint, Kind, OddLine};
 
 /// Cuts runs of usual lines in bulk, and the lines between those runs one by one.
@@ -312,13 +311,13 @@ impl LineCutter<'_> {
 
     fn report_odd(&mut self, odd: OddLine) {
         let decoded = self.line_text.measure.encoding.decode_lossy(&self.bytes[self.line_text.raw.clone()]);
-        let value = Some(first_chars(&decoded, KEPT_VALUE_CHARS).into());
+        let value = Some(shown_value(&decoded));
         self.problems.push(BlockProblem { record: self.record, field: None, value, cause: Cause::OddLine(odd) });
     }
 
     /// Reports a problem of the whole line.
     fn report(&mut self, value: Option<Cell>, cause: Cause) {
-        let value = value.map(|cell| first_chars(cell.text(self.bytes), KEPT_VALUE_CHARS).into());
+        let value = value.map(|cell| shown_value(cell.text(self.bytes)));
         self.problems.push(BlockProblem { record: self.record, field: None, value, cause });
     }
 }

@@ -7,10 +7,9 @@ use super::scan::Token;
 use super::settings::JsonField;
 use super::strings::unescape;
 use super::values::{ValueSpan, value_at};
-use crate::blocks::{BlockProblem, Cell, Grid, Record};
+use crate::blocks::{BlockProblem, Cell, Grid, KEPT_VALUE_CHARS, Record, shown_value};
 use crate::encoding::Encoding;
 use crate::format::nested::{RawCell, misfit_problem};
-use crate::problem::show::first_chars;
 use crate::problem::{Cause, Kind};
 
 const TEXT: u8 = Token::Text as u8;
@@ -131,7 +130,7 @@ impl<'a> ValueCutter<'a> {
         let ValueSpan { token, bytes: value, .. } = value_at(record, start);
         let quote_len = usize::from(token == Token::Text);
         let raw = &record[value.start + quote_len..value.end - quote_len];
-        first_chars(&self.encoding.decode_lossy(&raw[..raw.len().min(4000)]), 1000).into()
+        shown_value(&self.encoding.decode_lossy(&raw[..raw.len().min(KEPT_VALUE_CHARS * char::MAX.len_utf8())]))
     }
 }
 

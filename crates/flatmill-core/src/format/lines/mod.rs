@@ -63,6 +63,6 @@ pub use measure::Measure;
 pub use notes::{LineNotes, LineOffset};
 pub use part::InputPart;
 pub use plan::{FOOTER_LIMIT, bounded, plan_lines};
-pub use rejected_lengths::{KEPT_VALUE_CHARS, OddLines, RejectedLengths};
+pub use rejected_lengths::{OddLines, RejectedLengths};
 pub use separator::{SNIFF_BYTES, Separator};
 pub use settings::{HEAD_BYTES, LineEnds, Lines};

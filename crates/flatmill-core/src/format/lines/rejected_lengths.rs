@@ -6,10 +6,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::blocks::KEPT_VALUE_CHARS;
 use crate::problem::show::first_chars;
-
-/// How many characters of a line or a cell the line formats keep as the value of a problem.
-pub const KEPT_VALUE_CHARS: usize = 1000;
 
 /// What the reasons of a reject file say of each record type's lines, by the type's name.
 pub type OddLines = HashMap<String, Arc<RejectedLengths>>;
