@@ -182,6 +182,37 @@ def test_a_nul_stops_the_run(flatmill: Flatmill, pg: Server) -> None:
     assert tables(pg) == []
 
 
+MERGED = """
+[[record]]
+name = "head"
+when = { start = 1, equals = "H" }
+fields = [{ name = "a", start = 2, width = 3 }]
+[[record]]
+name = "more"
+parent = "head"
+merge = true
+fields = [{ name = "b", start = 2, width = 3 }]
+"""
+GROUP = 'record.fields = [{ name = "g", repeat = 2, rows = true, fields = [{ name = "b", width = 3 }] }]'
+HEADER = 'header = { name = "h", fields = [{ name = "b", line = 2, width = 3 }] }'
+
+
+@pytest.mark.parametrize(
+    ("job_text", "data", "where"),
+    [
+        (MERGED, b"Habc\nMabc\nHabc\nMa\0c\n", "line 4, columns 2-4"),
+        (GROUP, b"abcabc\nabca\0c\n", "line 2, columns 4-6"),
+        (HEADER, b"abc\na\0c\n", "line 2, columns 1-3"),
+    ],
+    ids=["merged", "group", "header"],
+)
+def test_the_stop_for_a_nul_says_where_it_is(flatmill, pg, job_text, data, where):
+    flatmill.job(job_text)
+    Path("in.txt").write_bytes(data)
+    assert f"stopped by processing_error: in.txt, {where}" in load(flatmill, pg.url(), exit_code=3)
+    assert not Path("rejected.txt").exists()
+
+
 def test_replace_keeps_the_old_rows_until_it_commits(flatmill: Flatmill, pg: Server) -> None:
     load(flatmill, pg.url())
     load(flatmill, pg.url())

@@ -50,6 +50,11 @@ pub struct Sequence {
     pub is_last: bool,
 }
 
+impl Sequence {
+    /// As `still_open`, it says that no record ends with the block.
+    pub const ALL_OPEN: usize = usize::MAX;
+}
+
 /// When a block is full. Neither number depends on the number of threads, so no output does.
 #[derive(Clone, Copy, Debug)]
 pub struct BlockSize {

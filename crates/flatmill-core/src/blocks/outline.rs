@@ -55,9 +55,17 @@ impl Outliner for OutlinerByOrder {
         let mut records: Vec<Record> = Vec::with_capacity(lines.len());
         let mut skipped = Vec::new();
         let mut problems = Vec::new();
+        block.problems.sort_by_key(|problem| problem.record);
+        let mut found_by_framer = std::mem::take(&mut block.problems).into_iter().peekable();
         let mut passes_when = block.when_tester();
-        for mut record in lines {
+        for (mut record, framed_index) in lines.into_iter().zip(0..) {
+            // Ignored lines are taken out, so a record's index may change.
             let index = records.len() as u32;
+            let mut is_damaged = record.long;
+            while let Some(problem) = found_by_framer.next_if(|problem| problem.record == framed_index) {
+                problems.push(BlockProblem { record: index, ..problem });
+                is_damaged = true;
+            }
             let type_at =
                 |at: u32| held.get(at as usize).unwrap_or_else(|| &records[at as usize - held.len()]).record_type;
             let possible_parents = if self.is_in_doubt { &[][..] } else { &open[..] };
@@ -74,13 +82,13 @@ impl Outliner for OutlinerByOrder {
                 Ok(ChosenType { record_type, depth }) => {
                     let own = &tree.types[record_type];
                     taken[record_type] = true;
-                    if own.ignore && !record.long {
+                    if own.ignore && !is_damaged {
                         skipped.extend(tree.keeps_skipped.then_some(record));
                         continue;
                     }
                     record.record_type = record_type as u16;
                     if own.ignore {
-                        // A long line may be many lines that lack their ends, so it is not ignored but reported.
+                        // A damaged line is reported, and not ignored. A long one may be many lines that lack their ends.
                         record.parent = foster_parent(open);
                     } else {
                         open.truncate(depth);
@@ -144,4 +152,51 @@ pub(super) fn type_edge_lines(tree: &RecordTree, mut block: Block) -> Block {
     }
     drop(passes_when);
     Block { records: lines, ..block }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::blocks::{Cutter, Explainer, Grid, Nesting, Origin, RecordType, Role, WhenTester};
+    use crate::encoding::Encoding;
+    use crate::format::lines::LineCopier;
+
+    /// Lines with an odd number pass any `when`.
+    struct OddLinesPass;
+
+    impl Cutter for OddLinesPass {
+        fn cut(&self, _: &mut Block, _: usize, _: &[u32], _: &mut Vec<BlockProblem>) -> Grid {
+            unreachable!("outlining cuts nothing")
+        }
+
+        fn when_tester<'a>(&'a self, _: &'a Block) -> WhenTester<'a> {
+            Box::new(|record, record_type| record_type > 0 || record.line % 2 == 1)
+        }
+    }
+
+    impl Explainer for OddLinesPass {}
+
+    impl LineCopier for OddLinesPass {
+        fn line_essence(&self, _: &Block, _: &Record) -> String {
+            unreachable!("outlining copies nothing")
+        }
+    }
+
+    #[test]
+    fn the_framers_problems_stay_with_their_lines() {
+        let ignored = RecordType { has_when: true, ignore: true, ..RecordType::default() };
+        let tree =
+            RecordTree { types: vec![ignored, RecordType::default()], nesting: Nesting::ByOrder, keeps_skipped: false };
+        let mut outline =
+            Outline { tree: Arc::new(tree), open: Vec::new(), taken: vec![false; 2], is_open_ended: false };
+        let origin = Origin::new("input".into(), Encoding::UTF_8, Arc::new(OddLinesPass));
+        let mut block = Block::new(Arc::new(origin), Role::Records);
+        block.records = (1..=5).map(|line| Record { line, ..Record::default() }).collect();
+        let damage = |index| BlockProblem::of_record(index, Cause::Said(Kind::ExtraData, "damaged".into()));
+        block.problems = vec![damage(3), damage(2)];
+
+        OutlinerByOrder::default().outline(&mut block, &[], &mut outline);
+        assert_eq!(Vec::from_iter(block.records.iter().map(|record| record.line)), [2, 3, 4]);
+        assert_eq!(Vec::from_iter(block.problems.iter().map(|problem| block.record(problem.record).line)), [3, 4]);
+    }
 }

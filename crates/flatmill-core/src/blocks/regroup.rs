@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::block::{Block, Role};
+use super::block::{Block, Role, Sequence};
 use super::document_keys::{CutRecords, continues_document};
 use super::listing::{Standing, Standings};
 use super::outline::{Outline, Outliner, type_edge_lines};
@@ -144,8 +144,10 @@ impl Regrouper {
             (at, held.split_off(at))
         };
         let ancestors = tail.own_records().start as u32;
+        // The tail starts with copies of the open records that stay behind, outermost first. Its own records follow them.
         for (open, depth) in self.outline.open.iter_mut().zip(0..) {
-            *open = open.checked_sub(at as u32).map_or(depth, |index| index + ancestors);
+            let stays_behind = *open < at as u32;
+            *open = if stays_behind { depth } else { *open - at as u32 + ancestors };
         }
         Some(tail)
     }
@@ -180,7 +182,7 @@ impl Regrouper {
         }
         // After a failure every open record stays open, so that none is blamed for a missing trailer.
         held.sequence.is_last = after.is_ok();
-        held.sequence.still_open = if after.is_ok() { 0 } else { usize::MAX };
+        held.sequence.still_open = if after.is_ok() { 0 } else { Sequence::ALL_OPEN };
         self.after_records = Some(after);
         Ok(Some(held))
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use arrow_array::builder::UInt32Builder;
 use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, Int64Array, StringArray, UInt32Array, new_null_array};
 use arrow_buffer::BooleanBuffer;
 use arrow_select::take::take;
@@ -122,6 +123,30 @@ impl<'a> BlockColumns<'a> {
             (_, Some(group)) => self.take(&self.column_of_records(rows.record_type, source), &group.owners),
             (_, None) => self.column_of_records(rows.record_type, source),
         }
+    }
+
+    /// The record, and the field if there is one, from which a row has its value of an output's column.
+    pub(super) fn origin_of(&self, rows: Rows<'_>, row: usize, source: &ColumnSource) -> (u32, Option<usize>) {
+        let record = self.records(rows)[row];
+        let field = match (source, self.group_rows(rows), &self.rules[rows.record_type].row_group) {
+            (&ColumnSource::Field(field), ..) => Some(field),
+            (&ColumnSource::RowColumn(column), Some(found), Some(group)) => {
+                let numbers = found.numbers.as_primitive::<Int64Type>();
+                numbers.is_valid(row).then(|| group.columns[column][numbers.value(row) as usize - 1])
+            }
+            (ColumnSource::Merged(below, source), ..) => {
+                let children = self.types[usize::from(*below)].records;
+                let first_later = children.partition_point(|&child| child < record);
+                let Some(child) =
+                    (first_later..children.len()).find(|&at| self.block.record(children[at]).parent == record)
+                else {
+                    return (record, None);
+                };
+                return self.origin_of(Rows::of_records(usize::from(*below)), child, source);
+            }
+            _ => None,
+        };
+        (record, field)
     }
 
     /// The column of a field that has been read.

@@ -88,11 +88,11 @@ impl HeaderPicker {
             return picked;
         }
         if let Err(problem) = self.give_row(&columns, passes_filter, settings, &mut picked.settled) {
-            self.fail(&lines, problem, settings, &mut picked);
             if settings.renderer.as_ref().is_some_and(|renderer| renderer.stops_for_unfit_values()) {
-                let problem = picked.settled.problems.last_mut().expect("a failure has its problem");
-                problem.logged = false;
-                picked.settled.stop = Some(Error::stopped(format!("stopped by {}: {problem}", problem.kind())));
+                let problem = self.describe(&lines, problem, settings, &picked.lines);
+                stop(problem.kind().name(), problem, &mut picked.settled);
+            } else {
+                self.fail(&lines, problem, settings, &mut picked);
             }
             return picked;
         }
@@ -162,7 +162,7 @@ impl HeaderPicker {
         let Some(output) = &self.rules().output else { return Ok(()) };
         let row = output_batch(columns, Rows::of_records(0), output).slice(0, passes_filter.into());
         if let Some(unfit) = settings.renderer.iter().flat_map(|renderer| renderer.unfit_values(0, &row)).next() {
-            return Err(unfit_problem(0, output, unfit));
+            return Err(unfit_problem(columns, 0, output, unfit));
         }
         settled.counts.read = 1;
         settled.counts.clean = passes_filter.into();
@@ -173,36 +173,44 @@ impl HeaderPicker {
 
     /// Stops a job that has records, and discards the file's row in one that has none.
     fn fail(&self, lines: &PickedLines<'_>, found: BlockProblem, settings: &Settings, picked: &mut PickedHeaders) {
-        let block = lines.block;
         let on_line = self.on_its_line(lines, &found);
-        let field = found.field.map(|field| field as usize);
-        let mut problem = Problem {
-            line: field.map_or(1, |field| picked.lines[field]),
-            offset: on_line.as_ref().and_then(|it| block.explainer().byte_offset(block, block.record(it.record))),
-            record: field.map(|field| self.fields[field].header.clone()),
-            excerpt: on_line
-                .as_ref()
-                .filter(|_| settings.excerpts)
-                .map(|it| block.explainer().excerpt(block, it).into()),
-            ..self.cleanser.describe(block, found).problem
-        };
+        let problem = self.describe(lines, found, settings, &picked.lines);
         let settled = &mut picked.settled;
         if self.rules().output.is_none() {
             let header = problem.record().map_or("the headers".into(), |name| format!("the header `{name}`"));
-            problem.logged = false;
-            settled.stop = Some(Error::stopped(format!("stopped by {header}: {problem}")));
-        } else {
-            settled.counts.read = 1;
-            settled.counts.discarded = 1;
-            if let Some(BlockProblem { record, .. }) = on_line {
-                let chosen: Vec<bool> = (0..block.records.len() as u32).map(|index| index == record).collect();
-                let copy = block.copier().copy(block, &Selection::only(&chosen));
-                settled.rejects = copy.expect("only a repair can fail to be written");
-                write_reason(&mut settled.reasons, &problem, false);
-                settled.counts.rejected = 1;
-            }
+            return stop(&header, problem, settled);
+        }
+        settled.counts.read = 1;
+        settled.counts.discarded = 1;
+        if let Some(BlockProblem { record, .. }) = on_line {
+            let block = lines.block;
+            let chosen: Vec<bool> = (0..block.records.len() as u32).map(|index| index == record).collect();
+            let copy = block.copier().copy(block, &Selection::only(&chosen));
+            settled.rejects = copy.expect("only a repair can fail to be written");
+            write_reason(&mut settled.reasons, &problem, false);
+            settled.counts.rejected = 1;
         }
         settled.problems.push(problem);
+    }
+
+    /// `field_lines` has the number of each field's line.
+    fn describe(
+        &self,
+        lines: &PickedLines<'_>,
+        found: BlockProblem,
+        settings: &Settings,
+        field_lines: &[u64],
+    ) -> Problem {
+        let block = lines.block;
+        let on_line = self.on_its_line(lines, &found);
+        let field = found.field.map(|field| field as usize);
+        Problem {
+            line: field.map_or(1, |field| field_lines[field]),
+            offset: on_line.as_ref().and_then(|it| block.explainer().byte_offset(block, block.record(it.record))),
+            record: field.map(|field| self.fields[field].header.clone()),
+            excerpt: on_line.filter(|_| settings.excerpts).map(|it| block.explainer().excerpt(block, &it).into()),
+            ..self.cleanser.describe(block, found).problem
+        }
     }
 
     /// The same problem as one of the line on which its field stands, if there is such a line.
@@ -223,4 +231,11 @@ impl HeaderPicker {
             repaired: repair.new,
         }
     }
+}
+
+fn stop(stopped_by: &str, mut problem: Problem, settled: &mut Settled) {
+    // The run's error says it, so it is not printed as a problem too.
+    problem.logged = false;
+    settled.stop = Some(Error::stopped(format!("stopped by {stopped_by}: {problem}")));
+    settled.problems.push(problem);
 }

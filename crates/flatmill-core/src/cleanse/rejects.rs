@@ -95,10 +95,14 @@ impl Cleanser {
 /// With `names_format`, the line says that the file has format 2. Such a file must end with a line that has the key `run`,
 /// so a reader can tell when that last line is missing.
 pub fn write_reason(lines: &mut Vec<u8>, reason: &Problem, names_format: bool) {
-    serde_json::to_writer(&mut *lines, reason).expect("a reason is plain data");
-    if names_format {
-        lines.pop();
-        lines.extend_from_slice(b",\"format\":2}");
+    #[derive(serde::Serialize)]
+    struct ReasonLine<'a> {
+        #[serde(flatten)]
+        reason: &'a Problem,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        format: Option<u8>,
     }
+    let line = ReasonLine { reason, format: names_format.then_some(2) };
+    serde_json::to_writer(&mut *lines, &line).expect("a reason is plain data");
     lines.push(b'\n');
 }

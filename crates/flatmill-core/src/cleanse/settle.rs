@@ -82,7 +82,7 @@ impl Cleanser {
         // Problems were found field by field, with a record's own first. So a stable sort puts them in input order.
         found.sort_by_key(|problem| problem.record);
         let unfit_values = match &settings.renderer {
-            Some(renderer) => self.unfit_values(columns.block, outputs, &**renderer),
+            Some(renderer) => self.unfit_values(columns, outputs, &**renderer),
             None => Vec::new(),
         };
         Evidence { problems: self.describe_all(columns.block, found, settings), unfit_values, sums }

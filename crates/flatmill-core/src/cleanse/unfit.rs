@@ -1,12 +1,12 @@
 //! The values that the output cannot hold. Each is a problem of its record, which is judged like any other.
 
-use super::binding::ColumnSource;
 use super::cleanser::Cleanser;
-use super::describe::PendingProblem;
+use super::columns::{BlockColumns, Rows};
+use super::describe::{PendingProblem, Subject};
 use super::output_rows::OutputRows;
 use super::policy::Policy;
 use super::rules::Output;
-use crate::blocks::{Block, BlockProblem};
+use crate::blocks::BlockProblem;
 use crate::job::Action;
 use crate::problem::{Cause, Kind};
 use crate::sink::{Renderer, UnfitValue};
@@ -15,7 +15,7 @@ impl Cleanser {
     /// The problems that the rows would have if they were delivered.
     pub(super) fn unfit_values(
         &self,
-        block: &Block,
+        columns: &BlockColumns<'_>,
         outputs: &[OutputRows<'_>],
         renderer: &dyn Renderer,
     ) -> Vec<PendingProblem> {
@@ -24,9 +24,15 @@ impl Cleanser {
             let Some(batch) = &rows.batch else { continue };
             for unfit in renderer.unfit_values(rows.output.index.into(), batch) {
                 if rows.passes_filter(unfit.row) {
-                    let found = unfit_problem(rows.records[unfit.row], rows.output, unfit);
-                    problems
-                        .push(PendingProblem { policy: self.unfit_policy(renderer), ..self.describe(block, found) });
+                    // The message names the value's own record, which may be one that is merged into the row's.
+                    let record = rows.records[unfit.row];
+                    let found = unfit_problem(columns, rows.record_type, rows.output, unfit);
+                    problems.push(PendingProblem {
+                        at: record,
+                        subject: Subject::Record(record),
+                        policy: self.unfit_policy(renderer),
+                        problem: self.describe(columns.block, found).problem,
+                    });
                 }
             }
         }
@@ -46,10 +52,13 @@ impl Cleanser {
     }
 }
 
-pub(super) fn unfit_problem(record: u32, output: &Output, unfit: UnfitValue) -> BlockProblem {
-    let field = match output.columns[unfit.column] {
-        ColumnSource::Field(field) => Some(field as u32),
-        _ => None,
-    };
-    BlockProblem { record, field, value: None, cause: Cause::Said(Kind::ProcessingError, unfit.why.into()) }
+pub(super) fn unfit_problem(
+    columns: &BlockColumns<'_>,
+    record_type: usize,
+    output: &Output,
+    unfit: UnfitValue,
+) -> BlockProblem {
+    let (record, field) = columns.origin_of(Rows::of_output(record_type), unfit.row, &output.columns[unfit.column]);
+    let cause = Cause::Said(Kind::ProcessingError, unfit.why.into());
+    BlockProblem { record, field: field.map(|field| field as u32), value: None, cause }
 }

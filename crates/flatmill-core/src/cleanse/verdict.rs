@@ -138,16 +138,19 @@ impl Judge<'_> {
             return;
         }
         // An ancestor's problem was told in the ancestor's own block. Here it only takes the records under it along.
+        // A block with no records has no ancestors, so its problems, such as a missing trailer, are its own.
         let is_told = is_own || self.verdicts.fates.is_empty();
         if policy.action == Action::Stop && is_told && self.verdicts.stop.is_none() {
             self.stop_at(at, &mut problem);
         }
         let fate = Fate { violated: problem.kind().is_violation(), ..Fate::under(policy) };
-        let records =
-            self.records_affected(&subject, policy.action, before.with(fate) != before).unwrap_or_else(|| {
-                self.verdicts.file_problem.get_or_insert_with(|| problem.clone());
-                0..0
-            });
+        let changes_fate = before.with(fate) != before;
+        let records = self.records_affected(&subject, policy.action, changes_fate);
+        let discards_input = records.is_none();
+        if discards_input && self.verdicts.file_problem.is_none() {
+            self.verdicts.file_problem = Some(problem.clone());
+        }
+        let records = records.unwrap_or(0..0);
         if is_told {
             let rejects_something = !records.is_empty() || matches!(subject, Subject::Section(_));
             if fate.rejected && !before.rejected && rejects_something {

@@ -335,7 +335,8 @@ impl<'a> Unroller<'a> {
             self.layout.row_columns.push(vec![field]);
         } else {
             let columns = &mut self.layout.row_columns;
-            let column = (field - columns[0][0]) % columns.len();
+            let first_of_group = columns[0][0];
+            let column = (field - first_of_group) % columns.len();
             columns[column].push(field);
         }
         Ok(())

@@ -157,7 +157,8 @@ impl<'a> Binder<'a> {
         let mut inputs = Vec::new();
         let mut index_of_input = HashMap::new();
         let mut per_row = false;
-        // The compiler passes on only words, so a refusal, which also has its place in the job, is kept here.
+        // The compiler's errors are plain text, but the refusal of a name also has its line in the job. So such a
+        // refusal is kept here, and the compiler is only told to give up.
         let mut refusal = None;
         let expr = Expr::compile(text, &mut |name| match self.input(Site { at: &at, ..site }, name) {
             Ok((source, column)) => {
@@ -166,7 +167,10 @@ impl<'a> Binder<'a> {
                 inputs.extend((index == inputs.len()).then_some(source));
                 Ok((index, column.kind))
             }
-            Err(why) => Err(format!("{:?}", refusal.get_or_insert(why))),
+            Err(why) => {
+                refusal.get_or_insert(why);
+                Err(String::new())
+            }
         });
         match (refusal, expr) {
             (Some(refusal), _) => Err(refusal),

@@ -107,6 +107,7 @@ fn plan_text(job: &Job, mode: Mode) -> Checked<(Lines, Rules)> {
     let mut rules = preprocess::rules(job, &lines)?;
     lines.ends = rules.ends_after(lines.ends);
     if mode == Mode::Resubmit {
+        // A reject file holds records as they were after pre-processing, so no rule applies to it again.
         rules = Rules { margins: Margins::default(), ..rules.first(0) };
         lines.first_offset = 0;
     }

@@ -132,6 +132,13 @@ fn a_moment_that_no_field_can_hold_is_rejected_and_never_rounded() {
 }
 
 #[test]
+fn a_rejected_row_shows_the_values_of_a_dictionary() {
+    let words = DictionaryArray::<Int8Type>::from_iter([Some("1"), Some("x"), None, Some("y"), Some("x")]);
+    let outcome = read_column("type = 'integer', required = true", words).unwrap();
+    assert_eq!(outcome.rejects, "{\"a\":\"x\"}\n{\"a\":null}\n{\"a\":\"y\"}\n{\"a\":\"x\"}\n");
+}
+
+#[test]
 fn a_table_that_does_not_suit_the_job_stops_it() {
     let lists = ListArray::from_iter_primitive::<Int8Type, _, _>([Some([Some(1)])]);
     assert!(read_column("type = 'integer'", lists).unwrap_err().contains("which no field can read"));

@@ -95,7 +95,9 @@ fn table_record(layout: &Layout<'_>, columns: &mut WantedColumns) -> TableRecord
 /// The field's type, if a value that has this type already would be read as itself.
 fn takes_values_of(field: &LayoutField<'_>) -> Option<Type> {
     let reader = field.reader.as_ref()?;
-    let has_rules_for_text = !reader.nulls.is_empty() || !reader.trim.start.is_empty() || !reader.trim.end.is_empty();
+    let is_trimmed = !reader.trim.start.is_empty() || !reader.trim.end.is_empty();
+    // The keys of a document are compared as text, so a number must be spelled like the texts in its column.
+    let has_rules_for_text = is_trimmed || !reader.nulls.is_empty() || NativeSpelling::of(field).is_own();
     let is_restricted = field.keys.is_restricted() || field.greatest_count.is_some();
     let takes_values = match &reader.syntax {
         // The usual spelling of a date need not fit the field's `format`, so a date is never read from that.

@@ -26,6 +26,15 @@ impl NativeSpelling {
         NativeSpelling { spelling, nulls: reader.nulls.clone() }
     }
 
+    /// Whether the field has a decimal point, or words for true and false, other than the usual ones.
+    pub fn is_own(&self) -> bool {
+        match &self.spelling {
+            Spelling::AsWritten | Spelling::Integer { .. } => false,
+            Spelling::Decimal { point } | Spelling::Float { point } => *point != '.',
+            Spelling::Boolean(words) => *words != ["false", "true"],
+        }
+    }
+
     /// The field's text for a JSON number or boolean. It is `None` if the field can read `bare` as it is.
     #[inline]
     pub fn respell(&self, bare: &[u8]) -> Option<String> {

@@ -9,6 +9,7 @@ use super::columns::find_columns;
 use super::cut::TableHandler;
 use super::layout::TableLayout;
 use super::notes::{RowSlice, TableNotes};
+use super::row_text::RowText;
 use crate::blocks::{Block, BlockSize, Origin, Record, Role};
 use crate::encoding::Encoding;
 use crate::error::{Error, Result};
@@ -18,6 +19,7 @@ use crate::problem::show::Escaped;
 /// What a framer is to an input of bytes.
 pub struct TableBlocks {
     origin: Arc<Origin>,
+    handler: Arc<TableHandler>,
     /// The rows of the last batch that are in no block yet.
     rest: Option<RecordBatch>,
     /// The number of the next row, from 1.
@@ -30,8 +32,9 @@ impl TableBlocks {
     pub fn new(layout: Arc<TableLayout>, name: Arc<str>, schema: &Schema) -> Result<TableBlocks> {
         let columns =
             find_columns(&layout, schema).map_err(|why| Error::stopped(format!("{}: {why}", Escaped(&name))))?;
-        let origin = Arc::new(Origin::new(name, Encoding::UTF_8, Arc::new(TableHandler { layout, columns })));
-        Ok(TableBlocks { origin, rest: None, next_line: 1, has_given_block: false })
+        let handler = Arc::new(TableHandler { layout, columns });
+        let origin = Arc::new(Origin::new(name, Encoding::UTF_8, handler.clone()));
+        Ok(TableBlocks { origin, handler, rest: None, next_line: 1, has_given_block: false })
     }
 
     pub fn origin(&self) -> &Arc<Origin> {
@@ -40,7 +43,9 @@ impl TableBlocks {
 
     /// Gets ready for the same table from its first row on.
     pub fn restart(&mut self) {
-        *self = TableBlocks { origin: self.origin.clone(), rest: None, next_line: 1, has_given_block: false };
+        self.rest = None;
+        self.next_line = 1;
+        self.has_given_block = false;
     }
 
     /// The next block. Even a table with no rows has one.
@@ -67,11 +72,8 @@ impl TableBlocks {
         let mut slice = RowSlice { first_line: self.next_line, rows: candidates, size: 0 };
         let mut block = Block::new(self.origin.clone(), Role::Records);
         for row_size in row_sizes(&slice) {
-            block.records.push(Record {
-                line: self.next_line,
-                long: row_size > LINE_LIMIT as usize,
-                ..Record::default()
-            });
+            let long = self.is_too_large(&slice, self.next_line, row_size);
+            block.records.push(Record { line: self.next_line, long, ..Record::default() });
             self.next_line += 1;
             slice.size += row_size;
             if slice.size >= size.bytes {
@@ -83,6 +85,15 @@ impl TableBlocks {
         self.rest = Some(rows.slice(count, rows.num_rows() - count));
         block.notes = Some(Box::new(TableNotes { slices: vec![slice] }));
         block
+    }
+
+    /// Whether a row passes the limit as a line of a reject file, so that it could not be resubmitted.
+    fn is_too_large(&self, slice: &RowSlice, line: u64, size: usize) -> bool {
+        const LIMIT: usize = LINE_LIMIT as usize;
+        // JSON spells a byte in six at most, and an eighth of the limit leaves ample room for the keys.
+        let may_be_too_large = size > LIMIT / 8;
+        size > LIMIT
+            || (may_be_too_large && RowText::new(&self.handler.columns.members, slice, line).json.len() > LIMIT)
     }
 }
 

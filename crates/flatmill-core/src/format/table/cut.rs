@@ -9,7 +9,7 @@ use arrow_array::ArrayRef;
 use super::columns::FoundColumns;
 use super::layout::{TableField, TableLayout};
 use super::notes::{RowSlice, TableNotes, slice_with};
-use super::row_text::{ROW_TOO_LARGE, row_text};
+use super::row_text::{ROW_TOO_LARGE, RowText};
 use super::values::{TableValue, ValueReader};
 use crate::blocks::{Block, BlockProblem, Cell, Cutter, Explainer, Grid, Record, WhenTester};
 use crate::format::json::canonical_json;
@@ -145,12 +145,12 @@ fn spell_cell(field: &TableField, value: &TableValue<'_>, bytes: &mut Vec<u8>) -
 
 impl Explainer for TableHandler {
     fn text(&self, block: &Block, record: &Record) -> String {
-        row_text(&self.columns.members, block, record).json
+        RowText::of_record(&self.columns.members, block, record).json
     }
 
     fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {
         let record = block.record(problem.record);
-        let text = row_text(&self.columns.members, block, record);
+        let text = RowText::of_record(&self.columns.members, block, record);
         let value = || {
             let field =
                 self.layout.records.get(usize::from(record.record_type))?.fields[problem.field? as usize].as_ref()?;

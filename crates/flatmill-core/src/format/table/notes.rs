@@ -2,8 +2,10 @@
 
 use arrow_array::RecordBatch;
 
-use super::values::{ValueReader, value_reader};
+use super::values::{TableValue, ValueReader, single_value, value_reader};
 use crate::blocks::{Block, Notes, Shift, SplitPoint, same_notes};
+
+const TYPES_ARE_CHECKED: &str = "the types of a table's columns are checked before its rows are read";
 
 /// A record's `line` is the number of its row in the whole table, from 1. That is all it takes to find the row here.
 pub(super) struct TableNotes {
@@ -31,7 +33,12 @@ impl RowSlice {
 
     pub(super) fn values(&self, column: usize) -> ValueReader<'_> {
         let read = value_reader(self.rows.schema_ref().field(column), self.rows.column(column));
-        read.expect("the types of a table's columns are checked before its rows are read")
+        read.expect(TYPES_ARE_CHECKED)
+    }
+
+    pub(super) fn value(&self, column: usize, line: u64) -> TableValue<'_> {
+        let value = single_value(self.rows.schema_ref().field(column), self.rows.column(column), self.row(line));
+        value.expect(TYPES_ARE_CHECKED)
     }
 
     /// The rows from the line `from` up to the line `to`.

@@ -87,6 +87,23 @@ pub(super) fn value_reader<'a>(field: &Field, array: &'a dyn Array) -> Option<Va
     })
 }
 
+/// The value of one row, in a time that does not depend on how many rows the array has.
+pub(super) fn single_value<'a>(field: &Field, array: &'a dyn Array, row: usize) -> Option<TableValue<'a>> {
+    match array.data_type() {
+        DataType::Dictionary(..) if array.is_null(row) => Some(TableValue::Null),
+        DataType::Dictionary(..) => {
+            let key = array.slice(row, 1).as_any_dictionary().normalized_keys()[0];
+            single_value(field, array.as_any_dictionary().values(), key)
+        }
+        DataType::Union(members, _) => {
+            let union = array.as_union();
+            let (id, member) = members.iter().find(|(id, _)| *id == union.type_id(row))?;
+            single_value(member, union.child(id), union.value_offset(row))
+        }
+        _ => Some(value_reader(field, array)?(row)),
+    }
+}
+
 fn number_texts(array: &dyn Array) -> Option<ValueReader<'_>> {
     let texts = array.as_string_opt::<i32>()?;
     Some(Box::new(move |row| match texts.value(row) {
