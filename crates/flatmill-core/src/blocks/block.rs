@@ -95,13 +95,20 @@ pub type WhenTester<'a> = Box<dyn FnMut(&Record, usize) -> bool + 'a>;
 pub trait Cutter {
     /// Finds the cells of the records whose indexes are `rows`, which are all of `record_type`.
     ///
-    /// What is wrong with a whole record, or with the shape of a cell, is added to `problems`.
+    /// - The grid has a cell for each field of the type's layout, computed ones too. The plainest way to make one is
+    ///   [`Grid::of_columns`]. A field that is computed, or that the record lacks, keeps the default cell, which is empty.
+    /// - A cell is a range of `block.bytes` that holds UTF-8. To get such text, call `decode` on `block.origin.encoding`
+    ///   and append the result to `block.bytes`. Mark each cell in which it found a forbidden byte with
+    ///   [`Cell::damaged_if`](super::Cell::damaged_if), or a wrong value would pass for clean. [`Block::text`] hides such
+    ///   bytes, so it serves only for messages and tests.
+    /// - What is wrong with a whole record, or with the shape of a cell, is added to `problems`. The job's action may
+    ///   keep such a record, so a cell that cannot be trusted must be [`Cell::VOID`](super::Cell::VOID).
     fn cut(&self, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid;
 
-    /// Makes what tests the block's records against a `when`. A format that has no `when` needs none.
-    fn when_tester<'a>(&'a self, _block: &'a Block) -> WhenTester<'a> {
-        Box::new(|_, _| true)
-    }
+    /// Makes what tests the block's records against the `when` of each record type's layout.
+    ///
+    /// A job can have a `when` only if its format has the feature `Ordered`. Any other format lets every record pass.
+    fn when_tester<'a>(&'a self, block: &'a Block) -> WhenTester<'a>;
 }
 
 /// Tells a person where a problem is. The defaults suit a format whose records are lines of text.

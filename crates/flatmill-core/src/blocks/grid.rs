@@ -133,7 +133,7 @@ impl Grid {
         (rows.div_ceil(8) | 1) * 8
     }
 
-    /// A whole grid, in which each field's cells start `stride` after those of the one before.
+    /// A whole grid, in which a field's cell in a row is `cells[field * stride + row]`. [`Grid::stride`] gives `stride`.
     pub fn of_columns(cells: Vec<Cell>, stride: usize, rows: usize) -> Grid {
         Grid { cells, by_column: Some(ByColumn { stride, rows }), ..Grid::new(Arc::default(), 0) }
     }

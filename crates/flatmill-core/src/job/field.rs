@@ -49,7 +49,7 @@ table! {
             unset: Some("As usual"),
             section: More,
         },
-        /// In delimited or database input, the column's heading or its number from 1.
+        /// The column's heading or its number from 1.
         column: Option<Column> => {
             label: "Column",
             needs: &[&IN_RECORD, &COLUMNS, &NOT_COMPUTED, &NOT_GROUP],

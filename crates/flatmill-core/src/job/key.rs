@@ -9,7 +9,7 @@
 //! `header_lines()` that returns the key's value or else the default. The braces hold members of [`Key`]. Where the
 //! key is a Rust keyword, write `kind as "type": …`.
 //!
-//! After a change, `UPDATE_KEYS=1 cargo test -p flatmill-core --lib job::` rewrites the page's forms and the reference.
+//! After a change, `UPDATE_KEYS=1 cargo test --workspace --lib job::` rewrites the page's forms and the reference.
 
 use schemars::Schema;
 use serde_json::Value;

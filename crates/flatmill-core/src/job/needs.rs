@@ -18,6 +18,9 @@ pub(super) static PATHS: Requirement = Requirement::of_format(Input(Feature::Pat
 pub(super) static SEGMENTS: Requirement = Requirement::of_format(Input(Feature::Segments));
 pub(super) static ORDERED: Requirement = Requirement::of_format(Input(Feature::Ordered));
 
+pub(super) static POSITIONS_OR_DELIMITERS: Requirement =
+    Requirement::of_format(Any(&[Input(Feature::Positions), Input(Feature::Delimiters)]));
+
 /// A header's fields have positions in any format that has lines.
 pub(super) static POSITIONS_OR_HEADERS: Requirement =
     Requirement::of_format(Any(&[Input(Feature::Positions), All(&[Input(Feature::Lines), In(&[], &Has("header"))])]));

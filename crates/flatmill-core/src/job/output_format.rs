@@ -86,7 +86,9 @@ impl OutputFormat {
             OutputFormat::Parquet => &[None, Snappy, Gzip, Zstd],
             OutputFormat::Arrow => &[None, Lz4, Zstd],
             OutputFormat::Xlsx | OutputFormat::Sqlite | OutputFormat::Postgres => &[],
-            _ => &[None, Gzip, Zstd],
+            OutputFormat::Csv | OutputFormat::Tsv | OutputFormat::Json | OutputFormat::Jsonl | OutputFormat::Source => {
+                &[None, Gzip, Zstd]
+            }
         }
     }
 }

@@ -17,7 +17,7 @@ table! {
         /// Where the layout ends, if past its furthest field.
         length: Option<u32> => {
             label: "Line length",
-            needs: &[&LINES, &NO_HEADING_ROW],
+            needs: &[&POSITIONS_OR_DELIMITERS, &NO_HEADING_ROW],
             unset: Some("To the last field"),
             wide: true,
         },
@@ -82,7 +82,7 @@ table! {
     pub struct When {
         /// In fixed-width input, the position to look at, from 1.
         start: Option<u32> => { label: "Code starts at", needs: &[&POSITIONS], section: Position },
-        /// In delimited or database input, the heading or number of the column to look at.
+        /// The heading or number of the column to look at.
         column: Option<Column> => { label: "Code in column", needs: &[&COLUMNS], section: Position },
         /// In EDI, the element to look at, from 1.
         element: Option<u32> => { label: "Code in element", needs: &[&SEGMENTS], section: Position },

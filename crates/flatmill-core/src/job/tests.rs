@@ -19,7 +19,7 @@ fn the_generated_files_are_up_to_date() {
             fs::write(root.join(file), &text).unwrap();
         }
         let committed = fs::read_to_string(root.join(file)).unwrap_or_default().replace("\r\n", "\n");
-        assert!(committed == text, "{file} is stale; run `UPDATE_KEYS=1 cargo test -p flatmill-core --lib job::`");
+        assert!(committed == text, "{file} is stale; run `UPDATE_KEYS=1 cargo test --workspace --lib job::`");
     }
 }
 

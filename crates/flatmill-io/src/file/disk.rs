@@ -3,18 +3,15 @@
 //! Every output is synced before it is published. Copying it into the cache first would only cost time and memory.
 //! But a run may have hundreds of files open, so each begins with a small buffer, and only a few get more.
 //!
-//! The gain is measured. Converting the benchmark's payments to 500 MB of CSV takes 0.78 s with this writer, and 1.24 s
-//! with plain writes and one sync. These are medians of 11 runs each, in shuffled order, of a release build on two
-//! cores and ext4:
+//! The gain is measured. It is that of a whole run, in which the disk works while records are converted. These are
+//! medians of 11 runs each, in shuffled order, of a release build on two cores and ext4. Each converts 500 MB of the
+//! benchmark's payments to 376 MB of CSV.
 //!
-//! ```sh
-//! flatmill run job.toml payments.txt --to csv -o out.csv
-//! flatmill run job.toml payments.txt --to csv -o /dev/fd/3 3>out.csv && sync out.csv  # bypasses this writer
-//! ```
-//!
-//! The gain is that of a whole run, in which the disk works while records are converted. A program that only writes
-//! 500 MB is slower with this writer (1.04 s, with or without direct writes) than with plain writes and
-//! a sync (0.65 s).
+//! | Written by | Seconds | Measured with |
+//! |---|--:|---|
+//! | this writer | 0.54 | `-o out.csv` |
+//! | its thread, but through the cache | 0.92 | the same, in a build that does not call `enable_direct` |
+//! | plain writes and one sync | 0.90 | `--to csv -o /dev/fd/3 3>out.csv && sync out.csv` |
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};

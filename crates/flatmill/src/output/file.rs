@@ -137,7 +137,8 @@ fn start(
             };
             ArrowWriter::new(target, schema, codec).map(Box::new).map(FormatWriter::Arrow)
         }
-        _ => {
+        OutputFormat::Sqlite | OutputFormat::Postgres => unreachable!("a database is not written as a file"),
+        OutputFormat::Csv | OutputFormat::Tsv | OutputFormat::Json | OutputFormat::Jsonl | OutputFormat::Source => {
             let packing = match compression {
                 Some(Compression::Gzip) => Packing::Gzip,
                 Some(Compression::Zstd) => Packing::Zstd,

@@ -47,7 +47,7 @@ pub use survey::survey;
 
 use crate::blocks::{
     AlreadyOutlined, Block, BlockProblem, Copier, CopyKind, Cutter, Explainer, Extract, Grid, Joiner, Nesting,
-    Outliner, Selection, Unwritable,
+    Outliner, Selection, Unwritable, WhenTester,
 };
 use crate::format::nested::{CopiedText, NestedNotes, identity, marked_line, text_without_children};
 use crate::format::{Format, FormatDefinition, FormatRequest, Framer, FramerSettings};
@@ -93,6 +93,11 @@ impl Cutter for Json {
         let encoding = block.origin.encoding;
         let (bytes, records, notes) = NestedNotes::for_cutting(block);
         cut_values(&self.fields[record_type], bytes, encoding, records, rows, |row| notes.cells_of(rows[row]), problems)
+    }
+
+    /// A path chooses the type, and there is no `when`.
+    fn when_tester<'a>(&'a self, _: &'a Block) -> WhenTester<'a> {
+        Box::new(|_, _| true)
     }
 }
 

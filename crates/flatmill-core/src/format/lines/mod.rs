@@ -30,9 +30,10 @@
 //!    [`Format::joiner`](super::Format::joiner) gives a [`LineJoiner`] by default.
 //!
 //! The handler gets blocks in which each record is one line. `block.bytes[record.content()]` is the line without its
-//! separator, still in the input's encoding, which is `block.origin.encoding`; `block.text(record)` decodes it. A line
-//! that passes `max_line_length` has `record.long` set and may be held only in part. The cutter must report that
-//! problem.
+//! separator, still in the input's encoding. [`Cutter::cut`](crate::blocks::Cutter::cut) says how to make cells of it.
+//!
+//! A line that passes `max_line_length` has `record.long` set, and may be held only in part. The cutter must report it,
+//! with `Cause::LongLine`, and make all its cells `Cell::VOID` unless [`Lines::on_long`] is `ReadPossible`.
 //!
 //! `fixed` is such a format. If a record can span several lines, frame with [`FramingOnly`] and join the lines
 //! afterwards, as `delimited` does.

@@ -44,7 +44,7 @@ pub use survey::{encoding, survey};
 
 use crate::blocks::{
     AlreadyOutlined, Block, BlockProblem, Copier, CopyKind, Cutter, Explainer, Extract, Grid, Joiner, Nesting,
-    Outliner, Selection, Unwritable,
+    Outliner, Selection, Unwritable, WhenTester,
 };
 use crate::format::nested::{CopiedText, identity, marked_line, text_without_children};
 use crate::format::{Format, FormatDefinition, FormatRequest, Framer, FramerSettings};
@@ -85,6 +85,11 @@ impl Format for Xml {
 impl Cutter for Xml {
     fn cut(&self, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid {
         cut::cut(self, block, record_type, rows, problems)
+    }
+
+    /// A path chooses the type, and there is no `when`.
+    fn when_tester<'a>(&'a self, _: &'a Block) -> WhenTester<'a> {
+        Box::new(|_, _| true)
     }
 }
 
