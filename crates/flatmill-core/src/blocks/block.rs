@@ -97,8 +97,8 @@ pub trait Cutter {
     ///
     /// - The grid has a cell for each field of the type's layout, computed ones too. The plainest way to make one is
     ///   [`Grid::of_columns`]. A field that is computed, or that the record lacks, keeps the default cell, which is empty.
-    /// - A cell is a range of `block.bytes` that holds UTF-8. To get such text, call `decode` on `block.origin.encoding`
-    ///   and append the result to `block.bytes`. Mark each cell in which it found a forbidden byte with
+    /// - A cell is a range of `block.bytes` that holds UTF-8. To get such text, call [`Encoding::decode`] on
+    ///   `block.origin.encoding`, and append the result to `block.bytes`. Mark each cell that has a forbidden byte with
     ///   [`Cell::damaged_if`](super::Cell::damaged_if), or a wrong value would pass for clean. [`Block::text`] hides such
     ///   bytes, so it serves only for messages and tests.
     /// - What is wrong with a whole record, or with the shape of a cell, is added to `problems`. The job's action may

@@ -9,7 +9,8 @@ use crate::problem::show::{Quoted, suggestion};
 pub enum Addressing {
     /// `width`, `start` and their kin.
     Positions,
-    /// `column`. Without headings, a field with no `column` takes the next one.
+    /// `column`. Without headings, a field with no `column` takes its place in the list: the third field reads the
+    /// third cell, whatever `column` the others have.
     Columns { has_headings: bool },
     /// `element` and `component`.
     Elements,

@@ -20,14 +20,8 @@ pub(super) struct DelimitedInput {
 }
 
 impl DelimitedInput {
-    /// The part of a row that is read: all of it or, if it is long, as much as `max_line_length` allows.
     #[inline]
     pub(super) fn readable(&self, bytes: &[u8], record: &Record) -> Range<usize> {
-        let raw = record.content();
-        if !record.long {
-            return raw;
-        }
-        let limit = self.job.lines.max_length as usize;
-        raw.start..raw.start + self.measure.offset_or_end(&bytes[raw], limit)
+        self.job.lines.readable(self.measure.encoding, bytes, record)
     }
 }

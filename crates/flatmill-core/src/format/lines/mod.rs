@@ -18,7 +18,7 @@
 //!
 //! This folder deals with encodings and BOMs, line separators, `record_length` and descriptors, header and footer
 //! lines, blank lines, `max_line_length`, reject files and `source` outputs. The format only has to cut a line into
-//! cells.
+//! cells. A job can have `record_length` and descriptors only if its format has the feature `Positions`.
 //!
 //! 1. Keep the [`Lines`] of the [`FormatRequest`](super::FormatRequest). It comes from [`plan_lines`]. To adjust it,
 //!    override [`FormatDefinition::lines`](super::FormatDefinition::lines).
@@ -29,11 +29,14 @@
 //! 3. Return [`LineFramer::new`], with the `Lines` and the handler, from [`Format::framer`](super::Format::framer).
 //!    [`Format::joiner`](super::Format::joiner) gives a [`LineJoiner`] by default.
 //!
-//! The handler gets blocks in which each record is one line. `block.bytes[record.content()]` is the line without its
-//! separator, still in the input's encoding. [`Cutter::cut`](crate::blocks::Cutter::cut) says how to make cells of it.
+//! The handler gets blocks in which each record is one line. [`Lines::readable`] gives the bytes to cut: the line without
+//! its separator, still in the input's encoding. [`Cutter::cut`](crate::blocks::Cutter::cut) says how to make cells of
+//! them. Only the cutter can report these problems, and `delimited/cut.rs` shows each:
 //!
-//! A line that passes `max_line_length` has `record.long` set, and may be held only in part. The cutter must report it,
-//! with `Cause::LongLine`, and make all its cells `Cell::VOID` unless [`Lines::on_long`] is `ReadPossible`.
+//! - A line that passes `max_line_length` has `record.long` set. Report `Cause::LongLine`, with that limit and
+//!   `Hint::None`, and make all its cells `Cell::VOID` unless [`Lines::on_long`] is `ReadPossible`.
+//! - A line with fewer cells than [`Layout::length`](crate::layout::Layout::length) is a `short_line`, and one with more
+//!   has `extra_data`.
 //!
 //! `fixed` is such a format. If a record can span several lines, frame with [`FramingOnly`] and join the lines
 //! afterwards, as `delimited` does.

@@ -1,9 +1,12 @@
 //! How an input falls into lines.
 
+use std::ops::Range;
+
 use super::descriptor::Descriptor;
 use super::measure::Measure;
 use super::separator::Separator;
-use crate::encoding::Finder;
+use crate::blocks::Record;
+use crate::encoding::{Encoding, Finder};
 use crate::job::{Action, Whole};
 
 /// How many bytes of a file's start are looked at to learn the usual lengths of its lines.
@@ -47,6 +50,19 @@ pub(super) struct Sniffed {
 }
 
 impl Lines {
+    /// The part of a line that is read: all of it or, if it is long, as much as `max_line_length` allows.
+    ///
+    /// `encoding` and `bytes` are those of the line's block.
+    #[inline]
+    pub fn readable(&self, encoding: Encoding, bytes: &[u8], record: &Record) -> Range<usize> {
+        let raw = record.content();
+        if !record.long {
+            return raw;
+        }
+        let measure = Measure { encoding, ..self.measure };
+        raw.start..raw.start + measure.offset_or_end(&bytes[raw], self.max_length as usize)
+    }
+
     /// Finds the BOM and the separator of a file that starts with `head`, and switches to the encoding that the BOM
     /// names.
     pub(super) fn adapt_to(&mut self, head: &[u8]) -> Sniffed {
