@@ -76,7 +76,7 @@ impl NameMatcher {
         let is_plain = !has_escape && (self.encoding.is_utf8() || raw.is_ascii());
         let last_child = self.branches[parent as usize].last_child;
         let guess = self.branches[last_child as usize].next_sibling;
-        let child = match is_plain && guess != 0 && paths.branches[guess as usize].name.as_bytes() == raw {
+        let child = match is_plain && guess != 0 && is_name(raw, &paths.branches[guess as usize].name) {
             true => guess,
             false => self.search(paths, parent, depth, raw, is_plain)?,
         };
@@ -148,6 +148,45 @@ impl NameMatcher {
     }
 }
 
+/// Whether a key is this name. A short name is covered by its two ends, which are compared without a call to `memcmp`.
+#[inline(always)]
+fn is_name(key: &[u8], name: &str) -> bool {
+    let name = name.as_bytes();
+    if key.len() != name.len() {
+        return false;
+    }
+    match key.len() {
+        4..8 => have_same_ends::<4>(key, name),
+        8..=16 => have_same_ends::<8>(key, name),
+        _ => key == name,
+    }
+}
+
+/// Whether two texts agree in their first `N` bytes and in their last `N`.
+#[inline(always)]
+fn have_same_ends<const N: usize>(one: &[u8], other: &[u8]) -> bool {
+    one.first_chunk::<N>() == other.first_chunk() && one.last_chunk::<N>() == other.last_chunk()
+}
+
 fn listed(names: &[String]) -> String {
     names[..names.len().min(NAMES_LISTED)].join(", ") + if names.len() > NAMES_LISTED { " and more" } else { "" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_name;
+
+    #[test]
+    fn a_key_that_differs_in_any_byte_or_in_length_is_not_the_name() {
+        for len in 0..40 {
+            let name = "a".repeat(len);
+            assert!(is_name(name.as_bytes(), &name));
+            assert!(!is_name(format!("{name}a").as_bytes(), &name));
+            for at in 0..len {
+                let mut key = name.clone().into_bytes();
+                key[at] = b'b';
+                assert!(!is_name(&key, &name), "byte {at} of {len}");
+            }
+        }
+    }
 }
