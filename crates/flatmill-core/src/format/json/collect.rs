@@ -172,14 +172,14 @@ impl RecordCollector {
         let &OpenContainer { branch, depth, .. } = self.containers.last().expect("a key is in an object");
         self.names.lookalikes.leave(depth + 1);
         // A key that is too long for any path is not looked at, since its start may have left with an earlier block.
-        let quoted = (key.end.wrapping_sub(key.start) <= self.names.longest_key).then(|| &text[key]);
-        self.key_branch = quoted.and_then(|quoted| {
-            self.names.find(&settings.paths, branch, depth + 1, &quoted[1..quoted.len() - 1], has_escape)
+        let quoted = (key.end.wrapping_sub(key.start) <= self.names.longest_key).then_some(key);
+        self.key_branch = quoted.as_ref().and_then(|quoted| {
+            self.names.find(&settings.paths, branch, depth + 1, text, quoted.start + 1..quoted.end - 1, has_escape)
         });
         if !self.is_in_record() {
             self.leave_member();
             if let (Some(_), Some(quoted)) = (self.key_branch, quoted) {
-                self.enter_enclosure(EnclosureKind::Member, &[quoted, b":"].concat(), b"");
+                self.enter_enclosure(EnclosureKind::Member, &[&text[quoted], b":"].concat(), b"");
             }
         }
     }

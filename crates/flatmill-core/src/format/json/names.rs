@@ -1,8 +1,10 @@
 //! Finds the branch of each key, and remembers what an input has in place of the paths that it lacks.
 
+use std::ops::Range;
+
 use super::strings::unescape;
 use crate::encoding::Encoding;
-use crate::format::nested::{CaselessNames, Lookalikes, Paths};
+use crate::format::nested::{CaselessNames, Lookalikes, PackedName, Paths};
 use crate::problem::show::Quoted;
 
 /// Under each branch, only this many of the keys that no path has are looked at for a message.
@@ -24,6 +26,7 @@ pub(super) struct NameMatcher {
 /// How to find a branch's children, and what the input has had there so far.
 #[derive(Default)]
 struct BranchState {
+    name: PackedName,
     children_by_name: Vec<u32>,
     caseless: CaselessNames,
     /// The child that was met last.
@@ -45,6 +48,7 @@ impl NameMatcher {
             let mut children_by_name = branch.children.clone();
             children_by_name.sort_by_key(|&child| name(child));
             BranchState {
+                name: PackedName::new(branch.name.as_bytes(), 0..branch.name.len()),
                 last_child: children_by_name.first().copied().unwrap_or(0),
                 children_by_name,
                 caseless: CaselessNames::new(branch.children.iter().map(|&child| (name(child), child))),
@@ -62,7 +66,7 @@ impl NameMatcher {
         }
     }
 
-    /// The child of `parent` that a key names, or nearly names. `raw` is what stands between the key's quotes, and
+    /// The child of `parent` that a key names, or nearly names. `key` is the part of `text` between its quotes, and
     /// `depth` is the child's.
     #[inline(always)]
     pub(super) fn find(
@@ -70,13 +74,18 @@ impl NameMatcher {
         paths: &Paths,
         parent: u32,
         depth: usize,
-        raw: &[u8],
+        text: &[u8],
+        key: Range<usize>,
         has_escape: bool,
     ) -> Option<u32> {
+        let raw = &text[key.clone()];
         let is_plain = !has_escape && (self.encoding.is_utf8() || raw.is_ascii());
         let last_child = self.branches[parent as usize].last_child;
         let guess = self.branches[last_child as usize].next_sibling;
-        let child = match is_plain && guess != 0 && is_name(raw, &paths.branches[guess as usize].name) {
+        let guessed_name = paths.branches[guess as usize].name.as_bytes();
+        let is_guessed =
+            is_plain && guess != 0 && self.branches[guess as usize].name.stands_at(guessed_name, text, key);
+        let child = match is_guessed {
             true => guess,
             false => self.search(paths, parent, depth, raw, is_plain)?,
         };
@@ -148,45 +157,6 @@ impl NameMatcher {
     }
 }
 
-/// Whether a key is this name. A short name is covered by its two ends, which are compared without a call to `memcmp`.
-#[inline(always)]
-fn is_name(key: &[u8], name: &str) -> bool {
-    let name = name.as_bytes();
-    if key.len() != name.len() {
-        return false;
-    }
-    match key.len() {
-        4..8 => have_same_ends::<4>(key, name),
-        8..=16 => have_same_ends::<8>(key, name),
-        _ => key == name,
-    }
-}
-
-/// Whether two texts agree in their first `N` bytes and in their last `N`.
-#[inline(always)]
-fn have_same_ends<const N: usize>(one: &[u8], other: &[u8]) -> bool {
-    one.first_chunk::<N>() == other.first_chunk() && one.last_chunk::<N>() == other.last_chunk()
-}
-
 fn listed(names: &[String]) -> String {
     names[..names.len().min(NAMES_LISTED)].join(", ") + if names.len() > NAMES_LISTED { " and more" } else { "" }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_name;
-
-    #[test]
-    fn a_key_that_differs_in_any_byte_or_in_length_is_not_the_name() {
-        for len in 0..40 {
-            let name = "a".repeat(len);
-            assert!(is_name(name.as_bytes(), &name));
-            assert!(!is_name(format!("{name}a").as_bytes(), &name));
-            for at in 0..len {
-                let mut key = name.clone().into_bytes();
-                key[at] = b'b';
-                assert!(!is_name(&key, &name), "byte {at} of {len}");
-            }
-        }
-    }
 }

@@ -6,6 +6,7 @@
 //! | `plan` | checks the paths and builds that tree |
 //! | `ascii_input` | gives a scanner bytes in which ASCII can be trusted |
 //! | `notes` | where a block's top records and cells lie |
+//! | `packed_name` | compares names quickly |
 //! | `lookalike` | names that nearly match a path's, and their problems |
 //! | `copy` | the text that a copier hands to its joiner |
 //! | `explain` | words and excerpts for problems |
@@ -19,6 +20,7 @@ mod copy;
 mod explain;
 mod lookalike;
 mod notes;
+mod packed_name;
 mod paths;
 mod plan;
 mod survey;
@@ -28,6 +30,7 @@ pub use copy::{CopiedText, identity, text_without_children};
 pub use explain::{marked_line, misfit_problem};
 pub use lookalike::{CaselessNames, Lookalikes};
 pub use notes::{Enclosure, Landmark, NestedNotes, RawCell, TopRecord};
+pub use packed_name::PackedName;
 pub use paths::{Branch, Coverage, DEPTH_LIMIT, PathStep, PathTarget, Paths};
 pub use plan::{NameRole, plan_paths, written_path};
 pub use survey::PathSurvey;

@@ -5,7 +5,7 @@
 //! | planning | `plan` makes the `settings` |
 //! | an input's start | `declaration` finds the encoding, and `doctype` the defaults that would change a value |
 //! | framing | `framer` reads blocks, `scan` checks the tags, `names` matches them, `collect` notes records and cells |
-//! | tools for those | `token` reads a name, tag or reference, `packed_name` compares names, `line_count` counts lines |
+//! | tools for those | `token` reads a name, tag or reference, and `line_count` counts lines |
 //! | what the notes mean | `cell_kind`, `root` |
 //! | cutting | `cut`, with `content` for the text inside an element |
 //! | problems | `explain` points to a value, and `canonical` identifies a record in a reasons file |
@@ -27,7 +27,6 @@ mod framer;
 mod join;
 mod line_count;
 mod names;
-mod packed_name;
 mod plan;
 mod repair;
 mod root;

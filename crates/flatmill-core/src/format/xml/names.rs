@@ -1,9 +1,8 @@
 //! Finds the branch of each element and attribute, and remembers what an input has in place of the paths that it lacks.
 
-use super::packed_name::PackedName;
 use super::token::Name;
 use crate::encoding::Encoding;
-use crate::format::nested::{CaselessNames, Paths};
+use crate::format::nested::{CaselessNames, PackedName, Paths};
 use crate::problem::show::{Escaped, first_chars};
 
 /// A message lists at most this many names of one kind.
@@ -82,7 +81,7 @@ impl NameMatcher {
         let children = &state.children[kind as usize];
         let guess = state.next_child[kind as usize];
         let matches = |&(other, child): &(PackedName, u32)| {
-            other == packed && (packed.is_whole() || self.branches[child as usize].name == name.whole(bytes))
+            other.stands_at(&self.branches[child as usize].name, bytes, name.start..name.end)
         };
         let found = match children.get(guess) {
             Some((other, _)) if *other == packed && packed.is_whole() => guess,

@@ -2,12 +2,11 @@
 //! text, of a comment or of a CDATA section, so that none of them has to be held whole.
 
 use super::collect::{ElementContent, RecordCollector};
-use super::packed_name::PackedName;
 use super::token::{
     self, Attribute, CDATA_END, CDATA_START, ScanResult, ScanStop, TagEnd, byte_at, find, is_space, refuse, starts_at,
 };
 use crate::encoding::Encoding;
-use crate::format::nested::DEPTH_LIMIT;
+use crate::format::nested::{DEPTH_LIMIT, PackedName};
 use crate::problem::show::{Escaped, Quoted, first_chars};
 
 /// Markup in which nothing has a meaning until its terminator.
