@@ -9,7 +9,7 @@ use super::mode::Mode;
 use super::records::{RecordPlan, plan_records};
 use super::{output, preprocess, split};
 use crate::blocks::CopyKind;
-use crate::cleanse::Cleanser;
+use crate::cleanse::{Cleanser, Document};
 use crate::error::Result;
 use crate::format::lines::Lines;
 use crate::format::{Format, definition_of};
@@ -57,6 +57,11 @@ impl Plan {
     /// Whether the inputs come as Arrow batches, and not as bytes.
     pub fn reads_tables(&self) -> bool {
         self.format.table().is_some()
+    }
+
+    /// Whether an input that cannot be divided into records is rejected whole, and does not stop the run.
+    pub fn rejects_unreadable_inputs(&self) -> bool {
+        self.cleanser.document == Document::File && !self.reads_tables() && self.mode == Mode::First
     }
 
     /// A file that has nothing in it yet, for the rejects of this job's inputs.

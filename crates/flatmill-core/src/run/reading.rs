@@ -13,7 +13,7 @@ use super::input::{Input, PassStart};
 use super::options::Options;
 use super::pass::Pass;
 use crate::blocks::{BlockSize, Regrouper, Standings};
-use crate::cleanse::{Document, Settings};
+use crate::cleanse::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{MaxRejects, Mode, Plan};
 use crate::problem::show::Escaped;
@@ -154,7 +154,7 @@ impl<I: Input> Reading<I> {
         };
         self.found.file_problem = self.found.file_problem.take().or(settled.file_problem.take());
         // Where a file is one document, the pass goes on to the end, since an unreadable file is rejected in another way.
-        let is_decided = self.found.file_problem.is_some() && !self.may_be_unreadable();
+        let is_decided = self.found.file_problem.is_some() && !self.plan.rejects_unreadable_inputs();
         if is_decided || settled.stop.is_some() {
             self.start_delivering()?;
         } else {
@@ -216,15 +216,10 @@ impl<I: Input> Reading<I> {
 
     /// Notes that the input failed before any of its records was given.
     fn fail_early(&mut self, failure: Error) -> Error {
-        if self.may_be_unreadable() && failure.kind == ErrorKind::Stopped {
+        if self.plan.rejects_unreadable_inputs() && failure.kind == ErrorKind::Stopped {
             self.stage = Stage::Unreadable;
         }
         failure
-    }
-
-    /// Whether an input that cannot be divided into records is rejected whole, and does not stop the run.
-    fn may_be_unreadable(&self) -> bool {
-        self.plan.cleanser.document == Document::File && !self.plan.reads_tables() && self.plan.mode == Mode::First
     }
 
     /// Whether the input is a reject file that lacks some of its original's records.

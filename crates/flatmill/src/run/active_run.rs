@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use flatmill_core::cleanse::{Document, too_many};
+use flatmill_core::cleanse::too_many;
 use flatmill_core::error::{Error, Result};
 use flatmill_core::plan::{MaxRejects, Mode, Plan};
 use flatmill_core::problem::Problem;
@@ -107,9 +107,8 @@ impl ActiveRun<'_, '_> {
         mut read: impl FnMut(&mut Self, InputText<'_>) -> Result<()>,
     ) -> Result<()> {
         // Damaged packing leaves no text to reject, so the file goes as it is stored.
-        let is_document = settings.plan.cleanser.document == Document::File && settings.plan.mode == Mode::First;
         if packing != Packing::None
-            && is_document
+            && settings.plan.rejects_unreadable_inputs()
             && let Some((damage, stored)) = opened.damage(self.context)?
         {
             self.begin(&settings.facts.name, settings)?;
