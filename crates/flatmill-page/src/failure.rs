@@ -23,6 +23,11 @@ impl Failure {
         Failure(StatusCode::NOT_FOUND, why.into())
     }
 
+    /// A file is no longer what it was when the page was told of it.
+    pub(crate) fn gone(why: impl Into<String>) -> Failure {
+        Failure(StatusCode::GONE, why.into())
+    }
+
     pub(crate) fn conflict(why: impl Into<String>) -> Failure {
         Failure(StatusCode::CONFLICT, why.into())
     }

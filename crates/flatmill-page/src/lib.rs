@@ -6,6 +6,7 @@
 //! - `state` is what the server keeps between requests.
 //! - `work` edits, checks, previews and tests a job. It is handed all that it needs.
 
+mod digest;
 mod failure;
 mod routes;
 mod server;

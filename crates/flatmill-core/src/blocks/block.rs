@@ -165,6 +165,16 @@ pub trait Copier {
     /// so it must never change.
     fn essence(&self, block: &Block, record: u32) -> String;
 
+    /// Whether each record is a line whose bytes can be changed until it is outlined.
+    fn has_lines(&self) -> bool {
+        false
+    }
+
+    /// Such a line's content with `text` in one field or, with none, in place of all of it.
+    fn rewrite_line(&self, _: &Block, _: &Record, _field: Option<usize>, _text: &str) -> Result<Vec<u8>, String> {
+        Err("the record is no line".into())
+    }
+
     /// The text by which reasons of format 1 know a parent.
     fn identity(&self, block: &Block, record: u32) -> String {
         block.text(block.record(record))
@@ -221,6 +231,24 @@ impl Block {
             Some(&index) => index,
             None => first_index + (record as usize - ancestor_indexes.len()) as u64,
         }
+    }
+
+    /// The record, or the copy of an ancestor, that has this `_index`.
+    pub fn record_with_index(&self, index: u64) -> Option<u32> {
+        let Sequence { ancestor_indexes, first_index, .. } = &self.sequence;
+        let own = || self.own_records().nth(index.checked_sub(*first_index)?.try_into().ok()?);
+        ancestor_indexes.iter().position(|&ancestor| ancestor == index).or_else(own).map(|record| record as u32)
+    }
+
+    /// Gives a line other bytes, and moves the later lines to suit.
+    pub fn replace_content(&mut self, index: usize, content: &[u8]) {
+        let old = self.records[index];
+        self.bytes.splice(old.content(), content.iter().copied());
+        let growth = (content.len() as u32).wrapping_sub(old.end - old.start);
+        for later in self.records.iter_mut().chain(&mut self.skipped).filter(|other| other.line > old.line) {
+            *later = later.shifted(growth);
+        }
+        self.records[index] = Record { start: old.start, ..old.shifted(growth) };
     }
 
     /// The indexes of a record's ancestors, innermost first.

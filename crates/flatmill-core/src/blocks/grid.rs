@@ -78,6 +78,8 @@ pub struct Grid {
     by_column: Option<ByColumn>,
     /// For each field whose values came with their type: those values. A row has either a value or a cell.
     values: Vec<Option<ArrayRef>>,
+    /// The cells that corrections have put in place of others, each with its field and its row.
+    replaced: Vec<(usize, usize, Cell)>,
     /// The records that were read as if their trailing spaces had been stripped, by their indexes in the block.
     pub padded_records: Vec<u32>,
 }
@@ -102,6 +104,7 @@ impl Grid {
             cells: Vec::new(),
             by_column: None,
             values: Vec::new(),
+            replaced: Vec::new(),
             padded_records: Vec::new(),
         }
     }
@@ -170,8 +173,26 @@ impl Grid {
         &mut self.cells[from..]
     }
 
+    /// One field's cell in one row, as it was cut. It is slow, since it finds the whole column.
+    pub fn cell_as_cut(&self, field: usize, row: usize) -> Cell {
+        let mut cells = Vec::new();
+        self.column_as_cut(field, &mut cells);
+        cells[row]
+    }
+
+    pub fn replace(&mut self, field: usize, row: usize, cell: Cell) {
+        self.replaced.push((field, row, cell));
+    }
+
     /// Fills `cells` with one field's cell in every row.
     pub fn column(&self, field: usize, cells: &mut Vec<Cell>) {
+        self.column_as_cut(field, cells);
+        for &(_, row, cell) in self.replaced.iter().filter(|(own, ..)| *own == field) {
+            cells[row] = cell;
+        }
+    }
+
+    fn column_as_cut(&self, field: usize, cells: &mut Vec<Cell>) {
         if let Some(ByColumn { stride, rows }) = self.by_column {
             cells.clear();
             return cells.extend_from_slice(&self.cells[field * stride..][..rows]);

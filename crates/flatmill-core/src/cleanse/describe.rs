@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::cleanser::Cleanser;
 use super::policy::Policy;
 use super::settings::Settings;
-use crate::blocks::{Block, BlockProblem};
+use crate::blocks::{Block, BlockProblem, fingerprint};
 use crate::job::Action;
-use crate::problem::{Cause, Kind, Label, Problem};
+use crate::problem::{Cause, Kind, Label, Place, Problem};
 
 /// A check shows this many problems of a block with their lines.
 const EXCERPTS_PER_BLOCK: usize = 20;
@@ -54,7 +54,9 @@ impl Cleanser {
             let wants_excerpt = problem.record >= first_own && excerpts_left > 0;
             excerpts_left -= usize::from(wants_excerpt);
             let excerpt = wants_excerpt.then(|| Box::new(block.explainer().excerpt(block, &problem)));
+            let place = (wants_excerpt && settings.detailed).then(|| Box::new(self.place(block, &problem)));
             let mut pending = self.describe(block, problem);
+            pending.problem.place = place;
             pending.problem.excerpt = excerpt;
             pending
         });
@@ -87,8 +89,20 @@ impl Cleanser {
             usual_length,
             logged: policy.log,
             excerpt: None,
+            place: None,
         };
         PendingProblem { at: found.record, subject, policy, problem }
+    }
+
+    fn place(&self, block: &Block, problem: &BlockProblem) -> Place {
+        let rules = self.rules_of(block.record(problem.record));
+        let field = rules.zip(problem.field).map(|(rules, field)| &rules.fields[field as usize]);
+        Place {
+            index: block.index_in_input(problem.record),
+            fingerprint: fingerprint(&block.copier().essence(block, problem.record)),
+            position: field.filter(|field| field.value.is_none()).map(|field| field.label.position.as_str().into()),
+            is_line: block.copier().has_lines(),
+        }
     }
 
     /// How the message names a problem's field, with the columns that the field has in this record.

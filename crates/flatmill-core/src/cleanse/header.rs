@@ -229,6 +229,8 @@ impl HeaderPicker {
             error: repair.kind,
             value: repair.old,
             repaired: repair.new,
+            index: None,
+            excerpt: None,
         }
     }
 }

@@ -10,7 +10,7 @@ use super::rules::Output;
 use super::settings::Settings;
 use super::verdict::Verdicts;
 use crate::blocks::{Block, BlockProblem};
-use crate::sink::Settled;
+use crate::sink::{RowSource, Settled};
 
 /// The rows of one record type that has an output, before any verdict.
 pub(super) struct OutputRows<'a> {
@@ -112,8 +112,11 @@ pub(super) fn deliver_rows(
             kept = &kept & passing;
         }
         if settings.detailed {
-            let line = |row: usize| block.explainer().line(block, records[row], None);
-            settled.detail.lines.push(kept.set_indices().map(line).collect());
+            let source = |record: u32| RowSource {
+                line: block.explainer().line(block, record, None),
+                index: block.index_in_input(record),
+            };
+            settled.detail.rows.push(kept.set_indices().map(|row| source(records[row])).collect());
         }
         if has_several_tables {
             order.extend(kept.set_indices().map(|row| (records[row], output.index)));

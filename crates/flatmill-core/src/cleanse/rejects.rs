@@ -1,10 +1,13 @@
 //! The rejected path: a block's rejects behind their context, and the reason for each document.
 
 use super::cleanser::Cleanser;
+use super::correct::ReplacedCell;
 use super::settings::Settings;
 use super::verdict::Verdicts;
-use crate::blocks::{Block, CopyKind, Extract, ListedRecord, Repetition, Selection, Standing, fingerprint};
+use crate::blocks::{Block, CopyKind, Extract, ListedRecord, Repetition, Selection, Standing, Unwritable, fingerprint};
+use crate::error::{Error, Result};
 use crate::problem::Problem;
+use crate::problem::show::Escaped;
 
 impl Cleanser {
     /// Whether each record is rejected, or is merged into one that the reject file has.
@@ -32,8 +35,12 @@ impl Cleanser {
         verdicts: &Verdicts,
         clean: &[bool],
         repetitions: &[Repetition],
+        corrected: &[ReplacedCell<'_>],
         settings: &Settings,
-    ) -> Extract {
+    ) -> Result<Extract> {
+        let corrections = |record: u32| -> Vec<_> {
+            corrected.iter().filter(|cell| cell.record == record).map(|cell| (cell.field, cell.text)).collect()
+        };
         let lists_all = self.keeps_rejected() || self.tree.copies_hold_unchosen_records();
         let listing = |index: u32| {
             let record = block.record(index);
@@ -43,18 +50,21 @@ impl Cleanser {
             may_have_row.then(|| ListedRecord {
                 record_type: record.record_type,
                 standing: self.standing(block, index as usize, verdicts, clean),
-                fingerprint: Some(fingerprint(&block.copier().essence(block, index))),
+                fingerprint: corrections(index).is_empty().then(|| fingerprint(&block.copier().essence(block, index))),
             })
         };
         let selection = Selection {
             kind: CopyKind::Rejects { context: self.context },
             chosen: &self.chosen_for_rejects(block, verdicts),
             repetitions,
-            repairs: &|_| Vec::new(),
+            repairs: &corrections,
             takes_empty_section: &|section| self.fate_of_empty_section(block, section, verdicts, settings).rejected,
             listing: &listing,
         };
-        block.copier().copy(block, &selection).expect("only a repair can fail to be written")
+        block.copier().copy(block, &selection).map_err(|Unwritable { line, why }| {
+            let name = Escaped(&block.origin.name);
+            Error::stopped(format!("{name}, line {line}: its corrections cannot be written to the reject file: {why}"))
+        })
     }
 
     /// What a run that reads the reject file must know of this record.

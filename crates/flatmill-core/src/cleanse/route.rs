@@ -2,16 +2,20 @@
 
 use super::cleanser::Cleanser;
 use super::columns::BlockColumns;
+use super::correct::ReplacedCell;
 use super::log::{BlockRepair, count_repaired_values};
 use super::output_rows::{OutputRows, deliver_rows, delivered_records};
 use super::settings::Settings;
 use super::source_output::stop_for_stray;
 use super::verdict::Verdicts;
-use crate::blocks::{Block, Repetition};
+use crate::blocks::{Block, BlockProblem, Repetition};
 use crate::error::Error;
-use crate::problem::Repair;
 use crate::problem::show::Escaped;
+use crate::problem::{Cause, Repair};
 use crate::sink::{Counts, Settled};
+
+/// In detail, this many repairs of a block show their record.
+const REPAIR_EXCERPTS: usize = 200;
 
 /// All that is known of a block once it has been judged.
 pub(super) struct JudgedBlock<'a> {
@@ -19,6 +23,7 @@ pub(super) struct JudgedBlock<'a> {
     pub outputs: Vec<OutputRows<'a>>,
     pub verdicts: Verdicts,
     pub repairs: Vec<BlockRepair>,
+    pub corrected: &'a [ReplacedCell<'a>],
     /// The records that were read as if their trailing spaces had been stripped.
     pub padded_records: Vec<u32>,
     pub strays: Strays,
@@ -35,7 +40,7 @@ pub(super) struct Strays {
 
 impl Cleanser {
     pub(super) fn route(&self, judged: JudgedBlock<'_>, settings: &Settings) -> Settled {
-        let JudgedBlock { columns, outputs, mut verdicts, mut repairs, padded_records, strays } = judged;
+        let JudgedBlock { columns, outputs, mut verdicts, mut repairs, corrected, padded_records, strays } = judged;
         let block = columns.block;
         let clean = self.clean_records(block, &outputs, &verdicts, settings);
         let mut settled = Settled::new(block.origin.clone());
@@ -43,13 +48,19 @@ impl Cleanser {
         settled.counts = count_records(&verdicts, &clean, &padded_records);
 
         if settled.counts.rejected > 0 || block.copier().needs_every_block() {
-            settled.rejects = self.copy_rejects(block, &verdicts, &clean, &strays.repetitions, settings);
+            match self.copy_rejects(block, &verdicts, &clean, &strays.repetitions, corrected, settings) {
+                Ok(rejects) => settled.rejects = rejects,
+                Err(error) => verdicts.stop = Some(error),
+            }
             settled.reasons = self.reasons(&verdicts);
             settled.rejects_all = settings.file_problem.is_some() && !settings.is_partial;
         }
         self.count_empty_sections(block, &verdicts, &mut settled.counts);
         if settings.detailed {
             settled.detail.reasons = verdicts.reasons.iter().map(|reason| reason.problem).collect();
+            settled.detail.first_index = block.sequence.first_index;
+            let verdict = |record: usize| verdicts.fates[record].verdict(clean[record]);
+            settled.detail.verdicts = verdicts.read.clone().map(verdict).collect();
         }
         settled.problems = std::mem::take(&mut verdicts.problems);
         settled.stop = verdicts.stop.take();
@@ -71,7 +82,9 @@ impl Cleanser {
         repairs.retain(|repair| delivered[repair.record as usize]);
         settled.counts.repaired = count_repaired_values(&repairs);
         if settings.repairs {
-            settled.repairs = repairs.into_iter().map(|repair| self.describe_repair(block, repair)).collect();
+            let excerpts = if settings.detailed { REPAIR_EXCERPTS } else { 0 };
+            let described = |(number, repair)| self.describe_repair(block, repair, number < excerpts);
+            settled.repairs = repairs.into_iter().enumerate().map(described).collect();
         }
         if columns.is_oversize.get() {
             settled.batches.clear();
@@ -81,9 +94,15 @@ impl Cleanser {
         settled
     }
 
-    fn describe_repair(&self, block: &Block, repair: BlockRepair) -> Repair {
+    fn describe_repair(&self, block: &Block, repair: BlockRepair, wants_excerpt: bool) -> Repair {
+        let excerpt = || {
+            let cell = BlockProblem::of_field(repair.record, repair.field, Cause::Said(repair.kind, "".into()));
+            Box::new(block.explainer().excerpt(block, &cell))
+        };
         let rules = &self.rules[usize::from(block.record(repair.record).record_type)];
         Repair {
+            index: Some(block.index_in_input(repair.record)),
+            excerpt: wants_excerpt.then(excerpt),
             file: block.origin.name.clone(),
             line: block.explainer().line(block, repair.record, Some(repair.field)),
             record: rules.name.clone(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 
+use super::correction::Correction;
 use crate::problem::Problem;
 use crate::sink::Renderer;
 
@@ -20,6 +21,7 @@ pub struct Settings {
     pub repairs: bool,
     /// Whether results have their [`crate::sink::Detail`].
     pub detailed: bool,
+    pub corrections: Arc<[Correction]>,
     /// More discarded records than this stop the run.
     pub max_rejects: Option<u64>,
     /// The problem for which an earlier pass discarded the whole input.

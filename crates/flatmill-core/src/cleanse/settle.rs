@@ -3,6 +3,7 @@
 use super::carryover::{Carryover, CarryoverLink};
 use super::cleanser::Cleanser;
 use super::columns::BlockColumns;
+use super::correct::ReplacedCell;
 use super::describe::PendingProblem;
 use super::document::{Document, Documents};
 use super::log::BlockLog;
@@ -28,11 +29,12 @@ impl Cleanser {
     /// `link` must be given if the job has totals, strays or a count in `max_rejects`, or if the input is discarded whole.
     pub fn settle(&self, mut block: Block, settings: &Settings, link: Option<CarryoverLink>) -> Settled {
         let mut log = BlockLog { problems: std::mem::take(&mut block.problems), repairs: Vec::new() };
-        let cut = self.cut(&mut block, &mut log.problems);
+        let mut cut = self.cut(&mut block, &mut log.problems);
+        let corrected = self.correct_cells(&mut block, &mut cut, &settings.corrections);
         let columns = self.read(&block, &cut, &settings.headers, &mut log);
         self.check_records(&columns, settings, &mut log.problems);
         let mut settled = match block.role {
-            Role::Records => self.settle_records(&columns, &cut, log, settings, link),
+            Role::Records => self.settle_records(&columns, &cut, &corrected, log, settings, link),
             Role::Header | Role::Footer => self.settle_edge(&columns, &log.problems),
         };
         if settings.detailed {
@@ -47,6 +49,7 @@ impl Cleanser {
         &self,
         columns: &BlockColumns<'_>,
         cut: &[CutRecords],
+        corrected: &[ReplacedCell<'_>],
         mut log: BlockLog,
         settings: &Settings,
         link: Option<CarryoverLink>,
@@ -67,7 +70,8 @@ impl Cleanser {
         }
 
         let padded_records = cut.iter().flat_map(|cut| &cut.grid.padded_records).copied().collect();
-        self.route(JudgedBlock { columns, outputs, verdicts, repairs: log.repairs, padded_records, strays }, settings)
+        let repairs = log.repairs;
+        self.route(JudgedBlock { columns, outputs, verdicts, repairs, corrected, padded_records, strays }, settings)
     }
 
     fn gather_evidence(

@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::job::Action;
 use crate::problem::show::counted;
 use crate::problem::{Cause, Problem};
+use crate::sink::Verdict;
 
 /// What becomes of a record. A clean one has none of these.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +31,17 @@ impl Fate {
 
     pub(super) fn under(policy: Policy) -> Fate {
         Fate { discarded: policy.action >= Action::Discard, rejected: policy.reject, violated: false }
+    }
+
+    /// `is_clean` says whether the record gives a row.
+    pub(super) fn verdict(self, is_clean: bool) -> Verdict {
+        match self {
+            Fate { rejected: true, .. } if is_clean => Verdict::Kept,
+            Fate { rejected: true, .. } => Verdict::Rejected,
+            Fate { discarded: true, .. } => Verdict::Discarded,
+            _ if is_clean => Verdict::Clean,
+            _ => Verdict::Filtered,
+        }
     }
 
     pub(super) fn with(self, more: Fate) -> Fate {

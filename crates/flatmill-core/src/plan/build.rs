@@ -15,7 +15,7 @@ use crate::format::lines::Lines;
 use crate::format::{Format, definition_of};
 use crate::job::{At, Checked, Job, KeyCheck, Source, Stage};
 use crate::layout::check_defaults;
-use crate::preprocess::{Margins, Rules};
+use crate::preprocess::Rules;
 use crate::sink::{CopyFile, OutputTable, Report};
 
 /// The checked, immutable job.
@@ -112,8 +112,7 @@ fn plan_text(job: &Job, mode: Mode) -> Checked<(Lines, Rules)> {
     let mut rules = preprocess::rules(job, &lines)?;
     lines.ends = rules.ends_after(lines.ends);
     if mode == Mode::Resubmit {
-        // A reject file holds records as they were after pre-processing, so no rule applies to it again.
-        rules = Rules { margins: Margins::default(), ..rules.first(0) };
+        rules = rules.for_rejects();
         lines.first_offset = 0;
     }
     Ok((lines, rules))

@@ -81,6 +81,11 @@ impl Rules {
         rules
     }
 
+    /// A reject file holds records as they were after pre-processing, so nothing is done to it again.
+    pub fn for_rejects(&self) -> Rules {
+        Rules { margins: Margins::default(), ..self.first(0) }
+    }
+
     /// The rules for a run that reads their result. It must be able to see that a sliced input is cut short.
     pub fn for_reading(&self) -> Rules {
         let from_slice = self.list.iter().skip_while(|rule| !matches!(rule.effect, RuleEffect::Slice(_)));

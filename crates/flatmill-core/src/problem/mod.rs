@@ -4,6 +4,7 @@ mod cause;
 mod kind;
 mod label;
 mod odd_line;
+mod place;
 mod repair;
 pub mod show;
 
@@ -17,6 +18,7 @@ pub use cause::{Cause, Hint, Invalid};
 pub use kind::Kind;
 pub use label::Label;
 pub use odd_line::{OddLine, Oddity};
+pub use place::Place;
 pub use repair::Repair;
 use show::Quoted;
 
@@ -35,6 +37,7 @@ pub struct Problem {
     pub(crate) usual_length: Option<u32>,
     pub(crate) logged: bool,
     pub(crate) excerpt: Option<Box<Excerpt>>,
+    pub(crate) place: Option<Box<Place>>,
 }
 
 /// A record's text, and the bytes of that text to which a problem points.
@@ -47,6 +50,12 @@ pub struct Excerpt {
 impl Excerpt {
     pub fn of(problem: &Problem) -> Option<&Excerpt> {
         problem.excerpt.as_deref()
+    }
+}
+
+impl Place {
+    pub fn of(problem: &Problem) -> Option<&Place> {
+        problem.place.as_deref()
     }
 }
 
@@ -64,6 +73,7 @@ impl Problem {
             usual_length: None,
             logged: true,
             excerpt: None,
+            place: None,
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::{Kind, Label};
+use super::{Excerpt, Kind, Label};
 
 /// One repair of one value. It serialises as a line of the repairs file.
 #[derive(Clone, Debug, Serialize)]
@@ -19,6 +19,12 @@ pub struct Repair {
     pub error: Kind,
     pub value: Option<Box<str>>,
     pub repaired: Box<str>,
+    /// Its record's `_index`. A header's value has none.
+    #[serde(skip)]
+    pub index: Option<u64>,
+    /// Only the first repairs of each block in a detailed reading have one.
+    #[serde(skip)]
+    pub excerpt: Option<Box<Excerpt>>,
 }
 
 fn text<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {

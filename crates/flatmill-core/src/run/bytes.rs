@@ -8,7 +8,7 @@ use super::input::{Input, PassStart};
 use super::pick::pick;
 use super::rewind::Rewind;
 use crate::blocks::{Block, BlockSource};
-use crate::cleanse::{PickedHeaders, Settings};
+use crate::cleanse::{Correction, PickedHeaders, Settings};
 use crate::error::{Error, Result};
 use crate::format::{Framer, FramerSettings};
 use crate::plan::{HeaderPlan, Plan};
@@ -26,6 +26,7 @@ pub struct ByteInput<R> {
 struct BytePass<R> {
     text: Prepared<Rewind<R>>,
     framer: Box<dyn Framer>,
+    corrections: Arc<[Correction]>,
 }
 
 impl<R: Read> ByteInput<R> {
@@ -52,11 +53,12 @@ impl<R: Read> Input for ByteInput<R> {
         pick(headers, &self.plan.preprocess, &self.name, self.raw.insert(raw), settings, is_partial)
     }
 
-    fn start_pass(&mut self, PassStart { is_rehearsal, size, odd_lines }: PassStart<'_>) -> Result<()> {
+    fn start_pass(&mut self, PassStart { is_rehearsal, size, odd_lines, corrections }: PassStart<'_>) -> Result<()> {
         let mut raw = self.take_raw();
         let restarted = raw.restart(is_rehearsal);
         let framer = self.plan.format.clone().framer(FramerSettings { name: self.name.clone(), size, odd_lines });
-        self.pass = Some(Box::new(BytePass { text: self.plan.preprocess.for_reading().apply(raw), framer }));
+        let text = self.plan.preprocess.for_reading().apply(raw);
+        self.pass = Some(Box::new(BytePass { text, framer, corrections: corrections.clone() }));
         restarted.map_err(Error::spooling)
     }
 }
@@ -64,7 +66,9 @@ impl<R: Read> Input for ByteInput<R> {
 impl<R: Read> BlockSource for ByteInput<R> {
     fn next_block(&mut self) -> Result<Option<Block>> {
         let pass = self.pass.as_mut().expect("a pass has been started");
-        pass.framer.next(&mut pass.text)
+        let mut block = pass.framer.next(&mut pass.text)?;
+        block.iter_mut().for_each(|block| self.plan.cleanser.correct_lines(block, &pass.corrections));
+        Ok(block)
     }
 
     fn judge_end(&self, taken: &[bool]) -> Result<Option<String>> {

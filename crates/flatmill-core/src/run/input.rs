@@ -1,7 +1,9 @@
 //! What a reading needs of its input, which is either bytes or Arrow batches.
 
+use std::sync::Arc;
+
 use crate::blocks::{BlockSize, BlockSource};
-use crate::cleanse::{PickedHeaders, Settings};
+use crate::cleanse::{Correction, PickedHeaders, Settings};
 use crate::error::Result;
 use crate::format::lines::OddLines;
 use crate::plan::HeaderPlan;
@@ -21,4 +23,5 @@ pub struct PassStart<'a> {
     pub size: BlockSize,
     /// If the input is a reject file: which of its lines were rejected for their length.
     pub odd_lines: &'a OddLines,
+    pub corrections: &'a Arc<[Correction]>,
 }

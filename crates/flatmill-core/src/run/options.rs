@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::cleanse::Correction;
 use crate::pool::Pool;
 use crate::resubmit::EarlierRun;
 use crate::sink::{Renderer, Reshape};
@@ -28,6 +29,8 @@ pub struct Options {
     pub loaded: Vec<Arc<str>>,
     /// Whether results say where they came from, and each record's first problems carry its line.
     pub detailed: bool,
+    /// What is read in place of some of the input's cells and lines.
+    pub corrections: Arc<[Correction]>,
     /// Whether the input is only the start of a file, and fails where that ends. Nothing then waits for the file's end.
     pub partial: bool,
     pub block_bytes: usize,
@@ -46,6 +49,7 @@ impl Options {
             earlier: Arc::default(),
             loaded: Vec::new(),
             detailed: false,
+            corrections: Arc::default(),
             partial: false,
             block_bytes: BLOCK_BYTES,
             block_records: BLOCK_RECORDS,

@@ -190,6 +190,7 @@ impl<I: Input> Reading<I> {
             is_rehearsal: purpose == Purpose::Rehearsal,
             size: BlockSize { bytes: self.options.block_bytes, records },
             odd_lines: &self.options.earlier.odd_lines,
+            corrections: &self.options.corrections,
         })?;
         let mut blocks = Regrouper::new(cleanser.tree.clone(), self.plan.format.clone().outliner());
         if cleanser.has_totals() {
@@ -206,6 +207,7 @@ impl<I: Input> Reading<I> {
             excerpts: self.options.excerpts,
             repairs: self.options.repairs,
             detailed: self.options.detailed,
+            corrections: self.options.corrections.clone(),
             max_rejects: if let Some(MaxRejects::Count(most)) = self.plan.max_rejects { Some(most) } else { None },
             is_partial: self.is_partial_rejects(),
             loaded: self.options.loaded.clone(),

@@ -17,7 +17,7 @@ pub use counts::Counts;
 pub use headers::Headers;
 pub use render::{Rendered, Renderer, Reshape, UnfitValue};
 pub use report::{FileReport, Report, Status};
-pub use settled::{Detail, Edge, LineType, Settled};
+pub use settled::{Detail, Edge, LineType, RowSource, Settled, Verdict};
 
 pub use crate::blocks::CopyKind;
 use crate::error::Result;

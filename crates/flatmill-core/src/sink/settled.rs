@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
+use serde::Serialize;
 
 use super::{Counts, Headers, Rendered, Renderer, Reshape};
 use crate::blocks::{Extract, Origin, Role};
@@ -46,10 +47,40 @@ pub struct Settled {
 pub struct Detail {
     /// The line and the type of each record, or of each header or footer line.
     pub types: Vec<LineType>,
-    /// For each batch, the line of each row.
-    pub lines: Vec<Vec<u64>>,
+    /// The `_index` of the first of those records.
+    pub first_index: u64,
+    /// The verdict on each of them, up to any stop.
+    pub verdicts: Vec<Verdict>,
+    /// For each batch, the record of each row.
+    pub rows: Vec<Vec<RowSource>>,
     /// For each rejected document, the index of its first problem.
     pub reasons: Vec<usize>,
+}
+
+impl Detail {
+    /// The verdict on the record with this `_index`, if that is one of the block's.
+    pub fn verdict(&self, index: u64) -> Option<Verdict> {
+        self.verdicts.get(usize::try_from(index.checked_sub(self.first_index)?).ok()?).copied()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Clean,
+    Filtered,
+    /// It gives no row, and is not in the reject file either.
+    Discarded,
+    Rejected,
+    /// It gives a row, and is in the reject file too.
+    Kept,
+}
+
+#[derive(Clone, Copy)]
+pub struct RowSource {
+    pub line: u64,
+    /// The record's `_index`.
+    pub index: u64,
 }
 
 #[derive(Clone, Copy)]

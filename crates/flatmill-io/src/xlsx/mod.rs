@@ -18,7 +18,7 @@ use crate::sql::{clash, column_names, fields};
 use cell::{Cell, Style};
 use temp_space::{TempSpace, no_room};
 
-const MAX_ROWS: usize = 1_048_576;
+pub const MAX_ROWS: usize = 1_048_576;
 const MAX_COLUMNS: usize = 16_384;
 /// The longest text of a cell, in UTF-16 units.
 const MAX_TEXT: usize = 32_767;

@@ -1,8 +1,6 @@
 //! A download takes two requests. The first makes the file, so that the page can show a failure. The second fetches it.
 
 use std::io::{self, Read};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::Json;
 use axum::body::Body;
@@ -14,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::handlers::{SharedSession, blocking};
+use super::handlers::{SharedSession, blocking, cancellable};
 use crate::failure::Answer;
 use crate::state::Session;
 use crate::work::download::Download;
@@ -23,16 +21,6 @@ use crate::work::download::Download;
 pub(super) const DOWNLOADS: &str = "/api/downloads/";
 const CHUNK_BYTES: u64 = 256 << 10;
 const UNSAFE_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
-
-/// Sets its flag when it is dropped, as a handler's variables are when the browser stops waiting.
-#[derive(Default)]
-struct CancelOnDrop(Arc<AtomicBool>);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-}
 
 #[derive(Deserialize)]
 pub(super) struct CleanRequest {
@@ -46,11 +34,9 @@ pub(super) async fn clean(
     Json(request): Json<CleanRequest>,
 ) -> Answer<Json<Value>> {
     let test = session.test(id)?;
-    let waiting = CancelOnDrop::default();
-    let cancel = waiting.0.clone();
-    blocking(move || {
+    cancellable(move |cancel| {
         let record = request.record.as_deref().filter(|name| !name.is_empty());
-        let download = Download::of_clean_data(&test, &request.format, record, &session.folder, &cancel)?;
+        let download = Download::of_clean_data(&test, &request.format, record, &session.folder, cancel)?;
         Ok(Json(offer(&session, download)))
     })
     .await

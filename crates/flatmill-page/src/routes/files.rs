@@ -1,5 +1,6 @@
 //! Uploads.
 
+use std::fs::File;
 use std::io::Write;
 
 use axum::Json;
@@ -10,9 +11,11 @@ use futures_util::StreamExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::handlers::SharedSession;
+use super::handlers::{SharedSession, blocking};
 use crate::failure::{Answer, Failure};
-use crate::work::input_file::{InputFile, create_upload};
+use crate::state::Session;
+use crate::work::input_file::{FileKind, InputFile, Upload};
+use crate::work::reject_files::recognise;
 
 #[derive(Deserialize)]
 pub(super) struct UploadQuery {
@@ -26,19 +29,44 @@ pub(super) async fn upload(
     body: Body,
 ) -> Answer<Json<Value>> {
     let name = query.name.rsplit(['/', '\\']).next().filter(|name| !name.is_empty()).unwrap_or("upload");
-    let mut stored = create_upload(&session.folder, name)?;
-    let mut size = 0;
+    let upload = Upload::new(name, &session.folder)?;
+    let mut stored = File::create(&upload.path).map_err(Error::spooling)?;
     let mut chunks = body.into_data_stream();
     while let Some(chunk) = chunks.next().await {
         let chunk = chunk.map_err(|cause| Failure::refused(format!("the upload broke off: {cause}")))?;
         tokio::task::block_in_place(|| stored.write_all(&chunk)).map_err(Error::spooling)?;
-        size += chunk.len() as u64;
     }
-    let file = InputFile::uploaded(session.new_id(), name, size, stored);
-    Ok(Json(session.keep_upload(file).describe()))
+    blocking(move || {
+        let file = upload.finish(session.new_id(), FileKind::Input)?;
+        let file = recognise(file, &session.job_folder(), &session.folder)?;
+        Ok(Json(session.keep_file(file).describe()))
+    })
+    .await
+}
+
+pub(super) async fn describe(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Json<Value>> {
+    Ok(Json(session.file(id)?.describe()))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct CopyRequest {
+    file: u64,
+    is_rejects: bool,
+    /// An upload that has the reject file's reasons.
+    reasons: Option<u64>,
+}
+
+/// Gives a file another id, under which it is read in another way.
+pub(super) fn copy(session: &Session, request: CopyRequest) -> Answer<Value> {
+    let kind = if request.is_rejects { FileKind::Rejects } else { FileKind::Input };
+    let reasons = request.reasons.map(|id| session.file(id)).transpose()?;
+    let reasons = reasons.as_deref().map(InputFile::path);
+    let copy = session.file(request.file)?.copy(session.new_id(), kind, reasons, &session.folder)?;
+    Ok(session.keep_file(copy).describe())
 }
 
 pub(super) async fn forget(State(session): SharedSession, Path(id): Path<u64>) -> Json<Value> {
-    session.forget_upload(id);
+    session.forget_file(id);
     Json(json!({}))
 }

@@ -11,7 +11,7 @@ mod trials;
 use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
-use axum::routing::{delete, get, post};
+use axum::routing::{get, post};
 use axum::{Router, middleware};
 use flatmill_core::job::JOB_SIZE_LIMIT;
 
@@ -23,13 +23,17 @@ pub(crate) fn router(session: Arc<Session>, guard: Arc<Guard>) -> Router {
     Router::new()
         .route("/api/session", get(jobs::describe_session))
         .route("/api/files", post(files::upload))
-        .route("/api/files/{id}", delete(files::forget))
+        .route("/api/files/{id}", get(files::describe).delete(files::forget))
+        .route("/api/copies", post_json(files::copy))
         .route("/api/infer", post_json(jobs::infer))
         .route("/api/import", post_json(jobs::import))
         .route("/api/layouts/{name}", get(jobs::built_in))
         .route("/api/edit", post_json(jobs::edit))
+        .route("/api/check", post_json(jobs::check_for_run))
+        .route("/api/drafts", post_json(jobs::keep_draft))
         .route("/api/save", post_json(jobs::save))
         .route("/api/preview", post_json(trials::preview))
+        .route("/api/lines", post(trials::lines))
         .route("/api/tests", post_json(trials::start_test))
         .route("/api/tests/{id}", get(trials::poll_test).delete(trials::cancel_test))
         .route("/api/tests/{id}/clean", post(downloads::clean))

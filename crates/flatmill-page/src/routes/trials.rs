@@ -1,4 +1,4 @@
-//! The routes that try a job: a preview of a file's start, and a test of all of it.
+//! The routes that try a job: a preview of a file's start, any of its lines, and a test of all of it.
 
 use std::sync::Arc;
 
@@ -7,11 +7,17 @@ use axum::extract::{Path, State};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::handlers::SharedSession;
+use super::handlers::{SharedSession, cancellable};
 use crate::failure::Answer;
 use crate::state::Session;
+use crate::work::corrections::AskedCorrection;
 use crate::work::preview::Preview;
+use crate::work::sketch::Sketch;
 use crate::work::test::{Test, TestedJob};
+use crate::work::text::{SomeLines, Stage, TextSource};
+
+/// Enough of a file's start to hold an XML declaration.
+const DECLARATION_BYTES: usize = 4 << 10;
 
 #[derive(Deserialize)]
 pub(super) struct PreviewRequest {
@@ -27,16 +33,39 @@ pub(super) fn preview(session: &Session, request: PreviewRequest) -> Answer<Prev
 }
 
 #[derive(Deserialize)]
+pub(super) struct LinesRequest {
+    toml: String,
+    file: u64,
+    name: Option<String>,
+    stage: Stage,
+    first: u64,
+}
+
+pub(super) async fn lines(State(session): SharedSession, Json(request): Json<LinesRequest>) -> Answer<Json<SomeLines>> {
+    cancellable(move |cancel| {
+        let file = session.file(request.file)?;
+        let sketch = Sketch::new(&request.toml, &file, &file.start(DECLARATION_BYTES)?.bytes);
+        let source = TextSource { file: &file, name: request.name.as_deref(), sketch: &sketch, stage: request.stage };
+        Ok(Json(session.texts.lines(&source, request.first, &session.folder, cancel)?))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
 pub(super) struct TestRequest {
     toml: String,
     file: u64,
+    #[serde(default)]
+    corrections: Vec<AskedCorrection>,
+    /// The page's last test.
+    replaces: Option<u64>,
 }
 
 pub(super) fn start_test(session: &Session, request: TestRequest) -> Answer<Value> {
     let id = session.new_id();
-    let job = TestedJob::new(request.toml)?;
+    let job = TestedJob::new(request.toml, request.corrections)?;
     let test = Arc::new(Test::new(id, job, session.file(request.file)?, &session.folder)?);
-    session.replace_test(test.clone());
+    session.keep_test(test.clone(), request.replaces);
     let description = test.describe();
     std::thread::spawn(move || test.run());
     Ok(description)

@@ -1,4 +1,4 @@
-//! The job named on the command line: the only file that is written.
+//! The job named on the command line: the only file of the user's that is written.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -8,24 +8,32 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{JOB_SIZE_LIMIT, Source};
 use flatmill_io::file::Staged;
 use flatmill_io::store::Staging;
+use serde::Serialize;
 
 use super::passwords::Passwords;
+use crate::digest::digest;
 use crate::failure::{Answer, Failure};
 
 #[derive(Default)]
 pub(crate) struct JobFile {
     path: Option<PathBuf>,
     built_in: Option<&'static str>,
-    /// The file as it was last read or written.
-    known: Option<Vec<u8>>,
     passwords: Passwords,
 }
 
-/// What saving does if the file has changed on disk since it was last read or written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum IfChanged {
-    Refuse,
-    Overwrite,
+/// The job as it is on disk, or as it is built in.
+#[derive(Default, Serialize)]
+pub(crate) struct SavedJob {
+    pub toml: Option<String>,
+    /// Tells these bytes of the file from any others. A job with no file has none.
+    pub version: Option<String>,
+}
+
+/// What a page expects to replace when it saves.
+pub(crate) enum Replacing {
+    Nothing,
+    Version(String),
+    Anything,
 }
 
 impl JobFile {
@@ -44,12 +52,18 @@ impl JobFile {
         self.path.as_deref()
     }
 
-    /// The job's text as the page may see it.
-    pub(crate) fn load(&mut self) -> Result<Option<String>> {
-        let Some(path) = &self.path else { return Ok(self.built_in.map(String::from)) };
-        self.known = on_disk(path)?;
-        let source = self.known.clone().map(|bytes| Source::new(path.display().to_string(), bytes)).transpose()?;
-        Ok(source.map(|source| self.passwords.hide(&source.text)))
+    /// The job as the page may see it.
+    pub(crate) fn load(&mut self) -> Result<SavedJob> {
+        let Some(path) = &self.path else {
+            return Ok(SavedJob { toml: self.built_in.map(String::from), version: None });
+        };
+        let Some(bytes) = on_disk(path)? else { return Ok(SavedJob::default()) };
+        let source = Source::new(path.display().to_string(), bytes)?;
+        Ok(SavedJob { toml: Some(self.passwords.hide(&source.text)), version: Some(digest(&source.text)) })
+    }
+
+    pub(crate) fn without_passwords(&mut self, toml: &str) -> String {
+        self.passwords.hide(toml)
     }
 
     /// The name under which the job is downloaded.
@@ -62,21 +76,27 @@ impl JobFile {
         self.passwords.restore(toml)
     }
 
-    /// Writes the page's text to the file, and gives the file's path as it is shown.
-    pub(crate) fn save(&mut self, toml: &str, if_changed: IfChanged) -> Answer<String> {
+    /// Writes the page's text to the file, and gives the file's new version.
+    pub(crate) fn save(&self, toml: &str, replacing: Replacing) -> Answer<String> {
         let Some(path) = &self.path else {
             let why = "`flatmill ui` was started with no job file to save to; download the job instead";
             return Err(Failure::refused(why));
         };
         let Source { name, text } = Source::new(path.display().to_string(), self.with_passwords(toml).into())?;
-        if if_changed == IfChanged::Refuse && on_disk(path)? != self.known {
-            return Err(Failure::conflict(format!("{name} has changed on disk since the page read it")));
+        let conflict = match (replacing, on_disk(path)?.map(digest)) {
+            (Replacing::Nothing, Some(_)) => Some("holds another job"),
+            (Replacing::Version(expected), Some(found)) if expected != found => {
+                Some("has changed on disk since this page read it")
+            }
+            _ => None,
+        };
+        if let Some(conflict) = conflict {
+            return Err(Failure::conflict(format!("{name} {conflict}, so nothing was saved.")));
         }
         Staged::create(path)
             .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.publish()))
             .map_err(|cause| Error::writing(&name, cause))?;
-        self.known = Some(text.into());
-        Ok(name)
+        Ok(digest(text))
     }
 }
 

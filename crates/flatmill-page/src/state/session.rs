@@ -1,27 +1,32 @@
-//! The job file, the uploads, the latest test and the downloads of one server.
+//! The job file, the drafts, the inputs, the tests and the downloads of one server.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flatmill_core::error::Result;
 
+use super::drafts::Drafts;
 use super::job_file::JobFile;
 use crate::failure::{Answer, Failure};
 use crate::work::download::Download;
 use crate::work::input_file::InputFile;
 use crate::work::test::Test;
+use crate::work::text::IndexedTexts;
+
+/// Each open page has a test, and a page that is closed does not say so.
+const TESTS_KEPT: usize = 8;
 
 pub(crate) struct Session {
     /// Holds uploads and results, and is removed at exit.
     pub folder: PathBuf,
+    pub drafts: Drafts,
+    pub texts: IndexedTexts,
     job_file: Mutex<JobFile>,
     downloads: Mutex<HashMap<u64, Download>>,
-    /// Found once, at the start, so that no text from the page can name a file.
-    own_input: Option<Arc<InputFile>>,
-    uploads: Mutex<HashMap<u64, Arc<InputFile>>>,
-    test: Mutex<Option<Arc<Test>>>,
+    files: Mutex<HashMap<u64, Arc<InputFile>>>,
+    tests: Mutex<BTreeMap<u64, Arc<Test>>>,
     last_id: AtomicU64,
 }
 
@@ -32,15 +37,16 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Session {
     pub(crate) fn new(job: Option<&Path>, folder: &Path) -> Result<Session> {
         let mut job_file = JobFile::new(job)?;
-        let own_input = job_file.load()?.zip(job_file.path()).and_then(|(text, path)| InputFile::of_job(&text, path));
+        job_file.load()?;
         Ok(Session {
             folder: folder.into(),
+            drafts: Drafts::of(job),
+            texts: IndexedTexts::default(),
             job_file: Mutex::new(job_file),
             downloads: Mutex::default(),
-            own_input: own_input.map(Arc::new),
-            uploads: Mutex::default(),
-            test: Mutex::default(),
-            last_id: AtomicU64::new(InputFile::OWN),
+            files: Mutex::default(),
+            tests: Mutex::default(),
+            last_id: AtomicU64::new(0),
         })
     }
 
@@ -48,9 +54,16 @@ impl Session {
         locked(&self.job_file)
     }
 
-    /// The file that the job's `path` named when the server started.
-    pub(crate) fn own_input(&self) -> Option<&InputFile> {
-        self.own_input.as_deref()
+    /// The folder of the job's file, or else the working folder.
+    pub(crate) fn job_folder(&self) -> PathBuf {
+        self.job_file().path().and_then(Path::parent).unwrap_or(Path::new("")).into()
+    }
+
+    /// The file that the saved job's `path` names. It gets a new id whenever it has changed.
+    pub(crate) fn own_input(&self, saved_toml: &str) -> Option<Arc<InputFile>> {
+        let file = InputFile::of_job(self.new_id(), saved_toml, self.job_file().path()?)?;
+        let known = locked(&self.files).values().find(|known| known.is_same_as(&file)).cloned();
+        Some(known.unwrap_or_else(|| self.keep_file(file)))
     }
 
     pub(crate) fn new_id(&self) -> u64 {
@@ -68,29 +81,35 @@ impl Session {
         locked(&self.downloads).remove(&id).ok_or_else(|| Failure::missing("ask the page for this download again"))
     }
 
-    pub(crate) fn keep_upload(&self, file: InputFile) -> Arc<InputFile> {
-        locked(&self.uploads).entry(file.id).or_insert(Arc::new(file)).clone()
+    pub(crate) fn keep_file(&self, file: InputFile) -> Arc<InputFile> {
+        locked(&self.files).entry(file.id).or_insert(Arc::new(file)).clone()
     }
 
-    pub(crate) fn forget_upload(&self, id: u64) {
-        locked(&self.uploads).remove(&id);
+    /// The job's own input is kept, since other pages may show it too.
+    pub(crate) fn forget_file(&self, id: u64) {
+        locked(&self.files).retain(|_, file| file.id != id || file.is_own());
+        self.texts.forget_file(id);
     }
 
+    /// It fails if the file has changed on disk since it got this id.
     pub(crate) fn file(&self, id: u64) -> Answer<Arc<InputFile>> {
-        let own = self.own_input.clone().filter(|file| file.id == id);
-        let file = own.or_else(|| locked(&self.uploads).get(&id).cloned());
-        file.ok_or_else(|| Failure::missing("the server no longer has this file; choose it again"))
+        let file = locked(&self.files).get(&id).cloned();
+        let file = file.ok_or_else(|| Failure::missing("the server no longer has this file; choose it again"))?;
+        file.check_unchanged().map(|()| file)
     }
 
-    /// Keeps `test` as the latest one, and cancels the one before it.
-    pub(crate) fn replace_test(&self, test: Arc<Test>) {
-        if let Some(earlier) = locked(&self.test).replace(test) {
+    /// Keeps `test`, and cancels and forgets the one that it replaces.
+    pub(crate) fn keep_test(&self, test: Arc<Test>, replaced: Option<u64>) {
+        let mut tests = locked(&self.tests);
+        let oldest = tests.keys().next().copied().filter(|_| tests.len() >= TESTS_KEPT);
+        if let Some(earlier) = replaced.and_then(|id| tests.remove(&id)).or_else(|| tests.remove(&oldest?)) {
             earlier.cancel();
         }
+        tests.insert(test.id, test);
     }
 
     pub(crate) fn test(&self, id: u64) -> Answer<Arc<Test>> {
-        let test = locked(&self.test).clone().filter(|test| test.id == id);
-        test.ok_or_else(|| Failure::missing("the server keeps only the latest test; run it again"))
+        let test = locked(&self.tests).get(&id).cloned();
+        test.ok_or_else(|| Failure::missing("the server no longer has this test; run it again"))
     }
 }

@@ -1,7 +1,9 @@
-//! Checks the page's text as a job. No path or URL in it is opened.
+//! Checks the page's text as a job. No file or URL that it names is opened.
 
 use std::ops::Range;
+use std::path::Path;
 
+use flatmill::Vetted;
 use flatmill_core::job::{At, Blame, InputFormat, Job, Output, Source};
 use flatmill_core::plan::{self, Plan};
 use serde::Serialize;
@@ -26,7 +28,7 @@ impl From<JobError> for Failure {
     }
 }
 
-/// The job as `run` would check it.
+/// The job as `run` would check it, before it looks at any path.
 pub(crate) fn check(text: &str) -> Result<Plan, JobError> {
     let source = Source::new("the job".into(), text.into())
         .map_err(|error| located(text, Blame { at: None, span: None, message: error.to_string() }))?;
@@ -36,6 +38,24 @@ pub(crate) fn check(text: &str) -> Result<Plan, JobError> {
         return Err(located(text, source.blame(refusal)));
     }
     Ok(plan)
+}
+
+/// Whether `flatmill run` would start on the job.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RunCheck {
+    refusal: Option<JobError>,
+    has_unchecked_paths: bool,
+}
+
+/// `saved_as` and `present` are as for [`flatmill::Job::vet`]. A job that [`check`] refuses gives no refusal here.
+pub(crate) fn check_run(text: &str, saved_as: Option<&Path>, present: Option<&str>) -> RunCheck {
+    let Ok(job) = flatmill::Job::parse(text) else { return RunCheck::default() };
+    let source = Source { name: String::new(), text: text.into() };
+    match job.vet(saved_as, present) {
+        Ok(vetted) => RunCheck { refusal: None, has_unchecked_paths: vetted == Vetted::InPart },
+        Err(refusal) => RunCheck { refusal: Some(located(text, source.blame(refusal))), has_unchecked_paths: false },
+    }
 }
 
 /// The plan that gives the page its rows: one that reads a file, and gives columns even if the job's output is

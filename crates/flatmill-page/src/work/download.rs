@@ -1,15 +1,18 @@
 //! Makes the files that are downloaded: a test's clean data, its rejects, and the job.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use flatmill_core::error::{Error, Result};
+use flatmill_io::xlsx::MAX_ROWS;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::edit::{Operation, edit};
+use super::input_file::{FileKind, reasons_of};
 use super::test::{Test, without_placeholders};
 use super::tree::PathSegment;
 use crate::failure::{Answer, Failure};
@@ -36,34 +39,46 @@ impl Download {
         folder: &Path,
         cancel: &AtomicBool,
     ) -> Answer<Download> {
+        check_current(test)?;
         check_clean_request(test, format, record)?;
         let record = record.filter(|_| test.job.table_names().len() > 1);
-        let mut job = without_locations(&test.job.toml)?;
-        if let Some(name) = record {
-            job = job.with_records([name]).map_err(Failure::refused)?;
-        }
+        let job = without_locations(&test.job.toml)?;
+        // A resubmission refuses to leave out a record type, so all are written, and one is taken.
+        let (job, name) = match record {
+            Some(_) if test.file.kind == FileKind::Rejects => (job, "{record}"),
+            Some(name) => (job.with_records([name]).map_err(Failure::refused)?, "{record}"),
+            None => (job, "clean"),
+        };
 
         let folder = tempfile::tempdir_in(folder).map_err(Error::spooling)?;
-        let output = folder.path().join("clean");
-        let run = test.file.run(&job).format(format).cancel_on(cancel);
-        let run = run.output(without_placeholders(&output));
-        let run = run.rejects(without_placeholders(&folder.path().join("rejects")));
-        run.execute().map_err(Failure::refused)?;
+        let clean = folder.path().join("clean");
+        test.bytes_downloaded.store(0, Ordering::Relaxed);
+        let outcome = test.file.run(&job, folder.path(), |run| {
+            let run = run.format(format).corrected(test.job.corrections.list.clone()).cancel_on(cancel);
+            let run = run.output(without_placeholders(&clean).join(name));
+            let run = run.rejects(without_placeholders(&folder.path().join("rejects")));
+            run.on_progress(|progress| test.bytes_downloaded.store(progress.bytes, Ordering::Relaxed)).execute()
+        });
+        test.file.check_unchanged()?;
+        outcome?.map_err(Failure::refused)?;
 
-        let stem = Path::new(&test.file.name).file_stem().unwrap_or_default().to_string_lossy();
-        let name = format!("{stem}-{}.{format}", record.unwrap_or("clean"));
-        Ok(Download { name, file: File::open(output).map_err(Error::spooling)? })
+        let record = record.unwrap_or("clean");
+        let name = format!("{}-{record}.{format}", stem(test));
+        Ok(Download { name, file: File::open(clean.join(record)).map_err(Error::spooling)? })
     }
 
-    /// The files in an archive may need a reject file each. Those are downloaded as one zip.
+    /// A zip with the reject file and its reasons. The files in an archive may need a reject file each.
     pub(crate) fn of_rejects(test: &Test, folder: &Path) -> Answer<Download> {
-        let (name, file) = match &test.reject_files()[..] {
-            [] => return Err(Failure::missing("this test has no reject file")),
-            [only] if test.file.is_packed() => ("rejected.txt".into(), File::open(only)),
-            [only] => (format!("rejected-{}", test.file.name), File::open(only)),
-            several => ("rejected.zip".into(), zipped(several, folder)),
-        };
-        Ok(Download { name, file: file.map_err(Error::spooling)? })
+        check_current(test)?;
+        let files = test.reject_files();
+        if files.is_empty() {
+            return Err(Failure::missing("this test has no reject file"));
+        }
+        let files: Vec<_> = files.into_iter().flat_map(|file| [file.clone(), reasons_of(&file)]).collect();
+        Ok(Download {
+            name: format!("{}-rejected.zip", stem(test)),
+            file: zipped(&files, folder).map_err(Error::spooling)?,
+        })
     }
 
     pub(crate) fn of_text(name: String, text: &str, folder: &Path) -> Result<Download> {
@@ -71,6 +86,18 @@ impl Download {
         file.write_all(text.as_bytes()).and_then(|()| file.rewind()).map_err(Error::spooling)?;
         Ok(Download { name, file })
     }
+}
+
+fn stem(test: &Test) -> Cow<'_, str> {
+    Path::new(&test.file.name).file_stem().unwrap_or_default().to_string_lossy()
+}
+
+/// Refuses a download that would not be of what the page shows.
+fn check_current(test: &Test) -> Answer<()> {
+    if test.job.corrections.any_refused() {
+        return Err(Failure::refused("a correction could not be made; run the test again without it"));
+    }
+    test.file.check_unchanged()
 }
 
 fn check_clean_request(test: &Test, format: &str, record: Option<&str>) -> Answer<()> {
@@ -88,15 +115,25 @@ fn check_clean_request(test: &Test, format: &str, record: Option<&str>) -> Answe
     if !fits_one_file {
         return Err(Failure::refused(format!("`record` is one of {}", tables.join(", "))));
     }
-    Ok(())
+    // A sheet's first row has the headings.
+    let is_too_long = |&(name, rows): &(&str, usize)| rows >= MAX_ROWS && record.is_none_or(|asked| asked == name);
+    match test.row_counts().find(is_too_long).filter(|_| format == "xlsx") {
+        Some((name, rows)) => Err(Failure::refused(format!(
+            "`{name}` has {rows} rows, and a sheet holds {} under its headings; download CSV or Parquet instead",
+            MAX_ROWS - 1
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn without_locations(toml: &str) -> Answer<flatmill::Job> {
     let mut removals = Vec::new();
     for (table, keys) in LOCATION_KEYS {
         for &key in keys {
-            removals
-                .push(Operation::Remove { path: vec![PathSegment::Key(table.into()), PathSegment::Key(key.into())] });
+            removals.push(Operation::Remove {
+                path: vec![PathSegment::Key(table.into()), PathSegment::Key(key.into())],
+                default: None,
+            });
         }
     }
     flatmill::Job::parse(&edit(toml, removals)?).map_err(Failure::refused)

@@ -1,28 +1,55 @@
-//! The only files that are read: uploads, and the named job's own input.
+//! The only files that are read: uploads, and the saved job's own input.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use flatmill::Run;
+use flatmill::{RecalledRejects, Run};
 use flatmill_core::error::{Error, Result};
+use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
 use flatmill_io::file::{Compression, unpack};
+use flatmill_io::store::Stamp;
 use serde_json::{Value, json};
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::TempDir;
 
 use super::file_start::FileStart;
 use super::tree::Tree;
+use crate::failure::{Answer, Failure};
+
+/// What the name of a reject file's reasons ends in.
+pub(crate) const REASONS: &str = ".jsonl";
 
 pub(crate) struct InputFile {
     pub id: u64,
     /// What messages call it. Its extension says how the file is packed.
     pub name: String,
     pub size: u64,
+    pub kind: FileKind,
     path: PathBuf,
-    /// Removes an upload once nothing reads it.
-    _upload: Option<TempPath>,
+    home: Home,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    /// It is as its sender wrote it.
+    Input,
+    /// It is read as `--resubmit` would read it. Any reasons lie beside it.
+    Rejects,
+}
+
+enum Home {
+    /// The user's own disk, where the file had this stamp.
+    Disk(Stamp),
+    /// A folder that is removed once nothing reads the file.
+    Upload { _folder: TempDir },
+}
+
+/// One text of a file: the file once it is unpacked, or a member of an archive.
+pub(super) struct FileText {
+    pub name: String,
+    pub reader: Box<dyn Read + Send>,
 }
 
 /// Whether a file of this name is compressed or is an archive.
@@ -31,45 +58,100 @@ pub(crate) fn is_packed(name: &Path) -> bool {
     is_zip || Compression::of(name) != Compression::None
 }
 
-/// An empty file in `folder` for the upload `name`. A run tells how a file is packed from its extension, so a packed
-/// upload keeps that. Nothing else of a name from the page becomes part of a path.
-pub(crate) fn create_upload(folder: &Path, name: &str) -> Result<NamedTempFile> {
-    let name = Path::new(name);
-    let extension = name.extension().filter(|_| is_packed(name));
-    let suffix = extension.map(|extension| format!(".{}", extension.display())).unwrap_or_default();
-    NamedTempFile::with_suffix_in(suffix, folder).map_err(Error::spooling)
+pub(super) fn reasons_of(path: &Path) -> PathBuf {
+    let mut path = path.as_os_str().to_owned();
+    path.push(REASONS);
+    path.into()
+}
+
+/// The place for a file that the server keeps, while it is being written.
+pub(crate) struct Upload {
+    name: String,
+    pub path: PathBuf,
+    folder: TempDir,
+}
+
+impl Upload {
+    /// A run tells how a file is packed from its extension, so a packed upload keeps that, and no more of its name.
+    pub(crate) fn new(name: &str, folder: &Path) -> Result<Upload> {
+        let folder = tempfile::tempdir_in(folder).map_err(Error::spooling)?;
+        let extension = Path::new(name).extension().filter(|_| is_packed(Path::new(name)));
+        let path = folder.path().join("upload").with_extension(extension.unwrap_or_default());
+        Ok(Upload { name: name.into(), path, folder })
+    }
+
+    pub(crate) fn finish(self, id: u64, kind: FileKind) -> Result<InputFile> {
+        let Upload { name, path, folder } = self;
+        let size = path.metadata().map_err(Error::spooling)?.len();
+        Ok(InputFile { id, name, size, kind, path, home: Home::Upload { _folder: folder } })
+    }
 }
 
 impl InputFile {
-    /// The id of the job's own input.
-    pub(crate) const OWN: u64 = 1;
-
-    /// `stored` is the file from [`create_upload`], once it is whole.
-    pub(crate) fn uploaded(id: u64, name: &str, size: u64, stored: NamedTempFile) -> InputFile {
-        let path = stored.into_temp_path();
-        InputFile { id, name: name.into(), size, path: path.to_path_buf(), _upload: Some(path) }
-    }
-
     /// The job's `path`, if that is one local file as it is written.
-    pub(crate) fn of_job(text: &str, job: &Path) -> Option<InputFile> {
+    pub(crate) fn of_job(id: u64, text: &str, job: &Path) -> Option<InputFile> {
         let tree = Tree::parse(text)?;
         let [Tree::Text(written)] = tree.get("input")?.get("path")?.items() else { return None };
         if written == "-" || written.contains("${") || written.contains("://") {
             return None;
         }
         let path = job.parent()?.join(written);
-        let size = path.metadata().ok().filter(|found| found.is_file())?.len();
+        let found = path.metadata().ok().filter(|found| found.is_file())?;
+        let name = path.file_name()?.to_string_lossy().into();
         Some(InputFile {
-            id: InputFile::OWN,
-            name: path.file_name()?.to_string_lossy().into(),
-            size,
+            id,
+            name,
+            size: found.len(),
+            kind: FileKind::Input,
             path,
-            _upload: None,
+            home: Home::Disk(Stamp::of(&found)),
         })
     }
 
+    /// A copy that is read as `kind` says, with the `reasons` at that path if there are any.
+    pub(crate) fn copy(&self, id: u64, kind: FileKind, reasons: Option<&Path>, folder: &Path) -> Result<InputFile> {
+        let upload = Upload::new(&self.name, folder)?;
+        fs::copy(&self.path, &upload.path).map_err(|cause| self.failure(cause))?;
+        if let Some(reasons) = reasons {
+            fs::copy(reasons, reasons_of(&upload.path)).map_err(Error::spooling)?;
+        }
+        upload.finish(id, kind)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn is_own(&self) -> bool {
+        matches!(self.home, Home::Disk(_))
+    }
+
+    pub(crate) fn is_same_as(&self, other: &InputFile) -> bool {
+        self.path == other.path && matches!((&self.home, &other.home), (Home::Disk(a), Home::Disk(b)) if a == b)
+    }
+
+    pub(crate) fn check_unchanged(&self) -> Answer<()> {
+        match self.home {
+            Home::Disk(stamp) if !self.path.metadata().is_ok_and(|found| Stamp::of(&found) == stamp) => {
+                Err(Failure::gone(format!("{} has changed on disk.", Escaped(&self.name))))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn reasons(&self) -> Option<PathBuf> {
+        Some(reasons_of(&self.path)).filter(|path| self.kind == FileKind::Rejects && path.is_file())
+    }
+
     pub(crate) fn describe(&self) -> Value {
-        json!({ "id": self.id, "name": self.name, "size": self.size })
+        json!({
+            "id": self.id,
+            "name": self.name,
+            "size": self.size,
+            "isOwn": self.is_own(),
+            "isRejects": self.kind == FileKind::Rejects,
+            "hasReasons": self.reasons().is_some(),
+        })
     }
 
     pub(crate) fn failure(&self, cause: io::Error) -> Error {
@@ -85,25 +167,54 @@ impl InputFile {
         is_packed(Path::new(&self.name))
     }
 
-    /// A run of `job` with this file as its only input.
-    pub(crate) fn run<'j>(&self, job: &'j flatmill::Job) -> Run<'j> {
-        job.run().alias(&self.name, &self.path)
+    /// Gives `carry_out` a run of `job` with this file as its only input. `folder` takes temporary files.
+    pub(crate) fn run<'j, T>(
+        &self,
+        job: &'j flatmill::Job,
+        folder: &Path,
+        carry_out: impl FnOnce(Run<'j>) -> T,
+    ) -> Result<T> {
+        if self.kind == FileKind::Input {
+            return Ok(carry_out(job.run().alias(&self.name, &self.path)));
+        }
+        // A resubmission uses its files up, so each run gets a copy.
+        let copy = self.copy(self.id, self.kind, self.reasons().as_deref(), folder)?;
+        Ok(carry_out(job.run().alias(&self.name, &copy.path).resubmit()))
+    }
+
+    /// For a reject file: what its reasons say.
+    pub(super) fn recall(&self, plan: &Plan) -> Result<Option<RecalledRejects>> {
+        (self.kind == FileKind::Rejects).then(|| RecalledRejects::of(&self.name, &self.path, plan)).transpose()
+    }
+
+    pub(super) fn texts(&self) -> Result<impl Iterator<Item = Result<FileText>>> {
+        let entries =
+            unpack(self.open()?, Path::new(&self.name), Arc::default()).map_err(|cause| self.failure(cause))?;
+        Ok(entries.map(|entry| {
+            let entry = entry.map_err(|cause| self.failure(cause))?;
+            let name = entry.name.map_or_else(|| self.name.clone(), |inner| format!("{}/{inner}", self.name));
+            Ok(FileText { name, reader: entry.reader })
+        }))
+    }
+
+    /// The text that messages call `name` or, with none, the first.
+    pub(super) fn text(&self, name: Option<&str>) -> Result<FileText> {
+        let is_it =
+            |text: &Result<FileText>| text.as_ref().map_or(true, |text| name.is_none_or(|name| text.name == name));
+        self.texts()?.find(is_it).unwrap_or_else(|| Err(self.failure(io::Error::other("it holds no such file"))))
     }
 
     /// At most `limit` bytes of the first text in it.
     pub(crate) fn start(&self, limit: usize) -> Result<FileStart> {
-        let failure = |cause| self.failure(cause);
-        let mut entries = unpack(self.open()?, Path::new(&self.name), Arc::default()).map_err(failure)?;
+        let mut texts = self.texts()?;
         let mut name = self.name.clone();
         let mut bytes = Vec::new();
-        if let Some(first) = entries.next().transpose().map_err(failure)? {
-            if let Some(inner) = first.name {
-                name = format!("{name}/{inner}");
-            }
-            first.reader.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(failure)?;
+        if let Some(first) = texts.next().transpose()? {
+            name = first.name;
+            first.reader.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|cause| self.failure(cause))?;
         }
         let is_cut = bytes.len() > limit;
         bytes.truncate(limit);
-        Ok(FileStart { name, bytes, is_cut, has_others: entries.next().is_some() })
+        Ok(FileStart { name, bytes, is_cut, has_others: texts.next().is_some() })
     }
 }

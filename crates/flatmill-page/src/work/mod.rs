@@ -2,16 +2,19 @@
 
 pub(crate) mod catalogue;
 pub(crate) mod check;
+pub(crate) mod corrections;
 pub(crate) mod download;
 pub(crate) mod edit;
+mod field_counts;
 mod file_start;
 pub(crate) mod infer;
 pub(crate) mod input_file;
 pub(crate) mod preview;
+pub(crate) mod reject_files;
 mod sample;
-mod sketch;
+pub(crate) mod sketch;
 pub(crate) mod starts;
 mod survey;
 pub(crate) mod test;
-mod text;
+pub(crate) mod text;
 pub(crate) mod tree;

@@ -1,12 +1,13 @@
 //! What a job makes of the start of a file.
 
+use std::io::Read;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use flatmill_core::blocks::{Record, Role};
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::{Field, Job};
-use flatmill_core::plan::Plan;
+use flatmill_core::job::{Field, Job, Source};
+use flatmill_core::plan::{Mode, Plan, build};
 use flatmill_core::pool::Pool;
 use flatmill_core::run::{Options, Reading};
 use flatmill_core::sink::{LineType, Report, Settled};
@@ -15,11 +16,11 @@ use serde_json::{Value, json};
 
 use super::check::{JobError, readable_plan};
 use super::file_start::{CutOff, FileStart};
-use super::input_file::InputFile;
-use super::sample::{CappedList, Sample};
+use super::input_file::{FileKind, InputFile};
+use super::sample::{CappedList, Sample, shown_problem};
 use super::sketch::Sketch;
 use super::survey::survey;
-use super::text::{LINES, Text, Window};
+use super::text::{LINES, Stage, Text, Window};
 
 /// No more of a file is read.
 const BYTES: usize = 1 << 20;
@@ -27,20 +28,30 @@ const BYTES: usize = 1 << 20;
 const CELLS: u64 = 40_000;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Preview {
     error: Option<JobError>,
     stop: Option<String>,
     whole: bool,
+    /// What `filter` in `[input]` makes of the file.
+    file_filter: FileFilter,
     raw: Text,
     rule: Option<RuleEffect>,
     prepared: Text,
-    records: Vec<Value>,
-    headers: Vec<Value>,
     #[serde(flatten)]
     sample: Sample,
     problems: CappedList<Value>,
     counts: Value,
     found: Option<Value>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum FileFilter {
+    Passes,
+    Skips,
+    /// It asks about last lines that the preview has not reached.
+    Unknown,
 }
 
 #[derive(Serialize)]
@@ -65,40 +76,48 @@ fn make_last_lines_optional(job: &mut Job) -> bool {
             is_changed = true;
         }
     }
-    if is_changed {
-        job.input.filter = None;
-    }
     is_changed
+}
+
+/// Whether the job's `filter` in `[input]` uses a header field from a file's last lines.
+fn filters_by_last_lines(job: &Job) -> bool {
+    let mut early = Job { input: job.input.clone(), header: job.header.clone(), ..Job::default() };
+    for header in &mut early.header.0 {
+        header.fields.truncate(header.fields.iter().position(is_from_end).unwrap_or(usize::MAX));
+    }
+    early.header.0.retain(|header| !header.fields.is_empty());
+    job.input.filter.is_some() && build(early, Mode::First).is_err()
 }
 
 impl Preview {
     /// `rule` is the index of a pre-processing rule, before and after which the text is shown too.
     pub(crate) fn new(toml: &str, file: &InputFile, rule: Option<usize>) -> Result<Preview> {
         let start = file.start(BYTES)?;
-        let sketch = Sketch::new(toml, &start.bytes);
-        let after_rules = |count| Window::new(&start, &sketch.lines, &sketch.rules.first(count));
-        let prepared = after_rules(if sketch.enabled { usize::MAX } else { 0 });
+        let sketch = Sketch::new(toml, file, &start.bytes);
+        let text_at = |stage| Window::new(&start, &sketch, stage).text(&sketch);
+        let prepared = Window::new(&start, &sketch, Stage::Prepared);
         let mut preview = Preview {
             error: None,
             stop: prepared.failure.clone(),
             whole: false,
-            raw: after_rules(0).text(),
+            file_filter: FileFilter::Passes,
+            raw: text_at(Stage::Raw),
             rule: rule.map(|index| RuleEffect {
-                before: after_rules(index).characters(),
-                after: after_rules(index.saturating_add(1)).characters(),
+                before: text_at(Stage::AfterRules(index)),
+                after: text_at(Stage::AfterRules(index.saturating_add(1))),
             }),
-            prepared: prepared.text(),
-            records: sketch.field_positions("record"),
-            headers: sketch.field_positions("header"),
+            prepared: prepared.text(&sketch),
             sample: Sample::default(),
             problems: CappedList::default(),
             counts: Value::Null,
             found: survey(&sketch.input, &prepared),
         };
         let mut report = Report::default();
-        match readable_plan(toml, |job| start.is_cut && make_last_lines_optional(job)) {
+        let reads_whole = !start.is_cut || file.kind == FileKind::Rejects;
+        let plan = readable_plan(toml, |job| !reads_whole && make_last_lines_optional(job));
+        match plan.map(|plan| preview.without_blind_filter(plan, file, &start)) {
             Ok(plan) => {
-                let read = preview.read(&Arc::new(plan), file, &start, &mut report);
+                let read = preview.read(toml, plan, file, &start, &mut report);
                 preview.stop = read.err().map(|stop| format!("{stop:#}"));
             }
             Err(error) => preview.error = Some(error),
@@ -117,10 +136,30 @@ impl Preview {
         Ok(preview)
     }
 
+    /// The last lines of a large file can be looked at only if it is neither packed nor pre-processed.
+    fn without_blind_filter(&mut self, plan: Plan, file: &InputFile, start: &FileStart) -> Plan {
+        let sees_end =
+            !start.is_cut || file.kind == FileKind::Rejects || (!file.is_packed() && plan.preprocess.is_empty());
+        if sees_end || !filters_by_last_lines(&plan.job) {
+            return plan;
+        }
+        self.file_filter = FileFilter::Unknown;
+        let mut job = plan.job.clone();
+        job.input.filter = None;
+        build(job, plan.mode).unwrap_or(plan)
+    }
+
     /// Reads records until there are enough to show. This is no run: it reads only the start, and writes nothing.
-    fn read(&mut self, plan: &Arc<Plan>, file: &InputFile, start: &FileStart, report: &mut Report) -> Result<()> {
-        self.sample = Sample::new(plan);
-        let options = Options {
+    fn read(
+        &mut self,
+        toml: &str,
+        mut plan: Plan,
+        file: &InputFile,
+        start: &FileStart,
+        report: &mut Report,
+    ) -> Result<()> {
+        self.sample = Sample::new(&plan);
+        let mut options = Options {
             excerpts: true,
             repairs: true,
             detailed: true,
@@ -129,11 +168,22 @@ impl Preview {
             block_records: LINES / 8,
             ..Options::new(Pool::new(Some(NonZeroUsize::MIN)))
         };
+        let mut text: Box<dyn Read + '_> = Box::new(start.reader());
+        if let Some(recalled) = file.recall(&plan)? {
+            if !recalled.is_unread {
+                plan = Plan::in_mode(&Source { name: "the job".into(), text: toml.into() }, plan.job, Mode::Resubmit)?;
+            }
+            // Which records were delivered already can be told only from the whole file.
+            text = file.text(None)?.reader;
+            options = Options { earlier: recalled.earlier, loaded: recalled.left_out, partial: false, ..options };
+        }
+        let plan = Arc::new(plan);
+        let is_partial = options.partial;
         let needs_end = start.is_cut && plan.headers.is_some() && !file.is_packed();
         let twin = needs_end.then(|| file.open()).transpose()?;
         let columns = plan.outputs.iter().map(|table| table.schema.fields().len() as u64).max().unwrap_or(0);
         report.open(&start.name);
-        for settled in Reading::new(plan.clone(), &start.name, start.reader(), options).with_twin(twin) {
+        for settled in Reading::new(plan.clone(), &start.name, text, options).with_twin(twin) {
             let settled = match settled {
                 Err(error) if CutOff::caused(&error) => {
                     return if report.read > 0 { Ok(()) } else { Err(no_record_ends(start)) };
@@ -145,21 +195,24 @@ impl Preview {
             }
             report.add(&settled);
             self.sample.add(&settled);
-            self.problems.add_problems(settled.problems.iter());
+            self.problems.offer(settled.problems.iter().map(shown_problem));
+            if settled.unwanted {
+                self.file_filter = FileFilter::Skips;
+            }
             self.give_roles(&settled);
-            if start.is_cut && settled.headers.is_some() {
+            if is_partial && settled.headers.is_some() {
                 self.leave_out_unseen(&plan.job);
             }
             settled.stop.map_or(Ok(()), Err)?;
         }
-        self.whole = !start.is_cut && !start.has_others;
+        self.whole = !is_partial && !start.has_others;
         if self.whole { plan.judge(report) } else { Ok(()) }
     }
 
     fn give_roles(&mut self, settled: &Settled) {
         for &LineType { line: number, record_type: table } in &settled.detail.types {
             let line = (number as usize).checked_sub(1).and_then(|index| self.prepared.lines.get_mut(index));
-            let Some(line) = line.filter(|line| line.role.is_none()) else { continue };
+            let Some(line) = line else { continue };
             (line.role, line.record) = match settled.edge.as_ref().map(|edge| edge.role) {
                 Some(Role::Header) => (Some("header"), None),
                 Some(_) => (Some("footer"), None),

@@ -2,7 +2,7 @@
 
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::first_chars;
-use flatmill_core::problem::{Excerpt, Problem};
+use flatmill_core::problem::{Excerpt, Place, Problem};
 use flatmill_core::sink::{OutputTable, Settled};
 use flatmill_core::value::column::value_at;
 use flatmill_core::value::{Type, Value as Cell};
@@ -31,7 +31,7 @@ impl<T> Default for CappedList<T> {
 
 impl<T> CappedList<T> {
     /// Takes as many as there is room for. Each comes with its size.
-    fn offer(&mut self, mut items: impl Iterator<Item = (T, usize)>) {
+    pub(super) fn offer(&mut self, mut items: impl Iterator<Item = (T, usize)>) {
         while self.items.len() < LINES
             && self.bytes < BYTES
             && let Some((item, bytes)) = items.next()
@@ -52,6 +52,7 @@ struct Table {
 #[derive(Serialize)]
 struct Row {
     line: Option<u64>,
+    index: Option<u64>,
     cells: Vec<Option<String>>,
 }
 
@@ -96,23 +97,30 @@ impl Sample {
                 let values = batch.columns().iter().map(|column| value_at(column, row));
                 let cells: Vec<_> = values.map(|value| (value != Cell::Null).then(|| value.to_string())).collect();
                 let bytes = 4 * cells.len() + cells.iter().flatten().map(String::len).sum::<usize>();
-                (Row { line: settled.detail.lines.get(index).map(|lines| lines[row]), cells }, bytes)
+                let source = settled.detail.rows.get(index).map(|rows| rows[row]);
+                (Row { line: source.map(|it| it.line), index: source.map(|it| it.index), cells }, bytes)
             }));
         }
-        self.repairs.offer(settled.repairs.iter().map(|repair| (json!(repair), repair.repaired.len())));
+        self.repairs.offer(settled.repairs.iter().map(|repair| {
+            let (shown, bytes) = with_record(json!(repair), repair.index, repair.excerpt.as_deref());
+            (shown, bytes + repair.repaired.len())
+        }));
     }
 }
 
-impl CappedList<Value> {
-    pub(super) fn add_problems<'a>(&mut self, problems: impl Iterator<Item = &'a Problem>) {
-        self.offer(problems.map(|problem| {
-            let (text, mark) = Excerpt::of(problem).map(marked).unzip();
-            let mut shown = json!(problem);
-            shown["text"] = json!(text);
-            shown["mark"] = json!(mark);
-            (shown, text.map_or(0, str::len) + problem.value().map_or(0, str::len))
-        }));
-    }
+/// A problem as the page shows it, and its size.
+pub(super) fn shown_problem(problem: &Problem) -> (Value, usize) {
+    let (shown, bytes) = with_record(json!(problem), Place::of(problem).map(|place| place.index), Excerpt::of(problem));
+    (shown, bytes + problem.value().map_or(0, str::len))
+}
+
+/// Adds what identifies and shows the record of a problem or a repair, and gives the size of that.
+fn with_record(mut shown: Value, index: Option<u64>, excerpt: Option<&Excerpt>) -> (Value, usize) {
+    let (text, mark) = excerpt.map(marked).unzip();
+    shown["index"] = json!(index);
+    shown["text"] = json!(text);
+    shown["mark"] = json!(mark);
+    (shown, text.map_or(0, str::len))
 }
 
 /// An excerpt's text, and its marked range in characters. Of a very long record, only the text around the mark is kept.

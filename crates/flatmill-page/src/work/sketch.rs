@@ -1,59 +1,113 @@
 //! As much of a job as can be read, valid or not.
 
-use flatmill_core::format::lines::Lines;
+use flatmill_core::format::lines::{Lines, Measure};
 use flatmill_core::format::xml;
-use flatmill_core::job::{Field, Input, InputFormat, Rule};
-use flatmill_core::layout::sketch_slots;
+use flatmill_core::job::{At, Field, Input, InputFormat, Rule, When};
+use flatmill_core::layout::{TextTest, compile_pattern, sketch_slots};
 use flatmill_core::plan::sketch;
 use flatmill_core::preprocess::Rules;
+use flatmill_core::value::Reach;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::check::check;
+use super::input_file::{FileKind, InputFile};
 use super::tree::{Entries, Tree};
 
-pub(super) struct Sketch {
-    tree: Tree,
+pub(crate) struct Sketch {
     pub input: Input,
     pub lines: Lines,
     /// The pre-processing rules up to the first invalid one, whether or not pre-processing is enabled.
     pub rules: Rules,
     pub enabled: bool,
+    /// For each record type of a fixed-width job: the tests of its `when`, or `None` if they are not finished.
+    codes: Vec<Option<Vec<CodeTest>>>,
+}
+
+struct CodeTest {
+    offset: usize,
+    wanted: TextTest,
 }
 
 impl Sketch {
     /// `head` is the start of the file, which may name its own encoding.
-    pub(super) fn new(text: &str, head: &[u8]) -> Sketch {
+    pub(crate) fn new(text: &str, file: &InputFile, head: &[u8]) -> Sketch {
         let tree = Tree::parse(text).unwrap_or(Tree::Table(Entries::default()));
-        let mut input: Input = tree.get("input").map(readable).unwrap_or_default();
+        let mut input = input_of(&tree);
         if input.format == InputFormat::Xml && input.encoding.is_none() {
             input.encoding = xml::encoding(head).map(|encoding| encoding.name().into());
         }
         let preprocess = tree.get("preprocess");
         let rules: Vec<Rule> = preprocess.iter().flat_map(|table| table.list("rules")).map_while(read).collect();
-        let (lines, rules) = sketch::text(&input, &rules);
+        let (mut lines, mut rules) = sketch::text(&input, &rules);
         let enabled = preprocess.and_then(|table| table.get("enabled")) != Some(&Tree::Flag(false));
-        Sketch { tree, input, lines, rules, enabled }
+
+        let is_unread = || check(text).ok().and_then(|plan| file.recall(&plan).ok()?).is_some_and(|it| it.is_unread);
+        if file.kind == FileKind::Rejects && !is_unread() {
+            lines.ends = if enabled { rules.ends_after(lines.ends) } else { lines.ends };
+            rules = rules.for_rejects();
+        }
+        let records = if input.format == InputFormat::Fixed { tree.list("record") } else { &[] };
+        let codes = records.iter().map(|record| record.list("when").iter().map(CodeTest::new).collect()).collect();
+        Sketch { input, lines, rules, enabled, codes }
     }
 
-    /// The fields of each table of a section, "record" or "header", with their positions.
-    pub(super) fn field_positions(&self, section: &str) -> Vec<Value> {
-        let has_positions = section == "header" || self.input.format == InputFormat::Fixed;
-        let describe = |(index, table): (usize, &Tree)| {
-            let fields: Vec<Field> = table.list("fields").iter().map(readable).collect();
-            let positions = fields.iter().zip(sketch_slots(&fields)).enumerate().map(|(field_index, (field, slot))| {
-                let slot = slot.filter(|_| has_positions);
-                json!({
-                    "name": field.name.as_deref().unwrap_or_default(),
-                    "path": [section, index, "fields", field_index],
-                    "start": slot.map(|slot| slot.offset + 1),
-                    "width": slot.and_then(|slot| slot.width),
-                })
-            });
-            let name = table.get("name").and_then(read).unwrap_or_else(|| section.to_owned());
-            json!({ "name": name, "path": [section, index], "fields": Vec::from_iter(positions) })
+    /// The record type that a line's code gives it. It serves where the engine has not said, and knows no parents.
+    pub(super) fn type_by_code(&self, line: &[u8], measure: Measure) -> Option<u16> {
+        let passes = |test: &CodeTest| {
+            test.passes(&measure.encoding.decode_lossy(&line[measure.offset_or_end(line, test.offset)..]))
         };
-        self.tree.list(section).iter().enumerate().map(describe).collect()
+        let first_with =
+            |fits: &dyn Fn(&[CodeTest]) -> bool| self.codes.iter().position(|tests| tests.as_deref().is_some_and(fits));
+        let by_code = first_with(&|tests| !tests.is_empty() && tests.iter().all(passes));
+        by_code.or_else(|| first_with(&<[CodeTest]>::is_empty))?.try_into().ok()
     }
+}
+
+impl CodeTest {
+    fn new(when: &Tree) -> Option<CodeTest> {
+        let when: When = read(when)?;
+        let wanted = match (when.equals, when.matches) {
+            (Some(texts), _) => TextTest::OneOf(texts.to_vec()),
+            (_, pattern) => {
+                TextTest::Matches(compile_pattern(&pattern?, Reach::Start, "matches", &At::default()).ok()?)
+            }
+        };
+        Some(CodeTest { offset: when.start?.checked_sub(1)? as usize, wanted })
+    }
+
+    /// `rest` is the line from the test's offset on.
+    fn passes(&self, rest: &str) -> bool {
+        match &self.wanted {
+            TextTest::OneOf(texts) => texts.iter().any(|text| format!("{rest:0$}", text.len()).starts_with(text)),
+            TextTest::Matches(pattern) => pattern.is_match(rest),
+        }
+    }
+}
+
+fn input_of(job: &Tree) -> Input {
+    job.get("input").map(readable).unwrap_or_default()
+}
+
+/// Where the fields of each table of a section lie. The section is "record" or "header".
+pub(crate) fn field_positions(job: &Tree, section: &str) -> Vec<Vec<Value>> {
+    let has_positions = section == "header" || input_of(job).format == InputFormat::Fixed;
+    job.list(section).iter().map(|table| positions_in(table, has_positions)).collect()
+}
+
+/// `holder` is a record, a header or a group.
+fn positions_in(holder: &Tree, has_positions: bool) -> Vec<Value> {
+    let written = holder.list("fields");
+    let fields: Vec<Field> = written.iter().map(readable).collect();
+    let positions = written.iter().zip(sketch_slots(&fields)).map(|(field, slot)| {
+        let slot = slot.filter(|_| has_positions);
+        json!({
+            "start": slot.map(|slot| slot.offset + 1),
+            "width": slot.and_then(|slot| slot.width),
+            "fields": positions_in(field, has_positions),
+        })
+    });
+    positions.collect()
 }
 
 fn read<T: DeserializeOwned>(tree: &Tree) -> Option<T> {

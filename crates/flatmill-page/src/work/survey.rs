@@ -16,12 +16,14 @@ use super::text::Window;
 const ROWS: usize = 20;
 
 pub(super) fn survey(input: &Input, window: &Window) -> Option<Value> {
-    let text = || window.measure.encoding.decode_lossy(&window.bytes);
+    let text = || window.style.measure.encoding.decode_lossy(&window.bytes);
     let paths = |survey: PathSurvey| json!({ "kind": "paths", "paths": survey.paths });
     let segments = |standard| {
-        let encoding = edi::InputEncoding { encoding: window.measure.encoding, is_stated: input.encoding.is_some() };
-        let segments = edi::survey(standard, &window.bytes, encoding);
-        json!({ "kind": "segments", "segments": segments })
+        let encoding =
+            edi::InputEncoding { encoding: window.style.measure.encoding, is_stated: input.encoding.is_some() };
+        let mut found = json!(edi::survey(standard, &window.bytes, encoding));
+        found["kind"] = json!("segments");
+        found
     };
     match input.format {
         InputFormat::Delimited => headings(input, window),
@@ -38,7 +40,7 @@ pub(super) fn structured_format(bytes: &[u8], encoding: Encoding) -> Option<&'st
     let (encoding, bom) = encoding.with_bom(bytes);
     let text = encoding.decode_lossy(&bytes[bom..]);
     let edi_encoding = edi::InputEncoding { encoding, is_stated: false };
-    let has_segments = |standard| !edi::survey(standard, &bytes[bom..], edi_encoding).is_empty();
+    let has_segments = |standard| !edi::survey(standard, &bytes[bom..], edi_encoding).segments.is_empty();
     match text.trim_start().chars().next()? {
         '<' if xml::survey(&text).paths.len() > 1 => Some("xml"),
         '[' | '{' if json::survey(&text).paths.len() > 1 => Some("json"),
@@ -87,7 +89,7 @@ impl DelimiterTrial {
 /// has the headings, unless the job sets `header_lines`.
 fn headings(input: &Input, window: &Window) -> Option<Value> {
     let lines = window.split().skip(input.header_lines() as usize);
-    let lines = lines.map(|line| window.measure.encoding.decode_lossy(line.content));
+    let lines = lines.map(|line| window.style.measure.encoding.decode_lossy(line.content));
     let lines: Vec<_> = lines.filter(|line| !line.trim().is_empty()).take(ROWS).collect();
     let stated = input.delimiter.as_deref().and_then(|text| text.parse::<char>().ok());
     let delimiters = stated.map_or(USUAL_DELIMITERS.to_vec(), |stated| vec![stated]);

@@ -1,6 +1,5 @@
 //! A test: a run of the engine over a whole file, which keeps counts, samples and the rejects.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -9,13 +8,17 @@ use std::time::{Duration, Instant};
 use flatmill::{JudgedRecords, Progress, Report, Status};
 use flatmill_core::error::{Error, Result};
 use flatmill_core::plan::Plan;
+use flatmill_core::problem::{Place, Problem};
+use flatmill_core::sink::Verdict;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::check::readable_plan;
+use super::corrections::{AskedCorrection, Corrections, Outcome};
+use super::field_counts::CountsByField;
 use super::input_file::InputFile;
-use super::sample::{CappedList, Sample};
+use super::sample::{CappedList, Sample, shown_problem};
 use crate::failure::{Answer, Failure};
 
 /// A job that is valid, and that the page can run.
@@ -24,13 +27,15 @@ pub(crate) struct TestedJob {
     plan: Plan,
     /// The job without its own output, reject file and `move_to`.
     runnable: flatmill::Job,
+    pub(super) corrections: Corrections,
 }
 
 impl TestedJob {
-    pub(crate) fn new(toml: String) -> Answer<TestedJob> {
+    pub(crate) fn new(toml: String, corrections: Vec<AskedCorrection>) -> Answer<TestedJob> {
         let plan = readable_plan(&toml, |_| false)?;
         let runnable = flatmill::Job::parse(&toml).and_then(|job| job.without_deliveries());
-        Ok(TestedJob { toml, plan, runnable: runnable.map_err(Failure::refused)? })
+        let corrections = Corrections::new(corrections, &toml, &plan);
+        Ok(TestedJob { toml, plan, corrections, runnable: runnable.map_err(Failure::refused)? })
     }
 
     pub(crate) fn table_names(&self) -> Vec<&str> {
@@ -47,6 +52,8 @@ pub(crate) struct Test {
     started: Instant,
     bytes_read: AtomicU64,
     records_read: AtomicU64,
+    /// How many bytes of the file the latest download of clean data has read.
+    pub bytes_downloaded: AtomicU64,
     cancelled: AtomicBool,
     end: OnceLock<TestEnd>,
 }
@@ -58,16 +65,46 @@ struct TestEnd {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct TestResult {
     report: Report,
     stop: Option<String>,
+    has_reject_file: bool,
     #[serde(flatten)]
     sample: Sample,
     fields: Vec<Value>,
     rejects: CappedList<Value>,
+    corrections: Vec<Outcome>,
+    /// How many clean rows each table has.
+    #[serde(skip)]
+    row_counts: Vec<usize>,
     /// The report's list of reject files, which the page does not get, since it holds the server's own paths.
     #[serde(skip)]
     reject_files: Vec<String>,
+}
+
+impl TestResult {
+    fn add(&mut self, judged: &JudgedRecords<'_>, corrections: &Corrections) {
+        self.rejects.offer(judged.problems().iter().filter(|problem| costs_records(problem, judged)).map(|problem| {
+            let (mut shown, bytes) = shown_problem(problem);
+            shown["target"] = json!(corrections.target(problem));
+            (shown, bytes)
+        }));
+        if let JudgedRecords::Block(settled) = judged {
+            self.sample.add(settled);
+            corrections.note(settled, &mut self.corrections);
+            self.row_counts.iter_mut().zip(&settled.batches).for_each(|(count, batch)| *count += batch.num_rows());
+        }
+    }
+}
+
+/// Whether a problem's record is discarded or rejected. For one that names no record, any of its block will do.
+fn costs_records(problem: &Problem, judged: &JudgedRecords<'_>) -> bool {
+    let JudgedRecords::Block(settled) = judged else { return true };
+    match Place::of(problem).and_then(|place| settled.detail.verdict(place.index)) {
+        Some(verdict) => !matches!(verdict, Verdict::Clean | Verdict::Filtered),
+        None => settled.counts.discarded + settled.counts.rejected > 0 || settled.stop.is_some(),
+    }
 }
 
 impl Test {
@@ -81,6 +118,7 @@ impl Test {
             started: Instant::now(),
             bytes_read: AtomicU64::new(0),
             records_read: AtomicU64::new(0),
+            bytes_downloaded: AtomicU64::new(0),
             cancelled: AtomicBool::new(false),
             end: OnceLock::new(),
         })
@@ -88,27 +126,42 @@ impl Test {
 
     /// Reads the whole file on this thread, unless the test is cancelled first.
     pub(crate) fn run(&self) {
-        let mut sample = Sample::new(&self.job.plan);
-        let mut rejects = CappedList::default();
+        let corrections = &self.job.corrections;
+        let mut result = TestResult {
+            report: Report::default(),
+            stop: None,
+            has_reject_file: false,
+            sample: Sample::new(&self.job.plan),
+            fields: Vec::new(),
+            rejects: CappedList::default(),
+            corrections: vec![Outcome::default(); corrections.list.len()],
+            row_counts: vec![0; self.job.plan.outputs.len()],
+            reject_files: Vec::new(),
+        };
         let mut counts = CountsByField::default();
-        let run = self.file.run(&self.job.runnable).detailed().cancel_on(&self.cancelled);
-        let run = run.rejects(without_placeholders(&self.folder.path().join("rejected.txt")));
-        let outcome = run.on_progress(|progress| self.note_progress(progress)).stream(|judged| {
-            counts.add(&judged);
-            rejects.add_problems(judged.reasons().into_iter());
-            if let JudgedRecords::Block(settled) = &judged {
-                sample.add(settled);
-            }
-            Ok(())
+        let outcome = self.file.run(&self.job.runnable, self.folder.path(), |run| {
+            let run = run.detailed().corrected(corrections.list.clone()).cancel_on(&self.cancelled);
+            let run = run.rejects(without_placeholders(&self.folder.path().join("rejected.txt")));
+            run.on_progress(|progress| self.note_progress(progress)).stream(|judged| {
+                counts.add(&judged);
+                result.add(&judged, corrections);
+                Ok(())
+            })
         });
 
-        let stop = outcome.as_ref().err().map(|error| format!("{error:#}"));
-        let mut report = outcome.unwrap_or_else(|error| error.report().cloned().unwrap_or_default());
-        if stop.is_some() {
-            report.status = Status::Stopped;
+        (result.report, result.stop) = match outcome {
+            Ok(Ok(report)) => (report, None),
+            Ok(Err(stop)) => (stop.report().cloned().unwrap_or_default(), Some(format!("{stop:#}"))),
+            Err(failure) => (Report::default(), Some(format!("{failure:#}"))),
+        };
+        if result.stop.is_some() {
+            result.report.status = Status::Stopped;
         }
-        let reject_files = std::mem::take(&mut report.reject_files);
-        self.end_with(Some(TestResult { report, stop, sample, fields: counts.to_json(), rejects, reject_files }));
+        result.fields = counts.to_json();
+        result.reject_files = std::mem::take(&mut result.report.reject_files);
+        result.has_reject_file = !result.reject_files.is_empty();
+        corrections.conclude(&mut result.corrections, result.stop.is_none());
+        self.end_with(Some(result));
     }
 
     pub(crate) fn cancel(&self) {
@@ -135,6 +188,11 @@ impl Test {
         self.result().is_some_and(|result| result.stop.is_none())
     }
 
+    /// The name of each table, and how many clean rows it has.
+    pub(crate) fn row_counts(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.job.table_names().into_iter().zip(self.result().into_iter().flat_map(|result| result.row_counts.clone()))
+    }
+
     /// The reject files that it has written, once it has ended.
     pub(crate) fn reject_files(&self) -> Vec<PathBuf> {
         // A report spells a path for people, so only the file's name is taken from it.
@@ -153,6 +211,7 @@ impl Test {
             "id": self.id,
             "state": state,
             "done": self.bytes_read.load(Ordering::Relaxed).min(self.file.size),
+            "downloaded": self.bytes_downloaded.load(Ordering::Relaxed).min(self.file.size),
             "size": self.file.size,
             "read": self.records_read.load(Ordering::Relaxed),
             "seconds": end.map_or_else(|| self.started.elapsed(), |end| end.duration).as_secs_f64(),
@@ -164,39 +223,4 @@ impl Test {
 /// Spells a path so that a run takes no brace in it for the start of a placeholder such as `{input}`.
 pub(crate) fn without_placeholders(path: &Path) -> PathBuf {
     path.to_str().map_or_else(|| path.into(), |text| text.replace('{', "{{").into())
-}
-
-#[derive(Default)]
-struct FieldCounts {
-    problems: u64,
-    repairs: u64,
-}
-
-/// The key is the name of a record type and that of a field. A problem may lack either.
-#[derive(Default)]
-struct CountsByField(BTreeMap<[Option<String>; 2], FieldCounts>);
-
-impl CountsByField {
-    fn add(&mut self, judged: &JudgedRecords<'_>) {
-        // A block is counted on its own first, so that each name is copied once.
-        let mut in_block = BTreeMap::<_, FieldCounts>::new();
-        for problem in judged.problems() {
-            in_block.entry([problem.record(), problem.field()]).or_default().problems += 1;
-        }
-        for repair in judged.repairs() {
-            in_block.entry([Some(&*repair.record), Some(&*repair.field.name)]).or_default().repairs += 1;
-        }
-        for (names, counts) in in_block {
-            let total = self.0.entry(names.map(|name| name.map(String::from))).or_default();
-            total.problems += counts.problems;
-            total.repairs += counts.repairs;
-        }
-    }
-
-    fn to_json(&self) -> Vec<Value> {
-        let rows = self.0.iter().map(|([record, field], counts)| {
-            json!({ "record": record, "field": field, "problems": counts.problems, "repairs": counts.repairs })
-        });
-        rows.collect()
-    }
 }

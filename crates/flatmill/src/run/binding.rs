@@ -8,11 +8,14 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use arrow_schema::SchemaRef;
+use flatmill_core::cleanse::Correction;
 use flatmill_core::error::{Error as Inner, Result};
 use flatmill_core::job::{Output, OutputFormat};
+use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
+use flatmill_core::resubmit::EarlierRun;
 use flatmill_core::sink::{Report, Reshape};
-use flatmill_io::store::Location;
+use flatmill_io::store::{Context, Location};
 
 use super::builder::Run;
 use super::consumer::JudgedRecords;
@@ -21,6 +24,7 @@ use crate::batches::only_schema;
 use crate::error::Error;
 use crate::inputs::{GivenInput, Input, LeftBehind};
 use crate::job::Job;
+use crate::resubmit::Resubmitted;
 
 /// Some of a file's lines, which can be judged without the rest.
 pub struct FilePart {
@@ -32,6 +36,26 @@ pub struct FilePart {
     pub lead: Vec<u8>,
     /// Where the lines are in the file.
     pub range: Range<u64>,
+}
+
+/// What the reasons of a reject file say about how to read it.
+pub struct RecalledRejects {
+    /// Which of its records were delivered, and how long its lines were.
+    pub earlier: Arc<EarlierRun>,
+    /// Whether it is an input that could not be read, and so is read like any input.
+    pub is_unread: bool,
+    /// The record types that give no rows.
+    pub left_out: Vec<Arc<str>>,
+}
+
+impl RecalledRejects {
+    /// Reads the reasons beside the reject file at `path`. It fails if they say that the file must not go in.
+    pub fn of(name: &str, path: &Path, plan: &Plan) -> Result<RecalledRejects> {
+        let input = Input { name: name.into(), ..Input::of_file(Location::local(path), None) };
+        let file = Resubmitted::admit(&input, plan, &Context::new(None, None))?;
+        let left_out = file.left_out().iter().map(|name| name.as_str().into()).collect();
+        Ok(RecalledRejects { is_unread: file.is_unread(), left_out, earlier: file.earlier })
+    }
 }
 
 #[doc(hidden)]
@@ -98,6 +122,11 @@ impl<'a> Run<'a> {
     /// Has each block list its repairs, the lines of its rows and the text of its rejects, to be shown to a person.
     pub fn detailed(self) -> Self {
         Run { is_detailed: true, ..self }
+    }
+
+    /// Reads the inputs as if they had these corrections.
+    pub fn corrected(self, corrections: Arc<[Correction]>) -> Self {
+        Run { corrections, ..self }
     }
 
     /// Executes the run with `consume` as its output. There is a reject file only if one is named.

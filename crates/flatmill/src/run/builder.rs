@@ -3,8 +3,10 @@
 use std::io::Read;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use flatmill_core::cleanse::Correction;
 use flatmill_core::plan::Mode;
 use flatmill_core::problem::Problem;
 use flatmill_core::sink::Reshape;
@@ -35,6 +37,7 @@ pub struct Run<'a> {
     pub(super) consumer: Option<Consumer<'a>>,
     pub(super) reshape: Option<Reshape>,
     pub(super) is_detailed: bool,
+    pub(super) corrections: Arc<[Correction]>,
 }
 
 /// How far a run has come.
@@ -75,6 +78,7 @@ impl<'a> Run<'a> {
             consumer: None,
             reshape: None,
             is_detailed: false,
+            corrections: Arc::default(),
         }
     }
 

@@ -105,6 +105,7 @@ fn reading_options(run: &Run<'_>, routes: Option<&Routes<'_>>) -> Options {
         excerpts: routes.is_none() || run.is_detailed,
         repairs: run.repairs.is_some() || run.is_detailed,
         detailed: run.is_detailed,
+        corrections: run.corrections.clone(),
         renderer: routes.and_then(|routes| routes.output.renderer()),
         reshape: run.reshape.clone(),
         ..Options::new(Pool::new(run.threads))
@@ -149,13 +150,8 @@ struct ReservedFiles {
     repairs: Option<Repairs>,
 }
 
-/// Makes sure that no file has two roles, and begins those of the report and the repairs.
-fn reserve(
-    run: &Run<'_>,
-    routes: Option<&Routes<'_>>,
-    inputs: &[Input<'_>],
-    context: &Context<'_>,
-) -> Result<ReservedFiles> {
+/// The roles of the files that a run reads, its job among them.
+pub(super) fn roles_of_inputs(run: &Run<'_>, inputs: &[Input<'_>]) -> FileRoles {
     let mut roles = FileRoles::default();
     for endpoint in inputs.iter().filter_map(Input::endpoint) {
         roles.note("an input", &endpoint);
@@ -164,6 +160,17 @@ fn reserve(
         }
     }
     run.job.file.iter().for_each(|file| roles.note("the job", &Endpoint::local(file)));
+    roles
+}
+
+/// Makes sure that no file has two roles, and begins those of the report and the repairs.
+fn reserve(
+    run: &Run<'_>,
+    routes: Option<&Routes<'_>>,
+    inputs: &[Input<'_>],
+    context: &Context<'_>,
+) -> Result<ReservedFiles> {
+    let mut roles = roles_of_inputs(run, inputs);
     let mut claim = |role, path: Option<&Path>| -> Result<_> {
         let endpoint = path.map(|path| Endpoint::new(Path::new(""), path, context)).transpose()?;
         endpoint.iter().try_for_each(|endpoint| roles.claim(role, endpoint)).map(|()| endpoint)

@@ -18,8 +18,10 @@ mod reporting;
 mod resubmit_command;
 mod routes;
 mod stages;
+mod vet;
 
-pub use binding::FilePart;
+pub use binding::{FilePart, RecalledRejects};
 pub use builder::{Progress, Run};
 pub use consumer::JudgedRecords;
 pub use reporting::report_refusal;
+pub use vet::Vetted;

@@ -18,26 +18,35 @@ pub struct SegmentSummary {
     elements: Vec<Vec<String>>,
 }
 
-/// Gives a summary for each tag, in the order in which the tags first appear.
-/// There are none if `bytes` do not start with an interchange of this standard.
-pub fn survey(standard: Standard, bytes: &[u8], encoding: InputEncoding) -> Vec<SegmentSummary> {
+#[derive(Default, Serialize)]
+pub struct SegmentSurvey {
+    /// One for each tag, in the order in which the tags first appear.
+    pub segments: Vec<SegmentSummary>,
+    /// For each segment in turn, the index of its tag's summary.
+    order: Vec<usize>,
+}
+
+/// It is empty if `bytes` do not start with an interchange of this standard.
+pub fn survey(standard: Standard, bytes: &[u8], encoding: InputEncoding) -> SegmentSurvey {
     let bytes = bytes.trim_ascii_start();
-    let Ok(Opening { syntax, una_length }) = read_opening(standard, bytes, encoding) else { return Vec::new() };
-    let mut summaries: Vec<(Tag, SegmentSummary)> = Vec::new();
+    let mut survey = SegmentSurvey::default();
+    let Ok(Opening { syntax, una_length }) = read_opening(standard, bytes, encoding) else { return survey };
+    let mut tags: Vec<Tag> = Vec::new();
     let mut at = una_length;
     while let Some(segment) = syntax.segment_in_whole(bytes, at).filter(|segment| segment.is_terminated) {
         let content = &bytes[segment.content()];
         at = segment.next;
         let Some(tag) = syntax.tag(content) else { continue };
-        match summaries.iter_mut().find(|(known, _)| *known == tag) {
-            Some((_, summary)) => summary.count += 1,
-            None => {
-                let elements = elements(&syntax, tag, content);
-                summaries.push((tag, SegmentSummary { segment: tag.to_string(), count: 1, elements }));
-            }
+        let index = tags.iter().position(|known| *known == tag).unwrap_or(tags.len());
+        if index == tags.len() {
+            tags.push(tag);
+            let elements = elements(&syntax, tag, content);
+            survey.segments.push(SegmentSummary { segment: tag.to_string(), count: 0, elements });
         }
+        survey.segments[index].count += 1;
+        survey.order.push(index);
     }
-    summaries.into_iter().map(|(_, summary)| summary).collect()
+    survey
 }
 
 /// The components of each element's first repetition.

@@ -32,6 +32,16 @@ impl LineCopier for Fixed {
         respell::respell(self, block, record, values)
     }
 
+    fn check_retyped(&self, block: &Block, content: &[u8]) -> Result<(), String> {
+        match (&self.lines.ends, self.measure(block).length(content)) {
+            _ if self.lines.binary => Err("the record may hold stored numbers, so it cannot be typed as text".into()),
+            (&LineEnds::Length(wanted), length) if length != wanted as usize => {
+                Err(format!("its length is {length}, and `record_length` is {wanted}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn descriptor(&self, length: usize) -> Option<[u8; 4]> {
         if let LineEnds::Described(kind) = self.lines.ends { kind.write(length) } else { None }
     }

@@ -19,6 +19,11 @@ pub trait LineCopier {
         Err("the format has no place for it".into())
     }
 
+    /// Why a line cannot have this content in place of its own, if it cannot.
+    fn check_retyped(&self, _block: &Block, _content: &[u8]) -> Result<(), String> {
+        Ok(())
+    }
+
     /// A line's content as it stood.
     fn content<'a>(&self, block: &'a Block, record: &Record) -> Cow<'a, [u8]> {
         Cow::Borrowed(&block.bytes[record.content()])
@@ -44,6 +49,28 @@ impl<T: LineCopier> Copier for T {
 
     fn essence(&self, block: &Block, record: u32) -> String {
         self.line_essence(block, block.record(record))
+    }
+
+    fn has_lines(&self) -> bool {
+        true
+    }
+
+    fn rewrite_line(
+        &self,
+        block: &Block,
+        record: &Record,
+        field: Option<usize>,
+        text: &str,
+    ) -> Result<Vec<u8>, String> {
+        if let Some(field) = field {
+            return self.respell(block, record, &[(field, text)]);
+        }
+        if text.trim().is_empty() || text.contains(['\r', '\n']) {
+            return Err("a record is one line, which is not blank".into());
+        }
+        let encoding = block.origin.encoding;
+        let content = encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", encoding.name()))?;
+        self.check_retyped(block, &content).map(|()| content)
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) fn copy(settings: &Xml, block: &Block, selection: &Selection<'_>) -> 
     let copier = BlockCopier { settings, block, notes: NestedNotes::of(block), selection, kept };
     match selection.kind {
         CopyKind::Source => copier.copy_source(&mut copied)?,
-        CopyKind::Rejects { .. } => copier.copy_rejects(&mut copied),
+        CopyKind::Rejects { .. } => copier.copy_rejects(&mut copied)?,
     }
     Ok(copied)
 }
@@ -33,18 +33,17 @@ struct BlockCopier<'a, 's> {
 
 impl BlockCopier<'_, '_> {
     /// Makes a fragment of each top record that is kept.
-    fn copy_rejects(&self, copied: &mut CopiedText) {
+    fn copy_rejects(&self, copied: &mut CopiedText) -> Result<(), Unwritable> {
         let mut edits = Vec::new();
         for (top_index, top) in self.notes.top_records.iter().enumerate() {
             if !self.kept[top.record as usize] {
                 continue;
             }
-            for index in self.notes.records_in(top_index, self.kept.len()).filter(|&index| !self.kept[index]) {
-                self.leave_out(&self.block.records[index], &mut edits);
-            }
+            self.edit_top_record(top_index, &mut edits)?;
             copy_edited(&self.block.bytes, top.start as usize..top.end as usize, &mut edits, &mut copied.bytes);
             copied.end_fragment(fragment_kind::REJECT, top.enclosure.clone());
         }
+        Ok(())
     }
 
     /// Copies the kept records with their repairs, and all that lies between top records.
@@ -78,7 +77,7 @@ impl BlockCopier<'_, '_> {
         Ok(())
     }
 
-    /// Adds the edits that a `source` output makes to the records in one top record.
+    /// Adds the edits that a copy makes to the records in one top record.
     fn edit_top_record(&self, top_index: usize, edits: &mut Vec<TextEdit>) -> Result<(), Unwritable> {
         let top = &self.notes.top_records[top_index];
         let records = &self.block.records[self.notes.records_in(top_index, self.kept.len())];
@@ -89,7 +88,9 @@ impl BlockCopier<'_, '_> {
                 self.leave_out(record, edits);
                 continue;
             }
-            self.trim_fields(record, index, edits);
+            if self.selection.kind == CopyKind::Source {
+                self.trim_fields(record, index, edits);
+            }
             for (field, value) in (self.selection.repairs)(index) {
                 let repairer =
                     repairer.get_or_insert_with(|| Repairer::new(self.block, top.start as usize..top.end as usize));

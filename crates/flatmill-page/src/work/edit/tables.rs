@@ -9,6 +9,9 @@ use crate::work::tree::{SECTIONS, Tree};
 const ORDER: [&str; 10] =
     ["input", "preprocess", "defaults", "header", "record", "total", "errors", "cleanse", "rejects", "output"];
 
+/// The value that marks a key as removed.
+const REMOVED: &str = r#""\u0000 removed \u0000""#;
+
 pub(super) fn add(item: &mut Item, nesting: Nesting, key: &str, value: &Tree) -> Result<(), String> {
     let inner = nesting.key(key);
     let headed = match value {
@@ -28,9 +31,25 @@ pub(super) fn add(item: &mut Item, nesting: Nesting, key: &str, value: &Tree) ->
     Ok(())
 }
 
+/// A key that has a line of its own is only marked here, so that [`without_removed_keys`] can keep its comments.
 pub(super) fn remove(item: &mut Item, key: &str) {
+    if let Some(value) = item.as_table_mut().and_then(|table| table.get_mut(key)?.as_value_mut()) {
+        let decor = value.decor().clone();
+        *value = REMOVED.parse().expect("the mark is a TOML string");
+        *value.decor_mut() = decor;
+        return;
+    }
     item.as_table_like_mut().and_then(|table| table.remove(key));
     close_up(item);
+}
+
+pub(super) fn without_removed_keys(text: &str) -> String {
+    let lines = text.split_inclusive('\n').map(|line| match line.split_once(REMOVED) {
+        Some((_, remark)) if remark.trim().is_empty() => "",
+        Some((_, remark)) => remark.trim_start(),
+        None => line,
+    });
+    lines.collect()
 }
 
 /// In an inline table, only the last value has a space behind it.

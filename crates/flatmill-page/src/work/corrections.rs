@@ -1,0 +1,157 @@
+//! The corrections that a test reads its file with, and what comes of each.
+
+use std::sync::{Arc, OnceLock};
+
+use flatmill_core::blocks::KEPT_VALUE_CHARS;
+use flatmill_core::cleanse::{CorrectedCell, Correction};
+use flatmill_core::job::Feature;
+use flatmill_core::plan::Plan;
+use flatmill_core::problem::{Excerpt, Place, Problem};
+use flatmill_core::sink::{Settled, Verdict};
+use flatmill_core::value::column::value_at;
+use serde::{Deserialize, Serialize};
+
+use super::text::LINE_CHARS;
+use super::tree::Tree;
+use crate::digest::digest;
+
+/// The keys of `[input]` and of a record type on which the number of a line or of a record depends.
+const INPUT_KEYS: [&str; 5] = ["format", "header_bytes", "line_separator", "record_length", "message"];
+const RECORD_KEYS: [&str; 5] = ["path", "segment", "when", "parent", "ignore"];
+
+/// What can be corrected of a problem. The page sends it back with the new text.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Target {
+    file: String,
+    line: u64,
+    index: u64,
+    /// In decimal digits, since JavaScript holds no such number exactly.
+    fingerprint: String,
+    /// See [`numbering`].
+    numbering: String,
+    cell: Option<TargetCell>,
+    /// Whether the whole line can be retyped.
+    is_line: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct TargetCell {
+    record: String,
+    field: String,
+    position: String,
+}
+
+/// With no `cell` in its target, the text is that of the whole line.
+#[derive(Deserialize)]
+pub(crate) struct AskedCorrection {
+    target: Target,
+    text: String,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub(super) struct Outcome {
+    refusal: Option<String>,
+    /// The verdict on its record, if the run came to that.
+    verdict: Option<Verdict>,
+    /// The corrected field's value in the record's clean row.
+    value: Option<String>,
+}
+
+pub(super) struct Corrections {
+    pub list: Arc<[Correction]>,
+    numbering: String,
+    has_lines: bool,
+}
+
+/// Tells apart the jobs under which a line's number, or a record's `_index`, may mean another record.
+fn numbering(toml: &str, has_lines: bool) -> String {
+    let Some(job) = Tree::parse(toml) else { return String::new() };
+    let values = |table: &Tree, keys: [&str; 5]| keys.map(|key| table.get(key).cloned());
+    let records = job.list("record").iter().filter(|_| !has_lines).map(|record| values(record, RECORD_KEYS));
+    let input = job.get("input").map(|input| values(input, INPUT_KEYS)).unwrap_or_default();
+    digest(serde_json::json!([input, job.get("preprocess"), Vec::from_iter(records)]).to_string())
+}
+
+impl Corrections {
+    pub(super) fn new(asked: Vec<AskedCorrection>, toml: &str, plan: &Plan) -> Corrections {
+        let has_lines = plan.job.input.format.has(Feature::Lines);
+        let numbering = numbering(toml, has_lines);
+        let correction = |AskedCorrection { target, text }| {
+            let is_current = target.numbering == numbering;
+            Correction {
+                // One that is out of date must meet no record.
+                file: if is_current { target.file } else { String::new() },
+                line: target.line,
+                index: target.index,
+                fingerprint: target.fingerprint.parse().unwrap_or_default(),
+                cell: target.cell.map(|TargetCell { record, field, position }| CorrectedCell {
+                    record_type: record,
+                    field,
+                    position,
+                }),
+                text,
+                outcome: match is_current {
+                    true => OnceLock::new(),
+                    false => Err("the job now divides the file in another way".into()).into(),
+                },
+            }
+        };
+        Corrections { list: asked.into_iter().map(correction).collect(), numbering, has_lines }
+    }
+
+    /// `None` unless the page has all of the problem's cell or line, since the rest would be lost in retyping it.
+    pub(super) fn target(&self, problem: &Problem) -> Option<Target> {
+        let place = Place::of(problem)?;
+        let has_value = problem.value().is_none_or(|value| value.chars().count() < KEPT_VALUE_CHARS);
+        let cell = || {
+            let position = place.position.as_deref().filter(|_| has_value)?.into();
+            Some(TargetCell { record: problem.record()?.into(), field: problem.field()?.into(), position })
+        };
+        let is_typable = |text: &str| text.len() < LINE_CHARS && !text.contains(['\r', '\n']);
+        let target = Target {
+            file: problem.file().into(),
+            line: problem.line(),
+            index: place.index,
+            fingerprint: place.fingerprint.to_string(),
+            numbering: self.numbering.clone(),
+            cell: cell(),
+            is_line: place.is_line && Excerpt::of(problem).is_some_and(|excerpt| is_typable(&excerpt.text)),
+        };
+        (target.cell.is_some() || target.is_line).then_some(target)
+    }
+
+    /// Notes the verdicts on those of a block's records that were corrected.
+    pub(super) fn note(&self, settled: &Settled, outcomes: &mut [Outcome]) {
+        let detail = &settled.detail;
+        for (correction, outcome) in self.list.iter().zip(outcomes).filter(|(it, _)| *it.file == *settled.origin.name) {
+            let by_line = || detail.types.binary_search_by_key(&correction.line, |record| record.line).ok();
+            let index = match self.has_lines {
+                true => by_line().map(|at| detail.first_index + at as u64),
+                false => Some(correction.index),
+            };
+            let Some((index, verdict)) = index.and_then(|index| Some((index, detail.verdict(index)?))) else {
+                continue;
+            };
+            outcome.verdict = Some(verdict);
+            outcome.value = settled.batches.iter().zip(&detail.rows).find_map(|(batch, rows)| {
+                let row = rows.iter().position(|row| row.index == index)?;
+                Some(value_at(batch.column_by_name(&correction.cell.as_ref()?.field)?, row).to_string())
+            });
+        }
+    }
+
+    /// Says why each correction that was not made was not. `is_read` says whether the run came to the file's end.
+    pub(super) fn conclude(&self, outcomes: &mut [Outcome], is_read: bool) {
+        for (correction, outcome) in self.list.iter().zip(outcomes) {
+            outcome.refusal = match correction.outcome.get() {
+                Some(made) => made.clone().err(),
+                None => is_read.then(|| "the job no longer reads its record".into()),
+            };
+        }
+    }
+
+    pub(super) fn any_refused(&self) -> bool {
+        self.list.iter().any(|correction| matches!(correction.outcome.get(), Some(Err(_))))
+    }
+}

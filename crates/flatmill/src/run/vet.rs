@@ -1,0 +1,89 @@
+//! Makes the checks with which a run begins, for a job that is still being written. Nothing is read or written.
+//!
+//! No `${NAME}` is expanded and no server is asked, so paths with those are checked only as far as their spelling goes.
+
+use std::path::Path;
+
+use flatmill_core::error::Error;
+use flatmill_core::job::{At, Job as Keys, OutputFormat, Refusal};
+use jiff::Timestamp;
+
+use super::builder::Run;
+use super::execute::roles_of_inputs;
+use super::intake::find_inputs;
+use super::routes::Routes;
+use crate::inputs::LeftBehind;
+use crate::job::Job;
+use crate::output::Output;
+
+/// How much of a job has been checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Vetted {
+    /// All its paths were followed.
+    Whole,
+    /// It has paths that only a run can follow.
+    InPart,
+}
+
+#[doc(hidden)]
+impl Job {
+    /// Why `flatmill run` would refuse the job, were it saved as `file`.
+    ///
+    /// If the job's `path` is just `present`, that file is taken to be there.
+    pub fn vet(&self, file: Option<&Path>, present: Option<&str>) -> Result<Vetted, Refusal> {
+        let written = &self.plan.job;
+        let paths = written.input.path.iter();
+        let mut paths = paths.chain(&written.input.move_to).chain(&written.output.to).chain(&written.rejects.to);
+        let vetted = if paths.any(|path| is_unknown(path)) { Vetted::InPart } else { Vetted::Whole };
+        // A stand-in for the output may not suit the job's other keys, though the real path does.
+        let local = if vetted == Vetted::Whole { Ok(self.clone()) } else { self.changed(make_local) };
+        let Ok(local) = local else { return Ok(vetted) };
+        let folder = file.and_then(Path::parent).unwrap_or(Path::new("")).into();
+        let job = Job { folder, file: file.map(Into::into), ..local };
+
+        let run = match (&job.plan.job.input.path[..], present) {
+            ([], _) if !written.input.path.is_empty() => job.run().reader("the input", std::io::empty()),
+            ([path], Some(name)) if path == name => job.run().alias(name, Path::new(name)),
+            _ => job.run(),
+        };
+        let has_format = written.output.own_format().is_some() || !written.output.to.as_deref().is_some_and(is_unknown);
+        check_input_and_routes(run, has_format).map(|()| vetted)
+    }
+}
+
+fn check_input_and_routes(mut run: Run<'_>, has_format: bool) -> Result<(), Refusal> {
+    let blame = |table, key| move |error: Error| At::table(table).key(key).refusal(format!("{error:#}"));
+    let context = run.context();
+    let inputs = find_inputs(&mut run, LeftBehind::Ignore, &context).map_err(blame("input", "path"))?;
+    if !has_format {
+        return Ok(());
+    }
+    Output::new(run.job, None, None, Timestamp::now(), &context).map_err(blame("output", "to"))?;
+    let routes = Routes::new(&run, &context);
+    let checked = routes.and_then(|routes| routes.check(&inputs, &mut roles_of_inputs(&run, &inputs)));
+    checked.map(drop).map_err(|error| match error.to_string() {
+        words if words.contains("`move_to`") => blame("input", "move_to")(error),
+        words if words.contains("the output") => blame("output", "to")(error),
+        _ => blame("rejects", "to")(error),
+    })
+}
+
+fn is_unknown(path: &str) -> bool {
+    path.contains("${") || path.contains("://")
+}
+
+fn make_local(job: &mut Keys) {
+    job.input.path.0.retain(|path| !is_unknown(path));
+    job.input.move_to.take_if(|path| is_unknown(path));
+    job.rejects.to.take_if(|path| is_unknown(path));
+    let format = job.output.own_format();
+    if let Some(to) = job.output.to.as_mut().filter(|to| is_unknown(to)) {
+        let holder = if to.contains("{record}") { "{record}" } else { "output" };
+        *to = if format == Some(OutputFormat::Postgres) {
+            "postgres://localhost/".into()
+        } else {
+            format!("…/{holder}")
+        };
+        job.output.format = format;
+    }
+}
