@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from servers.page import PageServer, Start
 from seeds import SEED
 
 pytest_plugins = ["servers.postgres_fixtures"]
@@ -43,3 +44,24 @@ class Flatmill:
 def flatmill(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Flatmill:
     monkeypatch.chdir(tmp_path)
     return Flatmill()
+
+
+@pytest.fixture
+def start(flatmill: Flatmill, tmp_path: Path, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Start]:
+    """Starts `flatmill ui` with some arguments and variables. The servers of one test share their drafts."""
+    servers: list[PageServer] = []
+    (tmp_path / "tmp").mkdir()
+    folders = {"TMPDIR": str(tmp_path / "tmp"), "XDG_STATE_HOME": str(tmp_path_factory.mktemp("state"))}
+
+    def begin(*args: str, **env: str) -> PageServer:
+        servers.append(PageServer(BINARY, *args, env={**os.environ, **folders, **env}))
+        return servers[-1]
+
+    yield begin
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def ui(start: Start) -> PageServer:
+    return start()

@@ -5,17 +5,15 @@ import io
 import json
 import os
 import socket
+import subprocess
 import zipfile
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet as pq
 import pytest
 from conftest import BINARY, Flatmill
-from servers.page import PageServer
-
-Start = Callable[..., PageServer]
+from servers.page import PageServer, Start, members
 
 JOB = """[[record]]
 name = "item"
@@ -27,25 +25,6 @@ fields = [
 DATA = "1234 12\n  56  7\nébcd1x5\n".encode()
 MANY = b"1234 12\n" * 200_000
 ACH = Path(__file__).parents[1] / "examples/banks/payroll.ach"
-
-
-@pytest.fixture
-def start(flatmill: Flatmill, tmp_path: Path) -> Iterator[Start]:
-    servers: list[PageServer] = []
-    (tmp_path / "tmp").mkdir()
-
-    def begin(*args: str, **env: str) -> PageServer:
-        servers.append(PageServer(BINARY, *args, env={**os.environ, "TMPDIR": str(tmp_path / "tmp"), **env}))
-        return servers[-1]
-
-    yield begin
-    for server in servers:
-        server.close()
-
-
-@pytest.fixture
-def ui(start: Start) -> PageServer:
-    return start()
 
 
 def rows(result: Any, table: int = 0) -> list[tuple[int, list[str | None]]]:
@@ -142,9 +121,11 @@ def test_only_the_starting_jobs_plain_input_is_offered(flatmill: Flatmill, start
         assert start("job.toml", NAME="in.txt").ask("GET", "session")["input"] is None
     flatmill.job(f'input.path = "in.txt"\n{JOB}')
     ui = start("job.toml")
-    ui.post("save", toml=f'input.path = "other.txt"\n{JOB}')
+    ui.post("preview", toml=f'input.path = "other.txt"\n{JOB}', file=ui.upload(DATA))
+    assert ui.ask("GET", "session")["input"]["name"] == "in.txt"
+    ui.post("save", toml=f'input.path = "other.txt"\n{JOB}', overwrite=True)
     own = ui.ask("GET", "session")["input"]
-    assert (own["name"], own["size"]) == ("in.txt", len(DATA))
+    assert (own["name"], own["size"]) == ("other.txt", len(DATA))
     ui.ask("DELETE", f"files/{own['id']}")
     assert ui.post("preview", toml=JOB, file=own["id"])["counts"]["read"] == 3
 
@@ -155,7 +136,7 @@ def test_uploads_stay_in_a_private_folder_that_goes_at_exit(ui: PageServer) -> N
     ui.ask("DELETE", f"files/{gone}")
     ui.post("preview", 404, toml=JOB, file=gone)
     [folder] = Path("tmp").iterdir()
-    assert [file.read_bytes() for file in folder.iterdir()] == [DATA]
+    assert [file.read_bytes() for file in folder.rglob("*") if file.is_file()] == [DATA]
     assert folder.stat().st_mode & 0o077 == 0
     ui.process.terminate()
     assert (ui.process.wait(30), os.listdir("tmp"), os.listdir()) == (0, [], ["tmp"])
@@ -168,10 +149,12 @@ def test_save_writes_only_the_named_job_and_minds_other_editors(flatmill: Flatmi
     ui = start("job.toml")
     assert ui.ask("GET", "session")["toml"] is None
     ui.post("save", 422, toml=JOB, path="other.toml")
-    assert ui.post("save", toml=JOB) == {"path": "job.toml"}
-    ui.post("save", toml=JOB + "# ours\n")
+    first = ui.post("save", toml=JOB)["version"]
+    second = ui.post("save", toml=JOB + "# ours\n", version=first)["version"]
+    for stale in [first, None]:
+        ui.post("save", 409, toml=JOB, version=stale)
     flatmill.job("# theirs\n")
-    assert "changed on disk" in ui.post("save", 409, toml=JOB)["error"]
+    assert "changed on disk" in ui.post("save", 409, toml=JOB, version=second)["error"]
     assert Path("job.toml").read_text() == "# theirs\n"
     ui.post("save", toml=JOB, overwrite=True)
     assert (Path("job.toml").read_text(), sorted(os.listdir())) == (JOB, ["job.toml", "tmp"])
@@ -182,10 +165,49 @@ def test_passwords_stay_off_the_page_and_in_the_file(flatmill: Flatmill, start: 
     job += f'output.to = "postgres://a.test/x?password=ses\'ame" # ftp://me:sesame@b.test\n{JOB}'
     flatmill.job(job)
     ui = start("job.toml")
-    shown = ui.ask("GET", "session")["toml"]
+    session = ui.ask("GET", "session")
+    shown = session["toml"]
     assert "ses" not in shown and "${WORD}" in shown
-    ui.post("save", toml=edited(ui, shown, ("set", ["record", 0, "name"], "part")))
+    ui.post("save", toml=edited(ui, shown, ("set", ["record", 0, "name"], "part")), version=session["version"])
     assert Path("job.toml").read_text() == job.replace("item", "part")
+
+
+def test_a_draft_outlasts_its_server_and_keeps_passwords_off_the_page(flatmill: Flatmill, start: Start) -> None:
+    job = f'output.to = "postgres://me:sesame@a.test/x"\n{JOB}'
+    flatmill.job(job)
+    first = start("job.toml")
+    session = first.ask("GET", "session")
+    first.post("drafts", id=1, draft={"toml": session["toml"] + "# more\n", "version": session["version"]})
+    first.close()
+    assert start("other.toml").ask("GET", "session")["draft"] is None
+    second = start("job.toml")
+    draft = second.ask("GET", "session")["draft"]
+    assert "sesame" not in draft["toml"]
+    second.post("save", toml=draft["toml"], version=draft["version"])
+    assert Path("job.toml").read_text() == job + "# more\n"
+    second.post("drafts", id=2, draft=None, replaces=draft["id"])
+    assert second.ask("GET", "session")["draft"] is None
+
+
+@pytest.mark.parametrize(
+    ("keys", "key"),
+    [
+        ('input.path = "in.txt"', None),
+        ("", ["input", "path"]),
+        ('input.path = "missing.txt"', ["input", "path"]),
+        ('input.path = "in.txt"\noutput.to = "in.txt"', ["output", "to"]),
+        ('input.path = "in.txt"\noutput.to = "out.what"', ["output", "to"]),
+        ('input.path = "in.txt"\nrejects.to = "in.txt"', ["rejects", "to"]),
+    ],
+)
+def test_the_check_refuses_just_what_run_does(flatmill: Flatmill, start: Start, keys: str, key: Any) -> None:
+    Path("in.txt").write_bytes(b"1234 12\n")
+    flatmill.job(f"{keys}\n{JOB}")
+    refusal = start("job.toml").post("check", toml=f"{keys}\n{JOB}")["refusal"]
+    assert sorted(os.listdir()) == ["in.txt", "job.toml", "tmp"]
+    assert (refusal and refusal["path"]) == key
+    done = subprocess.run([BINARY, "run", "job.toml"], capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    assert refusal["message"] in done.stderr if refusal else done.returncode == 0
 
 
 # Starting
@@ -386,7 +408,7 @@ def test_a_half_built_job_still_shows_text_and_positions(ui: PageServer) -> None
     preview = ui.preview(job, "##abcdef".encode("cp037"), rule=1)
     assert preview["error"]
     assert (texts(preview["rule"]["before"]), texts(preview["rule"]["after"])) == (["abcdef"], ["abc\r\n", "def\r\n"])
-    places = [(field["start"], field["width"]) for field in preview["records"][0]["fields"]]
+    places = [(field["start"], field["width"]) for field in ui.post("edit", toml=job)["positions"]["record"][0]]
     assert places == [(1, 2), (None, None), (4, 6), (10, 1)]
 
 
@@ -455,6 +477,19 @@ def test_a_cut_tree_is_not_truncated(ui: PageServer, format: str, path: str, ope
     assert (preview["stop"], preview["problems"], rows(preview)[0]) == (None, [], (1, ["7"]))
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_any_lines_of_a_text_can_be_had(ui: PageServer, end: str, encoding: str) -> None:
+    data = ("".join(f"é{number}{end}" for number in range(1, 50_001)) + end).encode(encoding)
+    job = 'preprocess.rules = [{ rule = "uppercase" }]'
+    for file in [ui.upload(data), ui.upload(gzip.compress(data), "in.gz")]:
+        for stage, letter in [("raw", "é"), ("prepared", "É")]:
+            for first in [1, 31_234, 49_801]:
+                some = ui.post("lines", toml=job, file=file, stage=stage, first=first)
+                assert texts(some) == [f"{letter}{number}{end}" for number in range(first, first + 200)]
+                assert (some["lines"][0]["number"], some["count"], some["lastFilled"]) == (first, 50_001, 50_000)
+
+
 # The test
 
 
@@ -473,7 +508,7 @@ def test_a_test_gives_what_run_does(flatmill: Flatmill, ui: PageServer) -> None:
     assert len(rows(result)) == len(result["repairs"]) == 200
     assert [each["text"][slice(*each["mark"])] for each in result["rejects"]] == ["1x5"] * 200
     assert ui.download(f"{path}/clean", format="csv") == clean
-    assert ui.download(f"{path}/rejects") == Path("rejected.txt").read_bytes()
+    assert members(ui.download(f"{path}/rejects"))["rejected.txt"] == Path("rejected.txt").read_bytes()
     assert (
         pq.read_table(io.BytesIO(ui.download(f"{path}/clean", format="parquet")))["count"].to_pylist() == [12, 7] * 300
     )
@@ -504,13 +539,14 @@ def test_a_download_takes_the_output_keys_that_suit_it_and_is_fetched_once(ui: P
 def test_a_stopped_test_has_rejects_and_no_clean_data(ui: PageServer) -> None:
     test = ui.test(f'cleanse.max_rejects = "5%"\n{JOB}', ui.upload(DATA))
     assert "max_rejects" in test["result"]["stop"] and test["result"]["report"]["status"] == "stopped"
-    assert ui.download(f"tests/{test['id']}/rejects") == "ébcd1x5\n".encode()
+    assert members(ui.download(f"tests/{test['id']}/rejects"))["rejected.txt"] == "ébcd1x5\n".encode()
     ui.post(f"tests/{test['id']}/clean", 422, format="csv")
 
 
 def test_a_test_can_be_cancelled_or_replaced(ui: PageServer) -> None:
     endless = ui.upload(gzip.compress(MANY) * 5000, "in.gz")
-    first, second = [ui.post("tests", toml=JOB, file=endless)["id"] for _ in range(2)]
+    first = ui.post("tests", toml=JOB, file=endless)["id"]
+    second = ui.post("tests", toml=JOB, file=endless, replaces=first)["id"]
     ui.ask("GET", f"tests/{first}", status=404)
     test = ui.ask("DELETE", f"tests/{second}")
     assert (test["state"], test["result"]) == ("cancelled", None) and test["done"] < test["size"]
@@ -524,7 +560,7 @@ def test_a_test_rejects_a_damaged_document_whole_as_the_command_does(flatmill: F
     test = ui.test(job, ui.upload(data, "in.txt.gz"))
     assert test["result"]["report"] == {**json.loads(Path("report.json").read_text()), "reject_files": []}
     assert (test["result"]["stop"], len(test["result"]["rejects"])) == (None, 1)
-    assert ui.download(f"tests/{test['id']}/rejects") == Path("rejected.txt").read_bytes() == data
+    assert members(ui.download(f"tests/{test['id']}/rejects"))["rejected.txt"] == data
 
 
 def test_an_archive_whose_files_need_a_reject_file_each_gives_them_all(flatmill: Flatmill, ui: PageServer) -> None:
@@ -534,9 +570,9 @@ def test_an_archive_whose_files_need_a_reject_file_each_gives_them_all(flatmill:
         archive.writestr("b.txt", DATA.decode().encode("utf-16"))
     flatmill.run("in.zip", exit_code=1)
     test = ui.test(JOB, ui.upload(Path("in.zip").read_bytes(), "in.zip"))
-    rejects = zipfile.ZipFile(io.BytesIO(ui.download(f"tests/{test['id']}/rejects")))
-    assert rejects.namelist() == ["rejected.txt", "rejected-2.txt"]
-    assert all(rejects.read(name) == Path(name).read_bytes() for name in rejects.namelist())
+    rejects = members(ui.download(f"tests/{test['id']}/rejects"))
+    assert list(rejects) == ["rejected.txt", "rejected.txt.jsonl", "rejected-2.txt", "rejected-2.txt.jsonl"]
+    assert all(rejects[name] == Path(name).read_bytes() for name in ["rejected.txt", "rejected-2.txt"])
 
 
 def test_a_brace_in_the_temporary_folders_name_is_plain_text(flatmill: Flatmill, tmp_path: Path) -> None:
@@ -544,7 +580,7 @@ def test_a_brace_in_the_temporary_folders_name_is_plain_text(flatmill: Flatmill,
     ui = PageServer(BINARY, env={**os.environ, "TMPDIR": str(tmp_path / "{input}")})
     try:
         path = f"tests/{ui.test(JOB, ui.upload(DATA))['id']}"
-        assert ui.download(f"{path}/rejects") == "ébcd1x5\n".encode()
+        assert members(ui.download(f"{path}/rejects"))["rejected.txt"] == "ébcd1x5\n".encode()
         assert ui.download(f"{path}/clean", format="csv").startswith(b"code,count\n")
     finally:
         ui.close()

@@ -6,6 +6,9 @@ export default defineConfig({
     outDir: "../crates/flatmill-page/page",
     emptyOutDir: true,
     modulePreload: false,
+    // The script holds CodeMirror and Preact, whose licences must go with it.
+    license: { fileName: "LICENSES.md" },
+    chunkSizeWarningLimit: 1000,
     rolldownOptions: { output: { entryFileNames: "page.js", assetFileNames: "page[extname]" } },
   },
 });

@@ -1,9 +1,12 @@
 """A running `flatmill ui`, and a client of its routes."""
 
+import io
 import json
 import re
 import subprocess
 import time
+import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPMessage
 from pathlib import Path
@@ -55,9 +58,9 @@ class PageServer:
     def preview(self, toml: str, data: bytes, **more: Any) -> Any:
         return self.post("preview", toml=toml, file=self.upload(data), **more)
 
-    def test(self, toml: str, file: int) -> Any:
+    def test(self, toml: str, file: int, **more: Any) -> Any:
         """Waits for its end."""
-        test = self.post("tests", toml=toml, file=file)
+        test = self.post("tests", toml=toml, file=file, **more)
         while test["state"] == "running":
             time.sleep(0.01)
             test = self.ask("GET", f"tests/{test['id']}")
@@ -67,3 +70,11 @@ class PageServer:
         reply = self.send("GET", f"{self.post(path, **body)['url']}?token={self.token}")
         assert reply.status == 200 and reply.headers["Content-Disposition"].startswith("attachment"), reply.body
         return reply.body
+
+
+Start = Callable[..., PageServer]
+
+
+def members(archive: bytes) -> dict[str, bytes]:
+    with zipfile.ZipFile(io.BytesIO(archive)) as files:
+        return {name: files.read(name) for name in files.namelist()}

@@ -1,7 +1,7 @@
 import { render } from "preact";
 import { App } from "./shell/App";
 import { listen } from "./shell/listen";
-import { open } from "./state/files";
+import { open } from "./state/session";
 import "./styles/theme.css";
 import "./styles/controls.css";
 import "./styles/shell.css";
@@ -9,6 +9,7 @@ import "./styles/panels.css";
 import "./styles/text.css";
 import "./styles/data.css";
 import "./styles/stations.css";
+import "./styles/test.css";
 
 listen();
 render(<App />, document.body);

@@ -49,7 +49,7 @@ function* fieldSettings(format: string): Generator<Setting> {
       yield { table: "Field", job: { ...job, header }, path: ["header", 0, "fields", 0] };
     }
   }
-  yield inRecord({ value: "_line", type: "integer" });
+  yield inRecord({ value: "'1'", type: "integer" });
   yield inRecord({ repeat: 2, fields: [{ name: "b", ...positionIn(format) }] });
   yield inRecord({ ...positionIn(format), type: "decimal", scale: 2, storage: "overpunch" });
   if (hasFeature(format, "positions")) {

@@ -1,19 +1,24 @@
 import type {
   CleanRequest,
   Download,
+  Draft,
   Edited,
   Failure,
   FileId,
   InputFile,
+  LinesRequest,
   Made,
   Operation,
   Preview,
   PreviewRequest,
+  RunCheck,
   Session,
+  SomeLines,
   Test,
+  TestRequest,
 } from "./types";
 
-const token = new URLSearchParams(location.search).get("token") ?? "";
+export const token = new URLSearchParams(location.search).get("token") ?? "";
 
 export class Refused extends Error {
   constructor(
@@ -24,25 +29,27 @@ export class Refused extends Error {
   }
 }
 
-async function call<T>(method: string, route: string, body?: object): Promise<T> {
+async function call<T>(method: string, route: string, body?: object, signal?: AbortSignal): Promise<T> {
   const isFile = body instanceof Blob;
   const response = await fetch(`/api/${route}`, {
     method,
+    signal,
     headers: {
       Authorization: `Bearer ${token}`,
       "Content-Type": isFile ? "application/octet-stream" : "application/json",
     },
     body: isFile ? body : JSON.stringify(body),
-  }).catch(() => {
-    throw new Error("flatmill does not answer. If it was stopped, copy the job's TOML before you close this page.");
+  }).catch((error) => {
+    if (signal?.aborted) throw error;
+    throw new Error("flatmill does not answer. If it was stopped, start it again as before: it has kept your job.");
   });
   if (!response.ok) throw new Refused(((await response.json()) as Failure).error, response.status);
   return response.json();
 }
 
 /** A link cannot send a header, so a download carries the token in its address. */
-async function download(route: string, body: object): Promise<void> {
-  const { url } = await call<Download>("POST", route, body);
+async function download(route: string, body: object, signal?: AbortSignal): Promise<void> {
+  const { url } = await call<Download>("POST", route, body, signal);
   Object.assign(document.createElement("a"), {
     href: `${url}?${new URLSearchParams({ token })}`,
     download: "",
@@ -52,17 +59,24 @@ async function download(route: string, body: object): Promise<void> {
 export const api = {
   session: () => call<Session>("GET", "session"),
   upload: (file: File) => call<InputFile>("POST", `files?name=${encodeURIComponent(file.name)}`, file),
+  file: (file: FileId) => call<InputFile>("GET", `files/${file}`),
+  copy: (file: FileId, isRejects: boolean, reasons?: FileId) =>
+    call<InputFile>("POST", "copies", { file, isRejects, reasons }),
   forget: (file: FileId) => call("DELETE", `files/${file}`),
   infer: (file: FileId, encoding?: string) => call<Made>("POST", "infer", { file, encoding }),
   import: (file: FileId, from?: string, encoding?: string) => call<Made>("POST", "import", { file, from, encoding }),
   layout: (name: string) => call<Made>("GET", `layouts/${encodeURIComponent(name)}`),
   edit: (toml: string, operations: Operation[]) => call<Edited>("POST", "edit", { toml, operations }),
   preview: (request: PreviewRequest) => call<Preview>("POST", "preview", request),
-  startTest: (toml: string, file: FileId) => call<Test>("POST", "tests", { toml, file }),
+  lines: (request: LinesRequest, signal: AbortSignal) => call<SomeLines>("POST", "lines", request, signal),
+  check: (toml: string, file?: FileId) => call<RunCheck>("POST", "check", { toml, file }),
+  startTest: (request: TestRequest) => call<Test>("POST", "tests", request),
   test: (id: number) => call<Test>("GET", `tests/${id}`),
   cancelTest: (id: number) => call<Test>("DELETE", `tests/${id}`),
-  downloadClean: (id: number, request: CleanRequest) => download(`tests/${id}/clean`, request),
+  downloadClean: (id: number, request: CleanRequest, signal: AbortSignal) =>
+    download(`tests/${id}/clean`, request, signal),
   downloadRejects: (id: number) => download(`tests/${id}/rejects`, {}),
   downloadJob: (toml: string) => download("job", { toml }),
-  save: (toml: string, overwrite: boolean) => call<{ path: string }>("POST", "save", { toml, overwrite }),
+  keepDraft: (id: number, draft: Draft | null, replaces?: number) => call("POST", "drafts", { id, draft, replaces }),
+  save: (draft: Draft, overwrite: boolean) => call<{ version: string }>("POST", "save", { ...draft, overwrite }),
 };

@@ -1,14 +1,14 @@
 /**
  * What the page and `flatmill ui` say to each other.
  *
- * The page's only state is the job's TOML text and the chosen file; it parses neither.
+ * The page holds the job's text, the edits made to it and the id of the chosen file. It parses neither text nor file.
  * It is opened as `http://127.0.0.1:PORT/?token=TOKEN`. Everything under `/api/` needs
  * `Authorization: Bearer TOKEN`; a download may give `?token=TOKEN` instead. Bodies are JSON, but for an upload.
  * A request that fails has a status of 400 or more and a `Failure`. A job that is wrong is no failure:
- * the answer has a `JobError`, and as much else as can be told.
+ * the answer has a `JobError`, and as much else as can be told. A file that has changed on disk gives 410.
  *
  * `/`, `/page.js` and `/page.css` are all that is served. The Content-Security-Policy allows no inline script,
- * `<style>` or `style` attribute (setting `element.style` is fine), and images only as `data:` URLs.
+ * `<style>` or `style` attribute (`element.style` and adopted style sheets are fine), and images only as `data:` URLs.
  *
  * Lines and columns count from 1. A `Span` counts from 0. Characters are code points (`[...text]`), not UTF-16 units.
  */
@@ -16,6 +16,9 @@ export interface Routes {
   "GET /api/session": { answer: Session };
   /** The body is the file itself, of any size. `.gz`, `.zst` and `.zip` are unpacked when read. */
   "POST /api/files?name=NAME": { body: Blob; answer: InputFile };
+  "GET /api/files/ID": { answer: InputFile };
+  /** The same bytes under a new id, read as an input or as a reject file. `reasons` is an upload. */
+  "POST /api/copies": { body: { file: FileId; isRejects: boolean; reasons?: FileId }; answer: InputFile };
   /** Frees an upload's disk space. */
   "DELETE /api/files/ID": { answer: Done };
   /** A job guessed from a data file; of XML, JSON and EDI, only the format. `encoding` is never guessed. */
@@ -25,21 +28,27 @@ export interface Routes {
   "GET /api/layouts/NAME": { answer: Made };
   /** With no operations, only reads the text. */
   "POST /api/edit": { body: { toml: string; operations: Operation[] }; answer: Edited };
+  /** The checks with which `flatmill run` begins, for a job that has no `Edited.error`. */
+  "POST /api/check": { body: { toml: string; file?: FileId }; answer: RunCheck };
+  /** Keeps or, with null, forgets a page's unsaved job. The draft that it `replaces` is forgotten. */
+  "POST /api/drafts": { body: { id: number; draft: Draft | null; replaces?: number }; answer: Done };
+  /** The first request for a text goes through all of it. */
+  "POST /api/lines": { body: LinesRequest; answer: SomeLines };
   "POST /api/preview": { body: PreviewRequest; answer: Preview };
-  /** Starts a run over the whole file. Any test before it is cancelled and forgotten. An invalid job fails, with 422. */
-  "POST /api/tests": { body: { toml: string; file: FileId }; answer: Test };
+  /** Starts a run over the whole file. An invalid job fails, with 422. */
+  "POST /api/tests": { body: TestRequest; answer: Test };
   "GET /api/tests/ID": { answer: Test };
   /** Cancels. */
   "DELETE /api/tests/ID": { answer: Test };
   /** `record` is needed for CSV and Parquet of several record types; without it, xlsx has a sheet for each. */
   "POST /api/tests/ID/clean": { body: CleanRequest; answer: Download };
-  /** The reject file, where `report.rejected` is not 0. */
+  /** A zip of the reject file and its reasons, where the test has one. */
   "POST /api/tests/ID/rejects": { answer: Download };
   "POST /api/job": { body: { toml: string }; answer: Download };
   /** A `Download`, once. */
   "GET /api/downloads/ID": { answer: Blob };
-  /** Writes `Session.path`. Fails with 409 if that changed on disk since it was read or saved, unless `overwrite`. */
-  "POST /api/save": { body: { toml: string; overwrite?: boolean }; answer: { path: string } };
+  /** Writes `Session.path`. Fails with 409 if that exists and is not of this `version`, unless `overwrite`. */
+  "POST /api/save": { body: Draft & { overwrite: boolean }; answer: { version: string } };
 }
 
 export interface Failure {
@@ -55,14 +64,23 @@ export interface Download {
 // The session
 
 export interface Session {
-  version: string;
   /** The job named on the command line, as it is on disk now; null with none, or a path that does not exist yet. */
   toml: string | null;
+  /** Tells those bytes of the job's file from any others. */
+  version: string | null;
   /** Where Save writes. Null with no job or a built-in one: offer the download instead. */
   path: string | null;
-  /** The job's own input, if that is one plain local file. */
+  /** The saved job's own input, if that is one plain local file. */
   input: InputFile | null;
+  /** The newest unsaved job that any page has left. */
+  draft: (Draft & { id: number }) | null;
   catalogue: Catalogue;
+}
+
+export interface Draft {
+  toml: string;
+  /** The version of the job's file from which it was made. Null for a new job. */
+  version: string | null;
 }
 
 export type FileId = number;
@@ -71,6 +89,11 @@ export interface InputFile {
   name: string;
   /** In bytes. */
   size: number;
+  /** Whether it is read where it lies, and so can change. */
+  isOwn: boolean;
+  /** Whether it is read as `--resubmit` would read it. */
+  isRejects: boolean;
+  hasReasons: boolean;
 }
 
 export interface Catalogue {
@@ -97,12 +120,13 @@ export interface JsonTable {
 export type KeyPath = (string | number)[];
 
 /**
- * Operations apply in order, all or none. They keep comments, order and unknown keys.
+ * Operations apply in order, all or none. Only their net effect is written, so all else in the text stays.
  * Missing tables and lists on the way are made. Removing what is not there does nothing.
  */
 export type Operation =
   | { op: "set"; path: KeyPath; value: Json }
-  | { op: "remove"; path: KeyPath }
+  /** With a `default`, a key that the text has stays there, and gets that value. */
+  | { op: "remove"; path: KeyPath; default?: Json }
   /** The path ends in the index that the new item gets; one past the end appends. */
   | { op: "insert"; path: KeyPath; value: Json }
   /** The path ends in an item's index; `to` is its index afterwards, in the same list. */
@@ -115,8 +139,27 @@ export interface Edited {
    * `record` and `header` are always lists. TOML dates, and numbers that JavaScript cannot hold, are texts.
    */
   job: JsonTable | null;
-  /** The first reason why the job cannot run. */
+  /** The first reason why the job cannot read a file. */
   error: JobError | null;
+  positions: Positions;
+}
+
+/** For each `[[record]]` and each `[[header]]`, one for each of its `fields`. A repeat is one. */
+export type Positions = Record<"record" | "header", FieldPosition[][]>;
+
+export interface FieldPosition {
+  /** Null for a field with no fixed position: computed, of another format, or not yet placed. */
+  start: number | null;
+  /** Null also for `width = "rest"`. */
+  width: number | null;
+  /** Those of a group, counted from its own start. */
+  fields: FieldPosition[];
+}
+
+export interface RunCheck {
+  refusal: JobError | null;
+  /** Whether it has paths with `${NAME}` or on a server, which only a run follows. */
+  hasUncheckedPaths: boolean;
 }
 
 export interface JobError {
@@ -149,15 +192,13 @@ export interface Preview {
   stop: string | null;
   /** Whether the rows and counts cover the whole file. */
   whole: boolean;
+  /** What `filter` in `[input]` makes of the file; "unknown" if it asks about last lines that were not reached. */
+  fileFilter: "passes" | "skips" | "unknown";
   /** The file as it is, decoded, and without `header_bytes`, `footer_bytes` and descriptors. */
   raw: Text;
   rule: { before: Text; after: Text } | null;
   /** After pre-processing: what positions and line numbers count in. */
   prepared: Text;
-  /** One for each `[[record]]`, in the job's order. */
-  records: Layout[];
-  /** One for each `[[header]]`. */
-  headers: Layout[];
   headerValues: HeaderValue[];
   tables: Table[];
   problems: Problem[];
@@ -167,10 +208,33 @@ export interface Preview {
   found: Found | null;
 }
 
+export type Stage = "raw" | { afterRules: number } | "prepared";
+
 export interface Text {
+  stage: Stage;
   lines: Line[];
   /** Whether the file goes on after these lines. */
   more: boolean;
+}
+
+export interface LinesRequest {
+  toml: string;
+  file: FileId;
+  /** The `file` of a problem, where that may not be an archive's first. */
+  name?: string;
+  stage: Stage;
+  first: number;
+}
+
+export interface SomeLines {
+  /** 200, from `first` on, or all that are left. */
+  lines: Line[];
+  /** Of the whole text. */
+  count: number;
+  /** The number of the last line that is not blank, from which a negative `line` counts. */
+  lastFilled: number;
+  /** Why the text ends before the file does. */
+  stop: string | null;
 }
 
 export interface Line {
@@ -194,22 +258,6 @@ export interface Line {
   record: number | null;
 }
 
-export interface Layout {
-  name: string;
-  path: KeyPath;
-  /** One for each field as written at the top of `fields`: a repeat or a group is one. */
-  fields: FieldPosition[];
-}
-
-export interface FieldPosition {
-  name: string;
-  path: KeyPath;
-  /** Null for a field with no fixed position: computed, of another format, or not yet placed. */
-  start: number | null;
-  /** Null also for `width = "rest"`. */
-  width: number | null;
-}
-
 export interface HeaderValue {
   header: string;
   field: string;
@@ -220,35 +268,36 @@ export interface HeaderValue {
 export interface Table {
   record: string;
   columns: { name: string; type: string }[];
-  rows: { line: number | null; cells: (string | null)[] }[];
+  rows: { line: number | null; index: number | null; cells: (string | null)[] }[];
 }
 
-export interface Problem {
+/** What a problem and a repair have in common. */
+export interface Finding {
+  file: string;
   line: number;
+  /** The record's `_index`, which tells it from others on its line. Null for a header's value or a total. */
+  index: number | null;
   record: string | null;
   field: string | null;
   /** Such as "invalid_date". */
   error: string;
   value: string | null;
-  message: string;
-  /** The record's text, and the bad cell in it. */
+  /** The record's text, and the cell in it. */
   text: string | null;
   mark: Span | null;
 }
 
-export interface Repair {
-  line: number;
-  record: string;
-  field: string;
-  error: string;
-  value: string | null;
+export interface Problem extends Finding {
+  message: string;
+  /** Only in a test. */
+  target?: Target | null;
+}
+
+export interface Repair extends Finding {
   repaired: string;
 }
 
 export interface Counts {
-  /** Lines before and after pre-processing, among those previewed. */
-  rawLines: number;
-  preparedLines: number;
   /** Header values picked. */
   headers: number;
   read: number;
@@ -264,16 +313,43 @@ export type Found =
   | { kind: "headings"; delimiter: string; headings: { name: string; column: number; sample: string | null }[] }
   /** XML and JSON, in the order met. A path is absolute, such as "/orders/order/@id". */
   | { kind: "paths"; paths: { path: string; count: number; repeats: boolean; sample: string | null }[] }
-  /** Each element of the first such segment, as its components. */
-  | { kind: "segments"; segments: { segment: string; count: number; elements: string[][] }[] };
+  /** Each element of the first such segment, as its components. `order` has the index in `segments` of each in turn. */
+  | { kind: "segments"; segments: { segment: string; count: number; elements: string[][] }[]; order: number[] };
 
 // The test
+
+export interface TestRequest {
+  toml: string;
+  file: FileId;
+  /** The file is read as if it had these, one after the other. With no `cell`, the text is that of the whole line. */
+  corrections: { target: Target; text: string }[];
+  /** A test to cancel and forget. */
+  replaces?: number;
+}
+
+/** What can be corrected of a problem. It has more members, by which the server finds the record again. */
+export interface Target {
+  cell: { field: string } | null;
+  /** Whether the whole line can be retyped. */
+  isLine: boolean;
+}
+
+export interface Outcome {
+  /** Why the correction was not made. */
+  refusal: string | null;
+  /** Null if the test stopped first, or if the line is no record now. A kept record is both clean and rejected. */
+  verdict: "clean" | "filtered" | "discarded" | "rejected" | "kept" | null;
+  /** The field's value in the record's clean row. */
+  value: string | null;
+}
 
 export interface Test {
   id: number;
   state: "running" | "done" | "cancelled";
   /** Bytes of the file. */
   done: number;
+  /** The same for the latest download of clean data. */
+  downloaded: number;
   size: number;
   /** Records so far. */
   read: number;
@@ -297,8 +373,11 @@ export interface TestResult {
   /** The first 200 of each, or fewer where they are large. */
   tables: Table[];
   repairs: Repair[];
-  /** The first problem of each rejected document. */
+  /** The problems of the records that are rejected or discarded. */
   rejects: Problem[];
+  hasRejectFile: boolean;
+  /** One for each of the request's. */
+  corrections: Outcome[];
 }
 
 /** What `run --report` writes. */
@@ -312,5 +391,7 @@ export interface Report {
   repaired: number;
   padded: number;
   errors: Record<string, number>;
+  /** The inputs that `filter` in `[input]` left out. */
+  filtered_files?: string[];
   warnings: string[];
 }

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Json } from "../api/types";
-import { asList, equal, isTable } from "../job/tree";
-import type { Choice, Key } from "./key";
+import { asList, equal } from "../job/tree";
+import { type Choice, chosen, type Key } from "./key";
 import { SPELLINGS, type Spelling } from "./spellings";
 
 interface Props {
@@ -25,14 +25,6 @@ export function Control(props: Props) {
       checked={(value ?? unset) === true}
       onChange={({ currentTarget: { checked } }) => onChange(checked === unset ? undefined : checked, false)}
     />
-  );
-}
-
-/** The choice that a value stands for: itself, or a table of the same shape. */
-export function chosen(choices: Choice[], value: Json | undefined): Choice | undefined {
-  return (
-    choices.find((choice) => equal(choice.value, value)) ??
-    choices.find((choice) => isTable(value) && choice.detail?.some((key) => key.name in value))
   );
 }
 

@@ -2,11 +2,12 @@ import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { KeyPath } from "../api/types";
 import { equal, startsWith, tableAt, valueAt } from "../job/tree";
 import { Message } from "../parts/Message";
-import { edit, editor } from "../state/editor";
+import { editor, stepsSoFar, take } from "../state/editor";
 import { useStore } from "../state/store";
-import { change, isShown, offeredChoices } from "./applying";
-import { Control, chosen } from "./Control";
-import type { Key } from "./key";
+import { isShown, offeredChoices } from "./applying";
+import { Control } from "./Control";
+import { change } from "./change";
+import { chosen, type Key } from "./key";
 
 interface Props {
   /** The table that holds the keys. */
@@ -78,7 +79,9 @@ export function Entry({ of, path, cell }: { of: Key; path: KeyPath; cell?: strin
       of={{ ...of, choices: offeredChoices(of, job, path) }}
       value={value}
       attributes={{ id, "aria-label": cell, "aria-invalid": !!refusal, "aria-describedby": note && `${id}-note` }}
-      onChange={(next, typing) => edit(change(editor.now.job, path, of, next), typing ? own.join() : undefined)}
+      onChange={(next, typing) =>
+        take({ ...change(editor.now.job, stepsSoFar(), path, of, next), run: typing ? own.join() : undefined })
+      }
     />
   );
   if (cell) return control;

@@ -1,4 +1,4 @@
-import type { KeyPath } from "../api/types";
+import type { JsonTable, KeyPath } from "../api/types";
 import { append, tablesAt } from "../job/tree";
 import { Button, IconButton } from "../parts/Button";
 import { edit, editor } from "../state/editor";
@@ -7,8 +7,16 @@ import type { TableName } from "./declared";
 import { Settings } from "./Form";
 import { blankOf, keysOf } from "./key";
 
+interface Props {
+  path: KeyPath;
+  noun: string;
+  table: TableName;
+  /** What a new one starts with, besides the keys that it needs. */
+  blank?: JsonTable;
+}
+
 /** A list of tables with the same keys, such as notes or checks. */
-export function TableList({ path, noun, table }: { path: KeyPath; noun: string; table: TableName }) {
+export function TableList({ path, noun, table, blank }: Props) {
   const keys = keysOf(table);
   const { job } = useStore(editor);
   return (
@@ -25,7 +33,7 @@ export function TableList({ path, noun, table }: { path: KeyPath; noun: string; 
           />
         </fieldset>
       ))}
-      <Button icon="add" onClick={() => edit([append(editor.now.job, path, blankOf(keys))])}>
+      <Button icon="add" onClick={() => edit([append(editor.now.job, path, { ...blankOf(keys), ...blank })])}>
         Add a {noun}
       </Button>
     </div>

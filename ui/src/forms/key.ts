@@ -1,5 +1,6 @@
 /** A job key as a form shows it. Forms are lists of these, made from the engine's declarations. */
 import type { Json, JsonTable } from "../api/types";
+import { equal, isTable } from "../job/tree";
 import { DECLARED, type Declaration, declaration, type Section, type TableName } from "./declared";
 
 export interface Choice {
@@ -68,3 +69,14 @@ export function blankOf(keys: Key[]): JsonTable {
   const wanted = keys.filter((key) => key.needed || key.seed !== undefined);
   return Object.fromEntries(wanted.map((key) => [key.name, blank(key)]));
 }
+
+/** The choice that a value stands for: itself, or a table of the same shape. */
+export function chosen(choices: Choice[], value: Json | undefined): Choice | undefined {
+  return (
+    choices.find((choice) => equal(choice.value, value)) ??
+    choices.find((choice) => isTable(value) && choice.detail?.some((key) => key.name in value))
+  );
+}
+
+/** An emptied box must leave a computed field a computed one. */
+export const EXPRESSION_KEY: Key = { ...keyOf("Field", "value"), needed: true };

@@ -1,6 +1,6 @@
 /** Cutting a fixed-width record into fields. Offsets count from 0, so a cut at 8 lies after the eighth character. */
 import type { FieldPosition, JsonTable, KeyPath, Operation } from "../api/types";
-import { equal, freeName, put } from "./tree";
+import { freeName, put } from "./tree";
 
 /** The columns that one field takes. */
 export interface FieldSpan {
@@ -25,39 +25,67 @@ export function spansOf(fields: JsonTable[], positions: FieldPosition[], lineLen
 export const isCut = (spans: FieldSpan[], at: number): boolean =>
   spans.some(({ from, to }) => from === at || to === at);
 
+const overlap = (a: FieldSpan, b: Omit<FieldSpan, "index">): boolean => a.from < b.to && b.from < a.to;
+
 /** Makes one span of the given columns. The first field that starts among them takes them all. */
 export function carve(spans: FieldSpan[], from: number, to: number): FieldSpan[] {
-  const touched = spans.filter((span) => span.from < to && span.to > from);
+  const touched = spans.filter((span) => overlap(span, { from, to }));
+  // Where fields lie over each other, there is no telling which are meant, so the new one is added to them.
+  if (touched.some((span) => spans.some((other) => other !== span && overlap(span, other)))) {
+    return spans.toSpliced(spans.findLastIndex((span) => touched.includes(span)) + 1, 0, { from, to });
+  }
   if (touched.some((span) => span.solid)) return spans;
+  if (!touched.length) return spans.toSpliced(spans.findLastIndex((span) => span.to <= from) + 1, 0, { from, to });
   const taker = touched.find((span) => span.from >= from);
-  const kept = spans.flatMap((span) => {
+  return spans.flatMap((span) => {
     if (!touched.includes(span)) return [span];
     const left = span.from < from ? [{ ...span, to: from }] : [];
+    const carved = span === (taker ?? touched[0]) ? [{ index: taker?.index, from, to }] : [];
     const index = span === taker || left.length ? undefined : span.index;
-    return span.to > to ? [...left, { index, from: to, to: span.to }] : left;
+    return [...left, ...carved, ...(span.to > to ? [{ index, from: to, to: span.to }] : [])];
   });
-  const next = kept.findIndex((span) => span.from >= to);
-  return kept.toSpliced(next < 0 ? kept.length : next, 0, { index: taker?.index, from, to });
+}
+
+/** Of several fields at one place, a gesture means the chosen one, or else the narrowest. */
+function meant(spans: FieldSpan[], chosen: number): FieldSpan | undefined {
+  return spans.find(({ index }) => index === chosen) ?? spans.toSorted((a, b) => a.to - a.from - (b.to - b.from))[0];
+}
+
+/** The two fields that meet at a cut. Others that have an edge there are views of the same text, and are not meant. */
+function sidesOf(spans: FieldSpan[], at: number, chosen: number): { left?: FieldSpan; right?: FieldSpan } {
+  const ending = spans.filter(({ to }) => to === at);
+  const starting = spans.filter(({ from }) => from === at);
+  const follower = (left: FieldSpan) => starting.find((right) => right === spans[spans.indexOf(left) + 1]);
+  const paired = ending.filter(follower);
+  const left = ending.find(({ index }) => index === chosen) ?? meant(paired, chosen - 1) ?? meant(ending, chosen);
+  const isAlone = ending.length < 2 && starting.length < 2;
+  return { left, right: left ? (follower(left) ?? (isAlone ? starting[0] : undefined)) : meant(starting, chosen) };
 }
 
 /** Makes a cut, or joins the spans that meet there. The first cut gives both sides of the line a field. */
-export function toggle(spans: FieldSpan[], at: number, lineLength: number): FieldSpan[] {
+export function toggle(spans: FieldSpan[], at: number, chosen: number, lineLength: number): FieldSpan[] {
   if (at === 0) return spans;
-  if (!spans.length) return carve(at < lineLength ? [{ from: 0, to: lineLength }] : [], 0, at);
-  const enclosing = spans.find(({ from, to }) => from < at && at < to);
-  const left = spans.find(({ to }) => to === at);
-  const right = spans.find(({ from }) => from === at);
-  if (left && right) return carve(spans, left.from, right.to);
-  if (enclosing) return carve(spans, enclosing.from, at);
-  if (left) return spans;
-  return carve(spans, Math.max(0, ...spans.map(({ to }) => (to < at ? to : 0))), at);
+  if (!spans.length) return [{ from: 0, to: at }, ...(at < lineLength ? [{ from: at, to: lineLength }] : [])];
+  const { left, right } = sidesOf(spans, at, chosen);
+  if (left && right) {
+    if (left.solid || right.solid) return spans;
+    return spans.flatMap((span) => (span === right ? [] : [span === left ? { ...left, to: right.to } : span]));
+  }
+  const around = spans.filter(({ from, to }) => from < at && at < to);
+  const enclosing = meant(around, chosen);
+  if (enclosing?.solid) return spans;
+  if (enclosing)
+    return spans.toSpliced(spans.indexOf(enclosing), 1, { ...enclosing, to: at }, { from: at, to: enclosing.to });
+  return left ? spans : carve(spans, Math.max(0, ...spans.map(({ to }) => (to < at ? to : 0))), at);
 }
 
 /** Moves a cut, unless that would leave a span with nothing. */
-export function shift(spans: FieldSpan[], at: number, target: number): FieldSpan[] {
-  const move = (edge: number) => (edge === at ? target : edge);
-  const moved = spans.map((span) => ({ ...span, from: move(span.from), to: move(span.to) }));
-  return moved.every((span, i) => span.from < span.to && (!span.solid || equal(span, spans[i]))) ? moved : spans;
+export function shift(spans: FieldSpan[], at: number, chosen: number, target: number): FieldSpan[] {
+  const { left, right } = sidesOf(spans, at, chosen);
+  const moved = spans.map((span) =>
+    span === left ? { ...span, to: target } : span === right ? { ...span, from: target } : span,
+  );
+  return moved.every((span, i) => span.from < span.to && (!span.solid || span === spans[i])) ? moved : spans;
 }
 
 /** The position keys that put a field on `span`, in the style that it is written in. */
@@ -85,14 +113,26 @@ export function recut(list: KeyPath, fields: JsonTable[], before: FieldSpan[], a
       listIndex = order.indexOf(span.index);
       const keepsRest = field.width === "rest" && before.some((old) => old.index === span.index && old.to === span.to);
       for (const [key, value] of Object.entries(position(field, span, previousEnd))) {
-        if (field[key] !== value && !(keepsRest && key === "width"))
-          operations.push(put([...list, listIndex, key], value));
+        const isSame = (field[key] || undefined) === value || (keepsRest && key === "width");
+        if (!isSame) operations.push(put([...list, listIndex, key], value));
       }
     } else {
       order.splice(++listIndex, 0, undefined);
       const keys = position(fields.some((other) => "start" in other) ? { start: 1 } : {}, span, previousEnd);
       const value: JsonTable = { name: freeName(`field_${listIndex + 1}`, named) };
       for (const [key, number] of Object.entries(keys)) if (number !== undefined) value[key] = number;
+      // The rest of the line stays the rest, however long the lines that were seen.
+      if (
+        before.some(
+          (old) =>
+            old.to === span.to &&
+            fields[old.index ?? -1]?.width === "rest" &&
+            old.from < span.from &&
+            !after.includes(old),
+        )
+      ) {
+        value.width = "rest";
+      }
       named.push(value);
       operations.push({ op: "insert", path: [...list, listIndex], value });
     }

@@ -1,6 +1,9 @@
 /** What a file with headings, paths or segments holds, and the records and fields that can be made of it. */
-import type { Found, JsonTable, Operation } from "../api/types";
-import { append, asList, freeName, recordName, tablesAt } from "./tree";
+import type { Found, JsonTable, KeyPath, Operation } from "../api/types";
+import { namesIn, spelledName } from "./expressions";
+import { lookUp } from "./names";
+import { parentOf } from "./segments";
+import { append, asList, freeName, put, recordName, tablesAt } from "./tree";
 
 export interface Offer {
   label: string;
@@ -24,23 +27,49 @@ function withFreeNames(fields: JsonTable[]): JsonTable[] {
   return named;
 }
 
+/** A heading as the engine compares it. */
+const folded = (heading: string) =>
+  heading
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_-]+/g, "_");
+
+/** The number or the folded heading of each cell that the fields read. */
+function columnsRead(fields: JsonTable[], hasHeadings: boolean): (string | number)[] {
+  const cells: (string | number)[] = [];
+  const visit = (field: JsonTable, prefix: string) => {
+    for (let repetition = 1; repetition <= Number(field.repeat ?? 1) && !("value" in field); repetition++) {
+      const name = `${prefix}${field.column ?? field.name ?? ""}${"repeat" in field ? `_${repetition}` : ""}`;
+      if ("fields" in field) for (const inner of tablesAt(field, ["fields"])) visit(inner, `${name}_`);
+      else if (typeof field.column === "number") cells.push(field.column + repetition - 1);
+      else cells.push(hasHeadings ? folded(name) : cells.length + 1);
+    }
+  };
+  for (const field of fields) visit(field, "");
+  return cells;
+}
+
+/** The path of each record type from the top of the file. */
+function topsOf(records: JsonTable[]): string[] {
+  const topOf = (record: JsonTable, below: JsonTable[]): string => {
+    const path = String(record.path ?? "");
+    const parent = records.find((other) => recordName(other) === asList(record.parent)[0] && !below.includes(other));
+    return parent && !path.startsWith("/") ? `${topOf(parent, [...below, record]).replace(/\/$/, "")}/${path}` : path;
+  };
+  return records.map((record) => topOf(record, []));
+}
+
 function headingOffers({ headings }: Kind<"headings">, fields: JsonTable[], hasHeadings: boolean): Offer[] {
+  const read = new Set(columnsRead(fields, hasHeadings));
   return headings.map(({ name, column, sample }) => {
     const field = hasHeadings && name ? { name, column: name } : { name: `field_${column}`, column };
-    const taken = fields.some((old, index) =>
-      [name, column].includes((old.column ?? (hasHeadings ? old.name : index + 1)) as string),
-    );
+    const taken = read.has(column) || (hasHeadings && read.has(folded(name)));
     return { label: field.name, depth: 0, sample: sample ?? "", field: taken ? "taken" : field };
   });
 }
 
 function pathOffers({ paths }: Kind<"paths">, records: JsonTable[], chosen: number, fields: JsonTable[]): Offer[] {
-  const tops: string[] = [];
-  for (const record of records) {
-    const above = tops[records.findIndex((other) => recordName(other) === asList(record.parent)[0])];
-    const path = String(record.path ?? "");
-    tops.push(above === undefined || path.startsWith("/") ? path : `${above.replace(/\/$/, "")}/${path}`);
-  }
+  const tops = topsOf(records);
   const repeating = paths.filter((entry) => entry.repeats).map((entry) => entry.path);
   const fieldAt = (path: string, top: string) => ({ name: identifier(relative(path, top)), path: relative(path, top) });
   const belongs = (path: string, top: string) =>
@@ -110,16 +139,60 @@ export function offersOf(found: Found, job: JsonTable, chosen: number): Offer[] 
     : segmentOffers(found, records, chosen, fields);
 }
 
-/** Adds fields to a record, under names that are free. */
-export function addFields(job: JsonTable, record: number, added: JsonTable[]): Operation[] {
-  const list = ["record", record, "fields"];
+/** Adds fields to a record type or a group, under names that are free. */
+export function addFields(job: JsonTable, holder: KeyPath, added: JsonTable[]): Operation[] {
+  const list = [...holder, "fields"];
   const old = tablesAt(job, list);
   return withFreeNames([...old, ...added])
     .map((value, index): Operation => ({ op: "insert", path: [...list, index], value }))
     .slice(old.length);
 }
 
-export function addRecord(job: JsonTable, record: JsonTable): Operation {
-  const others = tablesAt(job, ["record"]).map((other) => ({ name: recordName(other) }));
-  return append(job, ["record"], { ...record, name: freeName(recordName(record), others) });
+/** A new segment gets its parent. A new element becomes the parent of the record types that lie right inside it. */
+export function addRecord(job: JsonTable, record: JsonTable, found?: Found | null): Operation[] {
+  const records = tablesAt(job, ["record"]);
+  const name = freeName(
+    recordName(record),
+    records.map((other) => ({ name: recordName(other) })),
+  );
+  const parent = found?.kind === "segments" ? parentOf(String(record.segment), found, records) : undefined;
+  const { name: _, ...keys } = record;
+  const added = { name, ...(parent && { parent }), ...keys };
+  const tops = "path" in record ? topsOf([...records, added]) : [];
+  const top = tops.pop() ?? "";
+  const adopted = tops.flatMap((inner, index) => {
+    const isChild = under(inner, top) && !tops.some((other) => under(inner, other) && under(other, top));
+    return isChild
+      ? [put(["record", index, "parent"], name), put(["record", index, "path"], relative(inner, top))]
+      : [];
+  });
+  return [append(job, ["record"], added), ...adopted];
+}
+
+/** The elements that hold a document's number. */
+const KEY_ELEMENTS: Record<string, number> = { BEG: 3, BIG: 2, BSN: 2, BGM: 2, ST: 2, GS: 6, ISA: 13 };
+
+/** The computed field that gives a record its parent's key, unless the record uses a field of its parent already. */
+export function parentKeyField(job: JsonTable, record: number): JsonTable | undefined {
+  const records = tablesAt(job, ["record"]);
+  const own = records[record] ?? {};
+  const parent = records.find((other) => recordName(other) === asList(own.parent)[0]);
+  if (!parent || own.merge === true) return undefined;
+  const owner = recordName(parent);
+  const usesParent = ({ value = "" }: JsonTable) =>
+    namesIn(String(value)).some((name) => name.qualifier?.text === owner);
+  if (tablesAt(own, ["fields"]).some(usesParent)) return undefined;
+
+  const isPlain = ({ name, ignore }: JsonTable) =>
+    !ignore && lookUp(job, ["record", records.indexOf(parent)], String(name));
+  const fields = tablesAt(parent, ["fields"]).filter(isPlain);
+  const key =
+    fields.find(({ element }) => element && element === KEY_ELEMENTS[String(parent.segment)]) ??
+    fields.find(({ name }) => /((^|_)(id|key|no|nr|num|number|ref)|[a-z]Id|ID)$/.test(String(name))) ??
+    fields[0];
+  const name = String(key?.name ?? "_index");
+  return {
+    name: identifier(name.startsWith(owner) ? name : `${owner}_${name}`),
+    value: `${spelledName(owner)}.${spelledName(name)}`,
+  };
 }

@@ -21,12 +21,13 @@ interface FileProps {
   class?: string;
   icon?: IconName;
   title?: string;
-  onFile: (file: File) => void;
+  /** Several can be chosen, such as a reject file and its reasons. */
+  onFiles: (files: File[]) => void;
   children: ComponentChildren;
 }
 
 /** A button that asks for a file. */
-export function FileButton({ onFile, ...rest }: FileProps) {
+export function FileButton({ onFiles, ...rest }: FileProps) {
   const input = useRef<HTMLInputElement>(null);
   return (
     <>
@@ -35,9 +36,9 @@ export function FileButton({ onFile, ...rest }: FileProps) {
         ref={input}
         type="file"
         hidden
+        multiple
         onChange={({ currentTarget }) => {
-          const file = currentTarget.files?.[0];
-          if (file) onFile(file);
+          onFiles([...(currentTarget.files ?? [])]);
           currentTarget.value = "";
         }}
       />

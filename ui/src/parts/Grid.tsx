@@ -1,7 +1,9 @@
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { Problem, Repair, Table } from "../api/types";
 import { labelOf } from "../forms/declared";
+import { view } from "../state/view";
 import { spelt } from "../text/glyphs";
+import { Button } from "./Button";
 import { Message } from "./Message";
 import { inView, px, reveal, useViewport } from "./viewport";
 import { reason } from "./words";
@@ -42,8 +44,10 @@ export function Grid({ table, problems, repairs, chosen, onChoose }: Props) {
   const { ref, left, top, width, height } = useViewport();
   const edges = useMemo(() => edgesOf(table), [table]);
   const edge = (index: number) => edges[index] ?? 0;
-  const rows = [...table.rows, ...(problems ?? [])].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
-  const olds = new Map(repairs.map(({ line, field, value }) => [`${line} ${field}`, value ?? ""]));
+  const rows = [...table.rows, ...(problems ?? [])].sort(
+    (a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.index ?? 0) - (b.index ?? 0),
+  );
+  const olds = new Map(repairs.map(({ index, field, value }) => [`${index} ${field}`, value ?? ""]));
   const [first, last] = inView(top, height, ROW);
   const shown = table.columns
     .map((column, index) => ({ ...column, index, look: NUMBERS.test(column.type) ? "number" : "" }))
@@ -92,11 +96,23 @@ export function Grid({ table, problems, repairs, chosen, onChoose }: Props) {
           <tbody>
             {rows.slice(first, last).map((row, offset) => (
               <tr key={first + offset} class={"cells" in row ? undefined : "problem"}>
-                <td class="gutter">{row.line}</td>
+                <td class="gutter">
+                  {"cells" in row ? (
+                    row.line
+                  ) : (
+                    <Button
+                      class="link"
+                      aria-label={`Show line ${row.line}`}
+                      onClick={() => view.set({ finding: row })}
+                    >
+                      {row.line}
+                    </Button>
+                  )}
+                </td>
                 {"cells" in row ? (
                   shown.map(({ name, index, look }) => {
                     const cell = row.cells[index] ?? null;
-                    const old = olds.get(`${row.line} ${name}`);
+                    const old = olds.get(`${row.index} ${name}`);
                     return (
                       <td
                         key={index}

@@ -1,5 +1,12 @@
+import type { ComponentChildren } from "preact";
 import type { Problem, Repair } from "../api/types";
+import { hasFeature } from "../forms/declared";
+import { formatOf } from "../job/tree";
+import { editor } from "../state/editor";
+import { useStore } from "../state/store";
+import { view } from "../state/view";
 import { spelt } from "../text/glyphs";
+import { Button } from "./Button";
 import { Message } from "./Message";
 import { Empty } from "./Panel";
 import { reason, sentence } from "./words";
@@ -7,12 +14,24 @@ import { reason, sentence } from "./words";
 /** How much of a record is shown on each side of its bad cell. */
 const CONTEXT = 40;
 
-function LineAndField({ of: { line, field, record, error } }: { of: Problem | Repair }) {
+/** Leads to the finding's line. */
+export function LineLink({ to }: { to: Problem | Repair }) {
+  return (
+    <Button class="link" title="Show this line" onClick={() => view.set({ finding: to })}>
+      Line {to.line}
+    </Button>
+  );
+}
+
+/** A line of XML, JSON or EDI may hold many records, so there the record's number is given too. */
+export function Whereabouts({ of, children }: { of: Problem | Repair; children: ComponentChildren }) {
+  const isRecordALine = hasFeature(formatOf(useStore(editor).job), "lines");
   return (
     <p class="where">
-      <b>Line {line}</b>
-      <span>{field ?? record}</span>
-      <span class="badge">{sentence(error)}</span>
+      <LineLink to={of} />
+      {!isRecordALine && of.index !== null && <span>record {of.index}</span>}
+      <span>{of.field ?? of.record}</span>
+      {children}
     </p>
   );
 }
@@ -33,18 +52,61 @@ function Excerpt({ text, mark }: { text: string; mark: Problem["mark"] }) {
   );
 }
 
-export function Problems({ problems, none }: { problems: Problem[]; none: string }) {
+export function Change({ from, to }: { from: string | null; to: string }) {
+  return (
+    <p class="change">
+      {from ? <del>{spelt(from)}</del> : <i>empty</i>} → {to ? <ins>{spelt(to)}</ins> : <i>empty</i>}
+    </p>
+  );
+}
+
+/** The record's text, and what is wrong in it or was repaired. */
+export function Explanation({ of }: { of: Problem | Repair }) {
+  return (
+    <>
+      {of.text !== null && <Excerpt text={of.text} mark={of.mark} />}
+      {"repaired" in of ? (
+        <Change from={of.value} to={of.repaired} />
+      ) : (
+        <p title={of.message}>
+          <Message text={reason(of)} />
+        </p>
+      )}
+    </>
+  );
+}
+
+function Item({ of, children }: { of: Problem | Repair; children?: ComponentChildren }) {
+  return (
+    <li class="explanation">
+      <Whereabouts of={of}>
+        <span class="badge">{sentence(of.error)}</span>
+      </Whereabouts>
+      <Explanation of={of} />
+      {children}
+    </li>
+  );
+}
+
+interface Props {
+  problems: Problem[];
+  none: string;
+  /** Goes under each. */
+  footer?: (problem: Problem) => ComponentChildren;
+}
+
+export function Problems({ problems, none, footer }: Props) {
   if (!problems.length) return <Empty>{none}</Empty>;
+  // A box in a footer must keep its text and the focus when other problems go.
+  const names = problems.map(({ file, line, index, field, error, text }) =>
+    [file, line, index, field, error, field ? "" : text].join(),
+  );
   return (
     <ul class="scroller record-list bad" tabIndex={0} aria-label="Problems">
       {problems.map((problem, index) => (
-        <li key={index}>
-          <LineAndField of={problem} />
-          {problem.text !== null && <Excerpt text={problem.text} mark={problem.mark} />}
-          <p title={problem.message}>
-            <Message text={reason(problem)} />
-          </p>
-        </li>
+        <Item key={`${names[index]} ${index - names.indexOf(names[index] ?? "")}`} of={problem}>
+          {footer?.(problem)}
+        </Item>
       ))}
     </ul>
   );
@@ -55,12 +117,7 @@ export function Repairs({ repairs }: { repairs: Repair[] }) {
   return (
     <ul class="scroller record-list repaired" tabIndex={0} aria-label="Repairs">
       {repairs.map((repair, index) => (
-        <li key={index}>
-          <LineAndField of={repair} />
-          <p class="change">
-            {repair.value ? <del>{spelt(repair.value)}</del> : <i>empty</i>} → <ins>{spelt(repair.repaired)}</ins>
-          </p>
-        </li>
+        <Item key={index} of={repair} />
       ))}
     </ul>
   );

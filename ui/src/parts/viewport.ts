@@ -1,19 +1,20 @@
 /** Long and wide things draw only the part that is in view. */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-export function useViewport<E extends HTMLElement = HTMLDivElement>() {
-  const ref = useRef<E>(null);
+export function useViewport() {
+  const ref = useRef<HTMLDivElement>(null);
   const [box, setBox] = useState({ left: 0, top: 0, width: 0, height: 0 });
+  const measure = () => {
+    const { scrollLeft = 0, scrollTop = 0, clientWidth = 0, clientHeight = 0 } = ref.current ?? {};
+    setBox({ left: scrollLeft, top: scrollTop, width: clientWidth, height: clientHeight });
+  };
+  const scrollTo = (top: number) => {
+    ref.current?.scrollTo({ top });
+    measure();
+  };
   useLayoutEffect(() => {
     const element = ref.current;
     if (!element) return;
-    const measure = () =>
-      setBox({
-        left: element.scrollLeft,
-        top: element.scrollTop,
-        width: element.clientWidth,
-        height: element.clientHeight,
-      });
     const observer = new ResizeObserver(measure);
     observer.observe(element);
     element.addEventListener("scroll", measure);
@@ -23,7 +24,7 @@ export function useViewport<E extends HTMLElement = HTMLDivElement>() {
       element.removeEventListener("scroll", measure);
     };
   }, []);
-  return { ref, ...box };
+  return { ref, ...box, scrollTo };
 }
 
 const SPARE = 4;

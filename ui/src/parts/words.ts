@@ -14,3 +14,7 @@ export const reason = ({ message }: Problem): string =>
 
 /** A name such as `short_line` as the start of a sentence. */
 export const sentence = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+export const skipped = (file: string): string => `The job skips ${file}: its headers do not pass the filter.`;
+
+export const NOTHING_DELIVERED = "A run that stops delivers nothing.";

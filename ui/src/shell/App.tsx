@@ -1,8 +1,8 @@
 import type { FunctionComponent } from "preact";
 import { editor } from "../state/editor";
-import { files } from "../state/files";
 import { notices } from "../state/notices";
-import { previews } from "../state/preview";
+import { previews, runCheck } from "../state/preview";
+import { session } from "../state/session";
 import { useStore } from "../state/store";
 import { type Station, view } from "../state/view";
 import { Cleanse } from "../stations/cleanse/Cleanse";
@@ -15,9 +15,10 @@ import { Preprocess } from "../stations/preprocess/Preprocess";
 import { Records } from "../stations/records/Records";
 import { Start } from "../stations/Start";
 import { Test } from "../stations/test/Test";
+import { Toml } from "../toml/Toml";
 import { Flow } from "./Flow";
+import { LineDialog } from "./LineDialog";
 import { Notice, Status } from "./Status";
-import { Toml } from "./Toml";
 import { TopBar } from "./TopBar";
 
 const STATIONS: Record<Station, FunctionComponent> = {
@@ -35,25 +36,25 @@ const STATIONS: Record<Station, FunctionComponent> = {
 };
 
 export function App() {
-  const { station, showToml } = useStore(view);
-  const { ready } = useStore(files);
+  const { station, showToml, finding } = useStore(view);
+  const { isReady, isKeeping } = useStore(session);
   const { isToml, waiting } = useStore(editor);
-  const { loading } = useStore(previews);
-  const { busy } = useStore(notices);
+  const pending = [useStore(previews).loading, useStore(runCheck).loading, useStore(notices).busy.length > 0];
   const Shown = STATIONS[station];
   const working = station !== "start";
   return (
-    <div class="app" data-busy={!ready || waiting > 0 || loading || busy !== null}>
+    <div class="app" data-busy={!isReady || isKeeping || waiting > 0 || pending.includes(true)}>
       <TopBar working={working} />
       {working && <Flow />}
       <Notice />
       <div class="desk">
         <main class={`station-${station}`} inert={working && !isToml}>
-          {ready && <Shown />}
+          {isReady && <Shown />}
         </main>
         {working && ((showToml && station !== "test") || !isToml) && <Toml />}
       </div>
       <Status working={working} />
+      {finding && <LineDialog finding={finding} />}
     </div>
   );
 }

@@ -1,13 +1,13 @@
-import { tablesAt } from "../job/tree";
 import { Button, IconButton } from "../parts/Button";
 import { Icon } from "../parts/Icon";
 import { Message } from "../parts/Message";
 import { editor } from "../state/editor";
+import { files } from "../state/files";
 import { notices } from "../state/notices";
-import { previews } from "../state/preview";
+import { previews, runCheck } from "../state/preview";
 import { useStore } from "../state/store";
-import { view } from "../state/view";
-import { editedAt } from "./editedAt";
+import { useTestStop } from "../state/testing";
+import { type Standing, standingOf } from "./standing";
 
 export function Notice() {
   const { notice } = useStore(notices);
@@ -21,7 +21,11 @@ export function Notice() {
           </li>
         ))}
       </ul>
-      {notice.action && <Button onClick={notice.action.run}>{notice.action.label}</Button>}
+      {notice.actions?.map(({ label, run }) => (
+        <Button key={label} onClick={() => run()}>
+          {label}
+        </Button>
+      ))}
       <IconButton icon="close" label="Dismiss" onClick={() => notices.set({ notice: null })} />
     </div>
   );
@@ -29,28 +33,22 @@ export function Notice() {
 
 /** The line at the foot of the page: whether the job runs, and if not, the way to the cause. */
 export function Status({ working }: { working: boolean }) {
-  const { busy } = useStore(notices);
-  const { job, error: jobError } = useStore(editor);
+  const busy = useStore(notices).busy.at(-1);
+  const { job, error, toml } = useStore(editor);
+  const { file } = useStore(files);
   const { preview } = useStore(previews);
-  const error = jobError ?? preview?.error;
-  const line = (tone: string, text: string, target?: Partial<typeof view.now>, label = "Show me") => (
-    <footer class={`status ${tone}`}>
+  const { question, answer } = useStore(runCheck);
+  const testStop = useTestStop();
+  const check = question?.toml === toml ? answer : null;
+  const idle: Standing = { text: busy ?? "Everything stays on this computer." };
+  const { tone, text, action } = busy || !working ? idle : standingOf({ job, error, file, preview, check, testStop });
+  return (
+    <footer class={`status ${tone ?? ""}`}>
       {tone && <Icon name={tone === "good" ? "check" : "alert"} />}
       <p role="status">
         <Message text={text} />
       </p>
-      {target && <Button onClick={() => view.set(target)}>{label}</Button>}
+      {action && <Button onClick={() => action.run()}>{action.label}</Button>}
     </footer>
-  );
-  if (busy || !working) return line("", busy ?? "Everything stays on this computer.");
-  if (error?.line === null && !tablesAt(job, ["record"]).length) {
-    return line("", "The job has no fields yet.", { station: "records" }, "Make fields");
-  }
-  if (error) return line("bad", error.message, editedAt(error.path) ?? { showToml: true });
-  if (preview?.stop) return line("bad", preview.stop);
-  if (!preview) return line("good", "The job is valid.");
-  return line(
-    "good",
-    `The job is valid. ${preview.whole ? "The counts cover the whole file." : "The counts cover the start of the file; Test reads all of it."}`,
   );
 }

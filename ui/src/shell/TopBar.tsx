@@ -2,9 +2,10 @@ import { Button, FileButton, IconButton } from "../parts/Button";
 import { Icon } from "../parts/Icon";
 import { size } from "../parts/words";
 import { editor, redo, undo } from "../state/editor";
-import { chooseFile, files, save } from "../state/files";
+import { chooseFiles, files } from "../state/files";
+import { save, saving } from "../state/saving";
 import { useStore } from "../state/store";
-import { runTest } from "../state/testing";
+import { showTest } from "../state/testing";
 import { view } from "../state/view";
 
 export function TopBar({ working }: { working: boolean }) {
@@ -29,8 +30,9 @@ export function TopBar({ working }: { working: boolean }) {
 }
 
 function Tools() {
-  const { job, typed, past, future, error } = useStore(editor);
-  const { file, path, saved } = useStore(files);
+  const { job, typed, history, error } = useStore(editor);
+  const { file } = useStore(files);
+  const { path, toml: saved } = useStore(saving);
   const { showToml, station } = useStore(view);
   const isSaved = path !== null && typed === saved;
   return (
@@ -44,16 +46,16 @@ function Tools() {
         <span>{String(job.name || "Untitled job")}</span>
         <Icon name="pencil" />
       </Button>
-      <FileButton class="quiet file" icon="file" title="Try another file" onFile={chooseFile}>
+      <FileButton class="quiet file" icon="file" title="Try another file" onFiles={chooseFiles}>
         <span>{file?.name ?? "Choose a file"}</span>
-        {file && <small>{size(file.size)}</small>}
+        {file && <small>{file.isRejects ? "reject file" : size(file.size)}</small>}
       </FileButton>
       <span class="spacer" />
       <Button class="quiet" onClick={() => view.set({ station: "start" })}>
         New job
       </Button>
-      <IconButton icon="undo" label="Undo" aria-disabled={!past.length} onClick={undo} />
-      <IconButton icon="redo" label="Redo" aria-disabled={!future.length} onClick={redo} />
+      <IconButton icon="undo" label="Undo" aria-disabled={history.done < 2} onClick={undo} />
+      <IconButton icon="redo" label="Redo" aria-disabled={history.done === history.steps.length} onClick={redo} />
       <Button
         class="quiet"
         icon="code"
@@ -66,7 +68,7 @@ function Tools() {
       <Button class="save" icon={isSaved ? "check" : "download"} title={path ?? undefined} onClick={() => save()}>
         {path === null ? "Download job" : isSaved ? "Saved" : "Save"}
       </Button>
-      <Button class="primary" icon="play" disabled={!file || error !== null} onClick={runTest}>
+      <Button class="primary" icon="play" disabled={!file || error !== null} onClick={showTest}>
         Test
       </Button>
     </>

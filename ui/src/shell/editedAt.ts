@@ -21,11 +21,11 @@ const CLEANSING = new Set<string | number>(["checks", ...keysOf("Field", "restri
 /** The view in which a key is edited. */
 export function editedAt(path: KeyPath): Partial<typeof view.now> | undefined {
   const station = OWNERS[path[0] ?? ""];
-  const [first = 0, second = 0] = path.filter((step) => typeof step === "number");
+  const [first = 0, second = 0, ...inner] = path.filter((step) => typeof step === "number");
   const restriction = path.findIndex((step) => CLEANSING.has(step));
   if (restriction > 0 && station !== "preprocess") return { station: "cleanse", node: path.slice(0, restriction) };
   if (path.at(-1) === "filter") return { station: "filter" };
-  if (station === "records") return { station, record: first, field: path[2] === "fields" ? second : -1 };
+  if (station === "records") return { station, record: first, field: path[2] === "fields" ? second : -1, inner };
   if (station === "headers") return { station, header: first };
   if (station === "preprocess") return { station, rule: first };
   return station && { station, node: [] };

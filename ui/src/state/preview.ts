@@ -1,23 +1,14 @@
-/** Keeps a preview of the present text: one request at a time, and an answer that came too late is dropped. */
+/** What the server says of the present text: a preview of the chosen file, and whether a run would start. */
 import { api } from "../api/client";
 import type { Preview, PreviewRequest } from "../api/types";
-import { tablesAt } from "../job/tree";
+import { recordName, tablesAt } from "../job/tree";
 import { editor } from "./editor";
 import { files } from "./files";
-import { complain } from "./notices";
+import { Latest } from "./latest";
 import { Store } from "./store";
 import { view, within } from "./view";
 
-export const previews = new Store({
-  preview: null as Preview | null,
-  /** The last preview of this file by a valid job, to show dimmed while an edit is half made. */
-  valid: null as Preview | null,
-  loading: false,
-});
-
-let answered: PreviewRequest | undefined;
-
-function wanted(): PreviewRequest | undefined {
+function wantedPreview(): PreviewRequest | undefined {
   const { file, encoding = "utf-8" } = files.now;
   // There is no job yet, and the file is shown all the same.
   if (file && view.now.station === "start") return { toml: `input.encoding = "${encoding}"`, file: file.id };
@@ -26,31 +17,34 @@ function wanted(): PreviewRequest | undefined {
   return file ? { toml: editor.now.toml, file: file.id, rule } : undefined;
 }
 
-const same = (a?: PreviewRequest, b?: PreviewRequest) =>
-  a?.toml === b?.toml && a?.file === b?.file && a?.rule === b?.rule;
+const latestPreview = new Latest(wantedPreview, api.preview);
 
-async function refresh(): Promise<void> {
-  const request = wanted();
-  if (!request || previews.now.loading || same(request, answered)) return;
-  previews.set({ loading: true });
-  const preview = await api.preview(request).catch((error) => {
-    if (same(request, wanted())) complain(error);
-    return null;
-  });
-  if (same(request, wanted())) {
-    const kept = request.file === answered?.file && view.now.station !== "start" ? previews.now.valid : null;
-    answered = request;
-    previews.set({ preview, valid: preview && !preview.error ? preview : kept });
-  }
-  previews.set({ loading: false });
-  await refresh();
+export const previews = new Store({
+  request: undefined as PreviewRequest | undefined,
+  preview: null as Preview | null,
+  /** The last preview of this file by a valid job, to show dimmed while an edit is half made. */
+  valid: null as Preview | null,
+  /** The names that the record types had then. */
+  validNames: [] as string[],
+  loading: false,
+});
+
+function showPreview(): void {
+  const { question: request, answer, loading } = latestPreview.now;
+  const isOfChosenFile = request?.file === files.now.file?.id;
+  const preview = isOfChosenFile ? answer : null;
+  const kept = isOfChosenFile && view.now.station !== "start" ? previews.now.valid : null;
+  const valid = preview && !preview.error ? preview : kept;
+  const validNames =
+    valid === previews.now.valid ? previews.now.validNames : tablesAt(editor.now.job, ["record"]).map(recordName);
+  previews.set({ request, preview, loading, valid, validNames });
 }
 
-for (const store of [editor, files, view]) store.follow(refresh);
+export const runCheck = new Latest(
+  () => (editor.now.toml && !editor.now.error ? { toml: editor.now.toml, file: files.now.file?.id } : undefined),
+  ({ toml, file }) => api.check(toml, file),
+);
 
-/** The preview of exactly this text, for an edit that depends on where fields lie. */
-export async function previewOf(toml: string): Promise<Preview | null> {
-  const file = files.now.file?.id;
-  if (file === undefined) return null;
-  return answered?.toml === toml && answered.file === file ? previews.now.preview : api.preview({ toml, file });
-}
+for (const store of [latestPreview, files]) store.follow(showPreview);
+for (const store of [editor, files, view]) store.follow(() => latestPreview.refresh());
+for (const store of [editor, files]) store.follow(() => runCheck.refresh());

@@ -1,4 +1,4 @@
-import type { KeyPath } from "../api/types";
+import type { KeyPath, Problem, Repair } from "../api/types";
 import { Store } from "./store";
 
 export type Station =
@@ -14,10 +14,18 @@ export type Station =
   | "rejected"
   | "test";
 
-/** What is chosen in a job. Lists are indexed from 0. */
-export const NOTHING_CHOSEN = { rule: 0, header: 0, record: 0, field: 0, node: [] as KeyPath };
+/** What is chosen in a job. Lists are indexed from 0. `inner` leads from `field` into its groups. */
+export const NOTHING_CHOSEN = { rule: 0, header: 0, record: 0, field: 0, inner: [] as number[], node: [] as KeyPath };
 
-export const view = new Store({ station: "start" as Station, showToml: true, ...NOTHING_CHOSEN });
+export const view = new Store({
+  station: "start" as Station,
+  showToml: true,
+  /** The problem or repair whose line is shown over the station. */
+  finding: null as Problem | Repair | null,
+  ...NOTHING_CHOSEN,
+});
+
+export const chooseField = (field: number, inner: number[] = []): void => view.set({ field, inner });
 
 /** The choice that is still there when its list has shrunk. */
 export const within = (index: number, list: unknown[]): number => Math.max(0, Math.min(index, list.length - 1));

@@ -4,6 +4,7 @@ import { adjusted, keyOf, keysOf } from "../forms/key";
 import { tableAt } from "../job/tree";
 import { Panel } from "../parts/Panel";
 import { Previewed } from "../parts/Previewed";
+import { RejectSwitch } from "../parts/RejectSwitch";
 import { editor } from "../state/editor";
 import { files } from "../state/files";
 import { useStore } from "../state/store";
@@ -45,7 +46,16 @@ export function Input() {
       <Panel title="Input" note="How the file is written." class="padded fit">
         <Settings path={["input"]} keys={keys} />
       </Panel>
-      <Panel title="The file as it is" note={hidden && `Without its ${hidden}.`} tools={LEGEND}>
+      <Panel
+        title="The file as it is"
+        note={hidden && `Without its ${hidden}.`}
+        tools={
+          <>
+            {LEGEND}
+            <RejectSwitch />
+          </>
+        }
+      >
         <Previewed>
           {({ raw, prepared }) => {
             const roles = new Map(

@@ -2,14 +2,19 @@
 import { Settings } from "../forms/Form";
 import { keysOf } from "../forms/key";
 import { CleanRows } from "../parts/CleanRows";
-import { Panel } from "../parts/Panel";
+import { Empty, Panel } from "../parts/Panel";
 import { Previewed } from "../parts/Previewed";
 import { Problems } from "../parts/Problems";
+import { NOTHING_DELIVERED } from "../parts/words";
 
 export function CleanPreview() {
   return (
     <Panel title="Clean records">
-      <Previewed results>{({ tables, repairs }) => <CleanRows tables={tables} repairs={repairs} />}</Previewed>
+      <Previewed results>
+        {({ tables, repairs, stop }) =>
+          stop ? <Empty>{NOTHING_DELIVERED}</Empty> : <CleanRows tables={tables} repairs={repairs} />
+        }
+      </Previewed>
     </Panel>
   );
 }

@@ -5,8 +5,10 @@ import { Button, FileButton } from "../parts/Button";
 import { Icon } from "../parts/Icon";
 import { Panel } from "../parts/Panel";
 import { Previewed } from "../parts/Previewed";
+import { RejectSwitch } from "../parts/RejectSwitch";
 import { sentence, size } from "../parts/words";
-import { beginBlank, beginBuiltIn, beginGuessed, beginImported, chooseFile, files } from "../state/files";
+import { chooseFiles, files } from "../state/files";
+import { beginBlank, beginBuiltIn, beginGuessed, beginImported } from "../state/saving";
 import { useStore } from "../state/store";
 import { TextView } from "../text/TextView";
 import { encodingKey } from "./encoding";
@@ -26,6 +28,7 @@ export function Start() {
   const [from, setFrom] = useState("");
   const tools = (
     <>
+      {file?.isRejects && <RejectSwitch />}
       <label for="encoding">Encoding</label>
       <Control
         of={encodingKey(catalogue.encodings)}
@@ -33,7 +36,7 @@ export function Start() {
         attributes={{ id: "encoding", "aria-invalid": false }}
         onChange={(next) => files.set({ encoding: next?.toString() })}
       />
-      <FileButton onFile={chooseFile}>Choose another file</FileButton>
+      <FileButton onFiles={chooseFiles}>Choose another file</FileButton>
     </>
   );
   return (
@@ -47,7 +50,7 @@ export function Start() {
           <Icon name="upload" />
           <h2>Drop a data file here</h2>
           <p>Fixed-width, CSV, XML, JSON or EDI, of any size.</p>
-          <FileButton class="primary" onFile={chooseFile}>
+          <FileButton class="primary" onFiles={chooseFiles}>
             Choose a file
           </FileButton>
         </section>
@@ -74,7 +77,9 @@ export function Start() {
               </option>
             ))}
           </select>
-          <FileButton onFile={(layout) => beginImported(layout, from || undefined)}>Import a layout</FileButton>
+          <FileButton onFiles={([layout]) => layout && beginImported(layout, from || undefined)}>
+            Import a layout
+          </FileButton>
         </WayToBegin>
         <WayToBegin title="Built in" text="Standard formats, ready to run.">
           {catalogue.layouts.map(({ name, title }) => (

@@ -1,12 +1,17 @@
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import type { Line, Text } from "../api/types";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Finding, Line, Text } from "../api/types";
 import { Empty } from "../parts/Panel";
-import { inView, px, reveal, useViewport } from "../parts/viewport";
-import { columnsOf } from "./columns";
+import { inView, px, reveal } from "../parts/viewport";
+import { files } from "../state/files";
+import { useStore } from "../state/store";
+import { columnAt, columnsOf } from "./columns";
 import { across, CELL, GUTTER, LINE, type Stretch } from "./geometry";
 import { cells, endName } from "./glyphs";
+import { Jumps } from "./Jumps";
+import type { Lines } from "./lines";
 import { type Pointer, usePointing } from "./pointing";
+import { useScrolling } from "./scrolling";
 
 export interface Shade extends Stretch {
   look: string;
@@ -15,9 +20,18 @@ export interface Shade extends Stretch {
 interface Props {
   label: string;
   text: Text;
+  /** The file in an archive whose text it is, if that may not be the first. */
+  member?: string;
+  /** The line to show first. */
+  startAt?: number;
   pointer?: Pointer;
-  /** Drawn behind the text; one with no row runs down every line. One that looks "chosen" is kept in view. */
+  /**
+   * Drawn behind the text. One with no row runs down every line, and a negative row counts back from the last line that
+   * is not blank. One that looks "chosen" is kept in view.
+   */
   shades?: Shade[];
+  /** Their cells are marked. */
+  findings?: Finding[];
   /** Drawn above the ruler, for the columns in view. */
   band?: (from: number, to: number) => ComponentChildren;
   lineLook?: (line: Line) => string;
@@ -27,16 +41,22 @@ interface Props {
 
 /** Monospaced lines under a ruler. */
 export function TextView(props: Props) {
-  return props.text.lines.length ? <Lines {...props} /> : <Empty>There is no text.</Empty>;
+  const { lines, more, stage } = props.text;
+  const key = JSON.stringify([useStore(files).file?.id, stage]);
+  return lines.length || more ? <Sheet key={key} {...props} /> : <Empty>There is no text.</Empty>;
 }
 
-function Lines({ label, text, pointer, shades = [], band, lineLook, isStored = () => false }: Props) {
-  const { ref, left, top, width, height } = useViewport();
+const shadesOf = (findings: Finding[], lines: Lines): Shade[] =>
+  findings.flatMap(({ line, mark }) => {
+    const [from = 0, to = 0] = mark?.map((character) => columnAt(lines.at(line - 1), character)) ?? [];
+    return mark ? [{ row: line - 1, from, to, look: "wrong" }] : [];
+  });
+
+function Sheet({ label, text, member, startAt, pointer, shades = [], findings = [], band, lineLook, isStored }: Props) {
+  const { ref, left, width, height, lines, base, rows, first, last, goal, goTo } = useScrolling(text, member, startAt);
   const body = useRef<HTMLDivElement>(null);
-  const characters = useMemo(() => text.lines.map(columnsOf), [text]);
-  const columns = Math.max(...characters.map((line) => line.length), ...shades.map(({ to }) => to));
-  const { caret, onLines, onRuler } = usePointing(pointer, ref, body, columns);
-  const [first, last] = inView(top, height, LINE);
+  const columns = Math.max(0, ...lines.atHand.map((line) => columnsOf(line).length), ...shades.map(({ to }) => to));
+  const { caret, onLines, onRuler } = usePointing(pointer, { scroller: ref, body, base, lines, columns });
   const [from, to] = inView(left, width, CELL);
   const tens = Array.from(
     { length: Math.ceil((to - from) / 10) },
@@ -50,7 +70,17 @@ function Lines({ label, text, pointer, shades = [], band, lineLook, isStored = (
     look: "selection",
   };
 
-  const chosen = shades.find(({ look }) => look.includes("chosen"));
+  const marks = shadesOf(findings, lines);
+  const drawn = [...shades, ...marks, ...(gripped || caret.from === caret.to ? [] : [selection])]
+    .map((shade) =>
+      shade.row !== null && shade.row < 0 ? { ...shade, row: shade.row + (lines.lastFilled ?? 0) } : shade,
+    )
+    .filter(
+      (shade) =>
+        shade.to >= from && shade.from <= to && (shade.row === null || (shade.row >= first && shade.row < last)),
+    );
+
+  const chosen = startAt ? marks[0] : shades.find(({ look }) => look.includes("chosen"));
   useLayoutEffect(() => {
     if (chosen && (chosen.to < from || chosen.from > to - 16)) {
       reveal(ref.current, "scrollLeft", chosen.from * CELL, GUTTER + chosen.to * CELL);
@@ -65,64 +95,85 @@ function Lines({ label, text, pointer, shades = [], band, lineLook, isStored = (
     "aria-valuemax": columns,
     "aria-valuenow": caret.to,
   };
+  const isLong = text.more || (rows + 2) * LINE > height;
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.target !== event.currentTarget || !["Home", "End"].includes(event.key)) return;
+    event.preventDefault();
+    goTo(event.key === "Home" ? 1 : Infinity);
+  };
   return (
-    <section
-      ref={ref}
-      class={`scroller text-view ${pointer ? "pointable" : ""} ${gripped ? "gripped" : ""}`}
-      tabIndex={0}
-      aria-label={label}
-    >
-      <div class="sheet" style={{ width: px(GUTTER + (columns + 8) * CELL) }}>
-        <div class="head">
-          {band && <div class="band">{band(from, to)}</div>}
-          <div class="ruler" {...slider} {...onRuler}>
-            {tens.map((ten) => (
-              <span key={ten} style={across(ten - 6, ten)}>
-                {ten}
-              </span>
-            ))}
-            {pointer && (
-              <b class="caret" style={across(caret.to, caret.to)}>
-                <span>{caret.to}</span>
-              </b>
-            )}
+    <>
+      <section
+        ref={ref}
+        class={`scroller text-view ${pointer ? "pointable" : ""} ${gripped ? "gripped" : ""}`}
+        tabIndex={0}
+        aria-label={label}
+        aria-busy={lines.isLoading}
+        onKeyDown={onKeyDown}
+      >
+        <div class={`sheet ${isLong ? "long" : ""}`} style={{ width: px(GUTTER + (columns + 8) * CELL) }}>
+          <div class="head">
+            {band && <div class="band">{band(from, to)}</div>}
+            <div class="ruler" {...slider} {...onRuler}>
+              {tens.map((ten) => (
+                <span key={ten} style={across(ten - 6, ten)}>
+                  {ten}
+                </span>
+              ))}
+              {pointer && (
+                <b class="caret" style={across(caret.to, caret.to)}>
+                  <span>{caret.to}</span>
+                </b>
+              )}
+            </div>
           </div>
-        </div>
-        <div
-          ref={body}
-          class="lines"
-          style={{ height: px(text.lines.length * LINE), paddingTop: px(first * LINE) }}
-          {...onLines}
-        >
-          {[...shades, ...(gripped || caret.from === caret.to ? [] : [selection])]
-            .filter((shade) => shade.to >= from && shade.from <= to)
-            .map(({ row, look, ...span }, index) => (
+          <div
+            ref={body}
+            class="lines"
+            style={{ height: px(rows * LINE), paddingTop: px((first - base) * LINE) }}
+            {...onLines}
+          >
+            {drawn.map(({ row, look, ...span }, index) => (
               <div
                 key={index}
                 class={`shade ${look}`}
                 style={{
                   ...across(span.from, span.to),
-                  ...(row === null ? {} : { top: px(row * LINE), height: px(LINE) }),
+                  ...(row === null ? {} : { top: px((row - base) * LINE), height: px(LINE) }),
                 }}
               />
             ))}
-          {pointer && <div class="caret" style={across(caret.to, caret.to)} />}
-          {text.lines.slice(first, last).map((line, index) => {
-            const own = characters[first + index] ?? [];
-            return (
-              <div key={first + index} class={`line ${lineLook?.(line) ?? ""}`}>
-                <span class="gutter">{line.number}</span>
-                <span class="characters" style={{ marginLeft: px(Math.min(from, own.length) * CELL) }}>
-                  {cells({ line, columns: own, from, to, isStored: (column) => isStored(line, column) })}
-                </span>
-                {own.length <= to && (line.cut || line.end) && (
-                  <span class="end">{line.cut ? "…" : endName(line.end)}</span>
-                )}
-              </div>
-            );
-          })}
+            {pointer && <div class="caret" style={across(caret.to, caret.to)} />}
+            {Array.from({ length: Math.max(0, last - first) }, (_, index) => {
+              const number = first + index + 1;
+              const line = lines.at(number - 1);
+              return (
+                <div key={number} class={`line ${(line && lineLook?.(line)) ?? ""} ${number === goal ? "goal" : ""}`}>
+                  <span class={`gutter ${number > 99_999 ? "many-digits" : ""}`}>{number}</span>
+                  {line ? (
+                    <Characters line={line} from={from} to={to} isStored={isStored} />
+                  ) : (
+                    <span class="end">…</span>
+                  )}
+                </div>
+              );
+            })}
+          </div>
         </div>
-      </div>
-    </section>
+      </section>
+      {isLong && <Jumps lines={lines} goTo={goTo} />}
+    </>
+  );
+}
+
+function Characters({ line, from, to, isStored }: { line: Line; from: number; to: number } & Pick<Props, "isStored">) {
+  const columns = columnsOf(line);
+  return (
+    <>
+      <span class="characters" style={{ marginLeft: px(Math.min(from, columns.length) * CELL) }}>
+        {cells({ line, columns, from, to, isStored: (column) => isStored?.(line, column) ?? false })}
+      </span>
+      {columns.length <= to && (line.cut || line.end) && <span class="end">{line.cut ? "…" : endName(line.end)}</span>}
+    </>
   );
 }

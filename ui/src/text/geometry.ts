@@ -3,7 +3,7 @@ export const CELL = 9;
 export const LINE = 20;
 export const GUTTER = 56;
 
-/** Columns count from 0, and `to` is not included. `row` is a place in the lines shown, and null on the ruler. */
+/** Columns count from 0, and `to` is not included. `row` is the line's number less one, and null on the ruler. */
 export interface Stretch {
   row: number | null;
   from: number;

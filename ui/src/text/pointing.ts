@@ -3,12 +3,13 @@ import type { RefObject } from "preact";
 import { useState } from "preact/hooks";
 import { reveal } from "../parts/viewport";
 import { CELL, GUTTER, LINE, type Stretch } from "./geometry";
+import type { Lines } from "./lines";
 
 export interface Pointer {
   /** What the ruler does, for those who hear it. */
   label: string;
   /** A click has `from` equal to `to`; a drag to the left has `to` below `from`. */
-  onPoint: (stretch: Stretch) => void;
+  onPoint: (stretch: Stretch, lines: Lines) => void;
   /** Whether a drag from here moves something, where elsewhere it selects. */
   grips?: (column: number) => boolean;
 }
@@ -22,16 +23,20 @@ const STEPS: Record<string, number> = {
   End: Infinity,
 };
 
-export function usePointing(
-  pointer: Pointer | undefined,
-  scroller: RefObject<HTMLElement | null>,
-  lines: RefObject<HTMLElement | null>,
-  columns: number,
-) {
+interface Surface {
+  scroller: RefObject<HTMLElement | null>;
+  /** The element that holds the lines, and the row that is its first. */
+  body: RefObject<HTMLElement | null>;
+  base: number;
+  lines: Lines;
+  columns: number;
+}
+
+export function usePointing(pointer: Pointer | undefined, { scroller, body, base, lines, columns }: Surface) {
   const [caret, setCaret] = useState<Stretch>({ row: null, from: 0, to: 0 });
   const clamp = (column: number) => Math.max(0, Math.min(columns, column));
   const columnOf = (event: PointerEvent) =>
-    clamp(Math.round((event.clientX - (lines.current?.getBoundingClientRect().left ?? 0) - GUTTER) / CELL));
+    clamp(Math.round((event.clientX - (body.current?.getBoundingClientRect().left ?? 0) - GUTTER) / CELL));
 
   // The newest caret, for events that come faster than the page is drawn.
   const [live] = useState({ caret, dragging: false });
@@ -43,13 +48,13 @@ export function usePointing(
     const stretch = live.caret;
     live.dragging = false;
     move({ ...stretch, from: stretch.to });
-    pointer?.onPoint(stretch);
+    pointer?.onPoint(stretch, lines);
   };
 
   const surface = (onRuler: boolean) => ({
     onPointerDown: (event: PointerEvent) => {
       if (event.button !== 0) return;
-      const row = Math.floor((event.clientY - (lines.current?.getBoundingClientRect().top ?? 0)) / LINE);
+      const row = base + Math.floor((event.clientY - (body.current?.getBoundingClientRect().top ?? 0)) / LINE);
       (event.currentTarget as Element).setPointerCapture(event.pointerId);
       live.dragging = true;
       move({ row: onRuler ? null : row, from: columnOf(event), to: columnOf(event) });

@@ -25,17 +25,26 @@ impl Cleanser {
         if !block.copier().has_lines() {
             return;
         }
+        // Two cells of a line may both have been typed before either was tried, and so name the same state of it.
+        let mut earlier_states = Vec::new();
         for correction in corrections_for(block, corrections) {
             let Ok(index) = block.records.binary_search_by_key(&correction.line, |record| record.line) else {
                 continue;
             };
-            let content = self.corrected_line(block, index, correction);
+            let state = (index, correction.fingerprint);
+            let is_known = correction.cell.is_some() && earlier_states.contains(&state);
+            let same_record = if is_known { Ok(()) } else { check_record(block, index as u32, correction) };
+            let content = same_record.and_then(|()| self.corrected_line(block, index, correction));
+            match correction.cell {
+                Some(_) => earlier_states.extend(content.is_ok().then_some(state)),
+                None => earlier_states.retain(|&(other, _)| other != index),
+            }
             _ = correction.outcome.set(content.map(|content| block.replace_content(index, &content)));
         }
     }
 
     fn corrected_line(&self, block: &Block, index: usize, correction: &Correction) -> Result<Vec<u8>, String> {
-        check(block, index as u32, correction)?;
+        check_text(correction)?;
         let record = block.records[index];
         if record.long {
             return Err("the line is longer than `max_line_length`".into());
@@ -73,7 +82,8 @@ impl Cleanser {
     }
 
     fn correctable_field(&self, block: &Block, record: u32, correction: &Correction) -> Result<usize, String> {
-        check(block, record, correction)?;
+        check_record(block, record, correction)?;
+        check_text(correction)?;
         let cell = correction.cell.as_ref().ok_or("the record is no line")?;
         let (record_type, field) = self.find_field(cell)?;
         if usize::from(block.record(record).record_type) != record_type {
@@ -124,10 +134,14 @@ fn corrections_for<'c>(block: &Block, corrections: &'c [Correction]) -> Vec<&'c 
     corrections.iter().filter(is_for_it).collect()
 }
 
-fn check(block: &Block, record: u32, correction: &Correction) -> Result<(), String> {
+fn check_record(block: &Block, record: u32, correction: &Correction) -> Result<(), String> {
     if fingerprint(&block.copier().essence(block, record)) != correction.fingerprint {
         return Err(ANOTHER_RECORD.into());
     }
+    Ok(())
+}
+
+fn check_text(correction: &Correction) -> Result<(), String> {
     if correction.text.contains(char::REPLACEMENT_CHARACTER) {
         return Err("type the right character in place of each �, which stands for bad bytes".into());
     }

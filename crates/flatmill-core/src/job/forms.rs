@@ -6,9 +6,10 @@ use super::choice::Choice;
 use super::field::inherited_default;
 use super::format::InputFormat;
 use super::key::{Control, Key, KeyValue, Preset, Section, ValueType};
+use super::needs::TEXT_TO_READ;
 use super::output_format::OutputFormat;
 use super::preprocess::RuleName;
-use super::requirement::Condition;
+use super::requirement::{Condition, Requirement};
 use super::top_level::Job;
 
 /// The text of `ui/src/forms/declared.json`. Each key has one line, so that a change shows as one in a diff.
@@ -53,7 +54,7 @@ fn described(table: &str, key: &Key) -> Value {
         ("words", json!(words(&value_type))),
         ("default", json!(inherited_default(table, key).unwrap_or(key).default.map(|default| default()))),
         ("unset", json!(key.unset)),
-        ("needs", key.needs.iter().map(|need| condition(&need.condition)).collect()),
+        ("needs", key.needs.iter().filter(|need| page_can_tell(need)).map(|need| condition(&need.condition)).collect()),
         ("needed", json!(key.needed.then_some(true))),
         ("section", json!(section)),
         ("restriction", json!(restriction)),
@@ -111,4 +112,10 @@ fn condition(declared: &Condition) -> Value {
         Condition::All(conditions) => json!({ "all": Vec::from_iter(conditions.iter().map(condition)) }),
         Condition::If(premise, conclusion) => json!({ "if": [condition(premise), condition(conclusion)] }),
     }
+}
+
+/// The page does not know an expression's type. So it offers a computed field the keys that read text, and where the
+/// value is no text the engine's refusal says so.
+fn page_can_tell(requirement: &Requirement) -> bool {
+    !std::ptr::eq(requirement, &TEXT_TO_READ)
 }

@@ -123,8 +123,6 @@ impl Preview {
             Err(error) => preview.error = Some(error),
         }
         preview.counts = json!({
-            "rawLines": preview.raw.lines.len(),
-            "preparedLines": preview.prepared.lines.len(),
             "headers": preview.sample.header_values.len(),
             "read": report.read,
             "clean": report.clean,

@@ -2,13 +2,16 @@ import { useState } from "preact/hooks";
 import type { JsonTable, KeyPath } from "../../api/types";
 import { isShown } from "../../forms/applying";
 import { Entry, Form, wideLast } from "../../forms/Form";
-import { keyOf, keysOf } from "../../forms/key";
+import { EXPRESSION_KEY, keyOf, keysOf } from "../../forms/key";
+import { addFields } from "../../job/offers";
+import { removeField } from "../../job/removal";
 import { tableAt, tablesAt } from "../../job/tree";
 import { IconButton } from "../../parts/Button";
-import { edit, editor } from "../../state/editor";
+import { edit, editLater, editor } from "../../state/editor";
 import { previews } from "../../state/preview";
 import { useStore } from "../../state/store";
 import { spelt } from "../../text/glyphs";
+import { AddFields } from "../AddFields";
 
 /** The keys that have a column. A field's other keys are in a row that opens under it. */
 const COLUMN_NAMES = ["name", "line", "start", "width", "type", "scale", "format", "trim", "trim_start", "trim_end"];
@@ -17,13 +20,29 @@ const OTHER_KEYS = wideLast(
   keysOf("Field", "main", "position", "more").filter(({ name }) => !COLUMN_NAMES.includes(name)),
 );
 
-function FieldRows({ path, number, value }: { path: KeyPath; number: number; value: string }) {
+interface RowProps {
+  path: KeyPath;
+  /** Such as "2", or "2.1" in a group. */
+  number: string;
+  /** The values picked, by the names that they have in this field's holder. */
+  values: Map<string, string | null>;
+}
+
+function FieldRows({ path, number, values }: RowProps) {
   const { job } = useStore(editor);
   const [isOpen, setOpen] = useState(false);
-  const computed = "value" in tableAt(job, path) ? [keyOf("Field", "value")] : [];
+  const field = tableAt(job, path);
+  const prefix = `${field.name}_${"repeat" in field ? "1_" : ""}`;
+  const value = values.get(String(field.name)) ?? values.get(`${field.name}_1`) ?? "";
+  const innerValues = new Map(
+    [...values].flatMap(([name, inner]) =>
+      name.startsWith(prefix) ? [[name.slice(prefix.length), inner] as const] : [],
+    ),
+  );
+  const remove = () => editLater((now, positions) => removeField(now, positions, path));
   return (
     <>
-      <tr>
+      <tr class={path.length > 4 ? "inner" : undefined}>
         {COLUMNS.map((key) => (
           <td key={key.name}>
             {isShown(key, job, path) && <Entry of={key} path={path} cell={`${key.label} of field ${number}`} />}
@@ -41,24 +60,35 @@ function FieldRows({ path, number, value }: { path: KeyPath; number: number; val
           />
         </td>
         <td>
-          <IconButton icon="remove" label={`Remove field ${number}`} onClick={() => edit([{ op: "remove", path }])} />
+          <IconButton icon="remove" label={`Remove field ${number}`} onClick={remove} />
         </td>
       </tr>
       {isOpen && (
         <tr class="more">
           <td colSpan={COLUMNS.length + 3}>
-            <Form path={path} keys={[...computed, ...OTHER_KEYS]} />
+            <Form path={path} keys={[...("value" in field ? [EXPRESSION_KEY] : []), ...OTHER_KEYS]} />
+            {"fields" in field && (
+              <div class="chips">
+                <AddFields
+                  hasWidths
+                  holder={`field ${number}`}
+                  onAdd={(added) => edit(addFields(job, path, [added]))}
+                />
+              </div>
+            )}
           </td>
         </tr>
       )}
+      {tablesAt(field, ["fields"]).map((_, row) => (
+        <FieldRows key={row} path={[...path, "fields", row]} number={`${number}.${row + 1}`} values={innerValues} />
+      ))}
     </>
   );
 }
 
 export function HeaderTable({ header, index }: { header: JsonTable; index: number }) {
-  const values = useStore(previews).preview?.headerValues ?? [];
-  const pickedValue = (field: JsonTable) =>
-    values.find((picked) => picked.header === header.name && picked.field === field.name)?.value ?? "";
+  const picked = useStore(previews).preview?.headerValues.filter((one) => one.header === header.name);
+  const values = new Map(picked?.map(({ field, value }) => [field, value]));
   return (
     <div class="scroller">
       <table class="editable header-fields">
@@ -75,8 +105,8 @@ export function HeaderTable({ header, index }: { header: JsonTable; index: numbe
           </tr>
         </thead>
         <tbody>
-          {tablesAt(header, ["fields"]).map((field, row) => (
-            <FieldRows key={row} path={["header", index, "fields", row]} number={row + 1} value={pickedValue(field)} />
+          {tablesAt(header, ["fields"]).map((_, row) => (
+            <FieldRows key={row} path={["header", index, "fields", row]} number={`${row + 1}`} values={values} />
           ))}
         </tbody>
       </table>

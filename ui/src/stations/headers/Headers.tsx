@@ -1,4 +1,4 @@
-import type { JsonTable, Operation, Preview, Text } from "../../api/types";
+import type { JsonTable, Operation, Positions } from "../../api/types";
 import { Entry, Settings } from "../../forms/Form";
 import { keyOf, keysOf } from "../../forms/key";
 import { append, fieldName, freeName, put, tablesAt, valueAt } from "../../job/tree";
@@ -8,43 +8,54 @@ import { Previewed } from "../../parts/Previewed";
 import { hue, Tabs } from "../../parts/Tabs";
 import { count } from "../../parts/words";
 import { edit, editor } from "../../state/editor";
+import { previews } from "../../state/preview";
 import { useStore } from "../../state/store";
 import { view, within } from "../../state/view";
 import type { Stretch } from "../../text/geometry";
+import { type Lines, lastFilledOf } from "../../text/lines";
 import { type Shade, TextView } from "../../text/TextView";
+import { AddFields } from "../AddFields";
 import { HeaderTable } from "./HeaderTable";
 
 const HINT = "Drag over a value to make a header field of it.";
 /** The name has its box beside the title. */
 const OTHER_KEYS = keysOf("Header").filter(({ name }) => name !== "name");
 
-function addField(header: number, line: number, start: number, width: number): void {
+function addField(header: number, keys: JsonTable): void {
   const { job } = editor.now;
   const list = ["header", header, "fields"];
   const fields = tablesAt(job, list);
-  const field = { name: freeName(`value_${fields.length + 1}`, fields), line, start, width };
+  const field = { name: freeName(`value_${fields.length + 1}`, fields), ...keys };
   const operations: Operation[] = valueAt(job, ["header", header]) ? [] : [append(job, ["header"], { name: "header" })];
   edit([...operations, append(job, list, field)]);
 }
 
-/** The number of the last line that is not blank, which negative lines count back from; NaN if it is not shown. */
-const endOf = ({ lines, more }: Text): number =>
-  more ? Number.NaN : lines.findLastIndex(({ text }) => text.trim()) + 1;
-
-function shadesOf(job: JsonTable, { headers, prepared }: Preview): Shade[] {
-  return headers.flatMap(({ fields }, header) =>
-    fields.flatMap(({ path, start, width }) => {
-      const line = Number(valueAt(job, [...path, "line"]));
-      const row = line > 0 ? line - 1 : endOf(prepared) + line;
-      return start && width && row >= 0
-        ? [{ row, from: start - 1, to: start - 1 + width, look: `picked ${hue(header)}` }]
+function shadesOf(headers: JsonTable[], positions: Positions): Shade[] {
+  return headers.flatMap((header, index) => {
+    let line = 1;
+    return tablesAt(header, ["fields"]).flatMap((field, number) => {
+      const { start, width } = positions.header[index]?.[number] ?? {};
+      line = Number(field.line ?? line);
+      const row = line > 0 ? line - 1 : line;
+      return start && width && line
+        ? [{ row, from: start - 1, to: start - 1 + width, look: `picked ${hue(index)}` }]
         : [];
-    }),
-  );
+    });
+  });
+}
+
+/**
+ * A picked line as a field's `line`. Another file has more or fewer records, so it is counted from the nearer end,
+ * unless it is among the `top` or `bottom` lines that the job has set apart already.
+ */
+function countedLine(line: number, lastFilled: number | undefined, top: number, bottom: number): number {
+  if (lastFilled === undefined || line > lastFilled || line <= Math.max(1, top)) return line;
+  const fromEnd = lastFilled - line + 1;
+  return fromEnd <= bottom || fromEnd - bottom <= line - top ? -fromEnd : line;
 }
 
 export function Headers() {
-  const { job } = useStore(editor);
+  const { job, positions } = useStore(editor);
   const headers = tablesAt(job, ["header"]);
   const chosen = within(useStore(view).header, headers);
   const skipped = Number(valueAt(job, ["input", "header_lines"]) ?? 0);
@@ -53,19 +64,19 @@ export function Headers() {
   const lastLine = Math.max(0, ...lines);
   const fromEnd = -Math.min(0, ...lines);
 
-  const pick = (text: Text, { row, from, to }: Stretch) => {
-    const line = (row ?? 0) + 1;
-    const end = endOf(text);
-    const isLate =
-      line <= end &&
-      (text.lines[line - 1]?.role === "footer" || (line === end && line > Math.max(skipped, lastLine) + 1));
-    if (from !== to) addField(chosen, isLate ? line - end - 1 : line, Math.min(from, to) + 1, Math.abs(to - from));
+  const [top, bottom] = [Math.max(skipped, lastLine), Math.max(dropped, fromEnd)];
+  const text = useStore(previews).preview?.prepared;
+  const leavesRecords = !text || text.more || top + bottom < lastFilledOf(text);
+
+  const pick = ({ row, from, to }: Stretch, { lastFilled }: Lines) => {
+    const line = countedLine((row ?? 0) + 1, lastFilled, top, bottom);
+    if (from !== to) addField(chosen, { line, start: Math.min(from, to) + 1, width: Math.abs(to - from) });
   };
   const addHeader = () => {
     edit([append(job, ["header"], { name: freeName("header", headers), fields: [] })]);
     view.set({ header: headers.length });
   };
-  const skip = (
+  const skip = leavesRecords && (
     <>
       {lastLine > skipped && (
         <Button onClick={() => edit([put(["input", "header_lines"], lastLine)])}>
@@ -98,8 +109,8 @@ export function Headers() {
             <TextView
               label="Text to pick from"
               text={preview.prepared}
-              shades={shadesOf(job, preview)}
-              pointer={{ label: HINT, onPoint: (stretch) => pick(preview.prepared, stretch) }}
+              shades={shadesOf(headers, positions)}
+              pointer={{ label: HINT, onPoint: pick }}
               lineLook={({ role }) => `role-${role}`}
             />
           )}
@@ -113,9 +124,12 @@ export function Headers() {
             <>
               <small aria-hidden="true">Header name</small>
               <Entry key={chosen} of={keyOf("Header", "name")} path={["header", chosen]} cell="Header name" />
-              <Button icon="add" onClick={() => addField(chosen, 1, 1, 8)}>
-                Add a field
-              </Button>
+              <AddFields
+                onAdd={({ name: _, ...keys }) =>
+                  addField(chosen, "value" in keys ? keys : { line: 1, start: 1, ...keys })
+                }
+                hasWidths
+              />
               <IconButton
                 icon="remove"
                 label="Remove this header"

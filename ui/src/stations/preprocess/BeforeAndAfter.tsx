@@ -3,7 +3,9 @@ import { put } from "../../job/tree";
 import { Panel } from "../../parts/Panel";
 import { Previewed } from "../../parts/Previewed";
 import { edit } from "../../state/editor";
+import { complain } from "../../state/notices";
 import type { Stretch } from "../../text/geometry";
+import type { Lines } from "../../text/lines";
 import { TextView } from "../../text/TextView";
 import { POINTED_KEYS, type Pointing } from "./rules";
 
@@ -15,18 +17,21 @@ const HINTS: Record<Pointing, string> = {
 };
 
 /** The keys that pointing at a stretch of text gives a rule. */
-function pointed([key, how]: [string, Pointing], { lines }: Text, stretch: Stretch): JsonTable {
+function pointed([key, how]: [string, Pointing], start: Text, stretch: Stretch, lines: Lines): JsonTable {
   const row = stretch.row ?? 0;
   const from = Math.min(stretch.from, stretch.to);
   const to = Math.max(stretch.from, stretch.to);
-  const above = lines.slice(0, row);
-  const characters = [...(lines[row]?.text ?? "")];
-  const start = above.reduce((sum, { text, end }) => sum + [...text, ...end].length, 0);
-  const offset = (column: number) => start + Math.min(column, characters.length);
+  const characters = [...(lines.at(row)?.text ?? "")];
   if (how === "column") return { [key]: to };
   if (how === "text") return from < to ? { [key]: characters.slice(from, to).join("") } : {};
-  // Past a line that is shown only in part, offsets are not known.
-  if (above.some(({ cut }) => cut)) return {};
+
+  const above = start.lines.slice(0, row);
+  if (row >= start.lines.length || above.some(({ cut }) => cut)) {
+    complain("A place so far into the file cannot be picked. Type its number in the rule instead.");
+    return {};
+  }
+  const lineStart = above.reduce((sum, { text, end }) => sum + [...text, ...end].length, 0);
+  const offset = (column: number) => lineStart + Math.min(column, characters.length);
   if (how === "offset") return { [key]: offset(to) };
   return from < to ? { from_offset: offset(from), to_offset: offset(to) } : {};
 }
@@ -43,8 +48,8 @@ export function BeforeAndAfter({ rule, path }: { rule: JsonTable | undefined; pa
   const pointer = (text: Text) =>
     point && {
       label: HINTS[point[1]],
-      onPoint: (stretch: Stretch) =>
-        edit(Object.entries(pointed(point, text, stretch)).map(([key, value]) => put([...path, key], value))),
+      onPoint: (stretch: Stretch, lines: Lines) =>
+        edit(Object.entries(pointed(point, text, stretch, lines)).map(([key, value]) => put([...path, key], value))),
     };
   return (
     <div class="stack">

@@ -1,3 +1,4 @@
+import type { Operation } from "../../api/types";
 import { Form, Settings } from "../../forms/Form";
 import { keysOf } from "../../forms/key";
 import { append, put, tablesAt, valueAt } from "../../job/tree";
@@ -11,6 +12,10 @@ import { RULES, RuleList } from "./RuleList";
 import { blankRule, RULE_NAMES, ruleKeys, ruleTitle } from "./rules";
 
 const ENABLED = ["preprocess", "enabled"];
+
+/** With no `enabled`, pre-processing is on if there are rules. */
+const switching = (isOn: boolean, hasRules: boolean): Operation =>
+  isOn === hasRules ? { op: "remove", path: ENABLED, default: isOn } : put(ENABLED, isOn);
 
 export function Preprocess() {
   const { job } = useStore(editor);
@@ -27,7 +32,7 @@ export function Preprocess() {
         role="switch"
         checked={isOn}
         aria-checked={isOn}
-        onChange={() => edit([put(ENABLED, !isOn)])}
+        onChange={() => edit([switching(!isOn, rules.length > 0)])}
       />
       Enabled
     </label>
@@ -53,7 +58,7 @@ export function Preprocess() {
               class="quiet"
               icon="add"
               onClick={({ currentTarget }) => {
-                edit([...(rule ? [] : [put(ENABLED, true)]), append(job, RULES, blankRule(name))]);
+                edit([...(rule ? [] : [switching(true, true)]), append(job, RULES, blankRule(name))]);
                 view.set({ rule: rules.length });
                 currentTarget.closest("details")?.querySelector("summary")?.focus();
                 currentTarget.closest("details")?.removeAttribute("open");

@@ -1,16 +1,16 @@
 import type { JsonTable, Line, Preview } from "../../api/types";
-import { carve, isCut, shift, spansOf, toggle } from "../../job/cuts";
+import { carve, type FieldSpan, isCut, shift, spansOf, toggle } from "../../job/cuts";
 import { fieldName, tablesAt } from "../../job/tree";
 import { Panel } from "../../parts/Panel";
 import { Previewed } from "../../parts/Previewed";
 import { hue } from "../../parts/Tabs";
 import { editor } from "../../state/editor";
 import { useStore } from "../../state/store";
-import { view } from "../../state/view";
-import { columnAt } from "../../text/columns";
+import { chooseField } from "../../state/view";
 import { across, type Stretch } from "../../text/geometry";
+import type { Lines } from "../../text/lines";
 import { type Shade, TextView } from "../../text/TextView";
-import { cut, lineLength } from "./cutting";
+import { cut, linesOf, longest } from "./cutting";
 
 interface Props {
   record: number;
@@ -42,26 +42,22 @@ export function Cutter(props: Props) {
 }
 
 function Ruled({ record, field, preview }: Props & { preview: Preview }) {
-  const fields = tablesAt(useStore(editor).job, ["record", record, "fields"]);
-  const spans = spansOf(fields, preview.records[record]?.fields ?? [], lineLength(preview, record));
-  const shades: Shade[] = [
-    ...spans.map(({ from, to, index }) => ({
-      row: null,
-      from,
-      to,
-      look: index === field ? "column chosen" : "column",
-    })),
-    ...preview.problems.flatMap(({ line, mark }) => {
-      const column = (character: number) => columnAt(preview.prepared.lines[line - 1], character);
-      return mark ? [{ row: line - 1, from: column(mark[0]), to: column(mark[1]), look: "wrong" }] : [];
-    }),
-  ];
+  const { job, positions } = useStore(editor);
+  const fields = tablesAt(job, ["record", record, "fields"]);
+  const spans = spansOf(fields, positions.record[record] ?? [], longest(linesOf(preview, record)));
+  const shades = spans.map(
+    ({ from, to, index }): Shade => ({ row: null, from, to, look: index === field ? "column chosen" : "column" }),
+  );
   const stored = spans.filter(({ index = 0 }) => isStored(fields[index] ?? {}));
 
-  const onPoint = ({ from, to }: Stretch) => {
+  const onPoint = ({ row, from, to }: Stretch, lines: Lines) => {
+    const lineLength = longest(linesOf(preview, record, row === null ? undefined : lines.at(row)));
     const [left, right] = [Math.min(from, to), Math.max(from, to)];
-    if (from === to) cut(record, to - 1, (now, length) => toggle(now, to, length));
-    else cut(record, left, (now) => (from > 0 && isCut(now, from) ? shift(now, from, to) : carve(now, left, right)));
+    const clicked = (now: FieldSpan[]) => toggle(now, to, field, lineLength);
+    const dragged = (now: FieldSpan[]) =>
+      from > 0 && isCut(now, from) ? shift(now, from, field, to) : carve(now, left, right);
+    if (from === to) cut({ record, lineLength, column: to - 1, change: clicked, toggle: `cut ${record} ${to}` });
+    else cut({ record, lineLength, column: left, change: dragged });
   };
   const lineLook = (line: Line) =>
     line.record === null
@@ -80,7 +76,7 @@ function Ruled({ record, field, preview }: Props & { preview: Preview }) {
             style={across(from, to)}
             title={`${name}: ${from + 1} to ${to}`}
             aria-pressed={index === field}
-            onClick={() => view.set({ field: index })}
+            onClick={() => chooseField(index)}
           >
             {name}
           </button>
@@ -91,6 +87,7 @@ function Ruled({ record, field, preview }: Props & { preview: Preview }) {
       label="Text to cut"
       text={preview.prepared}
       shades={shades}
+      findings={preview.problems}
       band={band}
       lineLook={lineLook}
       isStored={(line, column) =>

@@ -1,15 +1,18 @@
-import type { JsonTable, Line, Preview } from "../../api/types";
+import type { FieldPosition, JsonTable, KeyPath, Line, Preview } from "../../api/types";
 import { Form, MoreSettings } from "../../forms/Form";
-import { keyOf, keysOf, leading } from "../../forms/key";
-import { fieldName, formatOf, put, tablesAt } from "../../job/tree";
+import { EXPRESSION_KEY, keysOf, leading } from "../../forms/key";
+import { addFields } from "../../job/offers";
+import { positionAt, removeField } from "../../job/removal";
+import { fieldName, formatOf, put, startsWith, tableAt, tablesAt } from "../../job/tree";
 import { Button, IconButton } from "../../parts/Button";
 import { Panel } from "../../parts/Panel";
-import { edit, editor } from "../../state/editor";
+import { edit, editLater, editor } from "../../state/editor";
 import { previews } from "../../state/preview";
 import { useStore } from "../../state/store";
-import { view } from "../../state/view";
+import { chooseField, view } from "../../state/view";
 import { columnsOf } from "../../text/columns";
-import { cut, linesOf } from "./cutting";
+import { AddFields } from "../AddFields";
+import { linesOf } from "./cutting";
 import { DATE_FORMATS } from "./dateFormats";
 
 const MAIN_KEYS = keysOf("Field", "main");
@@ -17,9 +20,9 @@ const POSITION_KEYS = leading(keysOf("Field", "position"), "start");
 const RARE_KEYS = keysOf("Field", "more");
 
 /** The usual formats of the field's type that are shaped like its cells; all of them where the cells are not known. */
-function likelyFormats(field: JsonTable, preview: Preview | null, record: number, index: number): string[] {
+function likelyFormats(field: JsonTable, preview: Preview | null, record: number, position?: FieldPosition): string[] {
   const formats = DATE_FORMATS[String(field.type)] ?? [];
-  const { start, width } = preview?.records[record]?.fields[index] ?? {};
+  const { start, width } = position ?? {};
   if (!preview || !start || !width) return formats;
   const shape = (text: string) => text.trim().replace(/[\p{L}\p{N}]/gu, "9");
   const cell = (line: Line) =>
@@ -34,23 +37,31 @@ function likelyFormats(field: JsonTable, preview: Preview | null, record: number
   return formats.filter((format) => shapes.has(shape(format)));
 }
 
-export function FieldEditor({ record, field: index }: { record: number; field: number }) {
-  const { job } = useStore(editor);
-  const { preview } = useStore(previews);
-  const fields = tablesAt(job, ["record", record, "fields"]);
-  const field = fields[index] ?? {};
-  const path = ["record", record, "fields", index];
-  const position = preview?.records[record]?.fields[index];
-  const computed: Record<string, number | null | undefined> = { start: position?.start, width: position?.width };
-  const positions = POSITION_KEYS.map((key) => ({ ...key, unset: computed[key.name]?.toString() ?? key.unset }));
-  const formats = "value" in field ? [] : likelyFormats(field, preview, record, index);
+/** The way to each field and to each inside a group, in the order of the job. */
+const waysUnder = (holder: JsonTable): number[][] =>
+  tablesAt(holder, ["fields"]).flatMap((field, index) => [[index], ...waysUnder(field).map((way) => [index, ...way])]);
 
-  const step = (by: number) => view.set({ field: (index + by + fields.length) % fields.length });
-  const remove = () => {
-    // The fields after one that had a position must keep theirs.
-    if (formatOf(job) === "fixed" && position?.start)
-      cut(record, null, (spans) => spans.filter((span) => span.index !== index));
-    else edit([{ op: "remove", path }]);
+export function FieldEditor({ record, field: outer }: { record: number; field: number }) {
+  const { job, positions } = useStore(editor);
+  const { preview } = useStore(previews);
+  const { inner } = useStore(view);
+  const ways = waysUnder(tableAt(job, ["record", record]));
+  const pathOf = (way: number[]): KeyPath => ["record", record, ...way.flatMap((step) => ["fields", step])];
+  const index = ways.findLastIndex((way) => startsWith([outer, ...inner], way));
+  const way = ways[index] ?? [outer];
+  const path = pathOf(way);
+  const field = tableAt(job, path);
+  const position = positionAt(positions, path);
+  const computed: Record<string, number | null | undefined> = { start: position?.start, width: position?.width };
+  const positionKeys = POSITION_KEYS.map((key) => ({ ...key, unset: computed[key.name]?.toString() ?? key.unset }));
+  const formats = "value" in field ? [] : likelyFormats(field, preview, record, way.length > 1 ? undefined : position);
+
+  const choose = ([first = 0, ...rest]: number[] = []) => chooseField(first, rest);
+  const step = (by: number) => choose(ways[(index + by + ways.length) % ways.length]);
+  const remove = () => editLater((now, placed) => removeField(now, placed, path));
+  const addInside = (added: JsonTable) => {
+    edit(addFields(job, path, [added]));
+    choose([...way, tablesAt(field, ["fields"]).length]);
   };
   const onKeyDown = ({ key, target, shiftKey }: KeyboardEvent) => {
     if (key !== "Enter" || !(target instanceof HTMLInputElement)) return;
@@ -62,11 +73,11 @@ export function FieldEditor({ record, field: index }: { record: number; field: n
       <select
         aria-label="Chosen field"
         value={index}
-        onChange={({ currentTarget }) => view.set({ field: currentTarget.selectedIndex })}
+        onChange={({ currentTarget }) => choose(ways[currentTarget.selectedIndex])}
       >
-        {fields.map((other, number) => (
+        {ways.map((other, number) => (
           <option key={number} value={number}>
-            {number + 1}. {fieldName(other)}
+            {other.map((step) => step + 1).join(".")}. {fieldName(tableAt(job, pathOf(other)))}
           </option>
         ))}
       </select>
@@ -78,7 +89,7 @@ export function FieldEditor({ record, field: index }: { record: number; field: n
   return (
     <Panel title="Field" tools={tools} class="padded inspector">
       <fieldset aria-label="Name and type. Enter goes to the next field." onKeyDown={onKeyDown}>
-        <Form path={path} keys={"value" in field ? [...MAIN_KEYS, keyOf("Field", "value")] : MAIN_KEYS} />
+        <Form path={path} keys={"value" in field ? [...MAIN_KEYS, EXPRESSION_KEY] : MAIN_KEYS} />
       </fieldset>
       {formats.length > 0 && (
         <fieldset class="chips" aria-label="Likely formats">
@@ -93,9 +104,14 @@ export function FieldEditor({ record, field: index }: { record: number; field: n
           ))}
         </fieldset>
       )}
-      <Form path={path} keys={positions} />
+      <Form path={path} keys={positionKeys} />
       {"fields" in field && (
-        <p class="hint">This is a group. Its fields are typed under Cleanse, and placed in the TOML.</p>
+        <>
+          <p class="hint">This is a group. Its fields follow it in the list above, and count from its start.</p>
+          <div class="chips">
+            <AddFields hasWidths={formatOf(job) === "fixed"} holder="this group" onAdd={addInside} />
+          </div>
+        </>
       )}
       <MoreSettings path={path} keys={RARE_KEYS} />
     </Panel>

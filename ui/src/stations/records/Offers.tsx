@@ -10,7 +10,7 @@ import { px } from "../../parts/viewport";
 import { edit, editor } from "../../state/editor";
 import { previews } from "../../state/preview";
 import { useStore } from "../../state/store";
-import { view } from "../../state/view";
+import { chooseField, view } from "../../state/view";
 import { spelt } from "../../text/glyphs";
 
 const TITLES: Record<Found["kind"], string> = {
@@ -27,12 +27,12 @@ export function Offers({ record }: { record: number }) {
   const free = offers.flatMap(({ field }) => (field && field !== "taken" ? [field] : []));
 
   const takeFields = (fields: JsonTable[]) => {
-    edit(addFields(job, record, fields));
-    view.set({ field: tablesAt(job, ["record", record, "fields"]).length });
+    edit(addFields(job, ["record", record], fields));
+    chooseField(tablesAt(job, ["record", record, "fields"]).length);
   };
   const takeRecord = (made: JsonTable) => {
-    edit([addRecord(job, made)]);
-    view.set({ record: tablesAt(job, ["record"]).length, field: 0 });
+    edit(addRecord(job, made, found));
+    view.set({ record: tablesAt(job, ["record"]).length, field: 0, inner: [] });
   };
   const action = (noun: string, label: string, offer: Offer["field"], take: (table: JsonTable) => void) =>
     offer && (

@@ -1,13 +1,15 @@
 import type { JsonTable } from "../../api/types";
 import { Settings } from "../../forms/Form";
+import { TableList } from "../../forms/TableList";
 import { addFields } from "../../job/offers";
-import { formatOf, tablesAt } from "../../job/tree";
+import { formatOf, isTable, put, tablesAt } from "../../job/tree";
 import { Button, IconButton } from "../../parts/Button";
 import { Empty, Panel } from "../../parts/Panel";
 import { edit, editor } from "../../state/editor";
 import { useStore } from "../../state/store";
-import { view } from "../../state/view";
-import { recordKeys } from "./recordKeys";
+import { chooseField } from "../../state/view";
+import { AddFields } from "../AddFields";
+import { blankWhen, recordKeys } from "./recordKeys";
 
 export function RecordEditor({ record }: { record: number }) {
   const { job } = useStore(editor);
@@ -25,9 +27,10 @@ export function RecordEditor({ record }: { record: number }) {
       </Panel>
     );
   }
+  const { when } = records[record];
   const add = (field: JsonTable) => {
-    edit(addFields(job, record, [field]));
-    view.set({ field: tablesAt(job, [...path, "fields"]).length });
+    edit(addFields(job, path, [field]));
+    chooseField(tablesAt(job, [...path, "fields"]).length);
   };
   const remove = () => edit([{ op: "remove", path: records.length > 1 ? path : ["record"] }]);
   return (
@@ -37,13 +40,19 @@ export function RecordEditor({ record }: { record: number }) {
       tools={<IconButton icon="remove" label="Remove this record type" onClick={remove} />}
     >
       <Settings key={record} path={path} keys={recordKeys(job, record)} />
+      {Array.isArray(when) && (
+        <>
+          <h3>Takes the records that pass all these tests</h3>
+          <TableList path={[...path, "when"]} noun="test" table="When" blank={blankWhen(job)} />
+        </>
+      )}
       <div class="chips">
-        <Button icon="add" onClick={() => add(isFixed ? { name: "field", width: 1 } : { name: "field" })}>
-          Field
-        </Button>
-        <Button icon="add" onClick={() => add({ name: "computed", value: "_line" })}>
-          Computed field
-        </Button>
+        <AddFields hasWidths={isFixed} onAdd={add} />
+        {isTable(when) && (
+          <Button icon="add" onClick={() => edit([put([...path, "when"], [when, blankWhen(job) ?? {}])])}>
+            Add a test
+          </Button>
+        )}
       </div>
     </Panel>
   );

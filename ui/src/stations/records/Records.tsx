@@ -1,4 +1,4 @@
-import { addRecord } from "../../job/offers";
+import { addFields, addRecord, parentKeyField } from "../../job/offers";
 import { formatOf, recordName, tablesAt } from "../../job/tree";
 import { Button } from "../../parts/Button";
 import { Grid } from "../../parts/Grid";
@@ -6,8 +6,9 @@ import { Empty, Panel } from "../../parts/Panel";
 import { Previewed } from "../../parts/Previewed";
 import { Tabs } from "../../parts/Tabs";
 import { edit, editor } from "../../state/editor";
+import { previews } from "../../state/preview";
 import { useStore } from "../../state/store";
-import { view, within } from "../../state/view";
+import { chooseField, view, within } from "../../state/view";
 import { Cutter } from "./Cutter";
 import { FieldEditor } from "./FieldEditor";
 import { Offers } from "./Offers";
@@ -22,14 +23,16 @@ export function Records() {
   const fields = tablesAt(job, ["record", record, "fields"]);
   const field = wish.field < 0 || !fields.length ? -1 : within(wish.field, fields);
   const when = blankWhen(job);
+  const parentKey = parentKeyField(job, record);
+  const shownName = useStore(previews).validNames[record];
 
   const add = () => {
-    edit([addRecord(job, { ...(when && records.length ? { when } : {}), fields: [] })]);
+    edit(addRecord(job, { ...(when && records.length ? { when } : {}), fields: [] }));
     view.set({ record: records.length, field: -1 });
   };
   const chooseColumn = (column: string) => {
     const exact = fields.findIndex(({ name }) => name === column);
-    view.set({ field: exact >= 0 ? exact : fields.findIndex(({ name }) => column.startsWith(`${name}_`)) });
+    chooseField(exact >= 0 ? exact : fields.findIndex(({ name }) => column.startsWith(`${name}_`)));
   };
   return (
     <>
@@ -38,19 +41,24 @@ export function Records() {
           label="Record types"
           names={records.map(recordName)}
           chosen={record}
-          onChoose={(next) => view.set({ record: next, field: 0 })}
+          onChoose={(next) => view.set({ record: next, field: 0, inner: [] })}
         />
         <Button class="quiet" icon="add" aria-label="Add a record type" onClick={add}>
           Record type
         </Button>
         <span class="spacer" />
-        {records[record] && (
+        {parentKey && (
           <Button
             class="quiet"
-            icon="pencil"
-            aria-pressed={field < 0}
-            onClick={() => view.set({ field: field < 0 ? 0 : -1 })}
+            icon="add"
+            title="A column that ties each row to its parent"
+            onClick={() => edit(addFields(job, ["record", record], [parentKey]))}
           >
+            Parent's key: {String(parentKey.name)}
+          </Button>
+        )}
+        {records[record] && (
+          <Button class="quiet" icon="pencil" aria-pressed={field < 0} onClick={() => chooseField(field < 0 ? 0 : -1)}>
             Record settings
           </Button>
         )}
@@ -58,9 +66,8 @@ export function Records() {
       {formatOf(job) === "fixed" ? <Cutter record={record} field={field} /> : <Offers record={record} />}
       <Panel title="Typed rows">
         <Previewed results>
-          {({ tables, records: layouts, problems, repairs }) => {
-            const layout = layouts[record];
-            const table = tables.find((other) => other.record === layout?.name);
+          {({ tables, problems, repairs }) => {
+            const table = tables.find((other) => other.record === shownName);
             if (!table) return <Empty>This record type gives no rows of its own.</Empty>;
             const own = problems.filter((problem) => (problem.record ?? table.record) === table.record);
             return (
@@ -68,7 +75,7 @@ export function Records() {
                 table={table}
                 problems={own}
                 repairs={repairs}
-                chosen={layout?.fields[field]?.name}
+                chosen={fields[field]?.name?.toString()}
                 onChoose={chooseColumn}
               />
             );

@@ -2,7 +2,7 @@
 import type { JsonTable } from "../../api/types";
 import { applies } from "../../forms/applying";
 import { adjusted, type Choice, type Key, keyOf, keysOf, leading, unsetChoice } from "../../forms/key";
-import { recordName, tablesAt } from "../../job/tree";
+import { recordName, tablesAt, valueAt } from "../../job/tree";
 
 /** The `when` that a record type starts with, in a format that tells record types apart by a code. */
 export function blankWhen(job: JsonTable): JsonTable | undefined {
@@ -20,8 +20,12 @@ function parentChoices(job: JsonTable, index: number): Choice[] {
   return [unsetChoice(keyOf("Record", "parent")), ...others.map((name) => ({ value: name, label: name }))];
 }
 
-export const recordKeys = (job: JsonTable, index: number): Key[] =>
-  adjusted(leading(keysOf("Record"), "name", "parent", "path", "segment", "when"), {
+/** A `when` of several tests is a list of its own. */
+export function recordKeys(job: JsonTable, index: number): Key[] {
+  const hasSeveralTests = Array.isArray(valueAt(job, ["record", index, "when"]));
+  const keys = keysOf("Record").filter(({ name }) => name !== "when" || !hasSeveralTests);
+  return adjusted(leading(keys, "name", "parent", "path", "segment", "when"), {
     when: { choices: whenChoices(job) },
     parent: { choices: parentChoices(job, index) },
   });
+}

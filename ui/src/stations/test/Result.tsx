@@ -1,93 +1,61 @@
-import { api } from "../../api/client";
-import type { Table, Test, TestResult } from "../../api/types";
+import type { Table, TestResult } from "../../api/types";
 import { Button } from "../../parts/Button";
 import { CleanRows } from "../../parts/CleanRows";
-import { Message } from "../../parts/Message";
 import { Empty, Panel } from "../../parts/Panel";
 import { Problems, Repairs } from "../../parts/Problems";
-import { count, number } from "../../parts/words";
-import { attempt, notices } from "../../state/notices";
+import { count, NOTHING_DELIVERED, number } from "../../parts/words";
+import { notices } from "../../state/notices";
 import { useStore } from "../../state/store";
-import { runTest } from "../../state/testing";
+import { downloadClean, downloadRejects, type Trial, testing } from "../../state/testing";
+import { Corrected } from "./Corrected";
+import { Corrector } from "./Corrector";
 import { FieldCounts } from "./FieldCounts";
+import { Summary } from "./Summary";
 
 const FORMATS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet" };
 
-function Download({ label, get }: { label: string; get: () => Promise<void> }) {
-  const isBusy = useStore(notices).busy !== null;
-  return (
-    <Button icon="download" aria-disabled={isBusy} onClick={() => isBusy || attempt("Writing the download…", get)}>
+const part = (shown: number, all: number) => shown < all && `The first ${number(shown)}`;
+
+/** What to say where no problem can be listed. */
+function withoutProblems({ report: { rejected, discarded }, stop }: TestResult): string {
+  if (rejected || discarded) return `${count(Math.max(rejected, discarded), "record")} went with the file as a whole.`;
+  return stop ? "The test stopped before it rejected anything." : "Nothing was rejected.";
+}
+
+export function Result({ trial, result }: { trial: Trial; result: TestResult }) {
+  const { latest, isStarting, download } = useStore(testing);
+  const { busy } = useStore(notices);
+  const { test } = trial;
+  const { report, stop, tables, repairs, rejects, fields } = result;
+  const isLatest = latest?.test.id === test.id && !isStarting;
+  const canDownload = isLatest && !busy.length;
+  const downloadButton = (label: string, get: () => Promise<void>) => (
+    <Button key={label} icon="download" aria-disabled={!canDownload} onClick={() => canDownload && get()}>
       {label}
     </Button>
   );
-}
-
-export function Result({ test, result, isOld }: { test: Test; result: TestResult; isOld: boolean }) {
-  const { report, stop, tables, repairs, rejects, fields } = result;
-  const figures = {
-    read: report.read,
-    clean: report.clean,
-    repaired: report.repaired,
-    rejected: report.rejected,
-    filtered: report.filtered,
-  };
-  const part = (shown: number, all: number) => shown < all && `The first ${number(shown)}`;
   const downloads = ({ record }: Table) => (
-    <footer class="chips">
-      {Object.entries(FORMATS).map(([format, label]) => (
-        <Download
-          key={format}
-          label={label}
-          get={() => api.downloadClean(test.id, format === "xlsx" ? { format } : { format, record })}
-        />
-      ))}
+    <footer class="chips downloads">
+      {Object.entries(FORMATS).map(([format, label]) =>
+        downloadButton(label, () => downloadClean(test, format === "xlsx" ? { format } : { format, record })),
+      )}
+      {download && (
+        <>
+          <progress aria-label="Download" max={test.size} value={download.done} />
+          <Button aria-label="Cancel the download" onClick={download.cancel}>
+            Cancel
+          </Button>
+        </>
+      )}
     </footer>
   );
+  const rowsShown = tables.reduce((sum, { rows }) => sum + rows.length, 0);
+  const hint = rejects.some(({ target }) => target) && "Type over a value, then press Enter.";
   return (
     <>
-      <section class="summary" aria-label="Summary">
-        <dl>
-          {Object.entries(figures).map(([name, value]) => (
-            <div key={name} class={value ? name : undefined}>
-              <dt>{name}</dt>
-              <dd>{number(value)}</dd>
-            </div>
-          ))}
-        </dl>
-        <div role="status">
-          {stop ? (
-            <p class="error-text">
-              <Message text={stop} />
-            </p>
-          ) : (
-            <p>
-              Read {count(report.read, "record")} in {Math.max(0.01, test.seconds).toFixed(2)} s.
-            </p>
-          )}
-          {report.warnings.map((warning) => (
-            <p key={warning}>
-              <Message text={warning} />
-            </p>
-          ))}
-          {isOld && <p class="error-text">The job or the file has changed since.</p>}
-        </div>
-        {isOld && <Button onClick={runTest}>Run it again</Button>}
-      </section>
-      <Panel
-        title="Clean"
-        note={
-          !stop &&
-          part(
-            tables.reduce((sum, { rows }) => sum + rows.length, 0),
-            report.clean,
-          )
-        }
-      >
-        {stop ? (
-          <Empty>A run that stops delivers nothing.</Empty>
-        ) : (
-          <CleanRows tables={tables} repairs={repairs} footer={downloads} />
-        )}
+      <Summary test={test} result={result} isLatest={isLatest} />
+      <Panel title="Clean" note={!stop && part(rowsShown, report.clean)}>
+        {stop ? <Empty>{NOTHING_DELIVERED}</Empty> : <CleanRows tables={tables} repairs={repairs} footer={downloads} />}
       </Panel>
       <div class="stack">
         <Panel title="Repaired" note={part(repairs.length, report.repaired)}>
@@ -95,14 +63,24 @@ export function Result({ test, result, isOld }: { test: Test; result: TestResult
         </Panel>
         <FieldCounts fields={fields} />
       </div>
-      <Panel title="Rejected" note={rejects.length < report.rejected && `${count(rejects.length, "problem")} shown`}>
-        <Problems problems={rejects} none="Nothing was rejected." />
-        {report.rejected > 0 && (
-          <footer class="chips">
-            <Download label="Reject file" get={() => api.downloadRejects(test.id)} />
-          </footer>
-        )}
-      </Panel>
+      <div class="stack">
+        <Panel
+          title="Rejected"
+          note={rejects.length < report.rejected ? `${count(rejects.length, "problem")} shown` : hint}
+        >
+          <Problems
+            problems={rejects}
+            none={withoutProblems(result)}
+            footer={(problem) =>
+              problem.target && <Corrector file={trial.file} problem={problem} target={problem.target} />
+            }
+          />
+          {result.hasRejectFile && (
+            <footer class="chips">{downloadButton("Rejects and reasons", () => downloadRejects(test))}</footer>
+          )}
+        </Panel>
+        <Corrected trial={trial} outcomes={result.corrections} />
+      </div>
     </>
   );
 }

@@ -1,31 +1,29 @@
 import { Button } from "../../parts/Button";
 import { Empty, Panel } from "../../parts/Panel";
-import { count, size } from "../../parts/words";
 import { editor } from "../../state/editor";
 import { files } from "../../state/files";
 import { useStore } from "../../state/store";
-import { cancelTest, runTest, testing } from "../../state/testing";
+import { isCurrent, runTest, testing } from "../../state/testing";
+import { Progress } from "./Progress";
 import { Result } from "./Result";
 
 export function Test() {
-  const { test, toml, file } = useStore(testing);
-  const isOld = [useStore(editor).toml !== toml, useStore(files).file?.id !== file].includes(true);
-  if (test?.result) return <Result test={test} result={test.result} isOld={isOld} />;
+  const { latest, done, isStarting } = useStore(testing);
+  const canRun = [useStore(editor).error === null, useStore(files).file !== null].every(Boolean);
+  if (isCurrent(done) && done.test.result) return <Result trial={done} result={done.test.result} />;
+  const isOutdated = latest !== null && !isCurrent(latest);
+  const idle = latest?.test.state === "cancelled" ? "The test was cancelled." : "A test reads the whole file.";
   return (
     <Panel title="Test">
       <Empty>
-        {test?.state === "running" ? (
-          <>
-            <progress aria-label="Progress" max={test.size} value={test.done} />
-            <p>
-              {count(test.read, "record")} so far, {size(test.done)} of {size(test.size)}
-            </p>
-            <Button onClick={() => cancelTest(test)}>Cancel</Button>
-          </>
+        {isStarting || (latest?.test.state === "running" && !isOutdated) ? (
+          <Progress />
         ) : (
           <>
-            <p>{test ? "The test was cancelled." : "A test reads the whole file."}</p>
-            <Button onClick={runTest}>Run it again</Button>
+            <p>{isOutdated ? "The job or the file has changed since the last test." : idle}</p>
+            <Button disabled={!canRun} onClick={runTest}>
+              Run it again
+            </Button>
           </>
         )}
       </Empty>

@@ -1,0 +1,23 @@
+import { files, readAsRejects } from "../state/files";
+import { useStore } from "../state/store";
+
+/** Says how the chosen file is read, and changes that. */
+export function RejectSwitch() {
+  const { file } = useStore(files);
+  if (!file) return null;
+  return (
+    <label class="switch" title="A reject file is not pre-processed again, and gives no record a second time.">
+      <input
+        type="checkbox"
+        role="switch"
+        checked={file.isRejects}
+        aria-checked={file.isRejects}
+        onClick={(event) => {
+          event.preventDefault();
+          readAsRejects(file, !file.isRejects);
+        }}
+      />
+      Reject file
+    </label>
+  );
+}

@@ -1,0 +1,45 @@
+import { useState } from "preact/hooks";
+import type { FileId, Problem, Target } from "../../api/types";
+import { Button } from "../../parts/Button";
+import { correct } from "../../state/testing";
+
+interface Props {
+  file: FileId;
+  problem: Problem;
+  target: Target;
+}
+
+/** The box in which a bad cell, or its whole line, is typed anew. */
+export function Corrector({ file, problem, target }: Props) {
+  const [wantsLine, setWantsLine] = useState(false);
+  /** What is being typed. */
+  const [draft, setDraft] = useState<string | null>(null);
+  const isLine = wantsLine || !target.cell;
+  const old = (isLine ? problem.text : problem.value) ?? "";
+  const finish = (text: string) => {
+    setDraft(null);
+    if (text !== old) correct({ file, problem, text, target: isLine ? { ...target, cell: null } : target });
+  };
+  return (
+    <div class="corrector">
+      <input
+        type="text"
+        aria-label={isLine ? `Correct line ${problem.line}` : `Correct ${problem.field} on line ${problem.line}`}
+        title="Type what it should be, then press Enter."
+        placeholder="Empty"
+        spellcheck={false}
+        autocomplete="off"
+        data-own-undo
+        value={draft ?? old}
+        onInput={({ currentTarget }) => setDraft(currentTarget.value)}
+        onChange={({ currentTarget }) => finish(currentTarget.value)}
+        onKeyDown={({ key }) => key === "Escape" && setDraft(null)}
+      />
+      {target.cell && target.isLine && (
+        <Button class="quiet" aria-pressed={isLine} onClick={() => setWantsLine(!wantsLine)}>
+          Whole line
+        </Button>
+      )}
+    </div>
+  );
+}
