@@ -2,12 +2,13 @@
 
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
-from servers.page import PageServer, Start
 from seeds import SEED
+from servers.page import PageServer, Start
 
 pytest_plugins = ["servers.postgres_fixtures"]
 

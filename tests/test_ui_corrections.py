@@ -90,7 +90,8 @@ def test_a_correction_that_would_spoil_other_cells_or_meet_another_record_is_ref
     ]
     for job, other, text in tried:
         test = ui.test(job, other, corrections=corrections(first, a=text))
-        assert test["result"]["corrections"][0]["refusal"] and test["result"]["report"]["clean"] == 1
+        assert test["result"]["corrections"][0]["refusal"], (job, text)
+        assert test["result"]["report"]["clean"] == 1
         ui.post(f"tests/{test['id']}/clean", 422, format="csv")
 
 

@@ -1,5 +1,3 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { payments, test } from "./desk";
 
@@ -12,27 +10,28 @@ test("edits made faster than the server answers all arrive, in order, and the fo
   await expect(desk.box("Name")).toBeFocused();
   for (const column of [2, 4, 6]) await desk.point("Text to cut", 0, column);
   expect((await desk.rows("Typed rows"))[0]).toBe("00,10,42,17,Harbour Freight,2025-01-31,1250.00");
-  await expect(desk.toml).toHaveValue(/"number".*"supplier"/s);
+  expect(await desk.job()).toMatch(/"number".*"supplier"/s);
 });
 
 test("the TOML and the forms follow each other, with errors in place and undo", async ({ desk, page }) => {
   const job = payments["job.toml"];
   await desk.open(payments);
-  await desk.toml.fill(job.replace("width = 8 }", "width = 0 }"));
+  await desk.replaceJob(job.replace("width = 8 }", "width = 0 }"));
   await expect(desk.box("Width")).toHaveValue("0");
   await expect(desk.box("Width")).toHaveAttribute("aria-invalid", "true");
   await expect(page.locator(".faulty")).toContainText('"account"');
-  await desk.toml.fill(`${job}[`);
+  await desk.replaceJob(job);
+  await page.keyboard.type("[");
   await expect(page.locator("main")).toHaveAttribute("inert");
   await desk.press("Undo");
-  await expect(desk.toml).toHaveValue(job);
+  expect(await desk.job()).toBe(job);
 
   await desk.box("Name").selectText();
   await page.keyboard.type("number");
   await page.keyboard.press("Control+z");
   await expect(desk.box("Name")).toHaveValue("account");
   await desk.press("Redo");
-  await expect(desk.toml).toHaveValue(job.replace('"account"', '"number"'));
+  expect(await desk.job()).toBe(job.replace('"account"', '"number"'));
 });
 
 test("a change of type takes away the keys that no longer apply", async ({ desk }) => {
@@ -40,7 +39,7 @@ test("a change of type takes away the keys that no longer apply", async ({ desk 
   await desk.press("Previous field");
   await desk.box("Type").selectOption("Whole number");
   expect((await desk.rows("Typed rows"))[0]).toMatch(/,125000$/);
-  await expect(desk.toml).not.toHaveValue(/scale|implied/);
+  expect(await desk.job()).not.toMatch(/scale|implied/);
 });
 
 test("saving keeps comments and keys without a form, and asks before it overwrites another change", async ({
@@ -51,7 +50,7 @@ test("saving keeps comments and keys without a form, and asks before it overwrit
   await desk.open({ ...payments, "job.toml": job });
   await page.getByTitle("Name and notes").click();
   await desk.box("Job name").fill("Ledger");
-  writeFileSync(join(desk.folder, "job.toml"), "# Changed elsewhere.\n");
+  desk.write("job.toml", "# Changed elsewhere.\n");
   await desk.press("Save");
   expect(desk.read("job.toml")).toBe("# Changed elsewhere.\n");
   await desk.press("Overwrite it");

@@ -2,10 +2,9 @@ import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { example, orders, payments, test } from "./desk";
 
-test("clicks alone lead from an unbroken file behind junk to a saved job that runs as shown", async ({
-  desk,
-  page,
-}) => {
+test("clicks alone lead from an unbroken file behind junk to a saved job that runs as shown", {
+  tag: "@firefox",
+}, async ({ desk, page }) => {
   const records = [
     "0001Harbour   20250131012500",
     "0002Lumière   20250214000845",
@@ -43,26 +42,22 @@ test("clicks alone lead from an unbroken file behind junk to a saved job that ru
   await desk.press("Test");
   await expect(desk.panel("Rejected").locator("mark")).toHaveText("20250230");
   expect(await desk.rows("Clean")).toEqual(shown);
-  const download = async (name: string) => (await desk.download(desk.button(name))).toString();
-  expect(await download("Parquet")).toMatch(/^PAR1/);
-  expect(await download("Excel")).toMatch(/^PK/);
+  expect(await desk.downloaded("Parquet")).toMatch(/^PAR1/);
+  expect(await desk.downloaded("Excel")).toMatch(/^PK/);
   await desk.press("Save");
 
   const { status, stdout } = desk.run("run", "job.toml");
   expect(status).toBe(1);
   expect(stdout.trimEnd().split("\n").slice(1)).toEqual(shown);
-  expect(await download("CSV")).toBe(stdout);
-  expect(await download("Reject file")).toBe(desk.read("rejected.txt"));
+  expect(await desk.downloaded("CSV")).toBe(stdout);
+  const ownRejects = desk.read("rejected.txt");
+  expect(await desk.unpackRejects()).toEqual(["rejected.txt", "rejected.txt.jsonl"]);
+  expect(desk.read("unpacked/rejected.txt")).toBe(ownRejects);
 });
 
-test("a dropped file gives a guessed job, which can be downloaded", async ({ desk, page }) => {
-  await desk.open({}, []);
-  const dataTransfer = await page.evaluateHandle(() => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File(["id,city\n1,Oslo\n2,Lima\n"], "cities.csv"));
-    return transfer;
-  });
-  await page.dispatchEvent("body", "drop", { dataTransfer });
+test("a dropped file gives a guessed job, which can be downloaded", async ({ desk }) => {
+  await desk.open({ "cities.csv": "id,city\n1,Oslo\n2,Lima\n" }, []);
+  await desk.drop("cities.csv");
   await desk.press("Guess the layout");
   expect(await desk.rows("Typed rows")).toEqual(["1,Oslo", "2,Lima"]);
   expect((await desk.download(desk.button("Download job"))).toString()).toContain('path = "cities.csv"');

@@ -151,5 +151,5 @@ fields = [{ name = "all", width = "rest" }]
   await desk.go("Cleanse");
   await desk.press("Add a total");
   await desk.box("Modulo").fill("100");
-  await expect(desk.toml).toHaveValue(/modulo = 100/);
+  expect(await desk.job()).toMatch(/modulo = 100/);
 });

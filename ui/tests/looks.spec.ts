@@ -52,7 +52,7 @@ for (const colorScheme of ["light", "dark"] as const) {
     await desk.press("nacha");
     await desk.press("Record settings");
     await look("types");
-    await desk.toml.fill('[input]\nformat = "delimited"\n\n[[record]]\nfields = [{ name = "a", scale = 2 }]\n');
+    await desk.replaceJob('[input]\nformat = "delimited"\n\n[[record]]\nfields = [{ name = "a", scale = 2 }]\n');
     await look("error");
     await desk.press("New job");
     await desk.upload("Choose another file", "orders.dat");

@@ -1,9 +1,6 @@
 import { expect } from "@playwright/test";
 import { CELL, GUTTER } from "../src/text/geometry";
-import { payments, test } from "./desk";
-
-const fixed = (fields: string, more = "") => `[input]\npath = "in.txt"\n${more}\n[[record]]\nfields = [${fields}]\n`;
-const WHOLE = '{ name = "all", width = "rest" }';
+import { fixed, payments, test, WHOLE } from "./desk";
 
 test("the raw view shows line ends, tabs, NULs and bad bytes", async ({ desk }) => {
   await desk.open({ "job.toml": fixed(WHOLE), "in.txt": Buffer.from("a\tb\0c\xe9\r\nnext\n", "latin1") });
@@ -33,7 +30,7 @@ test("rules are reordered by keyboard and by their handles", async ({ desk, page
 
   await desk.go("Pre-process");
   await handle(2).dragTo(handle(1));
-  await expect(desk.toml).toHaveValue(/"replace".*"uppercase".*"remove_nul"/s);
+  expect(await desk.job()).toMatch(/"replace".*"uppercase".*"remove_nul"/s);
   await page.getByRole("switch").uncheck();
   expect(await result()).toEqual(["banana"]);
 });

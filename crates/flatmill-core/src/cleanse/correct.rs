@@ -145,5 +145,8 @@ fn check_text(correction: &Correction) -> Result<(), String> {
     if correction.text.contains(char::REPLACEMENT_CHARACTER) {
         return Err("type the right character in place of each �, which stands for bad bytes".into());
     }
+    if correction.text.contains(['\r', '\n']) {
+        return Err("a correction has no line end".into());
+    }
     Ok(())
 }

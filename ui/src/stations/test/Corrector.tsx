@@ -16,9 +16,10 @@ export function Corrector({ file, problem, target }: Props) {
   const [draft, setDraft] = useState<string | null>(null);
   const isLine = wantsLine || !target.cell;
   const old = (isLine ? problem.text : problem.value) ?? "";
-  const finish = (text: string) => {
+  const finish = () => {
     setDraft(null);
-    if (text !== old) correct({ file, problem, text, target: isLine ? { ...target, cell: null } : target });
+    if (draft === null || draft === old) return;
+    correct({ file, problem, text: draft, target: isLine ? { ...target, cell: null } : target });
   };
   return (
     <div class="corrector">
@@ -32,8 +33,11 @@ export function Corrector({ file, problem, target }: Props) {
         data-own-undo
         value={draft ?? old}
         onInput={({ currentTarget }) => setDraft(currentTarget.value)}
-        onChange={({ currentTarget }) => finish(currentTarget.value)}
-        onKeyDown={({ key }) => key === "Escape" && setDraft(null)}
+        onBlur={finish}
+        onKeyDown={({ key }) => {
+          if (key === "Enter") finish();
+          if (key === "Escape") setDraft(null);
+        }}
       />
       {target.cell && target.isLine && (
         <Button class="quiet" aria-pressed={isLine} onClick={() => setWantsLine(!wantsLine)}>

@@ -65,8 +65,8 @@ impl<T: LineCopier> Copier for T {
         if let Some(field) = field {
             return self.respell(block, record, &[(field, text)]);
         }
-        if text.trim().is_empty() || text.contains(['\r', '\n']) {
-            return Err("a record is one line, which is not blank".into());
+        if text.trim().is_empty() {
+            return Err("a blank line is no record".into());
         }
         let encoding = block.origin.encoding;
         let content = encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", encoding.name()))?;

@@ -68,8 +68,8 @@ fn replace(item: &mut Item, nesting: Nesting, new: &Tree) -> Result<(), String> 
             rewrite_table(item, nesting, &Vec::from_iter(entries))
         }
         (old, Tree::List(new)) => rewrite_list(item, nesting, &paired(old.items(), new)),
-        _ => {
-            let mut value = spell::value(new, nesting);
+        (old, new) => {
+            let mut value = spell::value(as_number_again(old, new).as_ref().unwrap_or(new), nesting);
             if let Some(old) = item.as_value() {
                 *value.decor_mut() = old.decor().clone();
             }
@@ -87,6 +87,14 @@ fn says_the_same(old: &Tree, new: &Tree) -> bool {
         (Tree::Flag(old), Tree::Text(new)) => old.to_string() == *new,
         _ => old == new,
     }
+}
+
+/// Another number that is typed in the place of one is written without quotes too, if that loses none of its digits.
+fn as_number_again(old: &Tree, new: &Tree) -> Option<Tree> {
+    let (Tree::Whole(_) | Tree::Float(_), Tree::Text(text)) = (old, new) else { return None };
+    let whole = text.parse().ok().map(Tree::Whole);
+    let float = text.parse().ok().filter(|_| matches!(old, Tree::Float(_)) && text.contains('.')).map(Tree::Float);
+    whole.or(float).filter(|number| says_the_same(number, new))
 }
 
 /// Takes each new item for the old one at the same distance from the end if the two are equal, or else from the start.
