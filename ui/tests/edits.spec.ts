@@ -38,6 +38,17 @@ test("a restriction that is retyped keeps its repair", async ({ desk, page }) =>
   expect(desk.run("run", "job.toml").stdout).toBe("code,n\n9912,7\n");
 });
 
+test("a position that is typed and emptied again gives back the one that it replaced", async ({ desk }) => {
+  const job = fixed('{ name = "a", skip = 1, width = 2 }, { name = "b", start = 4, end = 5 }');
+  await desk.open({ "job.toml": job, "in.txt": "-aabb\n" });
+  for (const label of ["Start", "Width"]) {
+    await desk.box(label).fill("12");
+    await desk.retype(label, "");
+    await desk.press("Next field");
+  }
+  expect(await desk.job()).toBe(job);
+});
+
 test("a format that is changed and changed back keeps the header and footer lines", async ({ desk }) => {
   const job = fixed(WHOLE, "header_lines = 1 # Banner.\nfooter_lines = 1\n");
   await desk.open({ "job.toml": job, "in.txt": "TOP\nrow\nEND\n" });

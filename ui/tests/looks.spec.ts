@@ -11,11 +11,12 @@ rules = [{ rule = "replace", old = "Co ", new = "Ltd" }, { rule = "expand_tabs" 
 name = "top"
 fields = [{ name = "title", line = 1, start = 1, width = 7 }]
 `;
+const LONG = `${payments["payments.txt"].split("\n")[1]}\n`.repeat(240_000);
 
 for (const colorScheme of ["light", "dark"] as const) {
   test(`axe finds no serious violation in the ${colorScheme} scheme`, async ({ desk, page }) => {
     await page.emulateMedia({ colorScheme });
-    await desk.open({ ...payments, ...orders, "job.toml": JOB });
+    await desk.open({ ...payments, ...orders, "job.toml": JOB, "long.txt": LONG });
     await page.evaluate(axe.source);
     // Only the colours differ between the schemes.
     const options: axe.RunOptions = {
@@ -45,6 +46,19 @@ for (const colorScheme of ["light", "dark"] as const) {
     await desk.press("Test");
     await desk.panel("Summary").waitFor();
     await look("test");
+    await desk.box("Correct due on line 4").fill("20250228");
+    await desk.box("Correct due on line 4").press("Enter");
+    await desk.figures();
+    await look("corrected");
+    await desk.panel("Rejected").getByTitle("Show this line").first().click();
+    await look("line");
+    await desk.press("Close");
+    await desk.drop("orders.dat");
+    await look("question");
+    await desk.press("Take back correction 1");
+    await desk.go("Headers");
+    await desk.press("More settings of field 1");
+    await look("header-field");
     await page.getByTitle("Name and notes").click();
     await look("job");
     await desk.press("New job");
@@ -59,5 +73,12 @@ for (const colorScheme of ["light", "dark"] as const) {
     await desk.upload("Import a layout", "orders.cpy");
     await desk.press("amount Decimal");
     await look("copybook");
+    await desk.box("Chosen field").selectOption({ index: 3 });
+    await look("group");
+    await desk.drop("long.txt");
+    await desk.replaceJob(payments["job.toml"]);
+    await desk.press("Go to the end");
+    await expect(desk.line("Text to cut", 240_000)).toBeInViewport();
+    await look("long");
   });
 }

@@ -21,15 +21,18 @@ export function change(job: JsonTable, steps: Step[], path: KeyPath, key: Key, w
   }
 
   const operations = [value === undefined ? unsetting(job, path, key) : put([...path, key.name], value)];
-  // A box is often emptied on the way to another number, which must not cost a field its position.
-  if (value === undefined && key.section === "position") return { operations, change: note };
+  const takenBack = ownChanges.find(({ was }) => equal(was ?? key.default, value ?? key.default));
+  // A box is often emptied on the way to another number, which must not cost a field any more of its position.
+  if (value === undefined && key.section === "position") {
+    const returning = Object.entries(takenBack?.setAside ?? {}).filter(([name]) => !(name in table));
+    return { operations: [...operations, ...returning.map(([name, old]) => put([...path, name], old))], change: note };
+  }
 
   let after = operations.reduce(applied, job);
   const set = (name: string, to: Json | undefined) => {
     operations.push(put([...path, name], to));
     after = applied(after, put([...path, name], to));
   };
-  const takenBack = ownChanges.find(({ was }) => equal(was ?? key.default, value ?? key.default));
   for (const other of DECLARED.tables[key.owner].filter(({ name }) => name !== key.name)) {
     const isRival = key.replaces?.includes(other.name) ?? false;
     const written = tableAt(after, path)[other.name];

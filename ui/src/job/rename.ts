@@ -134,7 +134,9 @@ function inExpression(rename: Rename, holders: KeyPath[], expression: string): s
       ? inQualified(rename, qualifier.text, word.text)
       : ["", inName(rename, holders, word.text)];
     for (const [old, now] of [[word, name] as const, [qualifier, owner] as const]) {
-      if (old && old.text !== now) text = text.slice(0, old.from) + spelledName(now, old.isQuoted) + text.slice(old.to);
+      if (!old || old.text === now) continue;
+      const hasQuotesByChoice = old.isQuoted && spelledName(old.text) === old.text;
+      text = text.slice(0, old.from) + spelledName(now, hasQuotesByChoice) + text.slice(old.to);
     }
   }
   return text;

@@ -1,6 +1,7 @@
 import { Button, IconButton } from "../parts/Button";
 import { Icon } from "../parts/Icon";
 import { Message } from "../parts/Message";
+import { corrections } from "../state/corrections";
 import { editor } from "../state/editor";
 import { files } from "../state/files";
 import { notices } from "../state/notices";
@@ -39,9 +40,11 @@ export function Status({ working }: { working: boolean }) {
   const { preview } = useStore(previews);
   const { question, answer } = useStore(runCheck);
   const testStop = useTestStop();
+  const hasCorrections = useStore(corrections).list.length > 0;
   const check = question?.toml === toml ? answer : null;
   const idle: Standing = { text: busy ?? "Everything stays on this computer." };
-  const { tone, text, action } = busy || !working ? idle : standingOf({ job, error, file, preview, check, testStop });
+  const { tone, text, action } =
+    busy || !working ? idle : standingOf({ job, error, file, preview, check, testStop, hasCorrections });
   return (
     <footer class={`status ${tone ?? ""}`}>
       {tone && <Icon name={tone === "good" ? "check" : "alert"} />}

@@ -21,6 +21,7 @@ interface Known {
   /** Null until the server has checked the present text. */
   check: RunCheck | null;
   testStop: string | null;
+  hasCorrections: boolean;
 }
 
 const goingTo = (target: Partial<typeof view.now>, label = "Show me"): Action => ({
@@ -34,7 +35,7 @@ const refused = ({ message, path }: JobError): Standing => ({
   action: goingTo(editedAt(path) ?? { showToml: true }),
 });
 
-export function standingOf({ job, error, file, preview, check, testStop }: Known): Standing {
+export function standingOf({ job, error, file, preview, check, testStop, hasCorrections }: Known): Standing {
   const lacksFields = error?.line === null && error.path[0] === "record" && !tablesAt(job, ["record"]).length;
   if (error && !lacksFields) return refused(error);
   if (preview?.stop) return { tone: "bad", text: preview.stop };
@@ -49,7 +50,7 @@ export function standingOf({ job, error, file, preview, check, testStop }: Known
   const validity = check.hasUncheckedPaths
     ? "The job is valid, but only a run can follow its paths with a variable or on a server."
     : "The job is valid.";
-  return { tone: "good", text: [validity, ...(preview ? [coverage(preview)] : [])].join(" ") };
+  return { tone: "good", text: [validity, ...(preview ? [coverage(preview, hasCorrections)] : [])].join(" ") };
 }
 
 function refusedRun(refusal: JobError, job: JsonTable, file: InputFile | null): Standing {
@@ -61,7 +62,8 @@ function refusedRun(refusal: JobError, job: JsonTable, file: InputFile | null): 
     : standing;
 }
 
-function coverage({ whole, fileFilter }: Preview): string {
+function coverage({ whole, fileFilter }: Preview, hasCorrections: boolean): string {
   if (fileFilter === "unknown") return "Its filter may skip this file, by its last lines; Test tells.";
+  if (hasCorrections) return "The stations count the file as it is; Test counts it with your corrections.";
   return whole ? "The counts cover the whole file." : "The counts cover the start of the file; Test reads all of it.";
 }
