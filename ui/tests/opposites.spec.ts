@@ -1,9 +1,11 @@
 /** Random edits in the forms, and then their opposites, give a commented job back byte for byte. */
+import { randomInt } from "node:crypto";
 import { expect, type Locator, type Page } from "@playwright/test";
 import { type Desk, test } from "./desk";
 
-const SEED = Number(process.env.FLATMILL_SEED || 1);
-const ROUNDS = Number(process.env.ROUNDS ?? 24);
+const SEED = process.env.FLATMILL_SEED === "random" ? randomInt(2 ** 30) : Number(process.env.FLATMILL_SEED || 1);
+/** A longer hunt sets more. */
+const ROUNDS = Number(process.env.ROUNDS ?? 40);
 
 const INLINE = `# The nightly ledger.
 name = 'Ledger'   # In single quotes.
