@@ -3,6 +3,7 @@
 import gzip
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import pytest
 from conftest import Flatmill
@@ -123,3 +124,90 @@ def test_a_reject_file_beside_the_job_is_told_by_its_reasons_and_is_left_unmarke
     assert (file["isRejects"], file["hasReasons"]) == (True, True)
     assert clean(ui, ui.test(job, file["id"])) == clean(ui, ui.test(job, file["id"])) == b"id,a,b\nr1,1,2\n"
     assert Path("back.dat.jsonl").read_bytes() == reasons
+
+
+def corrected(ui: PageServer, job: str, data: bytes, text: str, whole_line: bool = False) -> Any:
+    """The test after a correction of the first problem."""
+    file = ui.upload(data)
+    target = ui.test(job, file)["result"]["rejects"][0]["target"]
+    return ui.test(job, file, corrections=[{"target": target | ({"cell": None} if whole_line else {}), "text": text}])
+
+
+def stored(keys: str) -> str:
+    return (
+        f'[input]\nencoding = "cp037"\nrecord_length = 2\n[[record]]\nfields = [{{ name = "n", width = 2, {keys} }}]\n'
+    )
+
+
+BINARY = stored('type = "integer", storage = "binary", max = 100')
+PACKED = stored('type = "decimal", scale = 1, storage = "packed"')
+JSON = 'input.format = "json"\n[[record]]\npath = "/"\nfields = [{ name = "n", type = "integer", required = true }%s]\n'
+
+
+@pytest.mark.parametrize(
+    ("job", "data", "shown", "text", "wanted"),
+    [
+        (BINARY, b"\x01\x00", "256", "0050", b"n\n50\n"),
+        (PACKED, b"\x12\x34", "", "-12.5", b"n\n-12.5\n"),
+        (JSON % "", b'[{"n": [1, 2]}]', None, "5", b"n\n5\n"),
+        (JSON % ', { name = "m", path = "n" }, { name = "o" }', b'[{"n": ""}]', "", "5", b"n,m,o\n5,5,\n"),
+    ],
+)
+def test_a_cell_is_read_as_it_was_typed(
+    ui: PageServer, job: str, data: bytes, shown: str | None, text: str, wanted: bytes
+) -> None:
+    cell = ui.test(job, ui.upload(data))["result"]["rejects"][0]["target"]["cell"]
+    assert shown in (None, cell["text"])
+    assert clean(ui, corrected(ui, job, data, text)) == wanted
+
+
+CSV = FORMATS["delimited"][0]
+HEADER = '[[header]]\nname = "h"\nfields = [{ name = "v", line = %d, width = 4 }]\n'
+QUALIFIED = FORMATS["x12"][0] + '[[record]]\nname = "other"\nsegment = "PO1"\nwhen = { element = 2, equals = "7" }\n'
+OVERLAPPING = FIXED.replace("}]", '}, { name = "all", start = 1, width = 6 }]')
+
+
+@pytest.mark.parametrize(
+    ("job", "data", "text", "whole_line", "why"),
+    [
+        (PACKED, b"\x12\x34", "125C", False, "no number that the field can hold"),
+        (PACKED, b"\x12\x34", "1234", False, "no number that the field can hold"),
+        (CSV, b"id,a,b\nr,x,1\n", 'r,1,"2', True, "not closed"),
+        (CSV, b"id,a,b\n,x,\n", "", False, "blank line"),
+        (f'input.line_separator = "|"\n{FIXED}', b"r1xx02|", "1|", False, "line_separator"),
+        (f"input.max_line_length = 6\n{FIXED}", b"r1xx02\n", "r10102 ", True, "max_line_length"),
+        (OVERLAPPING, b"r1xx02\n", "", False, "as it was"),
+        (FIXED + HEADER % 1, b"r1xx02\nr20304\n", "1", False, "a header reads"),
+        pytest.param(FIXED + HEADER % -1, b"r10102\n" * 200_000 + b"r2xx04\n", "1", False, "a header reads", id="end"),
+        (QUALIFIED + ELEMENTS, FORMATS["x12"][1].encode(), "7", False, "`when`"),
+    ],
+)
+def test_a_correction_that_a_file_would_give_in_another_way_is_refused(
+    ui: PageServer, job: str, data: bytes, text: str, whole_line: bool, why: str
+) -> None:
+    assert why in corrected(ui, job, data, text, whole_line)["result"]["corrections"][0]["refusal"]
+
+
+def test_a_value_with_a_line_break_is_not_offered_for_retyping(ui: PageServer) -> None:
+    assert ui.test(CSV, ui.upload(b'id,a,b\nr,"1\n2",3\n'))["result"]["rejects"][0]["target"] is None
+
+
+@pytest.mark.parametrize(
+    ("to", "name", "data", "wanted"),
+    [
+        ("bad/{input}", "in.txt", b"r2xx04\n", (True, True, None)),
+        ("bad/{input}", "in.txt", b"r20304\n", (False, False, "mayBeRejects")),
+        ("bad/{input}", "other.txt", b"r20304\n", (False, False, None)),
+        ("bad/{input}", "rejected (1).txt", b"r20304\n", (True, False, None)),
+        ("bad/orders.txt", "orders-20250101.txt", b"r20304\n", (False, False, "mayBeRejects")),
+        ("{input}.bad", "day-2.txt.bad", b"r20304\n", (False, False, "mayBeRejects")),
+    ],
+)
+def test_an_upload_is_a_reject_file_only_if_that_is_sure(
+    flatmill: Flatmill, ui: PageServer, to: str, name: str, data: bytes, wanted: tuple[Any, ...]
+) -> None:
+    flatmill.job(f'rejects.to = "{to}"\n{FIXED}')
+    Path("in.txt").write_bytes(b"r10102\nr2xx04\n")
+    flatmill.run("in.txt", exit_code=1)
+    file = ui.ask("POST", f"files?{urlencode({'name': name, 'rejects': to})}", data)
+    assert (file["isRejects"], file["hasReasons"], file["doubt"]) == wanted

@@ -33,12 +33,13 @@ test("corrections outlast a reload and an edit of the job, and can be taken back
   await correct(desk, "Correct n on line 4", "9");
   await desk.reload();
   await desk.go("Records");
-  await desk.box("Name").fill("code");
+  await desk.press("Next field");
+  await desk.box("Name").fill("count");
   await desk.test();
-  expect(await desk.downloaded("CSV")).toBe("code,n\nA001,5\nA002,6\nA003,7\nA004,9\n");
+  expect(await desk.downloaded("CSV")).toBe("id,count\nA001,5\nA002,6\nA003,7\nA004,9\n");
   await desk.press("Take back correction 1");
   await desk.figures();
-  expect(await desk.downloaded("CSV")).toBe("code,n\nA001,5\nA003,7\nA004,9\n");
+  expect(await desk.downloaded("CSV")).toBe("id,count\nA001,5\nA003,7\nA004,9\n");
 });
 
 test("a value that does not fit its field is refused, and moves no other", async ({ desk }) => {
@@ -116,4 +117,27 @@ test("a reject file with a name of its own is read as one by the switch", async 
   await page.getByRole("switch", { name: "Reject file" }).click();
   await desk.go("Records");
   expect(await desk.rows("Typed rows")).toEqual(["A002,6"]);
+});
+
+test("the page asks about a file that is named as the job names its rejects", async ({ desk }) => {
+  const job = `${behindJunk["job.toml"]}[rejects]\nto = "bad/{input}"\n`;
+  await desk.open({ ...behindJunk, "job.toml": job, "mended/in.txt": "A00206\n" });
+  desk.run("run", "job.toml");
+  await desk.drop("bad/in.txt.jsonl", "mended/in.txt");
+  await expect(desk.notice).toContainText("with its reasons");
+  await desk.drop("mended/in.txt");
+  await desk.press("Read it as a reject file");
+  expect(await desk.rows("Typed rows")).toEqual(["A002,6"]);
+});
+
+test("taking back one cell's correction leaves that of the next cell", async ({ desk }) => {
+  const twoNumbers = ["a", "b"].map((name) => `{ name = "${name}", width = 1, type = "integer" }`).join();
+  await desk.open({ "job.toml": fixed(twoNumbers), "in.txt": "xy\n" });
+  await desk.test();
+  await correct(desk, "Correct a on line 1", "1");
+  await correct(desk, "Correct b on line 1", "2");
+  await desk.press("Take back correction 1");
+  await desk.figures();
+  await correct(desk, "Correct a on line 1", "3");
+  expect(await desk.downloaded("CSV")).toBe("a,b\n3,2\n");
 });

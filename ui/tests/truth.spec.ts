@@ -11,6 +11,7 @@ const REFUSED_JOBS = {
   "several record types to one CSV": `[input]\npath = "in.txt"\n${twoTypes}[output]\nto = "out.csv"\n`,
   "an unknown extension": `${fixed(WHOLE)}[output]\nto = "out.xyz"\n`,
   "an output that is the input": `${fixed(WHOLE)}[output]\nto = "in.txt"\nformat = "csv"\n`,
+  "an output under a file": `${fixed(WHOLE)}[output]\nto = "in.txt/out.csv"\n`,
   "no path": `[[record]]\nfields = [${WHOLE}]\n`,
   "a wrong path": fixed(WHOLE).replace("in.txt", "gone.txt"),
 };
@@ -194,4 +195,11 @@ test("a long download shows its progress, and too many rows for Excel are refuse
   await expect(page.getByRole("progressbar", { name: "Download" })).toBeVisible();
   await desk.press("Cancel the download");
   await expect(page.getByRole("progressbar")).toBeHidden();
+});
+
+test("an input that comes back is read again", async ({ desk, page }) => {
+  await desk.open({ "job.toml": fixed(WHOLE) });
+  desk.write("in.txt", "late\n");
+  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await expect(desk.panel("Typed rows")).toContainText("late");
 });

@@ -54,6 +54,8 @@ pub use flatmill_core::sink::{FileReport, Headers, Report, Status};
 pub use job::Job;
 pub use layouts::{layout_title, layouts};
 #[doc(hidden)]
+pub use rejects::REASONS;
+#[doc(hidden)]
 pub use run::{FilePart, JudgedRecords, RecalledRejects, Vetted, report_refusal};
 pub use run::{Progress, Run};
 pub use {arrow_array, arrow_schema};

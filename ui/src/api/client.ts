@@ -58,7 +58,8 @@ async function download(route: string, body: object, signal?: AbortSignal): Prom
 
 export const api = {
   session: () => call<Session>("GET", "session"),
-  upload: (file: File) => call<InputFile>("POST", `files?name=${encodeURIComponent(file.name)}`, file),
+  upload: (file: File, rejects: string) =>
+    call<InputFile>("POST", `files?${new URLSearchParams({ name: file.name, rejects })}`, file),
   file: (file: FileId) => call<InputFile>("GET", `files/${file}`),
   copy: (file: FileId, isRejects: boolean, reasons?: FileId) =>
     call<InputFile>("POST", "copies", { file, isRejects, reasons }),

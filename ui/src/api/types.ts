@@ -15,7 +15,8 @@
 export interface Routes {
   "GET /api/session": { answer: Session };
   /** The body is the file itself, of any size. `.gz`, `.zst` and `.zip` are unpacked when read. */
-  "POST /api/files?name=NAME": { body: Blob; answer: InputFile };
+  /** `rejects` is the job's `to` in `[rejects]`, by which a reject file is recognised. */
+  "POST /api/files?name=NAME&rejects=PATH": { body: Blob; answer: InputFile };
   "GET /api/files/ID": { answer: InputFile };
   /** The same bytes under a new id, read as an input or as a reject file. `reasons` is an upload. */
   "POST /api/copies": { body: { file: FileId; isRejects: boolean; reasons?: FileId }; answer: InputFile };
@@ -94,6 +95,8 @@ export interface InputFile {
   /** Whether it is read as `--resubmit` would read it. */
   isRejects: boolean;
   hasReasons: boolean;
+  /** Only on an upload: why it should not be read as an input unasked. */
+  doubt?: "mayBeRejects" | "isReasons" | null;
 }
 
 export interface Catalogue {
@@ -329,7 +332,10 @@ export interface TestRequest {
 
 /** What can be corrected of a problem. It has more members, by which the server finds the record again. */
 export interface Target {
-  cell: { field: string } | null;
+  /** `text` is what there is to type over. A stored number is typed as a number. */
+  cell: { field: string; text: string; isNumber: boolean } | null;
+  /** A hash of the record's text. */
+  fingerprint: string;
   /** Whether the whole line can be retyped. */
   isLine: boolean;
 }

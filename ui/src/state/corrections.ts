@@ -1,5 +1,6 @@
 /** What has been typed in place of bad cells and lines. A test reads the file as if it had these. */
 import type { FileId, Problem, Target } from "../api/types";
+import { tell } from "./notices";
 import { Store } from "./store";
 
 export interface Correction {
@@ -23,13 +24,22 @@ export function addCorrection(correction: Correction): void {
   corrections.set({ list: [...kept, correction] });
 }
 
-/** The later corrections of its line build on it, and so go too. */
+/** A later correction of its line names that line as this one left it. It stays if both are of single cells. */
 export function removeCorrection(correction: Correction): void {
   const { list } = corrections.now;
-  const buildsOnIt = (other: Correction, index: number) =>
-    correction.target.isLine &&
-    !correction.refusal &&
-    index > list.indexOf(correction) &&
-    isOfRecord(correction.problem, other);
-  corrections.set({ list: list.filter((other, index) => other !== correction && !buildsOnIt(other, index)) });
+  const { problem, target, refusal } = correction;
+  const later = list.slice(list.indexOf(correction) + 1);
+  const dependants = target.isLine && !refusal ? later.filter((other) => isOfRecord(problem, other)) : [];
+  const canStay = [correction, ...dependants].every((each) => each.target.cell);
+  const without = (other: Correction): Correction[] => {
+    if (!dependants.includes(other)) return other === correction ? [] : [other];
+    return canStay ? [{ ...other, target: { ...other.target, fingerprint: target.fingerprint } }] : [];
+  };
+  corrections.set({ list: list.flatMap(without) });
+  if (dependants.length && !canStay) {
+    tell({
+      tone: "info",
+      lines: [`The later corrections of line ${problem.line} built on that one, and went with it.`],
+    });
+  }
 }

@@ -26,20 +26,33 @@ function aboutRejects({ name, hasReasons }: InputFile): string {
   return `${how}. Drop ${name}${REASONS} too: only that tells which of its records were delivered already.`;
 }
 
+function askAbout({ id, name, doubt }: InputFile): void {
+  const readAs = (isRejects: boolean) => () =>
+    choose(name, () => api.copy(id, isRejects).finally(() => api.forget(id)));
+  const actions = [
+    { label: "Read it as a reject file", run: readAs(true) },
+    { label: "Read it as an input", run: readAs(false) },
+  ];
+  if (doubt === "isReasons") complain(`${name} holds the reasons of a reject file. Drop the two together.`);
+  else tell({ tone: "bad", lines: [`By its name, ${name} may be a reject file of this job.`], actions });
+}
+
+const choose = (name: string, get: () => Promise<InputFile>) =>
+  attempt(`Reading ${name}…`, async () => {
+    const mine = ++latest;
+    const file = await get();
+    if (mine !== latest) return void (await api.forget(file.id));
+    if (file.doubt) return askAbout(file);
+    const old = files.now.file;
+    corrections.set({ list: [] });
+    files.set({ file, encoding: undefined });
+    if (file.isRejects) tell({ tone: "info", lines: [aboutRejects(file)] });
+    if (old) await api.forget(old.id);
+  });
+
 /** Makes a file the chosen one. Corrections belong to their file, so it asks before it drops any. */
 function switchTo(name: string, get: () => Promise<InputFile>): void {
-  const run = () =>
-    attempt(`Reading ${name}…`, async () => {
-      const mine = ++latest;
-      const file = await get();
-      const unused = mine === latest ? files.now.file : file;
-      if (mine === latest) {
-        corrections.set({ list: [] });
-        files.set({ file, encoding: undefined });
-        if (file.isRejects) tell({ tone: "info", lines: [aboutRejects(file)] });
-      }
-      if (unused) await api.forget(unused.id);
-    });
+  const run = () => choose(name, get);
   const made = corrections.now.list.length;
   if (!made) return void run();
   const lines = [`Reading ${name} drops the ${count(made, "correction")} that you have made.`];
@@ -55,15 +68,7 @@ export async function upload(file: File): Promise<InputFile> {
     .catch(() => {
       throw new Error(`${file.name} cannot be read. If it is a folder, drop one of the files in it.`);
     });
-  return api.upload(file);
-}
-
-/** Whether it has the name that runs give their reject files, with or without a number. */
-function isNamedAsRejects(name: string): boolean {
-  const own = String(valueAt(editor.now.job, ["rejects", "to"]) ?? "")
-    .split(/[/\\]/)
-    .at(-1);
-  return /^rejected(-[^.]*)?\.txt$/.test(name) || [name, name.replace(/-\d+(?=\.[^.]*$|$)/, "")].includes(own ?? "");
+  return api.upload(file, String(valueAt(editor.now.job, ["rejects", "to"]) ?? ""));
 }
 
 async function withReasons(file: InputFile, reasons: File): Promise<InputFile> {
@@ -83,8 +88,7 @@ export function chooseFiles(chosen: File[]): void {
   } else {
     switchTo(file.name, async () => {
       const plain = await upload(file);
-      if (!reasons && (plain.isRejects || !isNamedAsRejects(file.name))) return plain;
-      return (reasons ? withReasons(plain, reasons) : api.copy(plain.id, true)).finally(() => api.forget(plain.id));
+      return reasons ? withReasons(plain, reasons).finally(() => api.forget(plain.id)) : plain;
     });
   }
 }
@@ -92,15 +96,15 @@ export function chooseFiles(chosen: File[]): void {
 export const readAsRejects = (file: InputFile, isRejects: boolean): void =>
   switchTo(file.name, () => api.copy(file.id, isRejects));
 
-/** Follows the job's own input, if that has changed on disk. */
+/** Follows the job's own input, if that has changed on disk, or has come since there was no file. */
 export async function refreshOwnInput(): Promise<void> {
   const old = files.now.file;
-  if (!old?.isOwn || (await api.file(old.id).then(() => false, isGone)) === false) return;
+  if (old && !(old.isOwn && (await api.file(old.id).then(() => false, isGone)))) return;
   const { input } = await api.session();
   if (files.now.file !== old) return;
   files.set({ file: input });
-  const lines = [input ? `${old.name} has changed on disk, and has been read again.` : `${old.name} is gone.`];
-  tell({ tone: "info", lines });
+  if (input) tell({ tone: "info", lines: [`${input.name} has changed on disk, and has been read again.`] });
+  else if (old) tell({ tone: "info", lines: [`${old.name} is gone.`] });
 }
 
 const isGone = (error: unknown): boolean => error instanceof Refused && error.status === 410;

@@ -109,6 +109,12 @@ pub trait Cutter {
     ///
     /// A job can have a `when` only if its format has the feature `Ordered`. Any other format lets every record pass.
     fn when_tester<'a>(&'a self, block: &'a Block) -> WhenTester<'a>;
+
+    /// Whether other text in this field could have given a record another type. Lines need not say, since they are
+    /// corrected before they have one.
+    fn decides_type(&self, _record_type: usize, _field: usize) -> bool {
+        false
+    }
 }
 
 /// Tells a person where a problem is. The defaults suit a format whose records are lines of text.

@@ -70,6 +70,10 @@ impl Observer for CellObserver<'_> {
 }
 
 impl ColumnReader {
+    pub(super) fn cell_reader(&self) -> &CellReader {
+        &self.reader
+    }
+
     /// `width` is the usual length of the field's cells, if they have one.
     pub fn new(reader: CellReader, restrictions: Restrictions, width: Option<u32>) -> ColumnReader {
         ColumnReader { kernel: Kernel::new(&reader, &restrictions, width), reader, restrictions }

@@ -7,8 +7,11 @@
 use super::cleanser::Cleanser;
 use super::correction::{CorrectedCell, Correction};
 use super::read::pad_for_kernels;
-use super::rules::FieldRules;
-use crate::blocks::{Block, Cell, CutRecords, Record, Role, Selection, fingerprint};
+use super::rules::RecordRules;
+use crate::blocks::{Block, BlockProblem, Cell, CutRecords, Record, Role, Selection, fingerprint};
+use crate::layout::plain_reader;
+use crate::problem::show::{Quoted, hex};
+use crate::value::CellReader;
 
 const ANOTHER_RECORD: &str = "another record is in its place now";
 
@@ -54,14 +57,23 @@ impl Cleanser {
         };
         let (record_type, field) = self.find_field(cell)?;
         let record = Record { record_type: record_type as u16, ..record };
-        block.copier().rewrite_line(block, &record, Some(field), &correction.text)
+        let hex = self.rules[record_type].fields[field].stored_reader().map(|it| stored_hex(it, &correction.text));
+        let hex = hex.transpose()?;
+        let content =
+            block.copier().rewrite_line(block, &record, Some(field), hex.as_ref().unwrap_or(&correction.text))?;
+        // Columns that another field reads too are never emptied.
+        match content == block.bytes[record.content()] {
+            true => Err("it leaves the line as it was".into()),
+            false => Ok(content),
+        }
     }
 
-    /// Changes the cells of a block that has just been cut, and lists those that it has changed.
+    /// Changes the cells of a block that has just been cut, withdraws their problems, and lists those cells.
     pub(super) fn correct_cells<'c>(
         &self,
         block: &mut Block,
         cut: &mut [CutRecords],
+        problems: &mut Vec<BlockProblem>,
         corrections: &'c [Correction],
     ) -> Vec<ReplacedCell<'c>> {
         let mut replaced: Vec<ReplacedCell<'c>> = Vec::new();
@@ -73,6 +85,7 @@ impl Cleanser {
             let field = self.correctable_field(block, record, correction);
             if let Ok(field) = field {
                 self.replace_cell(block, cut, record, field, &correction.text);
+                problems.retain(|problem| (problem.record, problem.field) != (record, Some(field as u32)));
                 replaced.retain(|earlier| (earlier.record, earlier.field) != (record, field));
                 replaced.push(ReplacedCell { record, field, text: &correction.text });
             }
@@ -91,6 +104,9 @@ impl Cleanser {
         }
         if self.tree.types[record_type].document_key.contains(&field) {
             return Err("the field is part of the `document`'s key, so it must be corrected in the file".into());
+        }
+        if block.origin.handler.decides_type(record_type, field) {
+            return Err("a `when` tests this element, so it must be corrected in the file".into());
         }
         // A message that is copied with a change gets a new count, which would hide that segments are missing.
         if block.section_of(record as usize).is_some_and(|section| section.problem.is_some()) {
@@ -111,27 +127,53 @@ impl Cleanser {
         let new = Cell::new(block.bytes.len()..block.bytes.len() + text.len());
         block.bytes.extend(text.bytes());
         pad_for_kernels(&mut block.bytes);
-        for other in 0..self.rules[*record_type].fields.len() {
-            if other == field || (old.size() > 0 && grid.cell_as_cut(other, row) == old) {
+        let fields = &self.rules[*record_type].fields;
+        for (other, rules) in fields.iter().enumerate() {
+            if rules.source == fields[field].source || (old.size() > 0 && grid.cell_as_cut(other, row) == old) {
                 grid.replace(other, row, new);
             }
         }
     }
 
-    /// The indexes of a cell's record type and field.
+    /// The indexes of a cell's record type and field. Either may have been renamed, if that leaves no doubt.
     fn find_field(&self, cell: &CorrectedCell) -> Result<(usize, usize), String> {
-        let is_it = |field: &FieldRules| {
-            field.value.is_none() && field.label.name == cell.field && field.label.position == cell.position
-        };
-        let record_type = self.rules.iter().position(|rules| *rules.name == *cell.record_type);
-        let found = record_type.and_then(|own| Some((own, self.rules[own].fields.iter().position(is_it)?)));
-        found.ok_or_else(|| "the job no longer has this field in this place".into())
+        let gone = || "the job no longer has this field in this place".to_owned();
+        let is_type = |rules: &RecordRules| *rules.name == *cell.record_type || self.rules.len() == 1;
+        let record_type = self.rules.iter().position(is_type).ok_or_else(gone)?;
+        let fields = &self.rules[record_type].fields;
+        let readers: Vec<_> = (0..fields.len()).filter(|&field| *fields[field].source == *cell.source).collect();
+        let is_it = |&&field: &&usize| fields[field].label.name == cell.field || readers.len() == 1;
+        readers.iter().find(is_it).map(|&field| (record_type, field)).ok_or_else(gone)
     }
 }
 
 fn corrections_for<'c>(block: &Block, corrections: &'c [Correction]) -> Vec<&'c Correction> {
-    let is_for_it = |correction: &&Correction| block.role == Role::Records && *correction.file == *block.origin.name;
+    let is_for_it = |correction: &&Correction| {
+        block.role == Role::Records && *correction.file == *block.origin.name && !correction.is_refused()
+    };
     corrections.iter().filter(is_for_it).collect()
+}
+
+/// Headers are read before any correction is made, so they would keep the old text of the lines in `picked`.
+pub(super) fn refuse_for_headers(picked: &Block, corrections: &[Correction]) {
+    // The first record stands for the input as a whole.
+    let is_picked = |correction: &&Correction| {
+        *correction.file == *picked.origin.name && picked.records[1..].iter().any(|line| line.line == correction.line)
+    };
+    for correction in corrections.iter().filter(is_picked) {
+        correction.refuse("a header reads this line too, so it must be corrected in the file");
+    }
+}
+
+/// The bytes of a stored number that has been typed, in hex.
+fn stored_hex(reader: &CellReader, typed: &str) -> Result<String, String> {
+    let typed = typed.trim();
+    if typed.is_empty() {
+        return Ok(reader.nulls.first().cloned().unwrap_or_default());
+    }
+    let value = plain_reader(reader.kind).value(typed).ok();
+    let bytes = value.zip(reader.stored()).and_then(|(value, stored)| stored.write(&value, reader.kind));
+    bytes.map(|bytes| hex(&bytes)).ok_or_else(|| format!("{} is no number that the field can hold", Quoted(typed)))
 }
 
 fn check_record(block: &Block, record: u32, correction: &Correction) -> Result<(), String> {
@@ -145,7 +187,7 @@ fn check_text(correction: &Correction) -> Result<(), String> {
     if correction.text.contains(char::REPLACEMENT_CHARACTER) {
         return Err("type the right character in place of each �, which stands for bad bytes".into());
     }
-    if correction.text.contains(['\r', '\n']) {
+    if correction.text.contains(['\r', '\n', '\u{85}']) {
         return Err("a correction has no line end".into());
     }
     Ok(())

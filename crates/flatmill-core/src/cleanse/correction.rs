@@ -10,13 +10,25 @@ pub struct Correction {
     pub fingerprint: u64,
     /// `None` if `text` is the whole line.
     pub cell: Option<CorrectedCell>,
+    /// As the file would have it. A stored number is given as outputs spell it.
     pub text: String,
     /// Set once a reading has come to the record: whether the correction was made, or why it cannot be.
     pub outcome: OnceLock<Result<(), String>>,
 }
 
+impl Correction {
+    /// It has no effect on one that has its outcome already.
+    pub fn refuse(&self, why: &str) {
+        _ = self.outcome.set(Err(why.into()));
+    }
+
+    pub fn is_refused(&self) -> bool {
+        matches!(self.outcome.get(), Some(Err(_)))
+    }
+}
+
 pub struct CorrectedCell {
     pub record_type: String,
-    pub position: String,
+    pub source: String,
     pub field: String,
 }

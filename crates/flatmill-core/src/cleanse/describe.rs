@@ -8,7 +8,8 @@ use super::policy::Policy;
 use super::settings::Settings;
 use crate::blocks::{Block, BlockProblem, fingerprint};
 use crate::job::Action;
-use crate::problem::{Cause, Kind, Label, Place, Problem};
+use crate::problem::{Cause, Kind, Label, Place, PlacedCell, Problem};
+use crate::value::CellReader;
 
 /// A check shows this many problems of a block with their lines.
 const EXCERPTS_PER_BLOCK: usize = 20;
@@ -97,10 +98,16 @@ impl Cleanser {
     fn place(&self, block: &Block, problem: &BlockProblem) -> Place {
         let rules = self.rules_of(block.record(problem.record));
         let field = rules.zip(problem.field).map(|(rules, field)| &rules.fields[field as usize]);
+        let number = |reader: &CellReader| {
+            let value = problem.value.as_deref().and_then(|hex| reader.value(hex).ok());
+            value.map(|value| value.to_string()).unwrap_or_default().into()
+        };
         Place {
             index: block.index_in_input(problem.record),
             fingerprint: fingerprint(&block.copier().essence(block, problem.record)),
-            position: field.filter(|field| field.value.is_none()).map(|field| field.label.position.as_str().into()),
+            cell: field
+                .filter(|field| field.value.is_none())
+                .map(|field| PlacedCell { source: field.source.clone(), number: field.stored_reader().map(number) }),
             is_line: block.copier().has_lines(),
         }
     }

@@ -6,6 +6,7 @@ use arrow_array::ArrayRef;
 
 use super::cleanser::Cleanser;
 use super::columns::{BlockColumns, Rows};
+use super::correct::refuse_for_headers;
 use super::log::{BlockLog, BlockRepair, count_repaired_values};
 use super::output_rows::output_batch;
 use super::read::pad_for_kernels;
@@ -70,6 +71,7 @@ impl HeaderPicker {
     /// The first record of `block` stands for the input as a whole. Each other one is a picked line, whose
     /// `record_type` is its index among the picker's lines.
     pub fn read(&self, mut block: Block, settings: &Settings) -> PickedHeaders {
+        refuse_for_headers(&block, &settings.corrections);
         let mut records = vec![None; self.lines.len()];
         for (record, index) in block.records.iter().zip(0..).skip(1) {
             records[usize::from(record.record_type)] = Some(index);

@@ -7,7 +7,7 @@ use arrow_schema::SchemaRef;
 use super::binding::{BoundExpr, ColumnSource};
 use super::column_reader::ColumnReader;
 use crate::problem::{Cause, Label};
-use crate::value::Type;
+use crate::value::{CellReader, Type};
 
 pub struct RecordRules {
     pub name: Arc<str>,
@@ -21,6 +21,8 @@ pub struct RecordRules {
 
 pub struct FieldRules {
     pub label: Arc<Label>,
+    /// See [`LayoutField::source`](crate::layout::LayoutField::source).
+    pub source: Box<str>,
     pub kind: Type,
     /// The expression of a computed field.
     pub value: Option<BoundExpr>,
@@ -30,6 +32,13 @@ pub struct FieldRules {
     pub per_row: bool,
     /// A computed field has a reader only if its result must be read as a cell would be.
     pub reader: Option<ColumnReader>,
+}
+
+impl FieldRules {
+    /// Its reader, if it is a stored number.
+    pub(super) fn stored_reader(&self) -> Option<&CellReader> {
+        self.reader.as_ref().map(ColumnReader::cell_reader).filter(|reader| reader.stored().is_some())
+    }
 }
 
 /// A group with `rows = true`.

@@ -30,7 +30,7 @@ impl Cleanser {
     pub fn settle(&self, mut block: Block, settings: &Settings, link: Option<CarryoverLink>) -> Settled {
         let mut log = BlockLog { problems: std::mem::take(&mut block.problems), repairs: Vec::new() };
         let mut cut = self.cut(&mut block, &mut log.problems);
-        let corrected = self.correct_cells(&mut block, &mut cut, &settings.corrections);
+        let corrected = self.correct_cells(&mut block, &mut cut, &mut log.problems, &settings.corrections);
         let columns = self.read(&block, &cut, &settings.headers, &mut log);
         self.check_records(&columns, settings, &mut log.problems);
         let mut settled = match block.role {

@@ -37,6 +37,18 @@ impl LayoutField<'_> {
         self.slot()?.width
     }
 
+    /// Says which cell it reads, whatever the field is called. It is empty for a computed field.
+    pub fn source(&self) -> String {
+        let Some(Address::Path(_)) = self.address else {
+            return self.address.as_ref().map(Address::to_string).unwrap_or_default();
+        };
+        let step = |keys: &Field| keys.path.clone().or(keys.name.clone()).unwrap_or_default();
+        let groups = self.groups.iter().map(|group| format!("{:?} {:?}", group.keys.map(step), group.number));
+        // The repetitions of one field differ only in their names.
+        let repetition = self.keys.repeat.map(|_| self.name.clone());
+        Vec::from_iter(groups.chain([step(self.keys)]).chain(repetition)).join("/")
+    }
+
     /// The keys of the groups around it, outermost first.
     pub fn group_keys(&self) -> impl Iterator<Item = &Field> {
         self.groups.iter().filter_map(|group| group.keys)

@@ -18,7 +18,7 @@ pub use cause::{Cause, Hint, Invalid};
 pub use kind::Kind;
 pub use label::Label;
 pub use odd_line::{OddLine, Oddity};
-pub use place::Place;
+pub use place::{Place, PlacedCell};
 pub use repair::Repair;
 use show::Quoted;
 

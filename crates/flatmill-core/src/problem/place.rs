@@ -7,8 +7,16 @@ pub struct Place {
     pub index: u64,
     /// A hash of the record's text, by which a correction makes sure that it has found the same record.
     pub fingerprint: u64,
-    /// Where the job has the problem's field, such as "columns 3-5". `None` unless that field has a cell.
-    pub position: Option<Box<str>>,
+    /// `None` unless the problem is that of a field with a cell.
+    pub cell: Option<PlacedCell>,
     /// Whether the record is a line, and so can be corrected as a whole.
     pub is_line: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct PlacedCell {
+    /// Tells it from the record's other cells, even once its field has another name.
+    pub source: Box<str>,
+    /// For a stored number, which is corrected as a number and not in hex: its value, or else an empty text.
+    pub number: Option<Box<str>>,
 }

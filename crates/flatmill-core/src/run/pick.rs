@@ -32,9 +32,10 @@ pub(super) fn pick<R: Read>(
     // The twin of a partial input is the whole file, of which nothing but the end may be read.
     let mut whole_file = input.twin.take_if(|_| is_partial);
     let needs_last_lines = finder.last_count() > 0;
+    let needs_true_numbers = headers.picker.numbers_last_lines || !settings.corrections.is_empty();
     if needs_last_lines
         && rules.is_empty()
-        && (is_partial || !headers.picker.numbers_last_lines)
+        && (is_partial || !needs_true_numbers)
         && let Some(file) = whole_file.as_mut().or(input.twin.as_mut())
         && let Some(footer) = finder.last_lines_of_tail(file)?
     {

@@ -15,11 +15,13 @@ use super::handlers::{SharedSession, blocking};
 use crate::failure::{Answer, Failure};
 use crate::state::Session;
 use crate::work::input_file::{FileKind, InputFile, Upload};
-use crate::work::reject_files::recognise;
+use crate::work::reject_files::{RejectPlaces, recognise};
 
 #[derive(Deserialize)]
 pub(super) struct UploadQuery {
     name: String,
+    /// Where the job that is being edited writes its rejects.
+    rejects: Option<String>,
 }
 
 /// Streams an upload to the session's folder.
@@ -38,8 +40,11 @@ pub(super) async fn upload(
     }
     blocking(move || {
         let file = upload.finish(session.new_id(), FileKind::Input)?;
-        let file = recognise(file, &session.job_folder(), &session.folder)?;
-        Ok(Json(session.keep_file(file).describe()))
+        let places = RejectPlaces { job_folder: &session.job_folder(), to: query.rejects.as_deref() };
+        let (file, doubt) = recognise(file, &places, &session.folder)?;
+        let mut answer = session.keep_file(file).describe();
+        answer["doubt"] = json!(doubt);
+        Ok(Json(answer))
     })
     .await
 }

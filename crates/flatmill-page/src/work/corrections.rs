@@ -6,7 +6,7 @@ use flatmill_core::blocks::KEPT_VALUE_CHARS;
 use flatmill_core::cleanse::{CorrectedCell, Correction};
 use flatmill_core::job::Feature;
 use flatmill_core::plan::Plan;
-use flatmill_core::problem::{Excerpt, Place, Problem};
+use flatmill_core::problem::{Excerpt, Place, PlacedCell, Problem};
 use flatmill_core::sink::{Settled, Verdict};
 use flatmill_core::value::column::value_at;
 use serde::{Deserialize, Serialize};
@@ -36,10 +36,15 @@ pub(crate) struct Target {
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct TargetCell {
     record: String,
     field: String,
-    position: String,
+    source: String,
+    /// What there is to type over.
+    text: String,
+    /// Whether it is a stored number.
+    is_number: bool,
 }
 
 /// With no `cell` in its target, the text is that of the whole line.
@@ -78,24 +83,15 @@ impl Corrections {
         let has_lines = plan.job.input.format.has(Feature::Lines);
         let numbering = numbering(toml, has_lines);
         let correction = |AskedCorrection { target, text }| {
-            let is_current = target.numbering == numbering;
-            Correction {
-                // One that is out of date must meet no record.
-                file: if is_current { target.file } else { String::new() },
-                line: target.line,
-                index: target.index,
-                fingerprint: target.fingerprint.parse().unwrap_or_default(),
-                cell: target.cell.map(|TargetCell { record, field, position }| CorrectedCell {
-                    record_type: record,
-                    field,
-                    position,
-                }),
-                text,
-                outcome: match is_current {
-                    true => OnceLock::new(),
-                    false => Err("the job now divides the file in another way".into()).into(),
-                },
+            let Target { file, line, index, fingerprint, numbering: its_numbering, cell, .. } = target;
+            let cell =
+                cell.map(|cell| CorrectedCell { record_type: cell.record, field: cell.field, source: cell.source });
+            let fingerprint = fingerprint.parse().unwrap_or_default();
+            let correction = Correction { file, line, index, fingerprint, cell, text, outcome: OnceLock::new() };
+            if its_numbering != numbering {
+                correction.refuse("the job now divides the file in another way");
             }
+            correction
         };
         Corrections { list: asked.into_iter().map(correction).collect(), numbering, has_lines }
     }
@@ -103,12 +99,20 @@ impl Corrections {
     /// `None` unless the page has all of the problem's cell or line, since the rest would be lost in retyping it.
     pub(super) fn target(&self, problem: &Problem) -> Option<Target> {
         let place = Place::of(problem)?;
-        let has_value = problem.value().is_none_or(|value| value.chars().count() < KEPT_VALUE_CHARS);
+        // A box shows no line end, and a problem keeps only the start of a long value.
+        let is_typable = |text: &str, limit: usize| text.chars().count() < limit && !text.contains(['\r', '\n']);
         let cell = || {
-            let position = place.position.as_deref().filter(|_| has_value)?.into();
-            Some(TargetCell { record: problem.record()?.into(), field: problem.field()?.into(), position })
+            let PlacedCell { source, number } = place.cell.as_ref()?;
+            let text = number.as_deref().or(problem.value()).unwrap_or_default();
+            is_typable(text, KEPT_VALUE_CHARS).then_some(TargetCell {
+                record: problem.record()?.into(),
+                field: problem.field()?.into(),
+                source: source.to_string(),
+                text: text.into(),
+                is_number: number.is_some(),
+            })
         };
-        let is_typable = |text: &str| text.len() < LINE_CHARS && !text.contains(['\r', '\n']);
+        let is_whole = |line: &str| line.len() < LINE_CHARS && is_typable(line, LINE_CHARS);
         let target = Target {
             file: problem.file().into(),
             line: problem.line(),
@@ -116,7 +120,7 @@ impl Corrections {
             fingerprint: place.fingerprint.to_string(),
             numbering: self.numbering.clone(),
             cell: cell(),
-            is_line: place.is_line && Excerpt::of(problem).is_some_and(|excerpt| is_typable(&excerpt.text)),
+            is_line: place.is_line && Excerpt::of(problem).is_some_and(|excerpt| is_whole(&excerpt.text)),
         };
         (target.cell.is_some() || target.is_line).then_some(target)
     }
@@ -144,14 +148,14 @@ impl Corrections {
     /// Says why each correction that was not made was not. `is_read` says whether the run came to the file's end.
     pub(super) fn conclude(&self, outcomes: &mut [Outcome], is_read: bool) {
         for (correction, outcome) in self.list.iter().zip(outcomes) {
-            outcome.refusal = match correction.outcome.get() {
-                Some(made) => made.clone().err(),
-                None => is_read.then(|| "the job no longer reads its record".into()),
-            };
+            if is_read {
+                correction.refuse("the job no longer reads its record");
+            }
+            outcome.refusal = correction.outcome.get().and_then(|made| made.clone().err());
         }
     }
 
     pub(super) fn any_refused(&self) -> bool {
-        self.list.iter().any(|correction| matches!(correction.outcome.get(), Some(Err(_))))
+        self.list.iter().any(Correction::is_refused)
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use flatmill::{RecalledRejects, Run};
+use flatmill::{REASONS, RecalledRejects, Run};
 use flatmill_core::error::{Error, Result};
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
@@ -17,9 +17,6 @@ use tempfile::TempDir;
 use super::file_start::FileStart;
 use super::tree::Tree;
 use crate::failure::{Answer, Failure};
-
-/// What the name of a reject file's reasons ends in.
-pub(crate) const REASONS: &str = ".jsonl";
 
 pub(crate) struct InputFile {
     pub id: u64,

@@ -1,30 +1,87 @@
-//! Tells an uploaded reject file by the reasons that come with it, or that lie beside the job.
+//! Tells whether an upload is a reject file: by the reasons that come with it or lie on disk, or by its name.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use flatmill::REASONS;
 use flatmill_core::error::{Error, Result};
+use flatmill_core::job::{PathToken, path_tokens};
+use serde::Serialize;
 use serde_json::Value;
 
-use super::input_file::{FileKind, FileText, InputFile, REASONS, Upload, reasons_of};
+use super::input_file::{FileKind, FileText, InputFile, Upload, reasons_of};
 
 /// A reasons file is told by the start of its first line, of which this much is read.
 const FIRST_LINE_BYTES: u64 = 1 << 20;
 
-/// `upload`, as a reject file with its reasons if it is one. `folder` takes temporary files.
-pub(crate) fn recognise(upload: InputFile, job_folder: &Path, folder: &Path) -> Result<InputFile> {
+/// Why an upload should not be read as an input before the user has been asked.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Doubt {
+    MayBeRejects,
+    IsReasons,
+}
+
+/// Where a job's runs write their rejects.
+pub(crate) struct RejectPlaces<'a> {
+    pub job_folder: &'a Path,
+    /// The job's `to` in `[rejects]`.
+    pub to: Option<&'a str>,
+}
+
+impl RejectPlaces<'_> {
+    /// The files called `name` in those places that have reasons.
+    fn namesakes(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let stated = self.to.and_then(|to| Some(self.job_folder.join(Path::new(to).parent()?)));
+        let folders = stated.into_iter().chain([self.job_folder.into(), PathBuf::new()]);
+        let has_reasons = |file: &PathBuf| {
+            let reasons = reasons_of(file);
+            reasons.is_file() && File::open(reasons).is_ok_and(are_reasons)
+        };
+        folders.map(move |folder| folder.join(name)).filter(has_reasons)
+    }
+
+    /// Whether a name has all the fixed parts of the job's name for its rejects, and that has any.
+    fn fit(&self, name: &str) -> bool {
+        let own = self.to.and_then(|to| to.rsplit(['/', '\\']).next()).unwrap_or_default();
+        let texts = path_tokens(own).unwrap_or_default().into_iter().filter_map(|token| match token {
+            PathToken::Text(text) => Some(text),
+            _ => None,
+        });
+        // A run may add a number before a dot.
+        let mut parts = texts.flat_map(|text| text.split('.')).filter(|part| !part.is_empty()).peekable();
+        parts.peek().is_some() && parts.all(|part| name.contains(part))
+    }
+}
+
+/// `upload`, as a reject file if it surely is one, and with its reasons if those are known. `folder` takes temporary files.
+pub(crate) fn recognise(
+    upload: InputFile,
+    places: &RejectPlaces<'_>,
+    folder: &Path,
+) -> Result<(InputFile, Option<Doubt>)> {
     if let Some(unpacked) = unpack_download(&upload, folder)? {
-        return Ok(unpacked);
+        return Ok((unpacked, None));
     }
-    let namesake = job_folder.join(&upload.name);
-    let reasons = reasons_of(&namesake);
-    if !reasons.is_file() || !File::open(&reasons).is_ok_and(are_reasons) {
-        return Ok(upload);
+    if upload.name.ends_with(REASONS) && are_reasons(upload.open()?) {
+        return Ok((upload, Some(Doubt::IsReasons)));
     }
-    // Another night's reject file may have the same name, and these reasons would not be its own.
-    let is_that_file = have_same_bytes(upload.path(), &namesake).unwrap_or(false);
-    upload.copy(upload.id, FileKind::Rejects, is_that_file.then_some(&reasons), folder)
+    let namesakes: Vec<_> = places.namesakes(&upload.name).collect();
+    // Another night's reject file may have the same name, and its reasons would not be this one's.
+    let itself = namesakes.iter().find(|namesake| have_same_bytes(upload.path(), namesake).unwrap_or(false));
+    if itself.is_some() || has_usual_name(&upload.name) {
+        let reasons = itself.map(|file| reasons_of(file));
+        return Ok((upload.copy(upload.id, FileKind::Rejects, reasons.as_deref(), folder)?, None));
+    }
+    let may_be = !namesakes.is_empty() || places.fit(&upload.name) || upload.name.starts_with("rejected");
+    Ok((upload, may_be.then_some(Doubt::MayBeRejects)))
+}
+
+/// Whether it is `rejected.txt`, perhaps with the numbers that a run or a browser adds.
+fn has_usual_name(name: &str) -> bool {
+    let added = name.strip_prefix("rejected").and_then(|rest| rest.strip_suffix(".txt"));
+    added.is_some_and(|added| added.len() < 8 && added.chars().all(|c| c.is_ascii_digit() || " -()".contains(c)))
 }
 
 /// Takes apart an archive that holds a reject file and its reasons, as the page's own download does.
@@ -73,6 +130,11 @@ fn have_same_bytes(a: &Path, b: &Path) -> io::Result<bool> {
     if !b.is_file() || a.metadata()?.len() != b.metadata()?.len() {
         return Ok(false);
     }
-    let bytes = |path| File::open(path).map(|file| BufReader::new(file).bytes().map_while(io::Result::ok));
-    Ok(bytes(a)?.eq(bytes(b)?))
+    let bytes = |path| File::open(path).map(|file| BufReader::new(file).bytes());
+    for (one, other) in bytes(a)?.zip(bytes(b)?) {
+        if one? != other? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

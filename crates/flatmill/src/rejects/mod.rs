@@ -11,4 +11,5 @@ mod spool;
 pub(crate) use collector::{InputFacts, Rejects, WholeInput};
 pub(crate) use finished::RejectRoute;
 pub(crate) use publishing::{Destination, Publishing};
-pub(crate) use reasons::{REASONS, reasons_of};
+pub use reasons::REASONS;
+pub(crate) use reasons::reasons_of;

@@ -15,7 +15,7 @@ use crate::endpoint::with_ending;
 use crate::receipts::Load;
 
 /// What the name of a reject file's reasons ends in.
-pub(crate) const REASONS: &str = ".jsonl";
+pub const REASONS: &str = ".jsonl";
 /// The key `resubmitted` is sought in this many bytes at the end of a file.
 const TAIL_BYTES: u64 = 64 << 10;
 const MARK_KEY: &[u8] = b"\"resubmitted\":";

@@ -2,6 +2,7 @@
 //!
 //! No `${NAME}` is expanded and no server is asked, so paths with those are checked only as far as their spelling goes.
 
+use std::io;
 use std::path::Path;
 
 use flatmill_core::error::Error;
@@ -11,7 +12,8 @@ use jiff::Timestamp;
 use super::builder::Run;
 use super::execute::roles_of_inputs;
 use super::intake::find_inputs;
-use super::routes::Routes;
+use super::routes::{NewEndpoints, Routes};
+use crate::endpoint::Endpoint;
 use crate::inputs::LeftBehind;
 use crate::job::Job;
 use crate::output::Output;
@@ -42,7 +44,7 @@ impl Job {
         let job = Job { folder, file: file.map(Into::into), ..local };
 
         let run = match (&job.plan.job.input.path[..], present) {
-            ([], _) if !written.input.path.is_empty() => job.run().reader("the input", std::io::empty()),
+            ([], _) if !written.input.path.is_empty() => job.run().reader("the input", io::empty()),
             ([path], Some(name)) if path == name => job.run().alias(name, Path::new(name)),
             _ => job.run(),
         };
@@ -61,11 +63,23 @@ fn check_input_and_routes(mut run: Run<'_>, has_format: bool) -> Result<(), Refu
     Output::new(run.job, None, None, Timestamp::now(), &context).map_err(blame("output", "to"))?;
     let routes = Routes::new(&run, &context);
     let checked = routes.and_then(|routes| routes.check(&inputs, &mut roles_of_inputs(&run, &inputs)));
-    checked.map(drop).map_err(|error| match error.to_string() {
+    let NewEndpoints { outputs, rejects } = checked.map_err(|error| match error.to_string() {
         words if words.contains("`move_to`") => blame("input", "move_to")(error),
         words if words.contains("the output") => blame("output", "to")(error),
         _ => blame("rejects", "to")(error),
-    })
+    })?;
+    outputs.iter().flatten().try_for_each(check_room).map_err(blame("output", "to"))?;
+    rejects.iter().try_for_each(check_room).map_err(blame("rejects", "to"))
+}
+
+/// A run finds this out when it makes the file.
+fn check_room(endpoint: &Endpoint) -> Result<(), Error> {
+    let Some(file) = endpoint.file().filter(|file| file.is_local()) else { return Ok(()) };
+    match file.path().metadata() {
+        Ok(found) if found.is_dir() => Err(endpoint.cannot_write(io::Error::other("it is a folder, not a file"))),
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(endpoint.cannot_write(cause)),
+        _ => Ok(()),
+    }
 }
 
 fn is_unknown(path: &str) -> bool {

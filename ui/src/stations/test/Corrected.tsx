@@ -33,7 +33,7 @@ export function Corrected({ trial, outcomes }: { trial: Trial; outcomes: Outcome
           <span class={`badge ${outcome?.verdict ?? ""}`}>{isWanted ? (verdict ?? "Not tried yet") : "Not made"}</span>
           <IconButton icon="undo" label={`Take back correction ${index + 1}`} onClick={() => takeBack(correction)} />
         </Whereabouts>
-        <Change from={target.cell ? problem.value : problem.text} to={text} />
+        <Change from={target.cell ? target.cell.text || problem.value : problem.text} to={text} />
         {outcome?.value != null && outcome.value !== text && <p>It is read as {spelt(outcome.value) || "empty"}.</p>}
         {!isWanted && why && (
           <p class="error-text">

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::input::DelimitedInput;
-use super::syntax::{CellSpan, as_utf8};
+use super::syntax::{CellSpan, CellState, as_utf8};
 use super::{cut, respell};
 use crate::blocks::{Block, BlockProblem, Cutter, Explainer, Grid, Record, VALUE_SEPARATOR, WhenTester};
 use crate::format::lines::LineCopier;
@@ -34,6 +34,16 @@ impl Cutter for DelimitedInput {
 impl LineCopier for DelimitedInput {
     fn respell(&self, block: &Block, record: &Record, values: &[(usize, &str)]) -> Result<Vec<u8>, String> {
         respell::respell(self, block, record, values)
+    }
+
+    fn check_corrected(&self, _: &Block, content: &[u8], _: bool) -> Result<(), String> {
+        let mut decoded = Vec::new();
+        let row = as_utf8(self.measure.encoding, content, &mut decoded);
+        if self.syntax.state_after(CellState::Start, row).past_line_end().is_some() {
+            return Err("the row has a quote that is not closed, or ends in an escape".into());
+        }
+        let is_blank = self.syntax.spans(row).all(|span| self.syntax.is_blank_cell(row, span));
+        self.job.lines.check_line(self.measure, content, is_blank)
     }
 
     /// The values alone, since a spreadsheet may change the delimiter and the quotes, and add empty cells.

@@ -31,6 +31,13 @@ impl Cutter for SegmentHandler {
         })
     }
 
+    fn decides_type(&self, record_type: usize, field: usize) -> bool {
+        let own = &self.edi.segment_types[record_type];
+        let element = own.address_of(field).map(|address| address.element);
+        let rivals = self.edi.segment_types.iter().filter(|other| other.tag_index == own.tag_index);
+        rivals.flat_map(|rival| &rival.when).any(|test| Some(test.address.element) == element)
+    }
+
     fn cut(&self, block: &mut Block, record_type: usize, rows: &[u32], problems: &mut Vec<BlockProblem>) -> Grid {
         let segment_type = &self.edi.segment_types[record_type];
         let max_length = self.edi.max_length;

@@ -32,14 +32,12 @@ impl LineCopier for Fixed {
         respell::respell(self, block, record, values)
     }
 
-    fn check_retyped(&self, block: &Block, content: &[u8]) -> Result<(), String> {
-        match (&self.lines.ends, self.measure(block).length(content)) {
-            _ if self.lines.binary => Err("the record may hold stored numbers, so it cannot be typed as text".into()),
-            (&LineEnds::Length(wanted), length) if length != wanted as usize => {
-                Err(format!("its length is {length}, and `record_length` is {wanted}"))
-            }
-            _ => Ok(()),
+    fn check_corrected(&self, block: &Block, content: &[u8], is_typed_whole: bool) -> Result<(), String> {
+        if is_typed_whole && self.lines.binary {
+            return Err("the record may hold stored numbers, so it cannot be typed as text".into());
         }
+        let is_blank = !self.lines.binary && block.origin.encoding.decode_lossy(content).trim().is_empty();
+        self.lines.check_line(self.measure(block), content, is_blank)
     }
 
     fn descriptor(&self, length: usize) -> Option<[u8; 4]> {

@@ -19,8 +19,8 @@ pub trait LineCopier {
         Err("the format has no place for it".into())
     }
 
-    /// Why a line cannot have this content in place of its own, if it cannot.
-    fn check_retyped(&self, _block: &Block, _content: &[u8]) -> Result<(), String> {
+    /// Why a corrected line would not be framed as just that line, if it would not. It may have been typed whole.
+    fn check_corrected(&self, _block: &Block, _content: &[u8], _is_typed_whole: bool) -> Result<(), String> {
         Ok(())
     }
 
@@ -62,15 +62,12 @@ impl<T: LineCopier> Copier for T {
         field: Option<usize>,
         text: &str,
     ) -> Result<Vec<u8>, String> {
-        if let Some(field) = field {
-            return self.respell(block, record, &[(field, text)]);
-        }
-        if text.trim().is_empty() {
-            return Err("a blank line is no record".into());
-        }
         let encoding = block.origin.encoding;
-        let content = encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", encoding.name()))?;
-        self.check_retyped(block, &content).map(|()| content)
+        let content = match field {
+            Some(field) => self.respell(block, record, &[(field, text)])?,
+            None => encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", encoding.name()))?,
+        };
+        self.check_corrected(block, &content, field.is_none()).map(|()| content)
     }
 }
 

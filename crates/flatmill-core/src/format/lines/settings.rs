@@ -63,6 +63,23 @@ impl Lines {
         raw.start..raw.start + measure.offset_or_end(&bytes[raw], self.max_length as usize)
     }
 
+    /// Why a file that had `content` for one of its lines would not give that record, if it would not.
+    pub fn check_line(&self, measure: Measure, content: &[u8], is_blank: bool) -> Result<(), String> {
+        let length = measure.length(content);
+        match &self.ends {
+            _ if is_blank && !self.keep_blank => Err("a blank line is no record".into()),
+            &LineEnds::Length(wanted) if length != wanted as usize => {
+                Err(format!("its length is {length}, and `record_length` is {wanted}"))
+            }
+            LineEnds::Exactly(separator) if measure.encoding.decode_lossy(content).contains(separator) => {
+                Err("the line would hold the `line_separator`".into())
+            }
+            LineEnds::Length(_) => Ok(()),
+            _ if length > self.max_length as usize => Err("the line would be longer than `max_line_length`".into()),
+            _ => Ok(()),
+        }
+    }
+
     /// Finds the BOM and the separator of a file that starts with `head`, and switches to the encoding that the BOM
     /// names.
     pub(super) fn adapt_to(&mut self, head: &[u8]) -> Sniffed {
