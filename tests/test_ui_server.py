@@ -177,12 +177,14 @@ def test_a_draft_outlasts_its_server_and_keeps_passwords_off_the_page(flatmill: 
     flatmill.job(job)
     first = start("job.toml")
     session = first.ask("GET", "session")
-    first.post("drafts", id=1, draft={"toml": session["toml"] + "# more\n", "version": session["version"]})
+    history = {"steps": [{"text": session["toml"]}]}
+    unsaved = {"toml": session["toml"] + "# more\n", "version": session["version"], "history": history}
+    first.post("drafts", id=1, draft=unsaved)
     first.close()
     assert start("other.toml").ask("GET", "session")["draft"] is None
     second = start("job.toml")
     draft = second.ask("GET", "session")["draft"]
-    assert "sesame" not in draft["toml"]
+    assert "sesame" not in str(draft) and draft["history"] == history
     second.post("save", toml=draft["toml"], version=draft["version"])
     assert Path("job.toml").read_text() == job + "# more\n"
     second.post("drafts", id=2, draft=None, replaces=draft["id"])

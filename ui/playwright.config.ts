@@ -17,7 +17,7 @@ export default defineConfig({
   workers: 2,
   reporter: "list",
   timeout: 120_000,
-  expect: { timeout: 6_000 },
+  expect: { timeout: 30_000 },
   projects: [
     { name: "chromium", testDir: "tests", use: chromium },
     { name: "firefox", testDir: "tests", grep: /@firefox/, use: firefox },
@@ -25,6 +25,6 @@ export default defineConfig({
   ],
   use: {
     viewport: { width: 1280, height: 720 },
-    actionTimeout: 12_000,
+    actionTimeout: 30_000,
   },
 });

@@ -182,35 +182,65 @@ test("a group is made and filled in the forms", async ({ desk }) => {
   expect(await desk.rows("Typed rows")).toEqual(["1,a,11,b,22"]);
 });
 
-for (const [format, text, parent, child, key] of [
-  ["XML", '<o><order id="7"><item><sku>A</sku></item></order></o>', "order", "item", "id"],
-  ["JSON", '{"orders":[{"id":7,"items":[{"sku":"A"}]}]}', "orders", "items", "id"],
+test("two names can be swapped, and a name can be left empty for a while", async ({ desk }) => {
+  const job = fixed('{ name = "a", width = 1 }, { name = "b", width = 1 }, { name = "c", value = "a || b" }');
+  await desk.open({ "job.toml": job, "in.txt": "12\n" });
+  await desk.retype("Name", "b");
+  await desk.press("Next field");
+  await desk.retype("Name", "a");
+  expect(await desk.job()).toContain('"b || a"');
+  await desk.retype("Name", "");
+  await desk.reload();
+  await desk.retype("Name", "z");
+  expect(await desk.job()).toContain('"b || z"');
+  expect(await desk.rows("Typed rows")).toEqual(["1,2,12"]);
+});
+
+for (const [format, fields, text] of [
+  ["json", '{ name = "group" }', '[{"group": "A"}]'],
+  ["delimited", '{ name = "g", fields = [{ name = "x" }] }', "g_x\nA\n"],
 ] as const) {
-  test(`a child in ${format} gets its parent, and is offered the parent's key`, async ({ desk, page }) => {
-    await desk.open({ "in.dat": text });
-    await desk.drop("in.dat");
-    await desk.press("Start a blank job");
-    await desk.box("Format").selectOption(format);
-    await desk.go("Records");
-    await desk.press(`Add as record: ${parent}`);
-    await desk.press(`Add as record: ${child}`);
-    expect(await desk.job()).toContain(`parent = "${parent}"`);
-    await page.getByRole("button", { name: new RegExp(`^Parent's key: .*${key}`) }).click();
-    expect(await desk.rows("Typed rows")).toEqual(["A,7"]);
+  test(`in ${format} input, ${fields} reads the same under another name`, async ({ desk }) => {
+    const job = `${fixed(fields, `format = "${format}"`)}${format === "json" ? 'path = "/"' : ""}`;
+    await desk.open({ "job.toml": job, "in.txt": text });
+    await desk.retype("Name", "other");
+    await expect(desk.status).toContainText("The job is valid.");
+    expect(await desk.rows("Typed rows")).toEqual(["A"]);
   });
 }
 
-test("a child segment gets its parent, and is offered the parent's key", async ({ desk, page }) => {
-  await desk.open({
-    "in.edi": "UNB+UNOA:1+A+B+250101:1200+1'UNH+1+ORDERS:D:96A:UN'BGM+220+PO7'LIN+1'LIN+2'UNT+5+1'UNZ+1+1'",
+const COUNT = '{ name = "n", width = 1, type = "integer" }';
+
+for (const [title, job, text, wanted] of [
+  [
+    "a counted repeat",
+    fixed(`${COUNT}, { name = "i", width = 2, repeat = 3, repeat_from = "n" }, { name = "f", width = 1 }`),
+    "1aaX",
+    "1,X",
+  ],
+  ["the last field", fixed(`${COUNT}, { name = "z", width = 2 }`), "1zz", "1"],
+  ["the rest of the line", fixed(`${COUNT}, ${WHOLE}`), "1zz", "1"],
+  ["the last cell", fixed('{ name = "a" }, { name = "b" }', 'format = "delimited"\nheader = false'), "1,2", "1"],
+] as const) {
+  test(`without ${title}, the other fields read what they did`, async ({ desk }) => {
+    await desk.open({ "job.toml": job, "in.txt": `${text}\n` });
+    await desk.press("Next field");
+    await desk.press("Remove this field");
+    await expect(desk.status).toContainText("The job is valid.");
+    expect(await desk.rows("Typed rows")).toEqual([wanted]);
   });
-  await desk.drop("in.edi");
-  await desk.press("Start a blank job");
-  await desk.box("Format").selectOption("EDIFACT");
+}
+
+test("a field that is joined to the rest of the line takes the rest", async ({ desk }) => {
+  await desk.open({ "job.toml": fixed(`${COUNT}, { name = "b", width = 2 }, ${WHOLE}`), "in.txt": "1bbrrr\n" });
+  await desk.point("Text to cut", 0, 3);
+  expect(await desk.job()).toContain('{ name = "b", width = "rest" }');
+});
+
+test("no quote can be chosen", async ({ desk }) => {
+  await desk.open({ "job.toml": fixed('{ name = "a" }', 'format = "delimited"'), "in.txt": 'a\n"x"\n' });
+  await desk.go("Input");
+  await desk.box("Quote").selectOption("None");
   await desk.go("Records");
-  await desk.press("Add as record: BGM");
-  await desk.press("Add as record: LIN");
-  expect(await desk.job()).toMatch(/parent = "bgm"/i);
-  await page.getByRole("button", { name: /^Parent's key: / }).click();
-  expect((await desk.rows("Typed rows")).map((row) => row.split(",").length)).toEqual([2, 2]);
+  expect(await desk.rows("Typed rows")).toEqual(['"x"']);
 });

@@ -16,7 +16,7 @@ name = "payment"
 name = "account" # Not the IBAN.
 # Four, they say.
 width = 4 # Checked.
-type = "text"
+type = "string"
 
 [[record.fields]]
 name = "amount"
@@ -55,6 +55,41 @@ test("a reload brings back the job, the file and the undo, and a restart the job
   expect(await desk.saved()).toBe(job);
   await desk.restart();
   await expect(desk.notice).toBeHidden();
+});
+
+test("a restart brings back the undo, and what a change of type has taken away", async ({ desk, page }) => {
+  await desk.open(commented);
+  await desk.press("Next field");
+  await desk.box("Type").selectOption("Text");
+  await desk.retype("Name", "sum");
+  await desk.toml.press("Control+End");
+  await page.keyboard.type("#");
+  await desk.press("New job");
+  await desk.press("Start a blank job");
+  await desk.restart();
+  await desk.press("Undo");
+  await desk.press("Next field");
+  await desk.box("Type").selectOption("Decimal");
+  expect(await desk.rows("Typed rows")).toEqual(["A001,7799.80"]);
+});
+
+test("a second tab leaves the unsaved work of the first alone", async ({ desk }) => {
+  await desk.open(payments);
+  await desk.retype("Name", "mine");
+  const other = await desk.secondTab();
+  await expect(other.notice).toContainText("Another tab has unsaved changes");
+  await other.page.close();
+  await desk.restart();
+  await expect(desk.box("Name")).toHaveValue("mine");
+});
+
+test("a reload brings back the work even if the job's file has been spoilt", async ({ desk }) => {
+  await desk.open(payments);
+  await desk.retype("Name", "mine");
+  desk.write("job.toml", Buffer.from([0xff, 0x00]));
+  await desk.reload();
+  await expect(desk.notice).toContainText("job.toml");
+  await expect(desk.box("Name")).toHaveValue("mine");
 });
 
 test("after Save, a reload finds the input that the job now names", async ({ desk }) => {

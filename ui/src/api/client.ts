@@ -6,6 +6,7 @@ import type {
   Failure,
   FileId,
   InputFile,
+  KeptDraft,
   LinesRequest,
   Made,
   Operation,
@@ -41,7 +42,9 @@ async function call<T>(method: string, route: string, body?: object, signal?: Ab
     body: isFile ? body : JSON.stringify(body),
   }).catch((error) => {
     if (signal?.aborted) throw error;
-    throw new Error("flatmill does not answer. If it was stopped, start it again as before: it has kept your job.");
+    throw new Error(
+      "flatmill does not answer. If it was stopped, start it again as before: it has your job as it was then, without any later edit.",
+    );
   });
   if (!response.ok) throw new Refused(((await response.json()) as Failure).error, response.status);
   return response.json();
@@ -78,6 +81,7 @@ export const api = {
     download(`tests/${id}/clean`, request, signal),
   downloadRejects: (id: number) => download(`tests/${id}/rejects`, {}),
   downloadJob: (toml: string) => download("job", { toml }),
-  keepDraft: (id: number, draft: Draft | null, replaces?: number) => call("POST", "drafts", { id, draft, replaces }),
+  keepDraft: (id: number, draft: KeptDraft | null, replaces?: number) =>
+    call("POST", "drafts", { id, draft, replaces }),
   save: (draft: Draft, overwrite: boolean) => call<{ version: string }>("POST", "save", { ...draft, overwrite }),
 };

@@ -32,7 +32,7 @@ export interface Routes {
   /** The checks with which `flatmill run` begins, for a job that has no `Edited.error`. */
   "POST /api/check": { body: { toml: string; file?: FileId }; answer: RunCheck };
   /** Keeps or, with null, forgets a page's unsaved job. The draft that it `replaces` is forgotten. */
-  "POST /api/drafts": { body: { id: number; draft: Draft | null; replaces?: number }; answer: Done };
+  "POST /api/drafts": { body: { id: number; draft: KeptDraft | null; replaces?: number }; answer: Done };
   /** The first request for a text goes through all of it. */
   "POST /api/lines": { body: LinesRequest; answer: SomeLines };
   "POST /api/preview": { body: PreviewRequest; answer: Preview };
@@ -69,12 +69,14 @@ export interface Session {
   toml: string | null;
   /** Tells those bytes of the job's file from any others. */
   version: string | null;
+  /** Why the job's file cannot be read, if it is there and cannot. */
+  unreadable: string | null;
   /** Where Save writes. Null with no job or a built-in one: offer the download instead. */
   path: string | null;
   /** The saved job's own input, if that is one plain local file. */
   input: InputFile | null;
   /** The newest unsaved job that any page has left. */
-  draft: (Draft & { id: number }) | null;
+  draft: (KeptDraft & { id: number }) | null;
   catalogue: Catalogue;
 }
 
@@ -83,6 +85,9 @@ export interface Draft {
   /** The version of the job's file from which it was made. Null for a new job. */
   version: string | null;
 }
+
+/** The server keeps the history as it is given. */
+export type KeptDraft = Draft & { history: unknown };
 
 export type FileId = number;
 export interface InputFile {

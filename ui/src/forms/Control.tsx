@@ -7,7 +7,8 @@ import { SPELLINGS, type Spelling } from "./spellings";
 interface Props {
   of: Key;
   value: Json | undefined;
-  onChange: (value: Json | undefined, typing: boolean) => void;
+  /** What is typed in one visit to a box has the same `visit`. */
+  onChange: (value: Json | undefined, visit?: number) => void;
   /** Goes on the element. */
   attributes: { id: string; "aria-label"?: string; "aria-describedby"?: string; "aria-invalid": boolean };
 }
@@ -23,7 +24,7 @@ export function Control(props: Props) {
       {...attributes}
       type="checkbox"
       checked={(value ?? unset) === true}
-      onChange={({ currentTarget: { checked } }) => onChange(checked === unset ? undefined : checked, false)}
+      onChange={({ currentTarget: { checked } }) => onChange(checked === unset ? undefined : checked)}
     />
   );
 }
@@ -35,7 +36,7 @@ function Select({ of, choices, value, onChange, attributes }: Props & { choices:
     <select
       {...attributes}
       value={current ? choices.indexOf(current) : choices.length}
-      onChange={({ currentTarget }) => onChange(all[currentTarget.selectedIndex]?.value, false)}
+      onChange={({ currentTarget }) => onChange(all[currentTarget.selectedIndex]?.value)}
     >
       {all.map(({ label }, index) => (
         <option key={index} value={index}>
@@ -64,6 +65,7 @@ function placeholderOf(key: Key): string | undefined {
 function TextBox({ of, value, onChange, attributes }: Props) {
   // What was typed stays as typed ("007", a last empty line) for as long as it means the job's value.
   const [draft, setDraft] = useState<{ text: string; value: Json | undefined } | null>(null);
+  const [visit, setVisit] = useState(Math.random);
   const kind = spellingOf(of, value);
   const { show, read } = SPELLINGS[kind];
   const text = draft && equal(draft.value, value) ? draft.text : show(value ?? "");
@@ -71,14 +73,17 @@ function TextBox({ of, value, onChange, attributes }: Props) {
     ...attributes,
     class: kind,
     value: text,
-    placeholder: placeholderOf(of),
+    placeholder: value === "" && !of.needed ? "None" : placeholderOf(of),
     spellcheck: kind === "prose",
     autocomplete: "off",
-    onBlur: () => setDraft(null),
+    onBlur: () => {
+      setDraft(null);
+      setVisit(Math.random());
+    },
     onInput: ({ currentTarget }: { currentTarget: { value: string } }) => {
       const next = currentTarget.value || of.needed ? read(currentTarget.value) : undefined;
       setDraft({ text: currentTarget.value, value: next });
-      onChange(next, true);
+      onChange(next, visit);
     },
   };
   if (kind === "list" || kind === "prose") {

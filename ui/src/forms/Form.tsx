@@ -79,8 +79,8 @@ export function Entry({ of, path, cell }: { of: Key; path: KeyPath; cell?: strin
       of={{ ...of, choices: offeredChoices(of, job, path) }}
       value={value}
       attributes={{ id, "aria-label": cell, "aria-invalid": !!refusal, "aria-describedby": note && `${id}-note` }}
-      onChange={(next, typing) =>
-        take({ ...change(editor.now.job, stepsSoFar(), path, of, next), run: typing ? own.join() : undefined })
+      onChange={(next, visit) =>
+        take({ ...change(editor.now.job, stepsSoFar(), path, of, next), run: visit ? `${own} ${visit}` : undefined })
       }
     />
   );

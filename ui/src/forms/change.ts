@@ -15,9 +15,10 @@ export function change(job: JsonTable, steps: Step[], path: KeyPath, key: Key, w
   const past = [...pastOf(steps, path, table.name)];
   const ownChanges = past.flatMap(({ change }) => (change?.key === key.name ? [change] : []));
   const value = asFilledInBefore(key, wish, ownChanges);
-  const note: KeyChange = { path, name: table.name, key: key.name, was: table[key.name], setAside: {} };
+  const note: KeyChange = { path, name: table.name, key: key.name, was: table[key.name], value, setAside: {} };
   if (key.name === "name" && NAMED_TABLES.includes(key.owner)) {
-    return { operations: renaming(job, steps, path, value), change: note };
+    const { operations, knownAs } = renaming(job, steps, path, value);
+    return { operations, change: { ...note, knownAs } };
   }
 
   const operations = [value === undefined ? unsetting(job, path, key) : put([...path, key.name], value)];
@@ -60,8 +61,12 @@ function unsetting(job: JsonTable, path: KeyPath, key: Key): Operation {
   return { op: "remove", path: [...path, key.name], default: canStay ? usual : undefined };
 }
 
-/** A choice that has boxes of its own, such as a repair, comes back with what was in them. */
+/**
+ * A choice that has boxes of its own, such as a repair, comes back with what was in them. A box that stood for an empty
+ * text, and not for no key, does so again.
+ */
 function asFilledInBefore({ choices = [] }: Key, wish: Json | undefined, changes: KeyChange[]): Json | undefined {
+  if (wish === undefined && !choices.length && changes.at(-1)?.was === "") return "";
   const choice = chosen(choices, wish);
   return (choice?.detail && changes.find(({ was }) => chosen(choices, was) === choice)?.was) ?? wish;
 }

@@ -105,34 +105,26 @@ export function recut(list: KeyPath, fields: JsonTable[], before: FieldSpan[], a
     operations.push({ op: "remove", path: [...list, order.indexOf(index)] });
     order.splice(order.indexOf(index), 1);
   }
+  // The rest of the line stays the rest, however long the lines that were seen.
+  const rests = before.filter(({ index = -1 }) => fields[index]?.width === "rest");
+  const restFor = (span: FieldSpan) => {
+    const passesTo = (old: FieldSpan) => old.index === span.index || (!after.includes(old) && !before.includes(span));
+    return rests.some((old) => old.to === span.to && passesTo(old)) && { width: "rest", end: undefined };
+  };
   let listIndex = -1;
   let previousEnd = 0;
   for (const span of after) {
     const field = span.index === undefined ? undefined : fields[span.index];
     if (field) {
       listIndex = order.indexOf(span.index);
-      const keepsRest = field.width === "rest" && before.some((old) => old.index === span.index && old.to === span.to);
-      for (const [key, value] of Object.entries(position(field, span, previousEnd))) {
-        const isSame = (field[key] || undefined) === value || (keepsRest && key === "width");
-        if (!isSame) operations.push(put([...list, listIndex, key], value));
+      for (const [key, value] of Object.entries({ ...position(field, span, previousEnd), ...restFor(span) })) {
+        if ((field[key] || undefined) !== value) operations.push(put([...list, listIndex, key], value));
       }
     } else {
       order.splice(++listIndex, 0, undefined);
       const keys = position(fields.some((other) => "start" in other) ? { start: 1 } : {}, span, previousEnd);
       const value: JsonTable = { name: freeName(`field_${listIndex + 1}`, named) };
-      for (const [key, number] of Object.entries(keys)) if (number !== undefined) value[key] = number;
-      // The rest of the line stays the rest, however long the lines that were seen.
-      if (
-        before.some(
-          (old) =>
-            old.to === span.to &&
-            fields[old.index ?? -1]?.width === "rest" &&
-            old.from < span.from &&
-            !after.includes(old),
-        )
-      ) {
-        value.width = "rest";
-      }
+      for (const [key, own] of Object.entries({ ...keys, ...restFor(span) })) if (own !== undefined) value[key] = own;
       named.push(value);
       operations.push({ op: "insert", path: [...list, listIndex], value });
     }

@@ -12,6 +12,9 @@ export interface KeyChange {
   name: Json | undefined;
   key: string;
   was: Json | undefined;
+  value: Json | undefined;
+  /** For a name that is empty or is another's too: the name by which references still know the table. */
+  knownAs?: string;
   /** The other keys that it took away. */
   setAside: JsonTable;
 }
@@ -96,6 +99,7 @@ export interface TableStep {
 /** What was done to the table that is now at `path` and has this name, latest first. */
 export function* pastOf(steps: Step[], path: KeyPath, name: Json | undefined): Generator<TableStep> {
   let then: KeyPath | undefined = path;
+  let nameThen = name;
   let wasTyped = false;
   for (const step of steps.toReversed()) {
     if (isText(step)) {
@@ -110,7 +114,10 @@ export function* pastOf(steps: Step[], path: KeyPath, name: Json | undefined): G
     }
     const change = step.change?.path.join() === then.join() ? step.change : undefined;
     // Typing may have moved the table, so past that only its name can tell it.
-    if (wasTyped && change && change.name !== name) return;
+    if (change) {
+      if (wasTyped && (change.key === "name" ? change.value : change.name) !== nameThen) return;
+      [nameThen, wasTyped] = [change.name, false];
+    }
     yield { change, touched };
   }
 }

@@ -1,9 +1,10 @@
 /** What a file with headings, paths or segments holds, and the records and fields that can be made of it. */
-import type { Found, JsonTable, KeyPath, Operation } from "../api/types";
+import type { Found, JsonTable } from "../api/types";
+import { withFreeNames } from "./adding";
 import { namesIn, spelledName } from "./expressions";
 import { lookUp } from "./names";
-import { parentOf } from "./segments";
-import { append, asList, freeName, put, recordName, tablesAt } from "./tree";
+import { relative, topsOf, under } from "./paths";
+import { asList, hasHeadings, recordName, tablesAt } from "./tree";
 
 export interface Offer {
   label: string;
@@ -18,14 +19,6 @@ export interface Offer {
 type Kind<K> = Extract<Found, { kind: K }>;
 
 const identifier = (text: string) => text.replace(/[^\p{L}\p{N}]+/gu, "_").replace(/^_|_$/g, "") || "value";
-const under = (path: string, top: string) => path !== top && path.startsWith(top === "/" ? top : `${top}/`);
-const relative = (path: string, top: string) => (path === top ? "." : path.slice(top === "/" ? 1 : top.length + 1));
-
-function withFreeNames(fields: JsonTable[]): JsonTable[] {
-  const named: JsonTable[] = [];
-  for (const field of fields) named.push({ ...field, name: freeName(String(field.name), named) });
-  return named;
-}
 
 /** A heading as the engine compares it. */
 const folded = (heading: string) =>
@@ -35,35 +28,25 @@ const folded = (heading: string) =>
     .replace(/[\s_-]+/g, "_");
 
 /** The number or the folded heading of each cell that the fields read. */
-function columnsRead(fields: JsonTable[], hasHeadings: boolean): (string | number)[] {
+function columnsRead(fields: JsonTable[], byHeading: boolean): (string | number)[] {
   const cells: (string | number)[] = [];
   const visit = (field: JsonTable, prefix: string) => {
     for (let repetition = 1; repetition <= Number(field.repeat ?? 1) && !("value" in field); repetition++) {
       const name = `${prefix}${field.column ?? field.name ?? ""}${"repeat" in field ? `_${repetition}` : ""}`;
       if ("fields" in field) for (const inner of tablesAt(field, ["fields"])) visit(inner, `${name}_`);
       else if (typeof field.column === "number") cells.push(field.column + repetition - 1);
-      else cells.push(hasHeadings ? folded(name) : cells.length + 1);
+      else cells.push(byHeading ? folded(name) : cells.length + 1);
     }
   };
   for (const field of fields) visit(field, "");
   return cells;
 }
 
-/** The path of each record type from the top of the file. */
-function topsOf(records: JsonTable[]): string[] {
-  const topOf = (record: JsonTable, below: JsonTable[]): string => {
-    const path = String(record.path ?? "");
-    const parent = records.find((other) => recordName(other) === asList(record.parent)[0] && !below.includes(other));
-    return parent && !path.startsWith("/") ? `${topOf(parent, [...below, record]).replace(/\/$/, "")}/${path}` : path;
-  };
-  return records.map((record) => topOf(record, []));
-}
-
-function headingOffers({ headings }: Kind<"headings">, fields: JsonTable[], hasHeadings: boolean): Offer[] {
-  const read = new Set(columnsRead(fields, hasHeadings));
+function headingOffers({ headings }: Kind<"headings">, fields: JsonTable[], byHeading: boolean): Offer[] {
+  const read = new Set(columnsRead(fields, byHeading));
   return headings.map(({ name, column, sample }) => {
-    const field = hasHeadings && name ? { name, column: name } : { name: `field_${column}`, column };
-    const taken = read.has(column) || (hasHeadings && read.has(folded(name)));
+    const field = byHeading && name ? { name, column: name } : { name: `field_${column}`, column };
+    const taken = read.has(column) || (byHeading && read.has(folded(name)));
     return { label: field.name, depth: 0, sample: sample ?? "", field: taken ? "taken" : field };
   });
 }
@@ -133,40 +116,10 @@ function segmentOffers(
 export function offersOf(found: Found, job: JsonTable, chosen: number): Offer[] {
   const records = tablesAt(job, ["record"]);
   const fields = tablesAt(job, ["record", chosen, "fields"]);
-  if (found.kind === "headings") return headingOffers(found, fields, tablesAt(job, ["input"])[0]?.header !== false);
+  if (found.kind === "headings") return headingOffers(found, fields, hasHeadings(job));
   return found.kind === "paths"
     ? pathOffers(found, records, chosen, fields)
     : segmentOffers(found, records, chosen, fields);
-}
-
-/** Adds fields to a record type or a group, under names that are free. */
-export function addFields(job: JsonTable, holder: KeyPath, added: JsonTable[]): Operation[] {
-  const list = [...holder, "fields"];
-  const old = tablesAt(job, list);
-  return withFreeNames([...old, ...added])
-    .map((value, index): Operation => ({ op: "insert", path: [...list, index], value }))
-    .slice(old.length);
-}
-
-/** A new segment gets its parent. A new element becomes the parent of the record types that lie right inside it. */
-export function addRecord(job: JsonTable, record: JsonTable, found?: Found | null): Operation[] {
-  const records = tablesAt(job, ["record"]);
-  const name = freeName(
-    recordName(record),
-    records.map((other) => ({ name: recordName(other) })),
-  );
-  const parent = found?.kind === "segments" ? parentOf(String(record.segment), found, records) : undefined;
-  const { name: _, ...keys } = record;
-  const added = { name, ...(parent && { parent }), ...keys };
-  const tops = "path" in record ? topsOf([...records, added]) : [];
-  const top = tops.pop() ?? "";
-  const adopted = tops.flatMap((inner, index) => {
-    const isChild = under(inner, top) && !tops.some((other) => under(inner, other) && under(other, top));
-    return isChild
-      ? [put(["record", index, "parent"], name), put(["record", index, "path"], relative(inner, top))]
-      : [];
-  });
-  return [append(job, ["record"], added), ...adopted];
 }
 
 /** The elements that hold a document's number. */

@@ -1,13 +1,10 @@
 /** Renames a record type, a header or a field, together with all that refers to it. */
 import type { Json, JsonTable, KeyPath, Operation } from "../api/types";
-import { hasFeature } from "../forms/declared";
 import { namesIn, spelledName } from "./expressions";
-import type { Step } from "./history";
+import { pastOf, type Step } from "./history";
 import { lookUp, ownerNamed } from "./names";
-import { asList, equal, formatOf, put, recordName, tableAt, tablesAt, valueAt } from "./tree";
-
-/** The names that the page gives to new fields. They say nothing about the file. */
-const PLACEHOLDER = /^(field|group)(_\d+)?$/;
+import { keepingSource } from "./source";
+import { applied, asList, equal, put, recordName, tableAt, tablesAt, valueAt } from "./tree";
 
 interface Rename {
   job: JsonTable;
@@ -22,48 +19,85 @@ interface Reference {
   renamed: (text: string) => string;
 }
 
-/** The last letter typed in a name, and the job before the first. */
-let last: { operations: Operation[]; path: KeyPath; origin: JsonTable } | undefined;
+/** A job, and the names by which its references know the tables of one list. */
+interface Origin {
+  job: JsonTable;
+  known: string[];
+}
+
+/** The last letter typed in a name, and how things stood before the first. */
+let last: { operations: Operation[]; path: KeyPath; origin: Origin } | undefined;
+
+const isClear = (names: string[], index: number): boolean =>
+  !!names[index] && names.filter((name) => name === names[index]).length === 1;
+
+const nameIn = (list: KeyPath) => (table: JsonTable) =>
+  equal(list, ["record"]) ? recordName(table) : String(table.name ?? "");
+
+function originOf(job: JsonTable, steps: Step[], list: KeyPath): Origin {
+  const tables = tablesAt(job, list);
+  const names = tables.map(nameIn(list));
+  if (names.every((_, index) => isClear(names, index))) return { job, known: names };
+  const lastRename = (index: number) =>
+    [...pastOf(steps, [...list, index], tables[index]?.name)].find(({ touched }) => touched.includes("name"))?.change;
+  return { job, known: names.map((name, index) => lastRename(index)?.knownAs ?? name) };
+}
 
 /**
  * While a name is typed it may pass for another one, and would take that one's references along. So each letter renames
- * from the job as it was before the first.
+ * from the job as it was before the first. References wait for as long as a name is empty or is another's too.
  */
-export function renaming(job: JsonTable, steps: Step[], path: KeyPath, name: Json | undefined): Operation[] {
+export function renaming(
+  job: JsonTable,
+  steps: Step[],
+  path: KeyPath,
+  name: Json | undefined,
+): { operations: Operation[]; knownAs?: string } {
+  const [list, own] = [path.slice(0, -1), Number(path.at(-1))];
   const step = steps.at(-1);
   const goesOn = step && "operations" in step && step.operations === last?.operations && equal(path, last.path);
-  const origin = goesOn && last ? last.origin : job;
-  const table = tableAt(origin, path);
-  const nameOf = (named: JsonTable) =>
-    path.length === 2 && path[0] === "record" ? recordName(named) : String(named.name ?? "");
-  const [from, wish] = [nameOf(table), nameOf(name === undefined ? {} : { name })];
-  const others = tablesAt(origin, path.slice(0, -1))
-    .toSpliced(Number(path.at(-1)), 1)
-    .map(nameOf);
-  const isClear = [from, wish].every((text) => text && !others.includes(text));
-  const rename = { job: origin, path, from, to: isClear ? wish : from };
+  const origin = goesOn && last ? last.origin : originOf(job, steps, list);
+  const { known } = origin;
+  const wished = tablesAt(job, list)
+    .with(own, name === undefined ? {} : { name })
+    .map(nameIn(list));
+  const changed = [...known.keys()].filter((index) => known[index] !== wished[index] && isClear(known, index));
+  const mustWait = changed.some((index) => !isClear(wished, index));
+  const carried = mustWait ? origin.job : withNames(origin, list, wished, changed);
 
-  const operations = [put([...path, "name"], name), ...keepingSource(origin, path, wish)];
-  for (const { path: key, renamed } of references(rename)) {
-    const written = valueAt(origin, key);
-    const each = (value: Json) => (typeof value === "string" ? renamed(value) : value);
-    const value = Array.isArray(written) ? written.map(each) : written && each(written);
-    if (!equal(value, valueAt(job, key))) operations.push(put(key, value));
+  // Setting again the name of a table that has waited says that its references have followed.
+  const others = mustWait ? [] : changed.filter((index) => index !== own);
+  const operations = [
+    put([...path, "name"], name),
+    ...others.map((index) => put([...list, index, "name"], valueAt(job, [...list, index, "name"]))),
+    ...keepingSource(origin.job, path, wished[own] ?? ""),
+  ];
+  for (const { path: key } of references({ job, path, from: "", to: "" })) {
+    if (!equal(valueAt(carried, key), valueAt(job, key))) operations.push(put(key, valueAt(carried, key)));
   }
-  last = { operations, path, origin };
-  return operations;
+  last = others.length ? undefined : { operations, path, origin };
+  return { operations, knownAs: mustWait ? known[own] : undefined };
 }
 
-/** A field with no `column` or `path` finds its cell by its name, and must go on reading that cell. */
-function keepingSource(job: JsonTable, path: KeyPath, name: string): Operation[] {
-  const field = tableAt(job, path);
-  const hasHeadings = hasFeature(formatOf(job), "columns") && valueAt(job, ["input", "header"]) !== false;
-  const isUnderHeading = hasHeadings && path.length === 4 && !("fields" in field);
-  const key = hasFeature(formatOf(job), "paths") ? "path" : isUnderHeading ? "column" : undefined;
-  if (!key || path[0] !== "record" || path.length < 4 || "value" in field) return [];
-  const source = field[key] ?? (PLACEHOLDER.test(String(field.name)) ? undefined : field.name);
-  if (!source) return [];
-  return [source === name ? { op: "remove", path: [...path, key], default: source } : put([...path, key], source)];
+/** Renames the tables at `changed` all at once. They go by way of other names, since two may be swapped. */
+function withNames({ job, known }: Origin, list: KeyPath, wished: string[], changed: number[]): JsonTable {
+  const interim = (index: number) => `renamed_${index}_x`;
+  let now = changed.map((index) => put([...list, index, "name"], known[index])).reduce(applied, job);
+  for (const index of changed)
+    now = renamed({ job: now, path: [...list, index], from: known[index] ?? "", to: interim(index) });
+  for (const index of changed)
+    now = renamed({ job: now, path: [...list, index], from: interim(index), to: wished[index] ?? "" });
+  return now;
+}
+
+function renamed(rename: Rename): JsonTable {
+  const operations = [put([...rename.path, "name"], rename.to)];
+  for (const reference of references(rename)) {
+    const written = valueAt(rename.job, reference.path);
+    const each = (value: Json) => (typeof value === "string" ? reference.renamed(value) : value);
+    if (written) operations.push(put(reference.path, Array.isArray(written) ? written.map(each) : each(written)));
+  }
+  return operations.reduce(applied, rename.job);
 }
 
 function* references(rename: Rename): Generator<Reference> {

@@ -1,6 +1,6 @@
 /** Reading the job as written, which may hold anything anywhere. */
 import type { Json, JsonTable, KeyPath, Operation } from "../api/types";
-import { declaration } from "../forms/declared";
+import { declaration, hasFeature } from "../forms/declared";
 
 export const isTable = (value: Json | undefined): value is JsonTable =>
   typeof value === "object" && !Array.isArray(value);
@@ -24,6 +24,8 @@ const USUAL_TYPE = declaration("Field", "type").default;
 const USUAL_RECORD_NAME = declaration("Record", "name").default;
 
 export const formatOf = (job: JsonTable): string => String(valueAt(job, ["input", "format"]) ?? USUAL_FORMAT);
+export const hasHeadings = (job: JsonTable): boolean =>
+  hasFeature(formatOf(job), "columns") && valueAt(job, ["input", "header"]) !== false;
 export const typeOf = (field: JsonTable): string => String(field.type ?? USUAL_TYPE);
 export const recordName = (record: JsonTable): string => String(record.name ?? USUAL_RECORD_NAME);
 export const fieldName = (field: JsonTable): string => String(field.name || "(no name)");

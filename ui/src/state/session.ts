@@ -1,11 +1,11 @@
 /**
  * Opens the page with the work as it was left, and keeps that work.
  *
- * All of it is kept in the tab, for a reload. The unsaved job is also given to the server, for a new tab or a restart.
+ * All of it is kept in the tab, for a reload. The unsaved job and its history are also given to the server, for a new tab or a restart.
  */
 import { api, token } from "../api/client";
-import type { Draft, FileId, Session } from "../api/types";
-import { beginning, type History, withLastTexts } from "../job/history";
+import type { Draft, FileId, KeptDraft, Session } from "../api/types";
+import { beginning, current, type History, withLastTexts } from "../job/history";
 import { equal } from "../job/tree";
 import { type Correction, corrections } from "./corrections";
 import { editor, replace, restore } from "./editor";
@@ -32,17 +32,26 @@ interface Kept {
 }
 
 const KEY = "flatmill";
+/** A draft is sent at each keystroke, so it has only so many earlier texts, and fewer if they are long. */
+const DRAFT_TEXTS = 50;
+const DRAFT_CHARACTERS = 300_000;
 /** A copy of a tab starts with the same storage, so each load takes a new id. */
 const draftId = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
 let replacedDraft: number | undefined;
 let sentDraft: Draft | null = null;
 
+/** A tab holds the lock of its draft for as long as it is open. */
+const lockOf = (id: number) => `${token} ${id}`;
+const isInOpenTab = async (id: number) => (await navigator.locks.query()).held?.some(({ name }) => name === lockOf(id));
+
 export const open = () =>
   attempt("Starting…", async () => {
+    navigator.locks.request(lockOf(draftId), () => new Promise(() => {}));
     const found = await api.session();
     const kept: Kept | null = JSON.parse(sessionStorage.getItem(KEY) ?? "null");
     files.set({ catalogue: found.catalogue });
     await (kept?.token === token ? resume(kept, found) : begin(found));
+    if (found.unreadable) complain(found.unreadable);
     session.set({ isReady: true });
     for (const store of [editor, saving]) store.follow(keepDraft);
     addEventListener("pagehide", keepInTab);
@@ -54,15 +63,28 @@ async function begin({ toml, version, path, input, draft: left }: Session): Prom
   const text = toml ?? "";
   saving.set({ path, toml: text, version });
   await restore(beginning({ text, lineage: 0 }));
-  replacedDraft = left?.id;
-  if (left && left.toml !== text) {
-    await replace(left.toml, left.version ? 0 : newLineage());
-    saving.set({ version: left.version ?? version });
-    const actions = [{ label: toml === null ? "Discard it" : "Open the saved job", run: discardDraft }];
-    tell({ tone: "info", lines: ["This is the job as you left it. It has not been saved."], actions });
+  if (left && (await isInOpenTab(left.id))) {
+    tell({ tone: "info", lines: ["Another tab has unsaved changes to this job."] });
+  } else if (left) {
+    replacedDraft = left.id;
+    if (left.toml !== text) await takeUp(left);
   }
   files.set({ file: input });
   if (editor.now.toml || toml !== null) view.set({ station: "records" });
+}
+
+async function takeUp(left: KeptDraft): Promise<void> {
+  const { toml, version } = saving.now;
+  if (left.history) await restore(left.history as History);
+  if (editor.now.toml !== left.toml) await replace(left.toml, newLineage());
+  const lineage = left.version ? current(editor.now.history).lineage : newLineage();
+  saving.set({ version: left.version ?? version, lineage });
+  const isOvertaken = left.version && version && left.version !== version;
+  const lines = [
+    "This is the job as you left it. It has not been saved.",
+    ...(isOvertaken ? ["The job's file has been changed since, so that may be the newer of the two."] : []),
+  ];
+  tell({ tone: "info", lines, actions: [{ label: toml ? "Open the saved job" : "Discard it", run: discardDraft }] });
 }
 
 async function discardDraft(): Promise<void> {
@@ -71,7 +93,7 @@ async function discardDraft(): Promise<void> {
 }
 
 async function resume(kept: Kept, { toml, version, input }: Session): Promise<void> {
-  replacedDraft = kept.draftId;
+  if (!(await isInOpenTab(kept.draftId))) replacedDraft = kept.draftId;
   saving.set(kept.saving);
   await restore(kept.history);
   if (kept.saving.path !== null && version !== kept.saving.version && toml !== null) {
@@ -116,8 +138,10 @@ async function keepDraft(): Promise<void> {
   if (session.now.isKeeping || (equal(wanted, sentDraft) && replacedDraft === undefined)) return;
   const replaces = replacedDraft;
   [sentDraft, replacedDraft] = [wanted, undefined];
+  const texts = Math.ceil(DRAFT_CHARACTERS / (editor.now.toml.length + 1));
+  const history = withLastTexts(editor.now.history, Math.min(DRAFT_TEXTS, texts));
   session.set({ isKeeping: true });
-  await api.keepDraft(draftId, wanted, replaces).catch(complainOnce);
+  await api.keepDraft(draftId, wanted && { ...wanted, history }, replaces).catch(complainOnce);
   session.set({ isKeeping: false });
   await keepDraft();
 }

@@ -1,4 +1,5 @@
 import type { JsonTable } from "../api/types";
+import { NEW_NAMES } from "../job/source";
 import { Button } from "../parts/Button";
 
 interface Props {
@@ -10,11 +11,11 @@ interface Props {
 
 /** A button for each kind of field that a record type, a header or a group can have. */
 export function AddFields({ hasWidths, holder, onAdd }: Props) {
-  const field: JsonTable = { name: "field", ...(hasWidths && { width: 1 }) };
+  const field: JsonTable = { name: NEW_NAMES.field, ...(hasWidths && { width: 1 }) };
   const kinds: { label: string; noun: string; blank: JsonTable }[] = [
     { label: "Field", noun: "field", blank: field },
     { label: "Computed", noun: "computed field", blank: { name: "computed", value: "''" } },
-    { label: "Group", noun: "group", blank: { name: "group", fields: [field] } },
+    { label: "Group", noun: "group", blank: { name: NEW_NAMES.group, fields: [field] } },
   ];
   return (
     <>

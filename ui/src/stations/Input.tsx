@@ -30,9 +30,17 @@ const FILE_FORMATS = keyOf("Input", "format").choices?.filter(
   ({ value }) => !value || hasFeature(String(value), "file"),
 );
 
+/** An empty box could not tell no quote from the usual one. */
+const QUOTES = [
+  { value: undefined, label: 'Double, "' },
+  { value: "'", label: "Single, '" },
+  { value: "", label: "None" },
+];
+
 export function Input() {
   const keys = adjusted(keysOf("Input"), {
     format: { choices: FILE_FORMATS },
+    quote: { choices: QUOTES },
     encoding: encodingKey(useStore(files).catalogue.encodings),
   });
   const input = tableAt(useStore(editor).job, ["input"]);

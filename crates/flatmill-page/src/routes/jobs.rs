@@ -18,15 +18,20 @@ use crate::work::starts::{self, StartingJob};
 use crate::work::tree::Tree;
 
 pub(super) async fn describe_session(State(session): SharedSession) -> Answer<Json<Value>> {
-    let SavedJob { toml, version } = session.job_file().load()?;
+    // A page must come back with its unsaved work even if the job's file has been spoilt meanwhile.
+    let loaded = session.job_file().load();
+    let unreadable = loaded.as_ref().err().map(|error| format!("{error:#}"));
+    let SavedJob { toml, version } = loaded.unwrap_or_default();
     let input = toml.as_ref().and_then(|toml| session.own_input(toml));
     let mut job_file = session.job_file();
-    let draft = session.drafts.newest().map(|(id, Draft { toml, version })| {
-        json!({ "id": id, "toml": job_file.without_passwords(&toml), "version": version })
+    let draft = session.drafts.newest().map(|(id, draft)| {
+        let Draft { toml, version, history } = draft.with_texts(|text| job_file.without_passwords(text));
+        json!({ "id": id, "toml": toml, "version": version, "history": history })
     });
     Ok(Json(json!({
         "toml": toml,
         "version": version,
+        "unreadable": unreadable,
         "path": job_file.path().map(|path| path.to_string_lossy()),
         "input": input.map(|file| file.describe()),
         "draft": draft,
@@ -45,8 +50,8 @@ pub(super) struct DraftRequest {
 
 pub(super) fn keep_draft(session: &Session, DraftRequest { id, draft, replaces }: DraftRequest) -> Answer<Value> {
     match draft {
-        Some(Draft { toml, version }) => {
-            let draft = Draft { toml: session.job_file().with_passwords(&toml), version };
+        Some(draft) => {
+            let draft = draft.with_texts(|text| session.job_file().with_passwords(text));
             let unkept = |cause| Failure::refused(format!("unsaved work will not outlast the server: {cause}"));
             session.drafts.keep(id, &draft).map_err(unkept)?;
         }

@@ -1,11 +1,13 @@
 //! Unsaved jobs, which outlast the server. Each open page has a draft of its own.
 
+use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use crate::digest::digest;
@@ -15,6 +17,25 @@ pub(crate) struct Draft {
     pub toml: String,
     /// The version of the job's file from which it was made, if it was.
     pub version: Option<String>,
+    /// The steps that led to it, which only the page understands.
+    #[serde(default)]
+    pub history: Value,
+}
+
+impl Draft {
+    /// The same with each of its texts changed, as passwords must be wherever they stand.
+    pub(crate) fn with_texts(mut self, mut changed: impl FnMut(&str) -> String) -> Draft {
+        let mut to_visit = vec![&mut self.history];
+        while let Some(value) = to_visit.pop() {
+            match value {
+                Value::String(text) => *text = changed(text),
+                Value::Array(items) => to_visit.extend(items),
+                Value::Object(members) => to_visit.extend(members.values_mut()),
+                _ => {}
+            }
+        }
+        Draft { toml: changed(&self.toml), ..self }
+    }
 }
 
 /// The drafts of one job. They may hold its passwords, so only their owner can read them.
@@ -64,7 +85,7 @@ impl Drafts {
             let id: u64 = entry.file_name().to_str()?.parse().ok()?;
             Some((entry.metadata().ok()?.modified().ok()?, id, entry.path()))
         });
-        let (_, id, path) = dated.max()?;
-        Some((id, serde_json::from_slice(&fs::read(path).ok()?).ok()?))
+        let mut newest_first = BTreeSet::from_iter(dated).into_iter().rev();
+        newest_first.find_map(|(_, id, path)| Some((id, serde_json::from_slice(&fs::read(path).ok()?).ok()?)))
     }
 }

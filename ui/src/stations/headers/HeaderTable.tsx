@@ -3,15 +3,15 @@ import type { JsonTable, KeyPath } from "../../api/types";
 import { isShown } from "../../forms/applying";
 import { Entry, Form, wideLast } from "../../forms/Form";
 import { EXPRESSION_KEY, keyOf, keysOf } from "../../forms/key";
-import { addFields } from "../../job/offers";
-import { removeField } from "../../job/removal";
+import { addFields } from "../../job/adding";
 import { tableAt, tablesAt } from "../../job/tree";
 import { IconButton } from "../../parts/Button";
-import { edit, editLater, editor } from "../../state/editor";
+import { edit, editor } from "../../state/editor";
 import { previews } from "../../state/preview";
 import { useStore } from "../../state/store";
 import { spelt } from "../../text/glyphs";
 import { AddFields } from "../AddFields";
+import { removeOrIgnore } from "../removing";
 
 /** The keys that have a column. A field's other keys are in a row that opens under it. */
 const COLUMN_NAMES = ["name", "line", "start", "width", "type", "scale", "format", "trim", "trim_start", "trim_end"];
@@ -39,7 +39,7 @@ function FieldRows({ path, number, values }: RowProps) {
       name.startsWith(prefix) ? [[name.slice(prefix.length), inner] as const] : [],
     ),
   );
-  const remove = () => editLater((now, positions) => removeField(now, positions, path));
+  const remove = () => removeOrIgnore(path);
   return (
     <>
       <tr class={path.length > 4 ? "inner" : undefined}>

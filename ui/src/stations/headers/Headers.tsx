@@ -51,7 +51,9 @@ function shadesOf(headers: JsonTable[], positions: Positions): Shade[] {
 function countedLine(line: number, lastFilled: number | undefined, top: number, bottom: number): number {
   if (lastFilled === undefined || line > lastFilled || line <= Math.max(1, top)) return line;
   const fromEnd = lastFilled - line + 1;
-  return fromEnd <= bottom || fromEnd - bottom <= line - top ? -fromEnd : line;
+  const [above, below] = [line - top, fromEnd - bottom];
+  // Headers are longer than trailers, as a rule.
+  return below <= 0 || below < above || (below === above && fromEnd <= 2) ? -fromEnd : line;
 }
 
 export function Headers() {

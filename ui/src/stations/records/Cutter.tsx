@@ -1,5 +1,6 @@
 import type { JsonTable, Line, Preview } from "../../api/types";
 import { carve, type FieldSpan, isCut, shift, spansOf, toggle } from "../../job/cuts";
+import { shrinks } from "../../job/removal";
 import { fieldName, tablesAt } from "../../job/tree";
 import { Panel } from "../../parts/Panel";
 import { Previewed } from "../../parts/Previewed";
@@ -19,10 +20,6 @@ interface Props {
 
 /** Whether its bytes are a number, and no text. */
 const isStored = (field: JsonTable): boolean => !/^(text|overpunch)/.test(String(field.storage ?? "text"));
-
-/** Whether the fields behind it move up where a record has fewer repetitions. */
-const shrinks = (field: JsonTable): boolean =>
-  ("repeat_from" in field && field.keep_room !== true) || tablesAt(field, ["fields"]).some(shrinks);
 
 export function Cutter(props: Props) {
   const moving = tablesAt(useStore(editor).job, ["record", props.record, "fields"]).slice(0, -1).find(shrinks);

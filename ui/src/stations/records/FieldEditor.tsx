@@ -1,18 +1,19 @@
 import type { FieldPosition, JsonTable, KeyPath, Line, Preview } from "../../api/types";
 import { Form, MoreSettings } from "../../forms/Form";
 import { EXPRESSION_KEY, keysOf, leading } from "../../forms/key";
-import { addFields } from "../../job/offers";
-import { positionAt, removeField } from "../../job/removal";
+import { addFields } from "../../job/adding";
+import { positionAt } from "../../job/removal";
 import { fieldName, formatOf, put, startsWith, tableAt, tablesAt } from "../../job/tree";
 import { Button, IconButton } from "../../parts/Button";
 import { Panel } from "../../parts/Panel";
-import { edit, editLater, editor } from "../../state/editor";
+import { edit, editor } from "../../state/editor";
 import { previews } from "../../state/preview";
 import { useStore } from "../../state/store";
 import { chooseField, view } from "../../state/view";
 import { columnsOf } from "../../text/columns";
 import { AddFields } from "../AddFields";
-import { linesOf } from "./cutting";
+import { removeOrIgnore } from "../removing";
+import { linesOf, longest } from "./cutting";
 import { DATE_FORMATS } from "./dateFormats";
 
 const MAIN_KEYS = keysOf("Field", "main");
@@ -37,6 +38,10 @@ function likelyFormats(field: JsonTable, preview: Preview | null, record: number
   return formats.filter((format) => shapes.has(shape(format)));
 }
 
+/** How many cells or columns the records of a type have, as far as the preview shows any. */
+const extentOf = (preview: Preview, record: number): number | undefined =>
+  (preview.found?.kind === "headings" ? preview.found.headings.length : longest(linesOf(preview, record))) || undefined;
+
 /** The way to each field and to each inside a group, in the order of the job. */
 const waysUnder = (holder: JsonTable): number[][] =>
   tablesAt(holder, ["fields"]).flatMap((field, index) => [[index], ...waysUnder(field).map((way) => [index, ...way])]);
@@ -58,7 +63,7 @@ export function FieldEditor({ record, field: outer }: { record: number; field: n
 
   const choose = ([first = 0, ...rest]: number[] = []) => chooseField(first, rest);
   const step = (by: number) => choose(ways[(index + by + ways.length) % ways.length]);
-  const remove = () => editLater((now, placed) => removeField(now, placed, path));
+  const remove = () => removeOrIgnore(path, preview ? extentOf(preview, record) : undefined);
   const addInside = (added: JsonTable) => {
     edit(addFields(job, path, [added]));
     choose([...way, tablesAt(field, ["fields"]).length]);

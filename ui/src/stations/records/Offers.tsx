@@ -1,5 +1,6 @@
 import type { Found, JsonTable } from "../../api/types";
-import { addFields, addRecord, type Offer, offersOf } from "../../job/offers";
+import { addFields, addRecord } from "../../job/adding";
+import { type Offer, offersOf } from "../../job/offers";
 import { tablesAt } from "../../job/tree";
 import { Button } from "../../parts/Button";
 import { Icon } from "../../parts/Icon";

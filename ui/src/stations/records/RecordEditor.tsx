@@ -1,11 +1,12 @@
 import type { JsonTable } from "../../api/types";
 import { Settings } from "../../forms/Form";
 import { TableList } from "../../forms/TableList";
-import { addFields } from "../../job/offers";
+import { addFields, removeRecord } from "../../job/adding";
 import { formatOf, isTable, put, tablesAt } from "../../job/tree";
 import { Button, IconButton } from "../../parts/Button";
 import { Empty, Panel } from "../../parts/Panel";
 import { edit, editor } from "../../state/editor";
+import { previews } from "../../state/preview";
 import { useStore } from "../../state/store";
 import { chooseField } from "../../state/view";
 import { AddFields } from "../AddFields";
@@ -32,7 +33,7 @@ export function RecordEditor({ record }: { record: number }) {
     edit(addFields(job, path, [field]));
     chooseField(tablesAt(job, [...path, "fields"]).length);
   };
-  const remove = () => edit([{ op: "remove", path: records.length > 1 ? path : ["record"] }]);
+  const remove = () => edit(removeRecord(job, record, previews.now.preview?.found));
   return (
     <Panel
       title="Record type"

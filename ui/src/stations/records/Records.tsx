@@ -1,4 +1,5 @@
-import { addFields, addRecord, parentKeyField } from "../../job/offers";
+import { addFields, addRecord } from "../../job/adding";
+import { parentKeyField } from "../../job/offers";
 import { formatOf, recordName, tablesAt } from "../../job/tree";
 import { Button } from "../../parts/Button";
 import { Grid } from "../../parts/Grid";
