@@ -2,39 +2,18 @@
 
 mod list;
 mod net;
+mod operation;
 mod rewrite;
 mod spell;
 mod tables;
 
-use serde::Deserialize;
 use toml_edit::DocumentMut;
 
-use super::tree::{PathSegment, Tree};
+use super::tree::Tree;
 use crate::failure::{Answer, Failure};
 use net::Wanted;
+pub(crate) use operation::Operation;
 use spell::Nesting;
-
-#[derive(Deserialize)]
-#[serde(tag = "op", rename_all = "lowercase")]
-pub(crate) enum Operation {
-    Set {
-        path: Vec<PathSegment>,
-        value: Tree,
-    },
-    /// With a `default`, a key that the text has stays there, and gets that value.
-    Remove {
-        path: Vec<PathSegment>,
-        default: Option<Tree>,
-    },
-    Insert {
-        path: Vec<PathSegment>,
-        value: Tree,
-    },
-    Move {
-        path: Vec<PathSegment>,
-        to: usize,
-    },
-}
 
 /// Only the net effect of the operations is written. If they undo each other, the text stays as it is.
 pub(crate) fn edit(text: &str, operations: impl IntoIterator<Item = Operation>) -> Answer<String> {

@@ -2,7 +2,7 @@
 //!
 //! So a key that is removed and set again keeps its place, its comments and its spelling.
 
-use super::Operation;
+use super::operation::Operation;
 use crate::work::tree::{Entries, PathSegment, Tree};
 
 /// The TOML parser reads no deeper nesting than this, so no longer path can lead to a key of a job.
