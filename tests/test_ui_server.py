@@ -562,7 +562,9 @@ def test_a_test_rejects_a_damaged_document_whole_as_the_command_does(flatmill: F
     test = ui.test(job, ui.upload(data, "in.txt.gz"))
     assert test["result"]["report"] == {**json.loads(Path("report.json").read_text()), "reject_files": []}
     assert (test["result"]["stop"], len(test["result"]["rejects"])) == (None, 1)
-    assert members(ui.download(f"tests/{test['id']}/rejects"))["rejected.txt"] == data
+    assert (
+        members(ui.download(f"tests/{test['id']}/rejects"))["rejected.txt"] == Path("rejected.txt").read_bytes() == data
+    )
 
 
 def test_an_archive_whose_files_need_a_reject_file_each_gives_them_all(flatmill: Flatmill, ui: PageServer) -> None:

@@ -1,7 +1,5 @@
 //! Short names for texts, which tell one from another.
 
-use sha2::{Digest, Sha256};
-
 pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    flatmill::sha256_of(bytes.as_ref()).expect("bytes in memory can be read")[..32].into()
 }

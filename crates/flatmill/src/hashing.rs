@@ -42,7 +42,8 @@ impl<W: Write> Write for Hashing<W> {
     }
 }
 
-pub(crate) fn sha256_of(mut file: impl Read) -> io::Result<String> {
+/// The hash in hex.
+pub fn sha256_of(mut file: impl Read) -> io::Result<String> {
     let mut hashing = Hashing::new(io::sink());
     io::copy(&mut file, &mut hashing)?;
     Ok(hashing.finish().1)

@@ -51,6 +51,8 @@ pub use error::Error;
 pub use flatmill_core::error::ErrorKind;
 pub use flatmill_core::problem::{Kind as ProblemKind, Problem};
 pub use flatmill_core::sink::{FileReport, Headers, Report, Status};
+#[doc(hidden)]
+pub use hashing::sha256_of;
 pub use job::Job;
 pub use layouts::{layout_title, layouts};
 #[doc(hidden)]

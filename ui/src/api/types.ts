@@ -14,8 +14,10 @@
  */
 export interface Routes {
   "GET /api/session": { answer: Session };
-  /** The body is the file itself, of any size. `.gz`, `.zst` and `.zip` are unpacked when read. */
-  /** `rejects` is the job's `to` in `[rejects]`, by which a reject file is recognised. */
+  /**
+   * The body is the file itself, of any size. `.gz`, `.zst` and `.zip` are unpacked when read.
+   * `rejects` is the job's `to` in `[rejects]`, by which a reject file is recognised.
+   */
   "POST /api/files?name=NAME&rejects=PATH": { body: Blob; answer: InputFile };
   "GET /api/files/ID": { answer: InputFile };
   /** The same bytes under a new id, read as an input or as a reject file. `reasons` is an upload. */

@@ -1,6 +1,6 @@
 /** Adds fields and record types. Parents are kept in step as record types come and go. */
-import type { Found, JsonTable, KeyPath, Operation } from "../api/types";
-import { relative, topsOf, under } from "./paths";
+import type { Found, Json, JsonTable, KeyPath, Operation } from "../api/types";
+import { joined, relative, topsOf, under } from "./paths";
 import { missingMessage, parentsOf, type Segments } from "./segments";
 import { append, asList, equal, freeName, put, recordName, tablesAt } from "./tree";
 
@@ -23,7 +23,7 @@ export function addRecord(job: JsonTable, record: JsonTable, found?: Found | nul
   const records = tablesAt(job, ["record"]);
   const taken = records.map((other) => ({ name: recordName(other) }));
   const added: JsonTable = { ...record, name: freeName(recordName(record), taken) };
-  if (found?.kind === "segments") return addSegment(job, added, found);
+  if (found?.kind === "segments") return addSegment(records, added, found);
   return [append(job, ["record"], namedFirst(added)), ...("path" in added ? adoptions(records, added) : [])];
 }
 
@@ -39,13 +39,13 @@ function adoptions(records: JsonTable[], added: JsonTable): Operation[] {
   });
 }
 
-const placing = (record: number, parent: JsonTable[string] | undefined, path: string): Operation[] => [
+const placing = (record: number, parent: Json | undefined, path: string): Operation[] => [
   put(["record", record, "parent"], parent),
   put(["record", record, "path"], path),
 ];
 
-function addSegment(job: JsonTable, added: JsonTable, found: Segments): Operation[] {
-  const old = tablesAt(job, ["record"]);
+/** The `old` types get the parents that they now need, unless the user has chosen theirs. */
+function addSegment(old: JsonTable[], added: JsonTable, found: Segments): Operation[] {
   const message = missingMessage(found, [...old, added]);
   const envelope: JsonTable[] = message
     ? [
@@ -56,12 +56,7 @@ function addSegment(job: JsonTable, added: JsonTable, found: Segments): Operatio
         },
       ]
     : [];
-  return resettled(job, [...old, added, ...envelope], found);
-}
-
-/** Gives the job these types, whose first are its own. A `parent` that the user has chosen stays. */
-function resettled(job: JsonTable, records: JsonTable[], found: Segments): Operation[] {
-  const old = tablesAt(job, ["record"]);
+  const records = [...old, added, ...envelope];
   const [before, after] = [parentsOf(found, old), parentsOf(found, records)];
   return records.flatMap((record, index): Operation[] => {
     const parent = after[index];
@@ -81,7 +76,7 @@ export function removeRecord(job: JsonTable, index: number, found?: Found | null
   const handedOn = records.flatMap((child, other) => {
     if (!asList(child.parent).includes(recordName(removed))) return [];
     if (parentsAfter) return [put(["record", other, "parent"], parentsAfter[other])];
-    const path = `${String(removed.path).replace(/\/$/, "")}/${child.path}`;
+    const path = joined(String(removed.path), String(child.path));
     return "path" in removed ? placing(other, removed.parent, path) : [];
   });
   return [...handedOn, { op: "remove", path: ["record", index] }];

@@ -4,7 +4,7 @@ import { withFreeNames } from "./adding";
 import { namesIn, spelledName } from "./expressions";
 import { lookUp } from "./names";
 import { relative, topsOf, under } from "./paths";
-import { asList, hasHeadings, recordName, tablesAt } from "./tree";
+import { hasHeadings, parentAmong, recordName, tablesAt } from "./tree";
 
 export interface Offer {
   label: string;
@@ -129,7 +129,7 @@ const KEY_ELEMENTS: Record<string, number> = { BEG: 3, BIG: 2, BSN: 2, BGM: 2, S
 export function parentKeyField(job: JsonTable, record: number): JsonTable | undefined {
   const records = tablesAt(job, ["record"]);
   const own = records[record] ?? {};
-  const parent = records.find((other) => recordName(other) === asList(own.parent)[0]);
+  const parent = parentAmong(records, own);
   if (!parent || own.merge === true) return undefined;
   const owner = recordName(parent);
   const usesParent = ({ value = "" }: JsonTable) =>

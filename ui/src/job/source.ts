@@ -1,5 +1,5 @@
 /** A field with no `column` or `path` finds its cell by its name. Once renamed, it must go on reading that cell. */
-import type { JsonTable, KeyPath, Operation } from "../api/types";
+import type { Json, JsonTable, KeyPath, Operation } from "../api/types";
 import { hasFeature } from "../forms/declared";
 import { formatOf, hasHeadings, put, tableAt, tablesAt } from "./tree";
 
@@ -18,7 +18,7 @@ export function keepingSource(job: JsonTable, path: KeyPath, name: string): Oper
 }
 
 /** The key is left out again once the name says the same. */
-function stating(path: KeyPath, key: string, source: JsonTable[string] | undefined, name: string): Operation[] {
+function stating(path: KeyPath, key: string, source: Json | undefined, name: string): Operation[] {
   if (!source) return [];
   return [source === name ? { op: "remove", path: [...path, key], default: source } : put([...path, key], source)];
 }
@@ -31,7 +31,7 @@ function groupsAround(job: JsonTable, path: KeyPath): JsonTable[] {
 const isInRepeat = (job: JsonTable, path: KeyPath) => groupsAround(job, path).some((group) => "repeat" in group);
 
 /** A stated heading stands alone. Only in a repeated group do the names of the groups still go before it. */
-function headingOf(job: JsonTable, path: KeyPath): JsonTable[string] {
+function headingOf(job: JsonTable, path: KeyPath): Json {
   const field = tableAt(job, path);
   const named = isInRepeat(job, path) ? [field] : [...groupsAround(job, path), field];
   return field.column ?? named.flatMap(({ name }) => name ?? []).join("_");

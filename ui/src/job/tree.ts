@@ -26,8 +26,12 @@ const USUAL_RECORD_NAME = declaration("Record", "name").default;
 export const formatOf = (job: JsonTable): string => String(valueAt(job, ["input", "format"]) ?? USUAL_FORMAT);
 export const hasHeadings = (job: JsonTable): boolean =>
   hasFeature(formatOf(job), "columns") && valueAt(job, ["input", "header"]) !== false;
+export const hasLines = (job: JsonTable): boolean => hasFeature(formatOf(job), "lines");
 export const typeOf = (field: JsonTable): string => String(field.type ?? USUAL_TYPE);
 export const recordName = (record: JsonTable): string => String(record.name ?? USUAL_RECORD_NAME);
+/** The first of the record types that `record` names as its `parent`. */
+export const parentAmong = (records: JsonTable[], record: JsonTable): JsonTable | undefined =>
+  records.find((other) => recordName(other) === asList(record.parent)[0]);
 export const fieldName = (field: JsonTable): string => String(field.name || "(no name)");
 
 /** `wish`, or the first of `wish_2`, `wish_3`… that none of `tables` is named. */

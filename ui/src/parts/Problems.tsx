@@ -1,7 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Problem, Repair } from "../api/types";
-import { hasFeature } from "../forms/declared";
-import { formatOf } from "../job/tree";
+import { hasLines } from "../job/tree";
 import { editor } from "../state/editor";
 import { useStore } from "../state/store";
 import { view } from "../state/view";
@@ -15,7 +14,7 @@ import { reason, sentence } from "./words";
 const CONTEXT = 40;
 
 /** Leads to the finding's line. */
-export function LineLink({ to }: { to: Problem | Repair }) {
+function LineLink({ to }: { to: Problem | Repair }) {
   return (
     <Button class="link" title="Show this line" onClick={() => view.set({ finding: to })}>
       Line {to.line}
@@ -25,7 +24,7 @@ export function LineLink({ to }: { to: Problem | Repair }) {
 
 /** A line of XML, JSON or EDI may hold many records, so there the record's number is given too. */
 export function Whereabouts({ of, children }: { of: Problem | Repair; children: ComponentChildren }) {
-  const isRecordALine = hasFeature(formatOf(useStore(editor).job), "lines");
+  const isRecordALine = hasLines(useStore(editor).job);
   return (
     <p class="where">
       <LineLink to={of} />

@@ -1,7 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Problem, Repair, Text } from "../api/types";
-import { hasFeature } from "../forms/declared";
-import { formatOf } from "../job/tree";
+import { hasLines } from "../job/tree";
 import { IconButton } from "../parts/Button";
 import { Panel } from "../parts/Panel";
 import { Previewed } from "../parts/Previewed";
@@ -19,7 +18,7 @@ const UNREAD: Text = { stage: "prepared", lines: [], more: true };
 export function LineDialog({ finding }: { finding: Problem | Repair }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const member = useStore(files).file?.name === finding.file ? undefined : finding.file;
-  const isRecordALine = hasFeature(formatOf(useStore(editor).job), "lines");
+  const isRecordALine = hasLines(useStore(editor).job);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const title = `Line ${number(finding.line)} of ${finding.file}`;
   return (

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::extract::{Extract, Selection, Unwritable};
 use super::grid::Grid;
+use super::listing::fingerprint;
 use super::notes::{Notes, Section};
 use super::problem::BlockProblem;
 use super::record::Record;
@@ -237,6 +238,11 @@ impl Block {
             Some(&index) => index,
             None => first_index + (record as usize - ancestor_indexes.len()) as u64,
         }
+    }
+
+    /// The hash of a record's essence, by which reasons and corrections know it again.
+    pub fn fingerprint(&self, record: u32) -> u64 {
+        fingerprint(&self.copier().essence(self, record))
     }
 
     /// The record, or the copy of an ancestor, that has this `_index`.

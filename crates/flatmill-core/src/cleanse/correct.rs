@@ -8,10 +8,9 @@ use super::cleanser::Cleanser;
 use super::correction::{CorrectedCell, Correction};
 use super::read::pad_for_kernels;
 use super::rules::RecordRules;
-use crate::blocks::{Block, BlockProblem, Cell, CutRecords, Record, Role, Selection, fingerprint};
-use crate::layout::plain_reader;
-use crate::problem::show::{Quoted, hex};
-use crate::value::CellReader;
+use crate::blocks::{Block, BlockProblem, Cell, CutRecords, Record, Role, Selection};
+use crate::layout::stored_hex;
+use crate::problem::show::Quoted;
 
 const ANOTHER_RECORD: &str = "another record is in its place now";
 
@@ -57,10 +56,15 @@ impl Cleanser {
         };
         let (record_type, field) = self.find_field(cell)?;
         let record = Record { record_type: record_type as u16, ..record };
-        let hex = self.rules[record_type].fields[field].stored_reader().map(|it| stored_hex(it, &correction.text));
-        let hex = hex.transpose()?;
-        let content =
-            block.copier().rewrite_line(block, &record, Some(field), hex.as_ref().unwrap_or(&correction.text))?;
+        let text = match self.rules[record_type].fields[field].stored_reader() {
+            Some(reader) => {
+                let number = correction.text.trim();
+                &stored_hex(number, reader)
+                    .ok_or_else(|| format!("{} is no number that the field can hold", Quoted(number)))?
+            }
+            None => &correction.text,
+        };
+        let content = block.copier().rewrite_line(block, &record, Some(field), text)?;
         // Columns that another field reads too are never emptied.
         match content == block.bytes[record.content()] {
             true => Err("it leaves the line as it was".into()),
@@ -165,19 +169,8 @@ pub(super) fn refuse_for_headers(picked: &Block, corrections: &[Correction]) {
     }
 }
 
-/// The bytes of a stored number that has been typed, in hex.
-fn stored_hex(reader: &CellReader, typed: &str) -> Result<String, String> {
-    let typed = typed.trim();
-    if typed.is_empty() {
-        return Ok(reader.nulls.first().cloned().unwrap_or_default());
-    }
-    let value = plain_reader(reader.kind).value(typed).ok();
-    let bytes = value.zip(reader.stored()).and_then(|(value, stored)| stored.write(&value, reader.kind));
-    bytes.map(|bytes| hex(&bytes)).ok_or_else(|| format!("{} is no number that the field can hold", Quoted(typed)))
-}
-
 fn check_record(block: &Block, record: u32, correction: &Correction) -> Result<(), String> {
-    if fingerprint(&block.copier().essence(block, record)) != correction.fingerprint {
+    if block.fingerprint(record) != correction.fingerprint {
         return Err(ANOTHER_RECORD.into());
     }
     Ok(())

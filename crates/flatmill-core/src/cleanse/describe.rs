@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::cleanser::Cleanser;
 use super::policy::Policy;
 use super::settings::Settings;
-use crate::blocks::{Block, BlockProblem, fingerprint};
+use crate::blocks::{Block, BlockProblem};
 use crate::job::Action;
 use crate::problem::{Cause, Kind, Label, Place, PlacedCell, Problem};
 use crate::value::CellReader;
@@ -104,7 +104,7 @@ impl Cleanser {
         };
         Place {
             index: block.index_in_input(problem.record),
-            fingerprint: fingerprint(&block.copier().essence(block, problem.record)),
+            fingerprint: block.fingerprint(problem.record),
             cell: field
                 .filter(|field| field.value.is_none())
                 .map(|field| PlacedCell { source: field.source.clone(), number: field.stored_reader().map(number) }),

@@ -4,7 +4,7 @@ use super::cleanser::Cleanser;
 use super::correct::ReplacedCell;
 use super::settings::Settings;
 use super::verdict::Verdicts;
-use crate::blocks::{Block, CopyKind, Extract, ListedRecord, Repetition, Selection, Standing, Unwritable, fingerprint};
+use crate::blocks::{Block, CopyKind, Extract, ListedRecord, Repetition, Selection, Standing, Unwritable};
 use crate::error::{Error, Result};
 use crate::problem::Problem;
 use crate::problem::show::Escaped;
@@ -50,7 +50,7 @@ impl Cleanser {
             may_have_row.then(|| ListedRecord {
                 record_type: record.record_type,
                 standing: self.standing(block, index as usize, verdicts, clean),
-                fingerprint: corrections(index).is_empty().then(|| fingerprint(&block.copier().essence(block, index))),
+                fingerprint: corrections(index).is_empty().then(|| block.fingerprint(index)),
             })
         };
         let selection = Selection {

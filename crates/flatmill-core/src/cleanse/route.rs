@@ -57,7 +57,6 @@ impl Cleanser {
         }
         self.count_empty_sections(block, &verdicts, &mut settled.counts);
         if settings.detailed {
-            settled.detail.reasons = verdicts.reasons.iter().map(|reason| reason.problem).collect();
             settled.detail.first_index = block.sequence.first_index;
             let verdict = |record: usize| verdicts.fates[record].verdict(clean[record]);
             settled.detail.verdicts = verdicts.read.clone().map(verdict).collect();

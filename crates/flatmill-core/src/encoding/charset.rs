@@ -151,6 +151,11 @@ impl Encoding {
         }
     }
 
+    /// The same for a text that is written into a record, with a failure in words.
+    pub fn encode_or_explain(self, text: &str) -> Result<Vec<u8>, String> {
+        self.encode(text).map_err(|c| format!("{} does not have {c:?}", self.name()))
+    }
+
     /// For EBCDIC: each byte's ASCII character, or 0xFF where it is not ASCII.
     pub fn ascii_table(self) -> Option<&'static [u8; 256]> {
         match self.codec() {

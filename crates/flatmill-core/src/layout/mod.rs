@@ -32,6 +32,6 @@ pub use positions::FieldPositions;
 pub use record::{Layout, Named};
 pub use slot::{LINE_LIMIT, Slot};
 pub use spelling::{MAX_DIGITS, check_defaults, plain_reader, reader};
-pub use storage::stored_default;
+pub use storage::{stored_default, stored_hex};
 pub use unroll::{lay_out_headers, lay_out_record};
 pub use when::{TextTest, WhenTest};

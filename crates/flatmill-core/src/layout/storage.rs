@@ -97,15 +97,20 @@ fn check_bytes_are_kept(conventions: &Conventions<'_>, at: &At) -> Checked<()> {
     at.key("storage").refuse(format!("a number with this `storage` {why}"))
 }
 
+/// The hex of a number in the output's spelling, if the stored field can hold it. An empty text gives its first `null`.
+pub fn stored_hex(text: &str, reader: &CellReader) -> Option<String> {
+    if text.is_empty() {
+        return Some(reader.nulls.first().cloned().unwrap_or_default());
+    }
+    let value = plain_reader(reader.kind).value(text).ok()?;
+    reader.stored()?.write(&value, reader.kind).map(|bytes| hex(&bytes))
+}
+
 /// The hex of a stored number's default. A job gives it in hex, or as a number in the output's spelling.
 pub fn stored_default(text: &str, stored: StoredNumber, reader: &CellReader, at: &At) -> Checked<String> {
-    if text.is_empty() {
-        return Ok(reader.nulls.first().cloned().unwrap_or_default());
-    }
     let as_hex = stored.bytes(text).map(|bytes| hex(&bytes));
     let as_hex = as_hex.filter(|hex| reader.nulls.contains(hex) || reader.value(hex).is_ok());
-    let as_number = plain_reader(reader.kind).value(text).ok().and_then(|value| stored.write(&value, reader.kind));
-    match (as_hex, as_number.map(|bytes| hex(&bytes))) {
+    match (as_hex, stored_hex(text, reader)) {
         (Some(one), Some(other)) if one != other && !reader.nulls.contains(&one) => at.refuse(format!(
             "the default {} may be hex or a number; write the number with a sign, like \"+{text}\"",
             Quoted(text)

@@ -2,7 +2,7 @@
 
 use super::align::{self, FoundParent};
 use super::earlier::KnownRecords;
-use crate::blocks::{Block, ListedRecord, Role, Standing, Standings, fingerprint, identity_fingerprint};
+use crate::blocks::{Block, ListedRecord, Role, Standing, Standings, identity_fingerprint};
 use crate::cleanse::Cleanser;
 use crate::error::{Error, Result};
 use crate::problem::show::{Escaped, counted};
@@ -63,7 +63,7 @@ impl<'a> StandingFinder<'a> {
                     found.parents.push(block.ancestors(record).next().map(|above| block.index_in_input(above)));
                     identity_fingerprint(&block.copier().identity(block, record))
                 }
-                _ => fingerprint(&block.copier().essence(block, record)),
+                _ => block.fingerprint(record),
             });
         }
     }

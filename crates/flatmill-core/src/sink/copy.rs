@@ -28,9 +28,8 @@ struct Recoding<W> {
 impl<W: Write> Write for Recoding<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let Some(encoding) = self.encoding else { return self.file.write(bytes) };
-        let encoded = encoding.encode(str::from_utf8(bytes).map_err(io::Error::other)?);
-        let encoded = encoded.map_err(|c| io::Error::other(format!("{} does not have {c:?}", encoding.name())))?;
-        self.file.write_all(&encoded).map(|()| bytes.len())
+        let encoded = encoding.encode_or_explain(str::from_utf8(bytes).map_err(io::Error::other)?);
+        self.file.write_all(&encoded.map_err(io::Error::other)?).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -53,8 +53,6 @@ pub struct Detail {
     pub verdicts: Vec<Verdict>,
     /// For each batch, the record of each row.
     pub rows: Vec<Vec<RowSource>>,
-    /// For each rejected document, the index of its first problem.
-    pub reasons: Vec<usize>,
 }
 
 impl Detail {

@@ -8,7 +8,6 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{JOB_SIZE_LIMIT, Source};
 use flatmill_io::file::Staged;
 use flatmill_io::store::Staging;
-use serde::Serialize;
 
 use super::passwords::Passwords;
 use crate::digest::digest;
@@ -22,7 +21,7 @@ pub(crate) struct JobFile {
 }
 
 /// The job as it is on disk, or as it is built in.
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub(crate) struct SavedJob {
     pub toml: Option<String>,
     /// Tells these bytes of the file from any others. A job with no file has none.

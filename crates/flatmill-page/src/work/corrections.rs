@@ -100,11 +100,11 @@ impl Corrections {
     pub(super) fn target(&self, problem: &Problem) -> Option<Target> {
         let place = Place::of(problem)?;
         // A box shows no line end, and a problem keeps only the start of a long value.
-        let is_typable = |text: &str, limit: usize| text.chars().count() < limit && !text.contains(['\r', '\n']);
+        let is_typable = |text: &str| !text.contains(['\r', '\n']);
         let cell = || {
             let PlacedCell { source, number } = place.cell.as_ref()?;
             let text = number.as_deref().or(problem.value()).unwrap_or_default();
-            is_typable(text, KEPT_VALUE_CHARS).then_some(TargetCell {
+            (text.chars().count() < KEPT_VALUE_CHARS && is_typable(text)).then_some(TargetCell {
                 record: problem.record()?.into(),
                 field: problem.field()?.into(),
                 source: source.to_string(),
@@ -112,7 +112,7 @@ impl Corrections {
                 is_number: number.is_some(),
             })
         };
-        let is_whole = |line: &str| line.len() < LINE_CHARS && is_typable(line, LINE_CHARS);
+        let is_whole = |line: &str| line.len() < LINE_CHARS && is_typable(line);
         let target = Target {
             file: problem.file().into(),
             line: problem.line(),

@@ -115,7 +115,7 @@ impl Preview {
         let mut report = Report::default();
         let reads_whole = !start.is_cut || file.kind == FileKind::Rejects;
         let plan = readable_plan(toml, |job| !reads_whole && make_last_lines_optional(job));
-        match plan.map(|plan| preview.without_blind_filter(plan, file, &start)) {
+        match plan.map(|plan| if reads_whole { plan } else { preview.without_blind_filter(plan, file) }) {
             Ok(plan) => {
                 let read = preview.read(toml, plan, file, &start, &mut report);
                 preview.stop = read.err().map(|stop| format!("{stop:#}"));
@@ -135,9 +135,8 @@ impl Preview {
     }
 
     /// The last lines of a large file can be looked at only if it is neither packed nor pre-processed.
-    fn without_blind_filter(&mut self, plan: Plan, file: &InputFile, start: &FileStart) -> Plan {
-        let sees_end =
-            !start.is_cut || file.kind == FileKind::Rejects || (!file.is_packed() && plan.preprocess.is_empty());
+    fn without_blind_filter(&mut self, plan: Plan, file: &InputFile) -> Plan {
+        let sees_end = !file.is_packed() && plan.preprocess.is_empty();
         if sees_end || !filters_by_last_lines(&plan.job) {
             return plan;
         }

@@ -1,10 +1,11 @@
 //! Tells whether an upload is a reject file: by the reasons that come with it or lie on disk, or by its name.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use flatmill::REASONS;
+use flatmill::{REASONS, sha256_of};
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{PathToken, path_tokens};
 use serde::Serialize;
@@ -89,9 +90,10 @@ fn unpack_download(upload: &InputFile, folder: &Path) -> Result<Option<InputFile
     // A damaged archive is an input like any other, whose reading says what is wrong.
     let Ok(texts) = upload.texts() else { return Ok(None) };
     let names: Vec<_> = texts.map_while(|text| Some(text.ok()?.name)).collect();
+    let known: HashSet<_> = names.iter().collect();
     let with_reasons = |name: &&String| {
         let reasons = format!("{name}{REASONS}");
-        names.contains(&reasons) && upload.text(Some(&reasons)).is_ok_and(|text| are_reasons(text.reader))
+        known.contains(&reasons) && upload.text(Some(&reasons)).is_ok_and(|text| are_reasons(text.reader))
     };
     let Some(name) = names.iter().find(with_reasons) else { return Ok(None) };
     if names.len() > 2 {
@@ -130,11 +132,5 @@ fn have_same_bytes(a: &Path, b: &Path) -> io::Result<bool> {
     if !b.is_file() || a.metadata()?.len() != b.metadata()?.len() {
         return Ok(false);
     }
-    let bytes = |path| File::open(path).map(|file| BufReader::new(file).bytes());
-    for (one, other) in bytes(a)?.zip(bytes(b)?) {
-        if one? != other? {
-            return Ok(false);
-        }
-    }
-    Ok(true)
+    Ok(sha256_of(File::open(a)?)? == sha256_of(File::open(b)?)?)
 }

@@ -25,16 +25,6 @@ impl JudgedRecords<'_> {
         }
     }
 
-    /// The problems for which records were rejected. Only a detailed run lists those of a block.
-    pub fn reasons(&self) -> Vec<&Problem> {
-        match self {
-            JudgedRecords::Block(settled) => {
-                settled.detail.reasons.iter().map(|&index| &settled.problems[index]).collect()
-            }
-            JudgedRecords::Unreadable(problem) => vec![problem],
-        }
-    }
-
     /// The repairs in clean records. Only a run that is detailed or has a repairs file lists them.
     pub fn repairs(&self) -> &[Repair] {
         match self {

@@ -28,17 +28,19 @@ interface RowProps {
   values: Map<string, string | null>;
 }
 
+/** The values of a group's first repetition, by the names that they have in it. */
+function valuesIn(group: JsonTable, values: RowProps["values"]): RowProps["values"] {
+  const prefix = `${group.name}_${"repeat" in group ? "1_" : ""}`;
+  const own = [...values].filter(([name]) => name.startsWith(prefix));
+  return new Map(own.map(([name, value]) => [name.slice(prefix.length), value]));
+}
+
 function FieldRows({ path, number, values }: RowProps) {
   const { job } = useStore(editor);
   const [isOpen, setOpen] = useState(false);
   const field = tableAt(job, path);
-  const prefix = `${field.name}_${"repeat" in field ? "1_" : ""}`;
   const value = values.get(String(field.name)) ?? values.get(`${field.name}_1`) ?? "";
-  const innerValues = new Map(
-    [...values].flatMap(([name, inner]) =>
-      name.startsWith(prefix) ? [[name.slice(prefix.length), inner] as const] : [],
-    ),
-  );
+  const innerValues = "fields" in field ? valuesIn(field, values) : values;
   const remove = () => removeOrIgnore(path);
   return (
     <>

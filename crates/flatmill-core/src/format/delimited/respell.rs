@@ -22,7 +22,7 @@ pub(super) fn respell(
 ) -> Result<Vec<u8>, String> {
     let row_type = &input.row_types[usize::from(record.record_type)];
     let encoding = input.measure.encoding;
-    let encode = |text: &str| encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", encoding.name()));
+    let encode = |text: &str| encoding.encode_or_explain(text);
     let mut cells = written_cells(input, block, record);
     for &(field, value) in values {
         let Some(column) = row_type.columns[field] else { continue };

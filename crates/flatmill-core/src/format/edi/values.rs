@@ -199,6 +199,6 @@ impl Syntax {
     }
 
     pub(super) fn encode(&self, text: &str) -> Result<Vec<u8>, String> {
-        self.encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", self.encoding.name()))
+        self.encoding.encode_or_explain(text)
     }
 }

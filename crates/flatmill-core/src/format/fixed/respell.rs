@@ -49,7 +49,7 @@ fn spell(measure: Measure, layout: &LineLayout, field: usize, slot: Slot, value:
     let encoding = measure.encoding;
     let mut cell = match layout.stored[field] {
         true => unhex(value).filter(|bytes| !bytes.is_empty()).ok_or("a stored number needs a `null` to be null")?,
-        false => encoding.encode(value).map_err(|c| format!("{} does not have {c:?}", encoding.name()))?,
+        false => encoding.encode_or_explain(value)?,
     };
     if let Some(width) = slot.width {
         let Some(room) = (width as usize).checked_sub(measure.length(&cell)) else {

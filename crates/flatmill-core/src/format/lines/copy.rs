@@ -62,10 +62,9 @@ impl<T: LineCopier> Copier for T {
         field: Option<usize>,
         text: &str,
     ) -> Result<Vec<u8>, String> {
-        let encoding = block.origin.encoding;
         let content = match field {
             Some(field) => self.respell(block, record, &[(field, text)])?,
-            None => encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", encoding.name()))?,
+            None => block.origin.encoding.encode_or_explain(text)?,
         };
         self.check_corrected(block, &content, field.is_none()).map(|()| content)
     }

@@ -24,5 +24,5 @@ pub(super) fn escaped(origin: &Origin, value: &str, quote: Option<u8>) -> Result
 }
 
 pub(super) fn encoded(origin: &Origin, text: &str) -> Result<Vec<u8>, String> {
-    origin.encoding.encode(text).map_err(|c| format!("{} does not have {c:?}", origin.encoding.name()))
+    origin.encoding.encode_or_explain(text)
 }
