@@ -150,6 +150,11 @@ pub trait Explainer {
         None
     }
 
+    /// The heading of a field's column as the sender has spelled it, in an input that has headings.
+    fn heading(&self, _block: &Block, _record_type: usize, _field: usize) -> Option<String> {
+        None
+    }
+
     /// The length to which a line's neighbours are padded, if they are.
     fn padded_length(&self, _block: &Block, _record: &Record) -> Option<u32> {
         None

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::choice::choices;
 use super::cleanse::{Pad, Shorten, UseDefault};
+use super::column::Column;
 use super::field_type::FieldType;
 use super::key::Control::{Code, Escaped};
 use super::key::Section::{Apart, More, Position, Restriction};
@@ -79,7 +80,7 @@ table! {
             section: More,
             wide: true,
         },
-        /// The column's heading or its number from 1.
+        /// The column's heading, a list of the headings that it may have, or its number from 1.
         column: Option<Column> => {
             label: "Column",
             needs: &[&IN_RECORD, &COLUMNS, &NOT_COMPUTED, &NOT_GROUP],
@@ -466,18 +467,5 @@ choices! {
         Trailing = "trailing" as "A plus or minus last",
         TrailingMinus = "trailing_minus" as "A minus or space last",
         None = "none" as "Never: it is unsigned",
-    }
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
-#[serde(untagged, expecting = "a column is a heading in quotes, or a number from 1")]
-pub enum Column {
-    Number(u32),
-    Heading(String),
-}
-
-impl KeyValue for Column {
-    fn value_type() -> ValueType {
-        ValueType::Either(vec![ValueType::Number, ValueType::Text])
     }
 }

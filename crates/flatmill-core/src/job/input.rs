@@ -108,6 +108,12 @@ table! {
         escape: Option<String> => { label: "Escape character", needs: &[&DELIMITERS], section: More },
         /// Whether delimited input or a sheet has a heading row.
         header: Option<bool> = true => { label: "Has a heading row", needs: &[&DELIMITERS_OR_SHEETS] },
+        /// What a column does that no field of the job reads.
+        extra_columns: Option<ExtraColumns> = ExtraColumns::Ignore => {
+            label: "Columns that no field reads",
+            needs: &[&COLUMNS],
+            section: More,
+        },
         /// The name of the workbook's sheet to read.
         sheet: Option<String> => { label: "Sheet", needs: &[&SHEETS], unset: Some("The one with the headings") },
         /// The SQL query that gives the records of a database.
@@ -198,5 +204,12 @@ choices! {
         #[default]
         Big = "big" as "Big-endian",
         Little = "little" as "Little-endian",
+    }
+}
+
+choices! {
+    pub enum ExtraColumns {
+        Ignore = "ignore" as "Pass over them",
+        Stop = "stop" as "Stop the run",
     }
 }

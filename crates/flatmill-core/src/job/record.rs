@@ -1,6 +1,7 @@
 //! `[[record]]`, `[[header]]` and `[[total]]`.
 
-use super::field::{Column, Field};
+use super::column::Column;
+use super::field::Field;
 use super::key::Control::Code;
 use super::key::Section::{Apart, Position};
 use super::key::table;
@@ -21,6 +22,8 @@ table! {
             unset: Some("To the last field"),
             wide: true,
         },
+        /// Each line must end exactly where its layout does, even if only spaces differ.
+        exact_length: bool => { label: "Lines have exactly this length", needs: &[&POSITIONS, &NOT_IGNORED], wide: true },
         /// In XML or JSON, the way to the records; a child's starts at its parent.
         path: Option<String> => { label: "Path", needs: &[&PATHS], control: Some(Code), wide: true },
         /// In EDI, the tag of the segment.

@@ -42,6 +42,8 @@ pub enum Cause {
     Value(Kind, Arc<str>),
     /// Words that stand alone.
     Said(Kind, Arc<str>),
+    /// Words that stand alone and name no key of the job, and then advice for the job's author, which may.
+    Advised(Kind, Arc<str>, Arc<str>),
 }
 
 /// The likely reason for a line of the wrong length.
@@ -88,7 +90,7 @@ impl Cause {
             Cause::Required => Kind::Required,
             Cause::TooShort { .. } => Kind::TooShort,
             Cause::TooLong { .. } => Kind::TooLong,
-            Cause::Value(kind, _) | Cause::Said(kind, _) => *kind,
+            Cause::Value(kind, _) | Cause::Said(kind, _) | Cause::Advised(kind, ..) => *kind,
             Cause::Invalid(Spelling | Separator | Mark | TwoSigns | Overflow | Decimals | Packing | NotFinite) => {
                 Kind::UnparsableField
             }
@@ -133,6 +135,7 @@ impl Cause {
             Cause::Failed(key, ref why) => write!(f, "`{key}` fails: {}", Escaped(why)),
             Cause::Value(_, ref words) => write!(f, "{value} {}", Escaped(words)),
             Cause::Said(_, ref words) => write!(f, "{}", Escaped(words)),
+            Cause::Advised(_, ref words, ref advice) => write!(f, "{}; {}", Escaped(words), Escaped(advice)),
             Cause::Invalid(invalid) => {
                 write!(f, "{value} is not {}", Escaped(expected))?;
                 f.write_str(match invalid {
