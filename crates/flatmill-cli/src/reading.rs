@@ -30,9 +30,12 @@ pub(crate) struct ReadingArgs {
     /// Deliver only this record type; may be given more than once
     #[arg(long = "record", value_name = "NAME")]
     pub records: Vec<String>,
-    /// A value for a field of the written layout, such as batch.company_name=ACME; may be given more than once
-    #[arg(long = "set", value_name = "FIELD=VALUE", value_parser = assignment)]
+    /// A value for a parameter, or for a field of the written layout such as batch.company_name=ACME; may be given more than once
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     pub values: Vec<String>,
+    /// Apply the job's `strict` rules too, such as a bank's own; `write` always does
+    #[arg(long)]
+    pub strict: bool,
     /// Read a corrected reject file, once: nothing is delivered twice, and no file is replaced or moved
     #[arg(long)]
     resubmit: bool,
@@ -45,7 +48,7 @@ pub(crate) struct ReadingArgs {
 }
 
 fn assignment(text: &str) -> Result<String, &'static str> {
-    text.contains('=').then(|| text.into()).ok_or("it needs an = between the field and its value")
+    text.contains('=').then(|| text.into()).ok_or("it needs an = between the name and its value")
 }
 
 impl ReadingArgs {
@@ -60,6 +63,9 @@ impl ReadingArgs {
         }
         if let Some(limit) = &self.max_rejects {
             job = job.with_max_rejects(limit)?;
+        }
+        if self.strict {
+            job = job.with_strict_rules()?;
         }
         if !self.records.is_empty() {
             job = job.with_records(&self.records)?;

@@ -20,6 +20,7 @@ fn command(verb: &str, args: &ReadingArgs, more: &[&str], report: &Report) -> Op
     words.extend(args.records.iter().flat_map(|name| ["--record", name]));
     words.extend(args.encoding.iter().flat_map(|name| ["--encoding", name]));
     words.extend(args.values.iter().flat_map(|value| ["--set", value]));
+    words.extend(args.strict.then_some("--strict"));
     words.extend(more);
     if cfg!(windows) { join_for_windows(&words) } else { shlex::try_join(words).ok() }
 }

@@ -166,6 +166,14 @@ fn secret_option(text: &str) -> Option<usize> {
     None
 }
 
+
+/// An input's name without the user's, if it is a URL. Reasons may go back to a partner, who has no need of that.
+pub fn without_login(name: &str) -> std::borrow::Cow<'_, str> {
+    let Some((scheme, rest)) = name.split_once("://") else { return name.into() };
+    let authority = rest.split('/').next().unwrap_or(rest);
+    authority.rfind('@').map_or(name.into(), |at| format!("{scheme}://{}", &rest[at + 1..]).into())
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

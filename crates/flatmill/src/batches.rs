@@ -92,6 +92,7 @@ impl Job {
 
 impl<'a, R: Read> Batches<'a, R> {
     fn new(job: &Job, input: R) -> Result<Self> {
+        let job = job.for_run(false, None)?;
         let plan = job.in_mode(&job.plan_for(OutputFormat::Arrow, None)?, job.mode)?;
         let schema = only_schema(&plan, "`with_records`")?;
         let mut report = Report::default();

@@ -30,6 +30,10 @@ pub struct Job {
     pub(crate) asked: Asked,
     /// The layout that its rows are written in, if that is read already, as it is for the table of a [`Job::write`].
     pub(crate) written_layout: Option<Layout>,
+    /// Whether it has its parameters, its lists and the date, as one run has them.
+    pub(crate) is_prepared: bool,
+    /// The job that its `layout` names, once that has been prepared with it.
+    pub(crate) layout_job: Option<Arc<Job>>,
 }
 
 /// A layout to write, with what is said of the rows besides their columns.
@@ -72,18 +76,23 @@ impl Job {
             .and_then(|file| file.take(JOB_SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes))
             .map_err(refuse)?;
         let source = Source::new(path.display().to_string(), bytes).map_err(Error::new)?;
-        let job = Job::of(source)?;
+        let job = Job::of(source)?.with_strict_rules_checked()?;
         Ok(Job { folder: path.parent().unwrap_or(Path::new("")).into(), file: Some(path.into()), ..job })
     }
 
     /// Checks a job given as TOML text. Its paths are relative to the working folder.
     pub fn parse(toml: &str) -> Result<Job, Error> {
-        Job::of(Source::new("the job".into(), toml.into()).map_err(Error::new)?)
+        Job::of(Source::new("the job".into(), toml.into()).map_err(Error::new)?)?.with_strict_rules_checked()
     }
 
     fn of(source: Source) -> Result<Job, Error> {
         let plan = source.parse().and_then(|job| Plan::new(&source, job)).map_err(Error::new)?;
         Ok(Job::of_plan(source, plan))
+    }
+
+    /// A mistake in a strict rule is told at once, and not on the day when the rule is first applied.
+    fn with_strict_rules_checked(self) -> Result<Job, Error> {
+        self.with_strict_rules().map(|_| self)
     }
 
     pub(crate) fn of_plan(source: Source, plan: Plan) -> Job {
@@ -95,6 +104,8 @@ impl Job {
             mode: Mode::First,
             asked: Asked::default(),
             written_layout: None,
+            is_prepared: false,
+            layout_job: None,
         }
     }
 
@@ -104,6 +115,11 @@ impl Job {
         self.changed(|job| job.input.encoding = Some(name.into()))
     }
 
+    /// The same job, holding its inputs to its `strict` rules too. [`Job::write`] always applies those.
+    pub fn with_strict_rules(&self) -> Result<Job, Error> {
+        if self.plan.job.has_strict_rules() { self.changed(|job| job.is_strict = true) } else { Ok(self.clone()) }
+    }
+
     /// The same job, delivering only these record types. In [`Job::write`], the one type is that of the table's rows.
     pub fn with_records(&self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Job, Error> {
         let records: Vec<String> = names.into_iter().map(Into::into).collect();
@@ -111,9 +127,9 @@ impl Job {
         Ok(Job { asked: Asked { records, ..job.asked }, ..job })
     }
 
-    /// The same job, with a value for a field of the layout that it writes, such as `batch.company_name`.
+    /// The same job, with a value for one of its `[params]`, or for a field of the layout that it writes, such as `batch.company_name`.
     ///
-    /// The value is spelled as in CSV output. It is checked when the writing starts.
+    /// The value is spelled as in CSV output. It is checked when a run starts.
     pub fn with_value(&self, field: &str, value: &str) -> Job {
         let mut job = self.clone();
         job.asked.set.push((field.into(), value.into()));
@@ -147,7 +163,7 @@ impl Job {
         Ok(Job { plan: self.plan_with(change).map_err(Error::new)?, ..self.clone() })
     }
 
-    fn plan_with(&self, change: impl FnOnce(&mut job::Job)) -> Result<Arc<Plan>, Inner> {
+    pub(crate) fn plan_with(&self, change: impl FnOnce(&mut job::Job)) -> Result<Arc<Plan>, Inner> {
         let mut job = self.plan.job.clone();
         change(&mut job);
         Plan::new(&self.source, job).map(Arc::new)

@@ -24,7 +24,7 @@ pub use grid::{Cell, Grid};
 pub use listing::{ListedRecord, Standing, Standings, VALUE_SEPARATOR, fingerprint, identity_fingerprint};
 pub use notes::{EnvelopeProblem, Notes, Section, Shift, SplitPoint, same_notes};
 pub use outline::{AlreadyOutlined, Outline, Outliner, OutlinerByOrder};
-pub use problem::{BlockProblem, KEPT_VALUE_CHARS, shown_value};
+pub use problem::{BlockProblem, KEPT_VALUE_CHARS, line_hash, shown_value};
 pub use record::{Misfit, Record};
 pub use regroup::{BlockSource, HELD_LIMIT, Regrouper, SMALLER_DOCUMENT};
 pub use tree::{Nesting, RecordTree, RecordType};

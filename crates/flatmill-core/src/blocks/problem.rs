@@ -1,5 +1,6 @@
 //! A problem as framing, cutting and typing note it.
 
+use super::listing::fingerprint;
 use crate::problem::Cause;
 use crate::problem::show::first_chars;
 
@@ -36,4 +37,10 @@ impl BlockProblem {
 /// As much of an offending text as a problem keeps.
 pub fn shown_value(text: &str) -> Box<str> {
     first_chars(text, KEPT_VALUE_CHARS).into()
+}
+
+/// The hash by which a line that was rejected for its length is known again. It takes the part that a problem keeps,
+/// without the trailing spaces that an editor may strip. Reasons files store it, so it must never change.
+pub fn line_hash(text: &str) -> u64 {
+    fingerprint(first_chars(text, KEPT_VALUE_CHARS).trim_end_matches([' ', '\0']))
 }

@@ -21,6 +21,8 @@ pub enum ColumnSource {
     Merged(u16, Box<ColumnSource>),
     /// The header field with this index.
     Header(usize),
+    /// `_text`: the record as it stands in the input.
+    Text,
     File,
     Line,
     Index,
@@ -43,6 +45,13 @@ pub enum Counter {
 
 /// One record's number for each [`Counter`], in their order.
 pub type Counters = [u64; 4];
+
+impl ColumnSource {
+    /// The index of the field of its own record that it is, if it is one.
+    pub fn own_field(&self) -> Option<usize> {
+        if let &ColumnSource::Field(field) = self { Some(field) } else { None }
+    }
+}
 
 /// An expression, and the source of each of its inputs.
 pub struct BoundExpr {

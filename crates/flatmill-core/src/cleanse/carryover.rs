@@ -5,6 +5,7 @@
 
 use std::sync::mpsc::{Receiver, Sender};
 
+use crate::problem::Cause;
 use crate::sink::Composition;
 use crate::value::Value;
 
@@ -20,6 +21,8 @@ pub struct Carryover {
     pub(super) open_in_rejects: Vec<OpenRecord>,
     /// The same for a `source` output.
     pub(super) open_in_source: Vec<OpenRecord>,
+    /// The duplicates that may still be open, each with its `_index`. The records under them are rejected too.
+    pub(super) duplicate_parents: Vec<(u64, Cause)>,
     /// What the output's composer has made of the block before.
     pub(super) composition: Option<Composition>,
 }

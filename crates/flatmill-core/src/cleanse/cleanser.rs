@@ -28,6 +28,8 @@ pub struct Cleanser {
     pub copies_source: bool,
     /// Whether `_line` or `_index` is used.
     pub numbers_records: bool,
+    /// Whether any field of the job is `sensitive`, in a header too.
+    pub has_sensitive_fields: bool,
     /// What `_file` is, if it is not the input's name.
     pub file: Option<Arc<str>>,
 }
@@ -46,6 +48,7 @@ impl Cleanser {
             context: false,
             copies_source: false,
             numbers_records: false,
+            has_sensitive_fields: false,
             file: None,
         }
     }
@@ -53,6 +56,10 @@ impl Cleanser {
     /// The rules of a record's type. A line that no type takes has none.
     pub(super) fn rules_of(&self, record: &Record) -> Option<&RecordRules> {
         self.rules.get(usize::from(record.record_type))
+    }
+
+    pub fn has_unique_keys(&self) -> bool {
+        self.rules.iter().any(|rules| !rules.unique.is_empty())
     }
 
     /// Whether there are totals or trailers to check.

@@ -13,12 +13,19 @@ use arrow_select::take::take;
 
 use super::binding::{BoundExpr, ColumnSource, Counter, Counters};
 use super::rules::RecordRules;
-use crate::blocks::{Block, BlockProblem, CutRecords};
+use crate::blocks::{self, Block, BlockProblem, CutRecords};
 use crate::problem::Cause;
+use crate::value::Value;
+use crate::value::column::value_at;
 
 pub(crate) struct BlockColumns<'a> {
     pub block: &'a Block,
     rules: &'a [RecordRules],
+    cut: &'a [CutRecords],
+    /// In a job with sensitive fields: the records whose fields may be out of place, in rising order.
+    pub damaged_records: Vec<u32>,
+    /// What [`BlockColumns::cell`] has looked up, by the record type and the field.
+    known_cells: RefCell<HashMap<(usize, usize), Vec<blocks::Cell>>>,
     /// What `_file` is.
     file: Arc<str>,
     /// A column of one row for each header field.
@@ -96,6 +103,9 @@ impl<'a> BlockColumns<'a> {
         BlockColumns {
             block,
             rules,
+            cut,
+            damaged_records: Vec::new(),
+            known_cells: RefCell::default(),
             file,
             headers,
             counters: &[],
@@ -175,6 +185,41 @@ impl<'a> BlockColumns<'a> {
         self.types[record_type].fields[field].clone().expect("a computation comes after what it uses")
     }
 
+    /// The cell of a field that is not computed. It is empty where `only_if` says that the field is not read.
+    pub(super) fn cell(&self, record: u32, field: u32) -> blocks::Cell {
+        let (record_type, field) = (usize::from(self.block.record(record).record_type), field as usize);
+        let find = || {
+            let mut cells = Vec::new();
+            self.cut[record_type].grid.column(field, &mut cells);
+            let only_if = &self.rules[record_type].fields[field].only_if;
+            let unread = self.passing(Rows::of_records(record_type), only_if, &mut Vec::new()).map(|read| !&read);
+            unread.iter().flat_map(BooleanBuffer::set_indices).for_each(|row| cells[row] = blocks::Cell::default());
+            cells
+        };
+        self.known_cells.borrow_mut().entry((record_type, field)).or_insert_with(find)[self.row(record) as usize]
+    }
+
+    /// Whether such a field has a cell that is not empty or, in a table, a value in its place.
+    pub(super) fn has_content(&self, record: u32, field: u32) -> bool {
+        self.cell(record, field).size() > 0 || self.typed_cell(record, field) != Value::Null
+    }
+
+    fn typed_cell(&self, record: u32, field: u32) -> Value<'_> {
+        let values = self.cut[usize::from(self.block.record(record).record_type)].grid.values(field as usize);
+        values.map_or(Value::Null, |values| value_at(values, self.row(record) as usize))
+    }
+
+    /// A field's trimmed text as the input has it, with nothing masked. A computed field has none, nor has an empty one.
+    pub(super) fn text(&self, record: u32, field: u32) -> Option<String> {
+        let rules = &self.rules.get(usize::from(self.block.record(record).record_type))?.fields[field as usize];
+        let reader = rules.reader.as_ref().filter(|_| rules.value.is_none())?.cell_reader();
+        let text = match self.typed_cell(record, field) {
+            Value::Null => reader.trim.apply(&reader.spelling(&self.block.bytes[self.cell(record, field).range()])).into(),
+            value => value.to_string(),
+        };
+        Some(text).filter(|text| !text.is_empty())
+    }
+
     /// A source that has one value for each record of the type.
     fn column_of_records(&self, record_type: usize, source: &ColumnSource) -> ArrayRef {
         let records = self.types[record_type].records;
@@ -193,6 +238,10 @@ impl<'a> BlockColumns<'a> {
                 Arc::new(records.iter().map(is_made).collect::<BooleanArray>())
             }
             &ColumnSource::Counter(counter) => numbers(&|record| self.counters[record as usize][counter as usize]),
+            ColumnSource::Text => {
+                let text = |&record: &u32| self.block.explainer().text(self.block, self.block.record(record));
+                Arc::new(StringArray::from_iter_values(records.iter().map(text)))
+            }
             ColumnSource::File => in_every_row(&(Arc::new(StringArray::from(vec![&*self.file])) as ArrayRef)),
             &ColumnSource::Header(field) => in_every_row(&self.headers[field]),
             ColumnSource::Ancestor(above, source) => {

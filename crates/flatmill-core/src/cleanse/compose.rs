@@ -8,17 +8,21 @@ use super::cleanser::Cleanser;
 use super::columns::{BlockColumns, Rows};
 use super::describe::{PendingProblem, Subject};
 use super::document::Documents;
+use super::duplicates::DuplicateSearch;
 use super::output_rows::{OutputRows, delivered_records};
 use super::policy::Policy;
 use super::settings::Settings;
 use crate::blocks::{Block, BlockProblem, shown_value};
 use crate::error::{Error, Result};
 use crate::job::Action;
-use crate::problem::{Cause, Problem};
+use crate::problem::{Cause, Kind};
 use crate::sink::{Composed, Composer, OfferedRows, RowProblem, Unwritten};
 
 /// A row that cannot be written is never kept, whatever the job says of its kind of error.
 const REJECT: Policy = Policy { action: Action::Discard, reject: true, log: true };
+
+/// A block's columns, its documents, and the rows of its outputs.
+pub(super) type BlockRows<'r, 'a> = (&'r BlockColumns<'a>, &'r Documents<'a>, &'r [OutputRows<'a>]);
 
 /// The rows of all outputs, in input order.
 struct Offer<'a> {
@@ -40,9 +44,10 @@ impl Offer<'_> {
             .map_or((&self.outputs[0], row), |&(table, row)| (&self.outputs[usize::from(table)], row as usize))
     }
 
-    fn line(&self, block: &Block, row: usize) -> u64 {
+    /// The index in the block of a row's record.
+    fn record(&self, row: usize) -> u32 {
         let (output, row) = self.row(row);
-        block.explainer().line(block, output.records[row], None)
+        output.records[row]
     }
 }
 
@@ -51,43 +56,52 @@ impl Cleanser {
     pub(super) fn compose(
         &self,
         composer: &dyn Composer,
-        (columns, documents, outputs): (&BlockColumns<'_>, &Documents<'_>, &[OutputRows<'_>]),
+        (columns, documents, outputs): BlockRows<'_, '_>,
         problems: &mut Vec<PendingProblem>,
+        mut duplicates: Option<&mut DuplicateSearch<'_>>,
         settings: &Settings,
         carryover: &mut Carryover,
     ) -> Result<Composed> {
         let block = columns.block;
         let offer = offer(block, outputs);
-        // Every row is tried, so that all problems are found before `max_rejects` is asked.
-        let unlimited = Settings { max_rejects: None, ..settings.clone() };
-        let place = |row| (block.origin.name.clone(), offer.line(block, row));
+        let place = |row| (block.origin.name.clone(), block.explainer().line(block, offer.record(row), None));
         loop {
-            let trial = self.judge(documents, problems.clone(), &unlimited, &mut Carryover::after(0));
+            // A row that is refused gives up its key, so the duplicates are sought afresh in each try.
+            let mut all = problems.clone();
+            duplicates.iter_mut().try_for_each(|search| search.add_duplicates(documents, &mut all))?;
+            let trial = self.try_judging(documents, &all, settings);
             let delivered = delivered_records(self.clean_records(block, outputs, &trial, settings), &trial);
             let kept = BooleanBuffer::collect_bool(offer.len(), |row| {
                 let (output, row) = offer.row(row);
                 delivered[output.records[row] as usize] && output.passes_filter(row)
             });
             let rows = OfferedRows { batches: &offer.batches, order: &offer.order, kept: &kept, place: &place };
-            match composer.compose(&rows, carryover.composition.as_ref()) {
-                Ok(composed) => {
+            let mut keys = Vec::new();
+            let outcome = composer.compose(&rows, carryover.composition.as_ref(), &mut keys);
+            for row in keys.iter_mut().flat_map(|unique| unique.records.iter_mut().flatten()) {
+                *row = offer.record(*row as usize);
+            }
+            let repeated = duplicates.as_mut().map_or(Ok(Vec::new()), |search| search.add_written(&keys, outcome.is_ok()))?;
+            match outcome {
+                Ok(composed) if repeated.is_empty() => {
                     carryover.composition = Some(composed.composition.clone());
+                    *problems = all;
                     return Ok(composed);
+                }
+                Ok(_) => {
+                    let problem = |(record, words)| BlockProblem::of_record(record, Cause::Said(Kind::Duplicate, words));
+                    problems.extend(self.describe_all(columns, repeated.into_iter().map(problem).collect(), settings));
                 }
                 Err(Unwritten::Rows(refused)) => {
                     assert!(
                         refused.iter().any(|problem| kept.value(problem.row)),
                         "a composer refuses rows that it was to write"
                     );
-                    problems.extend(
-                        refused.into_iter().map(|problem| self.refused_row(columns, &offer, problem, settings)),
-                    );
-                    problems.sort_by_key(|problem| problem.at);
+                    problems.extend(refused.into_iter().map(|problem| self.refused_row(columns, &offer, problem, settings)));
                 }
-                Err(Unwritten::Stop(why)) => {
-                    return Err(Error::stopped(format!("the layout cannot be written: {why}")));
-                }
+                Err(Unwritten::Stop(why)) => return Err(Error::stopped(format!("the layout cannot be written: {why}"))),
             }
+            problems.sort_by_key(|problem| problem.at);
         }
     }
 
@@ -109,15 +123,13 @@ impl Cleanser {
             value: refused.value.as_deref().map(shown_value),
             cause: Cause::Said(refused.kind, refused.words.into()),
         };
-        let block = columns.block;
-        let is_shown = settings.detailed && block.own_records().contains(&(record as usize));
-        let excerpt = is_shown.then(|| Box::new(block.explainer().excerpt(block, &found)));
-        let mut place = is_shown.then(|| Box::new(self.place(block, &found)));
+        let is_shown = settings.detailed && columns.block.own_records().contains(&(record as usize));
+        let mut problem = self.describe_in(columns, found, is_shown, settings).problem;
+        problem.logged = true;
         // The refused value has been read already, so it is a stored number itself, and not that number's bytes.
-        if let Some(number) = place.as_mut().and_then(|place| place.cell.as_mut()?.number.as_mut()) {
+        if let Some(number) = problem.place.as_mut().and_then(|place| place.cell.as_mut()?.number.as_mut()) {
             *number = refused.value.as_deref().unwrap_or_default().into();
         }
-        let problem = Problem { logged: true, excerpt, place, ..self.describe(block, found).problem };
         PendingProblem { at, subject: Subject::Record(at), policy: REJECT, problem }
     }
 }

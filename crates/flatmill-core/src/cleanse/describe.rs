@@ -4,11 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::cleanser::Cleanser;
+use super::columns::BlockColumns;
+use super::mask::masked;
 use super::policy::Policy;
 use super::settings::Settings;
-use crate::blocks::{Block, BlockProblem};
+use crate::blocks::{Block, BlockProblem, line_hash};
 use crate::job::Action;
-use crate::problem::{Cause, Kind, Label, Place, PlacedCell, Problem};
+use crate::problem::show::Quoted;
+use crate::problem::{Cause, Kind, Label, Place, PlacedCell, Problem, Secrecy};
 use crate::value::CellReader;
 
 /// A check shows this many problems of a block with their lines.
@@ -41,30 +44,48 @@ impl Cleanser {
     /// Describes problems that are in the order of their records.
     pub(super) fn describe_all(
         &self,
-        block: &Block,
+        columns: &BlockColumns<'_>,
         problems: Vec<BlockProblem>,
         settings: &Settings,
     ) -> Vec<PendingProblem> {
         let mut excerpts_left = if settings.excerpts { EXCERPTS_PER_BLOCK } else { 0 };
         let mut last_record = None;
-        let first_own = block.own_records().start as u32;
-        let described = problems.into_iter().map(|problem| {
+        let first_own = columns.block.own_records().start as u32;
+        let consequences = self.find_consequences(columns.block, &problems);
+        let described = problems.into_iter().zip(consequences).map(|(problem, is_consequence)| {
             if settings.detailed && last_record.replace(problem.record) != Some(problem.record) {
                 excerpts_left = EXCERPTS_PER_RECORD;
             }
             let wants_excerpt = problem.record >= first_own && excerpts_left > 0;
             excerpts_left -= usize::from(wants_excerpt);
-            let excerpt = wants_excerpt.then(|| Box::new(block.explainer().excerpt(block, &problem)));
-            let place = (wants_excerpt && settings.detailed).then(|| Box::new(self.place(block, &problem)));
-            let mut pending = self.describe(block, problem);
-            pending.problem.place = place;
-            pending.problem.excerpt = excerpt;
+            let mut pending = self.describe_in(columns, problem, wants_excerpt, settings);
+            pending.problem.is_consequence = is_consequence;
             pending
         });
         described.collect()
     }
 
-    pub(super) fn describe(&self, block: &Block, found: BlockProblem) -> PendingProblem {
+    pub(super) fn describe_in(
+        &self,
+        columns: &BlockColumns<'_>,
+        found: BlockProblem,
+        wants_excerpt: bool,
+        settings: &Settings,
+    ) -> PendingProblem {
+        let secrecy = self.secrecy(columns, found.record, found.field);
+        let excerpt = wants_excerpt.then(|| Box::new(self.excerpt(columns, &found)));
+        let place = (wants_excerpt && settings.detailed).then(|| Box::new(self.place(columns, &found, secrecy)));
+        let mut pending = self.describe(columns.block, found, secrecy);
+        pending.problem.place = place;
+        pending.problem.excerpt = excerpt;
+        pending
+    }
+
+    /// `secrecy` is that of the problem's value.
+    pub(super) fn describe(&self, block: &Block, found: BlockProblem, secrecy: Secrecy) -> PendingProblem {
+        let is_masked_line = secrecy != Secrecy::Open && found.field.is_none() && matches!(found.cause, Cause::OddLine(_));
+        let line_hash = found.value.as_deref().filter(|_| is_masked_line).map(line_hash);
+        let found = if self.has_sensitive_fields { masked(found, secrecy) } else { found };
         let explainer = block.explainer();
         let record = block.record(found.record);
         let policy = self.policies.of(found.cause.kind());
@@ -88,14 +109,20 @@ impl Cleanser {
             value: found.value,
             cause: found.cause,
             usual_length,
+            line_hash,
             logged: policy.log,
+            is_consequence: false,
+            others: Vec::new(),
             excerpt: None,
             place: None,
         };
         PendingProblem { at: found.record, subject, policy, problem }
     }
 
-    pub(super) fn place(&self, block: &Block, problem: &BlockProblem) -> Place {
+    fn place(&self, columns: &BlockColumns<'_>, problem: &BlockProblem, secrecy: Secrecy) -> Place {
+        let block = columns.block;
+        // A written layout has masked its problems' values already.
+        let unmasked = problem.field.filter(|_| secrecy != Secrecy::Open).and_then(|it| columns.text(problem.record, it));
         let rules = self.rules_of(block.record(problem.record));
         let field = rules.zip(problem.field).map(|(rules, field)| &rules.fields[field as usize]);
         let number = |reader: &CellReader| {
@@ -109,16 +136,23 @@ impl Cleanser {
                 .filter(|field| field.value.is_none())
                 .map(|field| PlacedCell { source: field.source.clone(), number: field.stored_reader().map(number) }),
             is_line: block.copier().has_lines(),
+            value: unmasked.map(Box::from).or_else(|| problem.value.clone()),
+            text: block.explainer().excerpt(block, problem).text,
         }
     }
 
-    /// How the message names a problem's field, with the columns that the field has in this record.
+    /// How the message names a problem's field, with the columns that the field has in this record, or the sender's heading.
     fn label(&self, block: &Block, problem: &BlockProblem) -> Option<Arc<Label>> {
         let record = block.record(problem.record);
         let field = problem.field? as usize;
         let label = &self.rules_of(record)?.fields[field].label;
-        Some(match block.explainer().moved_slot(block, record, field) {
-            Some(slot) => Arc::new(Label { position: slot.to_string(), ..Label::clone(label) }),
+        let explainer = block.explainer();
+        let by_heading = || {
+            let heading = explainer.heading(block, record.record_type.into(), field).filter(|it| !it.trim().is_empty())?;
+            Some(format!("column {}", Quoted(&heading))).filter(|position| *position != label.position)
+        };
+        Some(match explainer.moved_slot(block, record, field).map(|slot| slot.to_string()).or_else(by_heading) {
+            Some(position) => Arc::new(Label { position, ..Label::clone(label) }),
             None => label.clone(),
         })
     }

@@ -46,6 +46,12 @@ impl Documents<'_> {
         start..start + 1 + later
     }
 
+    /// Whether a record is part of the document that these records make, and not of one under it.
+    pub(super) fn is_in(&self, record: u32, document: &Range<usize>) -> bool {
+        let has_parts = matches!(self.document, Document::Keyed | Document::Section);
+        document.contains(&(record as usize)) && (has_parts || self.outermost(record) as usize <= document.start)
+    }
+
     /// The record itself, or else the ancestor that it is merged into or that is its document, whichever lies further out.
     fn outermost(&self, record: u32) -> u32 {
         let upwards = || std::iter::once(record).chain(self.block.ancestors(record));

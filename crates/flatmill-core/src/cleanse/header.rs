@@ -8,6 +8,7 @@ use super::cleanser::Cleanser;
 use super::columns::{BlockColumns, Rows};
 use super::correct::refuse_for_headers;
 use super::log::{BlockLog, BlockRepair, count_repaired_values};
+use super::mask::hidden_excerpt;
 use super::output_rows::output_batch;
 use super::read::pad_for_kernels;
 use super::rejects::write_reason;
@@ -17,8 +18,9 @@ use super::unfit::unfit_problem;
 use crate::blocks::{Block, BlockProblem, Cell, CutRecords, Grid, Selection};
 use crate::error::Error;
 use crate::layout::Slot;
-use crate::problem::{Problem, Repair};
+use crate::problem::{Problem, Repair, Secrecy};
 use crate::sink::{Headers, Settled};
+use crate::value::Value;
 use crate::value::column::value_at;
 
 /// Reads all of a job's headers as the fields of one record, which stands for the input as a whole.
@@ -148,7 +150,11 @@ impl HeaderPicker {
                 headers.0.push((picked.header.to_string(), Vec::new()));
             }
             let (_, values) = headers.0.last_mut().expect("the field's header was added");
-            values.extend((!picked.hidden).then(|| (field.label.name.clone(), value_at(column, 0).into_owned())));
+            let shown = match (value_at(column, 0), field.label.secrecy) {
+                (value @ Value::Null, _) | (value, Secrecy::Open) => value.into_owned(),
+                (value, secrecy) => Value::Text(secrecy.mask(&value.to_string()).into_owned().into()),
+            };
+            values.extend((!picked.hidden).then(|| (field.label.name.clone(), shown)));
         }
         headers
     }
@@ -206,12 +212,18 @@ impl HeaderPicker {
         let block = lines.block;
         let on_line = self.on_its_line(lines, &found);
         let field = found.field.map(|field| field as usize);
+        let secrecy = field.map_or(Secrecy::Open, |field| self.rules().fields[field].label.secrecy);
+        // A picked line may be any record's too.
+        let excerpt = |problem: &BlockProblem| {
+            let excerpt = block.explainer().excerpt(block, problem);
+            if self.cleanser.has_sensitive_fields { hidden_excerpt(excerpt) } else { excerpt }
+        };
         Problem {
             line: field.map_or(1, |field| field_lines[field]),
             offset: on_line.as_ref().and_then(|it| block.explainer().byte_offset(block, block.record(it.record))),
             record: field.map(|field| self.fields[field].header.clone()),
-            excerpt: on_line.filter(|_| settings.excerpts).map(|it| block.explainer().excerpt(block, &it).into()),
-            ..self.cleanser.describe(block, found).problem
+            excerpt: on_line.filter(|_| settings.excerpts).map(|it| excerpt(&it).into()),
+            ..self.cleanser.describe(block, found, secrecy).problem
         }
     }
 
@@ -234,6 +246,7 @@ impl HeaderPicker {
             index: None,
             excerpt: None,
         }
+        .masked(self.rules().fields[field].label.secrecy)
     }
 }
 

@@ -73,6 +73,11 @@ impl Cleanser {
                 }
             }
         }
+        if self.has_sensitive_fields {
+            let structural = reader.cutting_problems.iter().filter(|problem| problem.cause.kind().is_structural());
+            reader.columns.damaged_records = structural.map(|problem| problem.record).collect();
+            reader.columns.damaged_records.sort_unstable();
+        }
         // A record's own problems are told before those of its fields.
         reader.log.problems.splice(..0, reader.cutting_problems);
         reader.columns

@@ -90,7 +90,7 @@ impl Cleanser {
         // Without a reason of its own, a line of an odd length could pass for whole when it is resubmitted.
         let mut odd_lines = verdicts.odd_lines.iter().peekable();
         for reason in &verdicts.reasons {
-            while let Some((_, odd)) = odd_lines.next_if(|(record, _)| *record < reason.first_record) {
+            while let Some((_, odd)) = odd_lines.next_if(|(record, _)| (*record as usize) < reason.records.start) {
                 write_reason(&mut lines, odd, names_format);
             }
             write_reason(&mut lines, &verdicts.problems[reason.problem], names_format);

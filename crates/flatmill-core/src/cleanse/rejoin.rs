@@ -9,6 +9,7 @@ use super::log::BlockLog;
 use super::settings::Settings;
 use super::total::{Stated, Total};
 use crate::blocks::{Block, Record};
+use crate::problem::Secrecy;
 use crate::problem::show::Quoted;
 use crate::value::column::value_at;
 
@@ -86,6 +87,7 @@ impl<'a> Rejoiner<'a> {
             };
             if let Some(at) = (0..values.len()).find(|&at| values[at] != first[at]) {
                 let rules = &cleanser.rules[record_type];
+                let secrecy = header.used[at].own_field().map_or(Secrecy::Hidden, |field| rules.fields[field].label.secrecy);
                 let what = match *header.used[at] {
                     ColumnSource::Field(field) => format!("`{}`", rules.fields[field].label.name),
                     _ => "a value".into(),
@@ -94,8 +96,8 @@ impl<'a> Rejoiner<'a> {
                     "a file has one `{}`, but those of the inputs differ in {what}, which other records read: {} and {}; \
                      put {{input}} in the output's path",
                     rules.name,
-                    Quoted(&first[at]),
-                    Quoted(&values[at]),
+                    Quoted(&secrecy.mask(&first[at])),
+                    Quoted(&secrecy.mask(&values[at])),
                 ));
             }
             chosen[record as usize] = false;

@@ -139,7 +139,7 @@ impl Cleanser {
         let block = columns.block;
         let sums: Vec<_> = self.totals.iter().map(|total| total.sums(columns, &mut log.problems)).collect();
         log.problems.sort_by_key(|problem| problem.record);
-        let mut problems = self.describe_all(block, log.problems, settings);
+        let mut problems = self.describe_all(columns, log.problems, settings);
         problems.extend(self.envelope_problems(block));
         let mut figures = Figures::new();
         self.follow_scopes(columns, &sums, settings, &mut round.carryover, &mut |scope, end| {

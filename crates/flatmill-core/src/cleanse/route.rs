@@ -66,7 +66,7 @@ impl Cleanser {
         }
         settled.problems = std::mem::take(&mut verdicts.problems);
         settled.stop = verdicts.stop.take();
-        settled.file_problem = verdicts.file_problem.take();
+        settled.file_problem = verdicts.file_problem.take().map(|(_, problem)| problem);
 
         let delivered = delivered_records(clean, &verdicts);
         repairs.sort_by_key(|repair| repair.record);
@@ -88,7 +88,7 @@ impl Cleanser {
         settled.counts.repaired = count_repaired_values(&repairs);
         if settings.repairs {
             let excerpts = if settings.detailed { REPAIR_EXCERPTS } else { 0 };
-            let described = |(number, repair)| self.describe_repair(block, repair, number < excerpts);
+            let described = |(number, repair)| self.describe_repair(columns, repair, number < excerpts);
             settled.repairs = repairs.into_iter().enumerate().map(described).collect();
         }
         if let Some(Composed { composition, repairs }) = verdicts.composed {
@@ -104,10 +104,12 @@ impl Cleanser {
         settled
     }
 
-    fn describe_repair(&self, block: &Block, repair: BlockRepair, wants_excerpt: bool) -> Repair {
+    fn describe_repair(&self, columns: &BlockColumns<'_>, repair: BlockRepair, wants_excerpt: bool) -> Repair {
+        let block = columns.block;
+        let secrecy = self.secrecy(columns, repair.record, Some(repair.field));
         let excerpt = || {
             let cell = BlockProblem::of_field(repair.record, repair.field, Cause::Said(repair.kind, "".into()));
-            Box::new(block.explainer().excerpt(block, &cell))
+            Box::new(self.excerpt(columns, &cell))
         };
         let rules = &self.rules[usize::from(block.record(repair.record).record_type)];
         Repair {
@@ -121,6 +123,7 @@ impl Cleanser {
             value: repair.old,
             repaired: repair.new,
         }
+        .masked(secrecy)
     }
 }
 

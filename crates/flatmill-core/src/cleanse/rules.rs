@@ -15,6 +15,7 @@ pub struct RecordRules {
     pub fields: Vec<FieldRules>,
     pub row_group: Option<RowGroup>,
     pub checks: Vec<Check>,
+    pub unique: Vec<UniqueKey>,
     pub filter: Option<BoundExpr>,
     /// `None` if the type is not asked for, or has no table of its own.
     pub output: Option<Output>,
@@ -79,6 +80,22 @@ pub struct Check {
     pub test: BoundExpr,
     /// The problem of a record for which the test is false.
     pub cause: Cause,
+}
+
+/// A record type's `unique`.
+pub struct UniqueKey {
+    /// It tells the key from the job's others. It follows from their names, so that it stays when the job is edited.
+    pub id: u16,
+    pub sources: Vec<ColumnSource>,
+    /// The indexes of those that are the record's own fields.
+    pub fields: Arc<[usize]>,
+    /// How a message names them, such as "account and amount".
+    pub words: String,
+}
+
+impl UniqueKey {
+    /// Every `id` is below this. It is added to those of a written layout, to keep them apart from the reading job's.
+    pub const FIRST_WRITTEN_ID: u16 = 1 << 15;
 }
 
 /// The table that a record type gives.

@@ -7,6 +7,7 @@ use arrow_array::ArrayRef;
 use super::correction::Correction;
 use crate::problem::Problem;
 use crate::sink::{Composer, Renderer};
+use crate::unique::Claimant;
 
 /// What holds for all blocks in one pass over an input.
 #[derive(Clone, Default)]
@@ -28,6 +29,8 @@ pub struct Settings {
     pub file_problem: Option<Problem>,
     /// Whether the input is a reject file that lacks some of its original's records, and so cannot meet its totals.
     pub is_partial: bool,
+    /// What claims the keys of `unique`, if the job or the layout that it writes has any.
+    pub claimant: Option<Claimant>,
     /// The record types whose rows the output has already.
     pub loaded: Vec<Arc<str>>,
     /// What will write the clean rows. It is asked for the values that it cannot write.

@@ -3,9 +3,11 @@
 use super::carryover::{Carryover, CarryoverLink};
 use super::cleanser::Cleanser;
 use super::columns::BlockColumns;
+use super::compose::BlockRows;
 use super::correct::ReplacedCell;
 use super::describe::PendingProblem;
 use super::document::{Document, Documents};
+use super::duplicates::DuplicateSearch;
 use super::log::BlockLog;
 use super::output_rows::{OutputRows, delivered_records};
 use super::route::{JudgedBlock, Strays};
@@ -26,7 +28,7 @@ struct Evidence {
 }
 
 impl Cleanser {
-    /// `link` must be given if the job has totals, strays or a count in `max_rejects`, or if the input is discarded whole.
+    /// `link` must be given if the job has totals, strays, unique keys or a count in `max_rejects`, or if the input is discarded whole.
     pub fn settle(&self, mut block: Block, settings: &Settings, link: Option<CarryoverLink>) -> Settled {
         let mut log = BlockLog { problems: std::mem::take(&mut block.problems), repairs: Vec::new() };
         let mut cut = self.cut(&mut block, &mut log.problems);
@@ -57,21 +59,27 @@ impl Cleanser {
         let block = columns.block;
         let outputs = self.output_rows(columns, &mut log.problems);
         let evidence = self.gather_evidence(columns, &outputs, &mut log, settings);
+        let mut duplicates = DuplicateSearch::new(self, columns, settings);
         let continues = self.continuing_records(block, cut, &evidence, settings);
         let documents = Documents { document: self.document, tree: &self.tree, block, continues: &continues };
 
         // If an earlier block has failed, no carryover comes. This block is then never delivered, so any will do.
         let mut carryover = link.as_ref().and_then(|link| link.from_previous.recv().ok()).unwrap_or_default();
-        let verdicts = self.reach_verdicts(columns, &documents, &outputs, evidence, settings, &mut carryover);
+        let problems = self.all_problems(columns, &documents, &outputs, evidence, settings, &mut carryover);
+        let rows = (columns, &documents, &outputs[..]);
+        let mut verdicts = self.reach_verdicts(rows, problems, duplicates.as_mut(), settings, &mut carryover);
         let strays = self.find_strays(block, &outputs, &verdicts, settings, &mut carryover);
         if let Some(link) = link {
             // Sending fails behind the last block, where nobody waits.
             _ = link.to_next.send(carryover);
         }
 
+        verdicts.list_other_faults(&documents);
+        let rejected_keys = duplicates.map(|search| search.rejected_keys(&verdicts)).unwrap_or_default();
         let padded_records = cut.iter().flat_map(|cut| &cut.grid.padded_records).copied().collect();
         let repairs = log.repairs;
-        self.route(JudgedBlock { columns, outputs, verdicts, repairs, corrected, padded_records, strays }, settings)
+        let judged = JudgedBlock { columns, outputs, verdicts, repairs, corrected, padded_records, strays };
+        Settled { rejected_keys, ..self.route(judged, settings) }
     }
 
     fn gather_evidence(
@@ -89,7 +97,7 @@ impl Cleanser {
             Some(renderer) => self.unfit_values(columns, outputs, &**renderer),
             None => Vec::new(),
         };
-        Evidence { problems: self.describe_all(columns.block, found, settings), unfit_values, sums }
+        Evidence { problems: self.describe_all(columns, found, settings), unfit_values, sums }
     }
 
     /// For each record, whether it has the key of the one before. Keys are compared only if a document may be discarded.
@@ -103,14 +111,16 @@ impl Cleanser {
         let may_discard = !evidence.problems.is_empty()
             || !evidence.unfit_values.is_empty()
             || self.discards_by_total()
-            || settings.composer.is_some();
+            || settings.composer.is_some()
+            || settings.claimant.is_some();
         match self.document == Document::Keyed && may_discard {
             true => continues_document(&self.tree, block, 0, cut),
             false => Vec::new(),
         }
     }
 
-    fn reach_verdicts(
+    /// In input order. Duplicates and the rows that a layout refuses are not among them, since those depend on verdicts.
+    fn all_problems(
         &self,
         columns: &BlockColumns<'_>,
         documents: &Documents<'_>,
@@ -118,7 +128,7 @@ impl Cleanser {
         evidence: Evidence,
         settings: &Settings,
         carryover: &mut Carryover,
-    ) -> Verdicts {
+    ) -> Vec<PendingProblem> {
         let Evidence { mut problems, unfit_values, sums } = evidence;
         if self.has_totals() {
             self.reckon(columns, &sums, settings, carryover, &mut problems);
@@ -132,11 +142,31 @@ impl Cleanser {
             problems.extend(unfit_values.into_iter().filter(|unfit| delivered[unfit.at as usize]));
             problems.sort_by_key(|problem| problem.at);
         }
-        let Some(composer) = &settings.composer else { return self.judge(documents, problems, settings, carryover) };
-        let composed = self.compose(&**composer, (columns, documents, outputs), &mut problems, settings, carryover);
+        problems
+    }
+
+    fn reach_verdicts(
+        &self,
+        rows @ (_, documents, _): BlockRows<'_, '_>,
+        mut problems: Vec<PendingProblem>,
+        mut duplicates: Option<&mut DuplicateSearch<'_>>,
+        settings: &Settings,
+        carryover: &mut Carryover,
+    ) -> Verdicts {
+        if let Some(search) = &mut duplicates {
+            search.parents = std::mem::take(&mut carryover.duplicate_parents);
+        }
+        let composed = match (&settings.composer, duplicates.as_deref_mut()) {
+            (Some(composer), search) => self.compose(&**composer, rows, &mut problems, search, settings, carryover).map(Some),
+            (None, Some(search)) => search.add_duplicates(documents, &mut problems).map(|()| None),
+            (None, None) => Ok(None),
+        };
+        if let Some(search) = duplicates {
+            carryover.duplicate_parents = std::mem::take(&mut search.parents);
+        }
         let verdicts = self.judge(documents, problems, settings, carryover);
         match composed {
-            Ok(composed) => Verdicts { composed: Some(composed), ..verdicts },
+            Ok(composed) => Verdicts { composed, ..verdicts },
             Err(stop) => Verdicts { stop: verdicts.stop.or(Some(stop)), ..verdicts },
         }
     }

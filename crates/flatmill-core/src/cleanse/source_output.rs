@@ -8,6 +8,7 @@ use super::total::Total;
 use super::verdict::Verdicts;
 use crate::blocks::{Block, CopyKind, Extract, Selection, Unwritable};
 use crate::error::{Error, Result};
+use crate::problem::Secrecy;
 use crate::problem::show::Escaped;
 
 impl Cleanser {
@@ -61,6 +62,7 @@ impl Cleanser {
         };
         block.copier().copy(block, &selection).map_err(|Unwritable { line, why }| {
             let name = Escaped(&block.origin.name);
+            let why = if self.has_sensitive_fields { Secrecy::Hidden.mask_words(&why, None) } else { why };
             Error::stopped(format!("{name}, line {line}: a repaired value cannot be written as source: {why}"))
         })
     }

@@ -11,7 +11,7 @@ use arrow_buffer::BooleanBuffer;
 use super::binding::BoundExpr;
 use super::columns::{BlockColumns, Rows};
 use crate::blocks::BlockProblem;
-use crate::problem::Label;
+use crate::problem::{Label, Secrecy};
 use crate::value::number::TENS;
 use crate::value::{Type, Value};
 
@@ -30,6 +30,9 @@ pub struct Total {
     pub name: String,
     /// How messages say what it is, such as "the sum of `amount` over the `entry` records".
     pub what: String,
+    /// The job's own words for it where it is wrong.
+    pub message: Option<String>,
+    pub secrecy: Secrecy,
 }
 
 /// The field that states a total.
@@ -130,7 +133,7 @@ impl Total {
 
     pub(super) fn spell(&self, figure: i128) -> String {
         match figure.unsigned_abs() < TENS[38] as u128 {
-            true => Value::Decimal(figure, self.scale).to_string(),
+            true => self.secrecy.mask(&Value::Decimal(figure, self.scale).to_string()).into(),
             false => "out of range".into(),
         }
     }

@@ -6,6 +6,7 @@ use super::describe::{PendingProblem, Subject};
 use super::output_rows::OutputRows;
 use super::policy::Policy;
 use super::rules::Output;
+use super::settings::Settings;
 use crate::blocks::BlockProblem;
 use crate::job::Action;
 use crate::problem::{Cause, Kind};
@@ -31,7 +32,7 @@ impl Cleanser {
                         at: record,
                         subject: Subject::Record(record),
                         policy: self.unfit_policy(renderer),
-                        problem: self.describe(columns.block, found).problem,
+                        problem: self.describe_in(columns, found, false, &Settings::default()).problem,
                     });
                 }
             }

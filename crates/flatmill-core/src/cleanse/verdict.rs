@@ -68,18 +68,20 @@ pub(super) struct Verdicts {
     /// Whether an input that has no records is discarded. It counts as one record, or the run would seem clean.
     pub discards_empty_input: bool,
     pub stop: Option<Error>,
-    /// The first problem for which the whole input must be discarded.
-    pub file_problem: Option<Problem>,
+    /// The first problem for which the whole input must be discarded, with the index of its record.
+    pub file_problem: Option<(u32, Problem)>,
+    /// The faults of the block's own records that are no reason, told or not, each with the index of its record.
+    pub other_faults: Vec<(u32, Problem)>,
     /// The clean rows, if the output has a composer.
     pub composed: Option<Composed>,
 }
 
 /// Why a document is rejected.
-#[derive(Clone, Copy)]
 pub(super) struct Reason {
     /// The index of its first problem among [`Verdicts::problems`].
     pub problem: usize,
-    pub first_record: u32,
+    /// The indexes of its records.
+    pub records: Range<usize>,
 }
 
 /// The stop of a run that has discarded more than `most` records.
@@ -89,6 +91,12 @@ pub fn too_many(discarded: u64, most: u64) -> Error {
 }
 
 impl Cleanser {
+    /// The verdicts that these problems would give if there were no `max_rejects`, so that every record has one.
+    pub(super) fn try_judging(&self, documents: &Documents<'_>, problems: &[PendingProblem], settings: &Settings) -> Verdicts {
+        let unlimited = Settings { max_rejects: None, ..settings.clone() };
+        self.judge(documents, problems.to_vec(), &unlimited, &mut Carryover::after(0))
+    }
+
     /// `problems` must be in input order.
     pub(super) fn judge(
         &self,
@@ -135,7 +143,7 @@ impl Judge<'_> {
                 self.verdicts.discards_empty_input = true;
                 self.carryover.discarded += 1;
             } else if policy.reject {
-                self.verdicts.reasons.push(Reason { problem: 0, first_record: 0 });
+                self.verdicts.reasons.push(Reason { problem: 0, records: 0..0 });
             }
         }
         self.verdicts.stop = self.stop_for_max_rejects();
@@ -148,7 +156,10 @@ impl Judge<'_> {
         if before.rejected && is_own && matches!(problem.cause, Cause::OddLine(_)) {
             self.verdicts.odd_lines.push((at, problem.clone()));
         }
+        // A wrong total or envelope is no fault of the record at which it comes to light.
+        let is_fault = is_own && !problem.is_consequence && subject == Subject::Record(at);
         if adds_nothing(&problem, policy, before) {
+            self.verdicts.other_faults.extend(is_fault.then_some((at, problem)));
             return;
         }
         // An ancestor's problem was told in the ancestor's own block. Here it only takes the records under it along.
@@ -161,15 +172,18 @@ impl Judge<'_> {
         let changes_fate = before.with(fate) != before;
         let records = self.records_affected(&subject, policy.action, changes_fate);
         let discards_input = records.is_none();
-        if discards_input && self.verdicts.file_problem.is_none() {
-            self.verdicts.file_problem = Some(problem.clone());
+        let is_file_problem = discards_input && self.verdicts.file_problem.is_none();
+        if is_file_problem {
+            self.verdicts.file_problem = Some((at, problem.clone()));
         }
         let records = records.unwrap_or(0..0);
         if is_told {
             let rejects_something = !records.is_empty() || matches!(subject, Subject::Section(_));
             if fate.rejected && !before.rejected && rejects_something {
-                let reason = Reason { problem: self.verdicts.problems.len(), first_record: records.start as u32 };
+                let reason = Reason { problem: self.verdicts.problems.len(), records: records.clone() };
                 self.verdicts.reasons.push(reason);
+            } else if is_fault && !is_file_problem {
+                self.verdicts.other_faults.push((at, problem.clone()));
             }
             self.verdicts.problems.push(problem);
         }

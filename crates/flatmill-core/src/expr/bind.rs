@@ -4,28 +4,29 @@ use sqlparser::ast::{BinaryOperator, UnaryOperator, Value as Literal};
 
 use super::arithmetic::{self, Operator};
 use super::compare::{Comparison, compare};
-use super::name::Resolve;
+use super::name::{Name, Scope};
 use super::node::{Node, NodeResult};
 use super::syntax::{Operation, Term};
 use super::tokens::shown;
-use super::{cast, function, in_list, like, logic, text};
+use super::{cast, function, in_list, like, logic, lookup, text};
 use crate::value::number::NumberSyntax;
 use crate::value::{Type, Value};
 
-pub(super) fn bind(terms: Vec<Term>, resolve: &mut Resolve<'_>) -> NodeResult {
+pub(super) fn bind(terms: Vec<Term>, scope: &mut dyn Scope) -> NodeResult {
     let mut stack = Vec::new();
     for Term { operation, operand_count } in terms {
         let operands = stack.split_off(stack.len() - operand_count);
-        stack.push(node(operation, operands, resolve)?);
+        stack.push(node(operation, operands, scope)?);
     }
     Ok(stack.pop().expect("the last term is the whole expression"))
 }
 
-fn node(operation: Operation, operands: Vec<Node>, resolve: &mut Resolve<'_>) -> NodeResult {
+fn node(operation: Operation, operands: Vec<Node>, scope: &mut dyn Scope) -> NodeResult {
+    let has_no_operands = operands.is_empty();
     let mut rest = operands.into_iter();
     let mut next = || rest.next().expect("an operation has its operands");
     match operation {
-        Operation::Name(name) => resolve(&name).map(|(slot, kind)| Node::input(slot, kind)),
+        Operation::Name(name) => named(&name, scope),
         Operation::Literal(Literal::Null) => Ok(Node::null()),
         Operation::Literal(Literal::Boolean(truth)) => Ok(Node::constant(Type::Boolean, Value::Boolean(truth))),
         Operation::Literal(Literal::SingleQuotedString(text)) => Ok(Node::text(&text)),
@@ -35,6 +36,8 @@ fn node(operation: Operation, operands: Vec<Node>, resolve: &mut Resolve<'_>) ->
         Operation::Literal(other) => Err(format!("{} is not supported", shown(&other))),
         Operation::TypedLiteral(kind) => cast::literal(next(), kind),
         Operation::Cast(kind) => cast::cast(next(), kind),
+        Operation::Call(name) if name == "lookup" => lookup::lookup(rest.collect(), scope),
+        Operation::Call(name) if name == "current_date" && has_no_operands => named(&Name { qualifier: None, name }, scope),
         Operation::Call(name) => function::call(&name, rest.collect()),
         Operation::Unary(UnaryOperator::Not) => logic::not(next()),
         Operation::Unary(UnaryOperator::Minus) => arithmetic::negate(next()),
@@ -53,6 +56,13 @@ fn node(operation: Operation, operands: Vec<Node>, resolve: &mut Resolve<'_>) ->
         Operation::Case { has_subject: false } => logic::case(rest.collect(), Ok),
         Operation::Case { has_subject: true } => next()
             .shared(|subject| logic::case(rest.collect(), |when| compare(Comparison::Equal, subject.clone(), when))),
+    }
+}
+
+fn named(name: &Name, scope: &mut dyn Scope) -> NodeResult {
+    match scope.constant(name)? {
+        Some((kind, value)) => Ok(Node::constant(kind, value)),
+        None => scope.input(name).map(|(slot, kind)| Node::input(slot, kind)),
     }
 }
 

@@ -12,6 +12,7 @@ mod function;
 mod in_list;
 mod like;
 mod logic;
+mod lookup;
 mod machine;
 mod name;
 mod node;
@@ -28,7 +29,7 @@ use arrow_buffer::BooleanBuffer;
 use crate::value::Type;
 pub use failure::ExprFailure;
 use machine::Machine;
-pub use name::Name;
+pub use name::{Name, Scope};
 use name::Resolve;
 use node::Node;
 
@@ -36,8 +37,12 @@ use node::Node;
 pub struct Expr(Node);
 
 impl Expr {
-    pub fn compile(text: &str, resolve: &mut Resolve<'_>) -> Result<Expr, String> {
-        bind::bind(syntax::parse(text)?, resolve).map(Expr)
+    pub fn compile(text: &str, mut resolve: &mut Resolve<'_>) -> Result<Expr, String> {
+        Expr::compile_in(text, &mut resolve)
+    }
+
+    pub fn compile_in(text: &str, scope: &mut dyn Scope) -> Result<Expr, String> {
+        bind::bind(syntax::parse(text)?, scope).map(Expr)
     }
 
     /// The type of the result. A bare `NULL` is text.

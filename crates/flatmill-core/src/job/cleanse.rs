@@ -29,6 +29,14 @@ table! {
             control: Some(Control::Number),
             hint: Some("A count, or a share such as 5%."),
         },
+        /// The same limit for each input by itself.
+        max_rejects_per_file: Option<Literal> => {
+            label: "Most rejects in one file",
+            unset: Some("No limit"),
+            control: Some(Control::Number),
+        },
+        /// Stops the run if an input has fewer records than this.
+        min_records: Option<u64> = 0 => { label: "Fewest records in a file" },
     }
 }
 

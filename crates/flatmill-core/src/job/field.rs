@@ -5,6 +5,7 @@ use std::ptr;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::checksum::Checksum;
 use super::choice::choices;
 use super::cleanse::{Pad, Shorten, UseDefault};
 use super::column::Column;
@@ -16,6 +17,7 @@ use super::list::List;
 use super::literal::Literal;
 use super::needs::*;
 use super::requirement::Requirement;
+use super::strict::StrictField;
 
 const USE_DEFAULT: &[Preset] = &[Preset { label: "Use a default", value: r#"{ "default": "" }"#, asks: &["default"] }];
 
@@ -115,6 +117,17 @@ table! {
         ignore: bool => { label: "Ignore it", needs: &[&NOT_COMPUTED], section: More, wide: true },
         /// Reads and checks the field, but leaves it out of the output.
         hidden: bool => { label: "Check it, but do not output it", section: More, wide: true },
+        /// Messages, reasons and reports show only the value's last four characters.
+        sensitive: bool => {
+            label: "Sensitive: messages show only its end",
+            needs: &[&NOT_GROUP, &READ],
+            section: More,
+            wide: true,
+        },
+        /// The team's own words for any problem of the value.
+        message: Option<String> => { label: "Words for its problems", needs: &[&NOT_GROUP], section: More, wide: true },
+        /// Restrictions that hold only under `--strict` and when writing. They win over the field's own.
+        strict: StrictField => { label: "When strict", needs: &[&NOT_GROUP], section: Apart },
         /// An SQL expression that computes the field.
         value: Option<Literal> => {
             label: "Computed as",
@@ -337,7 +350,16 @@ table! {
             needs: &[&NOT_GROUP, &NOT_BOOLEAN],
             section: Restriction("Values"),
         },
-        /// The repair for a value that fails `one_of`, `pattern`, `min` or `max`.
+        /// The kind of check digits that the value must have right.
+        checksum: Option<Checksum> => {
+            label: "Check digits",
+            needs: &[&NOT_GROUP, &STRING_OR_INTEGER, &WRITTEN_DIGITS],
+            unset: Some("None"),
+            section: Restriction("Values"),
+        },
+        /// The name of a `[[lookup]]` that must have the value among its keys.
+        lookup: Option<String> => { label: "In the list", needs: &[&NOT_GROUP], section: Restriction("Values") },
+        /// The repair for a value that fails `one_of`, `pattern`, `min`, `max`, `checksum` or `lookup`.
         if_not_allowed: Option<UseDefault> => {
             label: "If not allowed",
             needs: &[&NOT_GROUP, &LIMITED_VALUES],
@@ -358,6 +380,21 @@ impl Field {
     /// Whether it has a key that says how text is read.
     pub fn reads_text(&self) -> bool {
         self.set_keys().into_iter().any(|key| needs(key, &TEXT_TO_READ))
+    }
+
+    /// The field with its `strict` keys in place of its own.
+    pub fn with_strict_keys(&self) -> Field {
+        let (own, strict) = (self.clone(), self.strict.clone());
+        Field {
+            required: strict.required || own.required,
+            one_of: strict.one_of.or(own.one_of),
+            pattern: strict.pattern.or(own.pattern),
+            min: strict.min.or(own.min),
+            max: strict.max.or(own.max),
+            checksum: strict.checksum.or(own.checksum),
+            message: strict.message.or(own.message),
+            ..own
+        }
     }
 
     /// Whether it has a restriction or a repair.

@@ -5,6 +5,7 @@
 
 mod at;
 mod check;
+mod checksum;
 mod choice;
 mod cleanse;
 mod column;
@@ -18,10 +19,12 @@ mod input;
 mod key;
 mod list;
 mod literal;
+mod lookup;
 mod named_values;
 mod needs;
 mod output;
 mod output_format;
+mod params;
 mod preprocess;
 mod record;
 #[cfg(test)]
@@ -29,6 +32,7 @@ mod reference;
 mod requirement;
 mod schema;
 mod source;
+mod strict;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -37,6 +41,7 @@ mod wording;
 
 pub use at::{At, Checked, Refusal};
 pub use check::KeyCheck;
+pub use checksum::Checksum;
 pub use choice::Choice;
 pub use cleanse::{Cleanse, Document, DocumentKey, Pad, Shorten, Side, UseDefault};
 pub use column::Column;
@@ -48,9 +53,11 @@ pub use input::{BlankLines, ByteOrder, ExtraColumns, IfNone, Input, Rdw, RecordL
 pub use key::KeyTable;
 pub use list::List;
 pub use literal::Literal;
+pub use lookup::Lookup;
 pub use named_values::NamedValues;
 pub use output::{Mode, Output, Rejects};
 pub use output_format::{Compression, OutputFormat};
+pub use params::{Param, Params};
 pub use preprocess::{LineEnding, Preprocess, Rule, RuleName};
 pub use record::{Check, Header, Record, RecordWriting, Total, When};
 pub use requirement::Stage;

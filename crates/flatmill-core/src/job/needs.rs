@@ -147,6 +147,8 @@ pub(super) static TYPE_IF_COMPUTED: Requirement = Requirement {
 
 // The other keys of a field.
 
+pub(super) static READ: Requirement =
+    Requirement { stage: Stage::OtherKeys, condition: Not(&Has("ignore")), refusal: |key| key.is_not_for("a field with `ignore = true`; make it `hidden`") };
 pub(super) static NO_START: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Not(&Has("start")),
@@ -275,10 +277,17 @@ pub(super) static MAX_LENGTH: Requirement = Requirement {
 
 pub(super) static LIMITED_VALUES: Requirement = Requirement {
     stage: Stage::Restrictions,
-    condition: Any(&[Has("one_of"), Has("pattern"), Has("min"), Has("max")]),
-    refusal: |key| key.is_not_for("a field with no `one_of`, `pattern`, `min` or `max`"),
+    condition: Any(&[Has("one_of"), Has("pattern"), Has("min"), Has("max"), Has("checksum"), Has("lookup")]),
+    refusal: |key| key.is_not_for("a field with no `one_of`, `pattern`, `min`, `max`, `checksum` or `lookup`"),
 };
 
+pub(super) static STRING_OR_INTEGER: Requirement =
+    Requirement { stage: Stage::Restrictions, ..Requirement::of_type(&[FieldType::String, FieldType::Integer]) };
+pub(super) static WRITTEN_DIGITS: Requirement = Requirement {
+    stage: Stage::Restrictions,
+    condition: PLAIN_TEXT,
+    refusal: |key| key.is_not_for("a field with this `storage`; give it to a field that is computed from this one"),
+};
 pub(super) static NOT_STRING: Requirement = Requirement {
     stage: Stage::Restrictions,
     condition: Not(&Type(&[FieldType::String])),

@@ -129,6 +129,12 @@ table! {
             unset: Some("rejected.txt"),
             hint: Some("{input} is the input's name."),
         },
+        /// A .xlsx or .csv table of the rejected records and their reasons, to send back.
+        sheet: Option<String> => {
+            label: "Also write a sheet to send back",
+            unset: Some("None"),
+            suggestions: &["rejected.xlsx", "rejected.csv"],
+        },
         /// Whether header lines, footer lines and ancestors go with the rejects.
         context: Option<bool> = true => { label: "With headers and parents", needs: &[&CONTEXT_IF_ENCLOSED] },
     }

@@ -42,6 +42,10 @@ table! {
         /// Tests that each record must pass.
         checks: List<Check> => { label: "Checks", needs: &[&NOT_IGNORED], section: Apart },
 
+        /// Fields whose values no two clean records of a run may share.
+        unique: List<String> => { label: "No two have the same", needs: &[&NOT_IGNORED], unset: Some("Any may repeat"), wide: true },
+        /// What holds only under `--strict` and when writing.
+        strict: StrictRecord => { label: "When strict", needs: &[&NOT_IGNORED], section: Apart },
         /// The tests that mark a record as one of this type; all must hold.
         when: Option<List<When>> => {
             label: "Takes",
@@ -63,6 +67,17 @@ table! {
         ignore: bool => { label: "Skip these records", needs: &[&ORDERED], wide: true },
         /// What holds only when such records are written.
         write: RecordWriting => { label: "When writing", needs: &[&POSITIONS], section: Apart },
+    }
+}
+
+table! {
+    #[derive(Default)]
+    #[serde(default, expecting = "a table with `checks` or `unique`")]
+    pub struct StrictRecord {
+        /// Further tests that each record must pass.
+        checks: List<Check> => { label: "Checks", section: Apart },
+        /// Further fields whose values no two clean records of a run may share.
+        unique: List<String> => { label: "No two have the same", wide: true },
     }
 }
 
@@ -150,5 +165,9 @@ table! {
         only as "where": Option<String> => { label: "Only where", control: Some(Code) },
         /// Keeps only the remainder, for hash totals.
         modulo: Option<u64> => { label: "Modulo" },
+        /// The reason given where the total is wrong.
+        message: Option<String> => { label: "Message", wide: true },
+        /// It is checked only under `--strict` and after writing, and never written.
+        strict: bool => { label: "Only when strict" },
     }
 }

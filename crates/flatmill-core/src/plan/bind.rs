@@ -5,13 +5,20 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
+use arrow_array::StringArray;
+
+use super::constants::{Constant, constant};
 use super::field::{change_expr, field_rules};
 use super::names::{Names, Site};
 use crate::cleanse::{BoundExpr, ColumnSource, Computation, Counter, FieldRules, RowGroup};
-use crate::expr::{Expr, Name};
-use crate::job::{At, Checked, Feature, Job};
+use crate::expr::{Expr, Name, Scope};
+use crate::job::{At, Checked, Feature, Job, Refusal};
 use crate::layout::{Group, Presence};
+use crate::lookup::ListIndex;
+use crate::problem::Secrecy;
+use crate::restrictions::list_index;
 use crate::value::Type;
 
 /// How many fields may wait, each for a later one.
@@ -107,7 +114,9 @@ impl<'a> Binder<'a> {
             only_if.push(self.bind_test(site, "only_if", text)?);
         }
         let value = field.keys.value.as_ref().map(|text| self.bind(site, "value", text)).transpose()?;
-        field_rules(field, value, only_if, &self.job.defaults)
+        let inherited = self.secrecy_of(record_type, value.as_ref().map_or(&[], |value| &value.inputs));
+        let secrecy = if field.keys.sensitive { Secrecy::OnlyEnd } else { inherited };
+        field_rules(field, value, only_if, secrecy, self.job)
     }
 
     fn build_rows(&mut self, record_type: usize, at: &At) -> Checked<RowGroup> {
@@ -154,24 +163,11 @@ impl<'a> Binder<'a> {
 
     pub(super) fn bind(&mut self, site: Site<'_, 'a>, key: &'static str, text: &str) -> Checked<BoundExpr> {
         let at = site.at.key(key);
-        let mut inputs = Vec::new();
-        let mut index_of_input = HashMap::new();
-        let mut per_row = false;
-        // The compiler's errors are plain text, but the refusal of a name also has its line in the job. So such a
-        // refusal is kept here, and the compiler is only told to give up.
-        let mut refusal = None;
-        let expr = Expr::compile(text, &mut |name| match self.input(Site { at: &at, ..site }, name) {
-            Ok((source, column)) => {
-                per_row |= column.per_row;
-                let index = *index_of_input.entry(source.clone()).or_insert(inputs.len());
-                inputs.extend((index == inputs.len()).then_some(source));
-                Ok((index, column.kind))
-            }
-            Err(why) => {
-                refusal.get_or_insert(why);
-                Err(String::new())
-            }
-        });
+        let site = Site { at: &at, ..site };
+        let mut scope =
+            SiteScope { binder: self, site, inputs: Vec::new(), indexes: HashMap::new(), per_row: false, refusal: None };
+        let expr = Expr::compile_in(text, &mut scope);
+        let SiteScope { inputs, per_row, refusal, .. } = scope;
         match (refusal, expr) {
             (Some(refusal), _) => Err(refusal),
             (None, Err(why)) => at.refuse(format!("in `{key}`: {why}")),
@@ -179,8 +175,25 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// How much messages may show of what is worked out from these sources.
+    pub(super) fn secrecy_of(&self, record_type: usize, sources: &[ColumnSource]) -> Secrecy {
+        let of_source = |source: &ColumnSource| match source {
+            &ColumnSource::Field(field) => self.field(record_type, field).label.secrecy,
+            &ColumnSource::RowColumn(column) => {
+                self.field(record_type, self.names.layouts[record_type].row_columns[column][0]).label.secrecy
+            }
+            ColumnSource::Ancestor(other, source) | ColumnSource::Merged(other, source) => {
+                self.secrecy_of(usize::from(*other), std::slice::from_ref(source))
+            }
+            &ColumnSource::Header(field) => self.names.header_fields()[field].label.secrecy,
+            ColumnSource::Text if self.job.has_sensitive_fields() => Secrecy::Hidden,
+            _ => Secrecy::Open,
+        };
+        sources.iter().map(of_source).max().unwrap_or_default().derived()
+    }
+
     /// What a name in an expression stands for, and its type.
-    fn input(&mut self, site: Site<'_, 'a>, name: &Name) -> Checked<(ColumnSource, ColumnType)> {
+    pub(super) fn input(&mut self, site: Site<'_, 'a>, name: &Name) -> Checked<(ColumnSource, ColumnType)> {
         let source = self.names.resolve(site, name)?;
         let column = self.type_of(site.record_type, &source, site.at)?;
         let is_of_other_record = matches!(source, ColumnSource::Ancestor(..) | ColumnSource::Merged(..));
@@ -223,11 +236,47 @@ impl<'a> Binder<'a> {
                 of_record(Type::Integer)
             }
             ColumnSource::Counter(Counter::IsMade) => of_record(Type::Boolean),
-            ColumnSource::File => of_record(Type::Text),
+            ColumnSource::File | ColumnSource::Text => of_record(Type::Text),
             ColumnSource::Constant(_) | ColumnSource::RepetitionsFound | ColumnSource::Counter(_) => {
                 of_record(Type::Integer)
             }
         })
+    }
+}
+
+/// What the names in one expression stand for.
+struct SiteScope<'b, 's, 'a> {
+    binder: &'b mut Binder<'a>,
+    site: Site<'s, 'a>,
+    inputs: Vec<ColumnSource>,
+    /// The index of each source among `inputs`.
+    indexes: HashMap<ColumnSource, usize>,
+    per_row: bool,
+    /// The compiler's errors are plain text, but the refusal of a name also has its line in the job. So such a refusal
+    /// is kept here, and the compiler is only told to give up.
+    refusal: Option<Refusal>,
+}
+
+impl Scope for SiteScope<'_, '_, '_> {
+    fn input(&mut self, name: &Name) -> Result<(usize, Type), String> {
+        let (source, column) = self.binder.input(self.site, name).map_err(|why| {
+            self.refusal.get_or_insert(why);
+            String::new()
+        })?;
+        self.per_row |= column.per_row;
+        let index = *self.indexes.entry(source.clone()).or_insert(self.inputs.len());
+        self.inputs.extend((index == self.inputs.len()).then_some(source));
+        Ok((index, column.kind))
+    }
+
+    /// A field that has the same name wins.
+    fn constant(&mut self, name: &Name) -> Result<Option<Constant>, String> {
+        if self.binder.names.resolve(self.site, name).is_ok() { Ok(None) } else { constant(self.binder.job, name) }
+    }
+
+    fn list(&mut self, name: &str, key: Type, heading: &str) -> Result<(Arc<ListIndex>, StringArray), String> {
+        let job = self.binder.job;
+        Ok((list_index(job, name, key)?, job.list_named(name)?.column(heading)?))
     }
 }
 

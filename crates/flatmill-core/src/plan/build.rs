@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use super::constants::check_params_and_lists;
 use super::header::{HeaderPlan, plan_headers};
-use super::limit::MaxRejects;
+use super::limit::{FileLimits, MaxRejects};
 use super::mode::Mode;
 use super::records::{RecordPlan, plan_records};
 use super::{output, preprocess, split};
@@ -30,6 +31,7 @@ pub struct Plan {
     pub format: Arc<dyn Format>,
     pub cleanser: Cleanser,
     pub max_rejects: Option<MaxRejects>,
+    pub file_limits: FileLimits,
     /// The tables of the clean path, in the order of a settled block's batches.
     pub outputs: Vec<OutputTable>,
     /// Whether a late verdict can stop the run, so that a stream gets nothing before the end.
@@ -88,7 +90,9 @@ pub fn build(job: Job, mode: Mode) -> Checked<Plan> {
     let (lines, preprocess) = plan_text(&job, mode)?;
     check_defaults(&job.defaults)?;
     output::check(&job)?;
+    check_params_and_lists(&job)?;
     let max_rejects = MaxRejects::of(&job)?;
+    let file_limits = FileLimits::of(&job, mode)?;
     let headers = plan_headers(&job, mode, &lines)?;
     let RecordPlan { format, cleanser, used_headers } = plan_records(&job, mode, lines, headers.as_ref())?;
     let outputs = output_tables(headers.iter().map(|headers| &headers.picker.cleanser).chain([&cleanser]));
@@ -96,8 +100,8 @@ pub fn build(job: Job, mode: Mode) -> Checked<Plan> {
         return At::table("record").item(0).key("fields").refuse("the job has no `fields` to output");
     }
     let split = split::lines_to_split(&job, &*format, &preprocess, &cleanser);
-    let holds_back = max_rejects.is_some() || cleanser.stops_late() || cleanser.judges_files();
-    Ok(Plan { job, mode, preprocess, headers, used_headers, format, cleanser, max_rejects, outputs, holds_back, split })
+    let holds_back = max_rejects.is_some() || FileLimits::are_set(&job) || cleanser.stops_late() || cleanser.judges_files();
+    Ok(Plan { job, mode, preprocess, headers, used_headers, format, cleanser, max_rejects, file_limits, outputs, holds_back, split })
 }
 
 /// Checks that the job has something to do, and that each key of its tables applies. Fields are checked later.

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crate::cleanse::{BoundExpr, ColumnReader, FieldRules};
 use crate::expr::Expr;
-use crate::job::{At, Checked, Defaults, KeyCheck, Stage};
+use crate::job::{At, Checked, Defaults, Job, KeyCheck, Stage};
 use crate::layout::{CellStyle, LayoutField, plain_reader, reader};
-use crate::problem::Label;
+use crate::problem::{Label, Secrecy};
 use crate::problem::show::Quoted;
 use crate::restrictions::restrictions_of;
 use crate::value::{CellReader, Type};
@@ -15,10 +15,11 @@ pub(super) fn field_rules(
     field: &LayoutField<'_>,
     value: Option<BoundExpr>,
     only_if: Vec<BoundExpr>,
-    defaults: &Defaults,
+    secrecy: Secrecy,
+    job: &Job,
 ) -> Checked<FieldRules> {
     let (value, reader) = match value {
-        Some(value) => computed(value, field, defaults).map(|(value, reader)| (Some(value), reader))?,
+        Some(value) => computed(value, field, job).map(|(value, reader)| (Some(value), reader))?,
         None => (None, field.reader.clone()),
     };
     let per_row = value.iter().chain(&only_if).any(|bound| bound.per_row);
@@ -36,10 +37,12 @@ pub(super) fn field_rules(
         name: field.name.clone(),
         position: field.address.as_ref().map(ToString::to_string).unwrap_or_default(),
         expected: reader.as_ref().map(CellReader::expected).unwrap_or_default(),
+        message: job.keys_in_force(field.keys).message.clone(),
+        secrecy,
     });
     let reader = match reader {
         Some(reader) => {
-            let restrictions = restrictions_of(field, &reader)?;
+            let restrictions = restrictions_of(field, &reader, job)?;
             Some(ColumnReader::new(reader, restrictions, field.width()))
         }
         None => None,
@@ -52,11 +55,11 @@ pub(super) fn field_rules(
 fn computed(
     value: BoundExpr,
     field: &LayoutField<'_>,
-    defaults: &Defaults,
+    job: &Job,
 ) -> Checked<(BoundExpr, Option<CellReader>)> {
     let LayoutField { keys, at, .. } = field;
     if value.expr.kind() == Type::Text && keys.reads_text() {
-        return Ok((value, Some(reader(keys, defaults, None, at)?)));
+        return Ok((value, Some(reader(keys, &job.defaults, None, at)?)));
     }
     KeyCheck::of_type(value.expr.kind().name()).table(*keys, Stage::Computed, at)?;
     let kind = match keys.kind {
@@ -64,7 +67,7 @@ fn computed(
         None => value.expr.kind(),
     };
     let value = change_expr(value, at, |expr| expr.cast(kind))?;
-    let is_restricted = keys.is_restricted() || field.greatest_count.is_some();
+    let is_restricted = job.keys_in_force(keys).is_restricted() || field.greatest_count.is_some();
     Ok((value, is_restricted.then(|| plain_reader(kind))))
 }
 

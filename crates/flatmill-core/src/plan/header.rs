@@ -47,6 +47,7 @@ pub(super) fn plan_headers(job: &Job, mode: Mode, lines: &Lines) -> Checked<Opti
         fields: Vec::new(),
         row_group: None,
         checks: Vec::new(),
+        unique: Vec::new(),
         filter,
         output,
         writing: WritingRules::default(),
@@ -57,7 +58,10 @@ pub(super) fn plan_headers(job: &Job, mode: Mode, lines: &Lines) -> Checked<Opti
     let ByLine { numbers, line_layouts, picked_fields } = sort_by_line(&layouts[0], &fields);
     let states_total = |header: &str| job.total.iter().any(|it| it.stated.trim_start_matches('"').starts_with(header));
     let picker = HeaderPicker {
-        cleanser: Cleanser::new(tree.clone(), rules, binder.computations),
+        cleanser: Cleanser {
+            has_sensitive_fields: job.has_sensitive_fields(),
+            ..Cleanser::new(tree.clone(), rules, binder.computations)
+        },
         lines: numbers,
         fields: picked_fields,
         numbers_last_lines: fields.iter().any(|field| field.line < Some(0) && states_total(&field.header)),

@@ -1,11 +1,12 @@
-//! `max_rejects`.
+//! `max_rejects`, and the limits for each input.
 
 use std::str::FromStr;
 
+use super::mode::Mode;
 use crate::cleanse::too_many;
 use crate::error::{Error, Result};
 use crate::job::{At, Checked, Job};
-use crate::problem::show::{Quoted, counted};
+use crate::problem::show::{Escaped, Quoted, counted};
 use crate::sink::Report;
 use crate::value::number::NumberSyntax;
 
@@ -50,7 +51,7 @@ impl MaxRejects {
                 counted(report.read, "row")
             ))),
             MaxRejects::Share(share, text)
-                if u128::from(report.discarded) * 1_000_000 > share * u128::from(report.read) =>
+                if is_above(report.discarded, *share, report.read) =>
             {
                 let (discarded, read) = (report.discarded, counted(report.read, "record"));
                 Err(Error::stopped(format!(
@@ -62,4 +63,47 @@ impl MaxRejects {
             _ => Ok(()),
         }
     }
+}
+
+/// What each input must meet by itself.
+#[derive(Clone, Debug, Default)]
+pub struct FileLimits {
+    max_rejects: Option<MaxRejects>,
+    min_records: u64,
+}
+
+impl FileLimits {
+    pub(super) fn are_set(job: &Job) -> bool {
+        job.cleanse.max_rejects_per_file.is_some() || job.cleanse.min_records() > 0
+    }
+
+    pub(super) fn of(job: &Job, mode: Mode) -> Checked<FileLimits> {
+        let limit = job.cleanse.max_rejects_per_file.as_ref().map(|text| text.parse()).transpose();
+        let at = At::table("cleanse").key("max_rejects_per_file");
+        let max_rejects = limit.map_err(|why: String| at.refusal(why.replacen("max_rejects", "max_rejects_per_file", 1)))?;
+        // A reject file has only the records that were wrong.
+        Ok(FileLimits { max_rejects, min_records: if mode == Mode::First { job.cleanse.min_records() } else { 0 } })
+    }
+
+    /// Stops the run if the input `name`, which has been read to its end, is outside the limits.
+    pub(crate) fn judge(&self, name: &str, read: u64, discarded: u64) -> Result<()> {
+        let (name, records) = (Escaped(name), counted(read, "record"));
+        if read < self.min_records {
+            let least = self.min_records;
+            return Err(Error::stopped(format!("stopped by `min_records`: {name} has {records}, and needs {least}")));
+        }
+        let limit = match &self.max_rejects {
+            Some(MaxRejects::Count(most)) if discarded > *most => most.to_string(),
+            Some(MaxRejects::Share(share, text)) if is_above(discarded, *share, read) => text.clone(),
+            _ => return Ok(()),
+        };
+        Err(Error::stopped(format!(
+            "stopped by `max_rejects_per_file`: {discarded} of {records} of {name} discarded, and the limit is {limit}"
+        )))
+    }
+}
+
+/// Whether `part` is more than so many millionths of `whole`.
+fn is_above(part: u64, millionths: u128, whole: u64) -> bool {
+    u128::from(part) * 1_000_000 > millionths * u128::from(whole)
 }

@@ -2,6 +2,7 @@
 
 mod bind;
 mod build;
+mod constants;
 mod field;
 mod header;
 mod limit;
@@ -16,9 +17,11 @@ pub mod sketch;
 mod split;
 mod total;
 mod tree;
+mod unique;
 mod writing;
 
 pub use build::{Plan, build};
+pub use constants::value_of as param_value;
 pub use header::HeaderPlan;
 pub use limit::MaxRejects;
 pub use mode::Mode;

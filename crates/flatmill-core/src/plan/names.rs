@@ -93,6 +93,7 @@ impl<'a> Names<'a> {
         };
         let built_in = || match name {
             "_file" => Some(ColumnSource::File),
+            "_text" if self.headers.is_some() => Some(ColumnSource::Text),
             "_line" if self.headers.is_some() => Some(ColumnSource::Line),
             "_index" if self.headers.is_some() => Some(ColumnSource::Index),
             _ if self.headers.is_none() || self.writing.is_none() => None,

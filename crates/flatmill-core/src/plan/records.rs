@@ -54,6 +54,7 @@ pub(super) fn plan_records(job: &Job, mode: Mode, lines: Lines, headers: Option<
         context: job.rejects.context(),
         copies_source: job.output.is_source(),
         numbers_records,
+        has_sensitive_fields: job.has_sensitive_fields(),
         file: job.whole.as_ref().map(|whole| whole.name.clone()),
         ..Cleanser::new(Arc::new(tree), rules, computations)
     };

@@ -9,6 +9,7 @@ use super::bind::Binder;
 use super::longest::longest;
 use super::mode::Mode;
 use super::names::{Site, source_of};
+use super::unique::unique_keys;
 use crate::cleanse::{Check, ColumnSource, Output, RecordRules, WritingRules};
 use crate::job::{self, At, Checked, Record};
 use crate::layout::{COLUMN_LIMIT, too_wide};
@@ -34,6 +35,7 @@ pub(super) fn record_rules(binder: &mut Binder<'_>, mode: Mode) -> Checked<Vec<R
         let site = Site::of_record(record_type, &at);
         let filter = record.filter.as_ref().map(|text| binder.bind_test(site, "filter", text)).transpose()?;
         let checks = checks(binder, mode, record_type, record, &at)?;
+        let unique = unique_keys(binder, record_type, &all, &at)?;
         let mut output = output_of(binder, record_type, output_count, &at)?;
         output_count += u16::from(output.is_some());
         // A `source` output copies even the records that have no columns.
@@ -46,6 +48,7 @@ pub(super) fn record_rules(binder: &mut Binder<'_>, mode: Mode) -> Checked<Vec<R
             fields: Vec::new(),
             row_group: None,
             checks,
+            unique,
             filter,
             output,
             writing: WritingRules::default(),
@@ -104,8 +107,10 @@ fn output_of(binder: &mut Binder<'_>, record_type: usize, index: u16, at: &At) -
 }
 
 fn checks(binder: &mut Binder<'_>, mode: Mode, record_type: usize, record: &Record, at: &At) -> Checked<Vec<Check>> {
-    let checks = record.checks.iter().enumerate();
-    let checks = checks.map(|(index, check)| bind_check(binder, record_type, check, &at.key("checks").item(index)));
+    let strict_checks = if binder.job.is_strict { &record.strict.checks[..] } else { &[] };
+    let lists = [(&record.checks[..], at.key("checks")), (strict_checks, at.key("strict").key("checks"))];
+    let checks = lists.iter().flat_map(|(list, at)| list.iter().enumerate().map(|(index, check)| (check, at.item(index))));
+    let checks = checks.map(|(check, at)| bind_check(binder, record_type, check, &at));
     // The job was accepted in its first mode. So a check can fail to bind now only because it uses a header line that a
     // reject file lacks, and a trailer's check is then left out.
     let is_optional = record.trailer && mode == Mode::Resubmit;
@@ -116,7 +121,8 @@ pub(super) fn bind_check(binder: &mut Binder<'_>, record_type: usize, check: &jo
     let kind = if binder.names.tree.types[record_type].trailer { Kind::ControlTotal } else { Kind::NotAllowed };
     let test = binder.bind_test(Site::of_record(record_type, at), "test", &check.test)?;
     let words = check.message.clone().unwrap_or_else(|| format!("the check {} fails", Quoted(&check.test)));
-    Ok(Check { test, cause: Cause::Said(kind, words.into()) })
+    let fields = test.inputs.iter().filter_map(ColumnSource::own_field).collect();
+    Ok(Check { test, cause: Cause::Rule(kind, words.into(), fields) })
 }
 
 /// A type's own columns, and then those of the types merged into it.

@@ -1,5 +1,6 @@
 //! Whether an input can be read in parts, each with no knowledge of the others.
 
+use super::limit::FileLimits;
 use crate::cleanse::{Cleanser, Document};
 use crate::format::Format;
 use crate::format::lines::Lines;
@@ -10,8 +11,10 @@ use crate::preprocess::Rules;
 pub(super) fn lines_to_split(job: &Job, format: &dyn Format, preprocess: &Rules, cleanser: &Cleanser) -> Option<Lines> {
     let is_by_line = preprocess.is_empty()
         && job.header.is_empty()
-        && job.total.is_empty()
+        && cleanser.totals.is_empty()
         && job.cleanse.max_rejects.is_none()
+        && !FileLimits::are_set(job)
+        && !cleanser.has_unique_keys()
         && job.record.iter().all(|record| record.parent.is_empty() && !record.trailer)
         && cleanser.document == Document::Record
         && !cleanser.numbers_records;

@@ -17,7 +17,8 @@ use crate::value::Type;
 
 pub(super) fn plan_totals(binder: &mut Binder<'_>, mode: Mode) -> Checked<Vec<Total>> {
     let headers = binder.names.header_fields();
-    let totals = binder.job.total.iter().enumerate();
+    let job = binder.job;
+    let totals = job.total.iter().enumerate().filter(|(_, total)| job.is_strict || !total.strict);
     let totals = totals.map(|(index, total)| plan_total(binder, total, &At::table("total").item(index)));
     // The job was accepted in its first mode. So a total can fail now only because it uses a header line that a reject
     // file lacks, and it is then left out.
@@ -42,7 +43,11 @@ fn plan_total(binder: &mut Binder<'_>, total: &job::Total, at: &At) -> Checked<T
         return at.key("modulo").refuse("`modulo` cannot be 0");
     }
     let name = format!("`{}`", total.stated);
-    Ok(Total { stated, label, scopes, terms, scale, modulo: total.modulo, name, what: describe(total) })
+    // The sum over one record is that record's own value.
+    let of_term = |term: &Term| binder.secrecy_of(term.record_type, term.sum.as_ref().map_or(&[], |sum| &sum.inputs));
+    let secrecy = terms.iter().map(of_term).fold(label.secrecy, Ord::max);
+    let (modulo, message) = (total.modulo, total.message.clone());
+    Ok(Total { stated, label, scopes, terms, scale, modulo, name, what: describe(total), message, secrecy })
 }
 
 /// The types of the records under each of which the total is taken. With none, it is taken over the file.

@@ -32,8 +32,10 @@ pub enum Kind {
     TooShort,
     /// A value is longer than `max_length`.
     TooLong,
-    /// A value breaks `one_of`, `pattern`, `min` or `max`, or a record fails a check.
+    /// A value breaks `one_of`, `pattern`, `min`, `max`, `checksum` or `lookup`, or a record fails a check.
     NotAllowed,
+    /// An earlier clean record has the same `unique` key.
+    Duplicate,
     /// Under `document = "file"`: the input cannot be divided into records.
     UnreadableFile,
 }
@@ -41,7 +43,12 @@ pub enum Kind {
 impl Kind {
     /// Whether it is a restriction's, which `[errors]` has no say in.
     pub(crate) fn is_violation(self) -> bool {
-        matches!(self, Kind::Required | Kind::TooShort | Kind::TooLong | Kind::NotAllowed)
+        matches!(self, Kind::Required | Kind::TooShort | Kind::TooLong | Kind::NotAllowed | Kind::Duplicate)
+    }
+
+    /// Whether it leaves in doubt where its record's fields are.
+    pub(crate) fn is_structural(self) -> bool {
+        matches!(self, Kind::ShortLine | Kind::ExtraData | Kind::LongLine | Kind::UnknownRecord)
     }
 
     /// Its name in jobs, reports and reasons, such as `short_line`.
@@ -60,6 +67,7 @@ impl Kind {
             Kind::TooShort => "too_short",
             Kind::TooLong => "too_long",
             Kind::NotAllowed => "not_allowed",
+            Kind::Duplicate => "duplicate",
             Kind::UnreadableFile => "unreadable_file",
         }
     }

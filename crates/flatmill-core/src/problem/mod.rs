@@ -6,6 +6,7 @@ mod label;
 mod odd_line;
 mod place;
 mod repair;
+mod secrecy;
 pub mod show;
 
 use std::fmt;
@@ -20,6 +21,7 @@ pub use label::Label;
 pub use odd_line::{OddLine, Oddity};
 pub use place::{Place, PlacedCell};
 pub use repair::Repair;
+pub use secrecy::{Secrecy, mask_quoted_numbers};
 use show::Quoted;
 
 /// One thing that is wrong with one record. Its [`Display`](fmt::Display) is the whole message.
@@ -35,7 +37,12 @@ pub struct Problem {
     pub(crate) cause: Cause,
     /// The length of its line's neighbours, by which `--resubmit` judges the corrected line.
     pub(crate) usual_length: Option<u32>,
+    /// If its line was rejected for its length and `value` is masked: the hash by which `--resubmit` knows that line.
+    pub(crate) line_hash: Option<u64>,
     pub(crate) logged: bool,
+    /// Whether it may only follow from an earlier problem of its record.
+    pub(crate) is_consequence: bool,
+    pub(crate) others: Vec<Problem>,
     pub(crate) excerpt: Option<Box<Excerpt>>,
     pub(crate) place: Option<Box<Place>>,
 }
@@ -71,7 +78,10 @@ impl Problem {
             value: None,
             cause,
             usual_length: None,
+            line_hash: None,
             logged: true,
+            is_consequence: false,
+            others: Vec::new(),
             excerpt: None,
             place: None,
         }
@@ -108,9 +118,54 @@ impl Problem {
         self.field.as_deref().map(|label| label.name.as_str())
     }
 
-    /// The offending text.
+    /// The offending text. That of a `sensitive` field is masked.
     pub fn value(&self) -> Option<&str> {
         self.value.as_deref()
+    }
+
+    /// If it is the reason for which a record is rejected: that record's other faults.
+    pub fn others(&self) -> &[Problem] {
+        &self.others
+    }
+
+    /// The message for someone who has no job. It lacks the advice about the job's keys that [`Display`](fmt::Display) adds.
+    pub fn message(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| {
+            if self.kind() != Kind::UnreadableFile {
+                self.write_place(f)?;
+            }
+            fmt::Display::fmt(&self.words(), f)
+        })
+    }
+
+    /// What is wrong, without the file, the line and the field.
+    pub fn words(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| match (self.own_words(), &self.cause) {
+            (Some(words), _) => fmt::Display::fmt(&words, f),
+            (None, Cause::Said(Kind::UnreadableFile, why)) => f.write_str(why),
+            (None, cause) => {
+                let expected = self.field.as_ref().map_or("", |label| &label.expected);
+                cause.word(f, self.value().unwrap_or_default(), expected)
+            }
+        })
+    }
+
+    fn own_words(&self) -> Option<impl fmt::Display> {
+        self.field.as_ref()?.own_words(self.kind(), self.value().unwrap_or_default())
+    }
+
+    fn write_place(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, line {}", show::Escaped(&self.file), self.line)?;
+        if let Some(offset) = self.offset {
+            write!(f, " at byte offset {offset}")?;
+        }
+        if let Some(label) = &self.field {
+            if !label.position.is_empty() {
+                write!(f, ", {}", label.position)?;
+            }
+            write!(f, ", field {}", Quoted(&label.name))?;
+        }
+        f.write_str(": ")
     }
 
     /// False where the job says `log = false` for this kind, and for the problem that stops a run, whose error says it.
@@ -126,22 +181,8 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Cause::Said(Kind::UnreadableFile, why) = &self.cause {
-            return f.write_str(why);
-        }
-        write!(f, "{}, line {}", show::Escaped(&self.file), self.line)?;
-        if let Some(offset) = self.offset {
-            write!(f, " at byte offset {offset}")?;
-        }
-        if let Some(label) = &self.field {
-            if !label.position.is_empty() {
-                write!(f, ", {}", label.position)?;
-            }
-            write!(f, ", field {}", Quoted(&label.name))?;
-        }
-        f.write_str(": ")?;
-        let expected = self.field.as_ref().map_or("", |label| &label.expected);
-        self.cause.word(f, Quoted(self.value().unwrap_or_default()), expected)
+        self.message().fmt(f)?;
+        if self.own_words().is_some() { Ok(()) } else { self.cause.advise(f) }
     }
 }
 
@@ -158,11 +199,16 @@ impl Serialize for Problem {
             value: Option<&'a str>,
             #[serde(skip_serializing_if = "Option::is_none")]
             usual_length: Option<u32>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            line_hash: Option<String>,
             message: fmt::Arguments<'a>,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            others: &'a [Problem],
         }
         let (file, line, record, field) = (self.file(), self.line, self.record(), self.field());
         let (error, value, usual_length) = (self.kind(), self.value(), self.usual_length);
-        Reason { file, line, record, field, error, value, usual_length, message: format_args!("{self}") }
-            .serialize(serializer)
+        let (line_hash, others) = (self.line_hash.map(|hash| format!("{hash:016x}")), self.others());
+        let message = format_args!("{}", self.message());
+        Reason { file, line, record, field, error, value, usual_length, line_hash, message, others }.serialize(serializer)
     }
 }

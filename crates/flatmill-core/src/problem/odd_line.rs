@@ -56,12 +56,11 @@ impl fmt::Display for OddLine {
             Oddity::Rare => write!(
                 f,
                 ", but nearly all its neighbours end at column {usual}; it may have lost a character, which would \
-                 shift its fields (if it is whole, pad it, or give `short_line` the action `read_possible`)"
+                 shift its fields"
             ),
             Oddity::OtherUnit { bytes } => {
-                let (noun, unit) = if bytes { ("bytes", "bytes") } else { ("characters", "chars") };
-                write!(f, ", but its neighbours end at column {usual}; it has their length in {noun}, ")?;
-                write!(f, "so the job may need `unit = \"{unit}\"`")
+                let unit = if bytes { "bytes" } else { "characters" };
+                write!(f, ", but its neighbours end at column {usual}; it has their length in {unit}")
             }
             Oddity::Uncorrected => write!(
                 f,

@@ -11,6 +11,9 @@ pub struct Place {
     pub cell: Option<PlacedCell>,
     /// Whether the record is a line, and so can be corrected as a whole.
     pub is_line: bool,
+    /// The problem's value and its record's text with nothing masked, which are what a correction starts from.
+    pub value: Option<Box<str>>,
+    pub text: String,
 }
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::{Excerpt, Kind, Label};
+use super::show::last_chars;
+use super::{Secrecy, Excerpt, Kind, Label};
 
 /// One repair of one value. It serialises as a line of the repairs file.
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +29,16 @@ pub struct Repair {
 }
 
 impl Repair {
+    pub(crate) fn masked(self, secrecy: Secrecy) -> Repair {
+        if secrecy == Secrecy::Open {
+            return self;
+        }
+        // A repair that cuts a value's end gives it another, and two ends would show too much.
+        let is_end_kept = self.value.as_deref().is_none_or(|old| self.repaired.ends_with(last_chars(old, 4)));
+        let repaired = if is_end_kept { secrecy } else { Secrecy::Hidden }.mask(&self.repaired).into();
+        Repair { value: self.value.map(|value| secrecy.mask(&value).into()), repaired, ..self }
+    }
+
     /// How many values these repairs are of. A value may have several, which must stand together.
     pub fn count_values(repairs: &[Repair]) -> u64 {
         repairs.chunk_by(|a, b| a.line == b.line && Arc::ptr_eq(&a.field, &b.field)).count() as u64

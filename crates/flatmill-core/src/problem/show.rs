@@ -34,6 +34,17 @@ impl fmt::Display for Quoted<'_> {
     }
 }
 
+/// A value as it is if it is a plain word or number, and else as [`Quoted`] has it.
+#[derive(Clone, Copy)]
+pub struct Bare<'a>(pub &'a str);
+
+impl fmt::Display for Bare<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_plain = self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.*_/".contains(&byte));
+        if is_plain && (1..=80).contains(&self.0.len()) { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
+    }
+}
+
 pub fn first_chars(text: &str, count: usize) -> &str {
     text.char_indices().nth(count).map_or(text, |(at, _)| &text[..at])
 }

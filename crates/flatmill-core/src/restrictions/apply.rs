@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::job::{Action, Side};
+use super::checksum;
+use crate::job::{Action, Checksum, Side};
+use crate::lookup::ListIndex;
 use crate::problem::show::{first_chars, last_chars};
 use crate::problem::{Cause, Kind};
 use crate::value::{CellReader, Pattern, Value};
@@ -26,6 +28,8 @@ pub struct Restrictions {
     pub pattern: Worded<Pattern>,
     pub min: Worded<Value<'static>>,
     pub max: Worded<Value<'static>>,
+    pub checksum: Option<Checksum>,
+    pub lookup: Worded<Arc<ListIndex>>,
     pub if_not_allowed: Option<String>,
 }
 
@@ -46,9 +50,14 @@ impl Restrictions {
     /// Whether every value of the field's type passes as it is, though null may not.
     pub fn is_only_about_null(&self) -> bool {
         let is_about_length = self.min_length.is_some() || self.max_length.is_some();
-        let is_about_value =
-            self.one_of.is_some() || self.pattern.is_some() || self.min.is_some() || self.max.is_some();
-        !(is_about_length || is_about_value)
+        !(is_about_length || self.limits_values())
+    }
+
+    /// Whether some values of an allowed length are refused.
+    pub fn limits_values(&self) -> bool {
+        let has_bounds = self.min.is_some() || self.max.is_some();
+        let has_list = self.one_of.is_some() || self.lookup.is_some();
+        has_bounds || has_list || self.pattern.is_some() || self.checksum.is_some()
     }
 
     /// The value of a cell that is empty, or in the null list.
@@ -130,7 +139,7 @@ impl Restrictions {
         self.allowed(reader, text, value, observer)
     }
 
-    /// The value or, if it breaks `one_of`, `pattern`, `min` or `max`, its repair.
+    /// The value or, if it breaks a restriction on values, its repair.
     #[inline]
     fn allowed<'a>(
         &self,
@@ -141,21 +150,23 @@ impl Restrictions {
     ) -> Value<'a> {
         match (self.objection(text, &value), &self.if_not_allowed) {
             (Some(_), Some(default)) => return use_default(reader, Kind::NotAllowed, Some(text), default, observer),
-            (Some(words), None) => _ = observer.problem(text, Cause::Value(Kind::NotAllowed, words.clone())),
+            (Some(words), None) => _ = observer.problem(text, Cause::Value(Kind::NotAllowed, words)),
             (None, _) => {}
         }
         value
     }
 
     /// The words for the first restriction that the value breaks.
-    fn objection(&self, text: &str, value: &Value<'_>) -> Option<&Arc<str>> {
-        fn broken<T>(restriction: &Worded<T>, breaks: impl FnOnce(&T) -> bool) -> Option<&Arc<str>> {
-            restriction.as_ref().filter(|(rule, _)| breaks(rule)).map(|(_, words)| words)
+    fn objection(&self, text: &str, value: &Value<'_>) -> Option<Arc<str>> {
+        fn broken<T>(restriction: &Worded<T>, breaks: impl FnOnce(&T) -> bool) -> Option<Arc<str>> {
+            restriction.as_ref().filter(|(rule, _)| breaks(rule)).map(|(_, words)| words.clone())
         }
         broken(&self.one_of, |values| values.binary_search_by(|listed| listed.order(value)).is_err())
             .or_else(|| broken(&self.pattern, |pattern| !pattern.is_match(text)))
             .or_else(|| broken(&self.min, |least| value.order(least).is_lt()))
             .or_else(|| broken(&self.max, |most| value.order(most).is_gt()))
+            .or_else(|| checksum::objection(self.checksum?, text).map(Arc::from))
+            .or_else(|| broken(&self.lookup, |list| !list.has(value)))
     }
 }
 

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::apply::{Observer, Restrictions};
-use crate::job::{Action, At, Checked, Field, KeyCheck, Literal, Pad, Side, Stage, UseDefault};
+use crate::job::{Action, At, Checked, Field, Job, KeyCheck, Literal, Pad, Side, Stage, UseDefault};
 use crate::layout::{LayoutField, MAX_DIGITS, compile_pattern, plain_reader, stored_default};
-use crate::problem::show::Quoted;
+use crate::lookup::ListIndex;
+use crate::problem::show::{Bare, Quoted, first_chars};
 use crate::problem::{Cause, Kind};
 use crate::value::{CellReader, Pattern, Reach, Type, Value};
 
@@ -14,8 +15,8 @@ const REPAIR_LIMIT: usize = 10_000;
 /// A message lists this many of the allowed values.
 const LISTED: usize = 12;
 
-pub fn restrictions_of(laid_out: &LayoutField<'_>, reader: &CellReader) -> Checked<Restrictions> {
-    let field = laid_out.keys;
+pub fn restrictions_of(laid_out: &LayoutField<'_>, reader: &CellReader, job: &Job) -> Checked<Restrictions> {
+    let field = &*job.keys_in_force(laid_out.keys);
     let at = &laid_out.at;
     if !field.is_restricted() && laid_out.greatest_count.is_none() {
         return Ok(Restrictions::default());
@@ -23,6 +24,10 @@ pub fn restrictions_of(laid_out: &LayoutField<'_>, reader: &CellReader) -> Check
     KeyCheck::of_type(reader.kind.name()).table(field, Stage::Restrictions, at)?;
     check_can_be_met(field, at)?;
     let mut strict = without_repairs(field, reader, at)?;
+    if let Some(name) = &field.lookup {
+        let index = list_index(job, name, reader.kind).map_err(|why| at.key("lookup").refusal(why))?;
+        strict.lookup = Some((index, format!("is not in the list of {name}").into()));
+    }
     if let Some(most) = laid_out.greatest_count {
         hold_to_repeat(&mut strict, reader.kind, most);
     }
@@ -39,6 +44,19 @@ pub fn restrictions_of(laid_out: &LayoutField<'_>, reader: &CellReader) -> Check
     })
 }
 
+/// The keys of a job's list as values of a type. They are spelled as outputs spell it.
+pub fn list_index(job: &Job, name: &str, kind: Type) -> Result<Arc<ListIndex>, String> {
+    job.list_named(name)?.index(&widest_reader(kind))
+}
+
+/// Reads a value as outputs spell it. It may have more digits than a field of this type can hold.
+fn widest_reader(kind: Type) -> CellReader {
+    plain_reader(match kind {
+        Type::Decimal { scale, .. } => Type::Decimal { precision: MAX_DIGITS as u8, scale },
+        kind => kind,
+    })
+}
+
 fn without_repairs(field: &Field, reader: &CellReader, at: &At) -> Checked<Restrictions> {
     let values = AllowedValues::new(reader);
     let bound = |key, text: &Option<Literal>, side| text.as_ref().map(|text| values.bound(key, text, side, at));
@@ -48,8 +66,9 @@ fn without_repairs(field: &Field, reader: &CellReader, at: &At) -> Checked<Restr
         max_length: field.max_length,
         one_of: field.one_of.as_ref().map(|texts| values.one_of(texts, &at.key("one_of"))).transpose()?,
         pattern: field.pattern.as_ref().map(|text| pattern(text, at)).transpose()?,
-        min: bound("min", &field.min, "below").transpose()?,
-        max: bound("max", &field.max, "above").transpose()?,
+        min: bound("min", &field.min, "below the minimum").transpose()?,
+        max: bound("max", &field.max, "above the maximum").transpose()?,
+        checksum: field.checksum,
         ..Restrictions::default()
     };
     if let (Some((least, _)), Some((most, _))) = (&restrictions.min, &restrictions.max)
@@ -63,7 +82,7 @@ fn without_repairs(field: &Field, reader: &CellReader, at: &At) -> Checked<Restr
 /// The compiled pattern, and what a problem says of a value that fails it.
 fn pattern(text: &str, at: &At) -> Checked<(Pattern, Arc<str>)> {
     let compiled = compile_pattern(text, Reach::Whole, "pattern", at)?;
-    Ok((compiled, format!("does not match `pattern`, {}", Quoted(text)).into()))
+    Ok((compiled, format!("does not have the form {}", first_chars(text, 80)).into()))
 }
 
 /// Reads the values of `one_of`, `min` and `max`. A job spells them as the output does, or else as the input does.
@@ -74,12 +93,7 @@ struct AllowedValues<'a> {
 
 impl AllowedValues<'_> {
     fn new(reader: &CellReader) -> AllowedValues<'_> {
-        // A bound may have more digits than the field can hold.
-        let kind = match reader.kind {
-            Type::Decimal { scale, .. } => Type::Decimal { precision: MAX_DIGITS as u8, scale },
-            kind => kind,
-        };
-        AllowedValues { as_output: plain_reader(kind), as_input: reader }
+        AllowedValues { as_output: widest_reader(reader.kind), as_input: reader }
     }
 
     fn value(&self, text: &str, at: &At) -> Checked<Value<'static>> {
@@ -89,7 +103,7 @@ impl AllowedValues<'_> {
 
     /// The bound, and what a problem says of a value on its wrong `side`.
     fn bound(&self, key: &'static str, text: &str, side: &str, at: &At) -> Checked<(Value<'static>, Arc<str>)> {
-        Ok((self.value(text, &at.key(key))?, format!("is {side} `{key}`, {text}").into()))
+        Ok((self.value(text, &at.key(key))?, format!("is {side}, {text}").into()))
     }
 
     /// The values in order, and what a problem says of any other.
@@ -97,16 +111,16 @@ impl AllowedValues<'_> {
         let values = texts.iter().enumerate().map(|(index, text)| self.value(text, &at.item(index)));
         let mut values = values.collect::<Checked<Vec<_>>>()?;
         values.sort_by(Value::order);
-        let listed: Vec<_> = texts.iter().take(LISTED).map(|text| Quoted(text).to_string()).collect();
+        let listed: Vec<_> = texts.iter().take(LISTED).map(|text| Bare(text).to_string()).collect();
         let more = if texts.len() > LISTED { ", …" } else { "" };
-        Ok((values, format!("is not in `one_of`: {}{more}", listed.join(", ")).into()))
+        Ok((values, format!("is not one of {}{more}", listed.join(", ")).into()))
     }
 }
 
 /// Narrows the bounds of a field that counts up to `most` repetitions.
 fn hold_to_repeat(restrictions: &mut Restrictions, kind: Type, most: u32) {
     let whole = |n: u32| if kind == Type::Integer { Value::Integer(n.into()) } else { Value::Decimal(n.into(), 0) };
-    let words: Arc<str> = format!("is not a count from 0 to its `repeat`, {most}").into();
+    let words: Arc<str> = format!("is not a count from 0 to {most}").into();
     if restrictions.min.as_ref().is_none_or(|(own, _)| own.order(&whole(0)).is_lt()) {
         restrictions.min = Some((whole(0), words.clone()));
     }
@@ -173,7 +187,7 @@ fn default(text: &str, key: &'static str, reader: &CellReader, strict: &Restrict
     match first.0 {
         Some(cause) => {
             let expected = reader.expected();
-            let why = std::fmt::from_fn(|f| cause.word(f, Quoted(text), &expected));
+            let why = std::fmt::from_fn(|f| cause.word(f, text, &expected));
             at.key(key).refuse(format!("the default of `{key}` breaks its own field's rules: {why}"))
         }
         None => Ok(reader.trim.apply(text).into()),

@@ -2,6 +2,8 @@
 
 mod apply;
 mod check;
+mod checksum;
 
 pub use apply::{Observer, Restrictions};
-pub use check::{FirstProblem, restrictions_of};
+pub use check::{FirstProblem, list_index, restrictions_of};
+pub use checksum::is_plain_and_valid;

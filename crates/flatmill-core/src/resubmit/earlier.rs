@@ -2,6 +2,7 @@
 
 use crate::blocks::ListedRecord;
 use crate::format::lines::OddLines;
+use crate::unique::ClaimedKey;
 
 /// What a reject file's reasons say.
 #[derive(Clone, Default)]
@@ -11,6 +12,8 @@ pub struct EarlierRun {
     pub is_whole: bool,
     /// The lines that were rejected for their length.
     pub odd_lines: OddLines,
+    /// The keys of its records that a delivered record has too.
+    pub claimed: Vec<ClaimedKey>,
 }
 
 /// How the records that were delivered are known.

@@ -6,6 +6,7 @@ use crate::cleanse::Correction;
 use crate::pool::Pool;
 use crate::resubmit::EarlierRun;
 use crate::sink::{Composer, Renderer, Reshape};
+use crate::unique::Claims;
 
 /// Small enough that a block, its columns and its text stay in a core's own cache.
 pub(crate) const BLOCK_BYTES: usize = 256 << 10;
@@ -24,6 +25,8 @@ pub struct Options {
     pub repairs: bool,
     /// How many records the run has discarded before this input.
     pub discarded: u64,
+    /// The keys of `unique` that the run's clean records have.
+    pub claims: Arc<Claims>,
     /// If the input is a reject file: what its reasons say.
     pub earlier: Arc<EarlierRun>,
     /// The record types whose rows from this input the output has already.
@@ -48,6 +51,7 @@ impl Options {
             excerpts: false,
             repairs: false,
             discarded: 0,
+            claims: Claims::new(false),
             earlier: Arc::default(),
             loaded: Vec::new(),
             detailed: false,

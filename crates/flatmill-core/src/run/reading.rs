@@ -16,9 +16,11 @@ use crate::blocks::{BlockSize, Regrouper, Standings};
 use crate::cleanse::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{MaxRejects, Mode, Plan};
+use crate::problem::mask_quoted_numbers;
 use crate::problem::show::Escaped;
 use crate::resubmit::StandingFinder;
 use crate::sink::Settled;
+use crate::unique::Claimant;
 
 /// A bound on a block of very narrow fields, whose columns and problems would dwarf its bytes.
 const BLOCK_CELLS: usize = 128 << 10;
@@ -32,6 +34,9 @@ pub struct Reading<I> {
     /// What the stages so far have found out about the input.
     found: Settings,
     standings: Standings,
+    /// How many of its records have been read for delivery, and how many of those are discarded.
+    read: u64,
+    discarded: u64,
     stage: Stage,
 }
 
@@ -85,7 +90,7 @@ impl<B: Iterator<Item = io::Result<RecordBatch>>> Reading<BatchInput<B>> {
 impl<I: Input> Reading<I> {
     fn of(plan: Arc<Plan>, name: Arc<str>, input: I, options: Options) -> Reading<I> {
         let (found, standings) = (Settings::default(), Standings::default());
-        Reading { plan, name, input, options, found, standings, stage: Stage::PickHeaders }
+        Reading { plan, name, input, options, found, standings, read: 0, discarded: 0, stage: Stage::PickHeaders }
     }
 
     /// Whether it failed under `document = "file"` before any record, so that the input is to be rejected as it is.
@@ -107,6 +112,7 @@ impl<I: Input> Reading<I> {
     }
 
     fn pick_headers(&mut self) -> Result<Option<Settled>> {
+        self.plan.job.check_lists_are_read().map_err(Error::invalid)?;
         let Some(headers) = &self.plan.headers else {
             self.stage = Stage::FindStandings;
             return Ok(None);
@@ -146,9 +152,10 @@ impl<I: Input> Reading<I> {
 
     fn start_judging(&mut self) -> Result<()> {
         let blocks = self.start_pass(Purpose::Rehearsal)?;
+        let claimant = self.claimant(Purpose::Rehearsal)?;
         // A value that stops the run does so only if it is delivered, and that is what this pass is to find out.
         let renderer = self.options.renderer.clone().filter(|renderer| !renderer.stops_for_unfit_values());
-        let settings = Settings { max_rejects: None, renderer, ..self.settings() };
+        let settings = Settings { max_rejects: None, renderer, claimant, ..self.settings() };
         self.stage = Stage::JudgeFile(Box::new(Pass::new(self.plan.clone(), settings, self.options.discarded, blocks)));
         Ok(())
     }
@@ -173,18 +180,25 @@ impl<I: Input> Reading<I> {
 
     fn start_delivering(&mut self) -> Result<()> {
         let blocks = self.start_pass(Purpose::Delivery)?;
-        let pass = Pass::new(self.plan.clone(), self.settings(), self.options.discarded, blocks);
+        let settings = Settings { claimant: self.claimant(Purpose::Delivery)?, ..self.settings() };
+        let pass = Pass::new(self.plan.clone(), settings, self.options.discarded, blocks);
         self.stage = Stage::Deliver(Box::new(pass.delivering(self.options.reshape.clone())));
         Ok(())
     }
 
     fn deliver(&mut self, mut pass: Box<Pass>) -> Result<Option<Settled>> {
-        let Some(settled) = pass.next(&mut self.input, &self.options.pool).transpose()? else { return Ok(None) };
+        let Some(settled) = pass.next(&mut self.input, &self.options.pool).transpose()? else {
+            return self.plan.file_limits.judge(&self.name, self.read, self.discarded).map(|()| None);
+        };
+        self.read += settled.counts.read;
+        self.discarded += settled.counts.discarded;
         if settled.file_problem.is_some() {
             // The first pass would have found this problem in the same bytes.
             return Err(Error::stopped(format!("{} changed while it was read", Escaped(&self.name))));
         }
-        self.stage = Stage::Deliver(pass);
+        if settled.stop.is_none() {
+            self.stage = Stage::Deliver(pass);
+        }
         Ok(Some(settled))
     }
 
@@ -207,6 +221,20 @@ impl<I: Input> Reading<I> {
             blocks.expect_partial_rejects(self.standings.clone());
         }
         Ok(blocks)
+    }
+
+    /// `None` if there are no unique keys.
+    fn claimant(&self, purpose: Purpose) -> Result<Option<Claimant>> {
+        let Options { claims, composer, earlier, .. } = &self.options;
+        let has_keys = self.plan.cleanser.has_unique_keys() || composer.as_ref().is_some_and(|it| it.has_unique_keys());
+        has_keys.then(|| claims.begin(&self.name, &earlier.claimed, purpose == Purpose::Rehearsal)).transpose()
+    }
+
+    /// A failure to divide an input into records may quote it.
+    fn masked(&self, failure: Error) -> Error {
+        let words = format!("{failure:#}");
+        let masked = mask_quoted_numbers(&words);
+        if self.plan.cleanser.has_sensitive_fields && masked != words { Error::new(failure.kind, masked) } else { failure }
     }
 
     fn settings(&self) -> Settings {
@@ -257,7 +285,7 @@ impl<I: Input> Iterator for Reading<I> {
     fn next(&mut self) -> Option<Result<Settled>> {
         while !matches!(self.stage, Stage::Done | Stage::Unreadable) {
             if let Some(result) = self.advance().transpose() {
-                return Some(result);
+                return Some(result.map_err(|failure| self.masked(failure)));
             }
         }
         None

@@ -7,6 +7,7 @@ use arrow_array::RecordBatch;
 use arrow_buffer::BooleanBuffer;
 
 use crate::problem::{Kind, Repair};
+use crate::unique::KeyColumns;
 
 /// A block's share of the output, with all that the next block must know. Only its composer understands it.
 pub type Composition = Arc<dyn Any + Send + Sync>;
@@ -16,11 +17,20 @@ pub trait Composer: Send + Sync {
     /// Whether a block needs the composition of the one before it.
     fn is_sequential(&self) -> bool;
 
+    /// Whether it gives rows keys that no two may share.
+    fn has_unique_keys(&self) -> bool;
+
     /// The most rows that a block should have.
     fn most_rows(&self) -> usize;
 
     /// If it refuses rows, those are rejected and it is asked again. `before` is `None` for an input's first block.
-    fn compose(&self, rows: &OfferedRows<'_>, before: Option<&Composition>) -> Result<Composed, Unwritten>;
+    /// Either way it adds the rows' `unique` keys to `keys`, with the number of a row in place of a record's index.
+    fn compose(
+        &self,
+        rows: &OfferedRows<'_>,
+        before: Option<&Composition>,
+        keys: &mut Vec<KeyColumns>,
+    ) -> Result<Composed, Unwritten>;
 }
 
 /// All rows of a block in input order, clean or not.

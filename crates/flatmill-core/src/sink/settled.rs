@@ -32,6 +32,8 @@ pub struct Settled {
     pub rejects: Extract,
     /// Lines for the reasons file.
     pub reasons: Vec<u8>,
+    /// The `unique` keys of the rejected records.
+    pub rejected_keys: Vec<u8>,
     /// Whether its input is discarded with all the records that it ever had.
     pub rejects_all: bool,
     pub problems: Vec<Problem>,
@@ -128,6 +130,7 @@ impl Settled {
             edge: None,
             rejects: Extract::default(),
             reasons: Vec::new(),
+            rejected_keys: Vec::new(),
             rejects_all: false,
             problems: Vec::new(),
             repairs: Vec::new(),

@@ -3,6 +3,7 @@
 pub mod civil;
 pub mod column;
 pub mod date;
+mod key_bytes;
 mod marks;
 pub mod number;
 pub mod overpunch;
@@ -12,6 +13,8 @@ pub mod spell;
 pub mod stored;
 mod types;
 
+pub use key_bytes::KeyBytes;
+pub(crate) use key_bytes::key_hasher;
 pub use marks::SignMarks;
 pub use pattern::{Pattern, Reach};
 pub use reader::{CellReader, Syntax, Trim};

@@ -7,7 +7,7 @@ use super::refusals::Refusals;
 use super::sources::Sources;
 use super::table::{NO_ROW, Table};
 use super::writer::Writer;
-use crate::problem::Repair;
+use crate::problem::{Kind, Repair, Secrecy};
 use crate::sink::RowProblem;
 use std::collections::HashMap;
 
@@ -38,6 +38,21 @@ impl Blamer<'_> {
         own.or_else(through_write).or_else(|| self.table.columns_for(self.sources, id, row).next())
     }
 
+    /// A fault's value and words, masked and in the job's own wording.
+    fn shown(&self, fault: &Fault) -> (Option<String>, String) {
+        let field = fault.field.map(|id| self.writer.field(id));
+        let secrecy = match field {
+            Some(field) if fault.value.is_some() => field.secrecy,
+            // What an expression fails on may come from any field.
+            _ if self.writer.plan.cleanser.has_sensitive_fields && fault.kind == Kind::ProcessingError => Secrecy::Hidden,
+            _ => field.map_or(Secrecy::Open, |field| field.secrecy),
+        };
+        let value = fault.value.as_deref().map(|value| secrecy.mask(value).into_owned());
+        let own = field.and_then(|field| field.label.own_words(fault.kind, value.as_deref().unwrap_or_default()));
+        let words = own.map_or_else(|| secrecy.mask_words(&fault.words, fault.value.as_deref()), |own| own.to_string());
+        (value, words)
+    }
+
     pub(super) fn blame<'f>(&self, faults: impl Iterator<Item = &'f Fault>, refusals: &mut Refusals) {
         // The problems of the made drafts that all rows under them share.
         let mut inherited = HashMap::<u32, Vec<RowProblem>>::new();
@@ -46,18 +61,19 @@ impl Blamer<'_> {
             let column =
                 fault.field.filter(|&id| self.writer.field(id).total.is_none()).and_then(|id| self.column(id, row));
             let draft = self.drafts.all.get(fault.draft as usize);
+            let (value, own_words) = self.shown(fault);
             let named = match (fault.field, draft) {
-                (Some(id), _) => format!("`{}`: {}", self.writer.field(id).full_name, fault.words),
+                (Some(id), _) => format!("`{}`: {own_words}", self.writer.field(id).full_name),
                 (None, Some(draft)) if draft.is_made => {
-                    format!("`{}`: {}", self.writer.rules(draft.record_type.into()).name, fault.words)
+                    format!("`{}`: {own_words}", self.writer.rules(draft.record_type.into()).name)
                 }
-                (None, _) => fault.words.clone(),
+                (None, _) => own_words.clone(),
             };
-            let words = if column.is_some() { fault.words.clone() } else { named.clone() };
+            let words = if column.is_some() { own_words } else { named.clone() };
             let problem = |row: u32| RowProblem {
                 row: row as usize,
                 column,
-                value: fault.value.clone(),
+                value: value.clone(),
                 kind: fault.kind,
                 words: words.clone(),
             };
@@ -116,7 +132,8 @@ impl Blamer<'_> {
         // A hidden field's `write` may take its value from another, which is the one that the table's author knows.
         let mut named = [repair.field].into_iter().chain(self.writer.field(repair.field).takes_given.iter().copied());
         let given = named.find(|&id| self.table.column_for(self.sources, id, row).is_some()).unwrap_or(repair.field);
-        (!self.drafts.is_carried(repair.draft)).then(|| Repair {
+        let secrecy = self.writer.field(repair.field).secrecy;
+        let unmasked = (!self.drafts.is_carried(repair.draft)).then(|| Repair {
             file,
             line,
             record: self.writer.rules(repair.field.record_type).name.clone(),
@@ -126,6 +143,7 @@ impl Blamer<'_> {
             repaired: repair.new.as_str().into(),
             index: None,
             excerpt: None,
-        })
+        });
+        unmasked.map(|repair| repair.masked(secrecy))
     }
 }

@@ -21,12 +21,13 @@ impl Writer {
     /// `job` is what `source` says, with any changes that the caller made.
     pub fn new(source: &Source, job: Job) -> Result<Writer> {
         let separator = line_separator(&job).map_err(|refusal| source.refuse(refusal))?;
-        let mut job = Job { output: Output::default(), ..job };
+        let mut job = Job { output: Output::default(), is_strict: true, ..job };
         job.input.line_separator = job.input.line_separator.map(|_| separator.clone());
         job.input.filter = None;
         job.cleanse = Default::default();
         let whole_plan = Arc::new(Plan::new(source, job.clone())?);
         job.preprocess.rules.clear();
+        job.total.0.retain(|total| !total.strict);
         let plan = Arc::new(Plan::new(source, job)?);
         let size = BlockSize { bytes: 1, records: 1 };
         let settings = FramerSettings { name: "".into(), size, odd_lines: &OddLines::default() };
@@ -95,7 +96,7 @@ fn build(plan: Arc<Plan>, whole_plan: Arc<Plan>, origin: Arc<Origin>, separator:
 fn record_writer(plan: &Plan, index: usize, layout: &Layout<'_>, framing: &Framing) -> Checked<TypeWriter> {
     let all_rules = &plan.cleanser.rules;
     let rules = &all_rules[index];
-    let mut fields = field_writers(layout, &rules.fields, |_| rules.name.to_string(), (&plan.job.defaults, framing))?;
+    let mut fields = field_writers(layout, &rules.fields, |_| rules.name.to_string(), (&plan.job, framing))?;
     let line = LineWriter::of_record(layout, &fields, framing);
     if framing.record_length().is_some_and(|length| line.length > length) {
         return At::table("record").item(index).key("when").refuse("the text of the `when` lies past `record_length`");
@@ -111,6 +112,7 @@ fn record_writer(plan: &Plan, index: usize, layout: &Layout<'_>, framing: &Frami
         fields,
         line,
         totals: Vec::new(),
+        row_keys: Vec::new(),
         repetitions: layout.row_groups.len(),
         repetition_count: layout.row_groups.first().and_then(|group| group.presence).map(|it| it.count_field),
         trailers: types
@@ -125,7 +127,7 @@ fn record_writer(plan: &Plan, index: usize, layout: &Layout<'_>, framing: &Frami
 fn header_writer(plan: &Plan, layout: &Layout<'_>, framing: &Framing) -> Checked<(TypeWriter, Vec<(i64, LineWriter)>)> {
     let rules = plan.headers.as_ref().map_or(&[][..], |headers| &headers.picker.cleanser.rules[0].fields);
     let owner = |field: &LayoutField<'_>| field.groups[0].header_name().to_owned();
-    let mut fields = field_writers(layout, rules, owner, (&plan.job.defaults, framing))?;
+    let mut fields = field_writers(layout, rules, owner, (&plan.job, framing))?;
     let mut lines = Vec::new();
     for &number in
         plan.headers.iter().flat_map(|headers| &headers.picker.lines).filter(|&&line| is_edge(&plan.job, line))
@@ -144,6 +146,7 @@ fn header_writer(plan: &Plan, layout: &Layout<'_>, framing: &Framing) -> Checked
         line: LineWriter::of_fields(&[], 0..0, framing),
         fields,
         totals: Vec::new(),
+        row_keys: Vec::new(),
         repetitions: 0,
         repetition_count: None,
         trailers: (0..)

@@ -20,6 +20,7 @@ use super::writer::Writer;
 use crate::error::{Error, Result};
 use crate::problem::{Kind, Repair};
 use crate::sink::{Composed, Composer, Composition, OfferedRows, OutputTable, RowPlace, Unwritten};
+use crate::unique::KeyColumns;
 use crate::value::Value;
 
 /// About how many bytes the lines of one block may take.
@@ -85,7 +86,7 @@ impl LayoutComposer {
     /// Composes the records that end the file, or says why they cannot be.
     pub(super) fn finish(&self, before: &Carried) -> Result<ComposedBlock, String> {
         let no_place = |_| -> RowPlace { unreachable!("the end of a file has no rows of its own") };
-        match self.block((&self.no_rows, &no_place), &BooleanBuffer::new_set(0), before, true) {
+        match self.block((&self.no_rows, &no_place), &BooleanBuffer::new_set(0), before, true, &mut Vec::new()) {
             Ok((block, repairs)) => {
                 self.last_repairs.lock().unwrap_or_else(PoisonError::into_inner).extend(repairs);
                 Ok(block)
@@ -106,6 +107,7 @@ impl LayoutComposer {
         kept: &BooleanBuffer,
         before: &Carried,
         is_last: bool,
+        keys: &mut Vec<KeyColumns>,
     ) -> Result<(ComposedBlock, Vec<Repair>), Unwritten> {
         let mut refusals = Refusals::default();
         let table = self.table(rows, kept, before, &mut refusals)?;
@@ -119,6 +121,7 @@ impl LayoutComposer {
         }
         let (drafts, progress) = self.outline(&attempt, kept, &run_values, &mut refusals);
         let mut rounds = self.draw(&attempt, &drafts, &progress);
+        keys.extend(rounds.logs.iter_mut().flat_map(|log| log.keys.drain(..)));
         let blamer = self.blamer(&table, &drafts, &progress);
         blamer.blame(rounds.logs.iter().flat_map(|log| &log.faults), &mut refusals);
         // The values of headers are worked out with every block, but only the last try at them counts.
@@ -252,13 +255,18 @@ impl Composer for LayoutComposer {
         self.writer.is_sequential
     }
 
+    fn has_unique_keys(&self) -> bool {
+        self.writer.types.iter().any(|own| !own.row_keys.is_empty())
+    }
+
     fn most_rows(&self) -> usize {
         BLOCK_BYTES
             / self.writer.types.iter().map(|own| own.line.length / own.repetitions.max(1)).max().unwrap_or(0).max(1)
             + 1
     }
 
-    fn compose(&self, rows: &OfferedRows<'_>, before: Option<&Composition>) -> Result<Composed, Unwritten> {
+    fn compose(&self, rows: &OfferedRows<'_>, before: Option<&Composition>, keys: &mut Vec<KeyColumns>) -> Result<Composed, Unwritten> {
+        self.writer.plan.job.check_lists_are_read().map_err(Unwritten::Stop)?;
         let written =
             before.is_none().then(|| self.written.lock().unwrap_or_else(PoisonError::into_inner).clone()).flatten();
         let nothing = ComposedBlock::default();
@@ -267,7 +275,7 @@ impl Composer for LayoutComposer {
             Some(union) => union.columns(rows.batches, rows.order),
             None => rows.batches[0].columns().to_vec(),
         };
-        match self.block((&columns, rows.place), rows.kept, &before.carried, false) {
+        match self.block((&columns, rows.place), rows.kept, &before.carried, false, keys) {
             Ok((block, repairs)) => Ok(Composed { composition: Arc::new(block), repairs }),
             Err(Unwritten::Rows(mut problems)) => {
                 for (problem, union) in problems.iter_mut().zip(self.union.iter().cycle()) {

@@ -6,6 +6,7 @@ use super::field_id::FieldId;
 use crate::cleanse::RecordRules;
 use crate::problem::show::Quoted;
 use crate::problem::{Cause, Kind};
+use crate::unique::KeyColumns;
 use crate::value::Value;
 
 /// Why a value cannot be written, in words that follow the value.
@@ -27,7 +28,7 @@ impl Objection {
 
 /// The reader's words for a problem with this text, which should have been what `expected` says.
 pub(super) fn cause_words(cause: &Cause, text: &str, expected: &str) -> String {
-    std::fmt::from_fn(|f| cause.word(f, Quoted(text), expected)).to_string()
+    std::fmt::from_fn(|f| cause.word(f, text, expected)).to_string()
 }
 
 pub(super) struct Fault {
@@ -56,6 +57,8 @@ pub(super) struct Log {
     pub repairs: Vec<DraftRepair>,
     /// The drafts and fields in which a `write` or a `pad` has turned the given value into another.
     pub conversions: Vec<(u32, FieldId)>,
+    /// The unique keys of the drafts that rows of this block give, by the numbers of those rows.
+    pub keys: Vec<KeyColumns>,
     /// The drafts and fields that have a fault.
     faulty: HashSet<(u32, Option<FieldId>)>,
 }

@@ -9,9 +9,9 @@ use super::field_id::FieldId;
 use super::kernel::Kernel;
 use super::spelling::Speller;
 use crate::cleanse::FieldRules;
-use crate::job::{Checked, Defaults};
+use crate::job::{Checked, Job};
 use crate::layout::{Layout, LayoutField, Slot};
-use crate::problem::Label;
+use crate::problem::{Label, Secrecy};
 use crate::restrictions::{Restrictions, restrictions_of};
 use crate::value::{Type, Value};
 
@@ -19,6 +19,8 @@ pub(super) struct FieldWriter {
     /// Its name behind that of its record type or header, as in `batch.company_name`.
     pub full_name: String,
     pub label: Arc<Label>,
+    /// That of its label, unless its `write` uses a sensitive field.
+    pub secrecy: Secrecy,
     pub converter: Converter,
     /// A computed field has no cell.
     pub cell: Option<CellWriter>,
@@ -61,12 +63,12 @@ pub(super) fn field_writers(
     layout: &Layout<'_>,
     rules: &[FieldRules],
     owner: impl Fn(&LayoutField<'_>) -> String,
-    (defaults, framing): (&Defaults, &Framing),
+    (job, framing): (&Job, &Framing),
 ) -> Checked<Vec<FieldWriter>> {
     let ascii = AsciiCells::of(framing);
     let mut all = Vec::new();
     for (field, rules) in layout.fields.iter().zip(rules) {
-        let cell = cell_writer(field, defaults, framing, &ascii)?;
+        let cell = cell_writer(field, job, framing, &ascii)?;
         let mut converter = Converter::new(rules.kind);
         if let Some(CellWriter { speller, restrictions, .. }) = &cell {
             let reader = &speller.reader;
@@ -79,6 +81,7 @@ pub(super) fn field_writers(
         all.push(FieldWriter {
             full_name: format!("{}.{}", owner(field), field.name),
             label: rules.label.clone(),
+            secrecy: rules.label.secrecy,
             converter,
             cell,
             total: None,
@@ -99,19 +102,19 @@ pub(super) fn field_writers(
 
 fn cell_writer(
     field: &LayoutField<'_>,
-    defaults: &Defaults,
+    job: &Job,
     framing: &Framing,
     ascii: &AsciiCells,
 ) -> Checked<Option<CellWriter>> {
     let (Some(slot), Some(reader)) = (field.slot(), &field.reader) else { return Ok(None) };
-    let speller = Speller::new(field, reader.clone(), defaults, framing.measure())?;
+    let speller = Speller::new(field, reader.clone(), &job.defaults, framing.measure())?;
     Ok(Some(CellWriter {
         slot,
         kernel: Kernel::new(&speller),
         speller,
         ascii: ascii.clone(),
-        restrictions: restrictions_of(field, reader)?,
-        transliterates: field.keys.transliterate.unwrap_or(defaults.transliterate()),
+        restrictions: restrictions_of(field, reader, job)?,
+        transliterates: field.keys.transliterate.unwrap_or(job.defaults.transliterate()),
         is_overlapped: false,
     }))
 }

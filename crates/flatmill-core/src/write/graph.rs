@@ -33,7 +33,7 @@ impl Used {
 
 impl Writer {
     /// What a source in an expression of this record type stands for.
-    fn resolve(&self, record_type: usize, source: &ColumnSource) -> Vec<Used> {
+    pub(super) fn resolve(&self, record_type: usize, source: &ColumnSource) -> Vec<Used> {
         let field = |record_type, field| Used::Field(FieldId { record_type, field });
         match source {
             &ColumnSource::Field(index) => vec![field(record_type, index)],
@@ -47,7 +47,7 @@ impl Writer {
             }
             ColumnSource::File | ColumnSource::Line | ColumnSource::Index => vec![Used::Position],
             &ColumnSource::Counter(counter) => vec![Used::Counter(record_type, counter)],
-            ColumnSource::RowNumber | ColumnSource::RepetitionsFound | ColumnSource::Constant(_) => Vec::new(),
+            ColumnSource::Text | ColumnSource::RowNumber | ColumnSource::RepetitionsFound | ColumnSource::Constant(_) => Vec::new(),
         }
     }
 

@@ -14,8 +14,9 @@ use super::table::{NO_ROW, TakenRows, bare};
 use super::values::UnitValues;
 use super::writer::Writer;
 use crate::blocks::BlockProblem;
-use crate::cleanse::{BlockColumns, BlockLog, Check, Rows};
+use crate::cleanse::{BlockColumns, BlockLog, Check, Rows, UniqueKey};
 use crate::job::Action;
+use crate::unique::KeyColumns;
 use crate::value::Value;
 use crate::value::column::value_at;
 
@@ -70,9 +71,21 @@ impl Rounds<'_> {
             for check in rules.writing.checks.iter().chain(&rules.checks) {
                 self.run_check(*record_type, drafts, check, &columns, &mut later);
             }
+            for &key in &self.writer.types[*record_type].row_keys {
+                let rows = drafts.iter().map(|&draft| self.own_row(draft)).collect();
+                let values = rules.unique[key].columns(&columns, *record_type, rows);
+                log.keys.push(KeyColumns { id: values.id + UniqueKey::FIRST_WRITTEN_ID, ..values });
+            }
         }
         let is_new = |fault: &Fault| !self.drafts.upwards(fault.draft).any(|draft| faulty.contains(&draft));
         later.faults.into_iter().filter(is_new).for_each(|fault| log.add(fault));
+    }
+
+    /// The number among the block's own rows of the one that stands for a draft, if one does.
+    fn own_row(&self, index: u32) -> Option<u32> {
+        let draft = self.drafts.get(index);
+        let is_given = !draft.is_made && !self.drafts.is_carried(index) && draft.row != NO_ROW;
+        draft.row.checked_sub(self.table.carried as u32).filter(|_| is_given)
     }
 
     /// The faults of other rounds, apart from those that a second round may clear once the totals are known.

@@ -2,8 +2,10 @@
 
 use super::graph::{Edges, Used};
 use super::writer::{Unit, Writer};
+use crate::cleanse::UniqueKey;
 use crate::job::{At, Checked};
 use crate::layout::Layout;
+use crate::problem::Secrecy;
 
 impl Writer {
     /// Whether a line depends on its own row alone, and the file is just its lines.
@@ -21,6 +23,7 @@ impl Writer {
             && self.types[0].repetitions == 0
             && writing.checks.is_empty()
             && writing.length.is_none()
+            && self.types[0].row_keys.len() == self.rules(0).unique.len()
             && !self.field_ids(0).any(counts)
     }
 }
@@ -38,6 +41,10 @@ pub(super) fn note_dependencies(writer: &mut Writer, layouts: &[Layout<'_>]) -> 
         let given = writer.field(id).takes_given.iter().map(|&other| Used::Field(other));
         let used = writer.all_used(given.chain([Used::Field(id)]).collect(), Edges::Writing);
         writer.types[id.record_type].fields[id.field].waits = used.iter().any(|&used| writer.is_late(used));
+        let is_secret = |used: &Used| matches!(used, &Used::Field(other) if writer.field(other).label.secrecy != Secrecy::Open);
+        if writer.field(id).secrecy == Secrecy::Open && used.iter().any(is_secret) {
+            writer.types[id.record_type].fields[id.field].secrecy = Secrecy::Hidden;
+        }
         let can_wait = writer.tree().types.get(id.record_type).is_none_or(|own| own.trailer);
         let has_write = writer.rules(id.record_type).fields[id.field].write.is_some();
         if has_write
@@ -49,7 +56,16 @@ pub(super) fn note_dependencies(writer: &mut Writer, layouts: &[Layout<'_>]) -> 
             return layouts[id.record_type].fields[id.field].at.key("write").refuse(why);
         }
     }
+    for own in 0..writer.header_type() {
+        let keys = writer.rules(own).unique.iter().enumerate();
+        writer.types[own].row_keys = keys.filter(|(_, key)| follows_from_row(writer, own, key)).map(|(at, _)| at).collect();
+    }
     refuse_early_checks(writer)
+}
+
+fn follows_from_row(writer: &Writer, own: usize, key: &UniqueKey) -> bool {
+    let named = key.sources.iter().flat_map(|source| writer.resolve(own, source)).collect();
+    writer.all_used(named, Edges::Writing).into_iter().all(|used| matches!(used, Used::Field(_)) && !writer.is_late(used))
 }
 
 /// A check for writing is made along with its record, so what it uses must be known by then.
@@ -103,6 +119,7 @@ fn unit(writer: &Writer, root: usize) -> Unit {
         let terms = writer.plan.cleanser.totals.iter().flat_map(|total| &total.terms);
         is_read_back |= !rules.checks.is_empty()
             || !rules.writing.checks.is_empty()
+            || !rules.unique.is_empty()
             || rules.fields.iter().any(|field| field.value.is_some() || !field.only_if.is_empty())
             || writer.types[own].fields.iter().flat_map(|field| &field.cell).any(|cell| cell.is_overlapped)
             || writer.types[own].balanced_by.is_some()

@@ -9,14 +9,15 @@ use super::field::FieldWriter;
 use super::field_id::FieldId;
 use crate::blocks::{Origin, RecordTree};
 use crate::cleanse::{Cleanser, RecordRules};
-use crate::layout::Named;
+use crate::layout::{Named, folded};
 use crate::plan::Plan;
+use crate::problem::Secrecy;
 
 /// A fixed-width job, checked for writing.
 pub struct Writer {
-    /// The job without its `[preprocess]` rules, which reads lines just as they are written.
+    /// The job without its `[preprocess]` rules and strict totals, which reads lines just as they are written.
     pub(super) plan: Arc<Plan>,
-    /// The job with those rules, which must be able to read the whole file.
+    /// The job with those, which must be able to read the whole file.
     pub(super) whole_plan: Arc<Plan>,
     /// The origin of the blocks that are read back.
     pub(super) origin: Arc<Origin>,
@@ -44,6 +45,9 @@ pub(super) struct TypeWriter {
     pub repetition_count: Option<usize>,
     /// The indexes of the totals that it states.
     pub totals: Vec<usize>,
+    /// The indexes of its unique keys that follow from a row alone. Any other is about places in one file, and is left
+    /// to the reading of that file.
+    pub row_keys: Vec<usize>,
     /// The types of the trailers that can close it. Those of the headers' type close the file.
     pub trailers: Vec<u16>,
     /// The type whose records balance its own.
@@ -86,6 +90,21 @@ impl Writer {
 
     pub(super) fn field(&self, id: FieldId) -> &FieldWriter {
         &self.types[id.record_type].fields[id.field]
+    }
+
+    /// Whether a table's column with this heading may hold the values of a sensitive field.
+    pub fn is_sensitive(&self, heading: &str) -> bool {
+        let last_part = |name: &str| folded(name.rsplit('.').next().unwrap_or(name));
+        self.types.iter().enumerate().any(|(record_type, own)| {
+            own.columns.iter().filter(|(name, _)| last_part(name) == last_part(heading)).any(|(_, named)| {
+                let field = match (*named, &self.rules(record_type).row_group) {
+                    (Named::Field(field), _) => field,
+                    (Named::RowColumn(column), Some(group)) => group.columns[column][0],
+                    _ => return false,
+                };
+                own.fields[field].label.secrecy != Secrecy::Open
+            })
+        })
     }
 
     pub(super) fn field_ids(&self, record_type: usize) -> impl Iterator<Item = FieldId> + use<> {

@@ -102,7 +102,7 @@ impl<'a> Values<'a> {
             },
             // A number fits if all the bits that are left out repeat its sign.
             Values::Narrow(all, bytes) if !matches!(all[row] >> (8 * bytes - 1), 0 | -1) => {
-                Some(format!("{} is too large for the integers in {column:?}; make the column bigint", all[row]))
+                Some(format!("\"{}\" is too large for the integers in {column:?}; make the column bigint", all[row]))
             }
             _ => None,
         }

@@ -33,6 +33,16 @@ impl PostgresFailure {
             || error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION)
     }
 
+    /// The same without anything that the server may have quoted of a row.
+    pub(super) fn without_values(self) -> PostgresFailure {
+        let Some(said) = self.refusal() else { return self };
+        let code = said.code().code();
+        // Values are in the details, in the messages of class 22, and in whatever a trigger raises.
+        let may_quote = code.starts_with("22") || said.routine() == Some("exec_stmt_raise");
+        let words = if may_quote { "the server refused a row" } else { said.message() };
+        PostgresFailure::Stopped(format!("{} (SQLSTATE {code}; the details may be sensitive)", Escaped(words)))
+    }
+
     /// The error for the user, which reads "cannot `verb` `url`: ...".
     pub(super) fn into_error(self, verb: &str, url: &Url) -> Error {
         let message = format!("cannot {verb} {url}: {self}");

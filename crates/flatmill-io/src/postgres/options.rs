@@ -8,4 +8,6 @@ pub struct Options<'a> {
     pub replace: bool,
     /// Whether `once`, and so the table of loaded files, will be used.
     pub once: bool,
+    /// Whether the rows have sensitive values, which no error may repeat.
+    pub hides_values: bool,
 }

@@ -48,6 +48,7 @@ struct PostgresSink {
     tables: Vec<Table>,
     encoder: Arc<CopyEncoder>,
     schema: Option<String>,
+    hides_values: bool,
     deleted_rows: u64,
     transaction: i64,
 }
@@ -89,7 +90,7 @@ impl PostgresSink {
         }
         let deleted_rows = if options.replace { replace::empty(&connection, &names)? } else { 0 };
         let transaction = connection.wait(connection.client.query_one("SELECT txid_current()", &[]))?.get(0);
-        Ok(PostgresSink {
+        Ok(PostgresSink { hides_values: options.hides_values,
             copy: None,
             connection,
             url: url.clone(),
@@ -146,8 +147,8 @@ impl PostgresSink {
     }
 
     fn failed(&self) -> impl Fn(PostgresFailure) -> Error + use<> {
-        let url = self.url.clone();
-        move |failure| failure.into_error("write", &url)
+        let (url, hides_values) = (self.url.clone(), self.hides_values);
+        move |failure| if hides_values { failure.without_values() } else { failure }.into_error("write", &url)
     }
 }
 
@@ -261,7 +262,7 @@ impl Sink for PostgresSink {
         self.connection.run("COMMIT").map_err(|failure| {
             // After a plain error the server has rolled back. Any other failure may have come after the commit.
             if !was_open || failure.refusal().is_some_and(|said| said.parsed_severity() == Some(Severity::Error)) {
-                return failure.into_error("write", &self.url);
+                return self.failed()(failure);
             }
             let message = format!(
                 "the commit to {} was not confirmed; before a retry, see whether `SELECT txid_status({})` there says \

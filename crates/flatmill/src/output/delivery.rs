@@ -110,7 +110,8 @@ impl<'r> Delivery<'r> {
         if let Endpoint::Postgres(url) = endpoint {
             let schema = self.output.schema();
             let once = self.output.plan.job.input.once;
-            return postgres::open(url, &tables, postgres::Options { schema, replace, once });
+            let hides_values = self.output.plan.cleanser.has_sensitive_fields;
+            return postgres::open(url, &tables, postgres::Options { schema, replace, once, hides_values });
         }
         Ok(Box::new(SqliteSink::open(endpoint.path(), &tables, sqlite::Options { replace })?))
     }

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flatmill_core::error::{Error, Result};
+use flatmill_core::layout::folded;
 use flatmill_core::plan::Plan;
+use flatmill_core::problem::Secrecy;
 use flatmill_core::write::{LayoutComposer, Request, Writer};
 
-use crate::job::{Job, Layout};
+use crate::job::{Asked, Job, Layout};
 use crate::layouts::layouts;
 
 impl Layout {
@@ -31,14 +33,30 @@ impl Layout {
 
     pub(crate) fn load(job: &Job, path: &Path) -> Result<Layout> {
         let output = &job.plan.job.output;
-        let layout = Job::load(path).map_err(|error| Error::invalid(format!("the `layout` in [output]: {error:#}")))?;
-        let own = output.set.0.iter().filter(|(name, _)| job.asked.set.iter().all(|(asked, _)| asked != name));
-        let request = Request { record: None, set: own.chain(&job.asked.set).cloned().collect() };
-        Layout::new(&layout, output.line_separator.as_ref(), request)
+        let layout = job.layout_job.as_deref().cloned().map_or_else(
+            || Job::load(path).map(|layout| Job { asked: Asked { set: job.values_for_layout(), ..layout.asked }, ..layout }),
+            Ok,
+        );
+        let mut layout = layout.map_err(|error| Error::invalid(format!("the `layout` in [output]: {error:#}")))?.with_params()?;
+        if job.plan.cleanser.has_sensitive_fields {
+            let labels = || job.plan.cleanser.rules.iter().flat_map(|rules| &rules.fields).map(|field| &field.label);
+            let is_sensitive = |name: &str| {
+                let mut sensitive = labels().filter(|label| label.secrecy != Secrecy::Open);
+                sensitive.any(|label| label.name.rsplit('.').next().is_some_and(|own| folded(own) == folded(name)))
+            };
+            layout.plan = layout.plan_with(|keys| keys.make_sensitive(&is_sensitive))?;
+        }
+        Layout::new(&layout, output.line_separator.as_ref(), Request { record: None, set: layout.asked.set.clone() })
     }
 }
 
 impl Job {
+    /// The values that the job and its caller set for its `layout`.
+    pub(crate) fn values_for_layout(&self) -> Vec<(String, String)> {
+        let own = self.plan.job.output.set.0.iter().filter(|(name, _)| self.asked.set.iter().all(|(asked, _)| asked != name));
+        own.chain(&self.asked.set).cloned().collect()
+    }
+
     /// What its `layout` names: a file beside the job or, if there is none, a built-in layout.
     pub(crate) fn layout_path(&self) -> Option<PathBuf> {
         let name = self.plan.job.output.layout.as_ref().filter(|_| self.written_layout.is_none())?;

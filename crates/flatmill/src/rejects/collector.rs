@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{self, Read};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use flatmill_core::blocks::CopyKind;
@@ -13,6 +14,7 @@ use flatmill_core::plan::Plan;
 use flatmill_core::problem::Problem;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::sink::{CopyFile, Settled};
+use flatmill_core::unique::Claims;
 use flatmill_io::file::{Access, Compression, Compressor};
 use flatmill_io::store::{Context, Location};
 use flatmill_io::table::TableJoiner;
@@ -65,7 +67,7 @@ pub(crate) struct Rejects<'r> {
 }
 
 impl<'r> Rejects<'r> {
-    pub(crate) fn new(plan: &Plan, context: &'r Context<'r>) -> Rejects<'r> {
+    pub(crate) fn new(plan: &Plan, claims: Arc<Claims>, context: &'r Context<'r>) -> Rejects<'r> {
         Rejects {
             context,
             route: RejectRoute { endpoint: Endpoint::Standard, naming: Naming::Exact, access: Access::default() },
@@ -81,7 +83,7 @@ impl<'r> Rejects<'r> {
             note: None,
             has_current_input: false,
             sources: Vec::new(),
-            spool: Spool::new(&plan.cleanser),
+            spool: Spool::new(&plan.cleanser, claims),
             finished: Vec::new(),
             named: Vec::new(),
         }
@@ -150,9 +152,10 @@ impl<'r> Rejects<'r> {
 
     fn append(&mut self, settled: &Settled) -> io::Result<()> {
         let entries = self.file.write(settled, || create(&self.route, Compression::of(self.route.endpoint.path())))?;
-        if settled.reasons.is_empty() && entries.is_empty() || self.route.endpoint.is_stream() {
+        if settled.reasons.is_empty() && entries.is_empty() && settled.rejected_keys.is_empty() || self.route.endpoint.is_stream() {
             return Ok(());
         }
+        self.spool.add_keys(&settled.rejected_keys)?;
         self.spool.add(&self.without_login(&settled.reasons), &entries)
     }
 

@@ -34,6 +34,8 @@ pub(crate) struct Line {
     pub value: Option<String>,
     pub message: Option<String>,
     pub usual_length: Option<u32>,
+    #[serde(default, deserialize_with = "fingerprint")]
+    pub line_hash: Option<u64>,
     pub format: Option<u32>,
     #[serde(default)]
     pub context: Vec<Ancestor>,
@@ -42,6 +44,8 @@ pub(crate) struct Line {
     pub types: Vec<String>,
     #[serde(default)]
     pub records: Vec<ListedRecord>,
+    #[serde(default)]
+    pub claimed: Vec<Claimed>,
     pub run: Option<RunNote>,
     pub resubmitted: Option<ResubmissionMark>,
 }
@@ -61,6 +65,14 @@ pub(crate) struct ListedRecord(
     #[serde(deserialize_with = "standing")] pub Standing,
     #[serde(deserialize_with = "fingerprint")] pub Option<u64>,
 );
+
+/// The digest of a rejected record's `unique` key, and the file and line of the clean record that has that key.
+#[derive(Deserialize)]
+pub(crate) struct Claimed(#[serde(deserialize_with = "digest")] pub [u8; 16], pub String, pub u64);
+
+fn digest<'de, D: Deserializer<'de>>(json: D) -> Result<[u8; 16], D::Error> {
+    u128::from_str_radix(&String::deserialize(json)?, 16).map(u128::to_be_bytes).map_err(D::Error::custom)
+}
 
 fn standing<'de, D: Deserializer<'de>>(json: D) -> Result<Standing, D::Error> {
     let name = String::deserialize(json)?;

@@ -2,9 +2,12 @@
 
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
+use std::sync::Arc;
 
 use flatmill_core::blocks::ListedRecord;
 use flatmill_core::cleanse::Cleanser;
+use flatmill_core::unique::{ClaimedKey, Claims};
+use flatmill_core::url::without_login;
 use tempfile::SpooledTempFile;
 
 use super::reasons::RunNote;
@@ -17,6 +20,9 @@ const BUFFER_BYTES: usize = 256 << 10;
 pub(super) struct Spool {
     lines: SpooledBytes,
     records: SpooledBytes,
+    /// The `unique` keys of the rejected records. Which of them clean records have is known only at the run's end.
+    keys: SpooledBytes,
+    claims: Arc<Claims>,
     /// The names of the job's record types, as JSON.
     types: String,
     /// Whether every file ends with a note, even one that says only that its run delivered.
@@ -33,6 +39,7 @@ struct SpooledBytes {
 pub(super) struct SpooledReasons {
     lines: Range<u64>,
     records: Range<u64>,
+    keys: Range<u64>,
 }
 
 impl SpooledBytes {
@@ -57,9 +64,9 @@ impl SpooledBytes {
 }
 
 impl Spool {
-    pub(super) fn new(cleanser: &Cleanser) -> Spool {
+    pub(super) fn new(cleanser: &Cleanser, claims: Arc<Claims>) -> Spool {
         let types = serde_json::Value::from_iter(cleanser.rules.iter().map(|table| &*table.name)).to_string();
-        Spool { lines: SpooledBytes::new(), records: SpooledBytes::new(), types, needs_note: cleanser.lists_records() }
+        Spool { lines: SpooledBytes::new(), records: SpooledBytes::new(), keys: SpooledBytes::new(), claims, types, needs_note: cleanser.lists_records() }
     }
 
     /// Adds to the reasons of the open reject file. It must not be called once any reasons have been read back.
@@ -76,8 +83,12 @@ impl Spool {
         self.records.add(&records)
     }
 
+    pub(super) fn add_keys(&mut self, keys: &[u8]) -> io::Result<()> {
+        self.keys.add(keys)
+    }
+
     pub(super) fn end_section(&mut self) -> SpooledReasons {
-        SpooledReasons { lines: self.lines.end_section(), records: self.records.end_section() }
+        SpooledReasons { lines: self.lines.end_section(), records: self.records.end_section(), keys: self.keys.end_section() }
     }
 
     /// Whether an older reasons file gives the same reasons, whatever it says of its run.
@@ -99,11 +110,26 @@ impl Spool {
             self.records.copy(section.records.start + ",".len() as u64..section.records.end, &mut out)?;
             out.write_all(b"]")?;
         }
+        self.write_claimed(section, &mut out)?;
         if self.needs_note || *note != RunNote::default() {
             out.write_all(b",\"run\":")?;
             serde_json::to_writer(&mut out, note)?;
         }
         out.write_all(b"}\n")?;
         out.flush()
+    }
+
+    /// Writes the key `claimed`, unless no clean record has the key of a rejected one.
+    fn write_claimed(&mut self, section: &SpooledReasons, out: &mut impl Write) -> io::Result<()> {
+        self.keys.file.seek(SeekFrom::Start(section.keys.start))?;
+        let keys = (&mut self.keys.file).take(section.keys.end - section.keys.start);
+        let mut has_any = false;
+        self.claims.claimed_among(keys, |ClaimedKey { digest, first }| {
+            let opening = if std::mem::replace(&mut has_any, true) { "," } else { ",\"claimed\":[" };
+            write!(out, "{opening}[\"{:032x}\",", u128::from_be_bytes(digest))?;
+            serde_json::to_writer(&mut *out, &without_login(&first.file))?;
+            write!(out, ",{}]", first.line)
+        })?;
+        out.write_all(if has_any { b"]" } else { b"" })
     }
 }

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use flatmill_core::blocks::{ListedRecord, Nesting, identity_fingerprint};
+use flatmill_core::blocks::{ListedRecord, Nesting, identity_fingerprint, line_hash};
 use flatmill_core::cleanse::{Cleanser, Document};
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::Kind;
 use flatmill_core::resubmit::{EarlierRun, KnownRecords};
+use flatmill_core::unique::{ClaimedKey, FirstPlace};
 
-use crate::rejects::reasons::{self, Ancestor, Holds, Line, ResubmissionMark, RunNote, RunState};
+use crate::rejects::reasons::{self, Ancestor, Claimed, Holds, Line, ResubmissionMark, RunNote, RunState};
 
 /// All that a reasons file says. Files that were joined with `cat` have several notes and marks.
 #[derive(Default)]
@@ -96,8 +97,14 @@ impl RecalledReasons {
             recalled.blamed.extend(line.error.is_some().then(|| line.record.clone()));
             if let (Some(record), Some(usual)) = (line.record, line.usual_length) {
                 let odd_text = line.value.filter(|_| line.field.is_none());
-                Arc::make_mut(recalled.earlier.odd_lines.entry(record).or_default()).add(usual, odd_text.as_deref());
+                let odd_hash = line.line_hash.or(odd_text.as_deref().map(line_hash));
+                Arc::make_mut(recalled.earlier.odd_lines.entry(record).or_default()).add(usual, odd_hash);
             }
+            let claimed = line.claimed.into_iter().map(|Claimed(digest, file, line)| ClaimedKey {
+                digest,
+                first: FirstPlace { file: file.into(), line },
+            });
+            recalled.earlier.claimed.extend(claimed);
             recalled.notes.extend(line.run);
             recalled.marks.extend(line.resubmitted);
         }

@@ -2,7 +2,7 @@
 
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::plan::Plan;
-use flatmill_core::pool::Pool;
+use flatmill_core::run::Options;
 use flatmill_io::file::Access;
 
 use super::routes::{FileHistory, NewEndpoints, Routes};
@@ -31,12 +31,12 @@ impl<'r> Deliveries<'r> {
     pub(super) fn new(
         routes: &'r Routes<'r>,
         plan: &Plan,
-        pool: Pool,
+        options: &Options,
         roles: FileRoles,
         access: Access,
     ) -> Deliveries<'r> {
-        let clean = Delivery::new(&routes.output, routes.output_naming, pool, routes.context);
-        let rejects = Rejects::new(plan, routes.context);
+        let clean = Delivery::new(&routes.output, routes.output_naming, options.pool.clone(), routes.context);
+        let rejects = Rejects::new(plan, options.claims.clone(), routes.context);
         Deliveries {
             routes,
             clean,

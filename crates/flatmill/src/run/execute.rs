@@ -9,6 +9,7 @@ use flatmill_core::plan::Mode;
 use flatmill_core::pool::Pool;
 use flatmill_core::run::Options;
 use flatmill_core::sink::{Report, Status};
+use flatmill_core::unique::Claims;
 use flatmill_io::store::Context;
 
 use super::active_run::ActiveRun;
@@ -44,22 +45,24 @@ impl Run<'_> {
     }
 }
 
-fn execute(mut run: Run<'_>, purpose: Purpose) -> Result<Report, RunError> {
-    let context = run.context();
+fn execute(run: Run<'_>, purpose: Purpose) -> Result<Report, RunError> {
     let report_path = run.report.clone();
-    let outcome = match table_job(&mut run, &context) {
-        Ok(Some(job)) => {
-            carry_out(Run { job: &job, format: Some(OutputFormat::Fixed.to_string()), ..run }, purpose, &context)
-        }
-        Ok(None) => carry_out(run, purpose, &context),
-        Err(error) => Err(RunError::new(error)),
-    };
+    let job = run.job.for_run(run.writes, run.cancel).map_err(RunError::new);
+    let outcome = job.and_then(|job| read_or_write(Run { job: &job, ..run }, purpose));
     if let (Err(error), Some(path)) = (&outcome, report_path)
         && error.report().is_none()
     {
         report_refusal(&path);
     }
     outcome
+}
+
+fn read_or_write(mut run: Run<'_>, purpose: Purpose) -> Result<Report, RunError> {
+    let context = run.context();
+    match table_job(&mut run, &context).map_err(RunError::new)? {
+        Some(job) => carry_out(Run { job: &job, format: Some(OutputFormat::Fixed.to_string()), ..run }, purpose, &context),
+        None => carry_out(run, purpose, &context),
+    }
 }
 
 fn carry_out<'a: 'r, 'r>(mut run: Run<'a>, purpose: Purpose, context: &'r Context<'r>) -> Result<Report, RunError> {
@@ -83,7 +86,7 @@ fn carry_out<'a: 'r, 'r>(mut run: Run<'a>, purpose: Purpose, context: &'r Contex
     let options = reading_options(&run, routes).map_err(refused)?;
     let access = shared_access(&intake.inputs);
     let mut active = ActiveRun {
-        deliveries: routes.map(|routes| Deliveries::new(routes, &plan, options.pool.clone(), roles, access)),
+        deliveries: routes.map(|routes| Deliveries::new(routes, &plan, &options, roles, access)),
         run,
         context,
         first_plan,
@@ -120,6 +123,7 @@ fn reading_options(run: &Run<'_>, routes: Option<&Routes<'_>>) -> Result<Options
         corrections: run.corrections.clone(),
         renderer: routes.and_then(|routes| routes.output.renderer()),
         reshape: run.reshape.clone(),
+        claims: Claims::new(run.mode == Mode::Resubmit),
         ..Options::new(Pool::new(run.threads))
     })
 }
@@ -172,6 +176,7 @@ pub(super) fn roles_of_inputs(run: &Run<'_>, inputs: &[Input<'_>]) -> FileRoles 
         }
     }
     run.job.file.iter().for_each(|file| roles.note("the job", &Endpoint::local(file)));
+    run.job.list_files().for_each(|file| roles.note("a list", &Endpoint::local(file)));
     run.job
         .layout_path()
         .into_iter()

@@ -92,6 +92,7 @@ fn own_files(run: &Run<'_>, context: &Context<'_>) -> OwnFiles {
     }
     let named =
         run.report.iter().chain(&run.repairs).filter_map(|path| Endpoint::new(Path::new(""), path, context).ok());
-    named.chain(run.job.file.iter().map(Endpoint::local)).for_each(|endpoint| own.add_file(&endpoint));
+    let read = run.job.file.as_deref().into_iter().chain(run.job.list_files());
+    named.chain(read.map(Endpoint::local)).for_each(|endpoint| own.add_file(&endpoint));
     own
 }

@@ -3,6 +3,8 @@
 //! That job takes each column as it is, and has the caller's job as the `layout` of its output. So writing is a run like
 //! any other, with the same rejects, reports and delivery.
 
+use std::sync::Arc;
+
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{self, Check, Column, Field, FieldType, InputFormat, List, Literal, Record, Source};
 use flatmill_core::layout::LINE_LIMIT;
@@ -29,29 +31,42 @@ pub(super) fn table_job(run: &mut Run<'_>, context: &Context<'_>) -> Result<Opti
     let layout = Layout::new(own, None, request)?;
     let Survey { format, columns } = survey(run, &layout.writer.heading_test(), context)?;
     let is_text = format == InputFormat::Delimited;
-    let keys = job::Job {
+    let mut keys = job::Job {
         input: job::Input {
-            format,
-            query: run.table.query.clone().filter(|_| format == InputFormat::Database),
-            sheet: run.table.sheet.clone().filter(|_| format == InputFormat::Xlsx),
-            encoding: run.table.encoding.clone().filter(|_| is_text),
             // A row has quotes and delimiters that its line lacks.
             max_line_length: is_text.then(|| own.plan.job.input.max_line_length().saturating_mul(4).min(LINE_LIMIT)),
-            ..Default::default()
+            ..table_input(format, &run.table)
         },
         record: List(vec![record(format, &columns)]),
-        cleanse: job::Cleanse { max_rejects: own.asked.max_rejects.clone().map(Literal), ..Default::default() },
+        cleanse: job::Cleanse { max_rejects: own.asked.max_rejects.clone().map(Literal), min_records: own.plan.job.cleanse.min_records, ..Default::default() },
         output: job::Output { layout: Some(own.source.name.clone()), ..Default::default() },
         ..Default::default()
     };
+    keys.make_sensitive(&|heading| layout.writer.is_sensitive(heading));
     let source = Source { name: "the table".into(), text: String::new() };
     let plan = Plan::new(&source, keys)?;
-    Ok(Some(Job { file: own.file.clone(), written_layout: Some(layout), ..Job::of_plan(source, plan) }))
+    Ok(Some(Job { file: own.file.clone(), written_layout: Some(layout), layout_job: Some(Arc::new(own.clone())), ..Job::of_plan(source, plan) }))
+}
+
+/// The `[input]` of a job that reads a table.
+pub(super) fn table_input(format: InputFormat, options: &TableOptions) -> job::Input {
+    job::Input {
+        format,
+        query: options.query.clone().filter(|_| format == InputFormat::Database),
+        sheet: options.sheet.clone().filter(|_| format == InputFormat::Xlsx),
+        encoding: options.encoding.clone().filter(|_| format == InputFormat::Delimited),
+        ..Default::default()
+    }
+}
+
+/// The record type of a table's rows, as yet with no fields.
+pub(super) fn table_record(format: InputFormat) -> Record {
+    Record { path: (format == InputFormat::Json).then(|| "/".into()), ..Record::default() }
 }
 
 /// A field for each column. One that has no heading must be empty.
 fn record(format: InputFormat, columns: &[(String, Option<Type>)]) -> Record {
-    let mut record = Record { path: (format == InputFormat::Json).then(|| "/".into()), ..Record::default() };
+    let mut record = table_record(format);
     for ((heading, kind), number) in columns.iter().zip(1..) {
         if heading.trim().is_empty() {
             let name = format!("_column_{number}");

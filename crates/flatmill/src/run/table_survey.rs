@@ -1,4 +1,4 @@
-//! Finds the format and the columns of the tables that are to be written, from what they hold.
+//! Finds the format and the columns of a table that is to be written or is a list, from what they hold.
 
 use std::io::{self, IsTerminal, Read, Seek};
 use std::path::Path;
@@ -35,12 +35,21 @@ pub(super) fn survey(run: &mut Run<'_>, is_known: &dyn Fn(&str) -> bool, context
     } else if run.inputs.is_empty() {
         run.inputs.push(GivenInput::Path("-".into()));
     }
-    let inputs = find_inputs(run, LeftBehind::Ignore, context)?;
-    let mut surveyor = Surveyor { options: &run.table, is_known, context, first: None };
-    for mut input in inputs {
-        surveyor.add_input(&mut input)?;
-        run.inputs.push(GivenInput::Found(input));
-    }
+    let mut inputs = find_inputs(run, LeftBehind::Ignore, context)?;
+    let survey = survey_inputs(&mut inputs, &run.table, is_known, context);
+    run.inputs.extend(inputs.into_iter().map(GivenInput::Found));
+    survey
+}
+
+/// It leaves the inputs ready to be read from their start.
+pub(super) fn survey_inputs(
+    inputs: &mut [Input<'_>],
+    options: &TableOptions,
+    is_known: &dyn Fn(&str) -> bool,
+    context: &Context<'_>,
+) -> Result<Survey> {
+    let mut surveyor = Surveyor { options, is_known, context, first: None };
+    inputs.iter_mut().try_for_each(|input| surveyor.add_input(input))?;
     surveyor.first.map(|(_, survey)| survey).ok_or_else(|| Error::stopped("there is no table to write"))
 }
 
@@ -173,7 +182,7 @@ fn folded_headings(survey: &Survey) -> Vec<String> {
 }
 
 fn needs_query(name: &str) -> Error {
-    Error::invalid(format!("{} is a database: say which rows to write with `--query`", Escaped(name)))
+    Error::invalid(format!("{} is a database: say which rows to take, with `--query` or a list's `query`", Escaped(name)))
 }
 
 fn has_workbook_extension(name: &str) -> bool {

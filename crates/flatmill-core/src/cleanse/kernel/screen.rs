@@ -1,13 +1,16 @@
 //! Marks the cells that may break their field's restrictions. The general path says whether they do.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::automaton::Automaton;
 use super::marked::MarkedColumn;
 use crate::blocks::Cell;
-use crate::restrictions::Restrictions;
+use crate::job::Checksum;
+use crate::lookup::ListIndex;
+use crate::restrictions::{Restrictions, is_plain_and_valid};
 use crate::value::column::Values;
-use crate::value::{Type, Value};
+use crate::value::{KeyBytes, Type, Value};
 use crate::vector::{bits, tuned, window};
 
 /// The longest text that fits a word together with its length.
@@ -25,6 +28,8 @@ pub(super) struct Screen {
     one_of: Option<Choices>,
     min: Option<Value<'static>>,
     max: Option<Value<'static>>,
+    checksum: Option<Checksum>,
+    lookup: Option<Arc<ListIndex>>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each field, and a box would cost a load for each cell")]
@@ -58,11 +63,11 @@ impl Screen {
             one_of: restrictions.one_of.as_ref().map(|(values, _)| Choices::new(values, kind)),
             min: restrictions.min.as_ref().map(|(min, _)| min.clone()),
             max: restrictions.max.as_ref().map(|(max, _)| max.clone()),
+            checksum: restrictions.checksum,
+            lookup: restrictions.lookup.as_ref().map(|(list, _)| list.clone()),
         };
         let tests_lengths = screen.min_length > 0 || screen.max_length < u32::MAX;
-        let tests_values =
-            screen.pattern.is_some() || screen.one_of.is_some() || screen.min.is_some() || screen.max.is_some();
-        (screen.marks_nulls || tests_lengths || tests_values).then_some(screen)
+        (screen.marks_nulls || tests_lengths || restrictions.limits_values()).then_some(screen)
     }
 
     /// Adds marks to a column that was read from these trimmed cells.
@@ -104,6 +109,12 @@ impl Screen {
         }
         if let Some(max) = &self.max {
             add(beyond::<Maximum>(values, bytes, cells, max));
+        }
+        if let Some(checksum) = self.checksum {
+            add(bits(cells, |cell| !is_plain_and_valid(checksum, &bytes[cell.range()])));
+        }
+        if let Some(list) = &self.lookup {
+            add(bits(&list.rows_of(&KeyBytes::of_values(values), cells.len()), Option::is_none));
         }
     }
 }

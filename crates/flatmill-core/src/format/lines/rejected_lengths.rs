@@ -6,8 +6,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::blocks::KEPT_VALUE_CHARS;
-use crate::problem::show::first_chars;
+use crate::blocks::line_hash;
 
 /// What the reasons of a reject file say of each record type's lines, by the type's name.
 pub type OddLines = HashMap<String, Arc<RejectedLengths>>;
@@ -16,20 +15,15 @@ pub type OddLines = HashMap<String, Arc<RejectedLengths>>;
 pub struct RejectedLengths {
     /// The length of the lines' neighbours. There may be several, as a reject file may hold lines of several inputs.
     usual: BTreeSet<u32>,
-    /// The lines that were rejected for their length, in the form of [`comparable`].
-    texts: HashSet<String>,
-}
-
-/// The part of a line that a reason keeps, without the trailing spaces that an editor may strip.
-fn comparable(text: &str) -> &str {
-    first_chars(text, KEPT_VALUE_CHARS).trim_end_matches([' ', '\0'])
+    /// The [`line_hash`] of each line that was rejected for its length.
+    hashes: HashSet<u64>,
 }
 
 impl RejectedLengths {
-    /// Takes the `usual_length` of a reason and, if the line was rejected for its length, the line's text.
-    pub fn add(&mut self, usual: u32, odd_text: Option<&str>) {
+    /// Takes the `usual_length` of a reason and, if the line was rejected for its length, the line's hash.
+    pub fn add(&mut self, usual: u32, odd_hash: Option<u64>) {
         self.usual.insert(usual);
-        self.texts.extend(odd_text.map(|text| comparable(text).into()));
+        self.hashes.extend(odd_hash);
     }
 
     /// The length that a line of this length should have.
@@ -39,6 +33,6 @@ impl RejectedLengths {
 
     /// Whether a line with this text was rejected for its length.
     pub fn was_rejected(&self, text: &str) -> bool {
-        self.texts.contains(comparable(text))
+        self.hashes.contains(&line_hash(text))
     }
 }

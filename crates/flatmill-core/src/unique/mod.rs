@@ -1,0 +1,21 @@
+//! The keys of `unique` that a run's clean records have claimed.
+//!
+//! | file | what it holds |
+//! |---|---|
+//! | `entry.rs` | one key as bytes, with the place of its record |
+//! | `block_keys.rs` | a block's keys, which its worker encodes alone |
+//! | `log.rs` | every claimed entry in order, on disk |
+//! | `index.rs` | a few bits of each key's hash, and where its entry is in the log |
+//! | `key_set.rs` | the exact set that those two make |
+//! | `claims.rs` | that set as a run's inputs and passes share it |
+
+mod block_keys;
+mod claims;
+mod entry;
+mod index;
+mod key_set;
+mod log;
+
+pub use block_keys::{BlockKey, BlockKeys, KeyColumns};
+pub use claims::{Claimant, ClaimedKey, Claims, FirstPlace, Turn};
+pub use key_set::Mark;

@@ -1,0 +1,82 @@
+//! Gives a job what it gets from outside when a run starts: its parameters, the date, and the rows of its lists.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use flatmill_core::error::{Error, Result};
+use flatmill_core::lookup::ListRows;
+use flatmill_core::plan::param_value;
+use flatmill_core::problem::show::{Escaped, Quoted, suggestion};
+use jiff::civil::date;
+
+use super::lists::read_list;
+use crate::job::Job;
+
+impl Job {
+    /// The job as one run has it. `writes` says that it is the layout of a table, whose fields may be set too.
+    pub(crate) fn for_run(&self, writes: bool, cancel: Option<&AtomicBool>) -> Result<Job> {
+        if self.is_prepared {
+            return Ok(self.clone());
+        }
+        let mut job = self.with_params()?;
+        if let Some((name, _)) = job.asked.set.first().filter(|_| !writes && !job.has_layout()) {
+            let advice = suggestion(name, job.plan.job.params.0.iter().map(|param| param.name.as_str()));
+            let why = "the job has no such name in [params], and its output has no `layout`";
+            return Err(Error::invalid(format!("cannot set `{}`: {why}{advice}", Escaped(name))));
+        }
+        // If the layout cannot be loaded, that is told when it is needed.
+        if let Some(mut layout) = job.layout_path().filter(|_| !writes).and_then(|path| Job::load(path).ok()) {
+            layout.asked.set = job.values_for_layout();
+            job.layout_job = Some(Arc::new(layout.for_run(true, cancel)?));
+        }
+        let lists = job.plan.job.lookup.iter().map(|lookup| {
+            read_list(&job, lookup, cancel)
+                .map_err(|error| Error::new(error.kind, format!("the list {}: {error:#}", Quoted(&lookup.name))))
+        });
+        // To find the time zone takes longer than a small run does.
+        let today = job.source.text.to_ascii_lowercase().contains("current_date").then(today);
+        job.with_outside_values(lists.collect::<Result<_>>()?, today)
+    }
+
+    /// The job with the rows of each of its lists and the date, in days since 1970. Its runs read neither again.
+    pub(crate) fn with_outside_values(&self, lists: Vec<ListRows>, today: Option<i32>) -> Result<Job> {
+        let mut job = Job { is_prepared: true, ..self.clone() };
+        if !lists.is_empty() || today.is_some() {
+            job.plan = self.plan_with(|keys| {
+                keys.today = today.unwrap_or_default();
+                for (lookup, rows) in keys.lookup.0.iter_mut().zip(lists) {
+                    lookup.list = Arc::new(lookup.list.with_rows(rows));
+                }
+            })?;
+        }
+        Ok(job)
+    }
+
+    /// The files of its lists and of its layout's, as they were found.
+    pub(super) fn list_files(&self) -> impl Iterator<Item = &Path> {
+        let lookups = self.layout_job.iter().map(|layout| &**layout).chain([self]).flat_map(|job| job.plan.job.lookup.iter());
+        lookups.filter_map(|lookup| lookup.list.rows()).map(|rows| Path::new(&rows.file)).filter(|file| file.is_file())
+    }
+
+    /// Moves the values that the caller has set for parameters into the job's keys.
+    pub(crate) fn with_params(&self) -> Result<Job> {
+        let mut job = self.clone();
+        let mut params = job.plan.job.params.clone();
+        job.asked.set.retain(|(name, text)| {
+            let name = name.strip_prefix("params.").unwrap_or(name);
+            let param = params.0.iter_mut().find(|param| param.name == name);
+            param.map(|param| param.text.clone_from(text)).is_none()
+        });
+        if job.asked.set.len() < self.asked.set.len() {
+            params.0.iter().try_for_each(|param| param_value(param).map(drop)).map_err(Error::invalid)?;
+            job.plan = self.plan_with(|keys| keys.params = params)?;
+        }
+        Ok(job)
+    }
+}
+
+/// The date in the machine's time zone.
+fn today() -> i32 {
+    (jiff::Zoned::now().date() - date(1970, 1, 1)).get_days()
+}
