@@ -53,12 +53,14 @@ FORMS = {
     "f": "{f} + {f} * {i}; {f} - {f}; {f} / 4; abs({f}); floor({f}); ceil({f}); round({f}); CAST({i} AS DOUBLE)",
     "s": "{s} || {s}; {s} || {i} + 1; concat({s}, {d}, {b}); upper({s}); lower({s}); trim({s}); ltrim({s}, 'ab');"
     "rtrim({s}); replace({s}, {s}, {s}); substr({s}, abs({i} % 4), abs({i} % 5)); substr({s}, 2); left({s}, {i} % 4);"
-    "right({s}, {i} % 4); lpad({s}, 5, 'xé'); rpad({s}, 2, '-'); CAST(m1 AS VARCHAR)",
+    "right({s}, {i} % 4); lpad({s}, 5, 'xé'); rpad({s}, 2, '-'); CAST(m1 AS VARCHAR);"
+    "split_part({s}, {s}, {i} % 4); regexp_extract({s}, '[ab]+'); regexp_replace({s}, 'a|é', {s}, 'gi')",
     "b": "{b} AND {b}; {b} OR {b} AND {b}; NOT {b}; NOT {i} = {i}; {b} = {b}; {b} < {b}; {b} IS NOT TRUE; {i} < {i};"
     "{m} <= {m}; {i} <> {m}; {f} > {f}; {s} >= {s}; {s} = {s}; {d} < {d}; {d} >= '2024-01-01'; {s} IS NULL;"
     "{m} IS NOT NULL; {i} IS DISTINCT FROM {i}; {i} IN (0, 1, 2.5, {i}); {m} NOT IN (0.5, 1, NULL);"
     "{s} IN ('a', 'ab', 'a long text'); {m} BETWEEN {i} AND {m}; {d} NOT BETWEEN {d} AND {d}; {s} LIKE '%a_';"
-    "{s} NOT LIKE {s}; {s} ILIKE 'a%B%'; starts_with({s}, {s}); ends_with({s}, {s}); contains({s}, {s})",
+    "{s} NOT LIKE {s}; {s} ILIKE 'a%B%'; starts_with({s}, {s}); ends_with({s}, {s}); contains({s}, {s});"
+    "regexp_matches({s}, '^a.')",
     "d": "{d} + CAST({i} % 400 AS INTEGER); {d} - 31; make_date(2024, abs({i} % 12) + 1, 28);"
     "CAST(CAST({d} AS VARCHAR) AS DATE); CAST(CAST({d} AS TIMESTAMP) AS DATE)",
 }
@@ -86,7 +88,7 @@ def cell(rng: random.Random, kind: str) -> str | None:
 def compute(flatmill: Flatmill, fields: dict[str, str], rows: list[list[str | None]], values: list[str]) -> list[Any]:
     """For each row, the result of each of `values`."""
     tables = [f'{{ name = "{name}", width = {WIDTH}, {keys} }}' for name, keys in fields.items()]
-    tables += [f'{{ name = "r{place}", value = "{value}" }}' for place, value in enumerate(values)]
+    tables += [f'{{ name = "r{place}", value = {json.dumps(value)} }}' for place, value in enumerate(values)]
     flatmill.job("[[record]]\nfields = [\n" + ",\n".join(tables) + "\n]\n")
     lines = ["".join((text or "").rjust(WIDTH) for text in row) + "\n" for row in rows]
     Path("in.txt").write_text("".join(lines), encoding="utf-8")
@@ -112,6 +114,27 @@ def test_random_expressions_agree_with_duckdb(flatmill: Flatmill, seed: int) -> 
         for row, results, (theirs,) in zip(rows, found, expected, strict=True):
             theirs = Decimal(repr(theirs)) if isinstance(theirs, float) else theirs
             assert results[place] == (str(theirs) if isinstance(theirs, date) else theirs), (value, row)
+
+
+def test_regular_expressions_and_parts_agree_with_duckdb(flatmill: Flatmill) -> None:
+    texts = ["INV0042/Hull/x", "baaéc", "aaa", "É é_٣ 3", "a.b//c/", "東京ab", "Ab aB", None]
+    patterns = ["(a*)", "^(a)", "(b)?$", "(x)?a", "([0-9]+)/(H)", "(é)", "(a|ab)", "(.)", "()", "(a+?)", r"(\.)"]
+    patterns += [r"(\w+)", r"(\d)", r"(\W\S)", r"([^\d\s]+)", r"\b(.)", r"(\pL{2})", r"(\w{1,255})"]
+    calls = [
+        "regexp_matches(s, '{}')",
+        "regexp_matches(s, '{}', 'i')",
+        "regexp_extract(s, '{}')",
+        "regexp_extract(s, '{}', 1)",
+        r"regexp_replace(s, '{}', '<\1$1\\\0>')",
+        r"regexp_replace(s, '{}', '<\1>', 'g')",
+        "regexp_replace(s, '{}', s, 'ig')",
+    ]
+    values = [call.format(pattern) for call in calls for pattern in patterns]
+    values += [f"split_part(s, '{mark}', {number})" for mark in ["/", "aa", "é", ""] for number in range(-5, 6)]
+    found = compute(flatmill, {"s": 'type = "string"'}, [[text] for text in texts], values)
+    for text, results in zip(texts, found, strict=True):
+        (expected,) = duckdb.execute(f"SELECT {', '.join(values)} FROM (SELECT ?::VARCHAR AS s)", [text]).fetchall()
+        assert dict(zip(values, results, strict=True)) == dict(zip(values, expected, strict=True)), text
 
 
 @pytest.mark.parametrize(("a_scale", "b_scale"), [(0, 0), (2, 4), (0, 37), (37, 0), (30, 30)])

@@ -125,7 +125,7 @@ impl OutlinerByOrder {
     #[cold]
     fn why_unknown(&self, tree: &RecordTree, no_type: NoType, open: &[u32]) -> String {
         let Some(nearest) = no_type.nearest.map(|record_type| &tree.types[record_type]) else {
-            return "fits the `when` of no record type".into();
+            return "fits no record type".into();
         };
         let name = &nearest.name;
         let parents: Vec<_> = nearest.parents.iter().map(|&parent| &*tree.types[usize::from(parent)].name).collect();

@@ -19,6 +19,10 @@ pub enum ExprFailure {
     LongText,
     LongColumn,
     LoneEscape,
+    /// A backslash in a replacement stands before neither another nor the number of one of the pattern's groups.
+    BadReplacement {
+        last_group: usize,
+    },
 }
 
 impl ExprFailure {
@@ -46,6 +50,11 @@ impl fmt::Display for ExprFailure {
                 write!(f, "the texts of this and nearby records would take over {} MiB", LONGEST_COLUMN >> 20)
             }
             ExprFailure::LoneEscape => f.write_str("the LIKE pattern ends with its escape character"),
+            ExprFailure::BadReplacement { last_group } => write!(
+                f,
+                "in the replacement, a backslash must stand before another or before a group's number, from 0 to {}",
+                last_group.min(&9)
+            ),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::node::{Node, NodeResult};
 use super::round::{self, Direction};
 use super::text::{self, PadAt};
 use super::tokens::shown;
-use super::{calendar, logic};
+use super::{calendar, logic, regexp};
 use crate::problem::show::{counted, suggestion};
 use crate::value::Type;
 
@@ -120,6 +120,11 @@ const FUNCTIONS: &[Function] = &[
     Function::new("left", &[Text, Integer], |a| Ok(text::left(a.one(), a.one()))),
     Function::new("right", &[Text, Integer], |a| Ok(text::right(a.one(), a.one()))),
     Function::new("replace", &[Text, Text, Text], |a| Ok(text::replace(a.take()))),
+    Function::new("split_part", &[Text, Text, Integer], |a| Ok(text::split_part(a.take()))),
+    Function::new("regexp_matches", &[Text; 3], |a| regexp::matches(a.one(), a.one(), a.optional())).last_optional(),
+    Function::new("regexp_extract", &[Text, Text, Integer], |a| regexp::extract(a.one(), a.one(), a.optional()))
+        .last_optional(),
+    Function::new("regexp_replace", &[Text; 4], |a| regexp::replace(a.take(), a.optional())).last_optional(),
     Function::new("concat", &[Many], concat),
     Function::new("length", &[Text], |a| Ok(text::measure(a.take(), |[text]| text.chars().count()))),
     Function::new("strpos", &[Text, Text], |a| Ok(text::measure(a.take(), text::position))),

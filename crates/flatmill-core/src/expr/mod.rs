@@ -15,6 +15,7 @@ mod logic;
 mod machine;
 mod name;
 mod node;
+mod regexp;
 mod round;
 mod syntax;
 #[cfg(test)]

@@ -211,6 +211,41 @@ fn a_refusal_names_its_cause() {
 }
 
 #[test]
+fn a_regular_expression_is_checked_when_it_is_compiled() {
+    for (text, says) in [
+        ("regexp_matches(s, s)", "must be a constant text"),
+        ("regexp_matches(s, NULL)", "must be a constant text"),
+        ("regexp_matches(s, '(a')", "is not a regular expression: unclosed group"),
+        (r"regexp_matches(s, '\p{Elvish}')", "is not a regular expression"),
+        ("regexp_matches(s, '(a{1000}){1000}')", "passes the limit of 10 MiB"),
+        ("regexp_matches(s, 'a', 'g')", "no other letter than 'i'"),
+        ("regexp_replace(s, 'a', 'b', s)", "no other letter than 'g' and 'i'"),
+        ("regexp_extract(s, '(a)', 2)", "from 0 to 1"),
+        ("regexp_extract(s, '(a)', b)", "from 0 to 1"),
+        (r"regexp_replace(s, '(a)', '\2')", "from 0 to 1"),
+        (r"regexp_replace(s, 'a', '\é')", "a backslash must stand before"),
+        (r"regexp_replace(s, 'a', 'b\')", "a backslash must stand before"),
+    ] {
+        let message = compile(text).err().unwrap_or_default();
+        assert!(message.contains(says), "{text}: {message}");
+    }
+}
+
+#[test]
+fn a_replacement_fails_only_its_own_row() {
+    let bad = ExprFailure::BadReplacement { last_group: 0 };
+    rows(&[
+        (r"regexp_replace('a', 'a', '\' || b)", &format!("{bad}|a|{bad}|-")),
+        (
+            "length(regexp_replace(s, '.', lpad('', 500000), 'g'))",
+            "1000000|the text would be longer than 1 MiB|500000|-",
+        ),
+        ("split_part(s, '', a)", "|o||-"),
+        ("split_part(s, 'l', -a - 1)", "|||-"),
+    ]);
+}
+
+#[test]
 fn length_is_free_and_nesting_is_limited() {
     let items: Vec<String> = (1..=5000).map(|n| n.to_string()).collect();
     rows(&[

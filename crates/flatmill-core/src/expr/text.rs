@@ -12,7 +12,7 @@ use crate::problem::show::first_chars;
 use crate::value::Type;
 
 /// A text made from `N` texts.
-fn from_texts<const N: usize>(
+pub(super) fn from_texts<const N: usize>(
     operands: [Node; N],
     write: impl Fn([&str; N], &mut String) -> Result<(), ExprFailure> + Send + Sync + 'static,
 ) -> Node {
@@ -27,7 +27,7 @@ fn put(out: &mut String, text: &str) -> Result<(), ExprFailure> {
     Ok(())
 }
 
-fn check_length(bytes: usize) -> Result<(), ExprFailure> {
+pub(super) fn check_length(bytes: usize) -> Result<(), ExprFailure> {
     if bytes > LONGEST_TEXT { Err(ExprFailure::LongText) } else { Ok(()) }
 }
 
@@ -91,6 +91,26 @@ pub(super) fn replace(operands: [Node; 3]) -> Node {
         }
         text.split(old).enumerate().for_each(|(index, part)| out.extend([if index == 0 { "" } else { new }, part]));
         Ok(())
+    })
+}
+
+/// The operands are the text, the separator and the part's number, from 1 or, if it is negative, from the end.
+pub(super) fn split_part(operands: [Node; 3]) -> Node {
+    fn nth<'a>(mut parts: impl Iterator<Item = &'a str> + Clone, number: i64) -> Option<&'a str> {
+        let index = if number < 0 { parts.clone().count() as i64 + number } else { number - 1 };
+        parts.nth(usize::try_from(index).ok()?)
+    }
+    Node::apply(Type::Text, operands, move |machine, operands @ [texts, separators, numbers]| {
+        let [texts, separators] = [texts, separators].map(TextColumn::of);
+        let numbers = NumberColumn::<i64>::of(numbers);
+        machine.texts(&machine.live(operands), |row, out| {
+            let part = match separators.at(row) {
+                // With no separator, each character is a part.
+                "" => nth(texts.at(row).split_inclusive(|_| true), numbers.at(row)),
+                separator => nth(texts.at(row).split(separator), numbers.at(row)),
+            };
+            put(out, part.unwrap_or_default())
+        })
     })
 }
 

@@ -6,6 +6,7 @@ pub mod database;
 mod definition;
 pub mod delimited;
 pub mod edi;
+pub mod extra_columns;
 pub mod fixed;
 mod interface;
 pub mod json;

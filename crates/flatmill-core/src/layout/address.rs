@@ -35,8 +35,7 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Address::Slot(slot) => slot.fmt(f),
-            Address::Column(Column::Number(number)) => write!(f, "column {number}"),
-            Address::Column(Column::Heading(heading)) => write!(f, "column {}", Quoted(heading)),
+            Address::Column(column) => write!(f, "column {column}"),
             Address::Element(element) => element.fmt(f),
             Address::Path(Some(path)) => write!(f, "path {}", Quoted(path)),
             Address::Path(None) => Ok(()),

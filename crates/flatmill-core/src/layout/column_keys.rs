@@ -1,10 +1,11 @@
 //! Finds the column of a field or of a `when`.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
+use super::address::folded;
 use super::field::Group;
 use crate::job::{At, Checked, Column, Field};
-use crate::problem::show::Quoted;
 
 /// One repetition of a field that has a cell.
 pub(super) struct FieldInRow<'s, 'a> {
@@ -18,13 +19,13 @@ pub(super) struct FieldInRow<'s, 'a> {
 pub(super) fn column_of(field: &FieldInRow<'_, '_>, has_headings: bool, next_column: u32, at: &At) -> Checked<Column> {
     let is_in_repeated_group = field.groups.iter().any(|group| group.number.is_some());
     let stated = field.keys.column.clone().map(|column| checked(column, has_headings, at)).transpose()?;
-    let heading = match stated {
+    let headings = match stated {
         Some(Column::Number(_)) if is_in_repeated_group => {
             return at.key("column").refuse("in a group with `repeat`, `column` cannot be a number");
         }
         Some(Column::Number(first)) => return Ok(Column::Number(first.saturating_add(field.number.unwrap_or(1) - 1))),
-        Some(Column::Heading(heading)) => heading,
-        None if has_headings => field.keys.name.clone().unwrap_or_default(),
+        Some(column) => column.headings().to_vec(),
+        None if has_headings => vec![field.keys.name.clone().unwrap_or_default()],
         None => return Ok(Column::Number(next_column)),
     };
     let mut words = Vec::new();
@@ -32,8 +33,15 @@ pub(super) fn column_of(field: &FieldInRow<'_, '_>, has_headings: bool, next_col
     if field.keys.column.is_none() || is_in_repeated_group {
         words.extend(field.groups.iter().filter_map(|group| Some(numbered(group.keys?.name.as_ref()?, group.number))));
     }
-    words.push(numbered(&heading, field.number));
-    Ok(Column::Heading(words.join("_")))
+    let prefix: String = words.iter().flat_map(|word| [word, "_"]).collect();
+    Ok(with_headings(headings.iter().map(|heading| format!("{prefix}{}", numbered(heading, field.number))).collect()))
+}
+
+/// A column that may have any of these headings. Of those that match each other, only the first is kept.
+fn with_headings(mut headings: Vec<String>) -> Column {
+    let mut seen = HashSet::new();
+    headings.retain(|heading| seen.insert(folded(heading)));
+    if headings.len() == 1 { Column::Heading(headings.remove(0)) } else { Column::Headings(headings) }
 }
 
 /// A name with the number of its repetition, if it has one.
@@ -44,12 +52,13 @@ pub(super) fn numbered(name: &str, number: Option<u32>) -> String {
 pub(super) fn checked(column: Column, has_headings: bool, at: &At) -> Checked<Column> {
     match &column {
         Column::Number(0) => at.key("column").refuse("`column` counts from 1, so it cannot be 0"),
-        Column::Heading(heading) if !has_headings => {
-            at.key("column").refuse(format!("with `header = false`, `column` is a number, not {}", Quoted(heading)))
-        }
-        Column::Heading(heading) if heading.trim().is_empty() => {
+        Column::Number(_) => Ok(column),
+        _ if column.headings().is_empty() || column.headings().iter().any(|heading| heading.trim().is_empty()) => {
             at.key("column").refuse("`column` is empty; for a column with no heading, give its number")
         }
-        _ => Ok(column),
+        _ if !has_headings => {
+            at.key("column").refuse(format!("with `header = false`, `column` is a number, not {column}"))
+        }
+        _ => Ok(with_headings(column.headings().to_vec())),
     }
 }

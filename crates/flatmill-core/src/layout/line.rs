@@ -21,6 +21,8 @@ pub struct LineLayout {
     pub length: u32,
     /// Whether the job states that length. A record may then reach it whatever repetitions it lacks.
     pub is_stated: bool,
+    /// Whether a line must end just where the layout does, even if only spaces differ.
+    pub is_exact: bool,
     /// Whether a line may go on past that length.
     pub open_ended: bool,
 }
@@ -57,6 +59,7 @@ impl LineLayout {
             stored: fields.map(|field| field.keys.is_binary()).collect(),
             optional: Vec::new(),
             is_stated: false,
+            is_exact: false,
             open_ended: true,
         }
     }

@@ -84,6 +84,7 @@ impl FieldPositions {
         let least = self.lost_from.unwrap_or(layout.length) - self.lacking();
         match layout.open_ended || self.lost_from.is_some() {
             true => (least, u32::MAX),
+            false if layout.is_stated && layout.is_exact => (layout.length, layout.length),
             false if layout.is_stated => (least, layout.length),
             false => (least, least),
         }

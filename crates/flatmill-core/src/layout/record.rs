@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::field::{Group, LayoutField};
 use super::line::{LineLayout, OptionalRoom};
 use super::when::WhenTest;
+use crate::job::Column;
 
 /// A record type, or all of a job's headers together, as a plain list of fields.
 #[derive(Default)]
@@ -24,8 +25,12 @@ pub struct Layout<'a> {
     pub optional: Vec<OptionalRoom>,
     /// The tests that mark a record as one of this type.
     pub when: Vec<WhenTest>,
-    /// The record's `length`.
+    /// The columns that ignored fields name.
+    pub ignored_columns: Vec<Column>,
+    /// The record's `length`. With `exact_length`, a record whose length does not vary has one in any case.
     pub stated_length: Option<u32>,
+    /// The record's `exact_length`.
+    pub is_exact: bool,
     /// The last position or column that a field takes. A field that takes the rest of the line counts with its start.
     pub extent: u32,
     /// Whether the last field takes the rest of the line.
@@ -66,6 +71,7 @@ impl Layout<'_> {
         LineLayout {
             length: self.length(),
             is_stated: self.stated_length.is_some(),
+            is_exact: self.is_exact,
             open_ended: self.is_open_ended(),
             optional: self.optional.clone(),
             ..LineLayout::of_fields(self.fields.iter())

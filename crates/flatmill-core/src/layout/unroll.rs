@@ -6,6 +6,7 @@ use super::address::Address;
 use super::column_keys::{FieldInRow, column_of, numbered};
 use super::conventions::{Addressing, Conventions};
 use super::element_keys::element_of;
+use super::exact_length::make_exact;
 use super::field::{Group, LayoutField, Presence};
 use super::field_keys::{COLUMN_LIMIT, check_keys, name_of, too_wide};
 use super::line::OptionalRoom;
@@ -27,6 +28,9 @@ pub fn lay_out_record<'a>(record: &'a Record, conventions: Conventions<'a>, at: 
     unroller.add_list(&record.fields, Inherited::default(), at)?;
     for (index, when) in record.when.iter().flat_map(|tests| tests.iter()).enumerate() {
         unroller.layout.when.push(when_test(when, &conventions, &at.key("when").item(index))?);
+    }
+    if record.exact_length {
+        make_exact(&mut unroller.layout, record, conventions.record_length, at)?;
     }
     Ok(unroller.layout)
 }
@@ -282,6 +286,7 @@ impl<'a> Unroller<'a> {
                 Some(slot.map_or_else(|| self.address_without_position(&field, at), |slot| Ok(Address::Slot(slot)))?);
         }
         if keys.ignore || inherited.ignored {
+            self.layout.ignored_columns.extend(address.as_ref().and_then(Address::column).cloned());
             return Ok(());
         }
         if self.layout.fields.len() == COLUMN_LIMIT {

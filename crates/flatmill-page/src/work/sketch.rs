@@ -52,10 +52,7 @@ impl Sketch {
         let records = if input.format == InputFormat::Fixed { tree.list("record") } else { &[] };
         let codes = records.iter().map(|record| record.list("when").iter().map(CodeTest::new).collect()).collect();
         let plan = input.format.has(Feature::Sheets).then(|| check(text).ok()).flatten();
-        let headings = plan.iter().flat_map(|plan| plan.wanted_columns()).filter_map(|column| match column {
-            Column::Heading(heading) => Some(heading.clone()),
-            Column::Number(_) => None,
-        });
+        let headings = plan.iter().flat_map(|plan| plan.wanted_columns()).flat_map(Column::headings).cloned();
         Sketch { input, lines, rules, enabled, headings: headings.collect(), codes }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::reject_keys::KeyCheckingFramer;
 use super::reject_lines::RejectLines;
 use crate::format::json::json_fields;
 use crate::format::lines::{LineFramer, Lines, plan_lines};
@@ -35,7 +36,7 @@ impl FormatDefinition for Definition {
     }
 
     fn plan(&self, request: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
-        let table = Arc::new(TableLayout::new(request.layouts, TableKind::Query));
+        let table = Arc::new(TableLayout::new(&request, TableKind::Query));
         let rejects = Arc::new(RejectLines::new(table.clone(), request.layouts.iter().map(json_fields).collect()));
         Ok(Arc::new(Database { table: (!request.is_reject_file).then_some(table), lines: request.lines, rejects }))
     }
@@ -50,7 +51,11 @@ struct Database {
 
 impl Format for Database {
     fn framer(self: Arc<Self>, FramerSettings { name, size, .. }: FramerSettings<'_>) -> Box<dyn Framer> {
-        Box::new(LineFramer::new(name, self.lines.clone(), size, self.rejects.clone()))
+        let lines = LineFramer::new(name, self.lines.clone(), size, self.rejects.clone());
+        match self.rejects.table.extra_columns.clone() {
+            Some(stop) => Box::new(KeyCheckingFramer { lines, rejects: self.rejects.clone(), stop }),
+            None => Box::new(lines),
+        }
     }
 
     fn table(&self) -> Option<&Arc<TableLayout>> {

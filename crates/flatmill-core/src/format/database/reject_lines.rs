@@ -12,7 +12,7 @@ use crate::format::table::{ROW_TOO_LARGE, TableField, TableLayout};
 use crate::problem::{Cause, Kind};
 
 pub(super) struct RejectLines {
-    table: Arc<TableLayout>,
+    pub table: Arc<TableLayout>,
     /// The index among the table's columns that each key stands for.
     column_of_key: HashMap<Vec<u8>, usize>,
     /// For each record type, how each of its fields takes a JSON value.
@@ -21,8 +21,20 @@ pub(super) struct RejectLines {
 
 impl RejectLines {
     pub(super) fn new(table: Arc<TableLayout>, fields: Vec<Vec<JsonField>>) -> RejectLines {
-        let column_of_key = table.columns.iter().map(|wanted| wanted.key.clone().into_bytes()).zip(0..).collect();
+        let mut column_of_key: HashMap<_, _> =
+            table.columns.iter().map(|wanted| wanted.key.clone().into_bytes()).zip(0..).collect();
+        // Any heading that a `column` lists will do, since the list may have grown after the row was rejected.
+        for (index, wanted) in table.columns.iter().enumerate() {
+            for heading in wanted.column.headings() {
+                column_of_key.entry(heading.clone().into_bytes()).or_insert(index);
+            }
+        }
         RejectLines { table, column_of_key, fields }
+    }
+
+    /// Whether a field or a `when` reads this key.
+    pub(super) fn reads(&self, key: &str) -> bool {
+        self.column_of_key.contains_key(key.as_bytes())
     }
 
     /// The value of each of the table's columns, or the offset at which the line stops being one object.
@@ -70,6 +82,12 @@ impl Cutter for RejectLines {
 }
 
 impl Explainer for RejectLines {
+    /// A rejected row has the job's spelling of each heading.
+    fn heading(&self, _: &Block, record_type: usize, field: usize) -> Option<String> {
+        let field = self.table.records.get(record_type)?.fields.get(field)?.as_ref()?;
+        Some(self.table.columns[field.column].key.clone())
+    }
+
     fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {
         let record = block.record(problem.record);
         let cell = || {

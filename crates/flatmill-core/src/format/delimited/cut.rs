@@ -9,7 +9,7 @@ use super::syntax::CellSpan;
 use crate::blocks::{Block, BlockProblem, Cell, Grid, Role, shown_value};
 use crate::job::Action;
 use crate::problem::show::{Quoted, counted};
-use crate::problem::{Cause, Hint, Kind};
+use crate::problem::{Cause, Kind};
 use crate::vector::tuned;
 
 pub(super) fn cut(
@@ -191,13 +191,9 @@ impl RowCutter<'_> {
     #[cold]
     fn cut_long_row(&mut self, text: Range<usize>, row: usize, record: u32) {
         let lines = &self.input.job.lines;
-        let words = format!("the row is longer than `max_line_length`, {}; raise it", lines.max_length);
-        self.problems.push(BlockProblem {
-            record,
-            field: None,
-            value: None,
-            cause: Cause::Said(Kind::LongLine, words.into()),
-        });
+        let words = format!("the row is longer than the limit, {}", lines.max_length);
+        let cause = Cause::Advised(Kind::LongLine, words.into(), "raise `max_line_length`".into());
+        self.problems.push(BlockProblem::of_record(record, cause));
         match lines.on_long {
             Action::ReadPossible => self.cut_any_row(text, row),
             _ => self.read_fields.iter().for_each(|field| self.cells[field.first_cell + row] = Cell::VOID),
@@ -216,34 +212,37 @@ impl RowCutter<'_> {
         };
         let mut spans = self.spans.iter().zip(1usize..);
         if let Some((span, column)) = spans.clone().find(|(span, _)| span.has_text_after_quote(text)) {
-            let words = format!(
-                "follows the closing quote in column {column}; a quote inside a quoted cell must be doubled, or follow \
-                 `escape`"
-            );
-            report(Some(span.closed..span.end), Cause::Value(Kind::ExtraData, words.into()));
+            let words = format!("text follows the closing quote in column {column}");
+            let advice = "a quote inside a quoted cell must be doubled, or follow `escape`";
+            report(Some(span.closed..span.end), Cause::Advised(Kind::ExtraData, words.into(), advice.into()));
         } else if self.spans.len() < least {
-            let found = counted(self.spans.len() as u64, "cell");
-            let hint = hint(self.input, text, Some(least));
-            let words = format!("the row has {found}, and needs {least}{hint}");
-            report(None, Cause::Said(Kind::ShortLine, words.into()));
+            let words = format!("the row has {}, and needs {least}", counted(self.spans.len() as u64, "cell"));
+            let cause = match advice(self.input, text, Some(least)) {
+                Some(advice) => Cause::Advised(Kind::ShortLine, words.into(), advice.into()),
+                None => Cause::Said(Kind::ShortLine, words.into()),
+            };
+            report(None, cause);
         } else if let Some((span, column)) = spans.find(|&(span, at)| at > most && !syntax.is_blank_cell(text, *span)) {
             let words = format!(
-                "is in column {column}, past the last, {most}; a cell that holds {} must start with a quote{}",
+                "is in column {column}, past the last, {most}; a cell that holds {} must start with a quote",
                 Quoted(&syntax.delimiter),
-                hint(self.input, text, None)
             );
-            report(Some(span.start..span.end), Cause::Value(Kind::ExtraData, words.into()));
+            let cause = match advice(self.input, text, None) {
+                Some(advice) => Cause::Advised(Kind::ExtraData, format!("a value {words}").into(), advice.into()),
+                None => Cause::Value(Kind::ExtraData, words.into()),
+            };
+            report(Some(span.start..span.end), cause);
         }
     }
 }
 
-/// The likely reason that a row has the wrong number of cells. If it has too few, `needed` is how many it needs.
-fn hint(input: &DelimitedInput, row: &[u8], needed: Option<usize>) -> String {
+/// The key that is likely to blame for a row's number of cells. If it has too few, `needed` is how many it needs.
+fn advice(input: &DelimitedInput, row: &[u8], needed: Option<usize>) -> Option<String> {
     let mut cells = input.syntax.spans(row).map(|span| &row[span.value()]);
     if cells.any(|cell| input.syntax.has_bare_line_end(cell)) {
-        return Hint::LineEnd.to_string();
+        return Some("it holds a line end of another kind, so check `line_separator`".into());
     }
-    let Some(needed) = needed else { return String::new() };
-    let other = USUAL_DELIMITERS.into_iter().find(|&other| input.job.syntax(other).spans(row).count() >= needed);
-    other.map_or(String::new(), |other| format!("; it has enough with `delimiter = {:?}`", other.to_string()))
+    let needed = needed?;
+    let other = USUAL_DELIMITERS.into_iter().find(|&other| input.job.syntax(other).spans(row).count() >= needed)?;
+    Some(format!("it has enough with `delimiter = {:?}`", other.to_string()))
 }

@@ -1,5 +1,6 @@
 //! Finds an input's delimiter, and where its records start.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use super::heading::{self, HeadingRow};
@@ -20,6 +21,8 @@ pub(super) struct Dialect {
     /// The cells of the heading row or, without one, of the last header line. Joined files repeat them.
     pub top_row: Vec<String>,
     pub row_types: Vec<RowType<usize>>,
+    /// Under `extra_columns = "stop"`, the indexes of the columns that the job names.
+    pub named_columns: HashSet<usize>,
     /// How many lines stand above the records.
     pub lines_above: usize,
     /// The numbers of the lines that name the columns or the delimiter.
@@ -37,6 +40,7 @@ pub(super) fn find(job: &Delimited, first_lines: &mut FirstLines<'_>) -> Result<
         headings: Vec::new(),
         top_row: Vec::new(),
         row_types: row_types::without_headings(job),
+        named_columns: HashSet::new(),
         lines_above,
         heading_lines: if named.is_some() { vec![1] } else { Vec::new() },
     };
@@ -47,6 +51,7 @@ pub(super) fn find(job: &Delimited, first_lines: &mut FirstLines<'_>) -> Result<
         let row = heading::find(job, first_lines, &starts, &delimiters)?;
         dialect.adopt_heading_row(job, first_lines, &row).map_err(|why| row.mismatch(why))?;
     } else {
+        dialect.find_named_columns(job).expect("with no headings, none is refused");
         if let (None, Some(&line_index)) = (stated, starts.first()) {
             check_commas(job, first_lines, &starts).map_err(|why| StartMismatch { line_index, why })?;
         }
@@ -75,6 +80,14 @@ impl Dialect {
         self.headings = row.cells.clone();
         self.top_row = row.cells.clone();
         self.lines_above = row.lines.end;
+        self.find_named_columns(job)
+    }
+
+    fn find_named_columns(&mut self, job: &Delimited) -> Result<(), String> {
+        if let Some(stop) = &job.extra_columns {
+            let read = self.row_types.iter().flat_map(RowType::all_columns).copied();
+            self.named_columns = stop.named_columns(&self.headings, read)?;
+        }
         Ok(())
     }
 }

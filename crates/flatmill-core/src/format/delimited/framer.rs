@@ -9,6 +9,7 @@ use super::join::RowAssembler;
 use super::line_buffer::{FirstLines, LineBuffer};
 use super::repeated::FirstHeadings;
 use super::settings::Delimited;
+use super::unnamed::UnnamedColumns;
 use crate::blocks::{Block, BlockSize, Origin, Role};
 use crate::error::Result;
 use crate::format::Framer;
@@ -77,11 +78,12 @@ impl RowFramer {
 struct RowReader {
     origin: Arc<Origin>,
     assembler: RowAssembler,
+    unnamed: Option<UnnamedColumns>,
 }
 
 impl RowReader {
     fn new(job: &Arc<Delimited>, dialect: Dialect, line_origin: &Origin) -> RowReader {
-        let Dialect { syntax, headings, top_row, row_types, heading_lines, .. } = dialect;
+        let Dialect { syntax, headings, top_row, row_types, named_columns, heading_lines, .. } = dialect;
         let measure = Measure { encoding: line_origin.encoding, ..job.lines.measure };
         let first_headings = FirstHeadings::new(job, &syntax, &top_row, measure.encoding);
         let assembler = RowAssembler::new(Lines { measure, ..job.lines.clone() }, syntax.clone(), first_headings);
@@ -89,8 +91,10 @@ impl RowReader {
         let mut dialect = line_origin.dialect.clone();
         dialect.extend(syntax.delimiter.bytes());
         dialect.extend(headings.iter().flat_map(|heading| heading.bytes().chain([HEADING_END])));
-        let handler = Arc::new(DelimitedInput { job: job.clone(), measure, syntax, row_types, heading_lines });
-        RowReader { origin: Arc::new(Origin { dialect, handler, ..line_origin.clone() }), assembler }
+        let handler =
+            Arc::new(DelimitedInput { job: job.clone(), measure, syntax, headings, row_types, heading_lines });
+        let unnamed = UnnamedColumns::new(&handler, named_columns);
+        RowReader { origin: Arc::new(Origin { dialect, handler, ..line_origin.clone() }), assembler, unnamed }
     }
 
     fn next(&mut self, lines: &mut LineBuffer, input: &mut dyn Read) -> Result<Option<Block>> {
@@ -110,6 +114,9 @@ impl RowReader {
                     continue;
                 }
                 Ok(()) => lines.held = Some(block.split_off(block.records.len() - 1)),
+            }
+            if let Some(unnamed) = &self.unnamed {
+                unnamed.check_are_empty(&block)?;
             }
             return Ok(Some(block));
         }

@@ -60,6 +60,11 @@ impl LineCopier for DelimitedInput {
 }
 
 impl Explainer for DelimitedInput {
+    fn heading(&self, _: &Block, record_type: usize, field: usize) -> Option<String> {
+        let column = (*self.row_types.get(record_type)?.columns.get(field)?)?;
+        Some(self.headings.get(column)?.trim().to_owned()).filter(|heading| !heading.is_empty())
+    }
+
     fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {
         let record = &block.records[problem.record as usize];
         let row_type = self.row_types.get(usize::from(record.record_type));

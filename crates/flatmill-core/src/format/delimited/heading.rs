@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::line_buffer::{DecodedRow, FirstLines, StartMismatch};
 use super::settings::Delimited;
 use super::syntax::RowSyntax;
-use crate::layout::folded;
+use crate::layout::{WantedHeadings, folded, is_lacking};
 use crate::problem::Hint;
 use crate::problem::show::{Quoted, suggestion};
 
@@ -27,12 +27,12 @@ impl HeadingRow {
         first_lines: &mut FirstLines<'_>,
         start: usize,
         syntax: RowSyntax,
-        wanted: &HashSet<String>,
+        wanted: &WantedHeadings,
     ) -> Option<HeadingRow> {
         let DecodedRow { text, next_line } = first_lines.row(start, &syntax)?;
         let cells = syntax.texts(&text);
         let found: HashSet<_> = cells.iter().map(|cell| folded(cell)).collect();
-        let matched = found.intersection(wanted).count();
+        let matched = wanted.count_in(&found);
         Some(HeadingRow { syntax, cells, lines: start..next_line, text, matched })
     }
 
@@ -60,10 +60,10 @@ pub(super) fn find(
     starts: &[usize],
     delimiters: &[char],
 ) -> Result<HeadingRow, StartMismatch> {
-    let wanted = job.folded_headings();
+    let wanted = job.wanted.columns();
     let mut nearest: Option<HeadingRow> = None;
     for &start in if job.heading_is_placed { &starts[..1] } else { starts } {
-        let read = |&delimiter: &char| HeadingRow::read(first_lines, start, job.syntax(delimiter), &wanted);
+        let read = |&delimiter: &char| HeadingRow::read(first_lines, start, job.syntax(delimiter), &job.wanted);
         let mut readings: Vec<_> = delimiters.iter().filter_map(read).collect();
         if readings.is_empty() {
             // If the job names no heading, only the first row can be the heading row.
@@ -114,15 +114,15 @@ fn check_delimiter_is_sure(row: &HeadingRow, others: &[HeadingRow]) -> Result<()
 /// Names the first heading that the likeliest row lacks.
 fn explain_missing(job: &Delimited, row: &HeadingRow, encoding: &str) -> String {
     let found: HashSet<_> = row.cells.iter().map(|cell| folded(cell)).collect();
-    let wanted = job.folded_headings();
-    let lacking: Vec<_> = job.headings().filter(|heading| !found.contains(&folded(heading))).collect();
+    let wanted = &job.wanted;
+    let lacking: Vec<_> = job.columns().filter(|column| is_lacking(column, &found)).collect();
     let spare = row.cells.iter().map(|cell| cell.trim()).filter(|cell| !wanted.contains(&folded(cell)));
     let hint = match row.matched {
         _ if row.text.contains(['\0', char::REPLACEMENT_CHARACTER]) => {
             format!("; it does not seem to be {encoding}, so set `encoding`")
         }
-        0 if row.cells.len() == 1 && wanted.len() > 1 => "; check `delimiter`".into(),
-        _ => suggestion(lacking[0], spare),
+        0 if row.cells.len() == 1 && wanted.columns().len() > 1 => "; check `delimiter`".into(),
+        _ => suggestion(&lacking[0].headings()[0], spare),
     };
     let hint = match row.matched {
         0 if hint.is_empty() && job.lines.header_lines > 0 => "; the heading row comes after `header_lines`",
@@ -132,5 +132,5 @@ fn explain_missing(job: &Delimited, row: &HeadingRow, encoding: &str) -> String 
         _ => &hint,
     };
     let more = if lacking.len() > 1 { format!(" (and {} more)", lacking.len() - 1) } else { String::new() };
-    format!("the heading {}{more} is missing from {}{hint}", Quoted(lacking[0]), Quoted(&row.text))
+    format!("the heading {}{more} is missing from {}{hint}", lacking[0], Quoted(&row.text))
 }

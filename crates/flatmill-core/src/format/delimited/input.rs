@@ -13,6 +13,8 @@ pub(super) struct DelimitedInput {
     pub job: Arc<Delimited>,
     pub measure: Measure,
     pub syntax: RowSyntax,
+    /// The cells of the heading row, if there is one.
+    pub headings: Vec<String>,
     /// One for each record type.
     pub row_types: Vec<RowType<usize>>,
     /// The numbers of the lines that name the columns or the delimiter.

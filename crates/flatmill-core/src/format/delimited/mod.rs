@@ -9,6 +9,7 @@
 //! | `line_buffer.rs` | the lines that the framer has read and not yet handed on |
 //! | `dialect.rs`, `heading.rs` | find an input's delimiter and its heading row |
 //! | `row_types.rs` | finds each field's column |
+//! | `unnamed.rs` | watches the columns that have no heading, for `extra_columns` |
 //! | `join.rs`, `repeated.rs` | join the lines of each row, and leave out blank rows and repeated heading rows |
 //! | `input.rs`, `handler.rs` | what was found out about one input, which is the handler of its blocks |
 //! | `cut.rs` | cuts rows into cells |
@@ -31,6 +32,7 @@ mod row_types;
 mod scan;
 mod settings;
 mod syntax;
+mod unnamed;
 
 use std::sync::Arc;
 

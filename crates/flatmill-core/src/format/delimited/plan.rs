@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::settings::{Delimited, RowType, USUAL_DELIMITERS};
+use crate::format::extra_columns::ExtraColumnStop;
 use crate::format::lines::{LineEnds, Lines, plan_lines};
 use crate::format::{Format, FormatDefinition, FormatRequest};
 use crate::job::{At, Checked, Column, Job};
-use crate::layout::{Addressing, Layout, one_char};
+use crate::layout::{Addressing, Layout, WantedHeadings, one_char};
 
 pub struct Definition;
 
@@ -20,15 +21,20 @@ impl FormatDefinition for Definition {
         Addressing::Columns { has_headings: job.input.header() }
     }
 
-    fn plan(&self, FormatRequest { job, layouts, lines, .. }: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
+    fn plan(&self, request: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
+        let extra_columns = ExtraColumnStop::of(&request);
+        let FormatRequest { job, layouts, lines, .. } = request;
         let input = &job.input;
         let delimiter = input.delimiter.as_deref().map(|text| delimiter(text, &lines)).transpose()?;
         let quote = quote_or_escape("quote", input.quote(), delimiter, &lines)?;
         let escape = quote_or_escape("escape", input.escape.as_deref().unwrap_or_default(), delimiter, &lines)?;
         let types =
             layouts.iter().enumerate().map(|(index, layout)| row_type(layout, &At::table("record").item(index)));
+        let row_types: Vec<_> = types.collect::<Checked<_>>()?;
         Ok(Arc::new(Delimited {
-            row_types: types.collect::<Checked<_>>()?,
+            wanted: WantedHeadings::new(row_types.iter().flat_map(RowType::all_columns)),
+            row_types,
+            extra_columns,
             lines,
             delimiter,
             quote,
@@ -86,8 +92,7 @@ fn row_type(layout: &Layout<'_>, at: &At) -> Checked<RowType<Column>> {
         layout.when.iter().filter_map(|test| Some((test.address.column()?.clone(), Arc::new(test.text.clone()))));
     let when: Vec<_> = when.collect();
     let least_cells = layout.length() as usize;
-    let tested_columns =
-        when.iter().map(|(column, _)| if let Column::Number(number) = column { *number as usize } else { 0 });
+    let tested_columns = when.iter().map(|(column, _)| column.number().unwrap_or(0) as usize);
     let most_cells = if layout.is_open_ended() { usize::MAX } else { tested_columns.fold(least_cells, usize::max) };
     let columns = layout.fields.iter().map(|field| field.address.as_ref()?.column().cloned()).collect();
     Ok(RowType { columns, when, least_cells, most_cells })

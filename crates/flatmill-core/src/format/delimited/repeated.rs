@@ -6,7 +6,8 @@ use super::byte_set::ByteSet;
 use super::settings::Delimited;
 use super::syntax::RowSyntax;
 use crate::encoding::Encoding;
-use crate::layout::folded;
+use crate::job::Column;
+use crate::layout::{WantedHeadings, folded};
 
 /// How a later heading row compares with the first.
 pub(super) enum RepeatedHeadings {
@@ -19,9 +20,8 @@ pub(super) enum RepeatedHeadings {
 pub(super) struct FirstHeadings {
     syntax: RowSyntax,
     cells: Vec<String>,
-    /// A row that has all of these is a heading row, and so is one that has most of `cells`.
-    /// They are the job's headings or, if it names none, those of the first row.
-    needed: HashSet<String>,
+    /// The job's headings. A row that has them all is a heading row, and so is one that has most of `cells`.
+    wanted: WantedHeadings,
     /// The bytes that may stand around a heading.
     padding: ByteSet,
     /// The bytes that may start a heading, in upper or lower case.
@@ -49,17 +49,17 @@ impl FirstHeadings {
         encoding: Encoding,
     ) -> Option<FirstHeadings> {
         let cells = Some(comparable(row)).filter(|cells| !cells.is_empty())?;
-        let mut needed = job.folded_headings();
-        if needed.is_empty() {
-            needed.extend(cells.iter().cloned());
-        }
         let encode = |text: &str| encoding.encode(text).unwrap_or_default();
         let quotes: String = syntax.quote.into_iter().chain(syntax.escape).map(char::from).collect();
         let around = encode(&format!(" \t{quotes}{}", syntax.delimiter));
         let padding = ByteSet::of(&around);
         let mut initials = ByteSet::of(&[]);
         let mut alphabet = ByteSet::of(&[around, encode("-_")].concat());
-        for heading in row.iter().flat_map(|cell| [cell.clone(), cell.to_lowercase(), cell.to_uppercase()]) {
+        // A later file may have another of the headings that a `column` lists.
+        let listed = job.columns().map(Column::headings).filter(|headings| headings.len() > 1).flatten();
+        for heading in
+            row.iter().chain(listed).flat_map(|cell| [cell.clone(), cell.to_lowercase(), cell.to_uppercase()])
+        {
             let bytes = encode(&heading);
             initials.extend(unpadded(&padding, &bytes).first());
             alphabet.extend(&bytes);
@@ -68,7 +68,16 @@ impl FirstHeadings {
         let bare = |heading: &str| unpadded(&padding, &encode(heading)).to_vec();
         let first = bare(texts.clone().next()?);
         let last = bare(texts.next_back()?);
-        Some(FirstHeadings { syntax: syntax.clone(), cells, needed, padding, initials, alphabet, first, last })
+        Some(FirstHeadings {
+            syntax: syntax.clone(),
+            cells,
+            wanted: job.wanted.clone(),
+            padding,
+            initials,
+            alphabet,
+            first,
+            last,
+        })
     }
 
     /// Whether a row may be a heading row. This is a quick test on its raw bytes, which few records pass.
@@ -87,14 +96,15 @@ impl FirstHeadings {
     /// How a row compares with the first heading row. `None` if it is not a heading row.
     #[cold]
     pub(super) fn compare(&self, row: &str, has_bom: bool) -> Option<RepeatedHeadings> {
-        let cells = comparable(&self.syntax.texts(row));
-        let distinct: HashSet<_> = cells.iter().collect();
-        let has_most = 2 * self.cells.iter().filter(|cell| distinct.contains(cell)).count() > self.cells.len();
-        if !has_most && !self.needed.iter().all(|heading| distinct.contains(heading)) {
+        let cells = comparable(&self.syntax.texts(row)).into_iter();
+        let cells: Vec<_> = cells.map(|cell| self.wanted.as_in_first_row(cell, &self.cells)).collect();
+        let distinct: HashSet<_> = cells.iter().cloned().collect();
+        let has_most = 2 * self.cells.iter().filter(|&cell| distinct.contains(cell)).count() > self.cells.len();
+        if !has_most && (self.wanted.columns().is_empty() || !self.wanted.are_all_in(&distinct)) {
             return None;
         }
         // One matching word may as well be a value, unless a BOM shows that a file starts here.
-        let words = self.cells.iter().filter(|cell| distinct.contains(cell) && cell.contains(char::is_alphabetic));
+        let words = self.cells.iter().filter(|&cell| distinct.contains(cell) && cell.contains(char::is_alphabetic));
         if !has_bom && words.count() < 2 {
             return None;
         }

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use super::settings::{Delimited, RowType};
 use crate::job::Column;
-use crate::layout::folded;
+use crate::layout::{folded, rival_headings};
 use crate::problem::show::{Quoted, counted};
 
 /// The row types of an input that has no heading row.
@@ -26,9 +26,18 @@ pub(super) fn under_headings(job: &Delimited, cells: &[String]) -> Result<Vec<Ro
     }
     let width = cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1);
     let row_type = |stated: &RowType<Column>| {
-        let own = with_indexes(stated, |heading| choose_column(job, cells, heading, &indexes[&folded(heading)]))?;
+        let own = with_indexes(stated, |column| {
+            let mut present = column.headings().iter().filter_map(|it| Some((it, indexes.get(&folded(it))?)));
+            let (heading, alike) = present.next().expect("the row has all the job's headings");
+            match present.next() {
+                None => choose_column(job, cells, heading, alike),
+                Some((_, other)) => {
+                    Err(format!("the heading row has {}", rival_headings(&cells[alike[0]], &cells[other[0]])))
+                }
+            }
+        })?;
         // Among several record types, one that names no heading has a width of its own.
-        let names_a_heading = stated.columns.iter().any(|column| matches!(column, Some(Column::Heading(_))));
+        let names_a_heading = stated.columns.iter().flatten().any(|column| column.number().is_none());
         let follows_headings = job.row_types.len() == 1 || names_a_heading;
         if follows_headings && own.least_cells > cells.len() {
             let found = counted(cells.len() as u64, "cell");
@@ -46,7 +55,7 @@ pub(super) fn under_headings(job: &Delimited, cells: &[String]) -> Result<Vec<Ro
 /// The column that `heading` means. `alike` has the indexes of the cells that equal it once both are folded.
 fn choose_column(job: &Delimited, cells: &[String], heading: &str, alike: &[usize]) -> Result<usize, String> {
     let exact: Vec<_> = alike.iter().copied().filter(|&index| cells[index].trim() == heading).collect();
-    let is_named = |&index: &usize| job.headings().any(|name| name == cells[index].trim());
+    let is_named = |&index: &usize| job.columns().flat_map(Column::headings).any(|name| name == cells[index].trim());
     match (alike, &exact[..]) {
         (&[only], _) => Ok(only),
         // The job names each of them exactly, and so tells them apart by their spelling.
@@ -62,11 +71,11 @@ fn choose_column(job: &Delimited, cells: &[String], heading: &str, alike: &[usiz
 
 fn with_indexes<E>(
     stated: &RowType<Column>,
-    index_of_heading: impl Fn(&str) -> Result<usize, E>,
+    index_of_heading: impl Fn(&Column) -> Result<usize, E>,
 ) -> Result<RowType<usize>, E> {
     let index_of = |column: &Column| match column {
         Column::Number(number) => Ok(*number as usize - 1),
-        Column::Heading(heading) => index_of_heading(heading),
+        _ => index_of_heading(column),
     };
     let columns = stated.columns.iter().map(|column| column.as_ref().map(index_of).transpose());
     let when = stated.when.iter().map(|(column, test)| Ok((index_of(column)?, test.clone())));

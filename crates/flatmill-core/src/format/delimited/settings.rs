@@ -1,12 +1,12 @@
 //! What a job says of its delimited inputs.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::syntax::RowSyntax;
+use crate::format::extra_columns::ExtraColumnStop;
 use crate::format::lines::Lines;
 use crate::job::Column;
-use crate::layout::{TextTest, folded};
+use crate::layout::{TextTest, WantedHeadings};
 
 /// The delimiters that are tried where a job names none.
 pub const USUAL_DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
@@ -24,6 +24,9 @@ pub(super) struct Delimited {
     pub heading_is_placed: bool,
     /// One for each record type.
     pub row_types: Vec<RowType<Column>>,
+    /// The headings of their columns.
+    pub wanted: WantedHeadings,
+    pub extra_columns: Option<Arc<ExtraColumnStop>>,
 }
 
 impl Delimited {
@@ -31,17 +34,9 @@ impl Delimited {
         RowSyntax::new(delimiter, self.quote, self.escape)
     }
 
-    /// The headings by which the job names columns.
-    pub(super) fn headings(&self) -> impl Iterator<Item = &str> {
-        self.row_types.iter().flat_map(RowType::all_columns).filter_map(|column| match column {
-            Column::Heading(heading) => Some(heading.as_str()),
-            Column::Number(_) => None,
-        })
-    }
-
-    /// Those headings in the form in which they are compared.
-    pub(super) fn folded_headings(&self) -> HashSet<String> {
-        self.headings().map(folded).collect()
+    /// The columns that the job reads or tests.
+    pub(super) fn columns(&self) -> impl Iterator<Item = &Column> {
+        self.row_types.iter().flat_map(RowType::all_columns)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::envelope::{INTERCHANGE, Standard};
 use super::failure::ScanFailure;
-use super::settings::too_long;
+use super::settings::{TOO_LONG_ADVICE, too_long};
 use super::syntax::{Segment, Syntax};
 use super::tag::Tag;
 use crate::problem::show::{Quoted, first_chars};
@@ -69,7 +69,7 @@ impl<'a> Cursor<'a> {
             return Ok(());
         }
         self.segment_line = self.line + segment.lines_before_tag;
-        Err(ScanFailure::Malformed(format!("long_line: {}", too_long(self.max_length))))
+        Err(ScanFailure::Malformed(format!("long_line: {}; {TOO_LONG_ADVICE}", too_long(self.max_length))))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::handler::SegmentHandler;
 use super::section::{EdiNotes, EdiSection};
-use super::settings::{SegmentField, SegmentType, WhenTest, too_long};
+use super::settings::{SegmentField, SegmentType, TOO_LONG_ADVICE, WhenTest, too_long};
 use super::syntax::Syntax;
 use super::values::{DecodedValue, RawValue, Split};
 use crate::blocks::{Block, BlockProblem, Cell, Cutter, Grid, Record, WhenTester};
@@ -156,7 +156,7 @@ fn with_decimal_point(field: &SegmentField, text: String) -> String {
 }
 
 fn long_segment(record: u32, max_length: usize) -> BlockProblem {
-    BlockProblem { record, field: None, value: None, cause: Cause::Said(Kind::LongLine, too_long(max_length).into()) }
+    BlockProblem::of_record(record, Cause::Advised(Kind::LongLine, too_long(max_length).into(), TOO_LONG_ADVICE.into()))
 }
 
 /// The problem of a value in a later repetition of its element than any field reads.
@@ -182,6 +182,7 @@ fn unread_repetition(
     if value.trim().is_empty() {
         return None;
     }
-    let words = format!("is in repetition {} of the element; to read them all, give `repeat`", address.repetition);
-    Some(BlockProblem { record, field, value: Some(value.into()), cause: Cause::Value(Kind::ExtraData, words.into()) })
+    let words = format!("repetition {} of the element has a value, and is not expected", address.repetition);
+    let cause = Cause::Advised(Kind::ExtraData, words.into(), "to read them all, give `repeat`".into());
+    Some(BlockProblem { record, field, value: Some(value.into()), cause })
 }

@@ -4,11 +4,8 @@
 //! If a type takes only the N1 of a ship-to party, the N3 behind the next N1 is probably not that party's address.
 
 use crate::blocks::{Block, BlockProblem, Record};
-use crate::problem::show::{Quoted, first_chars};
+use crate::problem::show::Quoted;
 use crate::problem::{Cause, Kind};
-
-/// How many characters of a segment are shown. Its line alone may not help, since a whole interchange can be one line.
-const SHOWN_CHARS: usize = 30;
 
 /// Follows one block. That is enough, since a block holds whole messages and no loop leaves its message.
 pub(super) struct LoopWatcher {
@@ -56,16 +53,19 @@ impl LoopWatcher {
         let sibling = self.parents[position].untaken_sibling?;
         let parent = self.parents.remove(position);
         let words = format!(
-            "the segment {} would join this record, but may belong to the segment {}, \
-             which no type takes; give that a type with no fields to end this record there, or with `ignore = true` to go on",
+            "the segment {} would join this record, but may belong to the segment {}, which is not expected",
             describe(block, record),
             describe(block, &sibling),
         );
-        let cause = Cause::Said(Kind::UnknownRecord, words.into());
-        Some(BlockProblem { record: parent.index - self.first_index, field: None, value: None, cause })
+        let advice = "give that a type with no fields to end this record there, or with `ignore = true` to go on";
+        let cause = Cause::Advised(Kind::UnknownRecord, words.into(), advice.into());
+        // The line alone may not help to find the segment, since a whole interchange can be one line.
+        Some(BlockProblem::of_record(parent.index - self.first_index, cause).with_value(&block.text(&sibling)))
     }
 }
 
+/// A segment's tag and line, and none of its values.
 fn describe(block: &Block, segment: &Record) -> String {
-    format!("{} of line {}", Quoted(first_chars(&block.text(segment), SHOWN_CHARS)), segment.line)
+    let tag: String = block.text(segment).chars().take_while(char::is_ascii_alphanumeric).collect();
+    format!("{} of line {}", Quoted(&tag), segment.line)
 }

@@ -95,7 +95,10 @@ impl SegmentType {
     }
 }
 
-/// The message for a segment that is longer than [`Edi::max_length`].
+/// The words for a segment that is longer than [`Edi::max_length`].
 pub(super) fn too_long(limit: usize) -> String {
-    format!("the segment is longer than `max_line_length`, {limit}; raise that, or look for a missing terminator")
+    format!("the segment is longer than the limit, {limit}, and may lack its terminator")
 }
+
+/// The advice that follows those words.
+pub(super) const TOO_LONG_ADVICE: &str = "if it is whole, raise `max_line_length`";

@@ -181,13 +181,14 @@ impl LineCutter<'_> {
         }
     }
 
-    /// Cuts a line that reaches its layout's end. Past the length `expected` it may hold only padding.
+    /// Cuts a line that reaches its layout's end. Past the length `expected` it may hold only padding,
+    /// and nothing if the layout is exact.
     fn cut_whole_line(&mut self, expected: u32, mut odd: Option<OddLine>) {
         let found = self.line_text.len as u32;
         let layout = self.layout;
         if found > expected {
             let surplus = self.line_text.cell(self.bytes, expected as usize, usize::MAX);
-            if !surplus.text(self.bytes).trim_matches([' ', '\0']).is_empty() {
+            if layout.is_exact || !surplus.text(self.bytes).trim_matches([' ', '\0']).is_empty() {
                 let hint = self.hint(expected);
                 self.report(Some(surplus), Cause::ExtraData { found, expected, hint });
                 // The line is not reported for extra data a second time.
@@ -228,7 +229,7 @@ impl LineCutter<'_> {
     fn judge_short_line(&mut self, expected: u32, odd: Option<OddLine>, hint: Hint) -> Option<Action> {
         // With either of these hints the fields have shifted, so padding the line would give wrong values.
         let is_shifted = matches!(hint, Hint::Tab | Hint::RightInBytes);
-        let mut action = self.fixed.on_short.or(is_shifted.then_some(Action::Discard));
+        let mut action = self.fixed.on_short.or((is_shifted || self.layout.is_exact).then_some(Action::Discard));
         if action.is_some() {
             self.report(None, Cause::ShortLine { found: self.line_text.len as u32, expected, hint });
         }

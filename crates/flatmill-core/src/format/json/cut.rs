@@ -19,7 +19,11 @@ const NULL: u8 = Token::Null as u8;
 const OBJECT: u8 = Token::Object as u8;
 const ARRAY: u8 = Token::Array as u8;
 
-const NOT_AN_OBJECT: (Kind, &str) = (Kind::ExtraData, "is not an object; a field with `path = \".\"` would read it");
+/// The kind of a problem, its plain words, and the advice for the job's author.
+type ShapeProblem = (Kind, &'static str, &'static str);
+
+const NOT_AN_OBJECT: ShapeProblem =
+    (Kind::ExtraData, "the record is not an object", "a field with `path = \".\"` would read it");
 
 /// Cuts the records whose indexes are in `rows`. `raw_cells(n)` gives the cells that were noted for `rows[n]`.
 pub fn cut_values<'a>(
@@ -42,10 +46,11 @@ pub fn cut_values<'a>(
     for (row, &index) in rows.iter().enumerate() {
         problems.extend(records[index as usize].misfit.map(|misfit| misfit_problem(misfit, index)));
         let record = records[index as usize].content();
-        let mut report = |cutter: &ValueCutter<'_>, field: Option<usize>, start: u32, (kind, message): (Kind, &str)| {
+        let mut report = |cutter: &ValueCutter<'_>, field: Option<usize>, start: u32, problem: ShapeProblem| {
+            let (kind, words, advice) = problem;
             let value = Some(cutter.shown(record.clone(), start as usize));
             let field = field.map(|field| field as u32);
-            let cause = Cause::Value(kind, message.into());
+            let cause = Cause::Advised(kind, words.into(), advice.into());
             problems.push(BlockProblem { record: index, field, value, cause });
         };
         // A record that starts with `n` is `null`, which stands for an object without members.
@@ -68,17 +73,25 @@ fn needs_object(fields: &[JsonField]) -> bool {
     paths.peek().is_some() && paths.all(|path| !path.is_empty())
 }
 
-/// The kind and message of a cell's problem, if it is not a single scalar.
+/// A cell's problem, if it is not a single scalar.
 #[inline(always)]
-fn shape_problem(kind: u8) -> Option<(Kind, &'static str)> {
+fn shape_problem(kind: u8) -> Option<ShapeProblem> {
     Some(match kind & cell_kind::TOKEN {
-        OBJECT => (Kind::UnparsableField, "is an object; give the field a `path` to one of its members"),
-        ARRAY => (Kind::ExtraData, "is an array; give the field `repeat`, or read its items as records"),
+        OBJECT => (
+            Kind::UnparsableField,
+            "it is an object, not a single value",
+            "give the field a `path` to one of its members",
+        ),
+        ARRAY => (
+            Kind::ExtraData,
+            "it is an array, not a single value",
+            "give the field `repeat`, or read its items as records",
+        ),
         _ if kind & (cell_kind::TWICE | cell_kind::PAST_REPEAT) == 0 => return None,
         _ if kind & cell_kind::TWICE != 0 => {
-            (Kind::ExtraData, "is not the only value at the field's `path`; use `repeat`, or read them as records")
+            (Kind::ExtraData, "it has more than one value", "use `repeat`, or read them as records")
         }
-        _ => (Kind::ExtraData, "is followed by more values than `repeat` allows"),
+        _ => (Kind::ExtraData, "it has more values than are allowed", "raise `repeat`"),
     })
 }
 

@@ -6,11 +6,13 @@ use crate::blocks::{Block, BlockProblem, Misfit};
 use crate::problem::{Cause, Excerpt, Kind};
 
 pub fn misfit_problem(misfit: Misfit, record: u32) -> BlockProblem {
-    let words = match misfit {
-        Misfit::Scattered => "the group with `rows = true` repeats in several places; make what holds it a record type",
-        Misfit::Scalar => "it has a plain value where a `path` goes on into an object",
+    let (words, advice) = match misfit {
+        Misfit::Scattered => {
+            ("its rows stand in several places", "make what holds the group with `rows = true` a record type")
+        }
+        Misfit::Scalar => ("it has a plain value where an object belongs", "check each `path` that goes on into one"),
     };
-    BlockProblem::of_record(record, Cause::Said(Kind::ExtraData, words.into()))
+    BlockProblem::of_record(record, Cause::Advised(Kind::ExtraData, words.into(), advice.into()))
 }
 
 /// A record may take many lines, so only the one on which the mark starts is shown.

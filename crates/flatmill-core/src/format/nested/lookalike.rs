@@ -73,7 +73,7 @@ impl Lookalikes {
     /// Opens a lookalike: the input has the name `found` where the branch at `depth` has `wanted`.
     #[cold]
     pub fn enter(&mut self, depth: usize, found: &str, wanted: &str) {
-        let message = format!("{} stands where a `path` has {}", Quoted(found), Quoted(wanted));
+        let message = format!("{} stands in the place of {}", Quoted(found), Quoted(wanted));
         self.open.push(Lookalike { depth, message });
     }
 
@@ -123,7 +123,8 @@ impl Lookalikes {
                 Some(_) => Kind::ExtraData,
                 None => Kind::UnknownRecord,
             };
-            let cause = Cause::Said(kind, format!("{message}, and names must match exactly").into());
+            let words = format!("{message}, and names must match exactly");
+            let cause = Cause::Advised(kind, words.into(), "if that name is right, change the `path`".into());
             problems.push(BlockProblem { record, field, value: None, cause });
         }
         problems

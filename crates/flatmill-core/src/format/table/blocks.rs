@@ -83,7 +83,7 @@ impl TableBlocks {
             match self.rest.take().filter(|rows| rows.num_rows() > 0) {
                 Some(rows) => match self.block(rows, size) {
                     block if block.records.is_empty() => {}
-                    block => return Ok(Some(block)),
+                    block => return self.check_unnamed_columns(&block).map(|()| Some(block)),
                 },
                 None => self.rest = next_batch()?,
             }
@@ -125,6 +125,24 @@ impl TableBlocks {
         self.rest = Some(rows.slice(count, rows.num_rows() - count));
         block.notes = Some(Box::new(TableNotes { slices: vec![slice] }));
         block
+    }
+
+    /// Stops for a value in a column that has neither a heading nor a field, if the job says so.
+    fn check_unnamed_columns(&self, block: &Block) -> Result<()> {
+        let unnamed = &self.handler.columns.unnamed;
+        let Some(stop) = self.handler.layout.extra_columns.as_ref().filter(|_| !unnamed.is_empty()) else {
+            return Ok(());
+        };
+        let slice = &TableNotes::slices(block)[0];
+        let columns: Vec<_> = unnamed.iter().map(|&column| (column, slice.values(column))).collect();
+        let is_filled = |value| match value {
+            TableValue::Null => false,
+            TableValue::Text(text) => !text.trim().is_empty(),
+            _ => true,
+        };
+        stop.check_rows(block, |record| {
+            columns.iter().find(|(_, value)| is_filled(value(slice.row(record.line)))).map(|(column, _)| *column)
+        })
     }
 
     /// Whether a row passes the limit as a line of a reject file, so that it could not be resubmitted.

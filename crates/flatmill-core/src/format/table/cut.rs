@@ -19,7 +19,8 @@ use crate::value::column::Column;
 use crate::value::number::TENS;
 use crate::value::{Type, Value};
 
-const NO_VALUE: &str = "stands in the cell in place of a value; correct the cell, or list this text in `null`";
+const NO_VALUE: &str = "the cell holds an error in place of a value";
+const NO_VALUE_ADVICE: &str = "correct the cell, or list its text in `null`";
 const LOST_DIGITS: &str = "may have lost digits, since a workbook keeps only 15; put it in the cell as text";
 
 pub(super) struct TableHandler {
@@ -79,8 +80,10 @@ impl Cutter for TableHandler {
                 }
             }
             let on_fault = |row: usize, fault: &str| {
-                let words = if fault.parse::<f64>().is_ok() { LOST_DIGITS } else { NO_VALUE };
-                let cause = Cause::Value(Kind::UnparsableField, words.into());
+                let cause = match fault.parse::<f64>() {
+                    Ok(_) => Cause::Value(Kind::UnparsableField, LOST_DIGITS.into()),
+                    Err(_) => Cause::Advised(Kind::UnparsableField, NO_VALUE.into(), NO_VALUE_ADVICE.into()),
+                };
                 problems.push(BlockProblem::of_field(rows[row], index as u32, cause).with_value(fault));
             };
             values[index] = cut_field(field, ColumnCursor::new(slices, column), &records, cells, bytes, on_fault);
@@ -188,6 +191,11 @@ fn spell_cell(field: &TableField, value: &TableValue<'_>, bytes: &mut Vec<u8>) -
 }
 
 impl Explainer for TableHandler {
+    fn heading(&self, _: &Block, record_type: usize, field: usize) -> Option<String> {
+        let field = self.layout.records.get(record_type)?.fields.get(field)?.as_ref()?;
+        Some(self.columns.headings[field.column].clone()).filter(|heading| !heading.is_empty())
+    }
+
     fn text(&self, block: &Block, record: &Record) -> String {
         RowText::of_record(&self.columns.members, block, record).json
     }

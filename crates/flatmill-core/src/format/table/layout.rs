@@ -1,7 +1,9 @@
 //! How a job's record types read the columns of a table.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use crate::format::extra_columns::ExtraColumnStop;
 use crate::format::json::NativeSpelling;
 use crate::job::Column;
 use crate::layout::TextTest;
@@ -22,6 +24,7 @@ pub struct TableLayout {
     pub columns: Vec<WantedColumn>,
     /// One for each record type.
     pub records: Vec<TableRecord>,
+    pub extra_columns: Option<Arc<ExtraColumnStop>>,
 }
 
 pub struct WantedColumn {

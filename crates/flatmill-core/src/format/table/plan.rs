@@ -3,17 +3,18 @@
 use std::collections::HashSet;
 
 use super::layout::{TableField, TableKind, TableLayout, TableRecord, WantedColumn, free_key};
+use crate::format::FormatRequest;
+use crate::format::extra_columns::ExtraColumnStop;
 use crate::format::json::NativeSpelling;
 use crate::job::Column;
 use crate::layout::{Layout, LayoutField, plain_reader};
 use crate::value::{Syntax, Type, Value};
 
 impl TableLayout {
-    /// `layouts` has one for each record type.
-    pub fn new(layouts: &[Layout<'_>], kind: TableKind) -> TableLayout {
+    pub fn new(request: &FormatRequest<'_>, kind: TableKind) -> TableLayout {
         let mut columns = WantedColumns::default();
-        let records = layouts.iter().map(|layout| table_record(layout, &mut columns)).collect();
-        TableLayout { kind, columns: columns.all, records }
+        let records = request.layouts.iter().map(|layout| table_record(layout, &mut columns)).collect();
+        TableLayout { kind, columns: columns.all, records, extra_columns: ExtraColumnStop::of(request) }
     }
 }
 
@@ -24,10 +25,11 @@ struct WantedColumns {
 }
 
 impl WantedColumns {
-    /// The index of a column, which is added if it is new. A column that is known by its number takes `name` for its key.
+    /// The index of a column, which is added if it is new. A column that is known by its number takes `name` for its key,
+    /// and one with several headings the first of them.
     fn index_of(&mut self, column: &Column, name: &str) -> usize {
         self.all.iter().position(|known| known.column == *column).unwrap_or_else(|| {
-            let key = free_key(if let Column::Heading(heading) = column { heading } else { name }, &mut self.keys);
+            let key = free_key(column.headings().first().map_or(name, String::as_str), &mut self.keys);
             self.all.push(WantedColumn { column: column.clone(), key });
             self.all.len() - 1
         })

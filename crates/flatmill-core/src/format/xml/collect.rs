@@ -337,9 +337,9 @@ pub(super) fn too_large(what: &str) -> String {
 
 #[cold]
 fn extra_value_problem(record: u32, field: u32, is_within_repeat: bool, line: u64) -> BlockProblem {
-    let message = match is_within_repeat {
-        true => format!("it matches again on line {line}; give it `repeat`, or make what repeats a record type"),
-        false => format!("it matches more often than its `repeat` on line {line}; raise that"),
+    let (words, advice) = match is_within_repeat {
+        true => (format!("it occurs again on line {line}"), "give it `repeat`, or make what repeats a record type"),
+        false => (format!("it occurs more often than is allowed, on line {line}"), "raise its `repeat`"),
     };
-    BlockProblem { record, field: Some(field), value: None, cause: Cause::Said(Kind::ExtraData, message.into()) }
+    BlockProblem::of_field(record, field, Cause::Advised(Kind::ExtraData, words.into(), advice.into()))
 }

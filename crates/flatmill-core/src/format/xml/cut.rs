@@ -66,8 +66,8 @@ fn trimmed_for(field: &XmlField, bytes: &[u8], range: Range<usize>) -> Range<usi
 }
 
 fn divided_text_problem(record: u32, field: usize) -> BlockProblem {
-    let message = "it has text in several elements; give the field a `path` to one of them";
-    let cause = Cause::Said(Kind::UnparsableField, message.into());
+    let advice = "give the field a `path` to one of them";
+    let cause = Cause::Advised(Kind::UnparsableField, "it has text in several elements".into(), advice.into());
     BlockProblem { record, field: Some(field as u32), value: None, cause }
 }
 

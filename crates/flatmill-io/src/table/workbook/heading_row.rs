@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use flatmill_core::format::extra_columns::ExtraColumnStop;
 use flatmill_core::job::{Column, Input};
-use flatmill_core::layout::folded;
+use flatmill_core::layout::{WantedHeadings, folded, is_lacking};
 use flatmill_core::problem::show::{Quoted, suggestion};
 
 use super::cell::Cell;
@@ -31,14 +32,14 @@ pub(super) struct SheetTable {
     pub first_line: u64,
     /// One for each column that is read. It is empty where the column has none.
     pub headings: Vec<String>,
-    /// The job's headings, in the form in which they are compared.
-    pub wanted: HashSet<String>,
+    pub wanted: WantedHeadings,
+    /// Whether a value to the right of those columns stops the run.
+    pub is_closed: bool,
 }
 
-/// Whether a row has all of these headings, which are in the form in which they are compared.
-pub(super) fn has_all(row: &SheetRow, wanted: &HashSet<String>) -> bool {
-    let found: HashSet<_> = row.cells.iter().map(|(_, cell)| folded(&cell.to_string())).collect();
-    wanted.is_subset(&found)
+/// A row's cells in the form in which headings are compared.
+pub(super) fn folded_cells(row: &SheetRow) -> HashSet<String> {
+    row.cells.iter().map(|(_, cell)| folded(&cell.to_string())).collect()
 }
 
 /// Finds the one sheet that has the job's headings. To pick the first of several would leave out the others' records.
@@ -46,23 +47,23 @@ pub(super) fn find_table<'c>(
     tops: &[SheetTop],
     input: &Input,
     columns: impl Iterator<Item = &'c Column>,
+    extra_columns: Option<&ExtraColumnStop>,
 ) -> Result<SheetTable, String> {
-    let (mut names, mut numbers) = (Vec::new(), Vec::new());
-    for column in columns {
-        match column {
-            Column::Heading(heading) => names.push(heading.as_str()),
-            Column::Number(number) => numbers.push(*number as usize),
-        }
-    }
-    let wanted: HashSet<_> = names.iter().map(|name| folded(name)).collect();
+    let (numbered, named): (Vec<_>, Vec<_>) = columns.partition(|column| column.number().is_some());
+    let numbers: Vec<_> = numbered.iter().filter_map(|column| Some(column.number()? as usize)).collect();
+    let wanted = WantedHeadings::new(named.iter().copied());
     let searched = if input.header_lines() > 0 { 1 } else { TOP_ROWS };
     let found = tops.iter().filter_map(|sheet| {
-        Some(HeadingRow { sheet, row: sheet.rows.iter().take(searched).find(|row| has_all(row, &wanted))? })
+        Some(HeadingRow {
+            sheet,
+            row: sheet.rows.iter().take(searched).find(|row| wanted.are_all_in(&folded_cells(row)))?,
+        })
     });
     let found: Vec<_> = found.collect();
-    let least_width = numbers.iter().copied().max().unwrap_or(1).min(MAX_COLUMNS);
+    let ignored = extra_columns.iter().flat_map(|stop| stop.ignored_indexes()).map(|index| index + 1);
+    let least_width = numbers.iter().copied().chain(ignored).max().unwrap_or(1).min(MAX_COLUMNS);
     let (sheet, first_line, headings) = match &found[..] {
-        [] if input.header() => return Err(explain_missing(tops, &names, &wanted, input.header_lines() > 0)),
+        [] if input.header() => return Err(explain_missing(tops, &named, &wanted, input.header_lines() > 0)),
         [] | [_] if !input.header() => {
             let sheet = found.first().map_or(&tops[0], |found| found.sheet);
             let width = sheet.rows.iter().map(SheetRow::width).fold(least_width, usize::max);
@@ -72,34 +73,45 @@ pub(super) fn find_table<'c>(
             let is_value = |(column, cell): &(usize, Cell)| {
                 numbers.contains(&(column + 1)) && cell.to_string().contains(|c: char| c.is_ascii_digit())
             };
-            if wanted.is_empty() && input.header.is_none() && row.cells.iter().any(is_value) {
+            if named.is_empty() && input.header.is_none() && row.cells.iter().any(is_value) {
                 return Err(format!(
                     "row {} may be a record and not a heading row; set `header` to true or false",
                     row.number
                 ));
             }
-            (sheet, row.number + 1, row.headings(row.width().max(least_width)))
+            // Where a value with no heading stops the run, the table takes in those of the first records.
+            let below = sheet.rows.iter().filter(|other| extra_columns.is_some() && other.number > row.number);
+            let width = below.map(SheetRow::width).fold(row.width().max(least_width), usize::max);
+            (sheet, row.number + 1, row.headings(width))
         }
         several => {
             let names = listed(several.iter().map(|found| found.sheet.name.as_str()));
             return Err(format!("the sheets {names} all fit the job; name the one to read with `sheet` in [input]"));
         }
     };
-    Ok(SheetTable { name: sheet.name.clone(), index: sheet.index, first_line, headings, wanted })
+    Ok(SheetTable {
+        name: sheet.name.clone(),
+        index: sheet.index,
+        first_line,
+        headings,
+        wanted,
+        is_closed: extra_columns.is_some(),
+    })
 }
 
 /// Names the first heading that the likeliest row lacks.
-fn explain_missing(tops: &[SheetTop], names: &[&str], wanted: &HashSet<String>, is_placed: bool) -> String {
+fn explain_missing(tops: &[SheetTop], named: &[&Column], wanted: &WantedHeadings, is_placed: bool) -> String {
     let is_wanted = |cell: &Cell| wanted.contains(&folded(&cell.to_string()));
     let Some(HeadingRow { sheet, row }) = likeliest_heading_row(tops, &is_wanted) else {
         return "it has no heading row, nor any other".into();
     };
     let row = if is_placed { &sheet.rows[0] } else { row };
     let cells: Vec<_> = row.cells.iter().map(|(_, cell)| cell.to_string()).collect();
-    let lacking: Vec<_> = names.iter().filter(|name| cells.iter().all(|cell| folded(cell) != folded(name))).collect();
+    let found = folded_cells(row);
+    let lacking: Vec<_> = named.iter().filter(|column| is_lacking(column, &found)).collect();
     let spare = cells.iter().map(|cell| cell.trim()).filter(|cell| !wanted.contains(&folded(cell)));
-    let hint = match suggestion(lacking[0], spare) {
-        nearest if !nearest.is_empty() || lacking.len() < names.len() => nearest,
+    let hint = match suggestion(&lacking[0].headings()[0], spare) {
+        nearest if !nearest.is_empty() || lacking.len() < named.len() => nearest,
         _ if is_placed => "; the heading row comes after `header_lines`".into(),
         _ => "; if the sheet has no heading row, set `header = false`, and if that is below row 20, `header_lines`"
             .into(),
@@ -107,7 +119,7 @@ fn explain_missing(tops: &[SheetTop], names: &[&str], wanted: &HashSet<String>, 
     let more = if lacking.len() > 1 { format!(" (and {} more)", lacking.len() - 1) } else { String::new() };
     format!(
         "the heading {}{more} is missing from row {} of the sheet {}{hint}",
-        Quoted(lacking[0]),
+        lacking[0],
         row.number,
         Quoted(&sheet.name)
     )

@@ -36,7 +36,8 @@ pub(in crate::table) fn open(file: &File, plan: &Plan) -> io::Result<(SchemaRef,
         }
         tops => tops,
     };
-    let table = find_table(&tops?, &input, plan.wanted_columns()).map_err(io::Error::other)?;
+    let extra_columns = plan.format.table().and_then(|table| table.extra_columns.as_deref());
+    let table = find_table(&tops?, &input, plan.wanted_columns(), extra_columns).map_err(io::Error::other)?;
     let place = SheetPlace { sheet: table.name.clone(), first_line: table.first_line };
     let builder = BatchBuilder::new(&place, &table.headings);
     let (schema, footer_lines) = (builder.schema.clone(), input.footer_lines);

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::io;
 
+use flatmill_core::format::extra_columns::unnamed_value;
 use flatmill_core::layout::{folded, is_total_label};
 use flatmill_core::problem::show::counted;
 
 use super::batch_builder::BatchBuilder;
 use super::cell::Cell;
-use super::heading_row::{SheetTable, has_all};
+use super::heading_row::{SheetTable, folded_cells};
 use super::sheet::{SheetRow, SheetVisitor};
 use crate::table::guard::damaged;
 use crate::table::prefetch::SendBatch;
@@ -25,8 +26,8 @@ pub(super) struct RecordReader<'s> {
     next_line: u64,
     /// The last rows, which are the footer unless more follow.
     held: VecDeque<SheetRow>,
-    /// One of the job's headings, as it is compared. Only a row that has it may be another heading row.
-    probe: Option<String>,
+    /// The headings of one of the job's columns, as they are compared. Only a row with one may be another heading row.
+    probes: Vec<String>,
     repeated_headings: u64,
     /// The number of the last record's row, if that is labelled as a total.
     total_row: Option<u64>,
@@ -41,7 +42,7 @@ impl<'s> RecordReader<'s> {
     ) -> Self {
         // Under a single heading, a repeated heading could as well be a value.
         let has_several = table.headings.iter().filter(|heading| !heading.is_empty()).count() > 1;
-        let probe = table.wanted.iter().min().filter(|_| has_several).cloned();
+        let probes = table.wanted.columns().first().filter(|_| has_several).cloned().unwrap_or_default();
         let (next_line, held) = (table.first_line, VecDeque::new());
         RecordReader {
             table,
@@ -52,7 +53,7 @@ impl<'s> RecordReader<'s> {
             last_seen: 0,
             next_line,
             held,
-            probe,
+            probes,
             repeated_headings: 0,
             total_row: None,
         }
@@ -75,21 +76,25 @@ impl<'s> RecordReader<'s> {
 
     /// Fails for a heading row with its columns in other places, since the rows below it would be misread.
     fn repeats_headings(&self, row: &SheetRow) -> io::Result<bool> {
-        let Some(probe) = &self.probe else { return Ok(false) };
-        let start = probe.chars().next().filter(char::is_ascii_alphanumeric);
-        let is_probe = |(_, cell): &(usize, Cell)| {
-            let Cell::Text(text) = cell else { return false };
-            let may_be = start.is_none_or(|start| text.trim_start().starts_with([start, start.to_ascii_uppercase()]));
-            may_be && folded(text) == *probe
+        let has = |probe: &String| {
+            let start = probe.chars().next().filter(char::is_ascii_alphanumeric);
+            row.cells.iter().any(|(_, cell)| {
+                let Cell::Text(text) = cell else { return false };
+                let may_be =
+                    start.is_none_or(|start| text.trim_start().starts_with([start, start.to_ascii_uppercase()]));
+                may_be && folded(text) == *probe
+            })
         };
-        if !row.cells.iter().any(is_probe) || !has_all(row, &self.table.wanted) {
+        let SheetTable { headings, wanted, .. } = &self.table;
+        if !self.probes.iter().any(has) || !wanted.are_all_in(&folded_cells(row)) {
             return Ok(false);
         }
-        let own = row.headings(self.table.headings.len());
-        let pairs = || self.table.headings.iter().zip(&own).map(|(first, own)| (folded(first), folded(own)));
-        match self.table.wanted.len() {
-            1 => Ok(pairs().all(|(first, own)| first == own)),
-            _ if pairs().all(|(first, own)| first == own || !self.table.wanted.contains(&first)) => Ok(true),
+        let first: Vec<_> = headings.iter().map(|heading| folded(heading)).collect();
+        let own = row.headings(first.len()).into_iter().map(|own| wanted.as_in_first_row(folded(&own), &first));
+        let mut pairs = first.iter().zip(own);
+        match wanted.columns().len() {
+            1 => Ok(pairs.all(|(first, own)| *first == own)),
+            _ if pairs.all(|(first, own)| *first == own || !wanted.contains(first)) => Ok(true),
             _ => Err(io::Error::other(format!(
                 "row {} is another heading row, with its columns in other places",
                 row.number
@@ -128,6 +133,12 @@ impl SheetVisitor for RecordReader<'_> {
         if self.repeats_headings(&row)? {
             self.repeated_headings += 1;
             return Ok(true);
+        }
+        let is_outside = |(column, cell): &&(usize, Cell)| *column >= self.table.headings.len() && !cell.is_blank();
+        if self.table.is_closed
+            && let Some((column, _)) = row.cells.iter().find(is_outside)
+        {
+            return Err(io::Error::other(format!("in row {}, {}", row.number, unnamed_value(*column))));
         }
         let is_total = matches!(row.cells.first(), Some((_, Cell::Text(text))) if is_total_label(text));
         self.total_row = is_total.then_some(row.number);

@@ -17,6 +17,8 @@ pub(crate) enum ExpectedLength {
     /// The lines have no length in common, as in a file that was stripped of its trailing spaces.
     #[default]
     Ragged,
+    /// The job has `exact_length`, so a line is judged by its layout alone.
+    Exact,
     /// Most lines of the type have one length.
     OfOwnType(LengthTally),
     /// The type is rare, as a header or a trailer is, and these are the tallies of all the file's lines together.
@@ -34,6 +36,7 @@ impl ExpectedLength {
     ) -> Vec<ExpectedLength> {
         let shared = LengthTally::of_all_types(&samples.concat());
         let expected = |(layout, own): (&LineLayout, &Vec<LengthSample>)| match LengthTally::of_one_type(own) {
+            _ if layout.is_exact => ExpectedLength::Exact,
             Some(tally) => ExpectedLength::OfOwnType(tally),
             None if own.len() <= FEW_LINES && !layout.open_ended => ExpectedLength::OfAllTypes(shared.clone()),
             None => ExpectedLength::Ragged,
@@ -45,7 +48,7 @@ impl ExpectedLength {
     pub(crate) fn accepts_layout_length(&self, layout: &LineLayout) -> bool {
         let fits = |tally: &LengthTally| tally.usual.of(layout.length) == layout.length;
         match self {
-            ExpectedLength::Ragged => true,
+            ExpectedLength::Ragged | ExpectedLength::Exact => true,
             ExpectedLength::OfOwnType(tally) => fits(tally),
             ExpectedLength::OfAllTypes(tallies) => tallies.is_empty() || tallies.iter().any(fits),
             ExpectedLength::FromReasons(..) => false,
@@ -54,7 +57,11 @@ impl ExpectedLength {
 
     /// What to expect of a reject file's lines. `self` is what a sample of those lines gave.
     pub(crate) fn with_reasons(&self, rejected: Arc<RejectedLengths>) -> ExpectedLength {
-        let own = if let ExpectedLength::OfOwnType(tally) = self { Some(*tally) } else { None };
+        let own = match self {
+            ExpectedLength::Exact => return ExpectedLength::Exact,
+            ExpectedLength::OfOwnType(tally) => Some(*tally),
+            _ => None,
+        };
         ExpectedLength::FromReasons(rejected, own)
     }
 
@@ -65,7 +72,7 @@ impl ExpectedLength {
             is_padded.then(|| tally.usual.of(line.layout_end))
         };
         match self {
-            ExpectedLength::Ragged => None,
+            ExpectedLength::Ragged | ExpectedLength::Exact => None,
             ExpectedLength::OfOwnType(tally) => padded(tally),
             ExpectedLength::OfAllTypes(tallies) => {
                 tallies.iter().filter_map(padded).find(|&length| length == line.length)
@@ -77,7 +84,7 @@ impl ExpectedLength {
     /// Why a line does not belong among its neighbours, if it does not.
     pub(crate) fn judge(&self, line: &MeasuredLine<'_>) -> Option<OddLine> {
         let (usual, oddity) = match self {
-            ExpectedLength::Ragged => return None,
+            ExpectedLength::Ragged | ExpectedLength::Exact => return None,
             ExpectedLength::OfOwnType(tally) => (tally.usual.of(line.layout_end), judge_by_own(tally, line)?),
             ExpectedLength::OfAllTypes(tallies) => {
                 let distance = |tally: &&LengthTally| tally.usual.of(line.layout_end).abs_diff(line.length);
