@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 from conftest import Flatmill
 from test_tables import job, reasons, rows, save
-from test_workbooks import by_openpyxl
+from test_workbooks import Rows, by_openpyxl
 
 STOP = 'extra_columns = "stop"'
 FIELDS = '{ name = "qty", column = ["Qty", "Quantity"], type = "integer" }, { name = "item" }'
@@ -18,7 +18,9 @@ KINDS = ["xlsx", "parquet", "arrow"]
 def table(kind: str, headings: list[str], *records: list[str | None]) -> str:
     if kind == "xlsx":
         return by_openpyxl([headings, *records])
-    return save(pa.table([pa.array(column, pa.string()) for column in zip(*records, strict=True)], headings), f"in.{kind}")
+    return save(
+        pa.table([pa.array(column, pa.string()) for column in zip(*records, strict=True)], headings), f"in.{kind}"
+    )
 
 
 def stop_of(flatmill: Flatmill, *args: str) -> str:
@@ -37,7 +39,10 @@ def test_new_columns_stop_the_run_until_a_field_names_them(flatmill: Flatmill, k
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_blank_heading_counts_once_it_has_a_value(flatmill: Flatmill, kind: str) -> None:
     flatmill.job(job(kind, FIELDS, STOP))
-    assert rows(flatmill, table(kind, ["Qty", "", "Item"], ["7", None, "nut"], ["8", " ", "cog"])) == [[7, "nut"], [8, "cog"]]
+    assert rows(flatmill, table(kind, ["Qty", "", "Item"], ["7", None, "nut"], ["8", " ", "cog"])) == [
+        [7, "nut"],
+        [8, "cog"],
+    ]
     assert "column 2 has a value" in stop_of(flatmill, table(kind, ["Qty", "", "Item"], ["7", "x", "nut"]))
 
 
@@ -68,7 +73,7 @@ def test_a_late_value_under_a_blank_heading_publishes_nothing(flatmill: Flatmill
 
 def test_a_sheet_may_repeat_its_heading_row_with_another_heading_of_a_list(flatmill: Flatmill) -> None:
     flatmill.job(job("xlsx", FIELDS))
-    sheet = [["Orders"], ["Qty", "Item"], [1, "nut"], ["Quantity", "Item"], [2, "cog"]]
+    sheet: Rows = [["Orders"], ["Qty", "Item"], [1, "nut"], ["Quantity", "Item"], [2, "cog"]]
     assert rows(flatmill, by_openpyxl(sheet)) == [[1, "nut"], [2, "cog"]]
     assert "another heading row" in stop_of(flatmill, by_openpyxl([*sheet, ["Item", "Quantity"]]))
 

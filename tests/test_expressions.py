@@ -131,7 +131,7 @@ def test_regular_expressions_and_parts_agree_with_duckdb(flatmill: Flatmill) -> 
     ]
     values = [call.format(pattern) for call in calls for pattern in patterns]
     values += [f"split_part(s, '{mark}', {number})" for mark in ["/", "aa", "é", ""] for number in range(-5, 6)]
-    found = compute(flatmill, {"s": 'type = "string"'}, [[text] for text in texts], values)
+    found = compute(flatmill, dict.fromkeys("ks", 'type = "string"'), [["k", text] for text in texts], values)
     for text, results in zip(texts, found, strict=True):
         (expected,) = duckdb.execute(f"SELECT {', '.join(values)} FROM (SELECT ?::VARCHAR AS s)", [text]).fetchall()
         assert dict(zip(values, results, strict=True)) == dict(zip(values, expected, strict=True)), text

@@ -5,10 +5,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::definition::FormatRequest;
 use crate::blocks::{Block, Record, RecordTree, choose_type};
 use crate::error::{Error, Result};
-use crate::job::{Column, ExtraColumns};
+use crate::job::{Column, ExtraColumns, Job};
 use crate::layout::{Layout, folded};
 use crate::problem::show::{Escaped, Quoted};
 
@@ -24,18 +23,18 @@ pub struct ExtraColumnStop {
 
 impl ExtraColumnStop {
     /// `None` for a job that passes over such columns.
-    pub(super) fn of(request: &FormatRequest<'_>) -> Option<Arc<ExtraColumnStop>> {
-        if request.job.input.extra_columns() != ExtraColumns::Stop {
+    pub(super) fn of(job: &Job, layouts: &[Layout<'_>], tree: &RecordTree) -> Option<Arc<ExtraColumnStop>> {
+        if job.input.extra_columns() != ExtraColumns::Stop {
             return None;
         }
-        let ignored = || request.layouts.iter().flat_map(|layout| &layout.ignored_columns);
+        let ignored = || layouts.iter().flat_map(|layout| &layout.ignored_columns);
         let headings = ignored().flat_map(Column::headings).map(|heading| folded(heading));
-        let types = request.layouts.iter().zip(&request.tree.types);
+        let types = layouts.iter().zip(&tree.types);
         Some(Arc::new(ExtraColumnStop {
             ignored_headings: headings.filter(|heading| !heading.is_empty()).collect(),
             ignored_indexes: ignored().filter_map(Column::number).map(|number| number as usize - 1).collect(),
-            tree: request.tree.clone(),
-            takes_any_row: types.map(|(layout, own)| own.ignore || Layout::is_open_ended(layout)).collect(),
+            tree: tree.clone(),
+            takes_any_row: types.map(|(layout, own)| own.ignore || layout.is_open_ended()).collect(),
         }))
     }
 

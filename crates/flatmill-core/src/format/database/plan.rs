@@ -36,7 +36,7 @@ impl FormatDefinition for Definition {
     }
 
     fn plan(&self, request: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
-        let table = Arc::new(TableLayout::new(&request, TableKind::Query));
+        let table = Arc::new(TableLayout::new(request.job, request.layouts, request.tree, TableKind::Query));
         let rejects = Arc::new(RejectLines::new(table.clone(), request.layouts.iter().map(json_fields).collect()));
         Ok(Arc::new(Database { table: (!request.is_reject_file).then_some(table), lines: request.lines, rejects }))
     }

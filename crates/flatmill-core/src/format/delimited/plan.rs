@@ -21,9 +21,7 @@ impl FormatDefinition for Definition {
         Addressing::Columns { has_headings: job.input.header() }
     }
 
-    fn plan(&self, request: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
-        let extra_columns = ExtraColumnStop::of(&request);
-        let FormatRequest { job, layouts, lines, .. } = request;
+    fn plan(&self, FormatRequest { job, layouts, tree, lines, .. }: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
         let input = &job.input;
         let delimiter = input.delimiter.as_deref().map(|text| delimiter(text, &lines)).transpose()?;
         let quote = quote_or_escape("quote", input.quote(), delimiter, &lines)?;
@@ -34,7 +32,7 @@ impl FormatDefinition for Definition {
         Ok(Arc::new(Delimited {
             wanted: WantedHeadings::new(row_types.iter().flat_map(RowType::all_columns)),
             row_types,
-            extra_columns,
+            extra_columns: ExtraColumnStop::of(job, layouts, tree),
             lines,
             delimiter,
             quote,

@@ -3,18 +3,19 @@
 use std::collections::HashSet;
 
 use super::layout::{TableField, TableKind, TableLayout, TableRecord, WantedColumn, free_key};
-use crate::format::FormatRequest;
+use crate::blocks::RecordTree;
 use crate::format::extra_columns::ExtraColumnStop;
 use crate::format::json::NativeSpelling;
-use crate::job::Column;
+use crate::job::{Column, Job};
 use crate::layout::{Layout, LayoutField, plain_reader};
 use crate::value::{Syntax, Type, Value};
 
 impl TableLayout {
-    pub fn new(request: &FormatRequest<'_>, kind: TableKind) -> TableLayout {
+    /// `layouts` has one for each record type.
+    pub fn new(job: &Job, layouts: &[Layout<'_>], tree: &RecordTree, kind: TableKind) -> TableLayout {
         let mut columns = WantedColumns::default();
-        let records = request.layouts.iter().map(|layout| table_record(layout, &mut columns)).collect();
-        TableLayout { kind, columns: columns.all, records, extra_columns: ExtraColumnStop::of(request) }
+        let records = layouts.iter().map(|layout| table_record(layout, &mut columns)).collect();
+        TableLayout { kind, columns: columns.all, records, extra_columns: ExtraColumnStop::of(job, layouts, tree) }
     }
 }
 

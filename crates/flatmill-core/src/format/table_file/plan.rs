@@ -28,7 +28,7 @@ impl FormatDefinition for Definition {
     }
 
     fn plan(&self, request: FormatRequest<'_>) -> Checked<Arc<dyn Format>> {
-        Ok(Arc::new(TableFile(Arc::new(TableLayout::new(&request, TableKind::File)))))
+        Ok(Arc::new(TableFile(Arc::new(TableLayout::new(request.job, request.layouts, request.tree, TableKind::File)))))
     }
 }
 
