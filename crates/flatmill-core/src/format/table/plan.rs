@@ -26,8 +26,8 @@ struct WantedColumns {
 }
 
 impl WantedColumns {
-    /// The index of a column, which is added if it is new. A column that is known by its number takes `name` for its key,
-    /// and one with several headings the first of them.
+    /// The index of a column, which is added if it is new. A column that is known by its number takes `name` for its
+    /// key, and one with several headings the first of them.
     fn index_of(&mut self, column: &Column, name: &str) -> usize {
         self.all.iter().position(|known| known.column == *column).unwrap_or_else(|| {
             let key = free_key(column.headings().first().map_or(name, String::as_str), &mut self.keys);
