@@ -16,6 +16,7 @@ mod lookup;
 mod machine;
 mod name;
 mod node;
+mod regexp;
 mod round;
 mod syntax;
 #[cfg(test)]
