@@ -166,7 +166,6 @@ fn secret_option(text: &str) -> Option<usize> {
     None
 }
 
-
 /// An input's name without the user's, if it is a URL. Reasons may go back to a partner, who has no need of that.
 pub fn without_login(name: &str) -> std::borrow::Cow<'_, str> {
     let Some((scheme, rest)) = name.split_once("://") else { return name.into() };

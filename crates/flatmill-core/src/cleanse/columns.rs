@@ -214,7 +214,9 @@ impl<'a> BlockColumns<'a> {
         let rules = &self.rules.get(usize::from(self.block.record(record).record_type))?.fields[field as usize];
         let reader = rules.reader.as_ref().filter(|_| rules.value.is_none())?.cell_reader();
         let text = match self.typed_cell(record, field) {
-            Value::Null => reader.trim.apply(&reader.spelling(&self.block.bytes[self.cell(record, field).range()])).into(),
+            Value::Null => {
+                reader.trim.apply(&reader.spelling(&self.block.bytes[self.cell(record, field).range()])).into()
+            }
             value => value.to_string(),
         };
         Some(text).filter(|text| !text.is_empty())

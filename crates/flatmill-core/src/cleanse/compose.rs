@@ -81,7 +81,8 @@ impl Cleanser {
             for row in keys.iter_mut().flat_map(|unique| unique.records.iter_mut().flatten()) {
                 *row = offer.record(*row as usize);
             }
-            let repeated = duplicates.as_mut().map_or(Ok(Vec::new()), |search| search.add_written(&keys, outcome.is_ok()))?;
+            let repeated =
+                duplicates.as_mut().map_or(Ok(Vec::new()), |search| search.add_written(&keys, outcome.is_ok()))?;
             match outcome {
                 Ok(composed) if repeated.is_empty() => {
                     carryover.composition = Some(composed.composition.clone());
@@ -89,7 +90,8 @@ impl Cleanser {
                     return Ok(composed);
                 }
                 Ok(_) => {
-                    let problem = |(record, words)| BlockProblem::of_record(record, Cause::Said(Kind::Duplicate, words));
+                    let problem =
+                        |(record, words)| BlockProblem::of_record(record, Cause::Said(Kind::Duplicate, words));
                     problems.extend(self.describe_all(columns, repeated.into_iter().map(problem).collect(), settings));
                 }
                 Err(Unwritten::Rows(refused)) => {
@@ -97,9 +99,13 @@ impl Cleanser {
                         refused.iter().any(|problem| kept.value(problem.row)),
                         "a composer refuses rows that it was to write"
                     );
-                    problems.extend(refused.into_iter().map(|problem| self.refused_row(columns, &offer, problem, settings)));
+                    problems.extend(
+                        refused.into_iter().map(|problem| self.refused_row(columns, &offer, problem, settings)),
+                    );
                 }
-                Err(Unwritten::Stop(why)) => return Err(Error::stopped(format!("the layout cannot be written: {why}"))),
+                Err(Unwritten::Stop(why)) => {
+                    return Err(Error::stopped(format!("the layout cannot be written: {why}")));
+                }
             }
             problems.sort_by_key(|problem| problem.at);
         }

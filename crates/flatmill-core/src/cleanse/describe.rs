@@ -83,7 +83,8 @@ impl Cleanser {
 
     /// `secrecy` is that of the problem's value.
     pub(super) fn describe(&self, block: &Block, found: BlockProblem, secrecy: Secrecy) -> PendingProblem {
-        let is_masked_line = secrecy != Secrecy::Open && found.field.is_none() && matches!(found.cause, Cause::OddLine(_));
+        let is_masked_line =
+            secrecy != Secrecy::Open && found.field.is_none() && matches!(found.cause, Cause::OddLine(_));
         let line_hash = found.value.as_deref().filter(|_| is_masked_line).map(line_hash);
         let found = if self.has_sensitive_fields { masked(found, secrecy) } else { found };
         let explainer = block.explainer();
@@ -122,7 +123,8 @@ impl Cleanser {
     fn place(&self, columns: &BlockColumns<'_>, problem: &BlockProblem, secrecy: Secrecy) -> Place {
         let block = columns.block;
         // A written layout has masked its problems' values already.
-        let unmasked = problem.field.filter(|_| secrecy != Secrecy::Open).and_then(|it| columns.text(problem.record, it));
+        let unmasked =
+            problem.field.filter(|_| secrecy != Secrecy::Open).and_then(|it| columns.text(problem.record, it));
         let rules = self.rules_of(block.record(problem.record));
         let field = rules.zip(problem.field).map(|(rules, field)| &rules.fields[field as usize]);
         let number = |reader: &CellReader| {
@@ -148,7 +150,8 @@ impl Cleanser {
         let label = &self.rules_of(record)?.fields[field].label;
         let explainer = block.explainer();
         let by_heading = || {
-            let heading = explainer.heading(block, record.record_type.into(), field).filter(|it| !it.trim().is_empty())?;
+            let heading =
+                explainer.heading(block, record.record_type.into(), field).filter(|it| !it.trim().is_empty())?;
             Some(format!("column {}", Quoted(&heading))).filter(|position| *position != label.position)
         };
         Some(match explainer.moved_slot(block, record, field).map(|slot| slot.to_string()).or_else(by_heading) {

@@ -35,7 +35,12 @@ pub(super) struct DuplicateSearch<'a> {
 
 impl UniqueKey {
     /// Its values in the records of its type. `records` has what each of those is called, if it is to have a key.
-    pub(crate) fn columns(&self, columns: &BlockColumns<'_>, record_type: usize, records: Vec<Option<u32>>) -> KeyColumns {
+    pub(crate) fn columns(
+        &self,
+        columns: &BlockColumns<'_>,
+        record_type: usize,
+        records: Vec<Option<u32>>,
+    ) -> KeyColumns {
         let values = self.sources.iter().map(|source| columns.column(Rows::of_records(record_type), source));
         KeyColumns { id: self.id, words: self.words.as_str().into(), columns: values.collect(), records }
     }
@@ -59,7 +64,11 @@ impl<'a> DuplicateSearch<'a> {
     }
 
     /// Adds the duplicates to `problems`, which has all the block's others in order.
-    pub(super) fn add_duplicates(&mut self, documents: &Documents<'_>, problems: &mut Vec<PendingProblem>) -> Result<()> {
+    pub(super) fn add_duplicates(
+        &mut self,
+        documents: &Documents<'_>,
+        problems: &mut Vec<PendingProblem>,
+    ) -> Result<()> {
         let block = self.columns.block;
         self.parents.retain(|(index, _)| block.sequence.ancestor_indexes.contains(index));
         let of_ancestor = |(index, cause): &(u64, Cause)| Some((block.record_with_index(*index)?, cause.clone()));
@@ -69,7 +78,8 @@ impl<'a> DuplicateSearch<'a> {
             false => self.cleanser.try_judging(documents, problems, self.settings).fates,
         };
         let found = self.claim(documents, &fates)?;
-        let has_children = |record| self.cleanser.tree.type_of(block.record(record)).is_some_and(|own| own.has_children);
+        let has_children =
+            |record| self.cleanser.tree.type_of(block.record(record)).is_some_and(|own| own.has_children);
         let parents = found.iter().filter(|(record, _)| has_children(*record));
         self.parents.extend(parents.map(|(record, cause)| (block.index_in_input(*record), cause.clone())));
         self.add(found, problems);
@@ -101,7 +111,8 @@ impl<'a> DuplicateSearch<'a> {
                 return Ok(());
             };
             let unique = self.uniques[key.unique as usize];
-            duplicates.push((key.record, Cause::Rule(Kind::Duplicate, words(&unique.words, &first), unique.fields.clone())));
+            duplicates
+                .push((key.record, Cause::Rule(Kind::Duplicate, words(&unique.words, &first), unique.fields.clone())));
             if !is_clean {
                 return Ok(());
             }
@@ -133,7 +144,8 @@ impl<'a> DuplicateSearch<'a> {
     /// The keys of the records that give no row and are in the reject file.
     pub(super) fn rejected_keys(&self, verdicts: &Verdicts) -> Vec<u8> {
         let mut bytes = Vec::new();
-        let is_rejected = |record: u32| verdicts.fates[record as usize].discarded && verdicts.fates[record as usize].rejected;
+        let is_rejected =
+            |record: u32| verdicts.fates[record as usize].discarded && verdicts.fates[record as usize].rejected;
         for keys in self.written_keys.iter().chain([&self.keys]) {
             keys.append_chosen(&mut bytes, is_rejected);
         }

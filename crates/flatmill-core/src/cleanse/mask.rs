@@ -79,7 +79,8 @@ impl Cleanser {
     /// Whether a record's text has that of other records in it, and those may have sensitive fields.
     fn encloses_sensitive_fields(&self, block: &Block, record: u32) -> bool {
         let own = block.record(record).record_type;
-        let mut sensitive = (0..).zip(&self.rules).filter(|(_, rules)| rules.fields.iter().any(FieldRules::has_sensitive_cell));
+        let mut sensitive =
+            (0..).zip(&self.rules).filter(|(_, rules)| rules.fields.iter().any(FieldRules::has_sensitive_cell));
         self.tree.nesting == Nesting::Inside && sensitive.any(|(other, _)| self.tree.is_under(other, own))
     }
 }

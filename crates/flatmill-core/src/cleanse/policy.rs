@@ -37,7 +37,12 @@ impl Policies {
             Kind::ControlTotal => (errors.control_total, errors.control_total()),
             Kind::Envelope => (errors.envelope, errors.envelope()),
             // `[errors]` has no say in these.
-            Kind::Required | Kind::TooShort | Kind::TooLong | Kind::NotAllowed | Kind::Duplicate | Kind::UnreadableFile => {
+            Kind::Required
+            | Kind::TooShort
+            | Kind::TooLong
+            | Kind::NotAllowed
+            | Kind::Duplicate
+            | Kind::UnreadableFile => {
                 return Policy { action: Action::Discard, reject: true, log: true };
             }
         };

@@ -87,7 +87,8 @@ impl<'a> Rejoiner<'a> {
             };
             if let Some(at) = (0..values.len()).find(|&at| values[at] != first[at]) {
                 let rules = &cleanser.rules[record_type];
-                let secrecy = header.used[at].own_field().map_or(Secrecy::Hidden, |field| rules.fields[field].label.secrecy);
+                let secrecy =
+                    header.used[at].own_field().map_or(Secrecy::Hidden, |field| rules.fields[field].label.secrecy);
                 let what = match *header.used[at] {
                     ColumnSource::Field(field) => format!("`{}`", rules.fields[field].label.name),
                     _ => "a value".into(),

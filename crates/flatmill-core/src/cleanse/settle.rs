@@ -157,7 +157,9 @@ impl Cleanser {
             search.parents = std::mem::take(&mut carryover.duplicate_parents);
         }
         let composed = match (&settings.composer, duplicates.as_deref_mut()) {
-            (Some(composer), search) => self.compose(&**composer, rows, &mut problems, search, settings, carryover).map(Some),
+            (Some(composer), search) => {
+                self.compose(&**composer, rows, &mut problems, search, settings, carryover).map(Some)
+            }
             (None, Some(search)) => search.add_duplicates(documents, &mut problems).map(|()| None),
             (None, None) => Ok(None),
         };

@@ -90,7 +90,8 @@ impl Cleanser {
                 problems.push(self.total_problem(block, last_line(block, end), stating_type, words));
             }
             for statement in statements.filter(|statement| !total.agrees(&statement.value, figure)) {
-                let value = (statement.value != Value::Null).then(|| total.secrecy.mask(&statement.value.to_string()).into_owned());
+                let value = (statement.value != Value::Null)
+                    .then(|| total.secrecy.mask(&statement.value.to_string()).into_owned());
                 let words =
                     format!("{} states {}, {}", total.name, value.as_deref().unwrap_or("no valid number"), truth());
                 let words = total.message.clone().unwrap_or(words);

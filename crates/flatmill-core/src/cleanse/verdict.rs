@@ -92,7 +92,12 @@ pub fn too_many(discarded: u64, most: u64) -> Error {
 
 impl Cleanser {
     /// The verdicts that these problems would give if there were no `max_rejects`, so that every record has one.
-    pub(super) fn try_judging(&self, documents: &Documents<'_>, problems: &[PendingProblem], settings: &Settings) -> Verdicts {
+    pub(super) fn try_judging(
+        &self,
+        documents: &Documents<'_>,
+        problems: &[PendingProblem],
+        settings: &Settings,
+    ) -> Verdicts {
         let unlimited = Settings { max_rejects: None, ..settings.clone() };
         self.judge(documents, problems.to_vec(), &unlimited, &mut Carryover::after(0))
     }

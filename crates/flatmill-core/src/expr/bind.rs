@@ -37,7 +37,9 @@ fn node(operation: Operation, operands: Vec<Node>, scope: &mut dyn Scope) -> Nod
         Operation::TypedLiteral(kind) => cast::literal(next(), kind),
         Operation::Cast(kind) => cast::cast(next(), kind),
         Operation::Call(name) if name == "lookup" => lookup::lookup(rest.collect(), scope),
-        Operation::Call(name) if name == "current_date" && has_no_operands => named(&Name { qualifier: None, name }, scope),
+        Operation::Call(name) if name == "current_date" && has_no_operands => {
+            named(&Name { qualifier: None, name }, scope)
+        }
         Operation::Call(name) => function::call(&name, rest.collect()),
         Operation::Unary(UnaryOperator::Not) => logic::not(next()),
         Operation::Unary(UnaryOperator::Minus) => arithmetic::negate(next()),

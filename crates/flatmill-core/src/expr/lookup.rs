@@ -18,7 +18,8 @@ pub(super) fn lookup(arguments: Vec<Node>, scope: &mut dyn Scope) -> NodeResult 
     let (index, texts) = scope.list(&list, key.kind.unwrap_or(Type::Text), &heading)?;
     Ok(Node::apply(Type::Text, [key.or_type(Type::Text)], move |machine, operands @ [keys]| {
         let found = index.rows_of(&KeyBytes::of(keys), keys.len());
-        let listed_row = |row: usize| found[row & row_mask(keys)].map(|it| it as usize).filter(|&it| texts.is_valid(it));
+        let listed_row =
+            |row: usize| found[row & row_mask(keys)].map(|it| it as usize).filter(|&it| texts.is_valid(it));
         let has_value = BooleanBuffer::collect_bool(machine.rows, |row| listed_row(row).is_some());
         machine.texts(&(&has_value & &machine.live(operands)), |row, out| {
             out.extend(listed_row(row).map(|listed| texts.value(listed)));

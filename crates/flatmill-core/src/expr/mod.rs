@@ -30,8 +30,8 @@ use arrow_buffer::BooleanBuffer;
 use crate::value::Type;
 pub use failure::ExprFailure;
 use machine::Machine;
-pub use name::{Name, Scope};
 use name::Resolve;
+pub use name::{Name, Scope};
 use node::Node;
 
 #[derive(Clone)]

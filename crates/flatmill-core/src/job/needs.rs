@@ -147,8 +147,11 @@ pub(super) static TYPE_IF_COMPUTED: Requirement = Requirement {
 
 // The other keys of a field.
 
-pub(super) static READ: Requirement =
-    Requirement { stage: Stage::OtherKeys, condition: Not(&Has("ignore")), refusal: |key| key.is_not_for("a field with `ignore = true`; make it `hidden`") };
+pub(super) static READ: Requirement = Requirement {
+    stage: Stage::OtherKeys,
+    condition: Not(&Has("ignore")),
+    refusal: |key| key.is_not_for("a field with `ignore = true`; make it `hidden`"),
+};
 pub(super) static NO_START: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Not(&Has("start")),

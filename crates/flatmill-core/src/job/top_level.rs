@@ -11,10 +11,10 @@ use super::key::Section::Apart;
 use super::key::{Control, KeyValue, table};
 use super::list::List;
 use super::lookup::Lookup;
-use super::params::Params;
 use super::needs::{FILE_FOR_RULES, LINES_TO_PICK_FROM};
 use super::output::{Output, Rejects};
 use super::output_format::OutputFormat;
+use super::params::Params;
 use super::preprocess::Preprocess;
 use super::record::{Header, Record, Total};
 use crate::lookup::ReferenceList;
@@ -68,7 +68,11 @@ table! {
 impl Job {
     /// The keys of a field as this job applies them.
     pub fn keys_in_force<'f>(&self, field: &'f Field) -> Cow<'f, Field> {
-        if self.is_strict && field.strict.is_set() { Cow::Owned(field.with_strict_keys()) } else { Cow::Borrowed(field) }
+        if self.is_strict && field.strict.is_set() {
+            Cow::Owned(field.with_strict_keys())
+        } else {
+            Cow::Borrowed(field)
+        }
     }
 
     /// Whether any field of a record or a header passes `test`, in any group.

@@ -42,7 +42,9 @@ impl Slot {
 
     #[inline(always)]
     fn looks_like(self, other: Slot) -> bool {
-        (self.head == other.head) & (self.tail == other.tail) & ((self.length_and_row ^ other.length_and_row) >> ROW_BITS == 0)
+        (self.head == other.head)
+            & (self.tail == other.tail)
+            & ((self.length_and_row ^ other.length_and_row) >> ROW_BITS == 0)
     }
 }
 

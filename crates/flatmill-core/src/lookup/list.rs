@@ -9,8 +9,8 @@ use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, RecordBatch, StringArray};
 
 use super::index::ListIndex;
-use crate::problem::show::{Escaped, Quoted};
 use crate::problem::Secrecy;
+use crate::problem::show::{Escaped, Quoted};
 use crate::value::column::Column;
 use crate::value::{CellReader, Type};
 
@@ -66,7 +66,10 @@ impl ListRows {
         }));
         let Some(row) = unreadable else { return Ok(column.finish()) };
         let (file, line, key) = (Escaped(&self.file), self.line(row), self.shown_key(row));
-        Err(format!("{file}, line {line}: the key {key} is not {}, as the value that is looked up is", reader.expected()))
+        Err(format!(
+            "{file}, line {line}: the key {key} is not {}, as the value that is looked up is",
+            reader.expected()
+        ))
     }
 
     fn index(&self, reader: &CellReader) -> Result<ListIndex, String> {

@@ -164,8 +164,14 @@ impl<'a> Binder<'a> {
     pub(super) fn bind(&mut self, site: Site<'_, 'a>, key: &'static str, text: &str) -> Checked<BoundExpr> {
         let at = site.at.key(key);
         let site = Site { at: &at, ..site };
-        let mut scope =
-            SiteScope { binder: self, site, inputs: Vec::new(), indexes: HashMap::new(), per_row: false, refusal: None };
+        let mut scope = SiteScope {
+            binder: self,
+            site,
+            inputs: Vec::new(),
+            indexes: HashMap::new(),
+            per_row: false,
+            refusal: None,
+        };
         let expr = Expr::compile_in(text, &mut scope);
         let SiteScope { inputs, per_row, refusal, .. } = scope;
         match (refusal, expr) {

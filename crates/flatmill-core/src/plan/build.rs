@@ -100,8 +100,22 @@ pub fn build(job: Job, mode: Mode) -> Checked<Plan> {
         return At::table("record").item(0).key("fields").refuse("the job has no `fields` to output");
     }
     let split = split::lines_to_split(&job, &*format, &preprocess, &cleanser);
-    let holds_back = max_rejects.is_some() || FileLimits::are_set(&job) || cleanser.stops_late() || cleanser.judges_files();
-    Ok(Plan { job, mode, preprocess, headers, used_headers, format, cleanser, max_rejects, file_limits, outputs, holds_back, split })
+    let holds_back =
+        max_rejects.is_some() || FileLimits::are_set(&job) || cleanser.stops_late() || cleanser.judges_files();
+    Ok(Plan {
+        job,
+        mode,
+        preprocess,
+        headers,
+        used_headers,
+        format,
+        cleanser,
+        max_rejects,
+        file_limits,
+        outputs,
+        holds_back,
+        split,
+    })
 }
 
 /// Checks that the job has something to do, and that each key of its tables applies. Fields are checked later.

@@ -10,10 +10,17 @@ pub(super) type Constant = (Type, Value<'static>);
 
 /// Checks each parameter's value, and that no two lists have one name.
 pub(super) fn check_params_and_lists(job: &Job) -> Checked<()> {
-    job.params.0.iter().try_for_each(|param| value_of(param).map(drop)).map_err(|why| At::table("params").refusal(why))?;
+    job.params
+        .0
+        .iter()
+        .try_for_each(|param| value_of(param).map(drop))
+        .map_err(|why| At::table("params").refusal(why))?;
     for (index, lookup) in job.lookup.iter().enumerate() {
         if job.lookup[..index].iter().any(|other| other.name == lookup.name) {
-            return At::table("lookup").item(index).key("name").refuse(format!("duplicate name {}", Quoted(&lookup.name)));
+            return At::table("lookup")
+                .item(index)
+                .key("name")
+                .refuse(format!("duplicate name {}", Quoted(&lookup.name)));
         }
     }
     Ok(())

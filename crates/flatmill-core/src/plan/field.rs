@@ -6,8 +6,8 @@ use crate::cleanse::{BoundExpr, ColumnReader, FieldRules};
 use crate::expr::Expr;
 use crate::job::{At, Checked, Defaults, Job, KeyCheck, Stage};
 use crate::layout::{CellStyle, LayoutField, plain_reader, reader};
-use crate::problem::{Label, Secrecy};
 use crate::problem::show::Quoted;
+use crate::problem::{Label, Secrecy};
 use crate::restrictions::restrictions_of;
 use crate::value::{CellReader, Type};
 
@@ -52,11 +52,7 @@ pub(super) fn field_rules(
 }
 
 /// A computed field's expression, and the reader of its result if that must be read as a cell would be.
-fn computed(
-    value: BoundExpr,
-    field: &LayoutField<'_>,
-    job: &Job,
-) -> Checked<(BoundExpr, Option<CellReader>)> {
+fn computed(value: BoundExpr, field: &LayoutField<'_>, job: &Job) -> Checked<(BoundExpr, Option<CellReader>)> {
     let LayoutField { keys, at, .. } = field;
     if value.expr.kind() == Type::Text && keys.reads_text() {
         return Ok((value, Some(reader(keys, &job.defaults, None, at)?)));

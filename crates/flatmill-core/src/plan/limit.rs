@@ -50,9 +50,7 @@ impl MaxRejects {
                 report.discarded,
                 counted(report.read, "row")
             ))),
-            MaxRejects::Share(share, text)
-                if is_above(report.discarded, *share, report.read) =>
-            {
+            MaxRejects::Share(share, text) if is_above(report.discarded, *share, report.read) => {
                 let (discarded, read) = (report.discarded, counted(report.read, "record"));
                 Err(Error::stopped(format!(
                     "stopped by `max_rejects`: {discarded} of {read} discarded, and the limit is {text}"
@@ -80,7 +78,8 @@ impl FileLimits {
     pub(super) fn of(job: &Job, mode: Mode) -> Checked<FileLimits> {
         let limit = job.cleanse.max_rejects_per_file.as_ref().map(|text| text.parse()).transpose();
         let at = At::table("cleanse").key("max_rejects_per_file");
-        let max_rejects = limit.map_err(|why: String| at.refusal(why.replacen("max_rejects", "max_rejects_per_file", 1)))?;
+        let max_rejects =
+            limit.map_err(|why: String| at.refusal(why.replacen("max_rejects", "max_rejects_per_file", 1)))?;
         // A reject file has only the records that were wrong.
         Ok(FileLimits { max_rejects, min_records: if mode == Mode::First { job.cleanse.min_records() } else { 0 } })
     }

@@ -109,7 +109,8 @@ fn output_of(binder: &mut Binder<'_>, record_type: usize, index: u16, at: &At) -
 fn checks(binder: &mut Binder<'_>, mode: Mode, record_type: usize, record: &Record, at: &At) -> Checked<Vec<Check>> {
     let strict_checks = if binder.job.is_strict { &record.strict.checks[..] } else { &[] };
     let lists = [(&record.checks[..], at.key("checks")), (strict_checks, at.key("strict").key("checks"))];
-    let checks = lists.iter().flat_map(|(list, at)| list.iter().enumerate().map(|(index, check)| (check, at.item(index))));
+    let checks =
+        lists.iter().flat_map(|(list, at)| list.iter().enumerate().map(|(index, check)| (check, at.item(index))));
     let checks = checks.map(|(check, at)| bind_check(binder, record_type, check, &at));
     // The job was accepted in its first mode. So a check can fail to bind now only because it uses a header line that a
     // reject file lacks, and a trailer's check is then left out.

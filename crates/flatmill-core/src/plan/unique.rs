@@ -22,8 +22,10 @@ pub(super) fn unique_keys(
         if names.is_empty() {
             continue;
         }
-        let sources: Vec<_> = names.iter().map(|name| source(binder, record_type, name, &at)).collect::<Checked<_>>()?;
-        let mut id = fingerprint(&format!("{} {}", record.name(), names.join(" "))) as u16 % UniqueKey::FIRST_WRITTEN_ID;
+        let sources: Vec<_> =
+            names.iter().map(|name| source(binder, record_type, name, &at)).collect::<Checked<_>>()?;
+        let mut id =
+            fingerprint(&format!("{} {}", record.name(), names.join(" "))) as u16 % UniqueKey::FIRST_WRITTEN_ID;
         while earlier.iter().flat_map(|rules| &rules.unique).chain(&keys).any(|other| other.id == id) {
             id = (id + 1) % UniqueKey::FIRST_WRITTEN_ID;
         }
@@ -50,7 +52,8 @@ fn source(binder: &mut Binder<'_>, record_type: usize, text: &str, at: &At) -> C
 
 /// "account, amount and date". A place such as `_file` only says among which records the key is unique.
 fn listed(names: &[String]) -> String {
-    let is_place = |name: &str| name.rsplit('.').next().is_some_and(|last| ["_file", "_line", "_index"].contains(&last));
+    let is_place =
+        |name: &str| name.rsplit('.').next().is_some_and(|last| ["_file", "_line", "_index"].contains(&last));
     let names = names.iter().filter(|name| !is_place(name)).map(|name| if name == "_text" { "text" } else { name });
     match Vec::from_iter(names).split_last() {
         None => "place".into(),

@@ -120,17 +120,24 @@ impl Cause {
             Cause::BadBytes { encoding } => write!(f, "{value} holds bytes that are not {encoding}"),
             Cause::Required if text.is_empty() => f.write_str("it is empty, but a value is required"),
             Cause::Required => write!(f, "{value} counts as empty, but a value is required"),
-            Cause::TooShort { found, least } => write!(f, "{value} has a length of {found}, below the minimum, {least}"),
+            Cause::TooShort { found, least } => {
+                write!(f, "{value} has a length of {found}, below the minimum, {least}")
+            }
             Cause::TooLong { found, most } => write!(f, "{value} has a length of {found}, above the maximum, {most}"),
             Cause::Failed(_, ref why) => write!(f, "a calculation fails: {}", Escaped(why)),
             Cause::Value(_, ref words) => write!(f, "{} {}", Bare(text), Escaped(words)),
+            Cause::Advised(_, ref words, _) if !text.is_empty() => write!(f, "{} (found {value})", Escaped(words)),
             Cause::Said(_, ref words) | Cause::Advised(_, ref words, _) | Cause::Rule(_, ref words, _) => {
                 write!(f, "{}", Escaped(words))
             }
             Cause::Invalid(invalid) => {
                 write!(f, "{value} is not {}", Escaped(expected))?;
                 f.write_str(match invalid {
-                    Invalid::Spelling | Invalid::DateSpelling | Invalid::Separator | Invalid::Mark | Invalid::Packing => "",
+                    Invalid::Spelling
+                    | Invalid::DateSpelling
+                    | Invalid::Separator
+                    | Invalid::Mark
+                    | Invalid::Packing => "",
                     Invalid::TwoSigns => ": it has two signs",
                     Invalid::Overflow => ": it is out of range",
                     Invalid::Decimals => ": it has too many decimals",

@@ -209,6 +209,7 @@ impl Serialize for Problem {
         let (error, value, usual_length) = (self.kind(), self.value(), self.usual_length);
         let (line_hash, others) = (self.line_hash.map(|hash| format!("{hash:016x}")), self.others());
         let message = format_args!("{}", self.message());
-        Reason { file, line, record, field, error, value, usual_length, line_hash, message, others }.serialize(serializer)
+        Reason { file, line, record, field, error, value, usual_length, line_hash, message, others }
+            .serialize(serializer)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 use super::show::last_chars;
-use super::{Secrecy, Excerpt, Kind, Label};
+use super::{Excerpt, Kind, Label, Secrecy};
 
 /// One repair of one value. It serialises as a line of the repairs file.
 #[derive(Clone, Debug, Serialize)]

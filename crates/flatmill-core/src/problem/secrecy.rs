@@ -37,7 +37,9 @@ impl Secrecy {
                 std::iter::repeat_n('*', masked).chain(text.chars().skip(masked)).collect()
             }
             // Spaces and signs stay, since they show how a damaged record is built.
-            Secrecy::Hidden => text.chars().map(|c| if c.is_ascii() && !c.is_ascii_alphanumeric() { c } else { '*' }).collect(),
+            Secrecy::Hidden => {
+                text.chars().map(|c| if c.is_ascii() && !c.is_ascii_alphanumeric() { c } else { '*' }).collect()
+            }
         }
     }
 
@@ -51,7 +53,8 @@ impl Secrecy {
         };
         let masked = self.mask(value);
         let (start, rest) = words.strip_prefix(value).map_or(("", words), |rest| (&masked, rest));
-        let parts: Vec<_> = rest.split(&Quoted(value).to_string()).map(|part| mask_quotations(part, |_| true)).collect();
+        let parts: Vec<_> =
+            rest.split(&Quoted(value).to_string()).map(|part| mask_quotations(part, |_| true)).collect();
         format!("{start}{}", parts.join(&Quoted(&masked).to_string()))
     }
 }
@@ -90,7 +93,10 @@ mod tests {
     fn a_message_keeps_its_own_words() {
         let mask = |words, value| Secrecy::OnlyEnd.mask_words(words, Some(value));
         assert_eq!(mask("1 is below the minimum, 10", "1"), "* is below the minimum, 10");
-        assert_eq!(mask(r#""12" 45678" reads as "12", not so"#, r#"12" 45678"#), r#""*****5678" reads as "**", not so"#);
+        assert_eq!(
+            mask(r#""12" 45678" reads as "12", not so"#, r#"12" 45678"#),
+            r#""*****5678" reads as "**", not so"#
+        );
         assert_eq!(mask_quoted_numbers(r#""id" is not in "a","1234", so"#), r#""id" is not in "*","****", so"#);
     }
 }

@@ -42,8 +42,11 @@ impl Pass {
     pub(super) fn new(plan: Arc<Plan>, settings: Settings, discarded: u64, blocks: Regrouper) -> Pass {
         let counts_discarded = settings.max_rejects.is_some() || settings.file_problem.is_some();
         let is_sequential = settings.composer.as_ref().is_some_and(|composer| composer.is_sequential());
-        let needs_carryover =
-            plan.cleanser.has_totals() || plan.cleanser.may_have_strays() || counts_discarded || is_sequential || settings.claimant.is_some();
+        let needs_carryover = plan.cleanser.has_totals()
+            || plan.cleanser.may_have_strays()
+            || counts_discarded
+            || is_sequential
+            || settings.claimant.is_some();
         let next_carryover = needs_carryover.then(|| {
             let (sender, receiver) = channel();
             sender.send(Carryover::after(discarded)).expect("the receiver is here");

@@ -234,7 +234,11 @@ impl<I: Input> Reading<I> {
     fn masked(&self, failure: Error) -> Error {
         let words = format!("{failure:#}");
         let masked = mask_quoted_numbers(&words);
-        if self.plan.cleanser.has_sensitive_fields && masked != words { Error::new(failure.kind, masked) } else { failure }
+        if self.plan.cleanser.has_sensitive_fields && masked != words {
+            Error::new(failure.kind, masked)
+        } else {
+            failure
+        }
     }
 
     fn settings(&self) -> Settings {

@@ -77,7 +77,9 @@ impl Claims {
         let mut state = self.lock();
         state.end_rehearsal()?;
         entry::read_all(BufReader::new(keys), |sought| {
-            let Some(place) = state.keys.find(sought, self.hasher.hash_one(entry::identity(sought)))? else { return Ok(()) };
+            let Some(place) = state.keys.find(sought, self.hasher.hash_one(entry::identity(sought)))? else {
+                return Ok(());
+            };
             let key = entry::key(sought);
             let digest = key.try_into().ok().filter(|_| self.holds_digests).unwrap_or_else(|| entry::digest(key));
             each(ClaimedKey { digest, first: state.first_place(place) })

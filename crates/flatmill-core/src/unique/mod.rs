@@ -18,4 +18,5 @@ mod log;
 
 pub use block_keys::{BlockKey, BlockKeys, KeyColumns};
 pub use claims::{Claimant, ClaimedKey, Claims, FirstPlace, Turn};
+pub use entry::Digest;
 pub use key_set::Mark;

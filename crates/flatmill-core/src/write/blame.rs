@@ -44,7 +44,9 @@ impl Blamer<'_> {
         let secrecy = match field {
             Some(field) if fault.value.is_some() => field.secrecy,
             // What an expression fails on may come from any field.
-            _ if self.writer.plan.cleanser.has_sensitive_fields && fault.kind == Kind::ProcessingError => Secrecy::Hidden,
+            _ if self.writer.plan.cleanser.has_sensitive_fields && fault.kind == Kind::ProcessingError => {
+                Secrecy::Hidden
+            }
             _ => field.map_or(Secrecy::Open, |field| field.secrecy),
         };
         let value = fault.value.as_deref().map(|value| secrecy.mask(value).into_owned());

@@ -265,7 +265,12 @@ impl Composer for LayoutComposer {
             + 1
     }
 
-    fn compose(&self, rows: &OfferedRows<'_>, before: Option<&Composition>, keys: &mut Vec<KeyColumns>) -> Result<Composed, Unwritten> {
+    fn compose(
+        &self,
+        rows: &OfferedRows<'_>,
+        before: Option<&Composition>,
+        keys: &mut Vec<KeyColumns>,
+    ) -> Result<Composed, Unwritten> {
         self.writer.plan.job.check_lists_are_read().map_err(Unwritten::Stop)?;
         let written =
             before.is_none().then(|| self.written.lock().unwrap_or_else(PoisonError::into_inner).clone()).flatten();

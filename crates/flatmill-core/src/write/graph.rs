@@ -47,7 +47,10 @@ impl Writer {
             }
             ColumnSource::File | ColumnSource::Line | ColumnSource::Index => vec![Used::Position],
             &ColumnSource::Counter(counter) => vec![Used::Counter(record_type, counter)],
-            ColumnSource::Text | ColumnSource::RowNumber | ColumnSource::RepetitionsFound | ColumnSource::Constant(_) => Vec::new(),
+            ColumnSource::Text
+            | ColumnSource::RowNumber
+            | ColumnSource::RepetitionsFound
+            | ColumnSource::Constant(_) => Vec::new(),
         }
     }
 

@@ -41,7 +41,8 @@ pub(super) fn note_dependencies(writer: &mut Writer, layouts: &[Layout<'_>]) -> 
         let given = writer.field(id).takes_given.iter().map(|&other| Used::Field(other));
         let used = writer.all_used(given.chain([Used::Field(id)]).collect(), Edges::Writing);
         writer.types[id.record_type].fields[id.field].waits = used.iter().any(|&used| writer.is_late(used));
-        let is_secret = |used: &Used| matches!(used, &Used::Field(other) if writer.field(other).label.secrecy != Secrecy::Open);
+        let is_secret =
+            |used: &Used| matches!(used, &Used::Field(other) if writer.field(other).label.secrecy != Secrecy::Open);
         if writer.field(id).secrecy == Secrecy::Open && used.iter().any(is_secret) {
             writer.types[id.record_type].fields[id.field].secrecy = Secrecy::Hidden;
         }
@@ -58,14 +59,18 @@ pub(super) fn note_dependencies(writer: &mut Writer, layouts: &[Layout<'_>]) -> 
     }
     for own in 0..writer.header_type() {
         let keys = writer.rules(own).unique.iter().enumerate();
-        writer.types[own].row_keys = keys.filter(|(_, key)| follows_from_row(writer, own, key)).map(|(at, _)| at).collect();
+        writer.types[own].row_keys =
+            keys.filter(|(_, key)| follows_from_row(writer, own, key)).map(|(at, _)| at).collect();
     }
     refuse_early_checks(writer)
 }
 
 fn follows_from_row(writer: &Writer, own: usize, key: &UniqueKey) -> bool {
     let named = key.sources.iter().flat_map(|source| writer.resolve(own, source)).collect();
-    writer.all_used(named, Edges::Writing).into_iter().all(|used| matches!(used, Used::Field(_)) && !writer.is_late(used))
+    writer
+        .all_used(named, Edges::Writing)
+        .into_iter()
+        .all(|used| matches!(used, Used::Field(_)) && !writer.is_late(used))
 }
 
 /// A check for writing is made along with its record, so what it uses must be known by then.

@@ -90,7 +90,8 @@ impl PostgresSink {
         }
         let deleted_rows = if options.replace { replace::empty(&connection, &names)? } else { 0 };
         let transaction = connection.wait(connection.client.query_one("SELECT txid_current()", &[]))?.get(0);
-        Ok(PostgresSink { hides_values: options.hides_values,
+        Ok(PostgresSink {
+            hides_values: options.hides_values,
             copy: None,
             connection,
             url: url.clone(),

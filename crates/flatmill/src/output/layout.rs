@@ -34,10 +34,14 @@ impl Layout {
     pub(crate) fn load(job: &Job, path: &Path) -> Result<Layout> {
         let output = &job.plan.job.output;
         let layout = job.layout_job.as_deref().cloned().map_or_else(
-            || Job::load(path).map(|layout| Job { asked: Asked { set: job.values_for_layout(), ..layout.asked }, ..layout }),
+            || {
+                Job::load(path)
+                    .map(|layout| Job { asked: Asked { set: job.values_for_layout(), ..layout.asked }, ..layout })
+            },
             Ok,
         );
-        let mut layout = layout.map_err(|error| Error::invalid(format!("the `layout` in [output]: {error:#}")))?.with_params()?;
+        let mut layout =
+            layout.map_err(|error| Error::invalid(format!("the `layout` in [output]: {error:#}")))?.with_params()?;
         if job.plan.cleanser.has_sensitive_fields {
             let labels = || job.plan.cleanser.rules.iter().flat_map(|rules| &rules.fields).map(|field| &field.label);
             let is_sensitive = |name: &str| {
@@ -53,7 +57,8 @@ impl Layout {
 impl Job {
     /// The values that the job and its caller set for its `layout`.
     pub(crate) fn values_for_layout(&self) -> Vec<(String, String)> {
-        let own = self.plan.job.output.set.0.iter().filter(|(name, _)| self.asked.set.iter().all(|(asked, _)| asked != name));
+        let own =
+            self.plan.job.output.set.0.iter().filter(|(name, _)| self.asked.set.iter().all(|(asked, _)| asked != name));
         own.chain(&self.asked.set).cloned().collect()
     }
 

@@ -152,7 +152,9 @@ impl<'r> Rejects<'r> {
 
     fn append(&mut self, settled: &Settled) -> io::Result<()> {
         let entries = self.file.write(settled, || create(&self.route, Compression::of(self.route.endpoint.path())))?;
-        if settled.reasons.is_empty() && entries.is_empty() && settled.rejected_keys.is_empty() || self.route.endpoint.is_stream() {
+        if settled.reasons.is_empty() && entries.is_empty() && settled.rejected_keys.is_empty()
+            || self.route.endpoint.is_stream()
+        {
             return Ok(());
         }
         self.spool.add_keys(&settled.rejected_keys)?;

@@ -66,7 +66,14 @@ impl SpooledBytes {
 impl Spool {
     pub(super) fn new(cleanser: &Cleanser, claims: Arc<Claims>) -> Spool {
         let types = serde_json::Value::from_iter(cleanser.rules.iter().map(|table| &*table.name)).to_string();
-        Spool { lines: SpooledBytes::new(), records: SpooledBytes::new(), keys: SpooledBytes::new(), claims, types, needs_note: cleanser.lists_records() }
+        Spool {
+            lines: SpooledBytes::new(),
+            records: SpooledBytes::new(),
+            keys: SpooledBytes::new(),
+            claims,
+            types,
+            needs_note: cleanser.lists_records(),
+        }
     }
 
     /// Adds to the reasons of the open reject file. It must not be called once any reasons have been read back.
@@ -88,7 +95,11 @@ impl Spool {
     }
 
     pub(super) fn end_section(&mut self) -> SpooledReasons {
-        SpooledReasons { lines: self.lines.end_section(), records: self.records.end_section(), keys: self.keys.end_section() }
+        SpooledReasons {
+            lines: self.lines.end_section(),
+            records: self.records.end_section(),
+            keys: self.keys.end_section(),
+        }
     }
 
     /// Whether an older reasons file gives the same reasons, whatever it says of its run.

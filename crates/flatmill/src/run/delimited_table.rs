@@ -28,7 +28,8 @@ pub(super) fn heading_row(encoding: Encoding, head: &[u8], is_known: &dyn Fn(&st
     headings.truncate(headings.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1));
     if headings.iter().any(|heading| heading.contains(['\0', char::REPLACEMENT_CHARACTER])) || is_legacy(encoding, head)
     {
-        let advice = "if it is text, name its encoding with `--table-encoding` or a list's `encoding`, such as windows-1252";
+        let advice =
+            "if it is text, name its encoding with `--table-encoding` or a list's `encoding`, such as windows-1252";
         return Err(io::Error::other(format!("it is not {}; {advice}", encoding.name())));
     }
     (0..row).try_for_each(|above| refuse_record_above(&cells(above, delimiter), headings.len()))?;

@@ -60,7 +60,9 @@ fn execute(run: Run<'_>, purpose: Purpose) -> Result<Report, RunError> {
 fn read_or_write(mut run: Run<'_>, purpose: Purpose) -> Result<Report, RunError> {
     let context = run.context();
     match table_job(&mut run, &context).map_err(RunError::new)? {
-        Some(job) => carry_out(Run { job: &job, format: Some(OutputFormat::Fixed.to_string()), ..run }, purpose, &context),
+        Some(job) => {
+            carry_out(Run { job: &job, format: Some(OutputFormat::Fixed.to_string()), ..run }, purpose, &context)
+        }
         None => carry_out(run, purpose, &context),
     }
 }

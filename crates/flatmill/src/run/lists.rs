@@ -39,7 +39,8 @@ pub(super) fn read_list(job: &Job, lookup: &Lookup, cancel: Option<&AtomicBool>)
     let reader = reading_job(&survey, &options, &headings, secrecy)?;
     let table = read_table(&reader, input, cancel)?;
     let line_field = arrow_schema::Field::new("line", DataType::Int64, true);
-    let fields = [line_field].into_iter().chain(wanted.iter().map(|it| arrow_schema::Field::new(it, DataType::Utf8, true)));
+    let fields =
+        [line_field].into_iter().chain(wanted.iter().map(|it| arrow_schema::Field::new(it, DataType::Utf8, true)));
     let columns = [table.column(0)].into_iter().chain(headings.iter().map(|heading| &table[*heading])).cloned();
     let table = RecordBatch::try_new(Arc::new(Schema::new(Vec::from_iter(fields))), columns.collect());
     Ok(ListRows { file, table: table.expect("the job gives a line and then texts"), secrecy })
@@ -57,20 +58,25 @@ fn find<'a>(job: &Job, lookup: &Lookup, context: &Context<'_>) -> Result<Input<'
 /// The table's own spelling of a heading.
 fn heading_for<'s>(name: &str, survey: &'s Survey, file: &str) -> Result<&'s str> {
     let headings = || survey.columns.iter().map(|(heading, _)| heading.as_str());
-    headings().find(|heading| *heading == name).or_else(|| headings().find(|it| folded(it) == folded(name))).ok_or_else(|| {
-        Error::invalid(format!("{} has no column {}{}", Escaped(file), Quoted(name), suggestion(name, headings())))
-    })
+    headings().find(|heading| *heading == name).or_else(|| headings().find(|it| folded(it) == folded(name))).ok_or_else(
+        || Error::invalid(format!("{} has no column {}{}", Escaped(file), Quoted(name), suggestion(name, headings()))),
+    )
 }
 
 /// A job that gives each row's line, and a text for each of the headings. Any problem stops it.
 fn reading_job(survey: &Survey, options: &TableOptions, headings: &[&str], secrecy: Secrecy) -> Result<Job> {
     let mut record = table_record(survey.format);
-    record.fields.push(Field { name: Some("_line_of_list".into()), value: Some(Literal("_line".into())), ..Field::default() });
+    record.fields.push(Field {
+        name: Some("_line_of_list".into()),
+        value: Some(Literal("_line".into())),
+        ..Field::default()
+    });
     for (index, &heading) in headings.iter().enumerate() {
         let field = Field { name: Some(heading.into()), sensitive: secrecy != Secrecy::Open, ..Field::default() };
         record.fields.extend((!headings[..index].contains(&heading)).then_some(field));
     }
-    let keys = job::Job { input: table_input(survey.format, options), record: List(vec![record]), ..Default::default() };
+    let keys =
+        job::Job { input: table_input(survey.format, options), record: List(vec![record]), ..Default::default() };
     let source = Source { name: "the list".into(), text: String::new() };
     Plan::new(&source, keys).map(|plan| Job::of_plan(source, plan))
 }
@@ -85,14 +91,21 @@ fn read_table(reader: &Job, input: Input<'_>, cancel: Option<&AtomicBool>) -> Re
         }
         for batch in records.into_batches() {
             rows += batch.num_rows();
-            bytes += batch.columns().iter().map(|column| column.to_data().get_slice_memory_size().unwrap_or(0)).sum::<usize>();
+            bytes += batch
+                .columns()
+                .iter()
+                .map(|column| column.to_data().get_slice_memory_size().unwrap_or(0))
+                .sum::<usize>();
             batches.push(batch);
         }
         if rows > ListRows::LIMIT || bytes > BYTE_LIMIT {
-            return Err(Error::stopped("it has more than 20,000,000 rows or 1 GiB in its used columns, which is the limit"));
+            return Err(Error::stopped(
+                "it has more than 20,000,000 rows or 1 GiB in its used columns, which is the limit",
+            ));
         }
         Ok(())
     });
     outcome.map_err(|error| Error::new(error.kind(), format!("{error:#}")))?;
-    Ok(concat_batches(&reader.plan.outputs[0].schema, &batches).expect("the batches are of one table, and small enough"))
+    Ok(concat_batches(&reader.plan.outputs[0].schema, &batches)
+        .expect("the batches are of one table, and small enough"))
 }

@@ -8,7 +8,9 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::lookup::ListRows;
 use flatmill_core::plan::param_value;
 use flatmill_core::problem::show::{Escaped, Quoted, suggestion};
+use jiff::Timestamp;
 use jiff::civil::date;
+use jiff::tz::TimeZone;
 
 use super::lists::read_list;
 use crate::job::Job;
@@ -55,7 +57,8 @@ impl Job {
 
     /// The files of its lists and of its layout's, as they were found.
     pub(super) fn list_files(&self) -> impl Iterator<Item = &Path> {
-        let lookups = self.layout_job.iter().map(|layout| &**layout).chain([self]).flat_map(|job| job.plan.job.lookup.iter());
+        let lookups =
+            self.layout_job.iter().map(|layout| &**layout).chain([self]).flat_map(|job| job.plan.job.lookup.iter());
         lookups.filter_map(|lookup| lookup.list.rows()).map(|rows| Path::new(&rows.file)).filter(|file| file.is_file())
     }
 
@@ -78,5 +81,5 @@ impl Job {
 
 /// The date in the machine's time zone.
 fn today() -> i32 {
-    (jiff::Zoned::now().date() - date(1970, 1, 1)).get_days()
+    (TimeZone::system().to_datetime(Timestamp::now()).date() - date(1970, 1, 1)).get_days()
 }

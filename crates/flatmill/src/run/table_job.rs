@@ -38,14 +38,23 @@ pub(super) fn table_job(run: &mut Run<'_>, context: &Context<'_>) -> Result<Opti
             ..table_input(format, &run.table)
         },
         record: List(vec![record(format, &columns)]),
-        cleanse: job::Cleanse { max_rejects: own.asked.max_rejects.clone().map(Literal), min_records: own.plan.job.cleanse.min_records, ..Default::default() },
+        cleanse: job::Cleanse {
+            max_rejects: own.asked.max_rejects.clone().map(Literal),
+            min_records: own.plan.job.cleanse.min_records,
+            ..Default::default()
+        },
         output: job::Output { layout: Some(own.source.name.clone()), ..Default::default() },
         ..Default::default()
     };
     keys.make_sensitive(&|heading| layout.writer.is_sensitive(heading));
     let source = Source { name: "the table".into(), text: String::new() };
     let plan = Plan::new(&source, keys)?;
-    Ok(Some(Job { file: own.file.clone(), written_layout: Some(layout), layout_job: Some(Arc::new(own.clone())), ..Job::of_plan(source, plan) }))
+    Ok(Some(Job {
+        file: own.file.clone(),
+        written_layout: Some(layout),
+        layout_job: Some(Arc::new(own.clone())),
+        ..Job::of_plan(source, plan)
+    }))
 }
 
 /// The `[input]` of a job that reads a table.

@@ -182,7 +182,10 @@ fn folded_headings(survey: &Survey) -> Vec<String> {
 }
 
 fn needs_query(name: &str) -> Error {
-    Error::invalid(format!("{} is a database: say which rows to take, with `--query` or a list's `query`", Escaped(name)))
+    Error::invalid(format!(
+        "{} is a database: say which rows to take, with `--query` or a list's `query`",
+        Escaped(name)
+    ))
 }
 
 fn has_workbook_extension(name: &str) -> bool {

@@ -39,16 +39,16 @@ fn line_type(job: &Job, layout: &Layout<'_>, at: &At) -> Checked<LineType> {
     for field in layout.optional.iter().map(|optional| optional.presence.count_field) {
         counters.resize(counters.len().max(field + 1), None);
         if counters[field].is_none() {
-            counters[field] = Some(counter(&layout.fields[field])?);
+            counters[field] = Some(counter(&layout.fields[field], job)?);
         }
     }
     Ok(LineType { layout: layout.of_line(), when: layout.when.clone(), counters })
 }
 
 /// Makes what reads a count before its record is cut. That gives the value which the field will have after any repair.
-fn counter(field: &LayoutField<'_>) -> Checked<CountReader> {
+fn counter(field: &LayoutField<'_>, job: &Job) -> Checked<CountReader> {
     let reader = field.reader.clone().expect("a count that moves fields is read");
-    let restrictions = restrictions_of(field, &reader)?;
+    let restrictions = restrictions_of(field, &reader, job)?;
     Ok(Arc::new(move |cell: &[u8]| {
         let untrimmed = reader.spelling(cell);
         let mut problem = FirstProblem::default();

@@ -46,10 +46,15 @@ fn country_index(text: &[u8]) -> Option<usize> {
 
 /// `text` has no separators or small letters.
 pub(super) fn validate(text: &[u8]) -> Result<(), Flaw> {
-    let form = country_index(text).map(|index| FORMS[index]).filter(|form| form.length == text.len()).ok_or(Flaw::Form)?;
-    let positions = |test: fn(&u8) -> bool| text.iter().rev().fold(0u64, |mask, byte| mask << 1 | u64::from(test(byte)));
+    let form =
+        country_index(text).map(|index| FORMS[index]).filter(|form| form.length == text.len()).ok_or(Flaw::Form)?;
+    let positions =
+        |test: fn(&u8) -> bool| text.iter().rev().fold(0u64, |mask, byte| mask << 1 | u64::from(test(byte)));
     let (digits, letters) = (positions(u8::is_ascii_digit), positions(u8::is_ascii_uppercase));
-    if (digits | letters).count_ones() as usize != form.length || form.digits & letters != 0 || form.letters & digits != 0 {
+    if (digits | letters).count_ones() as usize != form.length
+        || form.digits & letters != 0
+        || form.letters & digits != 0
+    {
         return Err(Flaw::Form);
     }
     let (start, account) = text.split_at(4);
@@ -70,7 +75,8 @@ fn remainder(before: u64, text: &[u8]) -> u64 {
 /// Some countries' account numbers have check digits of their own, which a made-up IBAN for a mistyped one would lack.
 fn has_national_check_digits(country: &[u8], account: &[u8]) -> bool {
     let digit = |at: usize| u32::from(account[at] - b'0');
-    let weighted = |start: usize, weights: &[u32]| (start..).zip(weights).map(|(at, weight)| digit(at) * weight).sum::<u32>();
+    let weighted =
+        |start: usize, weights: &[u32]| (start..).zip(weights).map(|(at, weight)| digit(at) * weight).sum::<u32>();
     match country {
         b"BE" => (remainder(0, &account[..10]) + 96) % 97 + 1 == u64::from(digit(10) * 10 + digit(11)),
         b"ES" => {

@@ -3,8 +3,8 @@
 mod digits;
 mod iban;
 
-use digits::{Flaw, luhn_sum};
 use crate::job::Checksum;
+use digits::{Flaw, luhn_sum};
 
 /// The prefixes of an ISIN: the countries of ISO 3166, some former ones, and those of international agencies.
 const ISIN_PREFIXES: &str = "\
