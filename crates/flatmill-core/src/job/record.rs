@@ -168,6 +168,6 @@ table! {
         /// The reason given where the total is wrong.
         message: Option<String> => { label: "Message", wide: true },
         /// It is checked only under `--strict` and after writing, and never written.
-        strict: bool => { label: "Only when strict" },
+        strict: Option<bool> = false => { label: "Only when strict" },
     }
 }

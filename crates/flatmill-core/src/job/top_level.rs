@@ -90,7 +90,7 @@ impl Job {
     pub fn has_strict_rules(&self) -> bool {
         self.has_field(|field| field.strict.is_set())
             || self.record.iter().any(|record| record.strict.is_set())
-            || self.total.iter().any(|total| total.strict)
+            || self.total.iter().any(|total| total.strict())
     }
 
     /// A list that has not been read has no rows, so nothing may be run with it.

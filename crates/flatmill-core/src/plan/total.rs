@@ -18,7 +18,7 @@ use crate::value::Type;
 pub(super) fn plan_totals(binder: &mut Binder<'_>, mode: Mode) -> Checked<Vec<Total>> {
     let headers = binder.names.header_fields();
     let job = binder.job;
-    let totals = job.total.iter().enumerate().filter(|(_, total)| job.is_strict || !total.strict);
+    let totals = job.total.iter().enumerate().filter(|(_, total)| job.is_strict || !total.strict());
     let totals = totals.map(|(index, total)| plan_total(binder, total, &At::table("total").item(index)));
     // The job was accepted in its first mode. So a total can fail now only because it uses a header line that a reject
     // file lacks, and it is then left out.

@@ -27,7 +27,7 @@ impl Writer {
         job.cleanse = Default::default();
         let whole_plan = Arc::new(Plan::new(source, job.clone())?);
         job.preprocess.rules.clear();
-        job.total.0.retain(|total| !total.strict);
+        job.total.0.retain(|total| !total.strict());
         let plan = Arc::new(Plan::new(source, job)?);
         let size = BlockSize { bytes: 1, records: 1 };
         let settings = FramerSettings { name: "".into(), size, odd_lines: &OddLines::default() };
