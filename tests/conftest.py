@@ -34,10 +34,10 @@ class Flatmill:
     def run(self, *args: str | Path, exit_code: int = 0, **options: Any) -> subprocess.CompletedProcess[bytes]:
         return self.call("run", "job.toml", *args, exit_code=exit_code, **options)
 
-    def call(self, *args: str | Path, exit_code: int = 0, **options: Any) -> subprocess.CompletedProcess[bytes]:
-        """Any other command."""
+    def call(self, *args: str | Path, exit_code: int | None = 0, **options: Any) -> subprocess.CompletedProcess[bytes]:
+        """Any other command. With no `exit_code`, any will do."""
         done = subprocess.run([BINARY, *args], capture_output=True, timeout=120, **options)
-        assert done.returncode == exit_code, done.stderr.decode(errors="replace")
+        assert exit_code in {None, done.returncode}, done.stderr.decode(errors="replace")
         return done
 
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from rig import Contest, Rig
 
-from . import cleansing, edi, json_lines, mainframe, postgres, preparing, workbook, writing, xml
+from . import checks, cleansing, edi, json_lines, mainframe, postgres, preparing, workbook, writing, xml
 
 CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "slice": preparing.sliced,
@@ -16,6 +16,11 @@ CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "postgres": postgres.copy,
     "restrictions": cleansing.restrictions,
     "bad-rows": cleansing.bad_rows,
+    "iban": checks.iban,
+    "luhn": checks.luhn,
+    "lookup": checks.lookup,
+    "lookup-value": checks.lookup_value,
+    "unique": checks.unique,
     "nacha": cleansing.nacha,
     "csv": cleansing.csv,
     "xml": xml.elements,

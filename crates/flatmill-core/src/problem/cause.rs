@@ -185,7 +185,7 @@ impl Cause {
 
 impl Hint {
     /// What follows its words for the job's author.
-    fn advice(self) -> &'static str {
+    pub fn advice(self) -> &'static str {
         match self {
             Hint::None | Hint::CutNumber => "",
             Hint::CutValue => " (if it is whole, give the field `align = \"left\"`)",
