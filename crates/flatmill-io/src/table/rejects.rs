@@ -16,7 +16,7 @@ use parquet::file::properties::WriterProperties;
 
 use super::guard::guarded;
 use crate::arrow::{ArrowWriter, Codec};
-use crate::xlsx::RejectSheet;
+use crate::xlsx::RejectWorkbook;
 
 /// A row group of rejects ends once it takes this much memory.
 const ROW_GROUP_BYTES: usize = 16 << 20;
@@ -30,7 +30,7 @@ pub struct TableJoiner {
 }
 
 enum TableWriter {
-    Workbook(Box<RejectSheet>),
+    Workbook(Box<RejectWorkbook>),
     /// The library's writer, since rejects may have any type that a Parquet file can hold.
     Parquet(Box<parquet::arrow::ArrowWriter<File>>),
     Arrow(Box<ArrowWriter<BufWriter<File>>>),
@@ -65,7 +65,7 @@ impl TableWriter {
         Ok(match input.format {
             InputFormat::Xlsx => {
                 let name = place.map(|place| place.sheet).or(input.sheet.clone()).unwrap_or_default();
-                TableWriter::Workbook(Box::new(RejectSheet::new(&name, &schema, input)?))
+                TableWriter::Workbook(Box::new(RejectWorkbook::new(&name, &schema, input)?))
             }
             InputFormat::Parquet => {
                 let (file, properties) =

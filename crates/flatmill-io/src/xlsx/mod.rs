@@ -2,7 +2,7 @@
 
 mod cell;
 mod library;
-mod reject_sheet;
+mod reject_workbook;
 mod temp_space;
 #[cfg(test)]
 mod tests;
@@ -18,7 +18,7 @@ use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError};
 use crate::sql::{clash, column_names, fields};
 use cell::{Cell, ROW_TAGS_BYTES, Style};
 use library::{call_library, new_workbook, save};
-pub(crate) use reject_sheet::{FILLER, RejectSheet};
+pub(crate) use reject_workbook::{FILLER, RejectWorkbook};
 use temp_space::TempSpace;
 
 pub const MAX_ROWS: usize = 1_048_576;

@@ -21,7 +21,7 @@ const COLUMN_WIDTH: u16 = 20;
 /// What stands in a row that only keeps the place of a header or footer line. The row may be deleted.
 pub(crate) const FILLER: &str = "(no record)";
 
-pub(crate) struct RejectSheet {
+pub(crate) struct RejectWorkbook {
     workbook: Workbook,
     /// The index of the next row, from 0.
     row: u32,
@@ -31,9 +31,9 @@ pub(crate) struct RejectSheet {
     temp_space: TempSpace,
 }
 
-impl RejectSheet {
+impl RejectWorkbook {
     /// The headings and the rows stand where a job with these keys in `[input]` looks for them.
-    pub(crate) fn new(name: &str, schema: &Schema, input: &Input) -> io::Result<RejectSheet> {
+    pub(crate) fn new(name: &str, schema: &Schema, input: &Input) -> io::Result<RejectWorkbook> {
         let mut workbook = new_workbook()?;
         let first = u32::try_from(input.header_lines()).unwrap_or(u32::MAX - 1);
         call_library(|| {
@@ -57,7 +57,7 @@ impl RejectSheet {
             Ok(())
         })?;
         let (row, footer_lines) = (first + u32::from(input.header()), input.footer_lines());
-        Ok(RejectSheet { workbook, row, footer_lines, max_xml_bytes: 0, temp_space: TempSpace::new() })
+        Ok(RejectWorkbook { workbook, row, footer_lines, max_xml_bytes: 0, temp_space: TempSpace::new() })
     }
 
     pub(crate) fn write(&mut self, rows: &RecordBatch) -> io::Result<()> {
