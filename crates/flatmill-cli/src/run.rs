@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Where rejected records go, with their reasons in DEST.jsonl [default: rejected.txt, or .xlsx and so on for a table, or the next free name]
     #[arg(long, value_name = "DEST")]
     rejects: Option<PathBuf>,
+    /// Also write a .xlsx or .csv table of the rejects and their reasons, to send back
+    #[arg(long, value_name = "DEST")]
+    reject_sheet: Option<PathBuf>,
     #[command(flatten)]
     reading: ReadingArgs,
 }
@@ -44,6 +47,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Error> {
     let run = args.reading.start(job.run(), &bar).on_problem(problem_log(&bar, if quiet { 0 } else { most }));
     let run = args.output.iter().fold(run, Run::output);
     let run = args.to.iter().fold(run, |run, name| run.format(name));
+    let run = args.reject_sheet.iter().fold(run, Run::reject_sheet);
     let outcome = args.rejects.iter().fold(run, Run::rejects).execute();
     drop(bar);
     if !quiet {

@@ -45,6 +45,9 @@ pub(crate) fn print(outcome: &Result<Report, Error>, rejected: &str) {
         [] => say(format_args!("{} {rejected}", HumanCount(report.rejected))),
         files => say(format_args!("{} {rejected} to {}", HumanCount(report.rejected), listed(files))),
     }
+    if !report.reject_sheets.is_empty() {
+        say(format_args!("to send back: {}", listed(&report.reject_sheets)));
+    }
 }
 
 fn listed(files: &[String]) -> String {

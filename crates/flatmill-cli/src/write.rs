@@ -35,6 +35,9 @@ pub(crate) struct Args {
     /// Where the rows go that cannot be written, with their reasons in DEST.jsonl [default: rejected.txt, or the next free name]
     #[arg(long, value_name = "DEST")]
     rejects: Option<PathBuf>,
+    /// Also write a .xlsx or .csv table of the rejects and their reasons, to send back
+    #[arg(long, value_name = "DEST")]
+    reject_sheet: Option<PathBuf>,
     /// The SQL query that gives the rows of a database
     #[arg(long, value_name = "SQL")]
     query: Option<String>,
@@ -57,6 +60,7 @@ pub(crate) fn write(args: Args) -> Result<ExitCode, Error> {
     let run = args.query.as_deref().into_iter().fold(run, Run::query);
     let run = args.sheet.as_deref().into_iter().fold(run, Run::sheet);
     let run = args.table_encoding.as_deref().into_iter().fold(run, Run::table_encoding);
+    let run = args.reject_sheet.iter().fold(run, Run::reject_sheet);
     let outcome = args.rejects.iter().fold(run, Run::rejects).execute();
     drop(bar);
     if !quiet {

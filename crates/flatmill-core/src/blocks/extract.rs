@@ -29,8 +29,8 @@ pub struct Selection<'a> {
     pub repairs: &'a dyn Fn(u32) -> Vec<(usize, &'a str)>,
     /// Says whether a section that has no records is chosen.
     pub takes_empty_section: &'a dyn Fn(&Section) -> bool,
-    /// Gives what the reasons file says of a record that is copied, if it says anything.
-    pub listing: &'a dyn Fn(u32) -> Option<ListedRecord>,
+    /// Gives what is to be reported of a record once it is copied, if anything is.
+    pub listing: &'a dyn Fn(u32) -> Option<CopiedRecord>,
 }
 
 impl<'a> Selection<'a> {
@@ -46,10 +46,29 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// What the reasons file says of the records whose flags are set.
-    pub fn listed(&self, flags: &[bool]) -> Vec<ListedRecord> {
+    /// What is to be reported of the records whose flags are set.
+    pub fn listed(&self, flags: &[bool]) -> Vec<CopiedRecord> {
         (0..).zip(flags).filter(|(_, flag)| **flag).filter_map(|(record, _)| (self.listing)(record)).collect()
     }
+}
+
+/// A record that has gone to a reject file, and of which its reasons or a sheet must know.
+#[derive(Clone, Copy, Debug)]
+pub struct CopiedRecord {
+    /// Its `_index` in the input.
+    pub index: u64,
+    pub record_type: u16,
+    /// What the reasons file says of it, if that says anything.
+    pub listed: Option<ListedRecord>,
+    /// Its joiner sets this, in a format where each record has a line or a row of its own.
+    pub place: Option<CopyPlace>,
+}
+
+/// Where a record starts in a copy. Both count from 1.
+#[derive(Clone, Copy, Debug)]
+pub enum CopyPlace {
+    Line(u64),
+    Row(u64),
 }
 
 /// An ancestor that is written once more in front of a record, which would otherwise join another parent in the copy.
@@ -109,10 +128,10 @@ pub trait Joiner: Send {
     }
 
     /// Takes each extract that is not empty, and lists the records that it has written. The first one starts the file.
-    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>>;
+    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<CopiedRecord>>;
 
     /// Takes each empty extract in the same way, since an envelope that is open in the file may end in it.
-    fn pass(&mut self, _extract: &Extract, _out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+    fn pass(&mut self, _extract: &Extract, _out: &mut dyn Write) -> io::Result<Vec<CopiedRecord>> {
         Ok(Vec::new())
     }
 

@@ -19,7 +19,7 @@ mod tree;
 pub use block::{Block, BlockSize, Copier, Cutter, Explainer, Handler, Origin, Role, Sequence, WhenTester};
 pub use choose::{ChosenType, choose_type};
 pub use document_keys::{CutRecords, continues_document};
-pub use extract::{CopyKind, Extract, Joiner, Repetition, Selection, Unwritable};
+pub use extract::{CopiedRecord, CopyKind, CopyPlace, Extract, Joiner, Repetition, Selection, Unwritable};
 pub use grid::{Cell, Grid};
 pub use listing::{ListedRecord, Standing, Standings, VALUE_SEPARATOR, fingerprint, identity_fingerprint};
 pub use notes::{EnvelopeProblem, Notes, Section, Shift, SplitPoint, same_notes};

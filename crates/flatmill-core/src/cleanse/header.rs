@@ -11,7 +11,7 @@ use super::log::{BlockLog, BlockRepair, count_repaired_values};
 use super::mask::hidden_excerpt;
 use super::output_rows::output_batch;
 use super::read::pad_for_kernels;
-use super::rejects::write_reason;
+use super::rejects::{copied_record, write_reason};
 use super::rules::RecordRules;
 use super::settings::Settings;
 use super::unfit::unfit_problem;
@@ -19,7 +19,7 @@ use crate::blocks::{Block, BlockProblem, Cell, CutRecords, Grid, Selection};
 use crate::error::Error;
 use crate::layout::Slot;
 use crate::problem::{Problem, Repair, Secrecy};
-use crate::sink::{Headers, Settled};
+use crate::sink::{Headers, Settled, SheetRow};
 use crate::value::Value;
 use crate::value::column::value_at;
 
@@ -193,10 +193,14 @@ impl HeaderPicker {
         if let Some(BlockProblem { record, .. }) = on_line {
             let block = lines.block;
             let chosen: Vec<bool> = (0..block.records.len() as u32).map(|index| index == record).collect();
-            let copy = block.copier().copy(block, &Selection::only(&chosen));
+            let listing = |record| Some(copied_record(block, record, None));
+            let copy = block.copier().copy(block, &Selection { listing: &listing, ..Selection::only(&chosen) });
             settled.rejects = copy.expect("only a repair can fail to be written");
             write_reason(&mut settled.reasons, &problem, false);
             settled.counts.rejected = 1;
+            let row =
+                || SheetRow { index: Some(block.index_in_input(record)), ..SheetRow::of_problem(&problem, "line") };
+            settled.sheet.rows.extend(settings.sheet.is_some().then(row));
         }
         settled.problems.push(problem);
     }

@@ -3,6 +3,7 @@
 //! `settle.rs` has the steps of a worker's task, and each step has a file.
 
 mod binding;
+mod blame;
 mod carryover;
 mod checks;
 mod cleanser;
@@ -33,6 +34,8 @@ mod route;
 mod rules;
 mod settings;
 mod settle;
+mod sheet;
+mod sheet_cells;
 mod source_output;
 mod stray;
 mod total;
@@ -55,6 +58,6 @@ pub use rejects::write_reason;
 pub use rejoin::{Rejoiner, Shape};
 pub use restate::{NewText, Round};
 pub use rules::{Balance, Check, Computation, FieldRules, Output, RecordRules, RowGroup, UniqueKey, WritingRules};
-pub use settings::Settings;
+pub use settings::{Settings, SheetSettings};
 pub use total::{Stated, Term, Total};
 pub use verdict::too_many;

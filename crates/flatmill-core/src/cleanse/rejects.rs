@@ -4,7 +4,9 @@ use super::cleanser::Cleanser;
 use super::correct::ReplacedCell;
 use super::settings::Settings;
 use super::verdict::Verdicts;
-use crate::blocks::{Block, CopyKind, Extract, ListedRecord, Repetition, Selection, Standing, Unwritable};
+use crate::blocks::{
+    Block, CopiedRecord, CopyKind, Extract, ListedRecord, Repetition, Selection, Standing, Unwritable,
+};
 use crate::error::{Error, Result};
 use crate::problem::Problem;
 use crate::problem::show::Escaped;
@@ -42,7 +44,7 @@ impl Cleanser {
             corrected.iter().filter(|cell| cell.record == record).map(|cell| (cell.field, cell.text)).collect()
         };
         let lists_all = self.keeps_rejected() || self.tree.copies_hold_unchosen_records();
-        let listing = |index: u32| {
+        let for_reasons = |index: u32| {
             let record = block.record(index);
             let own_type = self.tree.type_of(record)?;
             // Any other record is in a reject file only if it gave no row, so there is nothing to say of it.
@@ -52,6 +54,11 @@ impl Cleanser {
                 standing: self.standing(block, index as usize, verdicts, clean),
                 fingerprint: corrections(index).is_empty().then(|| block.fingerprint(index)),
             })
+        };
+        let listing = |index: u32| {
+            let listed = for_reasons(index);
+            // A sheet says where each reject is, so it must learn of all that stand before it.
+            (listed.is_some() || settings.sheet.is_some()).then(|| copied_record(block, index, listed))
         };
         let selection = Selection {
             kind: CopyKind::Rejects { context: self.context },
@@ -97,6 +104,15 @@ impl Cleanser {
         }
         odd_lines.for_each(|(_, odd)| write_reason(&mut lines, odd, names_format));
         lines
+    }
+}
+
+pub(super) fn copied_record(block: &Block, record: u32, listed: Option<ListedRecord>) -> CopiedRecord {
+    CopiedRecord {
+        index: block.index_in_input(record),
+        record_type: block.record(record).record_type,
+        listed,
+        place: None,
     }
 }
 

@@ -58,6 +58,9 @@ impl Cleanser {
             settled.reasons = self.reasons(&verdicts);
             settled.rejects_all = settings.file_problem.is_some() && !settings.is_partial;
         }
+        if let Some(sheet) = &settings.sheet {
+            settled.sheet = self.sheet_rows(columns, &verdicts, settings.file_problem.as_ref(), sheet);
+        }
         self.count_empty_sections(block, &verdicts, &mut settled.counts);
         if settings.detailed {
             settled.detail.first_index = block.sequence.first_index;

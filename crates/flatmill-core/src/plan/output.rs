@@ -1,8 +1,11 @@
 //! Checks `[output]`, and the other keys that say where things go.
 
+use std::path::Path;
+
 use crate::job::{At, Checked, Job, KeyCheck, Output, OutputFormat, PathToken, Record, Stage, path_tokens};
 use crate::layout::one_char;
 use crate::problem::show::{Quoted, suggestion};
+use crate::sink::SheetFormat;
 use crate::sink::text::{TextFormat, TextOptions};
 use crate::url::{self, UrlParts};
 use crate::value::Type;
@@ -28,9 +31,10 @@ pub(super) fn check(job: &Job) -> Checked<()> {
     }
 }
 
-/// Checks the reject file's path, the inputs' paths and `move_to`.
+/// Checks the paths of the reject file, its sheet, the inputs and `move_to`.
 fn check_other_paths(job: &Job) -> Checked<()> {
     words(&job.rejects.to, &At::table("rejects").key("to"))?;
+    check_sheet(&job.rejects.sheet, &At::table("rejects").key("sheet"))?;
     job.input.path.iter().try_for_each(|path| check_escapes(path, &At::table("input").key("path")))?;
     let move_to = At::table("input").key("move_to");
     if words(&job.input.move_to, &move_to)?.iter().any(|word| *word != PathToken::Timestamp) {
@@ -38,6 +42,13 @@ fn check_other_paths(job: &Job) -> Checked<()> {
             .refuse("`move_to` is one folder: it may hold {timestamp}, but not {input}, {folder} or {record}");
     }
     Ok(())
+}
+
+fn check_sheet(written: &Option<String>, at: &At) -> Checked<()> {
+    words(written, at)?;
+    // Only a run knows how a path with a variable or a URL ends.
+    let plain = written.as_deref().filter(|path| !path.contains("${") && !path.contains("://"));
+    plain.map_or(Ok(()), |path| SheetFormat::of(Path::new(path)).map(drop).map_err(|why| at.refusal(why)))
 }
 
 /// Refuses a name in `[output] record` that no record type has.

@@ -23,6 +23,8 @@ pub struct Options {
     pub excerpts: bool,
     /// Whether repairs are listed, and not only counted.
     pub repairs: bool,
+    /// Whether results have the rows of a reject sheet.
+    pub sheet: bool,
     /// How many records the run has discarded before this input.
     pub discarded: u64,
     /// The keys of `unique` that the run's clean records have.
@@ -50,6 +52,7 @@ impl Options {
             reshape: None,
             excerpts: false,
             repairs: false,
+            sheet: false,
             discarded: 0,
             claims: Claims::new(false),
             earlier: Arc::default(),

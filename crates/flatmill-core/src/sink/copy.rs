@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use super::settled::Settled;
-use crate::blocks::{CopyKind, Joiner, ListedRecord, Origin, Role};
+use crate::blocks::{CopiedRecord, CopyKind, Joiner, Origin, Role};
 use crate::encoding::Encoding;
 
 /// A reject file or a `source` output, from one or more inputs. [`Plan::copy_file`](crate::plan::Plan::copy_file) makes one.
@@ -52,7 +52,7 @@ impl<W: Write> CopyFile<W> {
         &mut self,
         settled: &Settled,
         create: impl FnOnce() -> io::Result<W>,
-    ) -> io::Result<Vec<ListedRecord>> {
+    ) -> io::Result<Vec<CopiedRecord>> {
         if !self.reading.as_ref().is_some_and(|reading| Arc::ptr_eq(reading, &settled.origin)) {
             self.reading = Some(settled.origin.clone());
             self.joiner.next_input();

@@ -7,6 +7,7 @@ mod headers;
 mod render;
 mod report;
 mod settled;
+mod sheet;
 pub mod text;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use headers::Headers;
 pub use render::{Rendered, Renderer, Reshape, UnfitValue};
 pub use report::{FileReport, Report, Status};
 pub use settled::{Detail, Edge, LineType, RowSource, Settled, Verdict};
+pub use sheet::{SheetCell, SheetFormat, SheetRow, SheetRows};
 
 pub use crate::blocks::CopyKind;
 use crate::error::Result;

@@ -87,6 +87,9 @@ pub struct Report {
     pub resubmit: Option<Vec<String>>,
     /// Where the rejected records were written.
     pub reject_files: Vec<String>,
+    /// Where the sheets were written that show them to their sender.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reject_sheets: Vec<String>,
     /// Things that are no problem of any record, but deserve a look.
     pub warnings: Vec<String>,
 }

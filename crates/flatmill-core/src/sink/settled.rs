@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use serde::Serialize;
 
-use super::{Composition, Counts, Headers, Rendered, Renderer, Reshape};
+use super::{Composition, Counts, Headers, Rendered, Renderer, Reshape, SheetRows};
 use crate::blocks::{Extract, Origin, Role};
 use crate::error::Error;
 use crate::problem::{Problem, Repair};
@@ -32,6 +32,8 @@ pub struct Settled {
     pub rejects: Extract,
     /// Lines for the reasons file.
     pub reasons: Vec<u8>,
+    /// Rows for the reject sheet, if one is asked for.
+    pub sheet: SheetRows,
     /// The `unique` keys of the rejected records.
     pub rejected_keys: Vec<u8>,
     /// Whether its input is discarded with all the records that it ever had.
@@ -130,6 +132,7 @@ impl Settled {
             edge: None,
             rejects: Extract::default(),
             reasons: Vec::new(),
+            sheet: SheetRows::default(),
             rejected_keys: Vec::new(),
             rejects_all: false,
             problems: Vec::new(),

@@ -8,7 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Schema, SchemaRef};
 use arrow_select::take::take;
-use flatmill_core::blocks::{Extract, Joiner, ListedRecord};
+use flatmill_core::blocks::{CopiedRecord, CopyPlace, Extract, Joiner};
 use flatmill_core::format::table::{CopiedRows, SheetPlace};
 use flatmill_core::job::{Input, InputFormat};
 use parquet::basic::Compression;
@@ -27,6 +27,8 @@ pub struct TableJoiner {
     writer: Option<TableWriter>,
     /// The line of the last record written from the input that is being read, or 0.
     last_line: u64,
+    /// How many records the file has.
+    row_count: u64,
 }
 
 enum TableWriter {
@@ -39,7 +41,16 @@ enum TableWriter {
 impl TableJoiner {
     /// The reject file will suit a job with these keys in `[input]`.
     pub fn new(input: &Input) -> TableJoiner {
-        TableJoiner { input: input.clone(), writer: None, last_line: 0 }
+        TableJoiner { input: input.clone(), writer: None, last_line: 0, row_count: 0 }
+    }
+
+    /// How many rows stand above the first record. Only a workbook has any.
+    fn rows_above(&self) -> u64 {
+        if self.input.format == InputFormat::Xlsx {
+            self.input.header_lines() + u64::from(self.input.header())
+        } else {
+            0
+        }
     }
 
     fn append(&mut self, rows: &RecordBatch) -> io::Result<()> {
@@ -96,12 +107,16 @@ impl Joiner for TableJoiner {
         self.last_line = 0;
     }
 
-    fn write(&mut self, extract: &Extract, _: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+    fn write(&mut self, extract: &Extract, _: &mut dyn Write) -> io::Result<Vec<CopiedRecord>> {
         let mut all_listed = Vec::new();
         let Some(copied) = extract.content::<CopiedRows>() else { return Ok(all_listed) };
         for (rows, listed) in copied.after(self.last_line) {
             self.append(rows)?;
-            all_listed.extend_from_slice(listed);
+            // Places matter only to a sheet, for which every row is listed.
+            let numbered = listed.iter().zip(self.rows_above() + self.row_count + 1..);
+            all_listed
+                .extend(numbered.map(|(&record, row)| CopiedRecord { place: Some(CopyPlace::Row(row)), ..record }));
+            self.row_count += rows.num_rows() as u64;
         }
         self.last_line = self.last_line.max(copied.last_line);
         Ok(all_listed)
@@ -109,6 +124,7 @@ impl Joiner for TableJoiner {
 
     fn close(&mut self, out: &mut dyn Write) -> io::Result<()> {
         self.last_line = 0;
+        self.row_count = 0;
         let Some(writer) = self.writer.take() else { return Ok(()) };
         let mut file = writer.finish()?;
         file.rewind()?;

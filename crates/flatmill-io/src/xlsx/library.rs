@@ -7,11 +7,12 @@ use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook, XlsxError};
 
 use super::temp_space::no_room;
 
-pub(super) fn new_workbook() -> io::Result<Workbook> {
+pub(super) fn new_workbook(title: Option<&str>) -> io::Result<Workbook> {
     let mut workbook = Workbook::new();
     // The time of the run would make every file differ.
     let created = call_library(|| ExcelDateTime::from_ymd(2000, 1, 1))?;
-    workbook.set_properties(&DocProperties::new().set_creation_datetime(&created));
+    let properties = DocProperties::new().set_creation_datetime(&created);
+    workbook.set_properties(&title.into_iter().fold(properties, DocProperties::set_title));
     Ok(workbook)
 }
 

@@ -2,6 +2,7 @@
 
 mod cell;
 mod library;
+mod marked_text;
 mod reject_workbook;
 mod temp_space;
 #[cfg(test)]
@@ -18,13 +19,14 @@ use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError};
 use crate::sql::{clash, column_names, fields};
 use cell::{Cell, ROW_TAGS_BYTES, Style};
 use library::{call_library, new_workbook, save};
+pub use marked_text::{MarkedTextWriter, has_title};
 pub(crate) use reject_workbook::{FILLER, RejectWorkbook};
 use temp_space::TempSpace;
 
 pub const MAX_ROWS: usize = 1_048_576;
-const MAX_COLUMNS: usize = 16_384;
+pub const MAX_COLUMNS: usize = 16_384;
 /// The longest text of a cell, in UTF-16 units.
-const MAX_TEXT: usize = 32_767;
+pub const MAX_TEXT: usize = 32_767;
 const ADVICE: &str = "write CSV, Parquet or SQLite instead";
 
 /// Refuses tables that no workbook holds.
@@ -130,7 +132,7 @@ fn does_not_fit(why: String) -> XlsxError {
 impl<W: Write + Send> XlsxWriter<W> {
     pub fn new(out: W, tables: &[OutputTable], header: bool) -> io::Result<Self> {
         check(tables).map_err(io::Error::other)?;
-        let mut workbook = new_workbook()?;
+        let mut workbook = new_workbook(None)?;
         let sheets: Vec<Sheet> =
             call_library(|| tables.iter().map(|table| Sheet::add_to(&mut workbook, table, header)).collect())?;
         let mut temp_space = TempSpace::new();

@@ -34,7 +34,7 @@ pub(crate) struct RejectWorkbook {
 impl RejectWorkbook {
     /// The headings and the rows stand where a job with these keys in `[input]` looks for them.
     pub(crate) fn new(name: &str, schema: &Schema, input: &Input) -> io::Result<RejectWorkbook> {
-        let mut workbook = new_workbook()?;
+        let mut workbook = new_workbook(None)?;
         let first = u32::try_from(input.header_lines()).unwrap_or(u32::MAX - 1);
         call_library(|| {
             let sheet = workbook.add_worksheet_with_constant_memory()?;

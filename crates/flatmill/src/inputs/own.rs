@@ -13,7 +13,7 @@ use flatmill_io::store::{Glob, Location, Wildcard};
 use regex::Regex;
 
 use crate::endpoint::{Endpoint, InputWords, Template};
-use crate::rejects::{REASONS, reasons_of};
+use crate::rejects::{REASONS, is_sheet, reasons_of};
 
 /// What stands for each word while a path is made canonical. No path in a job holds a control character.
 const INPUT: &str = "\u{1}";
@@ -35,6 +35,7 @@ pub(crate) struct OwnFiles {
     files: HashSet<Identity>,
     outputs: Vec<OwnPath>,
     rejects: Vec<OwnPath>,
+    sheets: Vec<OwnPath>,
     archive: Option<Template>,
     /// Whether the run is there to read reject files.
     pub resubmits: bool,
@@ -142,6 +143,10 @@ impl OwnFiles {
         self.rejects.extend(OwnPath::new(template, records));
     }
 
+    pub(crate) fn add_sheet(&mut self, template: Template, records: &[&str]) {
+        self.sheets.extend(OwnPath::new(template, records));
+    }
+
     /// Takes note of one of the run's paths, and of the files that it matches.
     pub(super) fn add_found<'f>(&mut self, glob: &Glob, files: impl Iterator<Item = &'f Location>) {
         self.input_names.push(glob.last.clone());
@@ -164,7 +169,9 @@ impl OwnFiles {
         if self.resubmits && exists(&reasons_of(file)) {
             return Ok(false);
         }
-        Ok(!self.resubmits && self.is_reject_file(file, &canonical, glob)? || self.is_output(file, &canonical, glob)?)
+        Ok(self.is_reject_sheet(file, &canonical, glob)?
+            || !self.resubmits && self.is_reject_file(file, &canonical, glob)?
+            || self.is_output(file, &canonical, glob)?)
     }
 
     fn is_reasons_file(&self, file: &Location, canonical: &str, glob: &Glob) -> bool {
@@ -183,6 +190,20 @@ impl OwnFiles {
         let names = plain_names(canonical, Suffixes::OfRejects);
         for path in self.rejects.iter().filter(|path| names.iter().any(|plain| path.fits(plain))) {
             if exists(&reasons_of(file)) || self.was_written(path, &names, file, glob)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A sheet has no reasons beside it. So where its name leaves a doubt, its contents decide.
+    fn is_reject_sheet(&self, file: &Location, canonical: &str, glob: &Glob) -> Result<bool> {
+        let names = plain_names(canonical, Suffixes::OfRejects);
+        for path in self.sheets.iter().filter(|path| names.iter().any(|plain| path.fits(plain))) {
+            let was_written = self.was_written(path, &names, file, glob);
+            let is_numbered = names.iter().any(|plain| plain.is_numbered && path.fits(plain));
+            let is_in_doubt = was_written.as_ref().map_or(true, |&was_written| !was_written && is_numbered);
+            if is_in_doubt && is_sheet(file) || was_written? {
                 return Ok(true);
             }
         }

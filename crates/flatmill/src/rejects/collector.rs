@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use flatmill_core::blocks::CopyKind;
+use flatmill_core::blocks::{CopiedRecord, CopyKind};
 use flatmill_core::cleanse::write_reason;
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::Feature;
@@ -36,6 +36,16 @@ pub(crate) struct InputFacts {
     /// See [`RunNote::tables`].
     pub tables: Vec<String>,
     pub left_out: Vec<String>,
+}
+
+impl InputFacts {
+    /// Lines of JSON as they may go back to a partner, who has no need of the name that was logged in with.
+    pub(super) fn without_login<'l>(&self, lines: &'l [u8]) -> Cow<'l, [u8]> {
+        let InputFacts { name, name_without_login: Some(bare), .. } = self else { return lines.into() };
+        let json = |text: &str| serde_json::Value::from(text).to_string().trim_matches('"').to_owned();
+        let lines = String::from_utf8_lossy(lines).replace(&json(name), &json(bare));
+        lines.replace(&json(&Escaped(name).to_string()), &json(bare)).into_bytes().into()
+    }
 }
 
 /// The bytes of an input that is rejected whole.
@@ -102,7 +112,8 @@ impl<'r> Rejects<'r> {
         self.has_current_input = false;
     }
 
-    pub(crate) fn write(&mut self, settled: &Settled) -> Result<()> {
+    /// Lists the records that it has written. They are in the file that will be finished next.
+    pub(crate) fn write(&mut self, settled: &Settled) -> Result<Vec<CopiedRecord>> {
         if !settled.rejects.is_empty() && !self.has_current_input {
             self.has_current_input = true;
             let holds = (settled.rejects_all && self.separates_whole).then_some(Holds::AllRecords);
@@ -139,7 +150,7 @@ impl<'r> Rejects<'r> {
         let copied = create(&self.route, compression).and_then(|mut file| io::copy(input, &mut file).map(|_| file));
         let file = copied.map_err(|error| failure(&self.route.endpoint, error))?;
         self.add_source(Some(Holds::Input));
-        let added = self.spool.add(&self.without_login(&reason), &[]);
+        let added = self.spool.add(&self.input_facts.without_login(&reason), &[]);
         added.and_then(|()| self.keep(file)).map_err(|error| failure(&self.route.endpoint, error))
     }
 
@@ -150,23 +161,16 @@ impl<'r> Rejects<'r> {
         self.sources.push(RejectedInput { name: self.input_facts.name.clone(), arrived: self.input_facts.arrived });
     }
 
-    fn append(&mut self, settled: &Settled) -> io::Result<()> {
-        let entries = self.file.write(settled, || create(&self.route, Compression::of(self.route.endpoint.path())))?;
+    fn append(&mut self, settled: &Settled) -> io::Result<Vec<CopiedRecord>> {
+        let copied = self.file.write(settled, || create(&self.route, Compression::of(self.route.endpoint.path())))?;
+        let entries: Vec<_> = copied.iter().filter_map(|record| record.listed).collect();
         if settled.reasons.is_empty() && entries.is_empty() && settled.rejected_keys.is_empty()
             || self.route.endpoint.is_stream()
         {
-            return Ok(());
+            return Ok(copied);
         }
         self.spool.add_keys(&settled.rejected_keys)?;
-        self.spool.add(&self.without_login(&settled.reasons), &entries)
-    }
-
-    /// Reasons may go back to a partner, who has no need of the name that was logged in with.
-    fn without_login<'l>(&self, lines: &'l [u8]) -> Cow<'l, [u8]> {
-        let InputFacts { name, name_without_login: Some(bare), .. } = &self.input_facts else { return lines.into() };
-        let json = |text: &str| serde_json::Value::from(text).to_string().trim_matches('"').to_owned();
-        let lines = String::from_utf8_lossy(lines).replace(&json(name), &json(bare));
-        lines.replace(&json(&Escaped(name).to_string()), &json(bare)).into_bytes().into()
+        self.spool.add(&self.input_facts.without_login(&settled.reasons), &entries).map(|()| copied)
     }
 
     /// Completes the file that is open, if any.
@@ -212,7 +216,7 @@ impl<'r> Rejects<'r> {
         let mut by_input = HashMap::<_, Vec<_>>::new();
         for file in &self.finished {
             let Some(endpoint) = &file.published else { continue };
-            let name = endpoint.location().map_or_else(|| endpoint.to_string(), Location::shown_without_login);
+            let name = without_login(endpoint);
             for RejectedInput { name: input, .. } in &file.sources {
                 let names = by_input.entry(input.clone()).or_default();
                 names.extend((names.last() != Some(&name)).then(|| name.clone()));
@@ -221,9 +225,18 @@ impl<'r> Rejects<'r> {
         by_input
     }
 
+    /// The name that each finished file got, as a partner may see it. It is empty for one that was not published.
+    pub(super) fn names(&self) -> Vec<String> {
+        self.finished.iter().map(|file| file.published.as_ref().map(without_login).unwrap_or_default()).collect()
+    }
+
     pub(crate) fn published(&self) -> Vec<Endpoint> {
         self.finished.iter().filter_map(|file| file.published.clone()).collect()
     }
+}
+
+fn without_login(endpoint: &Endpoint) -> String {
+    endpoint.location().map_or_else(|| endpoint.to_string(), Location::shown_without_login)
 }
 
 fn create(route: &RejectRoute, compression: Compression) -> io::Result<Compressor<Hashing<EndpointWriter>>> {

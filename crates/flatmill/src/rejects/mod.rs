@@ -6,6 +6,7 @@ mod older;
 mod publish;
 mod publishing;
 pub(crate) mod reasons;
+mod sheet;
 mod spool;
 
 pub(crate) use collector::{InputFacts, Rejects, WholeInput};
@@ -13,3 +14,4 @@ pub(crate) use finished::RejectRoute;
 pub(crate) use publishing::{Destination, Publishing};
 pub use reasons::REASONS;
 pub(crate) use reasons::reasons_of;
+pub(crate) use sheet::{Sheets, is_sheet};

@@ -73,10 +73,16 @@ pub(super) fn equal_at(
     Some(EqualOlderFile { note: last.run.unwrap_or_default(), written, concluded })
 }
 
+/// Sets aside whatever is at `location`, and says in `warnings` where that went.
+pub(super) fn clear_path(location: &Location, roles: &mut FileRoles, warnings: &mut Vec<String>) -> io::Result<()> {
+    warnings.extend(set_aside(location, roles)?.map(|aside| format!("the older {location} is now {aside}")));
+    Ok(())
+}
+
 /// Moves a reject file and its reasons to a name that holds its time, and gives that name. `None` if neither is there.
 ///
 /// Neither is copied, since the time of the reasons may be the file's identity.
-pub(super) fn set_aside(location: &Location, roles: &mut FileRoles) -> io::Result<Option<Location>> {
+fn set_aside(location: &Location, roles: &mut FileRoles) -> io::Result<Option<Location>> {
     let reasons = reasons_of(location);
     let _lock = lock_reasons(&reasons);
     let own_stamp = location.stamp()?;

@@ -29,8 +29,7 @@ impl Rejects<'_> {
             let Some(location) = endpoint.file().filter(|location| !same.contains_key(&location.shown())) else {
                 continue;
             };
-            let aside = older::set_aside(location, roles).map_err(|error| failure(endpoint, error))?;
-            warnings.extend(aside.map(|aside| format!("the older {location} is now {aside}")));
+            older::clear_path(location, roles, warnings).map_err(|error| failure(endpoint, error))?;
         }
         self.give_identities(how);
         for file in &mut self.finished {

@@ -132,6 +132,7 @@ impl ActiveRun<'_, '_> {
         if let Some(deliveries) = &mut self.deliveries {
             deliveries.begin_text(name, settings.access)?;
             deliveries.rejects.begin_text(settings.facts.clone());
+            deliveries.sheets.begin_text(settings.facts.clone());
         }
         self.report.open(name);
         Ok(())
@@ -201,9 +202,7 @@ impl ActiveRun<'_, '_> {
         settled.problems.iter().for_each(&mut self.run.on_problem);
         let mut written = Ok(());
         if let Some(deliveries) = &mut self.deliveries {
-            if deliveries.routes.keeps_rejects() {
-                deliveries.rejects.write(&settled)?;
-            }
+            deliveries.reject(&mut settled)?;
             deliveries.clean.count(settled.counts);
             if let Some(consume) = &mut self.run.consumer {
                 written = consume(JudgedRecords::Block(&mut settled));
@@ -232,9 +231,7 @@ impl ActiveRun<'_, '_> {
         (self.run.on_problem)(&problem);
         if let Some(deliveries) = &mut self.deliveries {
             deliveries.clean.count(counts);
-            if deliveries.routes.keeps_rejects() {
-                deliveries.rejects.write_whole(input, &problem)?;
-            }
+            deliveries.reject_whole(input, &problem)?;
         }
         if let Some(consume) = &mut self.run.consumer {
             consume(JudgedRecords::Unreadable(&problem))?;

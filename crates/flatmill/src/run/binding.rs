@@ -65,7 +65,7 @@ impl Job {
         &self.source.text
     }
 
-    /// The same job for [`Run::stream`]: it has no output or reject file of its own, and moves or skips no input.
+    /// The same job for [`Run::stream`]: it has no output, reject file or sheet of its own, and moves or skips no input.
     ///
     /// It keeps a `layout` only if [`Job::with_layout_from`] has read that.
     pub fn without_deliveries(&self) -> Result<Job, Error> {
@@ -76,6 +76,7 @@ impl Job {
                 None => Output { format: Some(OutputFormat::Arrow), record, ..Output::default() },
             };
             job.rejects.to = None;
+            job.rejects.sheet = None;
             job.input.move_to = None;
             job.input.once = false;
         })

@@ -28,6 +28,7 @@ pub struct Run<'a> {
     pub(super) output: Option<PathBuf>,
     pub(super) format: Option<String>,
     pub(super) rejects: Option<PathBuf>,
+    pub(super) reject_sheet: Option<PathBuf>,
     /// Whether a run that stops leaves a reject file even if nothing names one.
     pub(super) leaves_unnamed_rejects: bool,
     pub(super) report: Option<PathBuf>,
@@ -103,6 +104,7 @@ impl<'a> Run<'a> {
             output: None,
             format: None,
             rejects: None,
+            reject_sheet: None,
             leaves_unnamed_rejects: true,
             report: None,
             repairs: None,
@@ -161,7 +163,7 @@ impl<'a> Run<'a> {
 
     /// Where clean records go. With none here or in the job, they go to standard output.
     ///
-    /// The path may hold `{input}`, `{folder}`, `{record}` and `{timestamp}`, as may that of the rejects.
+    /// The path may hold `{input}`, `{folder}`, `{record}` and `{timestamp}`, as may those of the rejects.
     pub fn output(self, to: impl AsRef<Path>) -> Self {
         Run { output: Some(to.as_ref().into()), ..self }
     }
@@ -174,6 +176,11 @@ impl<'a> Run<'a> {
     /// Where rejected records go.
     pub fn rejects(self, to: impl AsRef<Path>) -> Self {
         Run { rejects: Some(to.as_ref().into()), ..self }
+    }
+
+    /// Also writes a table of the rejected records and their reasons, to send back. It must end in `.xlsx` or `.csv`.
+    pub fn reject_sheet(self, to: impl AsRef<Path>) -> Self {
+        Run { reject_sheet: Some(to.as_ref().into()), ..self }
     }
 
     /// Also writes the [`Report`](crate::Report) as JSON, after a stop too.

@@ -1,6 +1,7 @@
 //! Delivers what a run has read, in an order that a kill may cut anywhere.
 //!
 //! 1. The rejects are published, with reasons that say the run is delivering. So do those of resubmitted files.
+//!    Any sheets follow, since they name the reject files.
 //! 2. The inputs are taken.
 //! 3. The clean output is published or committed, in a database together with the receipts.
 //! 4. The reasons are told how that went.
@@ -41,6 +42,7 @@ impl Deliveries<'_> {
         let heritable = gave_no_row.filter_map(Resubmitted::inheritance).collect();
         if !intake.left_to_others.is_empty() {
             self.rejects.spare_older();
+            self.sheets.spare_older();
         }
         if delivers {
             self.load = self.replacement()?;
@@ -49,7 +51,8 @@ impl Deliveries<'_> {
         let moves = self.routes.move_to.is_some();
         let destination = self.destination(intake);
         let how = Publishing { state, run_id: &self.run_id, heritable, load, moves, destination };
-        self.rejects.publish(&how, &mut self.roles, &mut report.warnings)
+        self.rejects.publish(&how, &mut self.roles, &mut report.warnings)?;
+        self.sheets.publish(&self.rejects, &mut self.roles, &mut report.warnings)
     }
 
     fn destination(&self, intake: &Intake<'_>) -> Destination {

@@ -2,21 +2,24 @@
 
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::plan::Plan;
+use flatmill_core::problem::Problem;
 use flatmill_core::run::Options;
+use flatmill_core::sink::Settled;
 use flatmill_io::file::Access;
 
-use super::routes::{FileHistory, NewEndpoints, Routes};
-use crate::endpoint::FileRoles;
+use super::routes::{FileHistory, NewEndpoints, RejectPath, Routes};
+use crate::endpoint::{Endpoint, FileRoles};
 use crate::hashing::digest;
 use crate::inputs::InputFile;
 use crate::output::Delivery;
 use crate::receipts::{Load, Receipts, run_id};
-use crate::rejects::{RejectRoute, Rejects};
+use crate::rejects::{RejectRoute, Rejects, Sheets, WholeInput};
 
 pub(super) struct Deliveries<'r> {
     pub routes: &'r Routes<'r>,
     pub clean: Delivery<'r>,
     pub rejects: Rejects<'r>,
+    pub sheets: Sheets,
     pub roles: FileRoles,
     history: FileHistory,
     /// Who may read all of the run's inputs.
@@ -41,6 +44,7 @@ impl<'r> Deliveries<'r> {
             routes,
             clean,
             rejects,
+            sheets: Sheets::new(plan),
             roles,
             history: FileHistory::default(),
             access,
@@ -50,11 +54,18 @@ impl<'r> Deliveries<'r> {
         }
     }
 
-    /// `access` says who may read the new reject file. By default that is whoever may read all the inputs.
+    /// `access` says who may read the input with which the endpoints begin. A file that inputs share is for whoever may
+    /// read them all.
     pub(super) fn open(&mut self, endpoints: NewEndpoints, access: Option<Access>) -> Result<()> {
-        if let Some(endpoint) = endpoints.rejects {
-            let access = access.unwrap_or(self.access);
-            self.rejects.turn_to(RejectRoute { endpoint, naming: self.routes.rejects_naming, access })?;
+        let route = |(endpoint, path): (Endpoint, &RejectPath)| {
+            let access = access.filter(|_| path.is_for_each_input()).unwrap_or(self.access);
+            RejectRoute { endpoint, naming: path.naming, access }
+        };
+        if let Some(route) = endpoints.rejects.zip(self.routes.rejects.as_ref()).map(route) {
+            self.rejects.turn_to(route)?;
+        }
+        if let Some(route) = endpoints.sheet.zip(self.routes.sheet.as_ref()).map(route) {
+            self.sheets.turn_to(route);
         }
         endpoints.outputs.map_or(Ok(()), |endpoints| self.clean.open(endpoints))
     }
@@ -62,7 +73,21 @@ impl<'r> Deliveries<'r> {
     /// Opens the endpoints that begin with one text of an input.
     pub(super) fn begin_text(&mut self, name: &str, access: Access) -> Result<()> {
         let endpoints = self.routes.begin(Some(name), &mut self.history, &mut self.roles)?;
-        self.open(endpoints, self.routes.has_rejects_for_each().then_some(access))
+        self.open(endpoints, Some(access))
+    }
+
+    /// Sends a block's rejects to the reject file and the sheet, where the run has those.
+    pub(super) fn reject(&mut self, settled: &mut Settled) -> Result<()> {
+        let copied = self.routes.rejects.as_ref().map(|_| self.rejects.write(settled)).transpose()?;
+        let reject_file = copied.as_ref().map(|_| self.rejects.count());
+        let rows = std::mem::take(&mut settled.sheet);
+        self.sheets.write(&settled.origin.name, rows, reject_file, &copied.unwrap_or_default())
+    }
+
+    /// The same for an input that cannot be read.
+    pub(super) fn reject_whole(&mut self, input: WholeInput<'_>, problem: &Problem) -> Result<()> {
+        let written = self.routes.rejects.as_ref().map(|_| self.rejects.write_whole(input, problem)).transpose()?;
+        self.sheets.write_whole(problem, written.map(|()| self.rejects.count() - 1))
     }
 
     /// Makes the database ready to tell a later run whether this one delivered.

@@ -39,7 +39,7 @@ impl Run<'_> {
         execute(self, Purpose::Deliver)
     }
 
-    /// The same reading and verdict, writing no output and no reject file.
+    /// The same reading and verdict, writing no output, reject file or sheet.
     pub fn check(self) -> Result<Report, RunError> {
         execute(self, Purpose::Check)
     }
@@ -121,6 +121,7 @@ fn reading_options(run: &Run<'_>, routes: Option<&Routes<'_>>) -> Result<Options
         composer: composer.map(|composer| composer as _),
         excerpts: routes.is_none() || run.is_detailed,
         repairs: run.repairs.is_some() || run.is_detailed,
+        sheet: routes.is_some_and(|routes| routes.sheet.is_some()),
         detailed: run.is_detailed,
         corrections: run.corrections.clone(),
         renderer: routes.and_then(|routes| routes.output.renderer()),
@@ -134,6 +135,8 @@ fn reading_options(run: &Run<'_>, routes: Option<&Routes<'_>>) -> Result<Options
 fn final_report(active: ActiveRun<'_, '_>, intake: &Intake<'_>, outcome: &Result<()>) -> Report {
     let mut report = active.report;
     let rejects = active.deliveries.as_ref().map(|deliveries| deliveries.rejects.published()).unwrap_or_default();
+    let sheets = active.deliveries.iter().flat_map(|deliveries| deliveries.sheets.published());
+    report.reject_sheets = sheets.map(Endpoint::to_string).collect();
     let routes = active.deliveries.map(|deliveries| deliveries.routes);
     report.reject_files = rejects.iter().map(Endpoint::to_string).collect();
     if !intake.left_to_others.is_empty() {

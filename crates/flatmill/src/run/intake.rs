@@ -90,6 +90,9 @@ fn own_files(run: &Run<'_>, context: &Context<'_>) -> OwnFiles {
     for rejects in rejects.into_iter().flatten() {
         own.add_rejects(rejects, &records);
     }
+    for sheet in [of_job(&written.rejects.sheet), of_call(run.reject_sheet.as_deref())].into_iter().flatten() {
+        own.add_sheet(sheet, &records);
+    }
     let named =
         run.report.iter().chain(&run.repairs).filter_map(|path| Endpoint::new(Path::new(""), path, context).ok());
     let read = run.job.file.as_deref().into_iter().chain(run.job.list_files());

@@ -15,8 +15,10 @@ pub(super) fn arguments(routes: &Routes<'_>, rejects: &[Endpoint]) -> Option<Vec
     }
     let mut arguments = rejects.iter().map(typed).collect::<Option<Vec<_>>>()?;
     arguments.push("--resubmit".into());
-    if let Some(to) = &routes.rejects_flag {
-        arguments.extend(["--rejects".into(), typed(to)?]);
+    for (flag, path) in [("--rejects", &routes.rejects), ("--reject-sheet", &routes.sheet)] {
+        if let Some(path) = path.as_ref().filter(|path| path.is_flag) {
+            arguments.extend([flag.into(), typed(&path.to.as_flag())?]);
+        }
     }
     if let Endpoint::Postgres(url) = output.to.pattern() {
         // The job's own URL is not repeated, so that it keeps its password.

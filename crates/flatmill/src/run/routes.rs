@@ -5,6 +5,7 @@ use std::path::Path;
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{OutputFormat, PathToken};
 use flatmill_core::plan::Mode;
+use flatmill_core::sink::SheetFormat;
 use flatmill_io::store::Context;
 use jiff::Timestamp;
 
@@ -24,21 +25,35 @@ pub(super) struct Routes<'r> {
     /// Whether the caller takes the clean records itself, so that there is no output.
     pub has_consumer: bool,
     /// `None` if the caller takes the clean records, and names no reject file.
-    rejects: Option<Template>,
-    pub rejects_naming: Naming,
+    pub rejects: Option<RejectPath>,
+    pub sheet: Option<RejectPath>,
     /// Whether the rejects are published even if the run stops.
     pub rejects_outlast_stop: bool,
-    /// The reject path, if it is the caller's own.
-    pub rejects_flag: Option<Endpoint>,
     pub move_to: Option<Template>,
     pub started: Timestamp,
 }
 
-/// Which files the inputs so far have been given, by the output's path and by that of the rejects.
+/// Where the reject files go, or their sheets.
+pub(super) struct RejectPath {
+    pub to: Template,
+    pub naming: Naming,
+    /// Whether it is the caller's own, and not the job's.
+    pub is_flag: bool,
+}
+
+impl RejectPath {
+    /// Whether no two inputs share a file.
+    pub(super) fn is_for_each_input(&self) -> bool {
+        self.to.has(PathToken::Input)
+    }
+}
+
+/// Which files the inputs so far have been given, by each of the run's paths.
 #[derive(Clone, Default)]
 pub(super) struct FileHistory {
     output: FileStarts,
     rejects: FileStarts,
+    sheet: FileStarts,
 }
 
 /// The endpoints that begin with one input, or with the run.
@@ -47,6 +62,7 @@ pub(super) struct NewEndpoints {
     /// One for each group of tables.
     pub outputs: Option<Vec<Endpoint>>,
     pub rejects: Option<Endpoint>,
+    pub sheet: Option<Endpoint>,
 }
 
 impl<'r> Routes<'r> {
@@ -70,6 +86,9 @@ impl<'r> Routes<'r> {
             let why = "the rejects of several record types share a file, so that the job can read it again";
             return Err(Error::invalid(format!("take {{record}} out of the reject path: {why}")));
         }
+        let sheet = settings.rejects.sheet.as_deref();
+        let sheet = Template::choose(run.reject_sheet.as_deref(), &job.folder, sheet, started, context)?;
+        sheet.iter().try_for_each(|sheet| check_sheet(sheet, job))?;
         let move_to = settings.input.move_to.as_deref().filter(|_| !resubmits);
         let move_to = Template::choose(None, &job.folder, move_to, started, context)?;
         check_holders(named.as_ref(), move_to.as_ref())?;
@@ -82,14 +101,16 @@ impl<'r> Routes<'r> {
             true => Naming::New,
             false => Naming::Exact,
         };
-        let is_exact = named.as_ref().is_some_and(|path| !resubmits && !is_new_each_time(path));
-        let rejects_naming = if is_exact { Naming::Exact } else { Naming::NextFree };
-        let rejects_flag = named.as_ref().filter(|_| run.rejects.is_some()).map(Template::as_flag);
+        let named_path = |to: Template, is_flag| {
+            let naming = if resubmits || is_new_each_time(&to) { Naming::NextFree } else { Naming::Exact };
+            RejectPath { to, naming, is_flag }
+        };
         let rejects_outlast_stop = named.is_some() || run.leaves_unnamed_rejects;
         let rejects = if named.is_some() || has_consumer {
-            named
+            named.map(|to| named_path(to, run.rejects.is_some()))
         } else {
-            Some(local(&settings.input.format.default_rejects())?)
+            let to = local(&settings.input.format.default_rejects())?;
+            Some(RejectPath { to, naming: Naming::NextFree, is_flag: false })
         };
         Ok(Routes {
             job,
@@ -98,25 +119,15 @@ impl<'r> Routes<'r> {
             output_naming,
             has_consumer,
             rejects,
-            rejects_naming,
+            sheet: sheet.map(|to| named_path(to, run.reject_sheet.is_some())),
             rejects_outlast_stop,
-            rejects_flag,
             move_to,
             started,
         })
     }
 
-    pub(super) fn keeps_rejects(&self) -> bool {
-        self.rejects.is_some()
-    }
-
     pub(super) fn replaces_tables(&self) -> bool {
         self.output.format.is_database() && !self.output.appends() && self.output_naming == Naming::Exact
-    }
-
-    /// Whether no two inputs share a reject file.
-    pub(super) fn has_rejects_for_each(&self) -> bool {
-        self.rejects.as_ref().is_some_and(|path| path.has(PathToken::Input))
     }
 
     /// Whether what the run delivers stays beside what earlier runs did, so that to read an input again doubles it.
@@ -128,7 +139,7 @@ impl<'r> Routes<'r> {
     pub(super) fn check(&self, inputs: &[Input<'_>], roles: &mut FileRoles) -> Result<NewEndpoints> {
         self.move_to.iter().try_for_each(|folder| check_move(inputs, folder))?;
         let shared = self.begin(None, &mut FileHistory::default(), roles)?;
-        if self.output.to.by_input() || self.rejects.as_ref().is_some_and(Template::by_input) {
+        if self.output.to.by_input() || self.rejects.iter().chain(&self.sheet).any(|path| path.to.by_input()) {
             let mut trial = roles.clone();
             let mut history = FileHistory::default();
             for input in inputs.iter().filter(|input| !input.is_archive()) {
@@ -155,12 +166,17 @@ impl<'r> Routes<'r> {
             let outputs = self.output.endpoints(&words).map(|endpoint| self.claim_output(endpoint, roles));
             endpoints.outputs = Some(outputs.collect::<Result<_>>()?);
         }
+        let record = self.job.plan.outputs.first().map_or("record", |table| &table.name);
+        let fill = |path: &RejectPath| path.to.fill(&words, record);
         if let Some(rejects) = &self.rejects
-            && starts(rejects, self.rejects_naming, &mut history.rejects)?
+            && starts(&rejects.to, rejects.naming, &mut history.rejects)?
         {
-            let endpoint = rejects.fill(&words, self.job.plan.outputs.first().map_or("record", |table| &table.name));
-            self.claim_rejects(&endpoint, roles)?;
-            endpoints.rejects = Some(endpoint);
+            claim_rejects(endpoints.rejects.insert(fill(rejects)), rejects.naming, roles)?;
+        }
+        if let Some(sheet) = &self.sheet
+            && starts(&sheet.to, sheet.naming, &mut history.sheet)?
+        {
+            claim_sheet(endpoints.sheet.insert(fill(sheet)), sheet.naming, self.rejects.as_ref().map(fill), roles)?;
         }
         Ok(endpoints)
     }
@@ -181,14 +197,32 @@ impl<'r> Routes<'r> {
         }
         Ok(endpoint)
     }
+}
 
-    fn claim_rejects(&self, endpoint: &Endpoint, roles: &mut FileRoles) -> Result<()> {
-        if self.rejects_naming == Naming::NextFree && !endpoint.is_stream() {
-            return FileRoles::default().check("the reject file", endpoint);
-        }
-        roles.claim("the reject file", endpoint)?;
-        endpoint.file().map_or(Ok(()), |file| roles.claim("the reasons file", &Endpoint::File(reasons_of(file))))
+fn claim_rejects(endpoint: &Endpoint, naming: Naming, roles: &mut FileRoles) -> Result<()> {
+    if naming == Naming::NextFree && !endpoint.is_stream() {
+        return FileRoles::default().check("the reject file", endpoint);
     }
+    roles.claim("the reject file", endpoint)?;
+    endpoint.file().map_or(Ok(()), |file| roles.claim("the reasons file", &Endpoint::File(reasons_of(file))))
+}
+
+/// A reject file that may get a number claims no name, so its first choice, `rejects`, is compared here.
+fn claim_sheet(endpoint: &Endpoint, naming: Naming, rejects: Option<Endpoint>, roles: &mut FileRoles) -> Result<()> {
+    let mut first_choices = FileRoles::default();
+    rejects.iter().for_each(|rejects| first_choices.note("the reject file", rejects));
+    first_choices.check("the reject sheet", endpoint)?;
+    if naming == Naming::NextFree { Ok(()) } else { roles.claim("the reject sheet", endpoint) }
+}
+
+fn check_sheet(sheet: &Template, job: &Job) -> Result<()> {
+    let pattern = sheet.pattern();
+    SheetFormat::of(pattern.path())
+        .map_err(|why| Error::invalid(format!("{pattern} cannot be the reject sheet: {why}")))?;
+    if sheet.by_record() && job.plan.outputs.len() > 1 {
+        return Err(Error::invalid("take {record} out of the path of the reject sheet: all record types share it"));
+    }
+    Ok(())
 }
 
 /// Refuses a reject path or a `move_to` that can hold no files.

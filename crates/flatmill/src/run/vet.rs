@@ -35,7 +35,8 @@ impl Job {
     pub fn vet(&self, file: Option<&Path>, present: Option<&str>) -> Result<Vetted, Refusal> {
         let written = &self.plan.job;
         let paths = written.input.path.iter();
-        let mut paths = paths.chain(&written.input.move_to).chain(&written.output.to).chain(&written.rejects.to);
+        let paths = paths.chain(&written.input.move_to).chain(&written.output.to);
+        let mut paths = paths.chain(&written.rejects.to).chain(&written.rejects.sheet);
         let vetted = if paths.any(|path| is_unknown(path)) { Vetted::InPart } else { Vetted::Whole };
         // A stand-in for the output may not suit the job's other keys, though the real path does.
         let local = if vetted == Vetted::Whole { Ok(self.clone()) } else { self.changed(make_local) };
@@ -66,13 +67,15 @@ fn check_input_and_routes(mut run: Run<'_>, has_format: bool) -> Result<(), Refu
     Output::new(run.job, None, None, Timestamp::now(), &context).map_err(blame("output", "to"))?;
     let routes = Routes::new(&run, &context);
     let checked = routes.and_then(|routes| routes.check(&inputs, &mut roles_of_inputs(&run, &inputs)));
-    let NewEndpoints { outputs, rejects } = checked.map_err(|error| match error.to_string() {
+    let NewEndpoints { outputs, rejects, sheet } = checked.map_err(|error| match error.to_string() {
         words if words.contains("`move_to`") => blame("input", "move_to")(error),
+        words if words.contains("reject sheet") => blame("rejects", "sheet")(error),
         words if words.contains("the output") => blame("output", "to")(error),
         _ => blame("rejects", "to")(error),
     })?;
     outputs.iter().flatten().try_for_each(check_room).map_err(blame("output", "to"))?;
-    rejects.iter().try_for_each(check_room).map_err(blame("rejects", "to"))
+    rejects.iter().try_for_each(check_room).map_err(blame("rejects", "to"))?;
+    sheet.iter().try_for_each(check_room).map_err(blame("rejects", "sheet"))
 }
 
 /// A run finds this out when it makes the file.
@@ -93,6 +96,7 @@ fn make_local(job: &mut Keys) {
     job.input.path.0.retain(|path| !is_unknown(path));
     job.input.move_to.take_if(|path| is_unknown(path));
     job.rejects.to.take_if(|path| is_unknown(path));
+    job.rejects.sheet.take_if(|path| is_unknown(path));
     let format = job.output.own_format();
     if let Some(to) = job.output.to.as_mut().filter(|to| is_unknown(to)) {
         let holder = if to.contains("{record}") { "{record}" } else { "output" };

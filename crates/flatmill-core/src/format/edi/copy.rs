@@ -9,7 +9,7 @@ use super::handler::SegmentHandler;
 use super::section::{EdiNotes, EdiSection, SectionKind};
 use super::syntax::{Segment, Syntax};
 use super::values::Split;
-use crate::blocks::{Block, Copier, CopyKind, Extract, ListedRecord, Record, Selection, Unwritable};
+use crate::blocks::{Block, CopiedRecord, Copier, CopyKind, Extract, Record, Selection, Unwritable};
 
 /// A section on its way to a file.
 #[derive(Clone)]
@@ -21,8 +21,8 @@ pub(super) struct CopiedSection {
     pub syntax: Arc<Syntax>,
     /// Whether it must be written. A header or trailer without this is written only if it encloses a section with it.
     pub is_wanted: bool,
-    /// What the reasons file says of the records in `bytes`.
-    pub listed_records: Vec<ListedRecord>,
+    /// What is to be reported of the records in `bytes`.
+    pub listed_records: Vec<CopiedRecord>,
 }
 
 impl CopiedSection {
@@ -139,8 +139,8 @@ impl SectionCopier<'_, '_> {
         Ok(SegmentEdit { tag_start: record.start as usize, is_kept, repaired })
     }
 
-    /// What the reasons file says of a record, if the record is in the copy.
-    fn listing(&self, section: &EdiSection, index: usize, edit: &SegmentEdit) -> Option<ListedRecord> {
+    /// What is to be reported of a record, if the record is in the copy.
+    fn listing(&self, section: &EdiSection, index: usize, edit: &SegmentEdit) -> Option<CopiedRecord> {
         // A section always keeps its first and its last segment.
         let record = &self.block.records[index];
         let is_first = record.start as usize <= section.first_segment;
@@ -148,10 +148,13 @@ impl SectionCopier<'_, '_> {
         if !(edit.is_kept || is_first || is_last) {
             return None;
         }
-        let listed = (self.selection.listing)(index as u32)?;
+        let mut copied = (self.selection.listing)(index as u32)?;
         // A trailer has no fingerprint, since its count may be corrected as it is written.
         let is_trailer = is_last && !matches!(section.kind, SectionKind::Header { .. });
-        Some(if is_trailer { ListedRecord { fingerprint: None, ..listed } } else { listed })
+        if let Some(listed) = copied.listed.as_mut().filter(|_| is_trailer) {
+            listed.fingerprint = None;
+        }
+        Some(copied)
     }
 
     /// A segment's content with new texts in some fields, or the reason why they cannot be written there.

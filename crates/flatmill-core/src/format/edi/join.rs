@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::copy::CopiedSection;
 use super::envelope::{ExpectedTrailer, Standard};
 use super::section::SectionKind;
-use crate::blocks::{Extract, Joiner, ListedRecord};
+use crate::blocks::{CopiedRecord, Extract, Joiner};
 
 pub(super) struct EnvelopeJoiner {
     standard: Standard,
@@ -14,7 +14,7 @@ pub(super) struct EnvelopeJoiner {
     /// The terminator that the last segment of an input lacked. It is written only if another interchange follows.
     missing_terminator: Vec<u8>,
     /// The records that the current call of `write` has written.
-    listed_records: Vec<ListedRecord>,
+    listed_records: Vec<CopiedRecord>,
 }
 
 /// An envelope of the input. Its header is held back until it has something to enclose in the output.
@@ -90,7 +90,7 @@ impl EnvelopeJoiner {
 }
 
 impl Joiner for EnvelopeJoiner {
-    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<CopiedRecord>> {
         for section in extract.content::<Vec<CopiedSection>>().into_iter().flatten() {
             if let SectionKind::Header { level } = section.kind {
                 self.open_envelope(level, section, out)?;
@@ -107,7 +107,7 @@ impl Joiner for EnvelopeJoiner {
         Ok(std::mem::take(&mut self.listed_records))
     }
 
-    fn pass(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+    fn pass(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<CopiedRecord>> {
         self.write(extract, out)
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::enclosure::EnclosureKind;
 use super::prune::{Pruner, is_space};
-use crate::blocks::{Extract, Joiner, ListedRecord};
+use crate::blocks::{CopiedRecord, Extract, Joiner};
 use crate::format::nested::{CopiedText, Enclosure};
 
 /// The kinds of fragment in a [`CopiedText`].
@@ -36,7 +36,7 @@ impl Joiner for SourceJoiner {
         self.is_new_input = true;
     }
 
-    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<CopiedRecord>> {
         let copied = CopiedText::of(extract);
         let mut bytes = Vec::with_capacity(copied.bytes.len() + 8);
         if take(&mut self.is_new_input) && self.is_in_line {
@@ -100,7 +100,7 @@ impl Joiner for RejectJoiner {
         self.is_new_input = true;
     }
 
-    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<CopiedRecord>> {
         let copied = CopiedText::of(extract);
         let mut bytes = Vec::new();
         for (fragment, text) in copied.fragments() {

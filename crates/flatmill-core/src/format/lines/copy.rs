@@ -6,7 +6,8 @@ use std::io::{self, Seek, Write};
 use std::sync::Arc;
 
 use super::notes::LineNotes;
-use crate::blocks::{Block, Copier, CopyKind, Extract, ListedRecord, Record, Selection, Unwritable};
+use crate::blocks::{Block, CopiedRecord, Copier, CopyKind, CopyPlace, Extract, Record, Role, Selection, Unwritable};
+use crate::encoding::Encoding;
 
 /// All that a format whose records are lines must say in order to be a [`Copier`].
 pub trait LineCopier {
@@ -74,8 +75,10 @@ impl<T: LineCopier> Copier for T {
 #[derive(Default)]
 pub(super) struct CopiedLines {
     bytes: Vec<u8>,
-    /// What the reasons file says of its records, in order.
-    listed: Vec<ListedRecord>,
+    /// What is to be reported of its records, in order, each with how many of its lines stand before that record.
+    listed: Vec<(u64, CopiedRecord)>,
+    /// How many lines it has. Those inside a record count only where a place may depend on them.
+    line_count: u64,
     overflows: Vec<CopiedOverflow>,
     /// The leading ancestors that an earlier block may have copied already.
     ancestors: Vec<CopiedAncestor>,
@@ -95,8 +98,9 @@ struct CopiedOverflow {
 #[derive(Clone, Copy, Default)]
 struct CopiedAncestor {
     line: u64,
-    /// How many of the copied bytes, and of the listed records, there are up to its end.
+    /// How many of the copied bytes, lines and listed records there are up to its end.
     bytes: usize,
+    line_count: u64,
     listed: usize,
 }
 
@@ -114,8 +118,8 @@ impl CopiedLines {
             }
             while let Some(repetition) = repetitions.next_if(|repetition| repetition.before == index) {
                 let ancestor = block.record(repetition.ancestor);
-                copied.push_unchanged(copier, block, ancestor);
-                copied.listed.extend((selection.listing)(repetition.ancestor));
+                let listed = (selection.listing)(repetition.ancestor);
+                copied.push(copier, block, ancestor, &copier.content(block, ancestor), listed);
             }
             let content = match &(selection.repairs)(index)[..] {
                 [] => copier.content(block, record),
@@ -124,12 +128,15 @@ impl CopiedLines {
                     Cow::Owned(respelled.map_err(|why| Unwritable { line: record.line, why })?)
                 }
             };
-            copied.push(copier, block, record, &content);
+            copied.push(copier, block, record, &content, (selection.listing)(index));
             copied.last_line = record.line;
-            copied.listed.extend((selection.listing)(index));
             if (index as usize) < block.own_records().start {
-                let ancestor =
-                    CopiedAncestor { line: record.line, bytes: copied.bytes.len(), listed: copied.listed.len() };
+                let ancestor = CopiedAncestor {
+                    line: record.line,
+                    bytes: copied.bytes.len(),
+                    line_count: copied.line_count,
+                    listed: copied.listed.len(),
+                };
                 copied.ancestors.push(ancestor);
             }
         }
@@ -140,10 +147,17 @@ impl CopiedLines {
     }
 
     fn push_unchanged(&mut self, copier: &impl LineCopier, block: &Block, record: &Record) {
-        self.push(copier, block, record, &copier.content(block, record));
+        self.push(copier, block, record, &copier.content(block, record), None);
     }
 
-    fn push(&mut self, copier: &impl LineCopier, block: &Block, record: &Record, content: &[u8]) {
+    fn push(
+        &mut self,
+        copier: &impl LineCopier,
+        block: &Block,
+        record: &Record,
+        content: &[u8],
+        listed: Option<CopiedRecord>,
+    ) {
         self.bytes.extend(copier.descriptor(content.len()).iter().flatten());
         self.bytes.extend_from_slice(content);
         if let Some(file) = LineNotes::overflow(block, record) {
@@ -152,6 +166,11 @@ impl CopiedLines {
         let separator = copier.separator(block, record);
         self.bytes.extend_from_slice(separator);
         self.added_separator = if record.unended { separator.len() } else { 0 };
+        self.listed.extend(listed.map(|listed| (self.line_count, listed)));
+        self.line_count += 1;
+        if listed.is_some() || block.role != Role::Records {
+            self.line_count += line_ends_in(content, separator, block.origin.encoding);
+        }
     }
 
     /// The separator that the input lacked, which [`CopiedLines::write_to`] leaves out.
@@ -164,9 +183,19 @@ impl CopiedLines {
         self.ancestors.iter().take_while(|ancestor| ancestor.line <= last_written).last().copied().unwrap_or_default()
     }
 
-    /// What the reasons file says of the records that [`CopiedLines::write_to`] writes.
-    pub(super) fn listed_after(&self, last_written: u64) -> &[ListedRecord] {
-        &self.listed[self.written_already(last_written).listed..]
+    /// What is to be reported of the records that [`CopiedLines::write_to`] writes to a file of `lines_before` lines.
+    pub(super) fn listed_after(&self, last_written: u64, lines_before: u64) -> Vec<CopiedRecord> {
+        let skipped = self.written_already(last_written);
+        let placed = |&(above, record): &(u64, CopiedRecord)| {
+            let line = lines_before + above - skipped.line_count + 1;
+            CopiedRecord { place: Some(CopyPlace::Line(line)), ..record }
+        };
+        self.listed[skipped.listed..].iter().map(placed).collect()
+    }
+
+    /// How many lines [`CopiedLines::write_to`] writes.
+    pub(super) fn line_count_after(&self, last_written: u64) -> u64 {
+        self.line_count - self.written_already(last_written).line_count
     }
 
     /// Writes the lines, except the leading ancestors up to the line `last_written`, which the file has already.
@@ -182,4 +211,12 @@ impl CopiedLines {
         }
         out.write_all(&self.bytes[done..self.bytes.len() - self.added_separator])
     }
+}
+
+/// How many line ends a record has inside it, as a quoted cell may. `separator` is the one that follows the record.
+fn line_ends_in(content: &[u8], separator: &[u8], encoding: Encoding) -> u64 {
+    let unit = encoding.unit();
+    let Some(last) = separator.rchunks_exact(unit).next() else { return 0 };
+    let count = content.chunks_exact(unit).filter(|&found| found == last).count() as u64;
+    if count > 0 && matches!(&*encoding.decode_lossy(last), "\n" | "\r" | "\u{85}") { count } else { 0 }
 }

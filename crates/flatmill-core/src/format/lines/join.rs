@@ -5,7 +5,7 @@ use std::io::{self, Seek, Write};
 use tempfile::SpooledTempFile;
 
 use super::copy::CopiedLines;
-use crate::blocks::{CopyKind, Extract, Joiner, ListedRecord};
+use crate::blocks::{CopiedRecord, CopyKind, Extract, Joiner};
 
 /// Header and footer lines wait in memory up to this size, and then on disk.
 const IN_MEMORY_BYTES: usize = 1 << 20;
@@ -19,6 +19,8 @@ pub struct LineJoiner {
     owed_separator: Vec<u8>,
     /// The line of the last record written from the input that is being read, or 0.
     last_line: u64,
+    /// How many lines the file has.
+    line_count: u64,
     is_started: bool,
     /// Whether the file has records of the input that is being read.
     has_current_input: bool,
@@ -27,17 +29,20 @@ pub struct LineJoiner {
 /// Header or footer lines that are not written yet.
 struct WaitingLines {
     spool: SpooledTempFile,
+    line_count: u64,
     owed_separator: Vec<u8>,
 }
 
 impl WaitingLines {
     fn new() -> WaitingLines {
-        WaitingLines { spool: SpooledTempFile::new(IN_MEMORY_BYTES), owed_separator: Vec::new() }
+        WaitingLines { spool: SpooledTempFile::new(IN_MEMORY_BYTES), line_count: 0, owed_separator: Vec::new() }
     }
 
     fn add(&mut self, lines: &Extract) -> io::Result<()> {
         let last_written = 0;
-        write_extract(lines, last_written, &mut self.spool, &mut self.owed_separator).map(drop)
+        let written = write_extract(lines, last_written, &mut self.spool, &mut self.owed_separator)?;
+        self.line_count += written.map_or(0, |lines| lines.line_count_after(last_written));
+        Ok(())
     }
 
     /// Appends the lines to `out`, whose last line still lacks `owed_separator`.
@@ -74,6 +79,7 @@ impl LineJoiner {
             footer: WaitingLines::new(),
             owed_separator: Vec::new(),
             last_line: 0,
+            line_count: 0,
             is_started: false,
             has_current_input: false,
         }
@@ -86,6 +92,7 @@ impl LineJoiner {
     /// Writes the header lines, if nothing has been written yet.
     fn start(&mut self, out: &mut dyn Write) -> io::Result<()> {
         if !std::mem::replace(&mut self.is_started, true) {
+            self.line_count = self.header.line_count;
             self.header.move_to(out, &mut self.owed_separator)?;
         }
         Ok(())
@@ -112,12 +119,13 @@ impl Joiner for LineJoiner {
         Ok(())
     }
 
-    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<CopiedRecord>> {
         self.start(out)?;
         let Some(lines) = write_extract(extract, self.last_line, out, &mut self.owed_separator)? else {
             return Ok(Vec::new());
         };
-        let listed = lines.listed_after(self.last_line).to_vec();
+        let listed = lines.listed_after(self.last_line, self.line_count);
+        self.line_count += lines.line_count_after(self.last_line);
         self.has_current_input = true;
         self.last_line = self.last_line.max(lines.last_line);
         Ok(listed)

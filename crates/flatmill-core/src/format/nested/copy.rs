@@ -4,15 +4,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::notes::{Enclosure, NestedNotes, RawCell};
-use crate::blocks::{Block, Extract, ListedRecord, Record, VALUE_SEPARATOR};
+use crate::blocks::{Block, CopiedRecord, Extract, Record, VALUE_SEPARATOR};
 
 /// The content of an [`Extract`] of a nested format: some text, divided into fragments that its joiner tells apart.
 #[derive(Default)]
 pub struct CopiedText {
     pub bytes: Vec<u8>,
     fragments: Vec<Fragment>,
-    /// What the reasons file says of its records, in order.
-    pub listed: Vec<ListedRecord>,
+    /// What is to be reported of its records, in order.
+    pub listed: Vec<CopiedRecord>,
 }
 
 /// A stretch of a [`CopiedText`]. It starts where the one before it ends.

@@ -13,7 +13,7 @@ use super::cut::TableHandler;
 use super::layout::TableKind;
 use super::notes::{TableNotes, slice_with};
 use super::values::{TableValue, is_plain};
-use crate::blocks::{Block, Copier, Explainer, Extract, ListedRecord, Record, Selection, Unwritable, VALUE_SEPARATOR};
+use crate::blocks::{Block, CopiedRecord, Copier, Explainer, Extract, Record, Selection, Unwritable, VALUE_SEPARATOR};
 use crate::format::json::canonical_json;
 use crate::format::lines::LineCopier;
 use crate::problem::show::Quoted;
@@ -28,8 +28,8 @@ pub struct CopiedRows {
     pub last_line: u64,
 }
 
-/// Some rows, and what the reasons file says of them.
-type RowRun = (RecordBatch, Vec<ListedRecord>);
+/// Some rows, and what is to be reported of them.
+type RowRun = (RecordBatch, Vec<CopiedRecord>);
 
 impl CopiedRows {
     /// The rows for a file that has the same input's records up to the line `last_written`.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use super::root::ENCLOSURES_TO_ROOT;
-use crate::blocks::{Extract, Joiner, ListedRecord};
+use crate::blocks::{CopiedRecord, Extract, Joiner};
 use crate::format::nested::{CopiedText, Enclosure};
 
 /// The kinds of fragment in a [`CopiedText`]. All but the last are for a `source` output.
@@ -52,7 +52,7 @@ impl XmlJoiner {
 }
 
 impl Joiner for XmlJoiner {
-    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<ListedRecord>> {
+    fn write(&mut self, extract: &Extract, out: &mut dyn Write) -> io::Result<Vec<CopiedRecord>> {
         use fragment_kind::{EMPTY_INPUT, HEAD, REJECT, TAIL};
         let copied = CopiedText::of(extract);
         for (fragment, bytes) in copied.fragments() {
