@@ -18,6 +18,7 @@ from conftest import Flatmill
 from pyarrow import feather
 from servers.ftp import ftp_server
 from servers.site import PASSWORD
+from servers.ssh import password_server
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 FIELDS = '[[record]]\nfields = [{ name = "item" }, { name = "count", type = "integer" }]\n'
@@ -198,7 +199,7 @@ def test_a_line_of_no_type_is_shown_whole(flatmill: Flatmill) -> None:
 
 
 def test_a_job_of_headers_alone_has_rows_too(flatmill: Flatmill) -> None:
-    job = '[[header]]\nname = "top"\nline = 2\nfields = [{ name = "day", start = 1, width = 3, type = "integer" }]\n'
+    job = '[[header]]\nname = "top"\nfields = [{ name = "day", line = 2, start = 1, width = 3, type = "integer" }]\n'
     [row] = sheet_for(flatmill, job, "title\nabc\n")
     assert (row["Place in input"], row["day"], lines_in_rejects([row])) == ("line 2", "abc", ["abc"])
 
@@ -214,6 +215,7 @@ def test_stored_numbers_show_as_numbers(flatmill: Flatmill) -> None:
     job = """
         [input]
         record_length = 4
+        unit = "bytes"
         [[record]]
         fields = [
           { name = "a", width = 2, type = "integer", storage = "packed" },
@@ -242,6 +244,8 @@ def test_xml_records_on_one_line_are_known_by_their_numbers(flatmill: Flatmill) 
     items = [f"<item><count>{count}</count></item>" for count in counts]
     orders = "".join(f'<order id="{n}">{items[n]}{items[n + 1]}</order>' for n in range(0, len(items), 2))
     rows = sheet_for(flatmill, job, f"<orders>{orders}</orders>")
+    assert column(rows, "Record type") == ["order", "item", "item"] * 13
+    rows = [row for row in rows if row["bad"]]
     rejected = [count.text for count in ET.parse("rejected.txt").iter("count")]
     assert [rejected[index_in_rejects(row, "item")] for row in rows] == column(rows, "count")
     assert column(rows, "Place in input") == [f"line 1, item {n + 1}" for n in range(5, 12_000, 997)]
@@ -253,6 +257,25 @@ def test_json(flatmill: Flatmill) -> None:
     rejected = json.loads(Path("rejected.txt").read_text())["stock"]
     assert [rejected[index_in_rejects(row, "record")]["item"] for row in rows] == ["nuts", "rods"]
     assert column(rows, "item") == ["nuts", "rods"]
+
+
+def test_a_check_is_blamed_on_the_right_record_of_a_line(flatmill: Flatmill) -> None:
+    job = f"""
+        input.format = "json"
+        cleanse.document = "order"
+        [[record]]
+        name = "order"
+        path = "/"
+        fields = [{{ name = "id" }}]
+        {FIELDS}
+        name = "part"
+        parent = "order"
+        path = "parts"
+        checks = [{{ test = "count < 9", message = "too many" }}]
+    """
+    parts = [{"item": "nuts", "count": count} for count in (1, 10, 2)]
+    rows = sheet_for(flatmill, job, json.dumps({"id": "A", "parts": parts}))
+    assert column(rows, "bad") == [[], [], ["count"], []]
 
 
 EDI = {
@@ -321,8 +344,7 @@ def test_nacha_shows_the_values_that_hidden_cells_hold(flatmill: Flatmill) -> No
     lines = (EXAMPLES / "banks/payroll.ach").read_text().splitlines()
     lines[2] = lines[2].replace("0000125000", "00001x5000")
     Path("in.ach").write_text("\n".join(lines) + "\n")
-    subprocess_args = ("run", "nacha", "in.ach", "--to", "jsonl", *ROWS)
-    flatmill.call(*subprocess_args, exit_code=3)
+    flatmill.call("run", "nacha", "in.ach", "--to", "jsonl", *ROWS, exit_code=3)
     [row] = [row for row in rows_of() if row["Place in input"] == "line 3"]
     assert (row["amount"], row["name"], row["bad"]) == ("00001x5000", "NIGHT SHIFT", ["amount"])
     assert row["account"] in ("1001", "****")
@@ -356,7 +378,10 @@ def test_inputs_keep_their_own_headings_and_reject_files(flatmill: Flatmill) -> 
     rows = rows_of()
     assert column(rows, "Reject file") == ["rejected-2.txt", "rejected-3.txt"]
     assert lines_in_rejects(rows) == ["nuts,x", "y,rods"]
-    assert [(row["item"], row.get("count"), row.get("Qty")) for row in rows] == [("nuts", "x", None), ("rods", None, "y")]
+    assert [(row["item"], row.get("count"), row.get("Qty")) for row in rows] == [
+        ("nuts", "x", None),
+        ("rods", None, "y"),
+    ]
 
 
 def test_a_sheet_for_each_input_has_that_inputs_permissions(flatmill: Flatmill) -> None:
@@ -441,6 +466,22 @@ def test_a_sheet_that_cannot_be_written_stops_the_run(flatmill: Flatmill) -> Non
     Path("back.xlsx").mkdir()
     assert "cannot write the reject sheet" in night(flatmill, "x", "in.csv", *ROWS, exit_code=3)
     assert (Path("rejected.txt").exists(), Path("out/clean.jsonl").exists()) == (True, False)
+
+
+@pytest.mark.parametrize("scheme", ["ftp", "sftp"])
+def test_on_a_server(flatmill: Flatmill, scheme: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    root, home = tmp_path / "served", tmp_path / "home"
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("SECRET", PASSWORD)
+    with ftp_server(root, None, "") if scheme == "ftp" else password_server(root, home, "password") as site:
+        flatmill.job(f'{DELIMITED}[rejects]\nto = "{site.url("bad.txt")}"\nsheet = "{site.url("back.xlsx")}"\n')
+        for count in "xy":
+            site.put("in.csv", f"item,count\nnuts,{count}\n".encode())
+            flatmill.run(site.url("in.csv"), exit_code=1)
+    [row], [older] = rows_of(root / "back.xlsx"), root.glob("back-*.xlsx")
+    assert (row["count"], rows_of(older)[0]["count"]) == ("y", "x")
+    without_login = [site.url(name).replace(f"{site.credentials}@", "") for name in ("in.csv", "bad.txt")]
+    assert [row["Input file"], row["Reject file"]] == without_login
 
 
 def test_check_writes_none(flatmill: Flatmill) -> None:

@@ -59,7 +59,7 @@ impl Cleanser {
             settled.rejects_all = settings.file_problem.is_some() && !settings.is_partial;
         }
         if let Some(sheet) = &settings.sheet {
-            settled.sheet = self.sheet_rows(columns, &verdicts, settings.file_problem.as_ref(), sheet);
+            settled.sheet = self.sheet_rows(columns, &verdicts, settings, sheet);
         }
         self.count_empty_sections(block, &verdicts, &mut settled.counts);
         if settings.detailed {

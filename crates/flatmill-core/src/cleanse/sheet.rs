@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use super::blame::{Blame, Culprit};
 use super::cleanser::Cleanser;
 use super::columns::BlockColumns;
-use super::settings::SheetSettings;
+use super::settings::{Settings, SheetSettings};
 use super::sheet_cells::{RecordCells, TypeHeadings};
 use super::verdict::Verdicts;
 use crate::blocks::Block;
-use crate::problem::{Kind, Problem};
+use crate::problem::Kind;
 use crate::sink::{SheetCell, SheetRow, SheetRows};
 
 /// The heading of the column for a record that cannot be divided into its fields.
@@ -20,16 +20,17 @@ impl Cleanser {
         &self,
         columns: &BlockColumns<'_>,
         verdicts: &Verdicts,
-        file_problem: Option<&Problem>,
+        settings: &Settings,
         sheet: &SheetSettings,
     ) -> SheetRows {
         let block = columns.block;
         let has_rejects = verdicts.fates.iter().any(|fate| fate.rejected);
-        let blames = if has_rejects { self.blame(block, verdicts, file_problem) } else { Vec::new() };
+        let blames = if has_rejects { self.blame(columns, verdicts, settings) } else { Vec::new() };
         let mut type_counts = vec![0; if self.tree.records_stand_alone() { 0 } else { self.rules.len() }];
         let mut types = HashMap::new();
         // A message of EDI may be rejected for its envelope, though the job reads no record in it.
-        let without_records = verdicts.reasons.iter().filter(|it| it.records.is_empty() && file_problem.is_none());
+        let without_records =
+            verdicts.reasons.iter().filter(|it| it.records.is_empty() && settings.file_problem.is_none());
         let mut without_records = without_records.map(|reason| &verdicts.problems[reason.problem]).peekable();
         let mut rows = Vec::new();
         for index in verdicts.read.clone() {
