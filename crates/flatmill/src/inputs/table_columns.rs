@@ -34,16 +34,16 @@ pub(crate) fn table_columns(
             }
             headings.into_iter().map(|heading| (heading, None)).collect()
         } else {
-            schema_columns(&*table_schema(file, format)?).map_err(io::Error::other)?
+            schema_columns(&*table_schema(file, format)?, is_known).map_err(io::Error::other)?
         };
         file.rewind().map(|()| columns)
     };
     list().map_err(|cause| Error::reading("the table", cause))
 }
 
-/// The same for a table with types. It refuses a column of bytes, whose hex digits would be written as a text.
-pub(crate) fn schema_columns(schema: &Schema) -> Result<Vec<(String, Option<Type>)>, String> {
-    let column = |field: &FieldRef| match holds_bytes(field) {
+/// The same for a table with types. It refuses a known column of bytes, whose hex digits would be written as a text.
+pub(crate) fn schema_columns(schema: &Schema, is_known: &dyn Fn(&str) -> bool) -> Result<Vec<(String, Option<Type>)>, String> {
+    let column = |field: &FieldRef| match holds_bytes(field) && is_known(field.name()) {
         true => Err(format!("the column {} holds bytes; turn it into text", Quoted(field.name()))),
         false => Ok((field.name().clone(), lossless_type(field.data_type()))),
     };
