@@ -39,12 +39,10 @@ pub enum Counter {
     NumberInParent,
     /// `_children`: how many records stand right under it, apart from a trailer.
     Children,
-    /// `_is_made`, which is a boolean: whether no row stands for it.
-    IsMade,
 }
 
 /// One record's number for each [`Counter`], in their order.
-pub type Counters = [u64; 4];
+pub type Counters = [u64; 3];
 
 impl ColumnSource {
     /// The index of the field of its own record that it is, if it is one.

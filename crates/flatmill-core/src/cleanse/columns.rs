@@ -7,11 +7,11 @@ use std::sync::Arc;
 use arrow_array::builder::UInt32Builder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use arrow_array::{Array, ArrayRef, BooleanArray, Int64Array, StringArray, UInt32Array, new_null_array};
+use arrow_array::{Array, ArrayRef, Int64Array, StringArray, UInt32Array, new_null_array};
 use arrow_buffer::BooleanBuffer;
 use arrow_select::take::take;
 
-use super::binding::{BoundExpr, ColumnSource, Counter, Counters};
+use super::binding::{BoundExpr, ColumnSource, Counters};
 use super::rules::RecordRules;
 use crate::blocks::{self, Block, BlockProblem, CutRecords};
 use crate::problem::Cause;
@@ -235,10 +235,6 @@ impl<'a> BlockColumns<'a> {
             ColumnSource::RepetitionsFound => numbers(&|record| self.block.record(record).repetitions.into()),
             ColumnSource::Line => numbers(&|record| self.block.record(record).line),
             ColumnSource::Index => numbers(&|record| self.block.index_in_input(record)),
-            &ColumnSource::Counter(counter @ Counter::IsMade) => {
-                let is_made = |&record: &u32| Some(self.counters[record as usize][counter as usize] > 0);
-                Arc::new(records.iter().map(is_made).collect::<BooleanArray>())
-            }
             &ColumnSource::Counter(counter) => numbers(&|record| self.counters[record as usize][counter as usize]),
             ColumnSource::Text => {
                 let text = |&record: &u32| self.block.explainer().text(self.block, self.block.record(record));

@@ -109,6 +109,7 @@ impl Cleanser {
             for (index, total) in self.totals.iter().enumerate() {
                 if let Stated::Field { record_type, field } = total.stated
                     && usize::from(record_type) == cut.record_type
+                    && !total.is_strict
                 {
                     let figure_of = |record: u32, round: &Round| {
                         let key = (scope_of(total, block, record)?, index);
@@ -144,7 +145,7 @@ impl Cleanser {
         let mut figures = Figures::new();
         self.follow_scopes(columns, &sums, settings, &mut round.carryover, &mut |scope, end| {
             self.close_scope(block, scope, end, &mut problems);
-            for statement in &scope.statements {
+            for statement in scope.statements.iter().filter(|it| !self.totals[it.total].is_strict) {
                 let (index, total) = (statement.total, &self.totals[statement.total]);
                 let figure = total.figure(end.sums[index].wrapping_sub(scope.sums_before[index]));
                 figures.insert((scope.index, index), figure);

@@ -24,7 +24,7 @@ impl Cleanser {
         let fields = &picker.cleanser.rules[0].fields;
         let value_of = |field: usize| value_at(&settings.headers[field], 0).into_owned();
         let is_free = |field: usize| self.totals.iter().all(|total| total.stated != Stated::Header(field));
-        for (index, total) in self.totals.iter().enumerate() {
+        for (index, total) in self.totals.iter().enumerate().filter(|(_, total)| !total.is_strict) {
             if let Stated::Header(stated) = total.stated
                 && let Some(&figure) = round.late_figures.get(&(0, index)).or(round.earlier_figures.get(&(0, index)))
                 && !total.agrees(&value_of(stated), figure)

@@ -25,7 +25,6 @@ pub struct RecordRules {
 /// What holds for a record type only when it is written.
 #[derive(Default)]
 pub struct WritingRules {
-    pub checks: Vec<Check>,
     pub length: Option<BoundExpr>,
     pub balance: Option<Balance>,
 }

@@ -33,6 +33,8 @@ pub struct Total {
     /// The job's own words for it where it is wrong.
     pub message: Option<String>,
     pub secrecy: Secrecy,
+    /// It is a rule of a strict run, which is only checked. No output makes it right.
+    pub is_strict: bool,
 }
 
 /// The field that states a total.
@@ -125,7 +127,11 @@ impl Total {
     }
 
     pub(super) fn agrees(&self, stated: &Value<'_>, figure: i128) -> bool {
-        stated.digits().is_some_and(|(digits, scale)| {
+        let number = match stated {
+            Value::Text(text) => text.parse().ok().map(|whole| (whole, 0)),
+            _ => stated.digits(),
+        };
+        number.is_some_and(|(digits, scale)| {
             let widened = |digits: i128, own: u8| digits.checked_mul(TENS[usize::from(scale.max(self.scale) - own)]);
             widened(digits, scale) == widened(figure, self.scale)
         })

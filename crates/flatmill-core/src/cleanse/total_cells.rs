@@ -9,7 +9,8 @@ use crate::value::Value;
 
 impl Cleanser {
     pub(super) fn is_stated(&self, record_type: usize, field: usize) -> bool {
-        self.totals.iter().any(|total| total.stated == Stated::Field { record_type: record_type as u16, field })
+        let stated = Stated::Field { record_type: record_type as u16, field };
+        self.totals.iter().any(|total| total.stated == stated && !total.is_strict)
     }
 
     /// The fields whose `write` uses a total, or a trailer's place in the file. Only a trailer, or a record that states

@@ -85,8 +85,6 @@ table! {
     #[derive(Default)]
     #[serde(default, expecting = "a table such as { fills = 10 }")]
     pub struct RecordWriting {
-        /// Further tests that each written record must pass.
-        checks: List<Check> => { label: "Checks", section: Apart },
         /// An SQL expression for the line's length. Only spaces may lie past it.
         length: Option<Literal> => { label: "Line length", unset: Some("As it is read"), control: Some(Code) },
         /// A field of another type. One of these records follows each run of those, with the sum in its own field of that name.

@@ -12,7 +12,7 @@ use arrow_array::StringArray;
 use super::constants::{Constant, constant};
 use super::field::{change_expr, field_rules};
 use super::names::{Names, Site};
-use crate::cleanse::{BoundExpr, ColumnSource, Computation, Counter, FieldRules, RowGroup};
+use crate::cleanse::{BoundExpr, ColumnSource, Computation, FieldRules, RowGroup};
 use crate::expr::{Expr, Name, Scope};
 use crate::job::{At, Checked, Feature, Job, Refusal};
 use crate::layout::{Group, Presence};
@@ -241,7 +241,6 @@ impl<'a> Binder<'a> {
                 self.numbers_records = true;
                 of_record(Type::Integer)
             }
-            ColumnSource::Counter(Counter::IsMade) => of_record(Type::Boolean),
             ColumnSource::File | ColumnSource::Text => of_record(Type::Text),
             ColumnSource::Constant(_) | ColumnSource::RepetitionsFound | ColumnSource::Counter(_) => {
                 of_record(Type::Integer)

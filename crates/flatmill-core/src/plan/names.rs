@@ -99,7 +99,6 @@ impl<'a> Names<'a> {
             _ if self.headers.is_none() || self.writing.is_none() => None,
             "_number" => Some(ColumnSource::Counter(Counter::Number)),
             "_number_in_parent" => Some(ColumnSource::Counter(Counter::NumberInParent)),
-            "_is_made" => Some(ColumnSource::Counter(Counter::IsMade)),
             "_children" => Some(ColumnSource::Counter(Counter::Children)),
             _ => None,
         };

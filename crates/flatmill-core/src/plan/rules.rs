@@ -118,7 +118,7 @@ fn checks(binder: &mut Binder<'_>, mode: Mode, record_type: usize, record: &Reco
     checks.filter(|check| check.is_ok() || !is_optional).collect()
 }
 
-pub(super) fn bind_check(binder: &mut Binder<'_>, record_type: usize, check: &job::Check, at: &At) -> Checked<Check> {
+fn bind_check(binder: &mut Binder<'_>, record_type: usize, check: &job::Check, at: &At) -> Checked<Check> {
     let kind = if binder.names.tree.types[record_type].trailer { Kind::ControlTotal } else { Kind::NotAllowed };
     let test = binder.bind_test(Site::of_record(record_type, at), "test", &check.test)?;
     let words = check.message.clone().unwrap_or_else(|| format!("the check {} fails", Quoted(&check.test)));

@@ -32,7 +32,9 @@ fn plan_total(binder: &mut Binder<'_>, total: &job::Total, at: &At) -> Checked<T
         return at.key("of").refuse("`of` names one or more record types, each once");
     }
     let StatingField { stated, kind, label } = stating_field(binder, &total.stated, &at.key("stated"))?;
-    if scale_of(kind).is_none() {
+    // A strict total is never written, so a string of digits can state it, such as a flag that is read as text.
+    let is_strict = total.strict();
+    if scale_of(kind).is_none() && !(is_strict && kind == Type::Text) {
         let (name, kind) = (&total.stated, kind.name());
         return at.key("stated").refuse(format!("`{name}` is of type {kind}, but a total is an integer or a decimal"));
     }
@@ -47,7 +49,7 @@ fn plan_total(binder: &mut Binder<'_>, total: &job::Total, at: &At) -> Checked<T
     let of_term = |term: &Term| binder.secrecy_of(term.record_type, term.sum.as_ref().map_or(&[], |sum| &sum.inputs));
     let secrecy = terms.iter().map(of_term).fold(label.secrecy, Ord::max);
     let (modulo, message) = (total.modulo, total.message.clone());
-    Ok(Total { stated, label, scopes, terms, scale, modulo, name, what: describe(total), message, secrecy })
+    Ok(Total { stated, label, scopes, terms, scale, modulo, name, what: describe(total), message, secrecy, is_strict })
 }
 
 /// The types of the records under each of which the total is taken. With none, it is taken over the file.

@@ -3,7 +3,6 @@
 use super::bind::Binder;
 use super::field::change_expr;
 use super::names::{Site, WritingNames};
-use super::rules::bind_check;
 use super::tree::type_named;
 use crate::cleanse::{Balance, BoundExpr, RecordRules, WritingRules};
 use crate::job::{At, Checked, Record};
@@ -53,14 +52,11 @@ fn writing_rules(binder: &mut Binder<'_>, record_type: usize) -> Checked<Writing
     let record = &binder.job.record[record_type];
     let at = At::table("record").item(record_type).key("write");
     check_fills(record, &at.key("fills"))?;
-    let checks = record.write.checks.iter().enumerate();
-    let checks = checks.map(|(index, check)| bind_check(binder, record_type, check, &at.key("checks").item(index)));
-    let checks = checks.collect::<Checked<_>>()?;
     let length = record.write.length.as_ref().map(|text| {
         let bound = bind_for_record(binder, Site::of_record(record_type, &at), "length", text)?;
         change_expr(bound, &at, |expr| expr.cast(Type::Integer))
     });
-    Ok(WritingRules { checks, length: length.transpose()?, balance: balance(binder, record_type, &at)? })
+    Ok(WritingRules { length: length.transpose()?, balance: balance(binder, record_type, &at)? })
 }
 
 fn check_fills(record: &Record, at: &At) -> Checked<()> {

@@ -65,7 +65,7 @@ impl Outliner<'_> {
                 parent: NO_PARENT,
                 row,
                 index: 0,
-                counters: [0; 4],
+                counters: [0; 3],
             };
             self.drafts.all.reserve(kept.len());
             self.drafts.all.extend(rows.map(draft));
@@ -285,7 +285,7 @@ impl Outliner<'_> {
         let parent_index = self.drafts.all.get(parent as usize).map_or(0, |parent| parent.index);
         let in_parent = progress.numbers_in_parent.entry((record_type, progress.open.len())).or_default();
         *in_parent = (parent_index, if in_parent.0 == parent_index { in_parent.1 + 1 } else { 1 });
-        let counters = [*number, in_parent.1, 0, is_made.into()];
+        let counters = [*number, in_parent.1, 0];
         if let Some(parent) = self.drafts.all.get_mut(parent as usize).filter(|_| !own.trailer) {
             parent.counters[Counter::Children as usize] += 1;
         }

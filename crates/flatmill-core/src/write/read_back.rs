@@ -1,6 +1,6 @@
 //! Reads a unit's lines with the job's own reader, and holds what it finds to what was meant.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
@@ -16,6 +16,7 @@ use super::writer::Writer;
 use crate::blocks::BlockProblem;
 use crate::cleanse::{BlockColumns, BlockLog, Check, Rows, UniqueKey};
 use crate::job::Action;
+use crate::problem::Kind;
 use crate::unique::KeyColumns;
 use crate::value::Value;
 use crate::value::column::value_at;
@@ -68,17 +69,57 @@ impl Rounds<'_> {
             }
             self.compare(*record_type, drafts, values, &columns, (log, &mut later));
             let rules = &cleanser.rules[*record_type];
-            for check in rules.writing.checks.iter().chain(&rules.checks) {
+            for check in &rules.checks {
                 self.run_check(*record_type, drafts, check, &columns, &mut later);
             }
-            for &key in &self.writer.types[*record_type].row_keys {
-                let rows = drafts.iter().map(|&draft| self.own_row(draft)).collect();
-                let values = rules.unique[key].columns(&columns, *record_type, rows);
-                log.keys.push(KeyColumns { id: values.id + UniqueKey::FIRST_WRITTEN_ID, ..values });
+            for (index, key) in rules.unique.iter().enumerate() {
+                if self.writer.types[*record_type].row_keys.contains(&index) {
+                    let rows = drafts.iter().map(|&draft| self.own_row(draft)).collect();
+                    let values = key.columns(&columns, *record_type, rows);
+                    log.keys.push(KeyColumns { id: values.id + UniqueKey::FIRST_WRITTEN_ID, ..values });
+                } else {
+                    self.find_given_twice((*record_type, drafts), key, values, &columns, (&faulty, &mut later));
+                }
             }
         }
         let is_new = |fault: &Fault| !self.drafts.upwards(fault.draft).any(|draft| faulty.contains(&draft));
         later.faults.into_iter().filter(is_new).for_each(|fault| log.add(fault));
+    }
+
+    /// Finds the rows that give a key of places which an earlier draft of the block has. The reading of the whole file
+    /// would find them too, but cannot name a row. It is left with the keys that are made, since the next row would get
+    /// the number of a rejected one.
+    fn find_given_twice(
+        &self,
+        (record_type, drafts): (usize, &[u32]),
+        key: &UniqueKey,
+        values: &UnitValues,
+        columns: &BlockColumns<'_>,
+        (faulty, later): (&HashSet<u32>, &mut Log),
+    ) {
+        let given = key.fields.iter().map(|&field| values.given.get(&FieldId { record_type, field }));
+        let Some(given) = given.collect::<Option<Vec<_>>>().filter(|given| !given.is_empty()) else { return };
+        let named = key.sources.iter().flat_map(|source| self.writer.resolve(record_type, source)).collect();
+        if self.writer.all_used(named, Edges::Writing).into_iter().any(|used| self.writer.is_late(used)) {
+            return;
+        }
+        let failed: HashSet<_> = later.faults.iter().map(|fault| fault.draft).collect();
+        let parts = key.columns(columns, record_type, Vec::new()).columns;
+        let mut first_drafts = HashMap::new();
+        for (row, &draft) in drafts.iter().enumerate() {
+            if faulty.contains(&draft) || failed.contains(&draft) || parts.iter().any(|part| part.is_null(row)) {
+                continue;
+            }
+            let text: String = parts.iter().map(|part| value_at(part, row).json() + ",").collect();
+            let first = *first_drafts.entry(text).or_insert(draft);
+            if first != draft
+                && given.iter().all(|column| column.is_valid(row))
+                && let Some((file, line)) = self.table.place(self.drafts.get(first).row)
+            {
+                let words = format!("it has the same {} as {file}, line {line}", key.words);
+                self.writer.findings(later, record_type, drafts).say(row, Kind::Duplicate, words);
+            }
+        }
     }
 
     /// The number among the block's own rows of the one that stands for a draft, if one does.

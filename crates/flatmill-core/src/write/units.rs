@@ -3,7 +3,7 @@
 use super::graph::{Edges, Used};
 use super::writer::{Unit, Writer};
 use crate::cleanse::UniqueKey;
-use crate::job::{At, Checked};
+use crate::job::Checked;
 use crate::layout::Layout;
 use crate::problem::Secrecy;
 
@@ -13,7 +13,6 @@ impl Writer {
         let job = &self.whole_plan.job;
         let counts = |id| self.inputs_of(id, Edges::Writing).iter().any(|used| !matches!(used, Used::Field(_)));
         let has_edges = job.input.header_lines() > 0 || job.input.footer_lines() > 0 || !job.header.is_empty();
-        let writing = &self.rules(0).writing;
         job.record.len() == 1
             && !job.record[0].trailer
             && job.total.is_empty()
@@ -21,8 +20,7 @@ impl Writer {
             && self.whole_plan.preprocess.is_empty()
             && !self.plan.cleanser.numbers_records
             && self.types[0].repetitions == 0
-            && writing.checks.is_empty()
-            && writing.length.is_none()
+            && self.rules(0).writing.length.is_none()
             && self.types[0].row_keys.len() == self.rules(0).unique.len()
             && !self.field_ids(0).any(counts)
     }
@@ -62,7 +60,7 @@ pub(super) fn note_dependencies(writer: &mut Writer, layouts: &[Layout<'_>]) -> 
         writer.types[own].row_keys =
             keys.filter(|(_, key)| follows_from_row(writer, own, key)).map(|(at, _)| at).collect();
     }
-    refuse_early_checks(writer)
+    Ok(())
 }
 
 fn follows_from_row(writer: &Writer, own: usize, key: &UniqueKey) -> bool {
@@ -71,20 +69,6 @@ fn follows_from_row(writer: &Writer, own: usize, key: &UniqueKey) -> bool {
         .all_used(named, Edges::Writing)
         .into_iter()
         .all(|used| matches!(used, Used::Field(_)) && !writer.is_late(used))
-}
-
-/// A check for writing is made along with its record, so what it uses must be known by then.
-fn refuse_early_checks(writer: &Writer) -> Checked<()> {
-    for own in (0..writer.tree().types.len()).filter(|&own| !writer.tree().types[own].trailer) {
-        for (index, check) in writer.rules(own).writing.checks.iter().enumerate() {
-            let used = writer.all_used(writer.named_by(own, &check.test), Edges::Writing);
-            if used.into_iter().any(|used| writer.is_late(used) && used.is_of_other_than(own)) {
-                let at = At::table("record").item(own).key("write").key("checks").item(index);
-                return at.refuse("only a trailer's `write.checks` can use another record's total or `_children`");
-            }
-        }
-    }
-    Ok(())
 }
 
 pub(super) fn units(writer: &Writer) -> Vec<Unit> {
@@ -123,7 +107,6 @@ fn unit(writer: &Writer, root: usize) -> Unit {
             || rules.fields.iter().any(|field| field.write.is_some() || !field.only_if.is_empty());
         let terms = writer.plan.cleanser.totals.iter().flat_map(|total| &total.terms);
         is_read_back |= !rules.checks.is_empty()
-            || !rules.writing.checks.is_empty()
             || !rules.unique.is_empty()
             || rules.fields.iter().any(|field| field.value.is_some() || !field.only_if.is_empty())
             || writer.types[own].fields.iter().flat_map(|field| &field.cell).any(|cell| cell.is_overlapped)
