@@ -42,7 +42,7 @@ REFUSED = {
     "iat-invalidBatchControl.ach": ("nacha", "`originating_bank` differs"),
     "nonascii-utf8.ach": ("nacha", "`file_control.entry_addenda_count` states 1,"),
     "nonascii.ach": ("nacha", "`file_control.entry_addenda_count` states 1,"),
-    "ppd-debit-fixedLengthInvalid.ach": ("nacha", 'line 2: " 5225'),
+    "ppd-debit-fixedLengthInvalid.ach": ("nacha", 'line 2: " *****'),
     "return-no-batch-controls.ach": ("nacha", "no `file_header` record is open"),
     "return-no-file-header-control.ach": ("nacha", "no `file_header` record is open"),
     "sample-with-comments.aba": ("aba", 'line 5: "-----'),

@@ -20,16 +20,41 @@ INVALID_NACHA = [
     "return-no-batch-controls",
     "return-no-file-header-control",
 ]
-VALID_NACHA = sorted(path for path in (DATA / "nacha").glob("*.ach") if path.stem not in INVALID_NACHA)
+# These are read, but their values break a rule of the scheme, so they are not written.
+UNWRITTEN_NACHA = {
+    "20180716-IAT-A17-A18": "line 20: this is a debit, and its batch has the service class 220",
+    "cor-example": "line 4: the trace number must be that of its entry",
+    "extended-ascii": "line 15: the line may hold only ASCII",
+    "FISERV-ZEROFILE-PIMRET825324_032720_110221": "the destination must be a routing number with a right check digit",
+    "ppd-debit-invalid-entryDetail-checkDigit": "the routing number must be 9 digits with a right check digit",
+    "skip-validation": "the destination must be given",
+}
+# These break a rule that writing puts right.
+MENDED_NACHA = {
+    "long-line": "a line before this one is too long",
+    "ppd-debit": "line 1: the line must be 94 characters long",
+    "return-PPD-custom-reason-code": "line 1: the line must be 94 characters long",
+    "short-line": "line 5: the line must be 94 characters long",
+}
+# The blank that writing fills in each of these, and its value then.
+FILLED_NACHA = {
+    "iat-credit": ("company_id", "123456789"),
+    "iat-mixedDebitCredit": ("company_id", "123456789"),
+}
+READ_NACHA = sorted(path for path in (DATA / "nacha").glob("*.ach") if path.stem not in INVALID_NACHA)
 
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")
 
 
-def written_again(flatmill, job, path):
-    """The bytes that the file's rows are written as, once they have read back equal."""
+def written_again(flatmill, job, path, filled=None):
+    """The bytes that the file's rows are written as, once they have read back equal but for a `filled` blank."""
     flatmill.call("run", job, path, "-o", "rows.jsonl")
     flatmill.call("write", job, "rows.jsonl", "-o", "written")
-    assert flatmill.call("run", job, "written", "--to", "jsonl").stdout == Path("rows.jsonl").read_bytes() != b""
+    rows = Path("rows.jsonl").read_bytes()
+    if filled:
+        name, value = filled
+        rows = rows.replace(f'"{name}":null'.encode(), f'"{name}":"{value}"'.encode())
+    assert flatmill.call("run", job, "written", "--strict", "--to", "jsonl").stdout == rows != b""
     return Path("written").read_bytes()
 
 
@@ -42,10 +67,21 @@ def cobol_job(flatmill, copybook, encoding="cp037", framing="", **swaps):
     return "job.toml"
 
 
-@pytest.mark.parametrize("path", VALID_NACHA, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", [it for it in READ_NACHA if it.stem not in UNWRITTEN_NACHA], ids=lambda it: it.stem)
 def test_nacha(flatmill: Flatmill, path):
-    lines = written_again(flatmill, "nacha", path).decode().splitlines()
+    lines = written_again(flatmill, "nacha", path, FILLED_NACHA.get(path.stem)).decode().splitlines()
     assert {len(line) for line in lines} == {94} and len(lines) % 10 == 0
+    if path.stem in MENDED_NACHA:
+        assert MENDED_NACHA[path.stem] in flatmill.call("check", "nacha", path, "--strict", exit_code=3).stderr.decode()
+    else:
+        flatmill.call("check", "nacha", path, "--strict")
+
+
+@pytest.mark.parametrize("name", UNWRITTEN_NACHA)
+def test_nacha_that_breaks_a_rule_is_not_written(flatmill: Flatmill, name):
+    flatmill.call("run", "nacha", DATA / f"nacha/{name}.ach", "-o", "rows.jsonl")
+    done = flatmill.call("write", "nacha", "rows.jsonl", exit_code=3)
+    assert UNWRITTEN_NACHA[name] in done.stderr.decode() and done.stdout == b""
 
 
 @pytest.mark.parametrize(
