@@ -163,7 +163,7 @@ const BALANCED = `[[record]]
 name = "entry"
 when = { start = 1, equals = "E" }
 write.length = "CASE WHEN bank = 'x' THEN 9 ELSE 8 END"
-write.checks = [{ test = "bank IS NOT NULL" }]
+strict.checks = [{ test = "bank IS NOT NULL" }]
 fields = [{ name = "bank", start = 2, width = 2, write = "upper(bank)" }, { name = "sum", width = 3, type = "integer" }]
 
 [[record]]

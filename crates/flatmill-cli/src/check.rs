@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use flatmill::{Error, FileReport, Problem, ProblemKind};
 
 use crate::log::say;
+use crate::problem_log::told;
 use crate::reading::ReadingArgs;
 use crate::{exit, summary};
 
@@ -34,7 +35,7 @@ pub(crate) fn check(args: Args) -> Result<ExitCode, Error> {
         *by_field.entry((field, problem.kind())).or_default() += 1;
         if seen <= SHOWN && !quiet {
             let excerpt = problem.excerpt().map_or(String::new(), |excerpt| excerpt + "\n");
-            bar.say(format_args!("{}: {problem}\n{excerpt}", problem.kind()));
+            bar.say(format_args!("{}\n{excerpt}", told(&job, problem)));
         }
     };
     let outcome = args.reading.start(job.run(), &bar).on_problem(show).check();

@@ -44,7 +44,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Error> {
     let bar = args.reading.progress_display();
     // A layout is written only if every row can be, so each one that cannot is shown.
     let most = if job.has_layout() { u64::MAX } else { SHOWN };
-    let run = args.reading.start(job.run(), &bar).on_problem(problem_log(&bar, if quiet { 0 } else { most }));
+    let run = args.reading.start(job.run(), &bar).on_problem(problem_log(&bar, &job, if quiet { 0 } else { most }));
     let run = args.output.iter().fold(run, Run::output);
     let run = args.to.iter().fold(run, |run, name| run.format(name));
     let run = args.reject_sheet.iter().fold(run, Run::reject_sheet);

@@ -55,7 +55,8 @@ pub(crate) fn write(args: Args) -> Result<ExitCode, Error> {
     let job = args.reading.job()?;
     let quiet = args.reading.quiet;
     let bar = args.reading.progress_display();
-    let run = args.reading.start(job.write(), &bar).on_problem(problem_log(&bar, if quiet { 0 } else { u64::MAX }));
+    let run =
+        args.reading.start(job.write(), &bar).on_problem(problem_log(&bar, &job, if quiet { 0 } else { u64::MAX }));
     let run = args.output.iter().fold(run, Run::output);
     let run = args.query.as_deref().into_iter().fold(run, Run::query);
     let run = args.sheet.as_deref().into_iter().fold(run, Run::sheet);

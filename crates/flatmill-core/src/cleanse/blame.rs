@@ -1,14 +1,10 @@
 //! Says of each rejected record which faults are its own, and which other record has taken it along.
 
-use std::cell::OnceCell;
-use std::ops::Range;
-
 use super::cleanser::Cleanser;
-use super::columns::BlockColumns;
 use super::settings::Settings;
 use super::verdict::Verdicts;
-use crate::blocks::{BlockProblem, shown_value};
-use crate::problem::{Cause, Kind, Problem};
+use crate::blocks::Block;
+use crate::problem::{Kind, Problem};
 
 /// Why one record is rejected.
 #[derive(Clone, Default)]
@@ -30,22 +26,13 @@ pub(super) enum Culprit<'a> {
 
 impl Cleanser {
     /// One for each record of the block.
-    pub(super) fn blame<'a>(
-        &self,
-        columns: &BlockColumns<'_>,
-        verdicts: &'a Verdicts,
-        settings: &'a Settings,
-    ) -> Vec<Blame<'a>> {
-        let (block, file_problem) = (columns.block, settings.file_problem.as_ref());
-        let search = OwnerSearch { cleanser: self, columns, settings, failed_checks: OnceCell::new() };
+    pub(super) fn blame<'a>(&self, block: &Block, verdicts: &'a Verdicts, settings: &'a Settings) -> Vec<Blame<'a>> {
+        let file_problem = settings.file_problem.as_ref();
         let mut blames = vec![Blame::default(); block.records.len()];
         let mut is_culprit = vec![false; block.records.len()];
         for reason in &verdicts.reasons {
             let problem = &verdicts.problems[reason.problem];
-            let owner = match reason.records.len() {
-                1 => Some(reason.records.start),
-                _ => search.among(reason.records.clone(), problem),
-            };
+            let owner = reason.culprit.map(|record| record as usize).or_else(|| self.record_on_line(block, problem));
             if let Some(owner) = owner {
                 blames[owner].faults.push(problem);
                 is_culprit[owner] = true;
@@ -59,7 +46,7 @@ impl Cleanser {
         // A wrong total is shown beside the record that states it.
         let totals = verdicts.problems.iter().chain(file_problem).filter(|it| it.kind() == Kind::ControlTotal);
         for total in totals {
-            if let Some(owner) = search.among(verdicts.read.clone(), total) {
+            if let Some(owner) = self.record_on_line(block, total) {
                 blames[owner].faults.push(total);
             }
         }
@@ -76,65 +63,14 @@ impl Cleanser {
         }
         blames
     }
-}
 
-/// Finds the record of a problem, which has only a type's name and a line.
-struct OwnerSearch<'a> {
-    cleanser: &'a Cleanser,
-    columns: &'a BlockColumns<'a>,
-    settings: &'a Settings,
-    failed_checks: OnceCell<Vec<BlockProblem>>,
-}
-
-impl OwnerSearch<'_> {
-    /// `None` if none of `records` fits, or if several do that cannot be told apart.
-    fn among(&self, mut records: Range<usize>, problem: &Problem) -> Option<usize> {
-        let block = self.columns.block;
-        if self.cleanser.tree.records_stand_alone() {
-            records.start += block.records[records.clone()].partition_point(|record| record.line < problem.line());
-            records.end = records.end.min(records.start + 1);
-        }
-        let rules = self.cleanser.rules.iter().find(|rules| Some(&*rules.name) == problem.record());
-        let mut fields = (0..).zip(rules.map_or(&[][..], |rules| &rules.fields));
-        let field = fields.find(|(_, field)| Some(&*field.label.name) == problem.field());
-        let fits = |&index: &u32| {
-            let record = block.record(index);
-            let line_of_field = || block.explainer().line(block, index, field.map(|(index, _)| index));
-            self.cleanser.rules_of(record).map(|rules| &*rules.name) == problem.record()
-                && (record.line == problem.line() || record.line < problem.line() && line_of_field() == problem.line())
-        };
-        let fitting: Vec<u32> = records.map(|index| index as u32).filter(fits).collect();
-        let owner = match (&fitting[..], &problem.cause, field) {
-            ([], ..) => None,
-            (&[only], ..) => Some(only),
-            (_, Cause::Rule(..), _) => self.first_to_fail(&fitting, &problem.cause),
-            (_, cause, Some((field, rules))) if rules.value.is_none() && !matches!(cause, Cause::Failed(..)) => {
-                self.first_with_value(&fitting, field, problem.value().unwrap_or_default())
-            }
-            _ => None,
-        };
-        owner.map(|index| index as usize)
-    }
-
-    fn first_to_fail(&self, records: &[u32], cause: &Cause) -> Option<u32> {
-        let failed = self.failed_checks.get_or_init(|| {
-            let mut failed = Vec::new();
-            self.cleanser.check_records(self.columns, self.settings, &mut failed);
-            failed.sort_by_key(|check| check.record);
-            failed
-        });
-        let later = &failed[failed.partition_point(|check| check.record < records[0])..];
-        let first = later.iter().find(|check| check.cause == *cause && records.binary_search(&check.record).is_ok());
-        first.map(|check| check.record)
-    }
-
-    /// Different texts may look alike once they are masked, and then there is no telling which was meant.
-    fn first_with_value(&self, records: &[u32], field: u32, shown: &str) -> Option<u32> {
-        let texts = records.iter().map(|&record| (record, self.columns.text(record, field).unwrap_or_default()));
-        let mut alike = texts.filter(|(record, text)| {
-            self.cleanser.secrecy(self.columns, *record, Some(field)).mask(&shown_value(text)) == shown
-        });
-        let (first, text) = alike.next()?;
-        alike.all(|(_, other)| other == text).then_some(first)
+    /// The record that the problem of a total names by its type and line, unless several share those.
+    fn record_on_line(&self, block: &Block, problem: &Problem) -> Option<usize> {
+        let own = block.own_records();
+        let first = own.start + block.records[own.clone()].partition_point(|record| record.line < problem.line());
+        let mut fitting = (first..own.end)
+            .take_while(|&index| block.records[index].line == problem.line())
+            .filter(|&index| self.rules_of(&block.records[index]).map(|rules| &*rules.name) == problem.record());
+        fitting.next().filter(|_| fitting.next().is_none())
     }
 }

@@ -200,7 +200,7 @@ impl HeaderPicker {
             settled.counts.rejected = 1;
             let row =
                 || SheetRow { index: Some(block.index_in_input(record)), ..SheetRow::of_problem(&problem, "line") };
-            settled.sheet.rows.extend(settings.sheet.is_some().then(row));
+            settled.sheet.rows.extend(settings.sheet_unit.is_some().then(row));
         }
         settled.problems.push(problem);
     }

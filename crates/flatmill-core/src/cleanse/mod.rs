@@ -58,6 +58,6 @@ pub use rejects::write_reason;
 pub use rejoin::{Rejoiner, Shape};
 pub use restate::{NewText, Round};
 pub use rules::{Balance, Check, Computation, FieldRules, Output, RecordRules, RowGroup, UniqueKey, WritingRules};
-pub use settings::{Settings, SheetSettings};
+pub use settings::Settings;
 pub use total::{Stated, Term, Total};
 pub use verdict::too_many;

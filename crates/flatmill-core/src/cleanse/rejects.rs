@@ -58,7 +58,7 @@ impl Cleanser {
         let listing = |index: u32| {
             let listed = for_reasons(index);
             // A sheet says where each reject is, so it must learn of all that stand before it.
-            (listed.is_some() || settings.sheet.is_some()).then(|| copied_record(block, index, listed))
+            (listed.is_some() || settings.sheet_unit.is_some()).then(|| copied_record(block, index, listed))
         };
         let selection = Selection {
             kind: CopyKind::Rejects { context: self.context },

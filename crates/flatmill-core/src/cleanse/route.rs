@@ -58,8 +58,8 @@ impl Cleanser {
             settled.reasons = self.reasons(&verdicts);
             settled.rejects_all = settings.file_problem.is_some() && !settings.is_partial;
         }
-        if let Some(sheet) = &settings.sheet {
-            settled.sheet = self.sheet_rows(columns, &verdicts, settings, sheet);
+        if let Some(unit) = settings.sheet_unit {
+            settled.sheet = self.sheet_rows(columns, &verdicts, settings, unit);
         }
         self.count_empty_sections(block, &verdicts, &mut settled.counts);
         if settings.detailed {

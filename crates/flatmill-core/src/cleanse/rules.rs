@@ -45,6 +45,7 @@ pub struct FieldRules {
     /// See [`LayoutField::source`](crate::layout::LayoutField::source).
     pub source: Box<str>,
     pub kind: Type,
+    pub hidden: bool,
     /// The expression of a computed field.
     pub value: Option<BoundExpr>,
     /// The field's `write`.

@@ -37,14 +37,6 @@ pub struct Settings {
     pub renderer: Option<Arc<dyn Renderer>>,
     /// What will write them in the place of a renderer, if they are written in a layout.
     pub composer: Option<Arc<dyn Composer>>,
-    /// Set if each rejected record is to give a row of a reject sheet.
-    pub sheet: Option<Arc<SheetSettings>>,
-}
-
-/// What the rows of a reject sheet need to know of the job.
-pub struct SheetSettings {
-    /// For each record type, whether each of its fields is hidden.
-    pub hidden: Vec<Vec<bool>>,
-    /// What a person calls a record's place in the input: "line" or "row".
-    pub unit: &'static str,
+    /// Set if there is a reject sheet: what a person calls a record's place in the input, "line" or "row".
+    pub sheet_unit: Option<&'static str>,
 }

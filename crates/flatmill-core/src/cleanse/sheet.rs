@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::blame::{Blame, Culprit};
 use super::cleanser::Cleanser;
 use super::columns::BlockColumns;
-use super::settings::{Settings, SheetSettings};
+use super::settings::Settings;
 use super::sheet_cells::{RecordCells, TypeHeadings};
 use super::verdict::Verdicts;
 use crate::blocks::Block;
@@ -16,16 +16,17 @@ use crate::sink::{SheetCell, SheetRow, SheetRows};
 const WHOLE_RECORD: &str = "Whole record";
 
 impl Cleanser {
+    /// `unit` is what a person calls a record's place in the input.
     pub(super) fn sheet_rows(
         &self,
         columns: &BlockColumns<'_>,
         verdicts: &Verdicts,
         settings: &Settings,
-        sheet: &SheetSettings,
+        unit: &str,
     ) -> SheetRows {
         let block = columns.block;
         let has_rejects = verdicts.fates.iter().any(|fate| fate.rejected);
-        let blames = if has_rejects { self.blame(columns, verdicts, settings) } else { Vec::new() };
+        let blames = if has_rejects { self.blame(block, verdicts, settings) } else { Vec::new() };
         let mut type_counts = vec![0; if self.tree.records_stand_alone() { 0 } else { self.rules.len() }];
         let mut types = HashMap::new();
         // A message of EDI may be rejected for its envelope, though the job reads no record in it.
@@ -43,20 +44,18 @@ impl Cleanser {
                 continue;
             }
             while let Some(problem) = without_records.next_if(|problem| problem.line() < record.line) {
-                rows.push(SheetRow::of_problem(problem, sheet.unit));
+                rows.push(SheetRow::of_problem(problem, unit));
             }
             let own_type = self.rules_of(record).map(|_| {
-                &*types
-                    .entry(record.record_type)
-                    .or_insert_with(|| TypeHeadings::new(self, block, record.record_type, sheet))
+                &*types.entry(record.record_type).or_insert_with(|| TypeHeadings::new(self, block, record.record_type))
             });
-            let mut row = self.sheet_row(columns, index as u32, own_type, &blames[index], sheet.unit);
+            let mut row = self.sheet_row(columns, index as u32, own_type, &blames[index], unit);
             if !verdicts.fates[index].discarded {
                 row.reasons.push("The record was accepted in spite of this.".into());
             }
             rows.push(SheetRow { number, ..row });
         }
-        rows.extend(without_records.map(|problem| SheetRow::of_problem(problem, sheet.unit)));
+        rows.extend(without_records.map(|problem| SheetRow::of_problem(problem, unit)));
         SheetRows { rows, type_counts }
     }
 

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use super::cleanser::Cleanser;
 use super::columns::BlockColumns;
 use super::rules::FieldRules;
-use super::settings::SheetSettings;
 use crate::blocks::Block;
 use crate::problem::{Cause, Problem, Secrecy};
 use crate::sink::SheetCell;
@@ -61,21 +60,21 @@ fn sources_of(fields: &[FieldRules], start: usize, is_wanted: impl Fn(usize) -> 
 }
 
 impl<'a> TypeHeadings<'a> {
-    pub(super) fn new(cleanser: &'a Cleanser, block: &Block, record_type: u16, sheet: &SheetSettings) -> Self {
-        let (rules, hidden) = (&cleanser.rules[usize::from(record_type)], &sheet.hidden[usize::from(record_type)]);
+    pub(super) fn new(cleanser: &'a Cleanser, block: &Block, record_type: u16) -> Self {
+        let rules = &cleanser.rules[usize::from(record_type)];
         let fields = &rules.fields[..];
         let is_cell = |index: usize| fields[index].value.is_none();
         let has_shown_twin = |index: usize| {
             (0..fields.len())
-                .any(|other| !hidden[other] && is_cell(other) && fields[other].source == fields[index].source)
+                .any(|other| !fields[other].hidden && is_cell(other) && fields[other].source == fields[index].source)
         };
         let stands_for_hidden = |index: usize| {
-            sources_of(fields, index, is_cell).into_iter().any(|cell| hidden[cell] && !has_shown_twin(cell))
+            sources_of(fields, index, is_cell).into_iter().any(|cell| fields[cell].hidden && !has_shown_twin(cell))
         };
         let is_repeated =
             |index: usize| rules.row_group.iter().flat_map(|group| &group.columns).any(|it| it.contains(&index));
         let showing = |index: usize| match is_cell(index) {
-            _ if hidden[index] => Showing::IfBad,
+            _ if fields[index].hidden => Showing::IfBad,
             true if fields[index].only_if.is_empty() && !is_repeated(index) => Showing::Always,
             true => Showing::UnlessEmpty,
             false if !fields[index].per_row && stands_for_hidden(index) => Showing::UnlessEmpty,
@@ -85,7 +84,7 @@ impl<'a> TypeHeadings<'a> {
         // A hidden cell that is used only for each row of a group, or in a record that shows nothing else, has no other
         // way to be seen.
         let shows_nothing = showings.iter().all(|&showing| showing == Showing::IfBad);
-        let per_row = (0..fields.len()).filter(|&index| fields[index].per_row && !hidden[index]);
+        let per_row = (0..fields.len()).filter(|&index| fields[index].per_row && !fields[index].hidden);
         let unseen = per_row.flat_map(|index| sources_of(fields, index, is_cell));
         for cell in unseen.chain((0..fields.len()).filter(|&index| shows_nothing && is_cell(index))) {
             if showings[cell] == Showing::IfBad {

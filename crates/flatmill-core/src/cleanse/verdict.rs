@@ -80,6 +80,8 @@ pub(super) struct Verdicts {
 pub(super) struct Reason {
     /// The index of its first problem among [`Verdicts::problems`].
     pub problem: usize,
+    /// The index of the record whose fault that is, if it is one's.
+    pub culprit: Option<u32>,
     /// The indexes of its records.
     pub records: Range<usize>,
 }
@@ -148,7 +150,7 @@ impl Judge<'_> {
                 self.verdicts.discards_empty_input = true;
                 self.carryover.discarded += 1;
             } else if policy.reject {
-                self.verdicts.reasons.push(Reason { problem: 0, records: 0..0 });
+                self.verdicts.reasons.push(Reason { problem: 0, culprit: None, records: 0..0 });
             }
         }
         self.verdicts.stop = self.stop_for_max_rejects();
@@ -185,7 +187,8 @@ impl Judge<'_> {
         if is_told {
             let rejects_something = !records.is_empty() || matches!(subject, Subject::Section(_));
             if fate.rejected && !before.rejected && rejects_something {
-                let reason = Reason { problem: self.verdicts.problems.len(), records: records.clone() };
+                let culprit = (subject == Subject::Record(at)).then_some(at);
+                let reason = Reason { problem: self.verdicts.problems.len(), culprit, records: records.clone() };
                 self.verdicts.reasons.push(reason);
             } else if is_fault && !is_file_problem {
                 self.verdicts.other_faults.push((at, problem.clone()));

@@ -133,7 +133,7 @@ table! {
         sheet: Option<String> => {
             label: "Also write a sheet to send back",
             unset: Some("None"),
-            suggestions: &["rejected.xlsx", "rejected.csv"],
+            suggestions: &["to-correct.xlsx", "to-correct.csv"],
         },
         /// Whether header lines, footer lines and ancestors go with the rejects.
         context: Option<bool> = true => { label: "With headers and parents", needs: &[&CONTEXT_IF_ENCLOSED] },

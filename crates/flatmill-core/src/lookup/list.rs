@@ -66,10 +66,7 @@ impl ListRows {
         }));
         let Some(row) = unreadable else { return Ok(column.finish()) };
         let (file, line, key) = (Escaped(&self.file), self.line(row), self.shown_key(row));
-        Err(format!(
-            "{file}, line {line}: the key {key} is not {}",
-            reader.expected()
-        ))
+        Err(format!("{file}, line {line}: the key {key} is not {}", reader.expected()))
     }
 
     fn index(&self, reader: &CellReader) -> Result<ListIndex, String> {

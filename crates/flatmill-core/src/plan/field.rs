@@ -48,7 +48,18 @@ pub(super) fn field_rules(
         None => None,
     };
     let style = CellStyle::of(field);
-    Ok(FieldRules { label, source: field.source().into(), kind, value, write: None, only_if, per_row, reader, style })
+    Ok(FieldRules {
+        hidden: field.hidden,
+        label,
+        source: field.source().into(),
+        kind,
+        value,
+        write: None,
+        only_if,
+        per_row,
+        reader,
+        style,
+    })
 }
 
 /// A computed field's expression, and the reader of its result if that must be read as a cell would be.

@@ -27,7 +27,8 @@ pub fn restrictions_of(laid_out: &LayoutField<'_>, reader: &CellReader, job: &Jo
     if let Some(name) = &field.lookup {
         let index = list_index(job, name, reader.kind).map_err(|why| at.key("lookup").refusal(why))?;
         // A default can be held to the list only once that has been read, and nothing runs before.
-        strict.lookup = job.check_lists_are_read().is_ok().then(|| (index, format!("is not in the list of {name}").into()));
+        strict.lookup =
+            job.check_lists_are_read().is_ok().then(|| (index, format!("is not in the list of {name}").into()));
     }
     if let Some(most) = laid_out.greatest_count {
         hold_to_repeat(&mut strict, reader.kind, most);

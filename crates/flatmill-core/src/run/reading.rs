@@ -13,11 +13,9 @@ use super::input::{Input, PassStart};
 use super::options::Options;
 use super::pass::Pass;
 use crate::blocks::{BlockSize, Regrouper, Standings};
-use crate::cleanse::{Settings, SheetSettings};
+use crate::cleanse::Settings;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::definition_of;
-use crate::job::{At, Checked, Feature, Job};
-use crate::layout::{Conventions, lay_out_record};
+use crate::job::Feature;
 use crate::plan::{MaxRejects, Mode, Plan};
 use crate::problem::mask_quoted_numbers;
 use crate::problem::show::Escaped;
@@ -116,8 +114,8 @@ impl<I: Input> Reading<I> {
 
     fn pick_headers(&mut self) -> Result<Option<Settled>> {
         self.plan.job.check_lists_are_read().map_err(Error::invalid)?;
-        let sheet = || sheet_settings(&self.plan.job).expect("the plan has laid out the same records").into();
-        self.found.sheet = self.options.sheet.then(sheet);
+        let has_rows = [Feature::TableFile, Feature::Query].into_iter().any(|it| self.plan.job.input.format.has(it));
+        self.found.sheet_unit = self.options.sheet.then_some(if has_rows { "row" } else { "line" });
         let Some(headers) = &self.plan.headers else {
             self.stage = Stage::FindStandings;
             return Ok(None);
@@ -160,7 +158,7 @@ impl<I: Input> Reading<I> {
         let claimant = self.claimant(Purpose::Rehearsal)?;
         // A value that stops the run does so only if it is delivered, and that is what this pass is to find out.
         let renderer = self.options.renderer.clone().filter(|renderer| !renderer.stops_for_unfit_values());
-        let settings = Settings { max_rejects: None, renderer, claimant, sheet: None, ..self.settings() };
+        let settings = Settings { max_rejects: None, renderer, claimant, sheet_unit: None, ..self.settings() };
         self.stage = Stage::JudgeFile(Box::new(Pass::new(self.plan.clone(), settings, self.options.discarded, blocks)));
         Ok(())
     }
@@ -273,18 +271,6 @@ impl<I: Input> Reading<I> {
     fn is_partial_rejects(&self) -> bool {
         self.plan.mode == Mode::Resubmit && !self.options.earlier.is_whole
     }
-}
-
-fn sheet_settings(job: &Job) -> Checked<SheetSettings> {
-    let format = job.input.format;
-    let conventions = Conventions::of(job, definition_of(format).addressing(job))?;
-    let mut hidden = Vec::new();
-    for (index, record) in job.record.iter().enumerate() {
-        let layout = lay_out_record(record, conventions, &At::table("record").item(index))?;
-        hidden.push(layout.fields.iter().map(|field| field.hidden).collect());
-    }
-    let has_rows = format.has(Feature::TableFile) || format.has(Feature::Query);
-    Ok(SheetSettings { hidden, unit: if has_rows { "row" } else { "line" } })
 }
 
 /// How many records a block may have for the sake of their cells.

@@ -42,7 +42,10 @@ pub(crate) fn table_columns(
 }
 
 /// The same for a table with types. It refuses a known column of bytes, whose hex digits would be written as a text.
-pub(crate) fn schema_columns(schema: &Schema, is_known: &dyn Fn(&str) -> bool) -> Result<Vec<(String, Option<Type>)>, String> {
+pub(crate) fn schema_columns(
+    schema: &Schema,
+    is_known: &dyn Fn(&str) -> bool,
+) -> Result<Vec<(String, Option<Type>)>, String> {
     let column = |field: &FieldRef| match holds_bytes(field) && is_known(field.name()) {
         true => Err(format!("the column {} holds bytes; turn it into text", Quoted(field.name()))),
         false => Ok((field.name().clone(), lossless_type(field.data_type()))),

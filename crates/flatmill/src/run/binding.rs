@@ -82,6 +82,18 @@ impl Job {
         })
     }
 
+    /// Whether it is one of the [`layouts`](crate::layouts), and so has no file that its user could change.
+    pub fn is_built_in(&self) -> bool {
+        self.file.is_none() && crate::layouts::layouts().any(|(name, _)| name == self.source.name)
+    }
+
+    /// The job as one run has it, with its parameters, its lists and the date. Its runs do not read those again.
+    ///
+    /// `writes` says that it is for [`Job::write`].
+    pub fn prepared(&self, writes: bool) -> Result<Job, Error> {
+        self.for_run(writes, None).map_err(Error::new)
+    }
+
     /// Whether its own output is written in a layout.
     pub fn has_layout(&self) -> bool {
         self.layout_name().is_some()

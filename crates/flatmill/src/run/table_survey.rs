@@ -95,7 +95,8 @@ impl Surveyor<'_> {
     }
 
     fn add_typed(&mut self, name: &str, format: InputFormat, schema: &Schema) -> Result<()> {
-        let columns = schema_columns(schema, self.is_known).map_err(|why| Error::stopped(format!("{}: {why}", Escaped(name))))?;
+        let columns =
+            schema_columns(schema, self.is_known).map_err(|why| Error::stopped(format!("{}: {why}", Escaped(name))))?;
         self.add(name, Survey { format, columns })
     }
 

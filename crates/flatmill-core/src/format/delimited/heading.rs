@@ -75,7 +75,11 @@ pub(super) fn find(
         readings.sort_by_key(|row| Reverse(row.rank()));
         let row = readings.remove(0);
         if (row.matched > 0 || wanted.is_empty()) && row.has_bare_line_end() {
-            return Err(row.mismatch(format!("the heading row cannot be read{}{}", Hint::LineEnd, Hint::LineEnd.advice())));
+            return Err(row.mismatch(format!(
+                "the heading row cannot be read{}{}",
+                Hint::LineEnd,
+                Hint::LineEnd.advice()
+            )));
         }
         if row.matched == wanted.len() {
             check_delimiter_is_sure(&row, &readings)?;
