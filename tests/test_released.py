@@ -30,6 +30,11 @@ def query(database: str | Path, sql: str) -> list[Any]:
         return connection.execute(sql).fetchall()
 
 
+def lasting(reason: dict[str, Any]) -> dict[str, Any]:
+    kept = {key: value for key, value in reason.items() if key not in RESTATED}
+    return kept | ({"others": [lasting(other) for other in kept["others"]]} if "others" in kept else {})
+
+
 def tables(database: Path) -> list[Any]:
     # flatmill's own tables may grow.
     selects = ["sql FROM sqlite_schema WHERE tbl_name = 'reading'", "* FROM reading", "hash, name FROM _flatmill_files"]
@@ -46,7 +51,7 @@ def test_a_job_gives_its_results(flatmill: Flatmill, name: str) -> None:
         if found.name == "report.json":
             assert holds(json.loads(found.read_bytes()), report), found.read_text()
         elif found.name in ["bad.txt.jsonl", "repairs.jsonl"]:
-            lines = [{k: v for k, v in line.items() if k not in RESTATED} for line in json_lines(wanted.read_bytes())]
+            lines = [lasting(line) for line in json_lines(wanted.read_bytes())]
             assert holds(json_lines(found.read_bytes()), lines), found.read_text()
         elif found.suffix == ".db":
             assert tables(found) == tables(wanted)
@@ -74,6 +79,12 @@ def test_a_reject_file_is_resubmitted_once_and_without_its_parent(flatmill: Flat
     rows = json_lines(flatmill.run(rejects, "--resubmit", "-o", "-", "--to", "jsonl").stdout)
     assert [(row["_record"], row["order_id"], row["sku"]) for row in rows] == [("item", "0012", "EF33")]
     flatmill.run(rejects, "--resubmit", "-o", "-", "--to", "jsonl", exit_code=2)
+
+
+def test_a_stored_duplicate_is_still_one(flatmill: Flatmill) -> None:
+    enter("desk")
+    done = flatmill.run("results/bad.txt", "--resubmit", "-o", "-", exit_code=1)
+    assert b"the same iban and amount as wages.csv, line 2" in done.stderr
 
 
 def used(schema: Any, node: Any, table: str, value: Any) -> Iterator[tuple[str, str]]:

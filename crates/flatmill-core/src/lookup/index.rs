@@ -51,7 +51,7 @@ impl Slot {
 impl ListIndex {
     /// Null keys are left out. It fails with the first two rows that have equal keys.
     pub(super) fn new(keys: ArrayRef) -> Result<ListIndex, (usize, usize)> {
-        let slots = vec![Slot::default(); 2 * keys.len() + 1];
+        let slots = vec![Slot::default(); keys.len() + keys.len() / 2 + 1];
         let mut index = ListIndex { slots, keys: keys.clone(), hasher: key_hasher() };
         let bytes = KeyBytes::of(&keys);
         let mut sought = Vec::new();
