@@ -35,7 +35,7 @@ pub(super) fn read_list(job: &Job, lookup: &Lookup, cancel: Option<&AtomicBool>)
     let file = input.name.clone();
     let headings = wanted.iter().map(|name| heading_for(name, &survey, &file)).collect::<Result<Vec<_>>>()?;
 
-    let secrecy = if job.plan.cleanser.has_sensitive_fields { Secrecy::OnlyEnd } else { Secrecy::Open };
+    let secrecy = key_secrecy(job);
     let reader = reading_job(&survey, &options, &headings, secrecy)?;
     let table = read_table(&reader, input, cancel)?;
     let line_field = arrow_schema::Field::new("line", DataType::Int64, true);
@@ -44,6 +44,11 @@ pub(super) fn read_list(job: &Job, lookup: &Lookup, cancel: Option<&AtomicBool>)
     let columns = [table.column(0)].into_iter().chain(headings.iter().map(|heading| &table[*heading])).cloned();
     let table = RecordBatch::try_new(Arc::new(Schema::new(Vec::from_iter(fields))), columns.collect());
     Ok(ListRows { file, table: table.expect("the job gives a line and then texts"), secrecy })
+}
+
+/// How messages show the keys of a job's lists, which may be the values of a sensitive field.
+pub(super) fn key_secrecy(job: &Job) -> Secrecy {
+    if job.plan.cleanser.has_sensitive_fields { Secrecy::OnlyEnd } else { Secrecy::Open }
 }
 
 fn find<'a>(job: &Job, lookup: &Lookup, context: &Context<'_>) -> Result<Input<'a>> {

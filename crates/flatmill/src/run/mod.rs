@@ -20,6 +20,7 @@ mod preparation;
 mod reporting;
 mod resubmit_command;
 mod routes;
+mod shipping;
 mod stages;
 mod table_job;
 mod table_survey;

@@ -22,10 +22,8 @@ impl Job {
             return Ok(self.clone());
         }
         let mut job = self.with_params()?;
-        if let Some((name, _)) = job.asked.set.first().filter(|_| !writes && !job.has_layout()) {
-            let advice = suggestion(name, job.plan.job.params.0.iter().map(|param| param.name.as_str()));
-            let why = "the job has no such name in [params], and its output has no `layout`";
-            return Err(Error::invalid(format!("cannot set `{}`: {why}{advice}", Escaped(name))));
+        if !writes && !job.has_layout() {
+            job.refuse_other_values("the job has no such name in [params], and its output has no `layout`")?;
         }
         // If the layout cannot be loaded, that is told when it is needed.
         if let Some(mut layout) = job.layout_path().filter(|_| !writes).and_then(|path| Job::load(path).ok()) {
@@ -76,6 +74,26 @@ impl Job {
             job.plan = self.plan_with(|keys| keys.params = params)?;
         }
         Ok(job)
+    }
+
+    /// The job with the values that are set, which must all be for parameters. Its columns have the types of its runs,
+    /// since those depend on neither the lists nor the date.
+    #[doc(hidden)]
+    pub fn with_only_params(&self) -> Result<Job> {
+        let job = self.with_params()?;
+        job.refuse_other_values("the job has no such name in [params]").map(|()| job)
+    }
+
+    /// Fails if a value is still set once the parameters have taken theirs.
+    fn refuse_other_values(&self, why: &str) -> Result<()> {
+        let Some((name, _)) = self.asked.set.first() else { return Ok(()) };
+        let advice = suggestion(name, self.param_names());
+        Err(Error::invalid(format!("cannot set `{}`: {why}{advice}", Escaped(name))))
+    }
+
+    #[doc(hidden)]
+    pub fn param_names(&self) -> impl Iterator<Item = &str> {
+        self.plan.job.params.0.iter().map(|param| param.name.as_str())
     }
 }
 
