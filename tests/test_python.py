@@ -103,7 +103,7 @@ def test_discards_are_told_in_full_and_listed(consumer: str) -> None:
         assert len(CONSUMERS[consumer](reading)) == 30_000
     assert len(caught) <= 2 and str(caught[-1].message).startswith("2 records were discarded")
     assert reading.report["errors"] == {"unparsable_field": 2}
-    assert tuples(reading.problems.drop_columns("message")) == [
+    assert tuples(reading.problems.drop_columns(["message", "others"])) == [
         ("<bytes>", line, "record", "count", "unparsable_field", "1x5") for line in (1, 30_002)
     ]
     assert not list(Path().iterdir())
@@ -241,7 +241,7 @@ def test_rejects_are_the_commands_whatever_the_columns(flatmill: Flatmill) -> No
     flatmill.run("in.txt", exit_code=1)
     assert Path("ours.txt").read_bytes() == Path("rejected.txt").read_bytes() == BAD
     assert Path("ours.txt.jsonl").read_text() == Path("rejected.txt.jsonl").read_text()
-    assert reading.problems.to_pylist() == [json.loads(Path("ours.txt.jsonl").read_text())]
+    assert reading.problems.to_pylist() == [{**json.loads(Path("ours.txt.jsonl").read_text()), "others": []}]
     with pytest.raises(fm.JobError, match="different files"):
         fm.read(STOCK, "in.txt", rejects="in.txt").to_arrow()
 

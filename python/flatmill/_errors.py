@@ -15,7 +15,15 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-class Report(TypedDict):
+class _OptionalKeys(TypedDict, total=False):
+    """A report has these only if they are not empty."""
+
+    skipped: list[str]
+    filtered_files: list[str]
+    reject_sheets: list[str]
+
+
+class Report(_OptionalKeys):
     """What `--report` writes. In a finished run, `read = clean + discarded + filtered`."""
 
     status: Literal["clean", "rejected", "stopped", "unconfirmed"]

@@ -30,6 +30,8 @@ def job(given: Job, record: str | Sequence[str] | None = None, inputs: Sources |
         first = inputs[0] if isinstance(inputs, list | tuple) and inputs else inputs
         if _frames.is_frame(first) and isinstance(keys := given.get("input") or {}, Mapping):
             given = {**given, "input": {"format": "arrow", **keys}}
+        if isinstance(params := given.get("params"), Mapping):
+            given = {**given, "params": {name: _param(value, name) for name, value in params.items()}}
         loaded = _native.Job.parse("".join(f"{pair}\n" for pair in _pairs(given)))
     elif isinstance(given, str) and "\n" in given:
         raise JobError("a job is a path, a built-in name or a dict; `tomllib.loads` makes a dict of a job's text")
@@ -38,10 +40,15 @@ def job(given: Job, record: str | Sequence[str] | None = None, inputs: Sources |
     return loaded if record is None else loaded.with_records(names(record))
 
 
+def with_choices(job: _native.Job, values: Mapping[str, object] | None, is_strict: bool) -> _native.Job:
+    """Applies `set` and `strict`."""
+    return with_values(job.with_strict_rules() if is_strict else job, values)
+
+
 def with_values(job: _native.Job, values: Mapping[str, object] | None, prefix: str = "") -> _native.Job:
     """Applies `set`. A dict in it holds the fields of one record type, as a table does in TOML."""
     if values is not None and not isinstance(values, Mapping):
-        raise JobError("`set` is a dict from the names of fields to their values")
+        raise JobError("`set` is a dict from the names of parameters or fields to their values")
     for name, value in (values or {}).items():
         if isinstance(value, Mapping):
             job = with_values(job, value, f"{prefix}{name}.")
@@ -65,6 +72,17 @@ def names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
+class _Bare(str):
+    """A text that goes into TOML without quotes."""
+
+
+def _param(value: object, name: str) -> object:
+    """A parameter has the type of its TOML value, so a decimal or a date must not be quoted here."""
+    if isinstance(value, decimal.Decimal | datetime.date | datetime.time):
+        return _Bare(spelled(value, f"{name} in `params`"))
+    return value
+
+
 def _pairs(table: Mapping[str, Any]) -> list[str]:
     return [f"{_toml(str(key))} = {_toml(value)}" for key, value in table.items() if value is not None]
 
@@ -72,6 +90,8 @@ def _pairs(table: Mapping[str, Any]) -> list[str]:
 def _toml(value: object) -> str:
     """A list's tables get a line each, so that a refusal quotes only the one concerned."""
     match value:
+        case _Bare():
+            return value
         case Mapping():
             return "{ " + ", ".join(_pairs(value)) + " }"
         case list() | tuple():

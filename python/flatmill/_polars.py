@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from . import _given, _native
@@ -28,7 +28,10 @@ def scan_polars(
     source: _given.Sources | None = None,
     *,
     record: str | None = None,
+    set: Mapping[str, object] | None = None,
+    strict: bool = False,
     rejects: _given.Path | None = None,
+    reject_sheet: _given.Path | None = None,
     threads: int | None = None,
 ) -> pl.LazyFrame:
     """A lazy frame that reads `source` each time it is collected. The arguments are those of `read`."""
@@ -36,7 +39,8 @@ def scan_polars(
     from polars.io.plugins import register_io_source
 
     _check_version(pl.__version__)
-    reader = _native.Reader(_given.job(job, record), _given.sources(source), rejects, threads).with_views()
+    loaded = _given.with_choices(_given.job(job, record, source), set, strict)
+    reader = _native.Reader(loaded, _given.sources(source), rejects, reject_sheet, threads).with_views()
     schema = pl.Schema(reader)
 
     def frames(columns: list[str] | None, test: pl.Expr | None, most: int | None, _: object) -> Iterator[pl.DataFrame]:
@@ -51,6 +55,6 @@ def scan_polars(
                 frame = frame.head(most)
                 most -= frame.height
             frame = frame if test is None else frame.filter(test)
-            yield frame.drop(set(frame.columns) - set(wanted))
+            yield frame.drop(name for name in frame.columns if name not in wanted)
 
     return register_io_source(frames, schema=schema)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from . import _given, _native, _problems
@@ -23,23 +23,28 @@ def read(
     *,
     record: str | None = None,
     columns: Sequence[str] | None = None,
+    set: Mapping[str, object] | None = None,
+    strict: bool = False,
     rejects: _given.Path | None = None,
+    reject_sheet: _given.Path | None = None,
     threads: int | None = None,
 ) -> Reading:
     """Checks `job` now, and reads `source` when the result is used.
 
     `job` is a path, a built-in name or a dict. `source` is a path, a glob, a URL, bytes, a binary file object, a
     data frame or any other Arrow stream, or a list of them; by default the job's `path`. `record` picks one of several
-    record types. `columns` picks from its columns, and changes no verdict. `rejects` names a reject file; no other file
-    is written.
+    record types. `columns` picks from its columns, and changes no verdict. `set` gives values to the job's
+    `[params]`, and `strict` applies its strict rules too. `rejects` names a reject file, and `reject_sheet` a sheet to
+    send back; no other file is written.
     """
-    return Reading(_given.job(job, record, source), _given.sources(source), columns, rejects, threads)
+    loaded = _given.with_choices(_given.job(job, record, source), set, strict)
+    return Reading(loaded, _given.sources(source), columns, rejects, reject_sheet, threads)
 
 
 class Reading:
     """Clean records, which pyarrow, Polars, pandas and DuckDB take directly. Get one from `read` or `read_fwf`.
 
-    Each use reads the source anew, so one over a file object can be used only once.
+    Each use reads the source, the job's lists and the date anew, so one over a file object can be used only once.
     """
 
     def __init__(
@@ -48,11 +53,12 @@ class Reading:
         sources: list[_native.Source],
         columns: Sequence[str] | None = None,
         rejects: _given.Path | None = None,
+        reject_sheet: _given.Path | None = None,
         threads: int | None = None,
         *,
         floats: bool = False,
     ) -> None:
-        reader = _native.Reader(job, sources, rejects, threads)
+        reader = _native.Reader(job, sources, rejects, reject_sheet, threads)
         self._job = job
         self._exact = reader if columns is None else reader.select(_given.names(columns))
         self._reader = self._exact.with_floats() if floats else self._exact
@@ -111,7 +117,10 @@ class Reading:
 
     @property
     def problems(self) -> pa.Table:
-        """Every problem of that use, in input order: file, line, record, field, error, value and message."""
+        """Every problem of that use, in input order: file, line, record, field, error, value and message.
+
+        `others` lists the further faults of a rejected record, each with those same keys.
+        """
         lines = self._reader.problems()
         if lines is None:
             raise RuntimeError(f"the problems are not known, as {_UNREAD}")

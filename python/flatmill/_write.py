@@ -29,6 +29,7 @@ def write(
     set: Mapping[str, object] | None = None,
     max_rejects: int | str | None = None,
     rejects: _given.Path | None = None,
+    reject_sheet: _given.Path | None = None,
     encoding: str | None = None,
     report: _given.Path | None = None,
     repairs: _given.Path | None = None,
@@ -41,7 +42,8 @@ def write(
     """Writes a table in the layout of `job`, as `flatmill write` does, and returns the report.
 
     `frame` is a pandas or Polars frame, any Arrow stream, a table's path, or a list of them. `path` is a path, a URL
-    or a binary file object. `record` is the rows' record type, and `set` gives values to fields that have no column.
+    or a binary file object. `record` is the rows' record type, and `set` gives values to the job's `[params]` and to
+    fields that have no column. The job's strict rules always apply.
 
     If any row cannot be written, nothing is, and the `problems` of the `StoppedError` has them all. `max_rejects`, a
     count or a share such as "5%", lets the other rows be written. Those left out then go to a reject file.
@@ -53,7 +55,8 @@ def write(
         if frame is None:
             raise TypeError("`frame` is a data frame, an Arrow stream or a table's path, not None")
         sources = _given.sources(frame)
-    settings = dict(rejects=rejects, report=report, repairs=repairs, threads=threads, resubmit=resubmit)
+    paths = dict(rejects=rejects, reject_sheet=reject_sheet, report=report, repairs=repairs)
+    settings = {**paths, "threads": threads, "resubmit": resubmit}
     return write_sources(loaded, sources, path, settings, dict(query=query, sheet=sheet, encoding=table_encoding))
 
 
@@ -65,7 +68,7 @@ def write_sources(
     table: Mapping[str, object] | None = None,
 ) -> Report:
     """`settings` and `table` need only the keys that are wanted."""
-    unset = dict(format=None, rejects=None, report=None, repairs=None, threads=None, resubmit=False)
+    unset = dict(format=None, rejects=None, reject_sheet=None, report=None, repairs=None, threads=None, resubmit=False)
     table = table or dict(query=None, sheet=None, encoding=None)
     problems = _native.Problems()
     with _output(path) as output:

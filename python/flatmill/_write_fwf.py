@@ -38,6 +38,7 @@ def write_fwf(
     line_separator: str | None = None,
     max_rejects: int | str | None = None,
     rejects: _given.Path | None = None,
+    reject_sheet: _given.Path | None = None,
     threads: int | None = None,
 ) -> list[tuple[int, int]]:
     """Writes a frame as fixed-width text, and returns the `colspecs` with which `read_fwf` reads it.
@@ -45,7 +46,7 @@ def write_fwf(
     With neither `widths` nor `colspecs`, each column is as wide as its heading and its values need, and a space stands
     between columns. Text stands left and numbers right, unless `align` says otherwise, for all columns or by name.
     The formats are patterns such as "yyyyMMdd". Nothing is cut or rounded: if a value does not fit, nothing is written.
-    `max_rejects` and `rejects` are those of `write`.
+    `max_rejects`, `rejects` and `reject_sheet` are those of `write`.
     """
     if not _frames.is_frame(frame):
         raise TypeError(f"`frame` is a data frame or an Arrow stream, not {type(frame).__name__}")
@@ -75,7 +76,7 @@ def write_fwf(
             keys["header"] = [_headings(fields)]
         job = _given.job(keys) if max_rejects is None else _given.job(keys).with_max_rejects(str(max_rejects))
         source = _native.Source.frame(name, rows if copy is None else _copied_rows(copy), True)
-        write_sources(job, [source], path, {"rejects": rejects, "threads": threads})
+        write_sources(job, [source], path, {"rejects": rejects, "reject_sheet": reject_sheet, "threads": threads})
     return spans
 
 

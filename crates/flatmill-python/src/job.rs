@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 
 use crate::failure::Failure;
 use crate::file::FileReader;
@@ -38,6 +39,28 @@ impl Job {
 
     fn with_encoding(&self, name: &str) -> Result<Job, Failure> {
         Ok(Job(self.0.with_encoding(name)?))
+    }
+
+    fn with_strict_rules(&self) -> Result<Job, Failure> {
+        Ok(Job(self.0.with_strict_rules()?))
+    }
+
+    fn outside_values(&self, py: Python<'_>, writes: bool) -> Result<(Vec<Vec<u8>>, i32), Failure> {
+        // A reading delivers nothing, so it needs no list of the layout in the job's [output].
+        let job = if writes { self.0.clone() } else { self.0.without_deliveries()? };
+        Ok(py.detach(|| job.outside_values(writes))?)
+    }
+
+    fn with_shipped(&self, py: Python<'_>, lists: Vec<PyBackedBytes>, today: i32) -> Result<Job, Failure> {
+        Ok(Job(py.detach(|| self.0.with_shipped(&lists, today))?))
+    }
+
+    fn param_names(&self) -> Vec<&str> {
+        self.0.param_names().collect()
+    }
+
+    fn compares_files(&self) -> bool {
+        self.0.compares_files()
     }
 
     fn splits(&self, path: PathBuf) -> bool {

@@ -44,6 +44,7 @@ pub(crate) struct ReadSettings {
     pub job: flatmill::Job,
     pub sources: Vec<Source>,
     pub rejects: Option<PathBuf>,
+    pub reject_sheet: Option<PathBuf>,
     pub threads: Option<NonZeroUsize>,
     /// For each column of `schema`, its index in the job's table.
     pub columns: Vec<usize>,
@@ -79,6 +80,7 @@ impl ReadSettings {
             Err(failure) => return Message::End { account: None, warnings: Err(failure) },
         };
         let run = self.rejects.iter().fold(run, Run::rejects);
+        let run = self.reject_sheet.iter().fold(run, Run::reject_sheet);
         let run = self.threads.into_iter().fold(run, Run::threads);
         let mut problems = ProblemLog::new();
         let lost_digits = Arc::new(AtomicBool::new(false));

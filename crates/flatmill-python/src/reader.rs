@@ -34,15 +34,16 @@ impl Reader {
         job: &Job,
         sources: Vec<Source>,
         rejects: Option<PathBuf>,
+        reject_sheet: Option<PathBuf>,
         threads: Option<NonZeroUsize>,
     ) -> Result<Reader, Failure> {
-        let job = job.0.without_deliveries()?;
+        let job = job.0.without_deliveries()?.with_only_params()?;
         let schema = job.only_schema()?;
         if let Some(field) = schema.fields().iter().find(|field| field.name().contains('\0')) {
             return Err(Failure::invalid(format!("rename the field {}: Arrow passes no NUL", Quoted(field.name()))));
         }
         let columns = (0..schema.fields().len()).collect();
-        let settings = ReadSettings { job, sources, rejects, threads, columns, schema, views: false };
+        let settings = ReadSettings { job, sources, rejects, reject_sheet, threads, columns, schema, views: false };
         Ok(Reader { settings, account: LastAccount::default() })
     }
 

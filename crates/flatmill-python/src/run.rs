@@ -18,6 +18,7 @@ pub(crate) struct Settings {
     output: Option<PathBuf>,
     format: Option<String>,
     rejects: Option<PathBuf>,
+    reject_sheet: Option<PathBuf>,
     report: Option<PathBuf>,
     repairs: Option<PathBuf>,
     threads: Option<NonZeroUsize>,
@@ -30,6 +31,7 @@ impl Settings {
         let run = self.output.iter().fold(run, Run::output);
         let run = self.format.iter().fold(run, |run, name| run.format(name));
         let run = self.rejects.iter().fold(run, Run::rejects);
+        let run = self.reject_sheet.iter().fold(run, Run::reject_sheet);
         let run = self.report.iter().fold(run, Run::report);
         let run = self.repairs.iter().fold(run, Run::repairs);
         self.threads.into_iter().fold(run, Run::threads)
