@@ -199,7 +199,7 @@ def test_folders_uris_and_packed_files_on_another_file_system() -> None:
     parts = source.partitions()
     assert len(parts) == 3
     for part in parts:
-        part.file.system = fs.SubTreeFileSystem("/", fs.LocalFileSystem())
+        part.files[0].system = fs.SubTreeFileSystem("/", fs.LocalFileSystem())
     assert pa.Table.from_batches([batch for part in parts for batch in source.read(part)]).num_rows == 6
     Path("in/a[1].txt").write_bytes(GOOD)
     with pytest.raises(fm.StoppedError, match="shrunk"):

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +26,7 @@ class File:
         """Its own path or that of a copy in `folder`. A zip, or a job that reads a file twice, needs a local file."""
         if isinstance(self.system, fs.LocalFileSystem):
             return self.path
-        copy = str(folder / f"input{posixpath.splitext(self.path)[1]}")
+        copy = str(folder / f"{uuid.uuid4().hex}{posixpath.splitext(self.path)[1]}")
         fs.copy_files(self.path, copy, source_filesystem=self.system, destination_filesystem=fs.LocalFileSystem())
         return copy
 

@@ -16,10 +16,11 @@ import pyarrow as pa
 from pyarrow import fs
 from pyspark.sql.datasource import DataSourceArrowWriter, WriterCommitMessage
 
-from .. import _given, _native
+from .. import _native
 from .._errors import Error, JobError, StoppedError
 from .._write import literal, write_sources
 from . import _files
+from ._shipped import ShippedJob
 from ._store import store_for
 
 
@@ -33,17 +34,14 @@ class Part(WriterCommitMessage):
 
 @dataclass
 class Layout:
-    """Holds the job's text, since the commit runs in another process."""
+    """Holds all that the job needs, since the commit runs in another process."""
 
-    text: str
-    record: str | None
-    values: dict[str, str]
+    shipped: ShippedJob
     max_rejects: str | None
     encoding: str | None
 
     def write(self, batches: pa.RecordBatchReader, output: Path, rejects: str | None = None) -> None:
-        job = _given.with_values(_native.Job.parse(self.text), self.values)
-        job = job if self.record is None else job.with_records([self.record])
+        job = self.shipped.job()
         job = job if self.max_rejects is None else job.with_max_rejects(self.max_rejects)
         job = job if self.encoding is None else job.with_encoding(self.encoding)
         source = _native.Source.frame("<DataFrame>", batches, False)
