@@ -85,11 +85,13 @@ impl ExtraColumnStop {
 pub(super) fn unnamed_headings<'a>(headings: impl Iterator<Item = &'a str>) -> String {
     let headings: Vec<_> = headings.map(|heading| Quoted(heading).to_string()).collect();
     let (noun, object) = if headings.len() == 1 { ("column", "it") } else { ("columns", "each") };
-    format!(
-        "no field names the {noun} {}, and `extra_columns` is \"stop\"; give {object} a field, with `ignore = true` to \
-         pass over it",
-        headings.join(", ")
-    )
+    let advice = format!("give {object} a field, with `ignore = true` to pass over it");
+    unnamed(&format!("the {noun} {}", headings.join(", ")), &advice)
+}
+
+/// The message for anything that an input has and the job does not name.
+pub(super) fn unnamed(what: &str, advice: &str) -> String {
+    format!("no field names {what}, and `extra_columns` is \"stop\"; {advice}")
 }
 
 /// The message for a value in the column with this index from 0, which has no heading.

@@ -108,10 +108,10 @@ table! {
         escape: Option<String> => { label: "Escape character", needs: &[&DELIMITERS], section: More },
         /// Whether delimited input or a sheet has a heading row.
         header: Option<bool> = true => { label: "Has a heading row", needs: &[&DELIMITERS_OR_SHEETS] },
-        /// What a column does that no field of the job reads.
+        /// What a column, key or element does that no field of the job reads.
         extra_columns: Option<ExtraColumns> = ExtraColumns::Ignore => {
             label: "Columns that no field reads",
-            needs: &[&COLUMNS],
+            needs: &[&COLUMNS_PATHS_OR_SEGMENTS],
             section: More,
         },
         /// The name of the workbook's sheet to read.

@@ -28,6 +28,9 @@ pub(super) static LINES_OR_SHEETS: Requirement =
 pub(super) static DELIMITERS_OR_SHEETS: Requirement =
     Requirement::of_format(Any(&[Input(Feature::Delimiters), Input(Feature::Sheets)]));
 
+pub(super) static COLUMNS_PATHS_OR_SEGMENTS: Requirement =
+    Requirement::of_format(Any(&[Input(Feature::Columns), Input(Feature::Paths), Input(Feature::Segments)]));
+
 pub(super) static POSITIONS_OR_DELIMITERS: Requirement =
     Requirement::of_format(Any(&[Input(Feature::Positions), Input(Feature::Delimiters)]));
 

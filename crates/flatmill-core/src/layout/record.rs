@@ -27,6 +27,8 @@ pub struct Layout<'a> {
     pub when: Vec<WhenTest>,
     /// The columns that ignored fields name.
     pub ignored_columns: Vec<Column>,
+    /// The elements that ignored fields name, each with its component if the job gives one.
+    pub ignored_elements: Vec<(u32, Option<u32>)>,
     /// The record's `length`. With `exact_length`, a record whose length does not vary has one in any case.
     pub stated_length: Option<u32>,
     /// The record's `exact_length`.

@@ -287,6 +287,11 @@ impl<'a> Unroller<'a> {
         }
         if keys.ignore || inherited.ignored {
             self.layout.ignored_columns.extend(address.as_ref().and_then(Address::column).cloned());
+            if let Some(address) = address.as_ref().and_then(Address::element) {
+                let mut all_keys = inherited.groups.iter().filter_map(|group| group.keys).chain([keys]);
+                let component = all_keys.any(|keys| keys.component.is_some()).then_some(address.component);
+                self.layout.ignored_elements.push((address.element, component));
+            }
             return Ok(());
         }
         if self.layout.fields.len() == COLUMN_LIMIT {

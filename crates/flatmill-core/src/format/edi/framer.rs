@@ -7,6 +7,7 @@ use super::cursor::Cursor;
 use super::envelope::Standard;
 use super::failure::ScanFailure;
 use super::handler::SegmentHandler;
+use super::new_elements::ElementWatch;
 use super::opening::InputEncoding;
 use super::scan::Scanner;
 use super::section::{EdiNotes, EdiSection};
@@ -26,6 +27,7 @@ pub(super) struct SegmentFramer {
     name: Arc<str>,
     size: BlockSize,
     started: Option<StartedInput>,
+    watch: Option<ElementWatch>,
     /// The bytes that are read and in no block yet.
     pending: Vec<u8>,
     /// The line at which the next section starts.
@@ -51,7 +53,18 @@ enum BlockEnd {
 
 impl SegmentFramer {
     pub(super) fn new(edi: Arc<Edi>, name: Arc<str>, size: BlockSize) -> SegmentFramer {
-        SegmentFramer { edi, name, size, started: None, pending: Vec::new(), line: 1, at_end: false, outcome: None }
+        let watch = ElementWatch::new(&edi);
+        SegmentFramer {
+            edi,
+            name,
+            size,
+            started: None,
+            watch,
+            pending: Vec::new(),
+            line: 1,
+            at_end: false,
+            outcome: None,
+        }
     }
 
     fn start(&self, input: &mut dyn Read) -> StartedInput {
@@ -144,6 +157,15 @@ impl SegmentFramer {
     }
 }
 
+/// Takes the section that holds a segment out of a block, with all behind it.
+fn cut_off_from(block: &mut Block, segment: &Record) {
+    let sections = &mut block.notes_mut::<EdiNotes>().expect("the block has its notes").sections;
+    sections.retain(|section| section.bytes.end <= segment.start as usize);
+    let end = end_of(sections);
+    block.records.retain(|record| (record.start as usize) < end);
+    block.bytes.truncate(end);
+}
+
 /// The offset behind the last section.
 fn end_of(sections: &[EdiSection]) -> usize {
     sections.last().map_or(0, |section| section.bytes.end)
@@ -172,6 +194,10 @@ impl Framer for SegmentFramer {
         let rest = self.pending.split_off(end_of(&sections));
         block.bytes = std::mem::replace(&mut self.pending, rest);
         block.notes = Some(Box::new(EdiNotes { sections }));
+        if let Some((segment, why)) = self.watch.as_mut().and_then(|watch| watch.first_new(&mut block)) {
+            cut_off_from(&mut block, &segment);
+            self.outcome = Some(Err(stop_at(&self.name, segment.line, &why)));
+        }
         Ok(Some(block))
     }
 

@@ -20,6 +20,7 @@
 //! | | `inventory` | notes what an input holds, in case the job finds nothing in it |
 //! | | `outline` | gives segments their record types and parents |
 //! | | `loops` | notices a segment that may have joined the wrong parent |
+//! | | `new_elements` | stops at a value that the job does not name, for `extra_columns` |
 //! | workers | `handler` | the type that workers use; it also finds the value that a problem is about |
 //! | | `cut` | tests `when`, and cuts segments into cells |
 //! | copies | `copy` | chooses what goes to a reject file or a `source` output |
@@ -36,6 +37,7 @@ mod handler;
 mod inventory;
 mod join;
 mod loops;
+mod new_elements;
 mod opening;
 mod outline;
 mod plan;

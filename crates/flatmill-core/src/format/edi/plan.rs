@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::envelope::{BODY, MESSAGE, Standard};
+use super::new_elements::KnownElements;
 use super::settings::{DecimalComma, Edi, SegmentField, SegmentType, WhenTest};
 use super::tag::Tag;
 use crate::blocks::{Nesting, RecordTree};
 use crate::format::{Format, FormatDefinition, FormatRequest};
-use crate::job::{At, Checked, Field, Job, Record};
+use crate::job::{At, Checked, ExtraColumns, Field, Job, Record};
 use crate::layout::{Addressing, Layout, LayoutField};
 use crate::problem::show::Quoted;
 use crate::value::{Syntax, Type};
@@ -35,10 +36,13 @@ impl FormatDefinition for Standard {
         let tags: Vec<Tag> = BTreeSet::from_iter(type_tags.iter().copied()).into_iter().collect();
         let planner = TypePlanner { standard: *self, job, tree, type_tags: &type_tags, distinct_tags: &tags };
         let segment_types = layouts.iter().enumerate().map(|(index, layout)| planner.plan(index, layout));
+        let segment_types = segment_types.collect::<Checked<Vec<_>>>()?;
+        let stops_at_new = job.input.extra_columns() == ExtraColumns::Stop;
         let gives_message_rows =
             |&index: &usize| planner.is_in_every_message(index) && !layouts[index].columns.is_empty();
         Ok(Arc::new(Edi {
-            segment_types: segment_types.collect::<Checked<_>>()?,
+            known_elements: stops_at_new.then(|| Arc::new(KnownElements::new(&segment_types, layouts, tree))),
+            segment_types,
             standard: *self,
             encoding: job.input.encoding.as_ref().map(|_| lines.measure.encoding),
             max_length: lines.max_length as usize,

@@ -1,6 +1,9 @@
 //! What a job says of its EDI inputs.
 
+use std::sync::Arc;
+
 use super::envelope::Standard;
+use super::new_elements::KnownElements;
 use super::tag::Tag;
 use super::values::Split;
 use crate::encoding::Encoding;
@@ -27,6 +30,8 @@ pub(super) struct Edi {
     pub is_reject_file: bool,
     /// One for each record type.
     pub segment_types: Vec<SegmentType>,
+    /// It is set under `extra_columns = "stop"`.
+    pub known_elements: Option<Arc<KnownElements>>,
 }
 
 /// Which segments one record type takes, and where its fields are in them.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::cell_kind::{self, cell_of_token, is};
 use super::enclosure::EnclosureKind;
 use super::names::NameMatcher;
+use super::new_keys::KeyWatch;
 use super::scan::{Scanner, SyntaxError, Token};
 use super::settings::Json;
 use crate::blocks::{BlockSize, HELD_LIMIT, Misfit, Notes, Record};
@@ -54,6 +55,7 @@ struct OpenRecord {
 pub(super) struct RecordCollector {
     pub scanner: Scanner,
     pub names: NameMatcher,
+    pub watch: KeyWatch,
     pub records: Vec<Record>,
     pub notes: NestedNotes,
     /// The line on which the last top value starts.
@@ -81,7 +83,8 @@ impl RecordCollector {
     pub(super) fn new(settings: &Json, encoding: Encoding) -> RecordCollector {
         RecordCollector {
             scanner: Scanner::default(),
-            names: NameMatcher::new(&settings.paths, encoding),
+            names: NameMatcher::new(&settings.paths, settings.known_names.as_deref(), encoding),
+            watch: KeyWatch::new(encoding),
             records: Vec::new(),
             notes: NestedNotes::default(),
             top_value_line: 1,
@@ -97,7 +100,8 @@ impl RecordCollector {
         }
     }
 
-    /// Takes tokens until the block is full or `text` has no more, and says whether the block is full.
+    /// Takes tokens until the block is full or `text` has no more, and says whether the block is full. A new key
+    /// ends the block too, and leaves its message in `watch`.
     pub(super) fn run(
         &mut self,
         settings: &Json,
@@ -113,13 +117,22 @@ impl RecordCollector {
                 end => break end.map(|_| false),
             };
             if self.skipped_depth > 0 {
+                if self.watch.trail.is_followed()
+                    && token == Token::Key
+                    && self.is_new_key(settings, text, scanner.start..scanner.at, scanner.depth)
+                {
+                    break Ok(true);
+                }
                 self.skipped_depth = if scanner.depth < self.skipped_depth { 0 } else { self.skipped_depth };
                 continue;
             }
             let bytes = scanner.start..scanner.at;
             let ends_record = match token {
                 Token::Key => {
-                    self.take_key(settings, text, bytes, scanner.has_escape);
+                    self.take_key(settings, text, bytes.clone(), scanner.has_escape);
+                    if self.key_branch.is_none() && self.is_new_key(settings, text, bytes, scanner.depth) {
+                        break Ok(true);
+                    }
                     continue;
                 }
                 Token::Close => self.close_container(),
@@ -182,6 +195,18 @@ impl RecordCollector {
                 self.enter_enclosure(EnclosureKind::Member, &[&text[quoted], b":"].concat(), b"");
             }
         }
+    }
+
+    /// Takes a key that is not read, and says whether it stops the run.
+    #[inline(always)]
+    fn is_new_key(&mut self, settings: &Json, text: &[u8], key: Range<usize>, scanner_depth: usize) -> bool {
+        let Some(known) = &settings.known_names else { return false };
+        if !self.is_in_record() {
+            self.watch.trail.start(known, scanner_depth, None);
+            return false;
+        }
+        let parent = self.containers.last().filter(|_| self.skipped_depth == 0).map(|object| object.branch);
+        self.watch.is_new(known, parent, scanner_depth, &text[key])
     }
 
     /// Takes a closing bracket, and says whether that ends a record.

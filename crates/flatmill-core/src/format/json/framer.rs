@@ -78,6 +78,9 @@ impl OpenInput {
         loop {
             let text = self.bytes.strip_suffix(&[CTRL_Z]).unwrap_or(&self.bytes);
             let is_full = self.collector.run(settings, text, self.ended, size).map_err(|error| self.stop(error))?;
+            if let Some(why) = &self.collector.watch.stop {
+                return Err(self.stop_at_line(self.collector.scanner.line_ends + 1, why));
+            }
             if self.open_top_record().is_none() {
                 if self.ended && !is_full {
                     return Ok(Filled::InputEnded);

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | planning | `plan` makes the `settings` |
 //! | framing | `framer` reads blocks, `scan` finds tokens, `names` matches keys, `collect` notes records and cells |
+//! | `extra_columns` | `new_keys` stops at a key that the job does not name |
 //! | what the notes mean | `cell_kind`, `enclosure` |
 //! | cutting | `cut`, with `strings` for escapes and `spelling` for numbers and booleans |
 //! | problems | `explain` points to a value, and `canonical` identifies a record in a reasons file |
@@ -21,6 +22,7 @@ mod framer;
 mod join;
 mod members;
 mod names;
+mod new_keys;
 mod plan;
 mod prune;
 mod repair;

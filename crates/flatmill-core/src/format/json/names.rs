@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::strings::unescape;
 use crate::encoding::Encoding;
-use crate::format::nested::{CaselessNames, Lookalikes, PackedName, Paths};
+use crate::format::nested::{CaselessNames, KnownNames, Lookalikes, Named, PackedName, Paths};
 use crate::problem::show::Quoted;
 
 /// Under each branch, only this many of the keys that no path has are looked at for a message.
@@ -42,16 +42,19 @@ struct BranchState {
 }
 
 impl NameMatcher {
-    pub(super) fn new(paths: &Paths, encoding: Encoding) -> NameMatcher {
+    pub(super) fn new(paths: &Paths, known: Option<&KnownNames>, encoding: Encoding) -> NameMatcher {
         let name = |branch: u32| paths.branches[branch as usize].name.as_str();
-        let states = paths.branches.iter().map(|branch| {
+        let states = paths.branches.iter().zip(0..).map(|(branch, index)| {
+            // Where every key must be known, one in another letter case is new like any other.
+            let has_lookalikes = !known.is_some_and(|known| known.watches(index, Named::Key));
+            let caseless = branch.children.iter().filter(|_| has_lookalikes);
             let mut children_by_name = branch.children.clone();
             children_by_name.sort_by_key(|&child| name(child));
             BranchState {
                 name: PackedName::new(branch.name.as_bytes(), 0..branch.name.len()),
                 last_child: children_by_name.first().copied().unwrap_or(0),
                 children_by_name,
-                caseless: CaselessNames::new(branch.children.iter().map(|&child| (name(child), child))),
+                caseless: CaselessNames::new(caseless.map(|&child| (name(child), child))),
                 ..BranchState::default()
             }
         });

@@ -9,12 +9,13 @@ use crate::layout::Layout;
 
 pub(super) fn plan(request: FormatRequest<'_>) -> Checked<Json> {
     let FormatRequest { job, layouts, tree, lines, is_reject_file } = request;
-    let paths = plan_paths(job, tree, layouts, |key, _| Ok(key.into()))?;
+    let (paths, known_names) = plan_paths(job, tree, layouts, |key, _| Ok(key.into()))?;
     let mut fields: Vec<_> = layouts.iter().map(json_fields).collect();
     set_field_paths(&paths, 0, &mut Vec::new(), &mut fields);
     Ok(Json {
         encoding: lines.measure.encoding,
         paths,
+        known_names,
         fields,
         keeps_all_bytes: job.output.is_source(),
         is_reject_file,

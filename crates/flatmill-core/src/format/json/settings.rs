@@ -1,13 +1,17 @@
 //! What a job says of its JSON inputs.
 
+use std::sync::Arc;
+
 use super::spelling::NativeSpelling;
 use crate::encoding::Encoding;
-use crate::format::nested::{PathStep, Paths};
+use crate::format::nested::{KnownNames, PathStep, Paths};
 
 /// The JSON format, set up for one job.
 pub(super) struct Json {
     pub encoding: Encoding,
     pub paths: Paths,
+    /// It is set under `extra_columns = "stop"`.
+    pub known_names: Option<Arc<KnownNames>>,
     /// For each record type, each of its fields.
     pub fields: Vec<Vec<JsonField>>,
     /// Whether what lies between records is wanted, for a `source` output.

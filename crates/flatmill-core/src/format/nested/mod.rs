@@ -8,6 +8,7 @@
 //! | `notes` | where a block's top records and cells lie |
 //! | `packed_name` | compares names quickly |
 //! | `lookalike` | names that nearly match a path's, and their problems |
+//! | `new_names` | names that the job does not have, for `extra_columns` |
 //! | `copy` | the text that a copier hands to its joiner |
 //! | `explain` | words and excerpts for problems |
 //! | `survey` | lists the paths in a sample |
@@ -19,6 +20,7 @@ mod ascii_input;
 mod copy;
 mod explain;
 mod lookalike;
+mod new_names;
 mod notes;
 mod packed_name;
 mod paths;
@@ -29,6 +31,7 @@ pub use ascii_input::{AsciiInput, Filled};
 pub use copy::{CopiedText, identity, text_without_children};
 pub use explain::{marked_line, misfit_problem};
 pub use lookalike::{CaselessNames, Lookalikes};
+pub use new_names::{IgnoredTrail, KnownNames, Named};
 pub use notes::{Enclosure, Landmark, NestedNotes, RawCell, TopRecord};
 pub use packed_name::PackedName;
 pub use paths::{Branch, Coverage, DEPTH_LIMIT, PathStep, PathTarget, Paths};

@@ -1,10 +1,12 @@
 //! Checks the paths of records and fields, and builds their tree.
 
 use std::collections::hash_map::{Entry, HashMap};
+use std::sync::Arc;
 
+use super::new_names::KnownNames;
 use super::paths::{Branch, DEPTH_LIMIT, PathTarget, Paths, RepeatedBranch};
 use crate::blocks::RecordTree;
-use crate::job::{At, Checked, Field, Job};
+use crate::job::{At, Checked, ExtraColumns, Field, Job};
 use crate::layout::{Layout, LayoutField};
 use crate::problem::show::Quoted;
 
@@ -27,15 +29,22 @@ pub fn written_path(field: &Field) -> &str {
     field.path.as_deref().or(field.name.as_deref()).unwrap_or_default()
 }
 
-pub fn plan_paths(job: &Job, tree: &RecordTree, layouts: &[Layout<'_>], check_name: NameCheck) -> Checked<Paths> {
+/// Gives the paths that are read and, under `extra_columns = "stop"`, all that the job names.
+pub fn plan_paths(
+    job: &Job,
+    tree: &RecordTree,
+    layouts: &[Layout<'_>],
+    check_name: NameCheck,
+) -> Checked<(Paths, Option<Arc<KnownNames>>)> {
     let field_counts = layouts.iter().map(|layout| layout.fields.len()).collect();
     let paths = Paths { branches: vec![Branch::default()], field_counts };
-    let mut builder = PathsBuilder { job, tree, layouts, check_name, paths };
+    let mut builder = PathsBuilder { job, tree, layouts, check_name, paths, records: Vec::new() };
     for record_type in (0..layouts.len()).filter(|&record_type| tree.types[record_type].parents.is_empty()) {
         builder.add_record(record_type, BranchPosition { branch: 0, depth: 0 })?;
     }
     builder.check_nesting(0, None)?;
-    Ok(builder.paths)
+    let known = (job.input.extra_columns() == ExtraColumns::Stop).then(|| builder.known_names()).transpose()?;
+    Ok((builder.paths, known.map(Arc::new)))
 }
 
 struct PathsBuilder<'a> {
@@ -44,6 +53,8 @@ struct PathsBuilder<'a> {
     layouts: &'a [Layout<'a>],
     check_name: NameCheck,
     paths: Paths,
+    /// Each place at which a record type starts.
+    records: Vec<(usize, BranchPosition)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,6 +74,7 @@ impl PathsBuilder<'_> {
     /// Adds a record type under its parent, with its fields and its child types.
     fn add_record(&mut self, record_type: usize, parent: BranchPosition) -> Checked<()> {
         let position = self.add_record_branch(record_type, parent)?;
+        self.records.push((record_type, position));
         self.add_fields(record_type, position)?;
         self.add_row_group(record_type, position)?;
         for child in 0..self.tree.types.len() {
@@ -173,6 +185,49 @@ impl PathsBuilder<'_> {
         branches[parent].children.push(child as u32);
         branches.push(Branch { name, ..Branch::default() });
         Ok(child)
+    }
+
+    /// Adds the paths of ignored fields for as long as it takes to note all names, and then takes them out again.
+    fn known_names(&mut self) -> Checked<KnownNames> {
+        let read_count = self.paths.branches.len();
+        let mut ignored = Vec::new();
+        for (record_type, position) in self.records.clone() {
+            let at = At::table("record").item(record_type);
+            self.add_ignored(&self.job.record[record_type].fields, position, false, &at, &mut ignored)?;
+        }
+        let branches = &mut self.paths.branches;
+        let known = KnownNames::new(branches, &ignored, self.tree);
+        branches.truncate(read_count);
+        branches.iter_mut().for_each(|branch| branch.children.retain(|&child| (child as usize) < read_count));
+        Ok(known)
+    }
+
+    /// Adds the paths of the ignored ones among the `fields` of the table at `at`, and lists the branches where they end.
+    fn add_ignored(
+        &mut self,
+        fields: &[Field],
+        start: BranchPosition,
+        all_are_ignored: bool,
+        at: &At,
+        ends: &mut Vec<usize>,
+    ) -> Checked<()> {
+        for (index, field) in fields.iter().enumerate().filter(|(_, field)| field.value.is_none()) {
+            let at = at.key("fields").item(index);
+            let is_ignored = all_are_ignored || field.ignore;
+            match (written_path(field), &field.fields) {
+                // What is ignored needs no name. Such a group names only what its fields do.
+                ("", members) => self.add_ignored(members.as_deref().unwrap_or(&[]), start, is_ignored, &at, ends)?,
+                (path, _) if is_ignored => {
+                    ends.push(self.add_path(start, path, NameRole::Value, &at.key("path"))?.branch)
+                }
+                (path, Some(members)) => {
+                    let group = self.add_path(start, path, NameRole::Container, &at.key("path"))?;
+                    self.add_ignored(members, group, false, &at, ends)?;
+                }
+                (_, None) => {}
+            }
+        }
+        Ok(())
     }
 
     /// Refuses a record that lies inside another that is not its parent. `above` is the nearest type above `branch`.

@@ -8,6 +8,7 @@ use super::content::trimmed;
 use super::doctype::unapplied_default;
 use super::line_count::LineCount;
 use super::names::{NameKind, NameMatcher};
+use super::new_names::NameWatch;
 use super::root::{EMPTY_ROOT, ROOT_END, ROOT_START};
 use super::settings::Xml;
 use super::token::{Attribute, Name, ScanResult, refuse};
@@ -47,6 +48,8 @@ pub(super) struct RecordCollector {
     pub lines: LineCount,
     /// The root's name and namespace declarations, once it is met. Inputs can share a file only if they agree in this.
     pub root_signature: Option<Vec<u8>>,
+    /// It is set under `extra_columns = "stop"`.
+    watch: Option<NameWatch>,
     /// The input itself and then its open elements, so that an element's index is its depth.
     open: Vec<OpenElement>,
     /// How many elements that lie on no path are open inside the last of `open`.
@@ -61,7 +64,8 @@ impl RecordCollector {
         let input = OpenElement { branch: 0, serial: 1, record: Record::NO_PARENT, content_start: 0 };
         let declaration = Enclosure { outer: None, opening: declaration.into(), closing: Vec::new(), kind: 0 };
         RecordCollector {
-            names: NameMatcher::new(&settings.paths, encoding),
+            names: NameMatcher::new(&settings.paths, settings.known_names.as_deref(), encoding),
+            watch: settings.known_names.clone().map(|known| NameWatch::new(known, encoding)),
             settings,
             encoding,
             size,
@@ -101,6 +105,9 @@ impl RecordCollector {
         let branch =
             if self.skipped_depth == 0 { self.element_branch(parent.branch, bytes, name.unprefixed()) } else { None };
         let Some(branch) = branch else {
+            if let Some(watch) = &mut self.watch {
+                watch.check_element(bytes, parent.branch, self.skipped_depth, name, attributes)?;
+            }
             self.skipped_depth += 1;
             return if self.depth() == 0 { self.refuse_root(bytes, name) } else { Ok(()) };
         };
@@ -121,8 +128,7 @@ impl RecordCollector {
         if record == Record::NO_PARENT {
             self.enter_enclosure(bytes, name, tag_end);
         }
-        self.take_attributes(bytes, branch, name, attributes);
-        Ok(())
+        self.take_attributes(bytes, branch, name, attributes)
     }
 
     /// The branch that an element's name matches, or nearly matches. The root's must match exactly.
@@ -136,22 +142,32 @@ impl RecordCollector {
 
     /// Takes the attributes of the element that has just been opened at `branch`.
     #[inline(always)]
-    fn take_attributes(&mut self, bytes: &[u8], branch: u32, element: Name, attributes: &[Attribute]) {
-        for attribute in attributes.iter().filter(|attribute| !attribute.name.declares_namespace(bytes)) {
-            let exact = self.names.find(branch, NameKind::Attribute, bytes, attribute.name);
-            let child =
-                exact.or_else(|| self.inexact_attribute_branch(branch, bytes, element, attribute.name, attributes));
+    fn take_attributes(
+        &mut self,
+        bytes: &[u8],
+        branch: u32,
+        element: Name,
+        attributes: &[Attribute],
+    ) -> ScanResult<()> {
+        for attribute in attributes {
+            if attribute.name.declares_namespace(bytes) {
+                self.watch.iter_mut().for_each(|watch| watch.note_declaration(bytes, attribute));
+                continue;
+            }
+            let child = match self.names.find(branch, NameKind::Attribute, bytes, attribute.name) {
+                None => self.inexact_attribute_branch(branch, bytes, element, attribute.name, attributes)?,
+                exact => exact,
+            };
             if let Some(child) = child {
                 self.names.count(branch, self.last_serial, child);
                 self.fill_fields(bytes, child, attribute.value.clone(), FOUND | ATTRIBUTE);
                 self.lookalikes.leave(self.open.len());
             }
         }
+        Ok(())
     }
 
     /// The branch of an attribute that no path names as it is written.
-    ///
-    /// A path may leave out a prefix that is the element's own, unless the element also has the attribute without it.
     #[inline(never)]
     fn inexact_attribute_branch(
         &mut self,
@@ -160,16 +176,15 @@ impl RecordCollector {
         element: Name,
         name: Name,
         attributes: &[Attribute],
-    ) -> Option<u32> {
-        let is_same_without_prefix = |other: &Attribute| other.name.whole(bytes) == name.local(bytes);
-        if name.has_prefix()
-            && name.prefix(bytes) == element.prefix(bytes)
-            && let Some(child) = self.names.find(parent, NameKind::Attribute, bytes, name.unprefixed())
-            && !attributes.iter().any(is_same_without_prefix)
-        {
-            return Some(child);
+    ) -> ScanResult<Option<u32>> {
+        let find = |name: Name| self.names.find(parent, NameKind::Attribute, bytes, name);
+        if let Some(child) = name.find_unprefixed(bytes, element, attributes, find) {
+            return Ok(Some(child));
         }
-        self.enter_lookalike(parent, NameKind::Attribute, bytes, name)
+        if let Some(watch) = &mut self.watch {
+            watch.check_attribute(bytes, parent, element, name, attributes)?;
+        }
+        Ok(self.enter_lookalike(parent, NameKind::Attribute, bytes, name))
     }
 
     /// The branch that a name nearly matches. If there is one, the name is opened as its lookalike.

@@ -6,6 +6,7 @@
 //! | an input's start | `declaration` finds the encoding, and `doctype` the defaults that would change a value |
 //! | framing | `framer` reads blocks, `scan` checks the tags, `names` matches them, `collect` notes records and cells |
 //! | tools for those | `token` reads a name, tag or reference, and `line_count` counts lines |
+//! | `extra_columns` | `new_names` stops at an element or attribute that the job does not name |
 //! | what the notes mean | `cell_kind`, `root` |
 //! | cutting | `cut`, with `content` for the text inside an element |
 //! | problems | `explain` points to a value, and `canonical` identifies a record in a reasons file |
@@ -27,6 +28,7 @@ mod framer;
 mod join;
 mod line_count;
 mod names;
+mod new_names;
 mod plan;
 mod repair;
 mod root;

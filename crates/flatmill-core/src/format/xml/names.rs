@@ -2,7 +2,7 @@
 
 use super::token::Name;
 use crate::encoding::Encoding;
-use crate::format::nested::{CaselessNames, PackedName, Paths};
+use crate::format::nested::{CaselessNames, KnownNames, Named, PackedName, Paths};
 use crate::problem::show::{Escaped, first_chars};
 
 /// A message lists at most this many names of one kind.
@@ -45,7 +45,7 @@ struct BranchState {
 }
 
 impl NameMatcher {
-    pub(super) fn new(paths: &Paths, encoding: Encoding) -> NameMatcher {
+    pub(super) fn new(paths: &Paths, known: Option<&KnownNames>, encoding: Encoding) -> NameMatcher {
         let mut branches: Vec<BranchState> = paths.branches.iter().map(|_| BranchState::default()).collect();
         let name_of = |branch: u32| paths.branches[branch as usize].name.trim_start_matches('@');
         // A child comes after its parent, so in reverse it is complete when its parent needs it.
@@ -62,8 +62,12 @@ impl NameMatcher {
                 branches[index].leads_to_record |= leads_to_record;
             }
             let state = &mut branches[index];
+            // Where every name must be known, one in another letter case is new like any other. An attribute with a
+            // prefix keeps its lookalikes, since those of `xsi` are never new.
+            let is_watched = known.is_some_and(|known| known.watches(index as u32, Named::Attribute));
+            let has_lookalikes = |child: u32| !is_watched || name_of(child).contains(':');
             state.caseless = state.children.each_ref().map(|children| {
-                CaselessNames::new(children.iter().map(|&(_, child)| {
+                CaselessNames::new(children.iter().filter(|&&(_, child)| has_lookalikes(child)).map(|&(_, child)| {
                     let name = name_of(child);
                     (&name[name.find(':').unwrap_or(0)..], child)
                 }))

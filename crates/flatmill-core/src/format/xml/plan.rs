@@ -10,13 +10,14 @@ use crate::value::Type;
 
 pub(super) fn plan(request: FormatRequest<'_>) -> Checked<Xml> {
     let FormatRequest { job, layouts, tree, lines, is_reject_file } = request;
-    let paths = plan_paths(job, tree, layouts, name_to_match)?;
+    let (paths, known_names) = plan_paths(job, tree, layouts, name_to_match)?;
     if let Some(record_type) = paths.branches[0].record_type {
         let at = At::table("record").item(record_type.into()).key("path");
         return at.refuse("a `path` starts with the root element's name, such as \"/orders/order\"");
     }
     Ok(Xml {
         paths,
+        known_names,
         fields: layouts.iter().map(|layout| xml_fields(&layout.fields)).collect::<Checked<_>>()?,
         encoding: JobEncoding {
             stated: job.input.encoding.as_ref().map(|_| lines.measure.encoding),

@@ -1,11 +1,15 @@
 //! What a job says of its XML inputs.
 
+use std::sync::Arc;
+
 use crate::encoding::Encoding;
-use crate::format::nested::{PathStep, Paths};
+use crate::format::nested::{KnownNames, PathStep, Paths};
 
 /// The XML format, set up for one job.
 pub(super) struct Xml {
     pub paths: Paths,
+    /// It is set under `extra_columns = "stop"`.
+    pub known_names: Option<Arc<KnownNames>>,
     /// For each record type, each of its fields.
     pub fields: Vec<Vec<XmlField>>,
     pub encoding: JobEncoding,

@@ -81,6 +81,21 @@ impl Name {
         Name { start: self.local_start, ..self }
     }
 
+    /// What `find` gives for this attribute's name without its prefix. A path may leave out a prefix that is the
+    /// element's own, unless the element also has the attribute without it.
+    pub(super) fn find_unprefixed(
+        self,
+        bytes: &[u8],
+        element: Name,
+        attributes: &[Attribute],
+        find: impl FnOnce(Name) -> Option<u32>,
+    ) -> Option<u32> {
+        if !self.has_prefix() || self.prefix(bytes) != element.prefix(bytes) {
+            return None;
+        }
+        find(self.unprefixed()).filter(|_| !attributes.iter().any(|other| other.name.whole(bytes) == self.local(bytes)))
+    }
+
     pub(super) fn declares_namespace(self, bytes: &[u8]) -> bool {
         matches!(self.whole(bytes).strip_prefix(b"xmlns"), Some([] | [b':', ..]))
     }
