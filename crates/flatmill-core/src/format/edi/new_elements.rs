@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::handler::SegmentHandler;
 use super::outline::SegmentOutliner;
-use super::settings::{Edi, SegmentType};
+use super::settings::{Edi, KnownElements, NamedElements, SegmentType};
 use super::values::RawValue;
 use crate::blocks::{Block, Outline, Outliner, Record, RecordTree};
 use crate::format::extra_columns::unnamed;
@@ -17,23 +17,17 @@ use crate::layout::Layout;
 /// A message lists at most this many values.
 const VALUES_LISTED: usize = 20;
 
-/// All that a job names in its segments.
-pub(super) struct KnownElements {
-    tree: Arc<RecordTree>,
-    /// For each record type, the elements that it names, each with one component or else whole.
-    /// It is `None` for a type with no fields, whose segments may hold anything.
-    of_types: Vec<Option<HashSet<(u32, Option<u32>)>>>,
+pub(super) fn known_elements(
+    segment_types: &[SegmentType],
+    layouts: &[Layout<'_>],
+    tree: &RecordTree,
+) -> KnownElements {
+    let types = segment_types.iter().zip(layouts);
+    let of_types = types.map(|(own, layout)| (layout.cell_count > 0).then(|| named_by(own, layout))).collect();
+    KnownElements { tree: Arc::new(tree.clone()), of_types }
 }
 
-impl KnownElements {
-    pub(super) fn new(segment_types: &[SegmentType], layouts: &[Layout<'_>], tree: &RecordTree) -> KnownElements {
-        let types = segment_types.iter().zip(layouts);
-        let of_types = types.map(|(own, layout)| (layout.cell_count > 0).then(|| named_by(own, layout))).collect();
-        KnownElements { tree: Arc::new(tree.clone()), of_types }
-    }
-}
-
-fn named_by(segment_type: &SegmentType, layout: &Layout<'_>) -> HashSet<(u32, Option<u32>)> {
+fn named_by(segment_type: &SegmentType, layout: &Layout<'_>) -> NamedElements {
     let read = segment_type.fields.iter().map(|field| (field.address.element, Some(field.address.component)));
     let whole = segment_type.whole_elements.iter().map(|&element| (element, None));
     let mut named: HashSet<_> = read.chain(whole).chain(layout.ignored_elements.iter().copied()).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::envelope::{BODY, MESSAGE, Standard};
-use super::new_elements::KnownElements;
+use super::new_elements::known_elements;
 use super::settings::{DecimalComma, Edi, SegmentField, SegmentType, WhenTest};
 use super::tag::Tag;
 use crate::blocks::{Nesting, RecordTree};
@@ -41,7 +41,7 @@ impl FormatDefinition for Standard {
         let gives_message_rows =
             |&index: &usize| planner.is_in_every_message(index) && !layouts[index].columns.is_empty();
         Ok(Arc::new(Edi {
-            known_elements: stops_at_new.then(|| Arc::new(KnownElements::new(&segment_types, layouts, tree))),
+            known_elements: stops_at_new.then(|| Arc::new(known_elements(&segment_types, layouts, tree))),
             segment_types,
             standard: *self,
             encoding: job.input.encoding.as_ref().map(|_| lines.measure.encoding),

@@ -1,11 +1,12 @@
 //! What a job says of its EDI inputs.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::envelope::Standard;
-use super::new_elements::KnownElements;
 use super::tag::Tag;
 use super::values::Split;
+use crate::blocks::RecordTree;
 use crate::encoding::Encoding;
 use crate::job::Action;
 use crate::layout::{ElementAddress, TextTest};
@@ -33,6 +34,16 @@ pub(super) struct Edi {
     /// It is set under `extra_columns = "stop"`.
     pub known_elements: Option<Arc<KnownElements>>,
 }
+
+/// All that a job names in its segments.
+pub(super) struct KnownElements {
+    pub tree: Arc<RecordTree>,
+    /// One for each record type. It is `None` for a type with no fields, whose segments may hold anything.
+    pub of_types: Vec<Option<NamedElements>>,
+}
+
+/// The numbers of elements, each with one of its components or else whole.
+pub(super) type NamedElements = HashSet<(u32, Option<u32>)>;
 
 /// Which segments one record type takes, and where its fields are in them.
 pub(super) struct SegmentType {
