@@ -16,6 +16,7 @@ use super::handlers::{SharedSession, blocking, cancellable};
 use crate::failure::Answer;
 use crate::state::Session;
 use crate::work::download::Download;
+use crate::work::reject_sheet::SheetFormat;
 
 /// How the path of each download starts.
 pub(super) const DOWNLOADS: &str = "/api/downloads/";
@@ -45,6 +46,23 @@ pub(super) async fn clean(
 pub(super) async fn rejects(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Json<Value>> {
     let test = session.test(id)?;
     blocking(move || Ok(Json(offer(&session, Download::of_rejects(&test, &session.folder)?)))).await
+}
+
+#[derive(Deserialize)]
+pub(super) struct SheetRequest {
+    format: SheetFormat,
+}
+
+pub(super) async fn sheet(
+    State(session): SharedSession,
+    Path(id): Path<u64>,
+    Json(SheetRequest { format }): Json<SheetRequest>,
+) -> Answer<Json<Value>> {
+    let test = session.test(id)?;
+    cancellable(move |cancel| {
+        Ok(Json(offer(&session, Download::of_reject_sheet(&test, format, &session.folder, cancel)?)))
+    })
+    .await
 }
 
 #[derive(Deserialize)]

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::handlers::SharedSession;
 use crate::failure::{Answer, Failure};
-use crate::state::{Draft, Replacing, SavedJob, Session};
+use crate::state::{Draft, GivenList, Replacing, SavedJob, Session};
 use crate::work::catalogue::catalogue;
 use crate::work::check::{JobError, RunCheck, check, check_run};
 use crate::work::edit::{self, Operation};
@@ -116,13 +116,20 @@ pub(super) fn edit(_: &Session, EditRequest { toml, operations }: EditRequest) -
 pub(super) struct CheckRequest {
     toml: String,
     file: Option<u64>,
+    #[serde(default)]
+    lists: Vec<GivenList>,
 }
 
 pub(super) fn check_for_run(session: &Session, request: CheckRequest) -> Answer<RunCheck> {
     let saved_as = session.job_file().path().map(PathBuf::from);
     // A job that is downloaded has no folder yet, and is taken to lie beside the file that it was made for.
     let file = request.file.filter(|_| saved_as.is_none()).and_then(|id| session.file(id).ok());
-    Ok(check_run(&request.toml, saved_as.as_deref(), file.as_ref().map(|file| &*file.name), &session.layouts()))
+    Ok(check_run(
+        &request.toml,
+        saved_as.as_deref(),
+        file.as_ref().map(|file| &*file.name),
+        &session.outside(request.lists)?,
+    ))
 }
 
 #[derive(Deserialize)]

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::handlers::{SharedSession, cancellable};
 use crate::failure::Answer;
-use crate::state::Session;
+use crate::state::{GivenList, Session};
 use crate::work::corrections::AskedCorrection;
 use crate::work::preview::Preview;
 use crate::work::sketch::Sketch;
@@ -25,11 +25,15 @@ pub(super) struct PreviewRequest {
     file: u64,
     /// The index of a pre-processing rule whose effect is to be shown.
     rule: Option<usize>,
+    #[serde(default)]
+    lists: Vec<GivenList>,
+    #[serde(default)]
+    strict: bool,
 }
 
 pub(super) fn preview(session: &Session, request: PreviewRequest) -> Answer<Preview> {
     let file = session.file(request.file)?;
-    Ok(Preview::new(&request.toml, &file, request.rule, &session.layouts())?)
+    Ok(Preview::new(&request.toml, &file, request.rule, request.strict, &session.outside(request.lists)?)?)
 }
 
 #[derive(Deserialize)]
@@ -59,11 +63,15 @@ pub(super) struct TestRequest {
     corrections: Vec<AskedCorrection>,
     /// The page's last test.
     replaces: Option<u64>,
+    #[serde(default)]
+    lists: Vec<GivenList>,
+    #[serde(default)]
+    strict: bool,
 }
 
 pub(super) fn start_test(session: &Session, request: TestRequest) -> Answer<Value> {
     let id = session.new_id();
-    let job = TestedJob::new(request.toml, request.corrections, &session.layouts())?;
+    let job = TestedJob::new(request.toml, request.strict, request.corrections, session.outside(request.lists)?)?;
     let test = Arc::new(Test::new(id, job, session.file(request.file)?, &session.folder)?);
     session.keep_test(test.clone(), request.replaces);
     let description = test.describe();

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::downloads::offer;
 use super::handlers::{SharedSession, cancellable};
-use crate::failure::Answer;
-use crate::state::Session;
+use crate::failure::{Answer, Failure};
+use crate::state::{GivenList, Session};
 use crate::work::download::Download;
 use crate::work::input_file::InputFile;
 use crate::work::writing::{WriteCall, Writing};
@@ -16,6 +16,8 @@ use crate::work::writing::{WriteCall, Writing};
 #[derive(Deserialize)]
 pub(super) struct WriteRequest {
     table: u64,
+    #[serde(default)]
+    lists: Vec<GivenList>,
     #[serde(flatten)]
     call: WriteCall,
 }
@@ -23,11 +25,12 @@ pub(super) struct WriteRequest {
 async fn write(
     State(session): SharedSession,
     Json(request): Json<WriteRequest>,
-    answer: fn(&Session, &InputFile, Writing) -> Answer<Value>,
+    answer: impl FnOnce(&Session, &InputFile, Writing) -> Answer<Value> + Send + 'static,
 ) -> Answer<Json<Value>> {
     cancellable(move |cancel| {
         let table = session.file(request.table)?;
-        answer(&session, &table, Writing::new(&request.call, &table, &session.folder, cancel)?).map(Json)
+        let outside = session.outside(request.lists)?;
+        answer(&session, &table, Writing::new(&request.call, &table, &outside, &session.folder, cancel)?).map(Json)
     })
     .await
 }
@@ -43,6 +46,14 @@ pub(super) async fn file(session: SharedSession, request: Json<WriteRequest>) ->
 pub(super) async fn rejects(session: SharedSession, request: Json<WriteRequest>) -> Answer<Json<Value>> {
     write(session, request, |session, table, writing| {
         Ok(offer(session, Download::of_unwritten_rows(&writing, table, &session.folder)?))
+    })
+    .await
+}
+
+pub(super) async fn sheet(session: SharedSession, request: Json<WriteRequest>) -> Answer<Json<Value>> {
+    let format = request.call.reject_sheet.ok_or_else(|| Failure::refused("`rejectSheet` is xlsx or csv"))?;
+    write(session, request, move |session, table, writing| {
+        Ok(offer(session, Download::of_unwritten_sheet(&writing, format, table)?))
     })
     .await
 }

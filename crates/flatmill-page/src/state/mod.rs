@@ -7,4 +7,4 @@ mod session;
 
 pub(crate) use drafts::Draft;
 pub(crate) use job_file::{Replacing, SavedJob};
-pub(crate) use session::Session;
+pub(crate) use session::{GivenList, Session};

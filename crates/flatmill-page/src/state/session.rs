@@ -1,4 +1,4 @@
-//! The job file, the drafts, the inputs, the tests and the downloads of one server.
+//! The job file, the drafts, the inputs, the lists, the tests and the downloads of one server.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flatmill_core::error::Result;
+use serde::Deserialize;
 
 use super::drafts::Drafts;
 use super::job_file::JobFile;
@@ -13,6 +14,9 @@ use crate::failure::{Answer, Failure};
 use crate::work::download::Download;
 use crate::work::input_file::InputFile;
 use crate::work::layout::Layouts;
+use crate::work::list_cache::ListCache;
+use crate::work::lists::{Lists, UploadedList};
+use crate::work::outside::Outside;
 use crate::work::test::Test;
 use crate::work::text::IndexedTexts;
 
@@ -24,11 +28,20 @@ pub(crate) struct Session {
     pub folder: PathBuf,
     pub drafts: Drafts,
     pub texts: IndexedTexts,
+    lists: Arc<ListCache>,
     job_file: Mutex<JobFile>,
     downloads: Mutex<HashMap<u64, Download>>,
     files: Mutex<HashMap<u64, Arc<InputFile>>>,
     tests: Mutex<BTreeMap<u64, Arc<Test>>>,
     last_id: AtomicU64,
+}
+
+/// An upload that a request wants read in the place of the list with this `path` and `query`.
+#[derive(Deserialize)]
+pub(crate) struct GivenList {
+    path: String,
+    query: Option<String>,
+    file: u64,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -43,6 +56,7 @@ impl Session {
             folder: folder.into(),
             drafts: Drafts::of(job),
             texts: IndexedTexts::default(),
+            lists: Arc::default(),
             job_file: Mutex::new(job_file),
             downloads: Mutex::default(),
             files: Mutex::default(),
@@ -67,10 +81,13 @@ impl Session {
         Some(known.unwrap_or_else(|| self.keep_file(file)))
     }
 
-    /// The layouts that may be read, with the job as it is on disk now.
-    pub(crate) fn layouts(&self) -> Layouts {
+    /// The layouts and the lists that may be read, with the job as it is on disk now.
+    pub(crate) fn outside(&self, given: Vec<GivenList>) -> Answer<Outside> {
+        let upload = |GivenList { path, query, file }| Ok(UploadedList { path, query, file: self.file(file)? });
+        let uploads = given.into_iter().map(upload).collect::<Answer<_>>()?;
         let saved = self.job_file().load().ok().and_then(|saved| saved.toml);
-        Layouts::new(self.job_folder(), saved.as_deref())
+        let layouts = Layouts::new(self.job_folder(), saved.as_deref());
+        Ok(Outside::new(layouts, Lists::new(self.job_folder(), saved.as_deref(), uploads), self.lists.clone()))
     }
 
     pub(crate) fn new_id(&self) -> u64 {

@@ -1,16 +1,16 @@
-//! Checks the page's text as a job. No URL that it names is opened, and no file but a layout that may be.
+//! Checks the page's text as a job. No URL that it names is opened, and no file but a layout or a list that may be.
 
 use std::ops::Range;
 use std::path::Path;
 
 use flatmill::Vetted;
-use flatmill_core::job::{At, Blame, InputFormat, Job, Output, Source};
+use flatmill_core::job::{At, Blame, InputFormat, Job, Output, Refusal, Source};
 use flatmill_core::plan::{self, Plan};
 use serde::Serialize;
 use serde_json::{Value, json};
 use toml_edit::{Document, Item};
 
-use super::layout::Layouts;
+use super::outside::Outside;
 use super::text::span;
 use super::tree::PathSegment;
 use crate::failure::Failure;
@@ -21,6 +21,12 @@ pub(crate) struct JobError {
     line: Option<usize>,
     mark: Option<[usize; 2]>,
     path: Value,
+}
+
+impl JobError {
+    pub(super) fn of(text: &str, refusal: Refusal) -> JobError {
+        located(text, Source { name: String::new(), text: text.into() }.blame(refusal))
+    }
 }
 
 impl From<JobError> for Failure {
@@ -38,6 +44,9 @@ pub(crate) fn check(text: &str) -> Result<Plan, JobError> {
         let refusal = At::table("record").refusal("a job needs a [[record]] or a [[header]], with its `fields`");
         return Err(located(text, source.blame(refusal)));
     }
+    if plan.job.has_strict_rules() {
+        build(&source, Job { is_strict: true, ..plan.job.clone() })?;
+    }
     Ok(plan)
 }
 
@@ -49,19 +58,31 @@ pub(crate) struct RunCheck {
     has_unchecked_paths: bool,
     /// Why nothing was checked, if the job has a layout that may not be read.
     unread_layout: Option<String>,
+    /// Why one of the job's lists has not been read.
+    list_error: Option<JobError>,
+    has_strict_rules: bool,
 }
 
 /// `saved_as` and `present` are as for [`flatmill::Job::vet`]. A job that [`check`] refuses gives no refusal here.
-pub(crate) fn check_run(text: &str, saved_as: Option<&Path>, present: Option<&str>, layouts: &Layouts) -> RunCheck {
+pub(crate) fn check_run(text: &str, saved_as: Option<&Path>, present: Option<&str>, outside: &Outside) -> RunCheck {
     let Ok(job) = flatmill::Job::parse(text) else { return RunCheck::default() };
-    if let unread_layout @ Some(_) = layouts.barrier(&job) {
-        return RunCheck { unread_layout, ..RunCheck::default() };
+    let mut check = RunCheck { has_strict_rules: job.plan().job.has_strict_rules(), ..RunCheck::default() };
+    let job = outside.with_lists(&job).unwrap_or_else(|refusal| {
+        check.list_error = Some(JobError::of(text, refusal));
+        job
+    });
+    check.unread_layout = outside.layouts.barrier(&job);
+    if check.unread_layout.is_some() {
+        return check;
     }
-    let source = Source { name: String::new(), text: text.into() };
     match job.vet(saved_as, present) {
-        Ok(vetted) => RunCheck { has_unchecked_paths: vetted == Vetted::InPart, ..RunCheck::default() },
-        Err(refusal) => RunCheck { refusal: Some(located(text, source.blame(refusal))), ..RunCheck::default() },
+        Ok(vetted) => check.has_unchecked_paths = vetted == Vetted::InPart,
+        Err(refusal) => check.refusal = Some(JobError::of(text, refusal)),
     }
+    if let (None, None, Err(Failure(_, why))) = (&check.refusal, &check.list_error, outside.with_layout(&job)) {
+        check.list_error = Some(JobError::of(text, At::table("output").key("layout").refusal(why)));
+    }
+    check
 }
 
 /// The plan that gives the page its rows: one that reads a file, and gives columns even if the job's output is

@@ -1,12 +1,13 @@
 //! The corrections that a test reads its file with, and what comes of each.
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use flatmill_core::blocks::KEPT_VALUE_CHARS;
 use flatmill_core::cleanse::{CorrectedCell, Correction};
 use flatmill_core::job::Feature;
 use flatmill_core::plan::Plan;
-use flatmill_core::problem::{Excerpt, Place, PlacedCell, Problem};
+use flatmill_core::problem::{Excerpt, Place, PlacedCell, Problem, Secrecy};
 use flatmill_core::sink::{Settled, Verdict};
 use flatmill_core::value::column::value_at;
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,12 @@ pub(crate) struct Target {
     cell: Option<TargetCell>,
     /// Whether the whole line can be retyped.
     is_line: bool,
+    /// The line with nothing masked, if it can be retyped.
+    #[serde(default)]
+    text: Option<String>,
+    /// Whether the line may hold a sensitive value, and so is shown only in the box in which it is typed.
+    #[serde(default)]
+    is_sensitive: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,10 +48,12 @@ struct TargetCell {
     record: String,
     field: String,
     source: String,
-    /// What there is to type over.
+    /// What there is to type over, with nothing masked.
     text: String,
     /// Whether it is a stored number.
     is_number: bool,
+    #[serde(default)]
+    is_sensitive: bool,
 }
 
 /// With no `cell` in its target, the text is that of the whole line.
@@ -67,6 +76,8 @@ pub(super) struct Corrections {
     pub list: Arc<[Correction]>,
     numbering: String,
     has_lines: bool,
+    /// The names of the fields that are masked.
+    sensitive: HashSet<String>,
 }
 
 /// Tells apart the jobs under which a line's number, or a record's `_index`, may mean another record.
@@ -93,7 +104,9 @@ impl Corrections {
             }
             correction
         };
-        Corrections { list: asked.into_iter().map(correction).collect(), numbering, has_lines }
+        let labels = plan.cleanser.rules.iter().flat_map(|rules| &rules.fields).map(|field| &field.label);
+        let sensitive = labels.filter(|label| label.secrecy != Secrecy::Open).map(|label| label.name.clone()).collect();
+        Corrections { list: asked.into_iter().map(correction).collect(), numbering, has_lines, sensitive }
     }
 
     /// `None` unless the page has all of the problem's cell or line, since the rest would be lost in retyping it.
@@ -103,16 +116,19 @@ impl Corrections {
         let is_typable = |text: &str| !text.contains(['\r', '\n']);
         let cell = || {
             let PlacedCell { source, number } = place.cell.as_ref()?;
-            let text = number.as_deref().or(problem.value()).unwrap_or_default();
-            (text.chars().count() < KEPT_VALUE_CHARS && is_typable(text)).then_some(TargetCell {
+            let text = number.as_deref().or(place.value.as_deref()).unwrap_or_default();
+            // A layout masks the values of its own sensitive fields, and then the stars are all that is known.
+            let is_masked = text.starts_with('*') && !place.text.contains(text);
+            (text.chars().count() < KEPT_VALUE_CHARS && is_typable(text) && !is_masked).then_some(TargetCell {
                 record: problem.record()?.into(),
                 field: problem.field()?.into(),
                 source: source.to_string(),
                 text: text.into(),
                 is_number: number.is_some(),
+                is_sensitive: self.sensitive.contains(problem.field()?) || place.value.as_deref() != problem.value(),
             })
         };
-        let is_whole = |line: &str| line.len() < LINE_CHARS && is_typable(line);
+        let is_line = place.is_line && place.text.len() < LINE_CHARS && is_typable(&place.text);
         let target = Target {
             file: problem.file().into(),
             line: problem.line(),
@@ -120,7 +136,9 @@ impl Corrections {
             fingerprint: place.fingerprint.to_string(),
             numbering: self.numbering.clone(),
             cell: cell(),
-            is_line: place.is_line && Excerpt::of(problem).is_some_and(|excerpt| is_whole(&excerpt.text)),
+            is_line,
+            text: is_line.then(|| place.text.clone()),
+            is_sensitive: !self.sensitive.is_empty() || Excerpt::of(problem).is_some_and(|it| it.text != place.text),
         };
         (target.cell.is_some() || target.is_line).then_some(target)
     }

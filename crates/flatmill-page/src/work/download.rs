@@ -1,4 +1,5 @@
-//! Makes the files that are downloaded: a test's clean data, a written table, the rejects of either, and the job.
+//! Makes the files that are downloaded: a test's clean data, a written table, the rejects of either and their sheet,
+//! and the job.
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
@@ -12,7 +13,7 @@ use zip::write::SimpleFileOptions;
 
 use super::edit::{Operation, edit};
 use super::input_file::{FileKind, InputFile, reasons_of};
-use super::layout::LayoutVersion;
+use super::reject_sheet::SheetFormat;
 use super::test::{Test, without_placeholders};
 use super::tree::PathSegment;
 use super::writing::Writing;
@@ -22,7 +23,7 @@ use crate::failure::{Answer, Failure};
 const LOCATION_KEYS: [(&str, &[&str]); 3] = [
     ("input", &["path", "move_to", "once"]),
     ("output", &["to", "format", "compression", "table", "mode"]),
-    ("rejects", &["to"]),
+    ("rejects", &["to", "sheet"]),
 ];
 
 /// A file that waits to be fetched, once. Each function that makes one takes the folder for temporary files.
@@ -58,7 +59,7 @@ impl Download {
             None => check_clean_request(test, format, record)?,
         }
         let record = record.filter(|_| test.job.table_names().len() > 1);
-        let job = without_locations(&test.job.toml)?;
+        let job = test.job.variant(&without_locations(&test.job.toml)?)?;
         // A resubmission refuses to leave out a record type, so all are written, and one is taken.
         let (job, name) = match record {
             Some(_) if test.file.kind == FileKind::Rejects => (job, "{record}"),
@@ -87,6 +88,35 @@ impl Download {
     pub(crate) fn of_rejects(test: &Test, folder: &Path) -> Answer<Download> {
         check_current(test)?;
         Download::of_reject_files(&test.reject_files(), &test.file, folder)
+    }
+
+    /// Runs a test's job again, for the sheet of its rejects.
+    pub(crate) fn of_reject_sheet(
+        test: &Test,
+        format: SheetFormat,
+        folder: &Path,
+        cancel: &AtomicBool,
+    ) -> Answer<Download> {
+        check_current(test)?;
+        let folder = tempfile::tempdir_in(folder).map_err(Error::spooling)?;
+        test.bytes_downloaded.store(0, Ordering::Relaxed);
+        let outcome = test.run_into(folder.path(), |run| {
+            let run = format.ask(run, folder.path()).cancel_on(cancel);
+            run.on_progress(|progress| test.bytes_downloaded.store(progress.bytes, Ordering::Relaxed))
+                .stream(|_| Ok(()))
+        });
+        test.file.check_unchanged()?;
+        let stop = outcome?.err().map(|stop| format!("{stop:#}"));
+        Download::of_sheet(format, folder.path(), stop.as_deref(), &test.file)
+    }
+
+    /// The sheet of the rows of `table` that were not written. `writing` must have been asked for it.
+    pub(crate) fn of_unwritten_sheet(writing: &Writing, format: SheetFormat, table: &InputFile) -> Answer<Download> {
+        Download::of_sheet(format, writing.rejects_folder.path(), writing.outcome.stop.as_deref(), table)
+    }
+
+    fn of_sheet(format: SheetFormat, folder: &Path, stop: Option<&str>, input: &InputFile) -> Answer<Download> {
+        Ok(Download { name: format!("{}-{}", input.stem(), format.file_name()), file: format.take(folder, stop)? })
     }
 
     pub(crate) fn of_written_table(writing: &Writing) -> Answer<Download> {
@@ -125,7 +155,7 @@ fn check_current(test: &Test) -> Answer<()> {
     if test.job.corrections.any_refused() {
         return Err(Failure::refused("a correction could not be made; run the test again without it"));
     }
-    test.job.layout_version.iter().try_for_each(LayoutVersion::check_unchanged)?;
+    test.job.check_files_unchanged()?;
     test.file.check_unchanged()
 }
 
@@ -152,7 +182,7 @@ fn check_clean_request(test: &Test, format: &str, record: Option<&str>) -> Answe
     }
 }
 
-fn without_locations(toml: &str) -> Answer<flatmill::Job> {
+fn without_locations(toml: &str) -> Answer<String> {
     let mut removals = Vec::new();
     for (table, keys) in LOCATION_KEYS {
         for &key in keys {
@@ -162,7 +192,7 @@ fn without_locations(toml: &str) -> Answer<flatmill::Job> {
             });
         }
     }
-    flatmill::Job::parse(&edit(toml, removals)?).map_err(Failure::refused)
+    edit(toml, removals)
 }
 
 fn zipped(paths: &[PathBuf], folder: &Path) -> io::Result<File> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use flatmill::JudgedRecords;
+use flatmill_core::problem::{Problem, Repair};
 use serde_json::{Value, json};
 
 #[derive(Default)]
@@ -16,13 +16,13 @@ struct FieldCounts {
 pub(super) struct CountsByField(BTreeMap<[Option<String>; 2], FieldCounts>);
 
 impl CountsByField {
-    pub(super) fn add(&mut self, judged: &JudgedRecords<'_>) {
+    pub(super) fn add(&mut self, problems: &[&Problem], repairs: &[Repair]) {
         // A block is counted on its own first, so that each name is copied once.
         let mut in_block = BTreeMap::<_, FieldCounts>::new();
-        for problem in judged.problems() {
+        for problem in problems {
             in_block.entry([problem.record(), problem.field()]).or_default().problems += 1;
         }
-        for repair in judged.repairs() {
+        for repair in repairs {
             in_block.entry([Some(&*repair.record), Some(&*repair.field.name)]).or_default().repairs += 1;
         }
         for (names, counts) in in_block {

@@ -17,9 +17,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::check::{JobError, readable_plan};
+use super::faults::faults;
 use super::file_start::{CutOff, FileStart};
 use super::input_file::{FileKind, InputFile};
-use super::layout::Layouts;
+use super::outside::Outside;
 use super::sample::{CappedList, Sample, shown_problem};
 use super::sketch::Sketch;
 use super::survey::{survey, survey_table};
@@ -85,7 +86,8 @@ fn make_last_lines_optional(job: &mut Job) -> bool {
 
 /// Whether the job's `filter` in `[input]` uses a header field from a file's last lines.
 fn filters_by_last_lines(job: &Job) -> bool {
-    let mut early = Job { input: job.input.clone(), header: job.header.clone(), ..Job::default() };
+    let Job { input, header, params, lookup, .. } = job.clone();
+    let mut early = Job { input, header, params, lookup, ..Job::default() };
     for header in &mut early.header.0 {
         header.fields.truncate(header.fields.iter().position(is_from_end).unwrap_or(usize::MAX));
     }
@@ -95,7 +97,13 @@ fn filters_by_last_lines(job: &Job) -> bool {
 
 impl Preview {
     /// `rule` is the index of a pre-processing rule, before and after which the text is shown too.
-    pub(crate) fn new(toml: &str, file: &InputFile, rule: Option<usize>, layouts: &Layouts) -> Result<Preview> {
+    pub(crate) fn new(
+        toml: &str,
+        file: &InputFile,
+        rule: Option<usize>,
+        is_strict: bool,
+        outside: &Outside,
+    ) -> Result<Preview> {
         let mut start = file.start(BYTES)?;
         let sketch = Sketch::new(toml, file, &start.bytes);
         let mut table_headings = None;
@@ -125,10 +133,15 @@ impl Preview {
         };
         let mut report = Report::default();
         let reads_whole = !start.is_cut || file.kind == FileKind::Rejects;
-        let plan = readable_plan(toml, |job| !reads_whole && make_last_lines_optional(job));
+        let plan = prepared_keys(toml, is_strict, outside).and_then(|prepared| {
+            readable_plan(toml, |job| {
+                let is_prepared = prepared.map(|keys| *job = keys).is_some();
+                (!reads_whole && make_last_lines_optional(job)) || is_prepared
+            })
+        });
         match plan.map(|plan| if reads_whole { plan } else { preview.without_blind_filter(plan, file) }) {
             Ok(plan) => {
-                let read = preview.read(toml, plan, layouts, file, &start, &mut report);
+                let read = preview.read(toml, plan, outside, file, &start, &mut report);
                 preview.stop = read.err().map(|stop| format!("{stop:#}"));
             }
             Err(error) => preview.error = Some(error),
@@ -162,14 +175,14 @@ impl Preview {
         &mut self,
         toml: &str,
         mut plan: Plan,
-        layouts: &Layouts,
+        outside: &Outside,
         file: &InputFile,
         start: &FileStart,
         report: &mut Report,
     ) -> Result<()> {
         self.sample = Sample::new(&plan);
         let mut options = Options {
-            composer: plan.job.output.layout.as_ref().and_then(|_| composer(toml, layouts)),
+            composer: plan.job.output.layout.as_ref().and_then(|_| composer(toml, outside)),
             excerpts: true,
             repairs: true,
             detailed: true,
@@ -218,7 +231,7 @@ impl Preview {
             }
             report.add(&settled);
             self.sample.add(&settled);
-            self.problems.offer(settled.problems.iter().map(shown_problem));
+            self.problems.offer(faults(&settled.problems).into_iter().map(shown_problem));
             if settled.unwanted {
                 self.file_filter = FileFilter::Skips;
             }
@@ -256,10 +269,22 @@ impl Preview {
     }
 }
 
+/// The job's keys as a run has them, with its lists and the date. `None` if they are as written, or the job is not valid.
+fn prepared_keys(toml: &str, is_strict: bool, outside: &Outside) -> Result<Option<Job>, JobError> {
+    // Most jobs need nothing, and are spared being checked once more.
+    let text = toml.to_ascii_lowercase();
+    if !is_strict && !text.contains("lookup") && !text.contains("current_date") {
+        return Ok(None);
+    }
+    let Ok(job) = flatmill::Job::parse(toml) else { return Ok(None) };
+    let job = outside.with_lists(&job).map_err(|refusal| JobError::of(toml, refusal))?;
+    Ok(Some(Job { is_strict, ..job.plan().job.clone() }))
+}
+
 /// What writes the rows in the job's layout. Where nothing can, the check of the job says why, and the rows are shown as
 /// they are read.
-fn composer(toml: &str, layouts: &Layouts) -> Option<Arc<dyn Composer>> {
-    let job = layouts.read_for(flatmill::Job::parse(toml).ok()?).ok()?;
+fn composer(toml: &str, outside: &Outside) -> Option<Arc<dyn Composer>> {
+    let job = outside.with_layout(&flatmill::Job::parse(toml).ok()?).ok()?;
     Some(job.composer().ok()??)
 }
 

@@ -107,7 +107,10 @@ impl Sample {
 
 /// A problem as the page shows it, and its size.
 pub(super) fn shown_problem(problem: &Problem) -> (Value, usize) {
-    let (shown, bytes) = with_record(json!(problem), Place::of(problem).map(|place| place.index), Excerpt::of(problem));
+    let (mut shown, bytes) =
+        with_record(json!(problem), Place::of(problem).map(|place| place.index), Excerpt::of(problem));
+    // The page gets each of the other faults as a problem of its own.
+    shown.as_object_mut().and_then(|members| members.remove("others"));
     (shown, bytes + problem.value().map_or(0, str::len))
 }
 

@@ -51,3 +51,8 @@ pub(crate) fn built_in(name: &str) -> Answer<StartingJob> {
     let (_, toml) = found.ok_or_else(|| Failure::missing("there is no such built-in layout"))?;
     Ok(StartingJob { toml: toml.into(), notes: Vec::new() })
 }
+
+/// The name of the built-in layout that a job is, if it is one.
+pub(super) fn built_in_name(toml: &str) -> Option<&'static str> {
+    flatmill::layouts().find(|(_, text)| *text == toml).map(|(name, _)| name)
+}

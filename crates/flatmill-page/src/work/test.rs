@@ -14,13 +14,19 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::check::readable_plan;
+use super::check::{JobError, readable_plan};
 use super::corrections::{AskedCorrection, Corrections, Outcome};
+use super::faults::faults;
 use super::field_counts::CountsByField;
+use super::file_version::FileVersion;
 use super::input_file::InputFile;
-use super::layout::{LayoutVersion, Layouts};
+use super::outside::Outside;
 use super::sample::{CappedList, Sample, shown_problem};
+use super::starts::built_in_name;
 use crate::failure::{Answer, Failure};
+
+/// The name of the file that is written in a layout.
+const WRITTEN: &str = "written";
 
 /// A job that is valid, and that the page can run.
 pub(crate) struct TestedJob {
@@ -28,23 +34,48 @@ pub(crate) struct TestedJob {
     plan: Plan,
     /// The job without its own output, reject file and `move_to`.
     runnable: flatmill::Job,
-    pub(super) layout_version: Option<LayoutVersion>,
+    /// Those of its layout and its lists.
+    files_read: Vec<FileVersion>,
     pub(super) corrections: Corrections,
 }
 
 impl TestedJob {
-    pub(crate) fn new(toml: String, corrections: Vec<AskedCorrection>, layouts: &Layouts) -> Answer<TestedJob> {
+    pub(crate) fn new(
+        toml: String,
+        is_strict: bool,
+        corrections: Vec<AskedCorrection>,
+        outside: Outside,
+    ) -> Answer<TestedJob> {
         let plan = readable_plan(&toml, |_| false)?;
-        let job = flatmill::Job::parse(&toml).map_err(Failure::refused)?;
-        let layout_version = layouts.version(&job);
-        let runnable = layouts.read_for(job)?.without_deliveries().map_err(Failure::refused)?;
+        let job = parse(&toml, is_strict)?;
+        let job = outside.with_lists(&job).map_err(|refusal| JobError::of(&toml, refusal))?;
+        let runnable = outside.with_layout(&job)?.without_deliveries().map_err(Failure::refused)?;
         let corrections = Corrections::new(corrections, &toml, &plan);
-        Ok(TestedJob { toml, plan, corrections, layout_version, runnable })
+        Ok(TestedJob { toml, plan, corrections, files_read: outside.into_files_read(), runnable })
+    }
+
+    /// A job that differs from this one only in where it delivers, with the rules and the lists that were tested.
+    pub(super) fn variant(&self, toml: &str) -> Answer<flatmill::Job> {
+        let tested = &self.runnable.plan().job;
+        let job = parse(toml, tested.is_strict)?.with_lists_from(&|_, wanted| {
+            let same = tested.lookup.iter().find(|lookup| lookup.name == wanted.name);
+            same.map(|lookup| lookup.list.clone()).ok_or_else(|| "it was not tested".into())
+        });
+        job.map_err(|refusal| JobError::of(toml, refusal).into())
+    }
+
+    pub(super) fn check_files_unchanged(&self) -> Answer<()> {
+        self.files_read.iter().try_for_each(FileVersion::check_unchanged)
     }
 
     pub(crate) fn table_names(&self) -> Vec<&str> {
         self.plan.outputs.iter().map(|table| &*table.name).collect()
     }
+}
+
+fn parse(toml: &str, is_strict: bool) -> Answer<flatmill::Job> {
+    let job = flatmill::Job::parse(toml);
+    job.and_then(|job| if is_strict { job.with_strict_rules() } else { Ok(job) }).map_err(Failure::refused)
 }
 
 pub(crate) struct Test {
@@ -88,8 +119,8 @@ struct TestResult {
 }
 
 impl TestResult {
-    fn add(&mut self, judged: &JudgedRecords<'_>, corrections: &Corrections) {
-        self.rejects.offer(judged.problems().iter().filter(|problem| costs_records(problem, judged)).map(|problem| {
+    fn add(&mut self, judged: &JudgedRecords<'_>, faults: &[&Problem], corrections: &Corrections) {
+        self.rejects.offer(faults.iter().filter(|problem| costs_records(problem, judged)).map(|problem| {
             let (mut shown, bytes) = shown_problem(problem);
             shown["target"] = json!(corrections.target(problem));
             (shown, bytes)
@@ -143,15 +174,12 @@ impl Test {
             reject_files: Vec::new(),
         };
         let mut counts = CountsByField::default();
-        let outcome = self.file.run(&self.job.runnable, self.folder.path(), |run| {
-            let run = run.detailed().corrected(corrections.list.clone()).cancel_on(&self.cancelled);
-            let rejects = self.folder.path().join(self.job.plan.job.input.format.default_rejects());
-            let run = run.rejects(without_placeholders(&rejects));
-            // A layout may refuse what only the whole file shows, such as a total that is too wide.
-            let run = self.written_file().map(|path| without_placeholders(&path)).into_iter().fold(run, Run::output);
+        let outcome = self.run_into(self.folder.path(), |run| {
+            let run = run.detailed().cancel_on(&self.cancelled);
             run.on_progress(|progress| self.note_progress(progress)).stream(|judged| {
-                counts.add(&judged);
-                result.add(&judged, corrections);
+                let faults = faults(judged.problems());
+                counts.add(&faults, judged.repairs());
+                result.add(&judged, &faults, corrections);
                 Ok(())
             })
         });
@@ -169,6 +197,17 @@ impl Test {
         result.has_reject_file = !result.reject_files.is_empty();
         corrections.conclude(&mut result.corrections, result.stop.is_none());
         self.end_with(Some(result));
+    }
+
+    /// Gives `carry_out` a run of the corrected file, which writes its files in `folder`.
+    pub(super) fn run_into<'t, T>(&'t self, folder: &Path, carry_out: impl FnOnce(Run<'t>) -> T) -> Result<T> {
+        self.file.run(&self.job.runnable, folder, |run| {
+            let rejects = folder.join(self.job.plan.job.input.format.default_rejects());
+            let run = run.corrected(self.job.corrections.list.clone()).rejects(without_placeholders(&rejects));
+            // A layout may refuse what only the whole file shows, such as a total that is too wide.
+            let written = self.job.runnable.has_layout().then(|| without_placeholders(&folder.join(WRITTEN)));
+            carry_out(written.into_iter().fold(run, Run::output))
+        })
     }
 
     pub(crate) fn cancel(&self) {
@@ -207,7 +246,7 @@ impl Test {
 
     /// Where it writes the clean rows, if the job has a `layout`.
     pub(super) fn written_file(&self) -> Option<PathBuf> {
-        self.job.runnable.has_layout().then(|| self.folder.path().join("written"))
+        self.job.runnable.has_layout().then(|| self.folder.path().join(WRITTEN))
     }
 
     pub(crate) fn describe(&self) -> Value {
@@ -225,6 +264,8 @@ impl Test {
             "size": self.file.size,
             "read": self.records_read.load(Ordering::Relaxed),
             "seconds": end.map_or_else(|| self.started.elapsed(), |end| end.duration).as_secs_f64(),
+            "isOutdated": self.job.check_files_unchanged().is_err(),
+            "builtIn": built_in_name(&self.job.toml),
             "result": end.and_then(|end| end.result.as_ref()),
         })
     }

@@ -4,12 +4,14 @@ use std::fmt;
 
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use toml_edit::{Document, Item, TableLike, Value};
+use toml_edit::{DocumentMut, Item, TableLike, Value};
+
+use super::parameter::Parameter;
 
 /// JavaScript holds no larger whole number exactly.
 const LARGEST: u64 = (1 << 53) - 1;
 /// The keys at a job's top that are lists of tables.
-pub(crate) const SECTIONS: [&str; 3] = ["header", "record", "total"];
+pub(crate) const SECTIONS: [&str; 4] = ["lookup", "header", "record", "total"];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a value is a text, a number, true, false, a list or a table")]
@@ -19,6 +21,8 @@ pub(crate) enum Tree {
     Float(f64),
     Text(String),
     List(Vec<Tree>),
+    /// Only [`Tree::parse`] and the page give one.
+    Parameter(Parameter),
     Table(Entries),
 }
 
@@ -35,10 +39,17 @@ pub(crate) enum PathSegment {
 
 impl Tree {
     pub(crate) fn parse(text: &str) -> Option<Tree> {
-        let Entries(mut entries) = Entries::of(Document::parse(text).ok()?.as_table());
+        let document: DocumentMut = text.parse().ok()?;
+        let Entries(mut entries) = Entries::of(document.as_table());
         for (key, value) in &mut entries {
             if SECTIONS.contains(&key.as_str()) {
                 *value = Tree::List(value.items().to_vec());
+            } else if let ("params", Tree::Table(Entries(parameters))) = (key.as_str(), value) {
+                for (name, value) in parameters {
+                    if let Some(parameter) = document["params"][name.as_str()].as_value().and_then(Parameter::of) {
+                        *value = Tree::Parameter(parameter);
+                    }
+                }
             }
         }
         Some(Tree::Table(Entries(entries)))

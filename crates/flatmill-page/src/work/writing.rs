@@ -10,10 +10,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::check::check;
+use super::check::{JobError, check};
+use super::faults::faults;
 use super::input_file::{FileKind, InputFile, Upload};
+use super::outside::Outside;
+use super::reject_sheet::SheetFormat;
 use super::sample::{CappedList, shown_problem, shown_repair};
 use super::sketch::Sketch;
+use super::starts::built_in_name;
 use super::test::{reject_files_in, without_placeholders};
 use super::text::{Stage, Text, Window};
 use crate::failure::Answer;
@@ -32,6 +36,8 @@ pub(crate) struct WriteCall {
     sheet: Option<String>,
     table_encoding: Option<String>,
     max_rejects: Option<String>,
+    /// The format of the sheet to send back, if one is wanted.
+    pub reject_sheet: Option<SheetFormat>,
 }
 
 /// A finished try at writing a table. Its files are removed with it.
@@ -40,7 +46,7 @@ pub(crate) struct Writing {
     pub(super) file: Option<InputFile>,
     pub(super) reject_files: Vec<PathBuf>,
     pub outcome: WriteOutcome,
-    _rejects_folder: TempDir,
+    pub(super) rejects_folder: TempDir,
 }
 
 #[derive(Default, Serialize)]
@@ -85,23 +91,34 @@ impl WriteCall {
 
 impl WriteOutcome {
     fn add(&mut self, judged: &JudgedRecords<'_>) {
-        self.problem_count += judged.problems().len();
-        self.problems.offer(judged.problems().iter().map(shown_problem));
+        let faults = faults(judged.problems());
+        self.problem_count += faults.len();
+        self.problems.offer(faults.into_iter().map(shown_problem));
         self.repairs.offer(judged.repairs().iter().map(shown_repair));
     }
 }
 
 impl Writing {
-    /// An invalid job is a failure. Whatever else the command would refuse is the outcome's `stop`.
-    pub(crate) fn new(call: &WriteCall, table: &InputFile, folder: &Path, cancel: &AtomicBool) -> Answer<Writing> {
+    /// An invalid job is a failure, as is a list that cannot be read. Whatever else the command would refuse is the outcome's `stop`.
+    pub(crate) fn new(
+        call: &WriteCall,
+        table: &InputFile,
+        outside: &Outside,
+        folder: &Path,
+        cancel: &AtomicBool,
+    ) -> Answer<Writing> {
         let separator = check(&call.toml)?.job.output.line_separator;
         let output = Upload::new(&table.written_name(), folder)?;
         let rejects_folder = tempfile::tempdir_in(folder).map_err(Error::spooling)?;
-        let built_in = flatmill::layouts().find(|(_, text)| *text == call.toml).map(|(name, _)| name);
-        let mut outcome = WriteOutcome { built_in, ..WriteOutcome::default() };
+        let mut outcome = WriteOutcome { built_in: built_in_name(&call.toml), ..WriteOutcome::default() };
 
-        let ending = call.job().and_then(|job| {
+        let job = match call.job() {
+            Ok(job) => Ok(outside.with_lists(&job).map_err(|refusal| JobError::of(&call.toml, refusal))?),
+            refused => refused,
+        };
+        let ending = job.and_then(|job| {
             let run = call.start(&job, table).cancel_on(cancel).output(without_placeholders(&output.path));
+            let run = call.reject_sheet.iter().fold(run, |run, format| format.ask(run, rejects_folder.path()));
             run.rejects(without_placeholders(&rejects_folder.path().join(rejects_name(table)))).stream(|judged| {
                 outcome.add(&judged);
                 Ok(())
@@ -114,12 +131,13 @@ impl Writing {
         };
         // The page gets none of the server's own paths.
         outcome.report.resubmit = None;
+        outcome.report.reject_sheets.clear();
         let reject_files = reject_files_in(rejects_folder.path(), &std::mem::take(&mut outcome.report.reject_files));
         outcome.has_reject_file = !reject_files.is_empty();
 
         let file = outcome.stop.is_none().then(|| output.finish(0, FileKind::Input)).transpose()?;
         outcome.written = file.as_ref().map(|file| WrittenFile::of(file, &call.toml, separator)).transpose()?;
-        Ok(Writing { file, reject_files, outcome, _rejects_folder: rejects_folder })
+        Ok(Writing { file, reject_files, outcome, rejects_folder })
     }
 }
 

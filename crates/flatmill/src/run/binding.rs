@@ -10,22 +10,30 @@ use std::sync::atomic::AtomicBool;
 use arrow_schema::SchemaRef;
 use flatmill_core::cleanse::Correction;
 use flatmill_core::error::{Error as Inner, Result};
-use flatmill_core::job::{Output, OutputFormat};
-use flatmill_core::plan::Plan;
-use flatmill_core::problem::show::Escaped;
+use flatmill_core::job::{At, Lookup, Output, OutputFormat, Refusal};
+use flatmill_core::lookup::{ListRows, ReferenceList};
+use flatmill_core::plan::{Mode, Plan, build};
+use flatmill_core::problem::show::{Escaped, Quoted};
 use flatmill_core::resubmit::EarlierRun;
 use flatmill_core::sink::{Report, Reshape};
 use flatmill_core::write::LayoutComposer;
 use flatmill_io::store::{Context, Location};
+use jiff::Timestamp;
+use jiff::civil::date;
+use jiff::tz::TimeZone;
 
 use super::builder::Run;
 use super::consumer::JudgedRecords;
 use super::intake::find_inputs;
+use super::lists::read_list;
 use crate::batches::only_schema;
 use crate::error::Error;
 use crate::inputs::{GivenInput, Input, LeftBehind};
 use crate::job::{Job, Layout};
 use crate::resubmit::Resubmitted;
+
+/// Gives one of a job's lists with its rows, or says why it does not.
+type ListReader<'r> = &'r dyn Fn(&Job, &Lookup) -> Result<Arc<ReferenceList>, String>;
 
 /// Some of a file's lines, which can be judged without the rest.
 pub struct FilePart {
@@ -65,6 +73,10 @@ impl Job {
         &self.source.text
     }
 
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
     /// The same job for [`Run::stream`]: it has no output, reject file or sheet of its own, and moves or skips no input.
     ///
     /// It keeps a `layout` only if [`Job::with_layout_from`] has read that.
@@ -94,6 +106,35 @@ impl Job {
         self.for_run(writes, None).map_err(Error::new)
     }
 
+    /// Like [`Job::prepared`], for a caller that decides which lists are read, and keeps them. No `layout` is looked at.
+    pub fn with_lists_from(&self, read: ListReader<'_>) -> Result<Job, Refusal> {
+        let mut job = self.with_params().map_err(|error| At::table("params").refusal(format!("{error:#}")))?;
+        // The lists go in one by one, so that a key which stands twice is blamed on its own list.
+        for (index, lookup) in self.plan.job.lookup.iter().enumerate() {
+            let at = At::table("lookup").item(index).key("path");
+            let mut keys = job.plan.job.clone();
+            keys.lookup.0[index].list =
+                read(self, lookup).map_err(|why| at.refusal(format!("the list {}: {why}", Quoted(&lookup.name))))?;
+            job.plan =
+                Arc::new(build(keys, Mode::First).map_err(|refusal| at.refusal(self.source.blame(refusal).message))?);
+        }
+        let today = || (TimeZone::system().to_datetime(Timestamp::now()).date() - date(1970, 1, 1)).get_days();
+        let today = self.source.text.to_ascii_lowercase().contains("current_date").then(today);
+        job.with_outside_values(Vec::new(), today).map_err(|error| At::default().refusal(format!("{error:#}")))
+    }
+
+    /// Reads one of its lists from the local file at `path`, which messages call `name`. No `query` is run.
+    pub fn read_list_at(&self, lookup: &Lookup, name: &str, path: &Path) -> Result<Arc<ReferenceList>, String> {
+        let beside = Job { folder: path.parent().unwrap_or(Path::new("")).into(), ..self.clone() };
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy().into();
+        let renamed = |error: Inner| {
+            format!("{error:#}").replace(&Escaped(&path.to_string_lossy()).to_string(), &Escaped(name).to_string())
+        };
+        let rows =
+            read_list(&beside, &Lookup { path: file_name, query: None, ..lookup.clone() }, None).map_err(renamed)?;
+        Ok(Arc::new(lookup.list.with_rows(ListRows { file: name.into(), ..rows })))
+    }
+
     /// Whether its own output is written in a layout.
     pub fn has_layout(&self) -> bool {
         self.layout_name().is_some()
@@ -105,9 +146,19 @@ impl Job {
     }
 
     /// The same job with any `layout` read now, as if the job lay in `folder`. Its runs do not read that again.
-    pub fn with_layout_from(&self, folder: &Path) -> Result<Job, Error> {
+    ///
+    /// The layout's lists come from `read`.
+    pub fn with_layout_from(&self, folder: &Path, read: ListReader<'_>) -> Result<Job, Error> {
         let Some(path) = Job { folder: folder.into(), ..self.clone() }.layout_path() else { return Ok(self.clone()) };
-        Ok(Job { written_layout: Some(Layout::load(self, &path).map_err(Error::new)?), ..self.clone() })
+        let mut job = self.clone();
+        // If the layout cannot be loaded, `Layout::load` says why.
+        if let Ok(mut layout) = Job::load(&path) {
+            layout.asked.set = self.values_for_layout();
+            let refused =
+                |refusal| Inner::invalid(format!("the `layout` in [output]: {}", layout.source.blame(refusal).message));
+            job.layout_job = Some(Arc::new(layout.with_lists_from(read).map_err(refused).map_err(Error::new)?));
+        }
+        Ok(Job { written_layout: Some(Layout::load(&job, &path).map_err(Error::new)?), ..job })
     }
 
     /// What writes the rows of one reading in its `layout`, if it has one.

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use flatmill_core::error::Error;
 use flatmill_core::job::{At, Job as Keys, OutputFormat, Refusal};
+use flatmill_core::problem::show::{Escaped, Quoted};
 use jiff::Timestamp;
 
 use super::builder::Run;
@@ -36,6 +37,7 @@ impl Job {
         let written = &self.plan.job;
         let paths = written.input.path.iter();
         let paths = paths.chain(&written.input.move_to).chain(&written.output.to);
+        let paths = paths.chain(written.lookup.iter().map(|lookup| &lookup.path));
         let mut paths = paths.chain(&written.rejects.to).chain(&written.rejects.sheet);
         let vetted = if paths.any(|path| is_unknown(path)) { Vetted::InPart } else { Vetted::Whole };
         // A stand-in for the output may not suit the job's other keys, though the real path does.
@@ -43,6 +45,10 @@ impl Job {
         let Ok(local) = local else { return Ok(vetted) };
         let folder = file.and_then(Path::parent).unwrap_or(Path::new("")).into();
         let job = Job { folder, file: file.map(Into::into), ..local };
+        // A job that has no file yet is taken to lie beside its lists.
+        if file.is_some() {
+            check_lists_exist(&job)?;
+        }
 
         let run = match (&job.plan.job.input.path[..], present) {
             ([], _) if !written.input.path.is_empty() => job.run().reader("the input", io::empty()),
@@ -52,6 +58,17 @@ impl Job {
         let has_format = written.output.own_format().is_some() || !written.output.to.as_deref().is_some_and(is_unknown);
         check_input_and_routes(run, has_format).map(|()| vetted)
     }
+}
+
+fn check_lists_exist(job: &Job) -> Result<(), Refusal> {
+    let is_plain = |path: &str| !is_unknown(path) && path != "-" && !path.contains(['*', '?', '[']);
+    for (index, lookup) in job.plan.job.lookup.iter().enumerate().filter(|(_, lookup)| is_plain(&lookup.path)) {
+        if let Err(cause) = job.folder.join(&lookup.path).metadata() {
+            let why = format!("the list {}: {:#}", Quoted(&lookup.name), Error::reading(Escaped(&lookup.path), cause));
+            return At::table("lookup").item(index).key("path").refuse(why);
+        }
+    }
+    Ok(())
 }
 
 fn check_input_and_routes(mut run: Run<'_>, has_format: bool) -> Result<(), Refusal> {

@@ -6,6 +6,7 @@ use super::list::{self, ListChange};
 use super::net::{Wanted, WantedItem};
 use super::spell::{self, Nesting};
 use super::tables;
+use crate::work::parameter::Parameter;
 use crate::work::tree::Tree;
 
 pub(super) fn rewrite(item: &mut Item, nesting: Nesting, wanted: &Wanted) -> Result<(), String> {
@@ -63,6 +64,7 @@ fn rewrite_list(item: &mut Item, nesting: Nesting, items: &[WantedItem]) -> Resu
 fn replace(item: &mut Item, nesting: Nesting, new: &Tree) -> Result<(), String> {
     match (&Tree::of(item), new) {
         (old, new) if says_the_same(old, new) => Ok(()),
+        (_, Tree::Parameter(new)) if item.as_value().and_then(Parameter::of).as_ref() == Some(new) => Ok(()),
         (Tree::Table(_), Tree::Table(new)) => {
             let entries = new.0.iter().map(|(key, value)| (key.clone(), Wanted::Whole(value.clone())));
             rewrite_table(item, nesting, &Vec::from_iter(entries))

@@ -55,6 +55,9 @@ pub(super) fn value(tree: &Tree, nesting: Nesting) -> Value {
             value.iter_mut().for_each(|value| value.decor_mut().clear());
             value.unwrap_or_else(|| text.into())
         }
+        Tree::Parameter(parameter) => {
+            parameter.unquoted().unwrap_or_else(|| value(&Tree::Text(parameter.text.clone()), nesting))
+        }
         Tree::Table(Entries(entries)) => {
             InlineTable::from_iter(entries.iter().map(|(key, inner)| (key, value(inner, nesting.key(key))))).into()
         }

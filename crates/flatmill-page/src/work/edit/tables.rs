@@ -6,8 +6,20 @@ use super::spell::{self, Nesting};
 use crate::work::tree::{SECTIONS, Tree};
 
 /// The usual order of a job's tables. A new table goes above the first one that follows it in this list.
-const ORDER: [&str; 10] =
-    ["input", "preprocess", "defaults", "header", "record", "total", "errors", "cleanse", "rejects", "output"];
+const ORDER: [&str; 12] = [
+    "input",
+    "preprocess",
+    "defaults",
+    "params",
+    "lookup",
+    "header",
+    "record",
+    "total",
+    "errors",
+    "cleanse",
+    "rejects",
+    "output",
+];
 
 /// The value that marks a key as removed.
 const REMOVED: &str = r#""\u0000 removed \u0000""#;
