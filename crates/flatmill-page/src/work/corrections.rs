@@ -118,7 +118,7 @@ impl Corrections {
             let PlacedCell { source, number } = place.cell.as_ref()?;
             let text = number.as_deref().or(place.value.as_deref()).unwrap_or_default();
             // A layout masks the values of its own sensitive fields, and then the stars are all that is known.
-            let is_masked = text.starts_with('*') && !place.text.contains(text);
+            let is_masked = text.contains('*') && !place.text.contains(text);
             (text.chars().count() < KEPT_VALUE_CHARS && is_typable(text) && !is_masked).then_some(TargetCell {
                 record: problem.record()?.into(),
                 field: problem.field()?.into(),
