@@ -1,4 +1,5 @@
 import type {
+  CheckRequest,
   CleanRequest,
   Download,
   Draft,
@@ -14,6 +15,7 @@ import type {
   PreviewRequest,
   RunCheck,
   Session,
+  SheetFormat,
   SomeLines,
   Test,
   TestRequest,
@@ -75,16 +77,20 @@ export const api = {
   edit: (toml: string, operations: Operation[]) => call<Edited>("POST", "edit", { toml, operations }),
   preview: (request: PreviewRequest) => call<Preview>("POST", "preview", request),
   lines: (request: LinesRequest, signal: AbortSignal) => call<SomeLines>("POST", "lines", request, signal),
-  check: (toml: string, file?: FileId) => call<RunCheck>("POST", "check", { toml, file }),
+  check: (request: CheckRequest) => call<RunCheck>("POST", "check", request),
   startTest: (request: TestRequest) => call<Test>("POST", "tests", request),
   test: (id: number) => call<Test>("GET", `tests/${id}`),
   cancelTest: (id: number) => call<Test>("DELETE", `tests/${id}`),
   downloadClean: (id: number, request: CleanRequest, signal: AbortSignal) =>
     download(`tests/${id}/clean`, request, signal),
   downloadRejects: (id: number) => download(`tests/${id}/rejects`, {}),
+  downloadSheet: (id: number, format: SheetFormat, signal: AbortSignal) =>
+    download(`tests/${id}/sheet`, { format }, signal),
   write: (request: WriteRequest, signal: AbortSignal) => call<WriteOutcome>("POST", "write", request, signal),
   downloadWritten: (part: "file" | "rejects", request: WriteRequest, signal: AbortSignal) =>
     download(`write/${part}`, request, signal),
+  downloadWrittenSheet: (rejectSheet: SheetFormat, request: WriteRequest, signal: AbortSignal) =>
+    download("write/sheet", { ...request, rejectSheet }, signal),
   downloadJob: (toml: string) => download("job", { toml }),
   keepDraft: (id: number, draft: KeptDraft | null, replaces?: number) =>
     call("POST", "drafts", { id, draft, replaces }),

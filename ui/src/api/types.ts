@@ -32,7 +32,7 @@ export interface Routes {
   /** With no operations, only reads the text. */
   "POST /api/edit": { body: { toml: string; operations: Operation[] }; answer: Edited };
   /** The checks with which `flatmill run` begins, for a job that has no `Edited.error`. */
-  "POST /api/check": { body: { toml: string; file?: FileId }; answer: RunCheck };
+  "POST /api/check": { body: CheckRequest; answer: RunCheck };
   /** Keeps or, with null, forgets a page's unsaved job. The draft that it `replaces` is forgotten. */
   "POST /api/drafts": { body: { id: number; draft: KeptDraft | null; replaces?: number }; answer: Done };
   /** The first request for a text goes through all of it. */
@@ -47,12 +47,15 @@ export interface Routes {
   "POST /api/tests/ID/clean": { body: CleanRequest; answer: Download };
   /** A zip of the reject file and its reasons, where the test has one. */
   "POST /api/tests/ID/rejects": { answer: Download };
+  /** Runs the job again, for the sheet to send back. It names the reject file as the zip does. */
+  "POST /api/tests/ID/sheet": { body: { format: SheetFormat }; answer: Download };
   /** Writes a whole table, as `flatmill write` does, and keeps nothing of it. An invalid job fails, with 422. */
   "POST /api/write": { body: WriteRequest; answer: WriteOutcome };
   /** Writes it again, and fails if that stops. */
   "POST /api/write/file": { body: WriteRequest; answer: Download };
   /** A zip of the rows that cannot be written, and their reasons. */
   "POST /api/write/rejects": { body: WriteRequest; answer: Download };
+  "POST /api/write/sheet": { body: WriteRequest & { rejectSheet: SheetFormat }; answer: Download };
   "POST /api/job": { body: { toml: string }; answer: Download };
   /** A `Download`, once. */
   "GET /api/downloads/ID": { answer: Blob };
@@ -69,6 +72,8 @@ export type Done = Record<string, never>;
 export interface Download {
   url: string;
 }
+
+export type SheetFormat = "xlsx" | "csv";
 
 // The session
 
@@ -132,6 +137,11 @@ export interface JsonTable {
   [key: string]: Json;
 }
 
+export type ParameterType = "text" | "number" | "boolean" | "date" | "time" | "datetime";
+
+/** Stands for each value in `[params]`, whose type matters. Any but a text is spelled as in TOML. */
+export type Parameter = { $type: ParameterType; $text: string };
+
 /** The way to a value in `Edited.job`, such as `["record", 0, "fields", 2, "width"]`. */
 export type KeyPath = (string | number)[];
 
@@ -152,7 +162,8 @@ export interface Edited {
   toml: string;
   /**
    * The text as written, in its order and without defaults, valid job or not; null if it is not TOML.
-   * `record` and `header` are always lists. TOML dates, and numbers that JavaScript cannot hold, are texts.
+   * `lookup`, `header`, `record` and `total` are always lists. Outside `params`, TOML dates and numbers that JavaScript
+   * cannot hold are texts.
    */
   job: JsonTable | null;
   /** The first reason why the job cannot read a file. */
@@ -172,12 +183,28 @@ export interface FieldPosition {
   fields: FieldPosition[];
 }
 
+/** An upload that is read in the place of the `[[lookup]]` with this `path` and `query`. */
+export interface GivenList {
+  path: string;
+  query?: string;
+  file: FileId;
+}
+
+export interface CheckRequest {
+  toml: string;
+  file?: FileId;
+  lists: GivenList[];
+}
+
 export interface RunCheck {
   refusal: JobError | null;
   /** Whether it has paths with `${NAME}` or on a server, which only a run follows. */
   hasUncheckedPaths: boolean;
   /** Why nothing was checked, if the `layout` is a file that the page may not read. */
   unreadLayout: string | null;
+  /** Why the page has not read a list of the job or of its layout. */
+  listError: JobError | null;
+  hasStrictRules: boolean;
 }
 
 export interface JobError {
@@ -200,11 +227,14 @@ export interface PreviewRequest {
   file: FileId;
   /** The index of the rule whose `before` and `after` are wanted. It is shown even with `enabled = false`. */
   rule?: number;
+  lists?: GivenList[];
+  /** As `--strict`. */
+  strict?: boolean;
 }
 
 /** The start of the file: at most 200 lines, and fewer where they are long. */
 export interface Preview {
-  /** Why there are no rows: the job is not valid. The text and the positions are there as far as can be. */
+  /** Why there are no rows: the job is not valid, or a list cannot be read. The text and the positions are there as far as can be. */
   error: JobError | null;
   /** Why reading ended early, in the engine's words. */
   stop: string | null;
@@ -305,6 +335,7 @@ export interface Finding {
   mark: Span | null;
 }
 
+/** Each of a rejected record's other faults is a problem too. Sensitive values are masked in all but the target. */
 export interface Problem extends Finding {
   message: string;
   /** Only in a test. */
@@ -343,16 +374,21 @@ export interface TestRequest {
   corrections: { target: Target; text: string }[];
   /** A test to cancel and forget. */
   replaces?: number;
+  lists: GivenList[];
+  strict: boolean;
 }
 
 /** What can be corrected of a problem. It has more members, by which the server finds the record again. */
 export interface Target {
   /** `text` is what there is to type over. A stored number is typed as a number. */
-  cell: { field: string; text: string; isNumber: boolean } | null;
+  cell: { field: string; text: string; isNumber: boolean; isSensitive: boolean } | null;
   /** A hash of the record's text. */
   fingerprint: string;
   /** Whether the whole line can be retyped. */
   isLine: boolean;
+  /** That line. A sensitive line or cell is not masked here, and may be shown only in the box in which it is typed. */
+  text: string | null;
+  isSensitive: boolean;
 }
 
 export interface Outcome {
@@ -375,6 +411,10 @@ export interface Test {
   /** Records so far. */
   read: number;
   seconds: number;
+  /** Whether a list or the layout has changed on disk since it began. */
+  isOutdated: boolean;
+  /** The name of the built-in layout that the job is, if it is one. */
+  builtIn: string | null;
   /** Set once the state is "done". */
   result: TestResult | null;
 }
@@ -416,6 +456,7 @@ export interface WriteRequest extends WriteOptions {
   toml: string;
   table: FileId;
   set: [field: string, value: string][];
+  lists: GivenList[];
 }
 
 export interface WriteOutcome {

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import type { JsonTable, KeyPath } from "../api/types";
 import { append, tablesAt } from "../job/tree";
 import { Button, IconButton } from "../parts/Button";
@@ -13,10 +14,12 @@ interface Props {
   table: TableName;
   /** What a new one starts with, besides the keys that it needs. */
   blank?: JsonTable;
+  /** Goes under the form of each. */
+  footer?: (path: KeyPath) => ComponentChildren;
 }
 
 /** A list of tables with the same keys, such as notes or checks. */
-export function TableList({ path, noun, table, blank }: Props) {
+export function TableList({ path, noun, table, blank, footer }: Props) {
   const keys = keysOf(table);
   const { job } = useStore(editor);
   return (
@@ -25,6 +28,7 @@ export function TableList({ path, noun, table, blank }: Props) {
         <fieldset key={index} class="item" aria-label={`${noun} ${index + 1}`}>
           <div>
             <Settings path={[...path, index]} keys={keys} />
+            {footer?.([...path, index])}
           </div>
           <IconButton
             icon="remove"

@@ -7,7 +7,7 @@ import { applies, appliesWith } from "./applying";
 import { DECLARED } from "./declared";
 import { chosen, type Key } from "./key";
 
-const NAMED_TABLES = ["Field", "Record", "Header"];
+const NAMED_TABLES = ["Field", "Record", "Header", "Lookup"];
 
 /** Sets a key of the table at `path`. `steps` have led to `job`. */
 export function change(job: JsonTable, steps: Step[], path: KeyPath, key: Key, wish: Json | undefined): EditStep {

@@ -17,7 +17,7 @@ export interface Name {
 
 const TOKENS = /'(?:[^']|'')*'?|"(?:[^"]|"")*"?|\d[\w.]*|[\p{L}_][\p{L}\p{N}_]*|::|\S/gu;
 const PLAIN = /^[\p{L}_][\p{L}\p{N}_]*$/u;
-const CONSTANTS = /^(null|true|false)$/i;
+const CONSTANTS = /^(null|true|false|current_date)$/i;
 const RESERVED = /^(null|true|false|not|case|when|distinct)$/i;
 
 export function namesIn(expression: string): Name[] {
@@ -49,6 +49,17 @@ function opensValue(word: string, last: string, next: string): boolean {
   if (/^distinct$/i.test(word)) return /^from$/i.test(next);
   if (/^from$/i.test(word)) return /^distinct$/i.test(last);
   return /^(not|case)$/i.test(word) || (/^when$/i.test(word) && /^case$/i.test(last));
+}
+
+/** The expression with another list's name in each `lookup('from', …)`. */
+export function withListRenamed(expression: string, from: string, to: string): string {
+  const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
+  let before = ["", ""];
+  return expression.replace(TOKENS, (token) => {
+    const isList = before.join(" ").toLowerCase() === "lookup (" && token === literal(from);
+    before = [...before.slice(1), token];
+    return isList ? literal(to) : token;
+  });
 }
 
 /** A name as an expression must spell it. */

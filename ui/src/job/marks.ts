@@ -12,7 +12,8 @@ export type Mark = keyof typeof MARKS;
 
 const isTyped = (field: JsonTable): boolean => typeOf(field) !== "string";
 const isTemporal = (field: JsonTable): boolean => ["date", "time", "datetime"].includes(String(field.type));
-const isLimited = (field: JsonTable): boolean => ["one_of", "pattern", "min", "max"].some((key) => key in field);
+const isLimited = (field: JsonTable): boolean =>
+  ["one_of", "pattern", "min", "max", "checksum", "lookup"].some((key) => key in field);
 
 export function markOf(field: JsonTable, job: JsonTable): Mark {
   const action = valueAt(job, ["errors", isTemporal(field) ? "invalid_date" : "unparsable_field", "action"]);

@@ -4,7 +4,7 @@ import { withFreeNames } from "./adding";
 import { namesIn, spelledName } from "./expressions";
 import { lookUp } from "./names";
 import { relative, topsOf, under } from "./paths";
-import { hasHeadings, parentAmong, recordName, tablesAt } from "./tree";
+import { asList, hasHeadings, parentAmong, recordName, tablesAt } from "./tree";
 
 export interface Offer {
   label: string;
@@ -27,15 +27,16 @@ const folded = (heading: string) =>
     .toLowerCase()
     .replace(/[\s_-]+/g, "_");
 
-/** The number or the folded heading of each cell that the fields read. */
+/** The number or the folded headings of each cell that the fields read. */
 function columnsRead(fields: JsonTable[], byHeading: boolean): (string | number)[] {
   const cells: (string | number)[] = [];
   const visit = (field: JsonTable, prefix: string) => {
     for (let repetition = 1; repetition <= Number(field.repeat ?? 1) && !("value" in field); repetition++) {
-      const name = `${prefix}${field.column ?? field.name ?? ""}${"repeat" in field ? `_${repetition}` : ""}`;
-      if ("fields" in field) for (const inner of tablesAt(field, ["fields"])) visit(inner, `${name}_`);
+      const suffix = "repeat" in field ? `_${repetition}` : "";
+      const names = asList(field.column ?? field.name ?? "").map((name) => `${prefix}${name}${suffix}`);
+      if ("fields" in field) for (const inner of tablesAt(field, ["fields"])) visit(inner, `${names[0]}_`);
       else if (typeof field.column === "number") cells.push(field.column + repetition - 1);
-      else cells.push(byHeading ? folded(name) : cells.length + 1);
+      else cells.push(...(byHeading ? names.map(folded) : [cells.length + 1]));
     }
   };
   for (const field of fields) visit(field, "");

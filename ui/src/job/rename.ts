@@ -1,6 +1,6 @@
-/** Renames a record type, a header or a field, together with all that refers to it. */
+/** Renames a record type, a header, a field, a list or a parameter, together with all that refers to it. */
 import type { Json, JsonTable, KeyPath, Operation } from "../api/types";
-import { namesIn, spelledName } from "./expressions";
+import { namesIn, spelledName, withListRenamed } from "./expressions";
 import { pastOf, type Step } from "./history";
 import { lookUp, ownerNamed } from "./names";
 import { keepingSource } from "./source";
@@ -90,14 +90,35 @@ function withNames({ job, known }: Origin, list: KeyPath, wished: string[], chan
   return now;
 }
 
-function renamed(rename: Rename): JsonTable {
-  const operations = [put([...rename.path, "name"], rename.to)];
+const renamed = (rename: Rename): JsonTable =>
+  [put([...rename.path, "name"], rename.to), ...following(rename)].reduce(applied, rename.job);
+
+export function renamingParameter(job: JsonTable, from: string, to: string): Operation[] {
+  const path = ["params", from];
+  return [put(["params", to], valueAt(job, path)), put(path, undefined), ...following({ job, path, from, to })];
+}
+
+/** The keys that refer to the field at `path`, and the items that do of those that are lists. */
+export function usesOf(job: JsonTable, path: KeyPath): KeyPath[] {
+  const from = String(tableAt(job, path).name ?? "");
+  return [...references({ job, path, from, to: `${from}_x` })].flatMap(({ path: key, renamed }) => {
+    const written = valueAt(job, key);
+    const uses = (value: Json | undefined) => typeof value === "string" && renamed(value) !== value;
+    if (!Array.isArray(written)) return uses(written) ? [key] : [];
+    return written.flatMap((item, index) => (uses(item) ? [[...key, index]] : []));
+  });
+}
+
+/** What carries a new name into the keys that refer to it. */
+function following(rename: Rename): Operation[] {
+  const operations: Operation[] = [];
   for (const reference of references(rename)) {
     const written = valueAt(rename.job, reference.path);
     const each = (value: Json) => (typeof value === "string" ? reference.renamed(value) : value);
-    if (written) operations.push(put(reference.path, Array.isArray(written) ? written.map(each) : each(written)));
+    const now = written && (Array.isArray(written) ? written.map(each) : each(written));
+    if (!equal(now, written)) operations.push(put(reference.path, now));
   }
-  return operations.reduce(applied, rename.job);
+  return operations;
 }
 
 function* references(rename: Rename): Generator<Reference> {
@@ -119,6 +140,7 @@ function* references(rename: Rename): Generator<Reference> {
       const field = [...holder, "fields", index];
       for (const key of ["value", "only_if", "write"]) yield expression([...field, key], [holder]);
       yield { path: [...field, "repeat_from"], renamed: (text) => inName(rename, [holder], text) };
+      yield { path: [...field, "lookup"], renamed: (text) => (path[0] === "lookup" && text === from ? to : text) };
       yield* inFields(field);
     }
   }
@@ -127,7 +149,12 @@ function* references(rename: Rename): Generator<Reference> {
     yield recordNames([...record, "parent"]);
     yield expression([...record, "filter"], [record]);
     const write = [...record, "write"];
-    for (const checks of [record, write].map((holder) => [...holder, "checks"])) {
+    for (const rules of [record, [...record, "strict"]]) {
+      const checks = [...rules, "checks"];
+      yield {
+        path: [...rules, "unique"],
+        renamed: (text) => (lookUp(job, record, text) ? inName(rename, [record], text) : inStated(rename, text)),
+      };
       for (const index of tablesAt(job, checks).keys()) yield expression([...checks, index, "test"], [record]);
     }
     yield expression([...write, "length"], [record]);
@@ -156,6 +183,7 @@ function inName({ job, path, from, to }: Rename, holders: KeyPath[], name: strin
 }
 
 function inQualified(rename: Rename, qualifier: string, name: string): [string, string] {
+  if (qualifier === "params") return [qualifier, equal(rename.path, ["params", name]) ? rename.to : name];
   const owner = ownerNamed(rename.job, qualifier);
   return [equal(owner, rename.path) ? rename.to : qualifier, inName(rename, owner ? [owner] : [], name)];
 }
@@ -167,6 +195,7 @@ function inStated(rename: Rename, text: string): string {
 }
 
 function inExpression(rename: Rename, holders: KeyPath[], expression: string): string {
+  if (rename.path[0] === "lookup") return withListRenamed(expression, rename.from, rename.to);
   let text = expression;
   for (const { qualifier, word } of namesIn(expression).toReversed()) {
     const [owner, name] = qualifier

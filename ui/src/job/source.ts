@@ -31,7 +31,7 @@ function groupsAround(job: JsonTable, path: KeyPath): JsonTable[] {
 const isInRepeat = (job: JsonTable, path: KeyPath) => groupsAround(job, path).some((group) => "repeat" in group);
 
 /** A stated heading stands alone. Only in a repeated group do the names of the groups still go before it. */
-function headingOf(job: JsonTable, path: KeyPath): Json {
+export function headingOf(job: JsonTable, path: KeyPath): Json {
   const field = tableAt(job, path);
   const named = isInRepeat(job, path) ? [field] : [...groupsAround(job, path), field];
   return field.column ?? named.flatMap(({ name }) => name ?? []).join("_");

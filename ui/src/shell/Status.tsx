@@ -9,6 +9,7 @@ import { previews, runCheck } from "../state/preview";
 import { useStore } from "../state/store";
 import { useTestStop } from "../state/testing";
 import { view } from "../state/view";
+import { StrictSwitch } from "./StrictSwitch";
 import { type Standing, standingOf } from "./standing";
 
 export function Notice() {
@@ -40,11 +41,12 @@ export function Status({ working }: { working: boolean }) {
   const { file } = useStore(files);
   const { preview } = useStore(previews);
   const { question, answer } = useStore(runCheck);
+  const { station } = useStore(view);
   const testStop = useTestStop();
   const hasCorrections = useStore(corrections).list.length > 0;
   const check = question?.toml === toml ? answer : null;
   // Whether the job would read its input says nothing about writing a table.
-  const isWriting = useStore(view).station === "write" && !error;
+  const isWriting = station === "write" && !error;
   const idle: Standing = { text: busy ?? "Everything stays on this computer." };
   const { tone, text, action } =
     busy || !working || isWriting ? idle : standingOf({ job, error, file, preview, check, testStop, hasCorrections });
@@ -55,6 +57,7 @@ export function Status({ working }: { working: boolean }) {
         <Message text={text} />
       </p>
       {action && <Button onClick={() => action.run()}>{action.label}</Button>}
+      {working && station !== "write" && <StrictSwitch />}
     </footer>
   );
 }

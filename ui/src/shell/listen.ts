@@ -3,7 +3,7 @@ import { corrections } from "../state/corrections";
 import { redo, undo } from "../state/editor";
 import { chooseFiles, refreshOwnInput } from "../state/files";
 import { complain } from "../state/notices";
-import { runCheck } from "../state/preview";
+import { refreshOutside, runCheck } from "../state/preview";
 import { hasUnsavedWork, save } from "../state/saving";
 import { view } from "../state/view";
 import { chooseTable } from "../state/writing";
@@ -36,6 +36,7 @@ export function listen(): void {
   // The user may have changed files meanwhile.
   addEventListener("focus", () => {
     refreshOwnInput().catch(complain);
+    refreshOutside();
     runCheck.refresh(true);
   });
 

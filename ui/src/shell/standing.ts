@@ -44,6 +44,7 @@ export function standingOf({ job, error, file, preview, check, testStop, hasCorr
   if (preview?.error) return refused(preview.error);
   if (testStop) return { tone: "bad", text: `The test stopped: ${testStop}`, action: goingTo({ station: "test" }) };
   if (!check) return { text: "Checking the job…" };
+  if (check.listError) return refused(check.listError);
   if (check.unreadLayout) return { text: `The job is not checked, since ${check.unreadLayout}.` };
   if (check.refusal) return refusedRun(check.refusal, job, file);
   if (file && preview?.fileFilter === "skips")

@@ -7,6 +7,7 @@ import { files } from "./files";
 import { Latest } from "./latest";
 import { saving } from "./saving";
 import { Store } from "./store";
+import { givenLists, trying } from "./trying";
 import { view, within } from "./view";
 
 function wantedPreview(): PreviewRequest | undefined {
@@ -15,7 +16,9 @@ function wantedPreview(): PreviewRequest | undefined {
   if (file && view.now.station === "start") return { toml: `input.encoding = "${encoding}"`, file: file.id };
   const rules = tablesAt(editor.now.job, ["preprocess", "rules"]);
   const rule = view.now.station === "preprocess" && rules.length ? within(view.now.rule, rules) : undefined;
-  return file ? { toml: editor.now.toml, file: file.id, rule } : undefined;
+  return file
+    ? { toml: editor.now.toml, file: file.id, rule, lists: givenLists(), strict: trying.now.isStrict }
+    : undefined;
 }
 
 const latestPreview = new Latest(wantedPreview, api.preview);
@@ -42,15 +45,22 @@ function showPreview(): void {
 }
 
 export const runCheck = new Latest(
-  () => (editor.now.toml && !editor.now.error ? { toml: editor.now.toml, file: files.now.file?.id } : undefined),
-  ({ toml, file }) => api.check(toml, file),
+  () =>
+    editor.now.toml && !editor.now.error
+      ? { toml: editor.now.toml, file: files.now.file?.id, lists: givenLists() }
+      : undefined,
+  api.check,
 );
 
 for (const store of [latestPreview, files]) store.follow(showPreview);
-for (const store of [editor, files, view]) store.follow(() => latestPreview.refresh());
-for (const store of [editor, files]) store.follow(() => runCheck.refresh());
-// The server reads a layout's file only once the saved job names it.
-saving.follow(() => {
-  if (valueAt(editor.now.job, ["output", "layout"]))
+for (const store of [editor, files, view, trying]) store.follow(() => latestPreview.refresh());
+for (const store of [editor, files, trying]) store.follow(() => runCheck.refresh());
+
+/** Asks again if the job has a layout or a list, whose files may have changed. */
+export function refreshOutside(): void {
+  if (valueAt(editor.now.job, ["output", "layout"]) || "lookup" in editor.now.job)
     for (const latest of [latestPreview, runCheck]) latest.refresh(true);
-});
+}
+
+// The server reads their files only once the saved job names them.
+saving.follow(refreshOutside);

@@ -14,6 +14,7 @@ import { attempt, complain, tell } from "./notices";
 import { draft, hasUnsavedWork, newLineage, openSaved, saving } from "./saving";
 import { Store } from "./store";
 import { follow, type Trial, testing } from "./testing";
+import { trying } from "./trying";
 import { view } from "./view";
 import { writing } from "./writing";
 
@@ -31,6 +32,7 @@ interface Kept {
   corrections: Correction[];
   trial: Trial | null;
   writing: typeof writing.now;
+  trying: typeof trying.now;
 }
 
 const KEY = "flatmill";
@@ -96,6 +98,7 @@ async function discardDraft(): Promise<void> {
 
 async function resume(kept: Kept, { toml, version, input }: Session): Promise<void> {
   if (!(await isInOpenTab(kept.draftId))) replacedDraft = kept.draftId;
+  trying.set(kept.trying);
   saving.set(kept.saving);
   await restore(kept.history);
   if (kept.saving.path !== null && version !== kept.saving.version && toml !== null) {
@@ -124,6 +127,7 @@ function keepInTab(): void {
     encoding: files.now.encoding,
     corrections: corrections.now.list,
     writing: writing.now,
+    trying: trying.now,
     trial: latest && { ...latest, test: { ...latest.test, result: null } },
   };
   // The browser's room is small. With none for even one text, a reload finds the draft instead.

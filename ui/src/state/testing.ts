@@ -1,12 +1,13 @@
 /** The run over the whole file, and its downloads. */
 import { api } from "../api/client";
-import type { CleanRequest, FileId, Test } from "../api/types";
+import type { CleanRequest, FileId, GivenList, SheetFormat, Test } from "../api/types";
 import { equal } from "../job/tree";
 import { addCorrection, type Correction, corrections, removeCorrection } from "./corrections";
 import { editor, settled } from "./editor";
 import { complainOfFile, files, refreshOwnInput } from "./files";
 import { attempt } from "./notices";
 import { Store, useStore } from "./store";
+import { givenLists, trying } from "./trying";
 import { view } from "./view";
 
 const POLL_MS = 120;
@@ -17,6 +18,8 @@ export interface Trial {
   toml: string;
   file: FileId;
   corrections: Correction[];
+  lists: GivenList[];
+  strict: boolean;
 }
 
 export const testing = new Store({
@@ -32,13 +35,17 @@ export const testing = new Store({
 const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
 
 export const isCurrent = (trial: Trial | null): trial is Trial =>
-  trial?.toml === editor.now.toml && trial.file === files.now.file?.id;
+  trial?.toml === editor.now.toml &&
+  trial.file === files.now.file?.id &&
+  trial.strict === trying.now.isStrict &&
+  equal(trial.lists, givenLists());
 
 /** Why the test of the present job and file has stopped, if it has. A correction does not change the file itself. */
 export function useTestStop(): string | null {
   const { stopped } = useStore(testing);
   useStore(editor);
   useStore(files);
+  useStore(trying);
   return isCurrent(stopped) ? (stopped.test.result?.stop ?? null) : null;
 }
 
@@ -53,8 +60,15 @@ export async function showTest(): Promise<void> {
   await refreshOwnInput().catch(complainOfFile);
   await settled();
   const { latest } = testing.now;
+  const test = isCurrent(latest) ? await api.test(latest.test.id).catch(() => null) : null;
   view.set({ station: "test" });
-  if (!isCurrent(latest) || latest.test.state === "cancelled") await runTest();
+  if (!test || test.state === "cancelled" || test.isOutdated) await runTest();
+}
+
+/** A test that is in view follows the switch at once. */
+export async function setStrict(isStrict: boolean): Promise<void> {
+  trying.set({ isStrict });
+  if (view.now.station === "test") await runTest();
 }
 
 export async function runTest(): Promise<void> {
@@ -67,8 +81,9 @@ export async function runTest(): Promise<void> {
     if (file === undefined) return;
     const made = correctionsToMake();
     const asked = made.map(({ target, text }) => ({ target, text }));
-    const test = await api.startTest({ toml, file, corrections: asked, replaces: testing.now.latest?.test.id });
-    if (mine === lastRun) await follow({ test, toml, file, corrections: made });
+    const given = { toml, file, lists: givenLists(), strict: trying.now.isStrict };
+    const test = await api.startTest({ ...given, corrections: asked, replaces: testing.now.latest?.test.id });
+    if (mine === lastRun) await follow({ ...given, test, corrections: made });
     else await api.cancelTest(test.id);
   } catch (error) {
     if (mine === lastRun) complainOfFile(error);
@@ -124,6 +139,13 @@ export const downloadRejects = (test: Test) =>
   attempt("Writing the download…", () => api.downloadRejects(test.id).catch(complainOfFile));
 
 export const downloadClean = (test: Test, request: CleanRequest) =>
+  downloadByRun(test, (signal) => api.downloadClean(test.id, request, signal));
+
+export const downloadSheet = (test: Test, format: SheetFormat) =>
+  downloadByRun(test, (signal) => api.downloadSheet(test.id, format, signal));
+
+/** A download that reads the whole file again shows its progress, and can be cancelled. */
+const downloadByRun = (test: Test, get: (signal: AbortSignal) => Promise<void>) =>
   attempt("Writing the download…", async () => {
     const control = new AbortController();
     const cancel = () => control.abort();
@@ -133,9 +155,7 @@ export const downloadClean = (test: Test, request: CleanRequest) =>
     };
     testing.set({ download: { done: 0, cancel } });
     const timer = setInterval(showProgress, POLL_MS);
-    await api
-      .downloadClean(test.id, request, control.signal)
-      .catch((error) => control.signal.aborted || complainOfFile(error));
+    await get(control.signal).catch((error) => control.signal.aborted || complainOfFile(error));
     clearInterval(timer);
     testing.set({ download: null });
   });

@@ -1,12 +1,13 @@
 /** The table that is written in the job's layout, what is given with it, and what comes of that. */
 import { api } from "../api/client";
-import type { InputFile, WriteOptions, WriteOutcome, WriteRequest } from "../api/types";
+import type { InputFile, SheetFormat, WriteOptions, WriteOutcome, WriteRequest } from "../api/types";
 import { current } from "../job/history";
 import { equal } from "../job/tree";
 import { editor } from "./editor";
 import { upload } from "./files";
 import { attempt, complain } from "./notices";
 import { Store } from "./store";
+import { givenLists, trying } from "./trying";
 import { view } from "./view";
 
 /** A table is written whole at each try, so a try waits for a pause in typing. */
@@ -67,7 +68,13 @@ function wanted(): WriteRequest | undefined {
   const { table } = writing.now;
   if (view.now.station !== "write" || !table || error || waiting) return undefined;
   const { options, values } = given();
-  return { toml, table: table.id, ...options, set: Object.entries(values).filter(([, text]) => text) };
+  return {
+    toml,
+    table: table.id,
+    lists: givenLists(),
+    ...options,
+    set: Object.entries(values).filter(([, text]) => text),
+  };
 }
 
 /** It is aborted when the request changes, which ends its try and any download of it. */
@@ -90,10 +97,16 @@ async function refresh(): Promise<void> {
 }
 
 export const downloadWritten = (part: "file" | "rejects") =>
+  download((request, signal) => api.downloadWritten(part, request, signal));
+
+export const downloadWrittenSheet = (format: SheetFormat) =>
+  download((request, signal) => api.downloadWrittenSheet(format, request, signal));
+
+const download = (get: (request: WriteRequest, signal: AbortSignal) => Promise<void>) =>
   attempt("Writing the download…", async () => {
     const { request } = written.now;
     const { signal } = control;
-    if (request) await api.downloadWritten(part, request, signal).catch((error) => signal.aborted || complain(error));
+    if (request) await get(request, signal).catch((error) => signal.aborted || complain(error));
   });
 
-for (const store of [editor, writing, view]) store.follow(refresh);
+for (const store of [editor, writing, view, trying]) store.follow(refresh);

@@ -1,4 +1,6 @@
 import type { Problem, Repair } from "../../api/types";
+import { MoreSettings } from "../../forms/Form";
+import { keyOf, keysOf } from "../../forms/key";
 import { TableList } from "../../forms/TableList";
 import { nodesOf } from "../../job/nodes";
 import { equal } from "../../job/tree";
@@ -40,10 +42,19 @@ export function Cleanse() {
           <Panel
             title={node.label}
             note={node.kind === "record" && "Checks compare the fields of a record. One that fails rejects it."}
-            class="padded"
+            class="padded checks"
           >
             {node.kind === "record" ? (
-              <TableList path={[...node.path, "checks"]} noun="check" table="Check" />
+              <>
+                <TableList path={[...node.path, "checks"]} noun="check" table="Check" />
+                <MoreSettings
+                  title={keyOf("Record", "strict").label}
+                  path={[...node.path, "strict"]}
+                  keys={keysOf("StrictRecord")}
+                >
+                  <TableList path={[...node.path, "strict", "checks"]} noun="strict check" table="Check" />
+                </MoreSettings>
+              </>
             ) : (
               <Empty>Choose one of its fields.</Empty>
             )}

@@ -8,6 +8,8 @@ import { recordName, tablesAt, valueAt } from "../../job/tree";
 import { Panel } from "../../parts/Panel";
 import { editor } from "../../state/editor";
 import { useStore } from "../../state/store";
+import { Lists } from "./Lists";
+import { Parameters } from "./Parameters";
 
 /** A `document` may also be any of the job's record types. */
 function cleanseKeys(job: JsonTable): Key[] {
@@ -59,6 +61,10 @@ export function JobCleansing() {
       </table>
       <h3>Control totals</h3>
       <TableList path={["total"]} noun="total" table="Total" />
+      <h3>Reference lists</h3>
+      <Lists />
+      <h3>Parameters</h3>
+      <Parameters />
     </Panel>
   );
 }

@@ -3,7 +3,8 @@ import { Form, MoreSettings } from "../../forms/Form";
 import { EXPRESSION_KEY, keysOf, leading } from "../../forms/key";
 import { addFields } from "../../job/adding";
 import { positionAt } from "../../job/removal";
-import { fieldName, formatOf, put, startsWith, tableAt, tablesAt } from "../../job/tree";
+import { headingOf } from "../../job/source";
+import { fieldName, formatOf, hasHeadings, put, startsWith, tableAt, tablesAt } from "../../job/tree";
 import { Button, IconButton } from "../../parts/Button";
 import { Panel } from "../../parts/Panel";
 import { edit, editor } from "../../state/editor";
@@ -58,7 +59,12 @@ export function FieldEditor({ record, field: outer }: { record: number; field: n
   const field = tableAt(job, path);
   const position = positionAt(positions, path);
   const computed: Record<string, number | null | undefined> = { start: position?.start, width: position?.width };
-  const positionKeys = POSITION_KEYS.map((key) => ({ ...key, unset: computed[key.name]?.toString() ?? key.unset }));
+  const positionKeys = POSITION_KEYS.map((key) => ({
+    ...key,
+    unset: computed[key.name]?.toString() ?? key.unset,
+    hint: Array.isArray(field[key.name]) ? "One on each line." : key.hint,
+  }));
+  const heading = hasHeadings(job) && !("value" in field || "fields" in field) && headingOf(job, path);
   const formats = "value" in field ? [] : likelyFormats(field, preview, record, way.length > 1 ? undefined : position);
 
   const choose = ([first = 0, ...rest]: number[] = []) => chooseField(first, rest);
@@ -110,6 +116,13 @@ export function FieldEditor({ record, field: outer }: { record: number; field: n
         </fieldset>
       )}
       <Form path={path} keys={positionKeys} />
+      {heading && typeof heading === "string" && (
+        <div class="chips">
+          <Button icon="add" onClick={() => edit([put([...path, "column"], [heading])])}>
+            Allow other headings
+          </Button>
+        </div>
+      )}
       {"fields" in field && (
         <>
           <p class="hint">This is a group. Its fields follow it in the list above, and count from its start.</p>

@@ -46,9 +46,7 @@ export function RecordEditor({ record }: { record: number }) {
     >
       <Settings key={record} path={path} keys={recordKeys(job, record)} />
       {isShown(WRITING, job, path) && (
-        <MoreSettings title={WRITING.label} path={[...path, "write"]} keys={keysOf("RecordWriting")}>
-          <TableList path={[...path, "write", "checks"]} noun="check" table="Check" />
-        </MoreSettings>
+        <MoreSettings title={WRITING.label} path={[...path, "write"]} keys={keysOf("RecordWriting")} />
       )}
       {Array.isArray(when) && (
         <>

@@ -27,14 +27,22 @@ export function Corrected({ trial, outcomes }: { trial: Trial; outcomes: Outcome
     const outcome = isWanted ? outcomes[trial.corrections.findIndex((made) => isSame(made, correction))] : undefined;
     const verdict = outcome && (outcome.verdict ? VERDICTS[outcome.verdict] : "No verdict");
     const why = file === trial.file ? refusal?.why : "the file has changed since";
+    const { isSensitive } = target.cell ?? target;
+    const value = isSensitive ? null : outcome?.value;
     return (
       <li key={index} class="explanation">
         <Whereabouts of={target.cell ? problem : { ...problem, field: null }}>
           <span class={`badge ${outcome?.verdict ?? ""}`}>{isWanted ? (verdict ?? "Not tried yet") : "Not made"}</span>
           <IconButton icon="undo" label={`Take back correction ${index + 1}`} onClick={() => takeBack(correction)} />
         </Whereabouts>
-        <Change from={target.cell ? target.cell.text || problem.value : problem.text} to={text} />
-        {outcome?.value != null && outcome.value !== text && <p>It is read as {spelt(outcome.value) || "empty"}.</p>}
+        {isSensitive ? (
+          <p class="change">
+            <del>{spelt((target.cell ? problem.value : problem.text) ?? "")}</del> → <i>retyped</i>
+          </p>
+        ) : (
+          <Change from={target.cell ? target.cell.text || problem.value : problem.text} to={text} />
+        )}
+        {value != null && value !== text && <p>It is read as {spelt(value) || "empty"}.</p>}
         {!isWanted && why && (
           <p class="error-text">
             <Message text={why} />

@@ -21,7 +21,7 @@ export function Corrector({ file, problem, target }: Props) {
   /** What is being typed. */
   const [draft, setDraft] = useState<string | null>(null);
   const isLine = wantsLine || !target.cell;
-  const old = (isLine ? problem.text : target.cell?.text) ?? "";
+  const old = (isLine ? target.text : target.cell?.text) ?? "";
   const finish = () => {
     setDraft(null);
     if (draft === null || draft === old) return;

@@ -4,11 +4,12 @@ import { Button } from "../../parts/Button";
 import { CleanRows } from "../../parts/CleanRows";
 import { Empty, Panel } from "../../parts/Panel";
 import { Problems, Repairs } from "../../parts/Problems";
+import { SheetButtons } from "../../parts/SheetButtons";
 import { count, NOTHING_DELIVERED, number } from "../../parts/words";
 import { editor } from "../../state/editor";
 import { notices } from "../../state/notices";
 import { useStore } from "../../state/store";
-import { downloadClean, downloadRejects, type Trial, testing } from "../../state/testing";
+import { downloadClean, downloadRejects, downloadSheet, type Trial, testing } from "../../state/testing";
 import { Corrected } from "./Corrected";
 import { Corrector } from "./Corrector";
 import { FieldCounts } from "./FieldCounts";
@@ -25,7 +26,7 @@ function withoutProblems({ report: { rejected, discarded }, stop }: TestResult):
 }
 
 export function Result({ trial, result }: { trial: Trial; result: TestResult }) {
-  const { latest, isStarting, download } = useStore(testing);
+  const { latest, isStarting } = useStore(testing);
   const { busy } = useStore(notices);
   const hasLayout = valueAt(useStore(editor).job, ["output", "layout"]) !== undefined;
   const { test } = trial;
@@ -38,17 +39,9 @@ export function Result({ trial, result }: { trial: Trial; result: TestResult }) 
     </Button>
   );
   const downloads = ({ record }: Table) => (
-    <footer class="chips downloads">
+    <footer class="chips">
       {Object.entries(hasLayout ? { fixed: "The written file" } : FORMATS).map(([format, label]) =>
         downloadButton(label, () => downloadClean(test, format === "xlsx" ? { format } : { format, record })),
-      )}
-      {download && (
-        <>
-          <progress aria-label="Download" max={test.size} value={download.done} />
-          <Button aria-label="Cancel the download" onClick={download.cancel}>
-            Cancel
-          </Button>
-        </>
       )}
     </footer>
   );
@@ -56,7 +49,7 @@ export function Result({ trial, result }: { trial: Trial; result: TestResult }) 
   const hint = rejects.some(({ target }) => target) && "Type over a value, then press Enter.";
   return (
     <>
-      <Summary test={test} result={result} isLatest={isLatest} />
+      <Summary trial={trial} result={result} isLatest={isLatest} />
       <Panel title="Clean" note={!stop && part(rowsShown, report.clean)}>
         {stop ? <Empty>{NOTHING_DELIVERED}</Empty> : <CleanRows tables={tables} repairs={repairs} footer={downloads} />}
       </Panel>
@@ -79,7 +72,10 @@ export function Result({ trial, result }: { trial: Trial; result: TestResult }) 
             }
           />
           {result.hasRejectFile && (
-            <footer class="chips">{downloadButton("Rejects and reasons", () => downloadRejects(test))}</footer>
+            <footer class="chips">
+              {downloadButton("Rejects and reasons", () => downloadRejects(test))}
+              <SheetButtons isReady={canDownload} get={(format) => downloadSheet(test, format)} />
+            </footer>
           )}
         </Panel>
         <Corrected trial={trial} outcomes={result.corrections} />

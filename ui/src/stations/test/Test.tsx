@@ -4,11 +4,13 @@ import { editor } from "../../state/editor";
 import { files } from "../../state/files";
 import { useStore } from "../../state/store";
 import { isCurrent, runTest, testing } from "../../state/testing";
+import { trying } from "../../state/trying";
 import { Progress } from "./Progress";
 import { Result } from "./Result";
 
 export function Test() {
   const { latest, done, isStarting } = useStore(testing);
+  useStore(trying);
   const canRun = [useStore(editor).error === null, useStore(files).file !== null].every(Boolean);
   if (isCurrent(done) && done.test.result) return <Result trial={done} result={done.test.result} />;
   const isOutdated = latest !== null && !isCurrent(latest);

@@ -6,15 +6,15 @@ import { Button } from "../../parts/Button";
 import { Message } from "../../parts/Message";
 import { Panel } from "../../parts/Panel";
 import { Problems, Repairs } from "../../parts/Problems";
+import { SheetButtons } from "../../parts/SheetButtons";
 import { hue } from "../../parts/Tabs";
 import { count, number, size } from "../../parts/words";
 import { editor } from "../../state/editor";
 import { notices } from "../../state/notices";
-import { saving } from "../../state/saving";
 import { useStore } from "../../state/store";
-import { downloadWritten } from "../../state/writing";
+import { downloadWritten, downloadWrittenSheet } from "../../state/writing";
 import { TextView } from "../../text/TextView";
-import { commandFor } from "./command";
+import { useJobName, writeCommand } from "../command";
 
 interface Props {
   request: WriteRequest;
@@ -74,12 +74,14 @@ export function Outcome({ request, table, outcome }: Props) {
       {(problems.length > 0 || repairs.length > 0) && (
         <div class="pair">
           {problems.length > 0 && (
-            <Panel
-              title="Bad rows"
-              note={partOf(problems.length, problemCount, "problem")}
-              tools={hasRejectFile && button("rejects", "Rejects and reasons")}
-            >
+            <Panel title="Bad rows" note={partOf(problems.length, problemCount, "problem")}>
               <Problems problems={problems} none="" isOfInput={false} />
+              {hasRejectFile && (
+                <footer class="chips">
+                  {button("rejects", "Rejects and reasons")}
+                  <SheetButtons isReady={!isBusy} get={downloadWrittenSheet} />
+                </footer>
+              )}
             </Panel>
           )}
           {repairs.length > 0 && (
@@ -119,13 +121,10 @@ function Command({
   builtIn,
   output,
 }: Omit<Props, "outcome"> & { builtIn: string | null; output: string }) {
-  const { path, toml: saved } = useStore(saving);
-  const isSaved = path !== null && saved === request.toml;
-  const job = (isSaved ? path : builtIn) ?? path ?? "job.toml";
-  const first = isSaved || builtIn ? "" : `${path === null ? "Download" : "Save"} the job first.`;
+  const { job, first } = useJobName(request.toml, builtIn);
   return (
     <Panel title="The same as a command" note={first} class="padded fit command">
-      <code tabIndex={0}>{commandFor(request, job, table.name, output)}</code>
+      <code tabIndex={0}>{writeCommand(request, job, table.name, output)}</code>
     </Panel>
   );
 }
