@@ -7,6 +7,14 @@ const JOB = `${payments["job.toml"].replace("implied = true", 'implied = true, i
 [preprocess]
 rules = [{ rule = "replace", old = "Co ", new = "Ltd" }, { rule = "expand_tabs" }]
 
+[params]
+most = 5
+
+[[lookup]]
+name = "banks"
+path = "banks.csv"
+key = "code"
+
 [[header]]
 name = "top"
 fields = [{ name = "title", line = 1, start = 1, width = 7 }]
@@ -20,6 +28,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       ...payments,
       ...orders,
       "job.toml": JOB,
+      "banks.csv": "code\n01\n",
       "long.txt": LONG,
       "wages.csv": `${wages.table}22,12,1,5.00,Cy\n`,
     });
@@ -72,8 +81,8 @@ for (const colorScheme of ["light", "dark"] as const) {
     await desk.press("nacha");
     await desk.press("Record settings");
     await look("types");
-    await page.getByText("When writing").click();
-    await page.getByRole("button", { name: "Add a check" }).scrollIntoViewIfNeeded();
+    await page.getByText("When writing", { exact: true }).click();
+    await desk.box("Fills blocks of").scrollIntoViewIfNeeded();
     await look("when-writing");
     await desk.press("Write a file");
     await look("write");

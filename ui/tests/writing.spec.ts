@@ -182,8 +182,12 @@ test("a new name is carried into the keys for writing, which a record's form has
   expect(await desk.saved()).toBe(BALANCED.replaceAll("bank", "branch").replaceAll("entry", "pay"));
 
   await page.getByText("When writing").click();
-  await desk.press("Add a check");
-  await desk.box("check 2").getByLabel("Must be true").fill("sum > 0");
+  await expect(desk.box("Line length").last()).toHaveValue(/branch = 'x'/);
+  await desk.go("Cleanse");
+  await page.getByRole("treeitem", { name: "pay record" }).click();
+  await page.getByText("When strict").click();
+  await desk.press("Add a strict check");
+  await desk.box("strict check 2").getByLabel("Must be true").fill("sum > 0");
   await desk.saved();
   desk.write("t.csv", "branch,sum\nab,0\n");
   expect(desk.run("write", "job.toml", "t.csv").stderr).toContain("sum > 0");
