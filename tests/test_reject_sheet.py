@@ -480,8 +480,10 @@ def test_on_a_server(flatmill: Flatmill, scheme: str, tmp_path: Path, monkeypatc
             flatmill.run(site.url("in.csv"), exit_code=1)
     [row], [older] = rows_of(root / "back.xlsx"), root.glob("back-*.xlsx")
     assert (row["count"], rows_of(older)[0]["count"]) == ("y", "x")
-    without_login = [site.url(name).replace(f"{site.credentials}@", "") for name in ("in.csv", "bad.txt")]
-    assert [row["Input file"], row["Reject file"]] == without_login
+    assert [row["Input file"], row["Reject file"]] == [
+        site.url("in.csv").replace(f"{site.credentials}@", ""),
+        "bad.txt",
+    ]
 
 
 def test_check_writes_none(flatmill: Flatmill) -> None:

@@ -46,7 +46,7 @@ TOTAL = """[[record]]
 name = "end"
 when = { start = 1, equals = "T" }
 trailer = true
-fields = [{ name = "hash", start = 2, width = 1, type = "integer" }]
+fields = [{ name = "hash", start = 2, width = 16, type = "integer" }]
 [[record]]
 fields = [{ name = "card", width = 16, type = "integer", sensitive = true }]
 [[total]]
@@ -68,6 +68,25 @@ CASES = {
         card(" }, { name = 'a', width = 9"),
         f"{'1' * 16}a        \n" * 30 + f"{CARD[1:]}a        \n",
     ),
+    "a field whose condition is unknown": (
+        fixed(
+            '{ name = "k", width = 1, type = "integer" }, { name = "card", width = 16, sensitive = true, only_if = "k = 1" }'
+        ),
+        f"x{CARD}\n",
+    ),
+    "a repetition whose count is wrong": (
+        fixed(
+            '{ name = "k", width = 1, type = "integer" }, { name = "card", width = 16, sensitive = true, repeat = 2, repeat_from = "k" }'
+        ),
+        f"x{CARD}\n",
+    ),
+    "the cell behind a computed field": (
+        fixed(
+            '{ name = "raw", width = 16, hidden = true, pattern = "x" }, { name = "card", value = "raw", sensitive = true }'
+        ),
+        f"{CARD}\n",
+    ),
+    "json, in the wrong shape": (named("json", 'path = "/"'), f'{{"n": 1, "card": {{"number": "{CARD}"}}}}\n'),
     "a line of no type": (fixed(more='when = { start = 1, equals = "1" }'), f"{CARD}01\n"),
     "a field on the same columns": (with_field('{ name = "bin", start = 1, width = 8, one_of = ["1"] }'), f"{CARD}\n"),
     "a computed field": (with_field("""{ name = "bin", value = "left(card, 8)", one_of = ["1"] }"""), f"{CARD}\n"),
@@ -79,7 +98,7 @@ CASES = {
     "the job's own words": (card(', one_of = ["1"], message = "No such card"'), f"{CARD}\n"),
     "a repair": (card(', max_length = 9, if_long = { trim = "end" }'), f"{CARD}\n"),
     "a duplicate": (card("").replace("]]\n", ']]\nunique = "card"', 1), f"{CARD}\n{CARD}\n"),
-    "a total": (TOTAL, f"{CARD}\nT1\n"),
+    "a total": (TOTAL, f"{CARD}\nT{int(CARD) + 1}\n"),
     "a header": (
         '[[header]]\nname = "h"\nfields = [{ name = "card", line = 1, width = 16, sensitive = true }]',
         f"{CARD}\n",
@@ -106,9 +125,10 @@ CASES = {
 def all_that_is_shown(flatmill, *calls):
     shown = ""
     for call in calls:
-        done = flatmill.call(*call, "--report", "report.json", "--repairs", "repairs.jsonl", exit_code=None)
+        sheet = [] if call[0] == "check" else ["--reject-sheet", "sheet.csv"]
+        done = flatmill.call(*call, *sheet, "--report", "report.json", "--repairs", "repairs.jsonl", exit_code=None)
         assert done.returncode in {0, 1, 3}, done.stderr
-        files = [path for path in Path().iterdir() if path.suffix in {".json", ".jsonl"}]
+        files = [path for path in Path().iterdir() if path.suffix in {".json", ".jsonl"} or path.stem == "sheet"]
         shown += done.stderr.decode() + "".join(path.read_text() for path in files)
     return shown
 
@@ -148,13 +168,16 @@ def test_a_short_value_shows_nothing(flatmill, value, shown):
 
 
 @pytest.mark.parametrize("row", [f"{CARD},1", f"{CARD}99,1", f"0,1,{CARD}", f"é{CARD[1:]},1"])
-@pytest.mark.parametrize("marked", ["layout", "source"])
+@pytest.mark.parametrize("marked", ["layout", "source", "layout of a source"])
 def test_writing_shows_no_more_than_the_end_whichever_job_marks_it(flatmill, row, marked):
     layout = "defaults.transliterate = true\n" + fixed(
-        FIXED if marked == "layout" else FIXED.replace("sensitive = true,", "")
+        FIXED if marked != "source" else FIXED.replace("sensitive = true,", "")
     )
     Path("layout.toml").write_text(layout)
-    flatmill.job('output.layout = "layout.toml"\n' + named("delimited").replace(', checksum = "luhn"', ""))
+    flatmill.job(
+        'output.layout = "layout.toml"\n'
+        + named("delimited").replace(RULES, f"sensitive = {marked == 'source'}".lower())
+    )
     Path("in.csv").write_text(f"card,n\n{row}\n")
     call = ["write", "layout.toml"] if marked == "layout" else ["run", "job.toml"]
     assert_masked(all_that_is_shown(flatmill, [*call, "in.csv"]))
@@ -183,3 +206,26 @@ def test_what_postgres_says_of_a_row_is_left_out(flatmill, pg, setup):
     flatmill.job(card(""))
     said = flatmill.run("-", "-o", pg.url(), input=f"{CARD}\n{CARD}\n".encode(), exit_code=3).stderr.decode()
     assert "SQLSTATE 235" in said and not any(piece in said for piece in PIECES)
+
+
+def test_no_byte_of_a_stored_number_is_shown(flatmill):
+    flatmill.job(
+        'input = { encoding = "cp037", record_length = 10 }\n'
+        + fixed(
+            '{ name = "card", width = 8, type = "integer", storage = "packed", sensitive = true }, { name = "n", width = 2, type = "integer" }'
+        )
+    )
+    done = flatmill.call("check", "job.toml", "-", input=bytes.fromhex("401112605015071cf1c1"), exit_code=1)
+    assert b"| ********1A" in done.stderr
+
+
+def test_a_table_without_headings_and_a_value_that_is_set_are_not_repeated(flatmill):
+    flatmill.job(fixed(FIXED.replace(RULES, "sensitive = true")))
+    Path("bare.csv").write_text(f"{CARD},1\n")
+    Path("in.csv").write_text("n\n1\nx\n")
+    said = flatmill.call("write", "job.toml", "bare.csv", exit_code=None).stderr
+    said += flatmill.call(
+        "write", "job.toml", "in.csv", "--set", f"card={CARD}", "--max-rejects", "1", exit_code=1
+    ).stderr
+    assert_masked(said.decode())
+    assert b"and set card again" in said

@@ -165,3 +165,43 @@ def test_nothing_is_written_if_a_row_repeats(flatmill):
     done = flatmill.call("write", "job.toml", "in.csv", "-o", "out.txt", exit_code=3)
     assert b"line 3: it has the same account and amount as in.csv, line 2" in done.stderr
     assert not Path("out.txt").exists()
+
+
+DELIMITED = (
+    'input.format = "delimited"\n[[record]]\nfields = [{ name = "id" }, { name = "n", type = "decimal", scale = 2 }]\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("keys", "second"),
+    [
+        ('unique = ["_file", "id"]', "A,2"),
+        ('unique = "id"\nfilter = "n <> 0"', "A,2x"),
+        ('unique = ["id", "n"]', "A,1"),
+    ],
+)
+def test_a_key_is_known_again_in_another_file_past_a_filter_and_at_another_scale(flatmill, keys, second):
+    Path("in.csv").write_text(f"id,n\nA,1\n{second}\n")
+    flatmill.job(DELIMITED + keys)
+    flatmill.run("in.csv", exit_code=1)
+    Path("rejected.txt").write_text(Path("rejected.txt").read_text().replace("x", ""))
+    flatmill.job(DELIMITED.replace("scale = 2", "scale = 3") + keys)
+    done = flatmill.run("rejected.txt", "--resubmit", exit_code=1)
+    assert column(done) == []
+    assert b"compared only with those of this run" in done.stderr
+
+
+def test_a_written_row_that_is_rejected_gives_up_all_its_keys(flatmill):
+    flatmill.job(PAYMENTS.replace('["account", "amount"]', '"account"\nstrict.unique = "amount"'))
+    Path("in.csv").write_text("account,amount,day\nA,1,1\nB,1,1\nB,2,1\nA,3,1\nC,3,1\n")
+    done = flatmill.call("write", "job.toml", "in.csv", "--max-rejects", "9", exit_code=1)
+    assert done.stdout.split()[::3] == [b"A", b"B", b"C"]
+
+
+def test_a_document_that_is_not_written_gives_up_its_keys(flatmill):
+    Path("layout.toml").write_text(
+        '[[record]]\nunique = "id"\nfields = [{ name = "id", width = 1 }, { name = "n", width = 4 }]'
+    )
+    flatmill.job('output.layout = "layout.toml"\ncleanse.document.key = "n"\n' + DELIMITED)
+    Path("in.csv").write_text("id,n\nA,1\nB,2\nA,2\nB,3\nlong,4\n")
+    assert flatmill.run("in.csv", "--max-rejects", "9", exit_code=1).stdout == b"A1.00\nB3.00\n"

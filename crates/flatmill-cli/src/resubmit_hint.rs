@@ -1,14 +1,21 @@
 //! Tells how to read a run's rejects once they are corrected.
 
-use flatmill::Report;
+use flatmill::{Job, Report};
 
 use crate::log::say;
 use crate::reading::ReadingArgs;
 
 /// Prints the command, quoted for a shell. `more` has the flags of `verb` that must be given again.
-pub(crate) fn print(verb: &str, args: &ReadingArgs, more: &[&str], report: &Report) {
-    if let Some(command) = command(verb, args, more, report) {
+pub(crate) fn print(verb: &str, job: &Job, args: &ReadingArgs, more: &[&str], report: &Report) {
+    let assignments = args.values.iter().map(|text| (text.split('=').next().unwrap_or_default(), text));
+    let (secret, open): (Vec<_>, Vec<_>) =
+        assignments.partition(|(name, _)| report.resubmit.is_some() && job.is_sensitive(name));
+    let flags: Vec<_> = open.iter().flat_map(|(_, text)| ["--set", text]).chain(more.iter().copied()).collect();
+    if let Some(command) = command(verb, args, &flags, report) {
         say(format_args!("once corrected: {command}"));
+        secret
+            .iter()
+            .for_each(|(name, _)| say(format_args!("and set {} again, which is not shown here", name.escape_debug())));
     }
 }
 
@@ -19,7 +26,6 @@ fn command(verb: &str, args: &ReadingArgs, more: &[&str], report: &Report) -> Op
     words.extend(report.resubmit.as_ref()?.iter().map(String::as_str));
     words.extend(args.records.iter().flat_map(|name| ["--record", name]));
     words.extend(args.encoding.iter().flat_map(|name| ["--encoding", name]));
-    words.extend(args.values.iter().flat_map(|value| ["--set", value]));
     words.extend(args.strict.then_some("--strict"));
     words.extend(more);
     if cfg!(windows) { join_for_windows(&words) } else { shlex::try_join(words).ok() }

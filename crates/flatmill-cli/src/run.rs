@@ -52,7 +52,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Error> {
     drop(bar);
     if !quiet {
         summary::print(&outcome, "rejected");
-        outcome.iter().for_each(|report| resubmit_hint::print("run", &args.reading, &[], report));
+        outcome.iter().for_each(|report| resubmit_hint::print("run", &job, &args.reading, &[], report));
     }
     outcome.map(|report| exit::verdict(&report))
 }

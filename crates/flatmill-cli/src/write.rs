@@ -67,7 +67,7 @@ pub(crate) fn write(args: Args) -> Result<ExitCode, Error> {
     if !quiet {
         summary::print(&outcome, "rejected");
         let more: Vec<_> = args.table_encoding.iter().flat_map(|name| ["--table-encoding", name]).collect();
-        outcome.iter().for_each(|report| resubmit_hint::print("write", &args.reading, &more, report));
+        outcome.iter().for_each(|report| resubmit_hint::print("write", &job, &args.reading, &more, report));
     }
     outcome.map(|report| exit::verdict(&report))
 }

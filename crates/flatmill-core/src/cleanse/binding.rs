@@ -45,6 +45,14 @@ pub enum Counter {
 pub type Counters = [u64; 3];
 
 impl ColumnSource {
+    /// Whether it says where a record is, and not what it holds.
+    pub fn is_place(&self) -> bool {
+        match self {
+            ColumnSource::Ancestor(_, source) | ColumnSource::Merged(_, source) => source.is_place(),
+            source => matches!(source, ColumnSource::File | ColumnSource::Line | ColumnSource::Index),
+        }
+    }
+
     /// The index of the field of its own record that it is, if it is one.
     pub fn own_field(&self) -> Option<usize> {
         if let &ColumnSource::Field(field) = self { Some(field) } else { None }

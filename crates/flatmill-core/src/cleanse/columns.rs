@@ -185,15 +185,17 @@ impl<'a> BlockColumns<'a> {
         self.types[record_type].fields[field].clone().expect("a computation comes after what it uses")
     }
 
-    /// The cell of a field that is not computed. It is empty where `only_if` says that the field is not read.
+    /// The cell of a field that is not computed. It is empty where `only_if` is false, but not where that is unknown.
     pub(super) fn cell(&self, record: u32, field: u32) -> blocks::Cell {
         let (record_type, field) = (usize::from(self.block.record(record).record_type), field as usize);
         let find = || {
             let mut cells = Vec::new();
             self.cut[record_type].grid.column(field, &mut cells);
-            let only_if = &self.rules[record_type].fields[field].only_if;
-            let unread = self.passing(Rows::of_records(record_type), only_if, &mut Vec::new()).map(|read| !&read);
-            unread.iter().flat_map(BooleanBuffer::set_indices).for_each(|row| cells[row] = blocks::Cell::default());
+            for test in &self.rules[record_type].fields[field].only_if {
+                let result = self.evaluate(Rows::of_records(record_type), test, &mut Vec::new());
+                let is_false = cells.iter_mut().zip(result.as_boolean()).filter(|(_, result)| *result == Some(false));
+                is_false.for_each(|(cell, _)| *cell = blocks::Cell::default());
+            }
             cells
         };
         self.known_cells.borrow_mut().entry((record_type, field)).or_insert_with(find)[self.row(record) as usize]

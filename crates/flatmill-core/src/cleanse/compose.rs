@@ -15,7 +15,7 @@ use super::settings::Settings;
 use crate::blocks::{Block, BlockProblem, shown_value};
 use crate::error::{Error, Result};
 use crate::job::Action;
-use crate::problem::{Cause, Kind};
+use crate::problem::Cause;
 use crate::sink::{Composed, Composer, OfferedRows, RowProblem, Unwritten};
 
 /// A row that cannot be written is never kept, whatever the job says of its kind of error.
@@ -65,9 +65,9 @@ impl Cleanser {
         let block = columns.block;
         let offer = offer(block, outputs);
         let place = |row| (block.origin.name.clone(), block.explainer().line(block, offer.record(row), None));
-        loop {
-            // A row that is refused gives up its key, so the duplicates are sought afresh in each try.
-            let mut all = problems.clone();
+        // A row that is refused gives up its key, so the duplicates are sought afresh in each try.
+        let try_verdicts = |problems: &[PendingProblem], duplicates: &mut Option<&mut DuplicateSearch<'_>>| {
+            let mut all = problems.to_vec();
             duplicates.iter_mut().try_for_each(|search| search.add_duplicates(documents, &mut all))?;
             let trial = self.try_judging(documents, &all, settings);
             let delivered = delivered_records(self.clean_records(block, outputs, &trial, settings), &trial);
@@ -75,24 +75,26 @@ impl Cleanser {
                 let (output, row) = offer.row(row);
                 delivered[output.records[row] as usize] && output.passes_filter(row)
             });
+            Ok::<_, Error>((all, kept))
+        };
+        loop {
+            let (all, kept) = try_verdicts(problems, &mut duplicates)?;
             let rows = OfferedRows { batches: &offer.batches, order: &offer.order, kept: &kept, place: &place };
             let mut keys = Vec::new();
             let outcome = composer.compose(&rows, carryover.composition.as_ref(), &mut keys);
             for row in keys.iter_mut().flat_map(|unique| unique.records.iter_mut().flatten()) {
                 *row = offer.record(*row as usize);
             }
-            let repeated =
-                duplicates.as_mut().map_or(Ok(Vec::new()), |search| search.add_written(&keys, outcome.is_ok()))?;
+            let has_new_keys = duplicates.as_mut().is_some_and(|search| search.learn_written_keys(keys));
             match outcome {
-                Ok(composed) if repeated.is_empty() => {
-                    carryover.composition = Some(composed.composition.clone());
-                    *problems = all;
-                    return Ok(composed);
-                }
-                Ok(_) => {
-                    let problem =
-                        |(record, words)| BlockProblem::of_record(record, Cause::Said(Kind::Duplicate, words));
-                    problems.extend(self.describe_all(columns, repeated.into_iter().map(problem).collect(), settings));
+                Ok(composed) => {
+                    let (all, still_kept) =
+                        if has_new_keys { try_verdicts(problems, &mut duplicates)? } else { (all, kept.clone()) };
+                    if still_kept == kept {
+                        carryover.composition = Some(composed.composition.clone());
+                        *problems = all;
+                        return Ok(composed);
+                    }
                 }
                 Err(Unwritten::Rows(refused)) => {
                     assert!(

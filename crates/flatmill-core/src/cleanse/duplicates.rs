@@ -1,12 +1,10 @@
 //! Finds the records whose `unique` key an earlier clean record has, and has the clean ones claim theirs.
 
-use std::sync::Arc;
-
 use super::cleanser::Cleanser;
 use super::columns::{BlockColumns, Rows};
 use super::describe::PendingProblem;
 use super::document::Documents;
-use super::rules::UniqueKey;
+use super::rules::RecordRules;
 use super::settings::Settings;
 use super::verdict::{Fate, Verdicts};
 use crate::blocks::BlockProblem;
@@ -21,11 +19,12 @@ pub(super) struct DuplicateSearch<'a> {
     columns: &'a BlockColumns<'a>,
     settings: &'a Settings,
     claimant: &'a Claimant,
+    /// The job's own keys, and those that a written layout has given so far.
     keys: BlockKeys,
-    /// What each of those keys is a value of.
-    uniques: Vec<&'a UniqueKey>,
-    /// The keys that the rows have in a written layout, as the first try has found them.
-    written_keys: Option<BlockKeys>,
+    /// For each record, whether its `filter` leaves it out. Such a record is not compared.
+    is_filtered: Vec<bool>,
+    /// For each record, whether a written layout has given its keys.
+    has_written_keys: Vec<bool>,
     /// The state of the claims before the block's first try.
     start: Option<Mark>,
     /// The duplicates that may have records under them in a later block, each with its `_index`. Before the first try
@@ -33,34 +32,88 @@ pub(super) struct DuplicateSearch<'a> {
     pub parents: Vec<(u64, Cause)>,
 }
 
-impl UniqueKey {
-    /// Its values in the records of its type. `records` has what each of those is called, if it is to have a key.
-    pub(crate) fn columns(
+impl RecordRules {
+    /// The values of the `unique` with this index, in the records of the type. `records` has what each of those is
+    /// called, if it is to have a key.
+    pub(crate) fn key_columns(
         &self,
+        index: usize,
         columns: &BlockColumns<'_>,
         record_type: usize,
         records: Vec<Option<u32>>,
     ) -> KeyColumns {
-        let values = self.sources.iter().map(|source| columns.column(Rows::of_records(record_type), source));
-        KeyColumns { id: self.id, words: self.words.as_str().into(), columns: values.collect(), records }
+        let key = &self.unique[index];
+        KeyColumns {
+            id: key.id,
+            record_type: self.name.clone(),
+            words: key.words.clone(),
+            fields: key.fields.clone(),
+            columns: key.sources.iter().map(|source| columns.column(Rows::of_records(record_type), source)).collect(),
+            value_count: key.sources.partition_point(|source| !source.is_place()),
+            records,
+        }
     }
 }
 
 impl<'a> DuplicateSearch<'a> {
     /// Does all that needs no knowledge of other blocks. `None` if the run has no unique keys.
     pub(super) fn new(cleanser: &'a Cleanser, columns: &'a BlockColumns<'a>, settings: &'a Settings) -> Option<Self> {
-        let claimant = settings.claimant.as_ref()?;
-        let (mut uniques, mut values) = (Vec::new(), Vec::new());
-        for (record_type, rules) in cleanser.rules.iter().enumerate() {
-            for unique in &rules.unique {
-                uniques.push(unique);
-                values.push(unique.columns(columns, record_type, cleanser.keyed_records(columns, record_type)));
-            }
-        }
         let block = columns.block;
-        let keys = claimant.encode(&values, |record| block.explainer().line(block, record, None));
-        let (written_keys, start, parents) = (None, None, Vec::new());
-        Some(DuplicateSearch { cleanser, columns, settings, claimant, keys, uniques, written_keys, start, parents })
+        let mut search = DuplicateSearch {
+            cleanser,
+            columns,
+            settings,
+            claimant: settings.claimant.as_ref()?,
+            keys: BlockKeys::default(),
+            is_filtered: vec![false; block.records.len()],
+            has_written_keys: vec![false; block.records.len()],
+            start: None,
+            parents: Vec::new(),
+        };
+        // A copy of an ancestor has no key, nor has a record that is in a reject file only for the sake of others.
+        let first_own = block.own_records().start as u32;
+        let with_key =
+            |&record: &u32| (record >= first_own && block.record(record).standing.is_whole()).then_some(record);
+        let mut uniques = Vec::new();
+        for (record_type, rules) in cleanser.rules.iter().enumerate().filter(|(_, rules)| !rules.unique.is_empty()) {
+            let records = || columns.records(Rows::of_records(record_type)).iter().map(with_key).collect();
+            uniques
+                .extend((0..rules.unique.len()).map(|index| rules.key_columns(index, columns, record_type, records())));
+            search.note_filtered(record_type);
+        }
+        search.encode(uniques);
+        Some(search)
+    }
+
+    fn note_filtered(&mut self, record_type: usize) {
+        let rows = Rows::of_output(record_type);
+        let filter = &self.cleanser.rules[record_type].filter;
+        let Some(passing) = self.columns.passing(rows, filter, &mut Vec::new()) else { return };
+        let records = self.columns.records(rows);
+        records.iter().for_each(|&record| self.is_filtered[record as usize] = true);
+        passing.set_indices().for_each(|row| self.is_filtered[records[row] as usize] = false);
+    }
+
+    fn encode(&mut self, uniques: Vec<KeyColumns>) {
+        let block = self.columns.block;
+        self.keys = self.claimant.encode(uniques, |record| block.explainer().line(block, record, None));
+    }
+
+    /// Takes the keys that the records have in the layout which they are written in, and says whether any is new.
+    pub(super) fn learn_written_keys(&mut self, mut written: Vec<KeyColumns>) -> bool {
+        for record in written.iter_mut().flat_map(|unique| &mut unique.records) {
+            record.take_if(|record| self.has_written_keys[*record as usize]);
+        }
+        written.retain(|unique| unique.records.iter().any(Option::is_some));
+        if written.is_empty() {
+            return false;
+        }
+        for &record in written.iter().flat_map(|unique| unique.records.iter().flatten()) {
+            self.has_written_keys[record as usize] = true;
+        }
+        let known = std::mem::take(&mut self.keys.uniques);
+        self.encode([known, written].concat());
+        true
     }
 
     /// Adds the duplicates to `problems`, which has all the block's others in order.
@@ -103,6 +156,9 @@ impl<'a> DuplicateSearch<'a> {
         let mut rejected_until = 0;
         turn.go_through(&self.keys, |turn, key| {
             let record = key.record as usize;
+            if self.is_filtered[record] {
+                return Ok(());
+            }
             let is_clean = record >= rejected_until && fates.get(record).is_none_or(|fate| !fate.discarded);
             let before = turn.mark();
             let found = if is_clean { turn.claim(&self.keys, key) } else { turn.find(&self.keys, key) };
@@ -110,9 +166,7 @@ impl<'a> DuplicateSearch<'a> {
                 claimants.extend(is_clean.then_some((key.record, before)));
                 return Ok(());
             };
-            let unique = self.uniques[key.unique as usize];
-            duplicates
-                .push((key.record, Cause::Rule(Kind::Duplicate, words(&unique.words, &first), unique.fields.clone())));
+            duplicates.push((key.record, cause(self.keys.unique(key), &first)));
             if !is_clean {
                 return Ok(());
             }
@@ -124,55 +178,15 @@ impl<'a> DuplicateSearch<'a> {
         Ok(duplicates)
     }
 
-    /// Takes the keys that the records have in the layout which they are written in. With `is_final` they claim those,
-    /// and each duplicate is given with the words for it.
-    pub(super) fn add_written(&mut self, uniques: &[KeyColumns], is_final: bool) -> Result<Vec<(u32, Arc<str>)>> {
-        let block = self.columns.block;
-        let keys = self.claimant.encode(uniques, |record| block.explainer().line(block, record, None));
-        let mut duplicates: Vec<(u32, Arc<str>)> = Vec::new();
-        if let Some(mut turn) = self.claimant.turn().filter(|_| is_final) {
-            turn.go_through(&keys, |turn, key| {
-                let first = turn.claim(&keys, key)?;
-                duplicates.extend(first.map(|first| (key.record, words(&uniques[key.unique as usize].words, &first))));
-                Ok(())
-            })?;
-        }
-        self.written_keys.get_or_insert(keys);
-        Ok(duplicates)
-    }
-
     /// The keys of the records that give no row and are in the reject file.
     pub(super) fn rejected_keys(&self, verdicts: &Verdicts) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        let is_rejected =
-            |record: u32| verdicts.fates[record as usize].discarded && verdicts.fates[record as usize].rejected;
-        for keys in self.written_keys.iter().chain([&self.keys]) {
-            keys.append_chosen(&mut bytes, is_rejected);
-        }
-        bytes
+        self.keys.of_records(|record| {
+            matches!(verdicts.fates[record as usize], Fate { discarded: true, rejected: true, .. })
+        })
     }
 }
 
-impl Cleanser {
-    /// For each record of a type, its index if it has a key. A copy of an ancestor has none, nor has a record that is
-    /// filtered out, or that is in a reject file only for the sake of others.
-    fn keyed_records(&self, columns: &BlockColumns<'_>, record_type: usize) -> Vec<Option<u32>> {
-        let block = columns.block;
-        let first_own = block.own_records().start as u32;
-        let rows = Rows::of_output(record_type);
-        let wanted = columns.passing(rows, &self.rules[record_type].filter, &mut Vec::new()).map(|passing| {
-            let mut wanted = vec![false; block.records.len()];
-            passing.set_indices().for_each(|row| wanted[columns.records(rows)[row] as usize] = true);
-            wanted
-        });
-        let has_key = |&record: &u32| {
-            let is_wanted = wanted.as_ref().is_none_or(|wanted| wanted[record as usize]);
-            record >= first_own && is_wanted && block.record(record).standing.is_whole()
-        };
-        columns.records(Rows::of_records(record_type)).iter().map(|&record| Some(record).filter(has_key)).collect()
-    }
-}
-
-fn words(fields: &str, FirstPlace { file, line }: &FirstPlace) -> Arc<str> {
-    format!("it has the same {fields} as {}, line {line}", without_login(file)).into()
+fn cause(unique: &KeyColumns, FirstPlace { file, line }: &FirstPlace) -> Cause {
+    let words = format!("it has the same {} as {}, line {line}", unique.words, without_login(file));
+    Cause::Rule(Kind::Duplicate, words.into(), unique.fields.clone())
 }

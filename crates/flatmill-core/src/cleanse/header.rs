@@ -8,7 +8,7 @@ use super::cleanser::Cleanser;
 use super::columns::{BlockColumns, Rows};
 use super::correct::refuse_for_headers;
 use super::log::{BlockLog, BlockRepair, count_repaired_values};
-use super::mask::hidden_excerpt;
+use super::mask::masked_whole;
 use super::output_rows::output_batch;
 use super::read::pad_for_kernels;
 use super::rejects::{copied_record, write_reason};
@@ -220,7 +220,7 @@ impl HeaderPicker {
         // A picked line may be any record's too.
         let excerpt = |problem: &BlockProblem| {
             let excerpt = block.explainer().excerpt(block, problem);
-            if self.cleanser.has_sensitive_fields { hidden_excerpt(excerpt) } else { excerpt }
+            if self.cleanser.has_sensitive_fields { masked_whole(excerpt, Secrecy::Blank) } else { excerpt }
         };
         Problem {
             line: field.map_or(1, |field| field_lines[field]),

@@ -20,7 +20,9 @@ impl Cleanser {
         if !self.has_sensitive_fields {
             return Secrecy::Open;
         }
-        let Some((fields, field)) = self.sure_fields(columns, record).zip(field) else { return Secrecy::Hidden };
+        let Some((fields, field)) = self.sure_fields(columns, record).zip(field) else {
+            return self.secrecy_of_any_text();
+        };
         let own = &fields[field as usize];
         if own.label.secrecy != Secrecy::Open || own.value.is_some() {
             return own.label.secrecy;
@@ -32,7 +34,43 @@ impl Cleanser {
             has_same_bytes || (other.source == own.source && columns.has_content(record, index))
         };
         let is_exposed = (0..).zip(fields).filter(|(_, other)| other.has_sensitive_cell()).any(overlaps);
-        if is_exposed { Secrecy::Hidden } else { Secrecy::Open }
+        if is_exposed { self.secrecy_of_any_text() } else { Secrecy::Open }
+    }
+
+    /// That of a text in which a sensitive value could be anywhere.
+    fn secrecy_of_any_text(&self) -> Secrecy {
+        let mut fields = self.rules.iter().flat_map(|rules| &rules.fields);
+        if fields.any(|field| field.has_sensitive_cell() && field.stored_reader().is_some()) {
+            Secrecy::Blank
+        } else {
+            Secrecy::Hidden
+        }
+    }
+
+    /// The records whose sensitive values may not be where their cells are, in rising order.
+    pub(super) fn damaged_records(
+        &self,
+        block: &Block,
+        cutting: &[BlockProblem],
+        reading: &[BlockProblem],
+    ) -> Vec<u32> {
+        let fields_of = |problem: &BlockProblem| {
+            Some((&self.rules_of(block.record(problem.record))?.fields, problem.field? as usize))
+        };
+        let loses_cell = |problem: &&BlockProblem| {
+            problem.cause.kind().is_structural()
+                || fields_of(problem).is_none_or(|(fields, own)| fields[own].has_sensitive_cell())
+        };
+        // A count that is wrong moves the fields after its repetitions.
+        let is_of_count = |problem: &&BlockProblem| {
+            let Some((fields, own)) = fields_of(problem) else { return false };
+            let mut tests = fields.iter().flat_map(|field| &field.only_if);
+            tests.any(|test| test.key == "repeat_from" && test.inputs[0].own_field() == Some(own))
+        };
+        let problems = cutting.iter().filter(loses_cell).chain(reading.iter().filter(is_of_count));
+        let mut records: Vec<_> = problems.map(|problem| problem.record).collect();
+        records.sort_unstable();
+        records
     }
 
     /// The fields of a record, unless it has no type or is so damaged that a sensitive value could be anywhere in it.
@@ -50,7 +88,7 @@ impl Cleanser {
         }
         match self.secrets_in(columns, problem.record, &excerpt.text) {
             Some(secrets) => masked_excerpt(excerpt, &secrets),
-            None => hidden_excerpt(excerpt),
+            None => masked_whole(excerpt, self.secrecy_of_any_text()),
         }
     }
 
@@ -67,7 +105,7 @@ impl Cleanser {
             let Excerpt { text: line, mark } = block.explainer().excerpt(block, &of_cell);
             if line == text {
                 // The last four bytes of a stored number hold many more digits.
-                let secrecy = if field.stored_reader().is_some() { Secrecy::Hidden } else { field.label.secrecy };
+                let secrecy = if field.stored_reader().is_some() { Secrecy::Blank } else { field.label.secrecy };
                 secrets.push(Secret { bytes: mark, secrecy });
             } else if block.bytes[columns.cell(record, index).range()].contains(&b'\n') {
                 return None;
@@ -102,8 +140,8 @@ struct Secret {
     secrecy: Secrecy,
 }
 
-pub(super) fn hidden_excerpt(excerpt: Excerpt) -> Excerpt {
-    let all = Secret { bytes: 0..excerpt.text.len(), secrecy: Secrecy::Hidden };
+pub(super) fn masked_whole(excerpt: Excerpt, secrecy: Secrecy) -> Excerpt {
+    let all = Secret { bytes: 0..excerpt.text.len(), secrecy };
     masked_excerpt(excerpt, &[all])
 }
 
@@ -114,8 +152,9 @@ fn masked_excerpt(Excerpt { text, mark }: Excerpt, secrets: &[Secret]) -> Excerp
     for Secret { bytes, secrecy } in secrets {
         let start = text.floor_char_boundary(bytes.start);
         let padded = &text[start..text.floor_char_boundary(bytes.end).max(start)];
-        let value = padded.trim_start_matches([' ', '\0', '"']);
-        let shown = secrecy.mask(value.trim_end_matches([' ', '\0', '"']));
+        let padding: &[char] = if *secrecy == Secrecy::Blank { &[] } else { &[' ', '\0', '"'] };
+        let value = padded.trim_start_matches(padding);
+        let shown = secrecy.mask(value.trim_end_matches(padding));
         let own = chars[chars_before(start + padded.len() - value.len())..].iter_mut();
         own.zip(shown.chars()).filter(|&(_, shown)| shown == '*').for_each(|(own, _)| *own = '*');
     }

@@ -74,9 +74,8 @@ impl Cleanser {
             }
         }
         if self.has_sensitive_fields {
-            let structural = reader.cutting_problems.iter().filter(|problem| problem.cause.kind().is_structural());
-            reader.columns.damaged_records = structural.map(|problem| problem.record).collect();
-            reader.columns.damaged_records.sort_unstable();
+            reader.columns.damaged_records =
+                self.damaged_records(block, &reader.cutting_problems, &reader.log.problems);
         }
         // A record's own problems are told before those of its fields.
         reader.log.problems.splice(..0, reader.cutting_problems);

@@ -84,13 +84,14 @@ pub struct Check {
 
 /// A record type's `unique`.
 pub struct UniqueKey {
-    /// It tells the key from the job's others. It follows from their names, so that it stays when the job is edited.
+    /// Its index among the keys of all record types.
     pub id: u16,
+    /// Values, and then places such as `_file`.
     pub sources: Vec<ColumnSource>,
     /// The indexes of those that are the record's own fields.
     pub fields: Arc<[usize]>,
     /// How a message names them, such as "account and amount".
-    pub words: String,
+    pub words: Arc<str>,
 }
 
 impl UniqueKey {

@@ -45,6 +45,8 @@ table! {
         text: Option<String> => { label: "Text", needed: true, control: Some(Escaped) },
         /// The length to slice, pad or truncate lines to.
         length: Option<u64> => { label: "Length", seed: Some(80) },
+        /// Under `--strict`, `slice` leaves a file whose first line fits as it is, so that a long line is found.
+        strict_lines: Option<bool> = false => { label: "When strict, leave a file that has lines" },
         /// The character to pad with.
         char: Option<String> = " " => { label: "Pad with", control: Some(Escaped) },
         /// A regular expression that matches a whole line to remove.
@@ -91,7 +93,8 @@ impl RuleName {
             Self::RemoveFirst | Self::RemoveLast => &["count"],
             Self::RemoveBetween => &["from_offset", "to_offset"],
             Self::Insert => &["text", "offset"],
-            Self::Slice | Self::TruncateLineStart | Self::TruncateLineEnd => &["length"],
+            Self::Slice => &["length", "strict_lines"],
+            Self::TruncateLineStart | Self::TruncateLineEnd => &["length"],
             Self::RemoveLinesStartingWith | Self::RemoveLinesContaining => &["text"],
             Self::RemoveLinesMatching => &["pattern"],
             Self::PadLineStart | Self::PadLineEnd => &["length", "char"],

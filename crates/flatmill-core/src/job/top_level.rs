@@ -90,6 +90,7 @@ impl Job {
     pub fn has_strict_rules(&self) -> bool {
         self.has_field(|field| field.strict.is_set())
             || self.record.iter().any(|record| record.strict.is_set())
+            || self.preprocess.rules.iter().any(|rule| rule.strict_lines())
             || self.total.iter().any(|total| total.strict())
     }
 

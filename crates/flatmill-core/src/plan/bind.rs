@@ -17,7 +17,6 @@ use crate::expr::{Expr, Name, Scope};
 use crate::job::{At, Checked, Feature, Job, Refusal};
 use crate::layout::{Group, Presence};
 use crate::lookup::ListIndex;
-use crate::problem::Secrecy;
 use crate::restrictions::list_index;
 use crate::value::Type;
 
@@ -69,6 +68,9 @@ impl<'a> Binder<'a> {
                 binder.need(Computation::Rows { record_type }, &group.at)?;
             }
         }
+        if job.has_sensitive_fields() {
+            binder.spread_secrecy();
+        }
         Ok(binder)
     }
 
@@ -114,9 +116,7 @@ impl<'a> Binder<'a> {
             only_if.push(self.bind_test(site, "only_if", text)?);
         }
         let value = field.keys.value.as_ref().map(|text| self.bind(site, "value", text)).transpose()?;
-        let inherited = self.secrecy_of(record_type, value.as_ref().map_or(&[], |value| &value.inputs));
-        let secrecy = if field.keys.sensitive { Secrecy::OnlyEnd } else { inherited };
-        field_rules(field, value, only_if, secrecy, self.job)
+        field_rules(field, value, only_if, self.job)
     }
 
     fn build_rows(&mut self, record_type: usize, at: &At) -> Checked<RowGroup> {
@@ -179,23 +179,6 @@ impl<'a> Binder<'a> {
             (None, Err(why)) => at.refuse(format!("in `{key}`: {why}")),
             (None, Ok(expr)) => Ok(BoundExpr { expr, inputs, per_row, key }),
         }
-    }
-
-    /// How much messages may show of what is worked out from these sources.
-    pub(super) fn secrecy_of(&self, record_type: usize, sources: &[ColumnSource]) -> Secrecy {
-        let of_source = |source: &ColumnSource| match source {
-            &ColumnSource::Field(field) => self.field(record_type, field).label.secrecy,
-            &ColumnSource::RowColumn(column) => {
-                self.field(record_type, self.names.layouts[record_type].row_columns[column][0]).label.secrecy
-            }
-            ColumnSource::Ancestor(other, source) | ColumnSource::Merged(other, source) => {
-                self.secrecy_of(usize::from(*other), std::slice::from_ref(source))
-            }
-            &ColumnSource::Header(field) => self.names.header_fields()[field].label.secrecy,
-            ColumnSource::Text if self.job.has_sensitive_fields() => Secrecy::Hidden,
-            _ => Secrecy::Open,
-        };
-        sources.iter().map(of_source).max().unwrap_or_default().derived()
     }
 
     /// What a name in an expression stands for, and its type.

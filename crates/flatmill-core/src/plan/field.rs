@@ -15,7 +15,6 @@ pub(super) fn field_rules(
     field: &LayoutField<'_>,
     value: Option<BoundExpr>,
     only_if: Vec<BoundExpr>,
-    secrecy: Secrecy,
     job: &Job,
 ) -> Checked<FieldRules> {
     let (value, reader) = match value {
@@ -38,7 +37,7 @@ pub(super) fn field_rules(
         position: field.address.as_ref().map(ToString::to_string).unwrap_or_default(),
         expected: reader.as_ref().map(CellReader::expected).unwrap_or_default(),
         message: job.keys_in_force(field.keys).message.clone(),
-        secrecy,
+        secrecy: if field.keys.sensitive { Secrecy::OnlyEnd } else { Secrecy::Open },
     });
     let reader = match reader {
         Some(reader) => {

@@ -80,8 +80,9 @@ impl FileLimits {
         let at = At::table("cleanse").key("max_rejects_per_file");
         let max_rejects =
             limit.map_err(|why: String| at.refusal(why.replacen("max_rejects", "max_rejects_per_file", 1)))?;
-        // A reject file has only the records that were wrong.
-        Ok(FileLimits { max_rejects, min_records: if mode == Mode::First { job.cleanse.min_records() } else { 0 } })
+        // A reject file has only the records that were wrong, so it says nothing of the file that was sent.
+        let for_sent_files = FileLimits { max_rejects, min_records: job.cleanse.min_records() };
+        Ok(if mode == Mode::First { for_sent_files } else { FileLimits::default() })
     }
 
     /// Stops the run if the input `name`, which has been read to its end, is outside the limits.

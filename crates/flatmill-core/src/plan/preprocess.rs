@@ -31,7 +31,7 @@ pub(super) fn rules(job: &Job, lines: &Lines) -> Checked<Rules> {
         let name = written.rule.name();
         let keys = RuleKeys { at: at.item(index), name, encoding: lines.measure.encoding };
         keys.refuse_surplus(written)?;
-        rules.list.push(Rule { name, effect: effect(written, &keys, &rules)? });
+        rules.list.push(Rule { name, effect: effect(written, &keys, &rules, job.is_strict)? });
     }
     Ok(if job.preprocess.enabled() { rules } else { rules.first(0) })
 }
@@ -41,7 +41,7 @@ fn margins(job: &Job) -> Checked<Margins> {
     Ok(Margins { header: job.input.header_bytes(), footer })
 }
 
-fn effect(rule: &job::Rule, keys: &RuleKeys, rules: &Rules) -> Checked<RuleEffect> {
+fn effect(rule: &job::Rule, keys: &RuleKeys, rules: &Rules, is_strict: bool) -> Checked<RuleEffect> {
     let length = || keys.number("length", rule.length);
     let part_of_line = || match keys.sought("text", &rule.text)? {
         text if rules.separator.is_none() && text.contains(['\r', '\n']) => {
@@ -76,7 +76,7 @@ fn effect(rule: &job::Rule, keys: &RuleKeys, rules: &Rules) -> Checked<RuleEffec
         }
         RuleName::Slice => match length()? {
             0 => return keys.at.key("length").refuse("the `length` of `slice` is 1 or more"),
-            length => RuleEffect::Slice(length),
+            length => RuleEffect::Slice { length, spares_lines: rule.strict_lines() && is_strict },
         },
         RuleName::RemoveLinesStartingWith => RuleEffect::RemoveLinesStartingWith(part_of_line()?),
         RuleName::RemoveLinesContaining => RuleEffect::RemoveLinesContaining(part_of_line()?),

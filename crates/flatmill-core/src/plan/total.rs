@@ -11,8 +11,8 @@ use crate::blocks::RecordTree;
 use crate::cleanse::{Stated, Term, Total};
 use crate::job::{self, At, Checked};
 use crate::layout::Named;
-use crate::problem::Label;
 use crate::problem::show::{Quoted, suggestion};
+use crate::problem::{Label, Secrecy};
 use crate::value::Type;
 
 pub(super) fn plan_totals(binder: &mut Binder<'_>, mode: Mode) -> Checked<Vec<Total>> {
@@ -48,6 +48,9 @@ fn plan_total(binder: &mut Binder<'_>, total: &job::Total, at: &At) -> Checked<T
     // The sum over one record is that record's own value.
     let of_term = |term: &Term| binder.secrecy_of(term.record_type, term.sum.as_ref().map_or(&[], |sum| &sum.inputs));
     let secrecy = terms.iter().map(of_term).fold(label.secrecy, Ord::max);
+    if let (Stated::Field { record_type, field }, true) = (stated, secrecy != Secrecy::Open) {
+        binder.hide(record_type.into(), field);
+    }
     let (modulo, message) = (total.modulo, total.message.clone());
     Ok(Total { stated, label, scopes, terms, scale, modulo, name, what: describe(total), message, secrecy, is_strict })
 }

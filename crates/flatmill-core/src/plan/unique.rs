@@ -2,7 +2,6 @@
 
 use super::bind::Binder;
 use super::names::Site;
-use crate::blocks::fingerprint;
 use crate::cleanse::{ColumnSource, RecordRules, UniqueKey};
 use crate::expr::Name;
 use crate::job::{At, Checked};
@@ -22,15 +21,18 @@ pub(super) fn unique_keys(
         if names.is_empty() {
             continue;
         }
-        let sources: Vec<_> =
-            names.iter().map(|name| source(binder, record_type, name, &at)).collect::<Checked<_>>()?;
-        let mut id =
-            fingerprint(&format!("{} {}", record.name(), names.join(" "))) as u16 % UniqueKey::FIRST_WRITTEN_ID;
-        while earlier.iter().flat_map(|rules| &rules.unique).chain(&keys).any(|other| other.id == id) {
-            id = (id + 1) % UniqueKey::FIRST_WRITTEN_ID;
+        let named = names.iter().map(|name| Ok((name.as_str(), source(binder, record_type, name, &at)?)));
+        let (places, values): (Vec<_>, Vec<_>) =
+            named.collect::<Checked<Vec<_>>>()?.into_iter().partition(|(_, source)| source.is_place());
+        if values.is_empty() {
+            return at.refuse("a `unique` key needs a field, besides any place such as `_file`");
         }
+        let words =
+            listed(&Vec::from_iter(values.iter().map(|&(name, _)| if name == "_text" { "text" } else { name })));
+        let sources: Vec<_> = values.into_iter().chain(places).map(|(_, source)| source).collect();
         let fields = sources.iter().filter_map(ColumnSource::own_field).collect();
-        keys.push(UniqueKey { id, sources, fields, words: listed(names) });
+        let id = earlier.iter().map(|rules| rules.unique.len()).sum::<usize>() + keys.len();
+        keys.push(UniqueKey { id: id as u16, sources, fields, words: words.into() });
     }
     Ok(keys)
 }
@@ -50,14 +52,10 @@ fn source(binder: &mut Binder<'_>, record_type: usize, text: &str, at: &At) -> C
     }
 }
 
-/// "account, amount and date". A place such as `_file` only says among which records the key is unique.
-fn listed(names: &[String]) -> String {
-    let is_place =
-        |name: &str| name.rsplit('.').next().is_some_and(|last| ["_file", "_line", "_index"].contains(&last));
-    let names = names.iter().filter(|name| !is_place(name)).map(|name| if name == "_text" { "text" } else { name });
-    match Vec::from_iter(names).split_last() {
-        None => "place".into(),
-        Some((only, [])) => only.to_string(),
-        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+/// "account, amount and date".
+fn listed(names: &[&str]) -> String {
+    match names {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => names.concat(),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::boms::DropBoms;
 use super::chars::{Tail, spell};
-use super::lengths::{ExpandTabs, LengthCounter, PadEnd, PadStart, Slice, TruncateEnd, TruncateStart};
+use super::lengths::{Cutting, ExpandTabs, LengthCounter, PadEnd, PadStart, Slice, TruncateEnd, TruncateStart};
 use super::offsets::{RemoveLast, Splice};
 use super::recode::Recode;
 use super::remove_lines::{RemoveByPrefix, RemoveByTest};
@@ -29,7 +29,7 @@ pub(super) fn transforms(rules: &Rules, encoding: Encoding) -> Vec<Box<dyn Trans
     for rule in &rules.list {
         let mut others = Vec::from_iter(written_end);
         // `slice` also knows the line end that it writes, so that slicing a sliced file changes nothing.
-        if matches!(rule.effect, RuleEffect::Slice(_)) {
+        if matches!(rule.effect, RuleEffect::Slice { .. }) {
             others.push("\r\n");
         }
         transforms.push(transform_for(rule.effect.clone(), line_ends(&others), rules, encoding));
@@ -54,7 +54,8 @@ fn transform_for(effect: RuleEffect, lines: Separators, rules: &Rules, encoding:
             Box::new(Splice { encoding, range: offset..offset, insert: Some(spell(encoding, text)), passed: 0 })
         }
         RuleEffect::RemoveLast(count) => Box::new(RemoveLast(Tail::new(encoding, count))),
-        RuleEffect::Slice(length) => lines.feeding(Slice {
+        RuleEffect::Slice { length, spares_lines } => lines.feeding(Slice {
+            cutting: if spares_lines { Cutting::IfFirstLineIsLong } else { Cutting::Always },
             counter: counter(length),
             crlf: spell(encoding, "\r\n"),
             bom: later_bom(rules, encoding),

@@ -46,6 +46,15 @@ pub(super) struct Slice {
     /// The BOM to drop from the start of a row, where files were joined.
     pub bom: Option<Vec<u8>>,
     pub shows_cut_row: bool,
+    pub cutting: Cutting,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cutting {
+    Always,
+    /// It becomes one of the others with the first line.
+    IfFirstLineIsLong,
+    Never,
 }
 
 impl Slice {
@@ -115,10 +124,18 @@ impl Slice {
 impl LineRule for Slice {
     fn feed_fragment(&mut self, text: &[u8], end: Option<&[u8]>, out: &mut Vec<u8>) -> RuleResult {
         // No character is less than a byte, so the rest of a line fits if it has no more bytes than there is room for.
-        if end.is_some_and(|end| !end.is_empty()) && text.len() <= self.counter.left {
+        if self.cutting == Cutting::Never || (end.is_some_and(|end| !end.is_empty()) && text.len() <= self.counter.left)
+        {
             out.extend_from_slice(text);
         } else {
+            let uncut_length = out.len() + text.len();
             self.write_rows(text, out);
+            if out.len() > uncut_length {
+                self.cutting = Cutting::Always;
+            }
+        }
+        if self.cutting == Cutting::IfFirstLineIsLong && end.is_some() {
+            self.cutting = Cutting::Never;
         }
         let stays_unended = self.shows_cut_row && self.counter.left > 0 && end.is_some_and(<[u8]>::is_empty);
         if end.is_some() && !stays_unended {

@@ -31,22 +31,41 @@ pub(crate) struct Rule {
 /// Counts, lengths and offsets are in characters.
 #[derive(Clone, Debug)]
 pub(crate) enum RuleEffect {
-    Replace { old: String, new: String },
+    Replace {
+        old: String,
+        new: String,
+    },
     Remove(Range<u64>),
     RemoveLast(usize),
-    Insert { text: String, offset: u64 },
-    Slice(usize),
+    Insert {
+        text: String,
+        offset: u64,
+    },
+    /// With `spares_lines`, nothing is cut if the first line needs no cut.
+    Slice {
+        length: usize,
+        spares_lines: bool,
+    },
     RemoveLinesStartingWith(String),
     RemoveLinesContaining(String),
     RemoveLinesMatching(Pattern),
-    PadLineStart { length: usize, with: char },
-    PadLineEnd { length: usize, with: char },
+    PadLineStart {
+        length: usize,
+        with: char,
+    },
+    PadLineEnd {
+        length: usize,
+        with: char,
+    },
     TruncateLineStart(usize),
     TruncateLineEnd(usize),
     ExpandTabs(usize),
     Uppercase,
     LineEndings(&'static str),
-    AllowOnly { chars: BTreeSet<char>, replacement: char },
+    AllowOnly {
+        chars: BTreeSet<char>,
+        replacement: char,
+    },
 }
 
 impl RuleEffect {
@@ -61,7 +80,7 @@ impl RuleEffect {
     /// What it turns every line end into, if it rewrites them.
     pub(super) fn written_end(&self) -> Option<&'static str> {
         match self {
-            RuleEffect::Slice(_) => Some("\r\n"),
+            RuleEffect::Slice { .. } => Some("\r\n"),
             RuleEffect::LineEndings(end) => Some(end),
             _ => None,
         }
@@ -88,7 +107,7 @@ impl Rules {
 
     /// The rules for a run that reads their result. It must be able to see that a sliced input is cut short.
     pub fn for_reading(&self) -> Rules {
-        let from_slice = self.list.iter().skip_while(|rule| !matches!(rule.effect, RuleEffect::Slice(_)));
+        let from_slice = self.list.iter().skip_while(|rule| !matches!(rule.effect, RuleEffect::Slice { .. }));
         let shows_cut_row = from_slice.map(|rule| &rule.effect).all(RuleEffect::works_by_line);
         Rules { shows_cut_row, ..self.clone() }
     }

@@ -19,6 +19,8 @@ pub enum Secrecy {
     OnlyEnd,
     /// What may hold some other part of such a value.
     Hidden,
+    /// The same where that value is a stored number, whose bytes may look like spaces and signs.
+    Blank,
 }
 
 impl Secrecy {
@@ -37,9 +39,11 @@ impl Secrecy {
                 std::iter::repeat_n('*', masked).chain(text.chars().skip(masked)).collect()
             }
             // Spaces and signs stay, since they show how a damaged record is built.
-            Secrecy::Hidden => {
-                text.chars().map(|c| if c.is_ascii() && !c.is_ascii_alphanumeric() { c } else { '*' }).collect()
-            }
+            Secrecy::Hidden => text
+                .chars()
+                .map(|c| if c.is_ascii_punctuation() || c.is_ascii_whitespace() { c } else { '*' })
+                .collect(),
+            Secrecy::Blank => "*".repeat(text.chars().count()).into(),
         }
     }
 

@@ -54,7 +54,7 @@ impl Options {
             repairs: false,
             sheet: false,
             discarded: 0,
-            claims: Claims::new(false),
+            claims: Arc::default(),
             earlier: Arc::default(),
             loaded: Vec::new(),
             detailed: false,

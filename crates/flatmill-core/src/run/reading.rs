@@ -17,7 +17,6 @@ use crate::cleanse::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::job::Feature;
 use crate::plan::{MaxRejects, Mode, Plan};
-use crate::problem::mask_quoted_numbers;
 use crate::problem::show::Escaped;
 use crate::resubmit::StandingFinder;
 use crate::sink::Settled;
@@ -233,17 +232,6 @@ impl<I: Input> Reading<I> {
         has_keys.then(|| claims.begin(&self.name, &earlier.claimed, purpose == Purpose::Rehearsal)).transpose()
     }
 
-    /// A failure to divide an input into records may quote it.
-    fn masked(&self, failure: Error) -> Error {
-        let words = format!("{failure:#}");
-        let masked = mask_quoted_numbers(&words);
-        if self.plan.cleanser.has_sensitive_fields && masked != words {
-            Error::new(failure.kind, masked)
-        } else {
-            failure
-        }
-    }
-
     fn settings(&self) -> Settings {
         Settings {
             excerpts: self.options.excerpts,
@@ -292,7 +280,7 @@ impl<I: Input> Iterator for Reading<I> {
     fn next(&mut self) -> Option<Result<Settled>> {
         while !matches!(self.stage, Stage::Done | Stage::Unreadable) {
             if let Some(result) = self.advance().transpose() {
-                return Some(result.map_err(|failure| self.masked(failure)));
+                return Some(result.map_err(|failure| self.plan.masked(failure)));
             }
         }
         None

@@ -6,22 +6,23 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ahash::RandomState;
 
-use super::block_keys::{BlockKey, BlockKeys, KeyColumns};
-use super::entry::{self, Digest, Place};
+use super::block_keys::{BlockKey, BlockKeys};
+use super::entry::{self, Place};
+use super::key_columns::{Digest, KeyColumns};
 use super::key_set::{FETCHED_TOGETHER, KeySet, Mark};
 use crate::error::{Error, Result};
 use crate::value::key_hasher;
 
 pub struct Claims {
     hasher: RandomState,
-    /// A reasons file has only the digests of the keys that its run claimed. So a resubmission compares digests.
-    holds_digests: bool,
     state: Mutex<State>,
 }
 
 struct State {
     keys: KeySet,
-    /// The name of each pass's input, and those of the files that earlier runs read. The last is that of the present pass.
+    /// In a resubmission: the keys that its reject files' reasons say were delivered before.
+    recalled: HashMap<Digest, FirstPlace>,
+    /// The name of each pass's input. The last is that of the present pass.
     files: Vec<Arc<str>>,
     /// Where the present pass began, if it only rehearses its input.
     rehearsal: Option<Mark>,
@@ -51,13 +52,18 @@ pub struct Claimant {
 /// One block's hold on the claims.
 pub struct Turn<'c>(MutexGuard<'c, State>);
 
-impl Claims {
-    pub fn new(is_resubmission: bool) -> Arc<Claims> {
+impl Default for Claims {
+    fn default() -> Claims {
         let hasher = key_hasher();
-        let state = State { keys: KeySet::new(hasher.clone()), files: Vec::new(), rehearsal: None };
-        Arc::new(Claims { hasher, holds_digests: is_resubmission, state: Mutex::new(state) })
+        let keys = KeySet::new(hasher.clone());
+        Claims {
+            hasher,
+            state: Mutex::new(State { keys, recalled: HashMap::new(), files: Vec::new(), rehearsal: None }),
+        }
     }
+}
 
+impl Claims {
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -65,34 +71,32 @@ impl Claims {
     /// Begins a pass over an input. `earlier` is what its reasons say, if it is a reject file. What a rehearsal claims
     /// lasts only until the next pass begins.
     pub(crate) fn begin(self: &Arc<Self>, name: &str, earlier: &[ClaimedKey], is_rehearsal: bool) -> Result<Claimant> {
-        assert!(self.holds_digests || earlier.is_empty(), "only a resubmission has earlier claims");
         let mut state = self.lock();
-        state.end_rehearsal().and_then(|()| state.recall(earlier)).map_err(failure)?;
+        state.end_rehearsal().map_err(failure)?;
+        state.recalled.extend(earlier.iter().map(|key| (key.digest, key.first.clone())));
         state.rehearsal = is_rehearsal.then(|| state.keys.mark());
-        Ok(Claimant { claims: self.clone(), file: state.add_file(name) })
+        state.files.push(name.into());
+        Ok(Claimant { claims: self.clone(), file: state.files.len() as u32 - 1 })
     }
 
-    /// Calls `each` with those of some keys that are claimed. [`BlockKeys::append_chosen`] has written them.
+    /// Calls `each` with those of some keys that are claimed. [`BlockKeys::of_records`] has written them.
     pub fn claimed_among(&self, keys: impl Read, mut each: impl FnMut(ClaimedKey) -> io::Result<()>) -> io::Result<()> {
         let mut state = self.lock();
         state.end_rehearsal()?;
-        entry::read_all(BufReader::new(keys), |sought| {
-            let Some(place) = state.keys.find(sought, self.hasher.hash_one(entry::identity(sought)))? else {
+        let mut last_digest = None;
+        entry::read_all(BufReader::new(keys), |entry| {
+            let Some(digest) = last_digest.take() else {
+                last_digest = Digest::try_from(entry::key(entry)).ok();
                 return Ok(());
             };
-            let key = entry::key(sought);
-            let digest = key.try_into().ok().filter(|_| self.holds_digests).unwrap_or_else(|| entry::digest(key));
-            each(ClaimedKey { digest, first: state.first_place(place) })
+            let place = state.keys.find(entry, self.hasher.hash_one(entry::identity(entry)))?;
+            let first = state.recalled.get(&digest).cloned().or(place.map(|place| state.first_place(place)));
+            first.map_or(Ok(()), |first| each(ClaimedKey { digest, first }))
         })
     }
 }
 
 impl State {
-    fn add_file(&mut self, name: &str) -> u32 {
-        self.files.push(name.into());
-        self.files.len() as u32 - 1
-    }
-
     fn first_place(&self, Place { file, line }: Place) -> FirstPlace {
         FirstPlace { file: self.files[file as usize].clone(), line }
     }
@@ -100,24 +104,13 @@ impl State {
     fn end_rehearsal(&mut self) -> io::Result<()> {
         self.rehearsal.take().map_or(Ok(()), |mark| self.keys.withdraw(mark))
     }
-
-    fn recall(&mut self, earlier: &[ClaimedKey]) -> io::Result<()> {
-        let mut files = HashMap::new();
-        for ClaimedKey { digest, first } in earlier {
-            let file = *files.entry(&first.file).or_insert_with(|| self.add_file(&first.file));
-            let mut bytes = Vec::new();
-            entry::push(&mut bytes, Place { file, line: first.line }, |bytes| bytes.extend(digest));
-            self.keys.claim(&bytes, self.keys.hash(&bytes))?;
-        }
-        Ok(())
-    }
 }
 
 impl Claimant {
     /// `line_of` gives the line of a record.
-    pub(crate) fn encode(&self, uniques: &[KeyColumns], line_of: impl Fn(u32) -> u64) -> BlockKeys {
+    pub(crate) fn encode(&self, uniques: Vec<KeyColumns>, line_of: impl Fn(u32) -> u64) -> BlockKeys {
         let place_of = |record| Place { file: self.file, line: line_of(record) };
-        BlockKeys::new(uniques, place_of, &self.claims.hasher, self.claims.holds_digests)
+        BlockKeys::new(uniques, place_of, &self.claims.hasher)
     }
 
     /// `None` once a later pass has begun. A block of this one may still be at work then, but is never delivered.
@@ -143,6 +136,9 @@ impl Turn<'_> {
 
     /// The record that has claimed a key, if one has.
     pub(crate) fn find(&mut self, keys: &BlockKeys, key: &BlockKey) -> Result<Option<FirstPlace>> {
+        if let Some(first) = self.recall(keys, key) {
+            return Ok(Some(first));
+        }
         let found = self.0.keys.find(keys.entry(key), key.hash).map_err(failure)?;
         Ok(found.map(|place| self.0.first_place(place)))
     }
@@ -150,8 +146,16 @@ impl Turn<'_> {
     /// The same, and if none has, the key's own record claims it.
     #[inline(always)]
     pub(crate) fn claim(&mut self, keys: &BlockKeys, key: &BlockKey) -> Result<Option<FirstPlace>> {
+        if let Some(first) = self.recall(keys, key) {
+            return Ok(Some(first));
+        }
         let found = self.0.keys.claim(keys.entry(key), key.hash).map_err(failure)?;
         Ok(found.map(|place| self.0.first_place(place)))
+    }
+
+    #[inline(always)]
+    fn recall(&self, keys: &BlockKeys, key: &BlockKey) -> Option<FirstPlace> {
+        if self.0.recalled.is_empty() { None } else { self.0.recalled.get(&keys.digest(key)).cloned() }
     }
 
     pub(crate) fn mark(&self) -> Mark {

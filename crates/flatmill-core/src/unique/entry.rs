@@ -2,16 +2,11 @@
 
 use std::io::{self, BufRead};
 
-use sha2::{Digest as _, Sha256};
-
 /// Every entry is a multiple of so many bytes long.
 pub(super) const ALIGNMENT: usize = 4;
 const LENGTH_BYTES: usize = 4;
 const PLACE_BYTES: usize = 8;
 const LINE_BITS: u32 = 40;
-
-/// What stands for a key in a reasons file, which must not show a sensitive value. It must never change.
-pub type Digest = [u8; 16];
 
 #[derive(Clone, Copy)]
 pub(super) struct Place {
@@ -54,10 +49,6 @@ pub(super) fn identity(entry: &[u8]) -> &[u8] {
 pub(super) fn place(entry: &[u8]) -> Place {
     let both = u64::from_le_bytes(*entry.last_chunk().expect("an entry ends with a place"));
     Place { file: (both >> LINE_BITS) as u32, line: both & ((1 << LINE_BITS) - 1) }
-}
-
-pub(super) fn digest(key: &[u8]) -> Digest {
-    *Sha256::digest(key).first_chunk().expect("SHA-256 has 32 bytes")
 }
 
 /// Calls `each` with the entries that `input` holds.

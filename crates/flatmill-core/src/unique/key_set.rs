@@ -43,10 +43,6 @@ impl KeySet {
         KeySet { hasher, log, stored: Vec::new(), index, start: 0, count: 0, most_buckets: MOST_BUCKETS }
     }
 
-    pub(super) fn hash(&self, entry: &[u8]) -> u64 {
-        self.hasher.hash_one(entry::identity(entry))
-    }
-
     /// The place in the entry that has the same key as `sought`, if there is one.
     #[inline(always)]
     pub(super) fn find(&mut self, sought: &[u8], hash: u64) -> io::Result<Option<Place>> {
@@ -183,7 +179,7 @@ mod tests {
             let key = format!("{number:0width$}", width = number as usize % 150);
             let mut bytes = Vec::new();
             entry::push(&mut bytes, Place { file: 0, line }, |bytes| bytes.extend(key.bytes()));
-            let first = set.claim(&bytes, set.hash(&bytes)).unwrap();
+            let first = set.claim(&bytes, random.hash_one(entry::identity(&bytes))).unwrap();
             assert_eq!(first.map(|place| place.line), model.get(&key).copied(), "line {line}");
             model.entry(key).or_insert(line);
             if line % 100 == 0 {

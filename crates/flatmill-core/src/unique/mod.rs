@@ -2,6 +2,7 @@
 //!
 //! | file | what it holds |
 //! |---|---|
+//! | `key_columns.rs` | the values of one `unique` in a block, and the digest by which a resubmission knows a key |
 //! | `entry.rs` | one key as bytes, with the place of its record |
 //! | `block_keys.rs` | a block's keys, which its worker encodes alone |
 //! | `log.rs` | every claimed entry in order, on disk |
@@ -13,10 +14,11 @@ mod block_keys;
 mod claims;
 mod entry;
 mod index;
+mod key_columns;
 mod key_set;
 mod log;
 
-pub use block_keys::{BlockKey, BlockKeys, KeyColumns};
+pub use block_keys::{BlockKey, BlockKeys};
 pub use claims::{Claimant, ClaimedKey, Claims, FirstPlace, Turn};
-pub use entry::Digest;
+pub use key_columns::{Digest, KeyColumns};
 pub use key_set::Mark;

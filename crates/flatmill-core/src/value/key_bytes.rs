@@ -13,7 +13,7 @@ use arrow_buffer::ToByteSlice;
 use super::column::Values;
 use super::types::{Type, Value};
 
-/// A column of one type. The bytes of a null mean nothing. Reasons files store digests of them, so they must never change.
+/// A column of one type. The bytes of a null mean nothing.
 pub enum KeyBytes<'a> {
     Texts { offsets: &'a [i32], bytes: &'a [u8] },
     OfWidth { width: usize, bytes: Cow<'a, [u8]> },

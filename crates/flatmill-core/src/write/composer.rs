@@ -72,7 +72,7 @@ impl LayoutComposer {
             Some(union) => (union.names.clone(), vec![new_empty_array(&DataType::Utf8); union.names.len()]),
             None => fields.iter().map(|field| (field.name().clone(), new_empty_array(field.data_type()))).unzip(),
         };
-        let sources = Sources::new(&writer, names, request)?;
+        let sources = Sources::new(&writer, names, request).map_err(|refusal| writer.plan.masked(refusal))?;
         Ok(LayoutComposer {
             writer,
             sources,

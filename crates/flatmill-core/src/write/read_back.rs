@@ -18,6 +18,7 @@ use crate::cleanse::{BlockColumns, BlockLog, Check, Rows, UniqueKey};
 use crate::job::Action;
 use crate::problem::Kind;
 use crate::unique::KeyColumns;
+use crate::url::without_login;
 use crate::value::Value;
 use crate::value::column::value_at;
 
@@ -75,8 +76,12 @@ impl Rounds<'_> {
             for (index, key) in rules.unique.iter().enumerate() {
                 if self.writer.types[*record_type].row_keys.contains(&index) {
                     let rows = drafts.iter().map(|&draft| self.own_row(draft)).collect();
-                    let values = key.columns(&columns, *record_type, rows);
-                    log.keys.push(KeyColumns { id: values.id + UniqueKey::FIRST_WRITTEN_ID, ..values });
+                    let values = rules.key_columns(index, &columns, *record_type, rows);
+                    log.keys.push(KeyColumns {
+                        id: values.id + UniqueKey::FIRST_WRITTEN_ID,
+                        fields: [].into(),
+                        ..values
+                    });
                 } else {
                     self.find_given_twice((*record_type, drafts), key, values, &columns, (&faulty, &mut later));
                 }
@@ -104,7 +109,8 @@ impl Rounds<'_> {
             return;
         }
         let failed: HashSet<_> = later.faults.iter().map(|fault| fault.draft).collect();
-        let parts = key.columns(columns, record_type, Vec::new()).columns;
+        let parts =
+            Vec::from_iter(key.sources.iter().map(|source| columns.column(Rows::of_records(record_type), source)));
         let mut first_drafts = HashMap::new();
         for (row, &draft) in drafts.iter().enumerate() {
             if faulty.contains(&draft) || failed.contains(&draft) || parts.iter().any(|part| part.is_null(row)) {
@@ -116,7 +122,7 @@ impl Rounds<'_> {
                 && given.iter().all(|column| column.is_valid(row))
                 && let Some((file, line)) = self.table.place(self.drafts.get(first).row)
             {
-                let words = format!("it has the same {} as {file}, line {line}", key.words);
+                let words = format!("it has the same {} as {}, line {line}", key.words, without_login(&file));
                 self.writer.findings(later, record_type, drafts).say(row, Kind::Duplicate, words);
             }
         }

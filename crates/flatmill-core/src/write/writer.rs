@@ -9,9 +9,8 @@ use super::field::FieldWriter;
 use super::field_id::FieldId;
 use crate::blocks::{Origin, RecordTree};
 use crate::cleanse::{Cleanser, RecordRules};
-use crate::layout::{Named, folded};
+use crate::layout::Named;
 use crate::plan::Plan;
-use crate::problem::Secrecy;
 
 /// A fixed-width job, checked for writing.
 pub struct Writer {
@@ -90,21 +89,6 @@ impl Writer {
 
     pub(super) fn field(&self, id: FieldId) -> &FieldWriter {
         &self.types[id.record_type].fields[id.field]
-    }
-
-    /// Whether a table's column with this heading may hold the values of a sensitive field.
-    pub fn is_sensitive(&self, heading: &str) -> bool {
-        let last_part = |name: &str| folded(name.rsplit('.').next().unwrap_or(name));
-        self.types.iter().enumerate().any(|(record_type, own)| {
-            own.columns.iter().filter(|(name, _)| last_part(name) == last_part(heading)).any(|(_, named)| {
-                let field = match (*named, &self.rules(record_type).row_group) {
-                    (Named::Field(field), _) => field,
-                    (Named::RowColumn(column), Some(group)) => group.columns[column][0],
-                    _ => return false,
-                };
-                own.fields[field].label.secrecy != Secrecy::Open
-            })
-        })
     }
 
     pub(super) fn field_ids(&self, record_type: usize) -> impl Iterator<Item = FieldId> + use<> {

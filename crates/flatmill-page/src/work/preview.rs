@@ -198,13 +198,7 @@ impl Preview {
             }
             // Which records were delivered already can be told only from the whole file.
             text = file.text(None)?.reader;
-            options = Options {
-                claims: flatmill_core::unique::Claims::new(true),
-                earlier: recalled.earlier,
-                loaded: recalled.left_out,
-                partial: false,
-                ..options
-            };
+            options = Options { earlier: recalled.earlier, loaded: recalled.left_out, partial: false, ..options };
         }
         let plan = Arc::new(plan);
         let is_partial = options.partial;

@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::layout::folded;
 use flatmill_core::plan::Plan;
-use flatmill_core::problem::Secrecy;
 use flatmill_core::write::{LayoutComposer, Request, Writer};
 
 use crate::job::{Asked, Job, Layout};
@@ -43,12 +41,7 @@ impl Layout {
         let mut layout =
             layout.map_err(|error| Error::invalid(format!("the `layout` in [output]: {error:#}")))?.with_params()?;
         if job.plan.cleanser.has_sensitive_fields {
-            let labels = || job.plan.cleanser.rules.iter().flat_map(|rules| &rules.fields).map(|field| &field.label);
-            let is_sensitive = |name: &str| {
-                let mut sensitive = labels().filter(|label| label.secrecy != Secrecy::Open);
-                sensitive.any(|label| label.name.rsplit('.').next().is_some_and(|own| folded(own) == folded(name)))
-            };
-            layout.plan = layout.plan_with(|keys| keys.make_sensitive(&is_sensitive))?;
+            layout.plan = layout.plan_with(|keys| keys.make_sensitive(&|name| job.plan.is_sensitive(name)))?;
         }
         Layout::new(&layout, output.line_separator.as_ref(), Request { record: None, set: layout.asked.set.clone() })
     }

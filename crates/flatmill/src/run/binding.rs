@@ -18,9 +18,6 @@ use flatmill_core::resubmit::EarlierRun;
 use flatmill_core::sink::{Report, Reshape};
 use flatmill_core::write::LayoutComposer;
 use flatmill_io::store::{Context, Location};
-use jiff::Timestamp;
-use jiff::civil::date;
-use jiff::tz::TimeZone;
 
 use super::builder::Run;
 use super::consumer::JudgedRecords;
@@ -94,19 +91,18 @@ impl Job {
         })
     }
 
+    /// Whether a value that is set under this name is for a sensitive field, of the job or of its `layout`.
+    pub fn is_sensitive(&self, name: &str) -> bool {
+        let layout = self.layout_path().and_then(|path| Job::load(path).ok());
+        layout.iter().chain([self]).any(|job| job.plan.is_sensitive(name))
+    }
+
     /// Whether it is one of the [`layouts`](crate::layouts), and so has no file that its user could change.
     pub fn is_built_in(&self) -> bool {
         self.file.is_none() && crate::layouts::layouts().any(|(name, _)| name == self.source.name)
     }
 
-    /// The job as one run has it, with its parameters, its lists and the date. Its runs do not read those again.
-    ///
-    /// `writes` says that it is for [`Job::write`].
-    pub fn prepared(&self, writes: bool) -> Result<Job, Error> {
-        self.for_run(writes, None).map_err(Error::new)
-    }
-
-    /// Like [`Job::prepared`], for a caller that decides which lists are read, and keeps them. No `layout` is looked at.
+    /// The job as one run has it, for a caller that decides which lists are read, and keeps them. No `layout` is looked at.
     pub fn with_lists_from(&self, read: ListReader<'_>) -> Result<Job, Refusal> {
         let mut job = self.with_params().map_err(|error| At::table("params").refusal(format!("{error:#}")))?;
         // The lists go in one by one, so that a key which stands twice is blamed on its own list.
@@ -118,9 +114,7 @@ impl Job {
             job.plan =
                 Arc::new(build(keys, Mode::First).map_err(|refusal| at.refusal(self.source.blame(refusal).message))?);
         }
-        let today = || (TimeZone::system().to_datetime(Timestamp::now()).date() - date(1970, 1, 1)).get_days();
-        let today = self.source.text.to_ascii_lowercase().contains("current_date").then(today);
-        job.with_outside_values(Vec::new(), today).map_err(|error| At::default().refusal(format!("{error:#}")))
+        job.with_outside_values(Vec::new(), self.today()).map_err(|error| At::default().refusal(format!("{error:#}")))
     }
 
     /// Reads one of its lists from the local file at `path`, which messages call `name`. No `query` is run.
@@ -156,7 +150,11 @@ impl Job {
             layout.asked.set = self.values_for_layout();
             let refused =
                 |refusal| Inner::invalid(format!("the `layout` in [output]: {}", layout.source.blame(refusal).message));
-            job.layout_job = Some(Arc::new(layout.with_lists_from(read).map_err(refused).map_err(Error::new)?));
+            job = layout
+                .with_lists_from(read)
+                .map_err(refused)
+                .and_then(|it| job.with_layout_job(it))
+                .map_err(Error::new)?;
         }
         Ok(Job { written_layout: Some(Layout::load(&job, &path).map_err(Error::new)?), ..job })
     }

@@ -9,7 +9,6 @@ use flatmill_core::plan::Mode;
 use flatmill_core::pool::Pool;
 use flatmill_core::run::Options;
 use flatmill_core::sink::{Report, Status};
-use flatmill_core::unique::Claims;
 use flatmill_io::store::Context;
 
 use super::active_run::ActiveRun;
@@ -126,7 +125,6 @@ fn reading_options(run: &Run<'_>, routes: Option<&Routes<'_>>) -> Result<Options
         corrections: run.corrections.clone(),
         renderer: routes.and_then(|routes| routes.output.renderer()),
         reshape: run.reshape.clone(),
-        claims: Claims::new(run.mode == Mode::Resubmit),
         ..Options::new(Pool::new(run.threads))
     })
 }

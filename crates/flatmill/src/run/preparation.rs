@@ -28,15 +28,28 @@ impl Job {
         // If the layout cannot be loaded, that is told when it is needed.
         if let Some(mut layout) = job.layout_path().filter(|_| !writes).and_then(|path| Job::load(path).ok()) {
             layout.asked.set = job.values_for_layout();
-            job.layout_job = Some(Arc::new(layout.for_run(true, cancel)?));
+            job = job.with_layout_job(layout.for_run(true, cancel)?)?;
         }
         let lists = job.plan.job.lookup.iter().map(|lookup| {
             read_list(&job, lookup, cancel)
                 .map_err(|error| Error::new(error.kind, format!("the list {}: {error:#}", Quoted(&lookup.name))))
         });
-        // To find the time zone takes longer than a small run does.
-        let today = job.source.text.to_ascii_lowercase().contains("current_date").then(today);
-        job.with_outside_values(lists.collect::<Result<_>>()?, today)
+        job.with_outside_values(lists.collect::<Result<_>>()?, job.today())
+    }
+
+    /// The job with the prepared job of its `layout`. What that calls sensitive is so in the rows that are read too.
+    pub(super) fn with_layout_job(mut self, layout: Job) -> Result<Job> {
+        if layout.plan.cleanser.has_sensitive_fields {
+            self.plan = self.plan_with(|keys| keys.make_sensitive(&|name| layout.plan.is_sensitive(name)))?;
+        }
+        Ok(Job { layout_job: Some(Arc::new(layout)), ..self })
+    }
+
+    /// The date in the machine's time zone, in days since 1970. To find that zone takes longer than a small run does,
+    /// so a job that cannot use the date gets none.
+    pub(super) fn today(&self) -> Option<i32> {
+        let today = || (TimeZone::system().to_datetime(Timestamp::now()).date() - date(1970, 1, 1)).get_days();
+        self.source.text.to_ascii_lowercase().contains("current_date").then(today)
     }
 
     /// The job with the rows of each of its lists and the date, in days since 1970. Its runs read neither again.
@@ -95,9 +108,4 @@ impl Job {
     pub fn param_names(&self) -> impl Iterator<Item = &str> {
         self.plan.job.params.0.iter().map(|param| param.name.as_str())
     }
-}
-
-/// The date in the machine's time zone.
-fn today() -> i32 {
-    (TimeZone::system().to_datetime(Timestamp::now()).date() - date(1970, 1, 1)).get_days()
 }

@@ -46,7 +46,7 @@ pub(super) fn table_job(run: &mut Run<'_>, context: &Context<'_>) -> Result<Opti
         output: job::Output { layout: Some(own.source.name.clone()), ..Default::default() },
         ..Default::default()
     };
-    keys.make_sensitive(&|heading| layout.writer.is_sensitive(heading));
+    keys.make_sensitive(&|heading| own.plan.is_sensitive(heading));
     let source = Source { name: "the table".into(), text: String::new() };
     let plan = Plan::new(&source, keys)?;
     Ok(Some(Job {

@@ -49,7 +49,8 @@ fn engine(dice: &mut Dice, job: &Job, input: &str, block_bytes: usize, entries: 
     let mut rejects = plan.reject_file();
     for settled in Reading::new(plan.clone(), "input", input.as_bytes(), options).map(Result::unwrap) {
         report.add(&settled);
-        entries.extend(rejects.write(&settled, || Ok(Vec::new())).unwrap());
+        entries
+            .extend(rejects.write(&settled, || Ok(Vec::new())).unwrap().into_iter().filter_map(|copied| copied.listed));
         stopped |= settled.stop.is_some();
         problems.extend(settled.problems.iter().map(ToString::to_string));
         reasons.extend(serde_json::Deserializer::from_slice(&settled.reasons).into_iter().map(Result::unwrap));

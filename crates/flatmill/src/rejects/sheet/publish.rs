@@ -51,6 +51,11 @@ impl Sheets {
     ) -> io::Result<()> {
         let route = &draft.route;
         let mut out = Hashing::new(route.endpoint.create()?.restricted(route.access)?);
+        // A sender who gets both files has no use for the folder that they were in.
+        let own_name = route.endpoint.file().map(Location::shown_without_login).unwrap_or_default();
+        let folder = own_name.trim_end_matches(|c| !std::path::is_separator(c));
+        let reject_files =
+            &Vec::from_iter(reject_files.iter().map(|name| name.strip_prefix(folder).unwrap_or(name).to_owned()));
         let excesses = Table::new(draft, reject_files, self.has_several_types)?.write(&mut self.spool, &mut out)?;
         let (mut target, sha256) = out.finish();
         target.finish(context)?;
