@@ -13,28 +13,34 @@ const REGISTRY: &str = "\
     NI4a20n NL4a10n NO11n OM3n16c PK4a16c PL24n PS4a21c PT21n QA4a21c RO4a16c RS18n RU14n15c SA2n18c SC4a20n3a SD14n \
     SE20n SI15n SK20n SM1a10n12c SO19n ST21n SV4a20n TL19n TN20n TR6n16c UA6n19c VA18n VG4a16n XK16n YE4a4n18c";
 
-/// What a country's IBANs look like. Each mask has a bit for each position.
-#[derive(Clone, Copy, Default)]
+/// No IBAN is longer. All are tested at this length, which the processor does in a few steps.
+const ROOM: usize = 48;
+const DIGIT: u8 = 1;
+const LETTER: u8 = 2;
+
+/// What a country's IBANs look like.
+#[derive(Clone, Copy)]
 struct Form {
     length: usize,
-    digits: u64,
-    letters: u64,
+    /// The kinds of character that each position takes. Those past the end take digits.
+    kinds: [u8; ROOM],
 }
 
 /// The form for each pair of letters. That of a pair which is no country has no length.
 static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
-    let mut forms = vec![Form::default(); 26 * 26];
+    let mut forms = vec![Form { length: 0, kinds: [DIGIT; ROOM] }; 26 * 26];
     for entry in REGISTRY.split(' ') {
-        let mut form = Form { length: 4, digits: 0b1100, letters: 0b0011 };
-        for part in entry[2..].split_inclusive(char::is_alphabetic) {
+        let form = &mut forms[country_index(entry.as_bytes()).expect("each entry starts with its country")];
+        for part in ["2a", "2n"].into_iter().chain(entry[2..].split_inclusive(char::is_alphabetic)) {
             let (count, kind) = part.split_at(part.len() - 1);
             let count: usize = count.parse().expect("each part of the registry has a count");
-            let positions = ((1 << count) - 1) << form.length;
-            form.digits |= if kind == "n" { positions } else { 0 };
-            form.letters |= if kind == "a" { positions } else { 0 };
+            form.kinds[form.length..][..count].fill(match kind {
+                "n" => DIGIT,
+                "a" => LETTER,
+                _ => DIGIT | LETTER,
+            });
             form.length += count;
         }
-        forms[country_index(entry.as_bytes()).expect("each entry starts with its country")] = form;
     }
     forms
 });
@@ -47,13 +53,11 @@ fn country_index(text: &[u8]) -> Option<usize> {
 /// `text` has no separators or small letters.
 pub(super) fn validate(text: &[u8]) -> Result<(), Flaw> {
     let form =
-        country_index(text).map(|index| FORMS[index]).filter(|form| form.length == text.len()).ok_or(Flaw::Form)?;
-    let positions =
-        |test: fn(&u8) -> bool| text.iter().rev().fold(0u64, |mask, byte| mask << 1 | u64::from(test(byte)));
-    let (digits, letters) = (positions(u8::is_ascii_digit), positions(u8::is_ascii_uppercase));
-    if (digits | letters).count_ones() as usize != form.length
-        || form.digits & letters != 0
-        || form.letters & digits != 0
+        country_index(text).map(|index| &FORMS[index]).filter(|form| form.length == text.len()).ok_or(Flaw::Form)?;
+    let mut padded = [b'0'; ROOM];
+    padded[..text.len()].copy_from_slice(text);
+    let kind_of = |byte: u8| u8::from(byte.is_ascii_digit()) * DIGIT + u8::from(byte.is_ascii_uppercase()) * LETTER;
+    if padded.into_iter().zip(form.kinds).fold(false, |is_wrong, (byte, kinds)| is_wrong | (kind_of(byte) & kinds == 0))
     {
         return Err(Flaw::Form);
     }
