@@ -12,8 +12,8 @@ const GIVEN_UP: u8 = 0;
 const START: u8 = 1;
 
 pub(super) struct Automaton {
-    /// The next state, for each state and byte.
-    transitions: Box<[[u8; 256]; STATES]>,
+    /// The next state, for each byte and state. With the byte first, only one load has to wait for the step before.
+    transitions: Box<[[u8; STATES]; 256]>,
     /// Whether a text that ends in a state matches.
     is_match: [bool; STATES],
 }
@@ -24,7 +24,7 @@ impl Automaton {
     pub(super) fn new(pattern: &Pattern) -> Option<Automaton> {
         let dfa = DFA::builder().build_from_nfa(pattern.for_ascii()?).ok()?;
         let mut cache = dfa.create_cache();
-        let transitions = vec![[GIVEN_UP; 256]; STATES].into_boxed_slice().try_into().ok()?;
+        let transitions = vec![[GIVEN_UP; STATES]; 256].into_boxed_slice().try_into().ok()?;
         let mut automaton = Automaton { transitions, is_match: [false; STATES] };
         // The library's states that have been found so far. The first has the number `START` in the table.
         let mut found = vec![dfa.start_state_forward(&mut cache, &Input::new("").anchored(Anchored::Yes)).ok()?];
@@ -43,7 +43,7 @@ impl Automaton {
                     found.push(next);
                 }
                 let next_index = found.iter().position(|&known| known == next);
-                automaton.transitions[number][usize::from(byte)] =
+                automaton.transitions[usize::from(byte)][number] =
                     next_index.map_or(GIVEN_UP, |index| START + index as u8);
             }
             index += 1;
@@ -54,7 +54,7 @@ impl Automaton {
     /// Whether the text surely matches.
     #[inline(always)]
     pub(super) fn accepts(&self, text: &[u8]) -> bool {
-        let last = text.iter().fold(START, |state, &byte| self.transitions[usize::from(state)][usize::from(byte)]);
+        let last = text.iter().fold(START, |state, &byte| self.transitions[usize::from(byte)][usize::from(state)]);
         self.is_match[usize::from(last)]
     }
 }

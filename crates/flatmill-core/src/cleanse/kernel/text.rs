@@ -15,11 +15,13 @@ pub(super) fn texts(column: &TrimmedColumn<'_>) -> MarkedColumn {
     let cells = &column.cells[..];
     let mut offsets = Vec::with_capacity(cells.len() + 1);
     offsets.push(0);
-    let mut total_len = 0;
-    offsets.extend(cells.iter().map(|cell| {
-        total_len += cell.size();
-        total_len as i32
+    // The closure owns the sum, so that it stays in a register even where `extend` is not inlined.
+    let mut end = 0;
+    offsets.extend(cells.iter().map(move |cell| {
+        end += cell.size();
+        end as i32
     }));
+    let total_len = offsets[cells.len()];
     let mut out = vec![0; total_len as usize + WIDEST_WINDOW];
     match column.longest {
         ..=16 => copy_windows::<16>(bytes, cells, &offsets, &mut out),
