@@ -70,19 +70,22 @@ CASES = {
     ),
     "a field whose condition is unknown": (
         fixed(
-            '{ name = "k", width = 1, type = "integer" }, { name = "card", width = 16, sensitive = true, only_if = "k = 1" }'
+            '{ name = "k", width = 1, type = "integer" }, '
+            '{ name = "card", width = 16, sensitive = true, only_if = "k = 1" }'
         ),
         f"x{CARD}\n",
     ),
     "a repetition whose count is wrong": (
         fixed(
-            '{ name = "k", width = 1, type = "integer" }, { name = "card", width = 16, sensitive = true, repeat = 2, repeat_from = "k" }'
+            '{ name = "k", width = 1, type = "integer" }, '
+            '{ name = "card", width = 16, sensitive = true, repeat = 2, repeat_from = "k" }'
         ),
         f"x{CARD}\n",
     ),
     "the cell behind a computed field": (
         fixed(
-            '{ name = "raw", width = 16, hidden = true, pattern = "x" }, { name = "card", value = "raw", sensitive = true }'
+            '{ name = "raw", width = 16, hidden = true, pattern = "x" }, '
+            '{ name = "card", value = "raw", sensitive = true }'
         ),
         f"{CARD}\n",
     ),
@@ -212,7 +215,8 @@ def test_no_byte_of_a_stored_number_is_shown(flatmill):
     flatmill.job(
         'input = { encoding = "cp037", record_length = 10 }\n'
         + fixed(
-            '{ name = "card", width = 8, type = "integer", storage = "packed", sensitive = true }, { name = "n", width = 2, type = "integer" }'
+            '{ name = "card", width = 8, type = "integer", storage = "packed", sensitive = true }, '
+            '{ name = "n", width = 2, type = "integer" }'
         )
     )
     done = flatmill.call("check", "job.toml", "-", input=bytes.fromhex("401112605015071cf1c1"), exit_code=1)
