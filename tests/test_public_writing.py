@@ -31,7 +31,7 @@ UNWRITTEN_NACHA = {
 }
 # These break a rule that writing puts right.
 MENDED_NACHA = {
-    "long-line": "a line before this one is too long",
+    "long-line": "line 3: the line must be 94 characters long",
     "ppd-debit": "line 1: the line must be 94 characters long",
     "return-PPD-custom-reason-code": "line 1: the line must be 94 characters long",
     "short-line": "line 5: the line must be 94 characters long",

@@ -221,11 +221,6 @@ def test_the_catalogues_are_the_engines(ui: PageServer) -> None:
     for layout in catalogue["layouts"]:
         assert layout["title"] in ui.ask("GET", f"layouts/{layout['name']}")["toml"]
     ui.ask("GET", "layouts/none", status=404)
-    for rule in catalogue["rules"]:
-        values = {"number": 1, "text": "x", "choice": "lf"}
-        keys = {key["name"]: values[key["type"]] for key in rule["keys"] if key["required"]}
-        toml = edited(ui, JOB, ("insert", ["preprocess", "rules", 0], {"rule": rule["name"], **keys}))
-        assert ui.post("edit", toml=toml, operations=[])["error"] is None
 
 
 def test_infer_and_import_give_what_the_commands_print(flatmill: Flatmill, ui: PageServer) -> None:

@@ -173,6 +173,11 @@ pub fn without_login(name: &str) -> std::borrow::Cow<'_, str> {
     authority.rfind('@').map_or(name.into(), |at| format!("{scheme}://{}", &rest[at + 1..]).into())
 }
 
+/// Whether only a run can tell what a path stands for, since it has a variable or is a URL.
+pub fn is_unknown(path: &str) -> bool {
+    path.contains("${") || path.contains("://")
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -10,8 +10,7 @@ use super::verdict::{Fate, Verdicts};
 use crate::blocks::BlockProblem;
 use crate::error::Result;
 use crate::problem::{Cause, Kind};
-use crate::unique::{BlockKeys, Claimant, FirstPlace, KeyColumns, Mark};
-use crate::url::without_login;
+use crate::unique::{BlockKeys, Claimant, FirstPlace, KeyColumns, Mark, duplicate_words};
 
 /// One block's search for duplicates. It can be tried again, as it must be if the output refuses some rows.
 pub(super) struct DuplicateSearch<'a> {
@@ -187,6 +186,6 @@ impl<'a> DuplicateSearch<'a> {
 }
 
 fn cause(unique: &KeyColumns, FirstPlace { file, line }: &FirstPlace) -> Cause {
-    let words = format!("it has the same {} as {}, line {line}", unique.words, without_login(file));
+    let words = duplicate_words(&unique.words, file, *line);
     Cause::Rule(Kind::Duplicate, words.into(), unique.fields.clone())
 }

@@ -27,10 +27,7 @@ fn consequences_among<'a>(problems: &'a [BlockProblem], fields: &'a [FieldRules]
     let mut is_damaged = false;
     problems.iter().map(move |problem| {
         let (kind, field) = (problem.cause.kind(), problem.field.map(|field| field as usize));
-        let used = match &problem.cause {
-            Cause::Rule(_, _, named) => named.to_vec(),
-            _ => field.into_iter().collect(),
-        };
+        let used = problem.cause.fields(field);
         let may_follow_damage = matches!(problem.cause, Cause::Required | Cause::Rule(..) | Cause::Failed(..));
         let is_consequence = (is_damaged && may_follow_damage) || uses_any(fields, used, &is_unread);
         is_damaged |= kind.is_structural();

@@ -105,12 +105,8 @@ impl Cleanser {
                 format!("Rejected only along with the {name} on {unit} {}.", record.line)
             }
             Culprit::Document(problem) => {
-                let field = problem.field().map(|name| format!("{name}: ")).unwrap_or_default();
-                format!(
-                    "Rejected with its document, for a fault on {unit} {}: {field}{}",
-                    problem.line(),
-                    problem.words()
-                )
+                let (line, words) = (problem.line(), problem.words_with_field());
+                format!("Rejected with its document, for a fault on {unit} {line}: {words}")
             }
             // No row may have these words, since they need not be about a record.
             Culprit::File(problem) if matches!(problem.kind(), Kind::ControlTotal | Kind::Envelope) => {

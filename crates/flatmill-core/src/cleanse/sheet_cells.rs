@@ -10,7 +10,7 @@ use super::cleanser::Cleanser;
 use super::columns::BlockColumns;
 use super::rules::FieldRules;
 use crate::blocks::Block;
-use crate::problem::{Cause, Problem, Secrecy};
+use crate::problem::{Problem, Secrecy};
 use crate::sink::SheetCell;
 use crate::value::column::value_at;
 use crate::value::{Type, Value};
@@ -146,10 +146,7 @@ impl<'a> RecordCells<'a> {
     pub(super) fn mark(&mut self, fault: &Problem) -> Option<String> {
         let TypeHeadings { fields, headings, .. } = self.own_type;
         let own = fault.field().and_then(|name| fields.iter().position(|field| field.label.name == name));
-        let named = match &fault.cause {
-            Cause::Rule(_, _, named) => named.to_vec(),
-            _ => own.into_iter().collect(),
-        };
+        let named = fault.cause.fields(own);
         let can_be_marked = |field: usize| fields[field].value.is_none() || self.own_type.is_shown(field);
         let mut marked: Vec<&str> = Vec::new();
         for field in named.into_iter().flat_map(|field| sources_of(fields, field, can_be_marked)) {

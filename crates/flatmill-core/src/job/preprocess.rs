@@ -1,6 +1,6 @@
 //! The `[preprocess]` table.
 
-use super::choice::{Choice, choices};
+use super::choice::choices;
 use super::key::Control::{Code, Escaped};
 use super::key::Section::Apart;
 use super::key::table;
@@ -103,11 +103,6 @@ impl RuleName {
             Self::LineEndings => &["to"],
             Self::AllowOnly => &["chars", "replacement"],
         }
-    }
-
-    /// Its name in a job, and the keys that it takes.
-    pub fn spelling(self) -> (&'static str, &'static [&'static str]) {
-        (self.name(), self.keys())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Writes `docs/reference/keys.md` from the declarations.
 
+use crate::problem::show::listed;
 use std::fmt::Write;
 use std::ptr;
 
@@ -208,13 +209,4 @@ fn key_words(condition: &Condition) -> Option<(&'static str, Vec<&'static str>)>
 
 fn one_of(words: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     listed(words.into_iter().map(|word| format!("`{word}`")), "or")
-}
-
-/// "a, b or c", with the given word before the last.
-fn listed(items: impl Iterator<Item = String>, conjunction: &str) -> String {
-    let items: Vec<_> = items.collect();
-    match &items[..] {
-        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
-        _ => items.concat(),
-    }
 }

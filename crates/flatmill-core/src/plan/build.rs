@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use super::constants::check_params_and_lists;
+use super::constants::check_params;
 use super::header::{HeaderPlan, plan_headers};
 use super::limit::{FileLimits, MaxRejects};
 use super::mode::Mode;
@@ -17,6 +17,7 @@ use crate::format::{Format, definition_of};
 use crate::job::{At, Checked, Column, Feature, Job, KeyCheck, Source, Stage};
 use crate::layout::check_defaults;
 use crate::preprocess::Rules;
+use crate::problem::show::Quoted;
 use crate::sink::{CopyFile, OutputTable, Report};
 
 /// The checked, immutable job.
@@ -90,7 +91,8 @@ pub fn build(job: Job, mode: Mode) -> Checked<Plan> {
     let (lines, preprocess) = plan_text(&job, mode)?;
     check_defaults(&job.defaults)?;
     output::check(&job)?;
-    check_params_and_lists(&job)?;
+    check_params(&job)?;
+    check_list_names(&job)?;
     let max_rejects = MaxRejects::of(&job)?;
     let file_limits = FileLimits::of(&job, mode)?;
     let headers = plan_headers(&job, mode, &lines)?;
@@ -150,4 +152,14 @@ fn output_tables<'a>(cleansers: impl Iterator<Item = &'a Cleanser>) -> Vec<Outpu
         Some(OutputTable { name: rules.name.clone(), schema: output.schema.clone(), longest: output.longest.clone() })
     });
     tables.collect()
+}
+
+fn check_list_names(job: &Job) -> Checked<()> {
+    for (index, lookup) in job.lookup.iter().enumerate() {
+        if job.lookup[..index].iter().any(|other| other.name == lookup.name) {
+            let at = At::table("lookup").item(index).key("name");
+            return at.refuse(format!("duplicate name {}", Quoted(&lookup.name)));
+        }
+    }
+    Ok(())
 }

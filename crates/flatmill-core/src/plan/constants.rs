@@ -8,22 +8,9 @@ use crate::value::{Type, Value};
 
 pub(super) type Constant = (Type, Value<'static>);
 
-/// Checks each parameter's value, and that no two lists have one name.
-pub(super) fn check_params_and_lists(job: &Job) -> Checked<()> {
-    job.params
-        .0
-        .iter()
-        .try_for_each(|param| value_of(param).map(drop))
-        .map_err(|why| At::table("params").refusal(why))?;
-    for (index, lookup) in job.lookup.iter().enumerate() {
-        if job.lookup[..index].iter().any(|other| other.name == lookup.name) {
-            return At::table("lookup")
-                .item(index)
-                .key("name")
-                .refuse(format!("duplicate name {}", Quoted(&lookup.name)));
-        }
-    }
-    Ok(())
+pub(super) fn check_params(job: &Job) -> Checked<()> {
+    let checked = job.params.0.iter().try_for_each(|param| value_of(param).map(drop));
+    checked.map_err(|why| At::table("params").refusal(why))
 }
 
 /// `None` for any other name.

@@ -7,7 +7,7 @@ use crate::layout::one_char;
 use crate::problem::show::{Quoted, suggestion};
 use crate::sink::SheetFormat;
 use crate::sink::text::{TextFormat, TextOptions};
-use crate::url::{self, UrlParts};
+use crate::url::{self, UrlParts, is_unknown};
 use crate::value::Type;
 use crate::value::date::DateWriter;
 
@@ -46,8 +46,7 @@ fn check_other_paths(job: &Job) -> Checked<()> {
 
 fn check_sheet(written: &Option<String>, at: &At) -> Checked<()> {
     words(written, at)?;
-    // Only a run knows how a path with a variable or a URL ends.
-    let plain = written.as_deref().filter(|path| !path.contains("${") && !path.contains("://"));
+    let plain = written.as_deref().filter(|path| !is_unknown(path));
     plain.map_or(Ok(()), |path| SheetFormat::of(Path::new(path)).map(drop).map_err(|why| at.refusal(why)))
 }
 

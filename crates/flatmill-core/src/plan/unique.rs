@@ -5,7 +5,7 @@ use super::names::Site;
 use crate::cleanse::{ColumnSource, RecordRules, UniqueKey};
 use crate::expr::Name;
 use crate::job::{At, Checked};
-use crate::problem::show::Quoted;
+use crate::problem::show::{Quoted, listed};
 
 /// The keys of a record type that are in force. `earlier` has the rules of the types before it.
 pub(super) fn unique_keys(
@@ -27,8 +27,7 @@ pub(super) fn unique_keys(
         if values.is_empty() {
             return at.refuse("a `unique` key needs a field, besides any place such as `_file`");
         }
-        let words =
-            listed(&Vec::from_iter(values.iter().map(|&(name, _)| if name == "_text" { "text" } else { name })));
+        let words = listed(values.iter().map(|&(name, _)| if name == "_text" { "text" } else { name }.into()), "and");
         let sources: Vec<_> = values.into_iter().chain(places).map(|(_, source)| source).collect();
         let fields = sources.iter().filter_map(ColumnSource::own_field).collect();
         let id = earlier.iter().map(|rules| rules.unique.len()).sum::<usize>() + keys.len();
@@ -49,13 +48,5 @@ fn source(binder: &mut Binder<'_>, record_type: usize, text: &str, at: &At) -> C
             at.refuse(format!("{} has a value for each row, and a `unique` key is one for its record", Quoted(text)))
         }
         (source, _) => Ok(source),
-    }
-}
-
-/// "account, amount and date".
-fn listed(names: &[&str]) -> String {
-    match names {
-        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => names.concat(),
     }
 }

@@ -81,6 +81,14 @@ pub enum Invalid {
 }
 
 impl Cause {
+    /// The indexes of the fields that it is about: those that a rule names, or else the problem's `own`.
+    pub(crate) fn fields(&self, own: Option<usize>) -> Vec<usize> {
+        match self {
+            Cause::Rule(_, _, named) => named.to_vec(),
+            _ => own.into_iter().collect(),
+        }
+    }
+
     pub fn kind(&self) -> Kind {
         use Invalid::*;
         match self {

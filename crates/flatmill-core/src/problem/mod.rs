@@ -138,6 +138,11 @@ impl Problem {
         })
     }
 
+    /// What is wrong, behind the name of the field if there is one.
+    pub(crate) fn words_with_field(&self) -> String {
+        self.field().map_or_else(|| self.words().to_string(), |name| format!("{name}: {}", self.words()))
+    }
+
     /// What is wrong, without the file, the line and the field.
     pub fn words(&self) -> impl fmt::Display {
         fmt::from_fn(|f| match (self.own_words(), &self.cause) {

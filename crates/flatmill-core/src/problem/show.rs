@@ -100,6 +100,15 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// "a, b or c", with the given word before the last.
+pub(crate) fn listed(items: impl Iterator<Item = String>, conjunction: &str) -> String {
+    let items: Vec<_> = items.collect();
+    match &items[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
+        _ => items.concat(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

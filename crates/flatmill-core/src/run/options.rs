@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::cleanse::Correction;
+use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::resubmit::EarlierRun;
 use crate::sink::{Composer, Renderer, Reshape};
@@ -44,6 +45,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether the job of `plan`, or the layout that it writes, has a `unique`.
+    pub fn has_unique_keys(&self, plan: &Plan) -> bool {
+        plan.cleanser.has_unique_keys() || self.composer.as_ref().is_some_and(|composer| composer.has_unique_keys())
+    }
+
     pub fn new(pool: Pool) -> Options {
         Options {
             pool,

@@ -227,8 +227,8 @@ impl<I: Input> Reading<I> {
 
     /// `None` if there are no unique keys.
     fn claimant(&self, purpose: Purpose) -> Result<Option<Claimant>> {
-        let Options { claims, composer, earlier, .. } = &self.options;
-        let has_keys = self.plan.cleanser.has_unique_keys() || composer.as_ref().is_some_and(|it| it.has_unique_keys());
+        let Options { claims, earlier, .. } = &self.options;
+        let has_keys = self.options.has_unique_keys(&self.plan);
         has_keys.then(|| claims.begin(&self.name, &earlier.claimed, purpose == Purpose::Rehearsal)).transpose()
     }
 

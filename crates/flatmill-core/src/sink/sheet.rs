@@ -62,10 +62,9 @@ impl SheetRow {
             text: problem.value().unwrap_or_default().into(),
             is_bad: true,
         };
-        let field = problem.field().map(|name| format!("{name}: ")).unwrap_or_default();
         SheetRow {
             place: format!("{unit} {}", problem.line()),
-            reasons: vec![format!("{field}{}", problem.words())],
+            reasons: vec![problem.words_with_field()],
             cells: problem.field().map(cell).into_iter().collect(),
             ..SheetRow::default()
         }

@@ -11,6 +11,7 @@ use super::entry::{self, Place};
 use super::key_columns::{Digest, KeyColumns};
 use super::key_set::{FETCHED_TOGETHER, KeySet, Mark};
 use crate::error::{Error, Result};
+use crate::url::without_login;
 use crate::value::key_hasher;
 
 pub struct Claims {
@@ -170,4 +171,9 @@ impl Turn<'_> {
 
 fn failure(cause: io::Error) -> Error {
     Error::stopped(format!("cannot keep the keys of `unique` in {}", std::env::temp_dir().display())).because(cause)
+}
+
+/// What is said of a duplicate. `key` names the fields of its key, and the first record with it is on `line` of `file`.
+pub fn duplicate_words(key: &str, file: &str, line: u64) -> String {
+    format!("it has the same {key} as {}, line {line}", without_login(file))
 }

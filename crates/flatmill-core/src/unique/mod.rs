@@ -19,6 +19,6 @@ mod key_set;
 mod log;
 
 pub use block_keys::{BlockKey, BlockKeys};
-pub use claims::{Claimant, ClaimedKey, Claims, FirstPlace, Turn};
+pub use claims::{Claimant, ClaimedKey, Claims, FirstPlace, Turn, duplicate_words};
 pub use key_columns::{Digest, KeyColumns};
 pub use key_set::Mark;

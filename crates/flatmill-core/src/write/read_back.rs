@@ -18,7 +18,7 @@ use crate::cleanse::{BlockColumns, BlockLog, Check, Rows, UniqueKey};
 use crate::job::Action;
 use crate::problem::Kind;
 use crate::unique::KeyColumns;
-use crate::url::without_login;
+use crate::unique::duplicate_words;
 use crate::value::Value;
 use crate::value::column::value_at;
 
@@ -122,7 +122,7 @@ impl Rounds<'_> {
                 && given.iter().all(|column| column.is_valid(row))
                 && let Some((file, line)) = self.table.place(self.drafts.get(first).row)
             {
-                let words = format!("it has the same {} as {}, line {line}", key.words, without_login(&file));
+                let words = duplicate_words(&key.words, &file, line);
                 self.writer.findings(later, record_type, drafts).say(row, Kind::Duplicate, words);
             }
         }

@@ -10,6 +10,7 @@ use flatmill::{REASONS, RecalledRejects, Run};
 use flatmill_core::error::{Error, Result};
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
+use flatmill_core::url::is_unknown;
 use flatmill_io::file::{Compression, unpack};
 use flatmill_io::store::Stamp;
 use serde_json::{Value, json};
@@ -90,7 +91,7 @@ impl InputFile {
     pub(crate) fn of_job(id: u64, text: &str, job: &Path) -> Option<InputFile> {
         let tree = Tree::parse(text)?;
         let [Tree::Text(written)] = tree.get("input")?.get("path")?.items() else { return None };
-        if written == "-" || written.contains("${") || written.contains("://") {
+        if written == "-" || is_unknown(written) {
             return None;
         }
         let path = job.parent()?.join(written);

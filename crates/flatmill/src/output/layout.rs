@@ -7,7 +7,7 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::plan::Plan;
 use flatmill_core::write::{LayoutComposer, Request, Writer};
 
-use crate::job::{Asked, Job, Layout};
+use crate::job::{Job, Layout};
 use crate::layouts::layouts;
 
 impl Layout {
@@ -31,13 +31,7 @@ impl Layout {
 
     pub(crate) fn load(job: &Job, path: &Path) -> Result<Layout> {
         let output = &job.plan.job.output;
-        let layout = job.layout_job.as_deref().cloned().map_or_else(
-            || {
-                Job::load(path)
-                    .map(|layout| Job { asked: Asked { set: job.values_for_layout(), ..layout.asked }, ..layout })
-            },
-            Ok,
-        );
+        let layout = job.layout_job.as_deref().cloned().map_or_else(|| job.load_layout(path), Ok);
         let mut layout =
             layout.map_err(|error| Error::invalid(format!("the `layout` in [output]: {error:#}")))?.with_params()?;
         if job.plan.cleanser.has_sensitive_fields {
@@ -48,11 +42,13 @@ impl Layout {
 }
 
 impl Job {
-    /// The values that the job and its caller set for its `layout`.
-    pub(crate) fn values_for_layout(&self) -> Vec<(String, String)> {
+    /// Loads the job of its `layout`, with the values that this job and its caller set for it.
+    pub(crate) fn load_layout(&self, path: &Path) -> Result<Job, crate::Error> {
+        let mut layout = Job::load(path)?;
         let own =
             self.plan.job.output.set.0.iter().filter(|(name, _)| self.asked.set.iter().all(|(asked, _)| asked != name));
-        own.chain(&self.asked.set).cloned().collect()
+        layout.asked.set = own.chain(&self.asked.set).cloned().collect();
+        Ok(layout)
     }
 
     /// What its `layout` names: a file beside the job or, if there is none, a built-in layout.

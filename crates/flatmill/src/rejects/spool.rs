@@ -57,9 +57,13 @@ impl SpooledBytes {
         std::mem::replace(&mut self.section, end..end)
     }
 
-    fn copy(&mut self, range: Range<u64>, out: &mut impl Write) -> io::Result<()> {
+    fn read(&mut self, range: &Range<u64>) -> io::Result<impl Read + use<'_>> {
         self.file.seek(SeekFrom::Start(range.start))?;
-        io::copy(&mut (&mut self.file).take(range.end - range.start), out).map(drop)
+        Ok((&mut self.file).take(range.end - range.start))
+    }
+
+    fn copy(&mut self, range: Range<u64>, out: &mut impl Write) -> io::Result<()> {
+        io::copy(&mut self.read(&range)?, out).map(drop)
     }
 }
 
@@ -105,8 +109,7 @@ impl Spool {
     /// Whether an older reasons file gives the same reasons, whatever it says of its run.
     pub(super) fn is_in(&mut self, section: &SpooledReasons, older: impl Read) -> io::Result<bool> {
         let length = (section.lines.end - section.lines.start).saturating_sub("}\n".len() as u64);
-        self.lines.file.seek(SeekFrom::Start(section.lines.start))?;
-        Ok(sha256_of((&mut self.lines.file).take(length))? == sha256_of(older.take(length))?)
+        Ok(sha256_of(self.lines.read(&section.lines)?.take(length))? == sha256_of(older.take(length))?)
     }
 
     /// Writes a reasons file, whose last line also gets the list of records and `note`.
@@ -132,8 +135,7 @@ impl Spool {
 
     /// Writes the key `claimed`, unless no clean record has the key of a rejected one.
     fn write_claimed(&mut self, section: &SpooledReasons, out: &mut impl Write) -> io::Result<()> {
-        self.keys.file.seek(SeekFrom::Start(section.keys.start))?;
-        let keys = (&mut self.keys.file).take(section.keys.end - section.keys.start);
+        let keys = self.keys.read(&section.keys)?;
         let mut has_any = false;
         self.claims.claimed_among(keys, |ClaimedKey { digest, first }| {
             let opening = if std::mem::replace(&mut has_any, true) { "," } else { ",\"claimed\":[" };

@@ -146,8 +146,7 @@ impl Job {
         let Some(path) = Job { folder: folder.into(), ..self.clone() }.layout_path() else { return Ok(self.clone()) };
         let mut job = self.clone();
         // If the layout cannot be loaded, `Layout::load` says why.
-        if let Ok(mut layout) = Job::load(&path) {
-            layout.asked.set = self.values_for_layout();
+        if let Ok(layout) = self.load_layout(&path) {
             let refused =
                 |refusal| Inner::invalid(format!("the `layout` in [output]: {}", layout.source.blame(refusal).message));
             job = layout

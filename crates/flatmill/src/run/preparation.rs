@@ -26,8 +26,7 @@ impl Job {
             job.refuse_other_values("the job has no such name in [params], and its output has no `layout`")?;
         }
         // If the layout cannot be loaded, that is told when it is needed.
-        if let Some(mut layout) = job.layout_path().filter(|_| !writes).and_then(|path| Job::load(path).ok()) {
-            layout.asked.set = job.values_for_layout();
+        if let Some(layout) = job.layout_path().filter(|_| !writes).and_then(|path| job.load_layout(&path).ok()) {
             job = job.with_layout_job(layout.for_run(true, cancel)?)?;
         }
         let lists = job.plan.job.lookup.iter().map(|lookup| {

@@ -13,8 +13,7 @@ impl ActiveRun<'_, '_> {
     /// Opens the endpoints that all inputs share, and asks the database what it must know before any is read.
     pub(super) fn begin_run(&mut self, mut shared: NewEndpoints, intake: &Intake<'_>) -> Result<()> {
         let once = self.is_once();
-        let has_keys = self.options.composer.as_ref().is_some_and(|composer| composer.has_unique_keys());
-        if !intake.resubmitted.is_empty() && (has_keys || self.plan.cleanser.has_unique_keys()) {
+        if !intake.resubmitted.is_empty() && self.options.has_unique_keys(&self.plan) {
             let limit = "a `unique` key that was corrected, or could not be read before, is compared only with those of this run";
             self.report.warnings.push(limit.into());
         }

@@ -8,6 +8,7 @@ use std::path::Path;
 use flatmill_core::error::Error;
 use flatmill_core::job::{At, Job as Keys, OutputFormat, Refusal};
 use flatmill_core::problem::show::{Escaped, Quoted};
+use flatmill_core::url::is_unknown;
 use jiff::Timestamp;
 
 use super::builder::Run;
@@ -103,10 +104,6 @@ fn check_room(endpoint: &Endpoint) -> Result<(), Error> {
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(endpoint.cannot_write(cause)),
         _ => Ok(()),
     }
-}
-
-fn is_unknown(path: &str) -> bool {
-    path.contains("${") || path.contains("://")
 }
 
 fn make_local(job: &mut Keys) {

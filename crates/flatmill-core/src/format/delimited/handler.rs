@@ -62,7 +62,7 @@ impl LineCopier for DelimitedInput {
 impl Explainer for DelimitedInput {
     fn heading(&self, _: &Block, record_type: usize, field: usize) -> Option<String> {
         let column = (*self.row_types.get(record_type)?.columns.get(field)?)?;
-        Some(self.headings.get(column)?.trim().to_owned()).filter(|heading| !heading.is_empty())
+        Some(self.headings.get(column)?.trim().to_owned())
     }
 
     fn mark(&self, block: &Block, problem: &BlockProblem) -> Range<usize> {

@@ -193,7 +193,7 @@ fn spell_cell(field: &TableField, value: &TableValue<'_>, bytes: &mut Vec<u8>) -
 impl Explainer for TableHandler {
     fn heading(&self, _: &Block, record_type: usize, field: usize) -> Option<String> {
         let field = self.layout.records.get(record_type)?.fields.get(field)?.as_ref()?;
-        Some(self.columns.headings[field.column].clone()).filter(|heading| !heading.is_empty())
+        Some(self.columns.headings[field.column].clone())
     }
 
     fn text(&self, block: &Block, record: &Record) -> String {
