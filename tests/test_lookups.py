@@ -125,3 +125,15 @@ def test_current_date_is_that_of_the_machines_time_zone(flatmill, zone):
     before = yesterday()
     found = flatmill.run("-", input=b"x\n", env={**os.environ, "TZ": zone}).stdout.decode().split()[1]
     assert found in {before, yesterday()}
+
+
+def test_strict_rules_have_the_date_and_their_lists_when_a_table_is_written(flatmill, tmp_path):
+    (tmp_path / "list.csv").write_text("code,town\na,Leeds\n")
+    (tmp_path / "table.csv").write_text("k\na\n")
+    (tmp_path / "layout.toml").write_text("""
+lookup = { name = "l", path = "list.csv", key = "code" }
+[[record]]
+fields = [{ name = "k", width = 1 }]
+strict.checks = [{ test = "current_date > DATE '2020-01-01' AND lookup('l', k, 'town') = 'Leeds'", message = "no" }]
+""")
+    assert flatmill.call("write", tmp_path / "layout.toml", tmp_path / "table.csv").stdout.split() == [b"a"]

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::cleanse::Cleanse;
 use super::errors::Errors;
@@ -62,6 +63,8 @@ table! {
         is_strict: bool,
         /// What `current_date` is, in days since 1970-01-01.
         today: i32,
+        /// Checking the job sets it if an expression has `current_date`.
+        uses_today: Arc<AtomicBool>,
     }
 }
 

@@ -1,5 +1,7 @@
 //! The names in an expression that are the same throughout a run: `params.name` and `current_date`.
 
+use std::sync::atomic::Ordering;
+
 use crate::expr::Name;
 use crate::job::{At, Checked, FieldType, Job, Param};
 use crate::layout::{MAX_DIGITS, plain_reader};
@@ -16,7 +18,10 @@ pub(super) fn check_params(job: &Job) -> Checked<()> {
 /// `None` for any other name.
 pub(super) fn constant(job: &Job, Name { qualifier, name }: &Name) -> Result<Option<Constant>, String> {
     match qualifier.as_deref() {
-        None if name.eq_ignore_ascii_case("current_date") => Ok(Some((Type::Date, Value::Date(job.today)))),
+        None if name.eq_ignore_ascii_case("current_date") => {
+            job.uses_today.store(true, Ordering::Relaxed);
+            Ok(Some((Type::Date, Value::Date(job.today))))
+        }
         Some("params") => {
             let Some(param) = job.params.0.iter().find(|param| param.name == *name) else {
                 let advice = suggestion(name, job.params.0.iter().map(|param| param.name.as_str()));

@@ -105,6 +105,7 @@ impl Job {
     /// The job as one run has it, for a caller that decides which lists are read, and keeps them. No `layout` is looked at.
     pub fn with_lists_from(&self, read: ListReader<'_>) -> Result<Job, Refusal> {
         let mut job = self.with_params().map_err(|error| At::table("params").refusal(format!("{error:#}")))?;
+        job.note_uses_of_strict_rules();
         // The lists go in one by one, so that a key which stands twice is blamed on its own list.
         for (index, lookup) in self.plan.job.lookup.iter().enumerate() {
             let at = At::table("lookup").item(index).key("path");

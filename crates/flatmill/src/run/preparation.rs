@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::lookup::ListRows;
@@ -22,6 +22,9 @@ impl Job {
             return Ok(self.clone());
         }
         let mut job = self.with_params()?;
+        if writes {
+            job.note_uses_of_strict_rules();
+        }
         if !writes && !job.has_layout() {
             job.refuse_other_values("the job has no such name in [params], and its output has no `layout`")?;
         }
@@ -36,6 +39,12 @@ impl Job {
         job.with_outside_values(lists.collect::<Result<_>>()?, job.today())
     }
 
+    /// Writing applies the strict rules later, and only checking them notes whether they use the date or a list's column.
+    pub(super) fn note_uses_of_strict_rules(&self) {
+        // If they are invalid, that is told when they are applied.
+        _ = self.with_strict_rules();
+    }
+
     /// The job with the prepared job of its `layout`. What that calls sensitive is so in the rows that are read too.
     pub(super) fn with_layout_job(mut self, layout: Job) -> Result<Job> {
         if layout.plan.cleanser.has_sensitive_fields {
@@ -45,10 +54,10 @@ impl Job {
     }
 
     /// The date in the machine's time zone, in days since 1970. To find that zone takes longer than a small run does,
-    /// so a job that cannot use the date gets none.
+    /// so a job that does not use the date gets none.
     pub(super) fn today(&self) -> Option<i32> {
         let today = || (TimeZone::system().to_datetime(Timestamp::now()).date() - date(1970, 1, 1)).get_days();
-        self.source.text.to_ascii_lowercase().contains("current_date").then(today)
+        self.plan.job.uses_today.load(Ordering::Relaxed).then(today)
     }
 
     /// The job with the rows of each of its lists and the date, in days since 1970. Its runs read neither again.
