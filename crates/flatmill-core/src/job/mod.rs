@@ -25,6 +25,7 @@ mod needs;
 mod output;
 mod output_format;
 mod params;
+mod pgp;
 mod preprocess;
 mod record;
 #[cfg(test)]
@@ -58,6 +59,7 @@ pub use named_values::NamedValues;
 pub use output::{Mode, Output, Rejects};
 pub use output_format::{Compression, OutputFormat};
 pub use params::{Param, Params};
+pub use pgp::Pgp;
 pub use preprocess::{LineEnding, Preprocess, Rule, RuleName};
 pub use record::{Check, Header, Record, RecordWriting, Total, When};
 pub use requirement::Stage;

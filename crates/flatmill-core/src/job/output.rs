@@ -75,6 +75,8 @@ table! {
         escape_formulas: Option<bool> = false => { label: "Keep formulas as text", needs: &[&DELIMITED_OUTPUT] },
         /// The record types to deliver.
         record: List<String> => { label: "Only these record types", unset: Some("All"), section: More },
+        /// The columns by whose values rows go into Hive folders inside `to`.
+        partition_by: List<String> => { label: "A folder for each value of", unset: Some("One file"), section: More },
         /// The database table.
         table: Option<String> => {
             label: "Table",
@@ -82,11 +84,21 @@ table! {
             unset: Some("The record type's name"),
             section: More,
         },
-        /// Whether the table's rows are kept, or deleted first.
+        /// Whether the table's rows are kept, deleted first, or updated by `key`.
         mode: Option<Mode> = Mode::Append => {
             label: "Rows already there",
             needs: &[&NOT_ONCE_TO_REPLACE, &DATABASE_OUTPUT],
             section: More,
+        },
+        /// The columns by which `mode = "upsert"` finds the row to update.
+        key: List<String> => { label: "Key columns", needs: &[&DATABASE_OUTPUT], section: More },
+        /// The zone of the datetimes that go into `timestamptz` columns, such as `UTC` or `Europe/London`.
+        time_zone: Option<String> => {
+            label: "Time zone",
+            needs: &[&DATABASE_OUTPUT],
+            unset: Some("None"),
+            section: More,
+            suggestions: &["UTC"],
         },
     }
 }
@@ -116,6 +128,7 @@ choices! {
     pub enum Mode {
         Append = "append" as "Keep them",
         Replace = "replace" as "Delete them first",
+        Upsert = "upsert" as "Update them by key",
     }
 }
 

@@ -16,6 +16,7 @@ use super::needs::{FILE_FOR_RULES, LINES_TO_PICK_FROM};
 use super::output::{Output, Rejects};
 use super::output_format::OutputFormat;
 use super::params::Params;
+use super::pgp::Pgp;
 use super::preprocess::Preprocess;
 use super::record::{Header, Record, Total};
 use crate::lookup::ReferenceList;
@@ -55,6 +56,8 @@ table! {
         rejects: Rejects => { label: "Reject file", section: Apart },
         /// Where clean records go, and in what format.
         output: Output => { label: "Output", section: Apart },
+        /// The keys for inputs and outputs that are encrypted or signed.
+        pgp: Pgp => { label: "PGP", section: Apart },
     }
     not_keys {
         /// The file that the input is a part of, where a file is divided to be read in parts.
