@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use flatmill_core::error::Error;
+use flatmill_core::file::SharedFile;
 use flatmill_core::problem::show::Escaped;
 use flatmill_page::infer_stored_file;
 
@@ -35,7 +36,8 @@ pub(crate) fn infer(args: Args) -> ExitCode {
     written_job::deliver(path, args.output.as_deref(), || match path.to_string_lossy() {
         name if name == "-" => flatmill_import::infer("standard input", io::stdin(), encoding),
         name => {
-            let file = File::open(path).map_err(|cause| Error::reading(Escaped(&name), cause))?;
+            let file =
+                File::open(path).and_then(SharedFile::of).map_err(|cause| Error::reading(Escaped(&name), cause))?;
             infer_stored_file(file, path, encoding)
         }
     })

@@ -5,6 +5,7 @@ pub mod cleanse;
 pub mod encoding;
 pub mod error;
 pub mod expr;
+pub mod file;
 pub mod foreign;
 pub mod format;
 mod input_formats;

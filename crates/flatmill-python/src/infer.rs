@@ -1,13 +1,12 @@
 //! A job inferred from a source.
 
-use std::fs::File;
 use std::io;
 
 use flatmill_core::error::Error;
+use flatmill_core::file::{SharedFile, Spool};
 use flatmill_core::problem::show::Escaped;
 use flatmill_import::Known;
 use pyo3::prelude::*;
-use tempfile::NamedTempFile;
 
 use crate::source::{self, Source};
 use crate::threads::interruptible;
@@ -28,7 +27,7 @@ pub(crate) struct KnownColumns {
 /// The one text of a source.
 struct UnpackedText {
     name: String,
-    file: File,
+    file: SharedFile,
     /// A source that gives the same text again.
     again: Source,
 }
@@ -55,9 +54,10 @@ pub(crate) fn infer(
             let (file, again) = match plain {
                 Some(file) => (file, sources[0].clone()),
                 None => {
-                    let (mut file, path) = NamedTempFile::new().map_err(Error::spooling)?.into_parts();
-                    io::copy(text, &mut file).map_err(|cause| Error::reading(Escaped(name), cause))?;
-                    (file, Source::copy(name, path))
+                    let mut copy = Spool::default();
+                    io::copy(text, &mut copy).map_err(|cause| Error::reading(Escaped(name), cause))?;
+                    let file = SharedFile::new(copy);
+                    (file.clone(), Source::copy(name, file))
                 }
             };
             found = Some(UnpackedText { name: name.to_owned(), file, again });

@@ -3,17 +3,17 @@
 use std::io::{self, BufWriter, Read, Seek, Write};
 
 use flatmill::Problem;
-use tempfile::SpooledTempFile;
+use flatmill_core::file::Spool;
 
 /// Problems of more bytes than this wait on disk.
 const HELD: usize = 1 << 20;
 
 /// JSON Lines.
-pub(crate) struct ProblemLog(BufWriter<SpooledTempFile>);
+pub(crate) struct ProblemLog(BufWriter<Spool>);
 
 impl ProblemLog {
     pub(crate) fn new() -> ProblemLog {
-        ProblemLog(BufWriter::new(SpooledTempFile::new(HELD)))
+        ProblemLog(BufWriter::new(Spool::new(HELD)))
     }
 
     pub(crate) fn add(&mut self, problem: &Problem) -> io::Result<()> {

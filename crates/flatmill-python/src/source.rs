@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use flatmill::{FilePart, Run};
 use flatmill_core::error::Error;
+use flatmill_core::file::SharedFile;
 use flatmill_core::problem::show::Escaped;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use tempfile::TempPath;
 
 use crate::failure::Failure;
 use crate::file::{Exactly, FileReader};
@@ -23,7 +23,7 @@ pub struct Source(Arc<SourceKind>);
 enum SourceKind {
     Path(PathBuf),
     Alias(String, PathBuf),
-    Copy(String, TempPath),
+    Copy(String, SharedFile),
     Bytes(PyBackedBytes),
     File {
         name: String,
@@ -73,8 +73,8 @@ impl Source {
         Source(Arc::new(SourceKind::File { name, file, part, is_spent: AtomicBool::new(false) }))
     }
 
-    pub fn copy(name: &str, path: TempPath) -> Source {
-        Source(Arc::new(SourceKind::Copy(name.into(), path)))
+    pub fn copy(name: &str, file: SharedFile) -> Source {
+        Source(Arc::new(SourceKind::Copy(name.into(), file)))
     }
 
     pub fn needs_gil(&self) -> bool {
@@ -96,7 +96,7 @@ pub(crate) fn add<'a>(run: Run<'a>, sources: &'a [Source], cancel: &'a AtomicBoo
     sources.iter().try_fold(run.cancel_on(cancel), |run, source| match &*source.0 {
         SourceKind::Path(path) => Ok(run.input(path)),
         SourceKind::Alias(name, path) => Ok(run.alias(name, path)),
-        SourceKind::Copy(name, path) => Ok(run.alias(name, path)),
+        SourceKind::Copy(name, file) => Ok(run.reader(name, file.at(0))),
         SourceKind::Bytes(bytes) => Ok(run.reader("<bytes>", &bytes[..])),
         SourceKind::Frame { name, is_spent: Some(is_spent), .. } if is_spent.swap(true, Ordering::Relaxed) => {
             let advice = "keep the first result, or give a table or a data frame";

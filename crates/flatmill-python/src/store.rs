@@ -3,11 +3,11 @@
 //! The Python object is a `_native.FileSystem`, which `_native.pyi` describes.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use flatmill_core::file::SharedFile;
 use flatmill_io::store::{Context, Found, Location, Staging, Stamp, Store};
 use pyo3::prelude::*;
 use tempfile::NamedTempFile;
@@ -61,7 +61,7 @@ impl Store for PythonStore {
         Err(ErrorKind::Unsupported.into())
     }
 
-    fn open(&self, _: &Path, _: &Context<'_>) -> io::Result<File> {
+    fn open(&self, _: &Path, _: &Context<'_>) -> io::Result<SharedFile> {
         Err(ErrorKind::Unsupported.into())
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use flatmill_core::error::{Error as Inner, Result};
+use flatmill_core::file::{SharedFile, Spool};
 use flatmill_core::job::{Feature, OutputFormat};
 use flatmill_core::plan::Plan;
 use flatmill_core::pool::Pool;
@@ -48,8 +49,8 @@ impl<R: Read> AnyReading<R> {
         if !plan.job.input.format.has(Feature::TableFile) {
             return Ok(AnyReading::Text(Box::new(Reading::new(plan, NAME, input, options))));
         }
-        let mut file = tempfile::tempfile().map_err(Inner::spooling)?;
-        let table = io::copy(&mut input, &mut file).and_then(|_| TableFile::open(&file, &plan));
+        let mut file = Spool::default();
+        let table = io::copy(&mut input, &mut file).and_then(|_| TableFile::open(&SharedFile::new(file), &plan));
         let table = table.map_err(|cause| Inner::reading(NAME, cause))?;
         Ok(AnyReading::Table(Box::new(Reading::of_batches(plan, NAME, table.schema.clone(), table, options)?)))
     }

@@ -7,13 +7,13 @@ use arrow_array::RecordBatch;
 use arrow_ipc::reader::StreamReader;
 use arrow_ipc::writer::StreamWriter;
 use arrow_schema::{ArrowError, SchemaRef};
-use tempfile::SpooledTempFile;
 
 use super::input::{Input, PassStart};
 use super::pick::whole_input_block;
 use crate::blocks::{Block, BlockSize, BlockSource};
 use crate::cleanse::{PickedHeaders, Settings};
 use crate::error::{Error, Result};
+use crate::file::Spool;
 use crate::format::table::TableBlocks;
 use crate::plan::{HeaderPlan, Plan};
 use crate::problem::show::Escaped;
@@ -68,9 +68,9 @@ struct Replay<B> {
     schema: SchemaRef,
     source: std::iter::Fuse<B>,
     /// Keeps the batches of this pass, if another will follow.
-    spool: Option<StreamWriter<SpooledTempFile>>,
+    spool: Option<StreamWriter<Spool>>,
     /// The batches that earlier passes took from the source. The last of these has the first of them.
-    spooled: Vec<StreamReader<SpooledTempFile>>,
+    spooled: Vec<StreamReader<Spool>>,
 }
 
 impl<B: Iterator<Item = io::Result<RecordBatch>>> Replay<B> {
@@ -81,7 +81,7 @@ impl<B: Iterator<Item = io::Result<RecordBatch>>> Replay<B> {
             self.spooled.push(StreamReader::try_new(file, None)?);
         }
         if is_rehearsal {
-            self.spool = Some(StreamWriter::try_new(SpooledTempFile::new(IN_MEMORY), &self.schema)?);
+            self.spool = Some(StreamWriter::try_new(Spool::new(IN_MEMORY), &self.schema)?);
         }
         Ok(())
     }

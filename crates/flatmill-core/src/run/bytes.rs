@@ -1,6 +1,5 @@
 //! An input of bytes, which are pre-processed and then framed.
 
-use std::fs::File;
 use std::io::Read;
 use std::sync::Arc;
 
@@ -10,6 +9,7 @@ use super::rewind::Rewind;
 use crate::blocks::{Block, BlockSource};
 use crate::cleanse::{Correction, PickedHeaders, Settings};
 use crate::error::{Error, Result};
+use crate::file::SharedFile;
 use crate::format::{Framer, FramerSettings};
 use crate::plan::{HeaderPlan, Plan};
 use crate::preprocess::Prepared;
@@ -34,7 +34,7 @@ impl<R: Read> ByteInput<R> {
         ByteInput { plan, name, raw: Some(Rewind::new(input)), pass: None }
     }
 
-    pub(super) fn set_twin(&mut self, twin: Option<File>) {
+    pub(super) fn set_twin(&mut self, twin: Option<SharedFile>) {
         let mut raw = self.take_raw();
         raw.twin = twin;
         self.raw = Some(raw);

@@ -1,6 +1,5 @@
 //! Finds the lines that a job's headers name, reading no more of an input than that takes.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use super::rewind::Rewind;
 use crate::blocks::{Block, BlockSize, Origin, Record, Role};
 use crate::cleanse::{PickedHeaders, Settings};
 use crate::error::{Error, Result};
+use crate::file::SharedFile;
 use crate::format::Framer;
 use crate::format::lines::{LineEnds, LineFramer, LineNotes, LineOffset, Lines};
 use crate::plan::HeaderPlan;
@@ -120,7 +120,7 @@ impl<'a> LineFinder<'a> {
     }
 
     /// The last lines of a large file, if they are all in its tail. Their numbers count from the start of that tail.
-    fn last_lines_of_tail(&self, file: &mut File) -> Result<Option<Block>> {
+    fn last_lines_of_tail(&self, file: &mut SharedFile) -> Result<Option<Block>> {
         let tail = tail(file, &self.headers.lines.lines).map_err(|error| Error::reading(self.name, error))?;
         let footer = tail.and_then(|tail| self.last_lines(&mut &tail[..]).ok().flatten());
         // The tail's first line may be only the end of a line.
@@ -160,7 +160,7 @@ impl KeptLines<'_> {
 }
 
 /// A large file's BOM and then its last bytes, from an offset at which framing can start.
-fn tail(file: &mut File, lines: &Lines) -> io::Result<Option<Vec<u8>>> {
+fn tail(file: &mut SharedFile, lines: &Lines) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(4).read_to_end(&mut bytes)?;
@@ -171,7 +171,7 @@ fn tail(file: &mut File, lines: &Lines) -> io::Result<Option<Vec<u8>>> {
         LineEnds::Length(_) | LineEnds::Described(_) => return Ok(None),
         _ => encoding.unit() as u64,
     };
-    let Some(passed) = file.metadata()?.len().checked_sub(bom as u64 + TAIL_BYTES) else { return Ok(None) };
+    let Some(passed) = file.size()?.checked_sub(bom as u64 + TAIL_BYTES) else { return Ok(None) };
     file.seek(SeekFrom::Start(bom as u64 + passed / step * step))?;
     file.take(2 * TAIL_BYTES + step).read_to_end(&mut bytes)?;
     Ok(Some(bytes))

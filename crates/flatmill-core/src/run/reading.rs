@@ -1,6 +1,5 @@
 //! The stages of reading one input.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::sync::Arc;
 
@@ -15,6 +14,7 @@ use super::pass::Pass;
 use crate::blocks::{BlockSize, Regrouper, Standings};
 use crate::cleanse::Settings;
 use crate::error::{Error, ErrorKind, Result};
+use crate::file::SharedFile;
 use crate::job::Feature;
 use crate::plan::{MaxRejects, Mode, Plan};
 use crate::problem::show::Escaped;
@@ -62,7 +62,7 @@ impl<R: Read> Reading<ByteInput<R>> {
     }
 
     /// Gives it another handle on the input's bytes, to look ahead in. Without one, what is looked at is spooled.
-    pub fn with_twin(mut self, twin: Option<File>) -> Self {
+    pub fn with_twin(mut self, twin: Option<SharedFile>) -> Self {
         self.input.set_twin(twin);
         self
     }

@@ -3,7 +3,6 @@
 //! Its records wait in a temporary file. Unless they are one whole input, that file is read with the job, and copied with
 //! right totals, until a reading finds nothing to change. So what is delivered has passed the job's own checks.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::sync::Arc;
 
@@ -15,6 +14,7 @@ use super::rewind::Rewind;
 use crate::blocks::{Block, BlockSize, BlockSource, CopyKind, Origin, Regrouper, Role, Selection, Unwritable};
 use crate::cleanse::{NewText, Rejoiner, Round, Settings, Shape};
 use crate::error::{Error, Result};
+use crate::file::{SharedFile, Spool};
 use crate::format::lines::OddLines;
 use crate::format::{Framer, FramerSettings};
 use crate::plan::{self, Mode, Plan};
@@ -62,8 +62,8 @@ impl RestatedSource {
     }
 
     /// A temporary file for the records.
-    pub fn spool() -> io::Result<BufWriter<File>> {
-        tempfile::tempfile().map(BufWriter::new).map_err(|error| io::Error::other(Error::spooling(error)))
+    pub fn spool() -> io::Result<BufWriter<Spool>> {
+        Ok(BufWriter::new(Spool::default()))
     }
 
     /// Takes note of a block whose records go to that file.
@@ -82,20 +82,20 @@ impl RestatedSource {
     /// Writes the file's records to `out`, with right totals. `go_on` is asked at each block, and fails to cancel.
     pub fn deliver(
         self,
-        spool: BufWriter<File>,
+        spool: BufWriter<Spool>,
         out: &mut dyn Write,
         go_on: &dyn Fn() -> Result<()>,
     ) -> io::Result<()> {
-        let mut file = self.restated(spool.into_inner()?, go_on).map_err(io::Error::other)?;
+        let mut file = self.restated(SharedFile::new(spool.into_inner()?), go_on).map_err(io::Error::other)?;
         file.rewind()?;
         io::copy(&mut file, out).map(drop)
     }
 
-    fn restated(self, mut file: File, go_on: &dyn Fn() -> Result<()>) -> Result<File> {
+    fn restated(self, mut file: SharedFile, go_on: &dyn Fn() -> Result<()>) -> Result<SharedFile> {
         let is_joined = self.inputs.as_ref().is_some_and(|(first, last)| !Arc::ptr_eq(first, last));
         let has_other_lines = is_joined || self.lacks_records;
         let is_as_read = !has_other_lines && !self.has_faults && !self.is_partial;
-        if is_as_read || file.stream_position().map_err(Error::spooling)? == 0 {
+        if is_as_read || file.size().map_err(Error::spooling)? == 0 {
             return Ok(file);
         }
         // A reject file may lack some of the lines that headers read, and only its own plan knows which.
@@ -119,11 +119,11 @@ impl Rereading<'_> {
     /// Copies the file with one header, one trailer and a full last block. `shape` takes the records that stay.
     fn arrange(
         &self,
-        file: &File,
+        file: &SharedFile,
         mut rejoiner: Option<Rejoiner<'_>>,
         mut filler: Option<Filler>,
         shape: &mut Shape,
-    ) -> Result<File> {
+    ) -> Result<SharedFile> {
         let settings = self.settings(file)?;
         let mut blocks = self.regrouper();
         blocks.expect_partial_rejects(Arc::default());
@@ -142,7 +142,7 @@ impl Rereading<'_> {
     }
 
     /// Copies the file until its totals are right. `shape` is what its records must still have, if some were taken out.
-    fn restate(&self, mut file: File, shape: Option<Shape>, is_fragment: bool) -> Result<File> {
+    fn restate(&self, mut file: SharedFile, shape: Option<Shape>, is_fragment: bool) -> Result<SharedFile> {
         let cleanser = &self.plan.cleanser;
         let mut round = Round::default();
         // Each total may have to wait for another, and then be found in one round and written in the next.
@@ -169,10 +169,10 @@ impl Rereading<'_> {
     }
 
     /// What the file's headers say.
-    fn settings(&self, file: &File) -> Result<Settings> {
+    fn settings(&self, file: &SharedFile) -> Result<Settings> {
         let Some(headers) = &self.plan.headers else { return Ok(Settings::default()) };
         let mut input = Rewind::new(io::empty());
-        input.twin = Some(file.try_clone().map_err(Error::spooling)?);
+        input.twin = Some(file.clone());
         let (rules, is_partial) = (self.plan.preprocess.for_rejects(), false);
         let mut picked = pick(headers, &rules, &self.name, &mut input, &Settings::default(), is_partial)?;
         match picked.settled.problems.pop() {
@@ -190,10 +190,10 @@ impl Rereading<'_> {
     /// Copies a file to a new one, with the changes that `change` gives for each block.
     fn copy(
         &self,
-        mut file: &File,
+        mut file: &SharedFile,
         mut blocks: Regrouper,
         change: &mut dyn FnMut(&mut Block) -> Result<Changes>,
-    ) -> Result<File> {
+    ) -> Result<SharedFile> {
         file.rewind().map_err(Error::spooling)?;
         let size = BlockSize { bytes: BLOCK_BYTES, records: most_records(self.plan).min(BLOCK_RECORDS) };
         let settings = FramerSettings { name: self.name.clone(), size, odd_lines: &OddLines::default() };
@@ -208,7 +208,7 @@ impl Rereading<'_> {
         }
         copy.open(RestatedSource::spool).map_err(Error::spooling)?;
         let written = copy.close().map_err(Error::spooling)?.expect("just opened");
-        written.into_inner().map_err(|error| Error::spooling(error.into_error()))
+        written.into_inner().map(SharedFile::new).map_err(|error| Error::spooling(error.into_error()))
     }
 }
 

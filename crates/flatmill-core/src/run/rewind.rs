@@ -1,11 +1,10 @@
 //! An input that can be looked through before it is read.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 
-use tempfile::SpooledTempFile;
-
 use crate::error::Error;
+use crate::file::SharedFile;
+use crate::file::Spool;
 
 /// What has been looked at waits in memory up to this size, and then on disk.
 const IN_MEMORY: usize = 1 << 20;
@@ -13,8 +12,8 @@ const IN_MEMORY: usize = 1 << 20;
 pub(super) struct Rewind<R> {
     input: R,
     /// Another handle on the same bytes, which spares the spool.
-    pub twin: Option<File>,
-    spool: SpooledTempFile,
+    pub twin: Option<SharedFile>,
+    spool: Spool,
     /// Whether what is read now will be read again.
     looking: bool,
     ended: bool,
@@ -24,14 +23,7 @@ pub(super) struct Rewind<R> {
 
 impl<R: Read> Rewind<R> {
     pub(super) fn new(input: R) -> Rewind<R> {
-        Rewind {
-            input,
-            twin: None,
-            spool: SpooledTempFile::new(IN_MEMORY),
-            looking: false,
-            ended: false,
-            failure: None,
-        }
+        Rewind { input, twin: None, spool: Spool::new(IN_MEMORY), looking: false, ended: false, failure: None }
     }
 
     /// Goes back to the first byte. `looking` says that the input will be read once more after this.

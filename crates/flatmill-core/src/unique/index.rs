@@ -1,8 +1,9 @@
 //! A hash table that leads from a key's hash to the few entries of the log that may have that key.
 
-use std::fs::File;
 use std::hint::black_box;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+
+use crate::file::Spool;
 
 const SLOTS: usize = 10;
 const BUCKET_BYTES: usize = 64;
@@ -107,7 +108,7 @@ impl Index {
     }
 
     pub(super) fn store(&self) -> io::Result<StoredIndex> {
-        let mut out = BufWriter::with_capacity(1 << 20, tempfile::tempfile()?);
+        let mut out = BufWriter::with_capacity(1 << 20, Spool::default());
         self.buckets.iter().try_for_each(|bucket| out.write_all(&bucket.to_bytes()))?;
         Ok(StoredIndex { file: out.into_inner()?, buckets: self.buckets.len() })
     }
@@ -115,7 +116,7 @@ impl Index {
 
 /// An index that takes no more keys, in a temporary file.
 pub(super) struct StoredIndex {
-    file: File,
+    file: Spool,
     buckets: usize,
 }
 

@@ -1,16 +1,16 @@
 //! The claimed entries in order. All but the latest are in a temporary file.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 
 use super::entry;
+use crate::file::Spool;
 
 /// The latest entries stay in memory up to this size.
 const TAIL_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct KeyLog {
-    file: Option<File>,
+    file: Option<Spool>,
     /// How many bytes of the file are in use. They hold whole entries.
     stored: u64,
     tail: Vec<u8>,
@@ -32,7 +32,7 @@ impl KeyLog {
     fn store_tail(&mut self) -> io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(tempfile::tempfile()?),
+            none => none.insert(Spool::default()),
         };
         file.seek(SeekFrom::Start(self.stored))?;
         file.write_all(&self.tail)?;

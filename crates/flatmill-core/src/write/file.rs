@@ -3,13 +3,12 @@
 use std::io::{self, Seek, SeekFrom, Write};
 use std::sync::{Arc, PoisonError};
 
-use tempfile::SpooledTempFile;
-
 use super::carry::Share;
 use super::composer::{ComposedBlock, LayoutComposer};
 use super::verify::verify;
 use super::writer::Writer;
 use crate::error::Error;
+use crate::file::Spool;
 use crate::pool::Pool;
 use crate::sink::{Composer, Composition, Settled};
 
@@ -21,7 +20,7 @@ pub struct LayoutFile<W> {
     composer: Arc<LayoutComposer>,
     out: W,
     /// Where the records wait, unless the layout is so plain that no line can change once it is drawn.
-    spool: Option<SpooledTempFile>,
+    spool: Option<Spool>,
     /// The byte order mark, if the file needs one and it has not gone out yet.
     bom: &'static [u8],
     last: Option<Composition>,
@@ -31,7 +30,7 @@ pub struct LayoutFile<W> {
 impl<W: Write> LayoutFile<W> {
     /// A composer writes one file at a time, so any earlier one must be finished.
     pub fn new(composer: Arc<LayoutComposer>, out: W, pool: Pool) -> LayoutFile<W> {
-        let spool = composer.is_sequential().then(|| SpooledTempFile::new(IN_MEMORY));
+        let spool = composer.is_sequential().then(|| Spool::new(IN_MEMORY));
         // Other programs guess the byte order of a plain UTF-16 that has no mark, and most guess wrongly.
         let lines = &composer.writer.framing.lines;
         let bom: &[u8] = if lines.measure.encoding.name() == "UTF-16" && !lines.binary { b"\xFE\xFF" } else { b"" };
@@ -79,7 +78,7 @@ impl<W: Write> LayoutFile<W> {
             composer.finish(&last.as_ref().map_or(&nothing, ComposedBlock::of).carried).map_err(io::Error::other)?;
         self.append(&end.share)?;
         let mut records = self.spool.take().expect("the records are spooled");
-        let (mut head, mut tail) = (SpooledTempFile::new(IN_MEMORY), SpooledTempFile::new(IN_MEMORY));
+        let (mut head, mut tail) = (Spool::new(IN_MEMORY), Spool::new(IN_MEMORY));
         head.write_all(self.bom)?;
         write_edges(&composer.writer, &end, &mut head, &mut tail)?;
         let mut parts = [&mut head, &mut records, &mut tail];

@@ -3,12 +3,11 @@
 use std::io::{self, Read, Seek};
 use std::sync::Arc;
 
-use tempfile::SpooledTempFile;
-
 use super::composer::ComposedBlock;
 use super::writer::Writer;
 use crate::blocks::BlockSize;
 use crate::error::{Error, Result};
+use crate::file::Spool;
 use crate::format::FramerSettings;
 use crate::format::lines::OddLines;
 use crate::job::Action;
@@ -21,7 +20,7 @@ use crate::run::{BLOCK_BYTES, BLOCK_RECORDS, Options, Reading};
 const NAME: &str = "the written file";
 
 /// The head, the records and the tail of a file.
-type Parts<'p> = [&'p mut SpooledTempFile; 3];
+type Parts<'p> = [&'p mut Spool; 3];
 
 pub(super) fn verify(writer: &Writer, end: &ComposedBlock, parts: &mut Parts<'_>, pool: &Pool) -> io::Result<()> {
     let refused = |why: Error| io::Error::other(format!("the job would not read it back: {why:#}"));

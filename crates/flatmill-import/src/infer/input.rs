@@ -1,12 +1,12 @@
 //! The file, read as often as needed by trial jobs.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use flatmill_core::encoding::Encoding;
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::SharedFile;
 use flatmill_core::job::Source;
 use flatmill_core::plan::Plan;
 use flatmill_core::pool::Pool;
@@ -26,7 +26,7 @@ pub(super) const USUAL_LINE: usize = 65_536;
 pub(super) struct InputFile<'a> {
     pub name: &'a str,
     pub encoding: Encoding,
-    pub file: &'a File,
+    pub file: &'a SharedFile,
     pool: Pool,
 }
 
@@ -42,7 +42,7 @@ pub(super) struct Rejects {
 }
 
 impl<'a> InputFile<'a> {
-    pub(super) fn new(name: &'a str, file: &'a File, encoding: Encoding) -> InputFile<'a> {
+    pub(super) fn new(name: &'a str, file: &'a SharedFile, encoding: Encoding) -> InputFile<'a> {
         InputFile { name, encoding, file, pool: Pool::new(None) }
     }
 
@@ -51,7 +51,7 @@ impl<'a> InputFile<'a> {
     }
 
     pub(super) fn size(&self) -> Result<u64> {
-        self.file.metadata().map(|found| found.len()).map_err(|cause| self.failure(cause))
+        self.file.size().map_err(|cause| self.failure(cause))
     }
 
     pub(super) fn bytes(&self, from: u64, most: usize) -> Result<Vec<u8>> {

@@ -17,11 +17,11 @@ mod spans;
 mod table;
 mod tally;
 
-use std::fs::File;
 use std::io::{self, Read};
 
 use flatmill_core::encoding::Encoding;
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::{SharedFile, Spool};
 use flatmill_core::foreign::HEAD_BYTES;
 use flatmill_core::job::InputFormat;
 use flatmill_core::layout;
@@ -37,14 +37,14 @@ use sample::Sample;
 /// A job that reads `input`, which messages call `name`. The input is copied to a temporary file.
 pub fn infer(name: &str, mut input: impl Read, encoding: Option<&str>) -> Result<Imported> {
     charset(encoding)?;
-    let mut file = tempfile::tempfile().map_err(Error::spooling)?;
+    let mut file = Spool::default();
     let failure = |cause| Error::stopped(format!("cannot copy {} to a temporary file", Escaped(name))).because(cause);
     io::copy(&mut input, &mut file).map_err(failure)?;
-    infer_file(name, &file, encoding, None)
+    infer_file(name, &SharedFile::new(file), encoding, None)
 }
 
 /// Like [`infer`], but for a regular file, which is read in place.
-pub fn infer_file(name: &str, file: &File, encoding: Option<&str>, known: Option<&Known>) -> Result<Imported> {
+pub fn infer_file(name: &str, file: &SharedFile, encoding: Option<&str>, known: Option<&Known>) -> Result<Imported> {
     let input = InputFile::new(name, file, charset(encoding)?);
     let mut draft = Draft::default();
     draft.title(format!("Inferred from {name}."));

@@ -1,20 +1,18 @@
 //! The entries of a zip archive, each as a reader of its own.
 
-use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use deflate64::Deflate64Decoder;
 use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
+use flatmill_core::file::SharedFile;
 use flatmill_core::foreign::{Foreign, Screened};
 use zip::{CompressionMethod, ZipArchive};
 
 use super::entry::{BUFFER, CountingReader, Entries, Entry};
 
-pub(super) fn entries(file: CountingReader<File>) -> io::Result<Entries> {
-    let CountingReader { inner, progress } = file;
-    let mut file = SharedFile { file: Arc::new(Mutex::new(inner)), position: 0 };
+pub(super) fn entries(file: CountingReader<SharedFile>) -> io::Result<Entries> {
+    let CountingReader { inner: mut file, progress } = file;
     // A workbook would open as an archive, and its parts would be read as inputs.
     Screened::expecting(file.clone(), Foreign::Zip).take(1).read_to_end(&mut Vec::new())?;
     let mut archive =
@@ -47,7 +45,8 @@ fn open(
     if entry.encrypted() {
         return Err(invalid(format!("zip entry {name:?} is encrypted; unpack it first")));
     }
-    file.inner.position = entry.data_start().ok_or_else(|| invalid(format!("zip entry {name:?} has no data")))?;
+    let start = entry.data_start().ok_or_else(|| invalid(format!("zip entry {name:?} has no data")))?;
+    file.inner.seek(SeekFrom::Start(start))?;
     let packed = BufReader::with_capacity(BUFFER, file.take(entry.compressed_size()));
     let text: Box<dyn Read + Send> = match entry.compression() {
         CompressionMethod::Stored => Box::new(packed),
@@ -83,34 +82,5 @@ impl Read for VerifyingReader {
             return Err(invalid("the zip entry is damaged: its size or checksum is wrong".into()));
         }
         Ok(count)
-    }
-}
-
-/// A position of its own in a shared file, so that entries can be read in any order.
-#[derive(Clone)]
-struct SharedFile {
-    file: Arc<Mutex<File>>,
-    position: u64,
-}
-
-impl SharedFile {
-    fn with_file<T>(&mut self, action: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.position))?;
-        let result = action(&mut file)?;
-        self.position = file.stream_position()?;
-        Ok(result)
-    }
-}
-
-impl Read for SharedFile {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.with_file(|file| file.read(buffer))
-    }
-}
-
-impl Seek for SharedFile {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.with_file(|file| file.seek(to))
     }
 }

@@ -1,6 +1,5 @@
 //! The texts inside an input file.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::iter;
 use std::path::Path;
@@ -8,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use flate2::bufread::MultiGzDecoder;
+use flatmill_core::file::SharedFile;
 use flatmill_core::foreign::{Foreign, Screened};
 
 use super::archive;
@@ -20,7 +20,7 @@ const ZSTD_WINDOW_LOG: u32 = 27;
 
 /// The texts in a file, in order, by its extension: all of a `.gz` or `.zst`, each file in a `.zip`, or else the file
 /// itself. A truncated or damaged archive is an error. Bytes read from the disk are added to `progress`.
-pub fn unpack(file: File, path: &Path, progress: Arc<AtomicU64>) -> io::Result<Entries> {
+pub fn unpack(file: SharedFile, path: &Path, progress: Arc<AtomicU64>) -> io::Result<Entries> {
     let file = CountingReader { inner: file, progress };
     if has_extension(path, "zip") {
         return archive::entries(file);
@@ -55,9 +55,10 @@ impl<R: Read> Read for NamedDecoder<R> {
 
 #[cfg(test)]
 mod tests {
-    use std::io::{Seek, Write};
+    use std::io::Write;
     use std::sync::atomic::Ordering;
 
+    use flatmill_core::file::Spool;
     use zip::write::SimpleFileOptions;
     use zip::{CompressionMethod, ZipWriter};
 
@@ -66,9 +67,9 @@ mod tests {
 
     /// Each text as `name=text`, and the progress. The last text is read first, to show that readers are independent.
     fn texts(name: &str, bytes: &[u8]) -> io::Result<(Vec<String>, u64)> {
-        let mut file = tempfile::tempfile()?;
-        file.write_all(bytes)?;
-        file.rewind()?;
+        let mut spool = Spool::default();
+        spool.write_all(bytes)?;
+        let file = SharedFile::new(spool);
         let progress = Arc::new(AtomicU64::new(0));
         let entries: Vec<_> = unpack(file, Path::new(name), progress.clone())?.collect::<io::Result<_>>()?;
         let mut texts = Vec::new();

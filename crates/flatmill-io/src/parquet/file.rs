@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::mem::take;
 
 use arrow_schema::{Field, SchemaRef};
-use tempfile::SpooledTempFile;
+use flatmill_core::file::Spool;
 
 use super::codec::Codec;
 use super::column::Chunk;
@@ -31,7 +31,7 @@ pub(super) struct FileWriter<W: Write> {
     rows: u64,
     groups: usize,
     /// The `RowGroup` structs so far.
-    spool: SpooledTempFile,
+    spool: Spool,
     /// The last group's pages that are not written yet.
     pages: VecDeque<Vec<u8>>,
     /// The size of `pages`.
@@ -54,7 +54,7 @@ impl<W: Write> FileWriter<W> {
             position: MAGIC.len() as u64,
             rows: 0,
             groups: 0,
-            spool: SpooledTempFile::new(4 << 20),
+            spool: Spool::new(4 << 20),
             pages: VecDeque::new(),
             unwritten: 0,
             last_group_size: 0,

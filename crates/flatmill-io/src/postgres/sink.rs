@@ -3,13 +3,13 @@
 //! A connection has one COPY at a time. The first table's rows go straight to the server, and the others wait on disk
 //! until the end, so that parents are there before the children that refer to them.
 
-use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::pin::Pin;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::file::Spool;
 use flatmill_core::sink::{OutputTable, Renderer, Settled, Sink};
 use futures_util::SinkExt;
 use tokio_postgres::CopyInSink;
@@ -38,7 +38,7 @@ struct Table {
     /// How many rows are in `spool`, or have been sent in the open COPY.
     rows: u64,
     /// The rows that wait until the tables before this one are loaded.
-    spool: Option<File>,
+    spool: Option<Spool>,
 }
 
 struct PostgresSink {
@@ -140,7 +140,7 @@ impl PostgresSink {
         spool.rewind().map_err(Error::spooling)?;
         loop {
             let mut chunk = Vec::with_capacity(CHUNK_BYTES as usize);
-            match (&spool).take(CHUNK_BYTES).read_to_end(&mut chunk).map_err(Error::spooling)? {
+            match (&mut spool).take(CHUNK_BYTES).read_to_end(&mut chunk).map_err(Error::spooling)? {
                 0 => return Ok(()),
                 _ => self.send(table, chunk.into()).map_err(&failed)?,
             }
@@ -238,12 +238,9 @@ impl Sink for PostgresSink {
             let rows = &rendered.bytes;
             let table = &mut self.tables[index];
             table.rows += rendered.rows as u64;
-            match &mut table.spool {
-                _ if index == 0 => self.send(0, Bytes::copy_from_slice(rows)).map_err(&failed)?,
-                Some(spool) => spool.write_all(rows).map_err(Error::spooling)?,
-                none => {
-                    tempfile::tempfile().and_then(|file| none.insert(file).write_all(rows)).map_err(Error::spooling)?
-                }
+            match index {
+                0 => self.send(0, Bytes::copy_from_slice(rows)).map_err(&failed)?,
+                _ => table.spool.get_or_insert_default().write_all(rows).map_err(Error::spooling)?,
             }
         }
         Ok(())

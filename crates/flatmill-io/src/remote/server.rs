@@ -1,10 +1,11 @@
 //! A server as a store. A path is what follows the first slash of its URL, decoded.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use flatmill_core::file::{SharedFile, Spool};
 
 use super::connection::Connection;
 use super::login::Login;
@@ -52,9 +53,9 @@ impl Store for Server {
         Ok(names.into_iter().filter(|name| !matches!(&**name, "" | "." | "..")).map(OsString::from).collect())
     }
 
-    fn open(&self, path: &Path, context: &Context<'_>) -> io::Result<File> {
+    fn open(&self, path: &Path, context: &Context<'_>) -> io::Result<SharedFile> {
         let path = self.login().server_path(path);
-        let mut spool = tempfile::tempfile()?;
+        let mut spool = Spool::default();
         self.0.with(|session| {
             let size = file_size(session.find(&path)?)?;
             session.download(&path, &mut Cancellable { inner: &mut spool, context })?;
@@ -62,10 +63,10 @@ impl Store for Server {
                 (Some(size), got) if size != got => Err(io::Error::other(format!(
                     "the server gave its size as {size} bytes, but {got} arrived: the transfer was cut, or the file changed"
                 ))),
-                _ => spool.rewind(),
+                _ => Ok(()),
             }
         })?;
-        Ok(spool)
+        Ok(SharedFile::new(spool))
     }
 
     fn stage(&self, path: &Path) -> io::Result<Box<dyn Staging>> {

@@ -1,6 +1,5 @@
 //! An output that appears on a server whole or not at all.
 
-use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
@@ -8,6 +7,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use flatmill_core::error::{Error, ErrorKind};
+use flatmill_core::file::Spool;
 
 use super::connection::{Connection, explained};
 use super::session::{Found, Session, file_size, is_refusal, make_folder, split};
@@ -20,7 +20,7 @@ pub(super) struct Upload {
     connection: Arc<Connection>,
     target: String,
     /// The bytes, until they are on the server.
-    spool: Option<BufWriter<File>>,
+    spool: Option<BufWriter<Spool>>,
     /// The temporary name on the server, from the start of the upload until the rename.
     temporary: Option<String>,
 }
@@ -35,7 +35,7 @@ impl Upload {
         if found.is_some() {
             file_size(found)?;
         }
-        Ok(Upload { connection, target, spool: Some(BufWriter::new(tempfile::tempfile()?)), temporary: None })
+        Ok(Upload { connection, target, spool: Some(BufWriter::new(Spool::default())), temporary: None })
     }
 
     fn rename(&mut self, rename: impl FnOnce(&mut dyn Session, &str) -> io::Result<bool>) -> io::Result<bool> {

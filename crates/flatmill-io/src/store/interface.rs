@@ -1,10 +1,11 @@
 //! What every store can do.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+
+use flatmill_core::file::SharedFile;
 
 use crate::context::Context;
 use crate::file::{Access, Identity, Staging};
@@ -39,8 +40,8 @@ pub trait Store: Send + Sync {
     /// All the names in a folder. The list is empty if the path is not a folder.
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>>;
 
-    /// The file, or a temporary copy of it.
-    fn open(&self, path: &Path, context: &Context<'_>) -> io::Result<File>;
+    /// The file, or a temporary copy of it. The handle is at its first byte.
+    fn open(&self, path: &Path, context: &Context<'_>) -> io::Result<SharedFile>;
 
     /// Starts a file for `path`, which nobody sees until it is published.
     fn stage(&self, path: &Path) -> io::Result<Box<dyn Staging>>;

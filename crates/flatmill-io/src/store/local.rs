@@ -6,6 +6,8 @@ use std::io::{self, ErrorKind};
 use std::path::{MAIN_SEPARATOR, Path};
 use std::time::SystemTime;
 
+use flatmill_core::file::SharedFile;
+
 use super::interface::{Found, Stamp, Store};
 use crate::context::Context;
 use crate::file::{Access, Identity, Staged, Staging, folded, identities, is_stream, resolve, state_changed};
@@ -49,8 +51,8 @@ impl Store for Local {
         entries.into_iter().flatten().map(|entry| Ok(entry?.file_name())).collect()
     }
 
-    fn open(&self, path: &Path, _context: &Context<'_>) -> io::Result<File> {
-        File::open(path)
+    fn open(&self, path: &Path, _context: &Context<'_>) -> io::Result<SharedFile> {
+        SharedFile::of(File::open(path)?)
     }
 
     fn stage(&self, path: &Path) -> io::Result<Box<dyn Staging>> {

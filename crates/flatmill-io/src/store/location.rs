@@ -1,12 +1,12 @@
 //! A path in a store.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fmt, io};
 
+use flatmill_core::file::SharedFile;
 use flatmill_core::problem::show::Escaped;
 
 use super::interface::{Found, Stamp, Store};
@@ -87,7 +87,7 @@ impl Location {
         self.store.list(&self.path)
     }
 
-    pub fn open(&self, context: &Context<'_>) -> io::Result<File> {
+    pub fn open(&self, context: &Context<'_>) -> io::Result<SharedFile> {
         self.store.open(&self.path, context)
     }
 

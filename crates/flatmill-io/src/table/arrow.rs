@@ -1,12 +1,12 @@
 //! Reads Arrow IPC files and streams.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use arrow_array::RecordBatchReader;
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_ipc::{Block, root_as_footer};
 use arrow_schema::SchemaRef;
+use flatmill_core::file::SharedFile;
 
 use super::guard::damaged;
 use super::prefetch::{Decoder, SendBatch};
@@ -14,7 +14,7 @@ use super::prefetch::{Decoder, SendBatch};
 const END_OF_STREAM: [u8; 8] = [0xFF, 0xFF, 0xFF, 0xFF, 0, 0, 0, 0];
 const JOINED: &str = "it is several Arrow files or streams that are joined; give each as an input";
 
-pub(super) fn open(mut file: File, head: &[u8]) -> io::Result<(SchemaRef, Decoder)> {
+pub(super) fn open(mut file: SharedFile, head: &[u8]) -> io::Result<(SchemaRef, Decoder)> {
     if head.starts_with(b"ARROW1") {
         check_footer(&file)?;
         let mut reader = FileReader::try_new_buffered(file, None).map_err(damaged)?;
@@ -44,7 +44,7 @@ fn send_all(reader: &mut impl RecordBatchReader, send: SendBatch<'_>) -> io::Res
     Ok(true)
 }
 
-fn last_bytes<const N: usize>(mut file: &File) -> io::Result<[u8; N]> {
+fn last_bytes<const N: usize>(mut file: &SharedFile) -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     file.seek(SeekFrom::End(-(N as i64)))
         .and_then(|_| file.read_exact(&mut bytes))
@@ -53,10 +53,10 @@ fn last_bytes<const N: usize>(mut file: &File) -> io::Result<[u8; N]> {
 }
 
 /// The batches that a file's footer lists must reach up to that footer, and no further.
-fn check_footer(mut file: &File) -> io::Result<()> {
+fn check_footer(mut file: &SharedFile) -> io::Result<()> {
     let [a, b, c, d, mark @ ..] = last_bytes::<10>(file)?;
     let length = u64::from(u32::from_le_bytes([a, b, c, d]));
-    let start = file.metadata()?.len().checked_sub(length + 10).filter(|_| &mark == b"ARROW1");
+    let start = file.size()?.checked_sub(length + 10).filter(|_| &mark == b"ARROW1");
     let start = start.ok_or_else(|| damaged("its footer is missing"))?;
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(start))?;

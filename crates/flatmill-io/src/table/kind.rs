@@ -1,8 +1,8 @@
 //! Tells the kinds of table file by their first bytes.
 
-use std::fs::File;
 use std::io::{self, Read, Seek};
 
+use flatmill_core::file::SharedFile;
 use flatmill_core::foreign::{Foreign, HEAD_BYTES};
 use flatmill_core::job::InputFormat;
 
@@ -18,7 +18,7 @@ pub fn table_format_of(head: &[u8]) -> Option<InputFormat> {
 }
 
 /// Refuses a file that plainly is not of this format. It gives the file's first bytes, and leaves it at its start.
-pub(super) fn check_kind(mut file: &File, format: InputFormat) -> io::Result<Vec<u8>> {
+pub(super) fn check_kind(mut file: &SharedFile, format: InputFormat) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     file.rewind()?;
     file.take(HEAD_BYTES as u64).read_to_end(&mut head)?;

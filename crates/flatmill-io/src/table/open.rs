@@ -1,10 +1,10 @@
 //! Opens a table file of any kind.
 
-use std::fs::File;
 use std::io;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
+use flatmill_core::file::SharedFile;
 use flatmill_core::job::InputFormat;
 use flatmill_core::plan::Plan;
 
@@ -13,7 +13,7 @@ use super::kind::check_kind;
 use super::prefetch::{Decoder, Prefetch};
 use super::{arrow, parquet, workbook};
 
-/// The rows of a table file. It moves the position of the file that it was given, until it is dropped.
+/// The rows of a table file.
 pub struct TableFile {
     pub schema: SchemaRef,
     batches: Prefetch,
@@ -21,7 +21,7 @@ pub struct TableFile {
 
 impl TableFile {
     /// Reads a regular file in the plan's format.
-    pub fn open(file: &File, plan: &Plan) -> io::Result<TableFile> {
+    pub fn open(file: &SharedFile, plan: &Plan) -> io::Result<TableFile> {
         let (schema, decoder) = match plan.job.input.format {
             InputFormat::Xlsx => guarded(|| workbook::open(file, plan))?,
             format => open_typed(file, format)?,
@@ -44,12 +44,12 @@ impl Iterator for TableFile {
 }
 
 /// The columns of a Parquet or Arrow file.
-pub fn table_schema(file: &File, format: InputFormat) -> io::Result<SchemaRef> {
+pub fn table_schema(file: &SharedFile, format: InputFormat) -> io::Result<SchemaRef> {
     open_typed(file, format).map(|(schema, _)| schema)
 }
 
-pub(super) fn open_typed(file: &File, format: InputFormat) -> io::Result<(SchemaRef, Decoder)> {
+pub(super) fn open_typed(file: &SharedFile, format: InputFormat) -> io::Result<(SchemaRef, Decoder)> {
     let head = check_kind(file, format)?;
-    let file = file.try_clone()?;
+    let file = file.clone();
     guarded(|| if format == InputFormat::Parquet { parquet::open(file) } else { arrow::open(file, &head) })
 }

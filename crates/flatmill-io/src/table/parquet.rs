@@ -1,14 +1,17 @@
 //! Reads Parquet files.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use arrow_array::RecordBatchReader;
 use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use bytes::Bytes;
+use flatmill_core::file::SharedFile;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Type as PhysicalType;
+use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
+use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::Type;
 
 use super::guard::damaged;
@@ -18,10 +21,11 @@ const BATCH_ROWS: i64 = 8 << 10;
 /// A batch of wide rows ends at about this size instead.
 const BATCH_BYTES: i64 = 2 << 20;
 
-pub(super) fn open(file: File) -> io::Result<(SchemaRef, Decoder)> {
+pub(super) fn open(file: SharedFile) -> io::Result<(SchemaRef, Decoder)> {
+    let file = Chunks { size: file.size()?, file };
     let stated = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new()).map_err(damaged)?;
     let footer = stated.metadata().clone();
-    refuse_joined_files(&file, &footer)?;
+    refuse_joined_files(&file.file, &footer)?;
     let stored = stated.parquet_schema().root_schema().get_fields();
     let fields = stated.schema().fields().iter().zip(stored).map(|(field, stored)| as_read(field, stored));
     let fields: Vec<_> = fields.collect();
@@ -46,6 +50,35 @@ pub(super) fn open(file: File) -> io::Result<(SchemaRef, Decoder)> {
         }
     });
     Ok((schema, decoder))
+}
+
+/// A file as the library reads it.
+struct Chunks {
+    file: SharedFile,
+    size: u64,
+}
+
+impl Length for Chunks {
+    fn len(&self) -> u64 {
+        self.size
+    }
+}
+
+impl ChunkReader for Chunks {
+    type T = BufReader<SharedFile>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
+        Ok(BufReader::new(self.file.at(start)))
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
+        if length as u64 > self.size.saturating_sub(start) {
+            return Err(ParquetError::EOF("a page lies past the end of the file".into()));
+        }
+        let mut bytes = vec![0; length];
+        self.file.at(start).read_exact(&mut bytes)?;
+        Ok(bytes.into())
+    }
 }
 
 /// The type that a column is decoded to.
@@ -78,7 +111,7 @@ fn batch_rows(footer: &ParquetMetaData) -> usize {
 
 /// If files were joined with `cat`, the last one's footer would be applied to the first one's pages. The bytes that the
 /// footer does not account for are then as many as the earlier files have, so the seam between two marks is there.
-fn refuse_joined_files(mut file: &File, footer: &ParquetMetaData) -> io::Result<()> {
+fn refuse_joined_files(mut file: &SharedFile, footer: &ParquetMetaData) -> io::Result<()> {
     let end = |offset: Option<i64>, length: Option<i32>| Some(offset?.saturating_add(length?.into()));
     let ends = footer.row_groups().iter().flat_map(|group| group.columns()).flat_map(|chunk| {
         let start = chunk.dictionary_page_offset().filter(|&offset| offset > 0).unwrap_or(chunk.data_page_offset());

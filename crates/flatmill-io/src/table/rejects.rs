@@ -1,6 +1,5 @@
 //! Writes the rejected rows of table files as a table of the same kind.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::sync::Arc;
 
@@ -9,6 +8,7 @@ use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Schema, SchemaRef};
 use arrow_select::take::take;
 use flatmill_core::blocks::{CopiedRecord, CopyPlace, Extract, Joiner};
+use flatmill_core::file::Spool;
 use flatmill_core::format::table::{CopiedRows, SheetPlace};
 use flatmill_core::job::{Input, InputFormat};
 use parquet::basic::Compression;
@@ -34,8 +34,8 @@ pub struct TableJoiner {
 enum TableWriter {
     Workbook(Box<RejectWorkbook>),
     /// The library's writer, since rejects may have any type that a Parquet file can hold.
-    Parquet(Box<parquet::arrow::ArrowWriter<File>>),
-    Arrow(Box<ArrowWriter<BufWriter<File>>>),
+    Parquet(Box<parquet::arrow::ArrowWriter<Spool>>),
+    Arrow(Box<ArrowWriter<BufWriter<Spool>>>),
 }
 
 impl TableJoiner {
@@ -80,22 +80,18 @@ impl TableWriter {
             }
             InputFormat::Parquet => {
                 let (file, properties) =
-                    (tempfile::tempfile()?, WriterProperties::builder().set_compression(Compression::SNAPPY));
+                    (Spool::default(), WriterProperties::builder().set_compression(Compression::SNAPPY));
                 let writer =
                     guarded(|| Ok(parquet::arrow::ArrowWriter::try_new(file, schema, Some(properties.build()))?))?;
                 TableWriter::Parquet(Box::new(writer))
             }
-            _ => TableWriter::Arrow(Box::new(ArrowWriter::new(
-                BufWriter::new(tempfile::tempfile()?),
-                schema,
-                Codec::None,
-            )?)),
+            _ => TableWriter::Arrow(Box::new(ArrowWriter::new(BufWriter::new(Spool::default()), schema, Codec::None)?)),
         })
     }
 
-    fn finish(self) -> io::Result<File> {
+    fn finish(self) -> io::Result<Spool> {
         match self {
-            TableWriter::Workbook(sheet) => sheet.finish(tempfile::tempfile()?),
+            TableWriter::Workbook(sheet) => sheet.finish(Spool::default()),
             TableWriter::Parquet(writer) => Ok(writer.into_inner()?),
             TableWriter::Arrow(writer) => Ok(writer.finish()?.into_inner()?),
         }

@@ -1,11 +1,11 @@
 //! Shows a table file as text, for a person to look at.
 
-use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use flatmill_core::file::SharedFile;
 use flatmill_core::format::table::value_reader;
 use flatmill_core::job::InputFormat;
 
@@ -17,7 +17,7 @@ const CHUNK_BYTES: usize = 64 << 10;
 
 /// Each row is the line that messages name for it, with a tab between its cells. `sheet` is the exact name of the sheet
 /// to show, if the file is a workbook.
-pub fn table_text(file: File, format: InputFormat, sheet: String) -> io::Result<impl Read + Send> {
+pub fn table_text(file: SharedFile, format: InputFormat, sheet: String) -> io::Result<impl Read + Send> {
     let decoder: Decoder = if format == InputFormat::Xlsx {
         Box::new(move |send| {
             let mut lines = LineSender { text: String::new(), send };

@@ -1,8 +1,8 @@
 //! Writes a workbook for people to read: text under a frozen heading row, with some cells coloured.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
 
+use flatmill_core::file::SharedFile;
 use rust_xlsxwriter::{Color, Format, FormatAlign, Workbook, XlsxError};
 
 use super::cell::{Cell, ROW_TAGS_BYTES};
@@ -98,7 +98,7 @@ impl MarkedTextWriter {
 }
 
 /// Whether a file is a workbook with this title.
-pub fn has_title(file: File, title: &str) -> io::Result<bool> {
+pub fn has_title(file: SharedFile, title: &str) -> io::Result<bool> {
     let mut properties = String::new();
     zip::ZipArchive::new(file)?.by_name("docProps/core.xml")?.take(PROPERTIES_BYTES).read_to_string(&mut properties)?;
     Ok(properties.contains(&format!("<dc:title>{title}</dc:title>")))

@@ -45,7 +45,7 @@ pub(super) async fn clean(
 
 pub(super) async fn rejects(State(session): SharedSession, Path(id): Path<u64>) -> Answer<Json<Value>> {
     let test = session.test(id)?;
-    blocking(move || Ok(Json(offer(&session, Download::of_rejects(&test, &session.folder)?)))).await
+    blocking(move || Ok(Json(offer(&session, Download::of_rejects(&test)?)))).await
 }
 
 #[derive(Deserialize)]
@@ -73,7 +73,7 @@ pub(super) struct JobRequest {
 pub(super) fn job(session: &Session, request: JobRequest) -> Answer<Value> {
     let job_file = session.job_file();
     let text = job_file.with_passwords(&request.toml);
-    Ok(offer(session, Download::of_text(job_file.file_name(), &text, &session.folder)?))
+    Ok(offer(session, Download::of_text(job_file.file_name(), &text)?))
 }
 
 pub(super) fn offer(session: &Session, download: Download) -> Value {
@@ -86,7 +86,7 @@ pub(super) async fn fetch(State(session): SharedSession, Path(id): Path<u64>) ->
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".to_owned()),
         (CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&name, UNSAFE_IN_A_NAME))),
-        (CONTENT_LENGTH, file.metadata().map_err(Error::spooling)?.len().to_string()),
+        (CONTENT_LENGTH, file.size().map_err(Error::spooling)?.to_string()),
     ];
     let chunks = std::iter::from_fn(move || {
         let mut chunk = Vec::new();

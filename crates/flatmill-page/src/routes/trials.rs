@@ -50,7 +50,7 @@ pub(super) async fn lines(State(session): SharedSession, Json(request): Json<Lin
         let file = session.file(request.file)?;
         let sketch = Sketch::new(&request.toml, &file, &file.start(DECLARATION_BYTES)?.bytes);
         let source = TextSource { file: &file, name: request.name.as_deref(), sketch: &sketch, stage: request.stage };
-        Ok(Json(session.texts.lines(&source, request.first, &session.folder, cancel)?))
+        Ok(Json(session.texts.lines(&source, request.first, cancel)?))
     })
     .await
 }

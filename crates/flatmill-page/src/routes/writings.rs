@@ -44,10 +44,8 @@ pub(super) async fn file(session: SharedSession, request: Json<WriteRequest>) ->
 }
 
 pub(super) async fn rejects(session: SharedSession, request: Json<WriteRequest>) -> Answer<Json<Value>> {
-    write(session, request, |session, table, writing| {
-        Ok(offer(session, Download::of_unwritten_rows(&writing, table, &session.folder)?))
-    })
-    .await
+    write(session, request, |session, table, writing| Ok(offer(session, Download::of_unwritten_rows(&writing, table)?)))
+        .await
 }
 
 pub(super) async fn sheet(session: SharedSession, request: Json<WriteRequest>) -> Answer<Json<Value>> {

@@ -2,11 +2,12 @@
 //! and the job.
 
 use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::{SharedFile, Spool};
 use flatmill_io::xlsx::MAX_ROWS;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -29,7 +30,7 @@ const LOCATION_KEYS: [(&str, &[&str]); 3] = [
 /// A file that waits to be fetched, once. Each function that makes one takes the folder for temporary files.
 pub(crate) struct Download {
     pub name: String,
-    pub file: File,
+    pub file: SharedFile,
 }
 
 impl Download {
@@ -51,7 +52,7 @@ impl Download {
             Some(path) if format == "fixed" => {
                 return Ok(Download {
                     name: test.file.written_name(),
-                    file: File::open(path).map_err(Error::spooling)?,
+                    file: File::open(path).map(SharedFile::new).map_err(Error::spooling)?,
                 });
             }
             // In another format, the rows that the layout refuses would be clean.
@@ -81,13 +82,13 @@ impl Download {
 
         let record = record.unwrap_or("clean");
         let name = format!("{}-{record}.{format}", test.file.stem());
-        Ok(Download { name, file: File::open(clean.join(record)).map_err(Error::spooling)? })
+        Ok(Download { name, file: File::open(clean.join(record)).map(SharedFile::new).map_err(Error::spooling)? })
     }
 
     /// A zip with the reject file and its reasons. The files in an archive may need a reject file each.
-    pub(crate) fn of_rejects(test: &Test, folder: &Path) -> Answer<Download> {
+    pub(crate) fn of_rejects(test: &Test) -> Answer<Download> {
         check_current(test)?;
-        Download::of_reject_files(&test.reject_files(), &test.file, folder)
+        Download::of_reject_files(&test.reject_files(), &test.file)
     }
 
     /// Runs a test's job again, for the sheet of its rejects.
@@ -128,25 +129,22 @@ impl Download {
     }
 
     /// A zip with the rows of `table` that were not written, and their reasons.
-    pub(crate) fn of_unwritten_rows(writing: &Writing, table: &InputFile, folder: &Path) -> Answer<Download> {
-        Download::of_reject_files(&writing.reject_files, table, folder)
+    pub(crate) fn of_unwritten_rows(writing: &Writing, table: &InputFile) -> Answer<Download> {
+        Download::of_reject_files(&writing.reject_files, table)
     }
 
-    fn of_reject_files(files: &[PathBuf], input: &InputFile, folder: &Path) -> Answer<Download> {
+    fn of_reject_files(files: &[PathBuf], input: &InputFile) -> Answer<Download> {
         if files.is_empty() {
             return Err(Failure::missing("there is no reject file"));
         }
         let files: Vec<_> = files.iter().flat_map(|file| [file.clone(), reasons_of(file)]).collect();
-        Ok(Download {
-            name: format!("{}-rejected.zip", input.stem()),
-            file: zipped(&files, folder).map_err(Error::spooling)?,
-        })
+        Ok(Download { name: format!("{}-rejected.zip", input.stem()), file: zipped(&files).map_err(Error::spooling)? })
     }
 
-    pub(crate) fn of_text(name: String, text: &str, folder: &Path) -> Result<Download> {
-        let mut file = tempfile::tempfile_in(folder).map_err(Error::spooling)?;
-        file.write_all(text.as_bytes()).and_then(|()| file.rewind()).map_err(Error::spooling)?;
-        Ok(Download { name, file })
+    pub(crate) fn of_text(name: String, text: &str) -> Result<Download> {
+        let mut file = Spool::default();
+        file.write_all(text.as_bytes()).map_err(Error::spooling)?;
+        Ok(Download { name, file: SharedFile::new(file) })
     }
 }
 
@@ -195,8 +193,8 @@ fn without_locations(toml: &str) -> Answer<String> {
     edit(toml, removals)
 }
 
-fn zipped(paths: &[PathBuf], folder: &Path) -> io::Result<File> {
-    let mut zip = ZipWriter::new(tempfile::tempfile_in(folder)?);
+fn zipped(paths: &[PathBuf]) -> io::Result<SharedFile> {
+    let mut zip = ZipWriter::new(Spool::default());
     for path in paths {
         let mut file = File::open(path)?;
         let is_large = file.metadata()?.len() > u64::from(u32::MAX / 2);
@@ -204,7 +202,5 @@ fn zipped(paths: &[PathBuf], folder: &Path) -> io::Result<File> {
         zip.start_file(name, SimpleFileOptions::default().large_file(is_large))?;
         io::copy(&mut file, &mut zip)?;
     }
-    let mut file = zip.finish()?;
-    file.rewind()?;
-    Ok(file)
+    Ok(SharedFile::new(zip.finish()?))
 }

@@ -1,11 +1,11 @@
 //! Infers a job from a file as it is stored. `flatmill infer` does so too.
 
-use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::SharedFile;
 use flatmill_core::problem::show::Escaped;
 use flatmill_import::Imported;
 use flatmill_io::file::unpack;
@@ -14,11 +14,10 @@ use super::input_file::is_packed;
 
 /// `path` names the file in messages, and its extension says how the file is packed. Of an archive, only the first
 /// file is read.
-pub fn infer_stored_file(file: File, path: &Path, encoding: Option<&str>) -> Result<Imported> {
+pub fn infer_stored_file(file: SharedFile, path: &Path, encoding: Option<&str>) -> Result<Imported> {
     let name = path.to_string_lossy();
     let failure = |cause| Error::reading(Escaped(&name), cause);
-    let is_stream = file.metadata().map(|found| !found.is_file() && !found.is_dir()).map_err(failure)?;
-    if !is_stream && !is_packed(path) {
+    if !file.is_stream() && !is_packed(path) {
         return flatmill_import::infer_file(&name, &file, encoding, None);
     }
     let mut entries = unpack(file, path, Arc::default()).map_err(failure)?;

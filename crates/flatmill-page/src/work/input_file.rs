@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use flatmill::{REASONS, RecalledRejects, Run};
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::SharedFile;
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::url::is_unknown;
@@ -168,8 +169,8 @@ impl InputFile {
     }
 
     /// The file as it is stored.
-    pub(crate) fn open(&self) -> Result<File> {
-        File::open(&self.path).map_err(|cause| self.failure(cause))
+    pub(crate) fn open(&self) -> Result<SharedFile> {
+        File::open(&self.path).and_then(SharedFile::of).map_err(|cause| self.failure(cause))
     }
 
     pub(crate) fn is_packed(&self) -> bool {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use flatmill::Run;
+use flatmill_core::file::SharedFile;
 use serde::Deserialize;
 
 use super::test::without_placeholders;
@@ -30,8 +31,8 @@ impl SheetFormat {
     }
 
     /// The sheet that such a run has written. `stop` is why the run stopped, if it did.
-    pub(super) fn take(self, folder: &Path, stop: Option<&str>) -> Answer<File> {
+    pub(super) fn take(self, folder: &Path, stop: Option<&str>) -> Answer<SharedFile> {
         let none = |_| stop.map_or_else(|| Failure::missing("nothing was rejected"), Failure::refused);
-        File::open(folder.join(self.file_name())).map_err(none)
+        File::open(folder.join(self.file_name())).map(SharedFile::new).map_err(none)
     }
 }

@@ -1,10 +1,10 @@
 //! Shows a workbook, a Parquet file or an Arrow file: its rows as lines of text, and its headings.
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::io::{self, Read};
 
-use flatmill_core::error::{Error, Result};
+use flatmill_core::error::Result;
+use flatmill_core::file::{SharedFile, Spool};
 use flatmill_core::job::{Feature, InputFormat};
 use flatmill_core::layout::folded;
 use flatmill_io::table::{Cell, likeliest_heading_row, sheet_tops, table_schema, table_text};
@@ -32,7 +32,7 @@ impl ShownTable {
         Ok(ShownTable::open(name, unpacked, sketch).ok())
     }
 
-    fn open(name: String, file: File, sketch: &Sketch) -> io::Result<ShownTable> {
+    fn open(name: String, file: SharedFile, sketch: &Sketch) -> io::Result<ShownTable> {
         let input = &sketch.input;
         let (sheet, headings, first_line) = if input.format == InputFormat::Xlsx {
             let mut tops = sheet_tops(&file, input.sheet.as_deref())?;
@@ -59,12 +59,12 @@ impl ShownTable {
 }
 
 /// One text of a file, with its name, as a file that can be read in any order.
-pub(super) fn unpacked(file: &InputFile, name: Option<&str>) -> Result<(String, File)> {
+pub(super) fn unpacked(file: &InputFile, name: Option<&str>) -> Result<(String, SharedFile)> {
     if !file.is_packed() {
         return Ok((file.name.clone(), file.open()?));
     }
     let FileText { name, mut reader } = file.text(name)?;
-    let mut copy = tempfile::tempfile().map_err(Error::spooling)?;
+    let mut copy = Spool::default();
     io::copy(&mut reader, &mut copy).map_err(|cause| file.failure(cause))?;
-    Ok((name, copy))
+    Ok((name, SharedFile::new(copy)))
 }

@@ -1,9 +1,9 @@
 //! Bytes on their way to an endpoint.
 
-use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 
+use flatmill_core::file::Spool;
 use flatmill_io::file::Access;
 use flatmill_io::store::{Context, Staging};
 
@@ -16,12 +16,12 @@ pub(crate) enum EndpointWriter {
     Standard(io::Stdout),
     Stored(Box<dyn Staging>),
     /// A stream that gets nothing before it is published, and the file in which its bytes wait.
-    Held(Box<EndpointWriter>, File),
+    Held(Box<EndpointWriter>, Spool),
 }
 
 impl EndpointWriter {
-    pub(crate) fn held_back(self) -> io::Result<EndpointWriter> {
-        Ok(EndpointWriter::Held(Box::new(self), tempfile::tempfile()?))
+    pub(crate) fn held_back(self) -> EndpointWriter {
+        EndpointWriter::Held(Box::new(self), Spool::default())
     }
 
     /// The same target, which nobody may read whom `access` keeps out.

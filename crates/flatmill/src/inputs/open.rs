@@ -1,12 +1,12 @@
 //! Opens an input, and reads the texts in it.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::{SharedFile, Spool};
 use flatmill_core::problem::show::Escaped;
 use flatmill_io::file::{Compression, unpack};
 use flatmill_io::store::{Context, Stamp};
@@ -21,13 +21,13 @@ pub(crate) struct OpenedInput<'i> {
     /// Its extension says how the bytes are packed. Empty for a reader.
     path: &'i Path,
     /// For a regular file that is not packed, a handle with a position of its own.
-    second: Option<File>,
-    /// For a regular file: what was opened, and its stamp then, which on a server is that of the local copy.
-    version: Option<(&'i mut FileVersion, Stamp)>,
+    second: Option<SharedFile>,
+    /// For a regular file: what was opened, and its stamp then if it is on a disk.
+    version: Option<(&'i mut FileVersion, Option<Stamp>)>,
 }
 
 enum StoredBytes<'i> {
-    File(File),
+    File(SharedFile),
     Stream(&'i mut dyn Read),
 }
 
@@ -36,17 +36,17 @@ pub(crate) struct InputText<'t> {
     pub name: &'t str,
     pub bytes: &'t mut dyn Read,
     /// For a plain file, a second handle with which the reader can look ahead.
-    pub second: Option<File>,
+    pub second: Option<SharedFile>,
 }
 
 impl InputText<'_> {
     /// Its bytes as a file that can be read in any order. Unless it is a plain local file, that is a temporary copy.
-    pub(crate) fn into_file(self, context: &Context<'_>) -> Result<File> {
+    pub(crate) fn into_file(self, context: &Context<'_>) -> Result<SharedFile> {
         if let Some(file) = self.second {
             return Ok(file);
         }
-        let mut copy = tempfile::tempfile().map_err(Error::spooling)?;
-        copy_all(self.name, self.bytes, &mut copy, context).map(|()| copy)
+        let mut copy = Spool::default();
+        copy_all(self.name, self.bytes, &mut copy, context).map(|()| SharedFile::new(copy))
     }
 }
 
@@ -119,14 +119,11 @@ fn open_file<'i>(
     // A server is asked before the download, so that a change during it shows later.
     let on_server = if stored.is_local() { None } else { stored.stamp()? };
     let mut file = stored.open(context)?;
-    let found = file.metadata()?;
-    let own = Stamp::of(&found);
-    if found.is_file() && !stored.is_stream() {
-        input.version = Some(FileVersion::of(&mut file, if stored.is_local() { Some(own) } else { on_server })?);
+    let own = file.metadata()?.as_ref().map(Stamp::of);
+    if !file.is_stream() && !stored.is_stream() {
+        input.version = Some(FileVersion::of(&mut file, own.or(on_server))?);
     }
-    let second = (is_plain && stored.is_local()).then(|| stored.open(context)).transpose()?;
-    // The name may have gone to another file in between.
-    let second = second.filter(|second| second.metadata().is_ok_and(|found| Stamp::of(&found) == own));
+    let second = (is_plain && own.is_some()).then(|| file.clone());
     let version = input.version.as_mut().map(|version| (version, own));
     Ok(OpenedInput { name, bytes: StoredBytes::File(file), path: input.location.path(), second, version })
 }
@@ -137,12 +134,12 @@ impl OpenedInput<'_> {
         let fail = |error| Error::reading(Escaped(self.name), error);
         let (source, can_rewind): (&mut dyn Read, _) = match &mut self.bytes {
             StoredBytes::File(file) => {
-                let is_regular = file.metadata().map_err(fail)?.is_file();
+                let is_regular = !file.is_stream();
                 (file, is_regular)
             }
             StoredBytes::Stream(reader) => (reader, false),
         };
-        let mut spool = (!can_rewind).then(tempfile::tempfile).transpose().map_err(Error::spooling)?;
+        let mut spool = (!can_rewind).then(Spool::default);
         let copy: &mut dyn Write = match &mut spool {
             Some(spool) => spool,
             None => &mut io::sink(),
@@ -151,7 +148,7 @@ impl OpenedInput<'_> {
         copy_all(self.name, source, &mut hashing, context)?;
         let (_, hash) = hashing.finish();
         if let Some(spool) = spool {
-            self.bytes = StoredBytes::File(spool);
+            self.bytes = StoredBytes::File(SharedFile::new(spool));
         }
         if let StoredBytes::File(file) = &mut self.bytes {
             file.rewind().map_err(fail)?;
@@ -174,7 +171,7 @@ impl OpenedInput<'_> {
             StoredBytes::File(file) => file,
         };
         let fail = |error| Error::reading(Escaped(self.name), error);
-        for entry in unpack(file.try_clone().map_err(fail)?, self.path, progress.clone()).map_err(fail)? {
+        for entry in unpack(file.clone(), self.path, progress.clone()).map_err(fail)? {
             let mut entry = entry.map_err(fail)?;
             let name = entry.name.map_or_else(|| self.name.into(), |inner| format!("{}/{inner}", self.name));
             read(InputText { name: &name, bytes: &mut entry.reader, second: self.second.take() })?;
@@ -183,7 +180,7 @@ impl OpenedInput<'_> {
     }
 
     /// Unpacks a file to its end. If that fails, gives the failure and the bytes as they are stored.
-    pub(crate) fn damage(&mut self, context: &Context<'_>) -> Result<Option<(Error, &mut File)>> {
+    pub(crate) fn damage(&mut self, context: &Context<'_>) -> Result<Option<(Error, &mut SharedFile)>> {
         if self.version.is_none() {
             return Ok(None);
         }
@@ -204,7 +201,7 @@ impl OpenedInput<'_> {
     pub(crate) fn close(self) -> Result<()> {
         if let (StoredBytes::File(file), Some((version, stamp))) = (self.bytes, self.version) {
             let now = file.metadata().map_err(|error| Error::reading(Escaped(self.name), error))?;
-            version.is_torn = Stamp::of(&now) != stamp;
+            version.is_torn = now.as_ref().map(Stamp::of) != stamp;
         }
         Ok(())
     }

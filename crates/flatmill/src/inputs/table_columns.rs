@@ -1,10 +1,10 @@
 //! Lists the columns of a table file.
 
-use std::fs::File;
 use std::io::{self, Seek};
 
 use arrow_schema::{FieldRef, Schema};
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::SharedFile;
 use flatmill_core::format::table::{holds_bytes, lossless_type};
 use flatmill_core::job::InputFormat;
 use flatmill_core::problem::show::Quoted;
@@ -17,7 +17,7 @@ use flatmill_io::table::{likeliest_heading_row, sheet_tops, table_schema};
 /// A workbook's heading row is the first of its first 20 rows that are not blank to have the most headings for which
 /// `is_known` is true. With no `sheet`, every sheet that is not hidden is searched.
 pub(crate) fn table_columns(
-    file: &mut File,
+    file: &mut SharedFile,
     format: InputFormat,
     sheet: Option<&str>,
     is_known: &dyn Fn(&str) -> bool,

@@ -1,9 +1,9 @@
 //! Tells whether a file is still the one that was read.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::time::{Duration, SystemTime};
 
+use flatmill_core::file::SharedFile;
 use flatmill_io::file::state_changed;
 use flatmill_io::store::{Context, Location, Stamp};
 
@@ -41,14 +41,14 @@ pub(crate) enum FileChange {
 
 impl FileVersion {
     /// `file` holds the bytes that `stamp` speaks of. It is left at its start.
-    pub(crate) fn of(file: &mut File, stamp: Option<Stamp>) -> io::Result<FileVersion> {
-        let size = file.metadata()?.len();
+    pub(crate) fn of(file: &mut SharedFile, stamp: Option<Stamp>) -> io::Result<FileVersion> {
+        let size = file.size()?;
         let age = stamp.and_then(|stamp| SystemTime::now().duration_since(stamp.modified?).ok());
         let sample = sample(file, size)?;
         file.rewind()?;
         // A file that is moved in keeps the time of its last write, but not that of its last change of state.
         let arrived = match stamp.filter(|stamp| stamp.node.is_some()) {
-            Some(_) => state_changed(&file.metadata()?),
+            Some(_) => file.metadata()?.as_ref().and_then(state_changed),
             None => stamp.and_then(|stamp| Some(stamp.modified? + UNSETTLED)),
         };
         Ok(FileVersion {
@@ -71,7 +71,7 @@ impl FileVersion {
             return Ok(FileChange::None);
         }
         let mut file = location.open(context)?;
-        let size = file.metadata()?.len();
+        let size = file.size()?;
         Ok(match size >= self.size && sample(&mut file, self.size)? == self.sample {
             true if has_same_stamp && size == self.size => FileChange::None,
             true => FileChange::Grown,
@@ -89,7 +89,7 @@ impl FileVersion {
 }
 
 /// A digest of both ends of a file's first `size` bytes.
-fn sample(file: &mut File, size: u64) -> io::Result<String> {
+fn sample(file: &mut SharedFile, size: u64) -> io::Result<String> {
     let mut bytes = size.to_le_bytes().to_vec();
     for start in [0, size.saturating_sub(SAMPLE_BYTES)] {
         file.seek(SeekFrom::Start(start))?;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, Read};
 
-use flatmill_core::error::{Error, Result};
+use flatmill_core::error::Result;
 use flatmill_core::job::{Compression, OutputFormat};
 use flatmill_core::pool::Pool;
 use flatmill_core::sink::text::{TextTable, TextWriter};
@@ -50,7 +50,7 @@ impl<'r> FileSink<'r> {
     ) -> Result<FileSink<'r>> {
         let mut target = endpoint.create().map_err(|error| endpoint.cannot_write(error))?;
         if output.plan.holds_back && endpoint.is_stream() {
-            target = target.held_back().map_err(Error::spooling)?;
+            target = target.held_back();
         }
         let writer = start(output, endpoint, target, tables, pool).map_err(|error| endpoint.cannot_write(error))?;
         Ok(FileSink {

@@ -1,9 +1,9 @@
 //! The `source` output: clean records in their input's own format.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
+use flatmill_core::file::Spool;
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::run::RestatedSource;
@@ -19,7 +19,7 @@ pub(super) struct SourceWriter<W> {
 enum SourcePath<W> {
     Straight(CopyFile<W>),
     /// Through a temporary file, in which the totals are made right.
-    Restated(CopyFile<BufWriter<File>>, RestatedSource),
+    Restated(CopyFile<BufWriter<Spool>>, RestatedSource),
 }
 
 impl<W: Write> SourceWriter<W> {

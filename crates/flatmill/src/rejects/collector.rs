@@ -21,7 +21,7 @@ use flatmill_io::table::TableJoiner;
 
 use super::finished::{FinishedRejects, RejectRoute, RejectedInput};
 use super::reasons::{Holds, RunNote};
-use super::spool::Spool;
+use super::spool::ReasonSpool;
 use crate::endpoint::{Endpoint, EndpointWriter, Naming};
 use crate::hashing::Hashing;
 
@@ -70,7 +70,7 @@ pub(crate) struct Rejects<'r> {
     has_current_input: bool,
     /// The inputs of which the open file has records.
     sources: Vec<RejectedInput>,
-    pub(super) spool: Spool,
+    pub(super) spool: ReasonSpool,
     pub(super) finished: Vec<FinishedRejects>,
     /// The reject paths that were named exactly. After the run, each holds this run's rejects or nothing.
     pub(super) named: Vec<Endpoint>,
@@ -93,7 +93,7 @@ impl<'r> Rejects<'r> {
             note: None,
             has_current_input: false,
             sources: Vec::new(),
-            spool: Spool::new(&plan.cleanser, claims),
+            spool: ReasonSpool::new(&plan.cleanser, claims),
             finished: Vec::new(),
             named: Vec::new(),
         }

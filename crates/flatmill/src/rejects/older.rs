@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::finished::{FinishedRejects, RejectedInput};
 use super::publishing::{Destination, Publishing};
 use super::reasons::{self, RunNote, RunState, reasons_of};
-use super::spool::Spool;
+use super::spool::ReasonSpool;
 use crate::endpoint::{FileRoles, suffixed};
 use crate::hashing::sha256_of;
 use crate::locks::lock_reasons;
@@ -60,7 +60,7 @@ impl EqualOlderFile {
 pub(super) fn equal_at(
     location: &Location,
     new: &FinishedRejects,
-    spool: &mut Spool,
+    spool: &mut ReasonSpool,
     context: &Context<'_>,
 ) -> Option<EqualOlderFile> {
     let reasons = reasons_of(location);

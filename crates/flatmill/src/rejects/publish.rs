@@ -11,7 +11,7 @@ use super::finished::{FinishedRejects, RejectedInput};
 use super::older;
 use super::publishing::{Destination, Publishing};
 use super::reasons::{REASONS, RunState, reasons_of};
-use super::spool::Spool;
+use super::spool::ReasonSpool;
 use crate::endpoint::{Endpoint, EndpointWriter, FileRoles, Naming, numbered};
 use crate::locks::lock_reasons;
 use crate::receipts::random_id;
@@ -109,7 +109,12 @@ impl FinishedRejects {
     }
 
     /// Its reasons, finished, for a reject file at `location`.
-    fn reasons(&self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<EndpointWriter> {
+    fn reasons(
+        &self,
+        location: &Location,
+        spool: &mut ReasonSpool,
+        context: &Context<'_>,
+    ) -> io::Result<EndpointWriter> {
         let mut target = Endpoint::File(reasons_of(location)).create()?.restricted(self.route.access)?;
         spool.write(&self.reasons, &self.note, &mut target)?;
         target.finish(context)?;
@@ -121,7 +126,7 @@ impl FinishedRejects {
         &mut self,
         older: Option<RunState>,
         moves: bool,
-        spool: &mut Spool,
+        spool: &mut ReasonSpool,
         roles: &mut FileRoles,
         context: &Context<'_>,
     ) -> io::Result<()> {
@@ -149,7 +154,7 @@ impl FinishedRejects {
     fn publish_in_place(
         &mut self,
         location: Location,
-        spool: &mut Spool,
+        spool: &mut ReasonSpool,
         context: &Context<'_>,
     ) -> io::Result<Location> {
         self.reasons(&location, spool, context)?.publish()?;
@@ -160,7 +165,7 @@ impl FinishedRejects {
         &mut self,
         first: &Location,
         moves: bool,
-        spool: &mut Spool,
+        spool: &mut ReasonSpool,
         roles: &mut FileRoles,
         context: &Context<'_>,
     ) -> io::Result<Location> {
@@ -182,7 +187,12 @@ impl FinishedRejects {
     }
 
     /// The reasons come first, so that no reject file is ever there without them.
-    fn publish_as_new(&mut self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<bool> {
+    fn publish_as_new(
+        &mut self,
+        location: &Location,
+        spool: &mut ReasonSpool,
+        context: &Context<'_>,
+    ) -> io::Result<bool> {
         let mut reasons = self.reasons(location, spool, context)?;
         // Between the two steps, another run would take the reasons for a leftover and set them aside.
         let _lock = (self.route.naming == Naming::Exact).then(|| lock_reasons(&reasons_of(location)));
@@ -196,7 +206,7 @@ impl FinishedRejects {
     }
 
     /// Writes its reasons again, unless another run has set them aside or marked them since.
-    fn renew(&mut self, location: &Location, spool: &mut Spool, context: &Context<'_>) -> io::Result<()> {
+    fn renew(&mut self, location: &Location, spool: &mut ReasonSpool, context: &Context<'_>) -> io::Result<()> {
         let mut renewed = self.reasons(location, spool, context)?;
         let _lock = lock_reasons(&reasons_of(location));
         if reasons_of(location).stamp()? != self.stamp {

@@ -3,10 +3,10 @@
 //! Format 1 has no `run`, and its lines list delivered parents by their text, as `context`. A file with nothing to
 //! say beyond its reasons is the same in both formats.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 
 use flatmill_core::blocks::Standing;
+use flatmill_core::file::SharedFile;
 use flatmill_io::store::Location;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -164,8 +164,8 @@ pub(crate) fn lines(file: impl Read) -> io::Result<impl Iterator<Item = io::Resu
 }
 
 /// The last bytes of a file, which hold its mark if it has one, and the offset at which they start.
-fn tail(file: &mut File) -> io::Result<(u64, Vec<u8>)> {
-    let start = file.metadata()?.len().saturating_sub(TAIL_BYTES);
+fn tail(file: &mut SharedFile) -> io::Result<(u64, Vec<u8>)> {
+    let start = file.size()?.saturating_sub(TAIL_BYTES);
     let mut tail = Vec::new();
     file.seek(SeekFrom::Start(start))?;
     file.read_to_end(&mut tail)?;
@@ -179,13 +179,13 @@ fn mark_in(tail: &[u8]) -> Option<usize> {
 }
 
 /// The mark that a file ends with, if it is a reasons file with one.
-pub(crate) fn last_mark(mut file: File) -> Option<ResubmissionMark> {
+pub(crate) fn last_mark(mut file: SharedFile) -> Option<ResubmissionMark> {
     let (_, tail) = tail(&mut file).ok()?;
     serde_json::Deserializer::from_slice(&tail[mark_in(&tail)? + MARK_KEY.len()..]).into_iter().next()?.ok()
 }
 
 /// Copies a reasons file, with `mark` in place of any that it has.
-pub(crate) fn copy_with_mark(mut file: File, mark: &ResubmissionMark, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn copy_with_mark(mut file: SharedFile, mark: &ResubmissionMark, out: &mut impl Write) -> io::Result<()> {
     let (body, tail) = tail(&mut file)?;
     file.rewind()?;
     io::copy(&mut file.take(body), out)?;

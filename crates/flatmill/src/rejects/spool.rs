@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use flatmill_core::blocks::ListedRecord;
 use flatmill_core::cleanse::Cleanser;
+use flatmill_core::file::Spool;
 use flatmill_core::unique::{ClaimedKey, Claims};
 use flatmill_core::url::without_login;
-use tempfile::SpooledTempFile;
 
 use super::reasons::RunNote;
 use crate::hashing::sha256_of;
@@ -17,7 +17,7 @@ use crate::hashing::sha256_of;
 const IN_MEMORY: usize = 1 << 20;
 const BUFFER_BYTES: usize = 256 << 10;
 
-pub(super) struct Spool {
+pub(super) struct ReasonSpool {
     lines: SpooledBytes,
     records: SpooledBytes,
     /// The `unique` keys of the rejected records. Which of them clean records have is known only at the run's end.
@@ -30,7 +30,7 @@ pub(super) struct Spool {
 }
 
 struct SpooledBytes {
-    file: SpooledTempFile,
+    file: Spool,
     /// The bytes that belong to the reject file that is being written. They are the last in `file`.
     section: Range<u64>,
 }
@@ -44,7 +44,7 @@ pub(super) struct SpooledReasons {
 
 impl SpooledBytes {
     fn new() -> SpooledBytes {
-        SpooledBytes { file: SpooledTempFile::new(IN_MEMORY), section: 0..0 }
+        SpooledBytes { file: Spool::new(IN_MEMORY), section: 0..0 }
     }
 
     fn add(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -67,10 +67,10 @@ impl SpooledBytes {
     }
 }
 
-impl Spool {
-    pub(super) fn new(cleanser: &Cleanser, claims: Arc<Claims>) -> Spool {
+impl ReasonSpool {
+    pub(super) fn new(cleanser: &Cleanser, claims: Arc<Claims>) -> ReasonSpool {
         let types = serde_json::Value::from_iter(cleanser.rules.iter().map(|table| &*table.name)).to_string();
-        Spool {
+        ReasonSpool {
             lines: SpooledBytes::new(),
             records: SpooledBytes::new(),
             keys: SpooledBytes::new(),

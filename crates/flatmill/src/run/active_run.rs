@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use flatmill_core::cleanse::too_many;
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::Spool;
 use flatmill_core::plan::{MaxRejects, Mode, Plan};
 use flatmill_core::problem::Problem;
 use flatmill_core::problem::show::Escaped;
@@ -189,7 +190,7 @@ impl ActiveRun<'_, '_> {
     /// Rejects a whole text because of `failure`. If it cannot even be copied, its contents are not to blame, and the
     /// failure stops the run.
     fn reject_unreadable(&mut self, name: &str, text: &mut dyn Read, failure: Error) -> Result<()> {
-        let mut copy = tempfile::tempfile().map_err(Error::spooling)?;
+        let mut copy = Spool::default();
         if io::copy(text, &mut copy).and_then(|_| copy.rewind()).is_err() {
             return Err(failure);
         }

@@ -1,6 +1,5 @@
 //! What the command, the page and the Python package need of a run. None of it is promised.
 
-use std::fs::File;
 use std::io::{Read, Seek};
 use std::ops::Range;
 use std::path::Path;
@@ -10,6 +9,7 @@ use std::sync::atomic::AtomicBool;
 use arrow_schema::SchemaRef;
 use flatmill_core::cleanse::Correction;
 use flatmill_core::error::{Error as Inner, Result};
+use flatmill_core::file::SharedFile;
 use flatmill_core::job::{At, Lookup, Output, OutputFormat, Refusal};
 use flatmill_core::lookup::{ListRows, ReferenceList};
 use flatmill_core::plan::{Mode, Plan, build};
@@ -231,7 +231,7 @@ impl<'a> Run<'a> {
     }
 
     /// Calls `read` with the name and unpacked bytes of each text in the inputs, and its file if that is plain.
-    pub fn texts(mut self, mut read: impl FnMut(&str, &mut dyn Read, Option<File>) -> Result<()>) -> Result<()> {
+    pub fn texts(mut self, mut read: impl FnMut(&str, &mut dyn Read, Option<SharedFile>) -> Result<()>) -> Result<()> {
         let context = self.context();
         find_inputs(&mut self, LeftBehind::Ignore, &context)?.iter_mut().try_for_each(|input| {
             input.open(&context)?.each_text(&Arc::default(), |text| read(text.name, text.bytes, text.second))

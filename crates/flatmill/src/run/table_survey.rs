@@ -82,13 +82,11 @@ impl Surveyor<'_> {
             }
             // A pipe can be read only once.
             let file = InputText { name: &name, bytes: &mut text.bytes, second: None }.into_file(context)?;
-            let mut file = copy.insert(file).try_clone().map_err(Error::spooling)?;
-            file.rewind().map_err(Error::spooling)?;
-            let second = Some(file.try_clone().map_err(Error::spooling)?);
+            let mut file = copy.insert(file).clone();
+            let second = Some(file.clone());
             self.add_text(InputText { name: &name, bytes: &mut file, second })
         })?;
-        if let Some(mut copy) = copy {
-            copy.rewind().map_err(Error::spooling)?;
+        if let Some(copy) = copy {
             input.source = Source::Reader(Box::new(copy));
         }
         Ok(())

@@ -76,22 +76,23 @@ impl ActiveRun<'_, '_> {
         // A copy has been counted while it was made.
         let progress = text.second.is_some().then(|| (self.bytes.clone(), self.bytes.load(Ordering::Relaxed)));
         let mut file = text.into_file(self.context)?;
-        let reach = |position: io::Result<u64>| {
-            if let (Some((bytes, before)), Ok(position)) = (&progress, position) {
-                bytes.fetch_max(before + position, Ordering::Relaxed);
+        let size = file.size().map_err(|cause| Error::reading(Escaped(name), cause))?;
+        let reach = |count: u64| {
+            if let Some((bytes, before)) = &progress {
+                bytes.fetch_max(before + count.min(size), Ordering::Relaxed);
             }
         };
         let failure = match TableFile::open(&file, &settings.plan) {
             Ok(mut table) => {
                 let schema = table.schema.clone();
-                let batches = &mut table.by_ref().inspect(|_| reach((&file).stream_position()));
+                let batches = &mut table.by_ref().inspect(|_| reach(file.bytes_read()));
                 let failure = self.try_table(name, QueryRows { schema, batches }, settings)?;
                 self.report.warnings.extend(table.warnings().iter().map(|words| format!("{}: {words}", Escaped(name))));
                 failure
             }
             Err(cause) => self.fail_early(name, Error::reading(Escaped(name), cause), settings)?,
         };
-        reach(file.metadata().map(|found| found.len()));
+        reach(size);
         let Some(failure) = failure else { return Ok(()) };
         file.rewind().map_err(|cause| Error::reading(Escaped(name), cause))?;
         self.reject_whole(name, WholeInput::Text(&mut file), &failure)

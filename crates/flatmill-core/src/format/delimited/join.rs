@@ -1,6 +1,5 @@
 //! Joins the physical lines of each row, and leaves out blank rows and repeated heading rows.
 
-use std::fs::File;
 use std::io::{self, Read, Seek};
 
 use memchr::memmem;
@@ -11,6 +10,7 @@ use super::scan::scan;
 use super::syntax::{CellState, RowSyntax, as_utf8};
 use crate::blocks::{Block, Record};
 use crate::error::{Error, Result};
+use crate::file::SharedFile;
 use crate::format::lines::{LineNotes, Lines};
 use crate::job::Action;
 use crate::layout::LINE_LIMIT;
@@ -180,7 +180,7 @@ impl RowAssembler {
     }
 
     /// Reads on through the rest of a long line, which is in a temporary file.
-    fn state_after_overflow(&mut self, mut state: CellState, mut rest: &File) -> io::Result<CellState> {
+    fn state_after_overflow(&mut self, mut state: CellState, mut rest: &SharedFile) -> io::Result<CellState> {
         let encoding = self.lines.measure.encoding;
         let mut bytes = Vec::new();
         rest.rewind()?;

@@ -1,13 +1,12 @@
 //! Copies lines out of a block byte for byte.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Seek, Write};
-use std::sync::Arc;
+use std::io::{self, Write};
 
 use super::notes::LineNotes;
 use crate::blocks::{Block, CopiedRecord, Copier, CopyKind, CopyPlace, Extract, Record, Role, Selection, Unwritable};
 use crate::encoding::Encoding;
+use crate::file::SharedFile;
 
 /// All that a format whose records are lines must say in order to be a [`Copier`].
 pub trait LineCopier {
@@ -92,7 +91,7 @@ pub(super) struct CopiedLines {
 struct CopiedOverflow {
     /// Where in the copied bytes it belongs.
     at: usize,
-    file: Arc<File>,
+    file: SharedFile,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -204,9 +203,7 @@ impl CopiedLines {
         let mut done = start;
         for CopiedOverflow { at, file } in self.overflows.iter().filter(|overflow| overflow.at >= start) {
             out.write_all(&self.bytes[done..*at])?;
-            let mut file = file.as_ref();
-            file.rewind()?;
-            io::copy(&mut file, out)?;
+            io::copy(&mut file.at(0), out)?;
             done = *at;
         }
         out.write_all(&self.bytes[done..self.bytes.len() - self.added_separator])

@@ -2,10 +2,9 @@
 
 use std::io::{self, Seek, Write};
 
-use tempfile::SpooledTempFile;
-
 use super::copy::CopiedLines;
 use crate::blocks::{CopiedRecord, CopyKind, Extract, Joiner};
+use crate::file::Spool;
 
 /// Header and footer lines wait in memory up to this size, and then on disk.
 const IN_MEMORY_BYTES: usize = 1 << 20;
@@ -28,14 +27,14 @@ pub struct LineJoiner {
 
 /// Header or footer lines that are not written yet.
 struct WaitingLines {
-    spool: SpooledTempFile,
+    spool: Spool,
     line_count: u64,
     owed_separator: Vec<u8>,
 }
 
 impl WaitingLines {
     fn new() -> WaitingLines {
-        WaitingLines { spool: SpooledTempFile::new(IN_MEMORY_BYTES), line_count: 0, owed_separator: Vec::new() }
+        WaitingLines { spool: Spool::new(IN_MEMORY_BYTES), line_count: 0, owed_separator: Vec::new() }
     }
 
     fn add(&mut self, lines: &Extract) -> io::Result<()> {

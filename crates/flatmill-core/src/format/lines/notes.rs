@@ -1,9 +1,7 @@
 //! What a block keeps beside its lines.
 
-use std::fs::File;
-use std::sync::Arc;
-
 use crate::blocks::{Block, Notes, Record, Shift, SplitPoint, same_notes};
+use crate::file::SharedFile;
 
 /// Both lists name a record by its line number, so they stay true when the block's bytes move.
 #[derive(Default)]
@@ -17,7 +15,7 @@ pub struct LineNotes {
 #[derive(Clone)]
 pub struct Overflow {
     pub line: u64,
-    pub file: Arc<File>,
+    pub file: SharedFile,
 }
 
 /// Where a record starts in its file.
@@ -28,7 +26,7 @@ pub struct LineOffset {
 }
 
 impl LineNotes {
-    pub fn overflow<'a>(block: &'a Block, record: &Record) -> Option<&'a Arc<File>> {
+    pub fn overflow<'a>(block: &'a Block, record: &Record) -> Option<&'a SharedFile> {
         let overflows = &block.notes::<LineNotes>()?.overflows;
         overflows.iter().find(|overflow| overflow.line == record.line).map(|overflow| &overflow.file)
     }

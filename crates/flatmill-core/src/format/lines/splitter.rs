@@ -13,6 +13,7 @@ use super::separator::{SNIFF_BYTES, Separator};
 use super::settings::{LineEnds, Lines, Sniffed};
 use crate::blocks::Record;
 use crate::error::{Error, Result};
+use crate::file::{SharedFile, Spool};
 use crate::format::Lookahead;
 use crate::job::Action;
 use crate::layout::LINE_LIMIT;
@@ -268,7 +269,7 @@ impl LineSplitter {
     fn spill_long_line(&mut self, held: usize, input: &mut dyn Read) -> Result<Record> {
         let start = self.at;
         let measure = self.lines.measure;
-        let mut file = self.lines.keep_long.then(tempfile::tempfile).transpose().map_err(Error::spooling)?;
+        let mut file = self.lines.keep_long.then(Spool::default);
         let mut spill =
             |bytes: &[u8]| file.as_mut().map_or(Ok(()), |file| file.write_all(bytes)).map_err(Error::spooling);
         let mut rest = self.bytes.split_off(held);
@@ -298,7 +299,7 @@ impl LineSplitter {
                 .map_err(|error| Error::reading(&self.name, error))?;
         };
         record.long = true;
-        self.notes.overflows.extend(file.map(|file| Overflow { line: record.line, file: Arc::new(file) }));
+        self.notes.overflows.extend(file.map(|file| Overflow { line: record.line, file: SharedFile::new(file) }));
         Ok(record)
     }
 

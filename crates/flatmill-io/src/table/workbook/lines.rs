@@ -1,14 +1,15 @@
 //! Gives every row of one sheet as texts, with no regard to a job.
 
-use std::fs::File;
 use std::io;
+
+use flatmill_core::file::SharedFile;
 
 use super::open::open_workbook;
 use super::sheet::{SheetRow, SheetVisitor};
 
 /// Gives `take` the texts of each row, empty rows too, for as long as it returns true.
 pub(in crate::table) fn read_lines(
-    file: &File,
+    file: &SharedFile,
     sheet: &str,
     take: &mut dyn FnMut(&[String]) -> bool,
 ) -> io::Result<()> {

@@ -1,9 +1,9 @@
 //! Opens a workbook of any kind.
 
-use std::fs::File;
 use std::io::{self, BufReader};
 
 use arrow_schema::SchemaRef;
+use flatmill_core::file::SharedFile;
 use flatmill_core::format::table::SheetPlace;
 use flatmill_core::job::InputFormat;
 use flatmill_core::plan::{Mode, Plan};
@@ -22,7 +22,7 @@ use crate::table::kind::check_kind;
 use crate::table::prefetch::Decoder;
 
 /// Finds the job's records in a workbook.
-pub(in crate::table) fn open(file: &File, plan: &Plan) -> io::Result<(SchemaRef, Decoder)> {
+pub(in crate::table) fn open(file: &SharedFile, plan: &Plan) -> io::Result<(SchemaRef, Decoder)> {
     let mut input = plan.job.input.clone();
     // The rows that stand for these lines are known by their text, so that no record is lost if they were deleted.
     if plan.mode == Mode::Resubmit {
@@ -64,13 +64,13 @@ pub(in crate::table) fn open(file: &File, plan: &Plan) -> io::Result<(SchemaRef,
 }
 
 /// The first rows of the sheet with this name or, with none, of each sheet that is not hidden.
-pub fn sheet_tops(file: &File, sheet: Option<&str>) -> io::Result<Vec<SheetTop>> {
+pub fn sheet_tops(file: &SharedFile, sheet: Option<&str>) -> io::Result<Vec<SheetTop>> {
     guarded(|| read_tops(&mut *open_workbook(file)?, sheet, 0))
 }
 
-pub(super) fn open_workbook(file: &File) -> io::Result<Box<dyn Workbook>> {
+pub(super) fn open_workbook(file: &SharedFile) -> io::Result<Box<dyn Workbook>> {
     let head = check_kind(file, InputFormat::Xlsx)?;
-    let file = BufReader::new(file.try_clone()?);
+    let file = BufReader::new(file.clone());
     if !head.starts_with(b"PK") {
         return Ok(Box::new(Xls::open(file)?));
     }

@@ -1,7 +1,8 @@
 //! The texts that a workbook stores once, and that its cells name by number.
 
-use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
+
+use flatmill_core::file::{SharedFile, Spool};
 
 use crate::table::guard::damaged;
 
@@ -18,17 +19,17 @@ pub(super) struct SharedStrings {
 
 /// Texts on disk, and a file that has eight bytes for the start of each and for the end of the last.
 struct Overflow {
-    texts: Spool,
-    bounds: Spool,
+    texts: SpooledBytes,
+    bounds: SpooledBytes,
     count: u64,
 }
 
 /// A file that is first written and then read, mostly in order.
-struct Spool {
-    writer: BufWriter<File>,
+struct SpooledBytes {
+    writer: BufWriter<Spool>,
     length: u64,
     /// With its position.
-    reader: Option<(BufReader<File>, u64)>,
+    reader: Option<(BufReader<SharedFile>, u64)>,
 }
 
 impl SharedStrings {
@@ -42,7 +43,8 @@ impl SharedStrings {
             }
             Some(overflow) => overflow,
             none => {
-                let overflow = none.insert(Overflow { texts: Spool::new()?, bounds: Spool::new()?, count: 0 });
+                let overflow =
+                    none.insert(Overflow { texts: SpooledBytes::new(), bounds: SpooledBytes::new(), count: 0 });
                 overflow.bounds.append(&0u64.to_le_bytes())?;
                 overflow
             }
@@ -69,9 +71,9 @@ impl SharedStrings {
     }
 }
 
-impl Spool {
-    fn new() -> io::Result<Spool> {
-        Ok(Spool { writer: BufWriter::new(tempfile::tempfile().map_err(spooling)?), length: 0, reader: None })
+impl SpooledBytes {
+    fn new() -> SpooledBytes {
+        SpooledBytes { writer: BufWriter::new(Spool::default()), length: 0, reader: None }
     }
 
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -83,8 +85,9 @@ impl Spool {
         let (reader, position) = match &mut self.reader {
             Some(reading) => reading,
             none => {
-                self.writer.seek(SeekFrom::Start(0)).map_err(spooling)?;
-                none.insert((BufReader::with_capacity(2 << 10, self.writer.get_ref().try_clone()?), 0))
+                self.writer.flush().map_err(spooling)?;
+                let written = SharedFile::new(std::mem::take(self.writer.get_mut()));
+                none.insert((BufReader::with_capacity(2 << 10, written), 0))
             }
         };
         reader.seek_relative(offset as i64 - *position as i64)?;

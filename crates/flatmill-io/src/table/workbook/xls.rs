@@ -1,10 +1,10 @@
 //! Reads the cells of an xls workbook, as Excel has written it since 1997.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 
 use cfb::CompoundFile;
+use flatmill_core::file::SharedFile;
 
 use super::biff::{BiffReader, BiffRecord};
 use super::cell::Cell;
@@ -38,7 +38,7 @@ const STRING: u16 = 0x0207;
 const BIFF_8: u16 = 0x0600;
 
 pub(super) struct Xls {
-    file: CompoundFile<BufReader<File>>,
+    file: CompoundFile<BufReader<SharedFile>>,
     sheets: Vec<Sheet>,
     cells: CellReader,
 }
@@ -60,7 +60,7 @@ struct CellReader {
 }
 
 impl Xls {
-    pub(super) fn open(file: BufReader<File>) -> io::Result<Xls> {
+    pub(super) fn open(file: BufReader<SharedFile>) -> io::Result<Xls> {
         let mut file = CompoundFile::open(file).map_err(damaged)?;
         if !file.is_stream(STREAM) {
             return Err(io::Error::other(match () {

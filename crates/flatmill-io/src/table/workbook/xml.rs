@@ -1,9 +1,9 @@
 //! Walks through an XML file of a zipped workbook, holding only one tag at a time.
 
 use std::borrow::Cow;
-use std::fs::File;
 use std::io::{self, BufReader, Read, Take};
 
+use flatmill_core::file::SharedFile;
 use quick_xml::escape::{resolve_xml_entity, unescape};
 use quick_xml::events::Event;
 use quick_xml::events::attributes::Attributes;
@@ -11,7 +11,7 @@ use zip::ZipArchive;
 
 use crate::table::guard::damaged;
 
-pub(super) type Zip = ZipArchive<BufReader<File>>;
+pub(super) type Zip = ZipArchive<BufReader<SharedFile>>;
 
 /// The most bytes of a tag or of a cell's text. It is far more than any spreadsheet allows.
 pub(super) const TEXT_LIMIT: usize = 4 << 20;

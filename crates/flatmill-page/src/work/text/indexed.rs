@@ -1,13 +1,12 @@
 //! Any lines of a text. The text is gone through once, to note where its lines start.
 
 use std::collections::VecDeque;
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::{SharedFile, Spool};
 use flatmill_core::job::Feature;
 use serde::Serialize;
 
@@ -51,7 +50,7 @@ struct IndexedText {
     /// All else that it depends on.
     settings: String,
     /// The input itself, or a temporary file that has it unpacked and pre-processed.
-    file: Mutex<File>,
+    file: SharedFile,
     style: LineStyle,
     landmarks: Vec<Landmark>,
     count: u64,
@@ -68,14 +67,8 @@ struct Landmark {
 }
 
 impl IndexedTexts {
-    /// The lines from the number `first` on. `folder` takes temporary files.
-    pub(crate) fn lines(
-        &self,
-        source: &TextSource<'_>,
-        first: u64,
-        folder: &Path,
-        cancel: &AtomicBool,
-    ) -> Result<SomeLines> {
+    /// The lines from the number `first` on.
+    pub(crate) fn lines(&self, source: &TextSource<'_>, first: u64, cancel: &AtomicBool) -> Result<SomeLines> {
         let Sketch { input, lines, headings, .. } = source.sketch;
         let table = input.format.has(Feature::TableFile).then_some((input.format, &input.sheet, headings));
         let settings = format!("{:?}", (source.name, lines, table, source.stage.rules(source.sketch)));
@@ -83,7 +76,7 @@ impl IndexedTexts {
         let known = self.texts().iter().find(is_it).cloned();
         let text = match known {
             Some(text) => text,
-            None => self.keep(IndexedText::new(source, settings, folder, cancel)?),
+            None => self.keep(IndexedText::new(source, settings, cancel)?),
         };
         let lines = text.lines(source, first).map_err(|cause| source.file.failure(cause))?;
         Ok(SomeLines { lines, count: text.count, last_filled: text.last_filled, stop: text.stop.clone() })
@@ -106,13 +99,13 @@ impl IndexedTexts {
 }
 
 impl IndexedText {
-    fn new(source: &TextSource<'_>, settings: String, folder: &Path, cancel: &AtomicBool) -> Result<IndexedText> {
+    fn new(source: &TextSource<'_>, settings: String, cancel: &AtomicBool) -> Result<IndexedText> {
         let failure = |cause| source.file.failure(cause);
         let rules = source.stage.rules(source.sketch);
         let (mut file, stop) = match ShownTable::of(source.file, source.name, source.sketch)? {
-            Some(table) => spool(table.text.reader, folder, cancel)?,
+            Some(table) => spool(table.text.reader, cancel)?,
             None if rules.is_empty() && !source.file.is_packed() => (source.file.open()?, None),
-            None => spool(rules.apply(source.file.text(source.name)?.reader), folder, cancel)?,
+            None => spool(rules.apply(source.file.text(source.name)?.reader), cancel)?,
         };
         let mut head = Vec::new();
         (&file).take(WINDOW_BYTES as u64).read_to_end(&mut head).map_err(failure)?;
@@ -133,15 +126,12 @@ impl IndexedText {
                 check_wanted(cancel)?;
             }
         }
-        let file = Mutex::new(file);
         Ok(IndexedText { file_id: source.file.id, settings, file, style, landmarks, count, last_filled, stop })
     }
 
     fn lines(&self, source: &TextSource<'_>, first: u64) -> io::Result<Vec<Line>> {
         let landmark = self.landmarks[self.landmarks.partition_point(|landmark| landmark.line <= first).max(1) - 1];
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(landmark.offset))?;
-        let mut reader = LineReader::new(&self.style, &*file, landmark.offset);
+        let mut reader = LineReader::new(&self.style, self.file.at(landmark.offset), landmark.offset);
         let mut lines = Vec::new();
         for number in landmark.line..first.saturating_add(LINES as u64) {
             let Some(line) = reader.next()? else { break };
@@ -154,8 +144,8 @@ impl IndexedText {
 }
 
 /// Copies as much of a text as can be read to a temporary file, and says why that is not all of it.
-fn spool(mut text: impl Read, folder: &Path, cancel: &AtomicBool) -> Result<(File, Option<String>)> {
-    let mut file = tempfile::tempfile_in(folder).map_err(Error::spooling)?;
+fn spool(mut text: impl Read, cancel: &AtomicBool) -> Result<(SharedFile, Option<String>)> {
+    let mut file = Spool::default();
     let mut chunk = Vec::new();
     let stop = loop {
         check_wanted(cancel)?;
@@ -168,8 +158,7 @@ fn spool(mut text: impl Read, folder: &Path, cancel: &AtomicBool) -> Result<(Fil
             Err(cause) => break Some(cause.to_string()),
         }
     };
-    file.rewind().map_err(Error::spooling)?;
-    Ok((file, stop))
+    Ok((SharedFile::new(file), stop))
 }
 
 fn check_wanted(cancel: &AtomicBool) -> Result<()> {

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use flatmill_core::blocks::CopiedRecord;
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::Spool;
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::Problem;
 use flatmill_core::sink::{SheetRow, SheetRows};
-use tempfile::SpooledTempFile;
 
 use super::draft::{DraftRow, DraftSheet};
 use super::places::Places;
@@ -21,7 +21,7 @@ const IN_MEMORY: usize = 1 << 20;
 pub(crate) struct Sheets {
     /// Rows go to the last. There is none in a run that asks for no sheet.
     pub(super) drafts: Vec<DraftSheet>,
-    pub(super) spool: SpooledTempFile,
+    pub(super) spool: Spool,
     pub(super) has_several_types: bool,
     pub(super) published: Vec<Endpoint>,
     places: Places,
@@ -34,7 +34,7 @@ impl Sheets {
         let types = &plan.cleanser.rules;
         Sheets {
             drafts: Vec::new(),
-            spool: SpooledTempFile::new(IN_MEMORY),
+            spool: Spool::new(IN_MEMORY),
             has_several_types: types.len() > 1,
             published: Vec::new(),
             places: Places::new(types.iter().map(|rules| rules.name.clone()).collect()),

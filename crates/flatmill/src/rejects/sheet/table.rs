@@ -1,13 +1,12 @@
 //! Lays a draft's rows out in columns, within Excel's limits, and writes them as a workbook or as CSV.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 
+use flatmill_core::file::{SharedFile, Spool};
 use flatmill_core::problem::show::counted;
 use flatmill_core::sink::SheetFormat;
 use flatmill_io::store::{Context, Location};
 use flatmill_io::xlsx::{MAX_COLUMNS, MAX_ROWS, MAX_TEXT, MarkedTextWriter, has_title};
-use tempfile::SpooledTempFile;
 
 use super::csv;
 use super::draft::{DraftCell, DraftRow, DraftSheet};
@@ -83,7 +82,7 @@ impl<'t> Table<'t> {
     }
 
     /// Gives a warning for each limit of Excel's that the table passes.
-    pub(super) fn write(&self, spool: &mut SpooledTempFile, out: impl Write + Send) -> io::Result<Vec<String>> {
+    pub(super) fn write(&self, spool: &mut Spool, out: impl Write + Send) -> io::Result<Vec<String>> {
         let mut out = BufWriter::new(out);
         let tally = match self.format {
             SheetFormat::Xlsx => self.write_workbook(spool, &mut out)?,
@@ -115,7 +114,7 @@ impl<'t> Table<'t> {
         Ok(warnings)
     }
 
-    fn write_workbook(&self, spool: &mut SpooledTempFile, out: impl Write + Send) -> io::Result<Tally> {
+    fn write_workbook(&self, spool: &mut Spool, out: impl Write + Send) -> io::Result<Tally> {
         let mut columns: Vec<_> = self.headings.iter().map(|heading| (heading.clone(), 0)).collect();
         self.each_row(spool, MEASURED_ROWS, |cells| {
             for ((_, longest), (text, _)) in columns.iter_mut().zip(cells) {
@@ -128,7 +127,7 @@ impl<'t> Table<'t> {
         workbook.finish(out).map(|_| tally)
     }
 
-    fn write_csv(&self, spool: &mut SpooledTempFile, mut out: impl Write) -> io::Result<Tally> {
+    fn write_csv(&self, spool: &mut Spool, mut out: impl Write) -> io::Result<Tally> {
         out.write_all(csv::BOM.as_bytes())?;
         csv::write_row(&mut out, self.headings.iter().map(String::as_str), self.headings.len())?;
         self.each_row(spool, usize::MAX, |cells| {
@@ -139,7 +138,7 @@ impl<'t> Table<'t> {
     /// Gives `take` the texts of up to `most` rows, each with whether it is bad.
     fn each_row(
         &self,
-        spool: &mut SpooledTempFile,
+        spool: &mut Spool,
         most: usize,
         mut take: impl FnMut(&[(String, bool)]) -> io::Result<()>,
     ) -> io::Result<Tally> {
@@ -205,7 +204,7 @@ fn fitted(mut text: String, cut_cells: &mut u64) -> String {
 
 /// Whether a file's contents show it to be a reject sheet.
 pub(crate) fn is_sheet(location: &Location) -> bool {
-    let has_our_headings = |file: File| {
+    let has_our_headings = |file: SharedFile| {
         let mut opening = Vec::from(csv::BOM);
         csv::write_row(&mut opening, [Lead::Input, Lead::Place].map(Lead::heading).into_iter(), 0)?;
         let mut start = Vec::new();
