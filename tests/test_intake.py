@@ -332,7 +332,7 @@ def test_owners_and_groups_carry_over(flatmill: Flatmill) -> None:
 def test_no_plain_text_gets_the_name_of_an_encrypted_file(flatmill: Flatmill, flag: str) -> None:
     flatmill.job(STOCK)
     put("in.asc", "aax\n")
-    assert b"does not encrypt" in flatmill.run("in.asc", "--to", "csv", flag, "x.GPG", exit_code=2).stderr
+    assert b"no `recipients`" in flatmill.run("in.asc", "--to", "csv", flag, "x.GPG", exit_code=2).stderr
     flatmill.run("in.asc", "--rejects", "bad/{input}", exit_code=1)
     assert (texts("bad"), Path("x.GPG").exists()) == ({"in.asc.txt": "aax\n"}, False)
 

@@ -26,6 +26,17 @@ class Job:
         """With what `outside_values` gave for the same job. Its runs read no list and no clock."""
 
     def param_names(self) -> list[str]: ...
+    def in_folder(self, folder: str) -> Job: ...
+    @property
+    def folder(self) -> os.PathLike[str]:
+        """What its own paths are relative to."""
+
+    @property
+    def has_recipients(self) -> bool: ...
+    @property
+    def can_encrypt(self) -> bool:
+        """Whether its `[pgp]` has a key to which rejects can be encrypted."""
+
     def compares_files(self) -> bool:
         """Whether a record can be the duplicate of one in another file."""
 

@@ -71,7 +71,7 @@ def write_sources(
     unset = dict(format=None, rejects=None, reject_sheet=None, report=None, repairs=None, threads=None, resubmit=False)
     table = table or dict(query=None, sheet=None, encoding=None)
     problems = _native.Problems()
-    with _output(path) as output:
+    with _output(path, job.has_recipients) as output:
         try:
             text = _native.write(job, sources, {**unset, **settings, "output": output}, table, problems)
         except Error as error:
@@ -108,7 +108,7 @@ def literal(path: str) -> str:
 
 
 @contextlib.contextmanager
-def _output(target: Target) -> Iterator[_given.Path]:
+def _output(target: Target, is_encrypted: bool) -> Iterator[_given.Path]:
     """The path for the engine. A file object cannot take anything back, so it gets a copy of the finished file."""
     if isinstance(target, str | os.PathLike):
         yield target
@@ -118,7 +118,7 @@ def _output(target: Target) -> Iterator[_given.Path]:
     if not hasattr(target, "write"):
         raise TypeError(f"`path` is a path or a binary file object, not {type(target).__name__}")
     with tempfile.TemporaryDirectory() as folder:
-        finished = os.path.join(folder, "output")
+        finished = os.path.join(folder, "output.pgp" if is_encrypted else "output")
         yield literal(finished)
         try:
             _copy(finished, target)

@@ -1,4 +1,4 @@
-//! What all the work of one run shares: its connections, and whether it has been cancelled.
+//! What all the work of one run shares: its connections, its PGP keys, and whether it has been cancelled.
 
 use std::any::Any;
 use std::io::{self, Read, Write};
@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use flatmill_core::error::{Error, ErrorKind, Result};
+
+use crate::pgp::Keys;
 
 #[derive(Default)]
 pub struct Context<'a> {
@@ -15,6 +17,8 @@ pub struct Context<'a> {
     announcement: Option<&'a AtomicBool>,
     /// Once this is set, `cancel` is ignored.
     is_delivering: AtomicBool,
+    /// `None` for a job with no `[pgp]`.
+    keys: Option<Arc<Keys>>,
     /// The connections made so far. Each kind of store has its own type for them.
     connections: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
@@ -22,6 +26,14 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(cancel: Option<&'a AtomicBool>, announcement: Option<&'a AtomicBool>) -> Context<'a> {
         Context { cancel, announcement, ..Context::default() }
+    }
+
+    pub fn with_keys(self, keys: Option<Arc<Keys>>) -> Context<'a> {
+        Context { keys, ..self }
+    }
+
+    pub fn keys(&self) -> Option<&Arc<Keys>> {
+        self.keys.as_ref()
     }
 
     /// Gives the run's connection that equals `unopened`. If there is none yet, `unopened` becomes it.
@@ -49,7 +61,7 @@ impl<'a> Context<'a> {
     }
 
     /// Like [`Context::check_cancelled`], but with an I/O error, for use inside a listing or a transfer.
-    pub(crate) fn check_transfer(&self) -> io::Result<()> {
+    pub fn check_transfer(&self) -> io::Result<()> {
         if self.is_cancelled() { Err(io::Error::other("interrupted")) } else { Ok(()) }
     }
 

@@ -59,6 +59,25 @@ impl Job {
         self.0.param_names().collect()
     }
 
+    fn in_folder(&self, folder: PathBuf) -> Job {
+        Job(self.0.in_folder(&folder))
+    }
+
+    #[getter]
+    fn folder(&self) -> PathBuf {
+        self.0.folder().into()
+    }
+
+    #[getter]
+    fn has_recipients(&self) -> bool {
+        !self.0.plan().job.pgp.recipients.is_empty()
+    }
+
+    #[getter]
+    fn can_encrypt(&self) -> bool {
+        self.0.plan().job.pgp.can_encrypt()
+    }
+
     fn compares_files(&self) -> bool {
         self.0.compares_files()
     }

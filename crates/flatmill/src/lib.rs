@@ -63,6 +63,7 @@ mod job;
 mod layouts;
 mod locks;
 mod output;
+mod pgp;
 mod receipts;
 mod rejects;
 mod repairs;

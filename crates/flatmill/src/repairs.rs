@@ -5,6 +5,7 @@ use std::io::Write;
 use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::Repair;
 use flatmill_io::file::{Access, Compression, Compressor};
+use flatmill_io::pgp::Audience;
 use flatmill_io::store::Context;
 
 use crate::endpoint::{Endpoint, EndpointWriter};
@@ -16,8 +17,8 @@ pub(crate) struct Repairs {
 }
 
 impl Repairs {
-    pub(crate) fn create(endpoint: Endpoint, access: Access) -> Result<Repairs> {
-        let target = endpoint.create().and_then(|target| target.restricted(access));
+    pub(crate) fn create(endpoint: Endpoint, access: Access, context: &Context<'_>) -> Result<Repairs> {
+        let target = endpoint.create(Audience::RecipientsAndSelf, context).and_then(|target| target.restricted(access));
         let target = target.map_err(|error| failure(&endpoint, error))?;
         Ok(Repairs { file: Some(Compressor::new(target, Compression::of(endpoint.path()))), endpoint })
     }

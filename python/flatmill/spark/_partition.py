@@ -50,7 +50,8 @@ def check_rejects(folder: str, partitions: list[Partition]) -> None:
     names = {partition.rejects_name() for partition in partitions}
     inputs = {_label(file) for partition in partitions for file in partition.files}
     for name in _files.names(folder):
-        if name.endswith(".txt") and name not in names and name.rsplit("-", 2)[0] in inputs:
+        plain = name.removesuffix(".pgp")
+        if plain.endswith(".txt") and plain not in names and plain.rsplit("-", 2)[0] in inputs:
             raise JobError(
                 f"`rejects` holds {name}, from when that input had another size or `split_size`, "
                 "or was read with other files: "
@@ -82,7 +83,7 @@ class Task:
                 sources = [source]
             rejects = None
             if self.rejects is not None:
-                rejects = folder / "rejects" / partition.rejects_name()
+                rejects = folder / "rejects" / (partition.rejects_name() + (".pgp" if job.can_encrypt else ""))
                 rejects.parent.mkdir()
                 # A task that stops publishes its rejects too.
                 stack.callback(_files.publish, rejects.parent, self.rejects)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -11,6 +12,8 @@ from .. import _given, _native
 @dataclass
 class ShippedJob:
     text: str
+    # Where the files of its PGP keys are sought, on every machine.
+    folder: str
     record: str | None
     values: dict[str, str]
     is_strict: bool
@@ -27,9 +30,9 @@ class ShippedJob:
         params = {f"{prefix}{param}".lower(): param for param in job.param_names() for prefix in ("", "params.")}
         values = {params.get(key, key): text for key, text in values.items()}
         lists, today = _given.with_choices(job, values, is_strict).outside_values(writes)
-        return ShippedJob(job.text, record, values, is_strict, lists, today)
+        return ShippedJob(job.text, os.path.abspath(job.folder), record, values, is_strict, lists, today)
 
     def job(self) -> _native.Job:
-        job = _native.Job.parse(self.text)
+        job = _native.Job.parse(self.text).in_folder(self.folder)
         job = job if self.record is None else job.with_records([self.record])
         return _given.with_choices(job, self.values, self.is_strict).with_shipped(self.lists, self.today)

@@ -60,6 +60,9 @@ class Writer(DataSourceArrowWriter):
     def check(self) -> None:
         """Refuses a wrong path, column or option before Spark runs the query."""
         self._check_path()
+        if self.layout.shipped.job().has_recipients:
+            why = "Spark's tasks store their rows unencrypted until the file is written"
+            raise JobError(f"the job has `recipients` in [pgp], and {why}: use `flatmill.write` instead")
         with tempfile.TemporaryDirectory() as folder:
             try:
                 self.layout.write(self.schema.empty_table().to_reader(), Path(folder, "output"))

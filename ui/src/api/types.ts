@@ -15,7 +15,7 @@
 export interface Routes {
   "GET /api/session": { answer: Session };
   /**
-   * The body is the file itself, of any size. `.gz`, `.zst` and `.zip` are unpacked when read.
+   * The body is the file itself, of any size. `.gz`, `.zst`, `.bz2`, `.xz` and `.zip` are unpacked when read.
    * `rejects` is the job's `to` in `[rejects]`, by which a reject file is recognised.
    */
   "POST /api/files?name=NAME&rejects=PATH": { body: Blob; answer: InputFile };

@@ -12,7 +12,8 @@ function outputFormatOf(job: JsonTable): string | undefined {
   if (layout !== undefined) return "fixed";
   const destination = String(to).toLowerCase();
   if (/^postgres(ql)?:\/\//.test(destination)) return "postgres";
-  const extension = /\.([^./\\]+)$/.exec(destination.replace(/\.(gz|zst)$/, ""))?.[1] ?? "";
+  const bare = destination.replace(/(\.(gz|zst|bz2|xz))?(\.(pgp|gpg|asc))*$/, "");
+  const extension = /\.([^./\\]+)$/.exec(bare)?.[1] ?? "";
   return Object.hasOwn(DECLARED.extensions, extension) ? DECLARED.extensions[extension] : undefined;
 }
 

@@ -6,6 +6,7 @@ const OWNERS: Record<string, Station> = {
   name: "job",
   notes: "job",
   defaults: "job",
+  pgp: "job",
   input: "input",
   preprocess: "preprocess",
   header: "headers",

@@ -10,5 +10,6 @@ mod signatures;
 mod tests;
 
 pub use kind::Foreign;
+pub use pgp::pgp_armour_in;
 pub use screened::Screened;
 pub use signatures::HEAD_BYTES;

@@ -107,8 +107,7 @@ fn big_endian(bytes: &[u8]) -> usize {
 }
 
 pub(super) fn is_message(head: &[u8]) -> bool {
-    let text = head.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(head).trim_ascii_start();
-    if text.starts_with(b"-----BEGIN PGP MESSAGE") {
+    if pgp_armour_in(head).is_some() {
         return true;
     }
     let Some(first) = Packet::at(head) else { return false };
@@ -117,4 +116,11 @@ pub(super) fn is_message(head: &[u8]) -> bool {
         || (first.is_session_key() && is_followed_by(|next| next.is_session_key() || next.is_encrypted_data()))
         || (first.is_signature() && is_followed_by(|next| next.is_signature() || next.is_file()))
         || first.is_compressed_message()
+}
+
+/// Where a message in ASCII armour starts, if the file starts with one.
+pub fn pgp_armour_in(head: &[u8]) -> Option<usize> {
+    let text = head.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(head).trim_ascii_start();
+    let is_armour = text.starts_with(b"-----BEGIN PGP MESSAGE") || text.starts_with(b"-----BEGIN PGP SIGNED MESSAGE");
+    is_armour.then_some(head.len() - text.len())
 }

@@ -1,5 +1,6 @@
 //! The output formats, and what each can do.
 
+use std::path::Path;
 use std::str::FromStr;
 
 use schemars::Schema;
@@ -9,6 +10,7 @@ use serde_json::Value;
 
 use super::choice::choices;
 use super::wording::plain_words;
+use crate::file::without_pgp_extension;
 
 choices! {
     pub enum OutputFormat {
@@ -38,7 +40,7 @@ impl OutputFormat {
         ("sqlite3", OutputFormat::Sqlite),
     ];
 
-    /// The format that a destination's scheme or extension names, behind any `.gz` or `.zst`.
+    /// The format that a destination's scheme or extension names.
     pub fn of(destination: &str) -> Option<OutputFormat> {
         if crate::url::is_postgres(destination) {
             return Some(OutputFormat::Postgres);
@@ -48,10 +50,11 @@ impl OutputFormat {
         other.map(|&(_, format)| format).or_else(|| extension.parse().ok())
     }
 
-    /// The extension in lower case, behind any `.gz` or `.zst`.
+    /// The extension in lower case, behind those of any packing and encryption.
     pub fn extension(destination: &str) -> Option<String> {
-        let name = destination.rsplit(['/', '\\']).next()?.to_lowercase();
-        let name = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
+        let name = without_pgp_extension(Path::new(destination.rsplit(['/', '\\']).next()?));
+        let name = name.to_string_lossy().to_lowercase();
+        let name = [".gz", ".zst", ".bz2", ".xz"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
         Some(name.rsplit_once('.')?.1.to_owned())
     }
 

@@ -31,8 +31,9 @@ pub(super) fn check(job: &Job) -> Checked<()> {
     }
 }
 
-/// Checks the paths of the reject file, its sheet, the inputs and `move_to`.
+/// Checks the paths of the reject file, its sheet, the inputs and `move_to`, and the passphrase.
 fn check_other_paths(job: &Job) -> Checked<()> {
+    job.pgp.passphrase_variable()?;
     words(&job.rejects.to, &At::table("rejects").key("to"))?;
     check_sheet(&job.rejects.sheet, &At::table("rejects").key("sheet"))?;
     job.input.path.iter().try_for_each(|path| check_escapes(path, &At::table("input").key("path")))?;

@@ -10,6 +10,7 @@ use crate::preprocess::Rules;
 /// How the input falls into lines, if a line can be found from any byte, and its fate and values depend on it alone.
 pub(super) fn lines_to_split(job: &Job, format: &dyn Format, preprocess: &Rules, cleanser: &Cleanser) -> Option<Lines> {
     let is_by_line = preprocess.is_empty()
+        && !job.pgp.opens_inputs()
         && job.header.is_empty()
         && cleanser.totals.is_empty()
         && job.cleanse.max_rejects.is_none()

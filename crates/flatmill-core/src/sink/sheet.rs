@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::file::without_pgp_extension;
 use crate::problem::Problem;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +15,7 @@ pub enum SheetFormat {
 impl SheetFormat {
     /// The format that a path's extension names.
     pub fn of(path: &Path) -> Result<SheetFormat, &'static str> {
-        match path.extension() {
+        match without_pgp_extension(path).extension() {
             Some(extension) if extension.eq_ignore_ascii_case("xlsx") => Ok(SheetFormat::Xlsx),
             Some(extension) if extension.eq_ignore_ascii_case("csv") => Ok(SheetFormat::Csv),
             _ => Err("the name of a reject sheet must end in .xlsx or .csv"),

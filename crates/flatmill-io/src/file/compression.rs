@@ -3,7 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use bzip2::write::BzEncoder;
 use flate2::write::GzEncoder;
+use flatmill_core::file::without_pgp_extension;
+#[cfg(feature = "xz")]
+use liblzma::write::XzEncoder;
 
 use super::paths::has_extension;
 
@@ -12,24 +16,27 @@ const GZIP_LEVEL: u32 = 2;
 /// An encoder takes up to megabytes, and a run may have hundreds of files open. So none starts before this many bytes.
 const MAX_HELD_BYTES: usize = 32 << 10;
 
+#[cfg(not(feature = "xz"))]
+pub(super) const NO_XZ: &str = "this flatmill was built without its `xz` feature";
+
 /// How a whole file is compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
     None,
     Gzip,
     Zstd,
+    Bzip2,
+    Xz,
 }
 
 impl Compression {
-    /// What the path's extension, in any letter case, stands for.
+    /// What the path's extension stands for, in any letter case and behind that of a PGP message.
     pub fn of(path: &Path) -> Compression {
-        if has_extension(path, "gz") {
-            Compression::Gzip
-        } else if has_extension(path, "zst") {
-            Compression::Zstd
-        } else {
-            Compression::None
-        }
+        use Compression::*;
+        let path = without_pgp_extension(path);
+        let known = [("gz", Gzip), ("zst", Zstd), ("bz2", Bzip2), ("xz", Xz)];
+        let found = known.into_iter().find(|(extension, _)| has_extension(&path, extension));
+        found.map_or(None, |(_, compression)| compression)
     }
 }
 
@@ -52,6 +59,9 @@ enum Encoder<W: Write> {
     None(W),
     Gzip(Box<GzEncoder<W>>),
     Zstd(zstd::Encoder<'static, W>),
+    Bzip2(Box<BzEncoder<W>>),
+    #[cfg(feature = "xz")]
+    Xz(Box<XzEncoder<W>>),
 }
 
 impl<W: Write> Compressor<W> {
@@ -106,6 +116,11 @@ impl<W: Write> Encoder<W> {
                 encoder.include_checksum(true)?;
                 Encoder::Zstd(encoder)
             }
+            Compression::Bzip2 => Encoder::Bzip2(Box::new(BzEncoder::new(out, bzip2::Compression::default()))),
+            #[cfg(feature = "xz")]
+            Compression::Xz => Encoder::Xz(Box::new(XzEncoder::new(out, 1))),
+            #[cfg(not(feature = "xz"))]
+            Compression::Xz => return Err(io::Error::other(NO_XZ)),
         })
     }
 
@@ -114,6 +129,9 @@ impl<W: Write> Encoder<W> {
             Encoder::None(out) => Ok(out),
             Encoder::Gzip(encoder) => encoder.finish(),
             Encoder::Zstd(encoder) => encoder.finish(),
+            Encoder::Bzip2(encoder) => encoder.finish(),
+            #[cfg(feature = "xz")]
+            Encoder::Xz(encoder) => encoder.finish(),
         }
     }
 
@@ -122,6 +140,9 @@ impl<W: Write> Encoder<W> {
             Encoder::None(out) => out,
             Encoder::Gzip(encoder) => encoder,
             Encoder::Zstd(encoder) => encoder,
+            Encoder::Bzip2(encoder) => encoder,
+            #[cfg(feature = "xz")]
+            Encoder::Xz(encoder) => encoder,
         }
     }
 }

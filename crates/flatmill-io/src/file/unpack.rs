@@ -2,10 +2,10 @@
 
 use std::io::{self, BufReader, Read};
 use std::iter;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use bzip2::bufread::MultiBzDecoder;
 use flate2::bufread::MultiGzDecoder;
 use flatmill_core::file::SharedFile;
 use flatmill_core::foreign::{Foreign, Screened};
@@ -13,19 +13,17 @@ use flatmill_core::foreign::{Foreign, Screened};
 use super::archive;
 use super::compression::Compression;
 use super::entry::{BUFFER, CountingReader, Entries, Entry};
-use super::paths::has_extension;
+use super::packing::Packing;
 
 /// A frame may ask for up to 128 MiB of history, which is what `zstd --long` writes.
 const ZSTD_WINDOW_LOG: u32 = 27;
 
-/// The texts in a file, in order, by its extension: all of a `.gz` or `.zst`, each file in a `.zip`, or else the file
-/// itself. A truncated or damaged archive is an error. Bytes read from the disk are added to `progress`.
-pub fn unpack(file: SharedFile, path: &Path, progress: Arc<AtomicU64>) -> io::Result<Entries> {
+/// The texts in a file, in order. A truncated or damaged archive is an error. Stored bytes that are read are added to
+/// `progress`.
+pub fn unpack(file: SharedFile, packing: Packing, progress: Arc<AtomicU64>) -> io::Result<Entries> {
     let file = CountingReader { inner: file, progress };
-    if has_extension(path, "zip") {
-        return archive::entries(file);
-    }
-    let reader: Box<dyn Read + Send> = match Compression::of(path) {
+    let Packing::Single(compression) = packing else { return archive::entries(file) };
+    let reader: Box<dyn Read + Send> = match compression {
         Compression::None => Box::new(file),
         Compression::Gzip => {
             let packed = BufReader::with_capacity(BUFFER, Screened::expecting(file, Foreign::Gzip));
@@ -36,6 +34,20 @@ pub fn unpack(file: SharedFile, path: &Path, progress: Arc<AtomicU64>) -> io::Re
             decoder.window_log_max(ZSTD_WINDOW_LOG)?;
             Box::new(NamedDecoder { format: "zstd", decoder })
         }
+        Compression::Bzip2 => {
+            let packed = BufReader::with_capacity(BUFFER, Screened::expecting(file, Foreign::Bzip2));
+            Box::new(NamedDecoder { format: "bzip2", decoder: MultiBzDecoder::new(packed) })
+        }
+        #[cfg(feature = "xz")]
+        Compression::Xz => {
+            use liblzma::stream::{CONCATENATED, Stream};
+            let packed = BufReader::with_capacity(BUFFER, Screened::expecting(file, Foreign::Xz));
+            // `xz -9` needs 65 MiB.
+            let stream = Stream::new_stream_decoder(256 << 20, CONCATENATED)?;
+            Box::new(NamedDecoder { format: "xz", decoder: liblzma::bufread::XzDecoder::new_stream(packed, stream) })
+        }
+        #[cfg(not(feature = "xz"))]
+        Compression::Xz => return Err(io::Error::other(super::compression::NO_XZ)),
     };
     Ok(Box::new(iter::once(Ok(Entry { name: None, reader }))))
 }
@@ -56,6 +68,7 @@ impl<R: Read> Read for NamedDecoder<R> {
 #[cfg(test)]
 mod tests {
     use std::io::Write;
+    use std::path::Path;
     use std::sync::atomic::Ordering;
 
     use flatmill_core::file::Spool;
@@ -71,7 +84,8 @@ mod tests {
         spool.write_all(bytes)?;
         let file = SharedFile::new(spool);
         let progress = Arc::new(AtomicU64::new(0));
-        let entries: Vec<_> = unpack(file, Path::new(name), progress.clone())?.collect::<io::Result<_>>()?;
+        let entries: Vec<_> =
+            unpack(file, Packing::of(Path::new(name)), progress.clone())?.collect::<io::Result<_>>()?;
         let mut texts = Vec::new();
         for entry in entries.into_iter().rev() {
             texts.insert(0, format!("{}={}", entry.name.unwrap_or_default(), io::read_to_string(entry.reader)?));

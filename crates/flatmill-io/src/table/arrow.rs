@@ -8,8 +8,8 @@ use arrow_ipc::{Block, root_as_footer};
 use arrow_schema::SchemaRef;
 use flatmill_core::file::SharedFile;
 
-use super::guard::damaged;
 use super::prefetch::{Decoder, SendBatch};
+use crate::guard::damaged;
 
 const END_OF_STREAM: [u8; 8] = [0xFF, 0xFF, 0xFF, 0xFF, 0, 0, 0, 0];
 const JOINED: &str = "it is several Arrow files or streams that are joined; give each as an input";

@@ -1,7 +1,6 @@
 //! Files that hold a table: workbooks, Parquet and Arrow. They are read as Arrow batches, and so are their rejects written.
 
 mod arrow;
-mod guard;
 mod kind;
 mod open;
 mod parquet;

@@ -8,10 +8,10 @@ use flatmill_core::file::SharedFile;
 use flatmill_core::job::InputFormat;
 use flatmill_core::plan::Plan;
 
-use super::guard::guarded;
 use super::kind::check_kind;
 use super::prefetch::{Decoder, Prefetch};
 use super::{arrow, parquet, workbook};
+use crate::guard::guarded;
 
 /// The rows of a table file.
 pub struct TableFile {

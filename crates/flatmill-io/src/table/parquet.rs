@@ -14,8 +14,8 @@ use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::Type;
 
-use super::guard::damaged;
 use super::prefetch::Decoder;
+use crate::guard::damaged;
 
 const BATCH_ROWS: i64 = 8 << 10;
 /// A batch of wide rows ends at about this size instead.

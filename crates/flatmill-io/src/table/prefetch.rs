@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 
 use arrow_array::RecordBatch;
 
-use super::guard::guarded;
+use crate::guard::guarded;
 
 const BATCHES_AHEAD: usize = 2;
 

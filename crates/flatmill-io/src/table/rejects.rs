@@ -10,13 +10,13 @@ use arrow_select::take::take;
 use flatmill_core::blocks::{CopiedRecord, CopyPlace, Extract, Joiner};
 use flatmill_core::file::Spool;
 use flatmill_core::format::table::{CopiedRows, SheetPlace};
-use flatmill_core::job::{Input, InputFormat};
+use flatmill_core::job::{Input, InputFormat, Job};
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 
-use super::guard::guarded;
 use crate::arrow::{ArrowWriter, Codec};
-use crate::xlsx::RejectWorkbook;
+use crate::guard::guarded;
+use crate::xlsx::{RejectWorkbook, RowPlace};
 
 /// A row group of rejects ends once it takes this much memory.
 const ROW_GROUP_BYTES: usize = 16 << 20;
@@ -24,6 +24,7 @@ const ROW_GROUP_BYTES: usize = 16 << 20;
 /// It builds the table in a temporary file, and hands it over when it is closed.
 pub struct TableJoiner {
     input: Input,
+    row_place: RowPlace,
     writer: Option<TableWriter>,
     /// The line of the last record written from the input that is being read, or 0.
     last_line: u64,
@@ -39,9 +40,10 @@ enum TableWriter {
 }
 
 impl TableJoiner {
-    /// The reject file will suit a job with these keys in `[input]`.
-    pub fn new(input: &Input) -> TableJoiner {
-        TableJoiner { input: input.clone(), writer: None, last_line: 0, row_count: 0 }
+    /// The reject file will suit the job's `[input]`.
+    pub fn new(job: &Job) -> TableJoiner {
+        let row_place = if job.pgp.can_encrypt() { RowPlace::Memory } else { RowPlace::Disk };
+        TableJoiner { input: job.input.clone(), row_place, writer: None, last_line: 0, row_count: 0 }
     }
 
     /// How many rows stand above the first record. Only a workbook has any.
@@ -58,7 +60,7 @@ impl TableJoiner {
         let rows = on_its_own(rows)?;
         let writer = match &mut self.writer {
             Some(writer) => writer,
-            none => none.insert(TableWriter::new(&self.input, rows.schema(), place)?),
+            none => none.insert(TableWriter::new(&self.input, rows.schema(), place, self.row_place)?),
         };
         match writer {
             TableWriter::Workbook(sheet) => sheet.write(&rows),
@@ -72,11 +74,16 @@ impl TableJoiner {
 }
 
 impl TableWriter {
-    fn new(input: &Input, schema: SchemaRef, place: Option<SheetPlace>) -> io::Result<TableWriter> {
+    fn new(
+        input: &Input,
+        schema: SchemaRef,
+        place: Option<SheetPlace>,
+        row_place: RowPlace,
+    ) -> io::Result<TableWriter> {
         Ok(match input.format {
             InputFormat::Xlsx => {
                 let name = place.map(|place| place.sheet).or(input.sheet.clone()).unwrap_or_default();
-                TableWriter::Workbook(Box::new(RejectWorkbook::new(&name, &schema, input)?))
+                TableWriter::Workbook(Box::new(RejectWorkbook::new(&name, &schema, input, row_place)?))
             }
             InputFormat::Parquet => {
                 let (file, properties) =

@@ -7,7 +7,7 @@ use rust_xlsxwriter::{Color, Format, FormatAlign, Workbook, XlsxError};
 
 use super::cell::{Cell, ROW_TAGS_BYTES};
 use super::library::{call_library, new_workbook, save};
-use super::temp_space::TempSpace;
+use super::temp_space::{RowPlace, TempSpace};
 
 /// A column is as wide as its longest line, within these bounds. Longer text is wrapped.
 const NARROWEST: usize = 6;
@@ -34,7 +34,12 @@ pub struct MarkedTextWriter {
 
 impl MarkedTextWriter {
     /// `title` names the workbook and its sheets. `rows_per_sheet` includes the heading row.
-    pub fn new(title: &'static str, columns: Vec<(String, usize)>, rows_per_sheet: u32) -> io::Result<Self> {
+    pub fn new(
+        title: &'static str,
+        columns: Vec<(String, usize)>,
+        rows_per_sheet: u32,
+        place: RowPlace,
+    ) -> io::Result<Self> {
         let plain = Format::new().set_num_format("@").set_text_wrap().set_align(FormatAlign::Top);
         Ok(MarkedTextWriter {
             workbook: new_workbook(Some(title))?,
@@ -47,7 +52,7 @@ impl MarkedTextWriter {
             marked: plain.clone().set_background_color(Color::RGB(0xFF_C7CE)).set_font_color(Color::RGB(0x9C_0006)),
             plain,
             max_xml_bytes: 0,
-            temp_space: TempSpace::new(),
+            temp_space: TempSpace::new(place),
         })
     }
 
@@ -78,7 +83,7 @@ impl MarkedTextWriter {
         self.sheet_count += 1;
         let name =
             if self.sheet_count == 1 { self.title.into() } else { format!("{} {}", self.title, self.sheet_count) };
-        let sheet = self.workbook.add_worksheet_with_constant_memory()?.set_name(name)?;
+        let sheet = self.temp_space.add_sheet(&mut self.workbook)?.set_name(name)?;
         let bold = self.plain.clone().set_bold();
         for ((heading, longest), column) in self.columns.iter().zip(0..) {
             let width = heading.chars().count().max(*longest).clamp(NARROWEST, WIDEST) + 2;
@@ -110,7 +115,7 @@ mod tests {
 
     #[test]
     fn rows_go_on_in_another_sheet_under_the_same_headings() {
-        let mut writer = MarkedTextWriter::new("Rows", vec![("code".into(), 3)], 3).unwrap();
+        let mut writer = MarkedTextWriter::new("Rows", vec![("code".into(), 3)], 3, RowPlace::Disk).unwrap();
         for text in ["one", "two", "three"] {
             writer.write(&[(text.into(), false)]).unwrap();
         }

@@ -21,6 +21,7 @@ use cell::{Cell, ROW_TAGS_BYTES, Style};
 use library::{call_library, new_workbook, save};
 pub use marked_text::{MarkedTextWriter, has_title};
 pub(crate) use reject_workbook::{FILLER, RejectWorkbook};
+pub use temp_space::RowPlace;
 use temp_space::TempSpace;
 
 pub const MAX_ROWS: usize = 1_048_576;
@@ -69,9 +70,9 @@ struct Sheet {
 }
 
 impl Sheet {
-    /// Adds a sheet for `table` to the workbook, with a row of column names if `header` is set.
-    fn add_to(workbook: &mut Workbook, table: &OutputTable, header: bool) -> Result<Sheet, XlsxError> {
-        let worksheet = workbook.add_worksheet_with_constant_memory()?.set_name(&*table.name)?;
+    /// Sets an empty worksheet up for `table`, with a row of column names if `header` is set.
+    fn start(worksheet: &mut Worksheet, table: &OutputTable, header: bool) -> Result<Sheet, XlsxError> {
+        worksheet.set_name(&*table.name)?;
         let styles: Vec<_> = fields(table).map(|(_, kind)| Style::of(kind)).collect();
         let bold = Format::new().set_bold().set_num_format("@");
         let mut max_xml_bytes = ROW_TAGS_BYTES;
@@ -130,12 +131,12 @@ fn does_not_fit(why: String) -> XlsxError {
 }
 
 impl<W: Write + Send> XlsxWriter<W> {
-    pub fn new(out: W, tables: &[OutputTable], header: bool) -> io::Result<Self> {
+    pub fn new(out: W, tables: &[OutputTable], header: bool, place: RowPlace) -> io::Result<Self> {
         check(tables).map_err(io::Error::other)?;
         let mut workbook = new_workbook(None)?;
-        let sheets: Vec<Sheet> =
-            call_library(|| tables.iter().map(|table| Sheet::add_to(&mut workbook, table, header)).collect())?;
-        let mut temp_space = TempSpace::new();
+        let mut temp_space = TempSpace::new(place);
+        let add_sheet = |table| Sheet::start(temp_space.add_sheet(&mut workbook)?, table, header);
+        let sheets: Vec<Sheet> = call_library(|| tables.iter().map(add_sheet).collect())?;
         for sheet in &sheets {
             temp_space.claim(sheet.max_xml_bytes, sheet.max_xml_bytes)?;
         }

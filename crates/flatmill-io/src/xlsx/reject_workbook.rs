@@ -12,7 +12,7 @@ use rust_xlsxwriter::{Format, Formula, Workbook, Worksheet, XlsxError};
 
 use super::cell::{Cell, ROW_TAGS_BYTES, Style};
 use super::library::{call_library, new_workbook, save};
-use super::temp_space::TempSpace;
+use super::temp_space::{RowPlace, TempSpace};
 
 /// The errors that an xlsx cell can hold. Any other fault is written as the first.
 const ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
@@ -33,11 +33,12 @@ pub(crate) struct RejectWorkbook {
 
 impl RejectWorkbook {
     /// The headings and the rows stand where a job with these keys in `[input]` looks for them.
-    pub(crate) fn new(name: &str, schema: &Schema, input: &Input) -> io::Result<RejectWorkbook> {
+    pub(crate) fn new(name: &str, schema: &Schema, input: &Input, place: RowPlace) -> io::Result<RejectWorkbook> {
         let mut workbook = new_workbook(None)?;
+        let temp_space = TempSpace::new(place);
         let first = u32::try_from(input.header_lines()).unwrap_or(u32::MAX - 1);
         call_library(|| {
-            let sheet = workbook.add_worksheet_with_constant_memory()?;
+            let sheet = temp_space.add_sheet(&mut workbook)?;
             sheet.set_name(if check_sheet_name(name).is_ok() { name } else { "rejected" })?;
             (0..first).try_for_each(|row| sheet.write_string(row, 0, FILLER).map(drop))?;
             let bold = Format::new().set_bold().set_num_format("@");
@@ -57,7 +58,7 @@ impl RejectWorkbook {
             Ok(())
         })?;
         let (row, footer_lines) = (first + u32::from(input.header()), input.footer_lines());
-        Ok(RejectWorkbook { workbook, row, footer_lines, max_xml_bytes: 0, temp_space: TempSpace::new() })
+        Ok(RejectWorkbook { workbook, row, footer_lines, max_xml_bytes: 0, temp_space })
     }
 
     pub(crate) fn write(&mut self, rows: &RecordBatch) -> io::Result<()> {

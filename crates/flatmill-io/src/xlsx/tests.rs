@@ -30,7 +30,7 @@ fn a_value_is_typed_only_where_excel_holds_it() {
 #[test]
 fn each_table_has_its_sheet_and_text_is_no_formula() {
     let tables = [table("a & b", &[("=name", Type::Text)]), wide(1)];
-    let mut writer = XlsxWriter::new(Vec::new(), &tables, true).unwrap();
+    let mut writer = XlsxWriter::new(Vec::new(), &tables, true, RowPlace::Disk).unwrap();
     for (n, text) in [(7, "=1+1"), (8, "https://example.com")] {
         writer.write(0, &batch(&tables[0], 1, |_, _| Value::Text(text.into()))).unwrap();
         writer.write(1, &batch(&tables[1], 1, |_, _| Value::Integer(n))).unwrap();
@@ -58,7 +58,7 @@ fn what_no_workbook_holds_is_refused() {
 #[test]
 fn a_full_cell_or_sheet_is_refused() {
     let tables = [table("t", &[("a", Type::Text)])];
-    let mut writer = XlsxWriter::new(io::sink(), &tables, true).unwrap();
+    let mut writer = XlsxWriter::new(io::sink(), &tables, true, RowPlace::Disk).unwrap();
     let mut write = |rows, value: Value| writer.write(0, &batch(&tables[0], rows, |_, _| value.clone()));
     write(1, Value::Text("é".repeat(MAX_TEXT).into())).unwrap();
     let long = write(1, Value::Text("😀".repeat(MAX_TEXT / 2 + 1).into())).unwrap_err().to_string();
@@ -74,7 +74,7 @@ fn no_cell_takes_more_xml_than_its_estimate() {
     let floats = [-f64::MAX, -f64::MIN_POSITIVE, -1.234_567_890_123_456_7e-5].map(|x| (Type::Float, Value::Float(x)));
     for (kind, value) in texts.into_iter().chain(floats) {
         let tables = [table("t", &[("a", kind)])];
-        let mut writer = XlsxWriter::new(Vec::new(), &tables, false).unwrap();
+        let mut writer = XlsxWriter::new(Vec::new(), &tables, false, RowPlace::Disk).unwrap();
         writer.write(0, &batch(&tables[0], 1, |_, _| value.clone())).unwrap();
         let mut zip = zip::ZipArchive::new(Cursor::new(writer.finish().unwrap())).unwrap();
         let xml = io::read_to_string(zip.by_name("xl/worksheets/sheet1.xml").unwrap()).unwrap();

@@ -8,7 +8,7 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::file::SharedFile;
 use flatmill_core::problem::show::Escaped;
 use flatmill_import::Imported;
-use flatmill_io::file::unpack;
+use flatmill_io::file::{Packing, unpack};
 
 use super::input_file::is_packed;
 
@@ -20,7 +20,7 @@ pub fn infer_stored_file(file: SharedFile, path: &Path, encoding: Option<&str>) 
     if !file.is_stream() && !is_packed(path) {
         return flatmill_import::infer_file(&name, &file, encoding, None);
     }
-    let mut entries = unpack(file, path, Arc::default()).map_err(failure)?;
+    let mut entries = unpack(file, Packing::of(path), Arc::default()).map_err(failure)?;
     let first = entries.next().unwrap_or(Err(io::Error::other("it holds no file"))).map_err(failure)?;
     let name = first.name.map_or(name.to_string(), |inner| format!("{name}/{inner}"));
     let mut inferred = flatmill_import::infer(&name, first.reader, encoding)?;

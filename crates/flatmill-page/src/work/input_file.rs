@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use flatmill::{REASONS, RecalledRejects, Run};
 use flatmill_core::error::{Error, Result};
+use flatmill_core::foreign::{Foreign, HEAD_BYTES};
 use flatmill_core::file::SharedFile;
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::url::is_unknown;
-use flatmill_io::file::{Compression, unpack};
+use flatmill_io::file::{Packing, unpack};
 use flatmill_io::store::Stamp;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -54,8 +55,7 @@ pub(super) struct FileText {
 
 /// Whether a file of this name is compressed or is an archive.
 pub(crate) fn is_packed(name: &Path) -> bool {
-    let is_zip = name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
-    is_zip || Compression::of(name) != Compression::None
+    Packing::of(name) != Packing::NONE
 }
 
 pub(super) fn reasons_of(path: &Path) -> PathBuf {
@@ -173,6 +173,14 @@ impl InputFile {
         File::open(&self.path).and_then(SharedFile::of).map_err(|cause| self.failure(cause))
     }
 
+    /// The page keeps a test's results in plain files, so it decrypts nothing.
+    fn refuse_encrypted(&self) -> Result<()> {
+        let mut head = Vec::new();
+        self.open()?.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(|cause| self.failure(cause))?;
+        let why = "it is a PGP message, and the page opens no key; upload a plain sample, or use `flatmill check`";
+        if Foreign::of(&head) == Some(Foreign::Pgp) { Err(self.failure(io::Error::other(why))) } else { Ok(()) }
+    }
+
     pub(crate) fn is_packed(&self) -> bool {
         is_packed(Path::new(&self.name))
     }
@@ -184,6 +192,7 @@ impl InputFile {
         folder: &Path,
         carry_out: impl FnOnce(Run<'j>) -> T,
     ) -> Result<T> {
+        self.refuse_encrypted()?;
         if self.kind == FileKind::Input {
             return Ok(carry_out(job.run().alias(&self.name, &self.path)));
         }
@@ -198,8 +207,9 @@ impl InputFile {
     }
 
     pub(super) fn texts(&self) -> Result<impl Iterator<Item = Result<FileText>>> {
-        let entries =
-            unpack(self.open()?, Path::new(&self.name), Arc::default()).map_err(|cause| self.failure(cause))?;
+        self.refuse_encrypted()?;
+        let entries = unpack(self.open()?, Packing::of(Path::new(&self.name)), Arc::default())
+            .map_err(|cause| self.failure(cause))?;
         Ok(entries.map(|entry| {
             let entry = entry.map_err(|cause| self.failure(cause))?;
             let name = entry.name.map_or_else(|| self.name.clone(), |inner| format!("{}/{inner}", self.name));

@@ -74,7 +74,7 @@ impl TestedJob {
 }
 
 fn parse(toml: &str, is_strict: bool) -> Answer<flatmill::Job> {
-    let job = flatmill::Job::parse(toml);
+    let job = flatmill::Job::parse(toml).and_then(|job| job.without_keys());
     job.and_then(|job| if is_strict { job.with_strict_rules() } else { Ok(job) }).map_err(Failure::refused)
 }
 

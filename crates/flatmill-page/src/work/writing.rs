@@ -72,7 +72,7 @@ struct WrittenFile {
 
 impl WriteCall {
     fn job(&self) -> Result<flatmill::Job, flatmill::Error> {
-        let mut job = flatmill::Job::parse(&self.toml)?;
+        let mut job = flatmill::Job::parse(&self.toml)?.without_keys()?;
         if let Some(record) = &self.record {
             job = job.with_records([record])?;
         }

@@ -16,4 +16,5 @@ pub(crate) use resolved::Endpoint;
 pub(crate) use roles::FileRoles;
 pub(crate) use starts::FileStarts;
 pub(crate) use template::Template;
+pub(crate) use variables::expand;
 pub(crate) use writer::EndpointWriter;

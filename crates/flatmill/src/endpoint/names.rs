@@ -1,6 +1,6 @@
 //! The names that a run gives its files.
 
-use std::path::{self, Path};
+use std::path;
 
 use flatmill_io::store::Location;
 
@@ -62,9 +62,4 @@ pub(crate) fn with_ending(file: &Location, ending: &str) -> Location {
     let mut path = file.path().as_os_str().to_owned();
     path.push(ending);
     file.at(path)
-}
-
-/// Whether people and programs take a file of this name for a PGP message.
-pub(super) fn seems_encrypted(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["pgp", "gpg", "asc"].iter().any(|known| found.eq_ignore_ascii_case(known)))
 }

@@ -5,12 +5,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use flatmill_core::error::{Error, Result};
+use flatmill_io::pgp::Audience;
 use flatmill_io::postgres;
 use flatmill_io::store::{Context, Location};
 
 use super::url;
 use super::variables::expand;
 use super::writer::EndpointWriter;
+use crate::pgp::encrypting;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Endpoint {
@@ -97,10 +99,13 @@ impl Endpoint {
         self.file().map_or_else(|| self.clone(), |file| Endpoint::File(file.renamed(rename)))
     }
 
-    pub(crate) fn create(&self) -> io::Result<EndpointWriter> {
+    /// If its name is that of a PGP message, what is written is encrypted for `audience`.
+    pub(crate) fn create(&self, audience: Audience, context: &Context<'_>) -> io::Result<EndpointWriter> {
         match self {
             Endpoint::Standard => Ok(EndpointWriter::Standard(io::stdout())),
-            Endpoint::File(location) => location.stage().map(EndpointWriter::Stored),
+            Endpoint::File(location) => {
+                encrypting(location.stage()?, location.path(), audience, context).map(EndpointWriter::Stored)
+            }
             Endpoint::Postgres(_) => Err(io::Error::other("a database holds no files")),
         }
     }

@@ -7,7 +7,7 @@ use flatmill_core::error::{Error, Result};
 use flatmill_io::file::{Identity, standard_identities};
 use flatmill_io::store::Location;
 
-use super::names::{numbered, seems_encrypted, with_ending};
+use super::names::numbered;
 use super::resolved::Endpoint;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -37,14 +37,10 @@ impl FileRoles {
         self.roles.extend(keys(endpoint).into_iter().map(|key| (key, role)));
     }
 
-    /// Refuses an endpoint that cannot be written, since it has a role already or is named like an encrypted file.
+    /// Refuses an endpoint that cannot be written, since it has a role already.
     pub(crate) fn check(&self, role: &'static str, endpoint: &Endpoint) -> Result<()> {
         if let Some(other) = self.role(endpoint) {
             return Err(Error::invalid(format!("{endpoint} is both {other} and {role}; they must be different files")));
-        }
-        if seems_encrypted(endpoint.path()) {
-            let why = "flatmill does not encrypt, and plain text must not pass for a PGP message";
-            return Err(Error::invalid(format!("{endpoint} cannot be {role}: {why}; use another extension")));
         }
         Ok(())
     }
@@ -60,15 +56,19 @@ impl FileRoles {
         keys(endpoint).iter().find_map(|key| self.roles.get(key).copied())
     }
 
-    /// The first free name among `first` and its numbered forms, and its number. It must be free with each of the
-    /// `endings`.
-    pub(crate) fn next_free(&mut self, first: &Location, endings: &[&str]) -> io::Result<(Location, u64)> {
+    /// The first free name among `first` and its numbered forms, and its number. The name that `companion` gives for it
+    /// must be free too.
+    pub(crate) fn next_free(
+        &mut self,
+        first: &Location,
+        companion: Option<fn(&Location) -> Location>,
+    ) -> io::Result<(Location, u64)> {
         let key = first.shown();
         let mut number = self.numbers.get(&key).copied().unwrap_or(0);
         'numbers: loop {
             number += 1;
             let candidate = first.renamed(|name| numbered(name, number));
-            for file in endings.iter().map(|ending| with_ending(&candidate, ending)) {
+            for file in [candidate.clone()].into_iter().chain(companion.map(|beside| beside(&candidate))) {
                 if self.role(&Endpoint::File(file.clone())).is_some() || file.exists()? {
                     continue 'numbers;
                 }

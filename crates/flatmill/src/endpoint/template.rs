@@ -4,11 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::{PathToken, path_tokens};
+use flatmill_core::file::has_pgp_extension;
+use flatmill_core::job::{PathToken, Pgp, path_tokens};
 use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
 
-use super::names::{InputWords, seems_encrypted};
+use super::names::InputWords;
 use super::resolved::Endpoint;
 use super::url;
 use super::variables::expand;
@@ -21,6 +22,8 @@ pub(crate) struct Template {
     base: Endpoint,
     tokens: Vec<PathToken<OsString>>,
     started: Timestamp,
+    /// Whether each of its files is encrypted, and so gets the extension `.pgp` if it has none of that kind.
+    is_encrypted: bool,
 }
 
 impl Template {
@@ -29,7 +32,7 @@ impl Template {
         // A URL is dealt with first, since a brace may be part of its password.
         if let Some((server, path)) = url::split(folder, written, context)? {
             let tokens = resolve(&path, |text| url::decode(text).map(OsString::from))?;
-            return Ok(Template { base: Endpoint::File(server), tokens, started });
+            return Ok(Template { base: Endpoint::File(server), tokens, started, is_encrypted: false });
         }
         let (base, _) = Endpoint::split(folder, written, context)?;
         let tokens = match written.to_str() {
@@ -37,7 +40,7 @@ impl Template {
             Some(text) => resolve(text, |text| expand(Path::new(text)).map(OsString::from))?,
             None => vec![PathToken::Text(written.into())],
         };
-        Ok(Template { base, tokens, started })
+        Ok(Template { base, tokens, started, is_encrypted: false })
     }
 
     /// The flag's path or else the job's.
@@ -50,6 +53,16 @@ impl Template {
     ) -> Result<Option<Template>> {
         let written = flag.map(|path| (Path::new(""), path)).or(key.map(|text| (folder, Path::new(text))));
         written.map(|(folder, path)| Template::new(folder, path, started, context)).transpose()
+    }
+
+    /// The path as it is for files that hold rejected or repaired values, which `keys` may protect. `is_named` is false
+    /// for a default.
+    ///
+    /// Only a job without recipients writes such a file in plain text, and only under a name that its user chose whole.
+    pub(crate) fn protected_by(self, keys: &Pgp, is_named: bool) -> Template {
+        let is_chosen = is_named && self.tokens.last() != Some(&PathToken::Input);
+        let is_encrypted = !keys.recipients.is_empty() || keys.can_encrypt() && !is_chosen;
+        Template { is_encrypted: is_encrypted && !self.pattern().is_stream(), ..self }
     }
 
     pub(crate) fn has(&self, word: PathToken<OsString>) -> bool {
@@ -90,9 +103,11 @@ impl Template {
             PathToken::Timestamp => timestamp.into(),
         };
         let mut path: OsString = self.tokens.iter().map(spell).collect();
-        // A plain input may be named `.asc`, but what is written from it must not seem to be encrypted.
-        if self.tokens.last() == Some(&PathToken::Input) && seems_encrypted(Path::new(&path)) {
-            path.push(".txt");
+        match (self.is_encrypted, has_pgp_extension(Path::new(&path))) {
+            (true, false) => path.push(".pgp"),
+            // A plain input may be named `.asc`, but what is written from it must not seem to be encrypted.
+            (false, true) if self.tokens.last() == Some(&PathToken::Input) => path.push(".txt"),
+            _ => {}
         }
         self.base.join(Path::new(&path))
     }
@@ -114,7 +129,7 @@ impl Template {
             PathToken::Text(text) => PathToken::Text(escape(text)),
             word => word.clone(),
         });
-        Template { base, tokens: tokens.collect(), started: self.started }.pattern()
+        Template { base, tokens: tokens.collect(), started: self.started, is_encrypted: false }.pattern()
     }
 }
 

@@ -6,7 +6,7 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::problem::show::Quoted;
 
 /// Replaces each `${NAME}`.
-pub(super) fn expand(written: &Path) -> Result<PathBuf> {
+pub(crate) fn expand(written: &Path) -> Result<PathBuf> {
     let Some(mut rest) = written.to_str() else { return Ok(written.into()) };
     if rest.is_empty() {
         return Err(Error::invalid("a path is empty"));

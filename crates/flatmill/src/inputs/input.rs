@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use arrow_array::RecordBatchReader;
-use flatmill_io::file::Access;
+use flatmill_io::file::{Access, Packing};
 use flatmill_io::postgres;
 use flatmill_io::store::Location;
 
@@ -90,8 +90,7 @@ impl<'a> Input<'a> {
 
     /// Whether it holds texts with names of their own.
     pub(crate) fn is_archive(&self) -> bool {
-        self.file()
-            .is_some_and(|file| file.location.path().extension().is_some_and(|found| found.eq_ignore_ascii_case("zip")))
+        self.file().is_some_and(|file| Packing::of(file.location.path()) == Packing::Archive)
     }
 }
 

@@ -176,6 +176,6 @@ fn archive(file: &InputFile, folder: &Location, roles: &mut FileRoles) -> io::Re
     {
         return Ok(());
     }
-    while !stored.move_to(&roles.next_free(&first, &[""])?.0)? {}
+    while !stored.move_to(&roles.next_free(&first, None)?.0)? {}
     Ok(())
 }

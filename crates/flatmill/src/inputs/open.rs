@@ -1,29 +1,39 @@
 //! Opens an input, and reads the texts in it.
 
 use std::io::{self, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::file::{SharedFile, Spool};
 use flatmill_core::problem::show::Escaped;
-use flatmill_io::file::{Compression, unpack};
+use flatmill_io::file::{Packing, unpack};
+use flatmill_io::pgp::Keys;
 use flatmill_io::store::{Context, Stamp};
 
 use super::input::{Input, InputFile, Source};
 use super::version::FileVersion;
 use crate::hashing::Hashing;
+use crate::pgp::decrypted_input;
 
 pub(crate) struct OpenedInput<'i> {
     name: &'i str,
     bytes: StoredBytes<'i>,
-    /// Its extension says how the bytes are packed. Empty for a reader.
-    path: &'i Path,
-    /// For a regular file that is not packed, a handle with a position of its own.
-    second: Option<SharedFile>,
-    /// For a regular file: what was opened, and its stamp then if it is on a disk.
-    version: Option<(&'i mut FileVersion, Option<Stamp>)>,
+    pub packing: Packing,
+    /// Whether its bytes are in a regular file on this machine, so that to read them twice or out of order costs little.
+    is_near: bool,
+    /// For a PGP message: by how many bytes what is inside differs from it in size.
+    pub growth: i64,
+    watched: Option<WatchedFile<'i>>,
+}
+
+/// A regular file as it was opened.
+struct WatchedFile<'i> {
+    file: SharedFile,
+    /// Its stamp then, if it is on a disk.
+    stamp: Option<Stamp>,
+    version: &'i mut FileVersion,
 }
 
 enum StoredBytes<'i> {
@@ -64,100 +74,93 @@ fn copy_all(name: &str, source: &mut dyn Read, copy: &mut dyn Write, context: &C
     }
 }
 
-/// How an input's texts are stored in it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Packing {
-    None,
-    Compressed,
-    /// A zip, which may hold several.
-    Archive,
-}
-
 impl Input<'_> {
-    /// Whether it is a regular file that is not packed.
-    pub(crate) fn is_plain(&self) -> bool {
-        self.file().is_some_and(|file| !file.location.is_stream()) && self.packing() == Packing::None
-    }
-
-    pub(crate) fn packing(&self) -> Packing {
-        match self.file().map(|file| Compression::of(file.location.path())) {
-            _ if self.is_archive() => Packing::Archive,
-            None | Some(Compression::None) => Packing::None,
-            Some(_) => Packing::Compressed,
-        }
-    }
-
+    /// If it is a PGP message, it is decrypted and verified whole before this returns.
     pub(crate) fn open(&mut self, context: &Context<'_>) -> Result<OpenedInput<'_>> {
-        let is_plain = self.is_plain();
         let name = &*self.name;
-        match &mut self.source {
-            Source::Reader(reader) => Ok(OpenedInput {
-                name,
-                bytes: StoredBytes::Stream(reader),
-                path: Path::new(""),
-                second: None,
-                version: None,
-            }),
+        let (mut opened, path) = match &mut self.source {
+            Source::Reader(reader) => {
+                let bytes = StoredBytes::Stream(reader);
+                (
+                    OpenedInput { name, bytes, packing: Packing::NONE, is_near: false, growth: 0, watched: None },
+                    PathBuf::new(),
+                )
+            }
             Source::Postgres(url) => {
-                Err(Error::invalid(format!("{url} is a database: `run` it with `format = \"database\"` and a `query`")))
+                return Err(Error::invalid(format!(
+                    "{url} is a database: `run` it with `format = \"database\"` and a `query`"
+                )));
             }
-            Source::Batches(_) => Err(Error::invalid(format!("{} is a table, so it has no text", Escaped(name)))),
+            Source::Batches(_) => {
+                return Err(Error::invalid(format!("{} is a table, so it has no text", Escaped(name))));
+            }
             Source::File(file) => {
-                open_file(name, file, is_plain, context).map_err(|error| Error::reading(Escaped(name), error))
+                let path = file.location.path().to_owned();
+                (open_file(name, file, context).map_err(|error| Error::reading(Escaped(name), error))?, path)
             }
+        };
+        if let Some(keys) = context.keys().filter(|keys| keys.opens_inputs()) {
+            opened.decrypt(&path, keys, context)?;
         }
+        Ok(opened)
     }
 }
 
-fn open_file<'i>(
-    name: &'i str,
-    input: &'i mut InputFile,
-    is_plain: bool,
-    context: &Context<'_>,
-) -> io::Result<OpenedInput<'i>> {
+fn open_file<'i>(name: &'i str, input: &'i mut InputFile, context: &Context<'_>) -> io::Result<OpenedInput<'i>> {
     let stored = input.stored();
     // A server is asked before the download, so that a change during it shows later.
     let on_server = if stored.is_local() { None } else { stored.stamp()? };
     let mut file = stored.open(context)?;
-    let own = file.metadata()?.as_ref().map(Stamp::of);
-    if !file.is_stream() && !stored.is_stream() {
-        input.version = Some(FileVersion::of(&mut file, own.or(on_server))?);
+    let stamp = file.metadata()?.as_ref().map(Stamp::of);
+    let is_regular = !file.is_stream() && !stored.is_stream();
+    if is_regular {
+        input.version = Some(FileVersion::of(&mut file, stamp.or(on_server))?);
     }
-    let second = (is_plain && own.is_some()).then(|| file.clone());
-    let version = input.version.as_mut().map(|version| (version, own));
-    Ok(OpenedInput { name, bytes: StoredBytes::File(file), path: input.location.path(), second, version })
+    Ok(OpenedInput {
+        name,
+        packing: Packing::of(input.location.path()),
+        is_near: is_regular && stored.is_local(),
+        growth: 0,
+        watched: input.version.as_mut().map(|version| WatchedFile { file: file.clone(), stamp, version }),
+        bytes: StoredBytes::File(file),
+    })
 }
 
 impl OpenedInput<'_> {
-    /// The SHA-256 of the bytes as stored, in hex. A stream is copied to disk, to be read again from there.
+    /// Its bytes as a file that can be read again. A stream is copied to a spool for that.
+    fn rereadable(&mut self, context: &Context<'_>) -> Result<SharedFile> {
+        let stream: &mut dyn Read = match &mut self.bytes {
+            StoredBytes::File(file) if !file.is_stream() => return Ok(file.at(0)),
+            StoredBytes::File(pipe) => pipe,
+            StoredBytes::Stream(reader) => reader,
+        };
+        let copy = InputText { name: self.name, bytes: stream, second: None }.into_file(context)?;
+        self.bytes = StoredBytes::File(copy.clone());
+        Ok(copy)
+    }
+
+    fn decrypt(&mut self, path: &Path, keys: &Keys, context: &Context<'_>) -> Result<()> {
+        let stored = self.rereadable(context)?;
+        let decrypted = decrypted_input(&stored, path, keys, context);
+        context.check_cancelled()?;
+        if let Some((contents, packing)) = decrypted.map_err(|error| Error::reading(Escaped(self.name), error))? {
+            self.growth = contents.size().unwrap_or(0) as i64 - stored.size().unwrap_or(0) as i64;
+            self.bytes = StoredBytes::File(contents);
+            self.packing = packing;
+            self.is_near = true;
+        }
+        Ok(())
+    }
+
+    /// The SHA-256 of its bytes, in hex. They are those inside a PGP message, which differs each time that it is made.
     pub(crate) fn sha256(&mut self, context: &Context<'_>) -> Result<String> {
-        let fail = |error| Error::reading(Escaped(self.name), error);
-        let (source, can_rewind): (&mut dyn Read, _) = match &mut self.bytes {
-            StoredBytes::File(file) => {
-                let is_regular = !file.is_stream();
-                (file, is_regular)
-            }
-            StoredBytes::Stream(reader) => (reader, false),
-        };
-        let mut spool = (!can_rewind).then(Spool::default);
-        let copy: &mut dyn Write = match &mut spool {
-            Some(spool) => spool,
-            None => &mut io::sink(),
-        };
-        let mut hashing = Hashing::new(copy);
-        copy_all(self.name, source, &mut hashing, context)?;
-        let (_, hash) = hashing.finish();
-        if let Some(spool) = spool {
-            self.bytes = StoredBytes::File(SharedFile::new(spool));
-        }
-        if let StoredBytes::File(file) = &mut self.bytes {
-            file.rewind().map_err(fail)?;
-        }
-        Ok(hash)
+        let mut hashing = Hashing::new(io::sink());
+        copy_all(self.name, &mut self.rereadable(context)?, &mut hashing, context)?;
+        Ok(hashing.finish().1)
     }
 
     pub(crate) fn version(&self) -> Option<&FileVersion> {
-        self.version.as_ref().map(|(version, _)| &**version)
+        self.watched.as_ref().map(|watched| &*watched.version)
     }
 
     /// Calls `read` with each text. Stored bytes are counted in `progress`.
@@ -171,17 +174,18 @@ impl OpenedInput<'_> {
             StoredBytes::File(file) => file,
         };
         let fail = |error| Error::reading(Escaped(self.name), error);
-        for entry in unpack(file.clone(), self.path, progress.clone()).map_err(fail)? {
+        let mut second = (self.is_near && self.packing == Packing::NONE).then(|| file.clone());
+        for entry in unpack(file.clone(), self.packing, progress.clone()).map_err(fail)? {
             let mut entry = entry.map_err(fail)?;
             let name = entry.name.map_or_else(|| self.name.into(), |inner| format!("{}/{inner}", self.name));
-            read(InputText { name: &name, bytes: &mut entry.reader, second: self.second.take() })?;
+            read(InputText { name: &name, bytes: &mut entry.reader, second: second.take() })?;
         }
         Ok(())
     }
 
     /// Unpacks a file to its end. If that fails, gives the failure and the bytes as they are stored.
     pub(crate) fn damage(&mut self, context: &Context<'_>) -> Result<Option<(Error, &mut SharedFile)>> {
-        if self.version.is_none() {
+        if self.watched.is_none() {
             return Ok(None);
         }
         let unpacked = self.each_text(&Arc::default(), |InputText { name, bytes, .. }| {
@@ -199,7 +203,7 @@ impl OpenedInput<'_> {
 
     /// Notes whether the file was written to while it was open.
     pub(crate) fn close(self) -> Result<()> {
-        if let (StoredBytes::File(file), Some((version, stamp))) = (self.bytes, self.version) {
+        if let Some(WatchedFile { file, stamp, version }) = self.watched {
             let now = file.metadata().map_err(|error| Error::reading(Escaped(self.name), error))?;
             version.is_torn = now.as_ref().map(Stamp::of) != stamp;
         }

@@ -13,7 +13,7 @@ use flatmill_io::store::{Glob, Location, Wildcard};
 use regex::Regex;
 
 use crate::endpoint::{Endpoint, InputWords, Template};
-use crate::rejects::{REASONS, is_sheet, reasons_of};
+use crate::rejects::{is_sheet, reasons_beside, reasons_of, rejects_of};
 
 /// What stands for each word while a path is made canonical. No path in a job holds a control character.
 const INPUT: &str = "\u{1}";
@@ -162,11 +162,11 @@ impl OwnFiles {
             return Ok(true);
         }
         let canonical = file.canonical();
-        if self.is_reasons_file(file, &canonical, glob) {
+        if self.is_reasons_file(file, glob) {
             return Ok(true);
         }
         // A resubmission is there to read reject files.
-        if self.resubmits && exists(&reasons_of(file)) {
+        if self.resubmits && exists(&reasons_beside(file)) {
             return Ok(false);
         }
         Ok(self.is_reject_sheet(file, &canonical, glob)?
@@ -174,11 +174,10 @@ impl OwnFiles {
             || self.is_output(file, &canonical, glob)?)
     }
 
-    fn is_reasons_file(&self, file: &Location, canonical: &str, glob: &Glob) -> bool {
-        let Some(rejects) = canonical.strip_suffix(REASONS) else { return false };
-        let beside = file.renamed(|name| name.strip_suffix(REASONS).unwrap_or(name).into());
+    fn is_reasons_file(&self, file: &Location, glob: &Glob) -> bool {
+        let Some(beside) = rejects_of(file) else { return false };
         let is_paired = exists(&beside);
-        let names = plain_names(rejects, Suffixes::OfRejects);
+        let names = plain_names(&beside.canonical(), Suffixes::OfRejects);
         let comes_from = |path: &OwnPath| {
             names.iter().any(|plain| path.fits(plain))
                 && (is_paired || !path.template.by_input() || path.has_own_folder(glob))

@@ -12,8 +12,9 @@ use flatmill_core::write::LayoutFile;
 use flatmill_io::arrow::{self, ArrowWriter};
 use flatmill_io::file::{Compression as Packing, Compressor};
 use flatmill_io::parquet::{self, ParquetWriter};
+use flatmill_io::pgp::Audience;
 use flatmill_io::store::{Context, Found, Location, Staging};
-use flatmill_io::xlsx::XlsxWriter;
+use flatmill_io::xlsx::{RowPlace, XlsxWriter};
 
 use super::format;
 use super::settings::Output;
@@ -48,7 +49,8 @@ impl<'r> FileSink<'r> {
         pool: &Pool,
         context: &'r Context<'r>,
     ) -> Result<FileSink<'r>> {
-        let mut target = endpoint.create().map_err(|error| endpoint.cannot_write(error))?;
+        let mut target =
+            endpoint.create(Audience::Recipients, context).map_err(|error| endpoint.cannot_write(error))?;
         if output.plan.holds_back && endpoint.is_stream() {
             target = target.held_back();
         }
@@ -75,9 +77,15 @@ impl<'r> FileSink<'r> {
         let compare = |older: &Location| -> io::Result<bool> {
             let folder = tempfile::tempdir()?;
             let empty = folder.path().join("empty");
-            start(output, &self.endpoint, Endpoint::local(&empty).create()?, tables, pool)?
-                .finish(self.context)?
-                .deliver(self.context)?;
+            start(
+                output,
+                &self.endpoint,
+                Endpoint::local(&empty).create(Audience::Recipients, self.context)?,
+                tables,
+                pool,
+            )?
+            .finish(self.context)?
+            .deliver(self.context)?;
             let empty = fs::read(empty)?;
             let mut found = Vec::new();
             if older.find()? != Some(Found::File(Some(empty.len() as u64))) {
@@ -121,7 +129,9 @@ fn start(
     let schema = tables[0].schema.clone();
     let compression = format::compression(settings, endpoint, output.format);
     match output.format {
-        OutputFormat::Xlsx => XlsxWriter::new(target, tables, settings.header()).map(Box::new).map(FormatWriter::Xlsx),
+        OutputFormat::Xlsx => XlsxWriter::new(target, tables, settings.header(), RowPlace::for_file(endpoint.path()))
+            .map(Box::new)
+            .map(FormatWriter::Xlsx),
         OutputFormat::Parquet => {
             let codec = match compression {
                 Some(Compression::None) => parquet::Codec::None,
@@ -149,7 +159,7 @@ fn start(
             let packing = match compression {
                 Some(Compression::Gzip) => Packing::Gzip,
                 Some(Compression::Zstd) => Packing::Zstd,
-                _ => Packing::None,
+                _ => Packing::of(endpoint.path()),
             };
             let out = Compressor::new(target, packing);
             if let Some(composer) = &output.composer {

@@ -46,6 +46,7 @@ pub(super) fn compression(settings: &job::Output, endpoint: &Endpoint, format: O
     match Packing::of(endpoint.path()) {
         Packing::Gzip if format.is_plain() => Some(Compression::Gzip),
         Packing::Zstd if format.is_plain() => Some(Compression::Zstd),
+        Packing::Bzip2 | Packing::Xz => None,
         // A job's compression of its Parquet is not meant for the CSV that a flag asks for instead.
         _ if settings.own_format().is_some_and(|own| own != format) => None,
         _ => settings.compression.filter(|compression| format.compressions().contains(compression)),

@@ -16,6 +16,7 @@ use flatmill_core::problem::show::Escaped;
 use flatmill_core::sink::{CopyFile, Settled};
 use flatmill_core::unique::Claims;
 use flatmill_io::file::{Access, Compression, Compressor};
+use flatmill_io::pgp::Audience;
 use flatmill_io::store::{Context, Location};
 use flatmill_io::table::TableJoiner;
 
@@ -84,7 +85,7 @@ impl<'r> Rejects<'r> {
             file: match plan.job.input.format.has(Feature::TableFile) {
                 true => {
                     let kind = CopyKind::Rejects { context: plan.cleanser.context };
-                    CopyFile::new(kind, Box::new(TableJoiner::new(&plan.job.input)))
+                    CopyFile::new(kind, Box::new(TableJoiner::new(&plan.job)))
                 }
                 false => plan.reject_file(),
             },
@@ -147,7 +148,8 @@ impl<'r> Rejects<'r> {
         };
         let mut reason = Vec::new();
         write_reason(&mut reason, problem, true);
-        let copied = create(&self.route, compression).and_then(|mut file| io::copy(input, &mut file).map(|_| file));
+        let copied = create(&self.route, compression, self.context)
+            .and_then(|mut file| io::copy(input, &mut file).map(|_| file));
         let file = copied.map_err(|error| failure(&self.route.endpoint, error))?;
         self.add_source(Some(Holds::Input));
         let added = self.spool.add(&self.input_facts.without_login(&reason), &[]);
@@ -162,7 +164,9 @@ impl<'r> Rejects<'r> {
     }
 
     fn append(&mut self, settled: &Settled) -> io::Result<Vec<CopiedRecord>> {
-        let copied = self.file.write(settled, || create(&self.route, Compression::of(self.route.endpoint.path())))?;
+        let copied = self
+            .file
+            .write(settled, || create(&self.route, Compression::of(self.route.endpoint.path()), self.context))?;
         let entries: Vec<_> = copied.iter().filter_map(|record| record.listed).collect();
         if settled.reasons.is_empty() && entries.is_empty() && settled.rejected_keys.is_empty()
             || self.route.endpoint.is_stream()
@@ -239,8 +243,12 @@ fn without_login(endpoint: &Endpoint) -> String {
     endpoint.location().map_or_else(|| endpoint.to_string(), Location::shown_without_login)
 }
 
-fn create(route: &RejectRoute, compression: Compression) -> io::Result<Compressor<Hashing<EndpointWriter>>> {
-    let target = route.endpoint.create()?.restricted(route.access)?;
+fn create(
+    route: &RejectRoute,
+    compression: Compression,
+    context: &Context<'_>,
+) -> io::Result<Compressor<Hashing<EndpointWriter>>> {
+    let target = route.endpoint.create(Audience::RecipientsAndSelf, context)?.restricted(route.access)?;
     Ok(Compressor::new(Hashing::new(target), compression))
 }
 

@@ -13,6 +13,7 @@ use super::spool::ReasonSpool;
 use crate::endpoint::{FileRoles, suffixed};
 use crate::hashing::sha256_of;
 use crate::locks::lock_reasons;
+use crate::pgp::open_own;
 
 /// An older reject file with the same bytes and the same reasons as a new one.
 pub(super) struct EqualOlderFile {
@@ -66,9 +67,10 @@ pub(super) fn equal_at(
     let reasons = reasons_of(location);
     let written = location.stamp().ok()??.modified;
     let is_equal = reasons.exists().ok()?
-        && sha256_of(location.open(context).ok()?).ok()? == new.sha256
-        && spool.is_in(&new.reasons, reasons.open(context).ok()?).ok()?;
-    let last = is_equal.then(|| reasons::lines(reasons.open(context).ok()?).ok()?.map_while(Result::ok).last())??;
+        && sha256_of(open_own(location, context).ok()?).ok()? == new.sha256
+        && spool.is_in(&new.reasons, open_own(&reasons, context).ok()?).ok()?;
+    let last =
+        is_equal.then(|| reasons::lines(open_own(&reasons, context).ok()?).ok()?.map_while(Result::ok).last())??;
     let concluded = reasons.stamp().ok()??.modified.filter(|_| last.resubmitted.is_none());
     Some(EqualOlderFile { note: last.run.unwrap_or_default(), written, concluded })
 }
@@ -90,7 +92,7 @@ fn set_aside(location: &Location, roles: &mut FileRoles) -> io::Result<Option<Lo
     let Some(stamp) = own_stamp.or(reasons_stamp) else { return Ok(None) };
     let time = Timestamp::try_from(stamp.modified.unwrap_or_else(SystemTime::now)).unwrap_or_else(|_| Timestamp::now());
     let first = location.renamed(|name| suffixed(name, &time.strftime("%Y%m%dT%H%M%SZ").to_string()));
-    let (aside, _) = roles.next_free(&first, if reasons_stamp.is_some() { &["", reasons::REASONS] } else { &[""] })?;
+    let (aside, _) = roles.next_free(&first, reasons_stamp.map(|_| reasons_of as _))?;
     let is_moved = match (own_stamp, reasons_stamp) {
         // The reasons have both names while the reject file moves, so a kill never leaves it without them.
         (Some(_), Some(_)) if reasons.link(&reasons_of(&aside)) => {

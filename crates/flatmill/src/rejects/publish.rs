@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 
 use flatmill_core::error::Result;
+use flatmill_io::pgp::Audience;
 use flatmill_io::store::{Context, Found, Location, Staging};
 
 use super::collector::{Rejects, failure};
 use super::finished::{FinishedRejects, RejectedInput};
 use super::older;
 use super::publishing::{Destination, Publishing};
-use super::reasons::{REASONS, RunState, reasons_of};
+use super::reasons::{RunState, reasons_of};
 use super::spool::ReasonSpool;
 use crate::endpoint::{Endpoint, EndpointWriter, FileRoles, Naming, numbered};
 use crate::locks::lock_reasons;
@@ -115,7 +116,9 @@ impl FinishedRejects {
         spool: &mut ReasonSpool,
         context: &Context<'_>,
     ) -> io::Result<EndpointWriter> {
-        let mut target = Endpoint::File(reasons_of(location)).create()?.restricted(self.route.access)?;
+        let mut target = Endpoint::File(reasons_of(location))
+            .create(Audience::RecipientsAndSelf, context)?
+            .restricted(self.route.access)?;
         spool.write(&self.reasons, &self.note, &mut target)?;
         target.finish(context)?;
         Ok(target)
@@ -170,7 +173,7 @@ impl FinishedRejects {
         context: &Context<'_>,
     ) -> io::Result<Location> {
         loop {
-            let (free, number) = roles.next_free(first, &["", REASONS])?;
+            let (free, number) = roles.next_free(first, Some(reasons_of))?;
             // An input that stops every run would leave one more copy of its rejects each time, so the last is used
             // again.
             let last = (moves && number > 1).then(|| first.renamed(|name| numbered(name, number - 1)));

@@ -6,7 +6,7 @@
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 
 use flatmill_core::blocks::Standing;
-use flatmill_core::file::SharedFile;
+use flatmill_core::file::{PGP_EXTENSIONS, SharedFile, has_pgp_extension};
 use flatmill_io::store::Location;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -20,8 +20,35 @@ pub const REASONS: &str = ".jsonl";
 const TAIL_BYTES: u64 = 64 << 10;
 const MARK_KEY: &[u8] = b"\"resubmitted\":";
 
+/// Those of `day.txt.pgp` are `day.txt.jsonl.pgp`, so that the two files are still a pair when they are decrypted.
 pub(crate) fn reasons_of(rejects: &Location) -> Location {
-    with_ending(rejects, REASONS)
+    let (inner, encryption) = split_encryption(rejects);
+    with_ending(&inner, &format!("{REASONS}{encryption}"))
+}
+
+/// The reject file that has these reasons, if their name is that of a reasons file.
+pub(crate) fn rejects_of(reasons: &Location) -> Option<Location> {
+    let (inner, encryption) = split_encryption(reasons);
+    let name = inner.name().to_string_lossy().strip_suffix(REASONS)?.to_owned();
+    Some(reasons.folder().join(name + &encryption))
+}
+
+/// The reasons that are there for a corrected reject file, which may have been decrypted, or encrypted again under
+/// another extension. If there are none, it gives their usual name.
+pub(crate) fn reasons_beside(rejects: &Location) -> Location {
+    let plain = reasons_of(&split_encryption(rejects).0);
+    let encrypted = PGP_EXTENSIONS.map(|extension| with_ending(&plain, &format!(".{extension}")));
+    let mut names = [reasons_of(rejects), with_ending(rejects, REASONS)].into_iter().chain(encrypted).chain([plain]);
+    // If the store fails, that is told when the reasons are read.
+    names.find(|name| name.exists().unwrap_or(true)).unwrap_or_else(|| reasons_of(rejects))
+}
+
+/// The file without the extension of a PGP message, and that extension with its dot.
+fn split_encryption(file: &Location) -> (Location, String) {
+    match file.path().extension().filter(|_| has_pgp_extension(file.path())) {
+        Some(extension) => (file.at(file.path().with_extension("")), format!(".{}", extension.display())),
+        None => (file.clone(), String::new()),
+    }
 }
 
 /// A line as it is read. Its other keys are for people.

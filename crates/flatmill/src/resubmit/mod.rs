@@ -18,15 +18,17 @@ use flatmill_core::job::OutputFormat;
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::resubmit::EarlierRun;
+use flatmill_io::pgp::Audience;
 use flatmill_io::store::{Context, Location, Stamp};
 
 use crate::endpoint::{Endpoint, listed};
 use crate::hashing::{digest, sha256_of};
 use crate::inputs::Input;
 use crate::locks::lock_reasons;
+use crate::pgp::open_own;
 use crate::receipts::{Load, Receipts, random_id};
 use crate::rejects::reasons::{Holds, ResubmissionMark, RunNote, RunState, copy_with_mark, last_mark};
-use crate::rejects::reasons_of;
+use crate::rejects::{reasons_beside, reasons_of};
 use earlier::RecalledReasons;
 
 /// A reject file that is being resubmitted.
@@ -62,7 +64,8 @@ impl Reasons {
         let _lock = lock_reasons(&location);
         let read = || -> io::Result<_> {
             let stamp = location.stamp()?;
-            let recalled = stamp.map(|_| RecalledReasons::read(location.open(context)?, &plan.cleanser)).transpose()?;
+            let recalled =
+                stamp.map(|_| RecalledReasons::read(open_own(&location, context)?, &plan.cleanser)).transpose()?;
             Ok((stamp, recalled.unwrap_or_else(|| RecalledReasons::nothing(&plan.cleanser))))
         };
         let advice =
@@ -86,8 +89,8 @@ pub(crate) fn refuse_as_first_input(
     context: &Context<'_>,
 ) -> Result<()> {
     let file = input.file().map(|file| &file.location).filter(|file| file.is_local());
-    let reasons = file.map(reasons_of).filter(|reasons| reasons.stamp().is_ok_and(|stamp| stamp.is_some()));
-    let open = || reasons.as_ref()?.open(context).ok();
+    let reasons = file.map(reasons_beside).filter(|reasons| reasons.stamp().is_ok_and(|stamp| stamp.is_some()));
+    let open = || open_own(reasons.as_ref()?, context).ok();
     if let Some(mark) = open().and_then(last_mark)
         && mark.state == RunState::Delivered
         && mark.successor.is_none()
@@ -121,7 +124,7 @@ impl Resubmitted {
             let earlier = Arc::new(RecalledReasons::nothing(&plan.cleanser).earlier);
             return Ok(Resubmitted { name, earlier, notes: Vec::new(), chain: Vec::new(), identities: Vec::new() });
         };
-        let (reasons, recalled) = Reasons::read(reasons_of(file), plan, context)?;
+        let (reasons, recalled) = Reasons::read(reasons_beside(file), plan, context)?;
         if recalled.notes.iter().any(|note| note.state == RunState::Stopped) {
             return Err(refusals::of_stopped_run(&name));
         }
@@ -279,8 +282,8 @@ impl Resubmitted {
             if location.stamp()? != *stamp {
                 return Err(io::Error::other("another program has just changed it"));
             }
-            let mut target = Endpoint::File(location.clone()).create()?;
-            copy_with_mark(location.open(context)?, &mark, &mut target)?;
+            let mut target = Endpoint::File(location.clone()).create(Audience::RecipientsAndSelf, context)?;
+            copy_with_mark(open_own(location, context)?, &mark, &mut target)?;
             target.deliver(context)?;
             location.stamp()
         };

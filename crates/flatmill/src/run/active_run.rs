@@ -12,13 +12,14 @@ use flatmill_core::problem::Problem;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::run::{Options, Reading};
 use flatmill_core::sink::{Counts, Report, Settled};
+use flatmill_io::file::Packing;
 use flatmill_io::store::Context;
 
 use super::builder::{Progress, Run};
 use super::consumer::JudgedRecords;
 use super::deliveries::Deliveries;
 use super::input_settings::InputSettings;
-use crate::inputs::{Emptiness, Input, InputText, OpenedInput, Packing};
+use crate::inputs::{Emptiness, Input, InputText, OpenedInput};
 use crate::output::TextContent;
 use crate::rejects::WholeInput;
 use crate::repairs::Repairs;
@@ -64,19 +65,25 @@ impl ActiveRun<'_, '_> {
         let mut settings = self.settings(input, resubmitted)?;
         let name = input.name.clone();
         if let Some(batches) = input.batches() {
+            if self.context.keys().is_some_and(|keys| keys.has_signers()) {
+                return Err(Error::invalid(format!(
+                    "the job names a `signer`, and {name} is no file that could be signed"
+                )));
+            }
             return self.read_batches(&name, batches, &settings);
         }
         if let Some(sql) = settings.plan.job.input.query.as_ref().filter(|_| settings.plan.reads_tables()) {
             return input.query(sql, &mut |rows| self.read_table(&input.name, rows, &settings));
         }
         let size = input.size();
-        let packing = input.packing();
         let mut opened = input.open(self.context)?;
+        self.total_bytes = self.total_bytes.map(|total| total.saturating_add_signed(opened.growth));
+        let size = size.map(|size| size.saturating_add_signed(opened.growth));
         resubmitted.iter().try_for_each(|file| file.check_unchanged())?;
         settings.facts.arrived = opened.version().and_then(|version| version.arrived);
         match once {
-            true => self.read_once(&mut opened, packing, size, settings)?,
-            false => self.read_texts(&mut opened, packing, &settings, |active, text| active.read(text, &settings))?,
+            true => self.read_once(&mut opened, size, settings)?,
+            false => self.read_texts(&mut opened, &settings, |active, text| active.read(text, &settings))?,
         }
         opened.close()
     }
@@ -106,12 +113,11 @@ impl ActiveRun<'_, '_> {
     pub(super) fn read_texts(
         &mut self,
         opened: &mut OpenedInput<'_>,
-        packing: Packing,
         settings: &InputSettings,
         mut read: impl FnMut(&mut Self, InputText<'_>) -> Result<()>,
     ) -> Result<()> {
         // Damaged packing leaves no text to reject, so the file goes as it is stored.
-        if packing != Packing::None
+        if opened.packing != Packing::NONE
             && settings.plan.rejects_unreadable_inputs()
             && let Some((damage, stored)) = opened.damage(self.context)?
         {

@@ -10,13 +10,14 @@ use arrow_schema::SchemaRef;
 use flatmill_core::cleanse::Correction;
 use flatmill_core::error::{Error as Inner, Result};
 use flatmill_core::file::SharedFile;
-use flatmill_core::job::{At, Lookup, Output, OutputFormat, Refusal};
+use flatmill_core::job::{At, Lookup, Output, OutputFormat, Pgp, Refusal};
 use flatmill_core::lookup::{ListRows, ReferenceList};
 use flatmill_core::plan::{Mode, Plan, build};
 use flatmill_core::problem::show::{Escaped, Quoted};
 use flatmill_core::resubmit::EarlierRun;
 use flatmill_core::sink::{Report, Reshape};
 use flatmill_core::write::LayoutComposer;
+use flatmill_io::file::Packing;
 use flatmill_io::store::{Context, Location};
 
 use super::builder::Run;
@@ -91,6 +92,21 @@ impl Job {
         })
     }
 
+    /// The same job without its `[pgp]`, so that its runs open no key and encrypt nothing.
+    pub fn without_keys(&self) -> Result<Job, Error> {
+        self.changed(|job| job.pgp = Pgp::default())
+    }
+
+    /// What the job's own paths are relative to.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The same job, as if its file lay in `folder`.
+    pub fn in_folder(&self, folder: &Path) -> Job {
+        Job { folder: folder.into(), ..self.clone() }
+    }
+
     /// Whether a value that is set under this name is for a sensitive field, of the job or of its `layout`.
     pub fn is_sensitive(&self, name: &str) -> bool {
         let layout = self.layout_path().and_then(|path| Job::load(path).ok());
@@ -120,7 +136,7 @@ impl Job {
 
     /// Reads one of its lists from the local file at `path`, which messages call `name`. No `query` is run.
     pub fn read_list_at(&self, lookup: &Lookup, name: &str, path: &Path) -> Result<Arc<ReferenceList>, String> {
-        let beside = Job { folder: path.parent().unwrap_or(Path::new("")).into(), ..self.clone() };
+        let beside = self.without_keys().map_err(|error| format!("{error:#}"))?.in_folder(path.parent().unwrap_or(Path::new("")));
         let file_name = path.file_name().unwrap_or_default().to_string_lossy().into();
         let renamed = |error: Inner| {
             format!("{error:#}").replace(&Escaped(&path.to_string_lossy()).to_string(), &Escaped(name).to_string())
@@ -144,7 +160,7 @@ impl Job {
     ///
     /// The layout's lists come from `read`.
     pub fn with_layout_from(&self, folder: &Path, read: ListReader<'_>) -> Result<Job, Error> {
-        let Some(path) = Job { folder: folder.into(), ..self.clone() }.layout_path() else { return Ok(self.clone()) };
+        let Some(path) = self.in_folder(folder).layout_path() else { return Ok(self.clone()) };
         let mut job = self.clone();
         // If the layout cannot be loaded, `Layout::load` says why.
         if let Ok(layout) = self.load_layout(&path) {
@@ -171,7 +187,7 @@ impl Job {
 
     /// Whether a file of this name can be read in parts.
     pub fn splits(&self, path: &Path) -> bool {
-        self.plan.split.is_some() && Input::of_file(Location::local(path), None).is_plain()
+        self.plan.split.is_some() && !Location::local(path).is_stream() && Packing::of(path) == Packing::NONE
     }
 
     /// The part of a file whose lines start in `wanted`.
@@ -232,7 +248,7 @@ impl<'a> Run<'a> {
 
     /// Calls `read` with the name and unpacked bytes of each text in the inputs, and its file if that is plain.
     pub fn texts(mut self, mut read: impl FnMut(&str, &mut dyn Read, Option<SharedFile>) -> Result<()>) -> Result<()> {
-        let context = self.context();
+        let context = self.context()?;
         find_inputs(&mut self, LeftBehind::Ignore, &context)?.iter_mut().try_for_each(|input| {
             input.open(&context)?.each_text(&Arc::default(), |text| read(text.name, text.bytes, text.second))
         })

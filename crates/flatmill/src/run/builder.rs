@@ -16,6 +16,7 @@ use flatmill_io::store::Context;
 use super::consumer::Consumer;
 use crate::inputs::GivenInput;
 use crate::job::Job;
+use crate::pgp::{InputOrigin, load_keys};
 
 /// A run about to start. What is set here wins over the job. See [`Job::run`].
 ///
@@ -218,7 +219,14 @@ impl<'a> Run<'a> {
         Run { on_progress: Box::new(each), ..self }
     }
 
-    pub(super) fn context(&self) -> Context<'a> {
-        Context::new(self.cancel, self.announcement)
+    /// It reads the job's keys.
+    pub(super) fn context(&self) -> flatmill_core::error::Result<Context<'a>> {
+        let origin = match self.mode {
+            _ if self.writes => InputOrigin::User,
+            Mode::First => InputOrigin::Sender,
+            Mode::Resubmit => InputOrigin::SenderOrSelf,
+        };
+        let keys = load_keys(&self.job.plan.job.pgp, &self.job.folder, origin)?;
+        Ok(Context::new(self.cancel, self.announcement).with_keys(keys))
     }
 }

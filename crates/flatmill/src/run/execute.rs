@@ -1,14 +1,16 @@
 //! Carries out a run: resolves its endpoints, has the work done and delivered, and writes the report.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::file::has_pgp_extension;
 use flatmill_core::job::OutputFormat;
 use flatmill_core::plan::Mode;
 use flatmill_core::pool::Pool;
 use flatmill_core::run::Options;
 use flatmill_core::sink::{Report, Status};
+use flatmill_io::pgp::Audience;
 use flatmill_io::store::Context;
 
 use super::active_run::ActiveRun;
@@ -23,7 +25,8 @@ use crate::endpoint::{Endpoint, EndpointWriter, FileRoles, listed};
 use crate::error::Error as RunError;
 use crate::inputs::{Input, shared_access};
 use crate::job::Layout;
-use crate::rejects::reasons_of;
+use crate::pgp::check_encryptable;
+use crate::rejects::reasons_beside;
 use crate::repairs::Repairs;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,7 +60,7 @@ fn execute(run: Run<'_>, purpose: Purpose) -> Result<Report, RunError> {
 }
 
 fn read_or_write(mut run: Run<'_>, purpose: Purpose) -> Result<Report, RunError> {
-    let context = run.context();
+    let context = run.context().map_err(RunError::new)?;
     match table_job(&mut run, &context).map_err(RunError::new)? {
         Some(job) => {
             carry_out(Run { job: &job, format: Some(OutputFormat::Fixed.to_string()), ..run }, purpose, &context)
@@ -175,7 +178,7 @@ pub(super) fn roles_of_inputs(run: &Run<'_>, inputs: &[Input<'_>]) -> FileRoles 
     for endpoint in inputs.iter().filter_map(Input::endpoint) {
         roles.note("an input", &endpoint);
         if let Some(file) = endpoint.file().filter(|_| run.mode == Mode::Resubmit) {
-            roles.note("an input's reasons file", &Endpoint::File(reasons_of(file)));
+            roles.note("an input's reasons file", &Endpoint::File(reasons_beside(file)));
         }
     }
     run.job.file.iter().for_each(|file| roles.note("the job", &Endpoint::local(file)));
@@ -196,15 +199,26 @@ fn reserve(
     context: &Context<'_>,
 ) -> Result<ReservedFiles> {
     let mut roles = roles_of_inputs(run, inputs);
-    let mut claim = |role, path: Option<&Path>| -> Result<_> {
-        let endpoint = path.map(|path| Endpoint::new(Path::new(""), path, context)).transpose()?;
-        endpoint.iter().try_for_each(|endpoint| roles.claim(role, endpoint)).map(|()| endpoint)
-    };
-    let report = claim("the report", run.report.as_deref())?;
-    let repairs = claim("the repairs file", run.repairs.as_deref())?;
+    let keys = &run.job.plan.job.pgp;
+    let resolve =
+        |path: &Option<PathBuf>| path.as_ref().map(|path| Endpoint::new(Path::new(""), path, context)).transpose();
+    let report = resolve(&run.report)?;
+    let repairs = resolve(&run.repairs)?.map(|endpoint| match keys.recipients.is_empty() {
+        true => endpoint,
+        false => endpoint
+            .renamed(|name| if has_pgp_extension(Path::new(name)) { name.into() } else { format!("{name}.pgp") }),
+    });
+    for (role, endpoint) in [("the report", &report), ("the repairs file", &repairs)] {
+        let Some(endpoint) = endpoint else { continue };
+        check_encryptable(role, endpoint, endpoint.path(), keys.can_encrypt())?;
+        roles.claim(role, endpoint)?;
+    }
     let shared = routes.map(|routes| routes.check(inputs, &mut roles)).transpose()?.unwrap_or_default();
-    let report_file =
-        report.map(|endpoint| endpoint.create().map_err(|error| Error::writing(endpoint, error))).transpose()?;
-    let repairs = repairs.map(|endpoint| Repairs::create(endpoint, shared_access(inputs))).transpose()?;
+    let report_file = report
+        .map(|endpoint| {
+            endpoint.create(Audience::RecipientsAndSelf, context).map_err(|error| Error::writing(endpoint, error))
+        })
+        .transpose()?;
+    let repairs = repairs.map(|endpoint| Repairs::create(endpoint, shared_access(inputs), context)).transpose()?;
     Ok(ReservedFiles { roles, shared, report_file, repairs })
 }

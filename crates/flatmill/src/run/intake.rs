@@ -88,9 +88,11 @@ fn own_files(run: &Run<'_>, context: &Context<'_>) -> OwnFiles {
         of_call(Some(Path::new(&written.input.format.default_rejects()))),
     ];
     for rejects in rejects.into_iter().flatten() {
+        own.add_rejects(rejects.clone().protected_by(&written.pgp, false), &records);
         own.add_rejects(rejects, &records);
     }
     for sheet in [of_job(&written.rejects.sheet), of_call(run.reject_sheet.as_deref())].into_iter().flatten() {
+        own.add_sheet(sheet.clone().protected_by(&written.pgp, false), &records);
         own.add_sheet(sheet, &records);
     }
     let named =

@@ -7,6 +7,7 @@ use arrow_array::{Array, RecordBatch};
 use arrow_schema::{DataType, Schema};
 use arrow_select::concat::concat_batches;
 use flatmill_core::error::{Error, Result};
+use flatmill_core::job::Pgp;
 use flatmill_core::job::{self, Field, IfNone, List, Literal, Lookup, Source};
 use flatmill_core::layout::folded;
 use flatmill_core::lookup::ListRows;
@@ -20,12 +21,14 @@ use super::table_job::{table_input, table_record};
 use super::table_survey::{Survey, survey_inputs};
 use crate::inputs::{self, GivenInput, Input, LeftBehind, OwnFiles, Search};
 use crate::job::Job;
+use crate::pgp::{InputOrigin, load_keys};
 
 /// The most bytes that the used columns of a list may take in memory.
 const BYTE_LIMIT: usize = 1 << 30;
 
 pub(super) fn read_list(job: &Job, lookup: &Lookup, cancel: Option<&AtomicBool>) -> Result<ListRows> {
-    let context = Context::new(cancel, None);
+    let pgp = Pgp { signer: List::default(), recipients: List::default(), ..job.plan.job.pgp.clone() };
+    let context = Context::new(cancel, None).with_keys(load_keys(&pgp, &job.folder, InputOrigin::User)?);
     let options =
         TableOptions { query: lookup.query.clone(), sheet: lookup.sheet.clone(), encoding: lookup.encoding.clone() };
     let wanted: Vec<_> = [lookup.key.clone()].into_iter().chain(lookup.list.used_columns()).collect();
@@ -36,7 +39,7 @@ pub(super) fn read_list(job: &Job, lookup: &Lookup, cancel: Option<&AtomicBool>)
     let headings = wanted.iter().map(|name| heading_for(name, &survey, &file)).collect::<Result<Vec<_>>>()?;
 
     let secrecy = key_secrecy(job);
-    let reader = reading_job(&survey, &options, &headings, secrecy)?;
+    let reader = Job { folder: job.folder.clone(), ..reading_job(&survey, &options, &headings, secrecy, pgp)? };
     let table = read_table(&reader, input, cancel)?;
     let line_field = arrow_schema::Field::new("line", DataType::Int64, true);
     let fields =
@@ -69,7 +72,7 @@ fn heading_for<'s>(name: &str, survey: &'s Survey, file: &str) -> Result<&'s str
 }
 
 /// A job that gives each row's line, and a text for each of the headings. Any problem stops it.
-fn reading_job(survey: &Survey, options: &TableOptions, headings: &[&str], secrecy: Secrecy) -> Result<Job> {
+fn reading_job(survey: &Survey, options: &TableOptions, headings: &[&str], secrecy: Secrecy, pgp: Pgp) -> Result<Job> {
     let mut record = table_record(survey.format);
     record.fields.push(Field {
         name: Some("_line_of_list".into()),
@@ -81,7 +84,7 @@ fn reading_job(survey: &Survey, options: &TableOptions, headings: &[&str], secre
         record.fields.extend((!headings[..index].contains(&heading)).then_some(field));
     }
     let keys =
-        job::Job { input: table_input(survey.format, options), record: List(vec![record]), ..Default::default() };
+        job::Job { input: table_input(survey.format, options), record: List(vec![record]), pgp, ..Default::default() };
     let source = Source { name: "the list".into(), text: String::new() };
     Plan::new(&source, keys).map(|plan| Job::of_plan(source, plan))
 }

@@ -5,10 +5,11 @@
 
 use flatmill_core::error::Result;
 use flatmill_io::database::Database;
+use flatmill_io::file::Packing;
 
 use super::active_run::ActiveRun;
 use super::input_settings::InputSettings;
-use crate::inputs::{OpenedInput, Packing};
+use crate::inputs::OpenedInput;
 
 /// An input or a zip's entry, and the tables that do not have it yet.
 struct MissingLoad<'r> {
@@ -21,10 +22,10 @@ impl<'r> ActiveRun<'_, 'r> {
     pub(super) fn read_once(
         &mut self,
         opened: &mut OpenedInput<'_>,
-        packing: Packing,
         size: Option<u64>,
         mut settings: InputSettings,
     ) -> Result<()> {
+        let packing = opened.packing;
         let hash = opened.sha256(self.context)?;
         let name = settings.facts.name.clone();
         let whole = self.missing(hash, &name, None, &mut settings)?;
@@ -35,7 +36,7 @@ impl<'r> ActiveRun<'_, 'r> {
         let filtered_before = self.report.filtered_files.len();
         let mut number = 0;
         let mut wanted = Vec::new();
-        self.read_texts(opened, packing, &settings, |active, text| {
+        self.read_texts(opened, &settings, |active, text| {
             if packing != Packing::Archive {
                 return active.read(text, &settings);
             }

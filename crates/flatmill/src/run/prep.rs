@@ -8,11 +8,13 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::job::Feature;
 use flatmill_core::problem::show::Escaped;
 use flatmill_io::file::{Compression, Compressor};
+use flatmill_io::pgp::Audience;
 
 use super::builder::Run;
 use super::intake::find_inputs;
 use crate::endpoint::{Endpoint, FileRoles};
 use crate::inputs::{InputText, LeftBehind};
+use crate::pgp::check_encryptable;
 
 const BUFFER_BYTES: u64 = 256 << 10;
 
@@ -31,7 +33,7 @@ fn prep(mut run: Run<'_>) -> Result<()> {
     if job.plan.job.input.format.has(Feature::TableFile) {
         return Err(Error::invalid(format!("prep writes text, and {} input is a table", job.plan.job.input.format)));
     }
-    let context = run.context();
+    let context = run.context()?;
     let endpoint = Endpoint::new(Path::new(""), run.output.as_deref().unwrap_or(Path::new("-")), &context)?;
     let mut inputs = find_inputs(&mut run, LeftBehind::Ignore, &context)?;
     let [input] = &mut inputs[..] else {
@@ -41,9 +43,10 @@ fn prep(mut run: Run<'_>) -> Result<()> {
     input.endpoint().iter().for_each(|input| roles.note("the input", input));
     job.file.iter().for_each(|file| roles.note("the job", &Endpoint::local(file)));
     roles.check("the output", &endpoint)?;
+    check_encryptable("the output", &endpoint, endpoint.path(), !job.plan.job.pgp.recipients.is_empty())?;
     let failed = |error| endpoint.cannot_write(error);
     let packing = Compression::of(endpoint.path());
-    let mut out = Compressor::new(endpoint.create().map_err(failed)?, packing);
+    let mut out = Compressor::new(endpoint.create(Audience::Recipients, &context).map_err(failed)?, packing);
     let mut buffer = Vec::new();
     let mut is_first = true;
     input.open(&context)?.each_text(&Arc::default(), |InputText { name, bytes, .. }| {

@@ -4,6 +4,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use flatmill_core::sink::{Report, Status};
+use flatmill_io::pgp::Audience;
 use flatmill_io::store::Context;
 
 use crate::endpoint::{Endpoint, EndpointWriter};
@@ -32,6 +33,6 @@ pub fn report_refusal(path: &Path) {
     if endpoint.exists() && holds_report().unwrap_or(false) {
         let mut report = Report::default();
         report.status = Status::Stopped;
-        _ = endpoint.create().and_then(|file| write_report(file, &report));
+        _ = endpoint.create(Audience::Recipients, &context).and_then(|file| write_report(file, &report));
     }
 }

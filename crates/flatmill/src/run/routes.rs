@@ -14,6 +14,7 @@ use crate::endpoint::{Endpoint, FileRoles, FileStarts, InputWords, Naming, Templ
 use crate::inputs::{Input, check_move};
 use crate::job::Job;
 use crate::output::Output;
+use crate::pgp::{check_encryptable, check_output};
 use crate::rejects::reasons_of;
 
 /// The routes of a run that delivers. A check has none.
@@ -89,6 +90,15 @@ impl<'r> Routes<'r> {
         let sheet = settings.rejects.sheet.as_deref();
         let sheet = Template::choose(run.reject_sheet.as_deref(), &job.folder, sheet, started, context)?;
         sheet.iter().try_for_each(|sheet| check_sheet(sheet, job))?;
+        if !has_consumer {
+            let to = output.to.pattern();
+            let is_plain_on_purpose = to.is_stream() || run.output.is_some() && job.written_layout.is_none();
+            check_output(settings, &to, to.path(), output.format, is_plain_on_purpose)?;
+        }
+        for (role, path) in [("the reject file", &named), ("the reject sheet", &sheet)] {
+            let Some(path) = path.as_ref().map(Template::pattern) else { continue };
+            check_encryptable(role, &path, path.path(), settings.pgp.can_encrypt())?;
+        }
         let move_to = settings.input.move_to.as_deref().filter(|_| !resubmits);
         let move_to = Template::choose(None, &job.folder, move_to, started, context)?;
         check_holders(named.as_ref(), move_to.as_ref())?;
@@ -103,13 +113,13 @@ impl<'r> Routes<'r> {
         };
         let named_path = |to: Template, is_flag| {
             let naming = if resubmits || is_new_each_time(&to) { Naming::NextFree } else { Naming::Exact };
-            RejectPath { to, naming, is_flag }
+            RejectPath { to: to.protected_by(&settings.pgp, true), naming, is_flag }
         };
         let rejects_outlast_stop = named.is_some() || run.leaves_unnamed_rejects;
         let rejects = if named.is_some() || has_consumer {
             named.map(|to| named_path(to, run.rejects.is_some()))
         } else {
-            let to = local(&settings.input.format.default_rejects())?;
+            let to = local(&settings.input.format.default_rejects())?.protected_by(&settings.pgp, false);
             Some(RejectPath { to, naming: Naming::NextFree, is_flag: false })
         };
         Ok(Routes {
@@ -186,7 +196,7 @@ impl<'r> Routes<'r> {
             // An output that is also an input gets no number, since it would then lie where inputs are sought. The
             // claim below refuses it.
             Some(first) if self.output_naming == Naming::NextFree && roles.role(&endpoint) != Some("an input") => {
-                Endpoint::File(roles.next_free(first, &[""]).map_err(|error| endpoint.cannot_write(error))?.0)
+                Endpoint::File(roles.next_free(first, None).map_err(|error| endpoint.cannot_write(error))?.0)
             }
             _ => endpoint,
         };

@@ -44,6 +44,7 @@ pub(super) fn table_job(run: &mut Run<'_>, context: &Context<'_>) -> Result<Opti
             ..Default::default()
         },
         output: job::Output { layout: Some(own.source.name.clone()), ..Default::default() },
+        pgp: job::Pgp { signer: List::default(), ..own.plan.job.pgp.clone() },
         ..Default::default()
     };
     keys.make_sensitive(&|heading| own.plan.is_sensitive(heading));

@@ -9,6 +9,7 @@ use flatmill_core::error::Error;
 use flatmill_core::job::{At, Job as Keys, OutputFormat, Refusal};
 use flatmill_core::problem::show::{Escaped, Quoted};
 use flatmill_core::url::is_unknown;
+use flatmill_io::store::Context;
 use jiff::Timestamp;
 
 use super::builder::Run;
@@ -74,7 +75,7 @@ fn check_lists_exist(job: &Job) -> Result<(), Refusal> {
 
 fn check_input_and_routes(mut run: Run<'_>, has_format: bool) -> Result<(), Refusal> {
     let blame = |table, key| move |error: Error| At::table(table).key(key).refusal(format!("{error:#}"));
-    let context = run.context();
+    let context = Context::default();
     run.job.composer().map_err(|error| {
         blame("output", if error.to_string().starts_with("cannot set") { "set" } else { "layout" })(error)
     })?;

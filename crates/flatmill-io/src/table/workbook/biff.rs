@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use crate::table::guard::damaged;
+use crate::guard::damaged;
 
 /// A record of this kind holds what did not fit in the one before it.
 const CONTINUE: u16 = 0x003C;

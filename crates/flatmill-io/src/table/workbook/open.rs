@@ -17,7 +17,7 @@ use super::sheet::Workbook;
 use super::tops::{SheetTop, read_tops};
 use super::xls::Xls;
 use super::xlsx::Xlsx;
-use crate::table::guard::{damaged, guarded};
+use crate::guard::{damaged, guarded};
 use crate::table::kind::check_kind;
 use crate::table::prefetch::Decoder;
 

@@ -11,7 +11,7 @@ use super::batch_builder::BatchBuilder;
 use super::cell::Cell;
 use super::heading_row::{SheetTable, folded_cells};
 use super::sheet::{SheetRow, SheetVisitor};
-use crate::table::guard::damaged;
+use crate::guard::damaged;
 use crate::table::prefetch::SendBatch;
 
 pub(super) struct RecordReader<'s> {

@@ -4,7 +4,7 @@ use std::io::{self, BufReader, BufWriter, Read, Write};
 
 use flatmill_core::file::{SharedFile, Spool};
 
-use crate::table::guard::damaged;
+use crate::guard::damaged;
 
 /// The first texts stay in memory up to this size. They are those that most cells share. The others wait on disk.
 const IN_MEMORY_BYTES: usize = 48 << 20;

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::cell::Cell;
-use crate::table::guard::damaged;
+use crate::guard::damaged;
 use crate::xlsx::FILLER;
 
 /// The most columns that any kind of workbook has.

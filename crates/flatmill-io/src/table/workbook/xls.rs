@@ -11,7 +11,7 @@ use super::cell::Cell;
 use super::number_format::{DateSystem, NumberFormat};
 use super::shared_strings::SharedStrings;
 use super::sheet::{SheetRow, SheetVisitor, Workbook};
-use crate::table::guard::damaged;
+use crate::guard::damaged;
 
 const STREAM: &str = "/Workbook";
 const HAS_PASSWORD: &str = "it has a password; save it without one";

@@ -10,7 +10,7 @@ use super::number_format::{DateSystem, NumberFormat};
 use super::shared_strings::SharedStrings;
 use super::sheet::{SheetRow, SheetVisitor, Workbook};
 use super::xml::{Xml, Zip, is_true, parsed};
-use crate::table::guard::damaged;
+use crate::guard::damaged;
 
 pub(super) struct Xlsx {
     zip: Zip,

@@ -9,7 +9,7 @@ use quick_xml::events::Event;
 use quick_xml::events::attributes::Attributes;
 use zip::ZipArchive;
 
-use crate::table::guard::damaged;
+use crate::guard::damaged;
 
 pub(super) type Zip = ZipArchive<BufReader<SharedFile>>;
 

@@ -3,6 +3,7 @@
 use std::io;
 
 use flatmill_core::error::Result;
+use flatmill_io::pgp::Audience;
 use flatmill_io::store::{Context, Found, Location, Staging};
 
 use super::collector::{Sheets, failure};
@@ -10,6 +11,7 @@ use super::draft::DraftSheet;
 use super::table::Table;
 use crate::endpoint::{Endpoint, EndpointWriter, FileRoles, Naming, numbered};
 use crate::hashing::{Hashing, sha256_of};
+use crate::pgp::open_own;
 use crate::rejects::collector::Rejects;
 use crate::rejects::older::clear_path;
 
@@ -50,7 +52,8 @@ impl Sheets {
         context: &Context<'_>,
     ) -> io::Result<()> {
         let route = &draft.route;
-        let mut out = Hashing::new(route.endpoint.create()?.restricted(route.access)?);
+        let mut out =
+            Hashing::new(route.endpoint.create(Audience::RecipientsAndSelf, context)?.restricted(route.access)?);
         // A sender who gets both files has no use for the folder that they were in.
         let own_name = route.endpoint.file().map(Location::shown_without_login).unwrap_or_default();
         let folder = own_name.trim_end_matches(|c| !std::path::is_separator(c));
@@ -60,7 +63,8 @@ impl Sheets {
         let (mut target, sha256) = out.finish();
         target.finish(context)?;
         let is_same = |older: &Location| {
-            matches!(older.stamp(), Ok(Some(_))) && older.open(context).and_then(sha256_of).is_ok_and(|it| it == sha256)
+            matches!(older.stamp(), Ok(Some(_)))
+                && open_own(older, context).and_then(sha256_of).is_ok_and(|it| it == sha256)
         };
         let endpoint = match route.endpoint.file() {
             Some(first) => Endpoint::File(give_name(&mut target, first, route.naming, is_same, roles, warnings)?),
@@ -94,7 +98,7 @@ fn give_name(
         }
     }
     loop {
-        let (free, number) = roles.next_free(first, &[""])?;
+        let (free, number) = roles.next_free(first, None)?;
         let last = (number > 1).then(|| first.renamed(|name| numbered(name, number - 1)));
         if let Some(last) = last.filter(|last| is_same(last)) {
             return Ok(last);

@@ -6,7 +6,7 @@ use flatmill_core::file::{SharedFile, Spool};
 use flatmill_core::problem::show::counted;
 use flatmill_core::sink::SheetFormat;
 use flatmill_io::store::{Context, Location};
-use flatmill_io::xlsx::{MAX_COLUMNS, MAX_ROWS, MAX_TEXT, MarkedTextWriter, has_title};
+use flatmill_io::xlsx::{MAX_COLUMNS, MAX_ROWS, MAX_TEXT, MarkedTextWriter, RowPlace, has_title};
 
 use super::csv;
 use super::draft::{DraftCell, DraftRow, DraftSheet};
@@ -122,7 +122,12 @@ impl<'t> Table<'t> {
             }
             Ok(())
         })?;
-        let mut workbook = MarkedTextWriter::new(TITLE, columns, MAX_ROWS as u32)?;
+        let mut workbook = MarkedTextWriter::new(
+            TITLE,
+            columns,
+            MAX_ROWS as u32,
+            RowPlace::for_file(self.draft.route.endpoint.path()),
+        )?;
         let tally = self.each_row(spool, usize::MAX, |cells| workbook.write(cells))?;
         workbook.finish(out).map(|_| tally)
     }

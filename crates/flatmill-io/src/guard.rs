@@ -10,7 +10,7 @@ thread_local! {
 }
 
 /// A panic inside `work` is not printed. Any other still is.
-pub(super) fn guarded<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+pub(crate) fn guarded<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     static QUIETEN: Once = Once::new();
     QUIETEN.call_once(|| {
         let usual = panic::take_hook();
@@ -30,7 +30,7 @@ pub(super) fn guarded<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> 
 }
 
 /// The error for a file that is not well formed. `detail` may quote the file.
-pub(super) fn damaged(detail: impl ToString) -> io::Error {
+pub(crate) fn damaged(detail: impl ToString) -> io::Error {
     use flatmill_core::problem::show::{Escaped, first_chars};
     let detail = detail.to_string();
     io::Error::new(

@@ -1,0 +1,47 @@
+//! Decides which files are PGP messages, and opens those.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use flatmill_core::file::{SharedFile, has_pgp_extension};
+use flatmill_core::foreign::{Foreign, HEAD_BYTES};
+use flatmill_io::file::Packing;
+use flatmill_io::pgp::{Keys, Signature};
+use flatmill_io::store::{Context, Location};
+
+fn head_of(file: &SharedFile) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    file.at(0).take(HEAD_BYTES as u64).read_to_end(&mut head).map(|_| head)
+}
+
+/// Many plain files are named `.asc`, so only the other two extensions promise a message.
+fn is_message(file: &SharedFile, path: &Path) -> io::Result<bool> {
+    let is_promised = has_pgp_extension(path) && !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("asc"));
+    Ok(is_promised || Foreign::of(&head_of(file)?) == Some(Foreign::Pgp))
+}
+
+/// What is inside an input and how that is packed, once it has passed every check. `None` if it is no PGP message.
+pub(crate) fn decrypted_input(
+    file: &SharedFile,
+    path: &Path,
+    keys: &Keys,
+    context: &Context<'_>,
+) -> io::Result<Option<(SharedFile, Packing)>> {
+    if !is_message(file, path)? {
+        let unsigned = || io::Error::other("it is not a signed PGP message, and the job names a `signer`");
+        return if keys.has_signers() { Err(unsigned()) } else { Ok(None) };
+    }
+    let contents = keys.decrypt(file, Signature::Checked, &|| context.check_transfer())?;
+    let packing = Packing::inside_message(path, &head_of(&contents)?);
+    Ok(Some((contents, packing)))
+}
+
+/// Opens a file that a run has written, such as a reject file's reasons, and decrypts it if it was encrypted.
+pub(crate) fn open_own(location: &Location, context: &Context<'_>) -> io::Result<SharedFile> {
+    let file = location.open(context)?;
+    match context.keys() {
+        _ if !has_pgp_extension(location.path()) => Ok(file),
+        Some(keys) => keys.decrypt(&file, Signature::Unchecked, &|| context.check_transfer()),
+        None => Err(io::Error::other("it is encrypted, and the job has no `secret_key` in [pgp]")),
+    }
+}

@@ -1,0 +1,61 @@
+//! A file is encrypted if its name says so. These checks see to it that the names and the job's keys agree.
+
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+use flatmill_core::error::{Error, Result};
+use flatmill_core::file::has_pgp_extension;
+use flatmill_core::job::{Job, OutputFormat};
+use flatmill_io::pgp::Audience;
+use flatmill_io::store::{Context, Staging};
+
+const NO_KEY: &str = "its name is that of a PGP message, and the job has no `recipients` in [pgp]";
+
+/// The same file, encrypted if that is what `path` stands for.
+pub(crate) fn encrypting(
+    file: Box<dyn Staging>,
+    path: &Path,
+    audience: Audience,
+    context: &Context<'_>,
+) -> io::Result<Box<dyn Staging>> {
+    if !has_pgp_extension(path) {
+        return Ok(file);
+    }
+    let is_armoured = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("asc"));
+    context.keys().ok_or_else(|| io::Error::other(NO_KEY))?.clone().encrypting(file, audience, is_armoured)
+}
+
+/// Refuses a file for `role` that is named like a PGP message, unless there is a key to which it can be encrypted.
+pub(crate) fn check_encryptable(role: &str, shown: &dyn Display, path: &Path, has_key: bool) -> Result<()> {
+    match has_pgp_extension(path) && !has_key {
+        true => Err(Error::invalid(format!("{shown} cannot be {role}: {NO_KEY}; add those, or use another extension"))),
+        false => Ok(()),
+    }
+}
+
+/// Refuses an output that cannot be encrypted though its name asks for that, or that seems to be left plain by mistake.
+///
+/// `is_plain_on_purpose` says that the caller named it in place of the job's own, or that it is a stream.
+pub(crate) fn check_output(
+    job: &Job,
+    shown: &dyn Display,
+    path: &Path,
+    format: OutputFormat,
+    is_plain_on_purpose: bool,
+) -> Result<()> {
+    let has_recipients = !job.pgp.recipients.is_empty();
+    check_encryptable("the output", shown, path, has_recipients)?;
+    if has_pgp_extension(path) && format.is_database() {
+        return Err(Error::invalid(format!("{shown} is a database, which cannot be encrypted")));
+    }
+    let names_rejects =
+        job.rejects.to.as_ref().is_some_and(|to| has_pgp_extension(Path::new(to)) || to.ends_with("{input}"));
+    if !has_recipients || has_pgp_extension(path) || format.is_database() || is_plain_on_purpose || names_rejects {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "[pgp] has `recipients`, but {shown} would not be encrypted: end its name in .pgp or, if only the rejects are to \
+         be, end `to` in [rejects] so"
+    )))
+}

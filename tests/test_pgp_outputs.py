@@ -1,0 +1,201 @@
+"""Outputs and rejects that GnuPG must decrypt and verify, and what reaches the disk on their way."""
+
+import contextlib
+import gzip
+import io
+import json
+import os
+import shlex
+import sqlite3
+import subprocess
+import time
+from pathlib import Path
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pgp_jobs import CSV, GOOD, files, send, write_job
+from servers.gnupg import KINDS, PASSPHRASE
+
+import flatmill as package
+
+ALL_KEYS = ("secret_key", "signer", "recipients")
+BAD = b"screwsxyz\n"
+
+
+@pytest.fixture(autouse=True)
+def passphrase(monkeypatch):
+    monkeypatch.setenv("PGP_PASSPHRASE", PASSPHRASE)
+
+
+def output(gpg, name, kind="25519"):
+    return gpg.read(Path(name).read_bytes(), by=f"us-{kind}", to=[f"partner-{kind}"])
+
+
+def rejects(gpg, name):
+    return gpg.read(Path(name).read_bytes(), by="us-25519", to=["partner-25519", "us-25519"])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_output_is_encrypted_and_signed_in_the_format_of_its_name(flatmill, gpg, kind):
+    write_job(flatmill, gpg, *ALL_KEYS, kind=kind)
+    send(gpg, "in.pgp", GOOD, kind=kind)
+    for name in ["out.csv.pgp", "out.csv.ASC", "out.csv.gz.gpg", "out.parquet.pgp", "out.xlsx.pgp"]:
+        flatmill.run("in.pgp", "-o", name)
+    assert output(gpg, "out.csv.pgp", kind) == output(gpg, "out.csv.ASC", kind) == CSV
+    assert Path("out.csv.ASC").read_bytes().startswith(b"-----BEGIN PGP MESSAGE-----\n")
+    assert gzip.decompress(output(gpg, "out.csv.gz.gpg", kind)) == CSV
+    assert pq.read_table(io.BytesIO(output(gpg, "out.parquet.pgp", kind)))["count"].to_pylist() == [12, 7]
+    sheet = openpyxl.load_workbook(io.BytesIO(output(gpg, "out.xlsx.pgp", kind))).active
+    assert list(sheet.values) == [("item", "count"), ("bolts", 12), ("nuts", 7)]
+
+
+@pytest.mark.parametrize("rows", [0, 14_562, 200_000])
+def test_an_output_of_any_size_is_whole_and_is_unsigned_without_a_secret_key(flatmill, gpg, rows):
+    write_job(flatmill, gpg, "recipients")
+    flatmill.run("-", "-o", "out.csv.pgp", input=b"bolts  12\n" * rows)
+    found = gpg.read(Path("out.csv.pgp").read_bytes(), by=None, to=["partner-25519"])
+    assert found == b"item,count\n" + b"bolts,12\n" * rows
+
+
+def test_a_run_that_stops_leaves_no_output(flatmill, gpg):
+    write_job(flatmill, gpg, "recipients", more="cleanse.max_rejects = 0")
+    flatmill.run("-", "-o", "out.csv.pgp", input=GOOD * 100_000 + BAD, exit_code=3)
+    assert files() == {"rejected.txt.pgp", "rejected.txt.jsonl.pgp"}
+
+
+def test_all_that_holds_rejected_values_is_encrypted(flatmill, gpg):
+    write_job(flatmill, gpg, *ALL_KEYS)
+    send(gpg, "in.pgp", GOOD + BAD)
+    flags = ["--rejects", "bad.txt", "--reject-sheet", "bad.xlsx", "--repairs", "repairs.jsonl", "--report", "report.json"]
+    flatmill.run("in.pgp", "-o", "out.csv.pgp", *flags, exit_code=1)
+    encrypted = {"out.csv.pgp", "bad.txt.pgp", "bad.txt.jsonl.pgp", "bad.xlsx.pgp", "repairs.jsonl.pgp"}
+    assert files() == {"in.pgp", "report.json", *encrypted}
+    assert "xyz" not in Path("report.json").read_text()
+    assert rejects(gpg, "bad.txt.pgp") == BAD
+    assert json.loads(rejects(gpg, "bad.txt.jsonl.pgp"))["value"] == "xyz"
+    assert "xyz" in list(openpyxl.load_workbook(io.BytesIO(rejects(gpg, "bad.xlsx.pgp"))).active.values)[1]
+
+
+def test_without_recipients_rejects_are_for_our_own_key_unless_named(flatmill, gpg):
+    write_job(flatmill, gpg, "secret_key")
+    send(gpg, "in.asc", GOOD + BAD, "--armor")
+    for flags in [[], ["--rejects", "bad/{input}"], ["--rejects", "plain.txt"]]:
+        flatmill.run("in.asc", *flags, exit_code=1)
+    for name in ["rejected.txt.pgp", "bad/in.asc"]:
+        assert gpg.read(Path(name).read_bytes(), by="us-25519", to=["us-25519"]) == BAD
+    assert Path("plain.txt").read_bytes() == BAD
+
+
+@pytest.mark.parametrize(
+    ("keys", "more", "flags", "words"),
+    [
+        (ALL_KEYS, 'output.to = "out.csv"', [], "would not be encrypted"),
+        (ALL_KEYS, "", ["-o", "out.db.pgp"], "cannot be encrypted"),
+        (["secret_key"], "", ["-o", "out.csv.pgp"], "no `recipients`"),
+    ],
+)
+def test_names_and_keys_that_disagree_are_refused(flatmill, gpg, keys, more, flags, words):
+    write_job(flatmill, gpg, *keys, more=more)
+    send(gpg, "in.pgp", GOOD)
+    assert words in flatmill.run("in.pgp", *flags, exit_code=2).stderr.decode()
+    assert files() == {"in.pgp"}
+
+
+@pytest.mark.parametrize(("name", "by"), [("bad.txt.pgp", "partner-25519"), ("bad.txt.gpg", "us-25519")])
+def test_corrected_rejects_go_in_once_if_either_side_signed_them(flatmill, gpg, name, by):
+    write_job(flatmill, gpg, *ALL_KEYS, more='output.to = "out.db"\nrejects.to = "bad.txt.pgp"')
+    send(gpg, "in.pgp", GOOD + BAD)
+    flatmill.run("in.pgp", exit_code=1)
+    corrected = rejects(gpg, "bad.txt.pgp").replace(b"xyz", b"  3")
+    Path(name).write_bytes(gpg.message(corrected, to="us-25519", by="stranger-25519"))
+    flatmill.run(name, "--resubmit", exit_code=3)
+    Path(name).write_bytes(gpg.message(corrected, to="us-25519", by=by))
+    assert b"add `--resubmit`" in flatmill.run(name, exit_code=2).stderr
+    assert b"warning" not in flatmill.run(name, "--resubmit").stderr
+    assert b"resubmitted already" in flatmill.run(name, "--resubmit", exit_code=2).stderr
+    assert sqlite3.connect("out.db").execute("SELECT count FROM stock").fetchall() == [(12,), (7,), (3,)]
+    assert json.loads(rejects(gpg, "bad.txt.jsonl.pgp"))["resubmitted"]["state"] == "delivered"
+
+
+def test_the_printed_command_resubmits_and_a_decrypted_file_finds_its_reasons(flatmill, gpg):
+    write_job(flatmill, gpg, "secret_key", "recipients")
+    send(gpg, "in.pgp", GOOD + BAD)
+    printed = flatmill.run("in.pgp", "-o", "out.csv.pgp", exit_code=1).stderr.decode()
+    arguments = shlex.split(printed[printed.index("flatmill run job.toml") :].splitlines()[0])[3:]
+    assert arguments[0] == "rejected.txt.pgp"
+    Path("rejected.txt").write_bytes(b"screws  3\n")
+    assert b"warning" not in flatmill.run("rejected.txt", *arguments[1:]).stderr
+    assert output(gpg, "out-resubmitted.csv.pgp") == b"item,count\nscrews,3\n"
+    assert b"resubmitted already" in flatmill.run(arguments[0], "--resubmit", exit_code=2).stderr
+
+
+def test_a_second_night_in_one_folder_takes_none_of_the_jobs_own_files(flatmill, gpg):
+    more = 'input.path = "*.pgp"\noutput.to = "out.csv.pgp"\nrejects.to = "bad.txt"'
+    write_job(flatmill, gpg, *ALL_KEYS, more=more)
+    send(gpg, "in.pgp", GOOD + BAD)
+    for _ in range(2):
+        flatmill.run(exit_code=1)
+    assert files() == {"in.pgp", "out.csv.pgp", "bad.txt.pgp", "bad.txt.jsonl.pgp"}
+    send(gpg, "in.pgp", GOOD + b"rivetsabc\n")
+    for _ in range(2):
+        flatmill.run(exit_code=1)
+    older, reasons = sorted(map(str, Path().glob("bad-*")), reverse=True)
+    assert (rejects(gpg, older), reasons) == (BAD, older.replace(".pgp", ".jsonl.pgp"))
+    assert output(gpg, "out.csv.pgp") == CSV
+
+
+def test_a_table_is_written_for_the_recipients_and_needs_no_signature(flatmill, gpg):
+    write_job(flatmill, gpg, *ALL_KEYS)
+    Path("table.csv").write_bytes(CSV)
+    flatmill.call("write", "job.toml", "table.csv", "-o", "out.txt.pgp")
+    written = output(gpg, "out.txt.pgp")
+    assert written.replace(b"0", b" ") == GOOD
+    assert b"would not be encrypted" in flatmill.call("write", "job.toml", "table.csv", "-o", "out.txt", exit_code=2).stderr
+    file = io.BytesIO()
+    package.write(pa.table({"item": ["bolts", "nuts"], "count": [12, 7]}), "job.toml", file)
+    assert gpg.read(file.getvalue(), by="us-25519", to=["partner-25519"]) == written
+
+
+def test_python_reads_and_verifies(flatmill, gpg):
+    write_job(flatmill, gpg, *ALL_KEYS)
+    message = send(gpg, "in.pgp", GOOD)
+    for source in ["in.pgp", io.BytesIO(message)]:
+        assert pa.table(package.read(source, "job.toml"))["count"].to_pylist() == [12, 7]
+    with pytest.raises(Exception, match="names a `signer`"):
+        pa.table(package.read(io.BytesIO(GOOD), "job.toml"))
+
+
+@pytest.mark.parametrize("name", ["out.csv.pgp", "out.xlsx.pgp"])
+def test_no_open_file_of_a_run_holds_plain_text(flatmill, gpg, name):
+    """`unique`, `document` and the packing each need a spool, as do the reasons and the sheet."""
+    write_job(flatmill, gpg, *ALL_KEYS, more='cleanse.document = "file"\nrejects.sheet = "bad.xlsx"')
+    job = Path("job.toml").read_text().replace("width = 6", "width = 16").replace('name = "stock"', 'unique = ["item"]')
+    flatmill.job(job)
+    good = b"".join(b"SECRET%010d  1\n" % number for number in range(90_000))
+    send(gpg, "good.pgp", good)
+    send(gpg, "bad.gz.pgp", gzip.compress(good[:200_000].replace(b"  1\n", b"xyz\n")))
+    Path("tmp").mkdir()
+    environment = {**os.environ, "TMPDIR": str(Path("tmp").resolve())}
+    run = flatmill.start("good.pgp", "bad.gz.pgp", "-o", name, env=environment, stderr=subprocess.DEVNULL)
+    spools = set()
+    while run.poll() is None:
+        with contextlib.suppress(OSError):
+            for handle in Path(f"/proc/{run.pid}/fd").iterdir():
+                with open(handle, "rb") if handle.is_file() else io.BytesIO() as file:
+                    start = file.read(1 << 16)
+                target = os.readlink(handle)
+                if target.startswith(os.getcwd()) and start:
+                    assert b"SECRET" not in start and b"<row" not in start, target
+                    spools |= {target} if target.startswith(environment["TMPDIR"]) else set()
+        time.sleep(0.002)
+    assert (run.returncode, len(spools) >= 3) == (1, True)
+    assert not [name for name in files() if b"SECRET" in Path(name).read_bytes()]
+
+
+def test_the_page_opens_no_key(flatmill, gpg, ui):
+    write_job(flatmill, gpg, *ALL_KEYS)
+    toml = Path("job.toml").read_text().replace("us-25519.key", "missing.key")
+    assert ui.test(toml, ui.upload("in.txt", GOOD))["report"]["clean"] == 2
+    assert "the page opens no key" in ui.test(toml, ui.upload("in.pgp", send(gpg, "in.pgp", GOOD)))["stop"]
