@@ -10,7 +10,7 @@ import pytest
 from seeds import SEED
 from servers.page import PageServer, Start
 
-pytest_plugins = ["servers.postgres_fixtures", "servers.s3_fixtures"]
+pytest_plugins = ["servers.gnupg_fixtures", "servers.postgres_fixtures", "servers.s3_fixtures"]
 
 BINARY = Path(os.environ.get("FLATMILL", Path(__file__).parents[1] / "target/debug/flatmill")).resolve()
 

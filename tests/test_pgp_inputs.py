@@ -20,11 +20,6 @@ LONG = b"".join(b"%06d%3d\n" % (number, number % 1000) for number in range(200_0
 LONG_AGO = ("--faked-system-time", "20200101T000000!")
 
 
-@pytest.fixture(autouse=True)
-def passphrase(monkeypatch):
-    monkeypatch.setenv("PGP_PASSPHRASE", PASSPHRASE)
-
-
 def zipped(data):
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -189,7 +184,9 @@ def test_no_damage_to_a_message_gives_other_rows(flatmill, gpg):
         message = send(gpg, "in.pgp", GOOD, *options)
         for _ in range(40):
             at = chance.randrange(len(message))
-            rest = chance.choice([b"", message[at + 1 :], bytes([message[at] ^ 1 << chance.randrange(8)]) + message[at + 1 :]])
+            rest = chance.choice(
+                [b"", message[at + 1 :], bytes([message[at] ^ 1 << chance.randrange(8)]) + message[at + 1 :]]
+            )
             Path("in.pgp").write_bytes(message[:at] + rest)
             done = flatmill.run("in.pgp", exit_code=None)
             assert (done.returncode, done.stdout) in [(0, CSV), (3, b""), (3, b"item,count\n")], done.stderr

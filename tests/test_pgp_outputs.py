@@ -16,17 +16,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pgp_jobs import CSV, GOOD, files, send, write_job
-from servers.gnupg import KINDS, PASSPHRASE
+from servers.gnupg import KINDS
 
 import flatmill as package
 
 ALL_KEYS = ("secret_key", "signer", "recipients")
 BAD = b"screwsxyz\n"
-
-
-@pytest.fixture(autouse=True)
-def passphrase(monkeypatch):
-    monkeypatch.setenv("PGP_PASSPHRASE", PASSPHRASE)
 
 
 def output(gpg, name, kind="25519"):
@@ -68,7 +63,16 @@ def test_a_run_that_stops_leaves_no_output(flatmill, gpg):
 def test_all_that_holds_rejected_values_is_encrypted(flatmill, gpg):
     write_job(flatmill, gpg, *ALL_KEYS)
     send(gpg, "in.pgp", GOOD + BAD)
-    flags = ["--rejects", "bad.txt", "--reject-sheet", "bad.xlsx", "--repairs", "repairs.jsonl", "--report", "report.json"]
+    flags = [
+        "--rejects",
+        "bad.txt",
+        "--reject-sheet",
+        "bad.xlsx",
+        "--repairs",
+        "repairs.jsonl",
+        "--report",
+        "report.json",
+    ]
     flatmill.run("in.pgp", "-o", "out.csv.pgp", *flags, exit_code=1)
     encrypted = {"out.csv.pgp", "bad.txt.pgp", "bad.txt.jsonl.pgp", "bad.xlsx.pgp", "repairs.jsonl.pgp"}
     assert files() == {"in.pgp", "report.json", *encrypted}
@@ -152,9 +156,12 @@ def test_a_table_is_written_for_the_recipients_and_needs_no_signature(flatmill, 
     flatmill.call("write", "job.toml", "table.csv", "-o", "out.txt.pgp")
     written = output(gpg, "out.txt.pgp")
     assert written.replace(b"0", b" ") == GOOD
-    assert b"would not be encrypted" in flatmill.call("write", "job.toml", "table.csv", "-o", "out.txt", exit_code=2).stderr
+    assert (
+        b"would not be encrypted"
+        in flatmill.call("write", "job.toml", "table.csv", "-o", "out.txt", exit_code=2).stderr
+    )
     file = io.BytesIO()
-    package.write(pa.table({"item": ["bolts", "nuts"], "count": [12, 7]}), "job.toml", file)
+    package.write("job.toml", pa.table({"item": ["bolts", "nuts"], "count": [12, 7]}), file)
     assert gpg.read(file.getvalue(), by="us-25519", to=["partner-25519"]) == written
 
 
@@ -162,9 +169,9 @@ def test_python_reads_and_verifies(flatmill, gpg):
     write_job(flatmill, gpg, *ALL_KEYS)
     message = send(gpg, "in.pgp", GOOD)
     for source in ["in.pgp", io.BytesIO(message)]:
-        assert pa.table(package.read(source, "job.toml"))["count"].to_pylist() == [12, 7]
+        assert pa.table(package.read("job.toml", source))["count"].to_pylist() == [12, 7]
     with pytest.raises(Exception, match="names a `signer`"):
-        pa.table(package.read(io.BytesIO(GOOD), "job.toml"))
+        pa.table(package.read("job.toml", io.BytesIO(GOOD)))
 
 
 @pytest.mark.parametrize("name", ["out.csv.pgp", "out.xlsx.pgp"])
@@ -197,5 +204,5 @@ def test_no_open_file_of_a_run_holds_plain_text(flatmill, gpg, name):
 def test_the_page_opens_no_key(flatmill, gpg, ui):
     write_job(flatmill, gpg, *ALL_KEYS)
     toml = Path("job.toml").read_text().replace("us-25519.key", "missing.key")
-    assert ui.test(toml, ui.upload("in.txt", GOOD))["report"]["clean"] == 2
-    assert "the page opens no key" in ui.test(toml, ui.upload("in.pgp", send(gpg, "in.pgp", GOOD)))["stop"]
+    assert ui.test(toml, ui.upload(GOOD))["result"]["report"]["clean"] == 2
+    assert "the page opens no key" in ui.test(toml, ui.upload(send(gpg, "in.pgp", GOOD), "in.pgp"))["result"]["stop"]

@@ -20,6 +20,11 @@ RESTATED = ["message", "context"]
 JOBS = sorted(path.parent.name for path in RELEASED.glob("*/job.toml"))
 
 
+@pytest.fixture(autouse=True)
+def passphrase(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("PGP_PASSPHRASE", "only for tests")
+
+
 def enter(name: str) -> None:
     shutil.copytree(RELEASED, "released")
     os.chdir(f"released/{name}")
@@ -85,6 +90,13 @@ def test_a_stored_duplicate_is_still_one(flatmill: Flatmill) -> None:
     enter("desk")
     done = flatmill.run("results/bad.txt", "--resubmit", "-o", "-", exit_code=1)
     assert b"the same iban and amount as wages.csv, line 2" in done.stderr
+
+
+def test_encrypted_rejects_and_their_reasons_are_read_again(flatmill: Flatmill) -> None:
+    enter("encrypted")
+    done = flatmill.run("stored/bad.txt.pgp", "--resubmit", "-o", "-", exit_code=1)
+    assert b"xyz" in done.stderr and b"no reasons file" not in done.stderr
+    flatmill.run("stored/bad.txt.pgp", "--resubmit", "-o", "-", exit_code=2)
 
 
 def used(schema: Any, node: Any, table: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -3,9 +3,8 @@
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-
-import pytest
 
 PASSPHRASE = "tulip 7 wörds"
 # The algorithms of a primary key and of the subkey that encrypts.
@@ -21,9 +20,11 @@ class GnuPG:
         (home / "gpg-agent.conf").write_text("s2k-count 65536\n")
         (home / "gpg.conf").write_text("batch\nyes\ndisable-dirmngr\npinentry-mode loopback\ntrust-model always\n")
 
+    def command(self) -> list[str]:
+        return ["gpg", "--homedir", str(self.home), "--passphrase", PASSPHRASE]
+
     def call(self, *args: str, input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        command = ["gpg", "--homedir", str(self.home), "--status-fd", "2", "--passphrase", PASSPHRASE, *args]
-        return subprocess.run(command, input=input, capture_output=True)
+        return subprocess.run([*self.command(), "--status-fd", "2", *args], input=input, capture_output=True)
 
     def output(self, *args: str, input: bytes = b"") -> bytes:
         done = self.call(*args, input=input)
@@ -68,9 +69,11 @@ class GnuPG:
         return done.stdout
 
 
-@pytest.fixture(scope="session")
-def gpg() -> Iterator[GnuPG]:
+@contextmanager
+def key_ring() -> Iterator[GnuPG]:
     # The agent's socket needs a short path.
     with tempfile.TemporaryDirectory(prefix="gpg") as home:
-        yield GnuPG(Path(home))
-        subprocess.run(["gpgconf", "--homedir", home, "--kill", "all"], check=True)
+        try:
+            yield GnuPG(Path(home))
+        finally:
+            subprocess.run(["gpgconf", "--homedir", home, "--kill", "all"], check=True)

@@ -73,8 +73,12 @@ impl Source {
         let start = before.rfind('\n').map_or(0, |at| at + 1);
         let number = line_after(before);
         let line = without_passwords(self.text[start..].lines().next().unwrap_or_default());
-        let excerpt = show::marked(number, &line, before.len() - start..span.end - start);
-        Error::invalid(format!("{}, line {number}: {}\n{excerpt}", self.name, Escaped(&without_passwords(&message))))
+        let refusal = format!("{}, line {number}: {}", self.name, Escaped(&without_passwords(&message)));
+        // A passphrase that was written out in [pgp] must not reach a log.
+        if line.to_lowercase().contains("passphrase") && !line.contains("${") {
+            return Error::invalid(refusal);
+        }
+        Error::invalid(format!("{refusal}\n{}", show::marked(number, &line, before.len() - start..span.end - start)))
     }
 
     fn text_before(&self, span: &Range<usize>) -> &str {

@@ -59,13 +59,7 @@ impl Keys {
     fn add_recipients(&mut self, path: &Path) -> io::Result<()> {
         for key in public_keys(path)? {
             let part = choose(&parts_of(&key), |part| part.encrypts, "encrypt").map_err(io::Error::other)?.clone();
-            if !is_supported(&part) {
-                let algorithm = part.key().algorithm();
-                return Err(io::Error::other(format!(
-                    "the key {} is of a kind that is not supported: {algorithm:?}",
-                    part.name()
-                )));
-            }
+            check_supported(&part)?;
             self.recipients.push(part);
         }
         Ok(())
@@ -81,7 +75,10 @@ impl Keys {
             Err(why) if !self.recipients.is_empty() => return Err(io::Error::other(why)),
             Err(_) => {}
         }
-        self.own = unlocked.into_iter().filter(|part| part.encrypts && is_supported(part)).collect();
+        let (own, unsupported): (Vec<_>, Vec<_>) =
+            unlocked.into_iter().filter(|part| part.encrypts).partition(|part| check_supported(part).is_ok());
+        unsupported.iter().filter(|_| own.is_empty()).try_for_each(check_supported)?;
+        self.own = own;
         if files.trusts_own_key && self.has_signers() {
             self.signers.extend(parts);
         }
@@ -104,12 +101,16 @@ impl Keys {
     }
 }
 
-/// Whether the library can encrypt to it.
-fn is_supported(part: &KeyPart) -> bool {
-    match &part.packet {
-        KeyPacket::Primary(key) => key.encrypt(rand::thread_rng(), &[0; 32], EskType::V3_4).is_ok(),
-        KeyPacket::Subkey(key) => key.encrypt(rand::thread_rng(), &[0; 32], EskType::V3_4).is_ok(),
-    }
+/// Fails unless the library can encrypt to it.
+fn check_supported(part: &KeyPart) -> io::Result<()> {
+    let trial = match &part.packet {
+        KeyPacket::Primary(key) => key.encrypt(rand::thread_rng(), &[0; 32], EskType::V3_4),
+        KeyPacket::Subkey(key) => key.encrypt(rand::thread_rng(), &[0; 32], EskType::V3_4),
+    };
+    let (name, algorithm) = (part.name(), part.key().algorithm());
+    trial
+        .map(drop)
+        .map_err(|_| io::Error::other(format!("the key {name} is of a kind that is not supported: {algorithm:?}")))
 }
 
 fn refusal(key: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {

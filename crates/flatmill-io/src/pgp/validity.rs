@@ -44,7 +44,7 @@ impl KeyPart {
         part.encrypts = flags.encrypt_comms() || flags.encrypt_storage() || has_no_flags && algorithm.can_encrypt();
         part.defect = match binding {
             _ if is_revoked => Some("is revoked"),
-            None => Some("lacks its owner's signature"),
+            None => Some("is of a kind that is not supported, or lacks its owner's signature"),
             Some(binding) if is_over(created, binding.key_expiration_time()) => Some("has expired"),
             Some(_) => None,
         };
