@@ -11,14 +11,13 @@ import subprocess
 import time
 from pathlib import Path
 
+import flatmill as package
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pgp_jobs import CSV, GOOD, files, send, write_job
 from servers.gnupg import KINDS
-
-import flatmill as package
 
 ALL_KEYS = ("secret_key", "signer", "recipients")
 BAD = b"screwsxyz\n"

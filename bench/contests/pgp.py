@@ -27,7 +27,7 @@ def both_ways(rig: Rig) -> Iterator[Contest]:
             "pgp", f'[pgp]\n{keys}passphrase = "${{PGP_PASSPHRASE}}"\n{job("payments")}', message, "out.csv.pgp"
         )
 
-        steps = [
+        steps: list[list[object]] = [
             [*gpg.command(), "--log-file", os.devnull, "--decrypt", message],
             [rig.binary, "run", "-q", rig.plain().command[3], "-"],
             [*encrypt, "--output", ours.output],

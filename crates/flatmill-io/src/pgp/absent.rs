@@ -1,13 +1,11 @@
 //! What a build without the `pgp` feature has in place of keys.
 
-use std::io;
-use std::sync::Arc;
+use std::io::{self, Read, Write};
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::file::SharedFile;
 
 use super::settings::{Audience, KeyFiles, Signature};
-use crate::file::Staging;
 
 /// There can be none.
 pub enum Keys {}
@@ -29,7 +27,11 @@ impl Keys {
         match *self {}
     }
 
-    pub fn encrypting(self: Arc<Self>, _: Box<dyn Staging>, _: Audience, _: bool) -> io::Result<Box<dyn Staging>> {
+    pub(crate) fn can_encrypt_for(&self, _: Audience) -> bool {
+        match *self {}
+    }
+
+    pub(crate) fn encrypt(&self, _: impl Read, _: impl Write, _: Audience, _: bool) -> io::Result<()> {
         match *self {}
     }
 }

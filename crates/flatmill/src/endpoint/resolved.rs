@@ -12,7 +12,7 @@ use flatmill_io::store::{Context, Location};
 use super::url;
 use super::variables::expand;
 use super::writer::EndpointWriter;
-use crate::pgp::encrypting;
+use crate::pgp::encrypted_as_named;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Endpoint {
@@ -104,7 +104,7 @@ impl Endpoint {
         match self {
             Endpoint::Standard => Ok(EndpointWriter::Standard(io::stdout())),
             Endpoint::File(location) => {
-                encrypting(location.stage()?, location.path(), audience, context).map(EndpointWriter::Stored)
+                encrypted_as_named(location.stage()?, location.path(), audience, context).map(EndpointWriter::Stored)
             }
             Endpoint::Postgres(_) => Err(io::Error::other("a database holds no files")),
         }

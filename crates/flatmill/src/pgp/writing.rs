@@ -7,13 +7,14 @@ use std::path::Path;
 use flatmill_core::error::{Error, Result};
 use flatmill_core::file::has_pgp_extension;
 use flatmill_core::job::{Job, OutputFormat};
+use flatmill_io::file::encrypting;
 use flatmill_io::pgp::Audience;
 use flatmill_io::store::{Context, Staging};
 
 const NO_KEY: &str = "its name is that of a PGP message, and the job has no `recipients` in [pgp]";
 
 /// The same file, encrypted if that is what `path` stands for.
-pub(crate) fn encrypting(
+pub(crate) fn encrypted_as_named(
     file: Box<dyn Staging>,
     path: &Path,
     audience: Audience,
@@ -23,7 +24,8 @@ pub(crate) fn encrypting(
         return Ok(file);
     }
     let is_armoured = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("asc"));
-    context.keys().ok_or_else(|| io::Error::other(NO_KEY))?.clone().encrypting(file, audience, is_armoured)
+    let keys = context.keys().ok_or_else(|| io::Error::other(NO_KEY))?;
+    encrypting(keys.clone(), file, audience, is_armoured)
 }
 
 /// Refuses a file for `role` that is named like a PGP message, unless there is a key to which it can be encrypted.
