@@ -14,4 +14,6 @@ mod sql;
 pub mod sqlite;
 pub mod store;
 pub mod table;
+#[cfg(any(feature = "ftp", feature = "postgres"))]
+mod tls;
 pub mod xlsx;

@@ -59,9 +59,6 @@ impl fmt::Display for PostgresFailure {
             }
             (PostgresFailure::Invalid(why) | PostgresFailure::Stopped(why), _) => f.write_str(why),
             (PostgresFailure::Client(error), _) => match error.source().map(ToString::to_string) {
-                Some(cause) if cause == "password missing" => {
-                    f.write_str("the server wants a password; set PGPASSWORD")
-                }
                 Some(cause) => write!(f, "{error}: {cause}"),
                 None => error.fmt(f),
             },

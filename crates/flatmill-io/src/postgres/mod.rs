@@ -3,12 +3,15 @@
 #[cfg(not(feature = "postgres"))]
 mod absent;
 #[cfg(feature = "postgres")]
+mod connect;
+#[cfg(feature = "postgres")]
 mod connection;
 #[cfg(feature = "postgres")]
 mod encode;
 #[cfg(feature = "postgres")]
 mod failure;
 mod options;
+mod parameters;
 #[cfg(feature = "postgres")]
 mod query;
 #[cfg(feature = "postgres")]
@@ -17,8 +20,6 @@ mod replace;
 mod sink;
 #[cfg(feature = "postgres")]
 mod table;
-#[cfg(feature = "postgres")]
-mod tls;
 mod url;
 
 #[cfg(not(feature = "postgres"))]
