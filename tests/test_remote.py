@@ -241,7 +241,7 @@ def test_a_wrong_password(flatmill: Flatmill, site: Site, monkeypatch: pytest.Mo
 def test_a_bad_certificate(flatmill: Flatmill, site: Site, request: pytest.FixtureRequest) -> None:
     if "misnamed" not in request.node.name:
         certificate(Path())
-    assert re.search("invalid peer certificate.*SSL_CERT_FILE", says(flatmill, site.url("*")))
+    assert re.search("invalid peer certificate.*certificate=FILE", says(flatmill, site.url("*")))
 
 
 @on("ftp")

@@ -9,24 +9,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from servers.certificates import certify, with_key
 from servers.site import BOUND_BY_MODES, PASSWORD, Site
 
 
 def certificate(folder: Path, name: str = "IP:127.0.0.1") -> Path:
     """A self-signed certificate, followed by its key."""
-    request = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-keyout", "-"]
-    extensions = ["-addext", f"subjectAltName={name}", "-addext", "basicConstraints=critical,CA:FALSE"]
-    path = folder / "server.pem"
-    path.write_bytes(subprocess.run([*request, *extensions], check=True, capture_output=True).stdout)
-    return path
+    extensions = f"-addext subjectAltName={name} -addext basicConstraints=critical,CA:FALSE"
+    return with_key(certify(folder, "server", "test", extensions, "-newkey ed25519"))
 
 
 @contextmanager
-def ftp_server(root: Path, pem: Path | None = None, quirk: str = "") -> Iterator[Site]:
+def ftp_server(root: Path, pem: Path | None = None, quirk: str = "", port: int = 0) -> Iterator[Site]:
     """With `pem` it insists on TLS, and on data connections that resume a session."""
     root.mkdir()
     start = BOUND_BY_MODES if quirk in ("modes", "terse") else []
-    command = [*start, sys.executable, "-m", "servers.ftp", str(root), str(pem or ""), quirk]
+    command = [*start, sys.executable, "-m", "servers.ftp", str(root), str(pem or ""), quirk, str(port)]
     with subprocess.Popen(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE) as process:
         try:
             assert process.stdout
@@ -35,7 +33,8 @@ def ftp_server(root: Path, pem: Path | None = None, quirk: str = "") -> Iterator
             process.kill()
 
 
-def serve(root: str, pem: str, quirk: str) -> None:
+def serve(root: str, pem: str, quirk: str, port: str) -> None:
+    from OpenSSL import SSL
     from OpenSSL._util import lib
     from pyftpdlib.authorizers import DummyAuthorizer
     from pyftpdlib.handlers import FTPHandler, TLS_DTPHandler, TLS_FTPHandler
@@ -74,6 +73,9 @@ def serve(root: str, pem: str, quirk: str) -> None:
         else:
             (respond_tersely if quirk == "terse" else respond)(control, reply, **options)
 
+    def shake_hands_first(control: Any) -> None:
+        control.secure_connection(control.ssl_context)
+
     respond, list_names = FTPHandler.respond, FTPHandler.ftp_NLST
     handler, rename = TLS_FTPHandler if pem else FTPHandler, FTPHandler.ftp_RNTO
     handler.authorizer = DummyAuthorizer()
@@ -85,6 +87,10 @@ def serve(root: str, pem: str, quirk: str) -> None:
         handler.certfile = pem
         handler.tls_control_required = handler.tls_data_required = True
         TLS_DTPHandler.handle_ssl_established = insist_on_reuse
+    if quirk == "implicit":
+        handler.handle, handler.handle_ssl_established = shake_hands_first, FTPHandler.handle
+    if quirk == "TLS 1.2":
+        handler.get_ssl_context().set_max_proto_version(SSL.TLS1_2_VERSION)
     if quirk == "always UTF-8":
         handler.ftp_OPTS = lambda control, line: control.respond("202 No need to ask.")
     if quirk == "plain":
@@ -94,7 +100,7 @@ def serve(root: str, pem: str, quirk: str) -> None:
         handler.respond = complete
         handler.ftp_NLST = list_even_unread if quirk == "terse" else list_three
     logging.basicConfig(level=logging.ERROR)
-    server = FTPServer(("127.0.0.1", 0), handler)
+    server = FTPServer(("127.0.0.1", int(port)), handler)
     print(server.address[1], flush=True)
     server.serve_forever()
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import getpass
+import os
 import socket
 import subprocess
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,7 +26,7 @@ def new_key(path: Path, kind: str = "ed25519", passphrase: str = "") -> str:
 
 
 @contextmanager
-def openssh(root: Path, home: Path, modes: bool = False) -> Iterator[Site]:
+def openssh(root: Path, home: Path, modes: bool = False, settings: str = "") -> Iterator[Site]:
     """Lets in the keys in `home`/.ssh/authorized_keys. Gives that user a key, and the second of its own two."""
     root.mkdir()
     ssh = home / ".ssh"
@@ -45,6 +47,7 @@ def openssh(root: Path, home: Path, modes: bool = False) -> Iterator[Site]:
         StrictModes no
         Subsystem sftp internal-sftp -d {root}
         ForceCommand internal-sftp -d {root}
+        {settings}
     """)
     command = [*(BOUND_BY_MODES if modes else []), "/usr/sbin/sshd", "-De", "-f", str(home / "sshd_config")]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
@@ -55,6 +58,22 @@ def openssh(root: Path, home: Path, modes: bool = False) -> Iterator[Site]:
             yield Site("sftp", getpass.getuser(), port, root, "~/")
         finally:
             process.kill()
+
+
+@contextmanager
+def ssh_agent(*keys: Path, confirm: bool = False) -> Iterator[str]:
+    """The socket of an agent that holds these keys. With `confirm` it signs nothing, since it has no one to ask."""
+    # A socket's path must be short.
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"PATH": os.environ["PATH"], "SSH_AUTH_SOCK": f"{folder}/agent", "SSH_ASKPASS": "false"}
+        command = ["ssh-agent", "-D", "-a", env["SSH_AUTH_SOCK"]]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=env) as process:
+            try:
+                assert process.stdout and process.stdout.readline()
+                subprocess.run(["ssh-add", "-qc" if confirm else "-q", *keys], env=env, check=True)
+                yield env["SSH_AUTH_SOCK"]
+            finally:
+                process.terminate()
 
 
 class Doorkeeper(asyncssh.SSHServer):

@@ -26,6 +26,10 @@ pub struct Login {
     pub port: u16,
     pub user: String,
     pub password: Option<String>,
+    /// Whether FTPS starts with the TLS handshake, in place of asking for it.
+    pub has_implicit_tls: bool,
+    /// The file of the certificates that FTPS trusts, in place of the system's.
+    pub certificate: Option<PathBuf>,
     pub key: Option<PathBuf>,
     pub passphrase: Option<String>,
     pub known_hosts: Option<PathBuf>,

@@ -24,7 +24,8 @@ const SCHEMES: [KnownScheme; 3] = [
     KnownScheme { name: "ftps", scheme: Scheme::Ftps, default_port: 21 },
     KnownScheme { name: "sftp", scheme: Scheme::Sftp, default_port: 22 },
 ];
-const OPTIONS: [&str; 5] = ["timeout", "connect_timeout", "key", "passphrase", "known_hosts"];
+const IMPLICIT_TLS_PORT: u16 = 990;
+const OPTIONS: [&str; 7] = ["timeout", "connect_timeout", "tls", "certificate", "key", "passphrase", "known_hosts"];
 const IN_PATH: &AsciiSet = &CONTROLS.add(b'%').add(b'@').add(b'?').add(b'$');
 const IN_OPTION: &AsciiSet = &IN_PATH.add(b'&');
 
@@ -81,7 +82,7 @@ impl Login {
                 "a URL lacks a plain user name: write {name}://user:${{NAME}}@host/path"
             )));
         }
-        let (host, port) = host_and_port(&address, default_port).ok_or_else(|| {
+        let (host, port) = host_and_port(&address).ok_or_else(|| {
             Error::invalid(format!("a URL's host or port is not valid: write {name}://user@host:{default_port}/path"))
         })?;
         let at = if user.is_empty() { "" } else { "@" };
@@ -92,9 +93,11 @@ impl Login {
             typed_query: String::new(),
             scheme,
             host,
-            port,
+            port: port.unwrap_or(default_port),
             user,
             password: password.map(|text| decode(text, expand)).transpose()?,
+            has_implicit_tls: scheme == Scheme::Ftps && port == Some(IMPLICIT_TLS_PORT),
+            certificate: None,
             key: None,
             passphrase: None,
             known_hosts: None,
@@ -103,6 +106,9 @@ impl Login {
         };
         for (name, value) in parts.options() {
             set_option(&mut login, name, value.unwrap_or_default(), folder, expand)?;
+        }
+        if login.has_implicit_tls && port.is_none() {
+            login.port = IMPLICIT_TLS_PORT;
         }
         Ok((login, path))
     }
@@ -124,11 +130,11 @@ fn typed_credentials(user: &str, password: Option<&str>) -> String {
 }
 
 /// A file server's URL needs a host, which is a plain name or an IP address.
-fn host_and_port(address: &str, default: u16) -> Option<(String, u16)> {
+fn host_and_port(address: &str) -> Option<(String, Option<u16>)> {
     let (host, port) = url::host_and_port(address)?;
     let is_plain = !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:".contains(c));
     let has_bad_port = port == Some(0) || address.ends_with(':');
-    (is_plain && !has_bad_port).then(|| (host.to_ascii_lowercase(), port.unwrap_or(default)))
+    (is_plain && !has_bad_port).then(|| (host.to_ascii_lowercase(), port))
 }
 
 /// Applies one `name=value` of the URL's query.
@@ -143,7 +149,7 @@ fn set_option(login: &mut Login, name: &str, written: &str, folder: &Path, expan
         None => folder.join(&value),
     };
     let typed = match name {
-        "key" | "known_hosts" => utf8_percent_encode(&file.to_string_lossy(), IN_OPTION).to_string(),
+        "certificate" | "key" | "known_hosts" => utf8_percent_encode(&file.to_string_lossy(), IN_OPTION).to_string(),
         _ => written.into(),
     };
     match name {
@@ -154,6 +160,12 @@ fn set_option(login: &mut Login, name: &str, written: &str, folder: &Path, expan
             let nearest = suggestion(name, OPTIONS);
             return Err(Error::invalid(format!("a URL has an unknown option: it may have {known}{nearest}")));
         }
+        "tls" | "certificate" if login.scheme != Scheme::Ftps => {
+            return Err(Error::invalid(format!("`{name}` applies only to ftps:// URLs")));
+        }
+        "tls" if value == "implicit" || value == "explicit" => login.has_implicit_tls = value == "implicit",
+        "tls" => return Err(Error::invalid("a URL's `tls` is implicit or explicit")),
+        "certificate" => login.certificate = Some(file),
         _ if login.scheme != Scheme::Sftp => {
             return Err(Error::invalid(format!("`{name}` applies only to sftp:// URLs")));
         }
@@ -220,6 +232,8 @@ mod tests {
             ("ftp://${BOTH}@localhost/x", "user name"),
             ("sftp://localhost/x", "user name"),
             ("ftp://localhost/x?key=hush", "only to sftp"),
+            ("ftp://localhost/x?tls=implicit", "only to ftps"),
+            ("ftps://localhost/x?tls=hush", "implicit or explicit"),
             ("ftp://localhost/x?timeout=0", "seconds"),
             ("ftp://localhost/x?timeot=1", "unknown option"),
             ("sftp://u@localhost/x?passphrase=hush", "environment"),

@@ -2,13 +2,12 @@
 
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpStream};
-use std::sync::Arc;
 use std::time::Duration;
 
-use rustls::{ClientConfig, RootCertStore};
 use suppaftp::types::FileType;
 use suppaftp::{FtpError, FtpResult, Mode, RustlsFtpStream, Status};
 
+use super::tls;
 use crate::remote::login::{Login, Scheme};
 use crate::remote::session::{is_refusal, refusal};
 
@@ -36,6 +35,12 @@ impl Ftp {
             )),
             error => failure(error),
         })?;
+        if login.has_implicit_tls {
+            // Some servers leave the data connections plain unless they are asked.
+            for command in ["PBSZ 0", "PROT P"] {
+                control.custom_command(command, &[Status::CommandOk]).map_err(failure)?;
+            }
+        }
         control.transfer_type(FileType::Binary).map_err(failure)?;
         // A server that always speaks UTF-8 says 202.
         let agreed = [Status::CommandOk, Status::CommandNotImplemented];
@@ -79,13 +84,24 @@ fn open_control(login: &Login) -> io::Result<RustlsFtpStream> {
             FtpError::ConnectionError(io::Error::other(message))
         })
     };
-    let mut control = RustlsFtpStream::connect_with_stream(socket).map_err(failure)?.passive_stream_builder(data);
+    let mut control = greet(socket, login)?.passive_stream_builder(data);
     control.set_mode(if peer.is_ipv6() { Mode::ExtendedPassive } else { Mode::Passive });
-    if login.scheme == Scheme::Ftps {
-        control =
-            control.into_secure(suppaftp::RustlsConnector::from(tls_config()?), &login.host).map_err(tls_failure)?;
-    }
     Ok(control)
+}
+
+/// Reads the server's greeting, and makes the TLS handshake before or after it.
+fn greet(socket: TcpStream, login: &Login) -> io::Result<RustlsFtpStream> {
+    if login.scheme != Scheme::Ftps {
+        return RustlsFtpStream::connect_with_stream(socket).map_err(failure);
+    }
+    let connector = tls::connector(login)?;
+    let secured = if login.has_implicit_tls {
+        RustlsFtpStream::connect_secure_implicit_with_stream(socket, connector, &login.host)
+    } else {
+        let plain = RustlsFtpStream::connect_with_stream(socket).map_err(|error| tls::no_greeting(failure(error)))?;
+        plain.into_secure(connector, &login.host)
+    };
+    secured.map_err(|error| tls::with_advice(failure(error), login))
 }
 
 /// Copies what comes over a data connection.
@@ -102,27 +118,6 @@ fn with_timeouts(socket: TcpStream, timeout: Duration) -> io::Result<TcpStream> 
     socket.set_read_timeout(Some(timeout))?;
     socket.set_write_timeout(Some(timeout))?;
     Ok(socket)
-}
-
-/// Each connection gets its own configuration, so that its data connections resume its own TLS session.
-fn tls_config() -> io::Result<Arc<ClientConfig>> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider is slow to build")]
-    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let builder = builder.with_safe_default_protocol_versions().map_err(io::Error::other)?;
-    Ok(Arc::new(builder.with_root_certificates(roots).with_no_client_auth()))
-}
-
-fn tls_failure(error: FtpError) -> io::Error {
-    match failure(error) {
-        error if is_refusal(&error) => io::Error::other(format!("ftps:// needs TLS, which is not on offer: {error}")),
-        error if error.kind() == ErrorKind::InvalidData => io::Error::other(format!(
-            "TLS failed: {error} (the certificate must name this host, and its issuer must be among the system's \
-             or in the file that SSL_CERT_FILE names)"
-        )),
-        error => error,
-    }
 }
 
 /// Converts the library's error, so that only the server's own refusal counts as one.

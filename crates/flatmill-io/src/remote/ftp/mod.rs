@@ -1,7 +1,8 @@
-//! FTP, plain or with explicit TLS.
+//! FTP, plain or with TLS.
 
 mod control;
 mod folders;
+mod tls;
 
 use std::io::{self, BufReader, Read, Write};
 use std::net::Shutdown;

@@ -1,41 +1,30 @@
 //! Opens an SSH connection, and logs in.
 
 use std::io;
-use std::path::Path;
 use std::sync::Arc;
 
 use russh::client::{self, AuthResult, Config, Handle, KeyboardInteractiveAuthResponse as Dialogue};
-use russh::keys::{HashAlg, PrivateKey, PrivateKeyWithHashAlg, load_secret_key};
-use russh::{ChannelMsg, MethodKind};
+use russh::keys::{Algorithm, HashAlg, PrivateKeyWithHashAlg};
+use russh::{ChannelMsg, Preferred, cipher, kex};
 use russh_sftp::client::RawSftpSession;
 
+use super::credentials::{Credential, Credentials};
 use super::failure::SshFailure;
-use super::host_key::{KnownHost, in_ssh_folder};
+use super::host_key::KnownHost;
 use crate::remote::login::Login;
-
-const USUAL_KEYS: [&str; 3] = ["id_ed25519", "id_ecdsa", "id_rsa"];
-
-/// A way to prove who we are.
-enum Credential<'l> {
-    Key(Arc<PrivateKey>),
-    Password(&'l str),
-    Prompted(&'l str),
-}
 
 pub(super) async fn open(login: &Login) -> io::Result<(Handle<KnownHost>, RawSftpSession)> {
     let host = KnownHost::read(login)?;
-    let (credentials, notes) = credentials(login)?;
+    let mut credentials = Credentials::of(login).await?;
     let mut config = Config::default();
-    // A server has several keys, and must show one of a kind that can be checked.
-    config.preferred.key.to_mut().sort_by_key(|algorithm| !host.has_key_for(algorithm));
+    config.preferred = algorithms(&host);
     let socket = login.dial()?;
     socket.set_nonblocking(true)?;
     let socket = tokio::net::TcpStream::from_std(socket)?;
     let opening = async {
         let mut ssh = client::connect_stream(Arc::new(config), socket, host).await?;
-        if !authenticate(&mut ssh, &login.user, credentials).await? {
-            let advice = "check the user, and the password or `?key=FILE`";
-            return Err(SshFailure(io::Error::other(format!("the server refused the login: {advice}{notes}"))));
+        if !authenticate(&mut ssh, &login.user, &mut credentials).await? {
+            return Err(SshFailure(credentials.refusal()));
         }
         let mut channel = ssh.channel_open_session().await?;
         channel.request_subsystem(true, "sftp").await?;
@@ -56,55 +45,56 @@ pub(super) async fn open(login: &Login) -> io::Result<(Handle<KnownHost>, RawSft
     Ok((ssh, sftp))
 }
 
-/// The credentials to try, and a note for each of the usual key files that exists but cannot be used.
-fn credentials(login: &Login) -> io::Result<(Vec<Credential<'_>>, String)> {
-    let load = |file: &Path| match load_secret_key(file, login.passphrase.as_deref()) {
-        Ok(key) => Ok(Credential::Key(Arc::new(key))),
-        Err(why) => Err(format!(
-            "cannot use the key {}: {why} (an encrypted key needs its `passphrase=${{NAME}}` in the URL)",
-            file.display()
-        )),
-    };
-    let mut credentials = Vec::new();
-    let mut notes = String::new();
-    credentials.extend(login.key.as_deref().map(load).transpose().map_err(io::Error::other)?);
-    credentials.extend(login.password.iter().flat_map(|text| [Credential::Password(text), Credential::Prompted(text)]));
-    for file in USUAL_KEYS.map(in_ssh_folder).iter().filter(|file| login.key.is_none() && file.exists()) {
-        match load(file) {
-            Ok(key) => credentials.push(key),
-            Err(why) => notes += &format!("; {why}"),
-        }
-    }
-    Ok((credentials, notes))
+/// The library's usual algorithms, and after them those on which hardened servers insist.
+fn algorithms(host: &KnownHost) -> Preferred {
+    let mut preferred = Preferred::default();
+    preferred.kex.to_mut().extend([
+        kex::ECDH_SHA2_NISTP256,
+        kex::ECDH_SHA2_NISTP384,
+        kex::ECDH_SHA2_NISTP521,
+        kex::DH_G16_SHA512,
+        kex::DH_G18_SHA512,
+    ]);
+    preferred.cipher.to_mut().push(cipher::AES_128_GCM);
+    // A server has several keys, and must show one of a kind that can be checked.
+    preferred.key.to_mut().sort_by_key(|algorithm| !host.has_key_for(algorithm));
+    preferred
 }
 
 /// Tries each credential once, when the server asks for its kind. A server may ask for several in turn.
 async fn authenticate(
     ssh: &mut Handle<KnownHost>,
     user: &str,
-    mut credentials: Vec<Credential<'_>>,
+    credentials: &mut Credentials<'_>,
 ) -> Result<bool, SshFailure> {
     let mut result = ssh.authenticate_none(user).await?;
     while let AuthResult::Failure { remaining_methods, .. } = &result {
-        let is_wanted = |credential: &Credential<'_>| {
-            remaining_methods.contains(&match credential {
-                Credential::Key(_) => MethodKind::PublicKey,
-                Credential::Password(_) => MethodKind::Password,
-                Credential::Prompted(_) => MethodKind::KeyboardInteractive,
-            })
-        };
-        let Some(next) = credentials.iter().position(is_wanted) else { return Ok(false) };
-        result = match credentials.remove(next) {
+        let Some(credential) = credentials.next(remaining_methods).await else { return Ok(false) };
+        result = match credential {
             Credential::Key(key) => {
-                let hash = if key.algorithm().is_rsa() { ssh.best_supported_rsa_hash().await? } else { None };
-                let key = PrivateKeyWithHashAlg::new(key, hash.unwrap_or(Some(HashAlg::Sha256)));
-                ssh.authenticate_publickey(user, key).await?
+                let hash = signature_hash(ssh, key.algorithm()).await?;
+                ssh.authenticate_publickey(user, PrivateKeyWithHashAlg::new(key, hash)).await?
+            }
+            Credential::AgentKey(key) => {
+                let hash = signature_hash(ssh, key.algorithm()).await?;
+                match credentials.agent.log_in(ssh, user, *key, hash).await? {
+                    Some(answer) => answer,
+                    None => continue,
+                }
             }
             Credential::Password(password) => ssh.authenticate_password(user, password).await?,
             Credential::Prompted(password) => answer_prompts(ssh, user, password).await?,
         };
     }
     Ok(true)
+}
+
+/// Only RSA has a choice of hashes. A server that does not list its own gets SHA-256.
+async fn signature_hash(ssh: &Handle<KnownHost>, algorithm: Algorithm) -> Result<Option<HashAlg>, SshFailure> {
+    if !algorithm.is_rsa() {
+        return Ok(None);
+    }
+    Ok(ssh.best_supported_rsa_hash().await?.unwrap_or(Some(HashAlg::Sha256)))
 }
 
 /// The password answers the first hidden prompt and no other, which might ask for a new one.

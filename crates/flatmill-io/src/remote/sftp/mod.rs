@@ -1,5 +1,7 @@
 //! SFTP. The library is asynchronous, and runs only while a call waits for it.
 
+mod agent;
+mod credentials;
 mod failure;
 mod host_key;
 mod login;

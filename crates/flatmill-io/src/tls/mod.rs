@@ -1,0 +1,11 @@
+//! Which servers' certificates are trusted, for FTPS and PostgreSQL alike.
+
+// Each of the two uses only some of the choices.
+#![cfg_attr(not(all(feature = "ftp", feature = "postgres")), allow(dead_code))]
+
+mod certificate;
+mod verifier;
+
+pub(crate) use verifier::{NameCheck, Trust, client_builder};
+#[cfg(feature = "postgres")]
+pub(crate) use {certificate::public_key, verifier::read_pem};
