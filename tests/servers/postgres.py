@@ -7,19 +7,26 @@ import socket
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from servers.certificates import certify, issued_by
+
 PASSWORD = "s3cr@t/p{a}ss?:%zz"
-# `tls` may connect only with TLS, and `plain` only without.
+# `tls` may connect only with TLS, and `plain` only without. `holder` needs a certificate that ca.crt signed.
+# For the database `template1`, the server asks `owner` for the password as it is.
 RULES = """
+local     all plain           scram-sha-256
 local     all all             trust
+host      template1 owner 127.0.0.1/32 password
 hostssl   all tls   127.0.0.1/32 scram-sha-256
 hostnossl all plain 127.0.0.1/32 scram-sha-256
 host      all owner 127.0.0.1/32 scram-sha-256
+hostssl   all holder 127.0.0.1/32 cert
 """
 
 
@@ -52,6 +59,15 @@ class Server:
     def run(self, sql: str) -> str:
         return subprocess.run(self.psql(), input=sql, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
 
+    def show(self, certificate: Path) -> None:
+        """Makes it show this certificate from now on."""
+        for suffix in [".crt", ".key"]:
+            (self.folder / f"own{suffix}").write_bytes(certificate.with_suffix(suffix).read_bytes())
+        loaded = self.run("SELECT pg_conf_load_time()")
+        self.run("SELECT pg_reload_conf()")
+        while self.run("SELECT pg_conf_load_time()") == loaded:
+            time.sleep(0.01)
+
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         """A number with decimals comes as its text."""
         found = self.run(f"SELECT row_to_json(found) FROM ({sql}) found").split("\n")[:-1]
@@ -60,36 +76,33 @@ class Server:
 
 
 @contextmanager
-def serve() -> Iterator[Server]:
+def serve(standby: bool = False, tls: bool = True) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as scratch, socket.create_server(("127.0.0.1", 0)) as probe:
         server = Server(Path(scratch), probe.getsockname()[1])
         # PostgreSQL refuses to run as root.
         user = "nobody" if os.geteuid() == 0 else None
+        authority = certify(server.folder, "ca", "ca")
+        certify(server.folder, "other", "other")
+        certify(server.folder, "own", "own", issued_by(authority, "DNS:localhost"))
         if user:
-            shutil.chown(scratch, user)
+            for path in [server.folder, *server.folder.iterdir()]:
+                shutil.chown(path, user)
 
         def call(*command: str) -> None:
             subprocess.run(command, cwd=scratch, user=user, check=True, capture_output=True)
 
-        def certify(name: str, more: str = "") -> None:
-            key = f"-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout {name}.key"
-            call(*f"openssl req -x509 {key} -subj /CN={name} -out {name}.crt {more}".split())
-
-        certify("ca")
-        certify("other")
-        certify(
-            "own", "-CA ca.crt -CAkey ca.key -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE"
-        )
         call(program("initdb"), "-Ddata", "-Uowner", "-EUTF8", "--no-locale", "--no-sync")
         (server.folder / "data/pg_hba.conf").write_text(RULES)
-        options = (
-            f"-h 127.0.0.1 -p {server.port} -k {scratch} --ssl=on --ssl_cert_file=../own.crt --ssl_key_file=../own.key"
-        )
+        files = "--ssl_cert_file=../own.crt --ssl_key_file=../own.key --ssl_ca_file=../ca.crt"
+        options = f"-h 127.0.0.1 -p {server.port} -k {scratch} --ssl={tls} {files}"
         probe.close()
         call(program("pg_ctl"), "start", "-Ddata", "-llog", "-o", options)
         try:
-            server.run("CREATE USER tls SUPERUSER; CREATE USER plain SUPERUSER")
+            server.run("CREATE USER tls SUPERUSER; CREATE USER plain SUPERUSER; CREATE USER holder SUPERUSER")
             server.run("".join(f"ALTER USER {name} PASSWORD '{PASSWORD}';" for name in ["owner", "tls", "plain"]))
+            if standby:
+                (server.folder / "data/standby.signal").touch()
+                call(program("pg_ctl"), "restart", "-Ddata", "-llog")
             yield server
         finally:
             call(program("pg_ctl"), "stop", "-Ddata", "-mimmediate")
