@@ -35,7 +35,8 @@ impl Forbidden {
         let names = negated.unwrap_or(listed);
         if !names.iter().all(|name| METHODS.iter().any(|(known, _)| known == name)) {
             let known = METHODS.map(|(name, _)| name).join(", ");
-            return Err(settings.refusal("require_auth", &format!("must list some of {known}; all with `!`, or none")));
+            return Err(settings
+                .refusal("require_auth", &format!("must list some of {known}, or only exclusions such as !md5")));
         }
         Ok(Forbidden(METHODS.into_iter().filter(|(name, _)| names.contains(name) == lists_forbidden).collect()))
     }
