@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use flatmill::arrow_array::RecordBatch;
 use flatmill_core::blocks::{Record, Role};
@@ -133,11 +134,17 @@ impl Preview {
         };
         let mut report = Report::default();
         let reads_whole = !start.is_cut || file.kind == FileKind::Rejects;
-        let plan = prepared_keys(toml, is_strict, outside).and_then(|prepared| {
+        let plan_with = |prepared: Option<Job>| {
             readable_plan(toml, |job| {
                 let is_prepared = prepared.map(|keys| *job = keys).is_some();
                 (!reads_whole && make_last_lines_optional(job)) || is_prepared
             })
+        };
+        // Most jobs need nothing from outside, and are spared being checked once more.
+        let needs_more = |job: &Job| is_strict || !job.lookup.is_empty() || job.uses_today.load(Ordering::Relaxed);
+        let plan = plan_with(None).and_then(|plan| match needs_more(&plan.job) {
+            true => plan_with(prepared_keys(toml, is_strict, outside)?),
+            false => Ok(plan),
         });
         match plan.map(|plan| if reads_whole { plan } else { preview.without_blind_filter(plan, file) }) {
             Ok(plan) => {
@@ -263,13 +270,8 @@ impl Preview {
     }
 }
 
-/// The job's keys as a run has them, with its lists and the date. `None` if they are as written, or the job is not valid.
+/// The job's keys as a run has them, with its lists and the date. `None` if the job is not valid.
 fn prepared_keys(toml: &str, is_strict: bool, outside: &Outside) -> Result<Option<Job>, JobError> {
-    // Most jobs need nothing, and are spared being checked once more.
-    let text = toml.to_ascii_lowercase();
-    if !is_strict && !text.contains("lookup") && !text.contains("current_date") {
-        return Ok(None);
-    }
     let Ok(job) = flatmill::Job::parse(toml) else { return Ok(None) };
     let job = outside.with_lists(&job).map_err(|refusal| JobError::of(toml, refusal))?;
     Ok(Some(Job { is_strict, ..job.plan().job.clone() }))
