@@ -71,6 +71,25 @@ def test_packing_may_lie_inside_whether_the_name_says_so_or_not(flatmill, gpg, e
         assert flatmill.run(name).stdout == CSV
 
 
+def test_a_file_may_be_signed_and_encrypted_in_two_steps(flatmill, gpg):
+    write_job(flatmill, gpg, "secret_key", "signer")
+    signing, encrypting = {"to": None, "by": "partner-25519"}, {"to": "us-25519", "by": None}
+    for first, second in [(signing, encrypting), (encrypting, signing)]:
+        assert flatmill.run("-", input=gpg.message(gpg.message(GOOD, **first), **second)).stdout == CSV
+    assert "it is not signed" in refusal(flatmill, gpg.message(gpg.message(GOOD, **encrypting), **encrypting))
+
+
+@pytest.mark.parametrize("algorithm", ["zip", "zlib", "bzip2", "none"])
+def test_signed_messages_that_are_joined_or_cut_deliver_nothing(flatmill, gpg, algorithm):
+    write_job(flatmill, gpg, "secret_key", "signer")
+    for text in [GOOD, LONG[:300_000]]:
+        message = gpg.message(text, "--compress-algo", algorithm, to=None, by="partner-25519")
+        encrypted = gpg.message(message * 2, "--no-literal", "--compress-algo", "none", to="us-25519", by=None)
+        assert "something follows" in refusal(flatmill, message * 2)
+        assert "something follows" in refusal(flatmill, encrypted)
+        assert "cut short" in refusal(flatmill, message[:-9])
+
+
 def test_a_table_and_a_list_may_be_encrypted(flatmill, gpg):
     write_job(flatmill, gpg, "secret_key", "signer")
     keys = Path("job.toml").read_text().removesuffix(RECORD)
@@ -207,6 +226,9 @@ def test_one_bad_message_leaves_the_night_undelivered_and_unmoved(flatmill, gpg)
         ("", "", "hunter2", "the passphrase is wrong"),
         ("", "", None, "PGP_PASSPHRASE"),
         ("${PGP_PASSPHRASE}", "hunter2", None, "comes from the environment"),
+        ("${PGP_PASSPHRASE}", "hunter2${X}", None, "comes from the environment"),
+        ('"${PGP_PASSPHRASE}"', "20250131", None, "comes from the environment"),
+        ('passphrase = "${PGP_PASSPHRASE}"', 'password = "hunter2"', None, "`passphrase`"),
         ('passphrase = "${PGP_PASSPHRASE}"', "", None, "it is locked"),
         ("us-25519.key", "partner-25519.pub", PASSPHRASE, "only public keys"),
         ("us-25519.key", "job.toml", PASSPHRASE, "not a whole PGP key"),
@@ -219,7 +241,7 @@ def test_a_key_that_cannot_be_used_is_refused_at_once(flatmill, gpg, monkeypatch
     flatmill.job(Path("job.toml").read_text().replace(old, new))
     monkeypatch.setenv("PGP_PASSPHRASE", variable) if variable else monkeypatch.delenv("PGP_PASSPHRASE")
     message = refusal(flatmill, send(gpg, "in.pgp", GOOD), exit_code=2)
-    assert words in message and "hunter2" not in message
+    assert words in message and "hunter2" not in message and "20250131" not in message
 
 
 def test_a_job_without_keys_says_what_it_needs(flatmill, gpg):

@@ -106,8 +106,9 @@ def test_names_and_keys_that_disagree_are_refused(flatmill, gpg, keys, more, fla
     assert files() == {"in.pgp"}
 
 
-@pytest.mark.parametrize(("name", "by"), [("bad.txt.pgp", "partner-25519"), ("bad.txt.gpg", "us-25519")])
-def test_corrected_rejects_go_in_once_if_either_side_signed_them(flatmill, gpg, name, by):
+@pytest.mark.parametrize("by", ["partner-25519", "us-25519"])
+def test_corrected_rejects_go_in_once_if_either_side_signed_them(flatmill, gpg, by):
+    name = "bad.txt.pgp"
     write_job(flatmill, gpg, *ALL_KEYS, more='output.to = "out.db"\nrejects.to = "bad.txt.pgp"')
     send(gpg, "in.pgp", GOOD + BAD)
     flatmill.run("in.pgp", exit_code=1)
@@ -122,16 +123,45 @@ def test_corrected_rejects_go_in_once_if_either_side_signed_them(flatmill, gpg, 
     assert json.loads(rejects(gpg, "bad.txt.jsonl.pgp"))["resubmitted"]["state"] == "delivered"
 
 
-def test_the_printed_command_resubmits_and_a_decrypted_file_finds_its_reasons(flatmill, gpg):
+def test_the_printed_command_resubmits_and_a_decrypted_copy_is_refused(flatmill, gpg):
     write_job(flatmill, gpg, "secret_key", "recipients")
     send(gpg, "in.pgp", GOOD + BAD)
     printed = flatmill.run("in.pgp", "-o", "out.csv.pgp", exit_code=1).stderr.decode()
     arguments = shlex.split(printed[printed.index("flatmill run job.toml") :].splitlines()[0])[3:]
     assert arguments[0] == "rejected.txt.pgp"
     Path("rejected.txt").write_bytes(b"screws  3\n")
-    assert b"warning" not in flatmill.run("rejected.txt", *arguments[1:]).stderr
+    Path("rejected.txt.jsonl").write_bytes(rejects(gpg, "rejected.txt.jsonl.pgp"))
+    assert b"encrypt it as rejected.txt.pgp" in flatmill.run("rejected.txt", *arguments[1:], exit_code=2).stderr
+    send(gpg, "rejected.txt.pgp", b"screws  3\n")
+    flatmill.run(*arguments)
     assert output(gpg, "out-resubmitted.csv.pgp") == b"item,count\nscrews,3\n"
     assert b"resubmitted already" in flatmill.run(arguments[0], "--resubmit", exit_code=2).stderr
+
+
+def test_a_job_with_no_secret_key_resubmits_the_decrypted_pair(flatmill, gpg):
+    write_job(flatmill, gpg, "recipients")
+    assert b"--resubmit" not in flatmill.run("-", input=GOOD + BAD, exit_code=1).stderr
+    Path("rejected.txt").write_bytes(b"screws  3\n")
+    assert b"decrypt rejected.txt.jsonl.pgp" in flatmill.run("rejected.txt", "--resubmit", exit_code=2).stderr
+    gpg.output("--output", "rejected.txt.jsonl", "--decrypt", "rejected.txt.jsonl.pgp")
+    assert flatmill.run("rejected.txt", "--resubmit").stdout == b"item,count\nscrews,3\n"
+
+
+def test_a_plain_reject_file_that_is_named_like_a_message_keeps_its_reasons(flatmill, gpg):
+    write_job(flatmill, gpg)
+    flatmill.run("-", input=BAD, exit_code=1)
+    for ending in ["", ".jsonl"]:
+        Path(f"rejected.txt{ending}").rename(f"day.asc{ending}")
+    Path("day.asc").write_bytes(b"screws  3\n")
+    assert flatmill.run("day.asc", "--resubmit").stdout == b"item,count\nscrews,3\n"
+    assert b"resubmitted already" in flatmill.run("day.asc", "--resubmit", exit_code=2).stderr
+
+
+def test_the_recipients_of_a_layout_are_not_passed_over(flatmill, gpg):
+    write_job(flatmill, gpg, "recipients")
+    Path("job.toml").rename("layout.toml")
+    write_job(flatmill, gpg, more='output = { layout = "layout.toml", to = "out.txt" }')
+    assert b"the `layout` has `recipients`" in flatmill.run("-", input=GOOD, exit_code=2).stderr
 
 
 def test_a_second_night_in_one_folder_takes_none_of_the_jobs_own_files(flatmill, gpg):

@@ -4,6 +4,6 @@ mod pgp_names;
 mod shared;
 mod spool;
 
-pub use pgp_names::{PGP_EXTENSIONS, has_pgp_extension, without_pgp_extension};
+pub use pgp_names::{PGP_EXTENSIONS, has_armour_extension, has_pgp_extension, without_pgp_extension};
 pub use shared::{ReadAt, SharedFile};
 pub use spool::Spool;

@@ -2,11 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-/// The last is that of a message in ASCII armour.
 pub const PGP_EXTENSIONS: [&str; 3] = ["pgp", "gpg", "asc"];
 
 pub fn has_pgp_extension(path: &Path) -> bool {
     path.extension().is_some_and(|found| PGP_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+/// Whether the name is that of a message in ASCII armour. Many plain files have such a name too.
+pub fn has_armour_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case("asc"))
 }
 
 /// The name of what is inside a message: `day.txt.gz` for `day.txt.gz.pgp`. Any other path stays as it is.

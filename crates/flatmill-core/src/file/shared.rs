@@ -45,6 +45,12 @@ impl SharedFile {
         SharedFile { source: self.source.clone(), position: offset.into(), bytes_read: self.bytes_read.clone() }
     }
 
+    /// Its first `count` bytes, or all if it has fewer.
+    pub fn first_bytes(&self, count: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.at(0).take(count as u64).read_to_end(&mut bytes).map(|_| bytes)
+    }
+
     pub fn size(&self) -> io::Result<u64> {
         self.source.size()
     }

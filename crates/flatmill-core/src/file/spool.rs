@@ -2,6 +2,9 @@
 //!
 //! What reaches the disk is encrypted with a key that exists only in the spool's memory. This is so for every job, so no
 //! part of the engine has to know whether its records came from an encrypted file.
+//!
+//! This protects what is left on a disk. It is no defence against a program that watches the file as it changes, which could
+//! read the key from the process too.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};

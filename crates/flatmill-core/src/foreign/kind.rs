@@ -35,7 +35,9 @@ impl fmt::Display for Foreign {
             Foreign::Xlsx => ("an Excel workbook (xlsx) or another Office document", WORKBOOK),
             Foreign::Xls => ("an Excel workbook (xls, or one with a password) or another Office document", WORKBOOK),
             Foreign::Ods => ("an OpenDocument workbook (ods)", WORKBOOK),
-            Foreign::Pgp => ("a PGP message", "give it as a file of its own, to a job that has `secret_key` in [pgp]"),
+            Foreign::Pgp => {
+                ("a PGP message", "decrypt it, or run it as it was sent, with a job that has `secret_key` in [pgp]")
+            }
             Foreign::Parquet => ("a Parquet file", "read it with `format = \"parquet\"` in [input]"),
             Foreign::Arrow => ("an Arrow file", "read it with `format = \"arrow\"` in [input]"),
             Foreign::Gzip => ("compressed with gzip", "unpack it, or give it as a file whose name ends in .gz"),

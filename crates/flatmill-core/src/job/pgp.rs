@@ -3,6 +3,7 @@
 use super::at::{At, Checked};
 use super::key::table;
 use super::list::List;
+use super::literal::Literal;
 use super::needs::ANY_FILE;
 use super::requirement::{Condition, Requirement, Stage};
 
@@ -19,7 +20,7 @@ table! {
         /// The file of your secret key, which decrypts inputs and signs what is encrypted.
         secret_key: Option<String> => { label: "Your secret key's file", unset: Some("None") },
         /// The variable that holds the secret key's passphrase, such as `${PGP_PASSPHRASE}`.
-        passphrase: Option<String> => {
+        passphrase: Option<Literal> => {
             label: "Its passphrase's variable",
             needs: &[&SECRET_KEY],
             unset: Some("None"),
@@ -35,7 +36,7 @@ table! {
 impl Pgp {
     /// The name of the environment variable that `passphrase` gives. It is refused if it is anything else.
     pub fn passphrase_variable(&self) -> Checked<Option<&str>> {
-        let Some(written) = &self.passphrase else { return Ok(None) };
+        let Some(Literal(written)) = &self.passphrase else { return Ok(None) };
         match written.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
             Some(name) => Ok(Some(name)),
             None => At::table("pgp")

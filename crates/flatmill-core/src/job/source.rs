@@ -75,7 +75,7 @@ impl Source {
         let line = without_passwords(self.text[start..].lines().next().unwrap_or_default());
         let refusal = format!("{}, line {number}: {}", self.name, Escaped(&without_passwords(&message)));
         // A passphrase that was written out in [pgp] must not reach a log.
-        if line.to_lowercase().contains("passphrase") && !line.contains("${") {
+        if [&*line, &message].iter().any(|text| text.to_lowercase().contains("passphrase")) {
             return Error::invalid(refusal);
         }
         Error::invalid(format!("{refusal}\n{}", show::marked(number, &line, before.len() - start..span.end - start)))

@@ -61,7 +61,10 @@ struct NamedDecoder<R> {
 impl<R: Read> Read for NamedDecoder<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let NamedDecoder { format, decoder } = self;
-        decoder.read(buffer).map_err(|error| io::Error::new(error.kind(), format!("cannot unpack {format}: {error}")))
+        decoder.read(buffer).map_err(|error| {
+            let words = error.to_string();
+            io::Error::new(error.kind(), format!("cannot unpack {format}: {}", words.trim_start_matches("bzip2: ")))
+        })
     }
 }
 

@@ -8,7 +8,8 @@ use pgp::packet::PacketParser;
 
 use crate::guard::guarded;
 
-pub(super) const JOINED: &str = "something follows the end of its PGP message; give each message as a file of its own";
+pub(super) const JOINED: &str = "something follows the end of its PGP message, such as a second one or padding";
+pub(super) const CUT: &str = "it is cut short: its PGP message has no end";
 
 /// `head` is the file's first bytes, and `words` are the library's. They are not shown, since they may quote what was
 /// decrypted.
@@ -21,7 +22,7 @@ pub(super) fn diagnosis(file: &SharedFile, head: &[u8], words: &str) -> io::Erro
     } else if words.contains("unexpected trailing") {
         JOINED
     } else if guarded(|| is_cut(file)).unwrap_or(false) {
-        "it is cut short: its PGP message has no end"
+        CUT
     } else {
         "it has been changed or damaged: its PGP message fails its integrity check"
     };

@@ -8,16 +8,16 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::OnceLock;
 
 use flatmill_core::file::{SharedFile, Spool};
-use flatmill_core::foreign::{HEAD_BYTES, pgp_armour_in};
+use flatmill_core::foreign::{Foreign, HEAD_BYTES, pgp_armour_in};
 use pgp::armor::Dearmor;
 use pgp::composed::{DecryptionOptions, Edata, Esk, Message, TheRing};
 use pgp::errors::Error as LibraryError;
 use pgp::types::Seipdv1ReadMode;
 
 use super::damage::{JOINED, diagnosis};
+use super::decompress::decompress;
 use super::keys::Keys;
 use super::settings::Signature;
-use super::verify::verify;
 use crate::guard::guarded;
 
 const BUFFER_BYTES: usize = 256 << 10;
@@ -26,6 +26,13 @@ const IN_MEMORY: usize = 1 << 20;
 /// A message may be encrypted and compressed this many times over.
 const MAX_LAYERS: usize = 8;
 
+/// A message that is whole.
+struct Opened {
+    contents: SharedFile,
+    /// Why it does not count as signed by a signer, if it does not.
+    verdict: Result<(), String>,
+}
+
 /// Why a message was not opened.
 enum Failure {
     /// The library cannot read it.
@@ -33,8 +40,8 @@ enum Failure {
     Other(io::Error),
 }
 
-fn malformed(error: impl ToString) -> Failure {
-    Failure::Malformed(error.to_string())
+fn malformed(error: impl fmt::Debug) -> Failure {
+    Failure::Malformed(format!("{error:?}"))
 }
 
 fn refused(why: impl Into<String>) -> Failure {
@@ -70,8 +77,20 @@ impl Keys {
         signature: Signature,
         go_on: &dyn Fn() -> io::Result<()>,
     ) -> io::Result<SharedFile> {
-        let mut head = Vec::new();
-        file.at(0).take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+        let mut opened = self.open(file, go_on)?;
+        // A sender who signs and encrypts in two steps puts one message inside the other.
+        if Foreign::of(&opened.contents.first_bytes(HEAD_BYTES)?) == Some(Foreign::Pgp) {
+            let inner = self.open(&opened.contents, go_on)?;
+            opened = Opened { verdict: opened.verdict.or(inner.verdict), ..inner };
+        }
+        match opened.verdict {
+            Err(why) if signature == Signature::Checked && self.has_signers() => Err(io::Error::other(why)),
+            _ => Ok(opened.contents),
+        }
+    }
+
+    fn open(&self, file: &SharedFile, go_on: &dyn Fn() -> io::Result<()>) -> io::Result<Opened> {
+        let head = file.first_bytes(HEAD_BYTES)?;
         let armour = pgp_armour_in(&head);
         if armour.is_some_and(|start| head[start..].starts_with(b"-----BEGIN PGP SIGNED")) {
             let why = "its signature is in clear text, which leaves the spaces at the ends of lines unsigned";
@@ -82,12 +101,12 @@ impl Keys {
         let source = BufReader::with_capacity(BUFFER_BYTES, source);
         let outcome = guarded(|| {
             Ok(match armour {
-                Some(_) => self.read_armoured(source, signature, go_on),
-                None => self.read(source, signature, go_on),
+                Some(_) => self.read_armoured(source, go_on),
+                None => self.read(source, go_on),
             })
         });
         match (store_failure.into_inner(), outcome.unwrap_or_else(|panic| Err(malformed(panic)))) {
-            (None, Ok(contents)) => Ok(SharedFile::new(contents)),
+            (None, Ok(opened)) => Ok(opened),
             (Some(error), _) | (None, Err(Failure::Other(error))) => Err(error),
             (None, Err(Failure::Malformed(words))) => Err(diagnosis(file, &head, &words)),
         }
@@ -96,11 +115,10 @@ impl Keys {
     fn read_armoured(
         &self,
         source: BufReader<Source<'_>>,
-        signature: Signature,
         go_on: &dyn Fn() -> io::Result<()>,
-    ) -> Result<Spool, Failure> {
+    ) -> Result<Opened, Failure> {
         let mut armour = Dearmor::new(source);
-        let contents = self.read(BufReader::with_capacity(BUFFER_BYTES, &mut armour), signature, go_on)?;
+        let opened = self.read(BufReader::with_capacity(BUFFER_BYTES, &mut armour), go_on)?;
         // The library stops at the end of the first message, so a second would be lost in silence.
         let (.., rest) = armour.into_parts();
         for byte in rest.bytes() {
@@ -108,16 +126,21 @@ impl Keys {
                 return Err(refused(JOINED));
             }
         }
-        Ok(contents)
+        Ok(opened)
     }
 
     fn read(
         &self,
         source: impl BufRead + fmt::Debug + Send,
-        signature: Signature,
         go_on: &dyn Fn() -> io::Result<()>,
-    ) -> Result<Spool, Failure> {
-        let mut message = self.unwrap(Message::from_bytes(source).map_err(malformed)?)?;
+    ) -> Result<Opened, Failure> {
+        let fault = OnceLock::new();
+        let message = Message::from_bytes(source).map_err(malformed)?;
+        let outcome = self.unwrap(message, &fault).and_then(|message| self.copy(message, go_on));
+        fault.get().map_or(outcome, |why| Err(refused(*why)))
+    }
+
+    fn copy(&self, mut message: Message<'_>, go_on: &dyn Fn() -> io::Result<()>) -> Result<Opened, Failure> {
         let mut contents = Spool::new(IN_MEMORY);
         let mut chunk = Vec::with_capacity(BUFFER_BYTES);
         loop {
@@ -130,14 +153,11 @@ impl Keys {
                 break;
             }
         }
-        if signature == Signature::Checked && self.has_signers() {
-            verify(&message, &self.signers).map_err(refused)?;
-        }
-        Ok(contents)
+        Ok(Opened { contents: SharedFile::new(contents), verdict: self.verify(&message) })
     }
 
     /// Decrypts and decompresses, until only the file and any signatures are left.
-    fn unwrap<'m>(&self, mut message: Message<'m>) -> Result<Message<'m>, Failure> {
+    fn unwrap<'m>(&self, mut message: Message<'m>, fault: &'m OnceLock<&'static str>) -> Result<Message<'m>, Failure> {
         for _ in 0..=MAX_LAYERS {
             let mut inner = &message;
             while let Message::Signed { reader, .. } = inner {
@@ -151,6 +171,9 @@ impl Keys {
                 Message::Encrypted { esk, .. } => {
                     let wrong_key = self.wrong_key(esk);
                     self.decrypt_layer(message, wrong_key)?
+                }
+                Message::Compressed { .. } if message.is_compressed() => {
+                    decompress(message, fault).map_err(malformed)?
                 }
                 Message::Compressed { .. } => message.decompress().map_err(malformed)?,
                 _ => return Ok(message),
@@ -184,6 +207,8 @@ impl Keys {
             "it is encrypted with a shared password, and not to a key".into()
         } else if self.secret.is_empty() {
             "it is encrypted, and [pgp] has no `secret_key`".into()
+        } else if names.iter().all(|name| name.bytes().all(|digit| digit == b'0')) {
+            "the key is wrong: it is encrypted to a key that it does not name, and `secret_key` does not open it".into()
         } else if self.own.iter().any(|own| names.contains(&own.name())) {
             "it has been changed or damaged: the key to which it is encrypted does not open it".into()
         } else {

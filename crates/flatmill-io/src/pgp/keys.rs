@@ -17,7 +17,7 @@ pub struct Keys {
     /// They are unlocked. There are several while an old key gives way to a new one.
     pub(super) secret: Vec<SignedSecretKey>,
     /// The part of a secret key that signs what is written.
-    signing: Option<KeyPart>,
+    pub(super) signing: Option<KeyPart>,
     /// The parts of the secret keys to which rejects are encrypted too.
     pub(super) own: Vec<KeyPart>,
     /// Every part of the signers' keys, sound or not.
@@ -78,7 +78,9 @@ impl Keys {
         let (own, unsupported): (Vec<_>, Vec<_>) =
             unlocked.into_iter().filter(|part| part.encrypts).partition(|part| check_supported(part).is_ok());
         unsupported.iter().filter(|_| own.is_empty()).try_for_each(check_supported)?;
-        self.own = own;
+        // An old key still opens inputs, but rejects are encrypted to it only while there is no other.
+        let has_sound = own.iter().any(|part| part.defect.is_none());
+        self.own = own.into_iter().filter(|part| part.defect.is_none() || !has_sound).collect();
         if files.trusts_own_key && self.has_signers() {
             self.signers.extend(parts);
         }

@@ -5,6 +5,8 @@ mod absent;
 #[cfg(feature = "pgp")]
 mod damage;
 #[cfg(feature = "pgp")]
+mod decompress;
+#[cfg(feature = "pgp")]
 mod decrypt;
 #[cfg(feature = "pgp")]
 mod encrypt;

@@ -175,8 +175,7 @@ impl InputFile {
 
     /// The page keeps a test's results in plain files, so it decrypts nothing.
     fn refuse_encrypted(&self) -> Result<()> {
-        let mut head = Vec::new();
-        self.open()?.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(|cause| self.failure(cause))?;
+        let head = self.open()?.first_bytes(HEAD_BYTES).map_err(|cause| self.failure(cause))?;
         let why = "it is a PGP message, and the page opens no key; upload a plain sample, or use `flatmill check`";
         if Foreign::of(&head) == Some(Foreign::Pgp) { Err(self.failure(io::Error::other(why))) } else { Ok(()) }
     }

@@ -1,23 +1,18 @@
 //! Decides which files are PGP messages, and opens those.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use flatmill_core::file::{SharedFile, has_pgp_extension};
+use flatmill_core::file::{SharedFile, has_armour_extension, has_pgp_extension};
 use flatmill_core::foreign::{Foreign, HEAD_BYTES};
 use flatmill_io::file::Packing;
 use flatmill_io::pgp::{Keys, Signature};
 use flatmill_io::store::{Context, Location};
 
-fn head_of(file: &SharedFile) -> io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    file.at(0).take(HEAD_BYTES as u64).read_to_end(&mut head).map(|_| head)
-}
-
 /// Many plain files are named `.asc`, so only the other two extensions promise a message.
 fn is_message(file: &SharedFile, path: &Path) -> io::Result<bool> {
-    let is_promised = has_pgp_extension(path) && !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("asc"));
-    Ok(is_promised || Foreign::of(&head_of(file)?) == Some(Foreign::Pgp))
+    let is_promised = has_pgp_extension(path) && !has_armour_extension(path);
+    Ok(is_promised || Foreign::of(&file.first_bytes(HEAD_BYTES)?) == Some(Foreign::Pgp))
 }
 
 /// What is inside an input and how that is packed, once it has passed every check. `None` if it is no PGP message.
@@ -32,7 +27,7 @@ pub(crate) fn decrypted_input(
         return if keys.has_signers() { Err(unsigned()) } else { Ok(None) };
     }
     let contents = keys.decrypt(file, Signature::Checked, &|| context.check_transfer())?;
-    let packing = Packing::inside_message(path, &head_of(&contents)?);
+    let packing = Packing::inside_message(path, &contents.first_bytes(HEAD_BYTES)?);
     Ok(Some((contents, packing)))
 }
 

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::file::has_pgp_extension;
+use flatmill_core::file::{has_armour_extension, has_pgp_extension};
 use flatmill_core::job::{Job, OutputFormat};
 use flatmill_io::file::encrypting;
 use flatmill_io::pgp::Audience;
@@ -23,9 +23,8 @@ pub(crate) fn encrypted_as_named(
     if !has_pgp_extension(path) {
         return Ok(file);
     }
-    let is_armoured = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("asc"));
     let keys = context.keys().ok_or_else(|| io::Error::other(NO_KEY))?;
-    encrypting(keys.clone(), file, audience, is_armoured)
+    encrypting(keys.clone(), file, audience, has_armour_extension(path))
 }
 
 /// Refuses a file for `role` that is named like a PGP message, unless there is a key to which it can be encrypted.

@@ -13,5 +13,5 @@ pub(crate) use collector::{InputFacts, Rejects, WholeInput};
 pub(crate) use finished::RejectRoute;
 pub(crate) use publishing::{Destination, Publishing};
 pub use reasons::REASONS;
-pub(crate) use reasons::{reasons_beside, reasons_of, rejects_of};
+pub(crate) use reasons::{encrypted_namesake, reasons_beside, reasons_of, rejects_of};
 pub(crate) use sheet::{Sheets, is_sheet};

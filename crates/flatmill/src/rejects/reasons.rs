@@ -33,14 +33,19 @@ pub(crate) fn rejects_of(reasons: &Location) -> Option<Location> {
     Some(reasons.folder().join(name + &encryption))
 }
 
-/// The reasons that are there for a corrected reject file, which may have been decrypted, or encrypted again under
-/// another extension. If there are none, it gives their usual name.
+/// Where the reasons of a stored reject file are. A plain one from release 0.1.0 may be named like a PGP message.
 pub(crate) fn reasons_beside(rejects: &Location) -> Location {
-    let plain = reasons_of(&split_encryption(rejects).0);
-    let encrypted = PGP_EXTENSIONS.map(|extension| with_ending(&plain, &format!(".{extension}")));
-    let mut names = [reasons_of(rejects), with_ending(rejects, REASONS)].into_iter().chain(encrypted).chain([plain]);
-    // If the store fails, that is told when the reasons are read.
-    names.find(|name| name.exists().unwrap_or(true)).unwrap_or_else(|| reasons_of(rejects))
+    let (usual, plain) = (reasons_of(rejects), with_ending(rejects, REASONS));
+    let is_plain = usual != plain && !usual.exists().unwrap_or(true) && plain.exists().unwrap_or(false);
+    if is_plain { plain } else { usual }
+}
+
+/// The encrypted reject file of which `rejects` seems to be a copy, since only the extension of a PGP message tells
+/// their names apart.
+pub(crate) fn encrypted_namesake(rejects: &Location) -> Option<Location> {
+    let (inner, _) = split_encryption(rejects);
+    let names = PGP_EXTENSIONS.map(|extension| with_ending(&inner, &format!(".{extension}")));
+    names.into_iter().find(|name| name != rejects && reasons_of(name).exists().unwrap_or(false))
 }
 
 /// The file without the extension of a PGP message, and that extension with its dot.

@@ -28,7 +28,7 @@ use crate::locks::lock_reasons;
 use crate::pgp::open_own;
 use crate::receipts::{Load, Receipts, random_id};
 use crate::rejects::reasons::{Holds, ResubmissionMark, RunNote, RunState, copy_with_mark, last_mark};
-use crate::rejects::{reasons_beside, reasons_of};
+use crate::rejects::{encrypted_namesake, reasons_beside, reasons_of};
 use earlier::RecalledReasons;
 
 /// A reject file that is being resubmitted.
@@ -124,6 +124,14 @@ impl Resubmitted {
             let earlier = Arc::new(RecalledReasons::nothing(&plan.cleanser).earlier);
             return Ok(Resubmitted { name, earlier, notes: Vec::new(), chain: Vec::new(), identities: Vec::new() });
         };
+        // Only the encrypted pair is marked and set aside, so a copy beside it could go in again, or with newer reasons.
+        if let Some(original) = plan.job.pgp.can_encrypt().then(|| encrypted_namesake(file)).flatten() {
+            if plan.job.pgp.secret_key.is_some() {
+                return Err(refusals::beside_its_original(&name, &original));
+            } else if !reasons_of(file).exists().unwrap_or(true) {
+                return Err(refusals::with_encrypted_reasons(&name, &reasons_of(&original)));
+            }
+        }
         let (reasons, recalled) = Reasons::read(reasons_beside(file), plan, context)?;
         if recalled.notes.iter().any(|note| note.state == RunState::Stopped) {
             return Err(refusals::of_stopped_run(&name));

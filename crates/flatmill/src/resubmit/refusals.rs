@@ -1,5 +1,7 @@
 //! Why a reject file cannot go in, and what to do about it.
 
+use std::fmt::Display;
+
 use flatmill_core::error::Error;
 use flatmill_core::problem::show::Escaped;
 
@@ -57,4 +59,15 @@ pub(super) fn without_its_totals(name: &str) -> Error {
         "was rejected whole, and lacks a header line that its totals need: run the input itself again, corrected or, \
          under `once`, with its row in _flatmill_files deleted",
     )
+}
+
+pub(super) fn beside_its_original(name: &str, original: &dyn Display) -> Error {
+    refuse(
+        name,
+        &format!("is not under the name that its reasons go with: encrypt it as {original}, and resubmit that"),
+    )
+}
+
+pub(super) fn with_encrypted_reasons(name: &str, reasons: &dyn Display) -> Error {
+    refuse(name, &format!("needs its reasons, and the job has no `secret_key`: decrypt {reasons} beside it too"))
 }

@@ -13,6 +13,11 @@ pub(super) fn arguments(routes: &Routes<'_>, rejects: &[Endpoint]) -> Option<Vec
     if rejects.is_empty() || rejects.iter().any(Endpoint::is_stream) || job.plan.job.rejects.context == Some(false) {
         return None;
     }
+    // Without a key of its own, the job can neither open encrypted rejects nor have signed them.
+    let keys = &job.plan.job.pgp;
+    if keys.secret_key.is_none() && (keys.can_encrypt() || keys.opens_inputs()) {
+        return None;
+    }
     let mut arguments = rejects.iter().map(typed).collect::<Option<Vec<_>>>()?;
     arguments.push("--resubmit".into());
     for (flag, path) in [("--rejects", &routes.rejects), ("--reject-sheet", &routes.sheet)] {

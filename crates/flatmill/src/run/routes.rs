@@ -91,6 +91,13 @@ impl<'r> Routes<'r> {
         let sheet = Template::choose(run.reject_sheet.as_deref(), &job.folder, sheet, started, context)?;
         sheet.iter().try_for_each(|sheet| check_sheet(sheet, job))?;
         if !has_consumer {
+            if settings.pgp.recipients.is_empty()
+                && job.layout_job.iter().any(|it| !it.plan.job.pgp.recipients.is_empty())
+            {
+                return Err(Error::invalid(
+                    "the `layout` has `recipients`, and this job has none: copy its [pgp] here",
+                ));
+            }
             let to = output.to.pattern();
             let is_plain_on_purpose = to.is_stream() || run.output.is_some() && job.written_layout.is_none();
             check_output(settings, &to, to.path(), output.format, is_plain_on_purpose)?;
