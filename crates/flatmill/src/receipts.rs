@@ -1,14 +1,14 @@
 //! Lets a later run find out whether this one delivered, if it was cut off before it could tidy up.
 //!
-//! A run marks the files that depend on its delivery with its id. Into a database it also writes a receipt with that
-//! id, in the same transaction as its rows.
+//! A run marks the files that depend on its delivery with its id. Into a database or a manifest it also writes a
+//! receipt with that id, in the step that delivers its rows.
 
 use std::collections::BTreeMap;
 
 use flatmill_core::error::Result;
-use flatmill_io::database::Database;
 
 use crate::hashing::digest;
+use crate::ledger::Ledger;
 
 /// How many hex digits the id of a run has. The last of them say where its receipt is.
 pub(crate) const ID_DIGITS: usize = 24;
@@ -33,13 +33,13 @@ pub(crate) fn note_of(load: &Load) -> String {
     }
 }
 
-/// A run's id, and the database that can answer for it and for runs like it.
+/// A run's id, and the ledger that can answer for it and for runs like it.
 pub(crate) struct Receipts<'d> {
     pub id: &'d str,
-    pub database: Option<&'d mut dyn Database>,
+    pub ledger: Option<&'d mut dyn Ledger>,
 }
 
-/// The id of a run. `home` names the database in which it keeps receipts, if any.
+/// The id of a run. `home` names the output in which it keeps receipts, if any.
 pub(crate) fn run_id(home: Option<&str>) -> String {
     random_id() + &home.map_or(NOWHERE.into(), |home| digest(&[home]))[..NOWHERE.len()]
 }
@@ -48,19 +48,19 @@ impl Receipts<'_> {
     /// Whether the run `other` delivered. `None` if it kept no receipt here.
     pub(crate) fn was_delivered(&mut self, other: &str) -> Result<Option<bool>> {
         let home = &self.id[ID_DIGITS - NOWHERE.len()..];
-        match &mut self.database {
-            Some(database) if other.ends_with(home) => Ok(Some(database.receipt(other)?.is_some())),
+        match &mut self.ledger {
+            Some(ledger) if other.ends_with(home) => ledger.was_delivered(other).map(Some),
             _ => Ok(None),
         }
     }
 
     pub(crate) fn find(&mut self, id: &str) -> Result<Option<String>> {
-        self.database.as_mut().map_or(Ok(None), |database| database.receipt(id))
+        self.ledger.as_mut().map_or(Ok(None), |ledger| ledger.receipt(id))
     }
 
     /// How often each table has been replaced, since the first time that left a reject file.
     pub(crate) fn replacements(&mut self) -> Result<Load> {
-        let notes = self.database.as_mut().map_or(Ok(Vec::new()), |database| database.notes_starting(REPLACED))?;
+        let notes = self.ledger.as_mut().map_or(Ok(Vec::new()), |ledger| ledger.notes_starting(REPLACED))?;
         let mut counts = Load::new();
         for table in notes.iter().flat_map(|note| note.split(' ').skip(1)) {
             *counts.entry(table.into()).or_default() += 1;
@@ -69,6 +69,6 @@ impl Receipts<'_> {
     }
 
     pub(crate) fn add(&mut self, id: &str, note: &str) -> Result<()> {
-        self.database.as_mut().map_or(Ok(()), |database| database.add_receipt(id, note))
+        self.ledger.as_mut().map_or(Ok(()), |ledger| ledger.add_receipt(id, note))
     }
 }

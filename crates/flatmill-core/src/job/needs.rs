@@ -330,6 +330,7 @@ pub(super) static ACTION_OF_ENVELOPE: Requirement = Requirement {
 
 pub(super) static DELIMITED_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_delimited);
 pub(super) static HEADING_ROW_OUTPUT: Requirement = Requirement::of_output(OutputFormat::has_heading_row);
+pub(super) static LAKE_OUTPUT: Requirement = Requirement::of_output(OutputFormat::suits_lakes);
 pub(super) static TEXT_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_text);
 pub(super) static DATABASE_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_database);
 pub(super) static LAYOUT: Requirement = Requirement {

@@ -76,7 +76,12 @@ table! {
         /// The record types to deliver.
         record: List<String> => { label: "Only these record types", unset: Some("All"), section: More },
         /// The columns by whose values rows go into Hive folders inside `to`.
-        partition_by: List<String> => { label: "A folder for each value of", unset: Some("One file"), section: More },
+        partition_by: List<String> => {
+            label: "A folder for each value of",
+            needs: &[&LAKE_OUTPUT],
+            unset: Some("One file"),
+            section: More,
+        },
         /// The database table.
         table: Option<String> => {
             label: "Table",
@@ -115,7 +120,8 @@ impl Output {
 
     /// The format that the job itself asks for, if it does.
     pub fn own_format(&self) -> Option<OutputFormat> {
-        self.stated_format().or_else(|| OutputFormat::of(self.to.as_deref()?))
+        let of_lakes = (!self.partition_by.is_empty()).then_some(OutputFormat::Parquet);
+        self.stated_format().or_else(|| OutputFormat::of(self.to.as_deref()?)).or(of_lakes)
     }
 
     /// The format that its keys name, whatever its path is.

@@ -76,6 +76,11 @@ impl OutputFormat {
         matches!(self, OutputFormat::Sqlite | OutputFormat::Postgres)
     }
 
+    /// Whether the files of a lake may have this format.
+    pub fn suits_lakes(self) -> bool {
+        self.is_text() || matches!(self, OutputFormat::Parquet | OutputFormat::Arrow)
+    }
+
     pub fn holds_several_tables(self) -> bool {
         use OutputFormat::*;
         self.is_database() || matches!(self, Json | Jsonl | Xlsx | Source | Fixed)

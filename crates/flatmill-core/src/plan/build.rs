@@ -8,7 +8,7 @@ use super::header::{HeaderPlan, plan_headers};
 use super::limit::{FileLimits, MaxRejects};
 use super::mode::Mode;
 use super::records::{RecordPlan, plan_records};
-use super::{output, preprocess, split};
+use super::{lake, output, preprocess, split};
 use crate::blocks::CopyKind;
 use crate::cleanse::{Cleanser, Document};
 use crate::error::Result;
@@ -101,6 +101,7 @@ pub fn build(job: Job, mode: Mode) -> Checked<Plan> {
     if outputs.is_empty() && !job.record.is_empty() {
         return At::table("record").item(0).key("fields").refuse("the job has no `fields` to output");
     }
+    lake::check(&job, &outputs)?;
     let split = split::lines_to_split(&job, &*format, &preprocess, &cleanser);
     let holds_back =
         max_rejects.is_some() || FileLimits::are_set(&job) || cleanser.stops_late() || cleanser.judges_files();

@@ -5,6 +5,7 @@ mod build;
 mod constants;
 mod field;
 mod header;
+mod lake;
 mod limit;
 mod longest;
 mod masking;

@@ -4,17 +4,22 @@ use std::mem;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use flatmill_core::error::{Error, ErrorKind, Result};
+use flatmill_core::error::{Error, Result};
 use flatmill_core::pool::Pool;
-use flatmill_core::sink::{Counts, OutputTable, Renderer, Settled, Sink};
+use flatmill_core::sink::{Counts, OutputTable, Renderer, Settled};
 use flatmill_io::database::Database;
 use flatmill_io::postgres;
 use flatmill_io::sqlite::{self, SqliteSink};
 use flatmill_io::store::{Context, Location};
 
 use super::file::FileSink;
+use super::lake::{LakeFiles, LakeSink, remove_unpublished};
+use super::manifest::Manifest;
+use super::older::{OlderOutput, Tally, TextContent};
 use super::settings::Output;
-use crate::endpoint::{Endpoint, Naming, listed};
+use super::staged::{OutputSink, StagedOutput, publish_in_turn};
+use crate::endpoint::{Endpoint, Naming};
+use crate::ledger::Ledger;
 
 pub(crate) struct Delivery<'r> {
     output: &'r Output,
@@ -26,79 +31,62 @@ pub(crate) struct Delivery<'r> {
     /// What has been read for the open outputs.
     tally: Tally,
     finished: Vec<StagedOutput<'r>>,
-}
-
-/// One file or database, which nobody sees until it is published.
-struct StagedOutput<'r> {
-    endpoint: Endpoint,
-    sink: OutputSink<'r>,
-}
-
-enum OutputSink<'r> {
-    File(Box<FileSink<'r>>),
-    Database(Box<dyn Database>),
-}
-
-#[derive(Default)]
-struct Tally {
-    rows: u64,
-    discarded: u64,
-    /// Whether any text was empty, was skipped by `filter`, or was not skipped.
-    has_empty: bool,
-    has_unwanted: bool,
-    has_wanted: bool,
-}
-
-/// What one text of an input held.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum TextContent {
-    Something,
-    Nothing,
-    /// `filter` in `[input]` skipped it.
-    Unwanted,
-}
-
-impl<'r> StagedOutput<'r> {
-    fn sink(&mut self) -> &mut dyn Sink {
-        match &mut self.sink {
-            OutputSink::File(file) => &mut **file,
-            OutputSink::Database(database) => &mut **database,
-        }
-    }
-
-    fn replaces_something(&self) -> Result<bool> {
-        match &self.sink {
-            OutputSink::File(file) => file.replaces_something(),
-            OutputSink::Database(database) => Ok(database.deleted_rows() > 0),
-        }
-    }
-
-    fn publish(self) -> Result<()> {
-        match self.sink {
-            OutputSink::File(file) => file.publish(),
-            OutputSink::Database(database) => database.publish(),
-        }
-    }
+    /// The finished files that are published through the manifest.
+    listed: Vec<FileSink<'r>>,
+    manifest: Option<Manifest<'r>>,
+    /// Whether only the files that `once` has loaded an input into are delivered.
+    pub drops_unused_files: bool,
+    pub warnings: Vec<String>,
 }
 
 impl<'r> Delivery<'r> {
     /// Only with [`Naming::Exact`] can it replace a file or a table's rows.
     pub(crate) fn new(output: &'r Output, naming: Naming, pool: Pool, context: &'r Context<'r>) -> Delivery<'r> {
-        Delivery { output, naming, pool, context, open: Vec::new(), tally: Tally::default(), finished: Vec::new() }
+        Delivery {
+            output,
+            naming,
+            pool,
+            context,
+            open: Vec::new(),
+            tally: Tally::default(),
+            finished: Vec::new(),
+            listed: Vec::new(),
+            manifest: None,
+            drops_unused_files: false,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Has the files delivered through the manifest in `root`. It waits for any other run that is using that.
+    pub(crate) fn open_manifest(&mut self, root: Location) -> Result<()> {
+        let manifest = Manifest::open(root, self.context)?;
+        if manifest.removed > 0 {
+            let count = manifest.removed;
+            let files = if count == 1 { "file was" } else { "files were" };
+            self.warnings
+                .push(format!("an earlier run was cut off while it delivered, so its {count} {files} removed"));
+        }
+        self.manifest = Some(manifest);
+        Ok(())
     }
 
     /// Finishes what is open, and opens an endpoint for each group of tables.
     pub(crate) fn open(&mut self, endpoints: Vec<Endpoint>) -> Result<()> {
         self.finish()?;
-        for (endpoint, tables) in endpoints.into_iter().zip(self.output.groups()) {
+        for (index, (endpoint, tables)) in endpoints.into_iter().zip(self.output.groups()).enumerate() {
             let sink = if self.output.format.is_database() {
                 OutputSink::Database(self.open_database(&endpoint, tables)?)
+            } else if let (Some(lake), Some(folder)) = (&self.output.lake, endpoint.location()) {
+                if self.manifest.as_ref().is_some_and(Manifest::follows_kill) {
+                    remove_unpublished(folder, self.output.plan.job.output.partition_by.len());
+                }
+                OutputSink::Lake(Box::new(LakeSink::open(self.output, &lake.tables[index], folder.clone())?))
             } else {
                 let mut file = FileSink::open(self.output, &endpoint, tables, self.naming, &self.pool, self.context)?;
-                file.already_waiting = self.finished.len();
+                file.already_waiting = self.finished.len() + self.listed.len();
                 OutputSink::File(Box::new(file))
             };
-            self.open.push(StagedOutput { endpoint, sink });
+            self.open.push(StagedOutput::new(endpoint, sink));
         }
         Ok(())
     }
@@ -117,33 +105,44 @@ impl<'r> Delivery<'r> {
     }
 
     /// The database that takes all of the run's rows, if there is one.
-    pub(crate) fn database(&mut self) -> Option<&mut dyn Database> {
+    pub(crate) fn database(&mut self) -> Option<&mut Box<dyn Database>> {
         let is_shared = !self.output.to.by_input() && !self.output.to.by_record();
         match &mut self.open.iter_mut().chain(&mut self.finished).next().filter(|_| is_shared)?.sink {
-            OutputSink::Database(database) => Some(&mut **database),
-            OutputSink::File(_) => None,
+            OutputSink::Database(database) => Some(database),
+            OutputSink::File(_) | OutputSink::Lake(_) => None,
         }
     }
 
+    /// What remembers the run's inputs and receipts, if anything does.
+    pub(crate) fn ledger(&mut self) -> Option<&mut dyn Ledger> {
+        if self.manifest.is_some() {
+            return self.manifest.as_mut().map(|manifest| manifest as _);
+        }
+        self.database().map(|database| database as _)
+    }
+
+    /// Notes that `once` has loaded an input into the plan's table with this index.
+    pub(crate) fn note_new_input(&mut self, table: usize) {
+        let group = if self.output.to.by_record() { table } else { 0 };
+        self.open.iter_mut().skip(group).take(1).for_each(|staged| staged.has_new_input = true);
+    }
+
     /// What an open sink wants its rows encoded with.
-    pub(crate) fn renderer(&mut self) -> Option<Arc<dyn Renderer>> {
-        self.open.first_mut().and_then(|staged| staged.sink().renderer())
+    pub(crate) fn renderer(&self) -> Option<Arc<dyn Renderer>> {
+        self.open.first().and_then(StagedOutput::renderer)
     }
 
     pub(crate) fn count(&mut self, counts: Counts) {
-        self.tally.rows += counts.clean;
-        self.tally.discarded += counts.discarded;
+        self.tally.count(counts);
     }
 
     pub(crate) fn note_text(&mut self, content: TextContent) {
-        self.tally.has_empty |= content == TextContent::Nothing;
-        self.tally.has_unwanted |= content == TextContent::Unwanted;
-        self.tally.has_wanted |= content != TextContent::Unwanted;
+        self.tally.note_text(content);
     }
 
     pub(crate) fn write(&mut self, settled: &mut Settled) -> Result<()> {
         if let [staged] = &mut self.open[..] {
-            return staged.sink().write(settled);
+            return staged.write(settled);
         }
         let mut batches = settled.batches.drain(..);
         let mut rendered = settled.rendered.drain(..);
@@ -151,25 +150,47 @@ impl<'r> Delivery<'r> {
             let mut share = Settled::new(settled.origin.clone());
             share.batches.extend(batches.next());
             share.rendered.extend(rendered.next());
-            staged.sink().write(&share)
+            staged.write(&share)
         })
     }
 
     pub(crate) fn finish(&mut self) -> Result<()> {
         self.protect_older()?;
-        self.open.iter_mut().try_for_each(|staged| staged.sink().finish())?;
-        self.finished.append(&mut self.open);
+        for mut staged in mem::take(&mut self.open) {
+            match staged.sink {
+                OutputSink::File(_) if self.drops_unused_files && !staged.has_new_input => {}
+                OutputSink::File(mut file) if self.manifest.is_some() => {
+                    file.finish()?;
+                    self.listed.push(*file);
+                }
+                OutputSink::Lake(lake) => {
+                    let LakeFiles { files, warnings } = lake.finish(self.listed.len(), &self.pool, self.context)?;
+                    // Of a lake for each input, only the first is warned of.
+                    if self.listed.is_empty() || !self.output.to.by_input() {
+                        self.warnings.extend(warnings);
+                    }
+                    self.listed.extend(files);
+                }
+                OutputSink::File(ref mut file) => {
+                    file.finish()?;
+                    self.finished.push(staged);
+                }
+                OutputSink::Database(ref mut database) => {
+                    database.finish()?;
+                    self.finished.push(staged);
+                }
+            }
+        }
         Ok(())
     }
 
     /// Keeps an output with no row from replacing one that has rows. If `filter` skipped every input, the older output
     /// just stays. If the input was empty or every record was discarded, the run stops.
     fn protect_older(&mut self) -> Result<()> {
-        let why = match mem::take(&mut self.tally) {
-            Tally { rows: 0, discarded: 1.., .. } => Some("every record was discarded"),
-            Tally { rows: 0, has_empty: true, .. } => Some("the input is empty"),
-            Tally { rows: 0, has_unwanted: true, has_wanted: false, .. } => None,
-            _ => return Ok(()),
+        let why = match mem::take(&mut self.tally).verdict() {
+            OlderOutput::StopsRun(why) => Some(why),
+            OlderOutput::Stays => None,
+            OlderOutput::IsReplaced => return Ok(()),
         };
         for (staged, tables) in self.open.iter().zip(self.output.groups()) {
             let has_no_row = matches!(&staged.sink, OutputSink::File(file) if file.older_has_no_row(self.output, tables, &self.pool));
@@ -196,31 +217,19 @@ impl<'r> Delivery<'r> {
     pub(crate) fn abandon(&mut self) {
         self.open.clear();
         self.finished.clear();
+        self.listed.clear();
+        self.manifest = None;
     }
 
     /// Whether publishing changes a file or a database.
     pub(crate) fn is_lasting(&self) -> bool {
-        self.finished.iter().any(|staged| !staged.endpoint.is_stream())
+        self.manifest.is_some() || self.finished.iter().any(|staged| !staged.endpoint.is_stream())
     }
 
     pub(crate) fn publish(&mut self) -> Result<()> {
-        let endpoints: Vec<_> = self.finished.iter().map(|staged| staged.endpoint.clone()).collect();
-        for (done, staged) in mem::take(&mut self.finished).into_iter().enumerate() {
-            match staged.publish() {
-                Ok(()) => {}
-                Err(error) if done == 0 => return Err(error),
-                Err(error) => {
-                    let delivered = listed(&endpoints[..done]);
-                    let missing = listed(&endpoints[done..]);
-                    let message = format!(
-                        "only {done} of {} outputs were delivered: {delivered}, but not {missing} \
-                         (look at the delivered ones before a retry, which writes them again)",
-                        endpoints.len()
-                    );
-                    return Err(Error::new(ErrorKind::Unconfirmed, message).because(error));
-                }
-            }
+        if let Some(manifest) = self.manifest.take() {
+            return manifest.publish(mem::take(&mut self.listed));
         }
-        Ok(())
+        publish_in_turn(mem::take(&mut self.finished))
     }
 }

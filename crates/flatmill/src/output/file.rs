@@ -3,11 +3,12 @@
 use std::fs;
 use std::io::{self, Read};
 
+use arrow_array::RecordBatch;
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{Compression, OutputFormat};
 use flatmill_core::pool::Pool;
 use flatmill_core::sink::text::{TextTable, TextWriter};
-use flatmill_core::sink::{OutputTable, Settled, Sink};
+use flatmill_core::sink::{OutputTable, Settled};
 use flatmill_core::write::LayoutFile;
 use flatmill_io::arrow::{self, ArrowWriter};
 use flatmill_io::file::{Compression as Packing, Compressor};
@@ -30,13 +31,13 @@ enum FormatWriter {
 }
 
 pub(super) struct FileSink<'r> {
-    endpoint: Endpoint,
-    naming: Naming,
+    pub endpoint: Endpoint,
+    pub naming: Naming,
     /// How many of the run's outputs were finished before this one began.
     pub already_waiting: usize,
     context: &'r Context<'r>,
     writer: Option<FormatWriter>,
-    finished: Option<EndpointWriter>,
+    ended: Option<EndpointWriter>,
 }
 
 impl<'r> FileSink<'r> {
@@ -59,7 +60,7 @@ impl<'r> FileSink<'r> {
             already_waiting: 0,
             context,
             writer: Some(writer),
-            finished: None,
+            ended: None,
         })
     }
 
@@ -88,10 +89,51 @@ impl<'r> FileSink<'r> {
         self.endpoint.exists() && self.endpoint.file().is_some_and(|older| compare(older).unwrap_or(false))
     }
 
-    fn complete(&self, writer: FormatWriter) -> io::Result<EndpointWriter> {
-        let mut target = writer.finish(self.context)?;
-        target.finish_to_wait(self.already_waiting, self.context)?;
-        Ok(target)
+    pub(super) fn write(&mut self, settled: &Settled) -> Result<()> {
+        self.with_writer(|writer| writer.write(settled))
+    }
+
+    /// Takes some whole rows, for a text format.
+    pub(super) fn write_text(&mut self, rows: &[u8]) -> Result<()> {
+        self.with_writer(|writer| writer.write_text(rows))
+    }
+
+    /// Takes some rows of its only table, for a format that is written from columns.
+    pub(super) fn write_batch(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.with_writer(|writer| writer.write_batch(0, batch))
+    }
+
+    fn with_writer(&mut self, write: impl FnMut(&mut FormatWriter) -> io::Result<()>) -> Result<()> {
+        self.writer.iter_mut().try_for_each(write).map_err(|error| self.endpoint.cannot_write(error))
+    }
+
+    /// Writes the file's last bytes, and lets go of the memory that its format needed.
+    pub(super) fn end(&mut self) -> Result<()> {
+        let Some(writer) = self.writer.take() else { return Ok(()) };
+        self.ended = Some(writer.finish(self.context).map_err(|error| self.endpoint.cannot_write(error))?);
+        Ok(())
+    }
+
+    /// Ends and syncs the file, without showing it to anyone.
+    pub(super) fn finish(&mut self) -> Result<()> {
+        self.end()?;
+        let finish = |target: &mut EndpointWriter| target.finish_to_wait(self.already_waiting, self.context);
+        self.ended.iter_mut().try_for_each(finish).map_err(|error| self.endpoint.cannot_write(error))
+    }
+
+    pub(super) fn publish(mut self) -> Result<()> {
+        let Some(target) = self.ended.take() else { return Ok(()) };
+        self.publish_as_named(target).map_err(|error| self.endpoint.cannot_write(error))
+    }
+
+    /// Publishes it under a name that was chosen for it in its folder. False if that has been taken since.
+    pub(super) fn publish_at(self, location: &Location) -> Result<bool> {
+        let mut target = self.ended.expect("a file is finished before it is published");
+        let published = match self.naming {
+            Naming::Exact => target.publish().map(|()| true),
+            Naming::New | Naming::NextFree => target.publish_as_new(location.path()),
+        };
+        published.map_err(|error| Error::writing(location, error))
     }
 
     fn publish_as_named(&self, mut target: EndpointWriter) -> io::Result<()> {
@@ -169,12 +211,24 @@ impl FormatWriter {
     fn write(&mut self, settled: &Settled) -> io::Result<()> {
         let mut batches = settled.batches.iter().enumerate().filter(|(_, batch)| batch.num_rows() > 0);
         match self {
-            FormatWriter::Text(writer) => settled.rendered.iter().try_for_each(|rows| writer.write(&rows.bytes)),
+            FormatWriter::Text(_) => settled.rendered.iter().try_for_each(|rows| self.write_text(&rows.bytes)),
             FormatWriter::Source(writer) => writer.write(settled),
             FormatWriter::Layout(writer) => writer.write(settled),
-            FormatWriter::Parquet(writer) => batches.try_for_each(|(_, batch)| writer.write(batch)),
-            FormatWriter::Arrow(writer) => batches.try_for_each(|(_, batch)| writer.write(batch)),
-            FormatWriter::Xlsx(writer) => batches.try_for_each(|(table, batch)| writer.write(table, batch)),
+            _ => batches.try_for_each(|(table, batch)| self.write_batch(table, batch)),
+        }
+    }
+
+    fn write_text(&mut self, rows: &[u8]) -> io::Result<()> {
+        let FormatWriter::Text(writer) = self else { unreachable!("only a text format is written from text") };
+        writer.write(rows)
+    }
+
+    fn write_batch(&mut self, table: usize, batch: &RecordBatch) -> io::Result<()> {
+        match self {
+            FormatWriter::Parquet(writer) => writer.write(batch),
+            FormatWriter::Arrow(writer) => writer.write(batch),
+            FormatWriter::Xlsx(writer) => writer.write(table, batch),
+            _ => unreachable!("this format is not written from columns"),
         }
     }
 
@@ -187,23 +241,5 @@ impl FormatWriter {
             FormatWriter::Arrow(writer) => writer.finish(),
             FormatWriter::Xlsx(writer) => writer.finish(),
         }
-    }
-}
-
-impl Sink for FileSink<'_> {
-    fn write(&mut self, settled: &Settled) -> Result<()> {
-        let written = self.writer.iter_mut().try_for_each(|writer| writer.write(settled));
-        written.map_err(|error| self.endpoint.cannot_write(error))
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        let finished = self.writer.take().map(|writer| self.complete(writer)).transpose();
-        self.finished = finished.map_err(|error| self.endpoint.cannot_write(error))?;
-        Ok(())
-    }
-
-    fn publish(mut self: Box<Self>) -> Result<()> {
-        let Some(target) = self.finished.take() else { return Ok(()) };
-        self.publish_as_named(target).map_err(|error| self.endpoint.cannot_write(error))
     }
 }

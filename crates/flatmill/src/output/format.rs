@@ -3,6 +3,7 @@
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{self, Compression, OutputFormat};
 use flatmill_io::file::Compression as Packing;
+use flatmill_io::store::Found;
 
 use crate::endpoint::Endpoint;
 
@@ -13,16 +14,34 @@ pub(super) enum NamedBy {
     Job,
 }
 
+/// Whether the output is a lake's folder. The caller of a job with `partition_by` may name one file or stream instead.
+pub(super) fn is_lake(settings: &job::Output, endpoint: &Endpoint, named_by: NamedBy) -> bool {
+    let Some(location) = endpoint.location().filter(|_| !settings.partition_by.is_empty()) else { return false };
+    if named_by == NamedBy::Job {
+        return true;
+    }
+    let name = location.path().to_string_lossy();
+    let names_file = OutputFormat::of(&name).is_some() || OutputFormat::extension(&name).is_some_and(|it| it == "txt");
+    match names_file || location.is_stream() {
+        true => location.find().is_ok_and(|found| found == Some(Found::Folder)),
+        false => true,
+    }
+}
+
 /// The format that the caller `asked` for comes first, then the extension of a path that the caller named, then the
-/// job's `format`, and then the extension of the job's path.
+/// job's `format`, and then the extension of the job's path. A lake has the job's own format unless another is `asked`.
 pub(super) fn format(
     settings: &job::Output,
     endpoint: &Endpoint,
     asked: Option<&str>,
     named_by: NamedBy,
+    is_lake: bool,
 ) -> Result<OutputFormat> {
     let name = endpoint.path().to_string_lossy();
     let asked = asked.map(str::parse).transpose().map_err(|why| Error::invalid(format!("the output format: {why}")))?;
+    if let Some(format) = asked.or(settings.own_format()).filter(|_| is_lake) {
+        return Ok(format);
+    }
     let by_name = OutputFormat::of(&name);
     let format =
         match asked.or(by_name.filter(|_| named_by == NamedBy::Caller)).or(settings.stated_format()).or(by_name) {

@@ -5,18 +5,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::{Compression, Mode, OutputFormat};
+use flatmill_core::job::{Compression, Mode, OutputFormat, PathToken};
 use flatmill_core::plan::{Plan, text_options};
 use flatmill_core::sink::text::{TextOptions, TextRenderer, TextTable};
 use flatmill_core::sink::{OutputTable, Renderer};
 use flatmill_core::write::LayoutComposer;
-use flatmill_io::store::Context;
+use flatmill_io::store::{Context, Location};
 use flatmill_io::xlsx;
 use jiff::Timestamp;
 
 use super::format::{self, NamedBy};
+use super::lake::Partitioning;
 use crate::endpoint::{Endpoint, InputWords, Template};
 use crate::job::{Job, Layout};
+
+/// Stands in a path for the start of a word. No path in a job holds a control character.
+const MARK: &str = "\u{1}";
 
 pub(crate) struct Output {
     /// The job's plan for this format: one that gives columns, or one that gives `source` text.
@@ -25,6 +29,8 @@ pub(crate) struct Output {
     pub format: OutputFormat,
     /// What writes the rows, if the format is a layout.
     pub composer: Option<Arc<LayoutComposer>>,
+    /// How the rows fall into folders, if the output is a lake.
+    pub lake: Option<Arc<Partitioning>>,
 }
 
 pub(crate) fn table_names(tables: &[OutputTable]) -> String {
@@ -44,12 +50,18 @@ impl Output {
         let named_by = if to.is_some() { NamedBy::Caller } else { NamedBy::Job };
         let to = Template::choose(to, &job.folder, settings.to.as_deref(), started, context)?;
         let to = to.map_or_else(|| Template::new(Path::new(""), Path::new("-"), started, context), Ok)?;
-        let format = format::format(settings, &to.pattern(), format, named_by)?;
+        let is_lake = format::is_lake(settings, &to.pattern(), named_by);
+        if !is_lake && !settings.partition_by.is_empty() && named_by == NamedBy::Job {
+            return Err(Error::invalid("`partition_by` needs a folder: name one with `to` in [output], or with `-o`"));
+        }
+        let format = format::format(settings, &to.pattern(), format, named_by, is_lake)?;
         if let Some(why) = format.unfit(&job.plan.job, to.by_record()) {
             return Err(Error::invalid(why));
         }
         let plan = job.plan_for(format, format::compression(settings, &to.pattern(), format))?;
-        let output = Output { composer: Layout::composer(job, &plan)?, plan, to, format };
+        let lake =
+            is_lake.then(|| Partitioning::new(&plan, format).map(Arc::new)).transpose().map_err(Error::invalid)?;
+        let output = Output { composer: Layout::composer(job, &plan)?, plan, to, format, lake };
         output.check_endpoint().and_then(|()| output.check_tables()).map_err(Error::invalid)?;
         Ok(output)
     }
@@ -66,14 +78,27 @@ impl Output {
         if self.format.is_database() && (endpoint.is_stream() || endpoint.file().is_some_and(|file| !file.is_local())) {
             return Err(format!("a database cannot be written to {endpoint}: name a local file with `-o`"));
         }
-        if job.input.once && (!self.format.is_database() || self.to.by_input() || self.to.by_record()) {
-            return Err(format!("`once` needs one database as the output, such as out.db, not {endpoint}"));
-        }
         let packed = format::compression(&job.output, &endpoint, self.format).is_some_and(|c| c != Compression::None);
         if endpoint == Endpoint::Standard && (packed || !self.format.is_plain()) && io::stdout().is_terminal() {
             return Err("this output is not for a terminal: name a file with `-o`, or pipe it".into());
         }
         Ok(())
+    }
+
+    /// Refuses an output in which the rows of a new input would take the place of those that `once` no longer reads.
+    pub(crate) fn check_once(&self) -> Result<()> {
+        let to = &self.to;
+        let need = if self.format.is_database() {
+            (to.by_input() || to.by_record()).then_some("one database for all inputs and record types, such as out.db")
+        } else {
+            let keeps_earlier = self.lake.is_some() || to.by_input() || to.has(PathToken::Timestamp);
+            let choices =
+                "an output that keeps earlier rows: a database, a lake, or a path with {input} or {timestamp}";
+            (!keeps_earlier || self.root().is_none()).then_some(choices)
+        };
+        need.map_or(Ok(()), |need| {
+            Err(Error::invalid(format!("`once` cannot write to {}: it needs {need}", to.pattern())))
+        })
     }
 
     fn check_tables(&self) -> Result<(), String> {
@@ -85,6 +110,9 @@ impl Output {
                 let advice = "pick one with `--record NAME`, or put {record} in the output's path";
                 Err(format!("{why}, and the job has several record types ({names}): {advice}"))
             };
+            if self.lake.is_some() {
+                return refuse("a lake holds one table");
+            }
             if !format.holds_several_tables() {
                 return refuse(&format!("{format} holds one table"));
             }
@@ -118,10 +146,43 @@ impl Output {
         qualified.map_or((None, named), |(schema, name)| (Some(schema), Some(name)))
     }
 
-    /// A text that identifies its database, and the schema in that database.
+    /// The deepest folder that holds all the files that its path can name, which is where a manifest lies.
+    pub(crate) fn root(&self) -> Option<Location> {
+        let path = self.marked(MARK).filter(|_| !self.format.is_database())?;
+        let mut root = if self.lake.is_some() { path } else { Some(path).filter(|it| !it.is_stream())?.folder() };
+        while root.path().to_string_lossy().contains(MARK) {
+            root = root.folder();
+        }
+        Some(root)
+    }
+
+    /// Its path with [`MARK`] for each word, and `record` for `{record}`.
+    fn marked(&self, record: &str) -> Option<Location> {
+        let words = InputWords { input: format!("{MARK}input}}"), folder: format!("{MARK}folder}}") };
+        self.to.fill_all(&words, record, &format!("{MARK}timestamp}}")).location().cloned()
+    }
+
+    /// What `once` calls each of the plan's tables. For files that is their path from the root, such as `{input}.csv`.
+    pub(crate) fn ledger_names(&self) -> Vec<String> {
+        let Some(root) = self.root() else { return self.table_names().into_iter().map(String::from).collect() };
+        let may_share = self.format.holds_several_tables() && self.lake.is_none() && !self.to.by_record();
+        let name = |table: &OutputTable| {
+            let marked = self.marked(&table.name).expect("an output with a root has a location");
+            let parts = marked.path().strip_prefix(root.path()).unwrap_or(marked.path()).iter();
+            let path = parts.map(|part| part.to_string_lossy().replace(MARK, "{")).collect::<Vec<_>>().join("/");
+            match may_share {
+                true => format!("{} in {path}", table.name),
+                false if path.is_empty() => ".".into(),
+                false => path,
+            }
+        };
+        self.plan.outputs.iter().map(name).collect()
+    }
+
+    /// A text that identifies the folder of its files, or else its database and the schema in that.
     pub(crate) fn home(&self) -> String {
-        let endpoint = self.to.pattern();
-        let database = endpoint.file().map_or_else(|| endpoint.to_string(), |file| file.canonical());
+        let endpoint = self.root().map_or_else(|| self.to.pattern(), Endpoint::File);
+        let database = endpoint.location().map_or_else(|| endpoint.to_string(), |file| file.canonical());
         format!("{database} {}", self.schema().unwrap_or_default())
     }
 
@@ -141,15 +202,23 @@ impl Output {
 
     /// Whether its rows join those that are there.
     pub(crate) fn appends(&self) -> bool {
-        self.format.is_database() && self.plan.job.output.mode != Some(Mode::Replace)
+        self.lake.is_some() || self.format.is_database() && self.plan.job.output.mode != Some(Mode::Replace)
+    }
+
+    /// Whether it is a database or a lake, which many runs write to under one name.
+    pub(crate) fn holds_tables(&self) -> bool {
+        self.lake.is_some() || self.format.is_database()
     }
 
     pub(super) fn text_options(&self) -> TextOptions {
         text_options(&self.plan.job.output, self.format).expect("the plan checked [output]")
     }
 
-    /// For a text format: what renders a block's rows, as one text for each group of tables.
+    /// For a lake or a text format: what renders a block's rows, for each group of tables.
     pub(crate) fn renderer(&self) -> Option<Arc<dyn Renderer>> {
+        if let Some(lake) = &self.lake {
+            return Some(lake.clone());
+        }
         if !self.format.is_text() {
             return None;
         }

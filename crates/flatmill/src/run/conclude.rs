@@ -3,7 +3,7 @@
 //! 1. The rejects are published, with reasons that say the run is delivering. So do those of resubmitted files.
 //!    Any sheets follow, since they name the reject files.
 //! 2. The inputs are taken.
-//! 3. The clean output is published or committed, in a database together with the receipts.
+//! 3. The clean output is published or committed, together with any receipts.
 //! 4. The reasons are told how that went.
 //! 5. The inputs are moved.
 
@@ -29,6 +29,7 @@ pub(super) enum Ending {
 impl Deliveries<'_> {
     /// Step 1.
     pub(super) fn publish_rejects(&mut self, ending: Ending, intake: &Intake<'_>, report: &mut Report) -> Result<()> {
+        report.warnings.append(&mut self.clean.warnings);
         let delivers = ending == Ending::Deliver;
         if !delivers && !self.routes.rejects_outlast_stop {
             self.rejects.abandon();
@@ -58,13 +59,13 @@ impl Deliveries<'_> {
     fn destination(&self, intake: &Intake<'_>) -> Destination {
         let output = &self.routes.output;
         let replaces = self.routes.replaces_tables();
-        if output.to.pattern().is_stream() {
-            Destination::Stream
-        } else if output.format.is_database() {
+        if output.holds_tables() {
             let versions = intake.inputs.iter().filter_map(|input| input.file()?.version.as_ref());
             let inputs: Vec<_> = versions.map(|version| version.sample.as_str()).collect();
             let tables = digest(&[&output.home(), &digest(&output.table_names())]);
             Destination::Database { origin: Origin { tables, inputs: digest(&inputs) }, replaces }
+        } else if output.to.pattern().is_stream() {
+            Destination::Stream
         } else {
             // On a server this takes a request for each file, so it is done only if there are rejects to compare.
             Destination::Files { replaced: (self.rejects.count() > 0).then(|| self.clean.newest_replaced()).flatten() }
@@ -129,7 +130,7 @@ impl Deliveries<'_> {
         if self.clean.is_lasting() { self.clean.publish() } else { context.unannounced(|| self.clean.publish()) }
     }
 
-    /// Passes over a failure to mark a resubmitted file, if a receipt in the database says the same as the mark.
+    /// Passes over a failure to mark a resubmitted file, if a receipt says the same as the mark.
     fn unless_receipts(&self, error: Error) -> Result<()> {
         if self.keeps_receipts { Ok(()) } else { Err(error) }
     }

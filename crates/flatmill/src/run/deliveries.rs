@@ -1,4 +1,4 @@
-//! The clean and the rejected path of a run that delivers, and what its database remembers.
+//! The clean and the rejected path of a run that delivers, and what its output remembers.
 
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::plan::Plan;
@@ -90,16 +90,25 @@ impl<'r> Deliveries<'r> {
         self.sheets.write_whole(problem, written.map(|()| self.rejects.count() - 1))
     }
 
-    /// Makes the database ready to tell a later run whether this one delivered.
+    /// Opens the manifest, if the output has one.
+    pub(super) fn open_manifest(&mut self, once: bool) -> Result<()> {
+        let Some(root) = self.routes.manifest_root.clone() else { return Ok(()) };
+        self.clean.drops_unused_files = once;
+        self.clean.open_manifest(root)
+    }
+
+    /// Makes the database or the manifest ready to tell a later run whether this one delivered.
     pub(super) fn keep_receipts(&mut self) -> Result<()> {
-        let Some(database) = self.clean.database() else { return Ok(()) };
-        if database.allows_receipts()? {
-            self.run_id = run_id(Some(&self.routes.output.home()));
-            // A run that asks for this one's receipt waits until it is known.
-            database.take_turn(&self.run_id)?;
-            self.keeps_receipts = true;
+        self.keeps_receipts = match self.clean.database() {
+            Some(database) => database.allows_receipts()?,
+            None => self.clean.ledger().is_some(),
+        };
+        if !self.keeps_receipts {
+            return Ok(());
         }
-        Ok(())
+        self.run_id = run_id(Some(&self.routes.output.home()));
+        // A run that asks the database for this one's receipt waits until it is known.
+        self.clean.database().map_or(Ok(()), |database| database.take_turn(&self.run_id))
     }
 
     /// The load that this run is, if it replaces a database's tables and keeps receipts. Otherwise it is empty.
@@ -116,7 +125,7 @@ impl<'r> Deliveries<'r> {
     }
 
     pub(super) fn receipts(&mut self) -> Receipts<'_> {
-        Receipts { id: &self.run_id, database: self.clean.database().filter(|_| self.keeps_receipts) }
+        Receipts { id: &self.run_id, ledger: self.clean.ledger().filter(|_| self.keeps_receipts) }
     }
 
     /// Whether a file that an earlier run left under a taken name was delivered by it.

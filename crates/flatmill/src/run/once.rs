@@ -1,23 +1,24 @@
-//! Gives each table of a database only the inputs that it lacks.
+//! Gives each table of an output only the inputs that it lacks.
 //!
-//! The database records an input by its hash. If `filter` wanted only some entries of a zip, each of those is recorded
+//! Its ledger records an input by its hash. If `filter` wanted only some entries of a zip, each of those is recorded
 //! instead, by the zip's hash and the entry's number.
 
 use flatmill_core::error::Result;
-use flatmill_io::database::Database;
 
 use super::active_run::ActiveRun;
 use super::input_settings::InputSettings;
-use crate::inputs::{OpenedInput, Packing};
+use crate::inputs::{InputText, OpenedInput, Packing};
+use crate::ledger::Ledger;
 
 /// An input or a zip's entry, and the tables that do not have it yet.
-struct MissingLoad<'r> {
+struct MissingLoad {
     key: String,
     name: String,
-    tables: Vec<&'r str>,
+    /// Their indexes among the plan's tables.
+    tables: Vec<usize>,
 }
 
-impl<'r> ActiveRun<'_, 'r> {
+impl ActiveRun<'_, '_> {
     pub(super) fn read_once(
         &mut self,
         opened: &mut OpenedInput<'_>,
@@ -37,22 +38,35 @@ impl<'r> ActiveRun<'_, 'r> {
         let mut wanted = Vec::new();
         self.read_texts(opened, packing, &settings, |active, text| {
             if packing != Packing::Archive {
-                return active.read(text, &settings);
+                return active.read_missing(text, &settings, &whole).map(drop);
             }
             number += 1;
             let mut settings = settings.clone();
-            let filtered = active.report.filtered_files.len();
             let entry = active.missing(format!("{}/{number}", whole.key), text.name, Some(&whole), &mut settings)?;
             if entry.tables.is_empty() {
                 active.skip(text.name, None);
                 return Ok(());
             }
-            active.read(text, &settings)?;
-            wanted.extend((active.report.filtered_files.len() == filtered).then_some(entry));
+            wanted.extend(active.read_missing(text, &settings, &entry)?.then_some(entry));
             Ok(())
         })?;
         let loaded = if self.report.filtered_files.len() == filtered_before { vec![whole] } else { wanted };
-        loaded.iter().try_for_each(|missing| self.database().note_loaded(&missing.key, &missing.name, &missing.tables))
+        let names = self.ledger_names();
+        loaded.iter().try_for_each(|missing| {
+            let tables: Vec<_> = missing.tables.iter().map(|&table| names[table].as_str()).collect();
+            self.ledger().add_input(&missing.key, &missing.name, &tables)
+        })
+    }
+
+    /// Reads one text for the tables that lack it. False if `filter` did not want it.
+    fn read_missing(&mut self, text: InputText<'_>, settings: &InputSettings, missing: &MissingLoad) -> Result<bool> {
+        let filtered_before = self.report.filtered_files.len();
+        self.read(text, settings)?;
+        let is_wanted = self.report.filtered_files.len() == filtered_before;
+        if let Some(deliveries) = self.deliveries.as_mut().filter(|_| is_wanted) {
+            missing.tables.iter().for_each(|&table| deliveries.clean.note_new_input(table));
+        }
+        Ok(is_wanted)
     }
 
     /// Finds the tables that have neither `key` nor the `zip` that holds it, and leaves all other tables out of
@@ -61,24 +75,27 @@ impl<'r> ActiveRun<'_, 'r> {
         &mut self,
         key: String,
         name: &str,
-        zip: Option<&MissingLoad<'_>>,
+        zip: Option<&MissingLoad>,
         settings: &mut InputSettings,
-    ) -> Result<MissingLoad<'r>> {
-        let output = &self.deliveries.as_ref().expect("`once` is for a run that delivers").routes.output;
-        let names = output.table_names();
-        let has_each = self.database().has_loaded(&key, &names)?;
+    ) -> Result<MissingLoad> {
+        let names = self.ledger_names();
+        let has_each = self.ledger().has_input(&key, &Vec::from_iter(names.iter().map(String::as_str)))?;
         let mut loaded = Vec::new();
         let mut tables = Vec::new();
-        for ((table, name), has) in output.plan.outputs.iter().zip(names).zip(has_each) {
-            if zip.is_none_or(|zip| zip.tables.contains(&name)) {
-                if has { loaded.push(table.name.clone()) } else { tables.push(name) }
+        for ((index, table), has) in self.first_plan.outputs.iter().enumerate().zip(has_each) {
+            if zip.is_none_or(|zip| zip.tables.contains(&index)) {
+                if has { loaded.push(table.name.clone()) } else { tables.push(index) }
             }
         }
         settings.leave_out(loaded);
         Ok(MissingLoad { key, name: name.into(), tables })
     }
 
-    fn database(&mut self) -> &mut dyn Database {
-        self.deliveries.as_mut().and_then(|deliveries| deliveries.clean.database()).expect("`once` has one database")
+    fn ledger_names(&self) -> Vec<String> {
+        self.deliveries.as_ref().expect("`once` is for a run that delivers").routes.output.ledger_names()
+    }
+
+    fn ledger(&mut self) -> &mut dyn Ledger {
+        self.deliveries.as_mut().and_then(|deliveries| deliveries.clean.ledger()).expect("`once` has a ledger")
     }
 }

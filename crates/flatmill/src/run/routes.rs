@@ -6,14 +6,14 @@ use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{OutputFormat, PathToken};
 use flatmill_core::plan::Mode;
 use flatmill_core::sink::SheetFormat;
-use flatmill_io::store::Context;
+use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
 
 use super::builder::Run;
 use crate::endpoint::{Endpoint, FileRoles, FileStarts, InputWords, Naming, Template};
 use crate::inputs::{Input, check_move};
 use crate::job::Job;
-use crate::output::Output;
+use crate::output::{Output, has_manifest};
 use crate::rejects::reasons_of;
 
 /// The routes of a run that delivers. A check has none.
@@ -22,6 +22,8 @@ pub(super) struct Routes<'r> {
     pub context: &'r Context<'r>,
     pub output: Output,
     pub output_naming: Naming,
+    /// The folder whose manifest the output's files are delivered through, if they are.
+    pub manifest_root: Option<Location>,
     /// Whether the caller takes the clean records itself, so that there is no output.
     pub has_consumer: bool,
     /// `None` if the caller takes the clean records, and names no reject file.
@@ -77,7 +79,13 @@ impl<'r> Routes<'r> {
         }
         let local = |path: &str| Template::new(Path::new(""), Path::new(path), started, context);
         let output = match has_consumer {
-            true => Output { plan: job.plan.clone(), to: local("-")?, format: OutputFormat::Arrow, composer: None },
+            true => Output {
+                plan: job.plan.clone(),
+                to: local("-")?,
+                format: OutputFormat::Arrow,
+                composer: None,
+                lake: None,
+            },
             false => Output::new(job, run.output.as_deref(), run.format.as_deref(), started, context)?,
         };
         let named =
@@ -96,7 +104,17 @@ impl<'r> Routes<'r> {
         // With `move_to`, an input that has the name of an earlier one is a new file, so it must not replace that one's
         // output or rejects.
         let is_new_each_time = |path: &Template| settings.input.move_to.is_some() && path.by_input();
+        let once = settings.input.once && !resubmits;
+        if once {
+            output.check_once()?;
+        }
+        // A resubmission leaves its receipts in the manifest that the first run began.
+        let has_own_manifest =
+            |root: &Location| once || output.lake.is_some() || settings.input.once && has_manifest(root);
+        let manifest_root = output.root().filter(has_own_manifest);
         let output_naming = match resubmits {
+            // What `once` has loaded is never read again, so no later file may replace it.
+            _ if once && !output.appends() => Naming::NextFree,
             _ if is_new_each_time(&output.to) && !output.appends() => Naming::NextFree,
             true => Naming::New,
             false => Naming::Exact,
@@ -117,6 +135,7 @@ impl<'r> Routes<'r> {
             context,
             output,
             output_naming,
+            manifest_root,
             has_consumer,
             rejects,
             sheet: sheet.map(|to| named_path(to, run.reject_sheet.is_some())),
@@ -191,7 +210,7 @@ impl<'r> Routes<'r> {
             _ => endpoint,
         };
         roles.claim("the output", &endpoint)?;
-        if self.output_naming == Naming::New && !self.output.format.is_database() && endpoint.exists() {
+        if self.output_naming == Naming::New && !self.output.holds_tables() && endpoint.exists() {
             let advice = "name a new output with `-o`";
             return Err(Error::invalid(format!("{endpoint} exists, and `--resubmit` does not replace it: {advice}")));
         }
