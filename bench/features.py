@@ -20,7 +20,7 @@ def main() -> None:
     if unknown := set(args.contests) - set(CONTESTS):
         parser.error(f"no such contest: {', '.join(unknown)}")
 
-    print("| contest | flatmill s | peak MB | beside | s | time ratio |\n" + "|---" * 6 + "|")
+    print("| contest | flatmill s | peak MB | beside | s | peak MB | time ratio |\n" + "|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         rig = Rig(args.binary, args.folder or Path(scratch), args.megabytes)
         for name in args.contests or CONTESTS:
@@ -28,8 +28,9 @@ def main() -> None:
                 runs = [(contest.ours.timed(), contest.other.timed()) for _ in range(args.runs)]
             ours, other = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
             ratio = statistics.median(a[0] / b[0] for a, b in runs) * contest.weight
-            peak = max(run[0][1] for run in runs)
-            print(f"| {name} | {ours:.3f} | {peak:.0f} | {contest.beside} | {other:.3f} | {ratio:.2f} |", flush=True)
+            our_peak, other_peak = (max(run[side][1] for run in runs) for side in (0, 1))
+            theirs = f"{contest.beside} | {other:.3f} | {other_peak:.0f}"
+            print(f"| {name} | {ours:.3f} | {our_peak:.0f} | {theirs} | {ratio:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -72,6 +72,17 @@ def test_the_database_skips_its_file_and_takes_a_new_one(flatmill: Flatmill) -> 
     assert query("meters.db", "SELECT name FROM _flatmill_files ORDER BY name") == [("day-1.txt",), ("day-2.txt",)]
 
 
+def test_the_lake_skips_its_file_and_takes_a_new_one_beside_it(flatmill: Flatmill) -> None:
+    enter("lake")
+    flatmill.run()
+    found = sorted((str(path.parent), path.read_text()) for path in Path("sales").rglob("*.csv"))
+    assert found == [
+        ("sales/shop=New%20York/day=2026-03-01", "count\n12\n"),
+        ("sales/shop=New%20York/day=2026-03-01", "count\n7\n"),
+        ("sales/shop=__HIVE_DEFAULT_PARTITION__/day=2026-03-01", "count\n5\n"),
+    ]
+
+
 def test_a_reject_file_is_resubmitted_once_and_without_its_parent(flatmill: Flatmill) -> None:
     enter("orders")
     rejects = Path("results/bad.txt")

@@ -320,6 +320,17 @@ class TestInOneProcess:
             spark.conf.unset("spark.sql.timeType.enabled")
         assert len(expected) == 9000
 
+    def test_it_reads_the_commands_lake(self, spark: SparkSession, flatmill: Flatmill) -> None:
+        texts = ["a", "A", "a/b", "a=b", "50%", "%41", "..", "a b", "a+b", "Zürich", "東京", "NULL", "*?:[x]#", None]
+        rows = [{"k": k, "day": date(2025, 1, 1 + n) if n else None, "n": n} for n, k in enumerate(texts)]
+        pq.write_table(pa.Table.from_pylist(rows), "in.parquet")
+        flatmill.job("""
+            input = { format = "parquet", once = true }
+            output = { to = "lake", partition_by = ["k", "day"] }
+            record.fields = [{ name = "k" }, { name = "day", type = "date" }, { name = "n", type = "integer" }]""")
+        flatmill.run("in.parquet")
+        assert spark.read.parquet(str(Path("lake").resolve())).sort("n").toArrow().to_pylist() == rows
+
     def test_a_built_in_layout_with_a_record_columns_and_several_paths(self, spark: SparkSession) -> None:
         path = str(ROOT / "examples/banks/payroll.ach")
         frame = spark.read.format("flatmill").options(job="nacha", record="entry", columns="amount", split_size=100)

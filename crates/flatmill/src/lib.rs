@@ -61,6 +61,7 @@ mod hashing;
 mod inputs;
 mod job;
 mod layouts;
+mod ledger;
 mod locks;
 mod output;
 mod receipts;

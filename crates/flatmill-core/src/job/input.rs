@@ -28,7 +28,7 @@ table! {
         if_none: IfNone = IfNone::default() => { label: "If no file matches", section: More },
         /// A folder that each input moves to after delivery.
         move_to: Option<String> => { label: "Then move it to", section: More },
-        /// Skips an input that the output database has already.
+        /// Skips an input that the output has already.
         once: bool => { label: "Load each file once", needs: &[&ANY_FILE], section: More },
         /// The kind of input.
         format: InputFormat = InputFormat::default() => { label: "Format" },

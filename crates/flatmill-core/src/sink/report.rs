@@ -75,7 +75,7 @@ pub struct Report {
     pub errors: BTreeMap<Kind, u64>,
     /// The inputs, in order.
     pub files: Vec<FileReport>,
-    /// The inputs that `once` skipped, since the database has them already.
+    /// The inputs that `once` skipped, since the output has them already.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<String>,
     /// The inputs that `filter` in `[input]` left out.

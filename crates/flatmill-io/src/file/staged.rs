@@ -18,7 +18,7 @@ use crate::context::Context;
 pub(crate) const HIDDEN_PREFIX: &str = ".flatmill-";
 pub(crate) const HIDDEN_SUFFIX: &str = ".tmp";
 
-pub(crate) fn is_temporary(name: &str) -> bool {
+pub fn is_temporary(name: &str) -> bool {
     name.starts_with(HIDDEN_PREFIX) && name.ends_with(HIDDEN_SUFFIX)
 }
 

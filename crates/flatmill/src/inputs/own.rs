@@ -13,6 +13,7 @@ use flatmill_io::store::{Glob, Location, Wildcard};
 use regex::Regex;
 
 use crate::endpoint::{Endpoint, InputWords, Template};
+use crate::output::{is_manifest, lake_of};
 use crate::rejects::{REASONS, is_sheet, reasons_of};
 
 /// What stands for each word while a path is made canonical. No path in a job holds a control character.
@@ -162,6 +163,10 @@ impl OwnFiles {
             return Ok(true);
         }
         let canonical = file.canonical();
+        let is_own_lake = |lake| self.outputs.iter().any(|path| path.pattern.is_match(lake));
+        if is_manifest(file) || lake_of(&canonical).is_some_and(is_own_lake) {
+            return Ok(true);
+        }
         if self.is_reasons_file(file, &canonical, glob) {
             return Ok(true);
         }

@@ -14,7 +14,6 @@ use std::io;
 use std::sync::Arc;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::OutputFormat;
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::resubmit::EarlierRun;
@@ -78,11 +77,11 @@ impl Reasons {
 }
 
 /// Refuses a local reject file that is given without `--resubmit`, if it has been resubmitted already, or if the output
-/// is a database and the file is from a run that delivered.
+/// is a database or a lake, and the file is from a run that delivered.
 pub(crate) fn refuse_as_first_input(
     input: &Input<'_>,
     plan: &Plan,
-    output: OutputFormat,
+    holds_tables: bool,
     context: &Context<'_>,
 ) -> Result<()> {
     let file = input.file().map(|file| &file.location).filter(|file| file.is_local());
@@ -94,8 +93,7 @@ pub(crate) fn refuse_as_first_input(
     {
         return Err(refusals::repeated(&input.name, &mark.newer));
     }
-    let recalled =
-        open().filter(|_| output.is_database()).and_then(|file| RecalledReasons::read(file, &plan.cleanser).ok());
+    let recalled = open().filter(|_| holds_tables).and_then(|file| RecalledReasons::read(file, &plan.cleanser).ok());
     match recalled.is_some_and(|recalled| recalled.needs_resubmit()) {
         true => Err(refusals::as_first_input(&input.name)),
         false => Ok(()),
@@ -169,7 +167,7 @@ impl Resubmitted {
             }
         }
         // A successor that is gone may have been delivered first.
-        if let Some(mark) = self.chain.last().and_then(Reasons::delivered).filter(|_| receipts.database.is_none()) {
+        if let Some(mark) = self.chain.last().and_then(Reasons::delivered).filter(|_| receipts.ledger.is_none()) {
             return Err(refusals::repeated(name, &mark.newer));
         }
         for note in self.notes.iter().filter(|note| note.state == RunState::Delivering) {

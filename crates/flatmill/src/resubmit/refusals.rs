@@ -55,6 +55,6 @@ pub(super) fn without_its_totals(name: &str) -> Error {
     refuse(
         name,
         "was rejected whole, and lacks a header line that its totals need: run the input itself again, corrected or, \
-         under `once`, with its row in _flatmill_files deleted",
+         under `once`, with its entry in _flatmill_files or the manifest deleted",
     )
 }

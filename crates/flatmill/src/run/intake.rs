@@ -41,7 +41,9 @@ impl<'a> Intake<'a> {
             return Err(Error::stopped(format!("another run is reading {}", listed(&left_to_others))));
         }
         if let Some(routes) = routes.filter(|_| !resubmits) {
-            inputs.iter().try_for_each(|input| refuse_as_first_input(input, plan, routes.output.format, context))?;
+            inputs
+                .iter()
+                .try_for_each(|input| refuse_as_first_input(input, plan, routes.output.holds_tables(), context))?;
         }
         let admitted = inputs.iter().filter(|_| resubmits).map(|input| Resubmitted::admit(input, plan, context));
         let resubmitted: Vec<_> = admitted.collect::<Result<_>>()?;

@@ -32,7 +32,7 @@ pub(super) fn arguments(routes: &Routes<'_>, rejects: &[Endpoint]) -> Option<Vec
     };
     let mut to = output.to.as_flag();
     let format = output.format.to_string();
-    if !output.format.is_database() && !to.is_stream() {
+    if !output.holds_tables() && !to.is_stream() {
         let is_free = |to: &Endpoint| {
             let Some(later) = output_at(to, Some(&format)) else { return true };
             let mut words = rejects.iter().filter_map(Endpoint::file).map(|file| InputWords::of(&file.shown()));
@@ -40,6 +40,10 @@ pub(super) fn arguments(routes: &Routes<'_>, rejects: &[Endpoint]) -> Option<Vec
         };
         let renamed = |number| to.renamed(|name| suffixed(name, &numbered("resubmitted", number)));
         to = (1..).map(renamed).find(is_free)?;
+    }
+    // In a flag, a lake that is named like a file needs a slash at its end.
+    if output.lake.is_some() && output_at(&to, None).is_none_or(|later| later.lake.is_none()) {
+        to = to.join(Path::new(""));
     }
     if to != Endpoint::Standard || job.plan.job.output.to.is_some() {
         arguments.extend(["-o".into(), typed(&to)?]);

@@ -20,6 +20,9 @@ impl ActiveRun<'_, '_> {
         let Some(deliveries) = &mut self.deliveries else { return Ok(()) };
         // With no input, the last delivery is not replaced by an empty one.
         shared.outputs.take_if(|_| intake.inputs.is_empty() && !deliveries.routes.output.to.pattern().is_stream());
+        if !intake.inputs.is_empty() {
+            deliveries.open_manifest(once)?;
+        }
         deliveries.open(shared, None)?;
         self.options.renderer = deliveries.clean.renderer().or(self.options.renderer.take());
         if once
@@ -47,7 +50,11 @@ impl ActiveRun<'_, '_> {
         let once = self.is_once();
         let Some(deliveries) = &mut self.deliveries else { return Ok(()) };
         // Inputs that were delivered before are no reason to replace anything.
-        if self.report.files.is_empty() && !self.report.skipped.is_empty() && !deliveries.routes.output.appends() {
+        if self.report.files.is_empty()
+            && !self.report.skipped.is_empty()
+            && !once
+            && !deliveries.routes.output.appends()
+        {
             deliveries.clean.abandon();
         }
         deliveries.clean.finish()?;

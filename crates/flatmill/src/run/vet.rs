@@ -88,10 +88,11 @@ fn check_input_and_routes(mut run: Run<'_>, has_format: bool) -> Result<(), Refu
     let NewEndpoints { outputs, rejects, sheet } = checked.map_err(|error| match error.to_string() {
         words if words.contains("`move_to`") => blame("input", "move_to")(error),
         words if words.contains("reject sheet") => blame("rejects", "sheet")(error),
-        words if words.contains("the output") => blame("output", "to")(error),
+        words if words.contains("the output") || words.contains("`once`") => blame("output", "to")(error),
         _ => blame("rejects", "to")(error),
     })?;
-    outputs.iter().flatten().try_for_each(check_room).map_err(blame("output", "to"))?;
+    let is_lake = !run.job.plan.job.output.partition_by.is_empty();
+    outputs.iter().flatten().filter(|_| !is_lake).try_for_each(check_room).map_err(blame("output", "to"))?;
     rejects.iter().try_for_each(check_room).map_err(blame("rejects", "to"))?;
     sheet.iter().try_for_each(check_room).map_err(blame("rejects", "sheet"))
 }
@@ -113,7 +114,8 @@ fn make_local(job: &mut Keys) {
     job.rejects.sheet.take_if(|path| is_unknown(path));
     let format = job.output.own_format();
     if let Some(to) = job.output.to.as_mut().filter(|to| is_unknown(to)) {
-        let holder = if to.contains("{record}") { "{record}" } else { "output" };
+        let words = ["{input}", "{folder}", "{record}", "{timestamp}"];
+        let holder: String = words.into_iter().filter(|word| to.contains(word)).chain(["output"]).collect();
         *to = if format == Some(OutputFormat::Postgres) {
             "postgres://localhost/".into()
         } else {
