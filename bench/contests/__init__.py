@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from rig import Contest, Rig
 
-from . import checks, cleansing, edi, json_lines, mainframe, postgres, preparing, workbook, writing, xml
+from . import checks, cleansing, edi, json_lines, lake, mainframe, postgres, preparing, workbook, writing, xml
 
 CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "slice": preparing.sliced,
@@ -28,6 +28,7 @@ CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "json": json_lines.payments,
     "x12": edi.x12,
     "workbook": workbook.million_rows,
+    "lake": lake.ten_thousand_partitions,
     "write": writing.payments,
     "write-nacha": writing.nacha,
 }
