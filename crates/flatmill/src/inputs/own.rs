@@ -13,6 +13,7 @@ use flatmill_io::store::{Glob, Location, Wildcard};
 use regex::Regex;
 
 use crate::endpoint::{Endpoint, InputWords, Template};
+use crate::output::{is_manifest, lake_of};
 use crate::rejects::{is_sheet, reasons_beside, reasons_of, rejects_of};
 
 /// What stands for each word while a path is made canonical. No path in a job holds a control character.
@@ -39,6 +40,8 @@ pub(crate) struct OwnFiles {
     archive: Option<Template>,
     /// Whether the run is there to read reject files.
     pub resubmits: bool,
+    /// Whether even an output with one fixed name gets a number, as it does under `once`.
+    pub numbers_outputs: bool,
     /// The last part of each input's path, which says what an input may be called.
     input_names: Vec<Wildcard>,
     /// The names of the files that those paths match, and of their folders.
@@ -162,6 +165,10 @@ impl OwnFiles {
             return Ok(true);
         }
         let canonical = file.canonical();
+        let is_own_lake = |lake| self.outputs.iter().any(|path| path.pattern.is_match(lake));
+        if is_manifest(file) || lake_of(&canonical).is_some_and(is_own_lake) {
+            return Ok(true);
+        }
         if self.is_reasons_file(file, glob) {
             return Ok(true);
         }
@@ -213,7 +220,8 @@ impl OwnFiles {
         let database = JOURNALS.iter().find_map(|ending| canonical.strip_suffix(ending));
         let names = plain_names(database.unwrap_or(canonical), Suffixes::OfOutputs);
         for path in self.outputs.iter().filter(|path| names.iter().any(|plain| path.fits(plain))) {
-            let is_for_outputs = path.template.by_input() && path.has_own_folder(glob);
+            let is_for_outputs =
+                if path.template.by_input() { path.has_own_folder(glob) } else { self.numbers_outputs };
             if is_for_outputs || self.was_written(path, &names, file, glob)? {
                 return Ok(true);
             }
