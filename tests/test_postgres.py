@@ -112,39 +112,6 @@ def test_a_job_that_cannot_be_held_is_refused(flatmill: Flatmill, pg: Server, jo
 
 
 @pytest.mark.parametrize(
-    ("keys", "value", "fits", "unfit"),
-    [
-        ("width = 3", "ééé", ["varchar(3)", "varchar", "three"], ["varchar(2)", "char(4)", "json"]),
-        ("width = 9, max_length = 3", "abc", ["varchar(3)"], ["varchar(2)", "integer"]),
-        ('width = 4, type = "integer"', "-999", ["smallint", "integer", "numeric(4)"], ["numeric(5,2)", "real"]),
-        ('width = 9, type = "integer"', "999999999", ["integer", "numeric"], ["smallint", "numeric(9,-1)"]),
-        ('width = 12, type = "integer", min = 0, max = 9999, align = "left"', "9999", ["smallint"], ["numeric(3)"]),
-        (
-            'width = 5, type = "decimal", scale = 2',
-            "-1.25",
-            ["numeric(7,2)"],
-            ["numeric(9,1)", "numeric(4,2)", "float"],
-        ),
-        ('width = 8, type = "time"', "01:02:03", ["time(6)"], ["time(0)", "timetz"]),
-        ('width = 19, type = "datetime"', "2025-01-02 03:04:05", ["timestamp"], ["timestamptz", "date"]),
-        ('width = 3, type = "float"', "0.1", ["float8"], ["real", "numeric"]),
-    ],
-)
-def test_an_existing_column_must_hold_the_field(
-    flatmill: Flatmill, pg: Server, keys: str, value: str, fits: list[str], unfit: list[str]
-) -> None:
-    flatmill.job(field(keys))
-    Path("in.txt").write_text(value + "\n", encoding="utf-8")
-    pg.run("CREATE DOMAIN three AS varchar(3)")
-    for declared in fits + unfit:
-        pg.run(f"CREATE TABLE record (n serial, v {declared})")
-        said = load(flatmill, pg.url(), exit_code=0 if declared in fits else 2)
-        assert ('has "v" as' in said) == (declared in unfit)
-        assert pg.rows("SELECT v::text FROM record") == ([(value,)] if declared in fits else [])
-        pg.run("DROP TABLE record")
-
-
-@pytest.mark.parametrize(
     ("sql", "exit_code", "says"),
     [
         ("TABLE record (id bigint)", 2, 'no column "text"'),
@@ -175,13 +142,6 @@ def test_a_table_that_takes_less_gets_nothing(
     assert ids(pg) == []
 
 
-def test_a_nul_stops_the_run(flatmill: Flatmill, pg: Server) -> None:
-    Path("in.txt").write_bytes(lines(MANY) + b"       1a\0b".ljust(32) + b"\n")
-    said = load(flatmill, pg.url(), exit_code=3)
-    assert 'in "text"' in said and "has a NUL" in said
-    assert tables(pg) == []
-
-
 MERGED = """
 [[record]]
 name = "head"
@@ -206,11 +166,11 @@ HEADER = 'header = { name = "h", fields = [{ name = "b", line = 2, width = 3 }] 
     ],
     ids=["merged", "group", "header"],
 )
-def test_the_stop_for_a_nul_says_where_it_is(flatmill, pg, job_text, data, where):
+def test_the_problem_of_a_nul_says_where_it_is(flatmill, pg, job_text, data, where):
     flatmill.job(job_text)
     Path("in.txt").write_bytes(data)
-    assert f"stopped by processing_error: in.txt, {where}" in load(flatmill, pg.url(), exit_code=3)
-    assert not Path("rejected.txt").exists()
+    assert f"processing_error: in.txt, {where}" in load(flatmill, pg.url(), exit_code=1)
+    assert b"a\0c" in Path("rejected.txt").read_bytes()
 
 
 def test_replace_keeps_the_old_rows_until_it_commits(flatmill: Flatmill, pg: Server) -> None:

@@ -16,11 +16,13 @@ if TYPE_CHECKING:
 
 
 class _OptionalKeys(TypedDict, total=False):
-    """A report has these only if they are not empty."""
+    """A report has these only if they are not empty, and `added` and `updated` only after an upsert."""
 
     skipped: list[str]
     filtered_files: list[str]
     reject_sheets: list[str]
+    added: int
+    updated: int
 
 
 class Report(_OptionalKeys):

@@ -36,6 +36,10 @@ pub(crate) fn print(outcome: &Result<Report, Error>, rejected: &str) {
     }
     let errors: Vec<_> = report.errors.iter().map(|(kind, &count)| format!("{} {kind}", HumanCount(count))).collect();
     say(if errors.is_empty() { counts } else { format!("{counts} ({})", errors.join(", ")) });
+    if let Some((added, updated)) = report.added.zip(report.updated) {
+        let rows = if added == 1 { "row" } else { "rows" };
+        say(format_args!("{} {rows} added, {} updated", HumanCount(added), HumanCount(updated)));
+    }
     if report.padded > 0 {
         let lines = if report.padded == 1 { "line" } else { "lines" };
         say(format_args!("{} short {lines} read as if trailing spaces had been stripped", HumanCount(report.padded)));

@@ -10,7 +10,7 @@ use flatmill_core::value::{Type, Value};
 
 pub(crate) fn table(name: &str, columns: &[(&str, Type)]) -> OutputTable {
     let fields: Vec<_> = columns.iter().map(|(name, kind)| Field::new(*name, kind.arrow(), true)).collect();
-    OutputTable { name: name.into(), schema: Arc::new(Schema::new(fields)), longest: Vec::new() }
+    OutputTable { name: name.into(), schema: Arc::new(Schema::new(fields)), key: Vec::new(), local_times: Vec::new() }
 }
 
 pub(crate) fn wide(count: usize) -> OutputTable {

@@ -140,6 +140,11 @@ pub trait Explainer {
         block.record(record).line
     }
 
+    /// Whether a field's value came as a datetime with a zone, and not as text.
+    fn has_zone(&self, _block: &Block, _record: u32, _field: usize) -> bool {
+        false
+    }
+
     /// Where a record starts in its file, if a line number is not enough to find it.
     fn byte_offset(&self, _block: &Block, _record: &Record) -> Option<u64> {
         None

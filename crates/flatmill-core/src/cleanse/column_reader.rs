@@ -74,6 +74,12 @@ impl ColumnReader {
         &self.reader
     }
 
+    /// The texts that the job puts in the place of a cell's own.
+    pub(super) fn defaults(&self) -> impl Iterator<Item = &str> {
+        let Restrictions { if_empty, if_invalid, if_not_allowed, .. } = &self.restrictions;
+        [if_empty, if_invalid, if_not_allowed].into_iter().filter_map(Option::as_deref)
+    }
+
     /// `width` is the usual length of the field's cells, if they have one.
     pub fn new(reader: CellReader, restrictions: Restrictions, width: Option<u32>) -> ColumnReader {
         ColumnReader { kernel: Kernel::new(&reader, &restrictions, width), reader, restrictions }

@@ -20,7 +20,7 @@ use crate::value::column::value_at;
 
 pub(crate) struct BlockColumns<'a> {
     pub block: &'a Block,
-    rules: &'a [RecordRules],
+    pub(super) rules: &'a [RecordRules],
     cut: &'a [CutRecords],
     /// In a job with sensitive fields: the records whose fields may be out of place, in rising order.
     pub damaged_records: Vec<u32>,
@@ -30,6 +30,8 @@ pub(crate) struct BlockColumns<'a> {
     file: Arc<str>,
     /// A column of one row for each header field.
     pub headers: &'a [ArrayRef],
+    /// See [`Settings::header_offsets`](super::Settings::header_offsets).
+    pub header_offsets: &'a [Option<bool>],
     /// One for each record of a block that is being written. A block that is read has none.
     pub counters: &'a [Counters],
     /// One for each record type.
@@ -108,6 +110,7 @@ impl<'a> BlockColumns<'a> {
             known_cells: RefCell::default(),
             file,
             headers,
+            header_offsets: &[],
             counters: &[],
             types: types.collect(),
             row_of_record: OnceCell::new(),
@@ -139,7 +142,7 @@ impl<'a> BlockColumns<'a> {
         self.group_rows(rows).map_or(self.types[rows.record_type].records, |group| &group.records)
     }
 
-    fn group_rows(&self, rows: Rows<'_>) -> Option<&GroupRows> {
+    pub(super) fn group_rows(&self, rows: Rows<'_>) -> Option<&GroupRows> {
         self.types[rows.record_type].group_rows.as_ref().filter(|_| rows.per_row)
     }
 
@@ -206,7 +209,7 @@ impl<'a> BlockColumns<'a> {
         self.cell(record, field).size() > 0 || self.typed_cell(record, field) != Value::Null
     }
 
-    fn typed_cell(&self, record: u32, field: u32) -> Value<'_> {
+    pub(super) fn typed_cell(&self, record: u32, field: u32) -> Value<'_> {
         let values = self.cut[usize::from(self.block.record(record).record_type)].grid.values(field as usize);
         values.map_or(Value::Null, |values| value_at(values, self.row(record) as usize))
     }
@@ -304,7 +307,7 @@ impl<'a> BlockColumns<'a> {
     }
 
     /// For each record of a type, the row of its ancestor of the type `above`.
-    fn ancestor_rows(&self, record_type: usize, above: u16) -> UInt32Array {
+    pub(super) fn ancestor_rows(&self, record_type: usize, above: u16) -> UInt32Array {
         let find = || {
             let records = self.types[record_type].records;
             let mut rows = UInt32Builder::with_capacity(records.len());
@@ -320,7 +323,7 @@ impl<'a> BlockColumns<'a> {
     }
 
     /// For each record of a type, the row of its first child of the type `below`.
-    fn merged_rows(&self, record_type: usize, below: u16) -> UInt32Array {
+    pub(super) fn merged_rows(&self, record_type: usize, below: u16) -> UInt32Array {
         let mut rows = vec![None; self.types[record_type].records.len()];
         for (row, &child) in self.types[usize::from(below)].records.iter().enumerate().rev() {
             let parent = self.block.record(child).parent;
@@ -332,7 +335,7 @@ impl<'a> BlockColumns<'a> {
         rows.into()
     }
 
-    fn take(&self, column: &ArrayRef, rows: &UInt32Array) -> ArrayRef {
+    pub(super) fn take(&self, column: &ArrayRef, rows: &UInt32Array) -> ArrayRef {
         let nulls = || new_null_array(column.data_type(), rows.len());
         if column.is_empty() {
             return nulls();

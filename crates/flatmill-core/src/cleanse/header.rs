@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 
+use super::binding::ColumnSource;
 use super::cleanser::Cleanser;
 use super::columns::{BlockColumns, Rows};
 use super::correct::refuse_for_headers;
 use super::log::{BlockLog, BlockRepair, count_repaired_values};
 use super::mask::masked_whole;
+use super::offsets::answer_at;
 use super::output_rows::output_batch;
 use super::read::pad_for_kernels;
 use super::rejects::{copied_record, write_reason};
-use super::rules::RecordRules;
+use super::rules::{FieldRules, RecordRules};
 use super::settings::Settings;
 use super::unfit::unfit_problem;
 use crate::blocks::{Block, BlockProblem, Cell, CutRecords, Grid, Selection};
@@ -20,8 +22,8 @@ use crate::error::Error;
 use crate::layout::Slot;
 use crate::problem::{Problem, Repair, Secrecy};
 use crate::sink::{Headers, Settled, SheetRow};
-use crate::value::Value;
 use crate::value::column::value_at;
+use crate::value::{Type, Value};
 
 /// Reads all of a job's headers as the fields of one record, which stands for the input as a whole.
 pub struct HeaderPicker {
@@ -54,6 +56,8 @@ pub struct LineSlot {
 pub struct PickedHeaders {
     /// A column of one row for each field.
     pub columns: Vec<ArrayRef>,
+    /// See [`Settings::header_offsets`].
+    pub offsets: Vec<Option<bool>>,
     /// The line of each field.
     pub lines: Vec<u64>,
     /// The values for the report and, in a job with no records, the file's row.
@@ -92,12 +96,7 @@ impl HeaderPicker {
             return picked;
         }
         if let Err(problem) = self.give_row(&columns, passes_filter, settings, &mut picked.settled) {
-            if settings.renderer.as_ref().is_some_and(|renderer| renderer.stops_for_unfit_values()) {
-                let problem = self.describe(&lines, problem, settings, &picked.lines);
-                stop(problem.kind().name(), problem, &mut picked.settled);
-            } else {
-                self.fail(&lines, problem, settings, &mut picked);
-            }
+            self.fail(&lines, problem, settings, &mut picked);
             return picked;
         }
         log.repairs.retain(|repair| passes_filter && is_checked(repair.field));
@@ -140,7 +139,18 @@ impl HeaderPicker {
         };
         let values: Vec<_> = (0..self.fields.len()).map(|field| columns.field(0, field)).collect();
         let settled = Settled { headers: Some(self.for_report(&values)), ..Settled::new(lines.block.origin.clone()) };
-        PickedHeaders { columns: values, lines: self.fields.iter().map(line_of).collect(), settled, is_wanted: false }
+        let states_offset = |(index, field): (usize, &FieldRules)| {
+            let find = || columns.stated_offsets(Rows::of_records(0), &ColumnSource::Field(index));
+            answer_at(&(field.kind == Type::DateTime).then(find)?, 0)
+        };
+        let offsets = self.rules().fields.iter().enumerate().map(states_offset).collect();
+        PickedHeaders {
+            columns: values,
+            offsets,
+            lines: self.fields.iter().map(line_of).collect(),
+            settled,
+            is_wanted: false,
+        }
     }
 
     fn for_report(&self, values: &[ArrayRef]) -> Headers {
@@ -168,13 +178,14 @@ impl HeaderPicker {
         settled: &mut Settled,
     ) -> Result<(), BlockProblem> {
         let Some(output) = &self.rules().output else { return Ok(()) };
-        let row = output_batch(columns, Rows::of_records(0), output).slice(0, passes_filter.into());
+        let row = output_batch(columns, Rows::of_records(0), output, settings).slice(0, passes_filter.into());
         if let Some(unfit) = settings.renderer.iter().flat_map(|renderer| renderer.unfit_values(0, &row)).next() {
-            return Err(unfit_problem(columns, 0, output, unfit));
+            return Err(unfit_problem(columns, 0, output, &row, unfit));
         }
         settled.counts.read = 1;
         settled.counts.clean = passes_filter.into();
         settled.counts.filtered = (!passes_filter).into();
+        settled.lines.push(vec![1; row.num_rows()]);
         settled.batches.push(row);
         Ok(())
     }

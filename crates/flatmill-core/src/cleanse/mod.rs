@@ -21,6 +21,7 @@ mod header;
 mod kernel;
 mod log;
 mod mask;
+mod offsets;
 mod other_faults;
 mod output_rows;
 mod policy;

@@ -1,7 +1,10 @@
 //! The rows that a block's records would give, and which of them are delivered once the verdicts are known.
 
+use std::sync::Arc;
+
 use arrow_array::{BooleanArray, RecordBatch, RecordBatchOptions};
 use arrow_buffer::BooleanBuffer;
+use arrow_schema::{DataType, Field, Schema};
 use arrow_select::filter::filter_record_batch;
 
 use super::cleanser::Cleanser;
@@ -9,7 +12,7 @@ use super::columns::{BlockColumns, Rows};
 use super::rules::Output;
 use super::settings::Settings;
 use super::verdict::Verdicts;
-use crate::blocks::{Block, BlockProblem};
+use crate::blocks::{Block, BlockProblem, Standing};
 use crate::sink::{RowSource, Settled};
 
 /// The rows of one record type that has an output, before any verdict.
@@ -35,6 +38,7 @@ impl Cleanser {
     pub(super) fn output_rows<'a>(
         &'a self,
         columns: &'a BlockColumns<'_>,
+        settings: &Settings,
         problems: &mut Vec<BlockProblem>,
     ) -> Vec<OutputRows<'a>> {
         let mut all = Vec::new();
@@ -42,13 +46,14 @@ impl Cleanser {
             let rows = Rows::of_output(record_type);
             let passing_filter = columns.passing(rows, &rules.filter, problems);
             let Some(output) = &rules.output else { continue };
-            let batch = (!self.copies_source).then(|| output_batch(columns, rows, output));
+            let batch = (!self.copies_source).then(|| output_batch(columns, rows, output, settings));
             all.push(OutputRows { record_type, output, records: columns.records(rows), passing_filter, batch });
         }
         all
     }
 
-    /// Whether each record is clean: it is not discarded, not filtered out, and has no row from an earlier run.
+    /// Whether each record is clean: it is not discarded, not filtered out, and has no row from an earlier run, or one
+    /// that it updates.
     pub(super) fn clean_records(
         &self,
         block: &Block,
@@ -57,10 +62,12 @@ impl Cleanser {
         settings: &Settings,
     ) -> Vec<bool> {
         let mut clean = vec![false; block.records.len()];
+        let updating = if settings.updates_rows { self.kept_records(block) } else { Vec::new() };
+        let is_due = |record: usize| !block.records[record].standing.has_row() || updating.get(record) == Some(&true);
         for rows in outputs.iter().filter(|rows| !settings.loaded.contains(&self.rules[rows.record_type].name)) {
             let keep = |row: usize| {
                 let record = rows.records[row] as usize;
-                clean[record] = !verdicts.fates[record].discarded && !block.records[record].standing.has_row();
+                clean[record] = !verdicts.fates[record].discarded && is_due(record);
             };
             match &rows.passing_filter {
                 Some(passing) => passing.set_indices().for_each(keep),
@@ -74,6 +81,17 @@ impl Cleanser {
         }
         clean
     }
+
+    /// Whether each record was kept and rejected by an earlier run, or has such a record merged into it.
+    fn kept_records(&self, block: &Block) -> Vec<bool> {
+        let mut kept: Vec<_> = block.records.iter().map(|record| record.standing == Standing::Kept).collect();
+        for (index, record) in block.records.iter().enumerate().rev() {
+            if kept[index] && self.tree.is_merged(record) {
+                kept[record.parent as usize] = true;
+            }
+        }
+        kept
+    }
 }
 
 /// The clean records that count as read, which are the ones to deliver.
@@ -83,12 +101,22 @@ pub(super) fn delivered_records(mut clean: Vec<bool>, verdicts: &Verdicts) -> Ve
     clean
 }
 
-pub(super) fn output_batch(columns: &BlockColumns<'_>, rows: Rows<'_>, output: &Output) -> RecordBatch {
-    let arrays: Vec<_> = output.columns.iter().map(|source| columns.column(rows, source)).collect();
+pub(super) fn output_batch(
+    columns: &BlockColumns<'_>,
+    rows: Rows<'_>,
+    output: &Output,
+    settings: &Settings,
+) -> RecordBatch {
+    let mut arrays: Vec<_> = output.columns.iter().map(|source| columns.column(rows, source)).collect();
     debug_assert!(arrays.iter().all(|array| crate::value::column::nulls_are_empty(array)));
+    let mut schema = output.schema.clone();
+    for &column in settings.renderer.iter().flat_map(|renderer| renderer.wants_offsets_of(output.index.into())) {
+        arrays.push(columns.stated_offsets(rows, &output.columns[column]));
+        let fields = schema.fields().iter().cloned().chain([Arc::new(Field::new("", DataType::Boolean, true))]);
+        schema = Arc::new(Schema::new(Vec::from_iter(fields)));
+    }
     let options = RecordBatchOptions::new().with_row_count(Some(columns.records(rows).len()));
-    RecordBatch::try_new_with_options(output.schema.clone(), arrays, &options)
-        .expect("columns have their fields' types")
+    RecordBatch::try_new_with_options(schema, arrays, &options).expect("columns have their fields' types")
 }
 
 /// Gives `settled` a batch of the delivered rows of each output. Its count of clean records must be set.
@@ -117,6 +145,9 @@ pub(super) fn deliver_rows(
                 index: block.index_in_input(record),
             };
             settled.detail.rows.push(kept.set_indices().map(|row| source(records[row])).collect());
+        }
+        if settings.renderer.as_ref().is_some_and(|renderer| renderer.wants_lines()) {
+            settled.lines.push(kept.set_indices().map(|row| block.record(records[row]).line).collect());
         }
         if has_several_tables {
             order.extend(kept.set_indices().map(|row| (records[row], output.index)));

@@ -110,8 +110,8 @@ pub struct Output {
     pub shows_position: bool,
     /// Whether the rows of a type under it show that position too, and so refer to its row by it.
     pub is_referred_to_by_position: bool,
-    /// See [`crate::sink::OutputTable::longest`].
-    pub longest: Vec<Option<u32>>,
+    /// See [`crate::sink::OutputTable::key`].
+    pub key: Vec<usize>,
 }
 
 /// One unit of the work that turns a block's cells into columns.

@@ -14,6 +14,8 @@ use crate::unique::Claimant;
 pub struct Settings {
     /// A column of one row for each header field.
     pub headers: Vec<ArrayRef>,
+    /// For each header field, whether it is a datetime that states its offset from UTC, if that can be told.
+    pub header_offsets: Vec<Option<bool>>,
     /// The line of each header field.
     pub header_lines: Vec<u64>,
     /// Whether the first problems carry their lines.
@@ -33,6 +35,8 @@ pub struct Settings {
     pub claimant: Option<Claimant>,
     /// The record types whose rows the output has already.
     pub loaded: Vec<Arc<str>>,
+    /// See [`Options::updates_rows`](crate::run::Options::updates_rows).
+    pub updates_rows: bool,
     /// What will write the clean rows. It is asked for the values that it cannot write.
     pub renderer: Option<Arc<dyn Renderer>>,
     /// What will write them in the place of a renderer, if they are written in a layout.

@@ -33,7 +33,8 @@ impl Cleanser {
         let mut log = BlockLog { problems: std::mem::take(&mut block.problems), repairs: Vec::new() };
         let mut cut = self.cut(&mut block, &mut log.problems);
         let corrected = self.correct_cells(&mut block, &mut cut, &mut log.problems, &settings.corrections);
-        let columns = self.read(&block, &cut, &settings.headers, &mut log);
+        let mut columns = self.read(&block, &cut, &settings.headers, &mut log);
+        columns.header_offsets = &settings.header_offsets;
         self.check_records(&columns, settings, &mut log.problems);
         let mut settled = match block.role {
             Role::Records => self.settle_records(&columns, &cut, &corrected, log, settings, link),
@@ -57,7 +58,7 @@ impl Cleanser {
         link: Option<CarryoverLink>,
     ) -> Settled {
         let block = columns.block;
-        let outputs = self.output_rows(columns, &mut log.problems);
+        let outputs = self.output_rows(columns, settings, &mut log.problems);
         let evidence = self.gather_evidence(columns, &outputs, &mut log, settings);
         let mut duplicates = DuplicateSearch::new(self, columns, settings);
         let continues = self.continuing_records(block, cut, &evidence, settings);
@@ -138,8 +139,10 @@ impl Cleanser {
         if !unfit_values.is_empty() {
             // A trial without them shows which records would be delivered.
             let trial = self.judge(documents, problems.clone(), settings, &mut Carryover::after(carryover.discarded));
-            let delivered = delivered_records(self.clean_records(columns.block, outputs, &trial, settings), &trial);
-            problems.extend(unfit_values.into_iter().filter(|unfit| delivered[unfit.at as usize]));
+            let clean = self.clean_records(columns.block, outputs, &trial, settings);
+            // The copy of an ancestor counts too, since its problem takes the records under it along.
+            let counts = |record: usize| record < trial.read.end && clean[record];
+            problems.extend(unfit_values.into_iter().filter(|unfit| counts(unfit.at as usize)));
             problems.sort_by_key(|problem| problem.at);
         }
         problems

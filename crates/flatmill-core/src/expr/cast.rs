@@ -11,7 +11,7 @@ use super::node::{Node, NodeResult, decimal, map_numbers};
 use crate::problem::Invalid;
 use crate::value::civil::MICROS_PER_DAY;
 use crate::value::column::{Column, value_at};
-use crate::value::date::{DateReader, Locale};
+use crate::value::date::DateReader;
 use crate::value::number::{NumberSyntax, TENS};
 use crate::value::{CellReader, Syntax, Trim, Type, Value};
 
@@ -82,7 +82,7 @@ pub(super) fn exact(node: Node) -> NodeResult {
 pub(super) fn literal(node: Node, kind: Type) -> NodeResult {
     match node.value() {
         Some(Value::Text(text)) if kind.is_temporal() => match reader(kind)(&text) {
-            Ok(value) => Ok(Node::constant(kind, value)),
+            Ok(_) => Ok(read(node.clone(), kind)),
             Err(_) => Err(ExprFailure::unreadable(&text, kind).to_string()),
         },
         _ => Ok(node),
@@ -149,16 +149,14 @@ fn cell_reader(kind: Type) -> CellReader {
             Syntax::Boolean([truths, falsehoods].concat())
         }
         _ if kind.is_number() => Syntax::Number(ROUNDING),
-        _ => {
-            let reader = DateReader::new(kind, &[], &Locale::default(), 1969);
-            Syntax::Temporal(Box::new(reader.unwrap_or_else(|error| unreachable!("{}", error.message))))
-        }
+        _ => Syntax::Temporal(Box::new(DateReader::iso(kind))),
     };
     CellReader { kind, trim: Trim::default(), nulls: Vec::new(), syntax }
 }
 
 fn read(node: Node, to: Type) -> Node {
     let reader = reader(to);
+    let iso = DateReader::iso(Type::DateTime);
     Node::apply(to, [node], move |machine, column| {
         let texts = TextColumn::of(&column[0]);
         let live = machine.live(column);
@@ -166,7 +164,12 @@ fn read(node: Node, to: Type) -> Node {
         result.patch(live.set_indices().filter_map(|row| {
             let text = texts.at(row);
             match reader(text) {
-                Ok(value) => return Some((row, value)),
+                Ok(value) => {
+                    if let (Some(zoned), &Value::DateTime(micros)) = (&mut machine.zoned, &value) {
+                        zoned.extend((iso.states_offset(text, micros) == Some(true)).then_some((row, micros)));
+                    }
+                    return Some((row, value));
+                }
                 Err(Invalid::Overflow) => machine.fail(row, ExprFailure::OutOfRange),
                 Err(_) => machine.fail(row, ExprFailure::unreadable(text, to)),
             }

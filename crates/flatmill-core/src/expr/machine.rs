@@ -28,6 +28,8 @@ pub(super) struct Machine<'a> {
     /// What `active` was before each [`Machine::narrow`] that has not been undone.
     outer: Vec<BooleanBuffer>,
     failures: Vec<(usize, ExprFailure)>,
+    /// If they are asked for: the datetimes that were read from a text with an offset from UTC, each with its row.
+    pub zoned: Option<Vec<(usize, i64)>>,
 }
 
 /// The results of the branches of a `CASE` or its like, and which branch each row takes.
@@ -40,7 +42,17 @@ pub(super) struct Choice {
 impl<'a> Machine<'a> {
     pub(super) fn new(inputs: &'a [ArrayRef], active: BooleanBuffer) -> Machine<'a> {
         let rows = active.len();
-        Machine { inputs, rows, stack: vec![], held: vec![], choices: vec![], active, outer: vec![], failures: vec![] }
+        Machine {
+            inputs,
+            rows,
+            stack: vec![],
+            held: vec![],
+            choices: vec![],
+            active,
+            outer: vec![],
+            failures: vec![],
+            zoned: None,
+        }
     }
 
     /// Returns the result, and the first failure of each row that fails.
@@ -54,6 +66,13 @@ impl<'a> Machine<'a> {
         self.failures.sort_by_key(|&(row, _)| row);
         self.failures.dedup_by_key(|&mut (row, _)| row);
         (result, self.failures)
+    }
+
+    /// Runs the instructions only to find [`Machine::zoned`].
+    pub(super) fn find_zoned(mut self, instructions: &[Instruction]) -> Vec<(usize, i64)> {
+        self.zoned = Some(Vec::new());
+        instructions.iter().for_each(|instruction| instruction(&mut self));
+        self.zoned.unwrap_or_default()
     }
 
     /// Makes every row of `column` null except `rows`. The writers rely on a null text having no bytes.

@@ -66,6 +66,11 @@ impl Expr {
         self.0.expect(Type::Boolean, "a condition").map(Expr)
     }
 
+    /// The datetimes that it reads from a text with an offset from UTC, each with its row.
+    pub fn zoned_datetimes(&self, inputs: &[ArrayRef], rows: usize) -> Vec<(usize, i64)> {
+        Machine::new(inputs, BooleanBuffer::new_set(rows)).find_zoned(&self.0.instructions)
+    }
+
     /// The result for each of `rows` rows, and the rows that fail, in rising order. A row that fails is null, and so is
     /// one that is not `active`, which never fails. Each input that the expression names has `rows` rows.
     pub fn evaluate(

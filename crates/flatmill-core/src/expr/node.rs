@@ -75,10 +75,28 @@ impl Node {
             let result = kernel(machine, &columns);
             machine.stack.push(result);
         }));
-        match is_constant.then(|| Machine::new(&[], BooleanBuffer::new_set(1)).run(&node.instructions)) {
-            Some((value, failures)) if failures.is_empty() => Node::of_constant_column(value),
+        let machine = || Machine::new(&[], BooleanBuffer::new_set(1));
+        match is_constant.then(|| machine().run(&node.instructions)) {
+            Some((value, failures)) if failures.is_empty() => {
+                let zoned = if kind == Type::DateTime { machine().find_zoned(&node.instructions) } else { Vec::new() };
+                let constant = Node::of_constant_column(value);
+                match constant.value() {
+                    Some(Value::DateTime(micros)) if zoned.contains(&(0, micros)) => constant.zoned(micros),
+                    _ => constant,
+                }
+            }
             _ => node,
         }
+    }
+
+    /// Has a constant datetime, whose value is `micros`, note itself in [`Machine::zoned`].
+    fn zoned(mut self, micros: i64) -> Node {
+        self.instructions.push(Arc::new(move |machine| {
+            if let Some(zoned) = &mut machine.zoned {
+                zoned.extend(machine.active.set_indices().map(|row| (row, micros)));
+            }
+        }));
+        self
     }
 
     /// Lets `body` use this node many times, though it is computed once.

@@ -23,7 +23,7 @@ table! {
         unparsable_field: OnError = DISCARD => { label: "Invalid number" },
         /// A date or time that is not valid.
         invalid_date: OnError = DISCARD => { label: "Invalid date" },
-        /// Bytes that the encoding forbids, or an expression that fails.
+        /// Bytes that the encoding forbids, an expression that fails, or a value that its table cannot hold.
         processing_error: OnError = DISCARD => { label: "Bad bytes or expression" },
         /// A line that no record type takes.
         unknown_record: OnError = DISCARD => { label: "Unknown record", unset: Some("Discard; stop with parents") },

@@ -332,6 +332,12 @@ pub(super) static DELIMITED_OUTPUT: Requirement = Requirement::of_output(OutputF
 pub(super) static HEADING_ROW_OUTPUT: Requirement = Requirement::of_output(OutputFormat::has_heading_row);
 pub(super) static TEXT_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_text);
 pub(super) static DATABASE_OUTPUT: Requirement = Requirement::of_output(OutputFormat::is_database);
+pub(super) static POSTGRES_OUTPUT: Requirement = Requirement::of_output(|format| format == OutputFormat::Postgres);
+pub(super) static UPSERT: Requirement = Requirement {
+    stage: Stage::OtherKeys,
+    condition: Is("mode", &["upsert"]),
+    refusal: |key| key.is_not_for("an output without `mode = \"upsert\"`"),
+};
 pub(super) static LAYOUT: Requirement = Requirement {
     stage: Stage::OtherKeys,
     condition: Has("layout"),

@@ -90,12 +90,12 @@ table! {
             needs: &[&NOT_ONCE_TO_REPLACE, &DATABASE_OUTPUT],
             section: More,
         },
-        /// The columns by which `mode = "upsert"` finds the row to update.
-        key: List<String> => { label: "Key columns", needs: &[&DATABASE_OUTPUT], section: More },
-        /// The zone of the datetimes that go into `timestamptz` columns, such as `UTC` or `Europe/London`.
+        /// The columns by which `mode = "upsert"` finds the row to update. `type.column` is for one record type alone.
+        key: List<String> => { label: "Key columns", needs: &[&UPSERT, &DATABASE_OUTPUT], section: More },
+        /// The zone of the times that go into `timestamptz` columns and state no offset, such as `UTC` or `Europe/London`.
         time_zone: Option<String> => {
             label: "Time zone",
-            needs: &[&DATABASE_OUTPUT],
+            needs: &[&POSTGRES_OUTPUT],
             unset: Some("None"),
             section: More,
             suggestions: &["UTC"],

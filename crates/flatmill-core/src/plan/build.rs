@@ -97,7 +97,8 @@ pub fn build(job: Job, mode: Mode) -> Checked<Plan> {
     let file_limits = FileLimits::of(&job, mode)?;
     let headers = plan_headers(&job, mode, &lines)?;
     let RecordPlan { format, cleanser, used_headers } = plan_records(&job, mode, lines, headers.as_ref())?;
-    let outputs = output_tables(headers.iter().map(|headers| &headers.picker.cleanser).chain([&cleanser]));
+    let cleansers = headers.iter().map(|headers| &headers.picker.cleanser).chain([&cleanser]);
+    let outputs = output_tables(cleansers, format.table().is_some());
     if outputs.is_empty() && !job.record.is_empty() {
         return At::table("record").item(0).key("fields").refuse("the job has no `fields` to output");
     }
@@ -146,10 +147,18 @@ fn plan_text(job: &Job, mode: Mode) -> Checked<(Lines, Rules)> {
     Ok((lines, rules))
 }
 
-fn output_tables<'a>(cleansers: impl Iterator<Item = &'a Cleanser>) -> Vec<OutputTable> {
+/// The datetimes of an input that is a table may have a zone, whatever their field's `format` is.
+fn output_tables<'a>(cleansers: impl Iterator<Item = &'a Cleanser>, reads_tables: bool) -> Vec<OutputTable> {
     let tables = cleansers.flat_map(|cleanser| &cleanser.rules).filter_map(|rules| {
         let output = rules.output.as_ref()?;
-        Some(OutputTable { name: rules.name.clone(), schema: output.schema.clone(), longest: output.longest.clone() })
+        let is_local = |&column: &usize| !reads_tables && rules.never_states_offset(&output.columns[column]);
+        let local_times = (0..output.columns.len()).filter(is_local).collect();
+        Some(OutputTable {
+            name: rules.name.clone(),
+            schema: output.schema.clone(),
+            key: output.key.clone(),
+            local_times,
+        })
     });
     tables.collect()
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::bind::Binder;
 use super::mode::Mode;
 use super::names::{HeaderField, Names, Site};
-use super::rules::{OutputColumn, add_fields, new_output};
+use super::rules::{OutputColumn, add_fields, key_of, new_output};
 use super::tree::check_name;
 use super::writing::bind_writing;
 use crate::blocks::{Nesting, RecordTree, RecordType};
@@ -41,7 +41,7 @@ pub(super) fn plan_headers(job: &Job, mode: Mode, lines: &Lines) -> Checked<Opti
     // A reject file is not filtered, since its input passed the filter once.
     let filter = filter.transpose()?.filter(|_| mode == Mode::First);
     let fields = header_fields(&binder, mode);
-    let output = job.record.is_empty().then(|| output(&layouts[0], &fields)).transpose()?;
+    let output = job.record.is_empty().then(|| output(job, &layouts[0], &fields)).transpose()?;
     let mut rules = vec![RecordRules {
         name: "headers".into(),
         fields: Vec::new(),
@@ -123,7 +123,7 @@ fn is_lost(job: &Job, line: i64) -> bool {
 }
 
 /// The table of a job that has no records: a row for each input.
-fn output(layout: &Layout<'_>, fields: &[HeaderField]) -> Checked<Output> {
+fn output(job: &Job, layout: &Layout<'_>, fields: &[HeaderField]) -> Checked<Output> {
     let mut columns = vec![OutputColumn { name: "file".into(), source: ColumnSource::File, kind: Type::Text }];
     let mut names = HashSet::new();
     for (index, field) in layout.fields.iter().enumerate().filter(|(_, field)| !field.hidden) {
@@ -133,7 +133,7 @@ fn output(layout: &Layout<'_>, fields: &[HeaderField]) -> Checked<Output> {
         }
         columns.push(OutputColumn { name, source: ColumnSource::Field(index), kind: fields[index].kind });
     }
-    Ok(new_output(0, columns))
+    Ok(Output { key: key_of(job, "headers", &columns)?, ..new_output(0, columns) })
 }
 
 struct ByLine {

@@ -6,7 +6,6 @@ mod constants;
 mod field;
 mod header;
 mod limit;
-mod longest;
 mod masking;
 mod mode;
 mod names;
@@ -20,6 +19,7 @@ mod split;
 mod total;
 mod tree;
 mod unique;
+mod upsert_key;
 mod writing;
 
 pub use build::{Plan, build};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::job::{At, Checked, Job, KeyCheck, Output, OutputFormat, PathToken, Record, Stage, path_tokens};
+use crate::job::{At, Checked, Job, KeyCheck, Mode, Output, OutputFormat, PathToken, Record, Stage, path_tokens};
 use crate::layout::one_char;
 use crate::problem::show::{Quoted, suggestion};
 use crate::sink::SheetFormat;
@@ -21,6 +21,9 @@ pub(super) fn check(job: &Job) -> Checked<()> {
     check_other_paths(job)?;
     if output.table.as_deref() == Some("") {
         return at.key("table").refuse("`table` is empty");
+    }
+    if output.mode == Some(Mode::Upsert) && output.key.is_empty() {
+        return at.key("mode").refuse("`mode = \"upsert\"` needs `key`, the columns by which a row is found");
     }
     check_record_names(job, &at.key("record"))?;
     text_options(output, OutputFormat::Csv)?;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use arrow_schema::Schema;
 
 use super::bind::Binder;
-use super::longest::longest;
 use super::mode::Mode;
 use super::names::{Site, source_of};
 use super::unique::unique_keys;
+use super::upsert_key::key_columns;
 use crate::cleanse::{Check, ColumnSource, Output, RecordRules, WritingRules};
 use crate::job::{self, At, Checked, Record};
 use crate::layout::{COLUMN_LIMIT, too_wide};
@@ -36,7 +36,7 @@ pub(super) fn record_rules(binder: &mut Binder<'_>, mode: Mode) -> Checked<Vec<R
         let filter = record.filter.as_ref().map(|text| binder.bind_test(site, "filter", text)).transpose()?;
         let checks = checks(binder, mode, record_type, record, &at)?;
         let unique = unique_keys(binder, record_type, &all, &at)?;
-        let mut output = output_of(binder, record_type, output_count, &at)?;
+        let mut output = output_of(binder, mode, record_type, output_count, &at)?;
         output_count += u16::from(output.is_some());
         // A `source` output copies even the records that have no columns.
         let copies_all = binder.job.output.is_source() && binder.job.output.record.is_empty();
@@ -83,12 +83,12 @@ pub(super) fn new_output(index: u16, columns: Vec<OutputColumn>) -> Output {
         columns: columns.into_iter().map(|column| column.source).collect(),
         shows_position: false,
         is_referred_to_by_position: false,
-        longest: Vec::new(),
+        key: Vec::new(),
     }
 }
 
 /// The table of a record type, if it has columns and is asked for. `index` is its index among the plan's outputs.
-fn output_of(binder: &mut Binder<'_>, record_type: usize, index: u16, at: &At) -> Checked<Option<Output>> {
+fn output_of(binder: &mut Binder<'_>, mode: Mode, record_type: usize, index: u16, at: &At) -> Checked<Option<Output>> {
     let job = binder.job;
     let record = &job.record[record_type];
     let name = record.name();
@@ -102,8 +102,19 @@ fn output_of(binder: &mut Binder<'_>, record_type: usize, index: u16, at: &At) -
     }
     let sources = columns.iter().map(|column| &column.source);
     let shows_position = positions_shown(binder, record_type, sources).contains(&record_type);
-    let longest = columns.iter().map(|it| longest(binder.names.layouts, record_type, &it.source, it.kind)).collect();
-    Ok(Some(Output { shows_position, longest, ..new_output(index, columns) }))
+    let key = key_of(job, name, &columns)?;
+    let key_sources = key.iter().map(|&column| &columns[column].source);
+    if mode == Mode::Resubmit && !positions_shown(binder, record_type, key_sources).is_empty() {
+        return At::table("output").key("key").refuse(
+            "the `key` comes from `_file`, `_line` or `_index`, so in a reject file it would find the wrong row; \
+             correct the input itself, and run that again",
+        );
+    }
+    Ok(Some(Output { shows_position, key, ..new_output(index, columns) }))
+}
+
+pub(super) fn key_of(job: &job::Job, table: &str, columns: &[OutputColumn]) -> Checked<Vec<usize>> {
+    key_columns(job, table, &Vec::from_iter(columns.iter().map(|column| column.name.as_str())))
 }
 
 fn checks(binder: &mut Binder<'_>, mode: Mode, record_type: usize, record: &Record, at: &At) -> Checked<Vec<Check>> {

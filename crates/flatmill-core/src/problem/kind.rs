@@ -18,7 +18,7 @@ pub enum Kind {
     UnparsableField,
     /// Not a valid date or time.
     InvalidDate,
-    /// Bytes that the encoding forbids, or an expression that fails.
+    /// Bytes that the encoding forbids, an expression that fails, or a value that its table cannot hold.
     ProcessingError,
     /// No record type fits, its parent is not open, or the file's trailer has passed.
     UnknownRecord,

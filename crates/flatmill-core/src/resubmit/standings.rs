@@ -68,8 +68,9 @@ impl<'a> StandingFinder<'a> {
         }
     }
 
-    /// The standings, and what the summary should say of them. `name` is the reject file's.
-    pub fn finish(self, name: &str) -> Result<(Standings, Option<String>)> {
+    /// The standings, and what the summary should say of them. `name` is the reject file's, and `updates_rows`
+    /// says whether the output is an upsert.
+    pub fn finish(self, name: &str, updates_rows: bool) -> Result<(Standings, Option<String>)> {
         let mut standings = match self.known {
             KnownRecords::Places(entries) => self.by_entries(entries),
             KnownRecords::Texts(texts) => self.by_texts(texts),
@@ -80,7 +81,7 @@ impl<'a> StandingFinder<'a> {
         standings.retain(|(_, standing)| !standing.is_whole());
         standings.sort_unstable_by_key(|&(index, _)| index);
         let kept = standings.iter().filter(|(_, standing)| *standing == Standing::Kept).count() as u64;
-        let warning = (kept > 0).then(|| {
+        let warning = (kept > 0 && !updates_rows).then(|| {
             format!(
                 "not added again, since the first run kept them: {}; correct their rows in the output",
                 counted(kept, "record")

@@ -34,6 +34,8 @@ pub struct Options {
     pub earlier: Arc<EarlierRun>,
     /// The record types whose rows from this input the output has already.
     pub loaded: Vec<Arc<str>>,
+    /// Whether the output updates rows by their key, so that a record which an earlier run kept gives its row again.
+    pub updates_rows: bool,
     /// Whether results say where they came from, and each record's first problems carry its line.
     pub detailed: bool,
     /// What is read in place of some of the input's cells and lines.
@@ -63,6 +65,7 @@ impl Options {
             claims: Arc::default(),
             earlier: Arc::default(),
             loaded: Vec::new(),
+            updates_rows: false,
             detailed: false,
             corrections: Arc::default(),
             partial: false,

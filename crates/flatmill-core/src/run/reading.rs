@@ -123,6 +123,7 @@ impl<I: Input> Reading<I> {
         let mut picked = picked.map_err(|failure| self.fail_early(failure))?;
         if picked.is_wanted {
             self.found.headers = picked.columns;
+            self.found.header_offsets = picked.offsets;
             self.found.header_lines = picked.lines;
             self.stage = Stage::FindStandings;
         }
@@ -143,7 +144,7 @@ impl<I: Input> Reading<I> {
                 finder.add(&block);
                 origin = Some(block.origin);
             }
-            let (standings, words) = finder.finish(&self.name)?;
+            let (standings, words) = finder.finish(&self.name, self.options.updates_rows)?;
             self.standings = standings;
             warning =
                 origin.zip(words).map(|(origin, words)| Settled { warnings: vec![words], ..Settled::new(origin) });
@@ -155,9 +156,7 @@ impl<I: Input> Reading<I> {
     fn start_judging(&mut self) -> Result<()> {
         let blocks = self.start_pass(Purpose::Rehearsal)?;
         let claimant = self.claimant(Purpose::Rehearsal)?;
-        // A value that stops the run does so only if it is delivered, and that is what this pass is to find out.
-        let renderer = self.options.renderer.clone().filter(|renderer| !renderer.stops_for_unfit_values());
-        let settings = Settings { max_rejects: None, renderer, claimant, sheet_unit: None, ..self.settings() };
+        let settings = Settings { max_rejects: None, claimant, sheet_unit: None, ..self.settings() };
         self.stage = Stage::JudgeFile(Box::new(Pass::new(self.plan.clone(), settings, self.options.discarded, blocks)));
         Ok(())
     }
@@ -241,6 +240,7 @@ impl<I: Input> Reading<I> {
             max_rejects: if let Some(MaxRejects::Count(most)) = self.plan.max_rejects { Some(most) } else { None },
             is_partial: self.is_partial_rejects(),
             loaded: self.options.loaded.clone(),
+            updates_rows: self.options.updates_rows,
             renderer: self.options.renderer.clone(),
             composer: self.options.composer.clone(),
             ..self.found.clone()

@@ -31,8 +31,10 @@ use crate::error::Result;
 pub struct OutputTable {
     pub name: Arc<str>,
     pub schema: SchemaRef,
-    /// For each column, where it is known: the most characters of a text, or whole digits of a number.
-    pub longest: Vec<Option<u32>>,
+    /// The indexes of the columns by which an upsert finds a row. It is empty in any other mode.
+    pub key: Vec<usize>,
+    /// The indexes of the columns that are known beforehand to have only local times, which state no offset from UTC.
+    pub local_times: Vec<usize>,
 }
 
 /// The clean path. It takes blocks in order, finishes, and only then publishes. Dropping it aborts.

@@ -14,13 +14,25 @@ pub trait Renderer: Send + Sync {
         Vec::new()
     }
 
-    /// Whether such a value stops the run, whatever the job says of `processing_error`.
-    fn stops_for_unfit_values(&self) -> bool {
+    /// The columns of datetimes of which it must know whether each value stated its offset from UTC.
+    ///
+    /// For each of them, the table's batches have one more column at their end, of booleans. A null there says that it
+    /// cannot be told.
+    fn wants_offsets_of(&self, _table: usize) -> &[usize] {
+        &[]
+    }
+
+    /// Whether its sink needs the [`lines`](super::Settled::lines) of the rows.
+    fn wants_lines(&self) -> bool {
         false
     }
 
     /// Encodes a batch for each table. Where there are several, `order` has the table of each row in input order.
-    fn render(&self, batches: &[RecordBatch], order: &[u16]) -> Vec<Rendered>;
+    ///
+    /// If it gives nothing, the sink gets the batches themselves.
+    fn render(&self, _batches: &[RecordBatch], _order: &[u16]) -> Vec<Rendered> {
+        Vec::new()
+    }
 }
 
 /// A value that an output cannot hold.

@@ -71,6 +71,12 @@ pub struct Report {
     pub repaired: u64,
     /// Short lines read as if their trailing spaces had been stripped.
     pub padded: u64,
+    /// Rows that an upsert added. `None` for any other run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub added: Option<u64>,
+    /// Rows that an upsert updated. A row is counted for each record that has its key, but for one that added it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub updated: Option<u64>,
     /// The number of problems of each kind.
     pub errors: BTreeMap<Kind, u64>,
     /// The inputs, in order.

@@ -16,6 +16,8 @@ pub struct Settled {
     pub batches: Vec<RecordBatch>,
     /// Where there are several tables: which one each clean row is in, in input order.
     pub order: Vec<u16>,
+    /// For each table, the line of each clean row, if the output's [`Renderer`] wants those.
+    pub lines: Vec<Vec<u64>>,
     /// The clean rows as the output's [`Renderer`] has encoded them. They then take the place of `batches`.
     pub rendered: Vec<Rendered>,
     /// The clean rows as the output's [`Composer`](super::Composer) has encoded them, in the place of `batches`.
@@ -104,10 +106,12 @@ pub struct Edge {
 }
 
 impl Settled {
-    /// Encodes the clean rows, if the output has a renderer, and lets go of their columns.
+    /// Encodes the clean rows, if the output has a renderer that does, and lets go of their columns.
     pub fn render(&mut self, renderer: Option<&dyn Renderer>) {
         if let Some(renderer) = renderer {
             self.rendered = renderer.render(&self.batches, &self.order);
+        }
+        if !self.rendered.is_empty() {
             self.batches.clear();
         }
     }
@@ -123,6 +127,7 @@ impl Settled {
             origin,
             batches: Vec::new(),
             order: Vec::new(),
+            lines: Vec::new(),
             rendered: Vec::new(),
             composition: None,
             source: Extract::default(),

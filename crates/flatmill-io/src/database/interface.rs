@@ -1,5 +1,7 @@
 //! What a database must provide so that its loaded files and its receipts can be kept.
 
+use std::ops::AddAssign;
+
 use flatmill_core::error::Result;
 use flatmill_core::sink::Sink;
 
@@ -28,4 +30,21 @@ pub trait Database: Sink {
 
     /// How many rows `replace` has deleted.
     fn deleted_rows(&self) -> u64;
+
+    /// What an upsert has done, once it has finished.
+    fn upserted(&self) -> Upserted;
+}
+
+/// Each of an upsert's records counts once, as if they had gone in one after another.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Upserted {
+    pub added: u64,
+    pub updated: u64,
+}
+
+impl AddAssign for Upserted {
+    fn add_assign(&mut self, more: Upserted) {
+        self.added += more.added;
+        self.updated += more.updated;
+    }
 }

@@ -6,6 +6,6 @@ mod interface;
 mod loaded_files;
 mod receipts;
 
-pub use interface::Database;
+pub use interface::{Database, Upserted};
 pub(crate) use loaded_files::LOADED_FILES_TABLE;
 pub(crate) use receipts::RECEIPTS_TABLE;

@@ -19,6 +19,13 @@ pub(super) enum PostgresFailure {
     Client(tokio_postgres::Error),
 }
 
+impl From<std::io::Error> for PostgresFailure {
+    /// The only files of a load are temporary ones.
+    fn from(cause: std::io::Error) -> PostgresFailure {
+        PostgresFailure::Stopped(format!("{:#}", Error::spooling(cause)))
+    }
+}
+
 impl PostgresFailure {
     /// What the server said, if it is the one that refused.
     pub(super) fn refusal(&self) -> Option<&DbError> {

@@ -3,11 +3,15 @@
 #[cfg(not(feature = "postgres"))]
 mod absent;
 #[cfg(feature = "postgres")]
+mod column;
+#[cfg(feature = "postgres")]
 mod connection;
 #[cfg(feature = "postgres")]
-mod encode;
-#[cfg(feature = "postgres")]
 mod failure;
+#[cfg(feature = "postgres")]
+mod literal;
+#[cfg(feature = "postgres")]
+mod load;
 mod options;
 #[cfg(feature = "postgres")]
 mod query;

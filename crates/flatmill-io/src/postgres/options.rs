@@ -10,4 +10,6 @@ pub struct Options<'a> {
     pub once: bool,
     /// Whether the rows have sensitive values, which no error may repeat.
     pub hides_values: bool,
+    /// The zone of the local times that go into `timestamptz` columns.
+    pub time_zone: Option<&'a str>,
 }

@@ -1,37 +1,35 @@
-//! Creates a table, or checks that the one in the database holds the job's values unchanged.
+//! Creates a table, or checks the one in the database against the job.
 
 use flatmill_core::sink::OutputTable;
 use flatmill_core::value::Type;
+use tokio_postgres::Row;
 
+use super::column::{Catalog, FilledColumn, TableColumns, Zone};
 use super::connection::Connection;
-use super::encode::WireType;
 use super::failure::PostgresFailure;
-use crate::sql::{definitions, fields};
+use crate::sql::{Mismatches, definitions, fields, key_names, why_not_null};
 
-/// A table's columns, each domain followed down to the type beneath it.
 const COLUMNS: &str = "
-    WITH RECURSIVE columns (name, type, modifier, needed, computed) AS (
-        SELECT attname::text, atttypid, atttypmod, attnotnull AND NOT atthasdef AND attidentity = '', attgenerated <> ''
-        FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped
-        UNION ALL
-        SELECT name, typbasetype, typtypmod, needed AND typdefault IS NULL, computed
-        FROM columns JOIN pg_type ON oid = type WHERE typtype = 'd'
-    )
-    SELECT name, format_type(type, NULL), format_type(type, modifier), modifier, needed, computed
-    FROM columns JOIN pg_type ON oid = type WHERE typtype <> 'd'";
-
-/// A column of an existing table.
-struct Column {
-    name: String,
-    /// Its type with no length or precision, such as `numeric`.
-    base: String,
-    /// Its whole type, such as `numeric(9,2)`.
-    declared: String,
-    /// Its length, or its precision and scale, as the catalog packs them. -1 for none.
-    modifier: i32,
-    needs_value: bool,
-    generated: bool,
-}
+    SELECT attname::text AS name, atttypid, atttypmod, attnotnull, atthasdef OR attidentity <> '' AS has_default,
+        attgenerated <> '' AS is_generated, attidentity = 'a' AS is_always_numbered,
+        current_setting('server_encoding') <> 'UTF8' AS has_narrow_encoding
+    FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum";
+/// Whether the table or a partition has a trigger on INSERT (the 4 in `tgtype`) that runs before it (the 2), or after.
+const HAS_INSERT_TRIGGER: &str = "
+    SELECT EXISTS (
+        SELECT FROM pg_trigger WHERE tgtype & 4 > 0 AND (tgtype & 2 > 0) = $2
+        AND tgrelid IN (SELECT to_regclass($1) UNION SELECT relid FROM pg_partition_tree(to_regclass($1)))
+    )";
+/// Whether a unique index that ON CONFLICT can use has just the columns in `$2`.
+const HAS_UNIQUE_INDEX: &str = "
+    SELECT EXISTS (
+        SELECT FROM pg_index, LATERAL (
+            SELECT array_agg(attname::text) AS names FROM pg_attribute
+            WHERE attrelid = indrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1])
+        ) indexed
+        WHERE indrelid = to_regclass($1) AND indisunique AND indisvalid AND indimmediate
+        AND indpred IS NULL AND indexprs IS NULL AND names @> $2::text[] AND names <@ $2::text[]
+    )";
 
 /// The catalog's letter for the kind of thing that has this name (`relkind`), if anything does.
 pub(super) fn find(connection: &Connection, quoted: &str) -> Result<Option<String>, PostgresFailure> {
@@ -43,46 +41,65 @@ pub(super) fn create(connection: &Connection, quoted: &str, table: &OutputTable)
     connection.run(&format!("CREATE TABLE IF NOT EXISTS {quoted} ({})", definitions(table, declared)))
 }
 
-fn existing_columns(connection: &Connection, quoted: &str) -> Result<Vec<Column>, PostgresFailure> {
-    let rows = connection.wait(connection.client.query(COLUMNS, &[&quoted]))?;
-    let columns = rows.iter().map(|row| Column {
-        name: row.get(0),
-        base: row.get(1),
-        declared: row.get(2),
-        modifier: row.get(3),
-        needs_value: row.get(4),
-        generated: row.get(5),
-    });
-    Ok(columns.collect())
+/// Whether rows are checked once they are all in, as those with a foreign key or a deferrable constraint are.
+pub(super) fn has_late_checks(connection: &Connection, quoted: &str) -> Result<bool, PostgresFailure> {
+    has_insert_trigger(connection, quoted, false)
 }
 
-/// Checks that the table holds the job's values, and gives the form in which each of the job's columns is sent.
+fn has_insert_trigger(connection: &Connection, quoted: &str, runs_before: bool) -> Result<bool, PostgresFailure> {
+    Ok(connection.wait(connection.client.query_one(HAS_INSERT_TRIGGER, &[&quoted, &runs_before]))?.get(0))
+}
+
+/// Pairs the job's fields with the table's columns. The result is of no use if anything is added to `mismatches`.
 pub(super) fn check(
     connection: &Connection,
     quoted: &str,
     table: &OutputTable,
-) -> Result<Vec<WireType>, PostgresFailure> {
-    let unfit = |why: String| {
-        PostgresFailure::Invalid(format!("the table {quoted} {why}, or name another with `table` in [output]"))
-    };
-    let mut columns = existing_columns(connection, quoted)?;
-    let mut forms = Vec::new();
-    for (index, (field, kind)) in fields(table).enumerate() {
-        let Some(found) = columns.iter().position(|column| column.name == field) else {
-            return Err(unfit(format!("has no column {field:?}; add it as {}", declared(kind))));
+    zone: &Zone,
+    mismatches: &mut Mismatches,
+) -> Result<TableColumns, PostgresFailure> {
+    let mut catalog = Catalog::new(connection);
+    let mut type_of = |column: &Row| catalog.column_type(column.get("atttypid"), column.get("atttypmod"));
+    let mut columns = connection.wait(connection.client.query(COLUMNS, &[&quoted]))?;
+    let mut all_filled = Vec::new();
+    for (index, (name, field)) in fields(table).enumerate() {
+        let Some(found) = columns.iter().position(|column| column.get::<_, &str>("name") == name) else {
+            mismatches.missing_column(quoted, name, declared(field));
+            continue;
         };
-        let column = columns.swap_remove(found);
-        if column.generated {
-            return Err(unfit(format!("computes its column {field:?}; make that field `hidden`")));
+        let found = columns.remove(found);
+        let column = type_of(&found)?;
+        let filled = FilledColumn {
+            field,
+            why_not_null: why_not_null(table, index, column.is_required || found.get("attnotnull")),
+            column,
+            zone: zone.clone(),
+            has_narrow_encoding: found.get("has_narrow_encoding"),
+        };
+        let is_updated = !table.key.is_empty() && !table.key.contains(&index);
+        if found.get("is_generated") || (is_updated && found.get("is_always_numbered")) {
+            mismatches.computed_column(quoted, name);
+        } else if let Some(why) = filled.mismatch(table.local_times.contains(&index)) {
+            mismatches.add(quoted, format!("has {name:?} as {}, {why}", filled.column.declared));
         }
-        let longest = table.longest.get(index).copied().flatten().unwrap_or(u32::MAX);
-        let form = column.form(kind, longest.into());
-        forms.push(form.ok_or_else(|| unfit(column.why_it_cannot_hold(kind)))?);
+        all_filled.push(filled);
     }
-    match columns.iter().find(|column| column.needs_value) {
-        Some(Column { name, .. }) => Err(unfit(format!("needs a value for {name:?}; give the job such a field"))),
-        None => Ok(forms),
+    // A trigger may give the other columns their values.
+    if !has_insert_trigger(connection, quoted, true)? {
+        for other in columns.iter().filter(|other| !other.get::<_, bool>("has_default")) {
+            let column = type_of(other)?;
+            if (column.is_required || other.get("attnotnull")) && !column.has_default {
+                mismatches.unfilled_column(quoted, other.get("name"));
+            }
+        }
     }
+    let key: Vec<_> = key_names(table).collect();
+    if !key.is_empty()
+        && !connection.wait(connection.client.query_one(HAS_UNIQUE_INDEX, &[&quoted, &key]))?.get::<_, bool>(0)
+    {
+        mismatches.no_unique_index(quoted, table, "");
+    }
+    Ok(TableColumns::new(all_filled))
 }
 
 fn declared(kind: Type) -> String {
@@ -97,46 +114,4 @@ fn declared(kind: Type) -> String {
         Type::DateTime => "timestamp without time zone",
     }
     .into()
-}
-
-impl Column {
-    /// The words for a column that does not keep every value of its field.
-    fn why_it_cannot_hold(&self, kind: Type) -> String {
-        let narrow = match kind {
-            _ if self.form(kind, 0).is_none() => "",
-            Type::Text => ", narrow the field with `max_length`",
-            _ => ", narrow the field with `min` and `max`",
-        };
-        let Column { name, declared: has, .. } = self;
-        let wanted = declared(kind);
-        format!(
-            "has {name:?} as {has}, which cannot hold every {} of that field; make it {wanted}{narrow}",
-            kind.name()
-        )
-    }
-
-    /// How to send values to this column. Gives `None` unless the column keeps every value of `kind` that has at
-    /// most `longest` characters or whole digits.
-    fn form(&self, kind: Type, longest: i64) -> Option<WireType> {
-        let is_unlimited = self.modifier < 0;
-        // The catalog adds 4 to a length, and to a precision and scale.
-        let size = i64::from(self.modifier) - 4;
-        // The scale is a signed number of 11 bits.
-        let decimals = ((size & 0x7ff) ^ 0x400) - 0x400;
-        let has_room = |whole: u8, scale: u8| {
-            is_unlimited || decimals >= scale.into() && (size >> 16) - decimals >= longest.min(whole.into())
-        };
-        match (kind, self.base.as_str()) {
-            (Type::Text, "character varying") if is_unlimited => Some(WireType::Usual),
-            (Type::Text, "character varying") => (longest <= size).then_some(WireType::Varchar(size as usize)),
-            (Type::Integer, "smallint") => (longest <= 4).then_some(WireType::Narrow(2)),
-            (Type::Integer, "integer") => (longest <= 9).then_some(WireType::Narrow(4)),
-            (Type::Integer, "numeric") => has_room(19, 0).then_some(WireType::Numeric),
-            (Type::Decimal { precision, scale }, "numeric") => {
-                has_room(precision.saturating_sub(scale), scale).then_some(WireType::Usual)
-            }
-            // Only a time has a modifier here: its digits after the second.
-            (_, base) => (base == declared(kind) && (is_unlimited || self.modifier == 6)).then_some(WireType::Usual),
-        }
-    }
 }

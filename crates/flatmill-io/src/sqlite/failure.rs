@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use flatmill_core::error::Error;
-use rusqlite::ErrorCode;
+use flatmill_core::problem::show::Escaped;
+use rusqlite::{ErrorCode, ffi};
 
 use super::connection::BUSY_TIMEOUT;
+use crate::sql::refused_at;
 
 /// Why a step failed, before the database's path is added.
 pub(super) enum SqliteFailure {
@@ -24,6 +26,35 @@ impl From<rusqlite::Error> for SqliteFailure {
 }
 
 impl SqliteFailure {
+    /// Whether a row is to blame, and not the database or its disk. `Unknown` is the code of an expression that fails.
+    pub(super) fn is_about_a_row(&self) -> bool {
+        use ErrorCode::{ConstraintViolation, TooBig, TypeMismatch, Unknown};
+        match self {
+            SqliteFailure::Sqlite(error) => {
+                matches!(error.sqlite_error_code(), Some(ConstraintViolation | TooBig | TypeMismatch | Unknown))
+            }
+            other => matches!(other, SqliteFailure::Stopped(_)),
+        }
+    }
+
+    /// The same with the input and the line of its row. With `hides_values`, it lacks any words that may quote the row.
+    pub(super) fn at(self, file: &str, line: u64, hides_values: bool) -> SqliteFailure {
+        let words = match self {
+            SqliteFailure::Sqlite(error) => {
+                let may_quote = error.sqlite_error().is_none_or(|said| {
+                    said.code != ErrorCode::ConstraintViolation
+                        || said.extended_code.get() == ffi::SQLITE_CONSTRAINT_TRIGGER
+                });
+                match hides_values && may_quote {
+                    true => "the table refused a row (the details may be sensitive)".into(),
+                    false => Escaped(&error.to_string()).to_string(),
+                }
+            }
+            SqliteFailure::Invalid(why) | SqliteFailure::Stopped(why) => why,
+        };
+        SqliteFailure::Stopped(refused_at(file, line, words))
+    }
+
     pub(super) fn into_error(self, path: &Path) -> Error {
         let path = path.display();
         match self {

@@ -1,4 +1,4 @@
-//! Inserts a batch, many rows to a statement.
+//! Inserts or upserts a batch.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -6,25 +6,24 @@ use std::ops::Range;
 use arrow_array::RecordBatch;
 use flatmill_core::value::Value;
 use flatmill_core::value::column::value_at;
-use rusqlite::Connection;
 use rusqlite::types::Null;
+use rusqlite::{Connection, Statement};
 
 use super::failure::SqliteFailure;
 use super::table::Table;
+use crate::database::Upserted;
+use crate::sql::drops_rows;
 
 /// About how many values one statement takes.
 const VALUES_PER_STATEMENT: usize = 256;
 
-pub(super) fn insert(connection: &Connection, table: &Table, batch: &RecordBatch) -> Result<(), SqliteFailure> {
-    if let Some(key) = table.row_id.filter(|&key| batch.column(key).null_count() > 0) {
-        let field = batch.schema_ref().field(key).name();
-        let table = &table.quoted;
-        return Err(SqliteFailure::Stopped(format!(
-            "{field:?} is the key of {table}, and a record has none; make it `required`"
-        )));
-    }
+/// Why a batch did not go in, and the first row of the statement that failed.
+pub(super) type RowFailure = (usize, SqliteFailure);
+
+pub(super) fn insert(connection: &Connection, table: &Table, batch: &RecordBatch) -> Result<(), RowFailure> {
     let rows = batch.num_rows();
-    let rows_per_statement = VALUES_PER_STATEMENT.div_ceil(batch.num_columns());
+    // A trigger decides by itself what a failure undoes, so its row is known only if it is the statement's only one.
+    let rows_per_statement = if table.has_triggers { 1 } else { VALUES_PER_STATEMENT.div_ceil(batch.num_columns()) };
     let rest = rows % rows_per_statement;
     insert_rows(connection, table, batch, 0..rows - rest, rows_per_statement)?;
     insert_rows(connection, table, batch, rows - rest..rows, rest)
@@ -37,41 +36,78 @@ fn insert_rows(
     batch: &RecordBatch,
     rows: Range<usize>,
     rows_per_statement: usize,
-) -> Result<(), SqliteFailure> {
+) -> Result<(), RowFailure> {
     if rows.is_empty() {
         return Ok(());
     }
-    let Table { quoted, columns, .. } = table;
-    let width = batch.num_columns();
-    let one_row = format!("({})", vec!["?"; width].join(","));
-    let placeholders = vec![one_row; rows_per_statement].join(",");
-    // OR FAIL overrides a table's own ON CONFLICT, which could drop or change rows in silence.
-    let mut statement =
-        connection.prepare(&format!("INSERT OR FAIL INTO {quoted} ({columns}) VALUES {placeholders}"))?;
-    let mut spelling = String::new();
+    let sql = table.insert_statement(batch.num_columns(), rows_per_statement);
+    let mut statement = connection.prepare(&sql).map_err(|error| (rows.start, error.into()))?;
     for first in rows.step_by(rows_per_statement) {
-        for (column, array) in batch.columns().iter().enumerate() {
-            for row in 0..rows_per_statement {
-                let parameter = row * width + column + 1;
-                match value_at(array.as_ref(), first + row) {
-                    Value::Null => statement.raw_bind_parameter(parameter, Null),
-                    Value::Text(text) => statement.raw_bind_parameter(parameter, &*text),
-                    Value::Integer(n) => statement.raw_bind_parameter(parameter, n),
-                    Value::Float(x) => statement.raw_bind_parameter(parameter, x),
-                    Value::Boolean(b) => statement.raw_bind_parameter(parameter, b),
-                    other => {
-                        spelling.clear();
-                        write!(spelling, "{other}").expect("a string takes any text");
-                        statement.raw_bind_parameter(parameter, spelling.as_str())
-                    }
-                }?;
-            }
+        let end = first + rows_per_statement;
+        let Err(failure) = insert_all(&mut statement, table, batch, first..end) else { continue };
+        // Outside the run's transaction, which a full disk may have ended, a further row would be committed.
+        if rows_per_statement > 1 && failure.is_about_a_row() && !connection.is_autocommit() {
+            let first_undone = first + connection.changes() as usize;
+            insert_rows(connection, table, batch, first_undone..end, 1)?;
         }
-        if statement.raw_execute()? != rows_per_statement {
-            return Err(SqliteFailure::Stopped(format!(
-                "a trigger on {quoted} drops rows; load another table, or `filter` them"
-            )));
-        }
+        return Err((first, failure));
     }
     Ok(())
+}
+
+/// `update` is the table's statement that updates the row with a key.
+pub(super) fn upsert(
+    connection: &Connection,
+    table: &Table,
+    update: &str,
+    batch: &RecordBatch,
+) -> Result<Upserted, RowFailure> {
+    let prepare = |sql: &str| connection.prepare(sql).map_err(|error| (0, error.into()));
+    let mut update = prepare(update)?;
+    let mut insert = prepare(&table.insert_statement(batch.num_columns(), 1))?;
+    let mut upserted = Upserted::default();
+    for row in 0..batch.num_rows() {
+        if execute(&mut update, batch, row..row + 1).map_err(|error| (row, error.into()))? > 0 {
+            upserted.updated += 1;
+        } else {
+            insert_all(&mut insert, table, batch, row..row + 1).map_err(|failure| (row, failure))?;
+            upserted.added += 1;
+        }
+    }
+    Ok(upserted)
+}
+
+fn insert_all(
+    statement: &mut Statement<'_>,
+    table: &Table,
+    batch: &RecordBatch,
+    rows: Range<usize>,
+) -> Result<(), SqliteFailure> {
+    match execute(statement, batch, rows.clone())? == rows.len() {
+        true => Ok(()),
+        false => Err(SqliteFailure::Stopped(drops_rows(&table.quoted))),
+    }
+}
+
+/// Runs a statement whose parameters are the values of these rows, one row after another. It gives how many it changed.
+fn execute(statement: &mut Statement<'_>, batch: &RecordBatch, rows: Range<usize>) -> rusqlite::Result<usize> {
+    let mut spelling = String::new();
+    for (column, array) in batch.columns().iter().enumerate() {
+        for row in rows.clone() {
+            let parameter = (row - rows.start) * batch.num_columns() + column + 1;
+            match value_at(array.as_ref(), row) {
+                Value::Null => statement.raw_bind_parameter(parameter, Null),
+                Value::Text(text) => statement.raw_bind_parameter(parameter, &*text),
+                Value::Integer(n) => statement.raw_bind_parameter(parameter, n),
+                Value::Float(x) => statement.raw_bind_parameter(parameter, x),
+                Value::Boolean(b) => statement.raw_bind_parameter(parameter, b),
+                other => {
+                    spelling.clear();
+                    write!(spelling, "{other}").expect("a string takes any text");
+                    statement.raw_bind_parameter(parameter, spelling.as_str())
+                }
+            }?;
+        }
+    }
+    statement.raw_execute()
 }

@@ -5,12 +5,14 @@ mod connection;
 mod failure;
 mod insert;
 mod new_database;
+mod null_check;
 mod query;
 mod replace;
 mod sink;
 mod table;
 #[cfg(test)]
 mod tests;
+mod update;
 
 pub use query::query;
 pub use sink::{Options, SqliteSink};

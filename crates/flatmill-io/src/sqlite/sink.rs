@@ -3,21 +3,23 @@
 use std::fs;
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use arrow_array::RecordBatch;
 use flatmill_core::error::{Error, ErrorKind, Result};
-use flatmill_core::sink::{OutputTable, Settled, Sink};
+use flatmill_core::sink::{OutputTable, Renderer, Settled, Sink};
 use rusqlite::{Connection, params_from_iter};
 
 use super::connection::connect;
 use super::failure::SqliteFailure;
 use super::new_database::NewDatabase;
+use super::null_check::NullCheck;
 use super::table::Table;
 use super::{insert, replace};
-use crate::database::Database;
+use crate::database::{Database, Upserted};
 use crate::file::resolve;
-use crate::sql::{Dialect, quote};
+use crate::sql::{Dialect, Mismatches, quote};
 
 const DIALECT: Dialect = Dialect {
     name: "SQLite",
@@ -31,6 +33,8 @@ const DIALECT: Dialect = Dialect {
 pub struct Options {
     /// Deletes the rows that the tables hold already.
     pub replace: bool,
+    /// Whether the rows have sensitive values, which no error may repeat.
+    pub hides_values: bool,
 }
 
 /// An open transaction on a SQLite database. Dropping it rolls the transaction back.
@@ -40,7 +44,9 @@ pub struct SqliteSink {
     new_database: Option<NewDatabase>,
     path: PathBuf,
     tables: Vec<Table>,
+    hides_values: bool,
     deleted_rows: u64,
+    upserted: Upserted,
 }
 
 impl SqliteSink {
@@ -71,15 +77,38 @@ impl SqliteSink {
         };
         // With a weaker lock, a reader would keep the page cache from spilling, and memory would grow.
         connection.execute_batch("BEGIN EXCLUSIVE")?;
-        let tables = outputs.iter().map(|output| Table::prepare(&connection, output));
+        let mut mismatches = Mismatches::default();
+        let tables = outputs.iter().map(|output| Table::prepare(&connection, output, &mut mismatches));
         let tables = tables.collect::<Result<Vec<_>, _>>()?;
+        mismatches.check().map_err(SqliteFailure::Invalid)?;
         let deleted_rows = if options.replace { replace::empty(&mut connection, &tables)? } else { 0 };
-        Ok(SqliteSink { connection, new_database, path: path.into(), tables, deleted_rows })
+        Ok(SqliteSink {
+            connection,
+            new_database,
+            path: path.into(),
+            tables,
+            hides_values: options.hides_values,
+            deleted_rows,
+            upserted: Upserted::default(),
+        })
     }
 
-    pub(super) fn insert(&self, batches: &[RecordBatch]) -> Result<()> {
-        for (table, batch) in self.tables.iter().zip(batches) {
-            insert::insert(&self.connection, table, batch).map_err(|failure| failure.into_error(&self.path))?;
+    /// Takes a batch for each table, from the input `file`. `lines` has the line of each of their rows.
+    pub(super) fn insert(&mut self, file: &str, batches: &[RecordBatch], lines: &[Vec<u64>]) -> Result<()> {
+        for (index, (table, batch)) in self.tables.iter().zip(batches).enumerate() {
+            let outcome = match &table.update {
+                Some(update) => {
+                    insert::upsert(&self.connection, table, update, batch).map(|done| self.upserted += done)
+                }
+                None => insert::insert(&self.connection, table, batch),
+            };
+            outcome.map_err(|(row, failure)| {
+                let line = lines.get(index).and_then(|lines| lines.get(row)).filter(|_| failure.is_about_a_row());
+                match line {
+                    Some(&line) => failure.at(file, line, self.hides_values).into_error(&self.path),
+                    None => failure.into_error(&self.path),
+                }
+            })?;
         }
         Ok(())
     }
@@ -139,11 +168,19 @@ impl Database for SqliteSink {
     fn deleted_rows(&self) -> u64 {
         self.deleted_rows
     }
+
+    fn upserted(&self) -> Upserted {
+        self.upserted
+    }
 }
 
 impl Sink for SqliteSink {
+    fn renderer(&self) -> Option<Arc<dyn Renderer>> {
+        Some(Arc::new(NullCheck(self.tables.iter().map(|table| table.why_not_null.clone()).collect())))
+    }
+
     fn write(&mut self, settled: &Settled) -> Result<()> {
-        self.insert(&settled.batches)
+        self.insert(&settled.origin.name, &settled.batches, &settled.lines)
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -5,96 +5,128 @@ use flatmill_core::value::Type;
 use rusqlite::{Connection, OptionalExtension};
 
 use super::failure::SqliteFailure;
-use crate::sql::{column_list, definitions, fields, quote};
+use super::update::{unique_index, update_statement};
+use crate::sql::{Mismatches, column_list, definitions, fields, quote, why_not_null};
 
 pub(super) struct Table {
     pub quoted: String,
     /// The quoted names of the job's columns, with commas between.
-    pub columns: String,
-    /// The job's column that is the table's row id, where SQLite would turn a null into a number.
-    pub row_id: Option<usize>,
+    columns: String,
+    /// For each of those: why it takes no null, if it takes none.
+    pub why_not_null: Vec<Option<&'static str>>,
+    pub has_triggers: bool,
+    /// For an upsert, the statement that updates the row with a key.
+    pub update: Option<String>,
 }
 
 /// A column of an existing table.
 struct Column {
     name: String,
     declared: String,
-    needs_value: bool,
+    is_required: bool,
+    has_default: bool,
     key: bool,
     generated: bool,
 }
 
 impl Table {
-    pub(super) fn prepare(connection: &Connection, table: &OutputTable) -> Result<Table, SqliteFailure> {
+    /// The result is of no use if anything is added to `mismatches`.
+    pub(super) fn prepare(
+        connection: &Connection,
+        table: &OutputTable,
+        mismatches: &mut Mismatches,
+    ) -> Result<Table, SqliteFailure> {
         let name = &*table.name;
         let quoted = quote(name);
         let sql = "SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'";
-        let row_id = match connection.query_row(sql, [name], |row| row.get::<_, String>(0)).optional()? {
-            None => {
-                connection.execute(&format!("CREATE TABLE {quoted} ({})", definitions(table, declared)), [])?;
-                None
-            }
-            Some(kind) if kind == "table" => check(connection, table)?,
+        match connection.query_row(sql, [name], |row| row.get::<_, String>(0)).optional()? {
+            None => _ = connection.execute(&format!("CREATE TABLE {quoted} ({})", definitions(table, declared)), [])?,
+            Some(kind) if kind == "table" => {}
             Some(kind) => {
                 return Err(SqliteFailure::Invalid(format!(
                     "the {kind} {name:?} is not a table; name one with `table` in [output]"
                 )));
             }
+        }
+        let (why_not_null, row_id) = check(connection, table, mismatches)?;
+        let index = match &table.key[..] {
+            [] => None,
+            &[only] if Some(only) == row_id => Some(Vec::new()),
+            _ => unique_index(connection, table)?.or_else(|| {
+                mismatches.no_unique_index(&quoted, table, &format!("{} ", quote(&format!("{name}_key"))));
+                None
+            }),
         };
-        Ok(Table { quoted, columns: column_list(table), row_id })
+        let sql = "SELECT 1 FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND type = 'trigger'";
+        let has_triggers = connection.prepare(sql)?.exists([name])?;
+        let update = index.map(|index| update_statement(table, &index));
+        Ok(Table { quoted, columns: column_list(table), why_not_null, has_triggers, update })
+    }
+
+    pub(super) fn insert_statement(&self, width: usize, rows: usize) -> String {
+        let one_row = format!("({})", vec!["?"; width].join(","));
+        // OR FAIL overrides a table's own ON CONFLICT, which could drop or change rows in silence.
+        format!("INSERT OR FAIL INTO {} ({}) VALUES {}", self.quoted, self.columns, vec![one_row; rows].join(","))
     }
 }
 
 fn existing_columns(connection: &Connection, table: &str) -> rusqlite::Result<Vec<Column>> {
     let sql =
-        "SELECT name, upper(type), \"notnull\" AND dflt_value IS NULL, pk > 0, hidden > 0 FROM pragma_table_xinfo(?)";
+        "SELECT name, upper(type), \"notnull\", dflt_value NOTNULL, pk > 0, hidden > 0 FROM pragma_table_xinfo(?)";
     let mut statement = connection.prepare(sql)?;
     let columns = statement.query_map([table], |row| {
         Ok(Column {
             name: row.get(0)?,
             declared: row.get(1)?,
-            needs_value: row.get(2)?,
-            key: row.get(3)?,
-            generated: row.get(4)?,
+            is_required: row.get(2)?,
+            has_default: row.get(3)?,
+            key: row.get(4)?,
+            generated: row.get(5)?,
         })
     })?;
     columns.collect()
 }
 
-/// Checks that the existing table holds the job's values, and gives the job's column that is its row id, if any.
-fn check(connection: &Connection, table: &OutputTable) -> Result<Option<usize>, SqliteFailure> {
+/// Checks that the table holds the job's values. It gives [`Table::why_not_null`], and the job's column that is the
+/// table's row id, if any.
+fn check(
+    connection: &Connection,
+    table: &OutputTable,
+    mismatches: &mut Mismatches,
+) -> rusqlite::Result<(Vec<Option<&'static str>>, Option<usize>)> {
     let name = &*table.name;
-    let unfit = |why: String| {
-        SqliteFailure::Invalid(format!("the table {name:?} {why}, or name another with `table` in [output]"))
-    };
+    let quoted = quote(name);
     let strict = connection.query_row("SELECT strict FROM pragma_table_list(?)", [name], |row| row.get(0))?;
     let mut columns = existing_columns(connection, name)?;
     let lone_key = columns.iter().filter(|column| column.key).count() == 1;
     let is_row_id = |column: &Column| lone_key && column.key && column.declared == "INTEGER";
 
+    let mut reasons = Vec::new();
     let mut row_id = None;
     for (index, (field, kind)) in fields(table).enumerate() {
         let Some(found) = columns.iter().position(|column| column.name.eq_ignore_ascii_case(field)) else {
-            return Err(unfit(format!("has no column {field:?}; add it as {}", declared(kind))));
+            mismatches.missing_column(&quoted, field, declared(kind));
+            continue;
         };
-        let column = columns.swap_remove(found);
+        let column = columns.remove(found);
         if column.generated {
-            return Err(unfit(format!("computes its column {field:?}; make that field `hidden`")));
+            mismatches.computed_column(&quoted, field);
+        } else if !holds(&column.declared, strict || is_row_id(&column), kind) {
+            let (has, wanted, kind) = (&column.declared, declared(kind), kind.name());
+            let why =
+                format!("has {field:?} as {has}, which does not keep {kind} values as they are; make it {wanted}");
+            mismatches.add(&quoted, why);
         }
-        if !holds(&column.declared, strict || is_row_id(&column), kind) {
-            let has = &column.declared;
-            let wanted = declared(kind);
-            let kind = kind.name();
-            return Err(unfit(format!(
-                "has {field:?} as {has}, which does not keep {kind} values as they are; make it {wanted}"
-            )));
-        }
+        // SQLite would give a row a number of its own in place of a null id.
+        reasons.push(why_not_null(table, index, column.is_required || is_row_id(&column)));
         row_id = row_id.or(is_row_id(&column).then_some(index));
     }
-    match columns.iter().find(|column| column.needs_value && !column.generated && !is_row_id(column)) {
-        Some(Column { name, .. }) => Err(unfit(format!("needs a value for {name:?}; give the job such a field"))),
-        None => Ok(row_id),
+    for other in columns.iter().filter(|other| !other.has_default && !other.generated && !is_row_id(other)) {
+        if other.is_required {
+            mismatches.unfilled_column(&quoted, &other.name);
+        }
     }
+    Ok((reasons, row_id))
 }
 
 fn declared(kind: Type) -> &'static str {

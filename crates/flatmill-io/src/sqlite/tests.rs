@@ -13,8 +13,8 @@ use super::column_names::column_names;
 use super::*;
 use crate::samples::{batch, table, wide};
 
-const APPEND: Options = Options { replace: false };
-const REPLACE: Options = Options { replace: true };
+const APPEND: Options = Options { replace: false, hides_values: false };
+const REPLACE: Options = Options { replace: true, ..APPEND };
 
 struct Database {
     folder: TempDir,
@@ -35,7 +35,7 @@ impl Database {
     /// Does all but publish.
     fn stage(&self, table: &OutputTable, batch: RecordBatch, options: Options) -> Result<Box<SqliteSink>> {
         let mut sink = SqliteSink::open(&self.path, std::slice::from_ref(table), options)?;
-        sink.insert(&[batch])?;
+        sink.insert("in.txt", &[batch], &[])?;
         sink.finish()?;
         Ok(Box::new(sink))
     }
@@ -242,7 +242,6 @@ fn a_table_that_would_lose_or_change_rows_fails() {
         ("CREATE TABLE t (c0, other NOT NULL)", Invalid, "needs a value for \"other\""),
         ("CREATE TABLE t (other, c0 AS (1))", Invalid, "computes"),
         ("CREATE VIEW t AS SELECT 1 AS c0", Invalid, "not a table"),
-        ("CREATE TABLE t (c0 integer PRIMARY KEY)", Stopped, "is the key"),
         ("CREATE TABLE t (c0 UNIQUE ON CONFLICT REPLACE)", Stopped, "UNIQUE constraint failed"),
         (dropper, Stopped, "drops rows"),
     ] {

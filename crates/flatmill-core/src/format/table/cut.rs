@@ -196,6 +196,14 @@ impl Explainer for TableHandler {
         Some(self.columns.headings[field.column].clone())
     }
 
+    fn has_zone(&self, block: &Block, record: u32, field: usize) -> bool {
+        let record = block.record(record);
+        self.layout.records[usize::from(record.record_type)].fields[field].as_ref().is_some_and(|field| {
+            let mut column = ColumnCursor::new(TableNotes::slices(block), self.columns.wanted[field.column]);
+            matches!(column.value(record.line), TableValue::Utc(_))
+        })
+    }
+
     fn text(&self, block: &Block, record: &Record) -> String {
         RowText::of_record(&self.columns.members, block, record).json
     }

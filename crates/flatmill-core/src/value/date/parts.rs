@@ -25,7 +25,7 @@ pub(super) struct DateParts {
 
 #[derive(Default)]
 pub(super) struct ZoneOffset {
-    /// 1 east of UTC, and -1 west of it.
+    /// -1 west of UTC, and 1 in it or east of it. It is 0 if the text has no zone.
     pub sign: i64,
     pub hours: u32,
     pub minutes: u32,

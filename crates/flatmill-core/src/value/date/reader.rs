@@ -68,6 +68,23 @@ impl DateReader {
         Ok(DateReader { kind, patterns: patterns.to_vec(), compiled, rivals, century, quick })
     }
 
+    /// The reader of ISO 8601.
+    pub fn iso(kind: Type) -> DateReader {
+        DateReader::new(kind, &[], &Locale::default(), 1969).expect("only a pattern can be wrong")
+    }
+
+    /// Whether any of its patterns has a zone.
+    pub fn may_state_offset(&self) -> bool {
+        self.compiled.iter().flatten().any(Matcher::has_zone)
+    }
+
+    /// Whether a text that was read as `value` states its offset from UTC. `None` if it does not give that value.
+    pub fn states_offset(&self, text: &str, value: i64) -> Option<bool> {
+        let readings =
+            self.matches(&self.compiled, text).filter(|(parts, _)| parts.rolled_value(self.kind) == Some(value));
+        readings.min_by_key(|(_, rest)| rest.len()).map(|(parts, _)| parts.zone.sign != 0)
+    }
+
     /// Returns days for a date, and else microseconds.
     pub fn read(&self, text: &str) -> Result<i64, InvalidDate> {
         let mut found = None;

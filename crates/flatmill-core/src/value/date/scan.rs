@@ -28,6 +28,15 @@ pub(super) enum Matcher {
     Optional(&'static [char], Vec<Matcher>),
 }
 
+impl Matcher {
+    pub(super) fn has_zone(&self) -> bool {
+        match self {
+            Matcher::Optional(_, matchers) => matchers.iter().any(Matcher::has_zone),
+            matcher => matches!(matcher, Matcher::Zone),
+        }
+    }
+}
+
 pub(super) fn matchers(tokens: &[PatternToken], locale: &Locale) -> Result<Vec<Matcher>, String> {
     let mut matchers = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
@@ -188,6 +197,7 @@ fn scan_zone<'a>(text: &'a str, parts: &mut DateParts) -> Option<&'a str> {
     let named = text.strip_prefix("UTC").or_else(|| text.strip_prefix("GMT"));
     let signed = named.unwrap_or(text);
     let Some(unsigned) = signed.strip_prefix(['+', '-']) else {
+        parts.zone.sign = 1;
         return named.or_else(|| text.strip_prefix('Z'));
     };
     let (hours, rest) = split_digits(unsigned, 2)?;

@@ -1,35 +1,11 @@
-//! What is the same for every database: the quoting of names, and the names that a job cannot have.
+//! The names and the sizes of tables that a job cannot have.
 
 use std::collections::HashMap;
-use std::fmt::Display;
 
 use flatmill_core::sink::OutputTable;
-use flatmill_core::value::Type;
 
+use super::names::column_names;
 use crate::database::{LOADED_FILES_TABLE, RECEIPTS_TABLE};
-
-pub(crate) fn quote(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-pub(crate) fn column_names(table: &OutputTable) -> impl Iterator<Item = &str> {
-    table.schema.fields().iter().map(|field| field.name().as_str())
-}
-
-pub(crate) fn fields(table: &OutputTable) -> impl Iterator<Item = (&str, Type)> {
-    column_names(table).zip(table.schema.fields().iter().map(|field| Type::of(field.data_type())))
-}
-
-/// The quoted names of the columns, with commas between.
-pub(crate) fn column_list(table: &OutputTable) -> String {
-    column_names(table).map(quote).collect::<Vec<_>>().join(", ")
-}
-
-/// The quoted name and the declared type of each column, with commas between.
-pub(crate) fn definitions<T: Display>(table: &OutputTable, declared: fn(Type) -> T) -> String {
-    let definitions = fields(table).map(|(name, kind)| format!("{} {}", quote(name), declared(kind)));
-    definitions.collect::<Vec<_>>().join(", ")
-}
 
 /// The first two names that `fold` makes the same.
 pub(crate) fn clash<'a>(

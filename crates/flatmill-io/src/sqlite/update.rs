@@ -1,0 +1,43 @@
+//! The statement with which an upsert updates a row.
+
+use flatmill_core::sink::OutputTable;
+use rusqlite::Connection;
+
+use crate::sql::{column_names, key_names, quote};
+
+/// A column of a unique index, and the collation by which the index compares it.
+pub(super) type IndexedColumn = (String, String);
+
+/// The columns of a unique index that has just those of the key, in the key's order.
+pub(super) fn unique_index(
+    connection: &Connection,
+    table: &OutputTable,
+) -> rusqlite::Result<Option<Vec<IndexedColumn>>> {
+    let mut indexes = connection.prepare("SELECT name FROM pragma_index_list(?) WHERE \"unique\" AND NOT partial")?;
+    let mut columns = connection.prepare("SELECT coalesce(name, ''), coll FROM pragma_index_xinfo(?) WHERE key")?;
+    for index in indexes.query_map([&*table.name], |row| row.get::<_, String>(0))? {
+        let indexed = columns.query_map([index?], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let indexed: Vec<IndexedColumn> = indexed.collect::<Result<_, _>>()?;
+        let find = |key: &str| indexed.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).cloned();
+        let found: Option<Vec<_>> = key_names(table).map(find).collect();
+        if found.is_some() && indexed.len() == table.key.len() {
+            return Ok(found);
+        }
+    }
+    Ok(None)
+}
+
+/// Its parameters are the values of one row. `index` is what [`unique_index`] gives, or is empty if the key is the row's id.
+pub(super) fn update_statement(table: &OutputTable, index: &[IndexedColumn]) -> String {
+    let equations: Vec<_> =
+        column_names(table).zip(1..).map(|(name, parameter)| format!("{} = ?{parameter}", quote(name))).collect();
+    // Where every column is in the key, the row is still updated, which tells that it is there.
+    let is_set = |column: &usize| !table.key.contains(column) || table.key.len() == equations.len();
+    let changes: Vec<_> = (0..equations.len()).filter(is_set).map(|column| equations[column].as_str()).collect();
+    let tests = table.key.iter().enumerate().map(|(place, &column)| match index.get(place) {
+        Some((_, collation)) => format!("{} COLLATE {}", equations[column], quote(collation)),
+        None => equations[column].clone(),
+    });
+    let tests = tests.collect::<Vec<_>>().join(" AND ");
+    format!("UPDATE OR FAIL {} SET {} WHERE {tests}", quote(&table.name), changes.join(", "))
+}
