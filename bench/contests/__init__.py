@@ -14,6 +14,7 @@ CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "headers": preparing.headers,
     "sqlite": preparing.sqlite,
     "postgres": postgres.copy,
+    "upsert": postgres.upsert,
     "restrictions": cleansing.restrictions,
     "bad-rows": cleansing.bad_rows,
     "iban": checks.iban,

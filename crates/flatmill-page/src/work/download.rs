@@ -22,7 +22,7 @@ use crate::failure::{Answer, Failure};
 /// The keys, by table, that say where a job reads and writes, and how its output is stored there.
 const LOCATION_KEYS: [(&str, &[&str]); 3] = [
     ("input", &["path", "move_to", "once"]),
-    ("output", &["to", "format", "compression", "table", "mode"]),
+    ("output", &["to", "format", "compression", "table", "mode", "key", "time_zone"]),
     ("rejects", &["to", "sheet"]),
 ];
 

@@ -6,12 +6,11 @@ use std::time::SystemTime;
 
 use flatmill_core::error::{Error, ErrorKind, Result};
 use flatmill_core::pool::Pool;
-use flatmill_core::sink::{Counts, OutputTable, Renderer, Settled, Sink};
-use flatmill_io::database::Database;
-use flatmill_io::postgres;
-use flatmill_io::sqlite::{self, SqliteSink};
+use flatmill_core::sink::{Counts, Renderer, Settled, Sink};
+use flatmill_io::database::{Database, Upserted};
 use flatmill_io::store::{Context, Location};
 
+use super::database::{joined, open_database};
 use super::file::FileSink;
 use super::settings::Output;
 use crate::endpoint::{Endpoint, Naming, listed};
@@ -92,7 +91,7 @@ impl<'r> Delivery<'r> {
         self.finish()?;
         for (endpoint, tables) in endpoints.into_iter().zip(self.output.groups()) {
             let sink = if self.output.format.is_database() {
-                OutputSink::Database(self.open_database(&endpoint, tables)?)
+                OutputSink::Database(open_database(self.output, &endpoint, tables, self.naming)?)
             } else {
                 let mut file = FileSink::open(self.output, &endpoint, tables, self.naming, &self.pool, self.context)?;
                 file.already_waiting = self.finished.len();
@@ -101,19 +100,6 @@ impl<'r> Delivery<'r> {
             self.open.push(StagedOutput { endpoint, sink });
         }
         Ok(())
-    }
-
-    fn open_database(&self, endpoint: &Endpoint, tables: &[OutputTable]) -> Result<Box<dyn Database>> {
-        let named = |table: &OutputTable| OutputTable { name: self.output.table_name(table).into(), ..table.clone() };
-        let tables: Vec<_> = tables.iter().map(named).collect();
-        let replace = !self.output.appends() && self.naming == Naming::Exact;
-        if let Endpoint::Postgres(url) = endpoint {
-            let schema = self.output.schema();
-            let once = self.output.plan.job.input.once;
-            let hides_values = self.output.plan.cleanser.has_sensitive_fields;
-            return postgres::open(url, &tables, postgres::Options { schema, replace, once, hides_values });
-        }
-        Ok(Box::new(SqliteSink::open(endpoint.path(), &tables, sqlite::Options { replace })?))
     }
 
     /// The database that takes all of the run's rows, if there is one.
@@ -127,7 +113,18 @@ impl<'r> Delivery<'r> {
 
     /// What an open sink wants its rows encoded with.
     pub(crate) fn renderer(&mut self) -> Option<Arc<dyn Renderer>> {
-        self.open.first_mut().and_then(|staged| staged.sink().renderer())
+        joined(self.open.iter_mut().filter_map(|staged| staged.sink().renderer()).collect())
+    }
+
+    /// What the finished outputs will have done, if they are upserts.
+    pub(crate) fn upserted(&self) -> Option<Upserted> {
+        let mut all = Upserted::default();
+        for staged in &self.finished {
+            if let OutputSink::Database(database) = &staged.sink {
+                all += database.upserted();
+            }
+        }
+        self.output.upserts().then_some(all)
     }
 
     pub(crate) fn count(&mut self, counts: Counts) {
@@ -147,10 +144,12 @@ impl<'r> Delivery<'r> {
         }
         let mut batches = settled.batches.drain(..);
         let mut rendered = settled.rendered.drain(..);
+        let mut lines = settled.lines.drain(..);
         self.open.iter_mut().try_for_each(|staged| {
             let mut share = Settled::new(settled.origin.clone());
             share.batches.extend(batches.next());
             share.rendered.extend(rendered.next());
+            share.lines.extend(lines.next());
             staged.sink().write(&share)
         })
     }

@@ -1,5 +1,6 @@
 //! The clean path: what goes where, in which format.
 
+mod database;
 mod delivery;
 mod file;
 mod format;

@@ -144,6 +144,11 @@ impl Output {
         self.format.is_database() && self.plan.job.output.mode != Some(Mode::Replace)
     }
 
+    /// Whether its rows take the place of those that have their keys.
+    pub(crate) fn upserts(&self) -> bool {
+        self.format.is_database() && self.plan.job.output.mode == Some(Mode::Upsert)
+    }
+
     pub(super) fn text_options(&self) -> TextOptions {
         text_options(&self.plan.job.output, self.format).expect("the plan checked [output]")
     }

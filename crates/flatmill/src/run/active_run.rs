@@ -131,6 +131,7 @@ impl ActiveRun<'_, '_> {
     pub(super) fn begin(&mut self, name: &str, settings: &InputSettings) -> Result<()> {
         if let Some(deliveries) = &mut self.deliveries {
             deliveries.begin_text(name, settings.access)?;
+            self.options.renderer = deliveries.clean.renderer().or(self.options.renderer.take());
             deliveries.rejects.begin_text(settings.facts.clone());
             deliveries.sheets.begin_text(settings.facts.clone());
         }
@@ -163,7 +164,11 @@ impl ActiveRun<'_, '_> {
     }
 
     pub(super) fn options_for(&self, settings: &InputSettings) -> Options {
-        Options { discarded: self.report.discarded, ..settings.options.clone() }
+        Options {
+            discarded: self.report.discarded,
+            renderer: self.options.renderer.clone(),
+            ..settings.options.clone()
+        }
     }
 
     /// Sends on every block of one input. It fails if the run stops, but not if the input cannot be read.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use flatmill_core::error::{Error, ErrorKind, Result};
-use flatmill_core::job::OutputFormat;
+use flatmill_core::job::{self, OutputFormat};
 use flatmill_core::plan::Mode;
 use flatmill_core::pool::Pool;
 use flatmill_core::run::Options;
@@ -124,6 +124,8 @@ fn reading_options(run: &Run<'_>, routes: Option<&Routes<'_>>) -> Result<Options
         detailed: run.is_detailed,
         corrections: run.corrections.clone(),
         renderer: routes.and_then(|routes| routes.output.renderer()),
+        updates_rows: routes
+            .map_or(run.job.plan.job.output.mode == Some(job::Mode::Upsert), |routes| routes.output.upserts()),
         reshape: run.reshape.clone(),
         ..Options::new(Pool::new(run.threads))
     })
@@ -143,6 +145,9 @@ fn final_report(active: ActiveRun<'_, '_>, intake: &Intake<'_>, outcome: &Result
     match outcome {
         Ok(()) => report.resubmit = routes.and_then(|routes| resubmit_command::arguments(routes, &rejects)),
         Err(error) => report.status = status_after(error),
+    }
+    if report.status == Status::Stopped {
+        (report.added, report.updated) = (None, None);
     }
     report
 }

@@ -21,7 +21,6 @@ impl ActiveRun<'_, '_> {
         // With no input, the last delivery is not replaced by an empty one.
         shared.outputs.take_if(|_| intake.inputs.is_empty() && !deliveries.routes.output.to.pattern().is_stream());
         deliveries.open(shared, None)?;
-        self.options.renderer = deliveries.clean.renderer().or(self.options.renderer.take());
         if once
             || deliveries.routes.move_to.is_some()
             || deliveries.routes.replaces_tables()
@@ -51,6 +50,9 @@ impl ActiveRun<'_, '_> {
             deliveries.clean.abandon();
         }
         deliveries.clean.finish()?;
+        let upserted = deliveries.clean.upserted();
+        self.report.added = upserted.map(|rows| rows.added);
+        self.report.updated = upserted.map(|rows| rows.updated);
         if let Some(composer) = &deliveries.routes.output.composer {
             let repairs = composer.take_last_repairs();
             self.report.repaired += Repair::count_values(&repairs);

@@ -31,6 +31,8 @@ impl ActiveRun<'_, '_> {
             Err(failure) => return self.fail_early(name, failure, settings),
         };
         self.begin(name, settings)?;
+        // The output may have been opened only now.
+        reading.options = self.options_for(settings);
         match self.route_all(&mut reading)? {
             Ending::Failed(failure) if reading.is_unreadable() => return Ok(Some(failure)),
             Ending::Failed(failure) => return Err(failure),
