@@ -7,7 +7,6 @@ mod field;
 mod header;
 mod lake;
 mod limit;
-mod longest;
 mod masking;
 mod mode;
 mod names;
@@ -21,6 +20,7 @@ mod split;
 mod total;
 mod tree;
 mod unique;
+mod upsert_key;
 mod writing;
 
 pub use build::{Plan, build};

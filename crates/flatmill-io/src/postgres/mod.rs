@@ -3,13 +3,17 @@
 #[cfg(not(feature = "postgres"))]
 mod absent;
 #[cfg(feature = "postgres")]
+mod column;
+#[cfg(feature = "postgres")]
 mod connect;
 #[cfg(feature = "postgres")]
 mod connection;
 #[cfg(feature = "postgres")]
-mod encode;
-#[cfg(feature = "postgres")]
 mod failure;
+#[cfg(feature = "postgres")]
+mod literal;
+#[cfg(feature = "postgres")]
+mod load;
 mod options;
 mod parameters;
 #[cfg(feature = "postgres")]

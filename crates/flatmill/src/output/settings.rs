@@ -207,6 +207,11 @@ impl Output {
         self.lake.is_some() || self.format.is_database()
     }
 
+    /// Whether its rows take the place of those that have their keys.
+    pub(crate) fn upserts(&self) -> bool {
+        self.format.is_database() && self.plan.job.output.mode == Some(Mode::Upsert)
+    }
+
     pub(super) fn text_options(&self) -> TextOptions {
         text_options(&self.plan.job.output, self.format).expect("the plan checked [output]")
     }
