@@ -10,11 +10,16 @@ import pytest
 from seeds import SEED
 from servers.page import PageServer, Start
 
-pytest_plugins = ["servers.postgres_fixtures"]
+pytest_plugins = ["servers.postgres_fixtures", "servers.s3_fixtures"]
 
 BINARY = Path(os.environ.get("FLATMILL", Path(__file__).parents[1] / "target/debug/flatmill")).resolve()
 
 os.environ["SPARK_CONF_DIR"] = str(Path(__file__).resolve().parent / "servers/spark")
+
+# A test that reaches S3 gives the endpoint and the keys itself, and no client may look for others.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
