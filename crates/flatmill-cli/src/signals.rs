@@ -26,6 +26,7 @@ fn on_signal() {
     loop {
         std::thread::sleep(GRACE);
         if !DELIVERING.load(Ordering::SeqCst) {
+            flatmill_io::s3::abort_uploads();
             process::exit(INTERRUPTED.into());
         }
     }

@@ -10,6 +10,8 @@ pub mod pgp;
 pub mod postgres;
 pub mod remote;
 pub mod rows;
+#[cfg_attr(not(feature = "s3"), path = "s3/absent.rs")]
+pub mod s3;
 #[cfg(test)]
 mod samples;
 mod sql;

@@ -12,7 +12,7 @@ use super::login::Login;
 use super::session::{file_size, make_folder, split};
 use super::upload::{Upload, rename_as_new};
 use crate::context::{Cancellable, Context};
-use crate::store::{Found, Staging, Stamp, Store};
+use crate::store::{Found, Staging, Stamp, Store, join_with_slash};
 
 struct Server(Arc<Connection>);
 
@@ -43,7 +43,9 @@ impl Store for Server {
     fn stamp(&self, path: &Path) -> io::Result<Option<Stamp>> {
         let path = self.login().server_path(path);
         self.0.with(|session| match session.find(&path)? {
-            Some(Found::File(size)) => Ok(Some(Stamp { size, modified: session.modified(&path)?, node: None })),
+            Some(Found::File(size)) => {
+                Ok(Some(Stamp { size, modified: session.modified(&path)?, node: None, tag: None }))
+            }
             _ => Ok(None),
         })
     }
@@ -117,11 +119,7 @@ impl Store for Server {
         Some(self.login().typed(&path.to_string_lossy()))
     }
 
-    /// Always joins with a slash, whatever separator this machine's own paths have.
     fn join(&self, folder: &Path, name: &Path) -> PathBuf {
-        let folder = folder.to_string_lossy();
-        let name = name.to_string_lossy();
-        let slash = if folder.is_empty() || folder.ends_with('/') { "" } else { "/" };
-        format!("{folder}{slash}{name}").into()
+        join_with_slash(folder, name)
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct OpenedInput<'i> {
     name: &'i str,
     bytes: StoredBytes<'i>,
     pub packing: Packing,
-    /// Whether its bytes are in a regular file on this machine, so that to read them twice or out of order costs little.
+    /// Whether its bytes are in a regular file on this machine or in a bucket, which can be read twice or out of order.
     is_near: bool,
     /// For a PGP message: by how many bytes what is inside differs from it in size.
     pub growth: i64,
@@ -119,7 +119,7 @@ fn open_file<'i>(name: &'i str, input: &'i mut InputFile, context: &Context<'_>)
     Ok(OpenedInput {
         name,
         packing: Packing::of(input.location.path()),
-        is_near: is_regular && stored.is_local(),
+        is_near: is_regular && (stored.is_local() || stored.is_bucket()),
         growth: 0,
         watched: input.version.as_mut().map(|version| WatchedFile { file: file.clone(), stamp, version }),
         bytes: StoredBytes::File(file),

@@ -248,7 +248,7 @@ fn create(
     compression: Compression,
     context: &Context<'_>,
 ) -> io::Result<Compressor<Hashing<EndpointWriter>>> {
-    let target = route.endpoint.create(Audience::RecipientsAndSelf, context)?.restricted(route.access)?;
+    let target = route.endpoint.create_for_any_name(Audience::RecipientsAndSelf, context)?.restricted(route.access)?;
     Ok(Compressor::new(Hashing::new(target), compression))
 }
 

@@ -87,6 +87,7 @@ pub(super) fn clear_path(location: &Location, roles: &mut FileRoles, warnings: &
 fn set_aside(location: &Location, roles: &mut FileRoles) -> io::Result<Option<Location>> {
     let reasons = reasons_of(location);
     let _lock = lock_reasons(&reasons);
+    location.folder().settle_moves()?;
     let own_stamp = location.stamp()?;
     let reasons_stamp = reasons.stamp()?;
     let Some(stamp) = own_stamp.or(reasons_stamp) else { return Ok(None) };

@@ -124,6 +124,8 @@ impl Resubmitted {
             let earlier = Arc::new(RecalledReasons::nothing(&plan.cleanser).earlier);
             return Ok(Resubmitted { name, earlier, notes: Vec::new(), chain: Vec::new(), identities: Vec::new() });
         };
+        // A run that was cut off while it set the file aside may have left it under two names.
+        file.folder().settle_moves().map_err(|error| Error::reading(file, error))?;
         let (reasons, recalled) = Reasons::read(reasons_beside(file), plan, context)?;
         if recalled.notes.iter().any(|note| note.state == RunState::Stopped) {
             return Err(refusals::of_stopped_run(&name));

@@ -52,8 +52,9 @@ impl Sheets {
         context: &Context<'_>,
     ) -> io::Result<()> {
         let route = &draft.route;
-        let mut out =
-            Hashing::new(route.endpoint.create(Audience::RecipientsAndSelf, context)?.restricted(route.access)?);
+        let mut out = Hashing::new(
+            route.endpoint.create_for_any_name(Audience::RecipientsAndSelf, context)?.restricted(route.access)?,
+        );
         // A sender who gets both files has no use for the folder that they were in.
         let own_name = route.endpoint.file().map(Location::shown_without_login).unwrap_or_default();
         let folder = own_name.trim_end_matches(|c| !std::path::is_separator(c));
