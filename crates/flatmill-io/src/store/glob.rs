@@ -3,17 +3,15 @@
 //! The glob crate's own walk passes over names that are not UTF-8, which would lose an input in silence.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Component, Path};
 
 use flatmill_core::problem::show::Quoted;
-use glob::{MatchOptions, Pattern};
 
 use super::interface::Found;
 use super::location::Location;
+use super::wildcard::{Match, Sought, WILDCARDS, Wildcard, with_location};
 use crate::context::Context;
-use crate::file::is_temporary;
 
 /// A path or a glob whose folders have been found, so that only its last component remains to be matched.
 pub struct Glob {
@@ -64,9 +62,10 @@ impl Glob {
     pub fn files(&self, context: &Context<'_>) -> io::Result<Vec<(Location, Option<u64>)>> {
         let mut files = Vec::new();
         let mut missing = HashSet::new();
-        for candidate in self.candidates(context)? {
+        for (candidate, listed) in self.candidates(context)? {
             context.check_transfer()?;
-            match candidate.find().map_err(|error| with_location(&candidate, error))? {
+            let found = if listed.is_some() { Ok(listed) } else { candidate.find() };
+            match found.map_err(|error| with_location(&candidate, error))? {
                 Some(Found::File(size)) => files.push((candidate, size)),
                 None if self.last.exact.is_none() => _ = missing.insert(candidate.path().to_owned()),
                 _ => {}
@@ -75,7 +74,7 @@ impl Glob {
         // A name that was listed and then not found may just have been moved by another run. If it is still listed,
         // that is an error, since passing over it would lose an input.
         let again = if missing.is_empty() { Vec::new() } else { self.candidates(context)? };
-        for unread in again.iter().filter(|candidate| missing.contains(candidate.path())) {
+        for (unread, _) in again.iter().filter(|(candidate, _)| missing.contains(candidate.path())) {
             if !unread.exists()? {
                 let name = unread.path().to_string_lossy();
                 return Err(io::Error::other(format!("{} is listed, but cannot be read", Quoted(&name))));
@@ -84,12 +83,12 @@ impl Glob {
         Ok(files)
     }
 
-    fn candidates(&self, context: &Context<'_>) -> io::Result<Vec<Location>> {
+    fn candidates(&self, context: &Context<'_>) -> io::Result<Vec<Match>> {
         let mut candidates = Vec::new();
         for folder in &self.folders {
-            candidates.extend(self.last.within(folder, context)?);
+            candidates.extend(self.last.within(folder, Sought::Files, context)?);
         }
-        candidates.sort_by(|one, other| one.path().cmp(other.path()));
+        candidates.sort_by(|(one, _), (other, _)| one.path().cmp(other.path()));
         candidates.dedup();
         Ok(candidates)
     }
@@ -102,89 +101,31 @@ fn descend(mut folders: Vec<Location>, part: Component<'_>, context: &Context<'_
     }
     if part.as_os_str() != "**" {
         let wildcard = Wildcard::new(&part.as_os_str().to_string_lossy())?;
-        let inside: io::Result<Vec<_>> = folders.iter().map(|folder| wildcard.within(folder, context)).collect();
+        let inside: io::Result<Vec<_>> = folders.iter().map(|folder| subfolders(folder, &wildcard, context)).collect();
         return Ok(inside?.concat());
     }
     // A server does not say which of its folders are links, so the walk might never end.
-    if folders.iter().any(|folder| !folder.is_local()) {
+    if folders.iter().any(|folder| !folder.is_local() && !folder.is_bucket()) {
         return Err(io::Error::other("`**` is not supported on a server: write `*/` for each level of folders"));
     }
     let any = Wildcard::new("*")?;
     let mut next = 0;
     while let Some(folder) = folders.get(next) {
-        let inside = any.within(folder, context)?;
-        folders.extend(inside.into_iter().filter(|found| !found.path().is_symlink()));
+        let inside = subfolders(folder, &any, context)?;
+        folders.extend(inside.into_iter().filter(|found| !found.is_local() || !found.path().is_symlink()));
         next += 1;
     }
     Ok(folders)
 }
 
+/// Files are among them, unless the listing tells the two apart.
+fn subfolders(folder: &Location, wildcard: &Wildcard, context: &Context<'_>) -> io::Result<Vec<Location>> {
+    Ok(wildcard.within(folder, Sought::Folders, context)?.into_iter().map(|(inside, _)| inside).collect())
+}
+
 /// The `?` of a Windows prefix such as `\\?\C:` is no wildcard.
 fn is_wild(part: Component<'_>) -> bool {
-    matches!(part, Component::Normal(name) if name.to_string_lossy().contains(['*', '?', '[']))
-}
-
-fn with_location(location: &Location, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("{location}: {error}"))
-}
-
-/// One part of a glob. As in a shell, its wildcards pass over hidden names, and also over the lock file that Excel
-/// keeps beside an open workbook.
-#[derive(Clone)]
-pub struct Wildcard {
-    pattern: Pattern,
-    /// The one name that it matches, if it has no wildcard.
-    exact: Option<Box<OsStr>>,
-}
-
-impl Wildcard {
-    fn new(part: &str) -> io::Result<Wildcard> {
-        match Pattern::new(part) {
-            Ok(pattern) => Ok(Wildcard { pattern, exact: None }),
-            Err(error) => Err(io::Error::new(ErrorKind::InvalidInput, format!("not a valid glob: {}", error.msg))),
-        }
-    }
-
-    fn exactly(name: &OsStr) -> Wildcard {
-        Wildcard { pattern: Pattern::default(), exact: Some(name.into()) }
-    }
-
-    pub fn matches(&self, name: &OsStr) -> bool {
-        let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
-        match &self.exact {
-            Some(exact) => **exact == *name,
-            None => {
-                let name = name.to_string_lossy();
-                let is_lock_file = name.starts_with("~$") && name.to_lowercase().contains(".xls");
-                self.pattern.matches_with(&name, options) && (!is_lock_file || self.pattern.as_str().starts_with('~'))
-            }
-        }
-    }
-
-    /// The locations in `folder` that match. An exact name is given without checking that it exists.
-    fn within(&self, folder: &Location, context: &Context<'_>) -> io::Result<Vec<Location>> {
-        if let Some(name) = &self.exact {
-            return Ok(vec![folder.join(&**name)]);
-        }
-        context.check_transfer()?;
-        let mut names = folder.list().map_err(|error| with_location(folder, error))?;
-        names.retain(|name| self.matches(name) && !is_temporary(&name.to_string_lossy()));
-        if !folder.is_local() {
-            names.iter().try_for_each(|name| check_listed(&name.to_string_lossy()))?;
-        }
-        Ok(names.iter().map(|name| folder.join(name)).collect())
-    }
-}
-
-/// Refuses a name from a server's listing that could lead out of its folder, or add a command to an FTP request.
-fn check_listed(name: &str) -> io::Result<()> {
-    if !name.contains(|c: char| c.is_control() || c == '/' || c == '\\') {
-        return Ok(());
-    }
-    let name = Quoted(name);
-    Err(io::Error::other(format!(
-        "the listed name {name} holds a slash or a control character: rename it on the server"
-    )))
+    matches!(part, Component::Normal(name) if name.to_string_lossy().contains(WILDCARDS))
 }
 
 #[cfg(test)]
@@ -236,13 +177,5 @@ mod tests {
         let path = root.path().join(OsStr::from_bytes(b"caf\xe9.txt"));
         fs::write(&path, "").unwrap();
         assert_eq!(found(Path::new("elsewhere"), root.path().join("*.txt")).unwrap(), [path]);
-    }
-
-    #[test]
-    fn a_server_lists_only_plain_names() {
-        assert!(check_listed("a b.txt").is_ok());
-        for name in ["a/b", "/a", "a\\..\\..\\b", "a\rb"] {
-            assert!(check_listed(name).unwrap_err().to_string().contains("rename it"));
-        }
     }
 }

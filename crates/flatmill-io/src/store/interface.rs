@@ -27,6 +27,15 @@ pub struct Stamp {
     pub modified: Option<SystemTime>,
     /// Its inode, if it is on a disk that has them.
     pub node: Option<u64>,
+    /// What stands for its contents, if the store has such a thing. A move keeps it.
+    pub tag: Option<u64>,
+}
+
+/// A name in a folder.
+pub struct Listed {
+    pub name: OsString,
+    /// What has the name, if the listing tells it.
+    pub found: Option<Found>,
 }
 
 /// A disk or a server. A store need not be able to rename a file, or to keep an empty folder.
@@ -40,14 +49,35 @@ pub trait Store: Send + Sync {
     /// All the names in a folder. The list is empty if the path is not a folder.
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>>;
 
+    /// Like [`Store::list`], but it may leave out the names that do not begin with `start`.
+    fn search(&self, folder: &Path, _start: &str, _context: &Context<'_>) -> io::Result<Vec<Listed>> {
+        Ok(self.list(folder)?.into_iter().map(|name| Listed { name, found: None }).collect())
+    }
+
     /// The file, or a temporary copy of it. The handle is at its first byte.
     fn open(&self, path: &Path, context: &Context<'_>) -> io::Result<SharedFile>;
 
     /// Starts a file for `path`, which nobody sees until it is published.
     fn stage(&self, path: &Path) -> io::Result<Box<dyn Staging>>;
 
+    /// Like [`Store::stage`], for a file that often gets another name in the end. In a bucket that takes a copy, and
+    /// only such a file can be published under another name.
+    fn stage_for_any_name(&self, path: &Path) -> io::Result<Box<dyn Staging>> {
+        self.stage(path)
+    }
+
     /// Moves a file, making the folders that `to` lacks. False if `to` is taken, which is never replaced.
     fn move_to(&self, from: &Path, to: &Path) -> io::Result<bool>;
+
+    /// Finishes or undoes each move out of a folder that is halfway, so that no file is there under two names.
+    fn settle_moves(&self, _folder: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Whether it has keys in place of folders, and so neither links nor renames.
+    fn is_bucket(&self) -> bool {
+        false
+    }
 
     fn remove(&self, path: &Path) -> io::Result<()>;
 
@@ -96,4 +126,12 @@ pub trait Store: Send + Sync {
     fn access(&self, _path: &Path) -> Access {
         Access::default()
     }
+}
+
+/// [`Store::join`] for a store whose separator is a slash, whatever this machine's own paths have.
+pub(crate) fn join_with_slash(folder: &Path, name: &Path) -> PathBuf {
+    let folder = folder.to_string_lossy();
+    let name = name.to_string_lossy();
+    let slash = if folder.is_empty() || folder.ends_with('/') { "" } else { "/" };
+    format!("{folder}{slash}{name}").into()
 }

@@ -28,7 +28,7 @@ impl Stamp {
         let node = Some(std::os::unix::fs::MetadataExt::ino(file));
         #[cfg(not(unix))]
         let node = None;
-        Stamp { size: Some(file.len()), modified: file.modified().ok(), node }
+        Stamp { size: Some(file.len()), modified: file.modified().ok(), node, tag: None }
     }
 }
 

@@ -9,7 +9,7 @@ use std::{fmt, io};
 use flatmill_core::file::SharedFile;
 use flatmill_core::problem::show::Escaped;
 
-use super::interface::{Found, Stamp, Store};
+use super::interface::{Found, Listed, Stamp, Store};
 use super::local::Local;
 use crate::context::Context;
 use crate::file::{Access, Identity, Staging};
@@ -87,6 +87,10 @@ impl Location {
         self.store.list(&self.path)
     }
 
+    pub fn search(&self, start: &str, context: &Context<'_>) -> io::Result<Vec<Listed>> {
+        self.store.search(&self.path, start, context)
+    }
+
     pub fn open(&self, context: &Context<'_>) -> io::Result<SharedFile> {
         self.store.open(&self.path, context)
     }
@@ -95,9 +99,21 @@ impl Location {
         self.store.stage(&self.path)
     }
 
+    pub fn stage_for_any_name(&self) -> io::Result<Box<dyn Staging>> {
+        self.store.stage_for_any_name(&self.path)
+    }
+
     /// `to` must be of the same account.
     pub fn move_to(&self, to: &Location) -> io::Result<bool> {
         self.store.move_to(&self.path, &to.path)
+    }
+
+    pub fn settle_moves(&self) -> io::Result<()> {
+        self.store.settle_moves(&self.path)
+    }
+
+    pub fn is_bucket(&self) -> bool {
+        self.store.is_bucket()
     }
 
     pub fn remove(&self) -> io::Result<()> {

@@ -4,10 +4,13 @@ mod glob;
 mod interface;
 mod local;
 mod location;
+mod wildcard;
 
-pub use glob::{Glob, Wildcard};
-pub use interface::{Found, Stamp, Store};
+pub use glob::Glob;
+pub(crate) use interface::join_with_slash;
+pub use interface::{Found, Listed, Stamp, Store};
 pub use location::Location;
+pub use wildcard::Wildcard;
 
 pub use crate::context::Context;
 pub use crate::file::Staging;

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use flatmill::{REASONS, RecalledRejects, Run};
 use flatmill_core::error::{Error, Result};
-use flatmill_core::foreign::{Foreign, HEAD_BYTES};
 use flatmill_core::file::SharedFile;
+use flatmill_core::foreign::{Foreign, HEAD_BYTES};
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::url::is_unknown;

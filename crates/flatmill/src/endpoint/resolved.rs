@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use flatmill_core::error::{Error, Result};
 use flatmill_io::pgp::Audience;
 use flatmill_io::postgres;
-use flatmill_io::store::{Context, Location};
+use flatmill_io::store::{Context, Location, Staging};
 
 use super::url;
 use super::variables::expand;
@@ -42,7 +42,7 @@ impl Endpoint {
             // The rest may hold a password.
             Some((scheme, _)) if scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric()) => {
                 Err(Error::invalid(format!(
-                    "{scheme}:// URLs are not supported: name a local file, or an ftp://, ftps:// or sftp:// URL"
+                    "{scheme}:// URLs are not supported: name a local file, or an ftp://, ftps://, sftp:// or s3:// URL"
                 )))
             }
             _ => Ok((Endpoint::local(folder), path)),
@@ -101,10 +101,24 @@ impl Endpoint {
 
     /// If its name is that of a PGP message, what is written is encrypted for `audience`.
     pub(crate) fn create(&self, audience: Audience, context: &Context<'_>) -> io::Result<EndpointWriter> {
+        self.create_by(Location::stage, audience, context)
+    }
+
+    /// The same for a file that is often published under another name.
+    pub(crate) fn create_for_any_name(&self, audience: Audience, context: &Context<'_>) -> io::Result<EndpointWriter> {
+        self.create_by(Location::stage_for_any_name, audience, context)
+    }
+
+    fn create_by(
+        &self,
+        stage: fn(&Location) -> io::Result<Box<dyn Staging>>,
+        audience: Audience,
+        context: &Context<'_>,
+    ) -> io::Result<EndpointWriter> {
         match self {
             Endpoint::Standard => Ok(EndpointWriter::Standard(io::stdout())),
             Endpoint::File(location) => {
-                encrypting(location.stage()?, location.path(), audience, context).map(EndpointWriter::Stored)
+                encrypting(stage(location)?, location.path(), audience, context).map(EndpointWriter::Stored)
             }
             Endpoint::Postgres(_) => Err(io::Error::other("a database holds no files")),
         }

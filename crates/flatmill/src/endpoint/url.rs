@@ -1,14 +1,16 @@
-//! Paths that lead to an FTP or SFTP server.
+//! Paths that lead to an FTP or SFTP server, or to a bucket.
 
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
+use flatmill_core::url::has_scheme;
 use flatmill_io::remote::{self, Login};
+use flatmill_io::s3;
 use flatmill_io::store::{Context, Location};
 
 use super::variables::expand;
 
-/// The server that `written` names, if any, and the path on it, which is still to [`decode`].
+/// The server or bucket that `written` names, if any, and the path on it, which is still to [`decode`].
 /// A URL is taken apart before its `${NAME}`s are read, so that a value may hold any character.
 pub(super) fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Result<Option<(Location, String)>> {
     let Some(written) = written.to_str() else { return Ok(None) };
@@ -18,6 +20,10 @@ pub(super) fn split(folder: &Path, written: &Path, context: &Context<'_>) -> Res
         Some((variable, rest)) => format!("{}{rest}", expand(Path::new(variable))?.display()),
         None => written.into(),
     };
+    if has_scheme(&url, "s3") {
+        let (bucket, key) = s3::split_url(&url, &value, context)?;
+        return Ok(Some((bucket, key.into())));
+    }
     let parsed = remote::is_url(&url).then(|| Login::parse(&url, folder, &value)).transpose()?;
     Ok(parsed.map(|(login, path)| (Location::new(context.server(login), ""), path.into())))
 }

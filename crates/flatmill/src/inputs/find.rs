@@ -1,6 +1,7 @@
 //! Finds the inputs that paths and globs name.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -83,6 +84,9 @@ fn resolve<'a>(given: GivenInput<'a>, search: &Search<'_>) -> Result<ResolvedInp
                 (endpoint @ Endpoint::File(_), Endpoint::File(base)) => {
                     let failed = |error| Error::reading(&endpoint, error);
                     let glob = Glob::new(&base, &path, search.context).map_err(failed)?;
+                    if search.left_behind == LeftBehind::TakeUp {
+                        glob.folders.iter().try_for_each(Location::settle_moves).map_err(failed)?;
+                    }
                     let files =
                         if glob.literal.is_some() { Vec::new() } else { glob.files(search.context).map_err(failed)? };
                     return Ok(ResolvedInput::Glob(endpoint, glob, files));
@@ -106,8 +110,10 @@ impl Finder<'_> {
     /// `endpoint` is the glob as messages show it.
     fn inputs<'a>(&mut self, endpoint: &Endpoint, glob: &Glob, files: SizedFiles) -> Result<Vec<Input<'a>>> {
         let failed = |error| Error::reading(endpoint, error);
-        let mut inputs =
-            if self.search.left_behind == LeftBehind::TakeUp { self.left_behind(glob) } else { Vec::new() };
+        let mut inputs = match self.search.left_behind {
+            LeftBehind::TakeUp => self.left_behind(glob).map_err(failed)?,
+            LeftBehind::Ignore => Vec::new(),
+        };
         // A file that is missing is found now, before any output is begun.
         if let Some(file) = &glob.literal {
             match file.find().map_err(failed)? {
@@ -155,28 +161,36 @@ impl Finder<'_> {
     }
 
     /// The files that a glob would match, had an earlier run not taken them.
-    fn left_behind<'a>(&mut self, glob: &Glob) -> Vec<Input<'a>> {
+    fn left_behind<'a>(&mut self, glob: &Glob) -> io::Result<Vec<Input<'a>>> {
         let mut left = Vec::new();
         for folder in &glob.folders {
-            let names = self.taken_names.entry(folder.shown()).or_insert_with(|| {
-                // A failure is passed over, since a file can be named in a folder that cannot be listed. For a glob,
-                // the listing of its matches has reported it already.
-                let mut names = folder.list().unwrap_or_default();
-                names.retain(|name| split_taken(name).is_some());
-                names.sort();
-                names
-            });
+            let names = match self.taken_names.entry(folder.shown()) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(taken_names_in(folder, self.search.context)?),
+            };
             let matching =
                 names.iter().filter(|name| split_taken(name).is_some_and(|(own, _)| glob.last.matches(own.as_ref())));
             left.extend(matching.map(|name| folder.join(name)));
         }
-        left.into_iter().map(|file| self.named(file, None)).collect()
+        Ok(left.into_iter().map(|file| self.named(file, None)).collect())
     }
+}
+
+fn taken_names_in(folder: &Location, context: &Context<'_>) -> io::Result<Vec<OsString>> {
+    // A failure is passed over, since a file can be named in a folder that cannot be listed. For a glob, the listing of
+    // its matches has reported it already. Neither holds in a bucket, where that listing may be a shorter one.
+    let listed =
+        folder.search("", context).or_else(|error| if folder.is_bucket() { Err(error) } else { Ok(Vec::new()) })?;
+    let mut names: Vec<_> = listed.into_iter().map(|listed| listed.name).collect();
+    names.retain(|name| split_taken(name).is_some());
+    names.sort();
+    Ok(names)
 }
 
 fn missing(file: &Location) -> io::Error {
     let by_system = file.is_local().then(|| file.path().metadata().err()).flatten();
-    by_system.unwrap_or_else(|| io::Error::new(ErrorKind::NotFound, "the server has no such file"))
+    let why = if file.is_bucket() { "the bucket has no such object" } else { "the server has no such file" };
+    by_system.unwrap_or_else(|| io::Error::new(ErrorKind::NotFound, why))
 }
 
 /// Keeps each file where it was first named, under its own name rather than a link's.

@@ -72,7 +72,7 @@ pub(crate) fn check_move(inputs: &[Input<'_>], move_to: &Template) -> Result<()>
     };
     let mut locations = inputs.iter().filter_map(Input::file).map(|file| &file.location);
     let Some(input) = locations.find(|input| !is_near(input)) else { return Ok(()) };
-    let rule = "`move_to` is a local folder for local inputs, and for remote ones a relative path, or a URL with the same server and user";
+    let rule = "`move_to` is a local folder for local inputs, and for remote ones a relative path, or a URL with the same server and user, or any s3:// URL for those in a bucket";
     Err(Error::invalid(format!("{input} cannot be moved to {}: {rule}", move_to.pattern())))
 }
 
@@ -114,8 +114,20 @@ pub(crate) fn take_all(inputs: &mut [Input<'_>], id: &str) -> Result<()> {
             continue;
         }
         let failed = |error| Error::reading(&stored, error);
-        // A server may have done what it failed to confirm.
-        if !stored.move_to(&taken).unwrap_or_else(|_| taken.exists().unwrap_or(false)) {
+        let is_taken = match stored.move_to(&taken) {
+            Ok(is_taken) => is_taken,
+            Err(error) if stored.is_bucket() && error.kind() == io::ErrorKind::NotFound => return Err(gone(file)),
+            // The move may be halfway, or have lost to another run's, so the file must not be delivered as it is.
+            Err(error) if stored.is_bucket() && error.kind() != io::ErrorKind::InvalidFilename => {
+                file.taken_by = taken.exists().unwrap_or(false).then_some(mark).or(file.taken_by.take());
+                return Err(
+                    Error::stopped(format!("{stored} cannot be moved, so nothing was delivered")).because(error)
+                );
+            }
+            // A server may have done what it failed to confirm.
+            Err(_) => taken.exists().unwrap_or(false),
+        };
+        if !is_taken {
             // Its name may be too long, or its folder read-only. Whether it can be moved at all shows after delivery.
             match stored.exists().map_err(failed)? {
                 true => continue,

@@ -65,9 +65,10 @@ impl FileVersion {
     pub(crate) fn change(&self, location: &Location, context: &Context<'_>) -> io::Result<FileChange> {
         let Some(stamp) = location.stamp()? else { return Ok(FileChange::Gone) };
         let has_same_stamp = self.stamp == Some(stamp);
+        let has_same_tag = stamp.tag.is_some() && self.stamp.is_some_and(|own| own.tag == stamp.tag);
         if self.is_torn {
             return Ok(FileChange::Grown);
-        } else if has_same_stamp && self.is_settled {
+        } else if has_same_tag || has_same_stamp && self.is_settled {
             return Ok(FileChange::None);
         }
         let mut file = location.open(context)?;
@@ -83,8 +84,8 @@ impl FileVersion {
     /// then.
     pub(crate) fn is_at(&self, location: &Location) -> io::Result<bool> {
         let found = location.stamp()?;
-        let size = |stamp: Option<Stamp>| stamp.map(|stamp| stamp.size);
-        Ok(if location.is_local() { found == self.stamp } else { size(found) == size(self.stamp) })
+        let lasting = |stamp: Option<Stamp>| stamp.map(|stamp| (stamp.size, stamp.tag));
+        Ok(if location.is_local() { found == self.stamp } else { lasting(found) == lasting(self.stamp) })
     }
 }
 

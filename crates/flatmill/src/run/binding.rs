@@ -136,7 +136,10 @@ impl Job {
 
     /// Reads one of its lists from the local file at `path`, which messages call `name`. No `query` is run.
     pub fn read_list_at(&self, lookup: &Lookup, name: &str, path: &Path) -> Result<Arc<ReferenceList>, String> {
-        let beside = self.without_keys().map_err(|error| format!("{error:#}"))?.in_folder(path.parent().unwrap_or(Path::new("")));
+        let beside = self
+            .without_keys()
+            .map_err(|error| format!("{error:#}"))?
+            .in_folder(path.parent().unwrap_or(Path::new("")));
         let file_name = path.file_name().unwrap_or_default().to_string_lossy().into();
         let renamed = |error: Inner| {
             format!("{error:#}").replace(&Escaped(&path.to_string_lossy()).to_string(), &Escaped(name).to_string())
