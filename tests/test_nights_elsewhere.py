@@ -1,5 +1,6 @@
-"""What must hold over several runs, with the files on FTP and SFTP servers and the rows in PostgreSQL."""
+"""What must hold over several runs, with the files on FTP, SFTP and S3 servers and the rows in PostgreSQL."""
 
+import fnmatch
 import hashlib
 import json
 import os
@@ -13,6 +14,7 @@ import pytest
 from conftest import Flatmill
 from servers.ftp import ftp_server
 from servers.postgres import Server
+from servers.s3 import Bucket
 from servers.site import PASSWORD, Site
 from servers.ssh import openssh, password_server
 
@@ -58,13 +60,16 @@ control_total = { action = "discard" }
 STOCK_TABLE = "CREATE TABLE stock (item text, count bigint);"
 
 
-@pytest.fixture(params=["ftp", "sftp"])
+@pytest.fixture(params=["ftp", "sftp", "s3"])
 def site(
     request: pytest.FixtureRequest, flatmill: Flatmill, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
-) -> Iterator[Site]:
+) -> Iterator[Site | Bucket]:
     """Its home folder is the one that `pg` sets too."""
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("SECRET", PASSWORD)
+    if request.param == "s3":
+        yield request.getfixturevalue("bucket")
+        return
     root = tmp_path / "served"
     servers = {
         "ftp": ftp_server(root),
@@ -95,8 +100,8 @@ def says(flatmill: Flatmill, *args: str, exit_code: int) -> str:
 
 def texts(site: Site, folder: str) -> dict[str, str]:
     """The files in a folder by their names, without any reasons."""
-    paths = site.root.glob(f"{folder}/*")
-    return {path.name: path.read_text() for path in paths if path.suffix != ".jsonl"}
+    files = site.files(f"{folder}/").items()
+    return {Path(path).name: data.decode() for path, data in files if not path.endswith(".jsonl")}
 
 
 def csv_rows(site: Site, folder: str = "out") -> list[str]:
@@ -184,7 +189,7 @@ def test_an_older_reject_file_is_set_aside_with_its_reasons(flatmill: Flatmill, 
     values = {text: json.loads(site.files()[f"bad/{name}.jsonl"])["value"] for name, text in aside.items()}
     assert values == {"mon     x\n": "x", "tue     y\n": "y"}
     assert sorted(aside.values()) == [text for text, _ in nights[:3]]
-    assert len(list(site.root.glob("bad/stock-????????T??????Z*.txt"))) == 3
+    assert len(fnmatch.filter(aside, "stock-????????T??????Z*.txt")) == 3
 
 
 def test_the_folder_tells_inputs_of_one_name_apart(flatmill: Flatmill, site: Site) -> None:
@@ -379,7 +384,7 @@ def test_a_file_that_is_replaced_during_the_run_stays(
     site.put("in/a.txt", b"first   1\n")
     with held_after_reading(flatmill, site.url("in/*")) as run:
         site.put("part", second.encode())
-        (site.root / "part").replace(site.root / "in/a.txt")
+        site.rename("part", "in/a.txt")
     assert run.exit_code == 0, run.said
     assert (output.rows(), texts(site, "in")) == (["first,1"], {"a.txt": second})
     flatmill.run()
@@ -390,8 +395,8 @@ def test_a_file_that_is_replaced_during_the_run_stays(
 def test_a_file_that_grows_during_the_run_waits_for_the_next(flatmill: Flatmill, site: Site, output: Output) -> None:
     flatmill.job(watching(site, output.url()) + STOCK)
     site.put("in/a.txt", b"first   1\nwrong   x\n")
-    with held_after_reading(flatmill, site.url("in/*")) as run, (site.root / "in/a.txt").open("a") as file:
-        file.write("later   2\n")
+    with held_after_reading(flatmill, site.url("in/*")) as run:
+        edit(site, "in/a.txt", b"x\n", b"x\nlater   2\n")
     assert run.exit_code == 3 and "changed during this run" in run.said
     assert (output.rows(), list(texts(site, "in"))) == ([], ["a.txt"])
     edit(site, "bad/a.txt", b"x", b"9")

@@ -19,6 +19,7 @@ from weeks.days import Days
 from weeks.formats import FORMATS
 from weeks.nights import Nights
 from weeks.office import Office
+from weeks.places import InBucket, Place
 from weeks.sender import Sender
 
 # The path of the rejects, if not the default, and whether the job has `once` too. Weeks take these in turn.
@@ -99,15 +100,18 @@ def play(office: Office, label: str) -> None:
 
 
 @pytest.mark.parametrize(
-    ("format", "database", "usual"),
+    ("place", "format", "database", "usual"),
     [
-        pytest.param("fixed", "sqlite", range(0, 4), id="fixed"),
-        pytest.param("json", "sqlite", range(4, 6), id="json"),
-        pytest.param("xml", "sqlite", range(0, 2), id="xml"),
-        pytest.param("fixed", "postgres", range(4, 6), id="postgres"),
+        pytest.param("disk", "fixed", "sqlite", range(0, 4), id="fixed"),
+        pytest.param("disk", "json", "sqlite", range(4, 6), id="json"),
+        pytest.param("disk", "xml", "sqlite", range(0, 2), id="xml"),
+        pytest.param("disk", "fixed", "postgres", range(4, 6), id="postgres"),
+        pytest.param("s3", "fixed", "sqlite", range(0, 2), id="s3"),
     ],
 )
-def test_each_good_record_is_delivered_once(request, tmp_path: Path, monkeypatch, format, database, usual) -> None:
+def test_each_good_record_is_delivered_once(
+    request, tmp_path: Path, monkeypatch, place, format, database, usual
+) -> None:
     asked = os.environ.get("FLATMILL_WEEKS")
     weeks = range(*map(int, asked.split(".."))) if asked else usual
     events: Counter[str] = Counter()
@@ -117,7 +121,8 @@ def test_each_good_record_is_delivered_once(request, tmp_path: Path, monkeypatch
         monkeypatch.chdir(folder)
         rejects, once = SETTINGS[week % len(SETTINGS)]
         output = Postgres(request.getfixturevalue("pg")) if database == "postgres" else Sqlite()
-        office = Office(FORMATS[format], output, once, rejects)
+        files = InBucket(request.getfixturevalue("bucket").server.new_bucket()) if place == "s3" else Place()
+        office = Office(files, FORMATS[format], output, once, rejects)
         try:
             play(office, f"{format} {week}")
         except Exception:

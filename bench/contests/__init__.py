@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from rig import Contest, Rig
 
-from . import checks, cleansing, edi, json_lines, mainframe, postgres, preparing, workbook, writing, xml
+from . import checks, cleansing, edi, json_lines, mainframe, postgres, preparing, s3, workbook, writing, xml
 
 CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "slice": preparing.sliced,
@@ -14,6 +14,7 @@ CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "headers": preparing.headers,
     "sqlite": preparing.sqlite,
     "postgres": postgres.copy,
+    "s3": s3.bucket_to_bucket,
     "restrictions": cleansing.restrictions,
     "bad-rows": cleansing.bad_rows,
     "iban": checks.iban,

@@ -6,23 +6,27 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import Generic, TypeVar
 
+from servers.s3 import Server
 from servers.site import Site
 
 # Whether to cut, given whether bytes go to the server, those bytes, and how many went that way on this connection.
-Cue = Callable[[bool, bytes, int], bool]
+# If it gives bytes, those are sent back in place of an answer first.
+Cue = Callable[[bool, bytes, int], bool | bytes]
+Served = TypeVar("Served", Site, Server)
 
 PASSIVE = re.compile(rb"^(227 .*),(\d+),(\d+)\)")
 
 
-class Relay:
+class Relay(Generic[Served]):
     """Carries plain FTP's passive data connections too."""
 
-    def __init__(self, site: Site, cue: Cue) -> None:
+    def __init__(self, site: Served, cue: Cue) -> None:
         self.cue = cue
         self.listeners: list[socket.socket] = []
         self.connections: list[socket.socket] = []
-        self.site = replace(site, port=self.listen(site.port))
+        self.site: Served = replace(site, port=self.listen(site.port))
 
     def listen(self, port: int) -> int:
         listener = socket.create_server(("127.0.0.1", 0))
@@ -35,6 +39,8 @@ class Relay:
             while True:
                 client, server = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
                 self.connections += [client, server]
+                for end in (client, server):
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
                 for way in [(client, server, True), (server, client, False)]:
                     threading.Thread(target=self.carry, args=way, daemon=True).start()
 
@@ -43,7 +49,8 @@ class Relay:
         with suppress(OSError):
             while data := source.recv(1 << 16):
                 total += len(data)
-                if self.cue(upward, data, total):
+                if verdict := self.cue(upward, data, total):
+                    source.sendall(verdict if isinstance(verdict, bytes) else b"")
                     break
                 target.sendall(PASSIVE.sub(self.redirect, data))
         hang_up([source, target])
@@ -60,7 +67,7 @@ def hang_up(sockets: list[socket.socket]) -> None:
 
 
 @contextmanager
-def relay(site: Site, cue: Cue = lambda upward, data, total: False) -> Iterator[Relay]:
+def relay(site: Served, cue: Cue = lambda upward, data, total: False) -> Iterator[Relay[Served]]:
     started = Relay(site, cue)
     try:
         yield started

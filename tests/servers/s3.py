@@ -94,6 +94,10 @@ class Bucket:
     def get(self, key: str) -> bytes:
         return bytes(self.server.client.get_object(Bucket=self.name, Key=key)["Body"].read())
 
+    def rename(self, key: str, new_key: str) -> None:
+        self.put(new_key, self.get(key))
+        self.delete(key)
+
     def delete(self, key: str) -> None:
         self.server.client.delete_object(Bucket=self.name, Key=key)
 
@@ -109,9 +113,12 @@ class Bucket:
 
     def uploads(self) -> list[str]:
         """The keys of the multipart uploads that were neither completed nor aborted."""
-        return [
-            upload["Key"] for upload in self.server.client.list_multipart_uploads(Bucket=self.name).get("Uploads", [])
-        ]
+
+        def under(prefix: str) -> list[dict[str, str]]:
+            return list(self.server.client.list_multipart_uploads(Bucket=self.name, Prefix=prefix).get("Uploads", []))
+
+        # With no prefix MinIO lists those of all buckets, and with one only those of that very key.
+        return sorted({upload["Key"] for upload in under("") if under(upload["Key"])})
 
 
 def free_port() -> int:
@@ -124,8 +131,9 @@ def serve(pem: Path | None = None) -> Iterator[Server]:
     """`pem` holds a certificate and its key."""
     with tempfile.TemporaryDirectory() as scratch:
         server = Server(free_port(), pem)
-        for name in ["public.crt", "private.key"] if pem else []:
-            Path(scratch, name).symlink_to(str(pem))
+        if pem:
+            subprocess.run(["openssl", "x509", "-in", pem, "-out", f"{scratch}/public.crt"], check=True)
+            subprocess.run(["openssl", "pkey", "-in", pem, "-out", f"{scratch}/private.key"], check=True)
         settings = {
             "HOME": scratch,
             "PATH": os.environ["PATH"],

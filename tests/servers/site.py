@@ -26,5 +26,9 @@ class Site:
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_bytes(data)
 
-    def files(self) -> dict[str, bytes]:
-        return {str(path.relative_to(self.root)): path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
+    def rename(self, path: str, new_path: str) -> None:
+        (self.root / path).replace(self.root / new_path)
+
+    def files(self, folder: str = "") -> dict[str, bytes]:
+        paths = (self.root / folder).rglob("*")
+        return {str(path.relative_to(self.root)): path.read_bytes() for path in paths if path.is_file()}

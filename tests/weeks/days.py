@@ -1,29 +1,24 @@
 """The ways in which people resubmit reject files. They do not know which files went in, or came from a killed run."""
 
+import re
 import signal
 from collections.abc import Callable
-from pathlib import Path
 from random import Random
 
 from weeks.edits import FAULT, copy_pair, correct, delete_hopeless, delete_pair
-from weeks.nights import HEAD_START, KILLED, Nights, changes_in, has_given_way
-from weeks.office import WATCHED, Office, reasons_of, reject_files, rejects_and_reasons, text_of
+from weeks.nights import KILLED, Nights, changes_in, has_given_way
+from weeks.office import WATCHED, Office, reasons_of, text_of
+from weeks.places import File, version_of
 from weeks.records import HOPELESS
 from weeks.runs import Ending, Run
 
 REPEAT = "was resubmitted already"
 OF_STOPPED_RUN = "is from a run that stopped"
+SET_ASIDE = re.compile(r"-\d{8}T\d{6}Z")
 
 
 def is_refusal(ending: Ending) -> bool:
     return ending.code == 2 and (REPEAT in ending.said or OF_STOPPED_RUN in ending.said)
-
-
-def written_by(run: Callable[[], object]) -> list[Path]:
-    """The new reject files, even if one has the name of an older one."""
-    before = {path.stat().st_ino for path in reject_files()}
-    run()
-    return [path for path in reject_files() if path.stat().st_ino not in before]
 
 
 class Days:
@@ -31,18 +26,25 @@ class Days:
         self.office = office
         self.nights = nights
 
-    def any_file(self, random: Random) -> Path:
-        return random.choice(reject_files()) if reject_files() else self.fresh_file(random)
+    def written_by(self, run: Callable[[], object]) -> list[File]:
+        """The new reject files, even if one has the name of an older one."""
+        before = {version_of(path) for path in self.office.reject_files()}
+        run()
+        changed = [path for path in self.office.reject_files() if version_of(path) not in before]
+        return [path for path in changed if not SET_ASIDE.search(path.name)]
 
-    def fresh_file(self, random: Random) -> Path:
+    def any_file(self, random: Random) -> File:
+        return random.choice(self.office.reject_files()) if self.office.reject_files() else self.fresh_file(random)
+
+    def fresh_file(self, random: Random) -> File:
         """One that a run has just written, with a fault that can be corrected."""
         self.nights.clear_inbox()
         self.nights.sender.send(random)
-        return random.choice(written_by(self.nights.run))
+        return random.choice(self.written_by(self.nights.run))
 
-    def resubmit(self, path: Path) -> Ending:
+    def resubmit(self, path: File) -> Ending:
         self.office.diary.append(f"  resubmit {path}")
-        ending = Run(path, "--resubmit").end()
+        ending = self.office.place.run(path, "--resubmit").end()
         self.office.check(ending)
         assert ending.has_delivered or is_refusal(ending)
         if OF_STOPPED_RUN in ending.said:
@@ -58,10 +60,10 @@ class Days:
 
     def in_two_rounds(self, random: Random) -> None:
         path = self.fresh_file(random)
-        before = set(reject_files())
+        before = set(self.office.reject_files())
         correct(self.office, path, random, 0.5)
         assert self.resubmit(path).has_delivered
-        for newer in sorted(set(reject_files()) - before):
+        for newer in sorted(set(self.office.reject_files()) - before, key=str):
             correct(self.office, newer, random, 1)
             assert self.resubmit(newer).has_delivered
             self.office.note("a second round went in")
@@ -69,7 +71,7 @@ class Days:
     def twice_by_mistake(self, random: Random) -> None:
         """The second time it is the same file or a copy that was made before, and it may be corrected further."""
         path = self.fresh_file(random)
-        again = random.choice([path, copy_pair(path)])
+        again = random.choice([path, copy_pair(self.office, path)])
         before = self.office.delivered
         correct(self.office, path, random, 0.8)
         assert self.resubmit(path).has_delivered
@@ -83,7 +85,7 @@ class Days:
     def uncorrected(self, random: Random) -> None:
         """Then either it or the file that it gave is corrected."""
         path = self.fresh_file(random)
-        newer = written_by(lambda: self.resubmit(path))
+        newer = self.written_by(lambda: self.resubmit(path))
         assert newer
         path = random.choice([path, *newer])
         correct(self.office, path, random, 0.7)
@@ -91,16 +93,16 @@ class Days:
 
     def renamed(self, random: Random) -> None:
         path = self.fresh_file(random)
-        copy = copy_pair(path)
+        copy = copy_pair(self.office, path)
         delete_pair(path)
         correct(self.office, copy, random, 0.7)
         assert self.resubmit(copy).has_delivered
 
     def without_its_reasons(self, random: Random) -> None:
-        copy = copy_pair(self.any_file(random))
+        copy = copy_pair(self.office, self.any_file(random))
         reasons_of(copy).unlink()
         correct(self.office, copy, random, 1)
-        ending = Run(copy, "--resubmit").end()
+        ending = self.office.place.run(copy, "--resubmit").end()
         copy.unlink()
         self.office.check(ending)
         assert ending.code == 3
@@ -109,14 +111,14 @@ class Days:
     def with_a_hopeless_batch_deleted(self, random: Random) -> None:
         self.nights.clear_inbox()
         self.nights.sender.send_a_hopeless_batch(random)
-        [path] = written_by(self.nights.run)
+        [path] = self.written_by(self.nights.run)
         assert delete_hopeless(self.office, path, random, 1)
         correct(self.office, path, random, 1)
         assert self.resubmit(path).code == 0
 
     def with_any_hopeless_records_deleted(self, random: Random) -> None:
         """If the file then no longer fits its reasons, the records are put back, as the message asks."""
-        candidates = [path for path in reject_files() if HOPELESS in text_of(path)]
+        candidates = [path for path in self.office.reject_files() if HOPELESS in text_of(path)]
         for path in random.sample(candidates, min(len(candidates), 3)):
             whole = path.read_bytes()
             deleted = self.office.deleted.copy()
@@ -124,7 +126,7 @@ class Days:
                 continue
             correct(self.office, path, random, 1)
             self.office.diary.append(f"  resubmit {path}, which was {whole!r} and is {path.read_bytes()!r}")
-            ending = Run(path, "--resubmit").end()
+            ending = self.office.place.run(path, "--resubmit").end()
             if not ending.has_delivered:
                 path.write_bytes(whole)
                 self.office.deleted = deleted
@@ -135,8 +137,9 @@ class Days:
         path = self.any_file(random)
         correct(self.office, path, random, random.choice([0, 0.5, 1]))
         self.office.diary.append(f"  resubmit {path}")
-        run = Run(path, "--resubmit", watching=WATCHED)
+        run = self.office.place.run(path, "--resubmit", watching=WATCHED)
         run.step(random.randint(1, 8))
+        run.edge_on(random)
         self.kill(run, random.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]))
 
     def killed_before_its_commit(self, random: Random) -> None:
@@ -153,15 +156,15 @@ class Days:
     def two_at_once(self, random: Random) -> None:
         path = self.fresh_file(random)
         correct(self.office, path, random, 0.7)
-        other = copy_pair(path) if random.random() < 0.5 else path
+        other = copy_pair(self.office, path) if random.random() < 0.5 else path
         self.office.diary.append(f"  resubmit {path} and {other}")
-        first = Run(path, "--resubmit", watching=WATCHED, reads=True)
+        first = self.office.place.run(path, "--resubmit", watching=WATCHED, reads=True)
         if random.random() < 0.5:
-            first.step_until(changes_in(rejects_and_reasons))
+            first.step_until(changes_in(self.office.rejects_and_reasons))
         if first.step(random.randint(1, 4)):
             self.office.note("two resubmissions overlapped")
-        second = Run(other, "--resubmit", tmp=random.choice(["tmp", "other-tmp"]))
-        second.give_time(HEAD_START)
+        second = self.office.place.run(other, "--resubmit", tmp=random.choice(["tmp", "other-tmp"]))
+        second.give_time(self.office.place.head_start)
         self.check_overlap(first.end(), second.end())
 
     def during_the_nightly_run(self, random: Random) -> None:
@@ -170,23 +173,23 @@ class Days:
         correct(self.office, path, random, 0.7)
         self.nights.sender.send(random)
         self.office.diary.append(f"  resubmit {path}")
-        first = Run(path, "--resubmit", watching=WATCHED, reads=True)
+        first = self.office.place.run(path, "--resubmit", watching=WATCHED, reads=True)
         first.step(random.randint(1, 10))
-        second = Run()
-        second.give_time(HEAD_START)
+        second = self.office.place.run()
+        second.give_time(self.office.place.head_start)
         self.check_overlap(first.end(), second.end())
 
     def clear_up(self, random: Random) -> None:
         """Corrects and resubmits each file, and deletes it. What is left can only be hopeless."""
         self.nights.run()
-        waiting = reject_files()
+        waiting = self.office.reject_files()
         random.shuffle(waiting)
         for path in waiting:
             correct(self.office, path, random, 1)
             self.resubmit(path)
         for path in waiting:
             delete_pair(path)
-        assert not any(FAULT.search(text_of(path)) for path in reject_files())
+        assert not any(FAULT.search(text_of(path)) for path in self.office.reject_files())
 
     def halted_at_its_mark(self, random: Random) -> Run:
         """A resubmission that has just said in the file's reasons that it is delivering."""
@@ -194,7 +197,7 @@ class Days:
         correct(self.office, path, random, 0.8)
         self.office.diary.append(f"  resubmit {path}")
         is_marked = changes_in(lambda: [reasons_of(path)])
-        run = Run(path, "--resubmit", watching=WATCHED)
+        run = self.office.place.run(path, "--resubmit", watching=WATCHED)
         run.step_until(is_marked)
         return run
 

@@ -2,42 +2,35 @@
 
 import signal
 import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Hashable
 from random import Random
 
-from weeks.office import (
-    WATCHED,
-    Office,
-    archive,
-    inbox,
-    reject_files,
-    rejects_and_reasons,
-    taken_inputs,
-    text_of,
-)
+from weeks.office import WATCHED, Office, text_of
+from weeks.places import File, version_of
 from weeks.runs import Ending, Run
-from weeks.sender import NAMES, Sender
+from weeks.sender import Sender
 
 KILLED = (-signal.SIGKILL, -signal.SIGTERM, 130, 143)
-# How long a run may go on beside a halted one, whose locks it may be waiting for.
-HEAD_START = 0.15
 # What a run may say when it gives way to another.
-GIVING_WAY = ("taken away", "another program", "another run", "No such file", "run again", "meanwhile")
+GIVING_WAY = (
+    "taken away",
+    "another program",
+    "another run",
+    "No such file",
+    "no such object",
+    "run again",
+    "meanwhile",
+)
 
 
-def changes_in(listing: Callable[[], list[Path]]) -> Callable[[], bool]:
+def changes_in(listing: Callable[[], list[File]]) -> Callable[[], bool]:
     """Tells whether a file in the listing is new since now."""
 
-    def versions() -> set[tuple[Path, int, int]]:
-        return {(path, path.stat().st_ino, path.stat().st_mtime_ns) for path in listing()}
+    def versions() -> set[tuple[str, Hashable]]:
+        return {(str(path), version_of(path)) for path in listing()}
 
     before = versions()
     return lambda: bool(versions() - before)
-
-
-def is_all_taken() -> bool:
-    return bool(inbox()) and inbox() == taken_inputs()
 
 
 def has_given_way(ending: Ending) -> bool:
@@ -51,18 +44,21 @@ class Nights:
 
     def run(self) -> None:
         """A run that nothing disturbs, which must clear the inbox."""
-        had_leftovers = bool(taken_inputs())
-        ending = Run().end()
+        had_leftovers = bool(self.office.taken_inputs())
+        ending = self.office.place.run().end()
         self.office.check(ending)
         assert ending.has_delivered
-        assert not inbox()
+        assert not self.office.inbox()
         if had_leftovers:
             self.office.note("a killed run's input was picked up")
         if "the older" in ending.said:
             self.office.note("a reject file was set aside")
 
+    def is_all_taken(self) -> bool:
+        return bool(self.office.inbox()) and self.office.inbox() == self.office.taken_inputs()
+
     def clear_inbox(self) -> None:
-        if inbox():
+        if self.office.inbox():
             self.run()
 
     def ordinary(self, random: Random) -> None:
@@ -81,55 +77,56 @@ class Nights:
         for _ in range(2):
             self.sender.send_the_same_fault()
             self.run()
-        texts = [text_of(path) for path in reject_files()]
+        texts = [text_of(path) for path in self.office.reject_files()]
         if len(set(texts)) < len(texts):
             self.office.note("two nights had equal rejects")
 
     def killed_at_any_time(self, random: Random) -> None:
         self.sender.send(random)
-        run = Run()
+        run = self.office.place.run()
         time.sleep(random.uniform(0, 0.04))
         self.kill(run, random.choice([signal.SIGKILL, signal.SIGTERM]))
 
     def killed_at_any_step(self, random: Random) -> None:
         self.sender.send(random)
         self.sender.send(random)
-        run = Run(watching=WATCHED)
+        run = self.office.place.run(watching=WATCHED)
         run.step(random.randint(1, 12))
+        run.edge_on(random)
         self.kill(run, signal.SIGKILL)
 
     def killed_with_its_rejects_out(self, random: Random) -> None:
-        run = self.halted_when(changes_in(reject_files), random)
+        run = self.halted_when(changes_in(self.office.reject_files), random)
         if run.is_halted:
             self.office.note("a run was killed with its rejects out")
         self.kill(run, signal.SIGKILL)
 
     def killed_before_its_commit(self, random: Random) -> None:
         """The sender then uses the names that the run has freed."""
-        self.kill(self.halted_when(changes_in(taken_inputs), random), signal.SIGKILL)
+        self.kill(self.halted_when(changes_in(self.office.taken_inputs), random), signal.SIGKILL)
         if random.random() < 0.5:
             self.sender.send(random)
 
     def killed_during_its_commit(self, random: Random) -> None:
-        run = self.halted_when(is_all_taken, random)
+        run = self.halted_when(self.is_all_taken, random)
         run.release()
         time.sleep(random.uniform(0, 0.004))
         self.kill(run, signal.SIGKILL)
 
     def killed_after_its_commit(self, random: Random) -> None:
         """The first change that does not take an input comes after the commit."""
-        run = self.halted_when(changes_in(taken_inputs), random)
-        has_taken_more = changes_in(taken_inputs)
+        run = self.halted_when(changes_in(self.office.taken_inputs), random)
+        has_taken_more = changes_in(self.office.taken_inputs)
         while run.step() and has_taken_more():
-            has_taken_more = changes_in(taken_inputs)
+            has_taken_more = changes_in(self.office.taken_inputs)
         self.kill(run, signal.SIGKILL)
 
     def killed_while_it_moves(self, random: Random) -> None:
         self.sender.send(random)
-        self.kill(self.halted_when(changes_in(archive), random), signal.SIGKILL)
+        self.kill(self.halted_when(changes_in(self.office.archive), random), signal.SIGKILL)
 
     def terminated_while_it_delivers(self, random: Random) -> None:
-        run = self.halted_when(changes_in(rejects_and_reasons), random)
+        run = self.halted_when(changes_in(self.office.rejects_and_reasons), random)
         run.step(random.randint(0, 2))
         if run.is_halted:
             self.office.note("SIGTERM came during delivery")
@@ -138,15 +135,16 @@ class Nights:
     def overlapped(self, random: Random) -> None:
         """With another folder for temporary files, the second run cannot see which files the first has."""
         self.sender.send(random)
-        first = Run(watching=WATCHED, reads=True)
+        first = self.office.place.run(watching=WATCHED, reads=True)
         if random.random() < 0.5:
-            first.step_until(changes_in(rejects_and_reasons))
+            first.step_until(changes_in(self.office.rejects_and_reasons))
         if first.step(random.randint(1, 5)):
             self.office.note("two runs overlapped")
+        first.edge_on(random)
         if random.random() < 0.5:
             self.sender.send(random)
-        second = Run(tmp=random.choice(["tmp", "other-tmp"]))
-        second.give_time(HEAD_START)
+        second = self.office.place.run(tmp=random.choice(["tmp", "other-tmp"]))
+        second.give_time(self.office.place.head_start)
         endings = [first.end(), second.end()]
         self.office.check(*endings)
         assert all(ending.has_delivered or has_given_way(ending) for ending in endings)
@@ -177,20 +175,20 @@ class Nights:
 
     def halted_when(self, is_there: Callable[[], bool], random: Random) -> Run:
         self.sender.send(random)
-        run = Run(watching=WATCHED)
+        run = self.office.place.run(watching=WATCHED)
         run.step_until(is_there)
         return run
 
-    def halted_after_reading(self, random: Random) -> tuple[Run, Path]:
+    def halted_after_reading(self, random: Random) -> tuple[Run, File]:
         """A run that has read at least the start of an input, and has not yet taken it."""
         self.clear_inbox()
         self.sender.send(random)
         self.sender.send(random)
-        run = Run(watching=["in"], reads=True)
-        assert run.step_until(lambda: run.has_open(NAMES[0]))
+        run = self.office.place.run(watching=["in"], reads=True)
+        assert run.step_until(lambda: run.has_open(str(self.sender.names[0])))
         if random.random() < 0.7:
-            assert run.step_until(lambda: run.has_open(NAMES[1]))
-        return run, NAMES[0]
+            assert run.step_until(lambda: run.has_open(str(self.sender.names[1])))
+        return run, self.sender.names[0]
 
     def kill(self, run: Run, how: signal.Signals) -> None:
         run.process.send_signal(how)
@@ -198,6 +196,6 @@ class Nights:
         has_rows = self.office.check(ending)
         assert ending.has_delivered or ending.code in KILLED
         if ending.has_delivered:
-            assert not inbox()
-        elif taken_inputs():
+            assert not self.office.inbox()
+        elif self.office.taken_inputs():
             self.office.note(f"a run was killed {'after' if has_rows else 'before'} its commit, with an input taken")

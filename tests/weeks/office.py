@@ -7,6 +7,7 @@ from pathlib import Path
 
 from weeks.databases import Database
 from weeks.formats import Format
+from weeks.places import File, Place
 from weeks.records import Record, Row, all_rows, good_rows
 from weeks.runs import Ending
 
@@ -14,42 +15,19 @@ from weeks.runs import Ending
 WATCHED = ["in", "done", "bad", "desk", "."]
 
 
-def text_of(path: Path) -> str:
+def text_of(path: File) -> str:
     return path.read_bytes().decode("utf-8-sig")
 
 
-def reasons_of(rejects: Path) -> Path:
-    return Path(f"{rejects}.jsonl")
-
-
-def files_in(*patterns: str) -> list[Path]:
-    return sorted(path for pattern in patterns for path in Path().glob(pattern) if not path.name.startswith("."))
-
-
-def inbox() -> list[Path]:
-    return files_in("in/*")
-
-
-def taken_inputs() -> list[Path]:
-    return files_in("in/*.flatmill-*")
-
-
-def archive() -> list[Path]:
-    return files_in("done/*")
-
-
-def rejects_and_reasons() -> list[Path]:
-    return files_in("bad/*", "desk/*", "rejected*")
-
-
-def reject_files() -> list[Path]:
-    return [path for path in rejects_and_reasons() if path.suffix != ".jsonl"]
+def reasons_of(rejects: File) -> File:
+    return rejects.with_name(f"{rejects.name}.jsonl")
 
 
 class Office:
     """Sets the working folder up."""
 
-    def __init__(self, format: Format, database: Database, once: bool, rejects: str) -> None:
+    def __init__(self, place: Place, format: Format, database: Database, once: bool, rejects: str) -> None:
+        self.place = place
         self.format = format
         self.read = cache(format.read)
         self.database = database
@@ -66,20 +44,35 @@ class Office:
             Path(folder).mkdir(exist_ok=True)
         Path("job.toml").write_text(f"""
             output.to = "{database.url()}"
-            {f'rejects.to = "{rejects}"' if rejects else ""}
+            {f'rejects.to = "{place.file(rejects)}"' if rejects else ""}
             [input]
-            path = "in/*.dat"
+            path = "{place.file("in/*.dat")}"
             if_none = "ok"
-            move_to = "done"
+            move_to = "{place.file("done")}"
             once = {str(once).lower()}
             {format.settings}
             {format.layout}""")
+
+    def inbox(self) -> list[File]:
+        return self.place.files_in("in/*")
+
+    def taken_inputs(self) -> list[File]:
+        return self.place.files_in("in/*.flatmill-*")
+
+    def archive(self) -> list[File]:
+        return self.place.files_in("done/*")
+
+    def rejects_and_reasons(self) -> list[File]:
+        return self.place.files_in("bad/*", "desk/*", "rejected*")
+
+    def reject_files(self) -> list[File]:
+        return [path for path in self.rejects_and_reasons() if not path.name.endswith(".jsonl")]
 
     def note(self, event: str, detail: object = "") -> None:
         self.events[event] += 1
         self.diary.append(f"  {event} {detail}")
 
-    def records_in(self, paths: Iterable[Path]) -> list[Record]:
+    def records_in(self, paths: Iterable[File]) -> list[Record]:
         return [record for path in paths for record in self.read(text_of(path))]
 
     def records_sent(self) -> list[Record]:
@@ -94,7 +87,12 @@ class Office:
         sent = self.records_sent()
         surplus = self.delivered - good_rows(sent)
         assert not surplus, f"doubled or wrong: {surplus}"
-        lost = all_rows(sent) - self.delivered - all_rows(self.records_in(inbox() + reject_files())) - self.deleted
+        lost = (
+            all_rows(sent)
+            - self.delivered
+            - all_rows(self.records_in(self.inbox() + self.reject_files()))
+            - self.deleted
+        )
         assert not lost, f"lost: {lost}"
         assert before <= self.delivered, f"taken out of the database: {before - self.delivered}"
         if all(ending.code in (2, 3, 130, 143) for ending in endings):
@@ -106,7 +104,7 @@ class Office:
         sent = self.records_sent()
         missing = good_rows(sent) - self.delivered
         assert not missing, f"never delivered: {missing}"
-        left = self.records_in(reject_files())
+        left = self.records_in(self.reject_files())
         lost = all_rows(sent) - good_rows(sent) - (all_rows(left) - good_rows(left)) - self.deleted
         assert not lost, f"hopeless, and in no reject file: {lost}"
-        assert Counter(map(text_of, archive())) == Counter(self.sent) - Counter(self.overwritten)
+        assert Counter(map(text_of, self.archive())) == Counter(self.sent) - Counter(self.overwritten)

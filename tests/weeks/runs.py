@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 from conftest import BINARY
 
@@ -29,11 +30,11 @@ class Ending:
 
 
 class Run:
-    def __init__(self, *args: str | Path, watching: Iterable[str] = (), reads: bool = False, tmp: str = "tmp") -> None:
+    def __init__(self, args: Iterable[object], watching: Iterable[str], reads: bool, variables: dict[str, str]) -> None:
         """It halts after each change in the folders of `watching`, and with `reads` after each read too."""
         # The shell holds the run back until its folders are watched.
-        command: list[str | Path] = ["sh", "-c", 'read go; exec "$@"', "sh", BINARY, "run", "job.toml", *args]
-        environment = {**os.environ, "TMPDIR": str(Path(tmp).resolve())}
+        command = ["sh", "-c", 'read go; exec "$@"', "sh", str(BINARY), "run", "job.toml", *map(str, args)]
+        environment = {**os.environ, **variables}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, env=environment)
         self.folders = [os.open(folder, os.O_RDONLY) for folder in watching]
         events = fcntl.DN_CREATE | fcntl.DN_RENAME | fcntl.DN_DELETE | (fcntl.DN_ACCESS if reads else 0)
@@ -61,8 +62,11 @@ class Run:
                 return True
         return False
 
-    def has_open(self, path: Path) -> bool:
-        return any(link.resolve() == path.resolve() for link in Path(f"/proc/{self.process.pid}/fd").iterdir())
+    def edge_on(self, random: Random) -> None:
+        """Lets it go a part of the way to its next halt. On a disk a change is one call, which has no parts."""
+
+    def has_open(self, path: str) -> bool:
+        return any(link.resolve() == Path(path).resolve() for link in Path(f"/proc/{self.process.pid}/fd").iterdir())
 
     def release(self) -> None:
         """Lets it go on, never to halt again."""

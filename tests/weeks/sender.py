@@ -1,17 +1,18 @@
 """The partner who puts files into the inbox, under the same few names."""
 
-from pathlib import Path
 from random import Random
 
 from weeks.office import Office, text_of
+from weeks.places import File
 from weeks.records import HOPELESS, TYPO, Maker, Record
 
-NAMES = [Path("in/pay.dat"), Path("in/stock.dat"), Path("in/tax.dat")]
+NAMES = ["in/pay.dat", "in/stock.dat", "in/tax.dat"]
 
 
 class Sender:
     def __init__(self, office: Office) -> None:
         self.office = office
+        self.names = [office.place.file(name) for name in NAMES]
         self.maker = Maker(office.format.has_totals)
 
     def send(self, random: Random) -> None:
@@ -34,28 +35,26 @@ class Sender:
         if self.put_under_free_name(random.choice(self.office.sent)):
             self.office.note("a file was sent again")
 
-    def replace(self, path: Path, random: Random) -> None:
+    def replace(self, path: File, random: Random) -> None:
         self.put(path, self.text([self.maker.unique_batch(), self.maker.batch(random)], random))
 
-    def append(self, path: Path, random: Random) -> None:
+    def append(self, path: File, random: Random) -> None:
         self.office.sent.remove(text_of(path))
-        with path.open("a") as file:
-            file.write(self.text([self.maker.unique_batch(), self.maker.batch(random)], random))
+        more = self.text([self.maker.unique_batch(), self.maker.batch(random)], random)
+        path.write_bytes(path.read_bytes() + more.encode())
         self.office.sent.append(text_of(path))
 
     def text(self, batches: list[Record], random: Random) -> str:
         return self.office.format.write(batches, random.choice([0, 0, 2]))
 
     def put_under_free_name(self, text: str) -> bool:
-        free = [path for path in NAMES if not path.exists()]
+        free = [path for path in self.names if not path.exists()]
         if free:
             self.put(free[0], text)
         return bool(free)
 
-    def put(self, path: Path, text: str) -> None:
+    def put(self, path: File, text: str) -> None:
         """The file gets its name only when it is whole."""
-        part = Path("sender/part")
-        part.write_text(text)
-        part.replace(path)
+        self.office.place.put_whole(path, text.encode())
         self.office.sent.append(text)
         self.office.note("a file arrived", path)
