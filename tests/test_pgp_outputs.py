@@ -11,22 +11,16 @@ import subprocess
 import time
 from pathlib import Path
 
+import flatmill as package
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pgp_jobs import CSV, GOOD, files, send, write_job
-from servers.gnupg import KINDS, PASSPHRASE
-
-import flatmill as package
+from servers.gnupg import KINDS
 
 ALL_KEYS = ("secret_key", "signer", "recipients")
 BAD = b"screwsxyz\n"
-
-
-@pytest.fixture(autouse=True)
-def passphrase(monkeypatch):
-    monkeypatch.setenv("PGP_PASSPHRASE", PASSPHRASE)
 
 
 def output(gpg, name, kind="25519"):
@@ -68,7 +62,16 @@ def test_a_run_that_stops_leaves_no_output(flatmill, gpg):
 def test_all_that_holds_rejected_values_is_encrypted(flatmill, gpg):
     write_job(flatmill, gpg, *ALL_KEYS)
     send(gpg, "in.pgp", GOOD + BAD)
-    flags = ["--rejects", "bad.txt", "--reject-sheet", "bad.xlsx", "--repairs", "repairs.jsonl", "--report", "report.json"]
+    flags = [
+        "--rejects",
+        "bad.txt",
+        "--reject-sheet",
+        "bad.xlsx",
+        "--repairs",
+        "repairs.jsonl",
+        "--report",
+        "report.json",
+    ]
     flatmill.run("in.pgp", "-o", "out.csv.pgp", *flags, exit_code=1)
     encrypted = {"out.csv.pgp", "bad.txt.pgp", "bad.txt.jsonl.pgp", "bad.xlsx.pgp", "repairs.jsonl.pgp"}
     assert files() == {"in.pgp", "report.json", *encrypted}
@@ -103,8 +106,9 @@ def test_names_and_keys_that_disagree_are_refused(flatmill, gpg, keys, more, fla
     assert files() == {"in.pgp"}
 
 
-@pytest.mark.parametrize(("name", "by"), [("bad.txt.pgp", "partner-25519"), ("bad.txt.gpg", "us-25519")])
-def test_corrected_rejects_go_in_once_if_either_side_signed_them(flatmill, gpg, name, by):
+@pytest.mark.parametrize("by", ["partner-25519", "us-25519"])
+def test_corrected_rejects_go_in_once_if_either_side_signed_them(flatmill, gpg, by):
+    name = "bad.txt.pgp"
     write_job(flatmill, gpg, *ALL_KEYS, more='output.to = "out.db"\nrejects.to = "bad.txt.pgp"')
     send(gpg, "in.pgp", GOOD + BAD)
     flatmill.run("in.pgp", exit_code=1)
@@ -119,16 +123,45 @@ def test_corrected_rejects_go_in_once_if_either_side_signed_them(flatmill, gpg, 
     assert json.loads(rejects(gpg, "bad.txt.jsonl.pgp"))["resubmitted"]["state"] == "delivered"
 
 
-def test_the_printed_command_resubmits_and_a_decrypted_file_finds_its_reasons(flatmill, gpg):
+def test_the_printed_command_resubmits_and_a_decrypted_copy_is_refused(flatmill, gpg):
     write_job(flatmill, gpg, "secret_key", "recipients")
     send(gpg, "in.pgp", GOOD + BAD)
     printed = flatmill.run("in.pgp", "-o", "out.csv.pgp", exit_code=1).stderr.decode()
     arguments = shlex.split(printed[printed.index("flatmill run job.toml") :].splitlines()[0])[3:]
     assert arguments[0] == "rejected.txt.pgp"
     Path("rejected.txt").write_bytes(b"screws  3\n")
-    assert b"warning" not in flatmill.run("rejected.txt", *arguments[1:]).stderr
+    Path("rejected.txt.jsonl").write_bytes(rejects(gpg, "rejected.txt.jsonl.pgp"))
+    assert b"encrypt it as rejected.txt.pgp" in flatmill.run("rejected.txt", *arguments[1:], exit_code=2).stderr
+    send(gpg, "rejected.txt.pgp", b"screws  3\n")
+    flatmill.run(*arguments)
     assert output(gpg, "out-resubmitted.csv.pgp") == b"item,count\nscrews,3\n"
     assert b"resubmitted already" in flatmill.run(arguments[0], "--resubmit", exit_code=2).stderr
+
+
+def test_a_job_with_no_secret_key_resubmits_the_decrypted_pair(flatmill, gpg):
+    write_job(flatmill, gpg, "recipients")
+    assert b"--resubmit" not in flatmill.run("-", input=GOOD + BAD, exit_code=1).stderr
+    Path("rejected.txt").write_bytes(b"screws  3\n")
+    assert b"decrypt rejected.txt.jsonl.pgp" in flatmill.run("rejected.txt", "--resubmit", exit_code=2).stderr
+    gpg.output("--output", "rejected.txt.jsonl", "--decrypt", "rejected.txt.jsonl.pgp")
+    assert flatmill.run("rejected.txt", "--resubmit").stdout == b"item,count\nscrews,3\n"
+
+
+def test_a_plain_reject_file_that_is_named_like_a_message_keeps_its_reasons(flatmill, gpg):
+    write_job(flatmill, gpg)
+    flatmill.run("-", input=BAD, exit_code=1)
+    for ending in ["", ".jsonl"]:
+        Path(f"rejected.txt{ending}").rename(f"day.asc{ending}")
+    Path("day.asc").write_bytes(b"screws  3\n")
+    assert flatmill.run("day.asc", "--resubmit").stdout == b"item,count\nscrews,3\n"
+    assert b"resubmitted already" in flatmill.run("day.asc", "--resubmit", exit_code=2).stderr
+
+
+def test_the_recipients_of_a_layout_are_not_passed_over(flatmill, gpg):
+    write_job(flatmill, gpg, "recipients")
+    Path("job.toml").rename("layout.toml")
+    write_job(flatmill, gpg, more='output = { layout = "layout.toml", to = "out.txt" }')
+    assert b"the `layout` has `recipients`" in flatmill.run("-", input=GOOD, exit_code=2).stderr
 
 
 def test_a_second_night_in_one_folder_takes_none_of_the_jobs_own_files(flatmill, gpg):
@@ -152,9 +185,12 @@ def test_a_table_is_written_for_the_recipients_and_needs_no_signature(flatmill, 
     flatmill.call("write", "job.toml", "table.csv", "-o", "out.txt.pgp")
     written = output(gpg, "out.txt.pgp")
     assert written.replace(b"0", b" ") == GOOD
-    assert b"would not be encrypted" in flatmill.call("write", "job.toml", "table.csv", "-o", "out.txt", exit_code=2).stderr
+    assert (
+        b"would not be encrypted"
+        in flatmill.call("write", "job.toml", "table.csv", "-o", "out.txt", exit_code=2).stderr
+    )
     file = io.BytesIO()
-    package.write(pa.table({"item": ["bolts", "nuts"], "count": [12, 7]}), "job.toml", file)
+    package.write("job.toml", pa.table({"item": ["bolts", "nuts"], "count": [12, 7]}), file)
     assert gpg.read(file.getvalue(), by="us-25519", to=["partner-25519"]) == written
 
 
@@ -162,9 +198,9 @@ def test_python_reads_and_verifies(flatmill, gpg):
     write_job(flatmill, gpg, *ALL_KEYS)
     message = send(gpg, "in.pgp", GOOD)
     for source in ["in.pgp", io.BytesIO(message)]:
-        assert pa.table(package.read(source, "job.toml"))["count"].to_pylist() == [12, 7]
+        assert pa.table(package.read("job.toml", source))["count"].to_pylist() == [12, 7]
     with pytest.raises(Exception, match="names a `signer`"):
-        pa.table(package.read(io.BytesIO(GOOD), "job.toml"))
+        pa.table(package.read("job.toml", io.BytesIO(GOOD)))
 
 
 @pytest.mark.parametrize("name", ["out.csv.pgp", "out.xlsx.pgp"])
@@ -197,5 +233,5 @@ def test_no_open_file_of_a_run_holds_plain_text(flatmill, gpg, name):
 def test_the_page_opens_no_key(flatmill, gpg, ui):
     write_job(flatmill, gpg, *ALL_KEYS)
     toml = Path("job.toml").read_text().replace("us-25519.key", "missing.key")
-    assert ui.test(toml, ui.upload("in.txt", GOOD))["report"]["clean"] == 2
-    assert "the page opens no key" in ui.test(toml, ui.upload("in.pgp", send(gpg, "in.pgp", GOOD)))["stop"]
+    assert ui.test(toml, ui.upload(GOOD))["result"]["report"]["clean"] == 2
+    assert "the page opens no key" in ui.test(toml, ui.upload(send(gpg, "in.pgp", GOOD), "in.pgp"))["result"]["stop"]

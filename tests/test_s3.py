@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 from bucket_jobs import MANY, RECORD, at_request, says, through, watching
 from conftest import Flatmill
-from servers.ftp import certificate
+from servers.certificates import certify
 from servers.s3 import Bucket, serve
 
 ODD_NAMES = [" a b ", "a+b", "100%", "%41", "#1", "a&b=c", "é日本", "a@b:c", "<x>'\"", "a?b*", "~", "${X}", "{input}"]
@@ -172,12 +172,12 @@ def test_a_role_that_may_only_write_or_only_read(flatmill: Flatmill, bucket: Buc
 
 def test_a_server_with_a_certificate_of_its_own(flatmill: Flatmill, bucket: Bucket, tmp_path: Path) -> None:
     """The variable for S3 alone comes before the general one, which leads to the other server."""
-    with serve(certificate(tmp_path)) as server:
+    with serve(certify(tmp_path, "server", "test", "-addext subjectAltName=IP:127.0.0.1")) as server:
         secure = server.new_bucket()
         endpoint = {"AWS_ENDPOINT_URL_S3": server.endpoint()}
         write = ["-", "-o", secure.url("a.csv")]
         assert "AWS_CA_BUNDLE" in says(flatmill, *write, **endpoint)
         assert "holds no certificate" in says(flatmill, *write, **endpoint, AWS_CA_BUNDLE="job.toml")
-        assert "cannot be read" in says(flatmill, *write, **endpoint, AWS_CA_BUNDLE="missing.pem")
-        says(flatmill, *write, exit_code=0, **endpoint, AWS_CA_BUNDLE="server.pem")
+        assert "cannot read the certificate" in says(flatmill, *write, **endpoint, AWS_CA_BUNDLE="missing.pem")
+        says(flatmill, *write, exit_code=0, **endpoint, AWS_CA_BUNDLE=str(server.pem))
         assert secure.files() == {"a.csv": b"n\n1\n"}

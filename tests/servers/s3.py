@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -128,12 +129,12 @@ def free_port() -> int:
 
 @contextmanager
 def serve(pem: Path | None = None) -> Iterator[Server]:
-    """`pem` holds a certificate and its key."""
+    """With `pem` it speaks TLS. That is a certificate, with its key beside it as `NAME.key`."""
     with tempfile.TemporaryDirectory() as scratch:
         server = Server(free_port(), pem)
         if pem:
-            subprocess.run(["openssl", "x509", "-in", pem, "-out", f"{scratch}/public.crt"], check=True)
-            subprocess.run(["openssl", "pkey", "-in", pem, "-out", f"{scratch}/private.key"], check=True)
+            shutil.copy(pem, f"{scratch}/public.crt")
+            shutil.copy(pem.with_suffix(".key"), f"{scratch}/private.key")
         settings = {
             "HOME": scratch,
             "PATH": os.environ["PATH"],

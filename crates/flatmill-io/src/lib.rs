@@ -18,4 +18,6 @@ mod sql;
 pub mod sqlite;
 pub mod store;
 pub mod table;
+#[cfg(any(feature = "ftp", feature = "postgres", feature = "s3"))]
+mod tls;
 pub mod xlsx;

@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use futures_util::StreamExt;
+use object_store::RetryConfig;
 use object_store::aws::{AmazonS3Builder, AwsAuthorizer, AwsCredential, AwsCredentialProvider};
-use object_store::client::{HttpClient, HttpConnector, HttpRequest, ReqwestConnector};
-use object_store::{Certificate, ClientOptions, RetryConfig};
+use object_store::client::{HttpClient, HttpRequest};
 use reqwest::Method;
 use reqwest::header::HeaderName;
 use tokio::runtime::{Builder, Runtime};
@@ -19,6 +19,7 @@ use tokio::time::{sleep, timeout};
 use super::failure::{Cause, Failure, Refusal, innermost};
 use super::request::{Answer, Request, SILENCE};
 use super::settings::Settings;
+use super::transport::{Transport, cannot_set_up};
 
 /// How many bytes of all a run's uploads may be on their way at once.
 pub(super) const SENDING_BYTES: usize = 32 << 20;
@@ -48,18 +49,12 @@ pub(super) struct Client {
 
 impl Client {
     pub(super) fn new(settings: Settings) -> Result<Client, Failure> {
-        // This fails only if the program has chosen a provider already.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider is slow to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let failed = |error: &(dyn std::error::Error + 'static)| {
-            Failure::unusable(format!("no connection can be set up: {}", innermost(error)))
-        };
-        let options = options(&settings)?;
+        let transport = Transport::new(&settings)?;
         // Only its credentials are used, for which any bucket will do.
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name("any")
             .with_region(&settings.region)
-            .with_client_options(options.clone())
+            .with_http_connector(transport.clone())
             .with_retry(RetryConfig { max_retries: 2, ..RetryConfig::default() });
         for (setting, value) in &settings.credentials.0 {
             builder = builder.with_config(*setting, value);
@@ -71,11 +66,9 @@ impl Client {
             may_delete: AtomicBool::new(false),
             has_answered: AtomicBool::new(false),
             has_given_up: AtomicBool::new(false),
-            credentials: builder.build().map_err(|error| failed(&error))?.credentials().clone(),
-            http: ReqwestConnector::default()
-                .connect(&options.with_timeout_disabled())
-                .map_err(|error| failed(&error))?,
-            runtime: Some(runtime.map_err(|error| failed(&error))?),
+            credentials: builder.build().map_err(|error| cannot_set_up(&error))?.credentials().clone(),
+            http: transport.0,
+            runtime: Some(runtime.map_err(|error| cannot_set_up(&error))?),
         })
     }
 
@@ -134,9 +127,7 @@ impl Client {
         let endpoint = &self.settings.endpoint;
         let silent = |_| Failure::new(Cause::Unreachable, format!("{endpoint} did not answer in time"));
         let broken = |error| Failure::of_transport(&error, endpoint);
-        let credential = self.credentials.get_credential().await.map_err(|error| {
-            Failure::unusable(format!("the credentials of the role cannot be fetched: {}", innermost(&error)))
-        })?;
+        let credential = self.credential().await?;
         let signed = self.signed(request, &credential);
         let signed = signed.ok_or_else(|| Failure::unusable("a request to the store cannot be signed"))?;
         let response = timeout(request.patience, self.http.execute(signed)).await.map_err(silent)?.map_err(broken)?;
@@ -162,6 +153,16 @@ impl Client {
         Err(Failure::of_refusal(head.status, &refusal, &credential))
     }
 
+    /// Those of a role are fetched again before they expire.
+    async fn credential(&self) -> Result<Arc<AwsCredential>, Failure> {
+        let why = match timeout(SILENCE, self.credentials.get_credential()).await {
+            Ok(Ok(credential)) => return Ok(credential),
+            Ok(Err(error)) => innermost(&error),
+            Err(_) => "there was no answer in time".into(),
+        };
+        Err(Failure::unusable(format!("the credentials of the role cannot be fetched: {why}")))
+    }
+
     /// The signature covers the body, so the store refuses one that was damaged on its way.
     fn signed(&self, request: &Request, credential: &AwsCredential) -> Option<HttpRequest> {
         let mut signed = HttpRequest::new(request.body.clone().into());
@@ -173,20 +174,6 @@ impl Client {
         AwsAuthorizer::new(credential, "s3", &self.settings.region).try_authorize(&mut signed, None).ok()?;
         Some(signed)
     }
-}
-
-fn options(settings: &Settings) -> Result<ClientOptions, Failure> {
-    let is_http = settings.endpoint.starts_with("http://");
-    let options = ClientOptions::new().with_allow_http(is_http);
-    let Some(path) = &settings.ca_bundle else {
-        // A machine need have no certificates where none is checked.
-        return Ok(options.with_no_system_certificates(is_http && settings.credentials.are_keys()));
-    };
-    let unusable = |why: &str| Failure::unusable(format!("AWS_CA_BUNDLE names {}, {why}", path.display()));
-    let pem = std::fs::read(path).map_err(|error| unusable(&format!("which cannot be read: {error}")))?;
-    let roots = Certificate::from_pem_bundle(&pem).ok().filter(|roots| !roots.is_empty());
-    let roots = roots.ok_or_else(|| unusable("which holds no certificate in PEM"))?;
-    Ok(roots.into_iter().fold(options.with_no_system_certificates(true), ClientOptions::with_root_certificate))
 }
 
 impl Drop for Client {

@@ -76,9 +76,4 @@ impl Credentials {
         }
         Ok(Credentials(settings))
     }
-
-    /// Whether they are at hand, so that no other server is asked for them.
-    pub(super) fn are_keys(&self) -> bool {
-        self.0.iter().any(|(setting, _)| *setting == Setting::AccessKeyId)
-    }
 }

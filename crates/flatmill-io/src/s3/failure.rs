@@ -60,7 +60,7 @@ impl Failure {
         let why = innermost(error);
         match error.kind() {
             _ if why.contains("certificate") => Failure::unusable(format!(
-                "the certificate of {endpoint} is not trusted ({why}): name its issuer's PEM file in AWS_CA_BUNDLE"
+                "the certificate of {endpoint} is not trusted ({why}): name its PEM file, or its issuer's, in AWS_CA_BUNDLE"
             )),
             HttpErrorKind::Connect | HttpErrorKind::Timeout => {
                 Failure::new(Cause::Unreachable, format!("{endpoint} cannot be reached: {why}"))

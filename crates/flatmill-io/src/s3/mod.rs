@@ -16,6 +16,7 @@ mod object;
 mod request;
 mod service;
 mod settings;
+mod transport;
 mod unfinished;
 mod upload;
 mod url;

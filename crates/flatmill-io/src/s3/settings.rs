@@ -120,7 +120,7 @@ mod tests {
             assert!(read(variables).err().unwrap().to_string().contains(why), "{variables}");
         }
         assert!(read("AWS_EC2_METADATA_DISABLED=false").unwrap().credentials.0.is_empty());
-        assert!(read(&format!("{KEYS} AWS_EC2_METADATA_DISABLED=false")).unwrap().credentials.are_keys());
+        assert_eq!(read(&format!("{KEYS} AWS_EC2_METADATA_DISABLED=false")).unwrap().credentials.0.len(), 2);
     }
 
     #[test]
