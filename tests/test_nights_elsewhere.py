@@ -434,7 +434,9 @@ def test_runs_that_race_unseen_deliver_each_file_once(flatmill: Flatmill, site: 
         site.put(f"in/{name}", f"{name}   1\n".encode())
     runs = [flatmill.start(env=with_tmpdir(name), stderr=subprocess.PIPE) for name in ["one", "two", "three"]]
     said = [run.communicate(timeout=120)[1] for run in runs]
-    assert {run.returncode for run in runs} <= {0, 3}, said
+    for run, words in zip(runs, said, strict=True):
+        # Files have no receipts, so a run that starts while another delivers cannot tell it from a killed one.
+        assert run.returncode in (0, 3) or (not output.pg and b"this one has delivered nothing" in words), said
     flatmill.run()
     assert output.rows() == [f"{name},1" for name in names], said
     assert (texts(site, "in"), sorted(texts(site, "done"))) == ({}, names)

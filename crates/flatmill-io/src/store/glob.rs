@@ -172,6 +172,7 @@ mod tests {
     #[cfg(target_os = "linux")]
     #[test]
     fn an_absolute_glob_finds_a_name_that_is_not_utf8() {
+        use std::ffi::OsStr;
         use std::os::unix::ffi::OsStrExt;
         let root = tempfile::tempdir().unwrap();
         let path = root.path().join(OsStr::from_bytes(b"caf\xe9.txt"));
