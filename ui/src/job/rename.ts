@@ -172,7 +172,13 @@ function* references(rename: Rename): Generator<Reference> {
   yield recordNames(["output", "record"]);
   if (typeof valueAt(job, ["cleanse", "document"]) === "string") yield recordNames(["cleanse", "document"]);
   const keyed = (name: string) => records.filter((record) => lookUp(job, record, name));
-  yield { path: ["cleanse", "document", "key"], renamed: (text) => inName(rename, keyed(text), text) };
+  for (const key of [
+    ["cleanse", "document", "key"],
+    ["output", "key"],
+    ["output", "partition_by"],
+  ]) {
+    yield { path: key, renamed: (text) => inName(rename, keyed(text), text) };
+  }
 }
 
 /** A name that is looked up in several holders is changed only if it means the renamed field in all of them. */

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::file::{has_armour_extension, has_pgp_extension};
-use flatmill_core::job::{Job, OutputFormat};
+use flatmill_core::job::Job;
 use flatmill_io::file::encrypting;
 use flatmill_io::pgp::Audience;
 use flatmill_io::store::{Context, Staging};
@@ -37,26 +37,25 @@ pub(crate) fn check_encryptable(role: &str, shown: &dyn Display, path: &Path, ha
 
 /// Refuses an output that cannot be encrypted though its name asks for that, or that seems to be left plain by mistake.
 ///
-/// `is_plain_on_purpose` says that the caller named it in place of the job's own, or that it is a stream.
+/// `always_plain` names its kind, if that is never encrypted. `is_plain_on_purpose` says that nobody would expect it to be.
 pub(crate) fn check_output(
     job: &Job,
     shown: &dyn Display,
     path: &Path,
-    format: OutputFormat,
+    always_plain: Option<&str>,
     is_plain_on_purpose: bool,
 ) -> Result<()> {
     let has_recipients = !job.pgp.recipients.is_empty();
     check_encryptable("the output", shown, path, has_recipients)?;
-    if has_pgp_extension(path) && format.is_database() {
-        return Err(Error::invalid(format!("{shown} is a database, which cannot be encrypted")));
+    if let Some(kind) = always_plain.filter(|_| has_pgp_extension(path)) {
+        return Err(Error::invalid(format!("{shown} is {kind}, which cannot be encrypted")));
     }
     let names_rejects =
         job.rejects.to.as_ref().is_some_and(|to| has_pgp_extension(Path::new(to)) || to.ends_with("{input}"));
-    if !has_recipients || has_pgp_extension(path) || format.is_database() || is_plain_on_purpose || names_rejects {
+    if !has_recipients || has_pgp_extension(path) || is_plain_on_purpose || names_rejects {
         return Ok(());
     }
-    Err(Error::invalid(format!(
-        "[pgp] has `recipients`, but {shown} would not be encrypted: end its name in .pgp or, if only the rejects are to \
-         be, end `to` in [rejects] so"
-    )))
+    let encrypt = always_plain.map_or("end its name in .pgp or, ", |_| "");
+    let advice = format!("{encrypt}if only the rejects are to be, give [rejects] a `to` that ends in .pgp");
+    Err(Error::invalid(format!("[pgp] has `recipients`, but {shown} would not be encrypted: {advice}")))
 }

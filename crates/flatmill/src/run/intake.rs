@@ -41,7 +41,9 @@ impl<'a> Intake<'a> {
             return Err(Error::stopped(format!("another run is reading {}", listed(&left_to_others))));
         }
         if let Some(routes) = routes.filter(|_| !resubmits) {
-            inputs.iter().try_for_each(|input| refuse_as_first_input(input, plan, routes.output.format, context))?;
+            inputs
+                .iter()
+                .try_for_each(|input| refuse_as_first_input(input, plan, routes.output.holds_tables(), context))?;
         }
         let admitted = inputs.iter().filter(|_| resubmits).map(|input| Resubmitted::admit(input, plan, context));
         let resubmitted: Vec<_> = admitted.collect::<Result<_>>()?;
@@ -78,6 +80,7 @@ fn own_files(run: &Run<'_>, context: &Context<'_>) -> OwnFiles {
     let of_call = |path: Option<&Path>| template(Path::new(""), path?);
     let mut own = OwnFiles::new(of_job(&written.input.move_to));
     own.resubmits = run.mode == Mode::Resubmit;
+    own.numbers_outputs = written.input.once;
     let records: Vec<_> = written.record.iter().map(|record| record.name()).chain(["headers"]).collect();
     for output in [of_job(&written.output.to), of_call(run.output.as_deref())].into_iter().flatten() {
         own.add_output(output, &records);
