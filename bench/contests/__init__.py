@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from rig import Contest, Rig
 
-from . import checks, cleansing, edi, json_lines, lake, mainframe, pgp, postgres, preparing, workbook, writing, xml
+from . import checks, cleansing, edi, json_lines, lake, mainframe, pgp, postgres, preparing, s3, workbook, writing, xml
 
 CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "slice": preparing.sliced,
@@ -15,6 +15,7 @@ CONTESTS: dict[str, Callable[[Rig], AbstractContextManager[Contest]]] = {
     "sqlite": preparing.sqlite,
     "postgres": postgres.copy,
     "upsert": postgres.upsert,
+    "s3": s3.bucket_to_bucket,
     "pgp": pgp.both_ways,
     "restrictions": cleansing.restrictions,
     "bad-rows": cleansing.bad_rows,

@@ -10,12 +10,14 @@ pub mod pgp;
 pub mod postgres;
 pub mod remote;
 pub mod rows;
+#[cfg_attr(not(feature = "s3"), path = "s3/absent.rs")]
+pub mod s3;
 #[cfg(test)]
 mod samples;
 mod sql;
 pub mod sqlite;
 pub mod store;
 pub mod table;
-#[cfg(any(feature = "ftp", feature = "postgres"))]
+#[cfg(any(feature = "ftp", feature = "postgres", feature = "s3"))]
 mod tls;
 pub mod xlsx;

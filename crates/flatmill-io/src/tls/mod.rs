@@ -1,6 +1,6 @@
-//! Which servers' certificates are trusted, for FTPS and PostgreSQL alike.
+//! Which servers' certificates are trusted, for FTPS, S3 and PostgreSQL alike.
 
-// Each of the two uses only some of the choices.
+// Each of them uses only some of the choices.
 #![cfg_attr(not(all(feature = "ftp", feature = "postgres")), allow(dead_code))]
 
 mod certificate;

@@ -130,6 +130,8 @@ impl Resubmitted {
                 return Err(refusals::with_encrypted_reasons(&name, &reasons_of(&original)));
             }
         }
+        // A run that was cut off while it set the file aside may have left it under two names.
+        file.folder().settle_moves().map_err(|error| Error::reading(file, error))?;
         let (reasons, recalled) = Reasons::read(reasons_beside(file), plan, context)?;
         if recalled.notes.iter().any(|note| note.state == RunState::Stopped) {
             return Err(refusals::of_stopped_run(&name));

@@ -81,7 +81,8 @@ impl PartitionedTable {
         let stored = OutputTable {
             name: table.name.clone(),
             schema: Arc::new(table.schema.project(&stored_columns).expect("the columns are the table's")),
-            longest: stored_columns.iter().map(|&at| table.longest[at]).collect(),
+            key: Vec::new(),
+            local_times: Vec::new(),
         };
         let text = text.map(|options| TextTable::new(&stored.schema, options, None));
         Ok(PartitionedTable { keys, stored, stored_columns, text })
