@@ -26,8 +26,8 @@ def partner(request, flatmill, tmp_path, monkeypatch):
     if request.param == "s3":
         yield request.getfixturevalue("bucket")
     else:
-        monkeypatch.setenv("HOME", str(tmp_path / "home"))
-        with openssh(tmp_path / "served", tmp_path / "home") as site:
+        monkeypatch.setenv("HOME", str(tmp_path))
+        with openssh(tmp_path / "served", tmp_path) as site:
             yield site
 
 
