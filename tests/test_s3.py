@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 from bucket_jobs import MANY, RECORD, at_request, says, through, watching
 from conftest import Flatmill
+from pgp_jobs import CSV, GOOD, send, write_job
 from servers.certificates import certify
 from servers.s3 import Bucket, serve
 
@@ -181,3 +182,29 @@ def test_a_server_with_a_certificate_of_its_own(flatmill: Flatmill, bucket: Buck
         assert "cannot read the certificate" in says(flatmill, *write, **endpoint, AWS_CA_BUNDLE="missing.pem")
         says(flatmill, *write, exit_code=0, **endpoint, AWS_CA_BUNDLE=str(server.pem))
         assert secure.files() == {"a.csv": b"n\n1\n"}
+
+
+def test_a_lake_takes_each_file_once(flatmill: Flatmill, bucket: Bucket) -> None:
+    flatmill.job(f"""
+        input = {{ path = "{bucket.url("in/*")}", once = true }}
+        output = {{ to = "{bucket.url("lake")}", format = "parquet", partition_by = ["town"] }}
+        record = [{{ fields = [{{ name = "town", width = 3 }}, {{ name = "n", width = 1, type = "integer" }}] }}]""")
+    for name, text in [("a", b"a:b1\nRye2\n"), ("b", b"Rye3\n"), ("c", b"Rye3\n")]:
+        bucket.put(f"in/{name}", text)
+        flatmill.run()
+    tables = {key: pq.read_table(pa.BufferReader(data)) for key, data in bucket.files("lake/town=").items()}
+    rows = sorted((key.split("/")[1], n) for key, table in tables.items() for n in table["n"].to_pylist())
+    assert rows == [("town=Rye", 2), ("town=Rye", 3), ("town=a%3Ab", 1)]
+    assert bucket.uploads() == []
+
+
+def test_encrypted_files_in_a_bucket(flatmill: Flatmill, bucket: Bucket, gpg) -> None:
+    paths = watching(bucket, bucket.url("out/{input}.csv.pgp")).removesuffix(RECORD)
+    write_job(flatmill, gpg, "secret_key", "signer", "recipients", more=paths)
+    for _ in range(2):
+        bucket.put("in/a.txt.pgp", send(gpg, "sent.pgp", GOOD + b"screwsxyz\n"))
+        flatmill.run(exit_code=1)
+    outputs = bucket.files("out/").values()
+    assert [gpg.read(data, by="us-25519", to=["partner-25519"]) for data in outputs] == [CSV, CSV]
+    assert len(bucket.keys("bad/")) == 4
+    assert not any(b"screws" in data for data in bucket.files().values())
