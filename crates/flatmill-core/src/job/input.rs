@@ -21,7 +21,7 @@ table! {
             control: Some(Control::Text),
             wide: true,
             hint: Some(
-                "When the job runs, from its folder. It may be a pattern, such as in/*.txt, or an FTP or SFTP address."
+                "When the job runs, from its folder. It may be a pattern, such as in/*.txt, or an FTP, SFTP or S3 address."
             ),
         },
         /// Whether a glob may match nothing.
