@@ -95,6 +95,8 @@ def test_without_recipients_rejects_are_for_our_own_key_unless_named(flatmill, g
     ("keys", "more", "flags", "words"),
     [
         (ALL_KEYS, 'output.to = "out.csv"', [], "would not be encrypted"),
+        (ALL_KEYS, 'output.to = "out.csv"\nrejects.to = "bad/{input}"', [], "would not be encrypted"),
+        (ALL_KEYS, 'output = { to = "lake.pgp", partition_by = "item" }', [], "cannot be encrypted"),
         (ALL_KEYS, "", ["-o", "out.db.pgp"], "cannot be encrypted"),
         (["secret_key"], "", ["-o", "out.csv.pgp"], "no `recipients`"),
     ],
@@ -162,6 +164,16 @@ def test_the_recipients_of_a_layout_are_not_passed_over(flatmill, gpg):
     Path("job.toml").rename("layout.toml")
     write_job(flatmill, gpg, more='output = { layout = "layout.toml", to = "out.txt" }')
     assert b"the `layout` has `recipients`" in flatmill.run("-", input=GOOD, exit_code=2).stderr
+
+
+def test_a_lake_is_plain_beside_encrypted_rejects(flatmill, gpg):
+    write_job(
+        flatmill, gpg, *ALL_KEYS, more='output = { to = "lake", partition_by = "item" }\nrejects.to = "bad/{input}.pgp"'
+    )
+    send(gpg, "in.txt.gpg", GOOD + BAD)
+    flatmill.run("in.txt.gpg", exit_code=1)
+    assert pq.read_table("lake")["count"].to_pylist() == [12, 7]
+    assert rejects(gpg, "bad/in.txt.pgp") == BAD
 
 
 def test_a_second_night_in_one_folder_takes_none_of_the_jobs_own_files(flatmill, gpg):

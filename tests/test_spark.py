@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import flatmill as fm
+import pgp_jobs
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -500,3 +501,20 @@ def test_a_partition_publishes_each_of_its_reject_files() -> None:
     assert rows(reader("in.zip", rejects="bad")) == []
     assert sorted(path.read_bytes() for path in Path("bad").glob("*.txt")) == sorted(texts)
     assert len(list(Path("bad").glob("*.jsonl"))) == 2
+
+
+def test_tasks_decrypt_with_the_keys_beside_the_job(
+    flatmill: Flatmill, gpg: Any, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    pgp_jobs.write_job(flatmill, gpg, "secret_key", "signer", "recipients")
+    pgp_jobs.send(gpg, "in.txt.pgp", GOOD + BAD)
+    with pytest.raises(fm.JobError, match="store their rows unencrypted"):
+        FlatmillSource({"job": "job.toml", "path": "out.pgp"}).writer(
+            StructType([StructField("count", LongType())]), False
+        )
+    source, folder = reader("in.txt.pgp", split_size=20, rejects="bad"), Path("bad").resolve()
+    monkeypatch.chdir("/")
+    assert len(rows(source)) == 1
+    reasons, rejects = sorted(folder.iterdir())
+    assert reasons.name.endswith(".txt.jsonl.pgp")
+    assert gpg.read(rejects.read_bytes(), by="us-25519", to=["us-25519", "partner-25519"]) == BAD

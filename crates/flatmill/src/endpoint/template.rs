@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
-use flatmill_core::file::has_pgp_extension;
+use flatmill_core::file::{PGP_EXTENSIONS, has_pgp_extension, without_pgp_extension};
 use flatmill_core::job::{PathToken, Pgp, path_tokens};
 use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
@@ -95,9 +95,16 @@ impl Template {
     }
 
     pub(crate) fn fill_all(&self, words: &InputWords, record: &str, timestamp: &str) -> Endpoint {
+        // For `day.txt.pgp`, `{input}.pgp` gives the extension once.
+        let input = match &self.tokens[..] {
+            [.., PathToken::Input, PathToken::Text(last)] if is_pgp_ending(last) => {
+                without_pgp_extension(words.input.as_ref())
+            }
+            _ => words.input.clone().into(),
+        };
         let spell = |token: &PathToken<OsString>| match token {
             PathToken::Text(written) => written.clone(),
-            PathToken::Input => (&words.input).into(),
+            PathToken::Input => input.clone().into(),
             PathToken::Folder => (&words.folder).into(),
             PathToken::Record => record.into(),
             PathToken::Timestamp => timestamp.into(),
@@ -131,6 +138,10 @@ impl Template {
         });
         Template { base, tokens: tokens.collect(), started: self.started, is_encrypted: false }.pattern()
     }
+}
+
+fn is_pgp_ending(text: &OsStr) -> bool {
+    PGP_EXTENSIONS.iter().any(|extension| text.eq_ignore_ascii_case(format!(".{extension}")))
 }
 
 /// Divides `written` into words and texts, and passes each text through `plain`.

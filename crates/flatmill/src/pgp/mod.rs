@@ -6,4 +6,4 @@ mod writing;
 
 pub(crate) use keys::{InputOrigin, load_keys};
 pub(crate) use reading::{decrypted_input, open_own};
-pub(crate) use writing::{check_encryptable, check_output, encrypted_as_named};
+pub(crate) use writing::{NO_KEY, encrypted_as_named};

@@ -16,6 +16,7 @@ use flatmill_io::store::Context;
 use super::active_run::ActiveRun;
 use super::builder::Run;
 use super::deliveries::Deliveries;
+use super::encryption::check_encryptable;
 use super::intake::Intake;
 use super::reporting::{report_refusal, write_report};
 use super::resubmit_command;
@@ -25,7 +26,6 @@ use crate::endpoint::{Endpoint, EndpointWriter, FileRoles, listed};
 use crate::error::Error as RunError;
 use crate::inputs::{Input, shared_access};
 use crate::job::Layout;
-use crate::pgp::check_encryptable;
 use crate::rejects::reasons_beside;
 use crate::repairs::Repairs;
 
@@ -215,7 +215,7 @@ fn reserve(
     });
     for (role, endpoint) in [("the report", &report), ("the repairs file", &repairs)] {
         let Some(endpoint) = endpoint else { continue };
-        check_encryptable(role, endpoint, endpoint.path(), keys.can_encrypt())?;
+        check_encryptable(role, endpoint, keys.can_encrypt())?;
         roles.claim(role, endpoint)?;
     }
     let shared = routes.map(|routes| routes.check(inputs, &mut roles)).transpose()?.unwrap_or_default();

@@ -10,6 +10,7 @@ mod conclude;
 mod consumer;
 mod delimited_table;
 mod deliveries;
+mod encryption;
 mod execute;
 mod input_settings;
 mod intake;

@@ -10,11 +10,11 @@ use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
 
 use super::builder::Run;
+use super::encryption::{check_encryptable, check_output_encryption};
 use crate::endpoint::{Endpoint, FileRoles, FileStarts, InputWords, Naming, Template};
 use crate::inputs::{Input, check_move};
 use crate::job::Job;
 use crate::output::{Output, has_manifest};
-use crate::pgp::{check_encryptable, check_output};
 use crate::rejects::reasons_of;
 
 /// The routes of a run that delivers. A check has none.
@@ -99,23 +99,11 @@ impl<'r> Routes<'r> {
         let sheet = Template::choose(run.reject_sheet.as_deref(), &job.folder, sheet, started, context)?;
         sheet.iter().try_for_each(|sheet| check_sheet(sheet, job))?;
         if !has_consumer {
-            if settings.pgp.recipients.is_empty()
-                && job.layout_job.iter().any(|it| !it.plan.job.pgp.recipients.is_empty())
-            {
-                return Err(Error::invalid(
-                    "the `layout` has `recipients`, and this job has none: copy its [pgp] here",
-                ));
-            }
-            let to = output.to.pattern();
-            let always_plain =
-                output.lake.as_ref().map(|_| "a lake").or(output.format.is_database().then_some("a database"));
-            let is_plain_on_purpose =
-                to.is_stream() || output.format.is_database() || run.output.is_some() && job.written_layout.is_none();
-            check_output(settings, &to, to.path(), always_plain, is_plain_on_purpose)?;
+            check_output_encryption(job, &output, run.output.is_some())?;
         }
         for (role, path) in [("the reject file", &named), ("the reject sheet", &sheet)] {
             let Some(path) = path.as_ref().map(Template::pattern) else { continue };
-            check_encryptable(role, &path, path.path(), settings.pgp.can_encrypt())?;
+            check_encryptable(role, &path, settings.pgp.can_encrypt())?;
         }
         let move_to = settings.input.move_to.as_deref().filter(|_| !resubmits);
         let move_to = Template::choose(None, &job.folder, move_to, started, context)?;
