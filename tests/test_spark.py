@@ -512,7 +512,7 @@ def test_tasks_decrypt_with_the_keys_beside_the_job(
         FlatmillSource({"job": "job.toml", "path": "out.pgp"}).writer(
             StructType([StructField("count", LongType())]), False
         )
-    source, folder = reader("in.txt.pgp", split_size=20, rejects="bad"), Path("bad").resolve()
+    source, folder = reader(Path("in.txt.pgp").resolve(), split_size=20, rejects="bad"), Path("bad").resolve()
     monkeypatch.chdir("/")
     assert len(rows(source)) == 1
     reasons, rejects = sorted(folder.iterdir())
