@@ -274,3 +274,25 @@ def test_a_glob_passes_over_the_jobs_own_lake(flatmill):
     flatmill.run("--report", "report.json")
     report = json.loads(Path("report.json").read_text())
     assert (report["files"], report["skipped"]) == ([], ["in/day.txt"])
+
+
+@pytest.mark.parametrize("format", ["parquet", "arrow"])
+def test_a_changed_type_or_format_is_refused_even_behind_an_empty_folder(flatmill, format):
+    flatmill.job(LAKE + SALES)
+    for _ in range(2):
+        flatmill.run("-", "--to", format, input=b"north 1\n")
+    Path("lake/shop=aaa").mkdir()
+    assert b"and not csv" in flatmill.run("-", "--to", "csv", input=b"north 1\n", exit_code=2).stderr
+    flatmill.job(LAKE + SALES.replace('"integer"', '"decimal", scale = 1'))
+    assert b'its column "n" is Int64' in flatmill.run("-", "--to", format, input=b"north 1.5\n", exit_code=2).stderr
+
+
+@pytest.mark.parametrize("format", ["parquet", "arrow"])
+def test_a_second_night_fits_a_lake_of_every_type(flatmill, format):
+    fields = [{"name": kind, "type": kind, **({"scale": 2} if kind == "decimal" else {})} for kind in TYPES]
+    output = {"to": "lake", "format": format, "partition_by": ["shop"]}
+    job = {"input": {"format": "arrow"}, "record": [{"fields": [{"name": "shop"}, *fields]}], "output": output}
+    table = pa.table({"shop": ["a", "a"], **{kind: pa.array(values[:2], own) for kind, (own, values) in TYPES.items()}})
+    for _ in range(2):
+        fm.run(job, table)
+    assert ds.dataset("lake", format=format).count_rows() == 4

@@ -133,6 +133,7 @@ def test_the_command_for_the_rejects_works(flatmill, path):
         ('{"format": 1, "loded": {}}', "it is damaged"),
         ("[]", "it is damaged"),
         ('{"format": 2, "other": 1}', "needs a newer flatmill"),
+        ("", "damaged"),
         ('{"format": 1, "delivering": {"run": "a", "time": 0, "files": ["../day.txt"]}}', "outside its folder"),
     ],
 )
@@ -258,7 +259,7 @@ def test_on_a_server(flatmill, tmp_path, monkeypatch, kind, output):
 
 def test_one_fixed_name_gets_a_number_each_night_and_is_never_an_input(flatmill):
     flatmill.job(
-        f'{ONCE}input.path = "in/*"\noutput.to = "in/all.csv"\nrecord = {{ fields = [{{ name = "shop", width = 2 }}] }}'
+        f'{ONCE}input.path = "in/*"\noutput.to = "in/all.csv"\nrecord = {{ fields = [{{ name = "shop", width = 2 }}], length = 7 }}'
     )
     for name, rows in [("a", [("s1", 1)]), ("again", [("s1", 1)]), ("b", [("s2", 2)]), ("b", [("s2", 2)])]:
         put(f"in/{name}.txt", rows)
@@ -266,3 +267,16 @@ def test_one_fixed_name_gets_a_number_each_night_and_is_never_an_input(flatmill)
     written = {path.name: path.read_text() for path in Path("in").glob("*.csv")}
     assert written == {"all.csv": "shop\ns1\n", "all-2.csv": "shop\ns2\n"}
     assert b"`once` cannot write to standard output" in flatmill.run("-o", "-", exit_code=2).stderr
+
+
+def test_undoing_a_delivery_warns_and_spares_a_file_that_is_not_the_runs(flatmill):
+    flatmill.job(ONCE + EACH + SALES)
+    put("a.txt", [("s1", 1)])
+    flatmill.run("a.txt")
+    Path("lake/mine.csv").write_text("my own\n")
+    dead = {"run": "dead", "time": 0, "files": ["mine.csv", "taken.csv"], "sizes": {"mine.csv": 9, "taken.csv": 9}}
+    manifest().write_text(json.dumps({**json.loads(manifest().read_text()), "delivering": dead}))
+    assert b"if another program had taken any of its files" in flatmill.run("a.txt").stderr
+    assert Path("lake/mine.csv").read_text() == "my own\n"
+    Path("lake/taken.csv").write_text("the run's")
+    assert b"its 1 file was removed" in flatmill.run("a.txt").stderr

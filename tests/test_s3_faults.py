@@ -38,7 +38,6 @@ def each_use(bucket: Bucket) -> list[list[str]]:
         ("AWS_ACCESS_KEY_ID", "hush", 3, "does not know the key"),
         ("AWS_SESSION_TOKEN", "hush", 3, "AWS_SESSION_TOKEN is not theirs"),
         ("AWS_SECRET_ACCESS_KEY", "hush\r", 2, "control character"),
-        ("AWS_PROFILE", "other", 2, "AWS_PROFILE must be unset"),
         ("AWS_SSE_KMS_KEY_ID", "other", 2, "AWS_SSE_KMS_KEY_ID must be unset"),
         ("AWS_REGION", "a/b", 2, "the name of a region"),
         ("AWS_MAX_ATTEMPTS", "0", 2, "from 1 up"),

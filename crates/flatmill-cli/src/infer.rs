@@ -35,6 +35,9 @@ pub(crate) fn infer(args: Args) -> ExitCode {
     let encoding = args.encoding.as_deref();
     written_job::deliver(path, args.output.as_deref(), || match path.to_string_lossy() {
         name if name == "-" => flatmill_import::infer("standard input", io::stdin(), encoding),
+        name if name.contains("://") => {
+            Err(Error::invalid("`infer` reads a local file, not a URL: download a sample first"))
+        }
         name => {
             let file =
                 File::open(path).and_then(SharedFile::of).map_err(|cause| Error::reading(Escaped(&name), cause))?;

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::client::Client;
-use super::failure::Failure;
+use super::failure::{Cause, Failure};
 use super::key::Key;
 use super::multipart::{MOST_PARTS, Multipart};
 use super::object::Object;
@@ -15,6 +15,19 @@ const SMALLEST_PART: u64 = 64 << 20;
 
 /// A copy that has only to be completed. It fails if the original is replaced meanwhile.
 pub(super) fn prepare_copy(client: &Arc<Client>, original: &Object, to: &Key) -> Result<Multipart, Failure> {
+    let is_unchanged = || original.version.is_at(client, &original.key);
+    match copy_parts(client, original, to, Some(&original.version.etag)) {
+        // For an object of one small part, SeaweedFS compares with another ETag than the one that it gives out.
+        Err(unmet) if unmet.cause == Cause::Unmet && is_unchanged()? => {
+            let copy = copy_parts(client, original, to, None)?;
+            if is_unchanged()? { Ok(copy) } else { Err(unmet) }
+        }
+        outcome => outcome,
+    }
+}
+
+/// With an `etag`, each part is copied on the condition that the original has it.
+fn copy_parts(client: &Arc<Client>, original: &Object, to: &Key, etag: Option<&str>) -> Result<Multipart, Failure> {
     let mut copy = Multipart::begin(client, to, &original.inherited)?;
     if original.size == 0 {
         copy.add_part(|request| request.body(""), ())?;
@@ -26,8 +39,9 @@ pub(super) fn prepare_copy(client: &Arc<Client>, original: &Object, to: &Key) ->
             let request = request
                 .body("")
                 .moving(end - start)
-                .header("x-amz-copy-source", format!("{}/{}", original.key.bucket, original.key.encoded_name()))
-                .header("x-amz-copy-source-if-match", &original.version.etag);
+                .header("x-amz-copy-source", format!("{}/{}", original.key.bucket, original.key.encoded_name()));
+            let request =
+                etag.iter().fold(request, |request, etag| request.header("x-amz-copy-source-if-match", *etag));
             // Amazon refuses a range of a small object.
             match original.size > part_size {
                 true => request.header("x-amz-copy-source-range", format!("bytes={start}-{}", end - 1)),

@@ -82,11 +82,7 @@ impl Failure {
             }
             _ => Cause::Refused,
         };
-        let mut message = refusal.explained(status, credential.token.is_some());
-        for secret in [&credential.key_id, &credential.secret_key].into_iter().chain(&credential.token) {
-            message = message.replace(secret, "***");
-        }
-        Failure::new(cause, Escaped(&message).to_string())
+        Failure::new(cause, Escaped(&refusal.explained(status, credential)).to_string())
     }
 
     /// The same failure, with what it broke off in front.
@@ -96,7 +92,11 @@ impl Failure {
 }
 
 impl Refusal {
-    fn explained(&self, status: StatusCode, has_token: bool) -> String {
+    fn explained(&self, status: StatusCode, credential: &AwsCredential) -> String {
+        let has_token = credential.token.is_some();
+        let secrets = || [&credential.key_id, &credential.secret_key].into_iter().chain(&credential.token);
+        let masked = |words: &str| secrets().fold(words.to_owned(), |words, secret| words.replace(secret, "***"));
+        let words = masked(self.message.as_deref().unwrap_or_default());
         let code = &*self.code;
         let meaning = match (code, &self.region) {
             ("ExpiredToken" | "TokenRefreshRequired", _) => "the credentials have expired: get new ones",
@@ -109,12 +109,12 @@ impl Refusal {
             ("RequestTimeTooSkewed", _) => "this machine's clock is too far from the store's",
             ("NoSuchBucket", _) => "there is no such bucket",
             ("PermanentRedirect" | "AuthorizationHeaderMalformed", Some(region)) => {
-                &format!("the bucket is in another region: set AWS_REGION={region}")
+                &format!("the bucket is in another region: set AWS_REGION={}", masked(region))
             }
             ("", _) => return format!("the store answered: {status}"),
-            _ => &format!("the store answered: {}", self.message.as_deref().unwrap_or_default().trim_end_matches('.')),
+            _ => &format!("the store answered: {}", words.trim_end_matches('.')),
         };
-        format!("{meaning} ({code})")
+        format!("{meaning} ({})", masked(code))
     }
 }
 

@@ -8,23 +8,6 @@ use reqwest::Url;
 use super::credentials::{Credentials, Environment};
 use super::key::Key;
 
-const NO_PROFILES: &str =
-    "flatmill reads no profiles: export what `aws configure export-credentials --format env` prints, and AWS_REGION";
-const NO_ENCRYPTION: &str = "flatmill leaves encryption to the bucket's default";
-
-/// Variables that other tools obey. To pass over one could reach the wrong account or server, or store data less safely.
-const REFUSED: [(&str, &str); 9] = [
-    ("AWS_PROFILE", NO_PROFILES),
-    ("AWS_DEFAULT_PROFILE", NO_PROFILES),
-    ("AWS_CONFIG_FILE", NO_PROFILES),
-    ("AWS_SHARED_CREDENTIALS_FILE", NO_PROFILES),
-    ("AWS_ENDPOINT", "flatmill reads AWS_ENDPOINT_URL"),
-    ("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "flatmill always uses AWS_ENDPOINT_URL if that is set"),
-    ("AWS_SERVER_SIDE_ENCRYPTION", NO_ENCRYPTION),
-    ("AWS_SSE_KMS_KEY_ID", NO_ENCRYPTION),
-    ("AWS_SSE_CUSTOMER_KEY_BASE64", NO_ENCRYPTION),
-];
-
 const DEFAULT_ATTEMPTS: u32 = 7;
 
 #[derive(Clone, PartialEq)]
@@ -42,12 +25,13 @@ pub(super) struct Settings {
 
 impl Settings {
     pub(super) fn read(variable: Environment<'_>) -> Result<Settings> {
-        if let Some((name, why)) = REFUSED.iter().find(|(name, _)| variable(name).is_some()) {
+        if let Some((name, why)) = unsupported(variable) {
             return Err(Error::invalid(format!("{name} must be unset for s3:// URLs, since {why}")));
         }
-        let first_of = |names: [&'static str; 2]| names.into_iter().find_map(|name| Some((name, variable(name)?)));
-        let region = first_of(["AWS_REGION", "AWS_DEFAULT_REGION"]).map_or(Ok("us-east-1".into()), checked_region)?;
-        let endpoint = first_of(["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"]).map(checked_endpoint).transpose()?;
+        let first_of = |names: &[&'static str]| names.iter().find_map(|&name| Some((name, variable(name)?)));
+        let region = first_of(&["AWS_REGION", "AWS_DEFAULT_REGION"]).map_or(Ok("us-east-1".into()), checked_region)?;
+        let endpoint =
+            first_of(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"]).map(checked_endpoint).transpose()?;
         let attempts = variable("AWS_MAX_ATTEMPTS").map_or(Some(DEFAULT_ATTEMPTS), |text| text.parse().ok());
         let attempts = attempts.filter(|&attempts| attempts > 0);
         Ok(Settings {
@@ -71,6 +55,27 @@ impl Settings {
     }
 }
 
+/// A variable that other tools obey, and why flatmill cannot. To pass over it could reach the wrong account or server, or
+/// store data less safely.
+fn unsupported(variable: Environment<'_>) -> Option<(&'static str, &'static str)> {
+    let first_set = |names: &[&'static str]| names.iter().copied().find(|name| variable(name).is_some());
+    // Keys in the environment win over a profile's in Amazon's own tools too.
+    let profile =
+        first_set(&["AWS_PROFILE", "AWS_DEFAULT_PROFILE"]).filter(|_| variable("AWS_ACCESS_KEY_ID").is_none());
+    let encryption = first_set(&["AWS_SERVER_SIDE_ENCRYPTION", "AWS_SSE_KMS_KEY_ID", "AWS_SSE_CUSTOMER_KEY_BASE64"]);
+    let ignoring = Some("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS").filter(|name| is_true(variable, name));
+    let reasons = [
+        (profile, "flatmill reads no profiles: export what `aws configure export-credentials --format env` prints"),
+        (encryption, "flatmill leaves encryption to the bucket's default"),
+        (ignoring, "flatmill always uses AWS_ENDPOINT_URL if that is set"),
+    ];
+    reasons.into_iter().find_map(|(name, why)| Some((name?, why)))
+}
+
+fn is_true(variable: Environment<'_>, name: &str) -> bool {
+    variable(name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+}
+
 fn checked_region((name, region): (&str, String)) -> Result<String> {
     match region.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
         true => Ok(region),
@@ -87,9 +92,8 @@ fn checked_endpoint((name, text): (&str, String)) -> Result<String> {
 }
 
 fn amazon_endpoint(region: &str, variable: Environment<'_>) -> String {
-    let is_true = |name| variable(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
-    let fips = if is_true("AWS_USE_FIPS_ENDPOINT") { "-fips" } else { "" };
-    let dual_stack = if is_true("AWS_USE_DUALSTACK_ENDPOINT") { ".dualstack" } else { "" };
+    let fips = if is_true(variable, "AWS_USE_FIPS_ENDPOINT") { "-fips" } else { "" };
+    let dual_stack = if is_true(variable, "AWS_USE_DUALSTACK_ENDPOINT") { ".dualstack" } else { "" };
     let country = if region.starts_with("cn-") { ".cn" } else { "" };
     format!("https://s3{fips}{dual_stack}.{region}.amazonaws.com{country}")
 }
@@ -114,6 +118,7 @@ mod tests {
             ("", "no credentials"),
             ("AWS_EC2_METADATA_DISABLED=true AWS_SESSION_TOKEN=a", "no credentials"),
             ("AWS_ACCESS_KEY_ID=a AWS_EC2_METADATA_DISABLED=false", "needs AWS_SECRET_ACCESS_KEY"),
+            ("AWS_PROFILE=a AWS_EC2_METADATA_DISABLED=false", "reads no profiles"),
             ("AWS_ROLE_ARN=a", "needs AWS_WEB_IDENTITY_TOKEN_FILE"),
             ("AWS_CONTAINER_CREDENTIALS_FULL_URI=a", "needs AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"),
         ] {
@@ -128,6 +133,7 @@ mod tests {
         for (variables, path, url) in [
             ("", "b/a +%é", "https://b.s3.us-east-1.amazonaws.com/a%20%2B%25%C3%A9"),
             ("AWS_DEFAULT_REGION=x AWS_REGION=eu-west-1", "b.c/d/e", "https://s3.eu-west-1.amazonaws.com/b.c/d/e"),
+            ("AWS_PROFILE=a AWS_CONFIG_FILE=/dev/null AWS_ENDPOINT=http://x", "b/c", "http://x/b/c"),
             ("AWS_USE_FIPS_ENDPOINT=true", "b", "https://b.s3-fips.us-east-1.amazonaws.com/"),
             ("AWS_ENDPOINT_URL=http://x AWS_ENDPOINT_URL_S3=http://y:1/", "b/c/../d", "http://y:1/b/d"),
         ] {

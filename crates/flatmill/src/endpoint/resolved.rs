@@ -117,9 +117,8 @@ impl Endpoint {
     ) -> io::Result<EndpointWriter> {
         match self {
             Endpoint::Standard => Ok(EndpointWriter::Standard(io::stdout())),
-            Endpoint::File(location) => {
-                encrypted_as_named(stage(location)?, location.path(), audience, context).map(EndpointWriter::Stored)
-            }
+            Endpoint::File(location) => encrypted_as_named(stage(location)?, location.path(), audience, context)
+                .map(|staging| EndpointWriter::Stored { staging, written: 0 }),
             Endpoint::Postgres(_) => Err(io::Error::other("a database holds no files")),
         }
     }

@@ -14,7 +14,11 @@ const KEPT_OPEN: usize = 24;
 /// Dropping it leaves the endpoint as it was, unless that is a stream that is not held back.
 pub(crate) enum EndpointWriter {
     Standard(io::Stdout),
-    Stored(Box<dyn Staging>),
+    Stored {
+        staging: Box<dyn Staging>,
+        /// How many bytes it has been given.
+        written: u64,
+    },
     /// A stream that gets nothing before it is published, and the file in which its bytes wait.
     Held(Box<EndpointWriter>, Spool),
 }
@@ -45,7 +49,7 @@ impl EndpointWriter {
     fn out(&mut self) -> &mut dyn Write {
         match self {
             EndpointWriter::Standard(out) => out,
-            EndpointWriter::Stored(staging) => staging,
+            EndpointWriter::Stored { staging, .. } => staging,
             EndpointWriter::Held(_, spool) => spool,
         }
     }
@@ -53,21 +57,21 @@ impl EndpointWriter {
 
 impl Staging for EndpointWriter {
     fn restrict(&mut self, access: Access) -> io::Result<()> {
-        if let EndpointWriter::Stored(staging) = self { staging.restrict(access) } else { Ok(()) }
+        if let EndpointWriter::Stored { staging, .. } = self { staging.restrict(access) } else { Ok(()) }
     }
 
     fn finish(&mut self, context: &Context<'_>) -> io::Result<()> {
-        if let EndpointWriter::Stored(staging) = self { staging.finish(context) } else { self.flush() }
+        if let EndpointWriter::Stored { staging, .. } = self { staging.finish(context) } else { self.flush() }
     }
 
     fn close(&mut self) -> io::Result<()> {
-        if let EndpointWriter::Stored(staging) = self { staging.close() } else { Ok(()) }
+        if let EndpointWriter::Stored { staging, .. } = self { staging.close() } else { Ok(()) }
     }
 
     fn publish(&mut self) -> io::Result<()> {
         match self {
             EndpointWriter::Standard(out) => out.flush(),
-            EndpointWriter::Stored(staging) => staging.publish(),
+            EndpointWriter::Stored { staging, .. } => staging.publish(),
             EndpointWriter::Held(stream, spool) => {
                 spool.rewind()?;
                 io::copy(&mut io::BufReader::with_capacity(256 << 10, spool), stream)?;
@@ -77,7 +81,7 @@ impl Staging for EndpointWriter {
     }
 
     fn publish_as_new(&mut self, path: &Path) -> io::Result<bool> {
-        if let EndpointWriter::Stored(staging) = self {
+        if let EndpointWriter::Stored { staging, .. } = self {
             staging.publish_as_new(path)
         } else {
             self.publish().map(|()| true)
@@ -87,7 +91,11 @@ impl Staging for EndpointWriter {
 
 impl Write for EndpointWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.out().write(bytes)
+        let count = self.out().write(bytes)?;
+        if let EndpointWriter::Stored { written, .. } = self {
+            *written += count as u64;
+        }
+        Ok(count)
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -59,12 +59,13 @@ impl<'r> Delivery<'r> {
     /// Has the files delivered through the manifest in `root`. It waits for any other run that is using that.
     pub(crate) fn open_manifest(&mut self, root: Location) -> Result<()> {
         let manifest = Manifest::open(root, self.context)?;
-        if manifest.removed > 0 {
-            let count = manifest.removed;
+        self.warnings.extend(manifest.removed.map(|count| {
             let files = if count == 1 { "file was" } else { "files were" };
-            self.warnings
-                .push(format!("an earlier run was cut off while it delivered, so its {count} {files} removed"));
-        }
+            format!(
+                "an earlier run was cut off while it delivered, so its {count} {files} removed; \
+                 if another program had taken any of its files, their rows will be delivered twice"
+            )
+        }));
         self.manifest = Some(manifest);
         Ok(())
     }
@@ -79,7 +80,12 @@ impl<'r> Delivery<'r> {
                 if self.manifest.as_ref().is_some_and(Manifest::follows_kill) {
                     remove_unpublished(folder, self.output.plan.job.output.partition_by.len());
                 }
-                OutputSink::Lake(Box::new(LakeSink::open(self.output, &lake.tables[index], folder.clone())?))
+                OutputSink::Lake(Box::new(LakeSink::open(
+                    self.output,
+                    &lake.tables[index],
+                    folder.clone(),
+                    self.context,
+                )?))
             } else {
                 let mut file = FileSink::open(self.output, &endpoint, tables, self.naming, &self.pool, self.context)?;
                 file.already_waiting = self.finished.len() + self.listed.len();

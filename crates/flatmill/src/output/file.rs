@@ -5,6 +5,7 @@ use std::io::{self, Read};
 
 use arrow_array::RecordBatch;
 use flatmill_core::error::{Error, Result};
+use flatmill_core::file::has_pgp_extension;
 use flatmill_core::job::{Compression, OutputFormat};
 use flatmill_core::pool::Pool;
 use flatmill_core::sink::text::{TextTable, TextWriter};
@@ -142,6 +143,12 @@ impl<'r> FileSink<'r> {
             Naming::New | Naming::NextFree => target.publish_as_new(location.path()),
         };
         published.map_err(|error| Error::writing(location, error))
+    }
+
+    /// The size that it will have in its store, if it is finished and is not encrypted.
+    pub(super) fn size(&self) -> Option<u64> {
+        let Some(EndpointWriter::Stored { written, .. }) = self.ended else { return None };
+        (!has_pgp_extension(self.endpoint.path())).then_some(written)
     }
 
     fn publish_as_named(&self, mut target: EndpointWriter) -> io::Result<()> {

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 
-use flatmill_core::job::OutputFormat;
-use flatmill_core::problem::show::Escaped;
+use arrow_schema::Schema;
+use flatmill_core::job::{InputFormat, OutputFormat};
+use flatmill_core::problem::show::{Escaped, Quoted};
 use flatmill_io::file::is_temporary;
-use flatmill_io::store::Location;
+use flatmill_io::store::{Context, Location};
+use flatmill_io::table::table_schema;
 
 /// The names in a folder that readers do not pass over.
 fn visible_names(folder: &Location) -> io::Result<Vec<String>> {
@@ -14,28 +16,62 @@ fn visible_names(folder: &Location) -> io::Result<Vec<String>> {
     Ok(names.filter(|name| !name.starts_with(['_', '.'])).collect())
 }
 
+/// One of a lake's files.
+struct Sample {
+    file: Location,
+    format: OutputFormat,
+    /// Those that its folders are named after.
+    columns: Vec<String>,
+}
+
+/// The first file in a partition under `folder`, to which folders named after `columns` lead. Files that lie in no
+/// partition may be anything, such as the run's inputs.
+fn first_file(folder: &Location, columns: &[&str]) -> io::Result<Option<Sample>> {
+    let mut names = visible_names(folder)?;
+    names.sort();
+    for name in &names {
+        let found = match (name.split_once('='), OutputFormat::of(name)) {
+            (Some((column, _)), _) => first_file(&folder.join(name), &[columns, &[column]].concat())?,
+            (None, Some(format)) if !columns.is_empty() => {
+                Some(Sample { file: folder.join(name), format, columns: columns.iter().map(|&it| it.into()).collect() })
+            }
+            (None, _) => None,
+        };
+        if found.is_some() {
+            return Ok(found);
+        }
+    }
+    Ok(None)
+}
+
 /// How the files that a lake has differ from those of a run, so that no reader would take them together.
 ///
-/// It follows one line of folders down, and so takes the same time in a lake of any size.
-pub(super) fn misfit(lake: &Location, columns: &[&str], format: OutputFormat) -> io::Result<Option<String>> {
-    let mut folder = lake.clone();
-    let mut found = Vec::new();
-    let mut names = visible_names(lake)?;
-    while let Some((name, (column, _))) = names.iter().filter_map(|name| Some((name, name.split_once('=')?))).min() {
-        found.push(column.to_owned());
-        folder = folder.join(name);
-        names = visible_names(&folder)?;
+/// It looks at one file, and so takes the same time in a lake of any size.
+pub(super) fn misfit(
+    lake: &Location,
+    columns: &[&str],
+    format: OutputFormat,
+    stored: &Schema,
+    context: &Context<'_>,
+) -> io::Result<Option<String>> {
+    let Some(sample) = first_file(lake, &[])? else { return Ok(None) };
+    if sample.columns != columns {
+        let found = sample.columns.join(", ");
+        return Ok(Some(format!("its folders are by {}, and not by {}", Escaped(&found), columns.join(", "))));
     }
-    let formats: Vec<_> = names.iter().filter_map(|name| OutputFormat::of(name)).collect();
-    Ok(match formats.first() {
-        // Files that lie in no partition may be anything, such as the run's inputs.
-        Some(_) if found.is_empty() => None,
-        Some(_) if found != columns => {
-            Some(format!("its folders are by {}, and not by {}", Escaped(&found.join(", ")), columns.join(", ")))
-        }
-        Some(other) if !formats.contains(&format) => Some(format!("its files are {other}, and not {format}")),
-        _ => None,
-    })
+    let read_as = match sample.format {
+        other if other != format => return Ok(Some(format!("its files are {other}, and not {format}"))),
+        OutputFormat::Parquet => InputFormat::Parquet,
+        OutputFormat::Arrow => InputFormat::Arrow,
+        _ => return Ok(None),
+    };
+    // A role may write a lake that it cannot read, and a file that no reader takes says nothing of its types.
+    let Ok(older) = sample.file.open(context).and_then(|file| table_schema(&file, read_as)) else { return Ok(None) };
+    // Some readers cast every file to the types of the first, and round in silence.
+    Ok(stored.fields().iter().find_map(|field| {
+        let (found, own) = (older.field_with_name(field.name()).ok()?.data_type(), field.data_type());
+        (found != own).then(|| format!("its column {} is {found}, and not {own}", Quoted(field.name())))
+    }))
 }
 
 /// One of the `partitions` whose folder the store has taken for another that is spelled differently, as a disk does

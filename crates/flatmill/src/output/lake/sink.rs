@@ -54,14 +54,19 @@ enum Partition<'r> {
 }
 
 impl<'r> LakeSink<'r> {
-    pub(in crate::output) fn open(output: &'r Output, table: &'r PartitionedTable, folder: Location) -> Result<Self> {
+    pub(in crate::output) fn open(
+        output: &'r Output,
+        table: &'r PartitionedTable,
+        folder: Location,
+        context: &Context<'_>,
+    ) -> Result<Self> {
         let failed = |cause| Error::writing(&folder, cause);
         let found = folder.find().map_err(failed)?;
         if found.is_some_and(|found| found != Found::Folder) {
             return Err(failed(io::Error::other("`partition_by` needs a folder, and it is a file")));
         }
         let columns: Vec<_> = table.keys.iter().map(|key| key.name.as_str()).collect();
-        if let Some(why) = misfit(&folder, &columns, output.format).map_err(failed)? {
+        if let Some(why) = misfit(&folder, &columns, output.format, &table.stored.schema, context).map_err(failed)? {
             return Err(Error::invalid(format!("{folder} is another kind of lake: {why}; name another folder")));
         }
         let sorter = Sorter::new((ROOM / output.plan.outputs.len()).max(1 << 20));

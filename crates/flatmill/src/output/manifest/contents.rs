@@ -45,6 +45,9 @@ pub(super) struct FileList {
     pub time: i64,
     /// Their paths from the folder that has the manifest, with `/` between the parts.
     pub files: Vec<String>,
+    /// The size of each whose name another program might use, unless it is encrypted.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sizes: BTreeMap<String, u64>,
 }
 
 #[derive(Serialize)]
@@ -70,9 +73,6 @@ impl Contents {
     }
 
     pub(super) fn from_bytes(bytes: &[u8]) -> io::Result<Contents> {
-        if bytes.is_empty() {
-            return Ok(Contents::default());
-        }
         let damaged = |why: &dyn std::fmt::Display| {
             io::Error::other(format!("it is damaged ({why}); restore it, since it says what has been delivered"))
         };

@@ -40,8 +40,10 @@ impl Manifest<'_> {
             let paths = versions.change(|contents| {
                 if contents.delivering.is_none() {
                     check_still_wanted(contents, run, added, &folder)?;
-                    let files = free_paths(files, contents, &root)?;
-                    contents.delivering = Some(FileList { run: run.clone(), time: now(), files });
+                    let paths = free_paths(files, contents, &root)?;
+                    let guessable = paths.iter().zip(files).filter(|(_, file)| file.naming != Naming::Exact);
+                    let sizes = guessable.filter_map(|(path, file)| Some((path.clone(), file.size()?))).collect();
+                    contents.delivering = Some(FileList { run: run.clone(), time: now(), files: paths, sizes });
                     *may_be_listed = true;
                 }
                 Ok(contents.delivering.as_ref().filter(|list| list.run == *run).map(|list| list.files.clone()))
@@ -116,10 +118,10 @@ impl Manifest<'_> {
 
     /// Removes the files that the run may have published before `failure`.
     fn give_up(mut self, paths: &[String], failure: Error) -> Result<()> {
-        let undone = self.versions.refresh().and_then(|()| match self.versions.contents.is_delivering(&self.run) {
-            true => self.versions.take_back(&self.run, paths),
+        let undone = self.versions.refresh().and_then(|()| match self.versions.contents.delivering.clone() {
+            Some(list) if list.run == self.run => self.versions.take_back(&list, paths).map(drop),
             // Another run has taken this one for dead, and its files are among the abandoned ones.
-            false => self.versions.recover(None),
+            _ => self.versions.recover(None).map(drop),
         });
         if undone.is_err() {
             return Err(self.unconfirmed(failure));

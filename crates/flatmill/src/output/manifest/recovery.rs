@@ -4,6 +4,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use flatmill_core::error::{Error, Result};
+use flatmill_io::store::Found;
 use jiff::Timestamp;
 
 use super::contents::FileList;
@@ -20,23 +21,26 @@ pub(super) fn now() -> i64 {
 }
 
 impl Versions<'_> {
-    /// Returns once no run is delivering, and says how many files of dead runs it has removed.
+    /// Returns once no run is delivering, and says how many files it has removed if it undid a dead run's delivery.
     ///
     /// `dead_run` is one that is known to have ended.
-    pub(super) fn recover(&mut self, dead_run: Option<&str>) -> Result<usize> {
+    pub(super) fn recover(&mut self, dead_run: Option<&str>) -> Result<Option<usize>> {
         let mut removed = 0;
+        let mut has_undone = false;
         self.refresh()?;
         while let Some(list) = self.contents.delivering.clone() {
             if dead_run == Some(&list.run) {
-                removed += self.take_back(&list.run, &list.files)?;
+                removed += self.take_back(&list, &list.files)?;
+                has_undone = true;
             } else if !self.shows_life(&list)? {
                 self.abandon(&list)?;
+                has_undone = true;
             }
         }
         let expiry = now() - ABANDONED_SECONDS;
         let abandoned = self.contents.abandoned.clone();
         for list in &abandoned {
-            removed += self.remove(&list.files)?;
+            removed += self.remove(list, &list.files)?;
         }
         if abandoned.iter().any(|list| list.time < expiry) {
             self.change(|contents| {
@@ -44,14 +48,14 @@ impl Versions<'_> {
                 Ok(())
             })?;
         }
-        Ok(removed)
+        Ok((has_undone || removed > 0).then_some(removed))
     }
 
     /// Undoes the delivery of a run that publishes nothing more, and says how many of its `files` were there.
-    pub(super) fn take_back(&mut self, run: &str, files: &[String]) -> Result<usize> {
-        let removed = self.remove(files)?;
+    pub(super) fn take_back(&mut self, list: &FileList, files: &[String]) -> Result<usize> {
+        let removed = self.remove(list, files)?;
         self.change(|contents| {
-            contents.delivering.take_if(|list| list.run == run);
+            contents.delivering.take_if(|current| current.run == list.run);
             Ok(removed)
         })
     }
@@ -83,13 +87,15 @@ impl Versions<'_> {
         })
     }
 
-    /// Removes those of the files that are there, and says how many that were.
-    fn remove(&self, files: &[String]) -> Result<usize> {
+    /// Removes those of the list's `files` that are there, and says how many that were.
+    fn remove(&self, list: &FileList, files: &[String]) -> Result<usize> {
         let were_there = side_by_side(files.iter(), |path| {
             let file = self.root.join(path);
             let failed =
                 |cause| Error::stopped(format!("cannot remove {file}, whose run did not finish")).because(cause);
-            if !file.exists().map_err(failed)? {
+            let Some(Found::File(size)) = file.find().map_err(failed)? else { return Ok(false) };
+            // The run may never have published it, and someone else may have used the name since.
+            if size.zip(list.sizes.get(path)).is_some_and(|(found, &own)| found != own) {
                 return Ok(false);
             }
             match file.remove() {

@@ -18,8 +18,8 @@ pub(in crate::output) struct Manifest<'r> {
     pub(super) added: Contents,
     /// Whether the manifest may list this run as delivering.
     pub(super) may_be_listed: bool,
-    /// How many files of dead runs were removed when it was opened.
-    pub removed: usize,
+    /// How many files of dead runs were removed when it was opened. `None` if no delivery had to be undone.
+    pub removed: Option<usize>,
     turn: Turn,
 }
 

@@ -14,13 +14,16 @@ use super::contents::Contents;
 const FOLDER: &str = "_flatmill";
 /// No reader's glob for data files matches it.
 const ENDING: &str = ".manifest";
+/// An empty file with this after a version's name says that the version is empty on purpose, and has not lost its text.
+const EMPTY: &str = ".empty";
 
 pub(crate) fn has_manifest(root: &Location) -> bool {
     root.join(FOLDER).exists().unwrap_or(true)
 }
 
 pub(crate) fn is_manifest(file: &Location) -> bool {
-    file.folder().name() == FOLDER && file.name().to_str().and_then(number_in).is_some()
+    file.folder().name() == FOLDER
+        && file.name().to_str().and_then(|name| number_in(name.trim_end_matches(EMPTY))).is_some()
 }
 
 fn number_in(name: &str) -> Option<u64> {
@@ -48,6 +51,10 @@ impl<'r> Versions<'r> {
 
     fn file(&self, number: u64) -> Location {
         self.folder().join(format!("{number}{ENDING}"))
+    }
+
+    fn mark_of_empty(&self, number: u64) -> Location {
+        self.folder().join(format!("{number}{ENDING}{EMPTY}"))
     }
 
     fn numbers(&self) -> Result<Vec<u64>> {
@@ -85,7 +92,10 @@ impl<'r> Versions<'r> {
     fn read(&self, number: u64) -> io::Result<Contents> {
         let mut bytes = Vec::new();
         self.file(number).open(self.context)?.read_to_end(&mut bytes)?;
-        Contents::from_bytes(&bytes)
+        match bytes.is_empty() && self.mark_of_empty(number).exists()? {
+            true => Ok(Contents::default()),
+            false => Contents::from_bytes(&bytes),
+        }
     }
 
     /// Has `edit` change the newest contents, and publishes the result if it differs from them.
@@ -106,28 +116,33 @@ impl<'r> Versions<'r> {
     fn publish_next(&mut self, contents: Contents) -> Result<bool> {
         let number = self.number + 1;
         let file = self.file(number);
-        let publish = || {
+        let publish = |file: &Location, bytes: &[u8]| {
             let mut staged = file.stage()?;
-            staged.write_all(&contents.to_bytes())?;
+            staged.write_all(bytes)?;
             staged.finish(self.context)?;
             staged.publish_as_new(file.path())
         };
-        let published = publish();
+        let bytes = contents.to_bytes();
+        let marked = if bytes.is_empty() { publish(&self.mark_of_empty(number), &[]) } else { Ok(true) };
+        let published = marked.and_then(|_| publish(&file, &bytes));
         let numbers = self.numbers()?;
         let newest = numbers.iter().copied().max().unwrap_or(0);
         match published {
             // The number may also have been free because a version with it has come and gone.
             Ok(true) if newest == number => {}
-            Ok(_) if newest >= number => return Ok(false),
             // Some servers refuse a taken name with an error.
-            Err(_) if newest >= number => return Ok(false),
+            _ if newest >= number => return Ok(false),
             Ok(_) => return Err(Error::writing(file, io::Error::other("the listing of its folder does not show it"))),
             Err(cause) => return Err(Error::writing(file, cause)),
         }
+        let was_empty = self.number > 0 && self.contents == Contents::default();
         self.number = number;
         self.contents = contents;
         // An older version that stays does no harm, and the next change tries again.
         numbers.into_iter().filter(|&older| older < number).for_each(|older| _ = self.file(older).remove());
+        if was_empty {
+            _ = self.mark_of_empty(number - 1).remove();
+        }
         Ok(true)
     }
 }
