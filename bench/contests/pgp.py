@@ -33,5 +33,7 @@ def both_ways(rig: Rig) -> Iterator[Contest]:
             [*encrypt, "--output", ours.output],
         ]
         pipe = " | ".join(shlex.join(map(str, step)) for step in steps)
-        yield Contest(ours, "gpg | flatmill | gpg", Trial(["bash", "-o", "pipefail", "-c", pipe], ours.output))
+        yield Contest(
+            ours, "flatmill between two gpg, in a pipe", Trial(["bash", "-o", "pipefail", "-c", pipe], ours.output)
+        )
         message.unlink()
