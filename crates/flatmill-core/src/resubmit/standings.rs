@@ -1,5 +1,7 @@
 //! Looks through a corrected reject file before it is read, and finds the standing of each record.
 
+use std::collections::HashSet;
+
 use super::align::{self, FoundParent};
 use super::earlier::KnownRecords;
 use crate::blocks::{Block, ListedRecord, Role, Standing, Standings, identity_fingerprint};
@@ -71,8 +73,9 @@ impl<'a> StandingFinder<'a> {
     /// The standings, and what the summary should say of them. `name` is the reject file's, and `updates_rows`
     /// says whether the output is an upsert.
     pub fn finish(self, name: &str, updates_rows: bool) -> Result<(Standings, Option<String>)> {
+        let mut unchanged = HashSet::new();
         let mut standings = match self.known {
-            KnownRecords::Places(entries) => self.by_entries(entries),
+            KnownRecords::Places(entries) => self.by_entries(entries, &mut unchanged),
             KnownRecords::Texts(texts) => self.by_texts(texts),
             KnownRecords::Undelivered => Ok(self.all_as_context()),
             KnownRecords::Nothing => self.without_reasons(),
@@ -80,13 +83,22 @@ impl<'a> StandingFinder<'a> {
         .map_err(|why| Error::stopped(format!("{} {why}", Escaped(name))))?;
         standings.retain(|(_, standing)| !standing.is_whole());
         standings.sort_unstable_by_key(|&(index, _)| index);
-        let kept = standings.iter().filter(|(_, standing)| *standing == Standing::Kept).count() as u64;
-        let warning = (kept > 0 && !updates_rows).then(|| {
-            format!(
-                "not added again, since the first run kept them: {}; correct their rows in the output",
-                counted(kept, "record")
-            )
-        });
+        let warning = if updates_rows {
+            // To update its row once more would undo what later records with its key have set.
+            let left = standings.iter_mut().filter(|(index, _)| unchanged.contains(index));
+            left.for_each(|(_, standing)| *standing = Standing::Delivered);
+            let records = counted(unchanged.len() as u64, "record");
+            (!unchanged.is_empty())
+                .then(|| format!("not updated again, since the first run kept them and they are unchanged: {records}"))
+        } else {
+            let kept = standings.iter().filter(|(_, standing)| *standing == Standing::Kept).count() as u64;
+            (kept > 0).then(|| {
+                format!(
+                    "not added again, since the first run kept them: {}; correct their rows in the output",
+                    counted(kept, "record")
+                )
+            })
+        };
         Ok((standings.into(), warning))
     }
 
@@ -95,7 +107,12 @@ impl<'a> StandingFinder<'a> {
         (0..).zip(&self.found).filter_map(|(record_type, found)| Some((record_type, found.as_ref()?)))
     }
 
-    fn by_entries(&self, entries: &[ListedRecord]) -> Result<Vec<(u64, Standing)>, String> {
+    /// It adds to `unchanged` the places of the kept records whose text is as it was.
+    fn by_entries(
+        &self,
+        entries: &[ListedRecord],
+        unchanged: &mut HashSet<u64>,
+    ) -> Result<Vec<(u64, Standing)>, String> {
         let mut listed = vec![Vec::new(); self.found.len()];
         entries.iter().for_each(|entry| listed[usize::from(entry.record_type)].push(*entry));
         let in_place = self
@@ -111,6 +128,12 @@ impl<'a> StandingFinder<'a> {
             };
             let matched = matched
                 .ok_or_else(|| misfit(&format!("`{}` records", self.cleanser.rules[usize::from(record_type)].name)))?;
+            let own = &listed[usize::from(record_type)];
+            // A record that was matched by its fingerprint has that of its entry.
+            let is_same =
+                |place: usize| in_place.is_none() || own[place].fingerprint == Some(found.fingerprints[place]);
+            let kept = (0..matched.len()).filter(|&place| matched[place] == Standing::Kept);
+            unchanged.extend(kept.filter(|&place| is_same(place)).map(|place| found.indexes[place]));
             standings.extend(found.indexes.iter().copied().zip(matched));
         }
         Ok(standings)
