@@ -32,6 +32,8 @@ pub(crate) struct BlockColumns<'a> {
     pub headers: &'a [ArrayRef],
     /// See [`Settings::header_offsets`](super::Settings::header_offsets).
     pub header_offsets: &'a [Option<bool>],
+    /// The [`stated_offsets`](Self::stated_offsets) found so far, by record type and field.
+    pub(super) known_offsets: RefCell<HashMap<(usize, usize), ArrayRef>>,
     /// One for each record of a block that is being written. A block that is read has none.
     pub counters: &'a [Counters],
     /// One for each record type.
@@ -111,6 +113,7 @@ impl<'a> BlockColumns<'a> {
             file,
             headers,
             header_offsets: &[],
+            known_offsets: RefCell::default(),
             counters: &[],
             types: types.collect(),
             row_of_record: OnceCell::new(),

@@ -14,7 +14,7 @@ use super::offsets::answer_at;
 use super::output_rows::output_batch;
 use super::read::pad_for_kernels;
 use super::rejects::{copied_record, write_reason};
-use super::rules::{FieldRules, RecordRules};
+use super::rules::RecordRules;
 use super::settings::Settings;
 use super::unfit::unfit_problem;
 use crate::blocks::{Block, BlockProblem, Cell, CutRecords, Grid, Selection};
@@ -22,8 +22,8 @@ use crate::error::Error;
 use crate::layout::Slot;
 use crate::problem::{Problem, Repair, Secrecy};
 use crate::sink::{Headers, Settled, SheetRow};
+use crate::value::Value;
 use crate::value::column::value_at;
-use crate::value::{Type, Value};
 
 /// Reads all of a job's headers as the fields of one record, which stands for the input as a whole.
 pub struct HeaderPicker {
@@ -139,11 +139,9 @@ impl HeaderPicker {
         };
         let values: Vec<_> = (0..self.fields.len()).map(|field| columns.field(0, field)).collect();
         let settled = Settled { headers: Some(self.for_report(&values)), ..Settled::new(lines.block.origin.clone()) };
-        let states_offset = |(index, field): (usize, &FieldRules)| {
-            let find = || columns.stated_offsets(Rows::of_records(0), &ColumnSource::Field(index));
-            answer_at(&(field.kind == Type::DateTime).then(find)?, 0)
-        };
-        let offsets = self.rules().fields.iter().enumerate().map(states_offset).collect();
+        let states_offset =
+            |field| answer_at(&columns.stated_offsets(Rows::of_records(0), &ColumnSource::Field(field)), 0);
+        let offsets = (0..self.fields.len()).map(states_offset).collect();
         PickedHeaders {
             columns: values,
             offsets,

@@ -2,8 +2,10 @@
 //!
 //! This is worked out only for an output that puts the others into a time zone. Each answer is a column of booleans,
 //! with a null where it cannot be told.
+//!
+//! A value of another type, such as a date or a text, has no way to say that it is in UTC. So its answer is null if it
+//! may come from a time that stated an offset, and else false.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -12,6 +14,7 @@ use arrow_array::{ArrayRef, BooleanArray};
 use super::binding::{BoundExpr, ColumnSource};
 use super::columns::{BlockColumns, Rows};
 use super::rules::{FieldRules, RecordRules};
+use crate::expr::Origin;
 use crate::value::column::value_at;
 use crate::value::date::DateReader;
 use crate::value::{Syntax, Type, Value};
@@ -35,22 +38,30 @@ impl FieldRules {
     }
 
     /// Whether the text that gave this value states an offset. That is the field's own `text`, or one of its defaults.
-    fn states_offset(&self, text: &str, micros: i64) -> Option<bool> {
-        let (column_reader, reader) = self.reader.as_ref().zip(self.date_reader())?;
-        if !reader.may_state_offset() {
+    fn states_offset(&self, text: &str, value: &Value<'_>) -> Option<bool> {
+        let reading = self.reader.as_ref().zip(self.date_reader());
+        let Some((column_reader, reader)) = reading.filter(|(_, reader)| reader.may_state_offset()) else {
             return Some(false);
-        }
+        };
+        let number = match *value {
+            Value::Date(days) => days.into(),
+            Value::Time(micros) | Value::DateTime(micros) => micros,
+            _ => return None,
+        };
         let own = column_reader.cell_reader().trim.apply(text);
         let mut texts = [own].into_iter().chain(column_reader.defaults());
-        texts.find_map(|text| reader.states_offset(text.trim_matches(' '), micros))
+        texts.find_map(|text| reader.states_offset(text.trim_matches(' '), number))
     }
 }
 
 impl BlockColumns<'_> {
-    /// The answer for each of these rows of a column of datetimes.
+    /// The answer for each of these rows of a column.
     pub(super) fn stated_offsets(&self, rows: Rows<'_>, source: &ColumnSource) -> ArrayRef {
         let record_type = rows.record_type;
         let of_records = |other: usize, source: &ColumnSource| self.stated_offsets(Rows::of_records(other), source);
+        let for_all = |answer: Option<bool>| -> ArrayRef {
+            Arc::new(BooleanArray::from(vec![answer; self.types[record_type].records.len()]))
+        };
         let for_each_record = match source {
             &ColumnSource::Field(field) if self.rules[record_type].fields[field].per_row => {
                 return self.offsets_of_field(rows, field);
@@ -63,11 +74,15 @@ impl BlockColumns<'_> {
             ColumnSource::Merged(below, source) => {
                 self.take(&of_records(usize::from(*below), source), &self.merged_rows(record_type, *below))
             }
-            _ => {
-                let header = if let &ColumnSource::Header(field) = source { Some(field) } else { None };
-                let stated = header.and_then(|field| *self.header_offsets.get(field)?);
-                Arc::new(BooleanArray::from(vec![stated; self.types[record_type].records.len()]))
-            }
+            &ColumnSource::Header(field) => for_all(self.header_offsets.get(field).copied().flatten()),
+            ColumnSource::RowNumber
+            | ColumnSource::RepetitionsFound
+            | ColumnSource::Constant(_)
+            | ColumnSource::Text
+            | ColumnSource::File
+            | ColumnSource::Line
+            | ColumnSource::Index
+            | ColumnSource::Counter(_) => for_all(Some(false)),
         };
         match self.group_rows(rows) {
             Some(group) => self.take(&for_each_record, &group.owners),
@@ -76,58 +91,78 @@ impl BlockColumns<'_> {
     }
 
     fn offsets_of_field(&self, rows: Rows<'_>, field: usize) -> ArrayRef {
+        if let Some(known) = self.known_offsets.borrow().get(&(rows.record_type, field)) {
+            return known.clone();
+        }
         let rules = &self.rules[rows.record_type].fields[field];
         let values = self.field(rows.record_type, field);
-        match &rules.value {
-            None => answers(&values, |row, micros| self.cell_states_offset(self.records(rows)[row], field, micros)),
-            Some(bound) if rules.date_reader().is_some() => {
-                let texts = self.evaluate(rows, bound, &mut Vec::new());
-                answers(&values, |row, micros| rules.states_offset(texts.as_string::<i32>().value(row), micros))
-            }
-            Some(bound) => self.offsets_of_inputs(rows, bound, &values),
-        }
+        let found = match &rules.value {
+            None => answers(&values, |row, value| self.cell_states_offset(self.records(rows)[row], field, value)),
+            Some(bound) => self.offsets_of_results(rows, rules, bound, &values),
+        };
+        self.known_offsets.borrow_mut().insert((rows.record_type, field), found.clone());
+        found
     }
 
     fn offsets_of_repetitions(&self, rows: Rows<'_>, column: usize) -> ArrayRef {
         let source = ColumnSource::RowColumn(column);
-        let mut of_fields = vec![None; self.rules[rows.record_type].fields.len()];
         answers(&self.column(rows, &source), |row, _| {
             let (record, field) = self.origin_of(rows, row, &source);
-            let field = field?;
-            let find = || self.offsets_of_field(Rows::of_records(rows.record_type), field);
-            answer_at(of_fields[field].get_or_insert_with(find), self.row(record) as usize)
+            answer_at(&self.offsets_of_field(Rows::of_records(rows.record_type), field?), self.row(record) as usize)
         })
     }
 
-    fn cell_states_offset(&self, record: u32, field: usize, micros: i64) -> Option<bool> {
-        if self.typed_cell(record, field as u32) == Value::DateTime(micros) {
-            return Some(self.block.explainer().has_zone(self.block, record, field));
-        }
+    fn cell_states_offset(&self, record: u32, field: usize, value: &Value<'_>) -> Option<bool> {
         let rules = &self.rules[usize::from(self.block.record(record).record_type)].fields[field];
+        let has_zone = self.block.explainer().has_zone(self.block, record, field);
+        if (has_zone && rules.kind != Type::DateTime) || self.typed_cell(record, field as u32) == *value {
+            return Some(has_zone);
+        }
         let text = String::from_utf8_lossy(&self.block.bytes[self.cell(record, field as u32).range()]);
-        rules.states_offset(&text, micros)
+        rules.states_offset(&text, value)
     }
 
-    /// An expression does not compute with datetimes. So a result is one of its inputs, or was made from a text or a date.
-    fn offsets_of_inputs(&self, rows: Rows<'_>, bound: &BoundExpr, values: &ArrayRef) -> ArrayRef {
+    /// An expression does not compute with datetimes. So such a result is one of its inputs, or one that it made.
+    fn offsets_of_results(&self, rows: Rows<'_>, rules: &FieldRules, bound: &BoundExpr, values: &ArrayRef) -> ArrayRef {
         let inputs: Vec<_> = bound.inputs.iter().map(|source| self.column(rows, source)).collect();
-        let zoned: HashSet<_> = bound.expr.zoned_datetimes(&inputs, values.len()).into_iter().collect();
-        let datetimes =
-            inputs.iter().zip(&bound.inputs).filter(|(input, _)| Type::of(input.data_type()) == Type::DateTime);
-        let datetimes: Vec<_> = datetimes.map(|(input, source)| (input, self.stated_offsets(rows, source))).collect();
-        answers(values, |row, micros| {
-            let equal = datetimes.iter().filter(|(input, _)| value_at(input, row) == Value::DateTime(micros));
-            let of_inputs = equal.map(|(_, offsets)| answer_at(offsets, row));
-            let mut found = of_inputs.chain(zoned.contains(&(row, micros)).then_some(Some(true)));
-            let first = found.next().unwrap_or(Some(false));
+        let mut made = bound.expr.made_datetimes(&inputs, values.len());
+        made.sort_by_key(|one| one.row);
+        let with_time =
+            inputs.iter().zip(&bound.inputs).filter(|(input, _)| Type::of(input.data_type()) != Type::Boolean);
+        let inputs: Vec<_> = with_time.map(|(input, source)| (input, self.stated_offsets(rows, source))).collect();
+        let texts = rules.date_reader().map(|_| self.evaluate(rows, bound, &mut Vec::new()));
+        answers(values, |row, value| {
+            let made = &made[made.partition_point(|one| one.row < row)..made.partition_point(|one| one.row <= row)];
+            let may_be_from_utc = made.iter().any(|one| one.origin == Origin::Zoned)
+                || inputs.iter().any(|(input, offsets)| input.is_valid(row) && answer_at(offsets, row) != Some(false));
+            let derived = (!may_be_from_utc).then_some(false);
+            if let Some(texts) = &texts {
+                return if rules.states_offset(texts.as_string::<i32>().value(row), value)? {
+                    Some(true)
+                } else {
+                    derived
+                };
+            }
+            let &Value::DateTime(micros) = value else { return derived };
+            let equal = inputs.iter().filter(|(input, _)| value_at(input, row) == *value);
+            let of_made = made.iter().filter(|one| one.micros == micros).map(|one| match one.origin {
+                Origin::Zoned => Some(true),
+                Origin::Local => Some(false),
+                Origin::Derived => derived,
+            });
+            let mut found = equal.map(|(_, offsets)| answer_at(offsets, row)).chain(of_made);
+            let first = found.next()?;
             first.filter(|_| found.all(|other| other == first))
         })
     }
 }
 
-/// Asks `answer` about each row of `values` that has a datetime.
-fn answers(values: &ArrayRef, mut answer: impl FnMut(usize, i64) -> Option<bool>) -> ArrayRef {
-    let of_row = |row| if let Value::DateTime(micros) = value_at(values, row) { answer(row, micros) } else { None };
+/// Asks `answer` about each row of `values` that is not null. Only a datetime can be known to be in UTC.
+fn answers(values: &ArrayRef, mut answer: impl FnMut(usize, &Value<'_>) -> Option<bool>) -> ArrayRef {
+    let of_row = |row| match value_at(values, row) {
+        Value::Null => None,
+        value => answer(row, &value).filter(|&is_stated| !is_stated || matches!(value, Value::DateTime(_))),
+    };
     Arc::new((0..values.len()).map(of_row).collect::<BooleanArray>())
 }
 

@@ -63,6 +63,7 @@ fn node(operation: Operation, operands: Vec<Node>, scope: &mut dyn Scope) -> Nod
 
 fn named(name: &Name, scope: &mut dyn Scope) -> NodeResult {
     match scope.constant(name)? {
+        Some((kind, Value::Text(text))) => cast::literal(Node::text(&text), kind),
         Some((kind, value)) => Ok(Node::constant(kind, value)),
         None => scope.input(name).map(|(slot, kind)| Node::input(slot, kind)),
     }

@@ -8,6 +8,7 @@ use super::columns::{Native, NumberColumn, TextColumn, booleans, row_mask};
 use super::decimal::{rounded, times, to_float, within};
 use super::failure::{ExprFailure, with_article};
 use super::node::{Node, NodeResult, decimal, map_numbers};
+use super::origin::{MadeDatetime, Origin};
 use crate::problem::Invalid;
 use crate::value::civil::MICROS_PER_DAY;
 use crate::value::column::{Column, value_at};
@@ -49,10 +50,24 @@ pub(super) fn cast(node: Node, to: Type) -> NodeResult {
         (Integer, Boolean) => is_not_zero::<i64>(node),
         (Decimal { .. }, Boolean) => is_not_zero::<i128>(node),
         (Float, Boolean) => is_not_zero::<f64>(node),
-        (Date, DateTime) => map_numbers(to, node, |days: i32| i64::from(days).checked_mul(MICROS_PER_DAY)),
+        (Date, DateTime) => midnight(node),
         (DateTime, Date) => map_numbers(to, node, |micros: i64| Some(micros.div_euclid(MICROS_PER_DAY) as i32)),
         (DateTime, Time) => map_numbers(to, node, |micros: i64| Some(micros.rem_euclid(MICROS_PER_DAY))),
         _ => return Err(format!("{} cannot be cast to {}", with_article(from), with_article(to))),
+    })
+}
+
+/// Turns a date into the datetime that starts it.
+fn midnight(date: Node) -> Node {
+    Node::apply(Type::DateTime, [date], |machine, operands @ [column]| {
+        let days = NumberColumn::<i32>::of(column);
+        let start = |row| i64::from(days.at(row)).checked_mul(MICROS_PER_DAY);
+        let live = machine.live(operands);
+        if let Some(made) = &mut machine.made {
+            let of_row = |row| Some(MadeDatetime { row, micros: start(row)?, origin: Origin::Derived });
+            made.extend(live.set_indices().filter_map(of_row));
+        }
+        machine.map(Type::DateTime, operands, start, |_| ExprFailure::OutOfRange)
     })
 }
 
@@ -165,8 +180,13 @@ fn read(node: Node, to: Type) -> Node {
             let text = texts.at(row);
             match reader(text) {
                 Ok(value) => {
-                    if let (Some(zoned), &Value::DateTime(micros)) = (&mut machine.zoned, &value) {
-                        zoned.extend((iso.states_offset(text, micros) == Some(true)).then_some((row, micros)));
+                    if let (Some(made), &Value::DateTime(micros)) = (&mut machine.made, &value) {
+                        let is_zoned = iso.states_offset(Trim::default().apply(text), micros) == Some(true);
+                        made.push(MadeDatetime {
+                            row,
+                            micros,
+                            origin: if is_zoned { Origin::Zoned } else { Origin::Derived },
+                        });
                     }
                     return Some((row, value));
                 }

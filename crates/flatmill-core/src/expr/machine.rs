@@ -8,6 +8,7 @@ use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 
 use super::columns::{Native, TextColumn, column, row_mask};
 use super::failure::{ExprFailure, LONGEST_COLUMN};
+use super::origin::MadeDatetime;
 use crate::value::Type;
 use crate::value::column::Values;
 
@@ -28,8 +29,8 @@ pub(super) struct Machine<'a> {
     /// What `active` was before each [`Machine::narrow`] that has not been undone.
     outer: Vec<BooleanBuffer>,
     failures: Vec<(usize, ExprFailure)>,
-    /// If they are asked for: the datetimes that were read from a text with an offset from UTC, each with its row.
-    pub zoned: Option<Vec<(usize, i64)>>,
+    /// The datetimes that were made, if they are asked for.
+    pub made: Option<Vec<MadeDatetime>>,
 }
 
 /// The results of the branches of a `CASE` or its like, and which branch each row takes.
@@ -51,7 +52,7 @@ impl<'a> Machine<'a> {
             active,
             outer: vec![],
             failures: vec![],
-            zoned: None,
+            made: None,
         }
     }
 
@@ -68,11 +69,11 @@ impl<'a> Machine<'a> {
         (result, self.failures)
     }
 
-    /// Runs the instructions only to find [`Machine::zoned`].
-    pub(super) fn find_zoned(mut self, instructions: &[Instruction]) -> Vec<(usize, i64)> {
-        self.zoned = Some(Vec::new());
+    /// Runs the instructions only to find [`Machine::made`].
+    pub(super) fn find_made(mut self, instructions: &[Instruction]) -> Vec<MadeDatetime> {
+        self.made = Some(Vec::new());
         instructions.iter().for_each(|instruction| instruction(&mut self));
-        self.zoned.unwrap_or_default()
+        self.made.unwrap_or_default()
     }
 
     /// Makes every row of `column` null except `rows`. The writers rely on a null text having no bytes.

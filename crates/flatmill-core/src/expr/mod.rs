@@ -16,6 +16,7 @@ mod lookup;
 mod machine;
 mod name;
 mod node;
+mod origin;
 mod regexp;
 mod round;
 mod syntax;
@@ -33,6 +34,7 @@ use machine::Machine;
 use name::Resolve;
 pub use name::{Name, Scope};
 use node::Node;
+pub use origin::{MadeDatetime, Origin};
 
 #[derive(Clone)]
 pub struct Expr(Node);
@@ -66,9 +68,9 @@ impl Expr {
         self.0.expect(Type::Boolean, "a condition").map(Expr)
     }
 
-    /// The datetimes that it reads from a text with an offset from UTC, each with its row.
-    pub fn zoned_datetimes(&self, inputs: &[ArrayRef], rows: usize) -> Vec<(usize, i64)> {
-        Machine::new(inputs, BooleanBuffer::new_set(rows)).find_zoned(&self.0.instructions)
+    /// The datetimes that it makes, as opposed to those that it takes from its inputs.
+    pub fn made_datetimes(&self, inputs: &[ArrayRef], rows: usize) -> Vec<MadeDatetime> {
+        Machine::new(inputs, BooleanBuffer::new_set(rows)).find_made(&self.0.instructions)
     }
 
     /// The result for each of `rows` rows, and the rows that fail, in rising order. A row that fails is null, and so is

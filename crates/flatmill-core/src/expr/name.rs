@@ -19,7 +19,8 @@ pub trait Scope {
     /// The index of a name's column among the inputs, and its type.
     fn input(&mut self, name: &Name) -> Result<(usize, Type), String>;
 
-    /// The value of a name that has the same one throughout a run, and so is no input.
+    /// The value of a name that has the same one throughout a run, and so is no input. A datetime is given as its text,
+    /// since only that shows whether it states an offset from UTC.
     fn constant(&mut self, _name: &Name) -> Result<Option<(Type, Value<'static>)>, String> {
         Ok(None)
     }

@@ -8,6 +8,7 @@ use arrow_buffer::BooleanBuffer;
 use super::columns::{Native, NumberColumn};
 use super::failure::{ExprFailure, with_article};
 use super::machine::{Instruction, Machine};
+use super::origin::{MadeDatetime, Origin};
 use crate::value::column::{Column, value_at};
 use crate::value::{Type, Value};
 
@@ -36,7 +37,7 @@ impl Node {
     pub(super) fn constant(kind: Type, value: Value<'_>) -> Node {
         let mut column = Column::nulls(kind, 1);
         column.patch([(0, value)].into_iter());
-        Node::of_constant_column(column.finish())
+        Node::of_constant_column(column.finish(), Vec::new())
     }
 
     pub(super) fn null() -> Node {
@@ -51,10 +52,22 @@ impl Node {
         Node::constant(Type::Integer, Value::Integer(n))
     }
 
-    fn of_constant_column(array: ArrayRef) -> Node {
+    /// `made` has the datetimes that were made on the way to it.
+    fn of_constant_column(array: ArrayRef, mut made: Vec<MadeDatetime>) -> Node {
         let kind = Type::of(array.data_type());
         let constant = Some(array.clone());
-        Node { constant, ..Node::new(kind, vec![Arc::new(move |machine| machine.stack.push(array.clone()))]) }
+        if made.iter().all(|one| one.origin != Origin::Zoned) {
+            made.iter_mut().for_each(|one| one.origin = Origin::Local);
+        }
+        let push: Instruction = Arc::new(move |machine| {
+            machine.stack.push(array.clone());
+            if let Some(all) = &mut machine.made {
+                for &one in &made {
+                    all.extend(machine.active.set_indices().map(|row| MadeDatetime { row, ..one }));
+                }
+            }
+        });
+        Node { constant, ..Node::new(kind, vec![push]) }
     }
 
     /// The result of `kernel` on the operands' columns, worked out now if they are constants.
@@ -78,25 +91,10 @@ impl Node {
         let machine = || Machine::new(&[], BooleanBuffer::new_set(1));
         match is_constant.then(|| machine().run(&node.instructions)) {
             Some((value, failures)) if failures.is_empty() => {
-                let zoned = if kind == Type::DateTime { machine().find_zoned(&node.instructions) } else { Vec::new() };
-                let constant = Node::of_constant_column(value);
-                match constant.value() {
-                    Some(Value::DateTime(micros)) if zoned.contains(&(0, micros)) => constant.zoned(micros),
-                    _ => constant,
-                }
+                Node::of_constant_column(value, machine().find_made(&node.instructions))
             }
             _ => node,
         }
-    }
-
-    /// Has a constant datetime, whose value is `micros`, note itself in [`Machine::zoned`].
-    fn zoned(mut self, micros: i64) -> Node {
-        self.instructions.push(Arc::new(move |machine| {
-            if let Some(zoned) = &mut machine.zoned {
-                zoned.extend(machine.active.set_indices().map(|row| (row, micros)));
-            }
-        }));
-        self
     }
 
     /// Lets `body` use this node many times, though it is computed once.

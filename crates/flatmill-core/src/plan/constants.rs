@@ -27,7 +27,10 @@ pub(super) fn constant(job: &Job, Name { qualifier, name }: &Name) -> Result<Opt
                 let advice = suggestion(name, job.params.0.iter().map(|param| param.name.as_str()));
                 return Err(format!("[params] has no `{}`{advice}", Escaped(name)));
             };
-            value_of(param).map(Some)
+            Ok(Some(match value_of(param)? {
+                (kind, Value::DateTime(_)) => (kind, Value::Text(param.text.clone().into())),
+                other => other,
+            }))
         }
         _ => Ok(None),
     }

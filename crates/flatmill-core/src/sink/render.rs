@@ -14,10 +14,10 @@ pub trait Renderer: Send + Sync {
         Vec::new()
     }
 
-    /// The columns of datetimes of which it must know whether each value stated its offset from UTC.
+    /// The columns of which it must know whether each value stated its offset from UTC.
     ///
     /// For each of them, the table's batches have one more column at their end, of booleans. A null there says that it
-    /// cannot be told.
+    /// cannot be told, or that a value which is no datetime may come from a time in UTC.
     fn wants_offsets_of(&self, _table: usize) -> &[usize] {
         &[]
     }
