@@ -330,6 +330,7 @@ def test_lists_of_hosts(clients, pg, standby, closed_port, monkeypatch):
     assert clients.both_fail(listing(closed_port, closed_port)).count(f"port {closed_port}: ") == 2
     with socket.create_server(("127.0.0.1", 0)) as silent:
         clients.both_reach(listing(silent.getsockname()[1], pg.port, query="connect_timeout=2"))
+    clients.both_reach(listing(pg.port, query="connect_timeout=-1"))
     balanced = listing(pg.port, standby.port, query="load_balance_hosts=random&sslmode=disable")
     first = clients.reached(balanced)
     assert any(clients.reached(balanced) != first for _ in range(40))

@@ -18,12 +18,16 @@ TYPES = """
     CREATE DOMAIN needed AS text NOT NULL;
     CREATE DOMAIN "it's $$ \\ filled" AS three CHECK (VALUE IS NOT NULL);
     CREATE TYPE pair AS (label varchar(3), price numeric(3,1));
+    CREATE DOMAIN seconds AS interval(0); CREATE TYPE lap AS (n int, took interval(0));
+    CREATE DOMAIN years AS interval year CHECK (VALUE >= '1 year');
     CREATE EXTENSION citext; CREATE EXTENSION hstore;
 """
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 STRING, INTEGER, FLOAT = "keep_spaces = true", 'type = "integer"', 'type = "float"'
 DECIMAL, DATE, TIME, DATETIME = 'type = "decimal", scale = 3', 'type = "date"', 'type = "time"', 'type = "datetime"'
 NOON = "2025-01-02 12:00:00"
+LONG_ONE = "1." + "0" * 17_000
+EITHER = '["yyyy-MM-dd HH:mm", "yyyy-MM-dd HH:mmXXX"]'
 LONDON = 'time_zone = "Europe/London"'
 # The column, the field, the values that fit with what the server then has if that differs, and those that do not fit.
 CASES = [
@@ -43,6 +47,9 @@ CASES = [
     ("cents", DECIMAL, [("1.5", "1.50")], ["-1", "1.501", "1000"]),
     ("json", STRING, ['{"a":1, "a":"\\u0000"}'], ["{", "nul", "1 2"]),
     ("jsonb", STRING, ['{"a:\\"": [1.10, {"b": 2}]}'], ["{", '"\\u0000"', '[{"a":1,"a":2}]', '"\\ud800"']),
+    ("jsonb", STRING, [("[1e-3, true]", "[0.001, true]"), '"1e-20000"'], ["1e-20000", "0e9999999999", f"[{LONG_ONE}]"]),
+    ("oid", INTEGER, ["4294967295"], ["-1", "4294967296"]),
+    ("oid[]", STRING, ["{1}"], ["{-1}"]),
     ("smallint", INTEGER, ["-32768", "32767"], ["32768", "-32769"]),
     ("integer", INTEGER, ["-2147483648"], ["2147483648"]),
     ("integer", DECIMAL, [("12.000", "12")], ["12.001", "3000000000"]),
@@ -52,7 +59,8 @@ CASES = [
     ("numeric(3,-1)", INTEGER, ["9990"], ["15", "10000"]),
     ("numeric(2,2)", INTEGER, [("0", "0.00")], ["1"]),
     ("numeric(4,1)", FLOAT, ["0.5"], ["0.25", "1e30"]),
-    ("numeric", STRING, ["1" * 50 + ".50", "NaN"], ["1,5"]),
+    ("numeric", STRING, ["1" * 50 + ".50", "NaN", "-Infinity"], ["1,5", LONG_ONE]),
+    ("numeric(3)", STRING, ["NaN"], ["Infinity"]),
     ("real", FLOAT, ["0.1", "3.4028235e+38"], ["16777217", "0.123456789", "1e39", "1e-50"]),
     ("float8", INTEGER, ["12"], [str(2**53 + 1)]),
     ("money", DECIMAL, [("-1234.5", "-$1,234.50")], ["0.001", "1" + "0" * 17]),
@@ -67,6 +75,16 @@ CASES = [
     ("timestamptz(0)", DATETIME, [(NOON + "-01:30", "2025-01-02 13:30:00+00")], [NOON, NOON + ".5Z"]),
     ("interval(0)", STRING, ["1 day 00:00:01"], ["1.5 s", "long"]),
     ("interval", STRING, ["00:00:00.000001"], ["0.0000001 s"]),
+    ("interval", STRING, [("1.5 ms", "00:00:00.0015")], ["0.1 microseconds", "1.5 us", "1.0005ms", "1.5, US"]),
+    ("interval", STRING, [("1.5 years", "1 year 6 mons")], ["1.01 year", "1.55 years", "1.01 decades"]),
+    ("interval", STRING, [("P0.5YT0.5S", "6 mons 00:00:00.5")], ["P1.1Y", "P1.1", "P1.1-2-3", "PT1e-7S"]),
+    ("interval year", STRING, [("3", "3 years")], ["1.5", "13 months"]),
+    ("interval day", STRING, [("5", "5 days")], ["1.5", "24 hours"]),
+    ("interval day to minute", STRING, [("5", "00:05:00")], ["1.5"]),
+    ("years", STRING, [("3", "3 years")], ["0"]),
+    ("seconds[]", STRING, [("{1s}", "{00:00:01}")], ["{1s,1.5s}", "{x}"]),
+    ("interval(0)[]", STRING, [("{1s}", "{00:00:01}")], ["{1.5s}"]),
+    ("lap", STRING, [("(1,1s)", "(1,00:00:01)")], ["(1,1.5s)"]),
     ("inet", STRING, ["10.0.0.1", "::1"], ["10.0.0.256", 'x"}']),
     ("bit(3)", STRING, ["101"], ["10", "1011"]),
     ("bytea", STRING, ["\\x00ff"], ["\\xz"]),
@@ -126,6 +144,27 @@ def test_all_mismatches_are_listed_at_once(flatmill, pg):
     said = load(flatmill, pg.url(), exit_code=2)
     wanted = ['no column "a"', "holds no date", 'computes its column "c"', "`time_zone`", 'for "e"', 'for "f"']
     assert all(words in said for words in [*wanted, 'CREATE UNIQUE INDEX ON "record" ("b")', "7 ways"]), said
+
+
+def test_a_time_field_cannot_fill_a_time_with_an_offset(flatmill, pg):
+    flatmill.job(delimited(f'name = "v", {TIME}'))
+    write_rows([])
+    pg.run("CREATE TABLE record (v timetz)")
+    assert "a time field keeps no offset" in load(flatmill, pg.url(), exit_code=2)
+
+
+def test_a_domain_needs_no_right_to_its_schema(flatmill, pg):
+    flatmill.job(delimited('name = "v"'))
+    write_rows([["1"], ["-1"]])
+    pg.run("""
+        CREATE SCHEMA closed; CREATE DOMAIN closed.positive AS int CHECK (VALUE > 0);
+        CREATE TABLE record (v closed.positive); ALTER ROLE plain NOSUPERUSER;
+        GRANT USAGE ON SCHEMA public TO plain; GRANT INSERT ON record TO plain""")
+    try:
+        load(flatmill, pg.url(user="plain"), exit_code=1)
+        assert pg.rows("TABLE record") == [(1,)]
+    finally:
+        pg.run("ALTER ROLE plain SUPERUSER; SET client_min_messages = error; DROP SCHEMA closed CASCADE")
 
 
 def test_the_table_fills_its_other_columns(flatmill, pg):
@@ -233,7 +272,7 @@ def test_a_character_that_the_database_lacks_is_rejected(flatmill, pg):
     [
         [f'name = "v", {DATETIME}'],
         ['name = "v"'],
-        [f'name = "v", {DATETIME}, format = ["yyyy-MM-dd HH:mm", "yyyy-MM-dd HH:mmXXX"]'],
+        [f'name = "v", {DATETIME}, format = {EITHER}'],
         ['name = "t", hidden = true', f'name = "v", {DATETIME}, value = "t"'],
         ['name = "t", hidden = true', f'name = "v", {DATETIME}, value = "left(t, 10) || substr(t, 11)"'],
         ['name = "t", hidden = true', 'name = "v", value = "CAST(left(t, 10) || substr(t, 11) AS TIMESTAMP)"'],
@@ -289,6 +328,52 @@ def test_a_time_that_may_or_may_not_be_local_is_rejected(flatmill, pg):
         flatmill.job(delimited(*fields, 'name = "v", value = "coalesce(a, b)"', output=zone))
         load(flatmill, pg.url(), exit_code=exit_code)
     assert instants(pg) == ["07-01 12:00"]
+
+
+@pytest.mark.parametrize("value", ["params.at", "coalesce(nullif(t, t), params.at)"])
+def test_a_parameter_keeps_its_offset(flatmill, pg, value):
+    fields = [f'name = "t", hidden = true, {DATETIME}', f'name = "v", value = "{value}"']
+    flatmill.job("params.at = 2025-07-01T12:00:00Z\n" + delimited(*fields, output=LONDON))
+    write_rows([[NOON + "Z"]])
+    pg.run("CREATE TABLE record (v timestamptz)")
+    for more in [[], ["--set", "at=2025-07-01T12:00:00+02:00"], ["--set", "at=2025-07-01T12:00:00"]]:
+        flatmill.run("in.txt", "-o", pg.url(), *more)
+    assert instants(pg) == ["07-01 12:00", "07-01 10:00", "07-01 11:00"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "local"),
+    [
+        ('value = "CAST(t AS STRING)"', "07-01 11:00"),
+        ("value = \"concat(t, '')\"", "07-01 11:00"),
+        ('value = "spelled"', "07-01 11:00"),
+        (f'value = "spelled", {DATETIME}', "07-01 11:00"),
+        ('value = "CAST(spelled AS TIMESTAMP)"', "07-01 11:00"),
+        ('value = "CAST(CAST(raw AS TIMESTAMP) AS STRING)"', "07-01 11:00"),
+        ('value = "CAST(t AS DATE)"', "06-30 23:00"),
+        ('value = "CAST(CAST(t AS DATE) AS TIMESTAMP)"', "06-30 23:00"),
+        (f'value = "raw", {DATE}, format = {EITHER}', "06-30 23:00"),
+        (f"column = 1, {DATE}, format = {EITHER}", "06-30 23:00"),
+    ],
+)
+def test_a_time_that_has_lost_its_offset_is_not_taken_for_local(flatmill, pg, keys, local):
+    hidden = ['"raw", column = 1', f'"t", column = 1, {DATETIME}', '"spelled", value = "CAST(t AS STRING)"']
+    fields = [f"hidden = true, name = {field}" for field in hidden]
+    flatmill.job(delimited(*fields, f'name = "v", {keys}', output=LONDON))
+    write_rows([["2025-07-01 12:00+02:00"], ["2025-07-01 12:00"]])
+    pg.run("CREATE TABLE record (v timestamptz)")
+    assert "may be a local time or in UTC" in load(flatmill, pg.url(), exit_code=1)
+    assert instants(pg) == [local]
+
+
+def test_a_constant_that_has_lost_its_offset_is_rejected_unless_it_gets_one_again(flatmill, pg):
+    write_rows([["a"]])
+    pg.run("CREATE TABLE record (v timestamptz)")
+    for end, exit_code in [("", 1), ("Z", 0)]:
+        fields = ['name = "t", hidden = true', f"name = 'v', value = \"concat(params.at, '{end}')\""]
+        flatmill.job("params.at = 2025-07-01T12:00:00+02:00\n" + delimited(*fields, output=LONDON))
+        load(flatmill, pg.url(), exit_code=exit_code)
+    assert instants(pg) == ["07-01 10:00"]
 
 
 def test_a_timestamp_of_a_table_file_keeps_its_zone(flatmill, pg):

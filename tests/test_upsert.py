@@ -138,6 +138,32 @@ def test_a_kept_record_updates_its_row_once_it_is_corrected(flatmill, database):
     assert database.rows("SELECT * FROM record ORDER BY id") == [(1, 1), (2, 2), (3, 3)]
 
 
+@pytest.mark.parametrize("rows", [[(1, "x"), (2, 7)], [(1, "x"), (2, "y"), (3, 3)]], ids=["in-place", "added-to"])
+def test_a_kept_record_that_is_unchanged_does_not_undo_a_later_one(flatmill, database, rows):
+    flatmill.job(UPSERT + KEEP + FIELDS)
+    write("a", [(1, "x"), (1, 5), (2, "y")])
+    load(flatmill, database, "a", exit_code=1)
+    write("rejected.txt", rows)
+    assert "they are unchanged" in load(flatmill, database, "rejected.txt", "--resubmit", exit_code=1)
+    assert database.rows("SELECT * FROM record WHERE id < 3 ORDER BY id") == [
+        (1, 5),
+        (2, 7 if len(rows) == 2 else None),
+    ]
+    Path("rejected-2.txt").write_text(Path("rejected-2.txt").read_text().replace("x", "6"))
+    load(flatmill, database, "rejected-2.txt", "--resubmit", exit_code=int(len(rows) == 3))
+    assert database.rows("SELECT n FROM record WHERE id = 1") == [(6,)]
+
+
+def test_a_refused_row_does_no_harm_if_a_later_one_has_its_key(flatmill, database):
+    database.run(table("CHECK (n > 0)"))
+    flatmill.job(UPSERT + FIELDS)
+    write("a", [(1, -1), (2, 1), (2, -1), (2, -2)])
+    write("b", [(1, 2), (2, 3)])
+    assert "a, line 1: " in load(flatmill, database, "a", exit_code=3)
+    load(flatmill, database, "a", "b")
+    assert (counts(), database.rows("SELECT * FROM record ORDER BY id")) == ((2, 4), [(1, 2), (2, 3)])
+
+
 def test_a_corrected_merged_record_updates_the_row_of_its_parent(flatmill, database):
     merged = FAMILY.replace('fields = [{ name = "id", value = "head.id" }, ', "merge = true\nfields = [")
     flatmill.job(UPSERT + KEEP + merged)

@@ -9,6 +9,33 @@ use tokio_postgres::error::{DbError, SqlState};
 
 use super::url::Url;
 
+/// The classes of SQLSTATE that are about the connection, the statement, the transaction or the server, and not about a row.
+const NOT_ABOUT_A_ROW: [&str; 8] = ["08", "0A", "25", "40", "53", "55", "57", "58"];
+/// The server's functions whose messages are known to name no value, though their details may. The SQLSTATE would not tell,
+/// since a trigger can raise any.
+const QUOTE_NO_VALUE: [&str; 18] = [
+    // Constraints.
+    "ExecConstraints",
+    "ReportNotNullViolationError",
+    "_bt_check_unique",
+    "check_exclusion_or_unique_constraint",
+    "ri_ReportViolation",
+    "ExecFindPartition",
+    "ExecPartitionCheckEmitError",
+    "ExecWithCheckOptions",
+    "ExecEvalConstraintCheck",
+    "ExecEvalConstraintNotNull",
+    "domain_check_input",
+    // Rights, time limits, locks and the disk.
+    "aclcheck_error",
+    "PreventCommandIfReadOnly",
+    "ProcessInterrupts",
+    "DeadLockReport",
+    "mdextend",
+    "mdzeroextend",
+    "XLogWrite",
+];
+
 /// Why a step failed, before the URL is added.
 pub(super) enum PostgresFailure {
     /// The job does not fit the database, so the run is refused as invalid.
@@ -32,6 +59,11 @@ impl PostgresFailure {
         if let PostgresFailure::Client(error) = self { error.as_db_error() } else { None }
     }
 
+    /// The same, if a row may be to blame.
+    pub(super) fn refusal_of_a_row(&self) -> Option<&DbError> {
+        self.refusal().filter(|said| !NOT_ABOUT_A_ROW.iter().any(|class| said.code().code().starts_with(class)))
+    }
+
     /// Whether the handshake failed, or the server's rules want the connection with TLS or without.
     pub(super) fn is_about_tls(&self) -> bool {
         let PostgresFailure::Client(error) = self else { return false };
@@ -44,9 +76,8 @@ impl PostgresFailure {
     pub(super) fn without_values(self) -> PostgresFailure {
         let Some(said) = self.refusal() else { return self };
         let code = said.code().code();
-        // Values are in the details, in the messages of class 22, and in whatever a trigger raises.
-        let may_quote = code.starts_with("22") || said.routine() == Some("exec_stmt_raise");
-        let words = if may_quote { "the server refused a row" } else { said.message() };
+        let is_safe = said.routine().is_some_and(|routine| QUOTE_NO_VALUE.contains(&routine));
+        let words = if is_safe { said.message() } else { "the server raised an error" };
         PostgresFailure::Stopped(format!("{} (SQLSTATE {code}; the details may be sensitive)", Escaped(words)))
     }
 

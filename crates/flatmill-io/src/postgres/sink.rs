@@ -10,7 +10,7 @@ use tokio_postgres::types::ToSql;
 use super::column::{CopyRenderer, FilledColumn, Judge, Zone, zone_named};
 use super::connection::Connection;
 use super::failure::PostgresFailure;
-use super::load::{LoadedTable, Loader, find_refused_row};
+use super::load::{LoadedTable, Loader, RefusedRow, find_refused_row};
 use super::options::Options;
 use super::url::Url;
 use super::{replace, table};
@@ -66,18 +66,34 @@ impl PostgresSink {
         }
         let mut mismatches = Mismatches::default();
         let mut columns = Vec::new();
+        let mut arbiters = Vec::new();
         let mut has_late_checks = false;
         for ((output, quoted), kind) in outputs.iter().zip(&names).zip(found) {
             create_and_lock(&connection, quoted, output, kind.as_deref(), options)?;
             columns.push(table::check(&connection, quoted, output, zone, &mut mismatches)?);
+            let is_upserted = !output.key.is_empty();
+            arbiters.push(
+                is_upserted.then(|| table::check_upsert(&connection, quoted, output, &mut mismatches)).transpose()?,
+            );
+            if !is_upserted && !options.replace {
+                table::check_append(&connection, quoted, &mut mismatches)?;
+            }
             has_late_checks |= table::has_late_checks(&connection, quoted)?;
         }
         mismatches.check().map_err(PostgresFailure::Invalid)?;
         let deleted_rows = if options.replace { replace::empty(&connection, &names)? } else { 0 };
         let transaction = connection.wait(connection.client.query_one("SELECT txid_current()", &[]))?.get(0);
 
-        let loaded =
-            |index: usize| LoadedTable::new(&connection, &names[index], &outputs[index], index, columns[index].format);
+        let loaded = |index: usize| {
+            LoadedTable::new(
+                &connection,
+                &names[index],
+                &outputs[index],
+                index,
+                columns[index].format,
+                arbiters[index].as_deref(),
+            )
+        };
         let tables = (0..outputs.len()).map(loaded).collect::<Result<_, _>>()?;
         let streams = !columns.iter().flat_map(|table| &table.columns).any(FilledColumn::needs_server);
         let connection = Arc::new(connection);
@@ -96,16 +112,18 @@ impl PostgresSink {
     fn load(&mut self, step: impl FnOnce(&mut Loader) -> Result<(), PostgresFailure>) -> Result<()> {
         self.renderer.judge.check().map_err(|failure| self.error(failure, None))?;
         step(&mut self.loader).map_err(|failure| {
-            let place = find_refused_row(&mut self.loader, &failure);
-            self.error(failure, place)
+            let row = find_refused_row(&mut self.loader, &failure);
+            self.error(failure, row)
         })
     }
 
-    /// `place` is the input and the line of the row that is to blame.
-    fn error(&self, failure: PostgresFailure, place: Option<(String, u64)>) -> Error {
+    /// `row` is the one that is to blame.
+    fn error(&self, failure: PostgresFailure, row: Option<RefusedRow>) -> Error {
         let mut failure = if self.hides_values { failure.without_values() } else { failure };
-        if let Some((file, line)) = place {
-            failure = PostgresFailure::Stopped(refused_at(&file, line, failure));
+        if let Some(RefusedRow { file, line, is_in_doubt }) = row {
+            let doubt =
+                if is_in_doubt { "; if the trigger judges several rows together, another may be at fault" } else { "" };
+            failure = PostgresFailure::Stopped(refused_at(&file, line, format!("{failure}{doubt}")));
         }
         failure.into_error("write", &self.url)
     }

@@ -1,4 +1,4 @@
-//! Inserts or upserts a batch.
+//! Inserts a batch.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -11,7 +11,6 @@ use rusqlite::{Connection, Statement};
 
 use super::failure::SqliteFailure;
 use super::table::Table;
-use crate::database::Upserted;
 use crate::sql::drops_rows;
 
 /// About how many values one statement takes.
@@ -55,29 +54,7 @@ fn insert_rows(
     Ok(())
 }
 
-/// `update` is the table's statement that updates the row with a key.
-pub(super) fn upsert(
-    connection: &Connection,
-    table: &Table,
-    update: &str,
-    batch: &RecordBatch,
-) -> Result<Upserted, RowFailure> {
-    let prepare = |sql: &str| connection.prepare(sql).map_err(|error| (0, error.into()));
-    let mut update = prepare(update)?;
-    let mut insert = prepare(&table.insert_statement(batch.num_columns(), 1))?;
-    let mut upserted = Upserted::default();
-    for row in 0..batch.num_rows() {
-        if execute(&mut update, batch, row..row + 1).map_err(|error| (row, error.into()))? > 0 {
-            upserted.updated += 1;
-        } else {
-            insert_all(&mut insert, table, batch, row..row + 1).map_err(|failure| (row, failure))?;
-            upserted.added += 1;
-        }
-    }
-    Ok(upserted)
-}
-
-fn insert_all(
+pub(super) fn insert_all(
     statement: &mut Statement<'_>,
     table: &Table,
     batch: &RecordBatch,
@@ -89,8 +66,18 @@ fn insert_all(
     }
 }
 
-/// Runs a statement whose parameters are the values of these rows, one row after another. It gives how many it changed.
-fn execute(statement: &mut Statement<'_>, batch: &RecordBatch, rows: Range<usize>) -> rusqlite::Result<usize> {
+/// Runs a statement with the values of these rows. It gives how many it changed.
+pub(super) fn execute(
+    statement: &mut Statement<'_>,
+    batch: &RecordBatch,
+    rows: Range<usize>,
+) -> rusqlite::Result<usize> {
+    bind(statement, batch, rows)?;
+    statement.raw_execute()
+}
+
+/// Makes the values of these rows a statement's parameters, one row after another.
+pub(super) fn bind(statement: &mut Statement<'_>, batch: &RecordBatch, rows: Range<usize>) -> rusqlite::Result<()> {
     let mut spelling = String::new();
     for (column, array) in batch.columns().iter().enumerate() {
         for row in rows.clone() {
@@ -109,5 +96,5 @@ fn execute(statement: &mut Statement<'_>, batch: &RecordBatch, rows: Range<usize
             }?;
         }
     }
-    statement.raw_execute()
+    Ok(())
 }

@@ -13,6 +13,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod update;
+mod upsert;
 
 pub use query::query;
 pub use sink::{Options, SqliteSink};

@@ -16,6 +16,7 @@ use super::failure::SqliteFailure;
 use super::new_database::NewDatabase;
 use super::null_check::NullCheck;
 use super::table::Table;
+use super::upsert::{RefusedRows, upsert};
 use super::{insert, replace};
 use crate::database::{Database, Upserted};
 use crate::file::resolve;
@@ -44,6 +45,8 @@ pub struct SqliteSink {
     new_database: Option<NewDatabase>,
     path: PathBuf,
     tables: Vec<Table>,
+    /// For each table.
+    refused: Vec<RefusedRows>,
     hides_values: bool,
     deleted_rows: u64,
     upserted: Upserted,
@@ -86,6 +89,7 @@ impl SqliteSink {
             connection,
             new_database,
             path: path.into(),
+            refused: tables.iter().map(|_| RefusedRows::default()).collect(),
             tables,
             hides_values: options.hides_values,
             deleted_rows,
@@ -96,19 +100,20 @@ impl SqliteSink {
     /// Takes a batch for each table, from the input `file`. `lines` has the line of each of their rows.
     pub(super) fn insert(&mut self, file: &str, batches: &[RecordBatch], lines: &[Vec<u64>]) -> Result<()> {
         for (index, (table, batch)) in self.tables.iter().zip(batches).enumerate() {
-            let outcome = match &table.update {
-                Some(update) => {
-                    insert::upsert(&self.connection, table, update, batch).map(|done| self.upserted += done)
-                }
-                None => insert::insert(&self.connection, table, batch),
+            let locate = |row: usize, failure: SqliteFailure| match lines
+                .get(index)
+                .and_then(|lines| lines.get(row))
+                .filter(|_| failure.is_about_a_row())
+            {
+                Some(&line) => failure.at(file, line, self.hides_values),
+                None => failure,
             };
-            outcome.map_err(|(row, failure)| {
-                let line = lines.get(index).and_then(|lines| lines.get(row)).filter(|_| failure.is_about_a_row());
-                match line {
-                    Some(&line) => failure.at(file, line, self.hides_values).into_error(&self.path),
-                    None => failure.into_error(&self.path),
-                }
-            })?;
+            let outcome = match &table.update {
+                Some(update) => upsert(&self.connection, table, update, batch, &mut self.refused[index], locate)
+                    .map(|done| self.upserted += done),
+                None => insert::insert(&self.connection, table, batch).map_err(|(row, failure)| locate(row, failure)),
+            };
+            outcome.map_err(|failure| failure.into_error(&self.path))?;
         }
         Ok(())
     }
@@ -184,6 +189,7 @@ impl Sink for SqliteSink {
     }
 
     fn finish(&mut self) -> Result<()> {
+        self.refused.iter_mut().try_for_each(RefusedRows::check).map_err(|failure| failure.into_error(&self.path))?;
         self.connection.cache_flush().map_err(|error| self.error(error))
     }
 

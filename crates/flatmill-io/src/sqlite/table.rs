@@ -5,7 +5,7 @@ use flatmill_core::value::Type;
 use rusqlite::{Connection, OptionalExtension};
 
 use super::failure::SqliteFailure;
-use super::update::{unique_index, update_statement};
+use super::update::{Update, unique_index, update_of};
 use crate::sql::{Mismatches, column_list, definitions, fields, quote, why_not_null};
 
 pub(super) struct Table {
@@ -15,8 +15,8 @@ pub(super) struct Table {
     /// For each of those: why it takes no null, if it takes none.
     pub why_not_null: Vec<Option<&'static str>>,
     pub has_triggers: bool,
-    /// For an upsert, the statement that updates the row with a key.
-    pub update: Option<String>,
+    /// For an upsert, how the row with a key is updated.
+    pub update: Option<Update>,
 }
 
 /// A column of an existing table.
@@ -59,7 +59,7 @@ impl Table {
         };
         let sql = "SELECT 1 FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND type = 'trigger'";
         let has_triggers = connection.prepare(sql)?.exists([name])?;
-        let update = index.map(|index| update_statement(table, &index));
+        let update = index.map(|index| update_of(table, &index));
         Ok(Table { quoted, columns: column_list(table), why_not_null, has_triggers, update })
     }
 

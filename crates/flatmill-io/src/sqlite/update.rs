@@ -1,4 +1,4 @@
-//! The statement with which an upsert updates a row.
+//! The statements with which an upsert updates a row.
 
 use flatmill_core::sink::OutputTable;
 use rusqlite::Connection;
@@ -27,8 +27,18 @@ pub(super) fn unique_index(
     Ok(None)
 }
 
-/// Its parameters are the values of one row. `index` is what [`unique_index`] gives, or is empty if the key is the row's id.
-pub(super) fn update_statement(table: &OutputTable, index: &[IndexedColumn]) -> String {
+/// The parameters of both statements are the values of one row.
+pub(super) struct Update {
+    /// Updates the row with its key.
+    pub statement: String,
+    /// If there is such a row, gives whether it has the other values too.
+    pub comparison: String,
+    /// The indexes of the key's columns.
+    pub key: Vec<usize>,
+}
+
+/// `index` is what [`unique_index`] gives, or is empty if the key is the row's id.
+pub(super) fn update_of(table: &OutputTable, index: &[IndexedColumn]) -> Update {
     let equations: Vec<_> =
         column_names(table).zip(1..).map(|(name, parameter)| format!("{} = ?{parameter}", quote(name))).collect();
     // Where every column is in the key, the row is still updated, which tells that it is there.
@@ -39,5 +49,15 @@ pub(super) fn update_statement(table: &OutputTable, index: &[IndexedColumn]) -> 
         None => equations[column].clone(),
     });
     let tests = tests.collect::<Vec<_>>().join(" AND ");
-    format!("UPDATE OR FAIL {} SET {} WHERE {tests}", quote(&table.name), changes.join(", "))
+    let others = column_names(table).enumerate().filter(|(column, _)| !table.key.contains(column));
+    // As one comparison of rows, since a long chain of ANDs would be nested too deeply.
+    let (names, parameters): (String, String) = others
+        .map(|(column, name)| (format!(", {} COLLATE BINARY", quote(name)), format!(", ?{}", column + 1)))
+        .unzip();
+    let quoted = quote(&table.name);
+    Update {
+        statement: format!("UPDATE OR FAIL {quoted} SET {} WHERE {tests}", changes.join(", ")),
+        comparison: format!("SELECT (1{names}) IS (1{parameters}) FROM {quoted} WHERE {tests}"),
+        key: table.key.clone(),
+    }
 }

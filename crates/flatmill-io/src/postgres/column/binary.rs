@@ -87,11 +87,11 @@ impl<'a> BinaryValues<'a> {
                 failing(all.len(), |row| unrounded(all[row], decimals).is_ok())
             }
             (&Narrow(all, bytes), _) => failing(all.len(), |row| fits_bytes(all[row], bytes)),
-            (&Numeric(all), &Scalar::Numeric { whole, decimals: 0.. }) => {
+            (&Numeric(all), &Scalar::Numeric { whole, decimals: 0.., .. }) => {
                 let limit = power_of_ten(whole);
                 failing(all.len(), |row| u128::from(all[row].unsigned_abs()) < limit)
             }
-            (&Decimal(all, scale), &Scalar::Numeric { whole, decimals }) if decimals >= scale.into() => {
+            (&Decimal(all, scale), &Scalar::Numeric { whole, decimals, .. }) if decimals >= scale.into() => {
                 let limit = power_of_ten(whole + i64::from(scale));
                 failing(all.len(), |row| all[row].unsigned_abs() < limit)
             }
@@ -103,28 +103,26 @@ impl<'a> BinaryValues<'a> {
         })
     }
 
-    /// The value must fit its column.
+    /// `None` if the value cannot be encoded.
     #[inline(always)]
-    fn write(&self, row: usize, out: &mut Vec<u8>) {
+    fn write(&self, row: usize, out: &mut Vec<u8>) -> Option<()> {
         use BinaryValues::*;
-        const FITS: &str = "no unfit value is delivered";
         match *self {
             Text(texts) => cell(texts.value(row).as_bytes(), out),
             Jsonb(texts) => cell(&[&[JSONB_VERSION], texts.value(row).as_bytes()].concat(), out),
-            Uuid(texts) => cell(&uuid(texts.value(row)).expect(FITS).to_be_bytes(), out),
+            Uuid(texts) => cell(&uuid(texts.value(row))?.to_be_bytes(), out),
             Whole(all, shift) => cell(&(all[row] + shift).to_be_bytes(), out),
             Narrow(all, bytes) => cell(&all[row].to_be_bytes()[8 - bytes..], out),
             Numeric(all) => numeric(all[row].into(), 0, out),
             Decimal(all, scale) => numeric(all[row], scale, out),
             // A cast would round a second time, and so could miss the number that was checked.
-            Real(all) => cell(&format!("{:e}", all[row]).parse::<f32>().expect(FITS).to_be_bytes(), out),
+            Real(all) => cell(&format!("{:e}", all[row]).parse::<f32>().ok()?.to_be_bytes(), out),
             Double(all) => cell(&all[row].to_be_bytes(), out),
             Boolean(all) => cell(&[all.value(row).into()], out),
             Date(all) => cell(&(all[row] - EPOCH_DAYS).to_be_bytes(), out),
-            Instant(all, ref values) => {
-                cell(&(in_utc(all[row], values, row).expect(FITS) - EPOCH_MICROS).to_be_bytes(), out)
-            }
+            Instant(all, ref values) => cell(&(in_utc(all[row], values, row).ok()? - EPOCH_MICROS).to_be_bytes(), out),
         }
+        Some(())
     }
 }
 
@@ -142,21 +140,21 @@ fn in_utc(micros: i64, values: &ColumnValues<'_>, row: usize) -> Result<i64, Str
     Ok(micros - i64::from(offset) * MICROS_PER_SECOND)
 }
 
-/// The format must serve each column. `size` is about how many bytes their values take.
-pub(super) fn encode(columns: &[ColumnValues<'_>], rows: usize, size: usize) -> Vec<u8> {
-    let binary = |&values| BinaryValues::new(values).expect("the format serves the column");
-    let columns: Vec<_> = columns.iter().map(|values| (values.array.nulls(), binary(values))).collect();
+/// `size` is about how many bytes the values take. `None` if one of them cannot be encoded.
+pub(super) fn encode(columns: &[ColumnValues<'_>], rows: usize, size: usize) -> Option<Vec<u8>> {
+    let columns = columns.iter().map(|&values| Some((values.array.nulls(), BinaryValues::new(values)?)));
+    let columns: Vec<_> = columns.collect::<Option<_>>()?;
     let mut out = Vec::with_capacity(size + rows * (2 + 4 * columns.len()));
     for row in 0..rows {
         out.extend_from_slice(&(columns.len() as i16).to_be_bytes());
         for (nulls, values) in &columns {
             match nulls.is_some_and(|nulls| nulls.is_null(row)) {
                 true => out.extend_from_slice(&(-1i32).to_be_bytes()),
-                false => values.write(row, &mut out),
+                false => values.write(row, &mut out)?,
             }
         }
     }
-    out
+    Some(out)
 }
 
 /// How many bytes the first of some encoded rows takes.

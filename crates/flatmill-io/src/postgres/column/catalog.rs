@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use tokio_postgres::Row;
 use tokio_postgres::types::Type as Known;
 
+use super::number::{MOST_DECIMALS, MOST_WHOLE_DIGITS};
 use super::scalar::Scalar;
 use super::shape::Shape;
 use crate::postgres::connection::Connection;
@@ -14,8 +15,8 @@ use crate::postgres::failure::PostgresFailure;
 /// servers before version 14 lack that column.
 const TYPE: &str = "
     SELECT typtype::text AS kind, typname::text AS name, format_type(t.oid, $2) AS declared,
-        format_type(t.oid, NULL) AS unlimited, typtypmod, typnotnull, typdefault IS NOT NULL AS has_default, typrelid,
-        typinput = 'array_in'::regproc AS is_array,
+        typtypmod, typnotnull, typdefault IS NOT NULL AS has_default, typrelid,
+        typinput = 'array_in'::regproc AS is_array, current_setting('server_version_num')::int >= 140000 AS has_infinity,
         coalesce(nullif(typbasetype, 0), nullif(typelem, 0), (
             SELECT rngsubtype FROM pg_range r WHERE t.oid::text IN (rngtypid::text, to_jsonb(r) ->> 'rngmultitypid')
         ), 0) AS inner_type,
@@ -34,8 +35,6 @@ pub(in crate::postgres) struct ColumnType {
     pub is_required: bool,
     pub has_default: bool,
     pub(super) has_checks: bool,
-    /// For intervals that keep only some of their units: the type that keeps them all.
-    pub(super) unrounded: Option<String>,
 }
 
 pub(in crate::postgres) struct Catalog<'c> {
@@ -64,14 +63,12 @@ impl<'c> Catalog<'c> {
                 ..base
             }
         } else {
-            let is_interval = [Known::INTERVAL.oid(), Known::INTERVAL_ARRAY.oid()].contains(&id);
             ColumnType {
                 declared: row.get("declared"),
                 shape: self.shape(id, modifier, &row)?,
                 is_required: false,
                 has_default: false,
                 has_checks: false,
-                unrounded: (is_interval && modifier >= 0).then(|| row.get("unlimited")),
             }
         };
         self.known.insert((id, modifier), found.clone());
@@ -96,12 +93,15 @@ impl<'c> Catalog<'c> {
             }
             // This type of an extension has no fixed number.
             _ if row.get::<_, &str>("name") == "citext" => Shape::Scalar(Scalar::Text(usize::MAX)),
-            _ => Shape::Scalar(Known::from_oid(id).map_or(Scalar::Other, |known| built_in(&known, modifier))),
+            _ => Shape::Scalar(
+                Known::from_oid(id).map_or(Scalar::Other, |known| built_in(&known, modifier, row.get("has_infinity"))),
+            ),
         })
     }
 }
 
-fn built_in(known: &Known, modifier: i32) -> Scalar {
+/// `has_infinity` says whether the server has such a `numeric`.
+fn built_in(known: &Known, modifier: i32, has_infinity: bool) -> Scalar {
     // The catalog adds 4 to a length, and to a precision and scale.
     let size = i64::from(modifier) - 4;
     let decimals_of_seconds = u32::try_from(modifier).unwrap_or(6).min(6);
@@ -112,12 +112,15 @@ fn built_in(known: &Known, modifier: i32) -> Scalar {
         Known::INT2 => Scalar::Integer(2),
         Known::INT4 => Scalar::Integer(4),
         Known::INT8 => Scalar::Integer(8),
-        Known::NUMERIC if size < 0 => Scalar::Numeric { whole: 131_072, decimals: 16_383 },
+        Known::NUMERIC if size < 0 => {
+            Scalar::Numeric { whole: MOST_WHOLE_DIGITS, decimals: MOST_DECIMALS, holds_infinity: has_infinity }
+        }
         Known::NUMERIC => {
             // The scale is a signed number of 11 bits.
             let decimals = ((size & 0x7ff) ^ 0x400) - 0x400;
-            Scalar::Numeric { whole: (size >> 16) - decimals, decimals }
+            Scalar::Numeric { whole: (size >> 16) - decimals, decimals, holds_infinity: false }
         }
+        Known::OID | Known::XID | Known::CID => Scalar::Unsigned,
         Known::FLOAT4 => Scalar::Real,
         Known::FLOAT8 => Scalar::Double,
         Known::BOOL => Scalar::Boolean,
@@ -126,7 +129,7 @@ fn built_in(known: &Known, modifier: i32) -> Scalar {
         Known::TIMETZ => Scalar::TimeWithOffset(decimals_of_seconds),
         Known::TIMESTAMP => Scalar::Timestamp(decimals_of_seconds),
         Known::TIMESTAMPTZ => Scalar::Instant(decimals_of_seconds),
-        Known::INTERVAL => Scalar::Interval,
+        Known::INTERVAL => Scalar::Interval(modifier),
         Known::UUID => Scalar::Uuid,
         Known::JSON => Scalar::Json,
         Known::JSONB => Scalar::Jsonb,

@@ -8,11 +8,14 @@ use flatmill_core::value::{Type, Value};
 use jiff::tz::TimeZone;
 
 use super::catalog::ColumnType;
-use super::moment::Zone;
+use super::moment::{IN_DOUBT, Zone};
 use super::scalar::Scalar;
 
 pub(in crate::postgres) struct FilledColumn {
     pub field: Type,
+    /// The quoted names of the table and of the column.
+    pub table: String,
+    pub name: String,
     pub column: ColumnType,
     /// Why it takes no null, if it takes none.
     pub why_not_null: Option<&'static str>,
@@ -30,7 +33,9 @@ impl FilledColumn {
     pub(in crate::postgres) fn mismatch(&self, is_local: bool) -> Option<String> {
         let suits = self.scalar().map_or(self.field == Type::Text, |scalar| scalar.suits(self.field));
         let is_instant = matches!(self.scalar(), Some(Scalar::Instant(_)));
-        if !suits {
+        if self.field == Type::Time && matches!(self.scalar(), Some(Scalar::TimeWithOffset(_))) {
+            Some("but a time field keeps no offset from UTC; make the field a string".into())
+        } else if !suits {
             Some(format!("which holds no {}; give the field another `type`", self.field.name()))
         } else if is_instant && (is_local || self.field == Type::Date) && matches!(self.zone, Zone::Unstated) {
             Some("and the field states no offset from UTC; give [output] a `time_zone`".into())
@@ -39,10 +44,10 @@ impl FilledColumn {
         }
     }
 
-    /// Whether it must be known of each datetime if it stated its offset. In UTC that makes no difference.
+    /// Whether it must be known of each value if it stated its offset. In UTC that makes no difference.
     pub(super) fn wants_offsets(&self) -> bool {
         let is_utc = matches!(&self.zone, Zone::Named(zone) if *zone == TimeZone::UTC);
-        self.field == Type::DateTime && matches!(self.scalar(), Some(Scalar::Instant(_))) && !is_utc
+        matches!(self.scalar(), Some(Scalar::Instant(_))) && !is_utc
     }
 
     /// Whether the server must be asked about every value, and not only about those with unusual characters.
@@ -69,16 +74,18 @@ impl<'a> ColumnValues<'a> {
         match self.offsets.map(|offsets| value_at(offsets, row)) {
             None => Ok(false),
             Some(Value::Boolean(is_stated)) => Ok(is_stated),
-            Some(_) => Err("it is not known whether it is a local time or in UTC".into()),
+            Some(_) => Err(format!("it {IN_DOUBT}")),
         }
     }
 
     /// The text to send for a row that is not null, or a sentence that says why it does not fit.
     pub(super) fn text(&self, row: usize) -> Result<Cow<'a, str>, String> {
         let FilledColumn { column, zone, .. } = self.filled;
+        let states_offset = self.states_offset(row);
+        let zone = if states_offset.is_ok() { zone } else { &Zone::InDoubt };
         let spelled = match value_at(self.array, row) {
             Value::Text(Cow::Borrowed(text)) => return column.shape.fit(text, zone),
-            value if self.states_offset(row)? => format!("{value}Z"),
+            value if states_offset == Ok(true) => format!("{value}Z"),
             value => value.to_string(),
         };
         column.shape.fit(&spelled, zone).map(|text| text.into_owned().into())

@@ -2,15 +2,19 @@
 
 use serde_json::Value;
 
+use super::number::check_written_size;
+
 pub(super) fn parse(text: &str) -> Result<Value, String> {
     serde_json::from_str(text).map_err(|error| format!("is not JSON: {error}"))
 }
 
 /// Unlike `json`, `jsonb` keeps the values and not their text.
 pub(super) fn check_jsonb(text: &str) -> Result<(), String> {
-    match count_keys(&parse(text)?) {
+    let keys = count_keys(&parse(text)?);
+    let written_keys = check_spelling(text)?;
+    match keys {
         None => Err("has a NUL".into()),
-        Some(keys) if keys < count_colons(text) => Err("has a key twice, and would lose one of its values".into()),
+        Some(keys) if keys < written_keys => Err("has a key twice, and would lose one of its values".into()),
         Some(_) => Ok(()),
     }
 }
@@ -27,18 +31,28 @@ fn count_keys(value: &Value) -> Option<usize> {
     }
 }
 
-/// Outside its strings, valid JSON has one colon for each key that is written.
-fn count_colons(text: &str) -> usize {
-    let mut bytes = text.bytes();
+/// Checks the size of each number in valid JSON, and gives how many keys are written: each has a colon.
+fn check_spelling(text: &str) -> Result<usize, String> {
+    let bytes = text.as_bytes();
     let mut is_in_string = false;
     let mut colons = 0;
-    while let Some(byte) = bytes.next() {
+    let mut at = 0;
+    while let Some(byte) = bytes.get(at) {
+        let mut length = 1;
         match byte {
-            b'\\' => _ = bytes.next(),
+            b'\\' => length = 2,
             b'"' => is_in_string = !is_in_string,
             b':' if !is_in_string => colons += 1,
+            b'0'..=b'9' if !is_in_string => {
+                length = bytes[at..]
+                    .iter()
+                    .take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-'))
+                    .count();
+                check_written_size(&text[at..at + length]).map_err(|why| format!("has a number that {why}"))?;
+            }
             _ => {}
         }
+        at += length;
     }
-    colons
+    Ok(colons)
 }

@@ -6,8 +6,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use super::catalog::ColumnType;
-use super::shape::Shape;
+use super::filled::FilledColumn;
 use crate::postgres::connection::Connection;
 use crate::postgres::failure::PostgresFailure;
 use crate::postgres::literal::literal;
@@ -34,15 +33,39 @@ impl Judge {
         self.failure.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
     }
 
+    /// Has [`Judge::check`] fail, so that the run stops before its next rows are sent.
+    pub(super) fn stop(&self, why: &str) {
+        self.failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(PostgresFailure::Stopped(why.into()));
+    }
+
     /// For each value, a sentence that says why it is refused, if it is.
-    pub(super) fn refusals(&self, column: &ColumnType, values: &[Option<&str>]) -> Vec<Option<String>> {
+    pub(super) fn refusals(&self, filled: &FilledColumn, values: &[Option<&str>]) -> Vec<Option<String>> {
+        // The type is not named, since that needs the right to use its schema. Unlike a cast, an assignment cuts no value.
+        let FilledColumn { table, name, .. } = filled;
+        self.ask(&format!("DECLARE taken {table}%ROWTYPE; BEGIN taken.{name} := given; END"), values)
+    }
+
+    /// The same for intervals that a type would round. Each is given as that type's modifier, a space and its text.
+    pub(super) fn rounded_intervals(&self, values: &[Option<&str>]) -> Vec<Option<String>> {
+        let trial = "DECLARE
+                whole interval := substr(given, strpos(given, ' ') + 1);
+            BEGIN
+                IF pg_catalog.\"interval\"(whole, split_part(given, ' ', 1)::int)::text <> whole::text THEN
+                    answer := 'it would be rounded';
+                END IF;
+            END";
+        self.ask(trial, values)
+    }
+
+    /// `trial` is a statement that fails, or sets `answer`, if the text `given` is refused.
+    fn ask(&self, trial: &str, values: &[Option<&str>]) -> Vec<Option<String>> {
         let mut failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
         let Some(connection) = self.connection.upgrade().filter(|_| failure.is_none()) else { return Vec::new() };
         let ask = || {
             // As bytes, since a text that the database's encoding lacks would be refused before the block is reached.
             let values: Vec<_> = values.iter().map(|value| value.map(str::as_bytes)).collect();
             connection.wait(connection.client.execute(ASK, &[&values]))?;
-            connection.run(&format!("DO {}", literal(&self.block(column))))?;
+            connection.run(&format!("DO {}", literal(&self.block(trial))))?;
             Ok(connection.wait(connection.client.query(ANSWERS, &[]))?.iter().map(|row| row.get(0)).collect())
         };
         ask().unwrap_or_else(|cause| {
@@ -51,11 +74,7 @@ impl Judge {
         })
     }
 
-    fn block(&self, column: &ColumnType) -> String {
-        let declared = &column.declared;
-        // A row is made only by a cast. For any other type that could cut a value which an assignment refuses.
-        let cast = if matches!(column.shape, Shape::Row(_)) { format!("::{declared}") } else { String::new() };
-        let is_rounded = column.unrounded.as_ref().map_or("false".into(), |whole| format!("taken <> given::{whole}"));
+    fn block(&self, trial: &str) -> String {
         let words = match self.hides_values {
             true => "'the server refuses it' || coalesce(', by ' || nullif(broken, ''), '')",
             false => "SQLERRM",
@@ -71,11 +90,8 @@ impl Judge {
                 FOREACH asked IN ARRAY current_setting('flatmill.asked')::bytea[] LOOP
                     BEGIN
                         given := convert_from(asked, 'UTF8');
-                        DECLARE
-                            taken {declared} := given{cast};
-                        BEGIN
-                            answer := CASE WHEN {is_rounded} THEN 'it would be rounded' END;
-                        END;
+                        answer := NULL;
+                        {trial};
                     EXCEPTION
                         WHEN insufficient_privilege OR insufficient_resources OR lock_not_available
                             OR transaction_rollback OR system_error THEN RAISE;

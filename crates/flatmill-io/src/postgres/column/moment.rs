@@ -23,6 +23,8 @@ pub(in crate::postgres) enum Zone {
     Unstated,
     /// The time is a part of a larger value, which is sent as it is.
     NotApplied,
+    /// The time may come from one that stated an offset, and so be in UTC.
+    InDoubt,
 }
 
 pub(in crate::postgres) fn zone_named(name: Option<&str>) -> Result<Zone, String> {
@@ -42,6 +44,7 @@ impl Zone {
             Zone::Named(zone) => zone,
             Zone::Unstated => return Err("states no offset from UTC, and [output] has no `time_zone`".into()),
             Zone::NotApplied => return Err(NO_OFFSET.into()),
+            Zone::InDoubt => return Err(IN_DOUBT.into()),
         };
         let local = date(1970, 1, 1).at(0, 0, 0, 0).saturating_add(SignedDuration::from_micros(micros));
         let name = zone.iana_name().unwrap_or_default();
@@ -53,6 +56,7 @@ impl Zone {
     }
 }
 
+pub(super) const IN_DOUBT: &str = "may be a local time or in UTC, since it comes from a time that stated an offset";
 const NO_OFFSET: &str = "states no offset from UTC";
 
 /// A date stands for the midnight that starts it.
@@ -103,13 +107,6 @@ pub(super) fn time(text: &str, decimals: u32) -> Result<String, String> {
 pub(super) fn check_time_with_offset(text: &str, decimals: u32) -> Result<(), String> {
     let offset = text.find(['+', '-', 'Z']).ok_or(NO_OFFSET)?;
     time(text[..offset].trim_end(), decimals).map(drop)
-}
-
-/// An interval keeps microseconds at best.
-pub(super) fn check_interval(text: &str) -> Result<(), String> {
-    let decimals =
-        |rest: &str| rest.split(|c: char| !c.is_ascii_digit()).next().map(|it| it.trim_end_matches('0').len());
-    if text.split('.').skip(1).filter_map(decimals).any(|count| count > 6) { Err(ROUNDED.into()) } else { Ok(()) }
 }
 
 pub(super) fn unrounded(micros: i64, decimals: u32) -> Result<i64, String> {

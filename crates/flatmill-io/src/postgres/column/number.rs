@@ -3,6 +3,10 @@
 /// No type of PostgreSQL's needs a larger exponent, and with one a number's plain spelling could be huge.
 const LARGEST_EXPONENT: i64 = 1000;
 
+/// The most digits that a `numeric` has before its point, and after it.
+pub(super) const MOST_WHOLE_DIGITS: i64 = 131_072;
+pub(super) const MOST_DECIMALS: i64 = 16_383;
+
 #[derive(PartialEq, Eq)]
 pub(super) struct Number {
     is_negative: bool,
@@ -67,8 +71,20 @@ impl Number {
     }
 }
 
+/// Checks that a `numeric` can be made of a valid number as it is written, with all the zeros at its end.
+pub(super) fn check_written_size(text: &str) -> Result<(), String> {
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let exponent = i64::from(exponent.parse::<i32>().map_err(|_| OUT_OF_RANGE)?);
+    let decimals = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i64);
+    match decimals - exponent {
+        _ if exponent > MOST_WHOLE_DIGITS => Err(OUT_OF_RANGE.into()),
+        ..=MOST_DECIMALS => Ok(()),
+        _ => Err(format!("has more than {MOST_DECIMALS} decimals")),
+    }
+}
+
 pub(super) const ROUNDED: &str = "would be rounded";
-const OUT_OF_RANGE: &str = "is out of range";
+pub(super) const OUT_OF_RANGE: &str = "is out of range";
 
 /// A number fits if all the bits that are left out repeat its sign.
 pub(super) fn fits_bytes(number: i64, bytes: usize) -> bool {

@@ -1,7 +1,7 @@
 //! What the workers do for PostgreSQL: they find the values that a table would refuse or change, and encode the rest.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
@@ -66,13 +66,14 @@ impl TableColumns {
         values.collect()
     }
 
-    fn render(&self, batch: &RecordBatch) -> Rendered {
+    /// `None` if a value does not fit.
+    fn render(&self, batch: &RecordBatch) -> Option<Rendered> {
         let rows = batch.num_rows();
         let bytes = match self.format {
             CopyFormat::Binary => binary::encode(&self.values(batch), rows, batch.get_array_memory_size()),
             CopyFormat::Text => text::encode(&self.values(batch), rows),
-        };
-        Rendered { bytes, rows }
+        }?;
+        Some(Rendered { bytes, rows })
     }
 }
 
@@ -103,22 +104,37 @@ impl CopyRenderer {
                 _ => {}
             }
         }
-        if !questions.is_empty() {
-            refusals.extend(self.ask_server(filled, &questions));
+        refusals.extend(ask_once(&questions, |values| self.judge.refusals(filled, values)));
+        let shape = &filled.column.shape;
+        if shape.has_limited_intervals() {
+            let mut parts = Vec::new();
+            for (row, text) in &questions {
+                let intervals = text.iter().flat_map(|text| shape.limited_intervals(text));
+                parts.extend(intervals.map(|(modifier, part)| (*row, Some(format!("{modifier} {part}").into()))));
+            }
+            refusals.extend(ask_once(&parts, |values| self.judge.rounded_intervals(values)));
+            let mut rows = HashSet::new();
+            refusals.retain(|&(row, _)| rows.insert(row));
         }
         refusals
     }
+}
 
-    /// It asks about each value once, however many rows have it.
-    fn ask_server(&self, filled: &FilledColumn, questions: &[(usize, Option<Cow<'_, str>>)]) -> Vec<Refusal> {
-        let mut distinct: Vec<_> = questions.iter().map(|(_, text)| text.as_deref()).collect();
-        distinct.sort_unstable();
-        distinct.dedup();
-        let answers = self.judge.refusals(&filled.column, &distinct);
-        let refused: HashMap<_, _> =
-            distinct.into_iter().zip(answers).filter_map(|(text, answer)| Some((text, answer?))).collect();
-        questions.iter().filter_map(|(row, text)| Some((*row, refused.get(&text.as_deref())?.clone()))).collect()
+/// Asks the server about each value once, however many rows have it.
+fn ask_once(
+    questions: &[(usize, Option<Cow<'_, str>>)],
+    ask: impl FnOnce(&[Option<&str>]) -> Vec<Option<String>>,
+) -> Vec<Refusal> {
+    if questions.is_empty() {
+        return Vec::new();
     }
+    let mut distinct: Vec<_> = questions.iter().map(|(_, text)| text.as_deref()).collect();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let answers = ask(&distinct);
+    let refused: HashMap<_, _> =
+        distinct.into_iter().zip(answers).filter_map(|(text, answer)| Some((text, answer?))).collect();
+    questions.iter().filter_map(|(row, text)| Some((*row, refused.get(&text.as_deref())?.clone()))).collect()
 }
 
 impl Renderer for CopyRenderer {
@@ -147,6 +163,10 @@ impl Renderer for CopyRenderer {
     }
 
     fn render(&self, batches: &[RecordBatch], _: &[u16]) -> Vec<Rendered> {
-        self.tables.iter().zip(batches).map(|(table, batch)| table.render(batch)).collect()
+        let give_up = || {
+            self.judge.stop("a value that does not fit its column was not rejected, which is a fault in flatmill");
+            Rendered { bytes: Vec::new(), rows: 0 }
+        };
+        self.tables.iter().zip(batches).map(|(table, batch)| table.render(batch).unwrap_or_else(give_up)).collect()
     }
 }

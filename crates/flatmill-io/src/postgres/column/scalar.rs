@@ -5,9 +5,9 @@ use std::collections::HashSet;
 
 use flatmill_core::value::{Type, Value};
 
-use super::json;
 use super::moment::{self, Moment, Zone};
-use super::number::Number;
+use super::number::{Number, OUT_OF_RANGE, check_written_size};
+use super::{interval, json};
 
 #[derive(Clone)]
 pub(super) enum Scalar {
@@ -17,10 +17,13 @@ pub(super) enum Scalar {
     ShortText(usize),
     /// Of so many bytes.
     Integer(usize),
+    /// An `oid` or its like, which has 32 bits and no sign.
+    Unsigned,
     /// With so many digits before and after its point.
     Numeric {
         whole: i64,
         decimals: i64,
+        holds_infinity: bool,
     },
     /// The server's locale says how many decimals it has, and what stands before them.
     Money {
@@ -36,7 +39,8 @@ pub(super) enum Scalar {
     TimeWithOffset(u32),
     Timestamp(u32),
     Instant(u32),
-    Interval,
+    /// With the modifier that says which units it keeps, or -1 if it keeps all.
+    Interval(i32),
     Uuid,
     Enum(HashSet<String>),
     Json,
@@ -54,10 +58,10 @@ impl Scalar {
         match self {
             _ if field == Type::Text => true,
             Text(_) | ShortText(_) | Enum(_) | Other => true,
-            Integer(_) | Numeric { .. } | Money { .. } | Real | Double => field.is_number(),
+            Integer(_) | Unsigned | Numeric { .. } | Money { .. } | Real | Double => field.is_number(),
             Boolean => matches!(field, Type::Boolean | Type::Integer),
             Date | Timestamp(_) | Instant(_) => matches!(field, Type::Date | Type::DateTime),
-            Time(_) | Interval => field == Type::Time,
+            Time(_) | Interval(_) => field == Type::Time,
             Json | Jsonb => !field.is_temporal(),
             TimeWithOffset(_) | Uuid => false,
         }
@@ -65,7 +69,7 @@ impl Scalar {
 
     /// Whether the server may refuse a text that [`Scalar::fit`] gives.
     pub(super) fn needs_server(&self) -> bool {
-        matches!(self, Scalar::TimeWithOffset(_) | Scalar::Interval | Scalar::Other)
+        matches!(self, Scalar::TimeWithOffset(_) | Scalar::Interval(_) | Scalar::Other)
     }
 
     /// The text to send for a value. If the type would refuse or change it, gives words that can follow "it".
@@ -75,8 +79,14 @@ impl Scalar {
         let is_infinite = || ["infinity", "-infinity"].iter().any(|word| bare.eq_ignore_ascii_case(word));
         let respelled = match *self {
             Numeric { .. } | Real | Double if bare.eq_ignore_ascii_case("NaN") => bare.into(),
-            Real | Double | Date | Timestamp(_) | Instant(_) if is_infinite() => bare.into(),
+            Numeric { holds_infinity: true, .. } | Real | Double | Date | Timestamp(_) | Instant(_)
+                if is_infinite() =>
+            {
+                bare.into()
+            }
             Integer(bytes) => Number::parse(bare)?.units(0, bytes)?.to_string(),
+            Unsigned => u32::try_from(Number::parse(bare)?.units(0, 8)?).map_err(|_| OUT_OF_RANGE)?.to_string(),
+            Interval(modifier) => return interval::fit(bare, modifier),
             Money { decimals, ref point } => {
                 let units = Number::parse(bare)?.units(decimals.into(), 8)?;
                 Value::Decimal(units.into(), decimals).to_string().replace('.', point)
@@ -100,12 +110,13 @@ impl Scalar {
                 Err(format!("has {} characters", text.chars().count()))
             }
             ShortText(most) if text.len() > most => Err(format!("has {} bytes", text.len())),
-            Numeric { whole, decimals } => Number::parse(bare)?.check_digits(whole, decimals),
+            Numeric { whole, decimals, .. } => {
+                Number::parse(bare)?.check_digits(whole, decimals).and_then(|()| check_written_size(bare))
+            }
             Real => Number::parse(bare)?.check_float(&format!("{:e}", bare.parse().unwrap_or(f32::NAN))),
             Double => Number::parse(bare)?.check_float(&format!("{:e}", bare.parse().unwrap_or(f64::NAN))),
             Boolean if !BOOLEANS.iter().any(|word| bare.eq_ignore_ascii_case(word)) => Err("is not a boolean".into()),
             TimeWithOffset(decimals) => moment::check_time_with_offset(bare, decimals),
-            Interval => moment::check_interval(bare),
             Uuid if uuid(text).is_none() => Err("is not a UUID".into()),
             Enum(ref labels) if !labels.contains(text) => Err("is none of its labels".into()),
             Json => json::parse(text).map(drop),

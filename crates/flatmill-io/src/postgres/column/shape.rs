@@ -24,25 +24,48 @@ impl Shape {
         match self {
             _ if text.contains('\0') => Err("it has a NUL".into()),
             Shape::Scalar(scalar) => scalar.fit(text, zone).map_err(|why| format!("it {why}")),
-            _ => self.check_parts(text).map(|()| text.into()).map_err(|why| format!("a part of it {why}")),
+            _ => match self.each_part(text, &mut |scalar, part| scalar.fit(part, &Zone::NotApplied).map(drop)) {
+                Ok(()) => Ok(text.into()),
+                Err(why) => Err(format!("a part of it {why}")),
+            },
         }
     }
 
-    fn check_parts(&self, text: &str) -> Result<(), String> {
+    /// The intervals in a value that fits whose type keeps only some units, each with that type's modifier.
+    pub(super) fn limited_intervals(&self, text: &str) -> Vec<(i32, String)> {
+        let mut found = Vec::new();
+        _ = self.each_part(text, &mut |scalar, part| {
+            if let &Scalar::Interval(modifier @ 0..) = scalar {
+                found.push((modifier, scalar.fit(part, &Zone::NotApplied)?.into_owned()));
+            }
+            Ok(())
+        });
+        found
+    }
+
+    pub(super) fn has_limited_intervals(&self) -> bool {
+        match self {
+            Shape::Scalar(scalar) => matches!(scalar, Scalar::Interval(0..)),
+            Shape::Array(inner) | Shape::Range(inner) => inner.has_limited_intervals(),
+            Shape::Row(shapes) => shapes.iter().any(Shape::has_limited_intervals),
+        }
+    }
+
+    fn each_part(&self, text: &str, visit: &mut dyn FnMut(&Scalar, &str) -> Result<(), String>) -> Result<(), String> {
         let bare = text.trim_ascii();
-        let check_each = |shape: &Shape, parts: Vec<Part>, no_value: &str| {
+        let mut check_each = |shape: &Shape, parts: Vec<Part>, no_value: &str| {
             let mut values = parts.iter().filter_map(|part| part.trimmed_value(no_value));
-            values.try_for_each(|value| shape.check_parts(value))
+            values.try_for_each(|value| shape.each_part(value, visit))
         };
         match self {
-            Shape::Scalar(scalar) => scalar.fit(text, &Zone::NotApplied).map(drop),
+            Shape::Scalar(scalar) => visit(scalar, text),
             // An array's bounds may stand before its braces.
             Shape::Array(element) => check_each(element, split(&bare[bare.find('{').unwrap_or(0)..], "{},"), "null"),
             Shape::Range(bound) => check_each(bound, split(bare, "{}[](),"), "empty"),
             Shape::Row(shapes) => {
                 let inner = bare.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or_default();
                 let mut parts = shapes.iter().zip(split(inner, ",")).filter(|(_, part)| !part.text.is_empty());
-                parts.try_for_each(|(shape, part)| shape.check_parts(&part.text))
+                parts.try_for_each(|(shape, part)| shape.each_part(&part.text, visit))
             }
         }
     }

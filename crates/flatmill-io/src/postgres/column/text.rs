@@ -2,19 +2,19 @@
 
 use super::filled::ColumnValues;
 
-/// Each value must fit its column.
-pub(super) fn encode(columns: &[ColumnValues<'_>], rows: usize) -> Vec<u8> {
+/// `None` if a value does not fit its column.
+pub(super) fn encode(columns: &[ColumnValues<'_>], rows: usize) -> Option<Vec<u8>> {
     let mut out = Vec::new();
     for row in 0..rows {
         for (index, column) in columns.iter().enumerate() {
             match column.array.is_null(row) {
                 true => out.extend_from_slice(b"\\N"),
-                false => escape(&column.text(row).expect("no unfit value is delivered"), &mut out),
+                false => escape(&column.text(row).ok()?, &mut out),
             }
             out.push(if index + 1 == columns.len() { b'\n' } else { b'\t' });
         }
     }
-    out
+    Some(out)
 }
 
 fn escape(text: &str, out: &mut Vec<u8>) {

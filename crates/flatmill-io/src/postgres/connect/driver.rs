@@ -18,7 +18,10 @@ pub(in crate::postgres) struct Timeout {
 
 impl Timeout {
     pub(in crate::postgres) fn of(settings: &Settings, parameter: &'static str, usual: u64) -> Result<Timeout, String> {
-        Ok(Timeout { parameter, seconds: settings.number(parameter)?.map_or(usual, u64::from) })
+        // As in libpq, a negative number is the same as 0.
+        let is_negative = settings.get(parameter).is_some_and(|text| text.trim().parse::<i32>().is_ok_and(|n| n < 0));
+        let seconds = if is_negative { 0 } else { settings.number(parameter)?.map_or(usual, u64::from) };
+        Ok(Timeout { parameter, seconds })
     }
 }
 

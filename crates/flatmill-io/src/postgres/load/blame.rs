@@ -16,9 +16,6 @@ use crate::postgres::failure::PostgresFailure;
 use crate::postgres::literal::literal;
 use crate::sql::quote;
 
-/// The classes of SQLSTATE that are about the connection, the transaction or the server, and not about a row.
-const NOT_ABOUT_A_ROW: [&str; 7] = ["08", "25", "40", "53", "55", "57", "58"];
-
 /// For the foreign key `$2` of the table `$3`: that table's rank among those in `$1`, and the key's columns. It gives no
 /// row unless the table refers to itself or to one that is loaded after it.
 const FORWARD_KEY: &str = "
@@ -35,21 +32,32 @@ const FORWARD_KEY: &str = "
         WHERE other.conrelid = broken.conrelid AND later.rank >= own.rank
     )";
 
-/// The input and the line of the row that caused `failure`, if one did. The load cannot go on afterwards.
-pub(in crate::postgres) fn find_refused_row(loader: &mut Loader, failure: &PostgresFailure) -> Option<(String, u64)> {
-    let said = about_a_row(failure)?;
+pub(in crate::postgres) struct RefusedRow {
+    /// The input's name.
+    pub file: String,
+    pub line: u64,
+    /// Whether it is only the first row at which a trigger failed when the rows were loaded again a few at a time.
+    pub is_in_doubt: bool,
+}
+
+/// The row that caused `failure`, if one did. The load cannot go on afterwards.
+pub(in crate::postgres) fn find_refused_row(loader: &mut Loader, failure: &PostgresFailure) -> Option<RefusedRow> {
+    let said = failure.refusal_of_a_row()?;
     if let Step::Copying(index) = loader.step
         && let table = &mut loader.tables[index]
         && let Some(row) = table.target.failed_row(failure)
     {
-        return table.journal.place_of(table.copied + row.checked_sub(1)?).ok()?;
+        let (file, line) = table.journal.place_of(table.copied + row.checked_sub(1)?).ok()??;
+        return Some(RefusedRow { file, line, is_in_doubt: false });
+    }
+    let is_of_trigger = said.constraint().is_none() && said.where_().is_some();
+    // A trigger is deferred so that it can judge rows together. With only some of them, it would fail at a sound one.
+    if !loader.can_start_again || (is_of_trigger && loader.step == Step::Checking) {
+        return None;
     }
     // The run's own failure is what the user must see, so one of the search is passed over.
-    loader.can_start_again.then(|| search(loader, said).ok()?)?
-}
-
-fn about_a_row(failure: &PostgresFailure) -> Option<&DbError> {
-    failure.refusal().filter(|said| !NOT_ABOUT_A_ROW.iter().any(|class| said.code().code().starts_with(class)))
+    let (file, line) = search(loader, said).ok()??;
+    Some(RefusedRow { file, line, is_in_doubt: is_of_trigger })
 }
 
 fn search(loader: &mut Loader, said: &DbError) -> Result<Option<(String, u64)>, PostgresFailure> {
@@ -64,7 +72,7 @@ fn search(loader: &mut Loader, said: &DbError) -> Result<Option<(String, u64)>, 
     let (constraint, own_table) = (said.constraint(), in_schema(said.table()));
     let forward_key = connection.wait(connection.client.query(FORWARD_KEY, &[&names, &constraint, &own_table]))?.pop();
 
-    for (rank, table) in (1i64..).zip(&mut loader.tables) {
+    for (rank, table) in (1i64..).zip(&mut loader.tables).filter(|(_, table)| table.rows > 0) {
         // A row that refers to a later one fails by itself too. So only those with the key that the server quotes are tried.
         let filter = forward_key.as_ref().filter(|key| key.get::<_, i64>(0) == rank).map(|key| {
             let (detail, columns) = (literal(said.detail().unwrap_or_default()), key.get::<_, &str>(1));
@@ -72,6 +80,8 @@ fn search(loader: &mut Loader, said: &DbError) -> Result<Option<(String, u64)>, 
         });
         table.staging.iter().try_for_each(|staging| staging.index_rows(connection))?;
         let trial = Trial { connection, said, target: &table.target, staging: table.staging.as_ref(), filter };
+        // What fails with no row at all, as it does for lack of a right, is the fault of none.
+        trial.load(0..0, &[])?;
         let mut first = 0;
         for entry in table.journal.entries()? {
             let entry = entry?;
@@ -103,7 +113,7 @@ impl Trial<'_> {
         let Err(failure) = self.load(rows.clone(), encoded) else {
             return self.connection.run("RELEASE trial").map(|()| None);
         };
-        let Some(now) = about_a_row(&failure) else { return Err(failure) };
+        let Some(now) = failure.refusal_of_a_row() else { return Err(failure) };
         self.connection.run("ROLLBACK TO trial; RELEASE trial")?;
         let half = (rows.end - rows.start) / 2;
         if half == 0 {

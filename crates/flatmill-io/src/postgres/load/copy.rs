@@ -39,10 +39,11 @@ impl CopyTarget {
 
     /// Which row of its COPY the server was reading when it failed, from 1, if it was reading one.
     pub(super) fn failed_row(&self, failure: &PostgresFailure) -> Option<u64> {
-        // In English this is "COPY name, line 7". Each language has the name first, and no other number before the row's.
-        let context = failure.refusal()?.where_()?;
-        let line = context.lines().find(|line| line.contains("COPY") && line.contains(&self.name))?;
-        let (_, rest) = line.split_once(&self.name)?;
+        // The COPY comes after any functions that it called. It reads "COPY name, line 7", or in Japanese starts with the
+        // name. No language has another number before the row's.
+        let starts = [format!("COPY {},", self.name), format!("{}のCOPY", self.name)];
+        let mut frames = failure.refusal()?.where_()?.lines().rev();
+        let rest = frames.find_map(|frame| starts.iter().find_map(|start| frame.strip_prefix(start)))?;
         rest.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())?.parse().ok()
     }
 }

@@ -7,6 +7,6 @@ mod loader;
 mod staging;
 mod table;
 
-pub(super) use blame::find_refused_row;
+pub(super) use blame::{RefusedRow, find_refused_row};
 pub(super) use loader::Loader;
 pub(super) use table::LoadedTable;

@@ -23,16 +23,16 @@ pub(in crate::postgres) struct LoadedTable {
 }
 
 impl LoadedTable {
-    /// `index` is its index among the job's tables.
+    /// `index` is its index among the job's tables. In an upsert, `arbiter` names its key after ON CONFLICT.
     pub(in crate::postgres) fn new(
         connection: &Connection,
         quoted: &str,
         output: &OutputTable,
         index: usize,
         format: CopyFormat,
+        arbiter: Option<&str>,
     ) -> Result<LoadedTable, PostgresFailure> {
-        let staging =
-            (!output.key.is_empty()).then(|| Staging::create(connection, quoted, output, index)).transpose()?;
+        let staging = arbiter.map(|arbiter| Staging::create(connection, quoted, output, index, arbiter)).transpose()?;
         let (name, target) = match &staging {
             Some(staging) => (staging.name.clone(), staging.quoted.clone()),
             None => (output.name.to_string(), quoted.into()),
