@@ -258,9 +258,8 @@ def test_on_a_server(flatmill, tmp_path, monkeypatch, kind, output):
 
 
 def test_one_fixed_name_gets_a_number_each_night_and_is_never_an_input(flatmill):
-    flatmill.job(
-        f'{ONCE}input.path = "in/*"\noutput.to = "in/all.csv"\nrecord = {{ fields = [{{ name = "shop", width = 2 }}], length = 7 }}'
-    )
+    record = 'record = { fields = [{ name = "shop", width = 2 }], length = 7 }'
+    flatmill.job(f'{ONCE}input.path = "in/*"\noutput.to = "in/all.csv"\n{record}')
     for name, rows in [("a", [("s1", 1)]), ("again", [("s1", 1)]), ("b", [("s2", 2)]), ("b", [("s2", 2)])]:
         put(f"in/{name}.txt", rows)
         flatmill.run()

@@ -247,3 +247,10 @@ def test_the_page_opens_no_key(flatmill, gpg, ui):
     toml = Path("job.toml").read_text().replace("us-25519.key", "missing.key")
     assert ui.test(toml, ui.upload(GOOD))["result"]["report"]["clean"] == 2
     assert "the page opens no key" in ui.test(toml, ui.upload(send(gpg, "in.pgp", GOOD), "in.pgp"))["result"]["stop"]
+
+
+def test_the_page_blames_the_output_that_would_be_plain(flatmill, gpg, ui):
+    write_job(flatmill, gpg, "recipients", more='rejects.to = "bad.txt"\noutput.to = "out.csv"')
+    toml = "input.path = 'job.toml'\n" + Path("job.toml").read_text()
+    refusal = ui.post("check", toml=toml)["refusal"]
+    assert "would not be encrypted" in refusal["message"] and refusal["line"] == 3

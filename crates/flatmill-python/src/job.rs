@@ -70,7 +70,7 @@ impl Job {
 
     #[getter]
     fn has_recipients(&self) -> bool {
-        !self.0.plan().job.pgp.recipients.is_empty()
+        self.0.plan().job.pgp.has_recipients()
     }
 
     #[getter]

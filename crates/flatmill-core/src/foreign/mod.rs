@@ -12,4 +12,4 @@ mod tests;
 pub use kind::Foreign;
 pub use pgp::pgp_armour_in;
 pub use screened::Screened;
-pub use signatures::HEAD_BYTES;
+pub use signatures::{HEAD_BYTES, is_pgp_message};

@@ -2,9 +2,12 @@
 
 use std::collections::HashSet;
 
+use std::io;
+
 use super::kind::Foreign;
 use super::pgp;
 use crate::encoding::Encoding;
+use crate::file::SharedFile;
 
 /// How many bytes are enough to tell. The first packet of a PGP message is the longest header.
 pub const HEAD_BYTES: usize = 4096;
@@ -143,4 +146,8 @@ fn is_arrow_schema(message: &[u8]) -> bool {
         message.get(table + usize::from(offset)).copied()
     };
     matches!((field(0), field(1)), (Some(3 | 4), Some(1)))
+}
+
+pub fn is_pgp_message(file: &SharedFile) -> io::Result<bool> {
+    Ok(Foreign::of(&file.first_bytes(HEAD_BYTES)?) == Some(Foreign::Pgp))
 }

@@ -50,8 +50,12 @@ impl Pgp {
         self.secret_key.is_some() || !self.signer.is_empty()
     }
 
+    pub fn has_recipients(&self) -> bool {
+        !self.recipients.is_empty()
+    }
+
     /// Whether there is a key to which rejects can be encrypted.
     pub fn can_encrypt(&self) -> bool {
-        self.secret_key.is_some() || !self.recipients.is_empty()
+        self.secret_key.is_some() || self.has_recipients()
     }
 }

@@ -19,6 +19,7 @@ pub(super) fn check(job: &Job) -> Checked<()> {
         return at.key(if by_record { "to" } else { "format" }).refuse(why);
     }
     check_other_paths(job)?;
+    job.pgp.passphrase_variable()?;
     if output.table.as_deref() == Some("") {
         return at.key("table").refuse("`table` is empty");
     }
@@ -34,9 +35,8 @@ pub(super) fn check(job: &Job) -> Checked<()> {
     }
 }
 
-/// Checks the paths of the reject file, its sheet, the inputs and `move_to`, and the passphrase.
+/// Checks the paths of the reject file, its sheet, the inputs and `move_to`.
 fn check_other_paths(job: &Job) -> Checked<()> {
-    job.pgp.passphrase_variable()?;
     words(&job.rejects.to, &At::table("rejects").key("to"))?;
     check_sheet(&job.rejects.sheet, &At::table("rejects").key("sheet"))?;
     job.input.path.iter().try_for_each(|path| check_escapes(path, &At::table("input").key("path")))?;

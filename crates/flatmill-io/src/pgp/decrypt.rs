@@ -8,7 +8,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::OnceLock;
 
 use flatmill_core::file::{SharedFile, Spool};
-use flatmill_core::foreign::{Foreign, HEAD_BYTES, pgp_armour_in};
+use flatmill_core::foreign::{HEAD_BYTES, is_pgp_message, pgp_armour_in};
 use pgp::armor::Dearmor;
 use pgp::composed::{DecryptionOptions, Edata, Esk, Message, TheRing};
 use pgp::errors::Error as LibraryError;
@@ -79,7 +79,7 @@ impl Keys {
     ) -> io::Result<SharedFile> {
         let mut opened = self.open(file, go_on)?;
         // A sender who signs and encrypts in two steps puts one message inside the other.
-        if Foreign::of(&opened.contents.first_bytes(HEAD_BYTES)?) == Some(Foreign::Pgp) {
+        if is_pgp_message(&opened.contents)? {
             let inner = self.open(&opened.contents, go_on)?;
             opened = Opened { verdict: opened.verdict.or(inner.verdict), ..inner };
         }

@@ -13,6 +13,11 @@ pub(crate) fn column_names(table: &OutputTable) -> impl Iterator<Item = &str> {
     table.schema.fields().iter().map(|field| field.name().as_str())
 }
 
+/// The columns that an upsert updates, each with its index.
+pub(crate) fn columns_outside_key(table: &OutputTable) -> impl Iterator<Item = (usize, &str)> {
+    column_names(table).enumerate().filter(|(column, _)| !table.key.contains(column))
+}
+
 pub(crate) fn key_names(table: &OutputTable) -> impl Iterator<Item = &str> {
     table.key.iter().map(|&column| table.schema.field(column).name().as_str())
 }

@@ -3,7 +3,7 @@
 use flatmill_core::sink::OutputTable;
 use rusqlite::Connection;
 
-use crate::sql::{column_names, key_names, quote};
+use crate::sql::{column_names, columns_outside_key, key_names, quote};
 
 /// A column of a unique index, and the collation by which the index compares it.
 pub(super) type IndexedColumn = (String, String);
@@ -49,7 +49,7 @@ pub(super) fn update_of(table: &OutputTable, index: &[IndexedColumn]) -> Update 
         None => equations[column].clone(),
     });
     let tests = tests.collect::<Vec<_>>().join(" AND ");
-    let others = column_names(table).enumerate().filter(|(column, _)| !table.key.contains(column));
+    let others = columns_outside_key(table);
     // As one comparison of rows, since a long chain of ANDs would be nested too deeply.
     let (names, parameters): (String, String) = others
         .map(|(column, name)| (format!(", {} COLLATE BINARY", quote(name)), format!(", ?{}", column + 1)))

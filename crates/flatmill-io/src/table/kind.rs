@@ -1,6 +1,6 @@
 //! Tells the kinds of table file by their first bytes.
 
-use std::io::{self, Read, Seek};
+use std::io::{self, Seek};
 
 use flatmill_core::file::SharedFile;
 use flatmill_core::foreign::{Foreign, HEAD_BYTES};
@@ -19,9 +19,7 @@ pub fn table_format_of(head: &[u8]) -> Option<InputFormat> {
 
 /// Refuses a file that plainly is not of this format. It gives the file's first bytes, and leaves it at its start.
 pub(super) fn check_kind(mut file: &SharedFile, format: InputFormat) -> io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    file.rewind()?;
-    file.take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+    let head = file.first_bytes(HEAD_BYTES)?;
     file.rewind()?;
     let (what, marks): (_, &[&[u8]]) = match format {
         InputFormat::Xlsx => ("a workbook (xlsx, xls or ods)", &[b"PK\x03\x04", b"\xD0\xCF\x11\xE0"]),

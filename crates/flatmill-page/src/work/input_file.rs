@@ -9,7 +9,7 @@ use std::sync::Arc;
 use flatmill::{REASONS, RecalledRejects, Run};
 use flatmill_core::error::{Error, Result};
 use flatmill_core::file::SharedFile;
-use flatmill_core::foreign::{Foreign, HEAD_BYTES};
+use flatmill_core::foreign::is_pgp_message;
 use flatmill_core::plan::Plan;
 use flatmill_core::problem::show::Escaped;
 use flatmill_core::url::is_unknown;
@@ -175,9 +175,9 @@ impl InputFile {
 
     /// The page keeps a test's results in plain files, so it decrypts nothing.
     fn refuse_encrypted(&self) -> Result<()> {
-        let head = self.open()?.first_bytes(HEAD_BYTES).map_err(|cause| self.failure(cause))?;
+        let is_encrypted = is_pgp_message(&self.open()?).map_err(|cause| self.failure(cause))?;
         let why = "it is a PGP message, and the page opens no key; upload a plain sample, or use `flatmill check`";
-        if Foreign::of(&head) == Some(Foreign::Pgp) { Err(self.failure(io::Error::other(why))) } else { Ok(()) }
+        if is_encrypted { Err(self.failure(io::Error::other(why))) } else { Ok(()) }
     }
 
     pub(crate) fn is_packed(&self) -> bool {

@@ -61,7 +61,7 @@ impl Template {
     /// Only a job without recipients writes such a file in plain text, and only under a name that its user chose whole.
     pub(crate) fn protected_by(self, keys: &Pgp, is_named: bool) -> Template {
         let is_chosen = is_named && self.tokens.last() != Some(&PathToken::Input);
-        let is_encrypted = !keys.recipients.is_empty() || keys.can_encrypt() && !is_chosen;
+        let is_encrypted = keys.has_recipients() || keys.can_encrypt() && !is_chosen;
         Template { is_encrypted: is_encrypted && !self.pattern().is_stream(), ..self }
     }
 

@@ -15,7 +15,7 @@ pub(crate) use emptiness::Emptiness;
 pub(crate) use find::{LeftBehind, Search, find};
 pub(crate) use input::{GivenInput, Input, InputFile, Source, shared_access};
 pub(crate) use moving::{archive_all, check_move, check_unchanged, give_back, give_back_unchanged, take_all};
-pub(crate) use open::{InputText, OpenedInput};
+pub(crate) use open::{InputText, OpenedInput, spooled};
 pub(crate) use own::OwnFiles;
 pub(crate) use sharing::InputClaim;
 pub(crate) use table_columns::{refuse_record_above, schema_columns, table_columns};

@@ -50,17 +50,19 @@ pub(crate) struct InputText<'t> {
 }
 
 impl InputText<'_> {
-    /// Its bytes as a file that can be read in any order. Unless it is a plain local file, that is a temporary copy.
+    /// Its bytes as a file that can be read in any order. That is a spool, unless it has a second handle.
     pub(crate) fn into_file(self, context: &Context<'_>) -> Result<SharedFile> {
-        if let Some(file) = self.second {
-            return Ok(file);
-        }
-        let mut copy = Spool::default();
-        copy_all(self.name, self.bytes, &mut copy, context).map(|()| SharedFile::new(copy))
+        self.second.map_or_else(|| spooled(self.name, self.bytes, context), Ok)
     }
 }
 
-/// Copies the input `name` to a temporary file, unless the run is cancelled.
+/// All that is left of the input `name`, in a spool.
+pub(crate) fn spooled(name: &str, source: &mut dyn Read, context: &Context<'_>) -> Result<SharedFile> {
+    let mut copy = Spool::default();
+    copy_all(name, source, &mut copy, context).map(|()| SharedFile::new(copy))
+}
+
+/// Copies the input `name`, unless the run is cancelled.
 fn copy_all(name: &str, source: &mut dyn Read, copy: &mut dyn Write, context: &Context<'_>) -> Result<()> {
     let mut buffer = vec![0; 256 << 10];
     loop {
@@ -134,7 +136,7 @@ impl OpenedInput<'_> {
             StoredBytes::File(pipe) => pipe,
             StoredBytes::Stream(reader) => reader,
         };
-        let copy = InputText { name: self.name, bytes: stream, second: None }.into_file(context)?;
+        let copy = spooled(self.name, stream, context)?;
         self.bytes = StoredBytes::File(copy.clone());
         Ok(copy)
     }

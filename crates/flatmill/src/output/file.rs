@@ -12,7 +12,7 @@ use flatmill_core::sink::text::{TextTable, TextWriter};
 use flatmill_core::sink::{OutputTable, Settled};
 use flatmill_core::write::LayoutFile;
 use flatmill_io::arrow::{self, ArrowWriter};
-use flatmill_io::file::{Compression as Packing, Compressor};
+use flatmill_io::file::{Compression as FileCompression, Compressor};
 use flatmill_io::parquet::{self, ParquetWriter};
 use flatmill_io::pgp::Audience;
 use flatmill_io::store::{Context, Found, Location, Staging};
@@ -206,9 +206,9 @@ fn start(
         | OutputFormat::Source
         | OutputFormat::Fixed => {
             let packing = match compression {
-                Some(Compression::Gzip) => Packing::Gzip,
-                Some(Compression::Zstd) => Packing::Zstd,
-                _ => Packing::of(endpoint.path()),
+                Some(Compression::Gzip) => FileCompression::Gzip,
+                Some(Compression::Zstd) => FileCompression::Zstd,
+                _ => FileCompression::of(endpoint.path()),
             };
             let out = Compressor::new(target, packing);
             if let Some(composer) = &output.composer {

@@ -2,7 +2,7 @@
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{self, Compression, OutputFormat};
-use flatmill_io::file::Compression as Packing;
+use flatmill_io::file::Compression as FileCompression;
 use flatmill_io::store::Found;
 
 use crate::endpoint::Endpoint;
@@ -54,7 +54,7 @@ pub(super) fn format(
                 )));
             }
         };
-    if !format.is_plain() && Packing::of(endpoint.path()) != Packing::None {
+    if !format.is_plain() && FileCompression::of(endpoint.path()) != FileCompression::None {
         let own = if format.compressions().is_empty() { "cannot be" } else { "has its own `compression`" };
         return Err(Error::invalid(format!("{endpoint}: only text is packed; {format} {own}")));
     }
@@ -62,10 +62,10 @@ pub(super) fn format(
 }
 
 pub(super) fn compression(settings: &job::Output, endpoint: &Endpoint, format: OutputFormat) -> Option<Compression> {
-    match Packing::of(endpoint.path()) {
-        Packing::Gzip if format.is_plain() => Some(Compression::Gzip),
-        Packing::Zstd if format.is_plain() => Some(Compression::Zstd),
-        Packing::Bzip2 | Packing::Xz => None,
+    match FileCompression::of(endpoint.path()) {
+        FileCompression::Gzip if format.is_plain() => Some(Compression::Gzip),
+        FileCompression::Zstd if format.is_plain() => Some(Compression::Zstd),
+        FileCompression::Bzip2 | FileCompression::Xz => None,
         // A job's compression of its Parquet is not meant for the CSV that a flag asks for instead.
         _ if settings.own_format().is_some_and(|own| own != format) => None,
         _ => settings.compression.filter(|compression| format.compressions().contains(compression)),

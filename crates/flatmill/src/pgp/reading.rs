@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use flatmill_core::file::{SharedFile, has_armour_extension, has_pgp_extension};
-use flatmill_core::foreign::{Foreign, HEAD_BYTES};
+use flatmill_core::foreign::{HEAD_BYTES, is_pgp_message};
 use flatmill_io::file::Packing;
 use flatmill_io::pgp::{Keys, Signature};
 use flatmill_io::store::{Context, Location};
@@ -12,7 +12,7 @@ use flatmill_io::store::{Context, Location};
 /// Many plain files are named `.asc`, so only the other two extensions promise a message.
 fn is_message(file: &SharedFile, path: &Path) -> io::Result<bool> {
     let is_promised = has_pgp_extension(path) && !has_armour_extension(path);
-    Ok(is_promised || Foreign::of(&file.first_bytes(HEAD_BYTES)?) == Some(Foreign::Pgp))
+    Ok(is_promised || is_pgp_message(file)?)
 }
 
 /// What is inside an input and how that is packed, once it has passed every check. `None` if it is no PGP message.

@@ -40,7 +40,7 @@ impl EqualOlderFile {
         match &how.destination {
             // A run that stops leaves a delivered file as it is, but would write over the reasons of any other.
             _ if how.state == RunState::Stopped => older.state == RunState::Delivered && has_same_inputs,
-            Destination::Database { origin, replaces } => older.origin.as_ref().is_some_and(|older| {
+            Destination::Tables { origin, replaces } => older.origin.as_ref().is_some_and(|older| {
                 older.tables == origin.tables && (*replaces || older.inputs == origin.inputs && has_same_inputs)
             }),
             _ if older.origin.is_some() => false,

@@ -64,7 +64,7 @@ impl Rejects<'_> {
             *counts.entry(input.clone()).or_default() += 1;
         }
         for file in &mut self.finished {
-            if let Destination::Database { origin, .. } = &how.destination {
+            if let Destination::Tables { origin, .. } = &how.destination {
                 file.note.id = Some(random_id());
                 file.note.origin = Some(origin.clone());
             }

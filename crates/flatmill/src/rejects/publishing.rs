@@ -21,7 +21,8 @@ pub(crate) struct Publishing<'p> {
 
 /// Where a run sends its clean output.
 pub(crate) enum Destination {
-    Database {
+    /// A database or a lake.
+    Tables {
         origin: Origin,
         replaces: bool,
     },

@@ -147,7 +147,7 @@ pub(crate) struct RunNote {
     pub tables: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
-    /// Only after a run to a database.
+    /// Only after a run to a database or a lake.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
     /// The load that its rows belong to, if that replaced some tables.

@@ -48,15 +48,15 @@ impl RecalledReasons {
         RecalledReasons { earlier: EarlierRun { is_whole, ..EarlierRun::default() }, ..RecalledReasons::default() }
     }
 
-    /// Whether the file is from a run that delivered to a database, or holds a record that gave a row.
+    /// Whether the file is from a run that delivered to a database or a lake, or holds a record that gave a row.
     pub(super) fn needs_resubmit(&self) -> bool {
         let has_row = match &self.earlier.records {
             KnownRecords::Places(entries) => entries.iter().any(|entry| entry.standing.has_row()),
             KnownRecords::Texts(texts) => texts.iter().any(Option::is_some),
             KnownRecords::Undelivered | KnownRecords::Nothing => false,
         };
-        let is_of_database = self.notes.iter().any(|note| note.origin.is_some());
-        (has_row || is_of_database) && self.notes.iter().all(|note| note.state != RunState::Stopped)
+        let is_of_tables = self.notes.iter().any(|note| note.origin.is_some());
+        (has_row || is_of_tables) && self.notes.iter().all(|note| note.state != RunState::Stopped)
     }
 
     /// A record type that the first run delivered and `plan` leaves out, of which the file may hold rejects.

@@ -1,6 +1,6 @@
 //! Lets each reject file go in once.
 //!
-//! A run that delivers one says so in its reasons, which stay with the file. Into a database it also writes a receipt
+//! A run that delivers one says so in its reasons, which stay with the file. Into a database or a manifest it also writes a receipt
 //! for the file's identity, which holds for copies of the file too.
 //!
 //! If the run delivers no row, the new reject file is the old one's *successor*: it has the same identity, and either
@@ -171,7 +171,7 @@ impl Resubmitted {
         Ok(())
     }
 
-    /// Refuses it if the database has it already, or if what became of an earlier run leaves that in doubt.
+    /// Refuses it if the output has it already, or if what became of an earlier run leaves that in doubt.
     pub(crate) fn confirm(&self, receipts: &mut Receipts<'_>) -> Result<()> {
         let name = &self.name;
         for identity in &self.identities {

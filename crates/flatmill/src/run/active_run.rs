@@ -49,7 +49,7 @@ pub(super) enum Ending {
 }
 
 impl ActiveRun<'_, '_> {
-    /// Whether inputs that the database has are skipped. A reject file is known by its identity instead.
+    /// Whether inputs that the output has are skipped. A reject file is known by its identity instead.
     pub(super) fn is_once(&self) -> bool {
         self.plan.job.input.once && self.deliveries.is_some() && self.run.mode == Mode::First
     }

@@ -63,7 +63,7 @@ impl Deliveries<'_> {
             let versions = intake.inputs.iter().filter_map(|input| input.file()?.version.as_ref());
             let inputs: Vec<_> = versions.map(|version| version.sample.as_str()).collect();
             let tables = digest(&[&output.home(), &digest(&output.table_names())]);
-            Destination::Database { origin: Origin { tables, inputs: digest(&inputs) }, replaces }
+            Destination::Tables { origin: Origin { tables, inputs: digest(&inputs) }, replaces }
         } else if output.to.pattern().is_stream() {
             Destination::Stream
         } else {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use flatmill_core::error::{Error, Result};
 use flatmill_core::file::has_pgp_extension;
+use flatmill_core::job::Pgp;
 
 use crate::endpoint::Endpoint;
 use crate::job::Job;
@@ -22,7 +23,7 @@ pub(super) fn check_encryptable(role: &str, file: &Endpoint, has_key: bool) -> R
 ///
 /// `is_flag` says that the caller named it.
 pub(super) fn check_output_encryption(job: &Job, output: &Output, is_flag: bool) -> Result<()> {
-    let has_recipients = |job: &Job| !job.plan.job.pgp.recipients.is_empty();
+    let has_recipients = |job: &Job| job.plan.job.pgp.has_recipients();
     if !has_recipients(job) && job.layout_job.as_deref().is_some_and(has_recipients) {
         return Err(Error::invalid("the `layout` has `recipients`, and this job has none: copy its [pgp] here"));
     }
@@ -43,4 +44,12 @@ pub(super) fn check_output_encryption(job: &Job, output: &Output, is_flag: bool)
     let encrypt = if is_lake { "" } else { "end its name in .pgp or, " };
     let advice = format!("{encrypt}if only the rejects are to be, give [rejects] a `to` that ends in .pgp");
     Err(Error::invalid(format!("[pgp] has `recipients`, but {to} would not be encrypted: {advice}")))
+}
+
+/// The repairs file holds values, so a job with recipients encrypts it as it does its rejects.
+pub(super) fn protected_repairs(file: Endpoint, keys: &Pgp) -> Endpoint {
+    match keys.has_recipients() && !has_pgp_extension(file.path()) {
+        true => file.renamed(|name| format!("{name}.pgp")),
+        false => file,
+    }
 }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flatmill_core::error::{Error, ErrorKind, Result};
-use flatmill_core::file::has_pgp_extension;
 use flatmill_core::job::{self, OutputFormat};
 use flatmill_core::plan::Mode;
 use flatmill_core::pool::Pool;
@@ -16,7 +15,7 @@ use flatmill_io::store::Context;
 use super::active_run::ActiveRun;
 use super::builder::Run;
 use super::deliveries::Deliveries;
-use super::encryption::check_encryptable;
+use super::encryption::{check_encryptable, protected_repairs};
 use super::intake::Intake;
 use super::reporting::{report_refusal, write_report};
 use super::resubmit_command;
@@ -208,11 +207,7 @@ fn reserve(
     let resolve =
         |path: &Option<PathBuf>| path.as_ref().map(|path| Endpoint::new(Path::new(""), path, context)).transpose();
     let report = resolve(&run.report)?;
-    let repairs = resolve(&run.repairs)?.map(|endpoint| match keys.recipients.is_empty() {
-        true => endpoint,
-        false => endpoint
-            .renamed(|name| if has_pgp_extension(Path::new(name)) { name.into() } else { format!("{name}.pgp") }),
-    });
+    let repairs = resolve(&run.repairs)?.map(|endpoint| protected_repairs(endpoint, keys));
     for (role, endpoint) in [("the report", &report), ("the repairs file", &repairs)] {
         let Some(endpoint) = endpoint else { continue };
         check_encryptable(role, endpoint, keys.can_encrypt())?;

@@ -43,7 +43,7 @@ fn prep(mut run: Run<'_>) -> Result<()> {
     input.endpoint().iter().for_each(|input| roles.note("the input", input));
     job.file.iter().for_each(|file| roles.note("the job", &Endpoint::local(file)));
     roles.check("the output", &endpoint)?;
-    check_encryptable("the output", &endpoint, !job.plan.job.pgp.recipients.is_empty())?;
+    check_encryptable("the output", &endpoint, job.plan.job.pgp.has_recipients())?;
     let failed = |error| endpoint.cannot_write(error);
     let packing = Compression::of(endpoint.path());
     let mut out = Compressor::new(endpoint.create(Audience::Recipients, &context).map_err(failed)?, packing);

@@ -109,9 +109,6 @@ impl<'r> Routes<'r> {
         let move_to = Template::choose(None, &job.folder, move_to, started, context)?;
         check_holders(named.as_ref(), move_to.as_ref())?;
 
-        // With `move_to`, an input that has the name of an earlier one is a new file, so it must not replace that one's
-        // output or rejects.
-        let is_new_each_time = |path: &Template| settings.input.move_to.is_some() && path.by_input();
         let once = settings.input.once && !resubmits;
         if once {
             output.check_once()?;
@@ -120,15 +117,9 @@ impl<'r> Routes<'r> {
         let has_own_manifest =
             |root: &Location| once || output.lake.is_some() || settings.input.once && has_manifest(root);
         let manifest_root = output.root().filter(has_own_manifest);
-        let output_naming = match resubmits {
-            // What `once` has loaded is never read again, so no later file may replace it.
-            _ if once && !output.appends() => Naming::NextFree,
-            _ if is_new_each_time(&output.to) && !output.appends() => Naming::NextFree,
-            true => Naming::New,
-            false => Naming::Exact,
-        };
+        let output_naming = output_naming(job, &output, run.mode);
         let named_path = |to: Template, is_flag| {
-            let naming = if resubmits || is_new_each_time(&to) { Naming::NextFree } else { Naming::Exact };
+            let naming = if resubmits || is_new_each_time(job, &to) { Naming::NextFree } else { Naming::Exact };
             RejectPath { to: to.protected_by(&settings.pgp, true), naming, is_flag }
         };
         let rejects_outlast_stop = named.is_some() || run.leaves_unnamed_rejects;
@@ -223,6 +214,24 @@ impl<'r> Routes<'r> {
             return Err(Error::invalid(format!("{endpoint} exists, and `--resubmit` does not replace it: {advice}")));
         }
         Ok(endpoint)
+    }
+}
+
+/// With `move_to`, an input that has the name of an earlier one is a new file, so it must not replace that one's output
+/// or rejects.
+fn is_new_each_time(job: &Job, path: &Template) -> bool {
+    job.plan.job.input.move_to.is_some() && path.by_input()
+}
+
+fn output_naming(job: &Job, output: &Output, mode: Mode) -> Naming {
+    // What `once` has loaded is never read again, so no later file may replace it.
+    let keeps_older = job.plan.job.input.once && mode == Mode::First || is_new_each_time(job, &output.to);
+    if keeps_older && !output.appends() {
+        Naming::NextFree
+    } else if mode == Mode::Resubmit {
+        Naming::New
+    } else {
+        Naming::Exact
     }
 }
 

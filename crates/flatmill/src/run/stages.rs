@@ -10,7 +10,7 @@ use super::routes::NewEndpoints;
 use crate::inputs::check_unchanged;
 
 impl ActiveRun<'_, '_> {
-    /// Opens the endpoints that all inputs share, and asks the database what it must know before any is read.
+    /// Opens the endpoints that all inputs share, and asks its ledger what it must know before any is read.
     pub(super) fn begin_run(&mut self, mut shared: NewEndpoints, intake: &Intake<'_>) -> Result<()> {
         let once = self.is_once();
         if !intake.resubmitted.is_empty() && self.options.has_unique_keys(&self.plan) {

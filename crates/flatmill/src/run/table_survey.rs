@@ -17,7 +17,7 @@ use flatmill_io::store::Context;
 use super::builder::{Run, TableOptions};
 use super::delimited_table::heading_row;
 use super::intake::find_inputs;
-use crate::inputs::{GivenInput, Input, InputText, LeftBehind, Source, schema_columns, table_columns};
+use crate::inputs::{GivenInput, Input, InputText, LeftBehind, Source, schema_columns, spooled, table_columns};
 
 /// The heading row is sought in this many bytes.
 const HEAD_BYTES: u64 = 1 << 20;
@@ -76,12 +76,12 @@ impl Surveyor<'_> {
         let context = self.context;
         let is_stream = input.file().is_none_or(|file| file.location.is_stream());
         let mut copy = None;
-        input.open(context)?.each_text(&Default::default(), |mut text| {
+        input.open(context)?.each_text(&Default::default(), |text| {
             if !is_stream {
                 return self.add_text(text);
             }
             // A pipe can be read only once.
-            let file = InputText { name: &name, bytes: &mut text.bytes, second: None }.into_file(context)?;
+            let file = spooled(&name, text.bytes, context)?;
             let mut file = copy.insert(file).clone();
             let second = Some(file.clone());
             self.add_text(InputText { name: &name, bytes: &mut file, second })

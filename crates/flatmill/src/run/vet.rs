@@ -13,6 +13,7 @@ use flatmill_io::store::Context;
 use jiff::Timestamp;
 
 use super::builder::Run;
+use super::encryption::check_output_encryption;
 use super::execute::roles_of_inputs;
 use super::intake::find_inputs;
 use super::routes::{NewEndpoints, Routes};
@@ -83,7 +84,8 @@ fn check_input_and_routes(mut run: Run<'_>, has_format: bool) -> Result<(), Refu
     if !has_format {
         return Ok(());
     }
-    Output::new(run.job, None, None, Timestamp::now(), &context).map_err(blame("output", "to"))?;
+    let output = Output::new(run.job, None, None, Timestamp::now(), &context);
+    output.and_then(|output| check_output_encryption(run.job, &output, false)).map_err(blame("output", "to"))?;
     let routes = Routes::new(&run, &context);
     let checked = routes.and_then(|routes| routes.check(&inputs, &mut roles_of_inputs(&run, &inputs)));
     let NewEndpoints { outputs, rejects, sheet } = checked.map_err(|error| match error.to_string() {

@@ -7,7 +7,7 @@ use tokio_postgres::error::SqlState;
 
 use crate::postgres::connection::Connection;
 use crate::postgres::failure::PostgresFailure;
-use crate::sql::{column_list, column_names, drops_rows, key_list, quote};
+use crate::sql::{column_list, columns_outside_key, drops_rows, key_list, quote};
 
 /// The column that numbers the staged rows, from 1.
 const ROW: &str = "_flatmill_row";
@@ -61,8 +61,7 @@ impl Staging {
         ))?;
         let sql = "SELECT pg_get_serial_sequence($1, $2)::regclass::oid";
         let sequence: u32 = connection.wait(connection.client.query_one(sql, &[&quoted, &ROW]))?.get(0);
-        let others = column_names(output).enumerate().filter(|(column, _)| !output.key.contains(column));
-        let others: Vec<_> = others.map(|(_, name)| quote(name)).collect();
+        let others: Vec<_> = columns_outside_key(output).map(|(_, name)| quote(name)).collect();
         let changes = match others.is_empty() {
             true => format!("{} = DEFAULT", quote(output.schema.field(0).name())),
             false => others.iter().map(|name| format!("{name} = excluded.{name}")).collect::<Vec<_>>().join(", "),

@@ -107,8 +107,7 @@ impl IndexedText {
             None if rules.is_empty() && !source.file.is_packed() => (source.file.open()?, None),
             None => spool(rules.apply(source.file.text(source.name)?.reader), cancel)?,
         };
-        let mut head = Vec::new();
-        (&file).take(WINDOW_BYTES as u64).read_to_end(&mut head).map_err(failure)?;
+        let head = file.first_bytes(WINDOW_BYTES).map_err(failure)?;
         let (style, bom) = LineStyle::new(&source.sketch.lines, &rules, &head);
         let start = file.seek(SeekFrom::Start(bom as u64)).map_err(failure)?;
 

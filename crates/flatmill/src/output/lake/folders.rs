@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 
 use arrow_schema::Schema;
+use flatmill_core::error::{Error, Result};
 use flatmill_core::job::{InputFormat, OutputFormat};
 use flatmill_core::problem::show::{Escaped, Quoted};
 use flatmill_io::file::is_temporary;
@@ -74,12 +75,18 @@ pub(super) fn misfit(
     }))
 }
 
+/// Stops the run if the rows of one of the `partitions` would lie in another's folder.
+pub(super) fn check_spellings(lake: &Location, partitions: &[String]) -> Result<()> {
+    let clash = misspelled(lake, partitions.iter().map(String::as_str));
+    let Some(clash) = clash.map_err(|cause| Error::writing(lake, cause))? else { return Ok(()) };
+    let why = "the disk takes it for a folder that is spelled differently, so its rows would get another value";
+    let advice = "bring the values to one letter case, or write to a disk that tells them apart";
+    Err(Error::stopped(format!("cannot write {clash}: {why}; {advice}")))
+}
+
 /// One of the `partitions` whose folder the store has taken for another that is spelled differently, as a disk does
 /// that ignores letter case. It must be asked once the folders have been made.
-pub(super) fn misspelled<'p>(
-    lake: &Location,
-    partitions: impl Iterator<Item = &'p str>,
-) -> io::Result<Option<Location>> {
+fn misspelled<'p>(lake: &Location, partitions: impl Iterator<Item = &'p str>) -> io::Result<Option<Location>> {
     let mut children = BTreeMap::<&str, BTreeSet<&str>>::new();
     for mut path in partitions {
         while !path.is_empty() {

@@ -11,7 +11,7 @@ use flatmill_core::sink::{Rendered, Settled};
 use flatmill_core::value::Type;
 use flatmill_io::store::{Context, Found, Location};
 
-use super::folders::{misfit, misspelled};
+use super::folders::{check_spellings, misfit};
 use super::names::{file_ending, new_file_name};
 use super::packed::{take_counted, unpack};
 use super::partitioning::PartitionedTable;
@@ -149,12 +149,7 @@ impl<'r> LakeSink<'r> {
             file.finish().map(|()| file)
         })?;
 
-        let clash = misspelled(&folder, paths.iter().map(String::as_str));
-        if let Some(clash) = clash.map_err(|cause| Error::writing(&folder, cause))? {
-            let why = "the disk takes it for a folder that is spelled differently, so its rows would get another value";
-            let advice = "bring the values to one letter case, or write to a disk that tells them apart";
-            return Err(Error::stopped(format!("cannot write {clash}: {why}; {advice}")));
-        }
+        check_spellings(&folder, &paths)?;
         let warnings = if is_new { wrong_guesses(table, &folder, &paths) } else { Vec::new() };
         Ok(LakeFiles { files, warnings })
     }
