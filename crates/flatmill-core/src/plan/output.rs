@@ -23,16 +23,16 @@ pub(super) fn check(job: &Job) -> Checked<()> {
     if output.table.as_deref() == Some("") {
         return at.key("table").refuse("`table` is empty");
     }
-    if output.mode == Some(Mode::Upsert) && output.key.is_empty() {
-        return at.key("mode").refuse("`mode = \"upsert\"` needs `key`, the columns by which a row is found");
-    }
     check_record_names(job, &at.key("record"))?;
     text_options(output, OutputFormat::Csv)?;
     // The keys must suit the job's own format. Where a flag picks another, those that do not suit it are left out.
-    match output.own_format() {
-        Some(format) => KeyCheck::of_job(job).with_output(format).table(output, Stage::Output, &at),
-        None => Ok(()),
+    if let Some(format) = output.own_format() {
+        KeyCheck::of_job(job).with_output(format).table(output, Stage::Output, &at)?;
     }
+    if output.mode == Some(Mode::Upsert) && output.key.is_empty() {
+        return at.key("mode").refuse("`mode = \"upsert\"` needs `key`, the columns by which a row is found");
+    }
+    Ok(())
 }
 
 /// Checks the paths of the reject file, its sheet, the inputs and `move_to`.
