@@ -215,6 +215,28 @@ def test_python_reads_and_verifies(flatmill, gpg):
         pa.table(package.read("job.toml", io.BytesIO(GOOD)))
 
 
+def open_pipe(name):
+    """None while nobody reads it."""
+    with contextlib.suppress(OSError):
+        return open(os.open(name, os.O_WRONLY | os.O_NONBLOCK), "wb")
+
+
+def spools_without_plain_text(run):
+    """Looks into each file that the run has open in the working folder, and counts those in `tmp`."""
+    time.sleep(0.002)
+    count = 0
+    # A handle may be closed at any moment.
+    with contextlib.suppress(OSError):
+        for handle in list(Path(f"/proc/{run.pid}/fd").iterdir()):
+            target = os.readlink(handle)
+            if target.startswith(os.getcwd()) and handle.is_file():
+                with open(handle, "rb") as file:
+                    start = file.read(1 << 16)
+                assert b"SECRET" not in start and b"<row" not in start, target
+                count += target.startswith(f"{os.getcwd()}/tmp/")
+    return count
+
+
 @pytest.mark.parametrize("name", ["out.csv.pgp", "out.xlsx.pgp"])
 def test_no_open_file_of_a_run_holds_plain_text(flatmill, gpg, name):
     """`unique`, `document` and the packing each need a spool, as do the reasons and the sheet."""
@@ -223,22 +245,21 @@ def test_no_open_file_of_a_run_holds_plain_text(flatmill, gpg, name):
     flatmill.job(job)
     good = b"".join(b"SECRET%010d  1\n" % number for number in range(90_000))
     send(gpg, "good.pgp", good)
-    send(gpg, "bad.gz.pgp", gzip.compress(good[:200_000].replace(b"  1\n", b"xyz\n")))
+    send(gpg, "bad.gz.pgp", gzip.compress(good[:600_000].replace(b"  1\n", b"xyz\n")))
     Path("tmp").mkdir()
     environment = {**os.environ, "TMPDIR": str(Path("tmp").resolve())}
-    run = flatmill.start("good.pgp", "bad.gz.pgp", "-o", name, env=environment, stderr=subprocess.DEVNULL)
-    spools = set()
+    os.mkfifo("last")
+    run = flatmill.start("good.pgp", "bad.gz.pgp", "last", "-o", name, env=environment, stderr=subprocess.DEVNULL)
+    # The pipe opens once the run has come to it, and the run then waits with its spools open.
+    while (pipe := open_pipe("last")) is None:
+        assert run.poll() is None
+        spools_without_plain_text(run)
+    with pipe:
+        assert spools_without_plain_text(run) >= 3
+        pipe.write(gpg.message(b"SECRET of a pipe  1\n", to="us-25519", by="partner-25519"))
     while run.poll() is None:
-        with contextlib.suppress(OSError):
-            for handle in Path(f"/proc/{run.pid}/fd").iterdir():
-                with open(handle, "rb") if handle.is_file() else io.BytesIO() as file:
-                    start = file.read(1 << 16)
-                target = os.readlink(handle)
-                if target.startswith(os.getcwd()) and start:
-                    assert b"SECRET" not in start and b"<row" not in start, target
-                    spools |= {target} if target.startswith(environment["TMPDIR"]) else set()
-        time.sleep(0.002)
-    assert (run.returncode, len(spools) >= 3) == (1, True)
+        spools_without_plain_text(run)
+    assert run.returncode == 1
     assert not [name for name in files() if b"SECRET" in Path(name).read_bytes()]
 
 
