@@ -11,7 +11,7 @@ mod variables;
 mod writer;
 
 pub(crate) use listing::listed;
-pub(crate) use names::{InputWords, Naming, numbered, suffixed, with_ending};
+pub(crate) use names::{InputWords, Naming, numbered, suffixed, time_in_name, with_ending};
 pub(crate) use resolved::Endpoint;
 pub(crate) use roles::FileRoles;
 pub(crate) use starts::FileStarts;

@@ -3,6 +3,7 @@
 use std::path;
 
 use flatmill_io::store::Location;
+use jiff::Timestamp;
 
 /// What a new file does about one that has its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +46,11 @@ impl InputWords {
         let mut next = || words.next().unwrap_or_else(|| "_".into());
         InputWords { input: next(), folder: next() }
     }
+}
+
+/// A time as it stands in a name, such as `20250131T093000250Z`.
+pub(crate) fn time_in_name(time: Timestamp) -> String {
+    time.strftime("%Y%m%dT%H%M%S%3fZ").to_string()
 }
 
 /// `rejected.txt` as `rejected-2.txt`. The first has no number.

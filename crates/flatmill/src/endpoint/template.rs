@@ -9,7 +9,7 @@ use flatmill_core::job::{PathToken, Pgp, path_tokens};
 use flatmill_io::store::{Context, Location};
 use jiff::Timestamp;
 
-use super::names::InputWords;
+use super::names::{InputWords, time_in_name};
 use super::resolved::Endpoint;
 use super::url;
 use super::variables::expand;
@@ -91,7 +91,7 @@ impl Template {
     }
 
     pub(crate) fn fill(&self, words: &InputWords, record: &str) -> Endpoint {
-        self.fill_all(words, record, &self.started.strftime("%Y%m%dT%H%M%S%3fZ").to_string())
+        self.fill_all(words, record, &time_in_name(self.started))
     }
 
     pub(crate) fn fill_all(&self, words: &InputWords, record: &str, timestamp: &str) -> Endpoint {

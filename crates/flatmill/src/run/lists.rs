@@ -7,8 +7,7 @@ use arrow_array::{Array, RecordBatch};
 use arrow_schema::{DataType, Schema};
 use arrow_select::concat::concat_batches;
 use flatmill_core::error::{Error, Result};
-use flatmill_core::job::Pgp;
-use flatmill_core::job::{self, Field, IfNone, List, Literal, Lookup, Source};
+use flatmill_core::job::{self, Field, IfNone, List, Literal, Lookup, Pgp, Source};
 use flatmill_core::layout::folded;
 use flatmill_core::lookup::ListRows;
 use flatmill_core::plan::Plan;
@@ -39,7 +38,7 @@ pub(super) fn read_list(job: &Job, lookup: &Lookup, cancel: Option<&AtomicBool>)
     let headings = wanted.iter().map(|name| heading_for(name, &survey, &file)).collect::<Result<Vec<_>>>()?;
 
     let secrecy = key_secrecy(job);
-    let reader = Job { folder: job.folder.clone(), ..reading_job(&survey, &options, &headings, secrecy, pgp)? };
+    let reader = reading_job(&survey, &options, &headings, secrecy, pgp)?.in_folder(&job.folder);
     let table = read_table(&reader, input, cancel)?;
     let line_field = arrow_schema::Field::new("line", DataType::Int64, true);
     let fields =

@@ -7,6 +7,7 @@ use flatmill_core::value::Value;
 use jiff::Timestamp;
 use regex::Regex;
 
+use crate::endpoint::time_in_name;
 use crate::receipts::random_id;
 
 /// What stands for a null in a folder's name. Some readers take it for one even if it is escaped.
@@ -73,7 +74,7 @@ pub(super) fn file_ending(format: OutputFormat, compression: Option<Compression>
 
 /// A name that no other run gives to its files. The names of later runs sort after it.
 pub(super) fn new_file_name(ending: &str) -> String {
-    format!("part-{}-{}{ending}", Timestamp::now().strftime("%Y%m%dT%H%M%S%3fZ"), random_id())
+    format!("part-{}-{}{ending}", time_in_name(Timestamp::now()), random_id())
 }
 
 /// The path of the lake that holds a file, if the file's path is like one that a run gives.
